@@ -3,10 +3,10 @@
 package keys
 
 import (
-	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/pem"
 	"errors"
@@ -14,6 +14,9 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -109,19 +112,27 @@ func load(path string) (ed25519.PrivateKey, Public, error) {
 	return private, public, nil
 }
 
+// block matches PEM also where it has been indented, or pasted into a field of one line.
+var block = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-----BEGIN ([A-Z ]+)-----([^-]*)-----END`) })
+
 // parse returns no private key if the text only has a public one.
-func parse(data []byte) (_ ed25519.PrivateKey, _ Public, err error) {
+func parse(data []byte) (ed25519.PrivateKey, Public, error) {
 	const remedy = "; 'ebo keys generate' or 'openssl genpkey -algorithm ed25519' makes one"
+	blocks := map[string][]byte{}
+	for _, match := range slices.Backward(block().FindAllStringSubmatch(string(data), -1)) {
+		body := strings.Fields(strings.NewReplacer(`\n`, "", `\r`, "").Replace(match[2]))
+		blocks[match[1]], _ = base64.StdEncoding.DecodeString(strings.Join(body, "")) // a part of a key is none
+	}
 	var key any
-	switch block, _ := pem.Decode(bytes.TrimSpace(data)); {
-	case block == nil:
+	switch {
+	case len(blocks) == 0:
 		return nil, nil, errors.New("it is not a key in PEM" + remedy)
-	case block.Type == "ENCRYPTED "+privateBlock:
+	case blocks[privateBlock] != nil:
+		key, _ = x509.ParsePKCS8PrivateKey(blocks[privateBlock])
+	case blocks["ENCRYPTED "+privateBlock] != nil:
 		return nil, nil, errors.New("the key is encrypted; 'openssl pkey -in FILE' prints it without the passphrase")
-	case block.Type == privateBlock:
-		key, err = x509.ParsePKCS8PrivateKey(block.Bytes)
-	case block.Type == publicBlock:
-		key, err = x509.ParsePKIXPublicKey(block.Bytes)
+	default:
+		key, _ = x509.ParsePKIXPublicKey(blocks[publicBlock])
 	}
 	switch key := key.(type) {
 	case ed25519.PrivateKey:
@@ -129,8 +140,5 @@ func parse(data []byte) (_ ed25519.PrivateKey, _ Public, err error) {
 	case ed25519.PublicKey:
 		return nil, Public(key), nil
 	}
-	if err != nil {
-		return nil, nil, errors.New("the key is damaged")
-	}
-	return nil, nil, errors.New("it is not an Ed25519 key as OpenSSL writes them" + remedy)
+	return nil, nil, errors.New("it is not a whole Ed25519 key as OpenSSL writes them" + remedy)
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -34,15 +35,15 @@ func archiveName(file string) (top string, is bool) {
 	return "", false
 }
 
-// pack writes an archive that says nothing of the machine: no owner and no time. The manifest
-// comes first, by which [Recognise] tells it.
+// pack writes an archive that says nothing of the machine: no owner and no time.
 func pack(to, top string, files fs.FS) error {
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(to, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	zipped := gzip.NewWriter(buffered)
+	zipped.Comment = commentHead + strings.Repeat("0", 2*sha256.Size) // room for the digest
 	archive := tar.NewWriter(zipped)
 	add := func(name string) error {
 		in, err := files.Open(name)
@@ -59,12 +60,19 @@ func pack(to, top string, files fs.FS) error {
 		}
 		return err
 	}
-	return cmp.Or(add(ManifestFile), fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == ManifestFile {
+	stamp := func() error {
+		head, err := packing(file)
+		if err == nil {
+			_, err = file.WriteAt([]byte(head), 0)
+		}
+		return err
+	}
+	return cmp.Or(fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		return add(name)
-	}), archive.Close(), zipped.Close(), buffered.Flush(), file.Sync(), file.Close())
+	}), archive.Close(), zipped.Close(), buffered.Flush(), stamp(), file.Sync(), file.Close())
 }
 
 // errLeaves is the error of an archive whose entry is, or could lead to, something outside.
@@ -79,6 +87,9 @@ func entries(from string, visit func(name string, content io.Reader) error) erro
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	if err != nil {
+		return err
+	}
+	if err := checkPacking(file); err != nil {
 		return err
 	}
 	zipped, err := gzip.NewReader(file)

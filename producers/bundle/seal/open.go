@@ -40,31 +40,39 @@ type Bundle struct {
 	close      func()
 }
 
-// Recognise reports whether a folder or an archive says that it is a bundle. Unless it is
-// thorough, it does not look past an archive's first file, which is where ebo puts the manifest.
-func Recognise(at string, thorough bool) bool {
-	says := func(r io.Reader) bool {
-		head, _ := io.ReadAll(io.LimitReader(r, 256))
-		return bytes.Contains(head, []byte(`"`+path.Dir(Schema)+"/"))
+// Recognise reports whether a folder or an archive says that it is a bundle, even a damaged one.
+// Unless it is thorough, it does not look into an archive that another program has packed.
+func Recognise(at string, thorough bool) (found bool) {
+	if info, err := os.Stat(at); err != nil || !info.Mode().IsRegular() {
+		return slices.ContainsFunc([]string{ManifestFile, sealFile}, func(name string) bool {
+			file, err := openRegular(os.DirFS(at), name)
+			if err != nil {
+				return false
+			}
+			defer func() { _ = file.Close() }()
+			return saysBundle(name, file)
+		})
 	}
-	if info, err := os.Stat(at); err == nil && info.Mode().IsRegular() {
-		found := false
-		if _, packed := archiveName(at); packed {
-			_ = entries(at, func(name string, content io.Reader) error {
-				if found = path.Base(name) == ManifestFile && says(content); found || !thorough {
-					return fs.SkipAll
-				}
-				return nil
-			})
-		}
-		return found
+	if file, err := os.Open(at); err == nil {
+		_, found = ownPacking(file)
+		_ = file.Close()
 	}
-	file, err := openRegular(os.DirFS(at), ManifestFile)
-	if err != nil {
-		return false
+	if !found && thorough {
+		_ = entries(at, func(name string, content io.Reader) error {
+			if found = saysBundle(path.Base(name), content); found {
+				return fs.SkipAll
+			}
+			return nil
+		})
 	}
-	defer func() { _ = file.Close() }()
-	return says(file)
+	return found
+}
+
+// saysBundle reports whether a file starts as a bundle's manifest or seal does.
+func saysBundle(name string, content io.Reader) bool {
+	mark := map[string]string{ManifestFile: `"` + path.Dir(Schema) + "/", sealFile: `"manifestSha256"`}[name]
+	head, _ := io.ReadAll(io.LimitReader(content, 256))
+	return mark != "" && bytes.Contains(head, []byte(mark))
 }
 
 // Open opens a folder, or an archive of one. It fails only if there is nothing to check:
@@ -72,7 +80,7 @@ func Recognise(at string, thorough bool) bool {
 func Open(at string) (*Bundle, error) {
 	info, err := os.Stat(at)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w; name a bundle's folder or .tar.gz", at, errors.Unwrap(err))
 	}
 	dir, cleanUp := at, func() {}
 	var unreadable error

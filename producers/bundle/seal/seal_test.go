@@ -3,6 +3,7 @@ package seal
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/ed25519"
 	"crypto/sha256"
@@ -184,11 +185,63 @@ func TestAnArchiveIsCheckedToItsEndAndUnpacksNothingElsewhere(t *testing.T) {
 		"no ordinary file":  archiveOf(t, &tar.Header{Name: "b/link", Typeflag: tar.TypeSymlink, Linkname: "."}),
 		"exists":            archiveOf(t, &tar.Header{Name: "b/twice"}, &tar.Header{Name: "b/./twice"}),
 		"damaged":           good[:len(good)-2],
+		"changed":           append(slices.Clone(good), archiveOf(t)...),
 		"neither":           []byte("text"),
 	} {
 		if v := verifyArchive(t, data); v.OK || !strings.Contains(v.Err().Error(), want) {
 			t.Errorf("want %q, got %+v", want, v)
 		}
+	}
+}
+
+func TestAnyChangedByteOfAnArchiveFailsVerification(t *testing.T) {
+	path := sample(t, "b.tar.gz", signer("lab", 1))
+	data, err := os.ReadFile(path)
+	check(t, err)
+	for i, was := range slices.Clone(data) {
+		for bit := range 8 {
+			if data[i] = was ^ 1<<bit; checkPacking(bytes.NewReader(data)) == nil {
+				t.Fatalf("it passes with bit %d of byte %d changed", bit, i)
+			}
+		}
+		if i < packingSize && verifyArchive(t, data).OK {
+			t.Fatalf("it is verified with byte %d changed", i)
+		}
+		data[i] = was
+	}
+}
+
+func TestABundleIsKnownUnderAnyNamePackedAgainOrDamaged(t *testing.T) {
+	dir := sample(t, "b", signer("lab", 1))
+	var data bytes.Buffer
+	zipped := gzip.NewWriter(&data)
+	archive := tar.NewWriter(zipped)
+	check(t, cmp.Or(archive.AddFS(os.DirFS(dir)), archive.Close(), zipped.Close()))
+	if v := verifyArchive(t, data.Bytes()); !v.OK || !Recognise(v.Path, true) {
+		t.Errorf("packed again: %+v", v)
+	}
+	renamed := filepath.Join(t.TempDir(), "b.tar(1).gz")
+	check(t, cmp.Or(os.Rename(sample(t, "b.tar.gz", nil), renamed), os.Truncate(renamed, 200), os.Remove(filepath.Join(dir, ManifestFile))))
+	if !Recognise(renamed, false) || !Recognise(dir, false) || Recognise(filepath.Join(dir, "logs"), true) {
+		t.Error("a damaged bundle is not told from other files")
+	}
+}
+
+func TestAnEmptyFolderIsFilledAndNotReplaced(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for _, out := range []string{"-", "b.zip", "b.TAR"} {
+		if _, err := Create(Options{Out: out}); err == nil || !strings.Contains(err.Error(), ".tar.gz") {
+			t.Errorf("%s: %v", out, err)
+		}
+	}
+	w, err := Create(Options{Out: ".", Policy: DefaultPolicy()})
+	check(t, err)
+	check(t, w.WriteText("logs/test.txt", "ok"))
+	_, err = w.Finish()
+	check(t, err)
+	if v := Read(os.DirFS(".")).Verify(t.Context(), nil, nil); !v.OK {
+		t.Errorf("%+v", v)
 	}
 }
 

@@ -39,7 +39,7 @@ type Options struct {
 	About []string
 }
 
-// Writer makes a bundle in a hidden folder beside its place. Its memory does not grow with the files.
+// Writer makes a bundle in a hidden folder in or beside its place. Its memory does not grow with the files.
 type Writer struct {
 	Options
 	// Scrubber sanitizes by the policy, and counts what the manifest will say was removed.
@@ -69,10 +69,10 @@ type Sealed struct {
 func Create(o Options) (_ *Writer, err error) {
 	beside := os.TempDir()
 	if o.Out != "" {
-		if o.Out, err = filepath.Abs(o.Out); err != nil {
+		if o.Out, err = place(o.Out); err != nil {
 			return nil, err
 		}
-		if beside, err = vacant(o.Out); err != nil {
+		if beside, err = vacant(o.Out, ""); err != nil {
 			return nil, err
 		}
 	}
@@ -90,21 +90,6 @@ func Create(o Options) (_ *Writer, err error) {
 		return nil, err
 	}
 	return w, nil
-}
-
-// vacant returns the nearest folder above a path that is free for a bundle.
-func vacant(out string) (string, error) {
-	if info, err := os.Lstat(out); err == nil {
-		if entries, err := os.ReadDir(out); err != nil || len(entries) > 0 || !info.IsDir() {
-			return "", fmt.Errorf("%s exists; name a new place for the bundle", out)
-		}
-	}
-	for {
-		if _, err := os.Stat(filepath.Dir(out)); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(out) == out {
-			return filepath.Dir(out), nil
-		}
-		out = filepath.Dir(out)
-	}
 }
 
 func (w *Writer) path(name string) string {
@@ -243,22 +228,4 @@ func (w *Writer) writeManifest(out io.Writer, head Head) error {
 	_, err = io.Copy(out, io.MultiReader(bytes.NewReader(bytes.TrimSuffix(data, []byte("\n}"))),
 		bytes.NewBufferString(",\n  \"files\": ["), entries, bytes.NewBufferString("\n  ]\n}\n")))
 	return err
-}
-
-func (w *Writer) publish() error {
-	made := w.path("")
-	if top, packed := archiveName(w.Out); packed {
-		made = filepath.Join(w.work, "packed")
-		if err := pack(made, top, w.Written()); err != nil {
-			return err
-		}
-	}
-	if _, err := vacant(w.Out); err != nil {
-		return err
-	}
-	_ = os.Remove(w.Out) // an empty folder, if anything
-	if err := os.MkdirAll(filepath.Dir(w.Out), 0o755); err != nil {
-		return err
-	}
-	return os.Rename(made, w.Out)
 }
