@@ -14,6 +14,8 @@ type Erasure struct {
 	// Positions are those of the removed messages, in the log with the id Log.
 	Log       string   `json:"log"`
 	Positions []uint64 `json:"positions"`
+	// Links holds, by subject, the hashes of removed facts whose chain goes on after them.
+	Links map[string][]string `json:"links,omitempty"`
 	// Position is the fact's own.
 	Position uint64 `json:"-"`
 }

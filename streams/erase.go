@@ -11,14 +11,18 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// maxErased bounds the positions in one fact, which has to fit a message of a stock server.
-const maxErased = 50_000
+// These bound the positions in one fact, without links and with them. It has to fit a message of a stock server.
+const (
+	maxErased = 50_000
+	maxLinked = 4000
+)
 
 var erasureSubject = contracts.FactSubject(contracts.FactErasure, contracts.GlobalKey)
 
 // erased holds the positions that erasures name, in order.
 type erased struct {
 	positions []uint64
+	links     map[string][]string
 	// last is the position of the latest erasure.
 	last uint64
 }
@@ -44,10 +48,14 @@ func (l *Log) Erasures(ctx context.Context) (all []contracts.Erasure, err error)
 
 func (l *Log) erased(ctx context.Context) (e erased, err error) {
 	all, err := l.Erasures(ctx)
+	e.links = map[string][]string{}
 	for _, erasure := range all {
 		// One that came with a backup names the positions of the log that it was made in.
 		if erasure.Log == l.id {
 			e.positions, e.last = append(e.positions, erasure.Positions...), erasure.Position
+			for subject, hashes := range erasure.Links {
+				e.links[subject] = append(e.links[subject], hashes...)
+			}
 		}
 	}
 	slices.Sort(e.positions)
@@ -56,9 +64,13 @@ func (l *Log) erased(ctx context.Context) (e erased, err error) {
 }
 
 // Erase records an erasure, and then overwrites and removes every message on the
-// subjects that match the patterns. It returns how many those were.
-func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, patterns []string) (int, error) {
+// subjects that match the patterns, and some facts of subjects that stay. It returns how many those were.
+func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, patterns []string, facts []*Message) (int, error) {
 	var positions []uint64
+	linked, most := map[uint64]*Message{}, maxErased
+	for _, m := range facts {
+		positions, linked[m.Position], most = append(positions, m.Position), m, maxLinked
+	}
 	for _, pattern := range patterns {
 		for m, err := range l.On(ctx, pattern) {
 			if err != nil {
@@ -69,7 +81,13 @@ func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, patterns []s
 	}
 	slices.Sort(positions)
 	positions, erasure.Log = slices.Compact(positions), l.id
-	for erasure.Positions = range slices.Chunk(positions, maxErased) {
+	for erasure.Positions = range slices.Chunk(positions, most) {
+		erasure.Links = map[string][]string{}
+		for _, position := range erasure.Positions {
+			if m := linked[position]; m != nil {
+				erasure.Links[m.Subject] = append(erasure.Links[m.Subject], m.Hash())
+			}
+		}
 		if err := l.Decide(ctx, contracts.FactErasure, contracts.GlobalKey, func(*Message) (any, error) { return erasure, nil }); err != nil {
 			return 0, err
 		}

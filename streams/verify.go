@@ -32,7 +32,11 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 	if err != nil {
 		return Verification{}, err
 	}
-	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}}, ""
+	gone, err := l.erased(ctx)
+	if err != nil {
+		return Verification{}, err
+	}
+	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, links: gone.links}, ""
 	if err := l.walk(ctx, "verifying", state.Position, v.read, func(from, to uint64) error {
 		v.Damage, firstLoss = append(v.Damage, lost(from, to)), cmp.Or(firstLoss, lost(from, to))
 		return nil
@@ -59,7 +63,8 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 type verifier struct {
 	Verification
 	chains map[string]*Chain
-	facts  map[string]string // the hash of each subject's last fact
+	facts  map[string]string   // the hash of each subject's last fact
+	links  map[string][]string // those of its erased facts
 	buf    []byte
 }
 
@@ -88,7 +93,8 @@ func (v *verifier) read(m *Message) error {
 
 func (v *verifier) readFact(m *Message) {
 	hash := m.header.Get(headerSHA256)
-	if m.Chained() && hash != FactHash(v.facts[m.Subject], m.payload) {
+	follows := func(previous string) bool { return hash == FactHash(previous, m.payload) }
+	if m.Chained() && !follows(v.facts[m.Subject]) && !slices.ContainsFunc(v.links[m.Subject], follows) {
 		v.Damage = append(v.Damage, fmt.Sprintf("%s: the fact at position %d breaks the chain", m.Subject, m.Position))
 	}
 	v.facts[m.Subject] = hash

@@ -113,11 +113,7 @@ func TestForgettingCoversWhatABundleBrought(t *testing.T) {
 		t.Fatalf("before the erasure, the secret is in %q", m.holders(secret))
 	}
 	m.run("log", "forget", leaky, "--yes")
-	for _, step := range [][]string{{"verify"}, {"import", "bundles", "internal", filepath.Join(sender.dir, "leaky.jsonl")}, {"replay", "--check"}, {"stop"}} {
-		if m.run(step...); m.holders(secret) != "" {
-			t.Fatalf("after %s the secret is in %s", step[0], m.holders(secret))
-		}
-	}
+	m.expectGone(secret, []string{"verify"}, []string{"import", "bundles", "internal", filepath.Join(sender.dir, "leaky.jsonl")}, []string{"replay", "--check"}, []string{"stop"})
 	if left := m.ids("attempts"); len(left) != 1 || left[0] == leaky {
 		t.Errorf("the attempts are %v", left)
 	}

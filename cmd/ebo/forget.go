@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/producers/label"
+	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
@@ -26,13 +29,17 @@ type forgotten struct {
 	Messages       int `json:"messages"`
 }
 
+const notForgotten = "The harness's own files, backups and exports keep what they have. The log keeps what is no attempt's own:\n" +
+	"a study's prompts and workspaces, and a gate's runs with their checks' output. If the secret is in those,\n" +
+	"take the other attempts to a new data folder with 'ebo export --class internal', and delete this one."
+
 func forgetCommand(a *app) *cobra.Command {
 	var confirmed bool
 	cmd := &cobra.Command{
 		Use:   "forget ATTEMPT…",
 		Short: "Erase attempts for good, such as one that holds a secret",
-		Long: "Overwrite and remove every generation, copy, diff, judgment and review of the attempts, and\n" +
-			"rebuild the views. The log records that they were erased, and no import brings them back.",
+		Long: "Overwrite and remove every generation, copy, diff, label, judgment and review of the attempts, and\n" +
+			"rebuild the views. The log records that they were erased, and no import brings them back.\n\n" + notForgotten,
 		Args: cobra.MinimumNArgs(1),
 		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, names []string) error {
 			if aside := a.target.Folder.DamagedLogs(); len(aside) > 0 && a.target.Server == "" {
@@ -56,7 +63,7 @@ func forgetCommand(a *app) *cobra.Command {
 				return err
 			}
 			return emit(a, forgotten{holding, messages}, func(forgotten) {
-				a.print.Say("Erased %s. The harness's own files, backups and exports still have what they had.", render.Count(messages, "message"))
+				a.print.Say("Erased %s.\n\n%s", render.Count(messages, "message"), notForgotten)
 			})
 		}),
 	}
@@ -90,7 +97,15 @@ func forget(ctx context.Context, conn *nats.Conn, holding events.Holding) (int, 
 	for _, session := range holding.Sessions {
 		subjects = append(subjects, contracts.FactSubjects+"*."+session, contracts.NativeSubjects+dossier.Harness+"."+session+".*")
 	}
-	messages, err := log.Erase(ctx, erasure, subjects)
+	labels, err := label.Labeller{Log: log}.Release(ctx, holding.Sessions)
+	if err != nil {
+		return 0, err
+	}
+	runs, err := runner.Release(ctx, log, holding.Sessions)
+	if err != nil {
+		return 0, err
+	}
+	messages, err := log.Erase(ctx, erasure, subjects, slices.Concat(labels, runs))
 	if err == nil {
 		_, err = node.Settle.All(ctx, conn, struct{}{})
 	}

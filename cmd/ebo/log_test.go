@@ -152,11 +152,7 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	if gone := jsonRows[forgotten](m, "log", "forget", "leaky", "--yes")[0]; len(gone.Sources) != 3 || len(gone.Sharing) != 1 {
 		t.Errorf("got %+v", gone)
 	}
-	for _, step := range [][]string{{"status"}, {"import", "runs", m.write("runs/later.jsonl", leaky(3))}, {"replay", "--check"}, {"stop"}} {
-		if m.run(step...); m.holders(secret) != "" {
-			t.Fatalf("after %s the secret is in %s", step[0], m.holders(secret))
-		}
-	}
+	m.expectGone(secret, []string{"status"}, []string{"import", "runs", m.write("runs/later.jsonl", leaky(3))}, []string{"replay", "--check"}, []string{"stop"})
 	if calls := m.total(contracts.ToolCalls); calls != h.calls+1 {
 		t.Errorf("there are %d calls, want the %d of the other sessions", calls, h.calls+1)
 	}
