@@ -24,7 +24,7 @@ import (
 )
 
 // version rises whenever the same text would be sanitized differently.
-const version = "1"
+const version = "2"
 
 // Version names the rules, and the library that adds to them.
 func Version() string {
@@ -38,8 +38,11 @@ func Version() string {
 	return version
 }
 
-// opaque is the detail of a secret that is known by its looks alone.
-const opaque = "opaque"
+// The details of a secret that is known by its looks alone, and by its name alone.
+const (
+	opaque = "opaque"
+	named  = "named"
+)
 
 // The library's own scanner expects a configuration file, and misses a token that stands in a
 // sentence. So its rules are given the words of a text, and the names with their values.
@@ -103,7 +106,7 @@ func findSuspects(spans []span, text string) []span {
 	for _, separator := range []string{":", "="} {
 		for i := range places(text, separator) {
 			if start, end := literalAfter(text, i); end > start && NamesSecret(nameBefore(text, i), text[start:end]) {
-				spans = append(spans, span{start, end, Secret, "named"})
+				spans = append(spans, span{start, end, Secret, named})
 			}
 		}
 	}

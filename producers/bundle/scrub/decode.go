@@ -9,17 +9,19 @@ import (
 	"unicode/utf8"
 )
 
-// unescape takes one layer of JSON's and URLs' escapes off a text, and with entities of HTML's. For each
-// byte of the result, and for its end, it gives the place in the text. That is nil if there is no escape.
-func unescape(text string, entities bool) (_ string, from []int32) {
-	if !strings.ContainsAny(text, `\%`) && !entities {
-		return "", nil
-	}
+// unescape takes one layer of escapes off a text: those of JSON, URLs, HTML and shells, and what splits a word
+// unseen. For each byte of the result, and for its end, it gives the place in the text. That is nil if there is no escape.
+func unescape(text string) (_ string, from []int32) {
 	var plain []byte
 	for i := 0; i < len(text); {
 		decoded, n := "", 0
-		if c := text[i]; c == '\\' || c == '%' || c == '&' && entities {
+		switch c := text[i]; {
+		case c == '\\' || c == '%' || c == '&':
 			decoded, n = escapeAt(window(text, i, 12))
+		case c == 0 || c == '\n' && wrapsBase64(text, i): // UTF-16 that was read as bytes has the zeros
+			n = 1
+		case c == zeroWidthSpace[0] && strings.HasPrefix(text[i:], zeroWidthSpace):
+			n = len(zeroWidthSpace)
 		}
 		if n > 0 && from == nil {
 			plain, from = append(make([]byte, 0, len(text)), text[:i]...), make([]int32, i, len(text)+1)
@@ -39,6 +41,15 @@ func unescape(text string, entities bool) (_ string, from []int32) {
 		return "", nil
 	}
 	return string(plain), append(from, int32(len(text)))
+}
+
+const zeroWidthSpace = "\u200b"
+
+// wrapsBase64 reports whether the line that ends at i is a full one of base64, as MIME or PEM wraps it.
+func wrapsBase64(text string, i int) bool {
+	line := text[base64Chars.before(text, i, 77):i]
+	return (len(line) == 64 || len(line) == 76) && base64Chars[at(text, i+1)] && strings.ContainsAny(line, upperCase) && strings.ContainsAny(line, lowerCase) &&
+		strings.Count(line, "/") < 6 && !strings.ContainsAny(line, "_-")
 }
 
 // escapeAt decodes the escape that a text starts with, and returns its length, which is 0 for none.
@@ -71,8 +82,10 @@ func escapeAt(text string) (string, int) {
 			return string(r), 6
 		}
 	default:
-		if i := strings.IndexByte(`"'\/nrt`, next); i >= 0 {
-			return "\"'\\/\n\r\t"[i : i+1], 2
+		if i := strings.IndexByte("nrt", next); i >= 0 {
+			return "\n\r\t"[i : i+1], 2
+		} else if strings.IndexByte(`"'\/ !#$&()*;<>?|`, next) >= 0 {
+			return text[1:2], 2
 		}
 	}
 	return "", 0

@@ -24,6 +24,7 @@ const (
 	// learnt adds what only the exporter knows, and what is too ordinary to refuse a bundle for: names and UUIDs.
 	learnt mode = 1 << iota
 	// prose adds what a name may equal by chance: an id, as some formats use a task's name for one, and an ordinary variable's value.
+	// It also adds the settings, which only a text has.
 	prose
 	// cuts adds what an earlier truncation has left of a word.
 	cuts
@@ -71,7 +72,7 @@ func (s *Scrubber) find(text string, m mode) []span {
 }
 
 // vague lists the details of secrets that say less than a provider's format does, the least last.
-var vague = []string{"known", "named", opaque}
+var vague = []string{"known", named, opaque}
 
 func (sp span) outranks(other span) bool {
 	if sp.kind == other.kind {
@@ -85,19 +86,19 @@ func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []s
 	spans = findValues(spans, folded, s.given, m)
 	spans = findEmails(s.findHomes(findCredentials(spans, text), text), text)
 	if m&markup == 0 {
-		spans = findVariables(findBlocks(findSuspects(spans, text), text), text, m)
+		spans = findVariables(findReasoning(findBlocks(findSuspects(spans, text), text), text, folded), text, m)
 	}
 	if m&learnt != 0 {
 		spans = findNames(findValues(s.findIDs(spans, text, m), folded, s.known, m), folded, s.names)
-		spans = findHosts(spans, text)
+		spans = findAddresses(findHosts(spans, text), text)
 	}
 	if m&prose != 0 {
-		spans = findValues(spans, folded, s.ambient, m)
+		spans = findSettings(findValues(spans, folded, s.ambient, m), text, folded)
 	}
 	if decodings == 0 {
 		return spans
 	}
-	if plain, from := unescape(text, m&markup != 0); from != nil {
+	if plain, from := unescape(text); from != nil {
 		for _, sp := range s.collect(nil, plain, m, decodings-1) {
 			sp.start, sp.end = int(from[sp.start]), int(from[sp.end])
 			spans = append(spans, sp)

@@ -39,7 +39,8 @@ var (
 	common = strings.Fields(`root user users admin administrator dev developer test tester guest default public shared home local localhost
 		ubuntu debian centos fedora alpine linux windows node app runner build builder agent worker sandbox workspace work project projects
 		vscode codespace docker git www web server host main master demo example data code name username you your yourname foo bar
-		claude codex cursor deepseek openhands harbor python java index src api unknown`)
+		claude codex cursor deepseek openhands harbor python java index src api unknown
+		nobody daemon staff wheel www-data postgres mysql redis nginx usb cdrom`)
 	// ordinary variables are those of every session, and those that choose a model.
 	ordinary = lazy(`^(TERM|COLORTERM|LANG|LANGUAGE|LC_|TZ$|XDG_|EBO_(TASK|CONDITION|TRIAL)$|GITHUB_(WORKFLOW|JOB|REF|EVENT)|npm_)|MODEL`)
 	secretly = lazy(`(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL`)
@@ -92,12 +93,13 @@ func (s *Scrubber) LearnName(kind Kind, name string) {
 // Learn reads a text for what it shows to be a secret, a user or a host. Those are then also
 // removed where nothing shows it, as when an agent repeats a password that it has read.
 func (s *Scrubber) Learn(text string) {
-	for _, sp := range findHosts(s.findHomes(findCredentials(nil, text), text), text) {
+	for _, sp := range findSettings(findHosts(s.findHomes(findCredentials(nil, text), text), text), text, fold(text)) {
 		switch value := text[sp.start:sp.end]; {
 		case sp.kind == Home && !wordChars[text[sp.start]]:
 			s.LearnName(User, sp.detail)
 		case sp.kind == User || sp.kind == Host:
 			s.LearnName(sp.kind, value)
+		case sp.detail == named && !isMixed("", value): // it may be a word that other texts need
 		case sp.kind == Secret && len(value) >= distinctive && len(findCredentials(nil, value)) == 0:
 			s.learnValue(Secret, value)
 		}

@@ -1,34 +1,28 @@
 package scrub
 
 import (
+	"net/netip"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 var (
-	localChars = beyondASCII(setOf(lowerCase + upperCase + digits + "._+-%"))
-	domain     = lazy(`^(?:[\pL\pN](?:[\pL\pN-]*[\pL\pN])?\.)+\pL{2,}`)
+	domain = lazy(`^(?:[\pL\pN](?:[\pL\pN-]*[\pL\pN])?\.)+\pL{2,}`)
 	// prompt follows the user and the at sign in a shell's prompt, or in what scp takes.
-	prompt = lazy(`^([A-Za-z0-9][\w-]*)(?::[~/]| [~/]| [\w.-]+\]|:? ?[$#%] )`)
+	prompt = lazy(`^([A-Za-z0-9][\w-]*)(?::[~/]| [~/]| MINGW\d| [\w.-]+\]|:? ?[$#%] )`)
 )
-
-// beyondASCII adds the bytes of all other characters to a set.
-func beyondASCII(set *charset) *charset {
-	for c := 0x80; c < len(set); c++ {
-		set[c] = true
-	}
-	return set
-}
 
 // userBefore returns where the name before an at sign starts, which is at the sign if there is none.
 func userBefore(text string, sign int) int {
-	start := localChars.before(text, sign, 64)
+	inName := func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }
+	before := text[max(sign-64, 0):sign]
+	start := sign - len(before) + len(strings.TrimRightFunc(before, func(r rune) bool { return inName(r) || strings.ContainsRune("._+-%", r) }))
 	if at(text, start-1) == '\\' && start < sign {
 		start++ // the letter of an escape
 	}
-	for start < sign && !alnum[text[start]] && text[start] < 0xC3 || start < sign && text[start] == 0xE2 {
-		start++ // a diff's mark, or punctuation
-	}
-	return start
+	// A diff's mark is no part of it.
+	return sign - len(strings.TrimLeftFunc(text[start:sign], func(r rune) bool { return !inName(r) }))
 }
 
 func findEmails(spans []span, text string) []span {
@@ -45,6 +39,8 @@ func findEmails(spans []span, text string) []span {
 // privateDomains end the names that only mean something inside one network.
 var privateDomains = []string{".local", ".lan", ".internal", ".corp", ".localdomain", ".intranet"}
 
+var remoteCommand = lazy(`(?:ssh|scp|sftp|rsync) [^\n]*$`)
+
 // findHosts finds a user with a host, and the names of a private network.
 func findHosts(spans []span, text string) []span {
 	for i := range places(text, "@") {
@@ -52,7 +48,7 @@ func findHosts(spans []span, text string) []span {
 		host := rest[:dottedChars.after(rest, 0)]
 		if match := prompt().FindStringSubmatch(rest); match != nil {
 			host = match[1]
-		} else if before := text[max(start-80, 0):start]; !strings.Contains(before[strings.LastIndexByte(before, '\n')+1:], "ssh ") {
+		} else if before := text[max(start-80, 0):start]; !remoteCommand().MatchString(before) {
 			continue
 		}
 		if start < i && host != "" {
@@ -68,6 +64,27 @@ func findHosts(spans []span, text string) []span {
 			if named && name != "" && !wordChars[next] && next != '(' && (next != '.' || !alnum[at(text, end+1)]) {
 				spans = append(spans, span{start: start, end: end, kind: Host})
 			}
+		}
+	}
+	return spans
+}
+
+var (
+	addressChars = setOf(digits + ".")
+	// impersonal addresses are the same on every machine, or are masks.
+	impersonal = []byte{0, 127, 255}
+)
+
+// findAddresses finds IPv4 addresses. A version may have four numbers too, but they are small, or follow a name.
+func findAddresses(spans []span, text string) []span {
+	for start, end := range runs(text, addressChars, len("1.1.1.1")) {
+		end = start + len(strings.TrimRight(text[start:end], "."))
+		address, err := netip.ParseAddr(text[start:end])
+		if err != nil || wordChars[at(text, start-1)] || alnum[at(text, end)] || at(text, start-1) == '/' && alnum[at(text, start-2)] {
+			continue
+		}
+		if parts := address.AsSlice(); !slices.Contains(impersonal, parts[0]) && (address.IsPrivate() || slices.Max(parts) > 31) {
+			spans = append(spans, span{start: start, end: end, kind: Host})
 		}
 	}
 	return spans
@@ -180,13 +197,19 @@ var (
 	dataChars   = setOf(lowerCase + upperCase + digits + "+/=%_.-")
 )
 
-// findBlocks finds images, other encoded data, and the reasoning that some models put between tags.
+// longestDrawing bounds an SVG that a data URL holds as it is.
+const longestDrawing = 64 << 10
+
+// findBlocks finds images and other encoded data.
 func findBlocks(spans []span, text string) []span {
 	for i := range places(text, "data:") {
 		if match := dataURL().FindStringSubmatch(window(text, i, 128)); match != nil && strings.Contains(match[1], "/") {
 			sp := span{start: i, end: dataChars.after(text, i+len(match[0])), kind: Encoded}
 			if strings.HasPrefix(match[1], "image/") {
 				sp.kind = Image
+			}
+			if drawing, _, closed := strings.Cut(window(text, sp.end, longestDrawing), "</svg>"); closed && strings.HasPrefix(drawing, "<") {
+				sp.end += len(drawing) + len("</svg>")
 			}
 			if sp.end > i+len(match[0]) {
 				spans = append(spans, sp)
@@ -202,23 +225,6 @@ func findBlocks(spans []span, text string) []span {
 			spans = append(spans, span{start: start, end: end, kind: Image})
 		} else if len(run) > longestBase64 && strings.ContainsAny(run, digits) && strings.ContainsAny(run, lowerCase+upperCase) {
 			spans = append(spans, span{start: start, end: end, kind: Encoded})
-		}
-	}
-	for _, tag := range []string{"think", "thinking", "reasoning"} {
-		done := 0
-		for i := range places(text, "<"+tag+">") {
-			if i < done {
-				continue
-			}
-			// Without its end, only a block that opens the text or a line is one.
-			if n := strings.Index(text[i:], "</"+tag+">"); n >= 0 {
-				done = i + n + len("</>") + len(tag)
-			} else if i == 0 || text[i-1] == '\n' {
-				done = len(text)
-			} else {
-				break
-			}
-			spans = append(spans, span{start: i, end: done, kind: Reasoning})
 		}
 	}
 	return spans

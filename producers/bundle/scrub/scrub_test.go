@@ -3,6 +3,7 @@ package scrub
 import (
 	"encoding/base64"
 	"fmt"
+	"html"
 	"math/rand/v2"
 	"net/url"
 	"regexp"
@@ -77,6 +78,32 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestAValueIsKnownByItsSetting(t *testing.T) {
+	for value, texts := range map[string][]string{
+		"marmalade": {
+			"password: §", "db_password=§&a", "run --password § now", `"passphrase": "a b c d e §"`, "ALTER USER a IDENTIFIED BY '§';", "WITH PASSWORD '§'", "echo § | sudo -S ls",
+			"sk-test-made-up-§-1", "ENV DB_NAME §", "set -gx DB_NAME §", `$env:DB = "§"`, `os.environ["DB"] = '§'`, "environment:\n  DB_NAME: §\n", "{ DB_NAME: '§', A: 1 }",
+			"https_proxy=http://§:3128", `c:\users\§\a`, `\\wsl$\Ubuntu\home\§`, "/data/home/§/a", "/Volumes/Disk/Users/§", ".cursor/projects/Users-§-Desktop",
+			"-rw-r--r--@ 1 § staff 12 a", "cd ~§/a", "/tmp/pytest-of-§/a", "/run/media/§/a", "Author: Ana § <a@b.org>", "[user]\n\tname = Ana §\n", `git config user.name "§"`,
+			"Static hostname: §", "ana@§ MINGW64 ~", "scp a ana@§:b", "§&#64;example.org",
+			"<THINK>§</THINK>", "<thought>§</thought>", "It is §.\n</think>\nDone.", "<|channel|>analysis<|message|>§<|end|>", `{"type":"thinking","thinking":"so §"}`,
+			`{\"reasoning_content\": \"so §\"}`, "data:image/svg+xml;utf8,<svg><text>§</text></svg>",
+		},
+		"marma42lade": {
+			"machine a login b password §", "requirepass §", "Bearer §", "--token §", "?a=1&sig=§", "define('DB_PASSWORD', '§');", `<add key="ApiKey" value="§"/>`, "| password | § |",
+		},
+		"10.2.3.4":     {"inet §/24", "http://§:80/"},
+		"203.0.113.77": {"from §."},
+	} {
+		for _, text := range texts {
+			s := New(Options{})
+			if got := s.Text(strings.ReplaceAll(text, "§", value)); strings.Contains(got, value) || got == "[removed]" || s.Scan(got) != "" {
+				t.Errorf("%q gives %q", text, got)
+			}
+		}
+	}
+}
+
 func TestOrdinaryTextStays(t *testing.T) {
 	s := New(Options{Machine: machine})
 	for _, text := range []string{
@@ -86,6 +113,9 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "attempts/3EC8QK67Y7X0B5M2N8P4R6T9VW/events.jsonl",
 		"CGO_ENABLED=0 X=$HOME", "if A==B", "max_tokens: 4096", "token = lexer.next()", "claude-opus-4-5 /usr/bin/bash",
 		"src/main/java/org/example/OrderServiceIntegrationTest.java", "Qwen/Qwen3-Coder-480B-A35B-Instruct", "Loading… 100%", "use a <think> tag",
+		"    12→@pytest.fixture", "end it with </think>", `"thinking": "enabled"`, "-rw-r--r-- 1 root root 12 a", "Chrome/120.0.0.0 git 1.8.3.1 on 127.0.0.1",
+		"password: string;", "login(password=password)", "password = form.cleaned", "--password $DB_PASS", "a task-runner-with-a-long-name", "a basic example",
+		"['old_password', 'new_password1']", "let ALL_THEMES: Record<string, Theme>", "static/media/logo/a.png",
 	} {
 		if got := s.Text(text); got != text {
 			t.Errorf("%q became %q", text, got)
@@ -102,13 +132,13 @@ func TestACommandKeepsAllButTheValue(t *testing.T) {
 func TestWhatOneTextShowsIsRemovedFromOthersOfItsChildAlone(t *testing.T) {
 	parent := New(Options{})
 	s := parent.Child()
-	s.Learn("DB_PASSWORD=tr0ub4dor3x\n/home/ingrid/a\nuid=501(okafor)\nLinux fjord 6.1.0")
-	const text = "tr0ub4dor3x by Ingrid and okafor on fjord, for toolu_7 and agent-a05e50234e"
+	s.Learn("DB_PASSWORD=tr0ub4dor3x\n/home/ingrid/a\nuid=501(okafor)\nLinux fjord 6.1.0\ndrwxr-xr-x 2 bo7 bo7")
+	const text = "tr0ub4dor3x by Ingrid, bo7 and okafor on fjord, for toolu_7 and agent-a05e50234e"
 	id := s.ID("a05e50234e")
-	if got := s.Text(text); withoutDigits(got) != "[secret:known] by [user] and [user] on [host], for toolu_7 and agent-id" || !strings.HasSuffix(got, id) {
+	if got := s.Text(text); withoutDigits(got) != "[secret:known] by [user], [user] and [user] on [host], for toolu_7 and agent-id" || !strings.HasSuffix(got, id) {
 		t.Error(got)
 	}
-	if got := parent.Text(text); got != text || parent.Removed()["user-name"] != 2 {
+	if got := parent.Text(text); got != text || parent.Removed()["user-name"] != 3 {
 		t.Error(got, parent.Removed())
 	}
 }
@@ -144,6 +174,12 @@ func TestNoSpellingOfAValueIsLeft(t *testing.T) {
 			return base64.StdEncoding.EncodeToString([]byte("\x00\xff\xfe"[:random.IntN(3)] + v + "\xff"))
 		},
 		func(v string) string { return base64.RawURLEncoding.EncodeToString([]byte("u:" + v)) },
+		html.EscapeString, strings.NewReplacer(" ", `\ `, "&", `\&`, `"`, `\"`).Replace,
+		func(v string) string { return strings.Join(strings.Split(v, ""), "\x00") },
+		func(v string) string {
+			encoded := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("a ", 27) + v))
+			return encoded[:76] + "\n" + encoded[76:]
+		},
 	}
 	words := strings.Fields(`the a "b" 100% \n = KEY= [secret:jwt] /home/x … é @ : { } -`)
 	filler := func(n int) (text string) {

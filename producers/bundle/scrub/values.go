@@ -37,6 +37,10 @@ func spellings(value string, kind Kind) (all []needle) {
 	} {
 		add(form, false)
 	}
+	// Prose is wrapped at any of its spaces.
+	for i := range places(window(value, 0, 80), " ") {
+		add(value[:i]+"\n"+value[i+1:], false)
+	}
 	// A diff puts marks between lines, and the views mask a credential inside a longer value.
 	masked, _ := secrets.Mask(value)
 	for _, piece := range slices.Concat(strings.Split(value, "\n"), marker().Split(masked, -1)) {
