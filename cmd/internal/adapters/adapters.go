@@ -3,6 +3,7 @@ package adapters
 
 import (
 	"os"
+	"sync"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness/agentskit"
@@ -22,7 +23,9 @@ import (
 
 // All lists the adapters. The earlier outrank the later, so a harness's own
 // records come before conversions of them, and bundles last.
-func All() []contracts.Adapter {
+func All() []contracts.Adapter { return all() }
+
+var all = sync.OnceValue(func() []contracts.Adapter {
 	return []contracts.Adapter{
 		claude.New(),
 		codex.New(),
@@ -38,7 +41,7 @@ func All() []contracts.Adapter {
 		observatory.New(),
 		harbor.New(),
 	}
-}
+})
 
 // Names lists the formats' names.
 func Names() (names []string) {
@@ -66,11 +69,11 @@ func UsualFolders() (folders []string) {
 }
 
 // Askers lists the harnesses whose programs can serve as judges.
-func Askers() (all []contracts.Asker) {
+func Askers() (askers []contracts.Asker) {
 	for _, adapter := range All() {
 		if asker, ok := adapter.(contracts.Asker); ok {
-			all = append(all, asker)
+			askers = append(askers, asker)
 		}
 	}
-	return all
+	return askers
 }
