@@ -59,6 +59,19 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	b.press("k")
 	b.expect("#claim", "You decided: insufficient evidence")
 
+	// A search leads to the steps that hold its text, and each of those to its place in the whole.
+	b.open("/attempts?q=" + url.QueryEscape("DECIMAL('21.59')"))
+	b.click(".what a")
+	b.await(`CSS.highlights.get("found")?.size > 0 && [...document.querySelectorAll(".step")].every((step) => step.textContent.includes("21.59"))`)
+	b.click("[data-afresh]")
+	b.await(element(".step.prompt") + " && " + element(".aimed") + `?.textContent.includes("21.59")`)
+	b.open("/attempts?q=made-up-077")
+	b.click(".what a")
+	b.click("#prompts li:last-child a")
+	b.expect(".aimed", "turn 3")
+	b.press("?")
+	b.await(element("#keys:popover-open"))
+
 	// Every page fits a phone.
 	b.do(chromedp.EmulateViewport(380, 800))
 	for _, path := range []string{

@@ -200,6 +200,7 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	for query, want := range map[string]string{
 		"started=2026-03-02..2026-03-02": "s1", "active=2026-03-02..2026-03-02": "s1 s0", "failed=Bash": "s1 s0", "failed=Read": "s1",
 		"lacking=estimated_cost_usd": "s2", "sort=-tool_calls": "s0 s1 s2", "where=team%3Da%26b": "s2 s1 s0", "qualification=qualified": "s2 s1 s0",
+		"state=unknown": "s2 s1 s0",
 	} {
 		if got := s.sessions(query); got != want || !strings.Contains(overview, `href="/attempts?`+query+`"`) {
 			t.Errorf("the overview has no link to %s, or it lists %q and not %q", query, got, want)
@@ -217,6 +218,25 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	}
 	if days := fetch[page.Summary](s, "/api/overview").Days; len(days) != 3 || *days[1].Observations[contracts.ToolCalls].Value != 5 {
 		t.Errorf("the calls after midnight are not on their day")
+	}
+}
+
+func TestAtlasLeadsFromAJudgesRateToItsAttempts(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	for id, assessment := range map[string]string{"a": "adverse", "b": "adverse", "c": "constructive"} {
+		m.write("sessions/"+id+".jsonl", []byte(judgedSession(id, assessment, "Done.")))
+	}
+	m.run("import", "sessions")
+	m.run("judge", "--rubric", "avoids-waste", "--backend", "command", "--executable", "oracle")
+	m.run("review", "add", m.ids("assertions", "--where", "session=a")[0], "--decision", "confirmed", "--reviewer", "first")
+	s := m.atlas()
+	var lists []string
+	for _, found := range regexp.MustCompile(`href="/attempts\?(adverse=[^"]*)" tabindex="-1">(\d / \d)`).FindAllStringSubmatch(s.get("/"), -1) {
+		lists = append(lists, found[2]+": "+s.sessions(html.UnescapeString(found[1])))
+	}
+	if want := []string{"1 / 1: a", "1 / 2: b"}; !slices.Equal(lists, want) {
+		t.Errorf("the judge's rates lead to %q, want %q", lists, want)
 	}
 }
 

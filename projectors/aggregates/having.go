@@ -15,6 +15,10 @@ type Having struct {
 	Failed string `json:"failed,omitzero"`
 	// Lacking is an observation that is unknown, or only a lower bound.
 	Lacking string `json:"lacking,omitzero"`
+	// Adverse is a judge, as [contracts.Author.String] names one, that assessed it as adverse. Review,
+	// unless empty, says whether that is confirmed or proposed.
+	Adverse string `json:"adverse,omitzero"`
+	Review  string `json:"review,omitzero"`
 	// Active is a time, and one after it, between which any part of the attempt lies.
 	Active [2]contracts.Time `json:"active,omitzero"`
 }
@@ -24,6 +28,9 @@ func (h Having) test(views projectors.Views) (brief.Test, error) {
 	if h.Lacking != "" && lacking < 0 {
 		return nil, contracts.Usagef("there is no observation %q", h.Lacking)
 	}
+	if !slices.Contains([]string{"", contracts.ReviewConfirmed, contracts.ReviewProposed}, h.Review) {
+		return nil, contracts.Usagef("review is confirmed or proposed")
+	}
 	anyPart := func(b *brief.Brief, holds func(brief.Part) bool) bool {
 		all, _ := parts.Get(views[Name], b.ID)
 		return slices.ContainsFunc(all, holds)
@@ -32,6 +39,9 @@ func (h Having) test(views projectors.Views) (brief.Test, error) {
 		i := slices.Index(p.At, failures)
 		return p.Tool == h.Failed && i >= 0 && p.Values[i] > 0
 	}
+	adverse := func(j brief.Judged) bool {
+		return j.Assessment == contracts.Adverse && j.Author.String() == h.Adverse && (h.Review == "" || j.Confirmed == (h.Review == contracts.ReviewConfirmed))
+	}
 	within := func(t contracts.Time) bool { return h.Active[0] <= t && t < h.Active[1] }
 	active := func(b *brief.Brief) bool {
 		return within(b.Started) ||
@@ -39,6 +49,7 @@ func (h Having) test(views projectors.Views) (brief.Test, error) {
 	}
 	return func(b *brief.Brief) bool {
 		return (lacking < 0 || b.Gap(lacking) != "") && (h.Active[1] == 0 || active(b)) &&
+			(h.Adverse == "" || slices.ContainsFunc(b.Judged, adverse)) &&
 			(h.Tool == "" || anyPart(b, func(p brief.Part) bool { return p.Tool == h.Tool })) &&
 			(h.Failed == "" || b.Values[failures] > 0 && anyPart(b, failed))
 	}, nil

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"testing"
@@ -82,5 +83,35 @@ func TestAnAttemptWithoutAConversationHasItsEvents(t *testing.T) {
 	only := []*contracts.Event{{ID: "START", Order: 1, Kind: contracts.KindStart}}
 	if got, wanted := outlineOf(slices.Values(only), Request{Event: "START"}).choose(); got.Show != Everything || len(wanted) != 1 || got.Shape.Bins != 0 {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestAnAttemptIsReadAgainOnlyIfItIsTooLargeToHold(t *testing.T) {
+	for room, want := range map[int]int{maxHeld: 1, 10 * eventSize: 2} {
+		reads, made := 0, session(50)
+		all := replayable(func() iter.Seq[*contracts.Event] {
+			reads++
+			return func(yield func(*contracts.Event) bool) {
+				var reused contracts.Event
+				for _, e := range made {
+					reused = *e
+					yield(&reused)
+				}
+			}
+		}, room)
+		for range 2 {
+			orders := 0
+			for e := range all {
+				if orders++; e.ID != made[orders-1].ID {
+					t.Fatalf("event %d is %s", orders, e.ID)
+				}
+			}
+			if orders != len(made) {
+				t.Errorf("%d of %d events came", orders, len(made))
+			}
+		}
+		if reads != want {
+			t.Errorf("with %d bytes of room, it was read %d times", room, reads)
+		}
 	}
 }

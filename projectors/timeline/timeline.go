@@ -5,6 +5,7 @@ package timeline
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/nats-io/nats.go"
@@ -110,12 +111,12 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 		if err != nil {
 			return err
 		}
-		// The attempt is read twice, so that no more than its outline is ever held.
-		t, wanted := outlineOf(ev.Open(views, id).Events(), request).choose()
+		all := replayable(func() iter.Seq[*contracts.Event] { return ev.Open(views, id).Events() }, maxHeld)
+		t, wanted := outlineOf(all, request).choose()
 		if err := rows.Add(piece{Timeline: t}); err != nil || len(wanted) == 0 {
 			return err
 		}
-		for e := range ev.Open(views, id).Events() {
+		for e := range all {
 			if step, ok := wanted[e.Order]; ok {
 				if err := rows.Add(piece{Step: step, Event: e}); err != nil || len(wanted) == 1 {
 					return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
@@ -65,8 +66,8 @@ type attemptPage struct {
 
 func attempt(v *visit) (_ any, err error) {
 	request := timeline.Request{
-		Attempt: v.request.PathValue("attempt"), Show: timeline.Show(v.Get("show")), Agent: v.Get("agent"), Text: v.Get("q"), Event: v.Get("event"),
-		Page: math.MaxInt32,
+		Attempt: v.request.PathValue("attempt"), Show: timeline.Show(v.Get("show")), Agent: v.Get("agent"), Event: v.Get("event"),
+		Text: cmp.Or(v.Get("q"), v.Get("found")), Page: math.MaxInt32,
 	}
 	if v.Get("page") != "last" {
 		if request.Page, err = v.number("page", 0, math.MaxInt32); err != nil {
@@ -82,6 +83,14 @@ func attempt(v *visit) (_ any, err error) {
 	); err != nil {
 		return nil, err
 	}
+	// The list's search also finds an attempt by its id or a label, which no step holds.
+	if v.query.Has("found") && p.Reading.Timeline.Matches == 0 {
+		request.Text = ""
+		if p.Reading, err = v.read(request); err != nil {
+			return nil, err
+		}
+	}
+	v.query.Del("found")
 	runs, err := studies.Result.All(v.ctx, v.conn, p.Reading.ID)
 	if len(runs) > 0 {
 		p.Run = runs[0]
@@ -110,6 +119,20 @@ func (p *attemptPage) Shows() []timeline.Show {
 func (p *attemptPage) Findings() []*contracts.Assertion {
 	rank := map[contracts.Assessment]int{contracts.Adverse: -1, contracts.Constructive: 1}
 	return slices.SortedStableFunc(slices.Values(p.Reading.Assertions), func(x, y *contracts.Assertion) int { return rank[x.Assessment] - rank[y.Assessment] })
+}
+
+// Prompts lists the user's, if there are several. In a long attempt, one may stand for its neighbours.
+func (p *attemptPage) Prompts() (all []timeline.Mark) {
+	for _, m := range p.Reading.Timeline.Shape.Marks {
+		if m.Lane == "prompt" {
+			m.Label = strings.TrimPrefix(m.Label, "prompt ")
+			all = append(all, m)
+		}
+	}
+	if len(all) < 2 {
+		return nil
+	}
+	return all
 }
 
 type measure struct {

@@ -48,7 +48,9 @@ func attempts(v *visit) (any, error) {
 func (v *visit) sort() string { return cmp.Or(v.Get("sort"), "-started") }
 
 func (v *visit) listRequest() (r aggregates.ListRequest, err error) {
-	r.Text, r.Having = v.Get("q"), aggregates.Having{Tool: v.Get("tool"), Failed: v.Get("failed"), Lacking: v.Get("lacking")}
+	r.Text, r.Having = v.Get("q"), aggregates.Having{
+		Tool: v.Get("tool"), Failed: v.Get("failed"), Lacking: v.Get("lacking"), Adverse: v.Get("adverse"), Review: v.Get("review"),
+	}
 	r.Sort, r.Descending = strings.CutPrefix(v.sort(), "-")
 	if r.Filter, err = v.filter(); err != nil {
 		return r, err

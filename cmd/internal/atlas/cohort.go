@@ -96,6 +96,7 @@ func (v *visit) toggle(name, value string) choice {
 // chipNames says what the parameters mean that narrow a page, where their names do not.
 var chipNames = map[string]string{
 	"where": "", "q": "search", "started": "started", "active": "active", "tool": "called", "failed": "failed a call of", "lacking": "unknown or partial",
+	"adverse": "adverse for", "review": "review",
 }
 
 func (v *visit) filters() (*filters, error) {

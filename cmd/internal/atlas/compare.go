@@ -114,8 +114,19 @@ func (p *comparePage) Offers(side string) bool {
 	})
 }
 
+// Measure is the one that the form has chosen.
+func (p *comparePage) Measure() string { return p.visit.Get("measure") }
+
+// Means explains the result's claim.
+func (p *comparePage) Means() string {
+	return map[string]string{
+		"unavailable": "There is no pair", "no-difference": "Every pair has the same value on both sides", "case-study": "Too few differ to speak of a pattern",
+		"recurring-description": "Several pairs differ, in whichever direction", "unmatched": "The sides are cohorts, and not pairs",
+	}[string(p.Result.Claim)]
+}
+
 // OfRubric reports whether the measure is a judge's.
-func (p *comparePage) OfRubric() bool { return strings.HasPrefix(p.visit.Get("measure"), "rubric:") }
+func (p *comparePage) OfRubric() bool { return strings.HasPrefix(p.Measure(), "rubric:") }
 
 // Matches lists what a pair could be matched by.
 func (p *comparePage) Matches() []string {

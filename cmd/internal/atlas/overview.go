@@ -24,7 +24,7 @@ func overview(v *visit) (any, error) {
 		return nil, err
 	}
 	v.Live = "log"
-	p, by := &overviewPage{visit: v}, cmp.Or(v.Get("by"), "harness")
+	p, by := &overviewPage{visit: v}, cmp.Or(v.Get("by"), "model")
 	if slices.Contains(aggregates.Keys(), by) && !isField(by) {
 		return nil, contracts.Usagef("by is a field or a label; for %s, use 'ebo report --by %[1]s'", by)
 	}

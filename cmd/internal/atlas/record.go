@@ -3,6 +3,7 @@ package atlas
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,8 @@ type legible struct {
 	Indented string
 	// Texts are its first strings of several lines, each with its JSON pointer.
 	Texts []field
+	// Whole names the longest of them, if the event has only a part of its text.
+	Whole string
 }
 
 // Legible returns nil for a record that is no JSON, or so deep that indenting would swell it.
@@ -71,6 +74,9 @@ func (p *recordPage) Legible() *legible {
 		if text := token.String(); token.Kind() == '"' && len(l.Texts) < texts && long(3, text) && strings.Contains(text, "\n") {
 			l.Texts = append(l.Texts, field{string(d.StackPointer()), text})
 		}
+	}
+	if p.Event.Truncated && len(l.Texts) > 0 {
+		l.Whole = slices.MaxFunc(l.Texts, func(x, y field) int { return len(x.Value) - len(y.Value) }).Name
 	}
 	value := jsontext.Value(p.Text)
 	if value.Indent(jsontext.WithIndent("  ")) != nil {

@@ -28,6 +28,8 @@ type reviewPage struct {
 	Evidence *reading              `json:"evidence"`
 	// Recorded is the one that has just been decided.
 	Recorded *contracts.Assertion `json:"-"`
+	// Bare is set if the log has no attempt to draw a sample from.
+	Bare bool `json:"-"`
 }
 
 func (v *visit) scope() calibration.Scope {
@@ -55,6 +57,13 @@ func queue(v *visit) (_ any, err error) {
 	p := &reviewPage{Reviewer: v.reviewer()}
 	if p.Queue, err = calibration.Queue.All(v.ctx, v.conn, v.scope()); err != nil {
 		return nil, err
+	}
+	if len(p.Queue) == 0 && !v.query.Has("item") && !v.query.Has("after") {
+		facets, err := v.facets()
+		if p.At, p.Bare = -1, len(facets) == 0; p.Bare {
+			v.Live = "log"
+		}
+		return p, err
 	}
 	p.Decided = len(p.Queue) - len(review.Pending(p.Queue, p.Reviewer))
 	if err := p.choose(v); err != nil || p.Item == nil {

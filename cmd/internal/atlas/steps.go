@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,8 +18,8 @@ import (
 // step is a timeline's, sorted for its template. The embedded event is its first.
 type step struct {
 	*contracts.Event
-	// Results are those of a call, and Effects the other events that followed from it.
-	Results, Effects []*contracts.Event
+	// Results are those of a call, Changed its changes of files, and Effects the other events that followed from it.
+	Results, Changed, Effects []*contracts.Event
 	// Edits are the best account of what it changed.
 	Edits []contracts.Change
 	Cited []citation
@@ -28,7 +29,14 @@ type step struct {
 	Aimed string
 	// Alone is set where each event is a step, so that a call has no results.
 	Alone bool
+	// Apart is set where the steps around it may have been left out.
+	Apart bool
+	// Later is the time since the step before it on the page, if that is long.
+	Later time.Duration
 }
+
+// longPause is the least time between two steps that a page points out.
+const longPause = 30 * time.Minute
 
 type citation struct {
 	*contracts.Assertion
@@ -46,8 +54,13 @@ func (r *reading) Steps() (all []*step) {
 	for _, agent := range r.agents() {
 		agents[agent.ID] = agent.Name
 	}
+	var before contracts.Time
 	for _, events := range r.Timeline.Steps {
 		s := newStep(events)
+		if pause := s.Time.UTC().Sub(before.UTC()); before != 0 && pause >= longPause {
+			s.Later = pause.Round(time.Minute)
+		}
+		s.Apart = r.Timeline.Text != "" || r.Timeline.Show != timeline.Conversation && r.Timeline.Show != timeline.Everything
 		if r.Project != nil {
 			s.within(*r.Project + "/")
 		}
@@ -55,7 +68,7 @@ func (r *reading) Steps() (all []*step) {
 			s.Subagent = cmp.Or(agents[s.Agent], "subagent")
 		}
 		for _, e := range events {
-			s.Cited = append(s.Cited, cited[e.ID]...)
+			s.Cited, before = append(s.Cited, cited[e.ID]...), max(before, e.Time)
 		}
 		s.Cited = slices.Compact(s.Cited)
 		all = append(all, s)
@@ -64,21 +77,42 @@ func (r *reading) Steps() (all []*step) {
 }
 
 func newStep(events timeline.Step) *step {
-	s := &step{Event: events[0]}
+	s := &step{Event: events[0], Edits: events[0].Changes}
 	hasLines := func(all []contracts.Change) bool {
 		return slices.ContainsFunc(all, func(c contracts.Change) bool { return c.Removed+c.Added != "" })
 	}
-	for i, e := range events {
-		if hasLines(e.Changes) || len(e.Changes) > 0 && !hasLines(s.Edits) {
-			s.Edits = e.Changes
-		}
-		if i > 0 && e.Kind == contracts.KindResult {
-			s.Results = append(s.Results, e)
-		} else if i > 0 {
+	var made []contracts.Change
+	for _, e := range events[1:] {
+		switch e.Kind {
+		case contracts.KindResult:
+			if s.Results = append(s.Results, e); hasLines(e.Changes) || len(e.Changes) > 0 && !hasLines(s.Edits) {
+				s.Edits = e.Changes
+			}
+		case contracts.KindFileChange:
+			s.Changed, made = append(s.Changed, e), append(made, e.Changes...)
+		default:
 			s.Effects = append(s.Effects, e)
 		}
 	}
+	// A shell command declares no changes. Each that it made is an event.
+	if len(s.Edits) == 0 {
+		s.Edits = made
+	}
 	return s
+}
+
+// Files counts those that the step changed.
+func (s *step) Files() int {
+	paths := map[string]bool{}
+	for _, c := range s.Edits {
+		paths[c.Path] = true
+	}
+	return len(paths)
+}
+
+// Routine reports whether the step read or edited without a fault, so that its result needs little room.
+func (s *step) Routine() bool {
+	return s.Outcome() == contracts.StatusOK && (s.Action == contracts.ActionRead || s.Action == contracts.ActionEdit)
 }
 
 // within leaves a folder out of the step's paths.
@@ -116,11 +150,13 @@ func long(lines int, text string) bool {
 	return len(text) > 90*lines || strings.Count(text, "\n") > lines
 }
 
-// arguments lays out a JSON object with a line for each field. Any other text stays as it is.
+// arguments lays out a JSON object with a line for each field. One that was cut short goes on one line.
 func arguments(text string) string {
 	var fields map[string]jsontext.Value
-	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &fields) != nil || len(fields) == 0 {
+	if !strings.HasPrefix(text, "{") {
 		return text
+	} else if json.Unmarshal([]byte(text), &fields) != nil || len(fields) == 0 {
+		return strings.Replace(text, "\n…\n", " … ", 1)
 	}
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

@@ -21,6 +21,8 @@ func words(program string) template.FuncMap {
 		"number": func(n int) float64 { return float64(n) },
 		"whole":  func(n uint64) int { return int(n) },
 		"round":  func(number string) string { return strings.TrimSuffix(number, ".0") },
+		"digits": humanize.Comma,
+		"lapse":  func(minutes time.Duration) string { return strings.TrimSuffix(minutes.String(), "0s") },
 		"isTrue": func(b *bool) bool { return *b },
 		"tokens": func(n contracts.Count) string {
 			if !n.Known {

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -56,11 +55,19 @@ func TestAnUnknownAmountIsMarkedAndNotDrawn(t *testing.T) {
 }
 
 func TestDiffKeepsWhatDidNotChange(t *testing.T) {
-	got := diff(contracts.Change{Removed: "a\nsame\nb\n", Added: "same\nc\nd"})
-	if d := cmp.Diff([]diffLine{{"-", "a"}, {" ", "same"}, {"-", "b"}, {"+", "c"}, {"+", "d"}}, got); d != "" {
-		t.Error(d)
-	}
-	if got := diff(contracts.Change{Added: "new"}); !slices.Equal(got, []diffLine{{"+", "new"}}) {
-		t.Errorf("a new file gives %v", got)
+	for _, c := range []struct{ removed, added, want string }{
+		{"a\nsame\nb\n", "same\nc\nd", "-a[]| same[]|-b[]|+c[]|+d[]"},
+		{"", "new", "+new[]"},
+		{"return größe + 1", "return grüße + 1", "-return [größe] + 1|+return [grüße] + 1"},
+		{"call(a)", "call(a, b)", "-call(a[])|+call(a[, b])"},
+		{"        one thing", "        quite another", "-        one thing[]|+        quite another[]"},
+	} {
+		var lines []string
+		for _, l := range diff(contracts.Change{Removed: c.removed, Added: c.added}) {
+			lines = append(lines, l.Sign+l.Before+"["+l.Altered+"]"+l.After)
+		}
+		if d := cmp.Diff(c.want, strings.Join(lines, "|")); d != "" {
+			t.Error(d)
+		}
 	}
 }

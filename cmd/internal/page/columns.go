@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -34,9 +35,9 @@ type column struct {
 
 // layer is one series' amount in a column, or in all of them.
 type layer struct {
-	Name, Class string
-	Amount      contracts.Observation
-	Top, Height float64
+	Name, Class, Href string
+	Amount            contracts.Observation
+	Top, Height       float64
 }
 
 type tick struct {
@@ -83,7 +84,7 @@ func (s *Summary) OverTime() any {
 
 func (c *columns) fill(s *Summary, periods []period, all []series) {
 	for _, each := range all {
-		c.Series = append(c.Series, layer{Name: each.name, Class: each.class})
+		c.Series = append(c.Series, layer{Name: each.name, Class: each.class, Href: s.To("sort", "-"+cmp.Or(each.observation, "started"))})
 	}
 	for slot, p := range periods {
 		from, to := p.from.Format(time.DateOnly), p.to.AddDate(0, 0, -1).Format(time.DateOnly)

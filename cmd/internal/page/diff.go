@@ -1,6 +1,7 @@
 package page
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -32,7 +33,8 @@ func Align(left, right []string) (rows [][2]int) {
 	return rows
 }
 
-type diffLine struct{ Sign, Text string }
+// diffLine is Before, Altered and After in a row. A line that is not a small change of another is all Before.
+type diffLine struct{ Sign, Before, Altered, After string }
 
 // diff interleaves what a change removed and added. An event keeps 2 KiB of each, which bounds the work.
 func diff(c contracts.Change) (lines []diffLine) {
@@ -46,12 +48,50 @@ func diff(c contracts.Change) (lines []diffLine) {
 	for _, row := range Align(removed, added) {
 		switch {
 		case row[1] < 0:
-			lines = append(lines, diffLine{"-", removed[row[0]]})
+			lines = append(lines, diffLine{Sign: "-", Before: removed[row[0]]})
 		case row[0] < 0:
-			lines = append(lines, diffLine{"+", added[row[1]]})
+			lines = append(lines, diffLine{Sign: "+", Before: added[row[1]]})
 		default:
-			lines = append(lines, diffLine{" ", added[row[1]]})
+			lines = append(lines, diffLine{Sign: " ", Before: added[row[1]]})
+		}
+	}
+	run := func(from int, sign string) (n int) {
+		for from+n < len(lines) && lines[from+n].Sign == sign {
+			n++
+		}
+		return n
+	}
+	for i := 0; i < len(lines); i++ {
+		if n := run(i, "-"); n > 0 {
+			if run(i+n, "+") == n {
+				for j := i; j < i+n; j++ {
+					pinpoint(&lines[j], &lines[j+n])
+				}
+			}
+			i += n
 		}
 	}
 	return lines
+}
+
+var pieces = regexp.MustCompile(`(?:\w|[^[:ascii:]])+|.`)
+
+// pinpoint sets apart the words in which two lines differ, if the lines are mostly alike.
+func pinpoint(old, fresh *diffLine) {
+	x, y := pieces.FindAllString(old.Before, -1), pieces.FindAllString(fresh.Before, -1)
+	var head, tail int
+	for len(x) > 0 && len(y) > 0 && x[0] == y[0] {
+		head, x, y = head+len(x[0]), x[1:], y[1:]
+	}
+	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
+		tail, x, y = tail+len(x[len(x)-1]), x[:len(x)-1], y[:len(y)-1]
+	}
+	indent := len(old.Before) - len(strings.TrimLeft(old.Before, " \t"))
+	if 2*(head+tail-indent) < min(len(old.Before), len(fresh.Before))-indent {
+		return
+	}
+	for _, l := range []*diffLine{old, fresh} {
+		text := l.Before
+		l.Before, l.Altered, l.After = text[:head], text[head:len(text)-tail], text[len(text)-tail:]
+	}
 }

@@ -124,8 +124,11 @@ func (r *Report) Write(out io.Writer) error {
 
 // quoted is the findings of one rule or judge.
 type quoted struct {
-	Name     string
-	Findings []*contracts.Assertion
+	// Definition says what a rule looks for.
+	Name, Definition string
+	// Constructive is set for a rule that finds what went well.
+	Constructive bool
+	Findings     []*contracts.Assertion
 }
 
 // Quoted groups the findings by who made them.
@@ -135,6 +138,11 @@ func (r *Report) Quoted() any {
 		i := slices.IndexFunc(all, func(q quoted) bool { return q.Name == a.Author().String() })
 		if i < 0 {
 			i, all = len(all), append(all, quoted{Name: a.Author().String()})
+			for _, rule := range assertions.Rules() {
+				if rule.ID == a.Rule {
+					all[i].Definition, all[i].Constructive = rule.Definition, rule.Assessment == contracts.Constructive
+				}
+			}
 		}
 		all[i].Findings = append(all[i].Findings, a)
 	}

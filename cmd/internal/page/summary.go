@@ -100,6 +100,20 @@ func (s *Summary) FindingRates() any {
 	return ratesOf(rows, 0)
 }
 
+// JudgeRates gives the share of adverse assessments for each rubric and evaluator.
+func (s *Summary) JudgeRates() any {
+	var rows []rate
+	for _, b := range s.Report.Total.Behaviours {
+		for i, rates := range []map[contracts.Assessment]*aggregates.Rate{b.Confirmed, b.Proposed} {
+			if adverse := rates[contracts.Adverse]; adverse != nil && adverse.Value != nil {
+				review, judge := []string{contracts.ReviewConfirmed, contracts.ReviewProposed}[i], b.String()
+				rows = append(rows, rate{adverse, review + ": " + judge, judge, s.To("adverse", judge, "review", review), "bad"})
+			}
+		}
+	}
+	return ratesOf(rows, 0)
+}
+
 // ToolRates gives the failure rates of the tools that were called most.
 func (s *Summary) ToolRates() any {
 	const roomFor = 8
@@ -151,21 +165,32 @@ func (s *Summary) Captured() any {
 	return all
 }
 
-// gap is an observation that some attempts lack.
+// gap is some values, each of which so many attempts lack.
 type gap struct {
-	Name, Href, Reason string
-	Attempts           int
-	Share              *float64
+	Values   []link
+	Reason   string
+	Attempts int
+	Share    *float64
 }
 
-// Gaps lists the observations that are unknown or partial for some attempts, the worst first.
+type link struct{ Name, Href string }
+
+// Gaps lists what is unknown or partial for some attempts, the worst first.
 func (s *Summary) Gaps() any {
 	var all []gap
 	total := s.Report.Total
+	add := func(value link, reason string, attempts int) {
+		if i := slices.IndexFunc(all, func(g gap) bool { return g.Reason == reason && g.Attempts == attempts }); i >= 0 {
+			all[i].Values = append(all[i].Values, value)
+		} else if attempts > 0 {
+			all = append(all, gap{[]link{value}, reason, attempts, new(float64(attempts) / float64(total.Attempts))})
+		}
+	}
+	add(link{"how it ended", s.To("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
 	for _, d := range observations.Definitions() {
 		// Few harnesses write a cost down, and the estimate does not need it.
-		if m := total.Observations[d.Name]; m != nil && m.Lacking > 0 && d.Name != contracts.ReportedCost {
-			all = append(all, gap{named(d.Name), s.To("lacking", d.Name), m.Reason, m.Lacking, new(float64(m.Lacking) / float64(total.Attempts))})
+		if m := total.Observations[d.Name]; m != nil && d.Name != contracts.ReportedCost {
+			add(link{named(d.Name), s.To("lacking", d.Name)}, m.Reason, m.Lacking)
 		}
 	}
 	slices.SortStableFunc(all, func(x, y gap) int { return y.Attempts - x.Attempts })

@@ -24,6 +24,7 @@ func Words() map[string]any {
 
 // Table is one of a report's tables, for a page to lay out.
 type Table struct {
+	Title           string
 	Headers, Footer []string
 	// Numeric says of each column whether it holds numbers.
 	Numeric []bool
@@ -33,7 +34,7 @@ type Table struct {
 // Tables returns the report's tables.
 func (r *Report) Tables() (all []Table) {
 	for _, g := range r.grids(verbatim) {
-		t := Table{Rows: g.rows, Footer: g.footer}
+		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
 		for _, header := range g.headers {
 			name, numeric := strings.CutPrefix(header, ">")
 			t.Headers, t.Numeric = append(t.Headers, name), append(t.Numeric, numeric)

@@ -50,6 +50,8 @@ func (p *Printer) note(indent int, s string, colours ...text.Color) {
 
 // grid is a table whose cells are safe.
 type grid struct {
+	// title is for a page. A terminal does without.
+	title string
 	// headers that start with ">" are those of columns of numbers.
 	headers []string
 	rows    [][]string

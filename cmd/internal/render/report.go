@@ -87,7 +87,7 @@ func (r *Report) grids(escape func(string) string) []*grid {
 	if r.OfCalls() {
 		headers = append(headers, "failure rate, 95%")
 	}
-	totals := r.byGroup(escape, headers, func(g *aggregates.Group) []string {
+	totals := r.byGroup("Totals", escape, headers, func(g *aggregates.Group) []string {
 		cells := []string{humanize.Comma(int64(g.Attempts))}
 		for _, c := range r.columns() {
 			cells = append(cells, c.of(g))
@@ -104,8 +104,8 @@ func (r *Report) grids(escape func(string) string) []*grid {
 }
 
 // byGroup returns a table of numbers with a row for each group.
-func (r *Report) byGroup(escape func(string) string, headers []string, cells func(*aggregates.Group) []string) *grid {
-	table := &grid{}
+func (r *Report) byGroup(title string, escape func(string) string, headers []string, cells func(*aggregates.Group) []string) *grid {
+	table := &grid{title: title}
 	for _, key := range r.By {
 		// A leading mark would make a column of numbers of it.
 		table.headers = append(table.headers, escape(strings.TrimLeft(Line(key), ">")))
@@ -124,7 +124,7 @@ func (r *Report) byGroup(escape func(string) string, headers []string, cells fun
 
 func (r *Report) findings(escape func(string) string) *grid {
 	const roomFor = 6
-	g, groups := &grid{headers: []string{"turns flagged / eligible"}}, []*aggregates.Group{r.Total}
+	g, groups := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}, []*aggregates.Group{r.Total}
 	if len(r.Groups) > 1 && len(r.Groups) <= roomFor {
 		groups = append(slices.Clone(r.Groups), r.Total)
 	}

@@ -41,7 +41,7 @@ func (r *Report) spreads(escape func(string) string) *grid {
 		return nil
 	}
 	headers := []string{"median (quartiles): calls", "output", "est. cost", "duration"}
-	return r.byGroup(escape, headers, func(g *aggregates.Group) (cells []string) {
+	return r.byGroup("A typical attempt", escape, headers, func(g *aggregates.Group) (cells []string) {
 		for _, name := range []string{contracts.ToolCalls, contracts.OutputTokens, contracts.EstimatedCost, contracts.Duration} {
 			cells = append(cells, quartiles(g.Observations[name].Spread, g.Observations[name].Unit))
 		}
@@ -63,7 +63,7 @@ func (r *Report) success(escape func(string) string) *grid {
 	if k > 0 {
 		headers = append(headers, "pass@1", fmt.Sprint("pass@", k), fmt.Sprint("pass^", k), "of tasks")
 	}
-	return r.byGroup(escape, headers, func(g *aggregates.Group) []string {
+	return r.byGroup("Success", escape, headers, func(g *aggregates.Group) []string {
 		verified := g.Rates["verified"]
 		cells := []string{fraction(verified), percent(verified.Value), percents(verified.Interval), fraction(g.Rates["completed"])}
 		switch i := slices.IndexFunc(g.Pass, func(pass aggregates.Pass) bool { return pass.K == k }); {
@@ -79,7 +79,7 @@ func (r *Report) success(escape func(string) string) *grid {
 
 // behaviours is the table of judges' assessments. Those that nobody has reviewed have rows of their own.
 func (r *Report) behaviours(escape func(string) string) *grid {
-	g := &grid{headers: []string{"rubric", "evaluator", "group", "review", ">attempts"}}
+	g := &grid{title: "Judges", headers: []string{"rubric", "evaluator", "group", "review", ">attempts"}}
 	for _, assessment := range contracts.Assessments() {
 		g.headers = append(g.headers, ">"+string(assessment))
 	}

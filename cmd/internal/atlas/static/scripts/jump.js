@@ -5,7 +5,7 @@ import { plainlyClicked } from "./load.js";
  * @param {MouseEvent} click
  */
 export function jumpWithinPage(click) {
-  const href = plainlyClicked(click, 'a[href*="?event="]')?.getAttribute("href");
+  const href = plainlyClicked(click, 'a[href*="?event="]:not([data-afresh])')?.getAttribute("href");
   const url = new URL(href ?? "", location.href);
   const id = url.hash.slice(1);
   const event = href && url.pathname === location.pathname ? document.getElementById(id) : null;

@@ -5,7 +5,10 @@ const fields = "input:not([type=checkbox]), textarea, select";
 function move(by) {
   const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-row]")]);
   const at = rows.findIndex((row) => row.contains(document.activeElement));
-  const row = at < 0 ? rows.find((row) => row.getBoundingClientRect().top > 50) : rows[at + by];
+  const covered = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
+  const inView = (/** @type {HTMLElement} */ row) => row.getBoundingClientRect().bottom > covered && row.getBoundingClientRect().top < innerHeight;
+  // Whoever has scrolled away from the focus goes on from what they see.
+  const row = at >= 0 && inView(rows[at]) ? rows[at + by] : rows.find((row) => row.getBoundingClientRect().bottom > covered);
   row?.focus({ preventScroll: true });
   row?.scrollIntoView({ block: "nearest" });
 }

@@ -1,4 +1,5 @@
 // Keeps a page up to date: when the log has grown, it fetches the page again and changes what differs.
+import { markFound } from "./found.js";
 import { load } from "./load.js";
 import { morph } from "./morph.js";
 
@@ -22,6 +23,7 @@ async function update() {
   const before = last();
   const bottom = before?.getBoundingClientRect().bottom ?? 0;
   morph(main, fresh);
+  markFound();
   if (scrollY > 0 && bottom > 0 && bottom <= innerHeight && last() !== before) last()?.scrollIntoView({ block: "nearest" });
   return "";
 }

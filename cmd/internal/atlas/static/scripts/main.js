@@ -4,9 +4,11 @@ import "./forms.js";
 import "./keys.js";
 import "./live.js";
 import "./tip.js";
+import { markFound } from "./found.js";
 import { jumpWithinPage } from "./jump.js";
 
 document.addEventListener("click", jumpWithinPage);
+markFound(true);
 
 // The queue scrolls by itself, and should show the item in hand.
 const item = document.querySelector(".queue [aria-current]");

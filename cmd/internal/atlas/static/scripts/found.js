@@ -1,0 +1,18 @@
+// Marks the text that was searched for. An update unfolds nothing, as the reader may have folded it again.
+export function markFound(unfold = false) {
+  const steps = document.getElementById("steps");
+  const sought = steps?.dataset.found;
+  if (!steps || !sought || !CSS.highlights) return;
+  const pattern = new RegExp(sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const found = new Highlight();
+  const texts = document.createTreeWalker(steps, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode()) && found.size < 5000; ) {
+    if (text.parentElement?.closest(".links")) continue;
+    for (const { index, 0: match } of text.nodeValue?.matchAll(pattern) ?? []) {
+      found.add(new StaticRange({ startContainer: text, startOffset: index, endContainer: text, endOffset: index + match.length }));
+      const fold = text.parentElement?.closest(".clamp")?.querySelector("input");
+      if (fold && unfold) fold.checked = true;
+    }
+  }
+  CSS.highlights.set("found", found);
+}
