@@ -46,8 +46,11 @@ func gateCommand(a *app) *cobra.Command {
 // gateView answers the gate from the node.
 type gateView struct{ conn *nats.Conn }
 
-func (v gateView) Head(ctx context.Context, key string) (verification.Head, error) {
-	return gates.Head.One(ctx, v.conn, key)
+func (v gateView) Latest(ctx context.Context, key string) (*verification.Run, error) {
+	for run, err := range gates.Latest.Ask(ctx, v.conn, key) {
+		return run, err
+	}
+	return nil, nil
 }
 
 func (v gateView) Run(ctx context.Context, id string) (*verification.Run, error) {
@@ -88,9 +91,16 @@ func (a *gateApp) withGate(act func(ctx context.Context, g *gate.Gate, args []st
 // noRun is what --json prints for a gate without a run.
 var noRun = map[string]any{"runId": nil, "state": verification.Clarifying}
 
+// unplanned returns the refusal of a gate without a run, whose state --json prints all the same.
+func (a *gateApp) unplanned(err error) error {
+	return errors.Join(err, emit(a.app, noRun, func(map[string]any) {}))
+}
+
 // moved prints where a command has left a run. With --json it does so after a refusal too.
 func (a *gateApp) moved(run *verification.Run, err error) error {
-	if run == nil {
+	if errors.Is(err, gate.ErrNoRun) {
+		return a.unplanned(err)
+	} else if run == nil {
 		return err
 	}
 	return errors.Join(err, emit(a.app, run, func(run *verification.Run) {
@@ -162,7 +172,7 @@ func (a *gateApp) planCommand() *cobra.Command {
 		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error {
 			run, err := g.Plan(ctx, o)
 			if run == nil {
-				return errors.Join(err, emit(a.app, noRun, func(map[string]any) {}))
+				return a.unplanned(err)
 			}
 			return a.moved(run, err)
 		}),

@@ -30,6 +30,18 @@ func profileFlag(cmd *cobra.Command, profile *string) {
 	cmd.Flags().StringVar(profile, "profile", "", "the `name` of a profile to use in the place of the contract's own")
 }
 
+// flagsFor returns the flags that another command needs in order to reach the same gate.
+func (a *gateApp) flagsFor(contract string) string {
+	var flags []string
+	if a.data != "" {
+		flags = append(flags, "--data", string(a.target.Folder))
+	}
+	if a.contract != "" {
+		flags = append(flags, "--config", contract)
+	}
+	return shellquote.Join(flags...)
+}
+
 func (a *gateApp) initCommand() *cobra.Command {
 	type drafted struct {
 		gate.Draft
@@ -44,14 +56,10 @@ func (a *gateApp) initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			command := []string{"ebo", "gate", "hook"}
-			if a.data != "" {
-				command = append(command, "--data", site.DataFolder)
+			if a.target.Server != "" {
+				a.warning("the settings name no server, as its URL may hold a password; start Claude Code with EBO_SERVER set, or the hook uses this machine's own log")
 			}
-			if a.contract != "" {
-				command = append(command, "--config", site.Path)
-			}
-			d := drafted{draft, hook.Settings(shellquote.Join(command...))}
+			d := drafted{draft, hook.Settings(strings.TrimSpace("ebo gate hook " + a.flagsFor(site.Path)))}
 			settings, err := json.Marshal(d.Settings, json.Deterministic(true), jsontext.WithIndent("  "))
 			if err != nil {
 				return err
@@ -64,7 +72,7 @@ func (a *gateApp) initCommand() *cobra.Command {
 func (a *gateApp) doctorCommand() *cobra.Command {
 	var profile string
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check the contract; runs and stores nothing", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check the contract and the tool policy; runs and stores nothing", Args: cobra.NoArgs,
 		RunE: a.atSite(func(cmd *cobra.Command, site *gate.Site, _ []string) error {
 			d, err := site.Doctor(cmd.Context(), profile)
 			if err != nil {

@@ -36,13 +36,19 @@ func (a *gateApp) statusCommand() *cobra.Command {
 			} else {
 				err = emit(a.app, run, func(run *verification.Run) { a.print.GateRun(run, gate.Next(run)) })
 			}
-			if err == nil && check && (run == nil || run.State != verification.Complete) {
+			switch elsewhere := run != nil && run.Gate != g.Key; {
+			case err != nil:
+			case check && (run == nil || run.State != verification.Complete):
 				return fmt.Errorf("the task is not %s", verification.Complete)
+			case check && elsewhere:
+				return g.Holds(ctx, "pass the check", run)
+			case elsewhere:
+				a.warning("the run is of " + run.Path + ", and this is the state in which it was last seen there")
 			}
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&check, "check", false, "exit 1 unless the run is COMPLETE")
+	cmd.Flags().BoolVar(&check, "check", false, "exit 1 unless the run is COMPLETE, for the files of this worktree")
 	return cmd
 }
 
@@ -52,7 +58,9 @@ func (a *gateApp) auditCommand() *cobra.Command {
 		Short: "Check the gate's whole hash chain and a run's evidence, and show its history",
 		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, args []string) error {
 			audit, err := g.Audit(ctx, firstOf(args))
-			if err != nil {
+			if errors.Is(err, gate.ErrNoRun) {
+				return a.unplanned(err)
+			} else if err != nil {
 				return err
 			}
 			return emit(a.app, audit, a.print.GateAudit)

@@ -40,7 +40,7 @@ func (a *gateApp) hookCommand() *cobra.Command {
 			if isTerminal(os.Stdin) {
 				return contracts.Usagef("Claude Code runs this command; 'ebo gate init' prints its settings")
 			}
-			h.Contract, h.DataFolder, a.json = a.contract, string(a.target.Folder), true
+			h.Contract, h.DataFolder, h.Flags, a.json = a.contract, string(a.target.Folder), a.flagsFor, true
 			out, err := h.Answer(cmd.Context(), os.Stdin)
 			if err == nil && out != (hook.Output{}) {
 				if err = emit(a.app, out, nil); err == nil {

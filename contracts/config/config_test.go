@@ -138,6 +138,8 @@ func TestRefusals(t *testing.T) {
 		"trials: 1\n---\ntrials: 2":              ":3: a second document",
 		"[1]":                                    ":1: must be a mapping",
 		"{\"trials\": 1,\n\"tasks\": [":          ":2: ",
+		"{\n// why\n\"trials\": 1}":              ":2: JSON has no comments",
+		"/* why */ {\"trials\": 1}":              ":1: JSON has no comments",
 		"tasks: !x y":                            ":1: YAML tags",
 		"tasks: &a [*a]":                         ":1: an alias without an anchor",
 		"<<: 1":                                  ":1: << merges only mappings",

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -44,6 +45,10 @@ func (r *reader) parse(text string) *value {
 	if !r.withinLimits(tokens) {
 		return nil
 	}
+	if comment := commentInJSON(text, tokens); comment != nil {
+		r.fault(comment.Position.Line, "", "JSON has no comments; remove this one")
+		return nil
+	}
 	file, err := parser.Parse(tokens, 0)
 	if cause, ok := errors.AsType[yaml.Error](err); ok && cause.GetToken() != nil {
 		// The library's own message would quote the file, which may hold secrets.
@@ -64,6 +69,19 @@ func (r *reader) parse(text string) *value {
 	default:
 		if root := r.resolve(docs[0].Body); len(r.faults) == 0 {
 			return root
+		}
+	}
+	return nil
+}
+
+// commentInJSON finds a comment in JavaScript's manner. To YAML it would be part of the next field's name, and that field lost.
+func commentInJSON(text string, tokens token.Tokens) *token.Token {
+	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "/") {
+		return nil
+	}
+	for _, t := range tokens {
+		if t.Type == token.StringType && (strings.HasPrefix(t.Value, "//") || strings.HasPrefix(t.Value, "/*")) {
+			return t
 		}
 	}
 	return nil

@@ -143,10 +143,3 @@ func (r *Run) Summary() Summary {
 	}
 	return s
 }
-
-// Head is how a gate stands as of the fact at a position.
-type Head struct {
-	Position uint64 `json:"position"`
-	// Run is the id of the latest run, if there is one.
-	Run string `json:"run"`
-}

@@ -50,7 +50,7 @@ func (g *Gate) Audit(ctx context.Context, id string) (*Audit, error) {
 	if err != nil {
 		return nil, err
 	} else if run == nil {
-		return nil, errNoRun
+		return nil, ErrNoRun
 	}
 	a, err := g.reconcile(ctx, run, 0)
 	if err != nil || a.Verification == nil {
@@ -119,7 +119,7 @@ func (g *Gate) CopyEvidence(ctx context.Context, w io.Writer, id, check, name st
 	case err != nil:
 		return err
 	case run == nil:
-		return errNoRun
+		return ErrNoRun
 	case run.Verification == nil:
 		return fmt.Errorf("%s, and has no evidence", Standing(run))
 	}

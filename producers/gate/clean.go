@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/producers/gate/internal/worktree"
 )
 
 // Clean removes the contract's cleanup roots, and returns those that were there, from the top
@@ -47,12 +49,18 @@ func (s *Site) removable(ctx context.Context, d *Diagnosis) (paths []string, err
 		if missing != nil && !errors.Is(missing, fs.ErrNotExist) {
 			return nil, missing
 		}
-		objection, err := s.objection(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		if objection == "" && missing == nil && resolved != path {
+		objection := s.objection(path)
+		switch {
+		case objection != "" || missing != nil:
+		case resolved != path:
 			objection = "is reached through a link"
+		default:
+			tracked, err := worktree.Tracked(ctx, path)
+			if err != nil {
+				return nil, err
+			} else if tracked != "" {
+				objection = "holds " + s.fromTop(tracked) + ", which git tracks"
+			}
 		}
 		if objection != "" {
 			return nil, fmt.Errorf("%s: cleanup.roots[%d]: %q %s, so nothing is removed; name a folder of the task's own", s.fromTop(s.Path), i, name, objection)
@@ -64,21 +72,19 @@ func (s *Site) removable(ctx context.Context, d *Diagnosis) (paths []string, err
 	return paths, nil
 }
 
-func (s *Site) objection(ctx context.Context, path string) (string, error) {
+// objection says why a path is not the task's own, as far as its name tells.
+func (s *Site) objection(path string) string {
 	data, _ := resolve(s.DataFolder)
+	contract, _ := resolve(s.Path)
 	switch {
 	case !isInside(s.tree.Top, path):
-		return "lies outside the repository", nil
-	case isInside(path, s.Path):
-		return "holds the contract", nil
+		return "lies outside the repository"
+	case isInside(path, s.Path) || isInside(path, contract):
+		return "holds the contract"
 	case slices.Contains(strings.Split(strings.ToLower(s.fromTop(path)), "/"), ".git"):
-		return "is git's own", nil
+		return "is git's own"
 	case s.DataFolder != "" && (isInside(path, data) || isInside(data, path) && !isInside(data, s.tree.Top)):
-		return "holds ebo's data", nil
+		return "holds ebo's data"
 	}
-	tracked, err := s.tree.Tracked(ctx, s.fromTop(path))
-	if tracked != "" {
-		return "holds " + tracked + ", which git tracks", nil
-	}
-	return "", err
+	return ""
 }

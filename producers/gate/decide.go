@@ -35,7 +35,7 @@ func (g *Gate) answer(ctx context.Context, a Answer, command, subject string, aw
 		if err := personal(a.By, command); err != nil {
 			return nil, err
 		}
-		if err := g.holds(ctx, command, run); err != nil {
+		if err := g.Holds(ctx, command, run); err != nil {
 			return nil, err
 		}
 		if _, err := g.reconcile(ctx, run, run.After); err != nil {
@@ -54,8 +54,8 @@ func (g *Gate) answer(ctx context.Context, a Answer, command, subject string, aw
 	}, awaiting)
 }
 
-// holds fails unless this tree has the very files that a run verified. So what CI has verified can be approved from another clone.
-func (g *Gate) holds(ctx context.Context, command string, run *verification.Run) error {
+// Holds fails unless this tree has the very files that a run verified. So what CI has verified can be approved from another clone.
+func (g *Gate) Holds(ctx context.Context, command string, run *verification.Run) error {
 	change, err := g.change(ctx, run)
 	if change != "" {
 		return fmt.Errorf("cannot %s: this worktree is not what run %s verified at %s: %s", command, run.ID, run.Path, change)

@@ -52,7 +52,7 @@ type Draft struct {
 func (s *Site) Draft() (d Draft, err error) {
 	dir := filepath.Dir(s.Path)
 	root := dir
-	if filepath.Base(dir) == filepath.Dir(ContractFile) {
+	if filepath.Base(dir) == folder {
 		root = filepath.Dir(dir)
 	}
 	c := draftContract(root)
@@ -62,7 +62,7 @@ func (s *Site) Draft() (d Draft, err error) {
 		err = d.create(s.Path, append(contract, '\n'))
 	}
 	if err == nil {
-		err = d.create(filepath.Join(root, PolicyFile), draftPolicy)
+		err = d.create(s.policy(), draftPolicy)
 	}
 	return d, err
 }

@@ -48,7 +48,7 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 		return nil, err
 	} else if a.State != verification.Complete {
 		return nil, refusal("export", a.Run)
-	} else if err := g.holds(ctx, "export", a.Run); err != nil {
+	} else if err := g.Holds(ctx, "export", a.Run); err != nil {
 		return nil, err
 	}
 	o.About = []string{a.ID, a.Source.Commit, a.Baseline.Commit}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os/user"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,8 @@ const maxReason = 4 << 10
 
 // View is what the gate reads of its view. Each answer reflects every fact that was acknowledged before it.
 type View interface {
-	Head(ctx context.Context, gate string) (verification.Head, error)
+	// Latest returns nil for a gate without a run.
+	Latest(ctx context.Context, gate string) (*verification.Run, error)
 	// Run takes an id or a prefix of one.
 	Run(ctx context.Context, id string) (*verification.Run, error)
 }
@@ -45,7 +47,8 @@ func Open(site *Site, log *streams.Log, view View) (*Gate, error) {
 	return &Gate{Site: site, Key: key, log: log, view: view}, err
 }
 
-var errNoRun = errors.New("no run has been planned here; 'ebo gate plan approved --by human' plans one")
+// ErrNoRun refuses a command in a gate that is CLARIFYING.
+var ErrNoRun = errors.New("no run has been planned here; 'ebo gate plan approved --by human' plans one")
 
 // decision returns the step that a run is to make, or nil for none. It may be asked several times.
 type decision func(run *verification.Run) (*verification.Step, error)
@@ -81,10 +84,7 @@ func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *ve
 
 func (g *Gate) lookUp(ctx context.Context, id string) (*verification.Run, error) {
 	if id == "" {
-		head, err := g.view.Head(ctx, g.Key)
-		if id = head.Run; id == "" || err != nil {
-			return nil, err
-		}
+		return g.view.Latest(ctx, g.Key)
 	}
 	return g.view.Run(ctx, id)
 }
@@ -119,7 +119,7 @@ func stepTo(state verification.State, by verification.Actor, reason string) *ver
 // Refresh records what has happened to a run without the gate: a change to what it is
 // bound to, or the death of the process that ran its checks.
 func (g *Gate) Refresh(ctx context.Context, id string) (*verification.Run, error) {
-	return g.advance(ctx, id, func(run *verification.Run) (*verification.Step, error) {
+	notice := func(run *verification.Run) (*verification.Step, error) {
 		if run == nil || run.Gate != g.Key || !run.State.Leads(verification.Stale) {
 			return nil, nil
 		}
@@ -132,7 +132,16 @@ func (g *Gate) Refresh(ctx context.Context, id string) (*verification.Run, error
 			return stepTo(verification.Blocked, verification.Gate, interrupted), nil
 		}
 		return nil, nil
-	})
+	}
+	// Mostly nothing has happened, and one question is enough.
+	run, err := g.lookUp(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if step, err := notice(run); step == nil || err != nil {
+		return run, err
+	}
+	return g.advance(ctx, id, notice)
 }
 
 // from refreshes a run, and lets decide move it if it is in one of some states.
@@ -146,12 +155,10 @@ func (g *Gate) from(ctx context.Context, id, command string, decide decision, st
 func only(command string, decide decision, states ...verification.State) decision {
 	return func(run *verification.Run) (*verification.Step, error) {
 		if run == nil {
-			return nil, errNoRun
+			return nil, ErrNoRun
 		}
-		for _, state := range states {
-			if run.State == state {
-				return decide(run)
-			}
+		if slices.Contains(states, run.State) {
+			return decide(run)
 		}
 		return nil, refusal(command, run)
 	}

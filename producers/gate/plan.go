@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,7 +84,7 @@ func (g *Gate) freeze(ctx context.Context, profile string) (*frozen, error) {
 
 // others leaves out of some paths the files that are written in order to plan.
 func (g *Gate) others(paths, contextFiles []string) []string {
-	for _, own := range append([]string{g.Path, filepath.Join(filepath.Dir(g.Path), filepath.Base(PolicyFile))}, contextFiles...) {
+	for _, own := range append([]string{g.Path, g.policy()}, contextFiles...) {
 		if own, err := resolve(own); err == nil {
 			paths = slices.DeleteFunc(paths, func(path string) bool { return path == g.fromTop(own) })
 		}

@@ -12,12 +12,14 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate/internal/worktree"
+	"github.com/ebo/ebo/producers/guard"
 )
 
 // The usual places of the gate's files, from the folder that they are about.
 const (
-	ContractFile = ".codex/verification.json"
-	PolicyFile   = ".codex/tool-policy.json"
+	ContractFile = folder + "/verification.json"
+	PolicyFile   = folder + "/tool-policy.json"
+	folder       = ".codex"
 )
 
 // ErrNoContract says that a site has no contract.
@@ -35,29 +37,40 @@ type Site struct {
 // Find returns the site of the named contract. Without a name, that is the nearest
 // [ContractFile] from a folder up to the top of its working tree, or else the one at the top.
 func Find(ctx context.Context, dir, contract string) (*Site, error) {
+	name := ContractFile
 	if contract != "" {
-		dir = filepath.Dir(contract)
+		// That folder may be a link, or not there yet. Either way the one above it is the contract's "..".
+		if dir, name = filepath.Dir(contract), filepath.Base(contract); filepath.Base(dir) == folder {
+			dir, name = filepath.Dir(dir), filepath.Join(folder, name)
+		}
 	}
-	dir, err := resolve(dir)
+	resolved, err := resolve(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no folder %s", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	tree, err := worktree.Find(ctx, resolved)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := worktree.Find(ctx, dir)
-	if err != nil {
-		return nil, err
+	s := &Site{Path: filepath.Join(resolved, name), tree: tree}
+	if contract == "" {
+		s.Path = s.nearest(resolved, ContractFile)
 	}
-	if contract != "" {
-		return &Site{Path: filepath.Join(dir, filepath.Base(contract)), tree: tree}, nil
-	}
-	if dir = Nearest(dir, ContractFile); !isInside(tree.Top, dir) {
-		dir = tree.Top
-	}
-	// The folder of the contract may be a link, and its root starts from where that leads.
-	if resolved, err := resolve(filepath.Join(dir, filepath.Dir(ContractFile))); err == nil {
-		return &Site{Path: filepath.Join(resolved, filepath.Base(ContractFile)), tree: tree}, nil
-	}
-	return &Site{Path: filepath.Join(dir, ContractFile), tree: tree}, nil
+	return s, nil
 }
+
+// nearest returns the path of a file from a folder up to the top of the tree, or else where it would be at the top.
+func (s *Site) nearest(dir, file string) string {
+	if dir = Nearest(dir, file); !isInside(s.tree.Top, dir) {
+		dir = s.tree.Top
+	}
+	return filepath.Join(dir, file)
+}
+
+// policy returns the path of the tool policy that belongs to the contract.
+func (s *Site) policy() string { return s.nearest(filepath.Dir(s.Path), PolicyFile) }
 
 // Nearest returns the first folder from dir upwards that has a file, or nothing.
 func Nearest(dir, file string) string {
@@ -104,7 +117,7 @@ func (s *Site) read(profile string) (*Diagnosis, error) {
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, verification.MaxContract+1))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; the contract is a file, such as %s", err, ContractFile)
 	}
 	d := &Diagnosis{Status: "passed", Path: s.Path}
 	if d.Contract, d.Warnings, err = verification.Parse(s.fromTop(s.Path), data, profile); err != nil {
@@ -117,7 +130,7 @@ func (s *Site) read(profile string) (*Diagnosis, error) {
 	return d, nil
 }
 
-// Doctor checks the contract, and that its cleanup roots are safe to remove.
+// Doctor checks the contract, that its cleanup roots are safe to remove, and the tool policy if there is one.
 func (s *Site) Doctor(ctx context.Context, profile string) (*Diagnosis, error) {
 	d, err := s.read(profile)
 	if err != nil {
@@ -126,7 +139,10 @@ func (s *Site) Doctor(ctx context.Context, profile string) (*Diagnosis, error) {
 	if _, err := s.removable(ctx, d); err != nil {
 		return nil, err
 	}
-	if filepath.Base(d.Root) == filepath.Dir(ContractFile) {
+	if _, err := guard.LoadRules(s.tree.Top, s.policy()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if filepath.Base(d.Root) == folder {
 		d.Warnings = append(d.Warnings, fmt.Sprintf(`checks will run in %s; "root": ".." is the folder above it`, s.fromTop(d.Root)))
 	}
 	return d, nil
@@ -151,7 +167,11 @@ func (s *Site) key() (string, error) {
 }
 
 func (s *Site) snapshot(ctx context.Context, c *verification.Contract) (worktree.Snapshot, error) {
-	leaveOut := []string{filepath.Join(s.root(c), c.StateDir)}
+	var leaveOut []string
+	// Git names a file by where it really is.
+	if state, err := resolve(filepath.Join(s.root(c), c.StateDir)); err == nil && !isInside(state, s.tree.Top) {
+		leaveOut = append(leaveOut, state)
+	}
 	if data, err := resolve(s.DataFolder); err == nil && !isInside(data, s.tree.Top) && s.DataFolder != "" {
 		leaveOut = append(leaveOut, data)
 	}

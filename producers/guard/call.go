@@ -84,8 +84,8 @@ func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 		case a.State == guarded.Started:
 			// An earlier Do could not record its result.
 			err = s.move(ctx, id, guarded.Lost, nil)
-		case a.State == guarded.Ready && wanted.Effect != Allow && wanted.Effect != Approve:
-			// The policy has changed since the call was requested.
+		case a.State == guarded.Ready && wanted.Effect != Allow && (wanted.Effect != Approve || a.Effect != Approve && a.DecidedBy == ""):
+			// The policy has become stricter since the call was requested.
 			err = s.move(ctx, id, guarded.Forbidden, func(a *Action) { a.Verdict = wanted.Verdict })
 		case a.State == guarded.Ready:
 			return s.execute(ctx, id, call)

@@ -11,6 +11,7 @@
 // A call is on disk as started before it runs. So when a session is opened again after a crash,
 // no call runs twice unless a person says so. The folder example holds a whole program.
 //
-// [Processes] and [Docker] start your own program a second time, as a keeper that ends the tool if
-// you are killed. That takes over before main runs, but the init functions of other packages may run in it.
+// [Processes] and [Docker] start your own program a second time, as a keeper that ends the tool, or
+// Docker's client, if you are killed. That takes over before main runs, but the init functions of other
+// packages may run in it. A container may outlive its client; 'docker ps --filter name=ebo-' finds it.
 package guard

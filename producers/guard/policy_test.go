@@ -16,7 +16,7 @@ const policy = `
 rules:
   - {id: dry, effect: allow, toolIds: [Bash], commands: [git push --dry-run], reason: r}
   - {id: never, effect: block, toolIds: ["*"], commands: [git push, rm -rf], reason: r}
-  - {id: secrets, effect: block, toolIds: ["*"], paths: ["**/.env", "vault/"], reason: r}
+  - {id: secrets, effect: block, toolIds: ["*"], paths: ["**/.env", "vault/", "~/.ssh/**"], reason: r}
   - {id: ask, effect: approve, toolIds: [Bash], commands: ["npm publish"], reason: r}
   - {id: plain, effect: allow, toolIds: [Bash], commands: [git, echo, cat, rm, "go test", "["], reason: r}
   - {id: source, effect: Allow, toolIds: [Write, Bash], paths: ["src/**"], reason: r}
@@ -53,7 +53,7 @@ func TestCommandsAreJudgedOneByOne(t *testing.T) {
 			strings.Repeat("(", 100_000),
 		},
 		"ask":       {"npm publish", "echo && npm --silent publish"},
-		"secrets":   {"cat .env", "cat < app/.env", "echo > .ENV", "rm vault", "cat src/../vault/key"},
+		"secrets":   {"cat .env", "cat < app/.env", "echo > .ENV", "rm vault", "cat src/../vault/key", "cat .env*", "git --file=.env", `cat "$HOME/.ssh/id"`, "cat $PWD/vault/key"},
 		DefaultDeny: {"curl x", "git status; curl x", "go vet", "./git status", "PATH=. git status", "export PATH=.", "echo > other", "echo > src/$x", "echo > src/../a", ""},
 	} {
 		for _, line := range lines {

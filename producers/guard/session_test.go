@@ -140,6 +140,20 @@ func TestAResultThatComesAfterATakeOverIsNotRepeated(t *testing.T) {
 	r.do(resumed, "1", "allow", "blocked by the rule newer", 1)
 }
 
+type askAll struct{}
+
+func (askAll) Judge(Call) Verdict { return Verdict{Effect: Approve, Rule: "newer"} }
+
+func TestACallThatHadNotStartedSkipsNoNewApproval(t *testing.T) {
+	r := newRig(t)
+	s := r.inTurn()
+	allowed, err := Call{ID: "1", Tool: "allow", Arguments: []byte(`{"a":"private argument"}`)}.Action(Verdict{Effect: Allow})
+	logtest.Check(t, err)
+	logtest.Check(t, s.record(t.Context(), func(state guarded.Session) (*guarded.Entry, error) { return state.Request(allowed) }))
+	r.options.Policy = askAll{}
+	r.do(r.open(), "1", "allow", "blocked by the rule newer", 0)
+}
+
 func TestCallsAtOnceEachRunOnce(t *testing.T) {
 	r := newRig(t)
 	s := r.inTurn()

@@ -14,11 +14,18 @@ import (
 
 // The tables have digits, which the rest of the view leaves to them.
 const (
-	heads    store.Table[verification.Head] = '1' // gate
-	runs     store.Table[verification.Run]  = '2' // run
-	sessions store.Table[guarded.Session]   = '3' // session
-	actions  store.Table[guarded.Action]    = '4' // session, action
+	heads    store.Table[head]             = '1' // gate
+	runs     store.Table[verification.Run] = '2' // run
+	sessions store.Table[guarded.Session]  = '3' // session
+	actions  store.Table[guarded.Action]   = '4' // session, action
 )
+
+// head is how a gate stands as of the fact at a position.
+type head struct {
+	Position uint64
+	// Run is the id of the latest run, if there is one.
+	Run string
+}
 
 // Version changes whenever the same log would give other tables.
 func Version() string {
@@ -39,25 +46,25 @@ func Apply(b *store.Batch, m *streams.Message) {
 }
 
 func applyStep(b *store.Batch, gate string, m *streams.Message) {
-	head, _ := heads.Get(b, gate)
-	if m.Position <= head.Position {
+	at, _ := heads.Get(b, gate)
+	if m.Position <= at.Position {
 		return // it is seen again after a crash
 	}
 	if s, ok := streams.Fact[verification.Step](m, verification.Fact); ok && m.Chained() {
-		if s.Plan != nil && open(b, gate, head, &s) {
-			head.Run = s.Run
+		if s.Plan != nil && open(b, gate, at, &s) {
+			at.Run = s.Run
 		} else if run, known := runs.Get(b, s.Run); s.Plan == nil && known && run.Gate == gate && run.Apply(&s) == nil {
 			runs.Set(b, run.ID, run)
 		}
 	}
-	head.Position = m.Position
-	heads.Set(b, gate, head)
+	at.Position = m.Position
+	heads.Set(b, gate, at)
 }
 
 // open adds a run, unless its id is taken or the gate has an active one.
-func open(b *store.Batch, gate string, head verification.Head, s *verification.Step) bool {
-	run, err := verification.Open(s, gate, head.Position)
-	latest, _ := runs.Get(b, head.Run)
+func open(b *store.Batch, gate string, at head, s *verification.Step) bool {
+	run, err := verification.Open(s, gate, at.Position)
+	latest, _ := runs.Get(b, at.Run)
 	if _, taken := runs.Get(b, s.Run); err != nil || taken || latest.State.Active() {
 		return false
 	}

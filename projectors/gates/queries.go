@@ -26,8 +26,8 @@ const (
 	Full streams.Query[string, *verification.Run] = contracts.QuerySubjects + "gate-runs-full"
 	// Run gives one run in full.
 	Run streams.Query[string, *verification.Run] = verification.RunQuery
-	// Head gives a gate's latest run and last fact.
-	Head streams.Query[string, verification.Head] = contracts.QuerySubjects + "gate-head"
+	// Latest gives a gate's latest run in full, if it has one.
+	Latest streams.Query[string, *verification.Run] = contracts.QuerySubjects + "gate-latest"
 	// Sessions gives the recorded sessions of the run with exactly this id, or without one all.
 	Sessions streams.Query[string, guarded.Session] = contracts.QuerySubjects + "gate-sessions"
 	// Actions gives a session's tool calls, or without one the pending calls of all sessions.
@@ -55,9 +55,12 @@ func Serve(s *streams.Service, p *projectors.Pipeline, view string) error {
 			}
 			return rows.Add(&run)
 		}),
-		projectors.Answer(s, p, view, Head, func(_ context.Context, views projectors.Views, gate string, rows streams.Rows[verification.Head]) error {
-			head, _ := heads.Get(views[view], gate)
-			return rows.Add(head)
+		projectors.Answer(s, p, view, Latest, func(_ context.Context, views projectors.Views, gate string, rows streams.Rows[*verification.Run]) error {
+			at, _ := heads.Get(views[view], gate)
+			if run, known := runs.Get(views[view], at.Run); known {
+				return rows.Add(&run)
+			}
+			return nil
 		}),
 		projectors.Answer(s, p, view, Sessions, func(_ context.Context, views projectors.Views, run string, rows streams.Rows[guarded.Session]) error {
 			return rows.AddAll(slices.Values(sessionsOf(views[view], run)))

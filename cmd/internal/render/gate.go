@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -79,9 +80,17 @@ func (p *Printer) GateRun(r *verification.Run, next string) {
 	facts := &grid{headers: []string{"", ""}}
 	facts.add("project", Line(r.Contract.Project))
 	facts.add("intent", Line(r.Contract.Task.Intent))
+	list := func(name string, items []string) {
+		if len(items) > 0 {
+			facts.add(name, fit(strings.Join(items, ", "), 300))
+		}
+	}
+	list("in scope", r.Contract.Task.Scope.InScope)
+	list("out of scope", r.Contract.Task.Scope.OutOfScope)
 	facts.add("contract", Line(fmt.Sprintf("%.12s %s", r.ContractDigest, r.Contract.Profile)))
 	if s := r.Source; s != nil {
 		facts.add("source", Line(fmt.Sprintf("commit %.12s, and %s changed or untracked", cmp.Or(s.Commit, "none"), Count(s.Changed, "file"))))
+		list("changed", slices.Sorted(maps.Keys(s.Files)))
 	}
 	if len(r.Context) > 0 {
 		facts.add("context", fmt.Sprintf("%s, in %s", short(r.ContextHash, 12), Count(len(r.Context), "snapshot")))
@@ -124,10 +133,14 @@ func (p *Printer) GateAudit(a *gate.Audit) {
 	p.Say("\nThe state agrees with the facts. Checked: the gate's chain of %s, and %s of evidence.", Count(a.Checked, "fact"), Count(a.Files, "file"))
 }
 
-// GateRuns lists runs.
+// GateRuns lists runs. Where they are of several gates, each has the name of its folder too.
 func (p *Printer) GateRuns(all []verification.Summary) {
+	several := slices.ContainsFunc(all, func(r verification.Summary) bool { return r.Gate != all[0].Gate })
 	g := &grid{headers: []string{"run", "opened", "project", "state", ">checks passed", "why"}}
 	for _, r := range all {
+		if folder := filepath.Base(strings.TrimSuffix(filepath.Dir(r.Path), filepath.Dir(gate.ContractFile))); several && folder != r.Project {
+			r.Project += " in " + folder
+		}
 		passed := ""
 		if r.Passed.Known {
 			passed = fmt.Sprintf("%d of %d", r.Passed.N, r.Checks)

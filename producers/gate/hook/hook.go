@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -36,9 +37,11 @@ const (
 type Hook struct {
 	// Connect is called once the log is needed.
 	Connect func(context.Context) (*streams.Log, gate.View, error)
-	// Contract and Policy name those files. By default they are the nearest from the project's folder upwards.
+	// Contract and Policy name those files, from the project's folder. By default they are the nearest from there upwards.
 	Contract, Policy string
 	DataFolder       string
+	// Flags returns what the agent must add to a command of the gate, for it to reach that of this contract.
+	Flags func(contract string) string
 	// Wait is how long a call that needs approval is held, before it is denied for now.
 	Wait time.Duration
 	// Grant has an allowed call skip Claude Code's own prompt for permission.
@@ -58,6 +61,14 @@ type input struct {
 
 // project returns the folder in which Claude Code was started. The agent may have moved since.
 func (in *input) project() string { return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), in.Dir) }
+
+// inProject returns where a named file is, or nothing without a name.
+func (in *input) inProject(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(in.project(), name)
+}
 
 // Output is what the hook prints. The empty one leaves everything to Claude Code.
 type Output struct {

@@ -24,7 +24,7 @@ const pollEvery = 100 * time.Millisecond
 
 // beforeTool touches neither git nor a view, so no import or rebuild holds up a call.
 func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
-	policy, err := h.policy(in.project())
+	policy, err := h.policy(in)
 	if err != nil {
 		return Output{}, err
 	}
@@ -57,10 +57,10 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	return Output{Permission: &permission{preToolUse, decision, reason}}, nil
 }
 
-func (h *Hook) policy(project string) (*guard.Rules, error) {
-	root, file := project, h.Policy
+func (h *Hook) policy(in *input) (*guard.Rules, error) {
+	root, file := in.project(), in.inProject(h.Policy)
 	if file == "" {
-		root = cmp.Or(gate.Nearest(project, gate.PolicyFile), project)
+		root = cmp.Or(gate.Nearest(root, gate.PolicyFile), root)
 		file = filepath.Join(root, gate.PolicyFile)
 	}
 	rules, err := guard.LoadRules(root, file)

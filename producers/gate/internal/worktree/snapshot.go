@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -87,7 +88,7 @@ func (t Tree) status(ctx context.Context, leaveOut []string) (commit string, pat
 
 // unwatched lists the files that git was told not to look at, other than those a sparse checkout lacks.
 func (t Tree) unwatched(ctx context.Context) (paths []string, err error) {
-	out, err := git(ctx, t.Top, "ls-files", "-v", "-z")
+	out, err := git(ctx, t.Top, "ls-files", "-v", "-z", "--recurse-submodules")
 	for entry := range strings.SplitSeq(out, "\x00") {
 		switch tag, path, _ := strings.Cut(entry, " "); tag {
 		case "h":
@@ -152,11 +153,17 @@ func Difference(before, now verification.Source) string {
 	return "the source changed (" + Some(slices.Sorted(maps.Keys(all))) + ")"
 }
 
-// Some names the first few of some paths.
+// Some names the first few of some paths, in quotes where one would not fit in a line of text.
 func Some(paths []string) string {
 	const shown = 5
-	if len(paths) <= shown {
-		return strings.Join(paths, ", ")
+	names := slices.Clone(paths[:min(len(paths), shown)])
+	for i, name := range names {
+		if !strconv.CanBackquote(name) {
+			names[i] = strconv.Quote(name)
+		}
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
+	if len(paths) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-shown)
 }

@@ -21,8 +21,9 @@ func TestWhatChangesASnapshot(t *testing.T) {
 			t.Fatalf("%s: %v: %s", script, err, out)
 		}
 	}
-	shell(`git init -q; mkdir state sub; echo build >.gitignore; for f in a b c d state/tracked sub/a; do echo 1 >$f; done
-		(cd sub; git init -q; commit); commit 2>/dev/null; git config status.showUntrackedFiles no; git config diff.ignoreSubmodules all
+	shell(`git init -q; mkdir state sub module; echo build >.gitignore; for f in a b c d state/tracked sub/a module/a; do echo 1 >$f; done
+		(cd sub; git init -q; commit); (cd module; git init -q; commit; git update-index --assume-unchanged a)
+		git submodule add -q ./module module; commit 2>/dev/null; git config status.showUntrackedFiles no; git config diff.ignoreSubmodules all
 		git update-index --assume-unchanged b; git update-index --skip-worktree c`)
 	tree, err := Find(t.Context(), filepath.Join(dir, "state"))
 	if err != nil {
@@ -51,7 +52,8 @@ func TestWhatChangesASnapshot(t *testing.T) {
 		{"echo 1 >state-of-things", "state-of-things"},
 		{"echo 2 >sub/a", "sub"},
 		{"echo 3 >sub/a", "sub"},
-		{`echo 1 >"$(printf 'two\nlines')"`, "two\nlines"},
+		{`echo 1 >"$(printf 'two\nlines')"`, `"two\nlines"`},
+		{"echo 2 >module/a", "module/a"},
 	} {
 		shell("unset GIT_INDEX_FILE\n" + c.script)
 		now, err := tree.Snapshot(t.Context(), filepath.Join(tree.Top, "state"))

@@ -62,11 +62,14 @@ func (t Tree) ID() (string, error) {
 	return string(id), err
 }
 
-// Tracked returns a file that git tracks at or below a path from the top, if there is one.
-func (t Tree) Tracked(ctx context.Context, path string) (string, error) {
-	out, err := git(ctx, t.Top, "ls-files", "-z", "--", ":(literal)"+filepath.ToSlash(path))
-	first, _, _ := strings.Cut(out, "\x00")
-	return first, err
+// Tracked returns a file that git tracks at or below a path, if there is one. It asks the repository
+// that holds the path, which may be a submodule.
+func Tracked(ctx context.Context, path string) (string, error) {
+	out, err := git(ctx, filepath.Dir(path), "ls-files", "-z", "--", ":(literal)"+filepath.Base(path))
+	if first, _, _ := strings.Cut(out, "\x00"); first != "" {
+		return filepath.Join(filepath.Dir(path), first), err
+	}
+	return "", err
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
@@ -76,7 +79,7 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
 	})
 	// No cache may vouch for a file. Git starts nothing that outlives it here, so it needs no keeper, which a hook has no time for.
-	settings := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.checkStat=default"}
+	settings := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true"}
 	result := process.Run(ctx, process.Command{
 		Path: "git", Args: append(settings, args...), Dir: dir, Env: env, Timeout: 10 * time.Minute, MaxOutput: 256 << 20, Foreground: true,
 	})

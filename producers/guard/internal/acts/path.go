@@ -55,9 +55,25 @@ func (f Files) Is(a Act, at Place) bool {
 // before or after its links are followed, and in any letter case.
 func (f Files) MayBe(a Act, at Place) bool {
 	root := resolve(at.Root, maxSteps)
-	return a.Opaque || slices.ContainsFunc(append([]string{a.Path}, a.Words...), func(name string) bool {
-		return name != "" && (f.holds(f.anyCase, at.Root, filepath.Clean(at.join(name))) || f.holds(f.anyCase, root, resolve(at.join(name), maxSteps)))
+	return a.Opaque || slices.ContainsFunc(a.names(), func(name string) bool {
+		return f.holds(f.anyCase, at.Root, filepath.Clean(at.join(name))) || f.holds(f.anyCase, root, resolve(at.join(name), maxSteps))
 	})
+}
+
+// names returns what in an act could be a file: a word, or its value as in --file=NAME. An
+// unknown part may be empty, as in .env*, or be the home folder, as in $HOME/.ssh.
+func (a Act) names() (all []string) {
+	for _, word := range append([]string{a.Path}, a.Words...) {
+		_, value, _ := strings.Cut(word, "=")
+		for _, name := range []string{word, value} {
+			all = append(all, name, strings.ReplaceAll(name, hole, ""))
+			if rest, unknown := strings.CutPrefix(name, hole+"/"); unknown {
+				all = append(all, "~/"+rest, rest)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(name string) bool { return name == "" })
 }
 
 func (f Files) holds(expression *regexp.Regexp, root, path string) bool {
