@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/config"
 )
@@ -106,11 +103,8 @@ func Check(path string) (*Report, error) {
 	if err := config.Load(path, &whole, nil); err != nil {
 		return nil, err
 	}
-	canonical, err := json.Marshal(whole)
-	if err == nil {
-		err = (*jsontext.Value)(&canonical).Canonicalize()
-	}
-	report.Request, report.Measure, report.Policy, report.manifests = Digest(canonical), r.Measure, &r.Policy, [2]string{r.Left.Manifest, r.Right.Manifest}
+	digest, err := canonicalDigest(whole)
+	report.Request, report.Measure, report.Policy, report.manifests = digest, r.Measure, &r.Policy, [2]string{r.Left.Manifest, r.Right.Manifest}
 	return report, err
 }
 

@@ -53,6 +53,8 @@ type Plan struct {
 	Request Request `json:"request"`
 	// Gates holds, for each comparison, the reports on the pairs that it allows. One that has none allows any.
 	Gates [][]Gated `json:"gates"`
+	// Assertions are those of the request's files, with their reviews.
+	Assertions []Assertion `json:"assertions"`
 	// Files are those that the request names, other than bundles.
 	Files []File `json:"files"`
 	// Notes say what of the request is not used.
@@ -91,7 +93,7 @@ func Load(path string) (*Plan, error) {
 	}
 	for _, c := range r.Comparisons {
 		gates, err := l.gates(c)
-		if err != nil {
+		if err = cmp.Or(err, l.unpooled(c)); err != nil {
 			return nil, err
 		}
 		plan.Gates = append(plan.Gates, gates)

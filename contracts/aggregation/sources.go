@@ -12,18 +12,16 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Sources names run bundles, and what the observatory derived from them.
 type Sources struct {
-	Root         string    `json:"corpusRoot"`
-	Index        string    `json:"corpusIndex"`
-	Observations []Derived `json:"observationSets"`
-	Assertions   []Derived `json:"assertions"`
-	Calibrations []struct {
-		Selection string `json:"selection"`
-		History   string `json:"history"`
-	} `json:"calibrations"`
+	Root         string        `json:"corpusRoot"`
+	Index        string        `json:"corpusIndex"`
+	Observations []Derived     `json:"observationSets"`
+	Assertions   []Derived     `json:"assertions"`
+	Calibrations []Calibration `json:"calibrations"`
 }
 
 // Derived is a file that was made from a bundle.
@@ -34,6 +32,15 @@ type Derived struct {
 
 // Digest writes the SHA-256 of some bytes as requests and reports do.
 func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// canonicalDigest is how the observatory names a document: by the digest of its JSON in the form of RFC 8785.
+func canonicalDigest(document any) (string, error) {
+	data, err := json.Marshal(document)
+	if err == nil {
+		err = (*jsontext.Value)(&data).Canonicalize()
+	}
+	return Digest(data), err
+}
 
 func digestFile(path string) (string, error) {
 	file, err := os.Open(path)
@@ -86,10 +93,13 @@ func (l *loader) sources(s *Sources) error {
 	if len(s.Observations) > 0 {
 		l.Notes = append(l.Notes, "Observations are derived again from the bundles, so the files of observationSets are not read.")
 	}
-	if len(s.Assertions)+len(s.Calibrations) > 0 {
-		l.Notes = append(l.Notes, "The files of assertions and calibrations are not counted, as their citations are not of ebo's events.")
+	if len(s.Assertions) > 0 {
+		l.Notes = append(l.Notes, "An assertion's citations are found among its bundle's records. The observatory's own events, and so its dataset's digest, are not checked.")
 	}
-	return nil
+	if err := l.assertions(s.Assertions); err != nil {
+		return err
+	}
+	return l.calibrations(s.Calibrations)
 }
 
 // index returns the bundles that the corpus index lists, if there is one.

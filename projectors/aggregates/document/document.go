@@ -49,6 +49,8 @@ type Lineage struct {
 	// Projectors holds the version of each, which changes whenever the same log would give other numbers.
 	Projectors map[string]string `json:"projectors"`
 	Attempts   []Input           `json:"attempts"`
+	// Assertions are those that the request names, each with its review.
+	Assertions []aggregation.Assertion `json:"assertions,omitempty"`
 }
 
 // Input is an attempt that a document took into account.
@@ -81,7 +83,7 @@ func Build(ctx context.Context, conn *nats.Conn, plan *aggregation.Plan) (*Docum
 	}
 	d := &Document{
 		Schema: Schema, Request: plan.Request, Limitations: append(limitations[:len(limitations):len(limitations)], plan.Notes...),
-		Lineage: Lineage{Request: digest(plan.Request), Files: plan.Files, Prices: digest(prices)},
+		Lineage: Lineage{Request: digest(plan.Request), Files: plan.Files, Prices: digest(prices), Assertions: plan.Assertions},
 	}
 	for p, err := range pieces.Ask(ctx, conn, plan) {
 		switch {

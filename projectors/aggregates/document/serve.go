@@ -41,6 +41,7 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 			versions[status.Name] = status.Version
 		}
 		b := &builder{Plan: plan, views: views, events: ev, add: rows.Add, filter: contracts.Filter{Where: where(plan.Request.Where)}, policy: aggregates.All}
+		b.judged = judged(plan.Assertions)
 		if plan.Request.Policy == aggregation.LatestAttempt {
 			b.policy = aggregates.Latest
 		}
@@ -62,6 +63,8 @@ type builder struct {
 	policy aggregates.Policy
 	// runs holds what a gate knows each attempt by.
 	runs map[string]run
+	// judged holds what the request's assertions make of each session.
+	judged map[string][]brief.Judged
 }
 
 type run struct {
@@ -78,7 +81,7 @@ func (b *builder) attempts(yield func(*brief.Brief) bool) {
 			a.Condition = strings.TrimPrefix(a.Condition, a.Harness+"/"+model)
 			a.Labels = slices.DeleteFunc(a.Labels, func(l brief.Label) bool { return l.Key == "runtime" || l.Key == "declared_model" })
 		}
-		if !yield(a) {
+		if b.addJudged(a); !yield(a) {
 			return
 		}
 	}

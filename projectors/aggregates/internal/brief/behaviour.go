@@ -59,6 +59,9 @@ const (
 	NotReviewed = "the proposal is not reviewed"
 )
 
+// Abstained is the problem of a [Judged] whose judge gave no assessment.
+const Abstained = "the judge abstained"
+
 func judge(judgments []contracts.Judgment, made []contracts.Assertion) (all []Judged) {
 	for i := range judgments {
 		j := &judgments[i]
@@ -67,16 +70,17 @@ func judge(judgments []contracts.Judgment, made []contracts.Assertion) (all []Ju
 			at, all = len(all), append(all, Judged{Author: j.Author(), Category: j.Rubric.Category, Dimension: j.Rubric.Dimension, Problem: "the judge failed"})
 		}
 		if j.Outcome == contracts.OutcomeAbstained {
-			all[at].Problem = "the judge abstained"
+			all[at].Problem = Abstained
 		}
 	}
 	for i := range all {
-		all[i].settle(made)
+		all[i].Settle(made)
 	}
 	return all
 }
 
-func (j *Judged) settle(made []contracts.Assertion) {
+// Settle finds the assessment among the assertions that the author made.
+func (j *Judged) Settle(made []contracts.Assertion) {
 	byReview := map[string][]contracts.Assessment{}
 	for i := range made {
 		switch a := &made[i]; {
