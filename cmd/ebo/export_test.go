@@ -72,6 +72,22 @@ func TestAnImportedBundleGivesTheSameResults(t *testing.T) {
 	onward.expectSameElsewhere(contracts.SharePublic)
 }
 
+// A list of tasks, or a file that is read again after an edit, changes only where the views have cut it.
+func TestTextsThatDifferOnlyInTheirMiddleAreEachExportedWhole(t *testing.T) {
+	t.Parallel()
+	m, data := newMachine(t), transcript("s", 2, 0)
+	states := []string{"is still open", "is now done"}
+	for _, state := range states {
+		data = bytes.Replace(data, []byte(`"content":""`), []byte(`"content":"`+strings.Repeat("a ", 2000)+state+strings.Repeat(" z", 2000)+`"`), 1)
+	}
+	m.run("import", m.write("s.jsonl", data))
+	m.run("export", "--out", "out")
+	events := m.contents("out")[filepath.Join("out", "attempts", m.ids("attempts")[0], "events.jsonl")]
+	if kept := m.run("events", "--json"); strings.Contains(kept, states[0]) || strings.Count(events, states[0]) != 1 || strings.Count(events, states[1]) != 1 {
+		t.Errorf("the views have %s\nand the bundle has %s", kept, events)
+	}
+}
+
 func TestRealRecordingsAreSharedWithoutWhatWasPlantedInThem(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

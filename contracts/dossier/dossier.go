@@ -145,7 +145,10 @@ type Survey struct {
 type Whole struct {
 	// Kept is the [Key] of what the event keeps.
 	Kept uint64 `json:"kept,string"`
-	Text string `json:"text"`
+	// Source and Offset are those of its record.
+	Source string `json:"source"`
+	Offset int64  `json:"offset"`
+	Text   string `json:"text"`
 }
 
 // Key identifies a text that an event keeps.

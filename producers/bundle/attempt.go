@@ -13,9 +13,6 @@ import (
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 
-// maxWholes bounds the whole texts that are held of one attempt. Past it, its events keep the views' shorter ones.
-const maxWholes = 64 << 20
-
 // folder is one attempt on its way into a bundle.
 type folder struct {
 	*exporter
@@ -47,15 +44,11 @@ func (f *folder) exact() bool { return len(f.Sources) > 0 }
 
 // readEvents reads all of them before any is written, as a later one may show what an earlier one holds.
 func (f *folder) readEvents() {
-	wholes, room := map[uint64]string{}, maxWholes
+	whole := wholes{texts: map[dossier.Whole]string{}}
 	for f.piece.Whole != nil {
 		w := f.take().Whole
 		f.s.Learn(w.Text)
-		if other, known := wholes[w.Kept]; known && other != w.Text {
-			wholes[w.Kept] = "" // two that differ only in what was cut cannot be told apart
-		} else if !known && len(w.Text) <= room {
-			wholes[w.Kept], room = w.Text, room-len(w.Text)
-		}
+		whole.add(w)
 	}
 	for f.piece.Event != nil {
 		e := f.take().Event
@@ -63,25 +56,12 @@ func (f *folder) readEvents() {
 			f.withhold(e)
 			f.learn(e)
 		}
-		restore(e, wholes)
+		whole.restore(e)
 	}
 	if f.s.class != contracts.ShareInternal {
 		f.s.ID(f.Row.Session)
 		f.s.Count(unmappedRecord, f.Row.Records.Unmapped)
 		f.s.Count(malformedRecord, f.Row.Records.Malformed)
-	}
-}
-
-// restore gives an event its texts as its record has them.
-func restore(e *dossier.Event, wholes map[uint64]string) {
-	texts := []*string{&e.Text, &e.Command, &e.Path}
-	for i := range e.Changes {
-		texts = append(texts, &e.Changes[i].Path, &e.Changes[i].Removed, &e.Changes[i].Added)
-	}
-	for _, text := range texts {
-		if whole := wholes[dossier.Key(*text)]; whole != "" && *text != "" {
-			*text = whole
-		}
 	}
 }
 

@@ -99,7 +99,10 @@ func New(c Case) (*Draft, error) {
 		Review: c.Name(a.Review), Key: "ebo-" + c.Name(a.ID),
 	}
 	d.Owner, d.Because = c.owner()
-	switch d.Title = fmt.Sprintf("%s by %s with %s", name, d.Harness, d.Model); {
+	if d.Title = name + " by " + d.Harness; c.Attempt.Model != nil {
+		d.Title += " with " + d.Model
+	}
+	switch {
 	case rejected:
 		d.Title = fmt.Sprintf("%s is wrong about an attempt of %s", name, d.Harness)
 		d.Expected = fmt.Sprintf("%s gives what a reviewer gives for the same evidence.", name)

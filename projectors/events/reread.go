@@ -111,7 +111,7 @@ func (r *rereader) Record(value []byte, at jsonl.Place) error {
 	for _, record := range records {
 		offset := at.Offset + int64(record.Offset)
 		for i := 0; i < len(record.Events) && r.wanted[offset]; i++ {
-			if err := r.compare(&record.Events[i], &record.Whole[i]); err != nil {
+			if err := r.compare(&record.Events[i], &record.Whole[i], offset); err != nil {
 				return err
 			}
 		}
@@ -134,14 +134,14 @@ func (r *rereader) records(value []byte) ([]contracts.Record, error) {
 	return []contracts.Record{{Events: []contracts.Event{kept}, Whole: []contracts.Event{line.Event}}}, err
 }
 
-func (r *rereader) compare(kept, whole *contracts.Event) error {
+func (r *rereader) compare(kept, whole *contracts.Event, offset int64) error {
 	if kept.Kind == contracts.KindReasoning || kept.Kind == contracts.KindInjection {
 		return nil
 	}
 	wholes := textsOf(whole)
 	for i, text := range textsOf(kept) {
 		if text != wholes[i] {
-			if err := r.add(dossier.Whole{Kept: dossier.Key(text), Text: contracts.ClipMiddle(wholes[i], maxWhole)}); err != nil {
+			if err := r.add(dossier.Whole{Kept: dossier.Key(text), Source: r.all.Source, Offset: offset, Text: contracts.ClipMiddle(wholes[i], maxWhole)}); err != nil {
 				return err
 			}
 		}
