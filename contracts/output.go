@@ -116,7 +116,11 @@ func (o *Output) Read(n Normalizer, value []byte) (records []Record, err error) 
 
 func (o *Output) normalize(n Normalizer, value []byte) ([]Record, error) {
 	o.value = value
-	o.records = append(o.records[:0], Record{Length: len(value)})
+	first := Record{Length: len(value)}
+	if len(o.records) > 0 {
+		first.Events = o.records[0].Events[:0]
+	}
+	o.records = append(o.records[:0], first)
 	if err := n.Normalize(value, o); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/binary"
-	"errors"
 	"iter"
 	"reflect"
 	"strings"
@@ -49,7 +48,7 @@ func Number[N ~int | ~int64 | ~uint64](n N) string {
 func NumberIn(key string) uint64 { return binary.BigEndian.Uint64([]byte(key[len(key)-8:])) }
 
 func (t Table[T]) key(key string) []byte {
-	return append(append(make([]byte, 0, 1+len(key)), byte(t)), key...)
+	return append(append(make([]byte, 0, 2+len(key)), byte(t)), key...)
 }
 
 // Layout changes whenever the stored form of the table's values does.
@@ -67,14 +66,21 @@ func (Table[T]) decode(r *reader, data []byte) (value T, ok bool) {
 // Get returns the value at a key.
 func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 	r := from.source()
-	data, closer, err := r.pebble.Get(t.key(key))
+	// Pebble's own Get ignores the filters of the last level, and most keys that are asked for are absent.
+	sought := t.key(key)
+	it, err := r.pebble.NewIter(&pebble.IterOptions{LowerBound: sought, UpperBound: append(sought, 0), UseL6Filters: true})
 	if err != nil {
-		if !errors.Is(err, pebble.ErrNotFound) {
-			r.fail(err)
-		}
+		r.fail(err)
 		return value, false
 	}
-	defer func() { r.fail(closer.Close()) }()
+	defer func() { r.fail(it.Close()) }()
+	if !it.SeekPrefixGE(sought) {
+		return value, false
+	}
+	data, err := it.ValueAndErr()
+	if r.fail(err); err != nil {
+		return value, false
+	}
 	return t.decode(r, data)
 }
 

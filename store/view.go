@@ -21,7 +21,7 @@ const (
 	// Memtables come out of the cache, and without room beside them every look-up
 	// decompresses a block.
 	cacheSize    = 32 << 20
-	memTableSize = 4 << 20
+	memTableSize = 3 << 20
 )
 
 // ErrBroken says that a view's files cannot be read or written. Build another.
@@ -101,6 +101,10 @@ func (s *Store) open(name, version, dir string, exists bool) (v *View, err error
 			BackgroundError: func(err error) { _ = v.fail(err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = v.fail(info.Details) },
 		},
+	}
+	// Keys that share an id are no versions of one another, so the later ones' values are read as often.
+	options.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {
+		return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, nil, nil
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.Levels[0].BlockSize = 16 << 10

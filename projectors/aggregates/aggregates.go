@@ -74,8 +74,8 @@ func applyLabels(_ context.Context, b *store.Batch, m *streams.Message) error {
 }
 
 func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id string) {
-	row, exists := observations.Row(upstream, id)
-	studies.Settle(b, id, &row, func() *events.Attempt { return ag.events.Open(upstream, id) })
+	m, exists := observations.Of(upstream, id)
+	studies.Settle(b, id, &m.Row, func() *events.Attempt { return ag.events.Open(upstream, id) })
 	if !exists {
 		entries.Delete(b, id)
 		briefs.Delete(b, id)
@@ -83,15 +83,11 @@ func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id st
 		return
 	}
 	e := brief.Evidence{
-		Row: &row, Cells: observations.Cells(upstream, id), Tallies: assertions.Tallies(upstream, id),
+		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
 	}
-	// The events view may be ahead, and without the attempt. Its feed then brings it here again.
-	if a := ag.events.Open(upstream, id); a != nil {
-		e.Shows = a.Shows
-	}
 	labels, _ := given.Get(b, id)
-	relabel(&row, labels)
+	relabel(&m.Row, labels)
 	put(b, e)
 }
 

@@ -59,12 +59,13 @@ func (as *Assertions) Projector() projectors.Projector {
 }
 
 func (as *Assertions) recompute(b *store.Batch, upstream projectors.Views, id string) {
-	before, _ := found.Get(b, id)
-	for i := range before {
-		owners.Delete(b, before[i].ID)
+	if before, had := found.Get(b, id); had {
+		for i := range before {
+			owners.Delete(b, before[i].ID)
+		}
+		found.Delete(b, id)
 	}
-	found.Delete(b, id)
-	a := as.events.Open(upstream, id)
+	a := as.events.OpenRelayed(upstream, id)
 	if a == nil {
 		tallies.Delete(b, id)
 		return

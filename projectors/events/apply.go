@@ -70,9 +70,7 @@ func (in *intake) supersede() {
 		id := key[idLength:]
 		members.Delete(in.b, key)
 		parts.Delete(in.b, id+in.id)
-		for key := range blocks.Keys(in.b, id+in.id) {
-			blocks.Delete(in.b, key)
-		}
+		deleteBlocks(in.b, id+in.id)
 		in.adopt(id)
 	}
 }
@@ -87,7 +85,7 @@ func (in *intake) save() {
 			indexes.Set(b, key+store.Number(in.position), g.index)
 		}
 		if len(g.block) > 0 {
-			blocks.Set(b, key+store.Number(in.position), g.block)
+			setBlock(b, key+store.Number(in.position), g.block)
 		}
 		if in.changed[g.id] = true; g.part.Parent != g.parentBefore {
 			in.adopt(g.id)

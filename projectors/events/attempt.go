@@ -24,7 +24,8 @@ type Attempt struct {
 	// Derived is set for one that came in a bundle, whose row is complete from the start.
 	Derived *dossier.Derived
 
-	view store.Reader
+	view   store.Reader
+	events iter.Seq[*contracts.Event]
 	// all holds every part, best first, and counted those that are no copies.
 	all, counted []*strand
 }
@@ -110,6 +111,7 @@ func (ev *Events) Open(views projectors.Views, id string) *Attempt {
 	}
 	a.assignAuthority()
 	a.describe()
+	a.events = a.sequence
 	return a
 }
 

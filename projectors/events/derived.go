@@ -3,7 +3,6 @@ package events
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -37,9 +36,7 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 		return nil
 	}
 	if before, known := derived.Get(b, id); known {
-		for _, key := range slices.Collect(blocks.Keys(b, id+eventsSource(&before))) {
-			blocks.Delete(b, key)
-		}
+		deleteBlocks(b, id+eventsSource(&before))
 	}
 	if _, known := sessions.Get(b, id); !known {
 		sessions.Set(b, id, session{Harness: d.Row.Harness, NativeID: d.Row.Session, Derived: true})
@@ -113,7 +110,7 @@ func (r *derivedReader) add(line []byte) {
 
 func (r *derivedReader) flush() {
 	if len(r.block) > 0 {
-		blocks.Set(r.b, r.row.ID+r.next.Source+store.Number(r.block[0].Cite.Offset), r.block)
+		setBlock(r.b, r.row.ID+r.next.Source+store.Number(r.block[0].Cite.Offset), r.block)
 		r.block = r.block[:0]
 	}
 }
@@ -124,7 +121,7 @@ func (a *Attempt) openDerived() *Attempt {
 	if !known {
 		return nil
 	}
-	a.Derived, a.Row, a.Shows = &d, d.Row, d.Capabilities
+	a.Derived, a.Row, a.Shows, a.events = &d, d.Row, d.Capabilities, a.derivedEvents
 	return a
 }
 

@@ -24,11 +24,12 @@ type Events struct {
 	adapters []contracts.Adapter
 	log      *streams.Log
 	torn     unfinished
+	relay    relay
 }
 
 // New reads the log's sources with the adapters, of which the earlier outrank the later.
 func New(adapters []contracts.Adapter, log *streams.Log) *Events {
-	return &Events{adapters: adapters, log: log}
+	return &Events{adapters: adapters, log: log, relay: relay{waiting: map[string]relayed{}}}
 }
 
 // Projector returns the projector that builds the view.
@@ -38,7 +39,7 @@ func (ev *Events) Projector() projectors.Projector {
 		h := adapter.Harness()
 		dependsOn = append(dependsOn, fmt.Sprint(h.Name, h.Version, h.Channels, h.Types))
 	}
-	return projectors.Projector{Name: Name, Version: 3, DependsOn: dependsOn, Apply: ev.apply}
+	return projectors.Projector{Name: Name, Version: 4, DependsOn: dependsOn, Apply: ev.apply}
 }
 
 // ProjectFiles lists the hidden files and folders in which a project keeps its settings for any of the harnesses.

@@ -19,6 +19,8 @@ type gathering struct {
 	block        block
 	// kin holds the sessions that this message has already related it to.
 	kin map[string]bool
+	// held is the key that it last held, which the records of one response repeat.
+	held uint64
 }
 
 // gatherings saves growing a block anew for each message.
@@ -112,8 +114,9 @@ func (in *intake) add(g *gathering, e *contracts.Event, cite contracts.Citation)
 		k.Copyable = in.harness.Channel(g.part.Session.Channel).CopiesHistory && in.source.Chain.Tail.Binding == contracts.Binding{}
 		g.index.Keys = append(g.index.Keys, k)
 		// Any copied history has a prompt or a response, so those are enough to find it by.
-		if k.Copyable && (e.Kind == contracts.KindPrompt || e.Kind == contracts.KindResponse) {
+		if k.Copyable && (e.Kind == contracts.KindPrompt || e.Kind == contracts.KindResponse) && k.Hash != g.held {
 			in.hold(g, k.Hash)
+			g.held = k.Hash
 		}
 	}
 	e.Key, e.Revision, e.Origin.Kind = "", 0, ""

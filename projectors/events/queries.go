@@ -103,9 +103,9 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 }
 
 func (ev *Events) list(views projectors.Views, attempts []string, request ListRequest, add func(*contracts.Event) error) error {
-	text := newNeedle(request.Text)
+	mayHold, lower := sieve(views[Name], request.Text), smallLetters(request.Text)
 	for _, id := range attempts {
-		if !text.mayBeIn(views[Name], id) {
+		if !mayHold(id) {
 			continue
 		}
 		a := ev.Open(views, id)
@@ -117,8 +117,8 @@ func (ev *Events) list(views projectors.Views, attempts []string, request ListRe
 				len(request.IDs) > 0 && !slices.Contains(request.IDs, e.ID) {
 				continue
 			}
-			if found := text.find(e); found != nil {
-				if err := add(found); err != nil {
+			if hit := found(e, lower); hit != nil {
+				if err := add(hit); err != nil {
 					return err
 				}
 			}

@@ -11,31 +11,27 @@ import (
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
-// Events yields the attempt's events in order, each valid until the next. An
-// unqualified attempt has none.
-func (a *Attempt) Events() iter.Seq[*contracts.Event] {
-	if a.Derived != nil {
-		return a.derivedEvents
+// Events yields the attempt's events in order, which must not be changed. An unqualified attempt has none.
+func (a *Attempt) Events() iter.Seq[*contracts.Event] { return a.events }
+
+func (a *Attempt) sequence(yield func(*contracts.Event) bool) {
+	if a.Row.Qualification == contracts.Unqualified {
+		return
 	}
-	return func(yield func(*contracts.Event) bool) {
-		if a.Row.Qualification == contracts.Unqualified {
+	q, repeats := a.newSequencer(), a.newRepeats()
+	q.yield = yield
+	repeats.settle(a, 0)
+	for s, e := range a.merged(a.newMerging(repeats.dropped)) {
+		if !q.add(s, e) {
 			return
 		}
-		q, repeats := a.newSequencer(), a.newRepeats()
-		q.yield = yield
-		repeats.settle(a, 0)
-		for s, e := range a.merged(a.newMerging(repeats.dropped)) {
-			if !q.add(s, e) {
-				return
-			}
-		}
-		q.course.finish(&a.Row)
-		if q.unanswered > 0 {
-			a.lower(contracts.QualifiedWithGaps, fmt.Sprintf("calls without a result: %d", q.unanswered))
-		}
-		if q.unasked > 0 {
-			a.lower(contracts.QualifiedWithGaps, fmt.Sprintf("results without a call: %d", q.unasked))
-		}
+	}
+	q.course.finish(&a.Row)
+	if q.unanswered > 0 {
+		a.lower(contracts.QualifiedWithGaps, fmt.Sprintf("calls without a result: %d", q.unanswered))
+	}
+	if q.unasked > 0 {
+		a.lower(contracts.QualifiedWithGaps, fmt.Sprintf("results without a call: %d", q.unasked))
 	}
 }
 
@@ -104,7 +100,7 @@ func (q *sequencer) add(s *strand, e *contracts.Event) bool {
 	switch {
 	case e.Kind == contracts.KindCall && !s.hasResults():
 		q.calls[key] = remember(e)
-		return q.derive(s, e, e.ID, effects.Of(e, nil, q.checks))
+		return q.derive(s, e, q.calls[key], effects.Of(e, nil, q.checks))
 	case e.Kind == contracts.KindCall:
 		whole := *e
 		q.calls[key] = remember(e)
@@ -113,9 +109,7 @@ func (q *sequencer) add(s *strand, e *contracts.Event) bool {
 	case e.Kind == contracts.KindResult && c == nil:
 		q.unasked++
 	case e.Kind == contracts.KindResult && s.hasResults():
-		// Where each has a file of its own, the call may be the last to arrive.
-		e.Position = max(e.Position, c.position)
-		return q.derive(s, e, c.id, q.answer(c, e))
+		return q.derive(s, e, c, q.answer(c, e))
 	}
 	return true
 }
@@ -144,11 +138,13 @@ func (q *sequencer) answer(c *call, result *contracts.Event) []contracts.Event {
 	return derived
 }
 
-func (q *sequencer) derive(s *strand, from *contracts.Event, parent string, derived []contracts.Event) bool {
+func (q *sequencer) derive(s *strand, from *contracts.Event, parent *call, derived []contracts.Event) bool {
 	parts := map[contracts.Kind]int{}
 	for i := range derived {
 		e := &derived[i]
-		e.Call, e.Parent, e.Agent, e.Time, e.Cite, e.Position = from.Call, parent, from.Agent, from.Time, from.Cite, from.Position
+		e.Call, e.Parent, e.Agent, e.Time, e.Cite = from.Call, parent.id, from.Agent, from.Time, from.Cite
+		// Where each has a file of its own, the call may be the last to arrive.
+		e.Position = max(from.Position, parent.position)
 		// Beyond the parts that a normalizer could number itself.
 		e.Origin = contracts.Origin{Record: from.Origin.Record, Kind: e.Kind, Part: (from.Origin.Part+1)<<16 + parts[e.Kind]}
 		if parts[e.Kind]++; !q.emit(s, e) {

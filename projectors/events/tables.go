@@ -26,6 +26,7 @@ const (
 	parts     store.Table[part]     = 'p' // session, source
 	indexes   store.Table[index]    = 'k' // session, source, position
 	blocks    store.Table[block]    = 'b' // session, source, position
+	sketches  store.Table[sketch]   = 't' // session, source, position
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
 )

@@ -21,8 +21,7 @@ import (
 const Name = "observations"
 
 const (
-	rows  store.Table[contracts.Attempt] = 'r' // attempt
-	cells store.Table[[]Cell]            = 'c' // attempt
+	measured store.Table[Measured] = 'r' // attempt
 
 	priceTable  store.Table[string] = 'p' // no key
 	priceDigest store.Table[uint64] = 'd' // no key
@@ -45,7 +44,7 @@ func New(upstream *events.Events) *Observations { return &Observations{events: u
 // Projector returns the projector that builds the view.
 func (o *Observations) Projector() projectors.Projector {
 	return projectors.Projector{
-		Name: Name, Version: 2, DependsOn: []string{rows.Layout(), cells.Layout(), fmt.Sprint(Definitions())},
+		Name: Name, Version: 2, DependsOn: []string{measured.Layout(), fmt.Sprint(Definitions())},
 		Recompute: o.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			applyModels(b, m)
@@ -84,23 +83,32 @@ func (o *Observations) prices(view store.Reader) *prices.Table {
 }
 
 func (o *Observations) recompute(b *store.Batch, upstream projectors.Views, id string) {
-	a := o.events.Open(upstream, id)
+	a := o.events.OpenAndRelay(upstream, id)
 	if a == nil {
-		rows.Delete(b, id)
-		cells.Delete(b, id)
+		measured.Delete(b, id)
 		return
 	}
-	cells.Set(b, id, measure(a, o.prices(b), namedModel(b, &a.Row), nil))
-	rows.Set(b, id, a.Row)
+	m := Measured{Cells: measure(a, o.prices(b), namedModel(b, &a.Row), nil), Partial: contracts.Capabilities{}}
+	for capability, support := range a.Shows {
+		if support == contracts.Partial {
+			m.Partial[capability] = support
+		}
+	}
+	m.Row = a.Row
+	measured.Set(b, id, m)
 }
 
-// Row returns an attempt's row, which lacks findings and what labels fill in.
-func Row(views projectors.Views, attempt string) (contracts.Attempt, bool) {
-	return rows.Get(views[Name], attempt)
+// Measured is what the view holds of an attempt.
+type Measured struct {
+	// Row lacks findings, and what labels fill in.
+	Row contracts.Attempt
+	// Cells are the parts that its observations divide into.
+	Cells []Cell
+	// Partial has the capabilities that its sources show only in part.
+	Partial contracts.Capabilities
 }
 
-// Cells returns the parts that an attempt's observations divide into.
-func Cells(views projectors.Views, attempt string) []Cell {
-	all, _ := cells.Get(views[Name], attempt)
-	return all
+// Of returns an attempt's measurements.
+func Of(views projectors.Views, attempt string) (Measured, bool) {
+	return measured.Get(views[Name], attempt)
 }

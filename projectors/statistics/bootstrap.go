@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// Resamples is how many times a bootstrap draws its sample again.
-	Resamples = 4000
+	// resamples is how many times a bootstrap draws its sample again.
+	resamples = 4000
 	// maxClusters bounds a bootstrap's work. More are dealt at random into this many,
 	// which are still independent, so the interval estimates the same thing.
 	maxClusters = 1000
@@ -57,7 +57,7 @@ func resampledMeans(clusters []Cluster, random *rand.Rand) []float64 {
 		}
 		clusters = merged
 	}
-	means := make([]float64, Resamples)
+	means := make([]float64, resamples)
 	for i := range means {
 		var total Cluster
 		for range clusters {
@@ -80,6 +80,6 @@ func percentiles(estimates []float64, clusters int) *Interval {
 	}
 	tail := math.Erfc(t*math.Sqrt(float64(clusters)/freedom/2)) / 2
 	slices.Sort(estimates)
-	at := func(q float64) float64 { return Round(estimates[int(math.Round(q*(Resamples-1)))]) }
+	at := func(q float64) float64 { return Round(estimates[int(math.Round(q*(resamples-1)))]) }
 	return &Interval{at(tail), at(1 - tail)}
 }

@@ -51,9 +51,9 @@ func Wilson[N ~int | ~float64](successes, trials N) *Interval {
 	return &bounds
 }
 
-// Quantile interpolates between the two nearest of some sorted values, as R, NumPy
+// quantile interpolates between the two nearest of some sorted values, as R, NumPy
 // and spreadsheets do by default. There must be at least one.
-func Quantile(sorted []float64, q float64) float64 {
+func quantile(sorted []float64, q float64) float64 {
 	whole, fraction := math.Modf(q * float64(len(sorted)-1))
 	below := sorted[int(whole)]
 	if fraction == 0 {
@@ -78,7 +78,7 @@ func SpreadOf(values []float64) *Spread {
 		return nil
 	}
 	slices.Sort(values)
-	at := func(q float64) float64 { return Round(Quantile(values, q)) }
+	at := func(q float64) float64 { return Round(quantile(values, q)) }
 	return &Spread{Mean: Round(Mean(values)), Min: at(0), Q1: at(0.25), Median: at(0.5), Q3: at(0.75), Max: at(1)}
 }
 

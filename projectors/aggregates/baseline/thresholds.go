@@ -9,8 +9,8 @@ import (
 	"github.com/ebo/ebo/projectors/statistics"
 )
 
-// ThresholdsSchema names the format of a file of thresholds.
-const ThresholdsSchema = "ebo.thresholds/v1"
+// thresholdsSchema names the format of a file of thresholds.
+const thresholdsSchema = "ebo.thresholds/v1"
 
 // What is checked of a task, besides the measures of its attempts.
 const (
@@ -40,13 +40,13 @@ type Limit struct {
 
 // LoadThresholds reads a YAML or JSON file.
 func LoadThresholds(path string) (*Thresholds, error) {
-	t := &Thresholds{Schema: ThresholdsSchema, MinSamples: 3}
+	t := &Thresholds{Schema: thresholdsSchema, MinSamples: 3}
 	return t, config.Load(path, t, t.check)
 }
 
 func (t *Thresholds) check(f config.Faults) {
-	if t.Schema != ThresholdsSchema {
-		f.Add("schema", "must be %s", ThresholdsSchema)
+	if t.Schema != thresholdsSchema {
+		f.Add("schema", "must be %s", thresholdsSchema)
 	}
 	if t.MinSamples < 1 {
 		f.Add("minSamples", "must be at least 1")

@@ -55,7 +55,10 @@ func (r *reader) Record(value []byte, _ jsonl.Place) error {
 	if err != nil {
 		return err
 	}
-	r.reading.Records = append(r.reading.Records, records...)
+	for _, record := range records {
+		record.Events = append([]contracts.Event(nil), record.Events...)
+		r.reading.Records = append(r.reading.Records, record)
+	}
 	if !r.restart {
 		return nil
 	}
