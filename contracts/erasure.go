@@ -16,6 +16,8 @@ type Erasure struct {
 	Positions []uint64 `json:"positions"`
 	// Links holds, by subject, the hashes of removed facts whose chain goes on after them.
 	Links map[string][]string `json:"links,omitempty"`
+	// More marks a part of a large erasure, which has no effect until the last part, with the same time, is stored.
+	More bool `json:"more,omitzero"`
 	// Position is the fact's own.
 	Position uint64 `json:"-"`
 }

@@ -21,6 +21,7 @@ var erasureSubject = contracts.FactSubject(contracts.FactErasure, contracts.Glob
 
 // erased holds the positions that erasures name, in order.
 type erased struct {
+	all       []contracts.Erasure
 	positions []uint64
 	links     map[string][]string
 	// last is the position of the latest erasure.
@@ -34,22 +35,42 @@ func (e erased) has(position uint64) bool {
 
 // Erasures returns every erasure, oldest first.
 func (l *Log) Erasures(ctx context.Context) (all []contracts.Erasure, err error) {
+	parts := map[contracts.Time]contracts.Erasure{}
 	for m, err := range l.On(ctx, erasureSubject) {
 		if err != nil {
 			return nil, err
 		}
-		if e, ok := Fact[contracts.Erasure](m, contracts.FactErasure); ok {
-			e.Position = m.Position
-			all = append(all, e)
+		e, ok := Fact[contracts.Erasure](m, contracts.FactErasure)
+		if !ok {
+			continue
 		}
+		if e = joined(parts[e.Time], e); e.More {
+			parts[e.Time] = e
+			continue
+		}
+		delete(parts, e.Time)
+		e.Position = m.Position
+		all = append(all, e)
 	}
 	return all, nil
 }
 
+// joined returns a part of an erasure with all that the parts before it name.
+func joined(before, part contracts.Erasure) contracts.Erasure {
+	part.Positions = append(before.Positions, part.Positions...)
+	for subject, hashes := range before.Links {
+		if part.Links == nil {
+			part.Links = map[string][]string{}
+		}
+		part.Links[subject] = append(hashes, part.Links[subject]...)
+	}
+	return part
+}
+
 func (l *Log) erased(ctx context.Context) (e erased, err error) {
-	all, err := l.Erasures(ctx)
+	e.all, err = l.Erasures(ctx)
 	e.links = map[string][]string{}
-	for _, erasure := range all {
+	for _, erasure := range e.all {
 		// One that came with a backup names the positions of the log that it was made in.
 		if erasure.Log == l.id {
 			e.positions, e.last = append(e.positions, erasure.Positions...), erasure.Position
@@ -82,7 +103,7 @@ func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, patterns []s
 	slices.Sort(positions)
 	positions, erasure.Log = slices.Compact(positions), l.id
 	for erasure.Positions = range slices.Chunk(positions, most) {
-		erasure.Links = map[string][]string{}
+		erasure.Links, erasure.More = map[string][]string{}, slices.Max(erasure.Positions) < slices.Max(positions)
 		for _, position := range erasure.Positions {
 			if m := linked[position]; m != nil {
 				erasure.Links[m.Subject] = append(erasure.Links[m.Subject], m.Hash())

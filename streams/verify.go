@@ -37,6 +37,7 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 		return Verification{}, err
 	}
 	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, links: gone.links}, ""
+	v.Erasures = gone.all
 	if err := l.walk(ctx, "verifying", state.Position, v.read, func(from, to uint64) error {
 		v.Damage, firstLoss = append(v.Damage, lost(from, to)), cmp.Or(firstLoss, lost(from, to))
 		return nil
@@ -99,9 +100,7 @@ func (v *verifier) readFact(m *Message) {
 	}
 	v.facts[m.Subject] = hash
 	v.Facts++
-	if erasure, ok := Fact[contracts.Erasure](m, contracts.FactErasure); ok {
-		v.Erasures = append(v.Erasures, erasure)
-	} else if repair, ok := Fact[Repair](m, factRepair); ok {
+	if repair, ok := Fact[Repair](m, factRepair); ok {
 		v.Repairs = append(v.Repairs, repair)
 	}
 }

@@ -97,11 +97,11 @@ func forget(ctx context.Context, conn *nats.Conn, holding events.Holding) (int, 
 	for _, session := range holding.Sessions {
 		subjects = append(subjects, contracts.FactSubjects+"*."+session, contracts.NativeSubjects+dossier.Harness+"."+session+".*")
 	}
-	labels, err := label.Labeller{Log: log}.Release(ctx, holding.Sessions)
+	runs, err := runner.Release(ctx, log, holding.Sessions)
 	if err != nil {
 		return 0, err
 	}
-	runs, err := runner.Release(ctx, log, holding.Sessions)
+	labels, err := label.Labeller{Log: log}.Release(ctx, holding.Sessions)
 	if err != nil {
 		return 0, err
 	}

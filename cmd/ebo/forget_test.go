@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -67,6 +68,19 @@ func TestAForgottenRunLosesItsTextAndIsNotRunAgain(t *testing.T) {
 	}
 	l.run("export", "--out", "bundle")
 	l.run("verify", "bundle")
+}
+
+func TestAnAttemptIsNotForgottenWhileItRuns(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.study(`opening; hang`, "trials: 1", "a")
+	runner := l.startRunner()
+	l.awaitHanging(1)
+	l.eventually("the attempt shows", func() bool { return len(l.ids("attempts")) == 1 })
+	attempt := l.ids("attempts")[0]
+	l.expectFailure("still at work", "log", "forget", attempt, "--yes")
+	runner.end(os.Interrupt)
+	l.run("log", "forget", attempt, "--yes")
 }
 
 func TestAStudysPromptIsLeftBehindByAMoveToANewFolder(t *testing.T) {

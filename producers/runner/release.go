@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -13,13 +14,18 @@ import (
 // and the verifier. A run that such an attempt ended first gets that end again, without any text.
 // Otherwise it would be run once more, and an erasure would change a study's result.
 func Release(ctx context.Context, log *streams.Log, attempts []string) (released []*streams.Message, err error) {
-	runs := map[study.Run]bool{}
+	runs, held := map[study.Run]bool{}, map[string]bool{}
 	for m, err := range log.On(ctx, contracts.FactSubjects+string(study.FactRun)+".*") {
 		if err != nil {
 			return nil, err
 		}
 		if a, ok := streams.Fact[study.Attempt](m, study.FactRun); ok && slices.Contains(attempts, a.ID()) {
-			released, runs[a.Run] = append(released, m), true
+			released, runs[a.Run], held[a.ID()] = append(released, m), true, a.End == nil
+		}
+	}
+	for _, id := range attempts {
+		if held[id] {
+			return nil, fmt.Errorf("a runner is still at work on %s, and would store more of it; let it end or stop the runner first", id)
 		}
 	}
 	for run := range runs {
