@@ -35,12 +35,12 @@ type Program struct {
 	VersionArgs []string
 }
 
-var versionLine = regexp.MustCompile(`(?m)^(?:[A-Za-z][\w-]* ){0,3}v?(\d+\.\d+[\w.+-]{0,60})(?:[ \r]|$)`)
+const versionLine = `(?m)^(?:[A-Za-z][\w-]* ){0,3}v?(\d+\.\d+[\w.+-]{0,60})(?:[ \r]|$)`
 
 // ParseVersion finds the version in what a program printed for its VersionArgs.
 // It returns "" for anything else, such as a stand-in's records.
 func ParseVersion(output []byte) string {
-	if found := versionLine.FindSubmatch(output); found != nil {
+	if found := regexp.MustCompile(versionLine).FindSubmatch(output); found != nil {
 		return string(found[1])
 	}
 	return ""

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/moby/sys/atomicwriter"
 	"github.com/nats-io/nats.go"
@@ -45,7 +44,7 @@ func (a *app) buildAggregate(cmd *cobra.Command, request, out string) error {
 		return err
 	}
 	for _, input := range append([]string{request}, plan.Bundles...) {
-		if within(input, out) {
+		if contracts.Inside(input, out) {
 			return contracts.Usagef("%s would change %s, which it is built from; write it elsewhere", out, input)
 		}
 	}
@@ -78,13 +77,6 @@ func writeFile(path string, data []byte) error {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
-}
-
-// within reports whether a path is a file or folder, or lies in it.
-func within(outer, path string) bool {
-	outer, _ = filepath.Abs(outer)
-	path, _ = filepath.Abs(path)
-	return strings.HasPrefix(path+string(filepath.Separator), outer+string(filepath.Separator))
 }
 
 // aggregate answers a request. Bundles go into a data folder of their own, so that the answer

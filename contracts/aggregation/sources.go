@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ebo/ebo/contracts"
 )
 
 // Sources names run bundles, and what the observatory derived from them.
@@ -43,14 +44,8 @@ func canonicalDigest(document any) (string, error) {
 }
 
 func digestFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+	sum, err := contracts.FileSHA256(path)
+	return "sha256:" + sum, err
 }
 
 // loader reads the files that a request names.

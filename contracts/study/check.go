@@ -20,7 +20,7 @@ const (
 
 var (
 	// An id is also a folder's name and part of a subject.
-	idPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$`)
+	idPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
 	envPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
@@ -31,9 +31,9 @@ var ownVariables = []string{"HOME", "USERPROFILE", "TMPDIR", "EBO_TASK", "EBO_CO
 // keeps to the limits that a file is held to.
 func (s *Study) Sound() bool {
 	cells := len(s.Tasks) * len(s.Conditions)
-	return idPattern.MatchString(s.ID) && idPattern.MatchString(s.Revision) && cells > 0 && cells <= maxCells && s.Trials > 0 && s.Trials <= maxRuns/cells &&
-		!slices.ContainsFunc(s.Tasks, func(t Task) bool { return !idPattern.MatchString(t.ID) }) &&
-		!slices.ContainsFunc(s.Conditions, func(c Condition) bool { return !idPattern.MatchString(c.ID) })
+	return isID(s.ID) && isID(s.Revision) && cells > 0 && cells <= maxCells && s.Trials > 0 && s.Trials <= maxRuns/cells &&
+		!slices.ContainsFunc(s.Tasks, func(t Task) bool { return !isID(t.ID) }) &&
+		!slices.ContainsFunc(s.Conditions, func(c Condition) bool { return !isID(c.ID) })
 }
 
 func (f *File) check(faults config.Faults, launchers Launchers) {
@@ -76,7 +76,7 @@ func checkID(faults config.Faults, id string, taken map[string]bool) {
 	switch {
 	case id == "":
 		faults.Add("id", "is missing")
-	case !idPattern.MatchString(id):
+	case !isID(id):
 		faults.Add("id", "may have up to 100 letters, digits and . _ + -, and starts with a letter or digit")
 	case taken[id]:
 		faults.Add("id", "%q is used twice", id)
@@ -131,3 +131,5 @@ func checkEnv(faults config.Faults, names []string) {
 		}
 	}
 }
+
+func isID(text string) bool { return len(text) <= 100 && idPattern.MatchString(text) }

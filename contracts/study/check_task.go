@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode/utf8"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/config"
 )
 
@@ -92,7 +92,7 @@ func (f *File) checkVerifier(faults config.Faults, v *VerifierFile) {
 		file.Add("", "%s is neither JavaScript (.mjs, .cjs, .js) nor executable; run chmod +x on it", v.File)
 	}
 	if v.Folder != "" && f.find(faults.In("folder"), v.Folder, true) != nil {
-		if inside, err := filepath.Rel(f.Resolve(v.Folder), f.Resolve(v.File)); err != nil || !filepath.IsLocal(inside) {
+		if !contracts.Inside(f.Resolve(v.Folder), f.Resolve(v.File)) {
 			file.Add("", "%s must lie in the verifier's folder, %s", v.File, v.Folder)
 		}
 	}

@@ -11,12 +11,12 @@ import (
 )
 
 // A name may neither mention anyone, nor link, nor mean anything to a shell.
-var inert = regexp.MustCompile(`^[A-Za-z0-9][\w.+/@-]{0,99}$`)
+var inert = regexp.MustCompile(`^[A-Za-z0-9][\w.+/@-]*$`)
 
 // PublicName returns what makes a name fit for a draft.
 func PublicName(s *scrub.Scrubber) func(string) string {
 	return func(name string) string {
-		if clean := s.Name(name); inert.MatchString(clean) && !strings.Contains(clean, "/@") && !strings.HasPrefix(clean, "www.") {
+		if clean := s.Name(name); len(clean) <= 100 && inert.MatchString(clean) && !strings.Contains(clean, "/@") && !strings.HasPrefix(clean, "www.") {
 			return clean
 		}
 		return s.Pseudonym("name", name)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/gate/internal/worktree"
 )
 
@@ -77,13 +78,13 @@ func (s *Site) objection(path string) string {
 	data, _ := resolve(s.DataFolder)
 	contract, _ := resolve(s.Path)
 	switch {
-	case !isInside(s.tree.Top, path):
+	case !contracts.Inside(s.tree.Top, path):
 		return "lies outside the repository"
-	case isInside(path, s.Path) || isInside(path, contract):
+	case contracts.Inside(path, s.Path) || contracts.Inside(path, contract):
 		return "holds the contract"
 	case slices.Contains(strings.Split(strings.ToLower(s.fromTop(path)), "/"), ".git"):
 		return "is git's own"
-	case s.DataFolder != "" && (isInside(path, data) || isInside(data, path) && !isInside(data, s.tree.Top)):
+	case s.DataFolder != "" && (contracts.Inside(path, data) || contracts.Inside(data, path) && !contracts.Inside(data, s.tree.Top)):
 		return "holds ebo's data"
 	}
 	return ""

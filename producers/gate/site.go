@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,10 +40,7 @@ type Site struct {
 func Find(ctx context.Context, dir, contract string) (*Site, error) {
 	name := ContractFile
 	if contract != "" {
-		// That folder may be a link, or not there yet. Either way the one above it is the contract's "..".
-		if dir, name = filepath.Dir(contract), filepath.Base(contract); filepath.Base(dir) == folder {
-			dir, name = filepath.Dir(dir), filepath.Join(folder, name)
-		}
+		dir, name = split(contract)
 	}
 	resolved, err := resolve(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -61,26 +59,44 @@ func Find(ctx context.Context, dir, contract string) (*Site, error) {
 	return s, nil
 }
 
+// split returns the folder that one of the gate's files is about, and the file's name from there.
+// The gate's own folder may be a link, or not there yet. Either way the one above it is the file's "..".
+func split(file string) (dir, name string) {
+	if dir, name = filepath.Dir(file), filepath.Base(file); filepath.Base(dir) == folder {
+		return filepath.Dir(dir), filepath.Join(folder, name)
+	}
+	return dir, name
+}
+
+// Policy returns the named tool policy, or else the nearest to a project, and the folder that its paths start from.
+func Policy(project, named string) (root, file string) {
+	if named == "" {
+		root = cmp.Or(Nearest(project, PolicyFile), project)
+		return root, filepath.Join(root, PolicyFile)
+	}
+	if dir, name := split(named); filepath.Dir(name) == folder {
+		return dir, named
+	}
+	return project, named
+}
+
 // nearest returns the path of a file from a folder up to the top of the tree, or else where it would be at the top.
 func (s *Site) nearest(dir, file string) string {
-	if dir = Nearest(dir, file); !isInside(s.tree.Top, dir) {
-		dir = s.tree.Top
-	}
-	return filepath.Join(dir, file)
+	return filepath.Join(cmp.Or(Nearest(dir, file), s.tree.Top), file)
 }
 
 // policy returns the path of the tool policy that belongs to the contract.
 func (s *Site) policy() string { return s.nearest(filepath.Dir(s.Path), PolicyFile) }
 
-// Nearest returns the first folder from dir upwards that has a file, or nothing.
+// Nearest returns the first folder that has a file, from dir up to the top of its working tree, or nothing.
 func Nearest(dir, file string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, file)); err == nil {
-			return dir
-		} else if dir == filepath.Dir(dir) {
+	has := func(name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
+	for ; !has(file); dir = filepath.Dir(dir) {
+		if has(".git") || dir == filepath.Dir(dir) {
 			return ""
 		}
 	}
+	return dir
 }
 
 func resolve(path string) (string, error) {
@@ -89,11 +105,6 @@ func resolve(path string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(path)
-}
-
-func isInside(dir, path string) bool {
-	_, inside := worktree.Inside(dir, path)
-	return inside
 }
 
 // Diagnosis is a sound contract, as a run would freeze it.
@@ -124,7 +135,7 @@ func (s *Site) read(profile string) (*Diagnosis, error) {
 		return nil, err
 	}
 	d.Digest = verification.Digest(d.Contract)
-	if d.Root, err = resolve(s.root(d.Contract)); err != nil || !isInside(s.tree.Top, d.Root) {
+	if d.Root, err = resolve(s.root(d.Contract)); err != nil || !contracts.Inside(s.tree.Top, d.Root) {
 		return nil, fmt.Errorf("%s: root: %q, from the contract's folder, must be a folder of the repository", s.fromTop(s.Path), d.Contract.Root)
 	}
 	return d, nil
@@ -156,7 +167,7 @@ func (s *Site) root(c *verification.Contract) string {
 }
 
 func (s *Site) fromTop(path string) string {
-	relative, _ := worktree.Inside(s.tree.Top, path)
+	relative, _ := filepath.Rel(s.tree.Top, path)
 	return filepath.ToSlash(relative)
 }
 
@@ -169,10 +180,10 @@ func (s *Site) key() (string, error) {
 func (s *Site) snapshot(ctx context.Context, c *verification.Contract) (worktree.Snapshot, error) {
 	var leaveOut []string
 	// Git names a file by where it really is.
-	if state, err := resolve(filepath.Join(s.root(c), c.StateDir)); err == nil && !isInside(state, s.tree.Top) {
+	if state, err := resolve(filepath.Join(s.root(c), c.StateDir)); err == nil && !contracts.Inside(state, s.tree.Top) {
 		leaveOut = append(leaveOut, state)
 	}
-	if data, err := resolve(s.DataFolder); err == nil && !isInside(data, s.tree.Top) && s.DataFolder != "" {
+	if data, err := resolve(s.DataFolder); err == nil && !contracts.Inside(data, s.tree.Top) && s.DataFolder != "" {
 		leaveOut = append(leaveOut, data)
 	}
 	return s.tree.Snapshot(ctx, leaveOut...)

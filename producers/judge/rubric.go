@@ -56,7 +56,7 @@ func FindRubric(name string, rules []contracts.Rule) (r contracts.Rubric, err er
 
 const maxInstructions = 32 << 10
 
-var token = regexp.MustCompile(`^[A-Za-z0-9][\w.+/-]{0,99}$`)
+var token = regexp.MustCompile(`^[A-Za-z0-9][\w.+/-]*$`)
 
 // checkRubric also gives a rubric one spelling, so that how its file was saved changes no evaluator.
 func checkRubric(r *contracts.Rubric, f config.Faults) {
@@ -75,7 +75,7 @@ func checkRubric(r *contracts.Rubric, f config.Faults) {
 			f.Add(field.name, "is needed")
 		case len(value) > field.limit:
 			f.Add(field.name, "is longer than the limit of %d bytes", field.limit)
-		case named && !token.MatchString(value):
+		case named && (len(value) > 100 || !token.MatchString(value)):
 			f.Add(field.name, "may have only letters, digits and . _ + / -")
 		case strings.ContainsFunc(value, func(c rune) bool { return unicode.IsControl(c) && !unicode.IsSpace(c) }):
 			f.Add(field.name, "has a control character")

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxExport bounds a request's body, as sent and as decompressed. It is the OpenTelemetry Collector's default.
-	MaxExport = 20 << 20
+	// maxExport bounds a request's body, as sent and as decompressed. It is the OpenTelemetry Collector's default.
+	maxExport = 20 << 20
 	// maxParts bounds the objects, or messages, of an export. An empty one takes two
 	// bytes to send and hundreds to hold, so the size alone does not bound memory.
 	maxParts = 500_000

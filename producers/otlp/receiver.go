@@ -118,7 +118,7 @@ func (r *Receiver) receive(w http.ResponseWriter, request *http.Request, mediaTy
 		return refuse(http.StatusMethodNotAllowed, "an export is sent with POST")
 	case mediaType != typeJSON && mediaType != typeProtobuf:
 		return refuse(http.StatusUnsupportedMediaType, "the Content-Type is neither %s nor %s", typeJSON, typeProtobuf)
-	case request.ContentLength > MaxExport:
+	case request.ContentLength > maxExport:
 		return tooLarge()
 	}
 	select {
@@ -147,11 +147,11 @@ func (r *Receiver) receive(w http.ResponseWriter, request *http.Request, mediaTy
 }
 
 func tooLarge() *refusal {
-	return refuse(http.StatusRequestEntityTooLarge, "an export may have %d MiB, also when decompressed; send smaller batches", MaxExport>>20)
+	return refuse(http.StatusRequestEntityTooLarge, "an export may have %d MiB, also when decompressed; send smaller batches", maxExport>>20)
 }
 
 func readBody(w http.ResponseWriter, request *http.Request) ([]byte, *refusal) {
-	body := http.MaxBytesReader(w, request.Body, MaxExport)
+	body := http.MaxBytesReader(w, request.Body, maxExport)
 	sent := &transport{Reader: body}
 	var data []byte
 	var err error
@@ -160,7 +160,7 @@ func readBody(w http.ResponseWriter, request *http.Request) ([]byte, *refusal) {
 		data, err = io.ReadAll(sent)
 	case "gzip":
 		if body, err = gzip.NewReader(sent); err == nil {
-			data, err = io.ReadAll(http.MaxBytesReader(w, body, MaxExport))
+			data, err = io.ReadAll(http.MaxBytesReader(w, body, maxExport))
 		}
 	default:
 		return nil, refuse(http.StatusUnsupportedMediaType, "the only Content-Encoding is gzip")

@@ -210,8 +210,8 @@ func TestRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 		{request(typeJSON, []byte(`{"resourceLogs":"secret"}`)), http.StatusBadRequest, "#/resourceLogs"},
 		{request(typeProtobuf, body), http.StatusBadRequest, "decoded"},
 		{request(typeProtobuf, binaryExport(&logs.LogRecord{Body: deep})), http.StatusBadRequest, "nested"},
-		{request(typeJSON, make([]byte, MaxExport+1)), http.StatusRequestEntityTooLarge, "20 MiB"},
-		{zipped(request(typeJSON, make([]byte, MaxExport+1))), http.StatusRequestEntityTooLarge, "20 MiB"},
+		{request(typeJSON, make([]byte, maxExport+1)), http.StatusRequestEntityTooLarge, "20 MiB"},
+		{zipped(request(typeJSON, make([]byte, maxExport+1))), http.StatusRequestEntityTooLarge, "20 MiB"},
 		{request(typeJSON, []byte(exportOf(strings.Repeat("null,", maxParts)+"{}"))), http.StatusRequestEntityTooLarge, "records"},
 		{request(typeProtobuf, bytes.Repeat(binaryExport(&logs.LogRecord{}), maxParts/2)), http.StatusRequestEntityTooLarge, "records"},
 	}

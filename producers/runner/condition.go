@@ -3,10 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -65,7 +62,7 @@ func (r *Runner) findProgram(ctx context.Context, launcher contracts.Launcher, e
 	}
 	p.path = r.locate(executable)
 	if p.problem = runnable(p.path); p.problem == nil {
-		p.sha256 = digestOf(p.path)
+		p.sha256, _ = contracts.FileSHA256(p.path)
 	}
 	return p
 }
@@ -87,19 +84,6 @@ func (r *Runner) locate(executable string) string {
 		info, err := os.Stat(path)
 		return err == nil && !info.IsDir()
 	}), 0)]
-}
-
-func digestOf(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // askVersion runs the program for its version, once, in a HOME of its own.

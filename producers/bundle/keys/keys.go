@@ -31,11 +31,11 @@ const (
 )
 
 // An id is also a file's name.
-var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]{0,99}$`)
+var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
 
-// CheckID says what is wrong with a key's id, if anything.
-func CheckID(id string) error {
-	if !idPattern.MatchString(id) {
+// checkID says what is wrong with a key's id, if anything.
+func checkID(id string) error {
+	if len(id) > 100 || !idPattern.MatchString(id) {
 		return contracts.Usagef("a key's id has up to 100 letters, digits and . _ + @ -, and starts with a letter or digit")
 	}
 	return nil
@@ -49,7 +49,7 @@ type Signer struct {
 
 // LoadSigner reads a private key from a PEM file.
 func LoadSigner(path, id string) (*Signer, error) {
-	if err := CheckID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return nil, err
 	}
 	private, _, err := load(path)

@@ -32,7 +32,7 @@ func (r Ring) own(id string, public Public) Own {
 
 // Generate makes a key. It never replaces one.
 func (r Ring) Generate(id string) (Own, error) {
-	if err := CheckID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return Own{}, err
 	}
 	public, private, err := ed25519.GenerateKey(nil)

@@ -102,7 +102,7 @@ func (s *Store) Vouch(id string, key Public) error {
 
 // Trust adds a key. An id never changes its key, and a revoked key stays revoked.
 func (s *Store) Trust(id string, key Public) error {
-	if err := CheckID(id); err != nil {
+	if err := checkID(id); err != nil {
 		return err
 	}
 	if err := s.revoked(key); err != nil {

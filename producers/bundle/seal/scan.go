@@ -13,8 +13,8 @@ import (
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 
-// MaxText bounds a file that is not JSON, as that is scanned in one piece.
-const MaxText = 64 << 20
+// maxText bounds a file that is not JSON, as that is scanned in one piece.
+const maxText = 64 << 20
 
 // scanFile fails if a file has anything that sanitizing removes. It names the place, and never the value.
 func scanFile(s *scrub.Scrubber, files fs.FS, name string) error {
@@ -31,8 +31,8 @@ func scanFile(s *scrub.Scrubber, files fs.FS, name string) error {
 		scan = s.LocateInPage
 	}
 	var text strings.Builder
-	if n, err := io.Copy(&text, io.LimitReader(file, MaxText+1)); err != nil || n > MaxText {
-		return errors.Join(err, fmt.Errorf("%s cannot be scanned: a text may have %d MiB", name, MaxText>>20))
+	if n, err := io.Copy(&text, io.LimitReader(file, maxText+1)); err != nil || n > maxText {
+		return errors.Join(err, fmt.Errorf("%s cannot be scanned: a text may have %d MiB", name, maxText>>20))
 	}
 	if kind, line := scan(text.String()); kind != "" {
 		return fmt.Errorf("%s:%d holds %s", name, line, kind.Phrase())

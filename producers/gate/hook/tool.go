@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -52,17 +51,13 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 		reason = fmt.Sprintf("The rule %s of ebo's gate wants a person's approval for this call. %s Tell the user what you want to run, and that %s. "+
 			"Once it is approved, make exactly the same call again.", action.Rule, action.Reason, action.Next())
 	case guarded.Rejected:
-		reason = "A person rejected this call."
+		reason = "This call has no approval: a person rejected it, or the same call made elsewhere in this session has used it."
 	}
 	return Output{Permission: &permission{preToolUse, decision, reason}}, nil
 }
 
 func (h *Hook) policy(in *input) (*guard.Rules, error) {
-	root, file := in.project(), in.inProject(h.Policy)
-	if file == "" {
-		root = cmp.Or(gate.Nearest(root, gate.PolicyFile), root)
-		file = filepath.Join(root, gate.PolicyFile)
-	}
+	root, file := gate.Policy(in.project(), in.inProject(h.Policy))
 	rules, err := guard.LoadRules(root, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no policy at %s; 'ebo gate init' drafts one", file)

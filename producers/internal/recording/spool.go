@@ -100,11 +100,7 @@ func (f *folder) remove() error {
 }
 
 // Holds reports whether a path lies in the spool.
-func (s *Spool) Holds(path string) bool {
-	path, _ = filepath.Abs(path)
-	inside, err := filepath.Rel(s.Dir, path)
-	return err == nil && filepath.IsLocal(inside)
-}
+func (s *Spool) Holds(path string) bool { return contracts.Inside(s.Dir, path) }
 
 // Deliver appends the recordings that nobody is making any more, and deletes them.
 // One that cannot be read stops no other; an error is the log's.

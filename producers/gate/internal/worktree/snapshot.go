@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/verification"
 )
 
@@ -79,7 +80,7 @@ func (t Tree) status(ctx context.Context, leaveOut []string) (commit string, pat
 		}
 		parts := strings.SplitN(entry, " ", fields[kind])
 		path := strings.TrimSuffix(parts[len(parts)-1], "/")
-		if kind != "?" || !slices.ContainsFunc(leaveOut, func(dir string) bool { _, in := Inside(dir, filepath.Join(t.Top, path)); return in }) {
+		if kind != "?" || !slices.ContainsFunc(leaveOut, func(dir string) bool { return contracts.Inside(dir, filepath.Join(t.Top, path)) }) {
 			paths = append(paths, path)
 		}
 	}

@@ -37,12 +37,6 @@ func Find(ctx context.Context, dir string) (t Tree, err error) {
 	return t, err
 }
 
-// Inside returns a path as seen from a folder, and whether it is that folder or lies below it.
-func Inside(dir, path string) (relative string, inside bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
 // ID tells this tree from one at the same path on another machine, or in a later clone.
 func (t Tree) ID() (string, error) {
 	path := filepath.Join(t.GitDir, "ebo-gate")

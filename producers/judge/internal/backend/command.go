@@ -3,11 +3,8 @@ package backend
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,7 +23,7 @@ func (b *Backend) useCommand(s Settings) error {
 	}
 	path, err := find(s.Executable)
 	if err == nil {
-		b.Evaluator.Build, err = digest(path)
+		b.Evaluator.Build, err = contracts.FileSHA256(path)
 	}
 	b.Unready, b.Evaluator.Program, b.Evaluator.MaxOutputTokens = err, filepath.Base(s.Executable), 0
 	b.ask = func(ctx context.Context, r *Request, answer *contracts.Answer) {
@@ -59,15 +56,4 @@ func find(name string) (string, error) {
 		return "", fmt.Errorf("%s cannot be run: %w", name, cause.Err)
 	}
 	return path, err
-}
-
-func digest(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err
 }
