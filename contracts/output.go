@@ -3,6 +3,7 @@ package contracts
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,7 +104,7 @@ func (o *Output) Read(n Normalizer, value []byte) (records []Record, err error) 
 				return nil, err
 			}
 			for _, r := range inner {
-				r.Offset += offset
+				r.Offset, r.Events = r.Offset+offset, slices.Clone(r.Events)
 				records = append(records, r)
 			}
 		}

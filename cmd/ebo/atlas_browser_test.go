@@ -60,11 +60,11 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	b.expect("#claim", "You decided: insufficient evidence")
 
 	// A search leads to the steps that hold its text, and each of those to its place in the whole.
-	b.open("/attempts?q=" + url.QueryEscape("DECIMAL('21.59')"))
+	b.open("/attempts?q=" + url.QueryEscape("/CART.PY"))
 	b.click(".what a")
-	b.await(`CSS.highlights.get("found")?.size > 0 && [...document.querySelectorAll(".step")].every((step) => step.textContent.includes("21.59"))`)
+	b.await(`CSS.highlights.get("found")?.size > 0 && [...document.querySelectorAll(".step")].every((step) => step.textContent.includes("cart.py"))`)
 	b.click("[data-afresh]")
-	b.await(element(".step.prompt") + " && " + element(".aimed") + `?.textContent.includes("21.59")`)
+	b.await(element(".step.prompt") + " && " + element(".aimed") + `?.textContent.includes("cart.py")`)
 	b.open("/attempts?q=made-up-077")
 	b.click(".what a")
 	b.click("#prompts li:last-child a")

@@ -200,13 +200,13 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	for query, want := range map[string]string{
 		"started=2026-03-02..2026-03-02": "s1", "active=2026-03-02..2026-03-02": "s1 s0", "failed=Bash": "s1 s0", "failed=Read": "s1",
 		"lacking=estimated_cost_usd": "s2", "sort=-tool_calls": "s0 s1 s2", "where=team%3Da%26b": "s2 s1 s0", "qualification=qualified": "s2 s1 s0",
-		"state=unknown": "s2 s1 s0",
 	} {
 		if got := s.sessions(query); got != want || !strings.Contains(overview, `href="/attempts?`+query+`"`) {
 			t.Errorf("the overview has no link to %s, or it lists %q and not %q", query, got, want)
 		}
 	}
 	for query, want := range map[string]string{
+		"state=completed": "s2 s1 s0", "state=unknown": "",
 		"tool=Read": "s1 s0", "q=A.GO": "s1 s0", "q=UNPRICED": "s2", "q=no+such+text": "", "q=parser&limit=1&page=2": "s1", "until=2026-03-02&model=unpriced": "",
 	} {
 		if got := s.sessions(query); got != want {

@@ -114,7 +114,7 @@ func TestAHookHoldsACallForAPerson(t *testing.T) {
 	t.Parallel()
 	g := newGated(t, "true")
 	g.run("gate", "init")
-	for answer, want := range map[string]string{"approved": `"allow"`, "rejected": `"deny","permissionDecisionReason":"A person rejected`} {
+	for answer, want := range map[string]string{"approved": `"allow"`, "rejected": `"deny","permissionDecisionReason":"This call has no approval: a person rejected`} {
 		held := g.start(g.hook(bashCall("git push"), "--wait", "1m", "--grant"), "")
 		g.eventually("the call waits", func() bool { return len(g.ids("gate", "tools")) == 1 })
 		g.run("gate", "approve-tool", g.ids("gate", "tools")[0], answer, "--by", "human")

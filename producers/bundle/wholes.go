@@ -3,6 +3,7 @@ package bundle
 import (
 	"cmp"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
 )
 
@@ -33,9 +34,10 @@ func (ws *wholes) restore(e *dossier.Event) {
 	for i := range e.Changes {
 		texts = append(texts, &e.Changes[i].Path, &e.Changes[i].Removed, &e.Changes[i].Added)
 	}
+	cite := cmp.Or(e.Cite, &contracts.Citation{})
 	for _, text := range texts {
 		if kept := dossier.Key(*text); *text != "" {
-			*text = cmp.Or(ws.texts[dossier.Whole{Kept: kept, Source: e.Cite.Source, Offset: e.Cite.Offset}], ws.texts[dossier.Whole{Kept: kept}], *text)
+			*text = cmp.Or(ws.texts[dossier.Whole{Kept: kept, Source: cite.Source, Offset: cite.Offset}], ws.texts[dossier.Whole{Kept: kept}], *text)
 		}
 	}
 }
