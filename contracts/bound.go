@@ -125,5 +125,8 @@ func (e *Event) keep(text string, limit int) string {
 	text, found := secrets.Mask(text)
 	e.Secrets = append(e.Secrets, found...)
 	e.Truncated = e.Truncated || len(text) > limit
-	return strings.ToValidUTF8(ClipMiddle(text, limit), "\uFFFD")
+	if text = ClipMiddle(text, limit); utf8.ValidString(text) { // which is many times as quick
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
 }

@@ -74,6 +74,7 @@ func Changed(r Reader, after uint64) iter.Seq[string] {
 // Commit writes the batch and the checkpoint, both or neither, and leaves the
 // batch empty for more.
 func (b *Batch) Commit(at Checkpoint) error {
+	b.dropIterators()
 	if checkpoints.Set(b, "", at); b.err != nil {
 		return b.err
 	}
@@ -87,6 +88,7 @@ func (b *Batch) Commit(at Checkpoint) error {
 
 // Close drops what was not committed.
 func (b *Batch) Close() {
+	b.dropIterators()
 	_ = b.batch.Close()
 	b.view.release()
 }
@@ -115,6 +117,7 @@ func (s *Snapshot) Unchanged(id string, since Moment) bool {
 
 // Close releases the snapshot.
 func (s *Snapshot) Close() {
+	s.dropIterators()
 	_ = s.pebble.Close()
 	s.view.release()
 }

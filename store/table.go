@@ -9,32 +9,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// Reader is a [Snapshot] or a [Batch].
-//
-// Reads return no errors. One that fails finds nothing, and is remembered: check
-// Err before using what was read. A batch does so when it commits.
-type Reader interface {
-	Err() error
-	source() *reader
-}
-
-type reader struct {
-	view   *View
-	pebble pebble.Reader
-	err    error
-}
-
-func (r *reader) source() *reader { return r }
-
-// Err returns the first failure to read.
-func (r *reader) Err() error { return r.err }
-
-func (r *reader) fail(err error) {
-	if err != nil && r.err == nil {
-		r.err = r.view.fail(err)
-	}
-}
-
 // Table is the keys of a view that start with one letter, and the type of their
 // values. Keys are ordered by their bytes, so their parts should have fixed widths.
 type Table[T any] byte
@@ -68,12 +42,11 @@ func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 	r := from.source()
 	// Pebble's own Get ignores the filters of the last level, and most keys that are asked for are absent.
 	sought := t.key(key)
-	it, err := r.pebble.NewIter(&pebble.IterOptions{LowerBound: sought, UpperBound: append(sought, 0), UseL6Filters: true})
-	if err != nil {
-		r.fail(err)
+	it := r.iterate(sought, append(sought, 0))
+	if it.Iterator == nil {
 		return value, false
 	}
-	defer func() { r.fail(it.Close()) }()
+	defer r.finish(it)
 	if !it.SeekPrefixGE(sought) {
 		return value, false
 	}
@@ -129,12 +102,11 @@ func (t Table[T]) Raw(from Reader, prefix, start string) iter.Seq2[string, []byt
 			return
 		}
 		first := t.key(max(start, prefix))
-		it, err := r.pebble.NewIter(&pebble.IterOptions{LowerBound: first, UpperBound: successor(t.key(prefix)), UseL6Filters: true})
-		if err != nil {
-			r.fail(err)
+		it := r.iterate(first, successor(t.key(prefix)))
+		if it.Iterator == nil {
 			return
 		}
-		defer func() { r.fail(it.Close()) }()
+		defer r.finish(it)
 		seek := it.SeekGE
 		if 1+len(prefix) >= filtered {
 			seek = it.SeekPrefixGE

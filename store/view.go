@@ -21,7 +21,7 @@ const (
 	// Memtables come out of the cache, and without room beside them every look-up
 	// decompresses a block.
 	cacheSize    = 32 << 20
-	memTableSize = 3 << 20
+	memTableSize = 4 << 20
 )
 
 // ErrBroken says that a view's files cannot be read or written. Build another.
@@ -96,7 +96,7 @@ func (s *Store) open(name, version, dir string, exists bool) (v *View, err error
 	options := &pebble.Options{
 		FS: vfs.Default, Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
 		FormatMajorVersion: pebble.FormatNewest, Comparer: comparer(), Logger: quiet{v},
-		L0CompactionThreshold: 8, L0StopWritesThreshold: 64,
+		L0CompactionThreshold: 16, L0StopWritesThreshold: 64,
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { _ = v.fail(err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = v.fail(info.Details) },

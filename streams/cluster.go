@@ -61,7 +61,7 @@ func (l *Log) Risks(ctx context.Context, system *nats.Conn) (warnings []string, 
 	if config.Replicas < 3 {
 		warnings = append(warnings, fmt.Sprintf("the log has %d of the 3 replicas that outlast the loss of a server", config.Replicas))
 	}
-	if config.MaxAge > 0 || config.MaxBytes > 0 || config.MaxMsgs > 0 || config.MaxMsgsPerSubject > 0 ||
+	if config.MaxAge > 0 || config.MaxBytes > 0 || config.MaxMsgs > 0 || config.MaxMsgsPerSubject > 0 && config.MaxMsgsPerSubject < unreachable ||
 		config.Storage != jetstream.FileStorage || config.Retention != jetstream.LimitsPolicy || config.PersistMode == jetstream.AsyncPersistMode {
 		warnings = append(warnings, "the stream "+streamName+" has a limit, a retention or a kind of storage that drops messages")
 	}

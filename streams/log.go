@@ -20,6 +20,9 @@ const (
 	Format = 1
 	// MaxMessage is the size of the largest message, as sent and as decompressed.
 	MaxMessage = 8 << 20
+	// unreachable is a number of messages that no subject comes to. Any such limit makes JetStream's blocks
+	// 4 MB in place of 8, and it loads a whole block again whenever the collector has taken it.
+	unreachable = 1 << 52
 
 	streamName = "EBO_LOG"
 	formatKey  = "ebo.format"
@@ -54,7 +57,8 @@ func Create(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
 	// DenyDelete and DenyPurge could never be unset, and would rule out erasure.
 	config := jetstream.StreamConfig{
 		Name: streamName, Subjects: logSubjects(), Storage: jetstream.FileStorage, Duplicates: duplicateWindow, Replicas: replicas,
-		Metadata: map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
+		MaxMsgsPerSubject: unreachable,
+		Metadata:          map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
 	}
 	_, err = request(ctx, conn, func(ctx context.Context) (jetstream.Stream, error) { return js.CreateStream(ctx, config) })
 	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {

@@ -1,0 +1,68 @@
+package store
+
+import "github.com/cockroachdb/pebble/v2"
+
+// Reader is a [Snapshot] or a [Batch].
+//
+// Reads return no errors. One that fails finds nothing, and is remembered: check
+// Err before using what was read. A batch does so when it commits.
+type Reader interface {
+	Err() error
+	source() *reader
+}
+
+type reader struct {
+	view   *View
+	pebble pebble.Reader
+	err    error
+	// idle iterators are used again, as a new one has to open every file that it looks in.
+	idle []*pebble.Iterator
+	// age counts the times that the iterators went out of date.
+	age int
+}
+
+type iterator struct {
+	*pebble.Iterator
+	age int
+}
+
+func (r *reader) source() *reader { return r }
+
+// Err returns the first failure to read.
+func (r *reader) Err() error { return r.err }
+
+func (r *reader) fail(err error) {
+	if err != nil && r.err == nil {
+		r.err = r.view.fail(err)
+	}
+}
+
+// iterate returns an iterator over a range of keys, which is empty after a failure.
+func (r *reader) iterate(from, before []byte) iterator {
+	options := pebble.IterOptions{LowerBound: from, UpperBound: before, UseL6Filters: true}
+	if n := len(r.idle); n > 0 {
+		it := r.idle[n-1]
+		r.idle = r.idle[:n-1]
+		it.SetOptions(&options) // which also shows it a batch's latest writes
+		return iterator{it, r.age}
+	}
+	it, err := r.pebble.NewIter(&options)
+	r.fail(err)
+	return iterator{it, r.age}
+}
+
+func (r *reader) finish(it iterator) {
+	if it.Error() == nil && it.age == r.age {
+		r.idle = append(r.idle, it.Iterator)
+	} else {
+		r.fail(it.Close())
+	}
+}
+
+// dropIterators must precede a commit and a close.
+func (r *reader) dropIterators() {
+	for _, it := range r.idle {
+		r.fail(it.Close())
+	}
+	r.idle, r.age = r.idle[:0], r.age+1
+}
