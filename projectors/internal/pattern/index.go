@@ -5,7 +5,7 @@ import "strings"
 const (
 	// stem is how many of a keyword's first bytes choose its bucket.
 	stem       = 3
-	bucketBits = 10
+	bucketBits = 12
 	// fewKeywords is how many are sooner searched for one by one.
 	fewKeywords = 4
 )
@@ -50,23 +50,28 @@ func newIndex(branches []branch) (x index) {
 	}
 	x.short, x.buckets = short, new([1 << bucketBits]uint16)
 	for i := range x.entries {
-		first := &x.buckets[bucket(x.entries[i].text)]
+		text := x.entries[i].text
+		first := &x.buckets[bucket(roll(roll(roll(0, text[0]), text[1]), text[2]))]
 		x.entries[i].next, *first = *first, uint16(i+1)
 	}
 	return x
 }
 
-func bucket(text string) uint32 {
-	return (uint32(text[2])<<16 | uint32(text[1])<<8 | uint32(text[0])) * 0x9e3779b1 >> (32 - bucketBits)
-}
+// roll moves a stem on by a byte.
+func roll(last uint32, next byte) uint32 { return last>>8 | uint32(next)<<16 }
+
+func bucket(start uint32) uint32 { return start * 0x9e3779b1 >> (32 - bucketBits) }
 
 func (x *index) branchesIn(text string) uint64 {
 	found := x.unlisted
-	for at := 0; x.buckets != nil && at+stem <= len(text); at++ {
-		rest := text[at:]
-		for i := x.buckets[bucket(rest)]; i > 0; i = x.entries[i-1].next {
-			if e := &x.entries[i-1]; found&e.branch == 0 && strings.HasPrefix(rest, e.text) && e.standsAt(text, at) {
-				found |= e.branch
+	if buckets := x.buckets; buckets != nil && len(text) >= stem {
+		start := roll(roll(0, text[0]), text[1])
+		for at, next := range []byte(text[stem-1:]) {
+			start = roll(start, next)
+			for i := buckets[bucket(start)]; i > 0; i = x.entries[i-1].next {
+				if e := &x.entries[i-1]; found&e.branch == 0 && strings.HasPrefix(text[at:], e.text) && e.standsAt(text, at) {
+					found |= e.branch
+				}
 			}
 		}
 	}
