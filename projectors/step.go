@@ -27,6 +27,7 @@ func (w *worker) applyWaiting(ctx context.Context, consumer *streams.Consumer, b
 		<-ctx.Done()
 		return at, ctx.Err()
 	}
+	w.pause(ctx, consumer.Pause(), anywhere)
 	m, err := consumer.Next(ctx)
 	if err != nil {
 		return at, err
@@ -109,15 +110,19 @@ func (w *worker) recomputeChanged(ctx context.Context, facts *streams.Consumer, 
 
 // rest makes up for the repeated work since the last rest.
 func (w *worker) rest(ctx context.Context) {
-	wait := func(factor time.Duration, endFor func() bool) {
-		ctx, cancel := context.WithTimeout(ctx, factor*w.repeated)
-		defer cancel()
-		_ = w.pipeline.until(ctx, endFor)
-	}
-	wait(hurriedFactor, func() bool { return w.awaited(w.upstream[len(w.upstream)-1].position) })
-	wait(restFactor-hurriedFactor, func() bool { return w.awaited(math.MaxUint64) })
+	w.pause(ctx, hurriedFactor*w.repeated, func() uint64 { return w.upstream[len(w.upstream)-1].position })
+	w.pause(ctx, (restFactor-hurriedFactor)*w.repeated, anywhere)
 	w.repeated = 0
 }
+
+// pause waits for a while, or until a reader waits for a position no later than upTo gives.
+func (w *worker) pause(ctx context.Context, while time.Duration, upTo func() uint64) {
+	ctx, cancel := context.WithTimeout(ctx, while)
+	defer cancel()
+	_ = w.pipeline.until(ctx, func() bool { return w.awaited(upTo()) })
+}
+
+func anywhere() uint64 { return math.MaxUint64 }
 
 // awaited reports whether a reader waits for the view to reach a position, no later than the given.
 func (w *worker) awaited(upTo uint64) bool {

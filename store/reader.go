@@ -17,8 +17,8 @@ type reader struct {
 	err    error
 	// idle iterators are used again, as a new one has to open every file that it looks in.
 	idle []*pebble.Iterator
-	// age counts the times that the iterators went out of date.
-	age int
+	// age counts the times that the iterators were dropped, and uses how often one was wanted.
+	age, uses int
 }
 
 type iterator struct {
@@ -39,6 +39,11 @@ func (r *reader) fail(err error) {
 
 // iterate returns an iterator over a range of keys, which is empty after a failure.
 func (r *reader) iterate(from, before []byte) iterator {
+	// An iterator keeps the memtables of its first moment, which take the room of the cache.
+	const mostUses = 2000
+	if r.uses++; r.uses%mostUses == 0 {
+		r.dropIterators()
+	}
 	options := pebble.IterOptions{LowerBound: from, UpperBound: before, UseL6Filters: true}
 	if n := len(r.idle); n > 0 {
 		it := r.idle[n-1]

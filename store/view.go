@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// Memtables come out of the cache, and without room beside them every look-up
-	// decompresses a block.
-	cacheSize    = 32 << 20
-	memTableSize = 4 << 20
+	// Memtables come out of the cache, and without room beside them every look-up decompresses
+	// a block. A view that is being written has three and one at rest two: 60 MB during a replay.
+	cacheSize    = 80 << 20
+	memTableSize = 3 << 20
 )
 
 // ErrBroken says that a view's files cannot be read or written. Build another.

@@ -31,6 +31,7 @@ type Consumer struct {
 	messages  jetstream.MessagesContext
 	position  uint64
 	pending   uint64
+	pace      pace
 	// The server forgets a consumer that has not asked for messages for keptFor. Only Next asks, and last did at asked.
 	keptFor time.Duration
 	asked   time.Time
@@ -118,7 +119,7 @@ func (c *Consumer) received(ctx context.Context, msg jetstream.Msg) (*Message, e
 	if err != nil {
 		return nil, err
 	}
-	m := &Message{Position: meta.Sequence.Stream, Subject: msg.Subject(), header: msg.Headers(), payload: msg.Data()}
+	m := &Message{Position: meta.Sequence.Stream, Subject: msg.Subject(), header: msg.Headers(), payload: msg.Data(), arrived: meta.Timestamp}
 	if next := c.following(); !c.factsOnly && m.Position > next {
 		return nil, c.missing(ctx, next, m.Position-1)
 	}
@@ -126,6 +127,7 @@ func (c *Consumer) received(ctx context.Context, msg jetstream.Msg) (*Message, e
 		return nil, ErrErased
 	}
 	c.position, c.pending = m.Position, meta.NumPending
+	c.pace.note(m)
 	return m, nil
 }
 

@@ -14,17 +14,6 @@ const (
 	leastRoom = 24 << 20
 )
 
-// tuneNode prepares the runtime for a node.
-func tuneNode() {
-	// The log's writer comes back from each sync to wait its turn behind the projectors, unless there are
-	// threads to spare. It then stays at their pace, and JetStream keeps every block that is read as it is written.
-	const leastThreads = 4
-	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastThreads {
-		runtime.GOMAXPROCS(leastThreads)
-	}
-	limitMemory()
-}
-
 // limitMemory has the collector rest until the heap nears a soft limit, unless the user has set their own.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
