@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,9 +39,15 @@ var errUndecodable = errors.New("a value cannot be decoded")
 type decoder struct {
 	data   []byte
 	failed bool
+	// text, if set, ends with the same bytes as data, and strings are cut from it.
+	text string
 }
 
-func (d *decoder) uint() uint64 {
+func (d *decoder) uint() (n uint64) {
+	if len(d.data) > 0 && d.data[0] < 0x80 {
+		n, d.data = uint64(d.data[0]), d.data[1:]
+		return n
+	}
 	n, size := binary.Uvarint(d.data)
 	if size <= 0 {
 		d.data, d.failed = nil, true
@@ -66,6 +73,15 @@ func (d *decoder) bytes() (data []byte) {
 	return data
 }
 
+func (d *decoder) string() string {
+	data := d.bytes()
+	if d.text == "" {
+		return string(data)
+	}
+	end := len(d.text) - len(d.data)
+	return d.text[end-len(data) : end]
+}
+
 func number(layout string, get func(reflect.Value) uint64, set func(reflect.Value, uint64)) *codec {
 	return &codec{
 		write:  func(b []byte, v reflect.Value) []byte { return binary.AppendUvarint(b, get(v)) },
@@ -88,14 +104,15 @@ func compile(t reflect.Type) *codec {
 	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		return number("uint", reflect.Value.Uint, reflect.Value.SetUint)
 	case reflect.Float64:
-		return number("float", func(v reflect.Value) uint64 { return math.Float64bits(v.Float()) },
-			func(v reflect.Value, n uint64) { v.SetFloat(math.Float64frombits(n)) })
+		// With its bytes reversed, a round number is a short one.
+		return number("real", func(v reflect.Value) uint64 { return bits.ReverseBytes64(math.Float64bits(v.Float())) },
+			func(v reflect.Value, n uint64) { v.SetFloat(math.Float64frombits(bits.ReverseBytes64(n))) })
 	case reflect.String:
 		return &codec{
 			write: func(b []byte, v reflect.Value) []byte {
 				return append(binary.AppendUvarint(b, uint64(v.Len())), v.String()...)
 			},
-			read:   func(d *decoder, v reflect.Value) { v.SetString(string(d.bytes())) },
+			read:   func(d *decoder, v reflect.Value) { v.SetString(d.string()) },
 			layout: "string",
 		}
 	case reflect.Pointer:

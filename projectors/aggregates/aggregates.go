@@ -141,8 +141,8 @@ func Briefs(views projectors.Views) brief.Set { return briefsFrom(views, "") }
 
 func briefsFrom(views projectors.Views, prefix string) brief.Set {
 	return func(yield func(*brief.Brief) bool) {
-		for id, b := range briefs.Scan(views[Name], prefix) {
-			if b.ID = id; !yield(&b) {
+		for id, b := range briefs.Sweep(views[Name], prefix) {
+			if b.ID = id; !yield(b) {
 				return
 			}
 		}
