@@ -40,7 +40,7 @@ func (h Having) test(views projectors.Views) (brief.Test, error) {
 		return p.Tool == h.Failed && i >= 0 && p.Values[i] > 0
 	}
 	adverse := func(j brief.Judged) bool {
-		return j.Assessment == contracts.Adverse && j.Author.String() == h.Adverse && (h.Review == "" || j.Confirmed == (h.Review == contracts.ReviewConfirmed))
+		return j.Assessment == contracts.Adverse && j.String() == h.Adverse && (h.Review == "" || j.Confirmed == (h.Review == contracts.ReviewConfirmed))
 	}
 	within := func(t contracts.Time) bool { return h.Active[0] <= t && t < h.Active[1] }
 	active := func(b *brief.Brief) bool {
