@@ -37,7 +37,7 @@ func serveCommand(a *app) *cobra.Command {
 			}
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
-			limitMemory()
+			tuneNode()
 			options.Ready = func(address string) {
 				a.warn.Say("serving %s on %s; %s prints credentials", render.Line(string(a.target.Folder)), address, a.warn.Command("url"))
 				if follow {

@@ -18,9 +18,6 @@ import (
 const (
 	// joinUpTo is the size up to which waiting records share a message, and so a sync.
 	joinUpTo = 512 << 10
-	// pace is the least time between a source's messages, unless one is full or Flush waits.
-	// A disk syncs a few thousand times a second, for all publishers together.
-	pace = 40 * time.Millisecond
 	// maxWaiting is how many messages may wait before Add does.
 	maxWaiting = 32
 	// headerRoom is what a message needs besides its records.
@@ -39,8 +36,7 @@ type Source struct {
 
 	mu    sync.Mutex
 	queue []*message
-	// sent is when the latest message left.
-	sent time.Time
+	pace  pace
 	// failure ends the source, since later records would hide the hole.
 	failure error
 }
@@ -67,7 +63,8 @@ func (c *Client) Source(harness, origin, name string) (*Source, error) {
 }
 
 // Add queues one or more whole lines of JSON, of which the last may lack its newline.
-// They are sent at once, or, from a busy source, with all that is added within 40 ms.
+// They are sent at once, or, from a busy source, with all that is added within 40 ms,
+// or within up to 400 ms while the log is short of syncs.
 // Add waits only while the queue is full, and keeps no reference to records.
 func (s *Source) Add(ctx context.Context, records []byte) error {
 	if limit := int(s.client.conn.MaxPayload()) - headerRoom; len(records) > limit {
@@ -97,7 +94,7 @@ func (s *Source) enqueue(records []byte) (*message, error) {
 		return s.queue[0], nil
 	default:
 		s.hurry()
-		s.queue = append(s.queue, &message{due: time.NewTimer(time.Until(s.sent.Add(pace))), settled: make(chan struct{})})
+		s.queue = append(s.queue, &message{due: time.NewTimer(time.Until(s.pace.next())), settled: make(chan struct{})})
 	}
 	last := s.queue[len(s.queue)-1]
 	if last.records = append(last.records, records...); !bytes.HasSuffix(records, []byte("\n")) {
@@ -147,13 +144,14 @@ func (s *Source) drain(next *message) {
 	for err := error(nil); next != nil; {
 		<-next.due.C
 		s.mu.Lock()
-		next.left, s.sent = true, time.Now()
+		next.left, s.pace.sent = true, time.Now()
 		s.mu.Unlock()
 		if err == nil {
 			err = s.client.store(&nats.Msg{Subject: s.subject, Data: next.records})
 		}
 		s.mu.Lock()
 		close(next.settled)
+		s.pace.acknowledged(time.Since(s.pace.sent))
 		if s.queue, s.failure, next = s.queue[1:], err, nil; len(s.queue) > 0 {
 			next = s.queue[0]
 		}

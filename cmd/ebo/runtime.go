@@ -14,6 +14,17 @@ const (
 	leastRoom = 24 << 20
 )
 
+// tuneNode prepares the runtime for a node.
+func tuneNode() {
+	// The log's writer holds the log's lock during a sync. Unless there are threads to spare,
+	// it comes back to wait its turn behind the projectors, and so does every reader.
+	const leastThreads = 4
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastThreads {
+		runtime.GOMAXPROCS(leastThreads)
+	}
+	limitMemory()
+}
+
 // limitMemory has the collector rest until the heap nears a soft limit, unless the user has set their own.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
