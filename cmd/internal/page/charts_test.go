@@ -41,6 +41,9 @@ func TestDaysFallIntoPeriodsThatFit(t *testing.T) {
 		if got := strings.Join(links, " "); got != c.links || !strings.HasSuffix(activity.Axis, c.step) || *activity.Series[0].Amount.Value != float64(3*len(dates)) {
 			t.Errorf("%s: %s, with %v in %s", c.dates, activity.Axis, *activity.Series[0].Amount.Value, got)
 		}
+		if s.Undated() != 3 {
+			t.Errorf("%s: %d attempts are said to have no date, of 3", c.dates, s.Undated())
+		}
 	}
 }
 

@@ -82,6 +82,16 @@ func (s *Summary) OverTime() any {
 	}
 }
 
+// Undated counts the attempts that those charts lack, as their start has no time.
+func (s *Summary) Undated() (n int) {
+	for _, g := range s.Days {
+		if keyOf(g, "day") == "" {
+			n += int(*series{}.of(g).Value)
+		}
+	}
+	return n
+}
+
 func (c *columns) fill(s *Summary, periods []period, all []series) {
 	for _, each := range all {
 		c.Series = append(c.Series, layer{Name: each.name, Class: each.class, Href: s.To("sort", "-"+cmp.Or(each.observation, "started"))})

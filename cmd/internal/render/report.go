@@ -165,7 +165,7 @@ func (r *Report) notes() (notes []string) {
 		notes = append(notes, "Cost is an estimate at list prices, not a charge. Its oldest rates are of "+cost.RateDate+".")
 	}
 	if cost.Reason != "" {
-		notes = append(notes, "One gap in the cost: "+cost.Reason+".")
+		notes = append(notes, "Among the gaps in the cost: "+cost.Reason+".")
 	}
 	if verified := r.Total.Rates["verified"]; verified.Value != nil && len(verified.Exclusions) > 0 {
 		notes = append(notes, "Success leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")
