@@ -13,6 +13,10 @@ import (
 // values. Keys are ordered by their bytes, so their parts should have fixed widths.
 type Table[T any] byte
 
+// Ascending is the letter for a view's bulkiest table, if its keys are mostly written in order.
+// It gets files of its own, which then overlap so little that compactions leave them alone.
+const Ascending = '~'
+
 // Number is a part of a key that sorts as n does, unless n is negative.
 func Number[N ~int | ~int64 | ~uint64](n N) string {
 	return string(binary.BigEndian.AppendUint64(nil, uint64(n)))

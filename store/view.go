@@ -102,10 +102,7 @@ func (s *Store) open(name, version, dir string, exists bool) (v *View, err error
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = v.fail(info.Details) },
 		},
 	}
-	// Keys that share an id are no versions of one another, so the later ones' values are read as often.
-	options.Experimental.SpanPolicyFunc = func([]byte) (pebble.SpanPolicy, []byte, error) {
-		return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, nil, nil
-	}
+	options.Experimental.SpanPolicyFunc = span
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.Levels[0].BlockSize = 16 << 10
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
@@ -115,6 +112,15 @@ func (s *Store) open(name, version, dir string, exists bool) (v *View, err error
 		return nil, err
 	}
 	return v, nil
+}
+
+// span says how to write a file that starts at a key, and where it must end.
+func span(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	if start[0] < Ascending {
+		end = []byte{Ascending}
+	}
+	// Keys that share an id are no versions of one another, so the later ones' values are read as often.
+	return pebble.SpanPolicy{DisableValueSeparationBySuffix: true}, end, nil
 }
 
 // openPebble returns as an error what Pebble takes for fatal, such as a full disk.

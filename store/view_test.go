@@ -171,3 +171,25 @@ func TestAViewWhoseFolderIsDeletedRefusesCommitsAndCloses(t *testing.T) {
 	v.Close()
 	expectLive(t, s, "1", 0, nil)
 }
+
+func TestAnAscendingTableSharesNoFile(t *testing.T) {
+	v := newView(t)
+	b := v.Batch()
+	defer b.Close()
+	Table[int]('z').Set(b, "key", 1)
+	Table[int](Ascending).Set(b, Number(1), 1)
+	if err := errors.Join(b.Commit(Checkpoint{Position: 1}), v.db.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	levels, err := v.db.SSTables()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ranges := map[byte]byte{}
+	for _, file := range levels[0] {
+		ranges[file.Smallest.UserKey[0]] = file.Largest.UserKey[0]
+	}
+	if !maps.Equal(ranges, map[byte]byte{byte(checkpoints): 'z', Ascending: Ascending}) {
+		t.Errorf("the files' first and last tables are %q", ranges)
+	}
+}

@@ -7,12 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-const (
-	// nodeMemory is what the runtime of a node or a worker aims to stay under.
-	nodeMemory = 128 << 20
-	// leastRoom is for the runtime's own needs, and for garbage between two collections.
-	leastRoom = 24 << 20
-)
+// nodeMemory is what the runtime of a node or a worker aims to stay under.
+const nodeMemory = 128 << 20
 
 // tuneNode prepares the runtime for a node.
 func tuneNode() {
@@ -34,10 +30,10 @@ func limitMemory() {
 }
 
 // fitLimit sets the limit, and again after each collection: a fixed one would have the collector run without pause
-// once that much is needed. Most of the heap is buffers, which cost a collection nothing, so the room follows the rest.
+// once that much is needed. Buffers cost a collection little, so they earn less room than what it has to scan.
 func fitLimit(heap []metrics.Sample) {
 	metrics.Read(heap)
 	live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(max(nodeMemory, live+leastRoom+2*scanned)))
+	debug.SetMemoryLimit(int64(max(nodeMemory, live+live/2+2*scanned)))
 	runtime.AddCleanup(new(*byte), fitLimit, heap)
 }

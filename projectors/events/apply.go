@@ -69,8 +69,8 @@ func (in *intake) supersede() {
 	for _, key := range slices.Collect(members.Keys(in.b, in.id)) {
 		id := key[idLength:]
 		members.Delete(in.b, key)
-		parts.Delete(in.b, id+in.id)
 		deleteBlocks(in.b, id+in.id)
+		parts.Delete(in.b, id+in.id)
 		in.adopt(id)
 	}
 }
@@ -85,7 +85,7 @@ func (in *intake) save() {
 			indexes.Set(b, key+store.Number(in.position), g.index)
 		}
 		if len(g.block) > 0 {
-			setBlock(b, key+store.Number(in.position), g.block)
+			g.part.setBlock(b, key+store.Number(in.position), g.block)
 		}
 		if in.changed[g.id] = true; g.part.Parent != g.parentBefore {
 			in.adopt(g.id)

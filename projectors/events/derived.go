@@ -56,11 +56,14 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 	return nil
 }
 
+// heldPart is the part of a source that no normalizer reads.
+var heldPart part
+
 // hold lists a source among an attempt's, without any records.
 func hold(b *store.Batch, attempt, source string) {
 	if _, known := sources.Get(b, source); known {
 		members.Set(b, source+attempt, struct{}{})
-		parts.Set(b, attempt+source, part{})
+		parts.Set(b, attempt+source, heldPart)
 	}
 }
 
@@ -110,7 +113,7 @@ func (r *derivedReader) add(line []byte) {
 
 func (r *derivedReader) flush() {
 	if len(r.block) > 0 {
-		setBlock(r.b, r.row.ID+r.next.Source+store.Number(r.block[0].Cite.Offset), r.block)
+		heldPart.setBlock(r.b, r.row.ID+r.next.Source+store.Number(r.block[0].Cite.Offset), r.block)
 		r.block = r.block[:0]
 	}
 }
@@ -126,7 +129,7 @@ func (a *Attempt) openDerived() *Attempt {
 }
 
 func (a *Attempt) derivedEvents(yield func(*contracts.Event) bool) {
-	for _, events := range blocks.Scan(a.view, a.Row.ID+eventsSource(a.Derived)) {
+	for _, events := range blocks.Scan(a.view, heldPart.blockKey(a.Row.ID+eventsSource(a.Derived))) {
 		for i := range events {
 			if !yield(&events[i]) {
 				return

@@ -64,8 +64,8 @@ func (h *head) advance(view store.Reader) bool {
 }
 
 func (h *head) read(view store.Reader) {
-	events := 0
-	for key, next := range blocks.ScanFrom(view, h.key(), h.key()+store.Number(h.position+1)) {
+	events, prefix := 0, h.blockKey(h.key())
+	for key, next := range blocks.ScanFrom(view, prefix, prefix+store.Number(h.position+1)) {
 		if h.ahead, events = append(h.ahead, placedBlock{next, store.NumberIn(key)}), events+len(next); events >= readAhead {
 			return
 		}

@@ -58,17 +58,19 @@ func (s sketch) mayHold(text string) bool {
 	return true
 }
 
-func setBlock(b *store.Batch, key string, events block) {
-	blocks.Set(b, key, events)
+func (p *part) setBlock(b *store.Batch, key string, events block) {
+	blocks.Set(b, p.blockKey(key), events)
 	if s := events.sketch(); s != nil {
 		sketches.Set(b, key, s)
 	}
 }
 
-func deleteBlocks(b *store.Batch, prefix string) {
-	for _, key := range slices.Collect(blocks.Keys(b, prefix)) {
-		blocks.Delete(b, key)
-		sketches.Delete(b, key)
+// deleteBlocks deletes those of the part with this key.
+func deleteBlocks(b *store.Batch, key string) {
+	p, _ := parts.Get(b, key)
+	for _, stored := range slices.Collect(blocks.Keys(b, p.blockKey(key))) {
+		blocks.Delete(b, stored)
+		sketches.Delete(b, key+store.Number(store.NumberIn(stored)))
 	}
 }
 
@@ -95,7 +97,8 @@ func sieve(view store.Reader, text string) func(attempt string) bool {
 				if !s.mayHold(probe) {
 					continue
 				}
-				for _, stored := range blocks.Raw(view, key, key) {
+				p, _ := parts.Get(view, key[:2*idLength])
+				for _, stored := range blocks.Raw(view, p.blockKey(key), "") {
 					if buf = folded(buf, stored); bytes.Contains(buf, sought) {
 						return true
 					}

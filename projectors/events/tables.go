@@ -25,8 +25,9 @@ const (
 	members   store.Table[struct{}] = 'm' // source, session
 	parts     store.Table[part]     = 'p' // session, source
 	indexes   store.Table[index]    = 'k' // session, source, position
-	blocks    store.Table[block]    = 'b' // session, source, position
 	sketches  store.Table[sketch]   = 't' // session, source, position
+
+	blocks store.Table[block] = store.Ascending // the part's Since, session, source, position
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
 )
@@ -125,6 +126,9 @@ func (p *part) annotate(r *contracts.Record) {
 
 // block holds the events that one message gave a part.
 type block []contracts.Event
+
+// blockKey turns a key that starts with a part's into one of the table of blocks.
+func (p *part) blockKey(key string) string { return store.Number(p.Since) + key }
 
 // index is what settles whether a block's events count, without reading them.
 type index struct {
