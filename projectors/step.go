@@ -62,10 +62,13 @@ func (w *worker) applyWaiting(ctx context.Context, consumer *streams.Consumer, b
 // recomputeChanged is a step of any other projector.
 func (w *worker) recomputeChanged(ctx context.Context, facts *streams.Consumer, batch *store.Batch, at store.Checkpoint) (store.Checkpoint, error) {
 	w.rest(ctx)
+	// A pass costs as much as several small attempts, so a steady trickle of them is left to gather.
+	w.pause(ctx, batchAge-time.Since(w.passed), anywhere)
 	upstream, err := w.pipeline.await(ctx, func() []*worker { return w.upstream }, at.Position+1, patiently)
 	if err != nil {
 		return at, err
 	}
+	w.passed = time.Now()
 	defer upstream.close()
 	target := upstream.least()
 	if target.Erasure = min(target.Erasure, facts.Erasure()); target.Erasure > at.Erasure {

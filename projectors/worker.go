@@ -29,6 +29,8 @@ type worker struct {
 	stop    func()
 	// repeated is the time spent, since the last rest, on attempts that were computed before.
 	repeated time.Duration
+	// passed is when the latest pass over changed attempts began.
+	passed time.Time
 	// erasure is the latest that the next view will be built without.
 	erasure uint64
 
