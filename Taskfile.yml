@@ -46,11 +46,13 @@ tasks:
       EBO_TEST_KILLS: "{{.KILLS | default 200}}"
     cmd: go test ./cmd/ebo -count 1 -v -timeout 1h -run 'Kill|Damage|FullDisk|Repair|IsCut|NeverReads|Upgrade|Cluster'
 
+  # Go would spend up to a minute on shrinking each new input. Before 1.27 it may also end a timed run with
+  # "context deadline exceeded" and no failing input (go.dev/issue/75804); a count, as in TIME=500000x, avoids that.
   fuzz:
     desc: "Run each fuzz target for a while: task fuzz TIME=2m"
     cmd: |
       git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r package target; do
-        go test "./$package" -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} || exit
+        go test "./$package" -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} -fuzzminimizetime 20x || exit
       done
 
   release:
