@@ -57,11 +57,15 @@ func (s series) of(g *aggregates.Group) contracts.Observation {
 	if s.observation != "" {
 		return g.Observations[s.observation].Observation
 	}
-	started := 0
+	return contracts.Exactly(float64(startedIn(g)))
+}
+
+// startedIn counts the attempts whose start lies in a group.
+func startedIn(g *aggregates.Group) (started int) {
 	for _, n := range g.States {
 		started += n
 	}
-	return contracts.Exactly(float64(started))
+	return started
 }
 
 // OverTime gives the charts of activity, tokens and cost, or none if no attempt has a time.
@@ -86,7 +90,7 @@ func (s *Summary) OverTime() any {
 func (s *Summary) Undated() (n int) {
 	for _, g := range s.Days {
 		if keyOf(g, "day") == "" {
-			n += int(*series{}.of(g).Value)
+			n += startedIn(g)
 		}
 	}
 	return n
