@@ -69,7 +69,8 @@ func (in *intake) supersede() {
 	for _, key := range slices.Collect(members.Keys(in.b, in.id)) {
 		id := key[idLength:]
 		members.Delete(in.b, key)
-		deleteBlocks(in.b, id+in.id)
+		p, _ := parts.Get(in.b, id+in.id)
+		p.deleteBlocks(in.b, id+in.id)
 		parts.Delete(in.b, id+in.id)
 		in.adopt(id)
 	}

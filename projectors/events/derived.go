@@ -36,7 +36,7 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 		return nil
 	}
 	if before, known := derived.Get(b, id); known {
-		deleteBlocks(b, id+eventsSource(&before))
+		heldPart.deleteBlocks(b, id+eventsSource(&before))
 	}
 	if _, known := sessions.Get(b, id); !known {
 		sessions.Set(b, id, session{Harness: d.Row.Harness, NativeID: d.Row.Session, Derived: true})

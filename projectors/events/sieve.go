@@ -65,9 +65,7 @@ func (p *part) setBlock(b *store.Batch, key string, events block) {
 	}
 }
 
-// deleteBlocks deletes those of the part with this key.
-func deleteBlocks(b *store.Batch, key string) {
-	p, _ := parts.Get(b, key)
+func (p *part) deleteBlocks(b *store.Batch, key string) {
 	for _, stored := range slices.Collect(blocks.Keys(b, p.blockKey(key))) {
 		blocks.Delete(b, stored)
 		sketches.Delete(b, key+store.Number(store.NumberIn(stored)))
