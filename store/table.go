@@ -44,8 +44,11 @@ func (Table[T]) decode(r *reader, data []byte) (value T, ok bool) {
 // Get returns the value at a key.
 func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 	r := from.source()
-	// Pebble's own Get ignores the filters of the last level, and most keys that are asked for are absent.
 	sought := t.key(key)
+	if r.view.written.lacks(sought) {
+		return value, false
+	}
+	// Pebble's own Get ignores the filters of the last level, and most keys that are asked for are absent.
 	it := r.iterate(sought, append(sought, 0))
 	if it.Iterator == nil {
 		return value, false
@@ -64,7 +67,9 @@ func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 // Set puts a value at a key.
 func (t Table[T]) Set(b *Batch, key string, value T) {
 	b.buf = codecFor(reflect.TypeFor[T]()).write(b.buf[:0], reflect.ValueOf(&value).Elem())
-	b.fail(b.batch.Set(t.key(key), b.buf, nil))
+	stored := t.key(key)
+	b.view.written.add(stored)
+	b.fail(b.batch.Set(stored, b.buf, nil))
 }
 
 // Delete removes a key.
@@ -102,17 +107,17 @@ func (t Table[T]) Keys(from Reader, prefix string) iter.Seq[string] {
 func (t Table[T]) Raw(from Reader, prefix, start string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		r := from.source()
-		if start > prefix && !strings.HasPrefix(start, prefix) {
+		first, withinID := t.key(max(start, prefix)), 1+len(prefix) >= filtered
+		if start > prefix && !strings.HasPrefix(start, prefix) || withinID && r.view.written.lacks(first) {
 			return
 		}
-		first := t.key(max(start, prefix))
 		it := r.iterate(first, successor(t.key(prefix)))
 		if it.Iterator == nil {
 			return
 		}
 		defer r.finish(it)
 		seek := it.SeekGE
-		if 1+len(prefix) >= filtered {
+		if withinID {
 			seek = it.SeekPrefixGE
 		}
 		for seek(first); it.Valid(); it.Next() {

@@ -92,7 +92,9 @@ func (s *Store) pointer(name string) string { return filepath.Join(s.dir, name+"
 func (s *Store) open(name, version, dir string, exists bool) (v *View, err error) {
 	v = &View{store: s, name: name, version: version, dir: dir}
 	v.broken, v.setBroken = context.WithCancelCause(context.Background())
-	v.users.Store(1)
+	if v.users.Store(1); !exists {
+		v.written = new(written)
+	}
 	options := &pebble.Options{
 		FS: vfs.Default, Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
 		FormatMajorVersion: pebble.FormatNewest, Comparer: comparer(), Logger: quiet{v},
@@ -144,6 +146,7 @@ type View struct {
 	store              *Store
 	name, version, dir string
 	db                 *pebble.DB
+	written            *written
 	users              atomic.Int64
 	dropped            atomic.Bool
 	broken             context.Context
