@@ -90,16 +90,18 @@ func (s *Store) Build(name, version string) (*View, error) {
 func (s *Store) pointer(name string) string { return filepath.Join(s.dir, name+".live") }
 
 func (s *Store) open(name, version, dir string, exists bool) (v *View, err error) {
-	v = &View{store: s, name: name, version: version, dir: dir}
+	v = &View{store: s, name: name, version: version, dir: dir, pacer: &pacer{FS: vfs.Default}}
 	v.broken, v.setBroken = context.WithCancelCause(context.Background())
 	if v.users.Store(1); !exists {
 		v.written = new(written)
 	}
 	options := &pebble.Options{
-		FS: vfs.Default, Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
+		FS: v.pacer, Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
 		FormatMajorVersion: pebble.FormatNewest, Comparer: comparer(), Logger: quiet{v},
-		L0CompactionThreshold: 16, L0StopWritesThreshold: 64,
+		L0CompactionThreshold: compactAt, L0StopWritesThreshold: 4 * compactAt,
 		EventListener: &pebble.EventListener{
+			FlushEnd:        v.pacer.flushed,
+			CompactionEnd:   v.pacer.compacted,
 			BackgroundError: func(err error) { _ = v.fail(err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = v.fail(info.Details) },
 		},
@@ -147,6 +149,7 @@ type View struct {
 	name, version, dir string
 	db                 *pebble.DB
 	written            *written
+	pacer              *pacer
 	users              atomic.Int64
 	dropped            atomic.Bool
 	broken             context.Context
@@ -209,6 +212,7 @@ func (v *View) release() {
 	if v.users.Add(-1) > 0 {
 		return
 	}
+	v.pacer.closing.Store(true)
 	if err := v.db.Close(); err != nil || v.dropped.Load() || v.broken.Err() != nil {
 		_ = os.RemoveAll(v.dir)
 	}

@@ -5,8 +5,11 @@ import "time"
 // The time between a source's messages, unless one is full or Flush waits, lies within these.
 const quickest, slowest = 40 * time.Millisecond, 400 * time.Millisecond
 
-// backOff is how many times as long a source waits as its messages have queued.
-const backOff = 16
+// A source waits backOff times as long as its messages have queued beyond what is usual on a busy machine.
+const (
+	backOff = 16
+	usual   = 5 * time.Millisecond
+)
 
 // pace spaces a source's messages. A disk syncs a few thousand times a second, for all publishers
 // together, and JetStream lets nobody read during a sync. So publishers that kept it busy would leave
@@ -27,5 +30,5 @@ func (p *pace) acknowledged(took time.Duration) {
 
 // next returns when the next message may leave.
 func (p *pace) next() time.Time {
-	return p.sent.Add(min(max(backOff*p.queued, quickest), slowest))
+	return p.sent.Add(min(max(backOff*(p.queued-usual), quickest), slowest))
 }

@@ -12,7 +12,8 @@ func TestThePaceFollowsTheQueueAndNotTheDistance(t *testing.T) {
 		took, want time.Duration
 	}{
 		{"a distant, idle log", 30 * time.Millisecond, quickest},
-		{"a queue of 10 ms", 40 * time.Millisecond, 160 * time.Millisecond},
+		{"a queue of 7 ms", 37 * time.Millisecond, quickest},
+		{"a queue of 15 ms", 45 * time.Millisecond, 160 * time.Millisecond},
 		{"a log that is away", time.Minute, slowest},
 		{"an idle log again", 31 * time.Millisecond, quickest},
 	} {
