@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -131,5 +132,28 @@ func TestAnUndecodableValueBreaksTheView(t *testing.T) {
 			}
 			expect(t, v, 1, map[string]string{"a": "not a struct"})
 		})
+	}
+}
+
+// A view that began empty answers from what it remembers writing, and one that was opened again from its files.
+func TestKeysAreFoundByTheirIDInANewViewAndAnOpenedOne(t *testing.T) {
+	const table Table[int] = 'n'
+	id := func(n int) string { return fmt.Sprintf("%026d", n) }
+	s := openStore(t, t.TempDir())
+	for round := range 2 {
+		v := live(t, s, "view", "1")
+		b := v.Batch()
+		table.Set(b, id(round)+"part", round)
+		if err := b.Commit(Checkpoint{}); err != nil {
+			t.Fatal(err)
+		}
+		for n := range 3 {
+			_, found := table.Get(b, id(n)+"part")
+			if listed := len(slices.Collect(table.Keys(b, id(n)))) == 1; found != (n <= round) || listed != found {
+				t.Errorf("round %d, id %d: found is %v, and listed %v", round, n, found, listed)
+			}
+		}
+		b.Close()
+		v.Close()
 	}
 }

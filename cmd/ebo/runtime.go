@@ -12,9 +12,9 @@ const nodeMemory = 128 << 20
 
 // tuneNode prepares the runtime for a node.
 func tuneNode() {
-	// The log's writer holds the log's lock during a sync. Unless there are threads to spare,
+	// The log's writer holds the log's lock during a sync. Unless there is a thread to spare,
 	// it comes back to wait its turn behind the projectors, and so does every reader.
-	const leastThreads = 4
+	const leastThreads = 3
 	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastThreads {
 		runtime.GOMAXPROCS(leastThreads)
 	}

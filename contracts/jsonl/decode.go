@@ -105,6 +105,9 @@ func (r Raw) Text() string {
 // Compact returns JSON without the white space between its tokens, and anything
 // else as it is.
 func Compact(data []byte) []byte {
+	if !spaced(data) {
+		return data
+	}
 	value := jsontext.Value(bytes.Clone(data))
 	if value.Compact(lenient) != nil {
 		return data

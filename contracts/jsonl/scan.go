@@ -1,6 +1,9 @@
 package jsonl
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // padding is what may come before a record: white space, and a byte order mark.
 const padding = " \t\r\n\xEF\xBB\xBF"
@@ -25,12 +28,10 @@ type scanner struct {
 
 // end returns the index after the closing bracket, or -1 if data has none.
 func (s *scanner) end(data []byte) int {
-	for i, c := range data {
-		switch {
-		case s.Escaped:
-			s.Escaped = false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
 		case s.InString:
-			s.Escaped, s.InString = c == '\\', c != '"'
+			i += s.skipString(data[i:]) - 1
 		case c == '{' || c == '[':
 			s.Depth++
 		case s.Depth == 0:
@@ -45,4 +46,33 @@ func (s *scanner) end(data []byte) int {
 		}
 	}
 	return -1
+}
+
+// skipString reads on to the next quote, or else to the end of data, and returns how far that is.
+func (s *scanner) skipString(data []byte) int {
+	text, _, quoted := bytes.Cut(data, []byte{'"'})
+	plain := len(bytes.TrimRight(text, `\`))
+	// Backslashes escape each other in pairs.
+	s.Escaped = ((len(text)-plain)%2 == 1) != (s.Escaped && plain == 0)
+	if !quoted {
+		return len(data)
+	}
+	s.InString, s.Escaped = s.Escaped, false
+	return len(text) + 1
+}
+
+// spaced reports whether JSON has white space outside its strings.
+func spaced(data []byte) bool {
+	var s scanner
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case s.InString:
+			i += s.skipString(data[i:]) - 1
+		case c <= ' ':
+			return true
+		default:
+			s.InString = c == '"'
+		}
+	}
+	return false
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // concurrency is how many files are in flight. Each waits for a sync per message.
-const concurrency = 4
+const concurrency = 6
 
 // Importer imports files on behalf of one origin.
 type Importer struct {

@@ -9,9 +9,10 @@ import (
 )
 
 // A follower keeps the folds of so many attempts, with so many events in all, at about 130 bytes each.
+// Once those that are still growing have more, it falls seconds behind.
 const (
 	maxFolds  = 256
-	maxFolded = 500_000
+	maxFolded = 2_000_000
 	// maxRevisable is how far back a fold can take back an event.
 	maxRevisable = 64
 )

@@ -65,22 +65,23 @@ func (in *intake) current() *gathering {
 
 func (in *intake) gather(nativeID string) *gathering {
 	g := gatherings.Get().(*gathering)
-	var parent string
+	parent, harness, called := "", in.source.Harness, nativeID
 	switch binding := in.source.Chain.Tail.Binding; {
 	case binding == contracts.Binding{}:
-		g.id = in.name(in.source.Harness, nativeID)
+		g.id = contracts.SessionID(harness, called)
 	case nativeID == "":
-		g.id = in.name(binding.Harness, binding.Session)
+		harness, called = binding.Harness, binding.Session
+		g.id = contracts.SessionID(harness, called)
 	default:
 		// The same native id in another attempt's folder is another session.
 		parent = in.name(binding.Harness, binding.Session)
-		g.id = contracts.DeriveID(parent, in.source.Harness, nativeID)
-		in.register(g.id, in.source.Harness, nativeID)
+		g.id = contracts.DeriveID(parent, harness, called)
 	}
 	var known bool
 	if g.part, known = parts.Get(in.b, g.id+in.id); known {
 		g.parentBefore = g.part.Parent
 	} else {
+		in.register(g.id, harness, called)
 		g.part, in.reading.Loose = in.reading.Loose, part{}
 		g.part.Since, g.part.Parent = in.position, parent
 		members.Set(in.b, in.id+g.id, struct{}{})
