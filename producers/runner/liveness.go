@@ -34,7 +34,7 @@ func (r *Runner) beat(ctx context.Context, gone bool) error {
 // the same, so the time in which the node was away, asleep or busy counts against nobody.
 func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}, *study.Presence]) error {
 	heard := make(chan *nats.Msg, 1)
-	sub, err := log.Conn().ChanSubscribe(contracts.FactSubjects+string(study.FactRunner)+".*", heard)
+	sub, err := log.Conn().ChanSubscribe(heartbeats, heard)
 	if err != nil {
 		return err
 	}
@@ -45,6 +45,7 @@ func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}
 	}
 	silent := map[string]silence{}
 	for rest := time.Second; ; {
+		latest, _ := log.Tail(ctx, heartbeats)
 		all, err := runners.All(ctx, log.Conn(), struct{}{})
 		before, rested := silent, rest
 		silent, rest = map[string]silence{}, time.Second
@@ -60,15 +61,29 @@ func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}
 			}
 		}
 		if len(all) == 0 && err == nil {
-			// Asking hurries the projectors, so a node without runners seldom does.
-			select {
-			case <-heard:
-			case <-time.After(time.Minute):
-			case <-ctx.Done():
-			}
+			awaitHeartbeat(ctx, log, latest.Position, heard, time.Minute)
 		}
 		if !pause(ctx, rest) {
 			return nil
+		}
+	}
+}
+
+const heartbeats = contracts.FactSubjects + string(study.FactRunner) + ".*"
+
+// awaitHeartbeat returns once there may be one after a position. As it may not be heard, it also looks into
+// the log now and then. To ask the views would hurry the projectors, which holds up the live events of a busy node.
+func awaitHeartbeat(ctx context.Context, log *streams.Log, after uint64, heard <-chan *nats.Msg, every time.Duration) {
+	for {
+		select {
+		case <-heard:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(every):
+		}
+		if latest, err := log.Tail(ctx, heartbeats); err != nil || latest.Position != after {
+			return
 		}
 	}
 }
