@@ -31,8 +31,9 @@ type format struct {
 	framing contracts.Framing
 }
 
-// recognise reads as much of a file as it takes to tell its format, and returns that too.
-func (t *transfer) recognise(r io.Reader) (_ format, head []byte, err error) {
+// recognise reads as much of a file as it takes to tell its format, and returns that too,
+// appended to the empty head.
+func (t *transfer) recognise(r io.Reader, head []byte) (format, []byte, error) {
 	opaque := format{t.binding.Harness, contracts.FramingBytes}
 	if t.role == contracts.FileOpaque {
 		return opaque, nil, nil

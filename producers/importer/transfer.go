@@ -18,7 +18,10 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-var chunks = sync.Pool{New: func() any { return new([streams.ChunkSize]byte) }}
+var (
+	heads  = sync.Pool{New: func() any { return new([firstHead]byte) }}
+	chunks = sync.Pool{New: func() any { return new([streams.ChunkSize]byte) }}
+)
 
 // transfer brings one file's source up to date.
 type transfer struct {
@@ -88,7 +91,9 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 	if err := c.from(0); err != nil {
 		return nil, err
 	}
-	format, head, err := t.recognise(c)
+	buf := heads.Get().(*[firstHead]byte)
+	defer heads.Put(buf)
+	format, head, err := t.recognise(c, buf[:0])
 	if err != nil {
 		return nil, err
 	}
