@@ -1,4 +1,4 @@
-// Package guarded holds what is recorded of an agent's session behind the policy gate, and
+// Package guarded holds what is recorded of an agent's session behind the guard, and
 // the order that its tool calls must keep. Prompts, arguments and results are only hashes here.
 package guarded
 

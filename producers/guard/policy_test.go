@@ -49,6 +49,7 @@ func TestCommandsAreJudgedOneByOne(t *testing.T) {
 			"if true; then git push; fi", "f() { git push; }", "cat <<EOF\n$(git push)\nEOF", "git \\\n push",
 			"/usr/bin/git push", "git -C repo push", `g"i"t pu\sh`, "A=1 git push", "env A=1 git push", "sudo -u x timeout 5 git push", `find . -exec rm -rf {} +`,
 			"sh -c 'git push'", `bash -lc "echo; git push"`, `xargs sh -c 'git push'`, "eval git push", "echo git push | sh", `sh -c "$script"`,
+			"uv run git push", "pnpm --silent exec git push", "poetry run sh -c 'git push'", "bunx git push",
 			"git $verb", "$git push", "git pu{s,}h", `git $'pu\x73h'`, "rm -fr a", "rm -r -f a", "rm a -vrf", "git status 'unclosed",
 			strings.Repeat("(", 100_000),
 		},

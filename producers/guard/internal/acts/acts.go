@@ -116,17 +116,25 @@ func (w *walker) redirect(r *syntax.Redirect) {
 	}
 }
 
-// wrappers run a command that is among their arguments.
-var wrappers = []string{
-	"builtin", "busybox", "command", "doas", "env", "exec", "find", "flock", "ionice", "nice", "nohup", "npx", "setsid", "stdbuf", "sudo", "time", "timeout", "watch", "xargs",
-}
+// wrappers run a command that is among their arguments, and runners do so after one of their verbs.
+// A policy must allow for all that a line may run, so unlike the projectors' reader this one knows no options.
+var (
+	wrappers = strings.Fields(`builtin bunx busybox caffeinate command corepack cross-env doas dotenv env exec find flock gtimeout ionice
+		nice nohup npx pnpx setsid stdbuf sudo time timeout unbuffer uvx watch watchexec xargs xcrun xvfb-run`)
+	runners = strings.Fields("asdf bun bundle composer conda direnv mamba micromamba mise npm opam pipenv pipx pnpm poetry pyenv rbenv rustup uv yarn")
+	verbs   = strings.Fields("dlx exec run x")
+)
 
 // starts returns the places in the words at which a command may begin.
 func (a Act) starts() int {
-	if len(a.Words) > 0 && slices.Contains(wrappers, path.Base(a.Words[0])) {
+	if len(a.Words) == 0 {
+		return 0
+	}
+	program, isVerb := path.Base(a.Words[0]), func(word string) bool { return slices.Contains(verbs, word) }
+	if slices.Contains(wrappers, program) || slices.Contains(runners, program) && slices.ContainsFunc(a.Words, isVerb) {
 		return len(a.Words)
 	}
-	return min(len(a.Words), 1)
+	return 1
 }
 
 // command adds an act, and those of a script that it hands to a shell.
