@@ -5,6 +5,8 @@
 // names such as API_KEY. A hit becomes a finding against an agent, so
 // placeholders, references to variables and code are left alone. Encoded
 // credentials, and bare ones with no known prefix, are not found.
+//
+// A change here changes stored views: docs/extending.md says which versions to raise.
 package secrets
 
 import (

@@ -3,6 +3,8 @@
 //
 // The server speaks Anthropic's Messages and OpenAI's Responses and Chat Completions,
 // and only as far as those programs need. It takes any key.
+//
+// It is for ebo's own tests, and lies outside internal only because those of two folders need it.
 package modeltest
 
 import (

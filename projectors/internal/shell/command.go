@@ -1,6 +1,8 @@
 // Package shell tells what a command line does: the commands in it, the checks
 // they run, the files they write and the work they throw away. It only parses;
 // nothing is run, and no file or variable of this machine is read.
+//
+// A change here changes stored views: docs/extending.md says which versions to raise.
 package shell
 
 import (
