@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"github.com/moby/sys/atomicwriter"
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
@@ -65,18 +63,6 @@ func (a *app) buildAggregate(cmd *cobra.Command, request, out string) error {
 	}
 	return emit(a, render.Built{Path: out, Digest: aggregation.Digest(data), Attempts: d.Total.Attempts, Groups: len(d.Groups), Comparisons: len(d.Comparisons)},
 		func(built render.Built) { a.print.Built(built, d) })
-}
-
-// writeFile replaces a file whole or not at all, and makes its folder if need be.
-func writeFile(path string, data []byte) error {
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
-	if err == nil {
-		err = atomicwriter.WriteFile(path, data, 0o644)
-	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
 }
 
 // aggregate answers a request. Bundles go into a data folder of their own, so that the answer

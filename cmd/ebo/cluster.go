@@ -1,17 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/node"
-	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -77,23 +73,4 @@ func (c *cluster) create(ctx context.Context, conn *nats.Conn, replicas int, sys
 	c.Log = &state
 	c.Warnings, err = log.Risks(ctx, asking)
 	return errors.Join(err, unknown)
-}
-
-func workerCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "worker",
-		Short: "Run the projectors for a cluster",
-		Long: "Keep views of a cluster's log in the data folder, and answer queries from them. Any number may\n" +
-			"run, each with a folder of its own. It needs an operator's credentials.",
-		Example: "  ebo worker --data /var/lib/ebo --server tls://operator:PASSWORD@one.example:4222",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			// For other commands --data outranks EBO_SERVER. A worker has both.
-			if a.target.Server = cmp.Or(a.server, os.Getenv("EBO_SERVER")); a.target.Server == "" {
-				return contracts.Usagef("a worker needs the cluster's URL in --server or EBO_SERVER; for a data folder's own log, run 'ebo serve'")
-			}
-			limitMemory()
-			return a.target.Work(cmd.Context(), func(doing string) { a.warn.Say("%s", render.Line(doing)) })
-		},
-	}
 }

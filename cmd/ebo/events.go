@@ -94,21 +94,3 @@ func only[T any](all iter.Seq2[T, error], keep func(T) bool) iter.Seq2[T, error]
 		}
 	}
 }
-
-func searchCommand(a *app) *cobra.Command {
-	var request events.ListRequest
-	cmd := &cobra.Command{
-		Use:     "search TEXT",
-		Short:   "Find text in messages, commands and paths",
-		Long:    "List the events whose message, command or path holds the text, in any letter case.",
-		Example: "  ebo search 'git push --force'\n  ebo search parser.go --since 30d",
-		Args:    needs("the TEXT, in quotes if it has spaces"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			request.Text = args[0]
-			return emitEach(a, events.List.Ask(ctx, conn, request), (&render.EventList{Printer: a.print, Around: request.Text}).Add,
-				"No message, command or path holds that text. Try a shorter part of it.")
-		}),
-	}
-	filterFlags(cmd, &request.Filter)
-	return cmd
-}

@@ -30,7 +30,7 @@ func exportCommand(a *app) *cobra.Command {
 		dryRun  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "export [ATTEMPT…] --out DIR",
+		Use:   "export [ATTEMPT…] --out BUNDLE",
 		Short: "Write attempts as a sanitized bundle that anyone can check",
 		Long: "Write attempts, with their findings, judgments, reviews and studies, as a folder or a .tar.gz.\n\n" +
 			"  partner    text without reasoning, secrets, environment values and local names (the default)\n" +

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -48,7 +47,7 @@ func backupCommand(a *app) *cobra.Command {
 				return err
 			}
 			var backup streams.Backup
-			if err := writeWhole(args[0], func(w io.Writer) (err error) {
+			if err := writeWhole(args[0], private, func(w io.Writer) (err error) {
 				backup, err = log.WriteBackup(ctx, w, origin)
 				return err
 			}); err != nil {
@@ -59,19 +58,6 @@ func backupCommand(a *app) *cobra.Command {
 			})
 		}),
 	}
-}
-
-// writeWhole makes a private file, which takes its name only if write succeeds.
-func writeWhole(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 func restoreCommand(a *app) *cobra.Command {
@@ -126,10 +112,10 @@ func pushCommand(a *app) *cobra.Command {
 		Use:   "push --to URL",
 		Short: "Copy this log into another, such as a team's",
 		Long: "Copy into another log the sources and facts that it lacks. Run it as often as you like: nothing is\n" +
-			"stored twice. The other log keeps its own prices and checks.",
+			"stored twice. The other log keeps its own prices and checks. EBO_SERVER is ignored, as it is likely\n" +
+			"to name the other log.",
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			// EBO_SERVER is likely to be the other log.
 			if a.target.Server = a.server; to == "" {
 				return contracts.Usagef("push needs --to, with a publisher's URL of the other log")
 			}

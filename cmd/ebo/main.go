@@ -68,7 +68,6 @@ func rootCommand(a *app) *cobra.Command {
 		Use:     "ebo",
 		Short:   "Learn what AI coding agents really did",
 		Long:    "ebo keeps the records of AI coding agents byte for byte, and derives from them\nexact numbers and findings that cite their bytes.",
-		Example: "  ebo demo      see it work on sample runs\n  ebo import    read your own sessions\n  ebo report    totals, cost and findings\n  ebo atlas     the same in your browser, down to the bytes",
 		Version: node.Version(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
 	}
@@ -81,9 +80,10 @@ func rootCommand(a *app) *cobra.Command {
 	flags.StringVar(&a.access.Key, "tls-key", "", "that certificate's key `file` (or EBO_TLS_KEY)")
 	flags.BoolVar(&a.json, "json", false, "print JSON: one object, or one a line")
 	addGroups(root, []commandGroup{
-		{"Start here:", []*cobra.Command{demoCommand(a), importCommand(a), reportCommand(a), atlasCommand(a)}},
+		{"Start here:", []*cobra.Command{demoCommand(a), importCommand(a), reportCommand(a)}},
 		{"Look closer:", []*cobra.Command{
-			attemptsCommand(a), showCommand(a), assertionsCommand(a), searchCommand(a), eventsCommand(a), sourcesCommand(a), nativeCommand(a),
+			atlasCommand(a), attemptsCommand(a), showCommand(a), findingsCommand(a),
+			searchCommand(a), eventsCommand(a), sourcesCommand(a), nativeCommand(a),
 		}},
 		{"Run studies:", []*cobra.Command{initCommand(a), runCommand(a), studiesCommand(a)}},
 		{"Compare:", []*cobra.Command{labelCommand(a), compareCommand(a), comparisonCommand(a), aggregateCommand(a), baselineCommand(a)}},

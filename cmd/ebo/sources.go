@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"os"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
@@ -21,38 +19,4 @@ func sourcesCommand(a *app) *cobra.Command {
 			return emitTable(a, events.Sources.Ask(ctx, conn, events.SourcesRequest{Attempt: firstOf(args)}), a.print.Sources, a.nothingStored())
 		}),
 	}
-}
-
-func nativeCommand(a *app) *cobra.Command {
-	var request events.NativeRequest
-	cmd := &cobra.Command{
-		Use:   "native ID",
-		Short: "The exact bytes of a source, or of an event's record",
-		Long: "Print the exact bytes of a source (decompressed), or of the record that an event cites.\n" +
-			"On a terminal, control characters are replaced; redirect the output to get them.",
-		Args: needs("the ID of a source or an event"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			request.ID = args[0]
-			terminal := isTerminal(os.Stdout)
-			for piece, err := range events.Native.Ask(ctx, conn, request) {
-				if terminal {
-					piece = []byte(render.Safe(string(piece)))
-				}
-				if err == nil {
-					_, err = a.out.Write(piece)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			if terminal {
-				a.print.Say("")
-			}
-			return nil
-		}),
-	}
-	cmd.Flags().IntVar(&request.Generation, "generation", 0, "an earlier `generation` of the source")
-	cmd.Flags().Int64Var(&request.Offset, "offset", 0, "start at this `byte` of the source")
-	cmd.Flags().Int64Var(&request.Length, "length", 0, "print this many `bytes`")
-	return cmd
 }

@@ -60,8 +60,7 @@ func writeTable[T any](a *app, o *tableOptions, columns []tabular.Column[T], row
 	if info, err := os.Lstat(o.out); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not an ordinary file; leave out --out, and redirect the output", o.out)
 	}
-	// It holds transcripts' text, so it is private; and a failure leaves any earlier file as it was.
-	return writeWhole(o.out, func(file io.Writer) error {
+	return writeWhole(o.out, private, func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(file, 64<<10)
 		return errors.Join(write(buffered), buffered.Flush())
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-func assertionsCommand(a *app) *cobra.Command {
+func findingsCommand(a *app) *cobra.Command {
 	var (
 		filter contracts.Filter
 		rules  bool
@@ -43,12 +43,15 @@ func assertionsCommand(a *app) *cobra.Command {
 		Example: "  ebo findings --since 7d\n  ebo findings --finding contradicted-claim",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if rules && table.wanted() {
+			switch {
+			case !rules:
+				return list(cmd, args)
+			case table.wanted():
 				return contracts.Usagef("--rules has no --format csv or parquet; use --json")
-			} else if rules {
-				return emitTable(a, rowsOf(assertions.Rules()), a.print.Rules, "")
+			case len(args) > 0 || filter.Narrows() || review != "":
+				return contracts.Usagef("--rules describes all rules, and takes no attempt or filter")
 			}
-			return list(cmd, args)
+			return emitTable(a, rowsOf(assertions.Rules()), a.print.Rules, "")
 		},
 	}
 	cmd.Flags().BoolVar(&rules, "rules", false, "describe the rules instead")

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/contracts"
+)
+
+func workerCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "worker",
+		Short: "Run the projectors for a cluster",
+		Long: "Keep views of a cluster's log in the data folder, and answer queries from them. Any number may\n" +
+			"run, each with a folder of its own. It needs an operator's credentials.",
+		Example: "  ebo worker --data /var/lib/ebo --server tls://operator:PASSWORD@one.example:4222",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// For other commands --data outranks EBO_SERVER. A worker has both.
+			if a.target.Server = cmp.Or(a.server, os.Getenv("EBO_SERVER")); a.target.Server == "" {
+				return contracts.Usagef("a worker needs the cluster's URL in --server or EBO_SERVER; for a data folder's own log, run 'ebo serve'")
+			}
+			limitMemory()
+			return a.target.Work(cmd.Context(), func(doing string) { a.warn.Say("%s", render.Line(doing)) })
+		},
+	}
+}
