@@ -40,15 +40,15 @@ type Server struct {
 	// Answers is the connection on which to answer queries.
 	Answers *nats.Conn
 
-	nats  *server.Server
-	guard *Guard
+	nats      *server.Server
+	watermark *Watermark
 }
 
 // StartServer starts a server, and creates the log if the folder has none. It
 // starts on a damaged log too, so that it can say what is damaged.
 func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error) {
 	s := &Server{}
-	if s.guard, err = OpenGuard(config.Dir); err != nil {
+	if s.watermark, err = OpenWatermark(config.Dir); err != nil {
 		return nil, err
 	}
 	users := map[Role]*server.User{}
@@ -99,7 +99,7 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	if s.Log, err = Create(ctx, own, 1); err != nil {
 		return nil, err
 	}
-	return s, s.guard.Check(ctx, s.Log)
+	return s, s.watermark.Check(ctx, s.Log)
 }
 
 // Port is the port that the server listens on.
@@ -132,7 +132,7 @@ func (s *Server) Tend(ctx context.Context) error {
 	if fault := lasting(func() string { return s.nats.Healthz(nil).Error }); fault != "" {
 		return fmt.Errorf("%w (%s)", ErrDiskFull, fault)
 	}
-	if err := s.guard.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
+	if err := s.watermark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
 		slog.Warn("the log's end was not noted", "error", err)
 	}
 	return nil

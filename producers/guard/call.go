@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -118,10 +119,8 @@ func (s *Session) action(id string) Action {
 
 // wait looks for an answer after a pause. A person may take longer than the node runs.
 func (s *Session) wait(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
+	if !clock.Pause(ctx, pollEvery) {
 		return ctx.Err()
-	case <-time.After(pollEvery):
 	}
 	if err := s.catchUp(ctx); !errors.Is(err, streams.ErrAway) || s.log.Conn().IsClosed() {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -97,12 +98,7 @@ func (im *Importer) Follow(ctx context.Context, what Following) error {
 
 // repeat passes on the results of an import. It leaves a failure of the log for the loop to find.
 func (f *follower) repeat(ctx context.Context, run func(context.Context) (Result, error), results chan<- Result) {
-	for wait := time.Duration(0); ; wait = f.pace.rescan {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
+	for wait := time.Duration(0); clock.Pause(ctx, wait); wait = f.pace.rescan {
 		result, _ := run(ctx)
 		select {
 		case results <- result:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
@@ -30,7 +31,7 @@ func (a *attempt) converse(ctx context.Context, plan *contracts.Launch, command 
 		err := plan.Converse(ctx, peer)
 		_, _ = output.Close(), input.Close()
 		if failed <- err; err == nil && !plan.Server {
-			pause(ctx, leave)
+			clock.Pause(ctx, leave)
 		}
 		stop(errDone)
 	}()

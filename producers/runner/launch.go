@@ -52,8 +52,8 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 		Timeout: study.Duration(a.frozen.Caps.Seconds), MaxOutput: a.frozen.Caps.OutputBytes,
 	}
 
-	var guard sync.WaitGroup
-	guard.Go(func() { stop(a.guard(running, sessions)) })
+	var watching sync.WaitGroup
+	watching.Go(func() { stop(a.enforceCaps(running, sessions)) })
 	var result process.Result
 	var failed error
 	if plan.Converse == nil {
@@ -62,7 +62,7 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 		result, failed = a.converse(running, plan, command)
 	}
 	stop(nil)
-	guard.Wait()
+	watching.Wait()
 
 	end := a.endOf(result, failed)
 	unsent := a.collect(a.lasting, sessions, a.dir)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
 	"github.com/ebo/ebo/streams"
 )
@@ -75,7 +76,7 @@ func (l *link) do(ctx context.Context, request func(*streams.Log) error) error {
 		case failing >= leaving:
 			return err
 		}
-		if !pause(ctx, retryEvery) {
+		if !clock.Pause(ctx, retryEvery) {
 			return context.Cause(ctx)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -63,7 +64,7 @@ func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}
 		if len(all) == 0 && err == nil {
 			awaitHeartbeat(ctx, log, latest.Position, heard, time.Minute)
 		}
-		if !pause(ctx, rest) {
+		if !clock.Pause(ctx, rest) {
 			return nil
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
 	"github.com/ebo/ebo/streams"
 )
@@ -155,17 +156,8 @@ func outlasting(ctx context.Context, patience time.Duration) (context.Context, c
 	}
 }
 
-// pause reports whether the time passed before the context ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 func every(ctx context.Context, period time.Duration, do func()) {
-	for next := period; pause(ctx, next); {
+	for next := period; clock.Pause(ctx, next); {
 		began := time.Now()
 		do()
 		next = period - time.Since(began)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/process"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 	"github.com/ebo/ebo/producers/runner/internal/verifier"
@@ -42,7 +43,7 @@ func (a *attempt) verify(ctx context.Context) error {
 			command.Path, command.Args = "node", []string{command.Path, snapshot}
 		}
 		// A child that another attempt was starting may hold the new file open for an instant.
-		if result = process.Run(ctx, command); errors.Is(result.Cause, syscall.ETXTBSY) && pause(ctx, time.Second) {
+		if result = process.Run(ctx, command); errors.Is(result.Cause, syscall.ETXTBSY) && clock.Pause(ctx, time.Second) {
 			result = process.Run(ctx, command)
 		}
 		verdict = verifier.Verdict(result)

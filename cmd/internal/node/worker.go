@@ -36,9 +36,9 @@ type Worker struct {
 // worker runs the projectors for a log that other servers hold.
 type worker struct {
 	*projection
-	self   Worker
-	roster *streams.Roster[Worker]
-	guard  *streams.Guard
+	self      Worker
+	roster    *streams.Roster[Worker]
+	watermark *streams.Watermark
 	// ends holds the log's end at each of the latest seconds, oldest first.
 	ends  []uint64
 	lease lease
@@ -72,10 +72,10 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 	w.self.Host, _ = os.Hostname()
 	dir, err := t.Folder.workerDir(log.ID())
 	if err == nil {
-		w.guard, err = streams.OpenGuard(dir)
+		w.watermark, err = streams.OpenWatermark(dir)
 	}
 	if err == nil {
-		err = w.guard.Check(ctx, log)
+		err = w.watermark.Check(ctx, log)
 	}
 	if err == nil {
 		w.roster, err = streams.OpenRoster[Worker](ctx, log, w.self.ID)
@@ -144,7 +144,7 @@ func (w *worker) tick(ctx context.Context) (doing string, err error) {
 	defer cancel()
 	state, err := w.log.State(ctx)
 	if err == nil {
-		err = w.guard.Advance(ctx, w.log)
+		err = w.watermark.Advance(ctx, w.log)
 	}
 	if err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-// Package process is the one way in which ebo runs another program.
+// Package process is the one way in which a producer runs another program.
 //
 // No shell is involved, and the program gets only the environment that it is given.
 // Its output is handed on as it arrives, and every byte that it wrote is handed on,

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -111,7 +112,7 @@ func (r *Recording) stream(ctx context.Context) {
 			}
 			if r.binding == (contracts.Binding{}) {
 				// Output that is not recognised is read from its start each time.
-				pause(ctx, 4*time.Since(began))
+				clock.Pause(ctx, 4*time.Since(began))
 			}
 			select {
 			case <-r.written:
@@ -121,15 +122,8 @@ func (r *Recording) stream(ctx context.Context) {
 		}
 		if ctx.Err() == nil {
 			r.importer.Log = nil
-			pause(ctx, 200*time.Millisecond)
+			clock.Pause(ctx, 200*time.Millisecond)
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -67,15 +66,10 @@ func Tracked(ctx context.Context, path string) (string, error) {
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
-	// In one of git's own hooks, these would point at another index or tree.
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
 	// No cache may vouch for a file. Git starts nothing that outlives it here, so it needs no keeper, which a hook has no time for.
 	settings := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true"}
 	result := process.Run(ctx, process.Command{
-		Path: "git", Args: append(settings, args...), Dir: dir, Env: env, Timeout: 10 * time.Minute, MaxOutput: 256 << 20, Foreground: true,
+		Path: "git", Args: append(settings, args...), Dir: dir, Env: process.GitEnv(), Timeout: 10 * time.Minute, MaxOutput: 256 << 20, Foreground: true,
 	})
 	return string(result.Stdout), result.Err()
 }

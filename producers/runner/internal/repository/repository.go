@@ -36,11 +36,7 @@ func git(ctx context.Context, dir string, env []string, commands ...[]string) er
 // Fetch fills an empty folder with a revision's files, and those of its submodules.
 // It uses the user's own settings and credentials.
 func Fetch(ctx context.Context, url, rev, dir string) error {
-	// In a hook, these would point at the user's repository.
-	env := slices.DeleteFunc(append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
+	env := append(process.GitEnv(), "GIT_TERMINAL_PROMPT=0")
 	rev = cmp.Or(rev, "HEAD")
 	if err := git(ctx, dir, env, []string{"init", "-q"}, []string{"remote", "add", "origin", url}); err != nil {
 		return err

@@ -87,7 +87,7 @@ func SchemaOf(path string) (string, error) {
 	return schema, err
 }
 
-// Check answers the comparison request in a file.
+// Check answers the comparison request in a file, from what that declares. Attempts in the log are checked by the package comparison.
 func Check(path string) (*Report, error) {
 	var (
 		r     gateRequest

@@ -13,9 +13,9 @@ import (
 	"github.com/moby/sys/atomicwriter"
 )
 
-// Guard keeps the log's format and highest position in a file beside the stream.
+// Watermark keeps the log's format and highest position in a file beside the stream.
 // JetStream drops a damaged end without a word, and gives out its positions again.
-type Guard struct {
+type Watermark struct {
 	path   string
 	Format int `json:"format"`
 	// End is the last message. Its time tells it from a later one at that position: reading it
@@ -26,15 +26,15 @@ type Guard struct {
 	} `json:"end"`
 }
 
-// OpenGuard reads a folder's guard, and first makes the folder if it is new.
-func OpenGuard(dir string) (*Guard, error) {
+// OpenWatermark reads a folder's watermark, and first makes the folder if it is new.
+func OpenWatermark(dir string) (*Watermark, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	g := &Guard{path: filepath.Join(dir, "log.json"), Format: Format}
-	data, err := os.ReadFile(g.path)
+	w := &Watermark{path: filepath.Join(dir, "log.json"), Format: Format}
+	data, err := os.ReadFile(w.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return g, g.save()
+		return w, w.save()
 	}
 	if err != nil {
 		return nil, err
@@ -46,23 +46,23 @@ func OpenGuard(dir string) (*Guard, error) {
 	if json.Unmarshal(data, &version) == nil && version.Format > Format {
 		return nil, checkFormat(version.Format)
 	}
-	if err := json.Unmarshal(data, g); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); delete it, then run 'ebo verify'", g.path, err)
+	if err := json.Unmarshal(data, w); err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); delete it, then run 'ebo verify'", w.path, err)
 	}
-	return g, checkFormat(g.Format)
+	return w, checkFormat(w.Format)
 }
 
-func (g *Guard) save() error {
-	data, err := json.Marshal(g)
+func (w *Watermark) save() error {
+	data, err := json.Marshal(w)
 	if err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(g.path, data, 0o600)
+	return atomicwriter.WriteFile(w.path, data, 0o600)
 }
 
 // Check marks the log as damaged if it lacks something that it once held. It first
 // finishes an erasure that was interrupted.
-func (g *Guard) Check(ctx context.Context, log *Log) error {
+func (w *Watermark) Check(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
 	if err != nil {
 		return err
@@ -77,36 +77,36 @@ func (g *Guard) Check(ctx context.Context, log *Log) error {
 		return err
 	}
 	accounted := state.Messages + uint64(len(erased.positions))
-	holds := g.End.Position == 0
+	holds := w.End.Position == 0
 	if !holds {
 		var last *Message
-		if last, err = log.Get(ctx, g.End.Position); errors.Is(err, ErrDamaged) {
+		if last, err = log.Get(ctx, w.End.Position); errors.Is(err, ErrDamaged) {
 			err = nil
 		}
-		holds = last != nil && last.arrived.Equal(g.End.Arrived)
+		holds = last != nil && last.arrived.Equal(w.End.Arrived)
 	}
 	switch {
 	case err != nil:
 		return err
-	case state.Position < g.End.Position:
-		_ = log.damaged("%s", lost(state.Position+1, g.End.Position))
+	case state.Position < w.End.Position:
+		_ = log.damaged("%s", lost(state.Position+1, w.End.Position))
 	case accounted < state.Position:
 		_ = log.damaged("%d of its %d messages are lost", state.Position-accounted, state.Position)
-	case !holds && !erased.has(g.End.Position):
-		_ = log.damaged("the message at position %d is not the one that was stored there", g.End.Position)
+	case !holds && !erased.has(w.End.Position):
+		_ = log.damaged("the message at position %d is not the one that was stored there", w.End.Position)
 	}
 	return nil
 }
 
 // Advance notes the log's end. If that has gone back, it marks the log as damaged.
-func (g *Guard) Advance(ctx context.Context, log *Log) error {
+func (w *Watermark) Advance(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
-	if err == nil && state.Position < g.End.Position {
-		_ = log.damaged("%s", lost(state.Position+1, g.End.Position))
+	if err == nil && state.Position < w.End.Position {
+		_ = log.damaged("%s", lost(state.Position+1, w.End.Position))
 	}
-	if err != nil || state.Position <= g.End.Position || log.Damage() != nil {
+	if err != nil || state.Position <= w.End.Position || log.Damage() != nil {
 		return err
 	}
-	g.End.Position, g.End.Arrived = state.Position, state.arrived
-	return g.save()
+	w.End.Position, w.End.Arrived = state.Position, state.arrived
+	return w.save()
 }

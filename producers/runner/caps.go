@@ -10,19 +10,20 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
 )
 
-// guard brings a running harness's own files into the log, and returns why the harness
+// enforceCaps brings a running harness's own files into the log, and returns why the harness
 // has to be stopped, or nil when the context ends.
-func (a *attempt) guard(ctx context.Context, sessions *sessions) error {
+func (a *attempt) enforceCaps(ctx context.Context, sessions *sessions) error {
 	// A cap that cannot be checked for this long no longer holds, so the attempt ends.
 	const blind = time.Minute
 	caps, period := a.frozen.Caps, time.Second
 	if caps.OnSpend() || caps.TotalSeconds != nil {
 		period /= 5
 	}
-	for rest, confirmed := period, time.Now(); pause(ctx, rest); {
+	for rest, confirmed := period, time.Now(); clock.Pause(ctx, rest); {
 		began := time.Now()
 		check, cancel := context.WithTimeout(ctx, blind)
 		// The files come first: some harnesses show their tokens nowhere else until they end.
