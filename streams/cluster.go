@@ -66,7 +66,7 @@ func (l *Log) Risks(ctx context.Context, system *nats.Conn) (warnings []string, 
 		warnings = append(warnings, "the stream "+streamName+" has a limit, a retention or a kind of storage that drops messages")
 	}
 	if system == nil {
-		return append(warnings, "it is unknown whether the servers sync before they acknowledge; 'ebo cluster init --system URL' asks them"), nil
+		return warnings, nil
 	}
 	lax, err := laxServers(ctx, system)
 	for _, name := range lax {

@@ -65,7 +65,9 @@ func explain(conn *nats.Conn, err error) error {
 	case strings.Contains(err.Error(), "no space left") || api != nil && (api.ErrorCode == errCodeStoreFailed || api.ErrorCode == errCodeNoResources):
 		return fmt.Errorf("%w (%w)", ErrDiskFull, err)
 	case api == nil && refused(conn):
-		return errors.New("this role may not do that; 'ebo url --role publisher' or '--role operator' prints the URL of one that may")
+		return errors.New("this role may not do that: adding to the log takes a publisher, and replaying, erasing or running it an operator. A node prints their URLs with 'ebo url --role'")
+	case api != nil && api.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount:
+		return errors.New("this user's account has no JetStream, and so no log; name an operator, publisher or analyst")
 	case api == nil && !conn.IsConnected():
 		return fmt.Errorf("%w; run the command again, and see node.log in the data folder if it goes on", ErrAway)
 	}

@@ -41,6 +41,9 @@ func request[T any](ctx context.Context, conn *nats.Conn, send func(context.Cont
 		case errors.Is(err, context.DeadlineExceeded):
 			wait *= 2
 		}
+		if waited := time.Since(began); waited >= firstTry {
+			Report(ctx, Progress{Task: "waiting for the cluster", Done: uint64(waited), Total: uint64(patience)})
+		}
 		time.Sleep(pause)
 	}
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/url"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -65,12 +67,31 @@ func (c *cluster) create(ctx context.Context, conn *nats.Conn, replicas int, sys
 	var asking *nats.Conn
 	if system.Server != "" {
 		if asking, err = system.Connect(ctx, streams.Analyst); err != nil {
-			return err
+			return fmt.Errorf("--system: %w", err)
 		}
 		defer asking.Close()
 	}
 	state, unknown := log.State(ctx)
 	c.Log = &state
-	c.Warnings, err = log.Risks(ctx, asking)
+	if c.Warnings, err = log.Risks(ctx, asking); asking == nil {
+		c.Warnings = append(c.Warnings, "it is unknown whether the servers sync before they acknowledge; --system URL asks them")
+	}
+	c.Warnings = append(c.Warnings, withoutPassword(ctx, conn, system.Access)...)
 	return errors.Join(err, unknown)
+}
+
+// withoutPassword warns of each of the configuration's users whose variable was empty, which NATS accepts.
+func withoutPassword(ctx context.Context, conn *nats.Conn, access node.Access) (warnings []string) {
+	server, err := url.Parse(conn.ConnectedUrl())
+	if err != nil || !conn.AuthRequired() {
+		return nil
+	}
+	for _, user := range append(streams.Roles(), "system") {
+		server.User = url.UserPassword(string(user), "")
+		if open, err := (node.Target{Server: server.String(), Access: access}).Connect(ctx, user); err == nil {
+			open.Close()
+			warnings = append(warnings, "the user "+string(user)+" has an empty password, so anyone who reaches the server is let in")
+		}
+	}
+	return warnings
 }

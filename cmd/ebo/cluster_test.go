@@ -174,3 +174,19 @@ func TestANodeListensElsewhereOnlyWithTLS(t *testing.T) {
 	m.expectOnce(h)
 	m.expectFailure("runs the projectors itself", "worker", "--data", "other", "--server", strings.TrimSpace(m.run("url", "--role", "operator")), "--tls-ca", cert)
 }
+
+func TestAnEmptyPasswordIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	address := m.freeAddress()
+	m.write("blank.conf", fmt.Appendf(nil, "listen: %q\njetstream { store_dir: store }\nsystem_account: SYS\naccounts { SYS { users: [{user: system, password: p}] }\n"+
+		` A { jetstream: enabled, users: [{user: operator, password: p}, {user: analyst, password: ""}] } }`, address))
+	m.start(m.program("nats-server", "-c", "blank.conf"), "Server is ready")
+	m.expectFailure("has no JetStream", "cluster", "init", "--server", "nats://system:p@"+address)
+	m.expectFailure("has no TLS", "cluster", "init", "--server", "tls://operator:p@"+address)
+	m.expectFailure("--system: the server refused", "cluster", "init", "--server", "nats://operator:p@"+address, "--system", "nats://system:q@"+address)
+	_, warnings, code := m.try("cluster", "init", "--server", "nats://operator:p@"+address)
+	if code != 0 || strings.Count(warnings, "empty password") != 1 || !strings.Contains(warnings, "analyst has an empty password") || !strings.Contains(warnings, "unknown whether") {
+		t.Errorf("exit %d: %s", code, warnings)
+	}
+}

@@ -24,7 +24,9 @@ func (a *app) outlast(ctx context.Context, conn *nats.Conn, role streams.Role, t
 		away := errors.Is(err, streams.ErrAway) || conn.IsClosed()
 		if conn.Close(); away && ctx.Err() == nil {
 			// A node on its way out may still take a connection.
-			if time.Since(said) > time.Second {
+			if quiet := time.Since(said) > time.Second; quiet && a.target.Unattended(err) {
+				a.warn.Say("no worker answers; waiting for one")
+			} else if quiet {
 				a.warn.Say("the node went away; waiting for the next")
 			}
 			said = time.Now()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -33,10 +34,11 @@ func (a *app) openIntact(ctx context.Context, conn *nats.Conn) (*streams.Log, er
 
 func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "backup FILE",
-		Short: "Write the log to one file, while it is in use",
-		Long:  "Write the log as it stands to one file, which appears only once it is whole. It holds every secret that the log does.",
-		Args:  needs("the FILE to write"),
+		Use:     "backup FILE",
+		Short:   "Write the log to one file, while it is in use",
+		Long:    "Write the log as it stands to one file, which appears only once it is whole. It holds every secret that the log does.",
+		Args:    needs("the FILE to write"),
+		PreRunE: func(*cobra.Command, []string) error { return a.target.HasLog() },
 		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			log, err := a.openIntact(ctx, conn)
 			origin := ""
@@ -112,14 +114,19 @@ func pushCommand(a *app) *cobra.Command {
 		Use:   "push --to URL",
 		Short: "Copy this log into another, such as a team's",
 		Long: "Copy into another log the sources and facts that it lacks. Run it as often as you like: nothing is\n" +
-			"stored twice. The other log keeps its own prices and checks. EBO_SERVER is ignored, as it is likely\n" +
-			"to name the other log.",
+			"stored twice. The other log keeps its own prices and checks. Where EBO_SERVER names the other\n" +
+			"log, the data folder's is pushed.",
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			if a.target.Server = a.server; to == "" {
+			isOther := func(address string) bool { return slices.Contains(node.Addresses(to), address) }
+			switch {
+			case to == "":
 				return contracts.Usagef("push needs --to, with a publisher's URL of the other log")
+			case a.target.Server != a.server && !slices.ContainsFunc(node.Addresses(a.target.Server), isOther):
+				return contracts.Usagef("EBO_SERVER and --to name different servers; say with --server or --data which log to push")
 			}
-			return nil
+			a.target.Server = a.server
+			return a.target.HasLog()
 		},
 		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			log, err := a.openIntact(ctx, conn)

@@ -5,9 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -52,6 +54,14 @@ func (t Target) Connect(ctx context.Context, role streams.Role) (*nats.Conn, err
 	return t.dial(role)
 }
 
+// HasLog fails for a folder in which Connect would begin a new log.
+func (t Target) HasLog() error {
+	if _, err := os.Stat(t.Folder.Path(logDir)); t.Server == "" && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s has no log; --data names another folder", t.Folder)
+	}
+	return nil
+}
+
 // Await waits until a node is there again. So that stopping one has its effect, it
 // starts one only in the place of one that a command started and that has died.
 func (t Target) Await(ctx context.Context, role streams.Role) (conn *nats.Conn, err error) {
@@ -91,18 +101,29 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 		}
 		return conn, nil
 	case errors.Is(err, nats.ErrAuthorization):
-		return nil, errors.New("the server refused the credentials; on its machine, 'ebo url' prints a URL that has them")
+		return nil, errors.New("the server refused the credentials; check the URL's user and password, or --creds. A node prints its own with 'ebo url'")
 	case errors.Is(err, nats.ErrNoServers):
-		return nil, fmt.Errorf("%w: nothing answers at that address; start one with 'ebo serve'", streams.ErrAway)
+		return nil, fmt.Errorf("%w: nothing answers at %s; start the servers there, or a node with 'ebo serve'", streams.ErrAway, strings.Join(Addresses(address), " or "))
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return nil, fmt.Errorf("the server at %s has no TLS, which a tls:// URL, --tls-ca or EBO_TLS_CA asks for", strings.Join(Addresses(address), " or "))
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return nil, fmt.Errorf("%w; --tls-ca names the authority that signed the server's certificate", err)
 	}
 	if _, malformed := errors.AsType[*url.Error](err); malformed {
 		// The error would repeat the password.
-		return nil, contracts.Usagef("the server's URL cannot be read; it looks like nats://user:password@host:port")
+		return nil, contracts.Usagef("the server's URL cannot be read; it looks like nats://user:password@host:port, with %%2F for a / in the password, and so on")
 	}
 	return nil, fmt.Errorf("connect to the node: %w", err)
+}
+
+// Addresses returns the host and port of each of some comma-separated URLs.
+func Addresses(urls string) (all []string) {
+	for one := range strings.SplitSeq(urls, ",") {
+		one = strings.Trim(one, "/ ")
+		all = append(all, one[strings.LastIndexAny(one, "@/")+1:])
+	}
+	return all
 }
 
 // running describes the folder's node, if one is ready.

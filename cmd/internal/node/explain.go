@@ -26,7 +26,7 @@ func (t Target) Unattended(err error) bool {
 // or went away. Neither NATS nor Pebble answers the client whose write met one.
 func (t Target) Explain(err error) error {
 	if t.Unattended(err) {
-		return errors.New("the server takes writes, but no worker answers this read; start one with 'ebo worker --server URL', as an operator")
+		return errors.New("no worker answers this read; start one with 'ebo worker --server URL', as an operator")
 	}
 	away := errors.Is(err, streams.ErrAway)
 	if t.Server != "" || errors.Is(err, streams.ErrDiskFull) || !away && !saysFull(err.Error()) {

@@ -62,7 +62,8 @@ func (p *Printer) Repaired(r node.Repaired) {
 		p.Say("damaged: %s", Line(loss))
 	}
 	p.Copied("Kept", r.Copied)
-	p.Say("Next: %s the files again, which adds what they still have. Then delete %s.", p.Command("import"), Line(r.Aside))
+	p.Say("Next, give the files to %s again, which adds what they still have. Then delete %s.", p.Command("import"), Line(r.Aside))
+	p.Say("Lost labels, reviews and other facts are in no file. If you have a backup, restore it into another folder and push that first.")
 }
 
 // Holding says what an erasure would remove, and what it would not.
