@@ -13,8 +13,14 @@ import (
 // A file that holds transcripts' text is private.
 const private, public fs.FileMode = 0o600, 0o644
 
+var errNotOrdinary = errors.New("is not an ordinary file")
+
 // writeWhole makes a file, and its folder if need be. The file takes its name only if write succeeds.
 func writeWhole(path string, mode fs.FileMode, write func(io.Writer) error) error {
+	// Renaming would replace a link or a device, such as /dev/stdout, and not write to it.
+	if info, err := os.Lstat(path); err == nil && info.Mode() != info.Mode().Perm() {
+		return fmt.Errorf("%s %w", path, errNotOrdinary)
+	}
 	unmade := os.MkdirAll(filepath.Dir(path), 0o777)
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
 	if err != nil {

@@ -57,11 +57,12 @@ func writeTable[T any](a *app, o *tableOptions, columns []tabular.Column[T], row
 	if o.out == "" {
 		return write(a.out)
 	}
-	if info, err := os.Lstat(o.out); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not an ordinary file; leave out --out, and redirect the output", o.out)
-	}
-	return writeWhole(o.out, private, func(file io.Writer) error {
+	err := writeWhole(o.out, private, func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(file, 64<<10)
 		return errors.Join(write(buffered), buffered.Flush())
 	})
+	if errors.Is(err, errNotOrdinary) {
+		return fmt.Errorf("%w; leave out --out, and redirect the output", err)
+	}
+	return err
 }
