@@ -13,6 +13,7 @@ import (
 
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate/internal/checks"
+	"github.com/ebo/ebo/producers/internal/clock"
 )
 
 const (
@@ -78,12 +79,7 @@ func (g *Gate) Verify(ctx context.Context, report func(verification.CheckResult)
 }
 
 func (g *Gate) watch(ctx context.Context, id string, stop context.CancelCauseFunc) {
-	for seen := uint64(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(watchEvery):
-		}
+	for seen := uint64(0); clock.Pause(ctx, watchEvery); {
 		// A reader of the view keeps the projectors from resting, so it is asked only after a new fact.
 		last, _ := g.log.LastFact(ctx, verification.Fact, g.Key)
 		if last == nil || last.Position == seen {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/producers/internal/clock"
 )
 
 // server is one attempt's agent server, and what it is to be asked.
@@ -28,10 +29,8 @@ var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 // awaitReady reports whether the server became ready before ctx ended.
 func (s *server) awaitReady(ctx context.Context) bool {
 	for s.request(ctx, "/ready", nil, &struct{}{}) != nil {
-		select {
-		case <-ctx.Done():
+		if !clock.Pause(ctx, 50*time.Millisecond) {
 			return false
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 	return true
