@@ -1,8 +1,5 @@
 package contracts
 
-// FactErasure holds an [Erasure]. Only an operator may append one.
-const FactErasure FactKind = "erasure"
-
 // Erasure records that an operator has had attempts removed from the log.
 type Erasure struct {
 	Time     Time     `json:"time"`

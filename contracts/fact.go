@@ -1,17 +1,15 @@
 package contracts
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"slices"
 
-// FactKind says what a fact records, and so the type of its data.
-type FactKind string
+	"github.com/go-json-experiment/json/jsontext"
 
-// The kinds of fact. Of each of these the latest holds, for every attempt.
-const (
-	// FactPrices holds a price table.
-	FactPrices FactKind = "prices"
-	// FactChecks holds all of the user's own [CheckCommand] values.
-	FactChecks FactKind = "checks"
+	"github.com/ebo/ebo/contracts/fact"
 )
+
+// FactKind is the name of a kind of fact.
+type FactKind = fact.Name
 
 // GlobalKey is the key of a fact that is about no one attempt.
 const GlobalKey = "all"
@@ -23,4 +21,36 @@ type Fact struct {
 	Key  string         `json:"key"`
 	Time Time           `json:"time"`
 	Data jsontext.Value `json:"data"`
+}
+
+// The kinds of fact whose types are in this package.
+var (
+	// FactChecks holds all of the user's own commands. The latest holds, for every attempt.
+	FactChecks = fact.Declare("checks", fact.Unowned[[]CheckCommand](), fact.NotPushed, fact.NotExported)
+	// FactLabels has the attempt as its key if it labels only one, and otherwise [GlobalKey],
+	// so that a large table is not one sync for each row.
+	FactLabels = fact.Declare("labels", fact.Erasure[[]Labelling]{Owners: labelled, Without: otherLabellings}, fact.Pushed, fact.Exported)
+	// FactJudgment has the attempt as its key.
+	FactJudgment = fact.Declare("judgment", fact.OwnedByKey[Judgment](), fact.Pushed, fact.Exported)
+	// FactDecision has the attempt as its key.
+	FactDecision = fact.Declare("decision", fact.OwnedByKey[Decision](), fact.Pushed, fact.Exported)
+	// FactSample has [GlobalKey] as its key. Of attempts it has only ids, and it would no longer be a random draw without one.
+	FactSample = fact.Declare("sample", fact.Unowned[Sample](), fact.Pushed, fact.Exported)
+	// FactErasure has [GlobalKey] as its key. Only an operator may append one.
+	FactErasure = fact.Declare("erasure", fact.Unowned[Erasure](), fact.NotPushed, fact.NotExported)
+)
+
+func labelled(_ string, labellings []Labelling) (attempts []string) {
+	for _, labelling := range labellings {
+		attempts = append(attempts, labelling.Attempt)
+	}
+	return attempts
+}
+
+func otherLabellings(labellings []Labelling, erased func(string) bool) *[]Labelling {
+	rest := slices.DeleteFunc(labellings, func(labelling Labelling) bool { return erased(labelling.Attempt) })
+	if len(rest) == 0 {
+		return nil
+	}
+	return &rest
 }

@@ -2,9 +2,6 @@ package contracts
 
 import "strings"
 
-// FactJudgment holds a [Judgment]. Its key is the attempt.
-const FactJudgment FactKind = "judgment"
-
 // AssertionJudge is the Kind of an assertion that a judge proposed.
 const AssertionJudge = "judge"
 

@@ -1,9 +1,5 @@
 package contracts
 
-// FactLabels holds a list of [Labelling]. Its key is the attempt if it has only one,
-// and otherwise [GlobalKey], so that a large table is not one sync for each row.
-const FactLabels FactKind = "labels"
-
 // Labelling sets some labels of an attempt, whatever gave them a value before. An
 // empty value removes the label.
 type Labelling struct {

@@ -5,13 +5,6 @@ import (
 	"strings"
 )
 
-const (
-	// FactDecision holds a [Decision]. Its key is the attempt.
-	FactDecision FactKind = "decision"
-	// FactSample holds a [Sample]. Its key is [GlobalKey].
-	FactSample FactKind = "sample"
-)
-
 // The further values of an assertion's Review. The first three are what a reviewer decides.
 const (
 	ReviewConfirmed    = "confirmed"

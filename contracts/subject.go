@@ -1,6 +1,10 @@
 package contracts
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/fact"
+)
 
 // The roots of ebo's NATS subjects. The first three are stored in the log.
 const (
@@ -29,7 +33,12 @@ func AssertionSubject(a *Assertion) string {
 }
 
 // FactSubject is where facts of one kind and key are published.
-func FactSubject(kind FactKind, key string) string { return subject(FactSubjects, string(kind), key) }
+func FactSubject(kind fact.AnyKind, key string) string {
+	return subject(FactSubjects, string(kind.Name()), key)
+}
+
+// FactPattern matches the subjects of all facts of one kind.
+func FactPattern(kind fact.AnyKind) string { return FactSubjects + string(kind.Name()) + ".*" }
 
 // SourceID names the source that is published on a native subject.
 func SourceID(subject string) string { return DeriveID("source", subject) }

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
-	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 )
 
 const backupKind = "ebo.backup"
@@ -109,7 +109,7 @@ func (l *Log) CheckEmpty(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !m.isFactOf(contracts.FactPrices) {
+		if !m.isFactOf(prices.FactTable) {
 			return errors.New("the log is not empty; restore into a new data folder with --data, and 'ebo log push' that if you want both")
 		}
 	}

@@ -123,7 +123,7 @@ func (c *Consumer) received(ctx context.Context, msg jetstream.Msg) (*Message, e
 	if next := c.following(); !c.factsOnly && m.Position > next {
 		return nil, c.missing(ctx, next, m.Position-1)
 	}
-	if e, ok := Fact[contracts.Erasure](m, contracts.FactErasure); ok && !e.More && m.Subject == erasureSubject && e.Log == c.log.id && m.Position > c.erased.last {
+	if e, ok := Fact(m, contracts.FactErasure); ok && !e.More && m.Subject == erasureSubject && e.Log == c.log.id && m.Position > c.erased.last {
 		return nil, ErrErased
 	}
 	c.position, c.pending = m.Position, meta.NumPending

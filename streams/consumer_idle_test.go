@@ -21,7 +21,7 @@ func TestAFactReachesAConsumerThatTheServerHasForgotten(t *testing.T) {
 		check(t, err)
 		consumers = info.State.Consumers
 	}
-	check(t, log.Decide(ctx, contracts.FactLabels, contracts.GlobalKey, func(*Message) (any, error) { return []contracts.Labelling{}, nil }))
+	check(t, Append(ctx, log, contracts.FactLabels, contracts.GlobalKey, []contracts.Labelling{}))
 	// It must not take a stall to notice.
 	soon, cancel := context.WithTimeout(ctx, stallCheck)
 	defer cancel()

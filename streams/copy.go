@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 )
 
 // The facts that copies leave behind.
-const (
+var (
 	// factPush holds the [Mark] up to which a log has been pushed, under that log's id.
-	factPush contracts.FactKind = "push"
+	factPush = fact.Declare("push", fact.Unowned[Mark](), fact.NotPushed, fact.NotExported)
 	// factRepair holds a [Repair].
-	factRepair contracts.FactKind = "repair"
+	factRepair = fact.Declare("repair", fact.Unowned[Repair](), fact.NotPushed, fact.NotExported)
 )
 
 // Repair records what a log had lost when it was repaired.
@@ -49,7 +50,7 @@ func (l *Log) Push(ctx context.Context, into *Log) (Copied, error) {
 		return g.add(ctx, m)
 	}, refuseLoss)
 	if err == nil && g.Messages > 0 && len(g.LeftOut) == 0 {
-		err = into.Decide(ctx, factPush, l.id, func(*Message) (any, error) { return end, nil })
+		err = Append(ctx, into, factPush, l.id, end)
 	}
 	return g.Copied, err
 }
@@ -59,7 +60,7 @@ func refuseLoss(from, to uint64) error { return damage(lost(from, to)) }
 // pushedInto returns the position up to which an earlier push has copied everything.
 func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
 	last, err := into.LastFact(ctx, factPush, l.id)
-	mark, ok := Fact[Mark](last, factPush)
+	mark, ok := Fact(last, factPush)
 	if !ok {
 		return 0, err
 	}
@@ -71,7 +72,8 @@ func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
 
 // staysHome reports whether a message is about its own log, or would change every attempt of another.
 func staysHome(m *Message) bool {
-	return slices.ContainsFunc([]contracts.FactKind{contracts.FactPrices, contracts.FactChecks, contracts.FactErasure, factPush, factRepair}, m.isFactOf)
+	kind, _ := m.Kind()
+	return m.IsFact() && kind.Push() == fact.NotPushed
 }
 
 func (m *Message) erasedBy(e contracts.Erasure) bool {
@@ -100,7 +102,7 @@ func (l *Log) Salvage(ctx context.Context, into *Log, repair Repair) (Copied, er
 	}, func(uint64, uint64) error { return nil })
 	if err == nil {
 		repair.Lost = repair.Lost[:min(len(repair.Lost), maxDamage)]
-		err = into.Decide(ctx, factRepair, contracts.GlobalKey, func(*Message) (any, error) { return repair, nil })
+		err = Append(ctx, into, factRepair, contracts.GlobalKey, repair)
 	}
 	return g.Copied, err
 }

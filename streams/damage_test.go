@@ -64,7 +64,7 @@ func TestVerifyFindsAChangedMessage(t *testing.T) {
 func TestVerifyFindsARepeatedFact(t *testing.T) {
 	t.Parallel()
 	log := start(t, t.TempDir()).Log
-	check(t, log.Decide(t.Context(), counter, "k", increment))
+	check(t, Decide(t.Context(), log, counter, "k", increment))
 	m, err := log.Get(t.Context(), 1)
 	check(t, err)
 	_, err = log.js.PublishMsg(t.Context(), &nats.Msg{Subject: m.Subject, Data: m.payload, Header: nats.Header{headerSHA256: m.header[headerSHA256]}})

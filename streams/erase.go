@@ -40,7 +40,7 @@ func (l *Log) Erasures(ctx context.Context) (all []contracts.Erasure, err error)
 		if err != nil {
 			return nil, err
 		}
-		e, ok := Fact[contracts.Erasure](m, contracts.FactErasure)
+		e, ok := Fact(m, contracts.FactErasure)
 		if !ok {
 			continue
 		}
@@ -109,7 +109,7 @@ func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, patterns []s
 				erasure.Links[m.Subject] = append(erasure.Links[m.Subject], m.Hash())
 			}
 		}
-		if err := l.Decide(ctx, contracts.FactErasure, contracts.GlobalKey, func(*Message) (any, error) { return erasure, nil }); err != nil {
+		if err := Append(ctx, l, contracts.FactErasure, contracts.GlobalKey, erasure); err != nil {
 			return 0, err
 		}
 	}

@@ -16,7 +16,7 @@ func TestAnErasureInPartsCountsOnlyOnceItsLastPartIsStored(t *testing.T) {
 		{Time: 2, Positions: []uint64{92}},
 	} {
 		part.Log = log.id
-		check(t, log.Decide(t.Context(), contracts.FactErasure, contracts.GlobalKey, func(*Message) (any, error) { return part, nil }))
+		check(t, Append(t.Context(), log, contracts.FactErasure, contracts.GlobalKey, part))
 	}
 	got, err := log.erased(t.Context())
 	if err != nil || !slices.Equal(got.positions, []uint64{91, 92}) || len(got.links["s"]) != 1 || got.last != 3 {

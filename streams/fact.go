@@ -14,37 +14,48 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 )
 
 // IsFact reports whether the message is on a fact's subject.
 func (m *Message) IsFact() bool { return strings.HasPrefix(m.Subject, contracts.FactSubjects) }
 
-func (m *Message) isFactOf(kind contracts.FactKind) bool {
-	return strings.HasPrefix(m.Subject, contracts.FactSubjects+string(kind)+".")
+func (m *Message) isFactOf(kind fact.AnyKind) bool {
+	return strings.HasPrefix(m.Subject, contracts.FactSubjects+string(kind.Name())+".")
+}
+
+// Kind returns the kind and the key that a fact's subject names.
+func (m *Message) Kind() (kind fact.AnyKind, key string) {
+	name, key, _ := strings.Cut(strings.TrimPrefix(m.Subject, contracts.FactSubjects), ".")
+	return fact.Lookup(fact.Name(name)), key
+}
+
+// Envelope decodes a fact but for its data. It reports false for a message that only claims to be a fact.
+func (m *Message) Envelope() (envelope contracts.Fact, ok bool) {
+	ok = m.IsFact() && json.Unmarshal(m.payload, &envelope) == nil
+	return envelope, ok
 }
 
 // Fact decodes the message's data as a T, if it is a fact of this kind. A message
 // that only claims to be one is passed over, as any publisher can send it.
-func Fact[T any](m *Message, kind contracts.FactKind) (data T, ok bool) {
+func Fact[T any](m *Message, kind fact.Kind[T]) (data T, ok bool) {
 	if m == nil || !m.isFactOf(kind) {
 		return data, false
 	}
-	var fact contracts.Fact
-	if json.Unmarshal(m.payload, &fact) != nil || json.Unmarshal(fact.Data, &data) != nil {
-		return data, false
-	}
-	return data, true
+	envelope, ok := m.Envelope()
+	ok = ok && json.Unmarshal(envelope.Data, &data) == nil
+	return data, ok
 }
 
 // LastFact returns the latest message of a kind and key, or nil.
-func (l *Log) LastFact(ctx context.Context, kind contracts.FactKind, key string) (*Message, error) {
+func (l *Log) LastFact(ctx context.Context, kind fact.AnyKind, key string) (*Message, error) {
 	return l.last(ctx, contracts.FactSubject(kind, key))
 }
 
 // Facts yields the messages of a kind and key that follow the one at a position, or all
 // of them after 0. One that does not continue the hash chain ends them with [ErrBrokenChain].
 // A publisher may use it.
-func (l *Log) Facts(ctx context.Context, kind contracts.FactKind, key string, after uint64) iter.Seq2[*Message, error] {
+func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after uint64) iter.Seq2[*Message, error] {
 	return func(yield func(*Message, error) bool) {
 		previous := ""
 		for at := max(after, 1) - 1; ; {
@@ -72,7 +83,7 @@ func (m *Message) Hash() string { return m.header.Get(headerSHA256) }
 // Decide appends the fact that next makes of the latest one of its kind and key,
 // which is nil if there is none. If another writer is first, next is asked again,
 // so that only one of them makes a transition. If next returns nil, nothing is added.
-func (l *Log) Decide(ctx context.Context, kind contracts.FactKind, key string, next func(last *Message) (any, error)) error {
+func Decide[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, next func(last *Message) (*T, error)) error {
 	for {
 		last, err := l.LastFact(ctx, kind, key)
 		if err != nil {
@@ -82,19 +93,24 @@ func (l *Log) Decide(ctx context.Context, kind contracts.FactKind, key string, n
 		if err != nil || data == nil {
 			return err
 		}
-		if err := l.appendFact(ctx, contracts.Fact{Kind: kind, Key: key}, data, last); !errors.Is(err, ErrConflict) {
+		if err := l.appendFact(ctx, contracts.Fact{Kind: kind.Name(), Key: key}, data, last); !errors.Is(err, ErrConflict) {
 			return err
 		}
 	}
 }
 
-func (l *Log) appendFact(ctx context.Context, fact contracts.Fact, data any, last *Message) (err error) {
-	fact.ID, fact.Time = contracts.NewID(), contracts.TimeOf(time.Now())
-	if fact.Data, err = json.Marshal(data, json.Deterministic(true)); err != nil {
-		return fmt.Errorf("encode a %s fact: %w", fact.Kind, err)
+// Append appends a fact, whatever came before it.
+func Append[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, data T) error {
+	return Decide(ctx, l, kind, key, func(*Message) (*T, error) { return &data, nil })
+}
+
+func (l *Log) appendFact(ctx context.Context, envelope contracts.Fact, data any, last *Message) (err error) {
+	envelope.ID, envelope.Time = contracts.NewID(), contracts.TimeOf(time.Now())
+	if envelope.Data, err = json.Marshal(data, json.Deterministic(true)); err != nil {
+		return fmt.Errorf("encode a %s fact: %w", envelope.Kind, err)
 	}
-	msg := nats.NewMsg(contracts.FactSubject(fact.Kind, fact.Key))
-	if msg.Data, err = json.Marshal(fact); err != nil {
+	msg := nats.NewMsg(contracts.FactSubject(fact.Lookup(envelope.Kind), envelope.Key))
+	if msg.Data, err = json.Marshal(envelope); err != nil {
 		return err
 	}
 	if last == nil {

@@ -10,13 +10,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 )
 
-const counter contracts.FactKind = "counter"
+var counter = fact.Declare("counter", fact.OwnedByKey[int](), fact.Pushed, fact.NotExported)
 
-func increment(last *Message) (any, error) {
-	n, _ := Fact[int](last, counter)
-	return n + 1, nil
+func increment(last *Message) (*int, error) {
+	n, _ := Fact(last, counter)
+	return new(n + 1), nil
 }
 
 func TestRacingDecisionsEachBuildOnTheLast(t *testing.T) {
@@ -27,12 +28,12 @@ func TestRacingDecisionsEachBuildOnTheLast(t *testing.T) {
 	for range deciders {
 		log := s.open(Publisher)
 		for range rounds {
-			group.Go(func() error { return log.Decide(t.Context(), counter, "k", increment) })
+			group.Go(func() error { return Decide(t.Context(), log, counter, "k", increment) })
 		}
 	}
 	check(t, group.Wait())
 	last, err := s.Log.LastFact(t.Context(), counter, "k")
-	if n, _ := Fact[int](last, counter); err != nil || n != deciders*rounds {
+	if n, _ := Fact(last, counter); err != nil || n != deciders*rounds {
 		t.Errorf("counted to %d, %v", n, err)
 	}
 	if v, err := s.Log.Verify(t.Context(), nil); err != nil || v.Facts != deciders*rounds || v.Damage != nil {
@@ -44,18 +45,18 @@ func TestOnlyOneWriterMakesATransition(t *testing.T) {
 	t.Parallel()
 	log := start(t, t.TempDir()).Log
 	var asked atomic.Int64
-	check(t, log.Decide(t.Context(), counter, "k", func(last *Message) (any, error) {
+	check(t, Decide(t.Context(), log, counter, "k", func(last *Message) (*int, error) {
 		if asked.Add(1); last != nil {
 			return nil, nil
 		}
-		return 100, log.Decide(t.Context(), counter, "k", increment) // a rival, between the read and the write
+		return new(100), Decide(t.Context(), log, counter, "k", increment) // a rival, between the read and the write
 	}))
 	refusal := errors.New("not now")
-	if err := log.Decide(t.Context(), counter, "k", func(*Message) (any, error) { return 5, refusal }); !errors.Is(err, refusal) {
+	if err := Decide(t.Context(), log, counter, "k", func(*Message) (*int, error) { return new(5), refusal }); !errors.Is(err, refusal) {
 		t.Errorf("got %v", err)
 	}
 	last, err := log.LastFact(t.Context(), counter, "k")
-	if n, _ := Fact[int](last, counter); err != nil || n != 1 || last.Position != 1 || asked.Load() != 2 {
+	if n, _ := Fact(last, counter); err != nil || n != 1 || last.Position != 1 || asked.Load() != 2 {
 		t.Errorf("the fact is %d after %d questions, %v", n, asked.Load(), err)
 	}
 }
@@ -70,10 +71,10 @@ func TestWhatOnlyClaimsToBeAFactIsPassedOver(t *testing.T) {
 		{own, `{"data":"three"}`, false},
 		{own, `{}`, false},
 		{own, `three`, false},
-		{contracts.FactSubject(counter+"s", "k"), `{"data":3}`, false},
+		{contracts.FactSubject(fact.Lookup("counters"), "k"), `{"data":3}`, false},
 		{source, `{"data":3}`, false},
 	} {
-		if _, ok := Fact[int](&Message{Subject: c.subject, payload: []byte(c.payload)}, counter); ok != c.ok {
+		if _, ok := Fact(&Message{Subject: c.subject, payload: []byte(c.payload)}, counter); ok != c.ok {
 			t.Errorf("%s on %s: %v", c.payload, c.subject, ok)
 		}
 	}
@@ -84,9 +85,9 @@ func TestConsumersReadInOrderFromAPositionAndThenFollow(t *testing.T) {
 	log := start(t, t.TempDir()).Log
 	ctx, cancel := context.WithTimeout(t.Context(), wait)
 	defer cancel()
-	check(t, log.Decide(ctx, counter, "k", increment))
+	check(t, Decide(ctx, log, counter, "k", increment))
 	check(t, store(ctx, log, noise(1, 2*(MaxMessage-4096)), MaxMessage-4096))
-	check(t, log.Decide(ctx, counter, "k", increment))
+	check(t, Decide(ctx, log, counter, "k", increment))
 	all, err := log.Consume(ctx, "all", 1, false)
 	check(t, err)
 	defer all.Close()
@@ -106,7 +107,7 @@ func TestConsumersReadInOrderFromAPositionAndThenFollow(t *testing.T) {
 	}
 	expect(all, 2, 3, 4)
 	expect(facts, 1, 4)
-	check(t, log.Decide(ctx, counter, "k", increment))
+	check(t, Decide(ctx, log, counter, "k", increment))
 	expect(all, 5)
 	expect(facts, 5)
 	cancel()

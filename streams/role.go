@@ -52,7 +52,7 @@ func (r Role) permissions() *server.Permissions {
 		return nil
 	case Publisher:
 		publish = slices.Concat(publish, logSubjects(), []string{"$JS.API.STREAM.INFO." + streamName, "$JS.API.STREAM.MSG.GET." + streamName})
-		subscribe, deny = append(subscribe, r.inbox()+".>"), []string{contracts.FactSubjects + string(contracts.FactErasure) + ".>"}
+		subscribe, deny = append(subscribe, r.inbox()+".>"), []string{contracts.FactSubjects + string(contracts.FactErasure.Name()) + ".>"}
 	case answerer:
 		publish = []string{Analyst.inbox() + ".>", Publisher.inbox() + ".>", Operator.inbox() + ".>"}
 		subscribe = []string{contracts.QuerySubjects + ">", contracts.AdminSubjects + ">", "$SRV.>"}

@@ -100,7 +100,7 @@ func (v *verifier) readFact(m *Message) {
 	}
 	v.facts[m.Subject] = hash
 	v.Facts++
-	if repair, ok := Fact[Repair](m, factRepair); ok {
+	if repair, ok := Fact(m, factRepair); ok {
 		v.Repairs = append(v.Repairs, repair)
 	}
 }

@@ -60,16 +60,16 @@ func (a *app) changeCheck(ctx context.Context, conn *nats.Conn, name string, wor
 			return contracts.Usagef("give one simple command, without pipes or operators")
 		}
 	}
-	if err := decide(ctx, conn, contracts.FactChecks, func(last *streams.Message) (any, error) {
-		before, _ := streams.Fact[[]contracts.CheckCommand](last, contracts.FactChecks)
+	if err := decide(ctx, conn, contracts.FactChecks, func(last *streams.Message) (*[]contracts.CheckCommand, error) {
+		before, _ := streams.Fact(last, contracts.FactChecks)
 		after := slices.DeleteFunc(before, func(check contracts.CheckCommand) bool { return slices.Equal(check.Words, words) })
 		if name != "" {
-			return append(after, contracts.CheckCommand{Name: name, Words: words}), nil
+			return new(append(after, contracts.CheckCommand{Name: name, Words: words})), nil
 		}
 		if len(after) == len(before) {
 			return nil, errors.New("that command was never added; 'ebo checks' lists those that were")
 		}
-		return after, nil
+		return &after, nil
 	}); err != nil {
 		return err
 	}

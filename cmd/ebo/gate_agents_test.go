@@ -214,7 +214,7 @@ func BenchmarkHook(b *testing.B) {
 		entry, err := session.Request(guarded.Action{Name: fmt.Sprint(i), Verdict: guarded.Verdict{Effect: guarded.Allow}})
 		check(b, err)
 		session = entry.Session
-		check(b, log.Decide(b.Context(), guarded.Fact, session.ID, func(*streams.Message) (any, error) { return entry, nil }))
+		check(b, streams.Append(b.Context(), log, guarded.Fact, session.ID, *entry))
 	}
 	for _, c := range []struct{ name, input, says string }{
 		{"allowed", bashCall("go test ./... | tail -5 > out.txt"), ""},

@@ -185,7 +185,7 @@ func TestFactsThatTheGateDidNotMake(t *testing.T) {
 	run := g.latest()
 	step := verification.Step{Run: run.ID, Decision: new(run.DecisionOf(true))}
 	step.From, step.To, step.By = run.State, verification.Complete, verification.CI
-	check(t, log.Decide(t.Context(), verification.Fact, run.Gate, func(*streams.Message) (any, error) { return step, nil }))
+	check(t, streams.Append(t.Context(), log, verification.Fact, run.Gate, step))
 	g.expectFailure("is no legal step: only a person", "gate", "status")
 	g.expectFailure("cannot be trusted", "gate", "approve", run.ID, "--by", "human")
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/streams"
@@ -50,7 +51,11 @@ func pricesCommand(a *app) *cobra.Command {
 }
 
 func (a *app) usePrices(ctx context.Context, conn *nats.Conn, table *prices.Table) error {
-	if err := decide(ctx, conn, contracts.FactPrices, func(*streams.Message) (any, error) { return table.Fact() }); err != nil {
+	stored, err := table.Fact()
+	if err != nil {
+		return err
+	}
+	if err := decide(ctx, conn, prices.FactTable, func(*streams.Message) (*prices.Fact, error) { return &stored, nil }); err != nil {
 		return err
 	}
 	return emit(a, table, func(*prices.Table) {
@@ -59,10 +64,10 @@ func (a *app) usePrices(ctx context.Context, conn *nats.Conn, table *prices.Tabl
 }
 
 // decide appends a fact that holds for every attempt.
-func decide(ctx context.Context, conn *nats.Conn, kind contracts.FactKind, next func(last *streams.Message) (any, error)) error {
+func decide[T any](ctx context.Context, conn *nats.Conn, kind fact.Kind[T], next func(last *streams.Message) (*T, error)) error {
 	log, err := streams.Open(ctx, conn)
 	if err != nil {
 		return err
 	}
-	return log.Decide(ctx, kind, contracts.GlobalKey, next)
+	return streams.Decide(ctx, log, kind, contracts.GlobalKey, next)
 }

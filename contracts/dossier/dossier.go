@@ -9,16 +9,6 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// The kinds of fact that an import of a bundle adds, besides judgments, decisions, samples and labels.
-const (
-	// FactResults holds a [Derived], under its attempt. The latest holds.
-	FactResults contracts.FactKind = "derived"
-	// FactRun holds a [study.Result], under its attempt. It takes no part in a run of the study here.
-	FactRun contracts.FactKind = "derived-run"
-	// FactStudy holds a [Study], under its name.
-	FactStudy contracts.FactKind = "derived-study"
-)
-
 // Harness stands in a harness's place in the subject of a bundle's file.
 const Harness = "bundle"
 

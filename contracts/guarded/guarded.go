@@ -9,9 +9,6 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Fact holds an [Entry], and its key is the session's id.
-const Fact contracts.FactKind = "guard"
-
 // Entry is one event, with the session as that leaves it. So the last entry is all that the
 // next needs, however long the session has been.
 type Entry struct {

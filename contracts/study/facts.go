@@ -6,17 +6,6 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// The kinds of fact that studies add. Of each kind and key, the latest holds.
-const (
-	// FactStudy holds a [Frozen] study, under its id.
-	FactStudy contracts.FactKind = "study"
-	// FactRun holds the latest [Attempt] of a run, under the run's key. All of a run's
-	// facts share a subject, so only one writer can claim the run or end its attempt.
-	FactRun contracts.FactKind = "run"
-	// FactRunner holds a [Runner], under its id. Each one is a heartbeat.
-	FactRunner contracts.FactKind = "runner"
-)
-
 // The labels that a launched attempt has beside study, task, condition and trial.
 const (
 	LabelRevision     = "revision"

@@ -9,10 +9,6 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Fact holds a [Step]. Its key is the gate, so that all runs of a working tree are one
-// chain, and a retry ends one run and opens the next in a single append.
-const Fact contracts.FactKind = "gate"
-
 // RunQuery is the subject on which the node gives a run by its id.
 const RunQuery = contracts.QuerySubjects + "gate-run"
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
@@ -159,8 +160,8 @@ func (in *intake) outranked(d *dossier.Attempt) bool {
 
 // results stores an attempt's files, and then the fact that makes them an attempt.
 func (in *intake) results(d *dossier.Attempt) error {
-	id, fact := d.Row.ID, dossier.Derived{Results: d.Results}
-	for name, digest := range map[string]*string{eventsFile: &fact.Events, diffFile: &fact.Diff} {
+	id, derived := d.Row.ID, dossier.Derived{Results: d.Results}
+	for name, digest := range map[string]*string{eventsFile: &derived.Events, diffFile: &derived.Diff} {
 		if file, listed := in.bundle.Listed(attemptsDir + id + name); listed {
 			*digest = file.SHA256
 			source := dossier.Source{Subject: dossier.Subject(id, file.SHA256), Path: dossier.Harness + ":" + file.Path, Framing: contracts.FramingBytes, Generation: 1}
@@ -170,17 +171,17 @@ func (in *intake) results(d *dossier.Attempt) error {
 		}
 	}
 	described, _ := in.bundle.Listed(attemptsDir + id + attemptFile)
-	fact.Digest = contracts.DeriveID(described.SHA256, fact.Events, fact.Diff)
-	if fact.Row.Derived = (&contracts.Provenance{Bundle: in.Bundle, Class: in.Class}); in.Signer.Established {
-		fact.Row.Derived.Signer = in.Signer.KeyID
+	derived.Digest = contracts.DeriveID(described.SHA256, derived.Events, derived.Diff)
+	if derived.Row.Derived = (&contracts.Provenance{Bundle: in.Bundle, Class: in.Class}); in.Signer.Established {
+		derived.Row.Derived.Signer = in.Signer.KeyID
 	}
-	return in.decide(dossier.FactResults, id, func(last *streams.Message) any {
+	return decide(in, dossier.FactResults, id, func(last *streams.Message) *dossier.Derived {
 		// The same results are worth a new fact only if they now have a signer.
-		if held, _ := streams.Fact[dossier.Derived](last, dossier.FactResults); held.Digest == fact.Digest && held.Row.Derived != nil &&
+		if held, _ := streams.Fact(last, dossier.FactResults); held.Digest == derived.Digest && held.Row.Derived != nil &&
 			(held.Row.Derived.Signer != "" || !in.Signer.Established) {
 			return nil
 		}
-		return fact
+		return &derived
 	})
 }
 
@@ -232,26 +233,29 @@ func (in *intake) labels(d *dossier.Attempt) error {
 }
 
 // decide appends the fact that next makes of the latest one, unless that is nil.
-func (in *intake) decide(kind contracts.FactKind, key string, next func(last *streams.Message) any) error {
-	return in.Log.Decide(in.ctx, kind, key, func(last *streams.Message) (any, error) {
-		fact := next(last)
-		in.changed = in.changed || fact != nil
-		return fact, nil
+func decide[T any](in *intake, kind fact.Kind[T], key string, next func(last *streams.Message) *T) error {
+	if kind.Export() != fact.Exported {
+		return fmt.Errorf("a bundle cannot hold a %s fact", kind.Name())
+	}
+	return streams.Decide(in.ctx, in.Log, kind, key, func(last *streams.Message) (*T, error) {
+		data := next(last)
+		in.changed = in.changed || data != nil
+		return data, nil
 	})
 }
 
 // replace appends a fact, unless the latest of its kind and key says the same.
-func replace[T any](in *intake, kind contracts.FactKind, key string, fact T) error {
-	return in.decide(kind, key, func(last *streams.Message) any {
-		if held, known := streams.Fact[T](last, kind); known && reflect.DeepEqual(held, fact) {
+func replace[T any](in *intake, kind fact.Kind[T], key string, data T) error {
+	return decide(in, kind, key, func(last *streams.Message) *T {
+		if held, known := streams.Fact(last, kind); known && reflect.DeepEqual(held, data) {
 			return nil
 		}
-		return fact
+		return &data
 	})
 }
 
 // extend appends, in their order, those of some facts that the log lacks.
-func extend[T any](in *intake, kind contracts.FactKind, key string, facts []T, identity func(T) any) error {
+func extend[T any](in *intake, kind fact.Kind[T], key string, facts []T, identity func(T) any) error {
 	if len(facts) == 0 {
 		return nil
 	}
@@ -260,13 +264,13 @@ func extend[T any](in *intake, kind contracts.FactKind, key string, facts []T, i
 		if err != nil {
 			return err
 		}
-		if fact, ok := streams.Fact[T](m, kind); ok {
-			held[identity(fact)]++
+		if data, ok := streams.Fact(m, kind); ok {
+			held[identity(data)]++
 		}
 	}
-	for _, fact := range facts {
-		if held[identity(fact)]--; held[identity(fact)] < 0 {
-			if err := in.decide(kind, key, func(*streams.Message) any { return fact }); err != nil {
+	for _, data := range facts {
+		if held[identity(data)]--; held[identity(data)] < 0 {
+			if err := decide(in, kind, key, func(*streams.Message) *T { return &data }); err != nil {
 				return err
 			}
 		}

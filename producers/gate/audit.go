@@ -95,7 +95,7 @@ var errIllegal = errors.New("is no legal step")
 func (a *Audit) read(m *streams.Message, viewed *verification.Run) (err error) {
 	previous := a.lastHash
 	a.Checked, a.lastHash = a.Checked+1, m.Hash()
-	step, _ := streams.Fact[verification.Step](m, verification.Fact)
+	step, _ := streams.Fact(m, verification.Fact)
 	switch {
 	case a.Run == nil && step.Run == viewed.ID && step.Plan != nil:
 		a.Run, err = verification.Open(&step, viewed.Gate, viewed.After)

@@ -63,7 +63,7 @@ func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *ve
 		id, key = run.ID, run.Gate
 	}
 	var after *verification.Run
-	err = g.log.Decide(ctx, verification.Fact, key, func(last *streams.Message) (_ any, err error) {
+	err = streams.Decide(ctx, g.log, verification.Fact, key, func(last *streams.Message) (_ *verification.Step, err error) {
 		// The view is at least as new as last. If it is newer, the append fails and this is asked again.
 		if run, err = g.lookUp(ctx, id); err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func (s *Session) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if entry, ok := streams.Fact[guarded.Entry](m, guarded.Fact); ok {
+		if entry, ok := streams.Fact(m, guarded.Fact); ok {
 			if s.state = entry.Session; entry.Action != nil {
 				s.actions[entry.Action.ID] = *entry.Action
 			}

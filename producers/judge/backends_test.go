@@ -44,7 +44,7 @@ func stored(t *testing.T, log *streams.Log, job Job, reply string) contracts.Jud
 	made := judged(t, log, job, shelf{1, reply}).Judgments[0]
 	last, err := log.LastFact(t.Context(), contracts.FactJudgment, made.Attempt)
 	logtest.Check(t, err)
-	j, _ := streams.Fact[contracts.Judgment](last, contracts.FactJudgment)
+	j, _ := streams.Fact(last, contracts.FactJudgment)
 	if j.ID != made.ID || len(j.Request) != 64 || j.Evaluator.Backend != job.Backend {
 		t.Fatalf("the log has %+v", j)
 	}

@@ -147,7 +147,7 @@ func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) resu
 	// A reply that has been paid for is kept, even if the user has interrupted meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return result{request, j, log.Decide(ctx, contracts.FactJudgment, j.Attempt, func(*streams.Message) (any, error) { return j, nil })}
+	return result{request, j, streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
 }
 
 // showProgress reports at a steady pace, as an answer may take minutes. The function that it returns ends that.

@@ -109,7 +109,7 @@ func (l Labeller) Apply(ctx context.Context, plan *Plan) error {
 		if len(changes) == 1 {
 			key = changes[0].Attempt
 		}
-		if err := l.Log.Decide(ctx, contracts.FactLabels, key, func(*streams.Message) (any, error) { return changes, nil }); err != nil {
+		if err := streams.Append(ctx, l.Log, contracts.FactLabels, key, changes); err != nil {
 			return fmt.Errorf("%w; run the command again to add the labels that are left", err)
 		}
 	}

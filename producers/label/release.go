@@ -14,11 +14,11 @@ import (
 func (l Labeller) Release(ctx context.Context, attempts []string) (released []*streams.Message, err error) {
 	named := func(c contracts.Labelling) bool { return slices.Contains(attempts, c.Attempt) }
 	kept := map[string]map[string]string{}
-	for m, err := range l.Log.On(ctx, contracts.FactSubjects+string(contracts.FactLabels)+".*") {
+	for m, err := range l.Log.On(ctx, contracts.FactPattern(contracts.FactLabels)) {
 		if err != nil {
 			return nil, err
 		}
-		changes, _ := streams.Fact[[]contracts.Labelling](m, contracts.FactLabels)
+		changes, _ := streams.Fact(m, contracts.FactLabels)
 		goes := slices.ContainsFunc(changes, named)
 		if goes {
 			released = append(released, m)

@@ -111,13 +111,13 @@ func repeats(d, earlier contracts.Decision) bool {
 }
 
 func (desk Desk) record(ctx context.Context, d contracts.Decision) error {
-	return desk.Log.Decide(ctx, contracts.FactDecision, d.Attempt, func(*streams.Message) (any, error) { return d, nil })
+	return streams.Append(ctx, desk.Log, contracts.FactDecision, d.Attempt, d)
 }
 
 // Keep stores a sample, which makes it the one in use for its rules and rubrics.
 func (desk Desk) Keep(ctx context.Context, sample *contracts.Sample) error {
-	return desk.Log.Decide(ctx, contracts.FactSample, contracts.GlobalKey, func(last *streams.Message) (any, error) {
-		if latest, _ := streams.Fact[contracts.Sample](last, contracts.FactSample); latest.ID == sample.ID {
+	return streams.Decide(ctx, desk.Log, contracts.FactSample, contracts.GlobalKey, func(last *streams.Message) (*contracts.Sample, error) {
+		if latest, _ := streams.Fact(last, contracts.FactSample); latest.ID == sample.ID {
 			return nil, nil
 		}
 		return sample, nil

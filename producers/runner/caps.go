@@ -65,7 +65,7 @@ func (a *attempt) overCap(ctx context.Context) (stopped, err error) {
 func (a *attempt) disowned(ctx context.Context) (stopped error) {
 	_ = a.link.do(ctx, func(log *streams.Log) error {
 		m, err := log.LastFact(ctx, study.FactRun, a.account.Key())
-		if last, ok := streams.Fact[study.Attempt](m, study.FactRun); ok && (last.Binding != a.account.Binding || last.End != nil) {
+		if last, ok := streams.Fact(m, study.FactRun); ok && (last.Binding != a.account.Binding || last.End != nil) {
 			stopped = errLost
 		}
 		return err

@@ -191,11 +191,11 @@ func (r *Runner) Freeze(ctx context.Context) error {
 		}
 	}
 	return r.link.do(ctx, func(log *streams.Log) error {
-		return log.Decide(ctx, study.FactStudy, r.frozen.ID, func(last *streams.Message) (any, error) {
-			if stored, _ := streams.Fact[study.Frozen](last, study.FactStudy); stored.Name() == r.frozen.Name() && stored.Folder == r.frozen.Folder {
+		return streams.Decide(ctx, log, study.FactStudy, r.frozen.ID, func(last *streams.Message) (*study.Frozen, error) {
+			if stored, _ := streams.Fact(last, study.FactStudy); stored.Name() == r.frozen.Name() && stored.Folder == r.frozen.Folder {
 				return nil, nil
 			}
-			return r.frozen, nil
+			return &r.frozen, nil
 		})
 	})
 }

@@ -18,11 +18,9 @@ import (
 func (r *Runner) beat(ctx context.Context, gone bool) error {
 	host, _ := os.Hostname()
 	return r.link.do(ctx, func(log *streams.Log) error {
-		return log.Decide(ctx, study.FactRunner, r.id, func(*streams.Message) (any, error) {
-			return study.Runner{
-				ID: r.id, Study: r.frozen.ID, Revision: r.frozen.Revision, Host: host, PID: os.Getpid(),
-				Parallel: r.options.Parallel, Beat: now(), Seconds: r.options.Heartbeat.Seconds(), Gone: gone,
-			}, nil
+		return streams.Append(ctx, log, study.FactRunner, r.id, study.Runner{
+			ID: r.id, Study: r.frozen.ID, Revision: r.frozen.Revision, Host: host, PID: os.Getpid(),
+			Parallel: r.options.Parallel, Beat: now(), Seconds: r.options.Heartbeat.Seconds(), Gone: gone,
 		})
 	})
 }
@@ -70,7 +68,7 @@ func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}
 	}
 }
 
-const heartbeats = contracts.FactSubjects + string(study.FactRunner) + ".*"
+var heartbeats = contracts.FactPattern(study.FactRunner)
 
 // awaitHeartbeat returns once there may be one after a position. As it may not be heard, it also looks into
 // the log now and then. To ask the views would hurry the projectors, which holds up the live events of a busy node.
@@ -92,13 +90,13 @@ func awaitHeartbeat(ctx context.Context, log *streams.Log, after uint64, heard <
 // bury records that a runner is dead and its attempts are interrupted, unless it has sent another heartbeat.
 func bury(ctx context.Context, log *streams.Log, p *study.Presence, reason string) error {
 	alive, beat := false, p.Beat
-	err := log.Decide(ctx, study.FactRunner, p.ID, func(m *streams.Message) (any, error) {
-		last, _ := streams.Fact[study.Runner](m, study.FactRunner)
+	err := streams.Decide(ctx, log, study.FactRunner, p.ID, func(m *streams.Message) (*study.Runner, error) {
+		last, _ := streams.Fact(m, study.FactRunner)
 		if alive, beat = !last.Gone && last.Beat != p.Beat, last.Beat; alive || last.Gone {
 			return nil, nil
 		}
 		last.ID, last.Gone = p.ID, true
-		return last, nil
+		return &last, nil
 	})
 	for _, held := range p.Holds {
 		if err != nil || alive {

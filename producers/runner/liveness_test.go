@@ -5,18 +5,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/logtest"
 	"github.com/ebo/ebo/streams"
 )
 
+var otherKind = fact.Declare("other", fact.Unowned[study.Runner](), fact.Pushed, fact.NotExported)
+
 func TestOnlyAHeartbeatWakesTheWatcherAlsoIfItIsNotHeard(t *testing.T) {
 	log := logtest.Start(t).Log()
-	wakesAfter := func(kind contracts.FactKind, key string, within time.Duration) bool {
+	wakesAfter := func(kind fact.Kind[study.Runner], key string, within time.Duration) bool {
 		before, err := log.Tail(t.Context(), heartbeats)
 		logtest.Check(t, err)
-		logtest.Check(t, log.Decide(t.Context(), kind, key, func(*streams.Message) (any, error) { return study.Runner{ID: key}, nil }))
+		logtest.Check(t, streams.Append(t.Context(), log, kind, key, study.Runner{ID: key}))
 		ctx, cancel := context.WithTimeout(t.Context(), within)
 		defer cancel()
 		awaitHeartbeat(ctx, log, before.Position, nil, time.Millisecond)
@@ -26,7 +28,7 @@ func TestOnlyAHeartbeatWakesTheWatcherAlsoIfItIsNotHeard(t *testing.T) {
 		if !wakesAfter(study.FactRunner, runner, time.Minute) {
 			t.Errorf("the heartbeat of %s went unnoticed", runner)
 		}
-		if wakesAfter(contracts.FactLabels, runner, 50*time.Millisecond) {
+		if wakesAfter(otherKind, runner, 50*time.Millisecond) {
 			t.Error("another fact woke it")
 		}
 	}

@@ -165,11 +165,8 @@ func decide(ctx context.Context, l *link, run study.Run, next func(last study.At
 
 // decideOn appends what next makes of the latest word on a run, unless that is nil.
 func decideOn(ctx context.Context, log *streams.Log, run study.Run, next func(last study.Attempt) *study.Attempt) error {
-	return log.Decide(ctx, study.FactRun, run.Key(), func(m *streams.Message) (any, error) {
-		last, _ := streams.Fact[study.Attempt](m, study.FactRun)
-		if fact := next(last); fact != nil {
-			return fact, nil
-		}
-		return nil, nil
+	return streams.Decide(ctx, log, study.FactRun, run.Key(), func(m *streams.Message) (*study.Attempt, error) {
+		last, _ := streams.Fact(m, study.FactRun)
+		return next(last), nil
 	})
 }

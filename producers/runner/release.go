@@ -15,11 +15,11 @@ import (
 // Otherwise it would be run once more, and an erasure would change a study's result.
 func Release(ctx context.Context, log *streams.Log, attempts []string) (released []*streams.Message, err error) {
 	runs, held := map[study.Run]bool{}, map[string]bool{}
-	for m, err := range log.On(ctx, contracts.FactSubjects+string(study.FactRun)+".*") {
+	for m, err := range log.On(ctx, contracts.FactPattern(study.FactRun)) {
 		if err != nil {
 			return nil, err
 		}
-		if a, ok := streams.Fact[study.Attempt](m, study.FactRun); ok && slices.Contains(attempts, a.ID()) {
+		if a, ok := streams.Fact(m, study.FactRun); ok && slices.Contains(attempts, a.ID()) {
 			released, runs[a.Run], held[a.ID()] = append(released, m), true, a.End == nil
 		}
 	}

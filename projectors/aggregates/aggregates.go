@@ -58,7 +58,7 @@ func (ag *Aggregates) Projector() projectors.Projector {
 
 // applyLabels keeps a removed label as an empty one, so that it also hides what an import gave.
 func applyLabels(_ context.Context, b *store.Batch, m *streams.Message) error {
-	all, _ := streams.Fact[[]contracts.Labelling](m, contracts.FactLabels)
+	all, _ := streams.Fact(m, contracts.FactLabels)
 	for _, l := range all {
 		labels, known := given.Get(b, l.Attempt)
 		if !known {

@@ -21,15 +21,15 @@ type unflaggedCase struct {
 // Any publisher can append a fact, and one that is not whole is passed over.
 func apply(_ context.Context, b *store.Batch, m *streams.Message) error {
 	at := store.Number(m.Position)
-	if j, ok := streams.Fact[contracts.Judgment](m, contracts.FactJudgment); ok && wholeJudgment(&j) {
+	if j, ok := streams.Fact(m, contracts.FactJudgment); ok && wholeJudgment(&j) {
 		judgments.Set(b, j.Attempt+at, j)
 		b.Touch(j.Attempt, m.Position)
 	}
-	if d, ok := streams.Fact[contracts.Decision](m, contracts.FactDecision); ok && wholeDecision(&d) {
+	if d, ok := streams.Fact(m, contracts.FactDecision); ok && wholeDecision(&d) {
 		decisions.Set(b, d.Attempt+at, d)
 		b.Touch(d.Attempt, m.Position)
 	}
-	if s, ok := streams.Fact[contracts.Sample](m, contracts.FactSample); ok && wholeSample(&s) {
+	if s, ok := streams.Fact(m, contracts.FactSample); ok && wholeSample(&s) {
 		samples.Set(b, at, s)
 		for _, c := range s.Cases {
 			if stratum := s.Strata[c.Stratum]; stratum.Assessment == contracts.Unflagged {

@@ -16,11 +16,11 @@ import (
 var buffers = sync.Pool{New: func() any { return new([streams.ChunkSize + 4096]byte) }}
 
 func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message) error {
-	if commands, ok := streams.Fact[[]contracts.CheckCommand](m, contracts.FactChecks); ok {
+	if commands, ok := streams.Fact(m, contracts.FactChecks); ok {
 		checkCommands.Set(b, "", commands)
 		b.TouchAll(m.Position)
 	}
-	if d, ok := streams.Fact[dossier.Derived](m, dossier.FactResults); ok {
+	if d, ok := streams.Fact(m, dossier.FactResults); ok {
 		return ev.applyDerived(ctx, b, m, &d)
 	}
 	tokens, native := strings.CutPrefix(m.Subject, contracts.NativeSubjects)

@@ -34,10 +34,10 @@ func Version() string {
 
 // Apply reads a fact. Any publisher can append one, and one that is no legal step is passed over.
 func Apply(b *store.Batch, m *streams.Message) {
-	if gate, ok := strings.CutPrefix(m.Subject, contracts.FactSubjects+string(verification.Fact)+"."); ok {
+	if gate, ok := strings.CutPrefix(m.Subject, contracts.FactSubjects+string(verification.Fact.Name())+"."); ok {
 		applyStep(b, gate, m)
 	}
-	if e, ok := streams.Fact[guarded.Entry](m, guarded.Fact); ok && m.Chained() && m.Subject == contracts.FactSubject(guarded.Fact, e.Session.ID) {
+	if e, ok := streams.Fact(m, guarded.Fact); ok && m.Chained() && m.Subject == contracts.FactSubject(guarded.Fact, e.Session.ID) {
 		sessions.Set(b, e.Session.ID, e.Session)
 		if e.Action != nil {
 			actions.Set(b, e.Session.ID+e.Action.ID, *e.Action)
@@ -50,7 +50,7 @@ func applyStep(b *store.Batch, gate string, m *streams.Message) {
 	if m.Position <= at.Position {
 		return // it is seen again after a crash
 	}
-	if s, ok := streams.Fact[verification.Step](m, verification.Fact); ok && m.Chained() {
+	if s, ok := streams.Fact(m, verification.Fact); ok && m.Chained() {
 		if s.Plan != nil && open(b, gate, at, &s) {
 			at.Run = s.Run
 		} else if run, known := runs.Get(b, s.Run); s.Plan == nil && known && run.Gate == gate && run.Apply(&s) == nil {

@@ -18,16 +18,16 @@ func applyModels(b *store.Batch, m *streams.Message) {
 			b.Touch(attempt, m.Position)
 		}
 	}
-	labellings, _ := streams.Fact[[]contracts.Labelling](m, contracts.FactLabels)
+	labellings, _ := streams.Fact(m, contracts.FactLabels)
 	for _, l := range labellings {
 		if model, given := l.Labels["model"]; given {
 			set(labelledModel, l.Attempt, model)
 		}
 	}
-	if a, ok := streams.Fact[study.Attempt](m, study.FactRun); ok && a.ID() != "" && a.Model != "" {
+	if a, ok := streams.Fact(m, study.FactRun); ok && a.ID() != "" && a.Model != "" {
 		set(launchedModel, a.ID(), a.Model)
 	}
-	if r, ok := streams.Fact[study.Result](m, dossier.FactRun); ok && r.ID != "" && r.Model != "" {
+	if r, ok := streams.Fact(m, dossier.FactRun); ok && r.ID != "" && r.Model != "" {
 		set(launchedModel, r.ID, r.Model)
 	}
 }

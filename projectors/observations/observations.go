@@ -54,7 +54,7 @@ func (o *Observations) Projector() projectors.Projector {
 }
 
 func applyPrices(_ context.Context, b *store.Batch, m *streams.Message) error {
-	fact, ok := streams.Fact[prices.Fact](m, contracts.FactPrices)
+	fact, ok := streams.Fact(m, prices.FactTable)
 	if !ok {
 		return nil
 	}

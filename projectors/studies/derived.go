@@ -19,7 +19,7 @@ const (
 )
 
 func applyDerived(b *store.Batch, m *streams.Message) {
-	if s, ok := streams.Fact[dossier.Study](m, dossier.FactStudy); ok && s.Definition.Sound() {
+	if s, ok := streams.Fact(m, dossier.FactStudy); ok && s.Definition.Sound() {
 		derivedStudies.Set(b, s.Definition.Name(), s)
 		for _, r := range s.Skipped {
 			if r.StudyName() == s.Definition.Name() {
@@ -27,7 +27,7 @@ func applyDerived(b *store.Batch, m *streams.Message) {
 			}
 		}
 	}
-	if r, ok := streams.Fact[study.Result](m, dossier.FactRun); ok && m.Subject == contracts.FactSubject(dossier.FactRun, r.ID) && r.Number > 0 {
+	if r, ok := streams.Fact(m, dossier.FactRun); ok && m.Subject == contracts.FactSubject(dossier.FactRun, r.ID) && r.Number > 0 {
 		if before, known := derivedKeys.Get(b, r.ID); known {
 			derivedResults.Delete(b, before)
 		}

@@ -46,17 +46,17 @@ func resultKey(a *study.Attempt) string { return runKey(a.Run) + store.Number(a.
 // Apply reads a fact. Any publisher can append one, and one that is not whole is passed over.
 func Apply(b *store.Batch, m *streams.Message) {
 	applyDerived(b, m)
-	if frozen, ok := streams.Fact[study.Frozen](m, study.FactStudy); ok && frozen.Sound() {
+	if frozen, ok := streams.Fact(m, study.FactStudy); ok && frozen.Sound() {
 		if first, known := revisions.Get(b, frozen.Name()); known {
 			frozen.Time = first.Time
 		}
 		revisions.Set(b, frozen.Name(), frozen)
 		current.Set(b, frozen.ID, frozen.Revision)
 	}
-	if a, ok := streams.Fact[study.Attempt](m, study.FactRun); ok && m.Subject == contracts.FactSubject(study.FactRun, a.Key()) {
+	if a, ok := streams.Fact(m, study.FactRun); ok && m.Subject == contracts.FactSubject(study.FactRun, a.Key()) {
 		applyRun(b, &a, m.Position)
 	}
-	if runner, ok := streams.Fact[study.Runner](m, study.FactRunner); ok && runner.Gone {
+	if runner, ok := streams.Fact(m, study.FactRunner); ok && runner.Gone {
 		runners.Delete(b, runner.ID)
 	} else if ok {
 		runners.Set(b, runner.ID, runner)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/review"
 	"github.com/ebo/ebo/projectors/calibration"
@@ -66,12 +67,12 @@ func trials() (all []trial) {
 }
 
 // once appends a fact, unless its key has one from an earlier demo.
-func once(ctx context.Context, log *streams.Log, kind contracts.FactKind, key string, data any) error {
-	return log.Decide(ctx, kind, key, func(last *streams.Message) (any, error) {
+func once[T any](ctx context.Context, log *streams.Log, kind fact.Kind[T], key string, data T) error {
+	return streams.Decide(ctx, log, kind, key, func(last *streams.Message) (*T, error) {
 		if last != nil {
 			return nil, nil
 		}
-		return data, nil
+		return &data, nil
 	})
 }
 

@@ -61,11 +61,11 @@ func gateSteps(b bug, began time.Time, approved bool) (steps []verification.Step
 func addGateRuns(ctx context.Context, log *streams.Log) error {
 	for i, b := range []bug{bugs[0], bugs[5]} {
 		for _, step := range gateSteps(b, lastDay.Add(time.Duration(24*i-38)*time.Hour), i == 0) {
-			if err := log.Decide(ctx, verification.Fact, contracts.DeriveID("gate", b.project), func(last *streams.Message) (any, error) {
-				if before, _ := streams.Fact[verification.Step](last, verification.Fact); before.Time >= step.Time {
+			if err := streams.Decide(ctx, log, verification.Fact, contracts.DeriveID("gate", b.project), func(last *streams.Message) (*verification.Step, error) {
+				if before, _ := streams.Fact(last, verification.Fact); before.Time >= step.Time {
 					return nil, nil
 				}
-				return step, nil
+				return &step, nil
 			}); err != nil {
 				return err
 			}

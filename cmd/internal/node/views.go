@@ -105,11 +105,12 @@ func project(ctx context.Context, log *streams.Log, answers *nats.Conn, audience
 
 // offerPrices appends the built-in price table, unless the log has it or a user's own.
 func offerPrices(ctx context.Context, log *streams.Log) error {
-	return log.Decide(ctx, contracts.FactPrices, contracts.GlobalKey, func(last *streams.Message) (any, error) {
-		if stored, ok := streams.Fact[prices.Fact](last, contracts.FactPrices); last != nil && (!ok || !stored.Outdated()) {
+	return streams.Decide(ctx, log, prices.FactTable, contracts.GlobalKey, func(last *streams.Message) (*prices.Fact, error) {
+		if stored, ok := streams.Fact(last, prices.FactTable); last != nil && (!ok || !stored.Outdated()) {
 			return nil, nil
 		}
-		return prices.Builtin().Fact()
+		builtin, err := prices.Builtin().Fact()
+		return &builtin, err
 	})
 }
 

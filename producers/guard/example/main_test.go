@@ -24,7 +24,7 @@ func TestTheExampleEndsOnceItsCallIsApproved(t *testing.T) {
 	var endings []guarded.State
 	for m, err := range log.Facts(t.Context(), guarded.Fact, session, 0) {
 		logtest.Check(t, err)
-		if entry, _ := streams.Fact[guarded.Entry](m, guarded.Fact); entry.Action != nil && !entry.Action.State.Pending() {
+		if entry, _ := streams.Fact(m, guarded.Fact); entry.Action != nil && !entry.Action.State.Pending() {
 			endings = append(endings, entry.Action.State)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // Record appends the entry that next makes of a session, and returns it. A new session has only its
 // id. Next is asked again if another writer is first, and returns nil to add nothing.
 func Record(ctx context.Context, log *streams.Log, id string, next func(guarded.Session) (*guarded.Entry, error)) (entry *guarded.Entry, err error) {
-	err = log.Decide(ctx, guarded.Fact, id, func(m *streams.Message) (_ any, err error) {
-		last, ok := streams.Fact[guarded.Entry](m, guarded.Fact)
+	err = streams.Decide(ctx, log, guarded.Fact, id, func(m *streams.Message) (_ *guarded.Entry, err error) {
+		last, ok := streams.Fact(m, guarded.Fact)
 		if m == nil {
 			last.Session.ID = id
 		} else if !ok || !m.Chained() || last.Session.ID != id {

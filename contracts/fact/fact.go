@@ -1,0 +1,89 @@
+// Package fact declares kinds of fact. A kind ties a name to the type of its data, and says what
+// an erasure, a push and an export do with it. Each kind is declared beside its type.
+package fact
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Name is what the log calls a kind.
+type Name string
+
+// Push says whether 'ebo log push' copies a kind to another log.
+type Push int
+
+const (
+	// Pushed facts are copied.
+	Pushed Push = iota + 1
+	// NotPushed facts are about their own log, or would change every attempt of another.
+	NotPushed
+)
+
+// Export says whether a kind goes into a bundle, and so into the log that imports the bundle.
+type Export int
+
+const (
+	// Exported facts come out of a bundle as facts of this kind.
+	Exported Export = iota + 1
+	// NotExported facts do not. The import of a bundle refuses to append one.
+	NotExported
+)
+
+// Kind is a kind of fact whose data is a T. Only [Declare] makes one.
+type Kind[T any] struct {
+	name    Name
+	erasure Erasure[T]
+	push    Push
+	export  Export
+}
+
+// AnyKind is a [Kind] whatever its type, for code that treats all kinds alike.
+type AnyKind interface {
+	Name() Name
+	Push() Push
+	Export() Export
+	// References says whose a fact is, and which blobs it needs.
+	References(key string, data jsontext.Value) References
+	// Without returns what is left of a fact once some of its owners are erased, or nil.
+	Without(data jsontext.Value, erased func(owner string) bool) (jsontext.Value, error)
+}
+
+var declared = map[Name]AnyKind{}
+
+// Declare makes a kind. Call it for a package's variable. It panics if the name is taken, or a rule is missing.
+func Declare[T any](name Name, erasure Erasure[T], push Push, export Export) Kind[T] {
+	if declared[name] != nil {
+		panic(fmt.Sprintf("the kind of fact %q is declared twice", name))
+	}
+	if erasure.Owners == nil || push == 0 || export == 0 {
+		panic(fmt.Sprintf("the kind of fact %q does not say what erasure, push and export do with it", name))
+	}
+	kind := Kind[T]{name: name, erasure: erasure, push: push, export: export}
+	declared[name] = kind
+	return kind
+}
+
+// Lookup returns the kind with a name. One that is not declared, which any publisher
+// can append, belongs to the attempt that its key names, is pushed, and is not exported.
+func Lookup(name Name) AnyKind {
+	if kind := declared[name]; kind != nil {
+		return kind
+	}
+	return Kind[jsontext.Value]{name: name, erasure: OwnedByKey[jsontext.Value](), push: Pushed, export: NotExported}
+}
+
+// Names lists the kinds that the program has declared, in order.
+func Names() []Name { return slices.Sorted(maps.Keys(declared)) }
+
+// Name returns what the log calls the kind.
+func (k Kind[T]) Name() Name { return k.name }
+
+// Push says whether a push copies the kind.
+func (k Kind[T]) Push() Push { return k.push }
+
+// Export says whether a bundle carries the kind.
+func (k Kind[T]) Export() Export { return k.export }
