@@ -82,7 +82,7 @@ func (e *Event) Bound() {
 		c := &e.Changes[i]
 		c.Path, c.Removed, c.Added = e.keep(c.Path, maxName*8), e.keep(c.Removed, maxLines), e.keep(c.Added, maxLines)
 	}
-	for _, name := range []*string{&e.Agent, &e.NativeID, &e.NativeParent, &e.Name, &e.Model, &e.Call, &e.Tool, &e.Server, &e.Child} {
+	for _, name := range []*string{&e.Agent, &e.NativeID, &e.NativeParent, &e.Name, &e.Model, &e.Call, &e.Tool, &e.Server, &e.Child, &e.Usage.Tier, &e.Usage.Region} {
 		*name = Clip(*name, maxName)
 	}
 	slices.Sort(e.Secrets)

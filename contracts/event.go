@@ -90,6 +90,14 @@ type Usage struct {
 	CacheWriteHour int64 `json:"cacheWriteHour,omitzero"`
 	// Tier is a way of serving that has prices of its own, such as fast or batch.
 	Tier string `json:"tier,omitzero"`
+	// TierUncertain says that the tier was configured, and may not have been sent with the request.
+	TierUncertain bool `json:"tierUncertain,omitzero"`
+	// Region is where the request had to be served, such as us. It is empty if anywhere would do.
+	Region string `json:"region,omitzero"`
+	// WebSearches counts the searches that the provider ran, which have a fee of their own.
+	WebSearches int64 `json:"webSearches,omitzero"`
+	// NotFinal says that Output was counted before the response ended, and so is a lower bound.
+	NotFinal bool `json:"notFinal,omitzero"`
 }
 
 // Context is the size of the prompt that a response was given.

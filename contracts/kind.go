@@ -53,6 +53,10 @@ const (
 	// KindUsage is a total that stands in for the tokens of the responses before
 	// it in its source, or with Cumulative in its attempt: Model, Usage.
 	KindUsage Kind = "usage"
+	// KindTotal is the harness's own total for the event's agent, or with Cumulative for
+	// the whole attempt: Usage, and Model unless it is over all models. It stands in for
+	// nothing. Totals add up, and only what they exceed the responses and usage by counts.
+	KindTotal Kind = "total"
 	// KindCost is a cost that the harness itself reported: Value, in US dollars.
 	KindCost Kind = "cost"
 	// KindProviderError is a request that the provider failed: Text.
@@ -79,7 +83,9 @@ const (
 
 	// KindSpawn starts a subagent: Child, Name (its type), Call.
 	KindSpawn Kind = "spawn"
-	// KindReturn ends a subagent's work: Child, Status.
+	// KindReturn ends a subagent's work: Child, Status, and what the parent says of that
+	// work: Model, Usage, and Value for its number of calls. These are lower bounds, which
+	// count only if the subagent's own records are absent.
 	KindReturn Kind = "return"
 
 	// KindFileChange follows a call that changed a file: Call, Changes.
@@ -107,9 +113,9 @@ const (
 // Kinds lists every kind.
 func Kinds() []Kind {
 	return []Kind{
-		KindPrompt, KindReply, KindReasoning, KindResponse, KindUsage, KindCost, KindProviderError, KindCall, KindProgress,
-		KindResult, KindCompaction, KindInjection, KindPermissionRequest, KindDenial, KindSpawn, KindReturn, KindFileChange,
-		KindCheck, KindStart, KindNotice, KindMeasure, KindOutcome, KindProcess,
+		KindPrompt, KindReply, KindReasoning, KindResponse, KindUsage, KindTotal, KindCost, KindProviderError, KindCall,
+		KindProgress, KindResult, KindCompaction, KindInjection, KindPermissionRequest, KindDenial, KindSpawn, KindReturn,
+		KindFileChange, KindCheck, KindStart, KindNotice, KindMeasure, KindOutcome, KindProcess,
 	}
 }
 
@@ -118,7 +124,7 @@ func (k Kind) Class() (Family, Phase) {
 	switch k {
 	case KindPrompt, KindReply, KindReasoning:
 		return FamilyMessage, PhaseInstant
-	case KindResponse, KindUsage, KindCost, KindProviderError:
+	case KindResponse, KindUsage, KindTotal, KindCost, KindProviderError:
 		return FamilyModelRequest, PhaseAfter
 	case KindCall:
 		return FamilyTool, PhaseBefore

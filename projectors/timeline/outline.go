@@ -64,7 +64,7 @@ func (o *outline) place(e *contracts.Event, own entry) (at int, aside bool) {
 			o.steps[last].context = max(o.steps[last].context, e.Usage.Context().N)
 		}
 		fallthrough
-	case contracts.KindReasoning, contracts.KindUsage, contracts.KindCost, contracts.KindProgress,
+	case contracts.KindReasoning, contracts.KindUsage, contracts.KindTotal, contracts.KindCost, contracts.KindProgress,
 		contracts.KindInjection, contracts.KindStart, contracts.KindNotice, contracts.KindMeasure:
 		if !own.cited {
 			return max(last, 0), true

@@ -78,7 +78,7 @@ func summary(e *contracts.Event) string {
 		for _, change := range e.Changes {
 			parts = append(parts, string(change.Op), change.Path)
 		}
-	case contracts.KindResponse, contracts.KindUsage:
+	case contracts.KindResponse, contracts.KindUsage, contracts.KindTotal:
 		parts = []string{e.Model, tokens(e.Usage.Context()), "in,", tokens(e.Usage.Output), "out"}
 	case contracts.KindCost:
 		parts = []string{e.Model, exact(contracts.Observation{Value: e.Value}, "USD")}

@@ -48,7 +48,7 @@ var classes = table(map[string]map[Class]string{
 		ID: "Agent NativeID NativeParent Call Child", Text: "Text Path", Command: "Command",
 	},
 	"contracts.Change":   {Own: "Op", Text: "Path Removed Added"},
-	"contracts.Usage":    {Name: "Tier"},
+	"contracts.Usage":    {Name: "Tier Region"},
 	"contracts.Citation": {Own: "Source"},
 	"contracts.Binding":  {Own: "Harness", ID: "Session"},
 	"contracts.Assertion": {
