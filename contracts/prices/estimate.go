@@ -8,9 +8,32 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Estimate is what some tokens cost at list prices.
+// Request is what an estimate is made of.
+type Request struct {
+	Model string
+	// Time is when it was made, and zero if that is not known.
+	Time  contracts.Time
+	Usage contracts.Usage
+	// Summed says that Usage is a sum over several requests, which does not show
+	// which of them had a long prompt.
+	Summed bool
+}
+
+// Parts divides a cost in US dollars by what it pays for.
+type Parts struct {
+	Input      float64 `json:"input"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
+	Output     float64 `json:"output"`
+	// Fees are for web searches.
+	Fees float64 `json:"fees"`
+}
+
+// Estimate is what a request costs at list prices.
 type Estimate struct {
-	USD float64 `json:"usd"`
+	// USD is the sum of Parts.
+	USD   float64 `json:"usd"`
+	Parts Parts   `json:"parts"`
 	// Known is false where there is no estimate. USD then means nothing.
 	Known bool `json:"known"`
 	// Partial is true where USD is only a lower bound.
@@ -21,10 +44,9 @@ type Estimate struct {
 	RateDate string `json:"rateDate,omitzero"`
 }
 
-// Estimate prices u for the named model. oneRequest says that u is the usage
-// of a single request; a sum over several does not show which of them had a
-// long prompt. It is safe for concurrent use.
-func (t *Table) Estimate(model string, u contracts.Usage, oneRequest bool) Estimate {
+// Estimate prices a request. It is safe for concurrent use.
+func (t *Table) Estimate(r Request) Estimate {
+	model, u := r.Model, r.Usage
 	if model == "" {
 		return Estimate{Reason: "the model is not recorded"}
 	}
@@ -50,20 +72,20 @@ func (t *Table) Estimate(model string, u contracts.Usage, oneRequest bool) Estim
 	for _, long := range m.LongContext {
 		switch {
 		case u.Context().N <= long.Above:
-		case oneRequest:
+		case !r.Summed:
 			rates = long.Rates
 		default:
 			e.lowerBound("usage is summed over requests, some of which may have had long-context rates")
 		}
 	}
-	e.add("uncached input", u.Input, rates.Input)
-	e.add("output", u.Output, rates.Output)
-	e.add("cache read", u.CacheRead, rates.CacheRead)
-	e.addCacheWrites(u, rates)
+	e.Parts.Input = e.cost("uncached input", u.Input, rates.Input) * factor / 1e6
+	e.Parts.Output = e.cost("output", u.Output, rates.Output) * factor / 1e6
+	e.Parts.CacheRead = e.cost("cache read", u.CacheRead, rates.CacheRead) * factor / 1e6
+	e.Parts.CacheWrite = e.cacheWriteCost(u, rates) * factor / 1e6
 	if m.LowerBound != "" {
 		e.lowerBound(m.LowerBound)
 	}
-	e.USD *= factor / 1e6
+	e.USD = e.Parts.Input + e.Parts.CacheRead + e.Parts.CacheWrite + e.Parts.Output + e.Parts.Fees
 	return e
 }
 
@@ -83,7 +105,7 @@ func (e *Estimate) tierFactor(m *Model, tier string) (factor float64, ok bool) {
 	return 0, false
 }
 
-func (e *Estimate) add(bucket string, tokens contracts.Count, rate *float64) {
+func (e *Estimate) cost(bucket string, tokens contracts.Count, rate *float64) float64 {
 	switch {
 	case rate == nil && tokens.N > 0:
 		e.lowerBound("no price for " + bucket + " tokens")
@@ -92,21 +114,23 @@ func (e *Estimate) add(bucket string, tokens contracts.Count, rate *float64) {
 		e.lowerBound(bucket + " tokens are not recorded")
 	default:
 		// The conversion forbids a fused multiply-add, so that every processor gives the same sum.
-		e.USD += float64(float64(tokens.N) * *rate)
+		return float64(float64(tokens.N) * *rate)
 	}
+	return 0
 }
 
-func (e *Estimate) addCacheWrites(u contracts.Usage, rates Rates) {
+func (e *Estimate) cacheWriteCost(u contracts.Usage, rates Rates) float64 {
 	if rates.CacheWrite == nil && !u.CacheWrite.Known {
-		return // such a provider counts what it caches as input
+		return 0 // such a provider counts what it caches as input
 	}
 	hour := contracts.Known(min(max(u.CacheWriteHour, 0), u.CacheWrite.N))
 	short := cmp.Or(rates.CacheWrite, rates.Input)
-	e.add("cache write", u.CacheWrite.Minus(hour), short)
-	e.add("cache write", hour, cmp.Or(rates.CacheWriteHour, short))
+	cost := e.cost("cache write", u.CacheWrite.Minus(hour), short)
+	cost += e.cost("cache write", hour, cmp.Or(rates.CacheWriteHour, short))
 	if hour.N > 0 && rates.CacheWriteHour == nil && rates.CacheWrite != nil {
 		e.lowerBound("no price for one-hour cache writes, so the shorter lifetime's is used")
 	}
+	return cost
 }
 
 // lowerBound marks e as partial. The first reason stands.

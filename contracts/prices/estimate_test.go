@@ -85,7 +85,7 @@ func TestEstimate(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			c.usage.Tier, c.usage.CacheWriteHour = c.tier, c.hour
-			got := table.Estimate(c.model, c.usage, !c.summed)
+			got := table.Estimate(prices.Request{Model: c.model, Usage: c.usage, Summed: c.summed})
 			reason := c.partial + c.unknown
 			if math.Abs(got.USD*1e6-c.microUSD) > 1e-6 || got.Known != (c.unknown == "") || got.Partial != (c.partial != "") ||
 				!strings.Contains(got.Reason, reason) || (got.Reason == "") != (reason == "") {
@@ -93,7 +93,7 @@ func TestEstimate(t *testing.T) {
 			}
 		})
 	}
-	if got := table.Estimate("big", usage(1, 1, 1, 1), true).RateDate; got != "2026-02-01" {
+	if got := table.Estimate(prices.Request{Model: "big", Usage: usage(1, 1, 1, 1)}).RateDate; got != "2026-02-01" {
 		t.Errorf("the rate date is %q, not the model's", got)
 	}
 }
@@ -134,7 +134,7 @@ func TestModelNames(t *testing.T) {
 		"us.anthropic.":                          0,
 		"/":                                      0,
 	} {
-		got := prices.Builtin().Estimate(name, usage(1000, 0, 0, 0), true)
+		got := prices.Builtin().Estimate(prices.Request{Model: name, Usage: usage(1000, 0, 0, 0)})
 		if got.Known != (want > 0) || math.Abs(got.USD*1000-want) > 1e-9 {
 			t.Errorf("%s: got %+v, want %v a million", name, got, want)
 		}
@@ -158,8 +158,8 @@ func TestBuiltinSurvivesJSON(t *testing.T) {
 	for _, model := range prices.Builtin().Models {
 		for _, u := range []contracts.Usage{usage(1, 20, 300, 4000), usage(1e6, 20, 300, 4000)} {
 			u.CacheWriteHour, u.Tier = 100, "fast"
-			want := prices.Builtin().Estimate(model.Name, u, true)
-			a, b := parsed.Estimate(model.Name, u, true), decoded.Estimate(model.Name, u, true)
+			want := prices.Builtin().Estimate(prices.Request{Model: model.Name, Usage: u})
+			a, b := parsed.Estimate(prices.Request{Model: model.Name, Usage: u}), decoded.Estimate(prices.Request{Model: model.Name, Usage: u})
 			if want.USD <= 0 || a != want || b != want {
 				t.Errorf("%s: %+v became %+v and %+v", model.Name, want, a, b)
 			}
@@ -171,6 +171,6 @@ func BenchmarkEstimate(b *testing.B) {
 	table, u := prices.Builtin(), usage(3, 40000, 900, 250)
 	b.ReportAllocs()
 	for b.Loop() {
-		table.Estimate("claude-sonnet-4-5-20250929", u, true)
+		table.Estimate(prices.Request{Model: "claude-sonnet-4-5-20250929", Usage: u})
 	}
 }

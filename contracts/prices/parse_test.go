@@ -94,7 +94,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("models: &a [&b {<<: *b, aliases: *a, tiers: ~}, *b]")
 	f.Fuzz(func(t *testing.T, text string) {
 		if table, err := prices.Parse([]byte(text)); err == nil {
-			if got := table.Estimate(table.Models[0].Name, usage(1, 1, 1, 1), true); !got.Known || !(got.USD >= 0) {
+			if got := table.Estimate(prices.Request{Model: table.Models[0].Name, Usage: usage(1, 1, 1, 1)}); !got.Known || !(got.USD >= 0) {
 				t.Errorf("a valid table gave %+v", got)
 			}
 		}

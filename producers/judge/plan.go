@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"strconv"
+	"time"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
@@ -167,7 +168,7 @@ func (p *Plan) price(input, output int64) *float64 {
 }
 
 func (p *Plan) cost(u contracts.Usage) *float64 {
-	estimate := p.prices.Estimate(p.judge.job.Model, u, true)
+	estimate := p.prices.Estimate(prices.Request{Model: p.judge.job.Model, Time: contracts.TimeOf(time.Now()), Usage: u})
 	if !estimate.Known || !u.Input.Known || !u.Output.Known || p.judge.job.Backend == backend.Command {
 		return nil
 	}

@@ -80,7 +80,7 @@ func (c *condition) check(list *checklist, table *prices.Table, dir string) {
 		return
 	}
 	one := contracts.Known(1)
-	switch estimate := table.Estimate(c.Model, contracts.Usage{Input: one, Output: one}, true); {
+	switch estimate := table.Estimate(prices.Request{Model: c.Model, Usage: contracts.Usage{Input: one, Output: one}}); {
 	case c.Model == "":
 		list.add("a price", "", errors.New("a cap on spend needs to know the model; set the condition's model"))
 	case !estimate.Known:

@@ -99,7 +99,8 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 
 // price estimates some tokens at a model's rates, by default those of the one that used them.
 func (f *fold) price(s *spend, model string) prices.Estimate {
-	return f.prices.Estimate(cmp.Or(model, f.resolve(s.Place).Model), s.usage, s.oneRequest)
+	place := f.resolve(s.Place)
+	return f.prices.Estimate(prices.Request{Model: cmp.Or(model, place.Model), Time: place.Quarter, Usage: s.usage, Summed: !s.oneRequest})
 }
 
 func (f *fold) canPrice(spent *ledger, model string) (some bool) {
