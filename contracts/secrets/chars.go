@@ -1,69 +1,29 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
 
-const (
-	lowerCase     = "abcdefghijklmnopqrstuvwxyz"
-	upperCase     = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits        = "0123456789"
-	alphanumerics = lowerCase + upperCase + digits
+	"github.com/ebo/ebo/contracts/ascii"
 )
-
-// charset is a set of bytes.
-type charset [256]bool
 
 var (
-	lower      = setOf(lowerCase)
-	upper      = setOf(upperCase)
-	letter     = setOf(lowerCase + upperCase)
-	digit      = setOf(digits)
-	vowel      = setOf("aeiouyAEIOUY")
-	hex        = setOf(digits + "abcdefABCDEF")
-	upperDigit = setOf(upperCase + digits)
-	alnum      = setOf(alphanumerics)
-	identifier = setOf(alphanumerics + "_")
-	urlSafe    = setOf(alphanumerics + "_-")
-	dotted     = setOf(alphanumerics + "_-.")
-	base64Std  = setOf(alphanumerics + "+/=")
-	tokenChars = setOf(alphanumerics + "_-.+/=~")
-	blank      = setOf(" \t")
-	quote      = setOf("\"'`")
+	lower      = ascii.SetOf(ascii.Lower)
+	upper      = ascii.SetOf(ascii.Upper)
+	letter     = ascii.SetOf(ascii.Lower + ascii.Upper)
+	digit      = ascii.SetOf(ascii.Digits)
+	vowel      = ascii.SetOf("aeiouyAEIOUY")
+	hex        = ascii.SetOf(ascii.Digits + "abcdefABCDEF")
+	upperDigit = ascii.SetOf(ascii.Upper + ascii.Digits)
+	alnum      = ascii.SetOf(ascii.Alphanumerics)
+	identifier = ascii.SetOf(ascii.Alphanumerics + "_")
+	urlSafe    = ascii.SetOf(ascii.Alphanumerics + "_-")
+	dotted     = ascii.SetOf(ascii.Alphanumerics + "_-.")
+	base64Std  = ascii.SetOf(ascii.Alphanumerics + "+/=")
+	tokenChars = ascii.SetOf(ascii.Alphanumerics + "_-.+/=~")
+	blank      = ascii.SetOf(" \t")
+	space      = ascii.SetOf(" \t\r\n")
+	quote      = ascii.SetOf("\"'`")
 )
-
-func setOf(chars string) *charset {
-	var set charset
-	for i := range len(chars) {
-		set[chars[i]] = true
-	}
-	return &set
-}
-
-// end returns where the run of the set's bytes that starts at i ends.
-func (set *charset) end(text string, i int) int {
-	for i < len(text) && set[text[i]] {
-		i++
-	}
-	return i
-}
-
-func (set *charset) all(text string) bool { return set.end(text, 0) == len(text) }
-
-func (set *charset) count(text string) (n int) {
-	for i := range len(text) {
-		if set[text[i]] {
-			n++
-		}
-	}
-	return n
-}
-
-// at returns text[i], or zero outside the text.
-func at(text string, i int) byte {
-	if i < 0 || i >= len(text) {
-		return 0
-	}
-	return text[i]
-}
 
 // hasPrefixFold ignores the case of text. The prefix is in lower case.
 func hasPrefixFold(text, prefix string) bool {
@@ -98,17 +58,17 @@ func (list words) has(text string) bool { return text != "" && list.prefix(text)
 // startsWord tells whether text[i] does not continue a run of the set's bytes.
 // The last byte of an escape (\n in JSON, %20 in a URL, a terminal's colour)
 // is no part of the word that follows it.
-func startsWord(text string, i int, set *charset) bool {
-	before := at(text, i-1)
+func startsWord(text string, i int, set *ascii.Set) bool {
+	before := ascii.At(text, i-1)
 	switch {
 	case !set[before]:
 		return true
-	case at(text, i-2) == '\\':
+	case ascii.At(text, i-2) == '\\':
 		return before == 'n' || before == 'r' || before == 't'
-	case at(text, i-3) == '%':
+	case ascii.At(text, i-3) == '%':
 		return hex[before] && hex[text[i-2]]
 	case before == 'm':
-		return strings.HasSuffix(strings.TrimRight(text[max(i-12, 0):i-1], digits+";"), "\x1b[")
+		return strings.HasSuffix(strings.TrimRight(text[max(i-12, 0):i-1], ascii.Digits+";"), "\x1b[")
 	}
 	return (before == '-' || before == '+') && (i == 1 || text[i-2] == '\n') // a line of a diff
 }

@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 // flags take a password although their names do not say so.
 var flags = []struct {
@@ -17,13 +21,13 @@ var flags = []struct {
 
 func commandRules() (rules []rule) {
 	for _, f := range flags {
-		rules = append(rules, rule{f.flag, alphanumerics + `"'`, func(text string, start, end int) span {
+		rules = append(rules, rule{f.flag, ascii.Alphanumerics + `"'`, func(text string, start, end int) span {
 			if text[start:end] != f.flag || !inCommand(text, start, f.commands) {
 				return span{}
 			}
 			v := valueAt(text, end)
 			if f.withUser && v.text != "" {
-				return userPassword(text, v.start, v.end(window(text, 0, v.start+maxUserInfo)), "password")
+				return userPassword(text, v.start, v.end(ascii.Window(text, 0, v.start+maxUserInfo)), "password")
 			}
 			if isPassword(v.text, true) {
 				return v.span(text, "password")

@@ -3,6 +3,8 @@ package secrets
 import (
 	"net/url"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 var (
@@ -30,7 +32,7 @@ func madeUp(value string) (found bool) {
 		}
 	}
 	pieces(value, func(start, end int) bool {
-		found = admissions.has(value[start:end]) && !letter[at(value, start-1)] && !letter[at(value, end)]
+		found = admissions.has(value[start:end]) && !letter[ascii.At(value, start-1)] && !letter[ascii.At(value, end)]
 		return !found
 	})
 	return found
@@ -43,7 +45,7 @@ func respelled(value string) string {
 	if unescaped, err := url.PathUnescape(value); err == nil {
 		value = unescaped
 	}
-	stem := strings.TrimRight(value, digits+"!")
+	stem := strings.TrimRight(value, ascii.Digits+"!")
 	return lookalikes.Replace(stem) + value[len(stem):]
 }
 
@@ -52,7 +54,7 @@ func respelled(value string) string {
 func counting(value string) bool {
 	steps := 0
 	for i := range len(value) {
-		if c := value[i] | 0x20; alnum[value[i]] && (c == (at(value, i-1)|0x20)+1 || c == (at(value, i-2)|0x20)+1) {
+		if c := value[i] | 0x20; alnum[value[i]] && (c == (ascii.At(value, i-1)|0x20)+1 || c == (ascii.At(value, i-2)|0x20)+1) {
 			steps++
 		}
 	}

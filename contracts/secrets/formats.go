@@ -1,12 +1,16 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 // A format is a provider's token: one of some prefixes, then a body.
 type format struct {
 	kind     string
 	prefixes string
-	body     *charset
+	body     *ascii.Set
 	// least is the shortest body that counts. It is below the provider's own
 	// length where the prefix leaves no doubt, as lengths change and output is cut.
 	least int
@@ -18,7 +22,7 @@ type format struct {
 // Where two match, the earlier counts.
 var formats = []format{
 	{"aws-access-key-id", "AKIA", upperDigit, 16, func(s string) bool { return len(s) <= 20 }},
-	{"aws-access-key-id", "ASIA ABIA", upperDigit, 16, func(s string) bool { return len(s) == 16 && !letter.all(s) }},
+	{"aws-access-key-id", "ASIA ABIA", upperDigit, 16, func(s string) bool { return len(s) == 16 && !letter.All(s) }},
 	{"aws-bedrock-key", "ABSK", base64Std, 100, nil},
 	{"alibaba-access-key-id", "LTAI", alnum, 20, func(s string) bool { return len(s) == 20 }},
 	{"google-api-key", "AIza", urlSafe, 30, func(s string) bool { return len(s) <= 45 }},
@@ -75,17 +79,17 @@ var formats = []format{
 }
 
 // mixedCase tells a body with more capitals than a name in camel case has.
-func mixedCase(body string) bool { return min(upper.count(body), lower.count(body)) >= len(body)/4 }
+func mixedCase(body string) bool { return min(upper.Count(body), lower.Count(body)) >= len(body)/4 }
 
 // unhyphenated tells a generated body from a name such as sk-ssh-ed25519-cert-v01.
 func unhyphenated(body string) bool {
-	return generated(body) && (upper.count(body) > 0 || strings.Count(body, "-") <= len(body)/9)
+	return generated(body) && (upper.Count(body) > 0 || strings.Count(body, "-") <= len(body)/9)
 }
 
 func formatRules() (rules []rule) {
 	for _, f := range formats {
 		for prefix := range strings.FieldsSeq(f.prefixes) {
-			rules = append(rules, rule{strings.ToLower(prefix), alphanumerics + "_-", func(text string, start, _ int) span {
+			rules = append(rules, rule{strings.ToLower(prefix), ascii.Alphanumerics + "_-", func(text string, start, _ int) span {
 				found := f.match(text, start, prefix)
 				if found.kind != "" {
 					// The scan may come on a short prefix before a longer one that starts alike.
@@ -103,16 +107,16 @@ func (f *format) match(text string, start int, prefix string) span {
 		return span{}
 	}
 	from := start + len(prefix)
-	body := window(text, from, maxJudged)
-	body = strings.TrimRight(body[:f.body.end(body, 0)], ".")
+	body := ascii.Window(text, from, maxJudged)
+	body = strings.TrimRight(body[:f.body.End(body, 0)], ".")
 	if len(body) < f.least || filler(body) || f.check != nil && !f.check(body) {
 		return span{}
 	}
 	// Words make a placeholder or an identifier. Only a body that cannot have lower case may lack variety.
-	if f.body != upperDigit && (!generated(body) && !mixedCase(body) && digit.count(body) < 3 || hasHint(body) && !random(body)) {
+	if f.body != upperDigit && (!generated(body) && !mixedCase(body) && digit.Count(body) < 3 || hasHint(body) && !random(body)) {
 		return span{}
 	}
-	return span{start, trimDots(text, f.body.end(text, from)), f.kind}
+	return span{start, trimDots(text, f.body.End(text, from)), f.kind}
 }
 
 // formatAt returns the kind of the provider's token that starts at text[i], if any.
@@ -135,7 +139,7 @@ func withinBlob(text string, i int) bool {
 		return false
 	}
 	before := text[i-depth : i]
-	return (base64Std.all(before) || urlSafe.all(before)) && oddness(before) >= depth/4
+	return (base64Std.All(before) || urlSafe.All(before)) && oddness(before) >= depth/4
 }
 
 // trimDots leaves out the full stop of a sentence that ends in a token.
@@ -146,13 +150,13 @@ func matchJWT(text string, start, _ int) span {
 	if !strings.HasPrefix(text[start:], "eyJ") || !startsWord(text, start, urlSafe) {
 		return span{}
 	}
-	end := urlSafe.end(text, start)
+	end := urlSafe.End(text, start)
 	for range 2 {
 		from := end + 1
-		if at(text, end) != '.' {
+		if ascii.At(text, end) != '.' {
 			return span{}
 		}
-		if end = urlSafe.end(text, from); end-from < 10 || filler(text[from:end]) {
+		if end = urlSafe.End(text, from); end-from < 10 || filler(text[from:end]) {
 			return span{}
 		}
 	}

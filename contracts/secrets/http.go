@@ -5,21 +5,23 @@ import (
 	"cmp"
 	"encoding/base64"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 // maxUserInfo bounds the length of a user:password.
 const maxUserInfo = 512
 
 var (
-	authority = setOf(alphanumerics + "_-.+=~!$%^&*():@{}#")
+	authority = ascii.SetOf(ascii.Alphanumerics + "_-.+=~!$%^&*():@{}#")
 	schemes   = wordsOf("bearer basic token apikey api-key bot key oauth")
 	sessions  = wordsOf("session sessionid sid phpsessid jsessionid auth token")
 )
 
 // matchURL finds the password in scheme://user:password@host.
 func matchURL(text string, _, from int) span {
-	s := window(text, from, maxUserInfo)
-	s = s[:authority.end(s, 0)]
+	s := ascii.Window(text, from, maxUserInfo)
+	s = s[:authority.End(s, 0)]
 	host := strings.LastIndexByte(s, '@')
 	if host < 0 {
 		return span{}
@@ -39,13 +41,13 @@ func userPassword(text string, from, to int, kind string) span {
 
 // matchAuthorization reads the value of an Authorization header from text[i] on.
 func matchAuthorization(text string, i int) span {
-	s := window(text, i, 32)
+	s := ascii.Window(text, i, 32)
 	rest := strings.TrimLeft(s, "\\\"'`[")
 	n := schemes.prefix(rest)
-	if at(rest, n) != ' ' {
+	if ascii.At(rest, n) != ' ' {
 		n = 0
 	}
-	v := valueAt(text, i+len(s)-len(rest)+blank.end(rest, n))
+	v := valueAt(text, i+len(s)-len(rest)+blank.End(rest, n))
 	basic := n > 0 && hasPrefixFold(rest, "basic")
 	if basic && !basicCredentials(v.text) || !basic && (!isKey(v.text) || v.code()) {
 		return span{}

@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 // maxJudged is how much of a value is read to decide on it. The bound keeps the
 // scan linear where many anchors share one long word.
@@ -27,11 +31,11 @@ var (
 // capital starts a new word, until it returns false.
 func pieces(text string, yield func(start, end int) bool) {
 	for i := 0; i < len(text); {
-		end := digit.end(text, i)
+		end := digit.End(text, i)
 		if end == i {
-			if end = upper.end(text, i); end-i <= 1 {
-				end = lower.end(text, end)
-			} else if lower[at(text, end)] {
+			if end = upper.End(text, i); end-i <= 1 {
+				end = lower.End(text, end)
+			} else if lower[ascii.At(text, end)] {
 				end-- // the last capital belongs to the next word
 			}
 		}
@@ -49,10 +53,10 @@ func oddness(text string) (n int) {
 		piece := text[start:end]
 		switch {
 		case digit[piece[0]]:
-			if letter[at(text, start-1)] || letter[at(text, end)] {
+			if letter[ascii.At(text, start-1)] || letter[ascii.At(text, end)] {
 				n++
 			}
-		case len(piece) == 1 || len(piece) <= 4 && vowel.count(piece) == 0:
+		case len(piece) == 1 || len(piece) <= 4 && vowel.Count(piece) == 0:
 			n++
 		default:
 			consonants := 0
@@ -76,8 +80,8 @@ func random(value string) bool { return len(value) >= 16 && oddness(value) >= ma
 // such as a hexadecimal key that happens to switch between them seldom.
 func generated(value string) bool {
 	for i := 0; i < len(value); i++ {
-		run := value[i:alnum.end(value, i)]
-		if n := digit.count(run); len(run) >= 16 && n >= 5 && n < len(run) && (hex.all(run) || oddness(run) >= 2) {
+		run := value[i:alnum.End(value, i)]
+		if n := digit.Count(run); len(run) >= 16 && n >= 5 && n < len(run) && (hex.All(run) || oddness(run) >= 2) {
 			return true
 		}
 		i += len(run)
@@ -87,7 +91,7 @@ func generated(value string) bool {
 
 // filler tells a value that is mostly one mark, as in xxxx or 0000.
 func filler(value string) bool {
-	var seen charset
+	var seen ascii.Set
 	distinct := 0
 	for i := range len(value) {
 		if c := value[i]; !seen[c] {
@@ -120,7 +124,7 @@ func stockPhrase(value string) bool {
 		}
 		i += max(n, 1)
 	}
-	return digit.count(value) <= 4 || strings.Contains(value, "1234")
+	return digit.Count(value) <= 4 || strings.Contains(value, "1234")
 }
 
 // standIn tells a value that is not itself a credential: a placeholder, a
@@ -148,7 +152,7 @@ func reference(value string) bool {
 	}
 	_, inner, _ := strings.Cut(value, "{")
 	inner, _, closed := strings.Cut(inner, "}")
-	return closed && dotted.all(inner)
+	return closed && dotted.All(inner)
 }
 
 // looseSymbol tells whether the symbol that starts a value is just one of its
@@ -161,16 +165,16 @@ func path(value string) bool {
 	if dot := strings.LastIndexByte(value, '.'); dot > 0 && fileTypes.has(value[dot+1:]) {
 		return true
 	}
-	if at(value, 1) == ':' && (at(value, 2) == '\\' || at(value, 2) == '/') {
+	if ascii.At(value, 1) == ':' && (ascii.At(value, 2) == '\\' || ascii.At(value, 2) == '/') {
 		return true
 	}
 	// Base64 has slashes too, but not after a plain word.
 	first, _, ok := strings.Cut(strings.TrimPrefix(value, "/"), "/")
-	return ok && len(first) >= 3 && lower.all(first) || value[0] == '/' && oddness(value) < len(value)/4
+	return ok && len(first) >= 3 && lower.All(first) || value[0] == '/' && oddness(value) < len(value)/4
 }
 
 func uuid(value string) bool {
-	return len(value) == 36 && hex.count(value) == 32 && value[8] == '-' && value[13] == '-' && value[18] == '-' && value[23] == '-'
+	return len(value) == 36 && hex.Count(value) == 32 && value[8] == '-' && value[13] == '-' && value[18] == '-' && value[23] == '-'
 }
 
 // isKey tells whether value can be a key or a token.
@@ -179,10 +183,10 @@ func isKey(value string) bool { return len(value) >= 16 && generated(value) && !
 // isPassword tells whether value can be a password, which a person may have
 // chosen. Mere words count only where the syntax says that they are literal.
 func isPassword(value string, literal bool) bool {
-	if len(value) < 7 || letter.count(value) < 2 || stockPhrase(value) || standIn(value) {
+	if len(value) < 7 || letter.Count(value) < 2 || stockPhrase(value) || standIn(value) {
 		return false
 	}
-	if digit.count(value) > 0 || random(value) {
+	if digit.Count(value) > 0 || random(value) {
 		return true
 	}
 	for _, word := range []string{"pass", "Pass", "PASS", "secret", "Secret", "SECRET"} {
@@ -190,5 +194,5 @@ func isPassword(value string, literal bool) bool {
 			return false // a description, such as db_password
 		}
 	}
-	return literal && len(value) >= 12 && lower.count(value) > 0 && !strings.ContainsAny(value, "._")
+	return literal && len(value) >= 12 && lower.Count(value) > 0 && !strings.ContainsAny(value, "._")
 }

@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 // keywords end the names that credentials are given.
 var keywords = []struct {
@@ -52,21 +56,21 @@ func nameAt(text string, start, end int) name {
 	for first > floor && !startsWord(text, first, urlSafe) {
 		first--
 	}
-	n := name{shouted: lower.count(text[first:end]) == 0, flag: text[first] == '-'}
+	n := name{shouted: lower.Count(text[first:end]) == 0, flag: text[first] == '-'}
 	to := start
-	if c := at(text, to-1); c == '_' || c == '-' || c == '.' || c == ' ' {
+	if c := ascii.At(text, to-1); c == '_' || c == '-' || c == '.' || c == ' ' {
 		to--
 	} else {
 		n.glued = first < start && (upper[c] || !upper[text[start]])
 	}
 	from := to
 	for from > floor && !startsWord(text, from, alnum) {
-		if from--; upper[text[from]] && !upper[at(text, from-1)] {
+		if from--; upper[text[from]] && !upper[ascii.At(text, from-1)] {
 			break
 		}
 	}
 	n.before = text[from:to]
-	if at(text, start-1) == ' ' && !keyUses.has(n.before) {
+	if ascii.At(text, start-1) == ' ' && !keyUses.has(n.before) {
 		n.before = ""
 	}
 	return n
@@ -108,28 +112,28 @@ const (
 
 // separator reads from the end of a keyword to the start of the value.
 func separator(text string, i int) (int, link) {
-	if c := at(text, i); c == '_' || c == '-' || c|0x20 == 's' {
+	if c := ascii.At(text, i); c == '_' || c == '-' || c|0x20 == 's' {
 		i += suffixes.prefix(text[i:])
 	}
-	if urlSafe[at(text, i)] {
+	if urlSafe[ascii.At(text, i)] {
 		return 0, unrelated
 	}
-	s := window(text, i, 80)
+	s := ascii.Window(text, i, 80)
 	rest := strings.TrimLeft(s, "\\\"'`]*")
 	closed := len(rest) < len(s)
 	// A list of variables has the value in a field of its own.
-	if after, ok := strings.CutPrefix(strings.TrimLeft(rest, " \t\r\n,\""), "value"); ok && !letter[at(after, 0)] {
+	if after, ok := strings.CutPrefix(strings.TrimLeft(rest, " \t\r\n,\""), "value"); ok && !letter[ascii.At(after, 0)] {
 		rest = strings.TrimPrefix(after, `"`)
 	}
-	gap := blank.end(rest, 0)
+	gap := blank.End(rest, 0)
 	rest = rest[gap:]
 	how := given
-	switch c := at(rest, 0); {
+	switch c := ascii.At(rest, 0); {
 	case strings.HasPrefix(rest, "==") || strings.HasPrefix(rest, "::"):
 		return 0, unrelated
 	case strings.HasPrefix(rest, ":=") || strings.HasPrefix(rest, "=>") || strings.HasPrefix(rest, ":-"):
 		rest = rest[2:]
-	case c == '=' && gap == 0 && !blank[at(rest, 1)]:
+	case c == '=' && gap == 0 && !blank[ascii.At(rest, 1)]:
 		rest, how = rest[1:], bound
 	case c == '=' && gap == 0:
 		// NAME= is empty in a shell, and what follows is the next word.
@@ -150,7 +154,7 @@ func separator(text string, i int) (int, link) {
 	default:
 		return 0, unrelated
 	}
-	return i + len(s) - len(rest) + blank.end(rest, 0), how
+	return i + len(s) - len(rest) + blank.End(rest, 0), how
 }
 
 // assigned judges a value by the name that it is given, and how.
@@ -160,10 +164,10 @@ func assigned(kind string, n name, how link, v value) bool {
 	}
 	if how == beside && !n.flag {
 		// In a sentence, a keyword often stands before a commit's hash or an id.
-		return (n.before != "" || kind == "password") && random(v.text) && tokenChars.all(v.text) && isKey(v.text)
+		return (n.before != "" || kind == "password") && random(v.text) && tokenChars.All(v.text) && isKey(v.text)
 	}
 	literal := n.flag || n.shouted && (how == bound || v.quoted)
-	if kind == "password" || kind == "secret" && literal && digit.count(v.text) > 0 && oddness(v.text) > 1 {
+	if kind == "password" || kind == "secret" && literal && digit.Count(v.text) > 0 && oddness(v.text) > 1 {
 		return (literal || !v.variable()) && isPassword(v.text, literal && how != beside)
 	}
 	if kind == "token" && strings.HasPrefix(v.text, "0x") {

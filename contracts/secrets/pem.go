@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 const (
 	dashes = "-----"
@@ -17,14 +21,14 @@ func matchPrivateKey(text string, start, end int) span {
 	if !strings.HasSuffix(text[:start], dashes) {
 		return span{}
 	}
-	label, _, ok := strings.Cut(window(text, end, 48), dashes)
+	label, _, ok := strings.Cut(ascii.Window(text, end, 48), dashes)
 	if !ok || !strings.Contains(label, "PRIVATE KEY") {
 		return span{}
 	}
 	key := span{start: start - len(dashes)}
 	i := end + len(label) + len(dashes)
 	for limit := i + maxKeyHeaders; i < min(limit, len(text)) && !strings.HasPrefix(text[i:], dashes); {
-		to := base64Std.end(text, i)
+		to := base64Std.End(text, i)
 		run := text[i:to]
 		if key.kind == "" && keyMaterial(run) || key.kind != "" && len(run) >= 16 {
 			key.end, key.kind, limit = to, "private-key", to+maxKeyGap

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 // A rule looks for a credential wherever its anchor occurs.
@@ -33,8 +35,8 @@ type candidate struct {
 func init() {
 	rules := slices.Concat(formatRules(), nameRules(), commandRules(), []rule{
 		{anchor: "-begin ", match: matchPrivateKey},
-		{anchor: "://", follow: alphanumerics + ":", match: matchURL},
-		{anchor: "eyj", follow: alphanumerics, match: matchJWT},
+		{anchor: "://", follow: ascii.Alphanumerics + ":", match: matchURL},
+		{anchor: "eyj", follow: ascii.Alphanumerics, match: matchJWT},
 		{anchor: "bearer ", match: matchBearer},
 		{anchor: "cookie:", match: matchCookie},
 	})
@@ -135,11 +137,8 @@ func next(text string, from int) span {
 	return span{}
 }
 
-// window returns at most n bytes of text, from i on.
-func window(text string, i, n int) string { return text[i:min(i+n, len(text))] }
-
-// line is window, ending also at a line break.
+// line is [ascii.Window], ending also at a line break.
 func line(text string, i, n int) string {
-	s, _, _ := strings.Cut(window(text, i, n), "\n")
+	s, _, _ := strings.Cut(ascii.Window(text, i, n), "\n")
 	return s
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -26,8 +28,8 @@ func (g generator) of(chars string, n int) string {
 	return string(out)
 }
 
-func (g generator) alnum(n int) string { return g.of(alphanumerics, n) }
-func (g generator) hex(n int) string   { return g.of(digits+"abcdef", n) }
+func (g generator) alnum(n int) string { return g.of(ascii.Alphanumerics, n) }
+func (g generator) hex(n int) string   { return g.of(ascii.Digits+"abcdef", n) }
 
 func (g generator) jwt(claims string) string {
 	encode := base64.RawURLEncoding.EncodeToString
@@ -42,20 +44,20 @@ func (g generator) pem(label, newline string) string {
 // tokens have the lengths that their providers give them.
 func (g generator) tokens() map[string]string {
 	return map[string]string{
-		"aws-access-key-id": "AKIA" + g.of(upperCase+"234567", 16),
+		"aws-access-key-id": "AKIA" + g.of(ascii.Upper+"234567", 16),
 		"google-api-key":    "AIza" + g.alnum(35),
-		"anthropic-key":     "sk-ant-" + "api03-" + g.of(alphanumerics+"_-", 93) + "AA",
-		"openai-key":        "sk-proj-" + g.of(alphanumerics+"_-", 156),
+		"anthropic-key":     "sk-ant-" + "api03-" + g.of(ascii.Alphanumerics+"_-", 93) + "AA",
+		"openai-key":        "sk-proj-" + g.of(ascii.Alphanumerics+"_-", 156),
 		"openrouter-key":    "sk-or-v1-" + g.hex(64),
 		"api-key":           "sk-" + g.hex(32),
-		"huggingface-token": "hf_" + g.of(lowerCase+upperCase, 34),
+		"huggingface-token": "hf_" + g.of(ascii.Lower+ascii.Upper, 34),
 		"github-token":      "ghp_" + g.alnum(36),
 		"gitlab-token":      "glpat-" + g.alnum(20),
 		"npm-token":         "npm_" + g.alnum(36),
-		"slack-token":       "xoxb-" + g.of(digits, 12) + "-" + g.of(digits, 13) + "-" + g.alnum(24),
+		"slack-token":       "xoxb-" + g.of(ascii.Digits, 12) + "-" + g.of(ascii.Digits, 13) + "-" + g.alnum(24),
 		"stripe-key":        "sk_live_" + g.alnum(24),
 		"sendgrid-key":      "SG." + g.alnum(22) + "." + g.alnum(43),
-		"age-key":           "AGE-SECRET-KEY-1" + g.of(upperCase+digits, 58),
+		"age-key":           "AGE-SECRET-KEY-1" + g.of(ascii.Upper+ascii.Digits, 58),
 		"jwt":               g.jwt(`{"sub":"` + g.alnum(12) + `"}`),
 		"private-key":       g.pem("OPENSSH PRIVATE KEY", "\n"),
 	}
@@ -94,7 +96,7 @@ func TestEveryFormatIsFoundUnderItsOwnKind(t *testing.T) {
 				return r
 			}
 			return -1
-		}, alphanumerics)
+		}, ascii.Alphanumerics)
 		for prefix := range strings.FieldsSeq(f.prefixes) {
 			body := g.of(chars, f.least-2) + "7" + g.of(chars, 1)
 			if f.kind == "sendgrid-key" {
@@ -110,7 +112,7 @@ func TestFewGeneratedTokensAreMissed(t *testing.T) {
 	g, missed := newGenerator(), map[string]int{}
 	for range rounds {
 		tokens := g.tokens()
-		tokens["secret"] = "CLIENT_SECRET=" + g.of(alphanumerics+"+/", 40)
+		tokens["secret"] = "CLIENT_SECRET=" + g.of(ascii.Alphanumerics+"+/", 40)
 		tokens["token"] = `"access_token": "` + g.hex(32) + `"`
 		for kind, token := range tokens {
 			if _, kinds := Mask(token); !slices.Contains(kinds, kind) {
@@ -189,7 +191,7 @@ func TestWhatIsNoCredentialIsLeftAlone(t *testing.T) {
 func TestMadeUpValuesAreMaskedButNotReported(t *testing.T) {
 	g := newGenerator()
 	for _, c := range []struct{ before, value string }{
-		{"", "AKIA" + g.of(upperCase, 9) + "EXAMPLE"},
+		{"", "AKIA" + g.of(ascii.Upper, 9) + "EXAMPLE"},
 		{"AWS_SECRET_ACCESS_KEY=", g.alnum(30) + "EXAMPLEKEY"},
 		{"", "ghp_" + "0fake1" + g.alnum(30)},
 		{"", "sk-" + strings.Repeat("1234567890abcdef", 2)},

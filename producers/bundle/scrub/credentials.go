@@ -20,6 +20,7 @@ import (
 	"github.com/DefangLabs/secret-detector/pkg/detectors/twilio"
 	library "github.com/DefangLabs/secret-detector/pkg/secrets"
 
+	"github.com/ebo/ebo/contracts/ascii"
 	"github.com/ebo/ebo/contracts/secrets"
 )
 
@@ -72,17 +73,17 @@ var glued = map[string]func() *regexp.Regexp{
 
 // findCredentials finds what has a credential's format or name.
 func findCredentials(spans []span, text string) []span {
-	for found := range secrets.Find(text) {
+	for _, found := range secrets.ByFormat(text) {
 		spans = append(spans, span{found.Start, found.End, Secret, found.Kind})
 	}
-	for start, end := range runs(text, dottedChars, 20) {
+	for start, end := range dottedChars.Runs(text, 20) {
 		word := strings.TrimRight(text[start:end], ".")
 		for kind, pattern := range glued {
 			for _, place := range pattern().FindAllStringIndex(word, -1) {
 				spans = append(spans, span{start + place[0], start + place[1], Secret, kind})
 			}
 		}
-		if len(word) > longestBase64 || !strings.ContainsAny(word, digits) || ownID().MatchString(word) || ulid().MatchString(word) {
+		if len(word) > secrets.LongestBase64 || !strings.ContainsAny(word, ascii.Digits) || ownID().MatchString(word) || ulid().MatchString(word) {
 			continue
 		}
 		for kind, rule := range tokenRules() {
@@ -98,13 +99,13 @@ var ulid = lazy(`^[0-7][0-9A-HJKMNP-TV-Z]{25}$`)
 
 // findSuspects finds what may be a credential: a random word, or a literal that is given to a name such as "password".
 func findSuspects(spans []span, text string) []span {
-	for found := range secrets.Opaque(text) {
-		if found.End-found.Start <= longestBase64 {
+	for _, found := range secrets.ByLooks(text) {
+		if found.End-found.Start <= secrets.LongestBase64 {
 			spans = append(spans, span{found.Start, found.End, Secret, opaque})
 		}
 	}
 	for _, separator := range []string{":", "="} {
-		for i := range places(text, separator) {
+		for i := range ascii.Places(text, separator) {
 			if start, end := literalAfter(text, i); end > start && NamesSecret(nameBefore(text, i), text[start:end]) {
 				spans = append(spans, span{start, end, Secret, named})
 			}
@@ -117,7 +118,7 @@ func findSuspects(spans []span, text string) []span {
 func NamesSecret(name, value string) bool {
 	// This only spares most names the rule's slow pattern.
 	for _, hint := range []string{"key", "pass", "pwd", "secret", "token", "contrase"} {
-		if strings.Contains(fold(name), hint) {
+		if strings.Contains(ascii.Fold(name), hint) {
 			return detects(nameRule(), name, value)
 		}
 	}
@@ -125,30 +126,30 @@ func NamesSecret(name, value string) bool {
 }
 
 var (
-	blanks    = setOf(" \t")
-	closers   = setOf(" \t\"'`]")
-	bareChars = setOf(lowerCase + upperCase + digits + "_-+/=.!@#$%^&~?")
+	blanks    = ascii.SetOf(" \t")
+	closers   = ascii.SetOf(" \t\"'`]")
+	bareChars = ascii.SetOf(ascii.Alphanumerics + "_-+/=.!@#$%^&~?")
 )
 
 func nameBefore(text string, separator int) string {
-	end := closers.before(text, separator, 4)
-	return text[wordChars.before(text, end, 64):end]
+	end := closers.Start(text, separator, 4)
+	return text[wordChars.Start(text, end, 64):end]
 }
 
 // literalAfter returns the place of a quoted string, or of a word with a letter and a digit, that follows a separator.
 func literalAfter(text string, separator int) (start, end int) {
 	const longest = 200
-	start = blanks.after(text, separator+1)
-	rest := window(text, start, longest)
-	if quote := at(rest, 0); quotes[quote] {
+	start = blanks.End(text, separator+1)
+	rest := ascii.Window(text, start, longest)
+	if quote := ascii.At(rest, 0); quotes[quote] {
 		value, _, closed := strings.Cut(rest[1:], string(quote))
 		if closed && !strings.Contains(value, "\n") && strings.Count(value, " ") < 4 && !strings.HasPrefix(value, " ") {
 			return start + 1, start + 1 + len(value)
 		}
 		return 0, 0
 	}
-	word := strings.TrimRight(rest[:bareChars.after(rest, 0)], ".")
-	if next := at(rest, len(word)); next == '(' || next == '[' || next == '<' || !strings.ContainsAny(word, digits) || !strings.ContainsAny(word, lowerCase+upperCase) {
+	word := strings.TrimRight(rest[:bareChars.End(rest, 0)], ".")
+	if next := ascii.At(rest, len(word)); next == '(' || next == '[' || next == '<' || !strings.ContainsAny(word, ascii.Digits) || !strings.ContainsAny(word, ascii.Lower+ascii.Upper) {
 		return 0, 0
 	}
 	return start, start + len(word)

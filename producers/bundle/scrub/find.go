@@ -2,11 +2,13 @@ package scrub
 
 import (
 	"cmp"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/secrets"
 )
 
 // span is the place of something to remove.
@@ -34,9 +36,6 @@ const (
 	markup
 )
 
-// maxDecodings is how many layers of encoding are taken off.
-const maxDecodings = 3
-
 // find returns what is to be removed, in order and without overlaps.
 func (s *Scrubber) find(text string, m mode) []span {
 	if len(text) < 3 {
@@ -47,7 +46,7 @@ func (s *Scrubber) find(text string, m mode) []span {
 	if strings.Contains(text, "[") {
 		shown = marker().ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("*", len(found)) })
 	}
-	spans := s.collect(nil, shown, m, maxDecodings)
+	spans := s.collect(nil, shown, m, secrets.MaxDecodings)
 	if m&cuts != 0 {
 		spans = s.fragments(spans, shown)
 	}
@@ -82,7 +81,7 @@ func (sp span) outranks(other span) bool {
 }
 
 func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []span {
-	folded := fold(text)
+	folded := ascii.Fold(text)
 	spans = findValues(spans, folded, s.given, m)
 	spans = findEmails(s.findHomes(findCredentials(spans, text), text), text)
 	if m&markup == 0 {
@@ -98,14 +97,14 @@ func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []s
 	if decodings == 0 {
 		return spans
 	}
-	if plain, from := unescape(text); from != nil {
+	if plain, from := secrets.Unescape(text); from != nil {
 		for _, sp := range s.collect(nil, plain, m, decodings-1) {
 			sp.start, sp.end = int(from[sp.start]), int(from[sp.end])
 			spans = append(spans, sp)
 		}
 	}
-	for start, end := range runs(text, base64Chars, shortestBase64) {
-		if plain := fromBase64(text[start:end]); plain != "" {
+	for start, end := range base64Chars.Runs(text, secrets.ShortestBase64) {
+		if plain := secrets.FromBase64(text[start:end]); plain != "" {
 			if inside := s.collect(nil, plain, m&markup, decodings-1); len(inside) > 0 {
 				spans = append(spans, span{start, end, inside[0].kind, inside[0].detail})
 			}
@@ -119,91 +118,11 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// charset is a set of bytes.
-type charset [256]bool
-
-const (
-	lowerCase = "abcdefghijklmnopqrstuvwxyz"
-	upperCase = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits    = "0123456789"
-)
-
 var (
-	alnum       = setOf(lowerCase + upperCase + digits)
-	wordChars   = setOf(lowerCase + upperCase + digits + "_-")
-	dottedChars = setOf(lowerCase + upperCase + digits + "_-.")
-	base64Chars = setOf(lowerCase + upperCase + digits + "_-+/")
-	spaces      = setOf(" \t\r\n")
-	quotes      = setOf("\"'`")
+	alnum       = ascii.SetOf(ascii.Alphanumerics)
+	wordChars   = ascii.SetOf(ascii.Alphanumerics + "_-")
+	dottedChars = ascii.SetOf(ascii.Alphanumerics + "_-.")
+	base64Chars = ascii.SetOf(ascii.Alphanumerics + "_-+/")
+	spaces      = ascii.SetOf(" \t\r\n")
+	quotes      = ascii.SetOf("\"'`")
 )
-
-func setOf(chars string) *charset {
-	var set charset
-	for i := range len(chars) {
-		set[chars[i]] = true
-	}
-	return &set
-}
-
-// after returns where the run of the set's bytes that starts at i ends.
-func (set *charset) after(text string, i int) int {
-	for i < len(text) && set[text[i]] {
-		i++
-	}
-	return i
-}
-
-// before returns where the run that ends at i starts, looking back at most so far.
-func (set *charset) before(text string, i, most int) int {
-	for floor := max(i-most, 0); i > floor && set[text[i-1]]; {
-		i--
-	}
-	return i
-}
-
-// runs yields the start and the end of each run of a set's bytes that has a least length.
-func runs(text string, set *charset, least int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for start := 0; start+least <= len(text); start++ {
-			end := set.after(text, start)
-			if end-start >= least && !yield(start, end) {
-				return
-			}
-			start = end
-		}
-	}
-}
-
-// places yields where a text has an anchor.
-func places(text, anchor string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for from := 0; ; from += len(anchor) {
-			i := strings.Index(text[from:], anchor)
-			if from += i; i < 0 || !yield(from) {
-				return
-			}
-		}
-	}
-}
-
-// at returns text[i], or zero outside the text.
-func at(text string, i int) byte {
-	if i < 0 || i >= len(text) {
-		return 0
-	}
-	return text[i]
-}
-
-// window returns at most n bytes from i on.
-func window(text string, i, n int) string { return text[i:min(i+n, len(text))] }
-
-// fold puts ASCII into lower case, which moves no byte.
-func fold(text string) string {
-	folded := []byte(text)
-	for i, c := range folded {
-		if c-'A' < 26 {
-			folded[i] = c | 0x20
-		}
-	}
-	return string(folded)
-}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 // How many names, and spellings of values, a scrubber learns. Each costs a pass over every text.
@@ -71,20 +73,20 @@ func (s *Scrubber) learnMachine(m Machine) {
 }
 
 func (s *Scrubber) learnValue(kind Kind, value string) {
-	if len(s.known) < maxKnown && len(value) <= longestKnown && !slices.ContainsFunc(s.known, func(n needle) bool { return n.text == fold(value) }) {
+	if len(s.known) < maxKnown && len(value) <= longestKnown && !slices.ContainsFunc(s.known, func(n needle) bool { return n.text == ascii.Fold(value) }) {
 		s.known = append(s.known, spellings(value, kind)...)
 	}
 }
 
 // LearnName has the name of a user or a host removed wherever it stands as a word.
 func (s *Scrubber) LearnName(kind Kind, name string) {
-	n := needle{text: fold(strings.TrimSpace(name)), kind: kind}
+	n := needle{text: ascii.Fold(strings.TrimSpace(name)), kind: kind}
 	if len(n.text) < 3 || len(n.text) > 100 || len(s.names) >= maxNames || strings.ContainsAny(n.text, "\n*[") || slices.Contains(common, n.text) || slices.Contains(s.names, n) {
 		return
 	}
 	if s.names = append(s.names, n); kind == Host {
 		short, _, _ := strings.Cut(n.text, ".")
-		if strings.Trim(short, digits) != "" {
+		if strings.Trim(short, ascii.Digits) != "" {
 			s.LearnName(Host, short)
 		}
 	}
@@ -93,7 +95,7 @@ func (s *Scrubber) LearnName(kind Kind, name string) {
 // Learn reads a text for what it shows to be a secret, a user or a host. Those are then also
 // removed where nothing shows it, as when an agent repeats a password that it has read.
 func (s *Scrubber) Learn(text string) {
-	for _, sp := range findSettings(findHosts(s.findHomes(findCredentials(nil, text), text), text), text, fold(text)) {
+	for _, sp := range findSettings(findHosts(s.findHomes(findCredentials(nil, text), text), text), text, ascii.Fold(text)) {
 		switch value := text[sp.start:sp.end]; {
 		case sp.kind == Home && !wordChars[text[sp.start]]:
 			s.LearnName(User, sp.detail)
@@ -115,8 +117,8 @@ func (s *Scrubber) Learn(text string) {
 
 func findNames(spans []span, folded string, names []needle) []span {
 	for _, n := range names {
-		for start := range places(folded, n.text) {
-			if end := start + len(n.text); !alnum[at(folded, start-1)] && !alnum[at(folded, end)] {
+		for start := range ascii.Places(folded, n.text) {
+			if end := start + len(n.text); !alnum[ascii.At(folded, start-1)] && !alnum[ascii.At(folded, end)] {
 				spans = append(spans, span{start: start, end: end, kind: n.kind})
 			}
 		}

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/secrets"
 )
 
 var (
@@ -18,7 +21,7 @@ func userBefore(text string, sign int) int {
 	inName := func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }
 	before := text[max(sign-64, 0):sign]
 	start := sign - len(before) + len(strings.TrimRightFunc(before, func(r rune) bool { return inName(r) || strings.ContainsRune("._+-%", r) }))
-	if at(text, start-1) == '\\' && start < sign {
+	if ascii.At(text, start-1) == '\\' && start < sign {
 		start++ // the letter of an escape
 	}
 	// A diff's mark is no part of it.
@@ -26,9 +29,9 @@ func userBefore(text string, sign int) int {
 }
 
 func findEmails(spans []span, text string) []span {
-	for i := range places(text, "@") {
+	for i := range ascii.Places(text, "@") {
 		if start := userBefore(text, i); start < i {
-			if found := domain().FindString(window(text, i+1, 255)); found != "" {
+			if found := domain().FindString(ascii.Window(text, i+1, 255)); found != "" {
 				spans = append(spans, span{start: start, end: i + 1 + len(found), kind: Email})
 			}
 		}
@@ -43,9 +46,9 @@ var remoteCommand = lazy(`(?:ssh|scp|sftp|rsync) [^\n]*$`)
 
 // findHosts finds a user with a host, and the names of a private network.
 func findHosts(spans []span, text string) []span {
-	for i := range places(text, "@") {
-		start, rest := userBefore(text, i), window(text, i+1, 128)
-		host := rest[:dottedChars.after(rest, 0)]
+	for i := range ascii.Places(text, "@") {
+		start, rest := userBefore(text, i), ascii.Window(text, i+1, 128)
+		host := rest[:dottedChars.End(rest, 0)]
 		if match := prompt().FindStringSubmatch(rest); match != nil {
 			host = match[1]
 		} else if before := text[max(start-80, 0):start]; !remoteCommand().MatchString(before) {
@@ -56,12 +59,12 @@ func findHosts(spans []span, text string) []span {
 		}
 	}
 	for _, ending := range privateDomains {
-		for i := range places(text, ending) {
-			start, end := dottedChars.before(text, i, 128), i+len(ending)
+		for i := range ascii.Places(text, ending) {
+			start, end := dottedChars.Start(text, i, 128), i+len(ending)
 			// In code the same endings are fields and files, such as settings.local.json.
-			name, next := text[start:i], at(text, end)
-			named := strings.ContainsAny(name, "-"+digits) || strings.HasSuffix(text[:start], "//") || at(text, start-1) == '@'
-			if named && name != "" && !wordChars[next] && next != '(' && (next != '.' || !alnum[at(text, end+1)]) {
+			name, next := text[start:i], ascii.At(text, end)
+			named := strings.ContainsAny(name, "-"+ascii.Digits) || strings.HasSuffix(text[:start], "//") || ascii.At(text, start-1) == '@'
+			if named && name != "" && !wordChars[next] && next != '(' && (next != '.' || !alnum[ascii.At(text, end+1)]) {
 				spans = append(spans, span{start: start, end: end, kind: Host})
 			}
 		}
@@ -70,17 +73,17 @@ func findHosts(spans []span, text string) []span {
 }
 
 var (
-	addressChars = setOf(digits + ".")
+	addressChars = ascii.SetOf(ascii.Digits + ".")
 	// impersonal addresses are the same on every machine, or are masks.
 	impersonal = []byte{0, 127, 255}
 )
 
 // findAddresses finds IPv4 addresses. A version may have four numbers too, but they are small, or follow a name.
 func findAddresses(spans []span, text string) []span {
-	for start, end := range runs(text, addressChars, len("1.1.1.1")) {
+	for start, end := range addressChars.Runs(text, len("1.1.1.1")) {
 		end = start + len(strings.TrimRight(text[start:end], "."))
 		address, err := netip.ParseAddr(text[start:end])
-		if err != nil || wordChars[at(text, start-1)] || alnum[at(text, end)] || at(text, start-1) == '/' && alnum[at(text, start-2)] {
+		if err != nil || wordChars[ascii.At(text, start-1)] || alnum[ascii.At(text, end)] || ascii.At(text, start-1) == '/' && alnum[ascii.At(text, start-2)] {
 			continue
 		}
 		if parts := address.AsSlice(); !slices.Contains(impersonal, parts[0]) && (address.IsPrivate() || slices.Max(parts) > 31) {
@@ -100,14 +103,14 @@ var (
 
 func (s *Scrubber) findHomes(spans []span, text string) []span {
 	for _, anchor := range []string{"home", "Users"} {
-		for i := range places(text, anchor) {
-			pattern, separator := homeFolder, at(text, i-1)
+		for i := range ascii.Places(text, anchor) {
+			pattern, separator := homeFolder, ascii.At(text, i-1)
 			if separator == '-' || separator == '_' {
 				pattern = homeInName
 			} else if separator != '/' && separator != '\\' {
 				continue
 			}
-			match := pattern().FindStringSubmatch(window(text, i, 128))
+			match := pattern().FindStringSubmatch(ascii.Window(text, i, 128))
 			if before := strings.TrimRight(text[max(i-16, 0):i-1], `-_\`); match == nil || !mounts().MatchString(before) {
 				continue
 			}
@@ -116,8 +119,8 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 		}
 	}
 	for _, home := range append(s.homes[:len(s.homes):len(s.homes)], "/root") {
-		for i := range places(text, home) {
-			if end := i + len(home); !dottedChars[at(text, i-1)] && !wordChars[at(text, end)] && at(text, i-1) != '<' && at(text, i-1) != '*' {
+		for i := range ascii.Places(text, home) {
+			if end := i + len(home); !dottedChars[ascii.At(text, i-1)] && !wordChars[ascii.At(text, end)] && ascii.At(text, i-1) != '<' && ascii.At(text, i-1) != '*' {
 				spans = append(spans, span{i, end, Home, home[strings.LastIndexAny(home, `/\`)+1:]})
 			}
 		}
@@ -126,12 +129,12 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 }
 
 var (
-	variableChars = setOf(upperCase + digits + "_")
+	variableChars = ascii.SetOf(ascii.Upper + ascii.Digits + "_")
 	// harmless values say nothing of a machine.
 	harmless = lazy(`^(?i:\d{1,4}|true|false|yes|no|on|off|none|null|\$\{?\w+\}?|\$\(.*|=.*|\W*)$`)
 	// lineStart is what may precede a variable on its line: a number, a diff's mark, or a shell's keyword.
 	lineStart = lazy(`(?:^|\n)[\s\d+:|→-]*$`)
-	valueEnd  = setOf(" \t\r\n;&|)`\"'")
+	valueEnd  = ascii.SetOf(" \t\r\n;&|)`\"'")
 )
 
 // findVariables finds the values of environment variables: NAME=value, and "SOME_NAME": "value".
@@ -142,9 +145,9 @@ func findVariables(spans []span, text string, m mode) []span {
 		}
 	}
 	done := 0
-	for i := range places(text, "=") {
-		name := variableChars.before(text, i, 128)
-		if word := text[name:i]; i < done || len(word) < 2 || word[0] <= '9' || alnum[at(text, name-1)] || spaces[at(text, i+1)] || isPadding(text, name, i) {
+	for i := range ascii.Places(text, "=") {
+		name := variableChars.Start(text, i, 128)
+		if word := text[name:i]; i < done || len(word) < 2 || word[0] <= '9' || alnum[ascii.At(text, name-1)] || spaces[ascii.At(text, i+1)] || isPadding(text, name, i) {
 			continue
 		}
 		start, end := valueAt(text, i+1)
@@ -156,9 +159,9 @@ func findVariables(spans []span, text string, m mode) []span {
 		done = end
 	}
 	for _, quote := range []string{`"`, `'`} {
-		for i := range places(text, quote+":") {
-			name, value := variableChars.before(text, i, 128), blanks.after(text, i+2)
-			if strings.Contains(text[name:i], "_") && at(text, name-1) == quote[0] && quotes[at(text, value)] {
+		for i := range ascii.Places(text, quote+":") {
+			name, value := variableChars.Start(text, i, 128), blanks.End(text, i+2)
+			if strings.Contains(text[name:i], "_") && ascii.At(text, name-1) == quote[0] && quotes[ascii.At(text, value)] {
 				add(valueAt(text, value))
 			}
 		}
@@ -168,15 +171,15 @@ func findVariables(spans []span, text string, m mode) []span {
 
 // isPadding tells the end of base64 from an assignment.
 func isPadding(text string, name, sign int) bool {
-	return at(text, sign+1) == '=' || (at(text, name-1) == '/' || at(text, name-1) == '+') && name > 1 && alnum[text[name-2]]
+	return ascii.At(text, sign+1) == '=' || (ascii.At(text, name-1) == '/' || ascii.At(text, name-1) == '+') && name > 1 && alnum[text[name-2]]
 }
 
 // valueAt returns the place of the word or of the string, without its quotes, that starts at i.
 func valueAt(text string, i int) (start, end int) {
-	if at(text, i) == '\\' && quotes[at(text, i+1)] {
+	if ascii.At(text, i) == '\\' && quotes[ascii.At(text, i+1)] {
 		return i, i // it is read once the escapes are off
 	}
-	if quote := at(text, i); quote == '"' || quote == '\'' {
+	if quote := ascii.At(text, i); quote == '"' || quote == '\'' {
 		for end = i + 1; end < len(text) && text[end] != quote && text[end] != '\n'; end++ {
 			if text[end] == '\\' && end+1 < len(text) {
 				end++
@@ -194,7 +197,7 @@ var (
 	dataURL = lazy(`^data:([\w.+/-]*)(?:;[\w=.-]+)*,`)
 	// imageStarts are how PNG, JPEG, GIF and WebP start in base64.
 	imageStarts = lazy(`^(?:iVBORw0KGg|/9j/4|R0lGOD|UklGR)`)
-	dataChars   = setOf(lowerCase + upperCase + digits + "+/=%_.-")
+	dataChars   = ascii.SetOf(ascii.Alphanumerics + "+/=%_.-")
 )
 
 // longestDrawing bounds an SVG that a data URL holds as it is.
@@ -202,13 +205,13 @@ const longestDrawing = 64 << 10
 
 // findBlocks finds images and other encoded data.
 func findBlocks(spans []span, text string) []span {
-	for i := range places(text, "data:") {
-		if match := dataURL().FindStringSubmatch(window(text, i, 128)); match != nil && strings.Contains(match[1], "/") {
-			sp := span{start: i, end: dataChars.after(text, i+len(match[0])), kind: Encoded}
+	for i := range ascii.Places(text, "data:") {
+		if match := dataURL().FindStringSubmatch(ascii.Window(text, i, 128)); match != nil && strings.Contains(match[1], "/") {
+			sp := span{start: i, end: dataChars.End(text, i+len(match[0])), kind: Encoded}
 			if strings.HasPrefix(match[1], "image/") {
 				sp.kind = Image
 			}
-			if drawing, _, closed := strings.Cut(window(text, sp.end, longestDrawing), "</svg>"); closed && strings.HasPrefix(drawing, "<") {
+			if drawing, _, closed := strings.Cut(ascii.Window(text, sp.end, longestDrawing), "</svg>"); closed && strings.HasPrefix(drawing, "<") {
 				sp.end += len(drawing) + len("</svg>")
 			}
 			if sp.end > i+len(match[0]) {
@@ -216,14 +219,14 @@ func findBlocks(spans []span, text string) []span {
 			}
 		}
 	}
-	for start, end := range runs(text, base64Chars, 24) {
+	for start, end := range base64Chars.Runs(text, 24) {
 		run := text[start:end]
-		for at(text, end) == '=' {
+		for ascii.At(text, end) == '=' {
 			end++
 		}
 		if imageStarts().MatchString(run) {
 			spans = append(spans, span{start: start, end: end, kind: Image})
-		} else if len(run) > longestBase64 && strings.ContainsAny(run, digits) && strings.ContainsAny(run, lowerCase+upperCase) {
+		} else if len(run) > secrets.LongestBase64 && strings.ContainsAny(run, ascii.Digits) && strings.ContainsAny(run, ascii.Lower+ascii.Upper) {
 			spans = append(spans, span{start: start, end: end, kind: Encoded})
 		}
 	}
@@ -234,7 +237,7 @@ var uuid = lazy(`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`)
 
 // findIDs finds the ids that were given pseudonyms, and every UUID.
 func (s *Scrubber) findIDs(spans []span, text string, m mode) []span {
-	for start, end := range runs(text, wordChars, distinctive) {
+	for start, end := range wordChars.Runs(text, distinctive) {
 		word := text[start:end]
 		// A file is often named for an id, as agent-ID is.
 		if _, rest, _ := strings.Cut(word, "-"); m&prose != 0 && (s.ids[word] || len(rest) >= distinctive && s.ids[rest]) {
@@ -242,7 +245,7 @@ func (s *Scrubber) findIDs(spans []span, text string, m mode) []span {
 				start = end - len(rest)
 			}
 			// Some formats use a word or a task's name for an id.
-			if strings.ContainsAny(word, digits) {
+			if strings.ContainsAny(word, ascii.Digits) {
 				spans = append(spans, span{start: start, end: end, kind: Correlation})
 			}
 		} else if len(word) >= 36 && strings.Count(word, "-") >= 4 {

@@ -1,6 +1,10 @@
 package scrub
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
 
 // enclosures are the marks that models put around their reasoning.
 var enclosures = [][2]string{
@@ -12,7 +16,7 @@ var enclosures = [][2]string{
 func findReasoning(spans []span, text, folded string) []span {
 	for _, marks := range enclosures {
 		done := 0
-		for i := range places(folded, marks[0]) {
+		for i := range ascii.Places(folded, marks[0]) {
 			if i < done {
 				continue
 			}
@@ -33,9 +37,9 @@ func findReasoning(spans []span, text, folded string) []span {
 		spans = append(spans, span{end: i + len(closing), kind: Reasoning})
 	}
 	for _, field := range []string{`"thinking":`, `"reasoning":`, `"reasoning_content":`} {
-		for i := range places(text, field) {
+		for i := range ascii.Places(text, field) {
 			// One word is a setting, such as "enabled".
-			if quote := blanks.after(text, i+len(field)); at(text, quote) == '"' {
+			if quote := blanks.End(text, i+len(field)); ascii.At(text, quote) == '"' {
 				if start, end := valueAt(text, quote); strings.Contains(text[start:end], " ") {
 					spans = append(spans, span{start: start, end: end, kind: Reasoning})
 				}

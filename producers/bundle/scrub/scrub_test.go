@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 var machine = Machine{
@@ -23,7 +24,7 @@ var machine = Machine{
 var pseudonyms = regexp.MustCompile(`:[0-9a-f]{6}\]|-[0-9a-f]{12}\b`)
 
 func withoutDigits(text string) string {
-	return pseudonyms.ReplaceAllStringFunc(text, func(found string) string { return strings.Trim(found[len(found)-1:], digits+"abcdef") })
+	return pseudonyms.ReplaceAllStringFunc(text, func(found string) string { return strings.Trim(found[len(found)-1:], ascii.Digits+"abcdef") })
 }
 
 // The examples of AWS's manual, which rule sets let pass.

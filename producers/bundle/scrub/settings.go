@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 // setting is text that shows what the value inside it is.
@@ -60,8 +62,8 @@ func findSettings(spans []span, text, folded string) []span {
 	const reach = 300
 	for _, s := range settings {
 		for _, anchor := range s.anchors {
-			for i := range places(folded, anchor) {
-				match := s.pattern().FindStringSubmatchIndex(window(text, i, reach))
+			for i := range ascii.Places(folded, anchor) {
+				match := s.pattern().FindStringSubmatchIndex(ascii.Window(text, i, reach))
 				if match == nil {
 					continue
 				}
@@ -91,28 +93,28 @@ var identifier = lazy(`^[a-z]+\d?(?:_[a-z]+\d*)+$`)
 
 // isMixed reports whether a value has letters and digits, and is no path, reference, identifier or id of ebo's.
 func isMixed(_, value string) bool {
-	return strings.ContainsAny(value, digits) && strings.ContainsAny(value, lowerCase+upperCase) && value[0] != '/' && value[0] != '$' && value[0] != '-' &&
+	return strings.ContainsAny(value, ascii.Digits) && strings.ContainsAny(value, ascii.Lower+ascii.Upper) && value[0] != '/' && value[0] != '$' && value[0] != '-' &&
 		!identifier().MatchString(value) && !ownID().MatchString(value) && !ulid().MatchString(value)
 }
 
-func startsWord(before, _ string) bool { return !alnum[at(before, len(before)-1)] }
+func startsWord(before, _ string) bool { return !alnum[ascii.At(before, len(before)-1)] }
 
 func isSet(_, value string) bool { return !harmless().MatchString(value) }
 
 // followsVariable tells an entry of a Compose file, or of a printed environment, by the SOME_NAME that it starts with.
 func followsVariable(before, value string) bool {
-	start := variableChars.before(before, len(before), 128)
+	start := variableChars.Start(before, len(before), 128)
 	name := before[start:]
-	return strings.Contains(strings.Trim(name, "_"), "_") && name[0] > '9' && (at(before, start-1) == ' ' || at(before, start-1) == '\t') && isSet(before, value)
+	return strings.Contains(strings.Trim(name, "_"), "_") && name[0] > '9' && (ascii.At(before, start-1) == ' ' || ascii.At(before, start-1) == '\t') && isSet(before, value)
 }
 
 // isOwnFolder tells /media/NAME and the like from a folder of a project.
 func isOwnFolder(before, name string) bool {
 	before = strings.TrimSuffix(before, "/run")
-	return isSomebody(before, name) && !dottedChars[at(before, len(before)-1)]
+	return isSomebody(before, name) && !dottedChars[ascii.At(before, len(before)-1)]
 }
 
 func isSomebody(_, name string) bool {
-	first, _, _ := strings.Cut(fold(name), " ")
+	first, _, _ := strings.Cut(ascii.Fold(name), " ")
 	return !slices.Contains(common, first)
 }

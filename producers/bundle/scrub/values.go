@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/ebo/ebo/contracts/ascii"
 	"github.com/ebo/ebo/contracts/secrets"
 )
 
@@ -26,7 +27,7 @@ const distinctive = 8
 // spellings returns the forms of a value that taking off escapes does not bring back to it.
 func spellings(value string, kind Kind) (all []needle) {
 	add := func(text string, encoded bool) {
-		if n := (needle{fold(text), kind, encoded}); !slices.Contains(all, n) {
+		if n := (needle{ascii.Fold(text), kind, encoded}); !slices.Contains(all, n) {
 			all = append(all, n)
 		}
 	}
@@ -38,7 +39,7 @@ func spellings(value string, kind Kind) (all []needle) {
 		add(form, false)
 	}
 	// Prose is wrapped at any of its spaces.
-	for i := range places(window(value, 0, 80), " ") {
+	for i := range ascii.Places(ascii.Window(value, 0, 80), " ") {
 		add(value[:i]+"\n"+value[i+1:], false)
 	}
 	// A diff puts marks between lines, and the views mask a credential inside a longer value.
@@ -66,13 +67,13 @@ func spellings(value string, kind Kind) (all []needle) {
 func findValues(spans []span, folded string, needles []needle, m mode) []span {
 	for _, n := range needles {
 		done := 0
-		for start := range places(folded, n.text) {
+		for start := range ascii.Places(folded, n.text) {
 			end := start + len(n.text)
 			if n.encoded && start >= done {
-				start, end = base64Chars.before(folded, start, start), base64Chars.after(folded, end)
+				start, end = base64Chars.Start(folded, start, start), base64Chars.End(folded, end)
 			}
 			// A scan also reads ids and digests, which hold any short value by chance.
-			if m&learnt != 0 || len(n.text) >= distinctive || !alnum[at(folded, start-1)] && !alnum[at(folded, end)] {
+			if m&learnt != 0 || len(n.text) >= distinctive || !alnum[ascii.At(folded, start-1)] && !alnum[ascii.At(folded, end)] {
 				spans, done = append(spans, span{start, end, n.kind, "known"}), end
 			}
 		}
@@ -87,28 +88,23 @@ const (
 	maxFragment = 256
 )
 
-var unspaced = func() (set charset) {
-	for c := range set {
-		set[c] = !spaces[byte(c)]
-	}
-	return set
-}()
+var unspaced = ascii.AllBut(" \t\r\n")
 
 // fragments finds what is left of anything that a cut went through. The views bound their texts,
 // and rules quote from those, so a part of a value may stand where no pattern can tell it.
 func (s *Scrubber) fragments(spans []span, text string) []span {
-	folded := fold(text)
+	folded := ascii.Fold(text)
 	spans = s.halves(spans, folded, len(text), 0, 6)
-	for i := range places(text, ellipsis) {
+	for i := range ascii.Places(text, ellipsis) {
 		left, right := i, i+len(ellipsis)
-		start, end := unspaced.before(text, left, maxFragment), left
+		start, end := unspaced.Start(text, left, maxFragment), left
 		if i > 0 && strings.HasPrefix(text[i-1:], middleCut) {
 			// The name that shows a word to be a password may have been cut off, so the rest of the line goes too.
 			left, right = left-1, right+1
-			rest, _, _ := strings.Cut(window(text, right, maxFragment), "\n")
-			start, end = unspaced.before(text, left, maxFragment), left
-			spans = append(spans, span{start: right, end: unspaced.after(window(text, 0, right+2*maxFragment), right+len(rest)), kind: Fragment})
-		} else if end-start < 12 && strings.Trim(text[min(start+1, end):end], lowerCase) == "" {
+			rest, _, _ := strings.Cut(ascii.Window(text, right, maxFragment), "\n")
+			start, end = unspaced.Start(text, left, maxFragment), left
+			spans = append(spans, span{start: right, end: unspaced.End(ascii.Window(text, 0, right+2*maxFragment), right+len(rest)), kind: Fragment})
+		} else if end-start < 12 && strings.Trim(text[min(start+1, end):end], ascii.Lower) == "" {
 			start = end // a word of prose
 		}
 		spans = s.halves(append(spans, span{start: start, end: end, kind: Fragment}), folded, left, right, 2)

@@ -1,4 +1,4 @@
-package scrub
+package secrets
 
 import (
 	"encoding/base64"
@@ -7,17 +7,30 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
-// unescape takes one layer of escapes off a text: those of JSON, URLs, HTML and shells, and what splits a word
+// MaxDecodings is how many layers of encoding are worth taking off a text.
+const MaxDecodings = 3
+
+// Unescape takes one layer of escapes off a text: those of JSON, URLs, HTML and shells, and what splits a word
 // unseen. For each byte of the result, and for its end, it gives the place in the text. That is nil if there is no escape.
-func unescape(text string) (_ string, from []int32) {
+func Unescape(text string) (plain string, from []int32) { return unescape(text, anyEscape) }
+
+// The bytes that start an escape.
+var (
+	anyEscape  = ascii.SetOf(`\%&`)
+	jsonEscape = ascii.SetOf(`\`)
+)
+
+func unescape(text string, starts *ascii.Set) (_ string, from []int32) {
 	var plain []byte
 	for i := 0; i < len(text); {
 		decoded, n := "", 0
 		switch c := text[i]; {
-		case c == '\\' || c == '%' || c == '&':
-			decoded, n = escapeAt(window(text, i, 12))
+		case starts[c]:
+			decoded, n = escapeAt(ascii.Window(text, i, 12))
 		case c == 0 || c == '\n' && wrapsBase64(text, i): // UTF-16 that was read as bytes has the zeros
 			n = 1
 		case c == zeroWidthSpace[0] && strings.HasPrefix(text[i:], zeroWidthSpace):
@@ -47,8 +60,8 @@ const zeroWidthSpace = "\u200b"
 
 // wrapsBase64 reports whether the line that ends at i is a full one of base64, as MIME or PEM wraps it.
 func wrapsBase64(text string, i int) bool {
-	line := text[base64Chars.before(text, i, 77):i]
-	return (len(line) == 64 || len(line) == 76) && base64Chars[at(text, i+1)] && strings.ContainsAny(line, upperCase) && strings.ContainsAny(line, lowerCase) &&
+	line := text[encoded.Start(text, i, 77):i]
+	return (len(line) == 64 || len(line) == 76) && encoded[ascii.At(text, i+1)] && strings.ContainsAny(line, ascii.Upper) && strings.ContainsAny(line, ascii.Lower) &&
 		strings.Count(line, "/") < 6 && !strings.ContainsAny(line, "_-")
 }
 
@@ -61,7 +74,7 @@ func escapeAt(text string) (string, int) {
 		n, err := strconv.ParseUint(text[from:to], 16, 16)
 		return rune(n), err == nil
 	}
-	switch next := at(text, 1); {
+	switch next := ascii.At(text, 1); {
 	case text[0] == '&':
 		if end := strings.IndexByte(text, ';') + 1; end > 0 && html.UnescapeString(text[:end]) != text[:end] {
 			return html.UnescapeString(text[:end]), end
@@ -91,21 +104,21 @@ func escapeAt(text string) (string, int) {
 	return "", 0
 }
 
-// A run of base64 is decoded if its length lies between these. A longer one is removed as it is.
+// A run of base64 is decoded if its length lies between these. A longer one is data, such as an image.
 const (
-	shortestBase64 = 12
-	longestBase64  = 256
+	ShortestBase64 = 12
+	LongestBase64  = 256
 )
 
 var urlAlphabet = strings.NewReplacer("-", "+", "_", "/")
 
-// fromBase64 returns the text that a run encodes, if it encodes text.
-func fromBase64(run string) string {
-	if len(run) > longestBase64 || !strings.ContainsAny(run, upperCase) {
+// FromBase64 returns the text that a run encodes, if it encodes text.
+func FromBase64(run string) string {
+	if len(run) > LongestBase64 || !strings.ContainsAny(run, ascii.Upper) {
 		return ""
 	}
 	plain, err := base64.RawStdEncoding.DecodeString(urlAlphabet.Replace(run))
-	if text := string(plain); err == nil && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !spaces[r] }) {
+	if text := string(plain); err == nil && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !space[r] }) {
 		return text
 	}
 	return ""

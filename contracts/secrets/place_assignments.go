@@ -1,0 +1,145 @@
+package secrets
+
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
+)
+
+// assignment is a credential's name in a text, with what follows it.
+type assignment struct {
+	text      string
+	name      string
+	nameStart int
+	strength  strength
+	tie       string
+	value     literal
+}
+
+func (a assignment) isLiteral() bool { return a.value.fits(a.name, a.strength) }
+
+func (a assignment) isQuoted() bool { return a.value.quoted && a.isLiteral() }
+
+// isArgument leaves out a list of names or of words, as in ["password", "email"].
+func (a assignment) isArgument() bool {
+	if !a.isQuoted() || namesCode(a.value.text) && digit.Count(a.value.text) < 2 {
+		return false
+	}
+	isKey := lower.Count(a.name) == 0 || strings.ContainsAny(a.name, "_-") || ascii.At(a.text, a.nameStart-1) == '.'
+	inList := strings.HasSuffix(strings.TrimSpace(a.tie), ",")
+	switch {
+	case a.tie == "(" && !hasPrefixFold(a.name, "set") && !hasPrefixFold(a.name, "with") && a.strength < passwordName:
+		return mixed(a.value.text)
+	case inList:
+		return Distinctive(a.value.text) || isKey && ascii.At(a.text, a.value.end+1) == ')'
+	}
+	return true
+}
+
+func (a assignment) isElement() bool {
+	after := strings.TrimLeft(ascii.Window(a.text, a.value.end, 40), " \t\r\n]>")
+	return strings.HasPrefix(after, "</") && a.isLiteral() && !namesCode(a.value.text)
+}
+
+func (a assignment) isSaid() bool {
+	if strings.EqualFold(a.name, "pass") || !a.isLiteral() {
+		return false
+	}
+	if a.value.quoted && a.strength == passwordName {
+		return !namesCode(a.value.text)
+	}
+	return a.looksChosen()
+}
+
+func (a assignment) isBeside() bool {
+	v := a.value
+	if !a.isLiteral() || strings.EqualFold(a.name, "pass") && !strings.Contains(a.tie, "|") || !v.quoted && (v.text[0] == '-' || v.isCode(a.text)) {
+		return false
+	}
+	spaced := blank.All(a.tie)
+	if spaced && a.name[0] == '-' && !strings.HasPrefix(a.name, "--no-") && a.strength > weakName {
+		return v.quoted || !isOrdinary(v.text) && !namesCode(v.text)
+	}
+	// A directive has a line to itself, as in .netrc or redis.conf.
+	alone := startsLine(a.text, a.nameStart) && lineEnd(a.text, v.end, 80) <= v.end+1
+	if spaced && alone && a.strength == passwordName && upper.Count(a.name) == 0 && !isOrdinary(v.text) && !namesCode(v.text) {
+		return true
+	}
+	return a.looksChosen()
+}
+
+// looksChosen tells a password or a key from the next word of a sentence.
+func (a assignment) looksChosen() bool {
+	word := a.value.text
+	if a.value.quoted && strings.Contains(word, " ") || !a.value.quoted && a.value.isCode(a.text) {
+		return false
+	}
+	return mixed(word) || a.strength == passwordName && len(word) >= 12 && lower.All(word) && !isOrdinary(word)
+}
+
+// isAssigned tells a literal from a variable, a type, or the start of a sentence.
+func (a assignment) isAssigned() bool {
+	v := a.value
+	switch {
+	case !a.isLiteral():
+		return false
+	case a.name == "PASS" && !strings.Contains(a.tie, "="), a.name == "Pass" && !v.quoted:
+		return false // a test's verdict
+	case v.quoted:
+		return true
+	case v.text[0] == ':' || strings.Contains(a.tie, "==") || strings.Contains(a.tie, "!="):
+		return false
+	case a.tie == "=" && lower.Count(a.name) == 0:
+		return true // a variable of the environment
+	case v.isCode(a.text):
+		return a.isProperty() && !namesCode(v.text) && !strings.ContainsAny(v.text, "([")
+	case a.tie == ":" && !strings.HasSuffix(a.text[:a.nameStart], "{") && a.strength < passwordName:
+		return mixed(v.text) // a scope or a tag, as in secret:read
+	case mixed(v.text):
+		return true
+	}
+	return a.isPlainWord()
+}
+
+// isProperty tells a line such as name=value.
+func (a assignment) isProperty() bool {
+	return a.tie == "=" && startsLine(a.text, dotted.Start(a.text, a.nameStart, maxName)) && lineEnd(a.text, a.value.end, 80) == a.value.end
+}
+
+// isPlainWord judges a bare value of letters alone.
+func (a assignment) isPlainWord() bool {
+	word := a.value.text
+	if namesCode(word) && !a.isProperty() || isOrdinary(word) && !a.isProperty() && a.tie != "=" {
+		return false
+	}
+	after := ascii.At(a.text, a.value.end)
+	inCode := a.tie != "=" && (after == ',' || after == ';' || after == ')' || ascii.At(a.text, a.value.end+1) == '{')
+	oneWord := lower.All(word) || digit.All(word) || strings.Contains(word, "-")
+	if inCode && (!oneWord || len(word) < 8) {
+		return false
+	}
+	if a.strength < passwordName && !oneWord && !a.isProperty() {
+		return false
+	}
+	rest := a.text[a.value.end:lineEnd(a.text, a.value.end, 120)]
+	return a.tie == "=" || after != ' ' || len(word) >= 12 || !letter[ascii.At(rest, 1)] || a.isPhrase()
+}
+
+// isPhrase tells a password of several words that runs to the end of its line.
+func (a assignment) isPhrase() bool {
+	if a.value.quoted || a.strength < passwordName || !startsLine(a.text, dotted.Start(a.text, a.nameStart, maxName)) {
+		return false
+	}
+	phrase := a.text[a.value.start:lineEnd(a.text, a.value.start, 120)]
+	return phraseChars.All(phrase) && strings.Count(phrase, " ") < 8 && !isProse(phrase) && !strings.Contains(phrase, " -")
+}
+
+var phraseChars = ascii.SetOf(ascii.Alphanumerics + " !-")
+
+// end returns where the whole value ends.
+func (a assignment) end() int {
+	if a.isPhrase() && (a.tie != "=" || lower.Count(a.name) > 0) {
+		return lineEnd(a.text, a.value.start, 120)
+	}
+	return a.value.wholeEnd(a.text)
+}
