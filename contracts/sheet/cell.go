@@ -21,8 +21,6 @@ func Bool(cell string) (value, ok bool) {
 	return false, false
 }
 
-var commaNumber = regexp.MustCompile(`^[+-]?\d+(,\d+)?([eE][+-]?\d+)?$`)
-
 // whole takes at most two zeros after the mark, as "1.000" may be one or a thousand.
 var whole = regexp.MustCompile(`^([+-]?\d+)(?:[.,]00?)?$`)
 

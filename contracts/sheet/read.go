@@ -29,6 +29,8 @@ type Table struct {
 	// Columns are the header's cells, each as [Name] gives it. Unused columns are left out.
 	Columns []string
 	Rows    []Row
+	// Notes names the numbers that could be read in two ways.
+	Notes []string
 }
 
 // Row has a cell for each of its table's columns, without the space around it.
@@ -105,7 +107,7 @@ func Read(name string, r io.Reader, known ...string) (*Table, error) {
 			return nil, fmt.Errorf("%s:%d: %w; put the cell in quotes, and double the quotes within it", name, bad.StartLine+header.Line-1, bad.Err)
 		case err != nil:
 			if separator == ';' {
-				table.pointDecimals()
+				table.plainNumbers(known)
 			}
 			return table, nil
 		case filled(row.Cells) == 0 || slices.Equal(row.Cells, header.Cells) || filled(row.Cells) == 1 && row.Cells[0] == "```":
@@ -120,19 +122,6 @@ func Read(name string, r io.Reader, known ...string) (*Table, error) {
 			}
 		}
 		table.Rows = append(table.Rows, Row{Line: row.Line, Cells: cells[:len(table.Columns)]})
-	}
-}
-
-// pointDecimals rewrites the columns that hold only numbers. A spreadsheet separates cells
-// by semicolons where its decimal mark is the comma.
-func (t *Table) pointDecimals() {
-	for i := range t.Columns {
-		if slices.ContainsFunc(t.Rows, func(r Row) bool { return !Missing(r.Cells[i]) && !commaNumber.MatchString(r.Cells[i]) }) {
-			continue
-		}
-		for _, row := range t.Rows {
-			row.Cells[i] = strings.Replace(row.Cells[i], ",", ".", 1)
-		}
 	}
 }
 

@@ -44,12 +44,43 @@ func TestSavedFormsGiveOneTable(t *testing.T) {
 func TestNumbersBetweenSemicolonsHaveDecimalCommas(t *testing.T) {
 	for text, want := range map[string]string{
 		"id;heat;tags\na;0,5;1,2\nb;-1,250;x,y\nc;;\n": "[[id heat tags] [a 0.5 1,2] [b -1.250 x,y] [c  ]]",
+		"id;heat;size\n1.001;0,5;1.234\n":              "[[id heat size] [1.001 0.5 1234]]",
 		"id,size\na,\"1,250\"\n":                       "[[id size] [a 1,250]]",
 	} {
 		if table, err := Read("t.csv", strings.NewReader(text), "id"); err != nil {
 			t.Error(err)
 		} else if got := fmt.Sprint(cells(table)); got != want {
 			t.Errorf("%q gives %s", text, got)
+		}
+	}
+}
+
+func TestAColumnDecidesHowItsNumbersAreRead(t *testing.T) {
+	for column, want := range map[string]string{
+		"0,5|1.234,5|12":                      "0.5|1234.5|12",
+		"0,5|1.234|-1.234.567":                "0.5|1234|-1234567",
+		"0,5|1 234,5|1\u00a0234|1\u202f234":   "0.5|1234.5|1234|1234",
+		"0,5|1'234,5|1,5E-03":                 "0.5|1234.5|1.5E-03",
+		"0,5|#DIV/0!|timeout|2":               "0.5|#DIV/0!|timeout|2",
+		"12,5 %|1.234,50 €|-$0,25":            "12.5 %|1234.50 €|-$0.25",
+		"0.5|1,234.5|1,250|1’234.5|1.234":     "0.5|1234.5|1250|1234.5|1.234",
+		"0,5|0.25":                            "0.5|0.25",
+		"007|1.2.3|24.12.2026|10.100.200.250": "007|1.2.3|24.12.2026|10.100.200.250",
+		"1,2|red|green":                       "1,2|red|green",
+		"1.234|987":                           "1.234|987 line 2: 1.234 in n may be 1234 or 1.234",
+		"0,5|0.25|1,250":                      "0.5|0.25|1,250 line 4: 1,250 in n may be 1.250 or 1250",
+	} {
+		table, err := Read("t.csv", strings.NewReader("id;n\na;"+strings.ReplaceAll(column, "|", "\na;")), "id")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, row := range table.Rows {
+			got = append(got, row.Cells[1])
+		}
+		note, _, _ := strings.Cut(strings.Join(table.Notes, ""), ", and")
+		if got := strings.TrimSpace(strings.Join(got, "|") + " " + note); got != want {
+			t.Errorf("%s gives %s, want %s", column, got, want)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (r Reader) Read(name string, file io.Reader) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{Notes: notes, MinPrefix: minPrefix}
+	table := &Table{Notes: slices.Concat(notes, cells.Notes), MinPrefix: minPrefix}
 	keyed, labelled, err := r.columns(cells, table)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
