@@ -2,8 +2,8 @@ package deepseek
 
 import (
 	"cmp"
-	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,20 +20,25 @@ const (
 var capabilities = contracts.Supporting(nil)
 
 var eventTypes = []string{
-	"assistant/chunk", "assistant/message", "user/message", "tool/call", "tool/result",
-	"tool/code-dispatch-start", "tool/code-dispatch", "turn/start", "turn/end", "step/start", "step/end",
+	"assistant/chunk", "assistant/message", "assistant/attempt", "user/message", "steering/message",
+	"system/message", "developer/message", "tool/call", "tool/result",
+	"tool/code-dispatch-start", "tool/code-dispatch", "tool/ptc-dispatch-start", "tool/ptc-dispatch",
+	"turn/start", "turn/end", "step/start", "step/end", "model/selection", "image/offload",
 	"request/header", "request/context", "llm/retry", "llm/retry-started", "web/deepseek-search-llm-request",
 	"compaction/start", "compaction/summary", "compaction/end", "compaction/prune",
+	"compact/start", "compact/summary", "compact/end", "compact/prune",
 	"approval/asked", "approval/decided", "approval/policy", "permission/preset", "sandbox/mode", "plan/mode",
-	"session/title", "session/title-llm-request", "session/end-seed", "subagent/descriptor",
+	"session/title", "session/title-llm-request", "session/end-seed", "session-log-deepseek/delivery-accepted",
+	"subagent/descriptor", "subagent/catalog", "subagent/model-selection-policy",
 	"agent/inbox/spliced", "agent-preset/selected", "command/run", "command/done", "hook/invoked", "hook/result",
-	"goal/change", "schedule/change", "todo/write", "feedback/record",
+	"goal/change", "schedule/change", "todo/write", "deliverables/presented", "workspace/changes",
+	"feedback/record", "feedback/message-put", "feedback/message-delete",
 	"team/member", "team/task", "team/message/queued", "team/message/delivered",
 	"tool-workflow/run-start", "tool-workflow/run-end", "tool-workflow/agent-start", "tool-workflow/agent-end",
 }
 
 var harness = contracts.Harness{
-	Name: "deepseek", Title: "DeepSeek Harness", Version: 1,
+	Name: "deepseek", Title: "DeepSeek Harness", Version: 2,
 	Channels: []contracts.Channel{
 		{Name: channelSession, Capabilities: capabilities},
 		{Name: channelRPC, Capabilities: capabilities},
@@ -63,7 +68,7 @@ func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 	}
 	if record["type"].String() == "session" {
 		return record.Has("id", "createdAt") && !record["createdAt"].IsString() &&
-			(string(record["version"]) == "0" || record.Has("delegationDepth"))
+			(string(record["version"]) == "0" || record.Has("delegationDepth") || record.Has("isSeeded"))
 	}
 	return isEvent(record)
 }
@@ -72,11 +77,13 @@ func isEvent(record jsonl.Fields) bool {
 	return record.Has("seq", "time", "data") && slices.Contains(eventTypes, record["type"].String())
 }
 
+// logPath matches where dsh keeps a log, and captures the folder that is named after its session.
+var logPath = regexp.MustCompile(`(?:^|/)(?:--[^/]*|_no-cwd)/([^/]+)/session(?:\.v\d+)?\.jsonl[^/]*$`)
+
 func (adapter) NewNormalizer(name string) contracts.Normalizer {
-	// A log that has lost its header is named by its folder, in --<cwd>--/<id>/session.jsonl.
-	dir := path.Dir(name)
-	if project := path.Base(path.Dir(dir)); strings.HasPrefix(project, "--") && strings.HasPrefix(path.Base(name), "session.jsonl") {
-		return &normalizer{ID: path.Base(dir)}
+	// The folder's name stands in for a lost header.
+	if match := logPath.FindStringSubmatch(name); match != nil {
+		return &normalizer{ID: match[1]}
 	}
 	return &normalizer{}
 }

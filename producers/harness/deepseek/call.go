@@ -8,11 +8,14 @@ import (
 	"github.com/ebo/ebo/contracts/jsonl"
 )
 
+const toolPatch = "apply_patch"
+
 var actions = map[string]contracts.Action{
 	"bash": contracts.ActionShell, "pwsh": contracts.ActionShell,
 	"read": contracts.ActionRead, "read_image": contracts.ActionRead,
 	"edit": contracts.ActionEdit, "write": contracts.ActionEdit, "str_replace_editor": contracts.ActionEdit,
-	"glob": contracts.ActionSearch, "grep": contracts.ActionSearch, "lsp": contracts.ActionSearch,
+	toolPatch: contracts.ActionEdit,
+	"glob":    contracts.ActionSearch, "grep": contracts.ActionSearch, "lsp": contracts.ActionSearch,
 	"web_fetch": contracts.ActionWeb, "web_search": contracts.ActionWeb,
 	"subagent": contracts.ActionDelegate, "spawn_teammate": contracts.ActionDelegate,
 	"todo_write": contracts.ActionPlan, "exit_plan_mode": contracts.ActionPlan,
@@ -28,6 +31,8 @@ type arguments struct {
 	Path     string `json:"path"`
 	Name     string `json:"name"`
 	JobID    string `json:"job_id"`
+	Input    string `json:"input"`
+	Patch    string `json:"patch"`
 	// The edit and write tools have one name for each of these, and str_replace_editor the other.
 	Content   string `json:"content"`
 	FileText  string `json:"file_text"`
@@ -42,6 +47,9 @@ type openCall struct {
 	Action contracts.Action
 	// Job is the key in Jobs of the job that the call asks about.
 	Job uint64 `json:",omitzero"`
+	// Patch is set for apply_patch, whose result leaves out the files that it added.
+	Patch     bool `json:",omitzero"`
+	Inherited bool `json:",omitzero"`
 }
 
 func (r reading) call(id string, input jsonl.Raw) {
@@ -61,7 +69,7 @@ func (r reading) call(id string, input jsonl.Raw) {
 	case contracts.ActionPoll:
 		job = keyOf(r.session, args.JobID)
 	}
-	r.Calls.put(keyOf(r.session, id), openCall{Action: e.Action, Job: job})
+	r.Calls.put(keyOf(r.session, id), openCall{Action: e.Action, Job: job, Patch: tool == toolPatch, Inherited: r.inherited})
 	r.emit(e)
 	if e.Action == contracts.ActionDelegate {
 		// A parent's log does not say which session its call started.
@@ -81,6 +89,8 @@ func actionOf(tool string) contracts.Action {
 
 func (a *arguments) describeEdit(e *contracts.Event) {
 	switch {
+	case e.Tool == toolPatch:
+		e.Changes = contracts.PatchEnvelope(cmp.Or(a.Input, a.Patch))
 	case e.Action != contracts.ActionEdit || e.Path == "":
 	case a.Command == "view":
 		e.Action = contracts.ActionRead

@@ -62,6 +62,7 @@ func TestResults(t *testing.T) {
 		{"bash", "[killed by signal: SIGKILL]", `failed {0 false} "[killed by signal: SIGKILL]"`},
 		{"bash", "bye\n[shell exited: code 9]" + reset, `failed {9 true} "bye"`},
 		{"bash", "Your command timed out" + reset, `failed {0 false} "Your command timed out"`},
+		{"bash", "[stopped: by the user]\n[exit code: 143]", `aborted {0 false} "[stopped: by the user]\n[exit code: 143]"`},
 		{"grep", "log\n[exit code: 3]", `ok {0 false} "log\n[exit code: 3]"`},
 	} {
 		e := read(t, call("c", c.tool, "{}"), result("c", c.text, false, "")).Events()[1]
@@ -93,6 +94,14 @@ func TestWhatRecordsGive(t *testing.T) {
 			},
 			"call:c result:c call:p result:p:ok call:q result:c:failed result:q:ok",
 		},
+		"a command that outlasts its call": {
+			[]string{
+				bash, result("c", "so far\n[still running after 10ms; moved to background job bash-1]\nThe command keeps running.", false, ""),
+				call("p", "job_output", `{"job_id":"bash-1"}`), result("p", "[status: completed, exit code: 2]", false, ""),
+			},
+			"call:c result:c call:p result:c:failed result:p:ok",
+		},
+		"a workflow's subagent": {[]string{event(1, "tool-workflow/agent-start", `"childId":"x"`)}, "spawn"},
 		"code mode": {
 			[]string{
 				event(1, "tool/code-dispatch-start", `"subCallId":"in","name":"bash","arguments":{"command":"false"}`),

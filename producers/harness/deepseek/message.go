@@ -10,12 +10,21 @@ import (
 )
 
 func (r reading) userMessage() {
-	e := contracts.Event{Kind: contracts.KindPrompt, Text: r.Data.Content.Text()}
-	// The coordinator is the agent that a subagent works for.
-	if from := jsonl.As[source](r.Data.Source); from.Kind != "user" && from.Kind != "coordinator" {
-		e.Kind, e.Name = contracts.KindInjection, cmp.Or(from.Plugin, from.Kind)
+	m := r.Data.body()
+	e := contracts.Event{Kind: contracts.KindPrompt, Text: m.Content.Text()}
+	if from := m.Source; !r.asks(from) {
+		e.Kind, e.Name = contracts.KindInjection, cmp.Or(from.Plugin, strings.TrimPrefix(from.Kind, "plugin:"))
 	}
+	r.Data.Turn = 0 // only steering/message has one, and an upgrade drops it
 	r.emit(e)
+}
+
+// asks reports whether a message is from the user, or from the agent that a subagent works for.
+func (r reading) asks(from source) bool {
+	if from.Kind == "agent-message" {
+		return from.Sender != "" && from.Sender == r.Parents.get(keyOf(r.session, ""))
+	}
+	return from.Kind == "user" || from.Kind == "coordinator"
 }
 
 // command reads a slash command. A goal is what the user asked, though the
@@ -32,12 +41,15 @@ func (r reading) command() {
 
 // assistantMessage leaves the calls to their own events, which are written only for those that start.
 func (r reading) assistantMessage() {
-	m := &r.Data.Message
-	r.out.Session(contracts.Session{Model: m.Source.Model})
-	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: m.Source.Model, Usage: r.Data.Usage.tokens()})
+	r.Streams.take(keyOf(r.session, "")) // its chunks repeat it, usage included
+	m := r.Data.body()
+	model := cmp.Or(m.Source.Model, r.Data.Provenance.Model)
+	r.Models.put(keyOf(r.session, ""), model)
+	r.out.Session(contracts.Session{Model: model})
+	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: r.Data.Usage.tokens()})
 	var said []string
 	reasoned := false
-	for _, b := range m.Content {
+	for _, b := range jsonl.As[[]block](m.Content) {
 		r.out.Type("block/" + b.Type)
 		reasoned = reasoned || b.Type == "reasoning"
 		if b.Type == "text" {
@@ -49,13 +61,6 @@ func (r reading) assistantMessage() {
 	}
 	if text := strings.Join(said, "\n"); strings.TrimSpace(text) != "" {
 		r.emit(contracts.Event{Kind: contracts.KindReply, Text: text})
-	}
-}
-
-// chunk finds a failed request in the one record that it has whether or not it is retried.
-func (r reading) chunk() {
-	if end := &r.Data.Chunk.Reason; end.Kind == "error" {
-		r.emit(contracts.Event{Kind: contracts.KindProviderError, Name: end.Failure.Code, Text: end.Failure.Message})
 	}
 }
 
@@ -73,13 +78,18 @@ func (r reading) turnEnd() {
 	case why.Kind == "completed":
 		e.State, e.Text = contracts.StateCompleted, ""
 	case why.Kind == "error":
-		e.State, e.Cause, e.Text = contracts.StateFailed, contracts.CauseInfrastructure, why.Error.Message
+		e.State, e.Cause = contracts.StateFailed, contracts.CauseInfrastructure
+		e.Text = cmp.Or(why.Error.Message, why.Failure.Message, why.Message)
 	case why.Kind == "max-tokens":
 		e.State, e.Cause = contracts.StateStopped, contracts.CauseBudget
 	case why.Kind == "blocked", why.Kind == "aborted" && why.Reason.Kind == "hook":
 		e.State, e.Cause = contracts.StateStopped, contracts.CausePolicy
-	case why.Kind == "aborted", why.Kind == "interrupted":
+	case why.Kind == "aborted", why.Kind == "disposed": // an upgrade calls both aborted
+		e.State, e.Text = contracts.StateInterrupted, "aborted"
+	case why.Kind == "interrupted":
 		e.State = contracts.StateInterrupted
+	case why.Kind == "forked": // closes a turn that was copied while the parent went on with it
+		return
 	}
 	r.emit(e)
 }

@@ -1,18 +1,27 @@
 package deepseek
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/jsonl"
 )
 
+// newestFormat is the highest version of a log whose specification the normalizer follows.
+const newestFormat = 4
+
 type normalizer struct {
-	// ID is a log's session, and Seed how many of its first events a fork copied.
+	// ID is a log's session.
 	ID   string
-	Seed int64
-	// Parents has the parent of each subagent in a JSON-RPC stream.
+	Seed seed
+	// Parents has the parent of each subagent, and Models the model that each session last asked.
 	Parents recent[string]
+	Models  recent[string]
+	// Streams has the response that each session is receiving, in the formats that log its chunks.
+	Streams recent[stream]
 	// Calls has the calls that await their result, which names no tool.
 	Calls recent[openCall]
 	// Jobs has the call that started each command in the background.
@@ -46,10 +55,14 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 // placeholder, and such headers are all alike.
 func (n *normalizer) header(r *record, out *contracts.Output) {
 	out.Type(r.Type)
-	*n = normalizer{ID: given(r.ID.String()).value(), Seed: r.SeedLength}
+	*n = normalizer{ID: given(r.ID.String()).value(), Seed: seedOf(r)}
+	if r.Version > newestFormat {
+		out.Gap(fmt.Sprintf("the log is of format %d, and the newest that ebo knows is %d", r.Version, newestFormat))
+	}
 	session := contracts.Session{ID: n.ID, Dir: r.Cwd.value(), Channel: channelSession}
 	if r.Origin == "subagent" || r.DelegationDepth > 0 {
 		session.Parent = r.ParentSession.value()
+		n.Parents.put(keyOf(n.ID, ""), session.Parent)
 	} else {
 		session.ForkOf = r.ParentSession.value()
 	}
@@ -73,8 +86,9 @@ func (n *normalizer) notification(r *record, out *contracts.Output) {
 type reading struct {
 	*normalizer
 	*event
-	session string
-	out     *contracts.Output
+	session   string
+	inherited bool
+	out       *contracts.Output
 }
 
 func (n *normalizer) read(session string, e *event, out *contracts.Output) {
@@ -83,32 +97,43 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	if e.SurfaceOp.IsObject() {
 		return
 	}
-	r, d := reading{n, e, session, out}, &e.Data
+	r, d := reading{n, e, session, n.Seed.copied(e), out}, &e.Data
 	switch e.Type {
-	case "user/message":
+	case "session/end-seed":
+		n.Seed.mark(e, out)
+	case "user/message", "steering/message":
 		r.userMessage()
 	case "command/run":
 		r.command()
-	case "assistant/message": // its chunks repeat it, usage included
+	case "assistant/message":
 		r.assistantMessage()
+	case "assistant/attempt":
+		r.attempt()
 	case "assistant/chunk":
-		r.chunk()
+		r.addChunk(d.Chunk, e.Time)
+	case "llm/retry", "step/end":
+		r.endStream()
 	case "request/context":
+		n.Models.put(keyOf(session, ""), d.Model)
 		out.Session(contracts.Session{Model: d.Model})
-	case "compaction/summary": // a compaction that only starts and ends has failed
+	case "session/title-llm-request", "web/deepseek-search-llm-request":
+		// These are paid for, and dsh does not log their usage.
+		r.emit(contracts.Event{Kind: contracts.KindResponse, Name: e.Type, Model: cmp.Or(d.Route.Model, d.Body.Model)})
+	case "compaction/summary", "compact/summary": // a compaction that only starts and ends has failed
 		r.compaction()
 	case "turn/end":
+		r.endStream()
 		r.turnEnd()
 	case "tool/call":
 		r.call(d.CallID, jsonl.Raw(d.Arguments.String()))
-	case "tool/code-dispatch-start":
+	case "tool/code-dispatch-start", "tool/ptc-dispatch-start":
 		r.call(d.SubCallID, d.Arguments)
 	case "tool/result":
-		for _, b := range d.Message.Content {
-			r.result(b.ToolCallID, b.Content.Text(), b.IsError)
-		}
-	case "tool/code-dispatch":
+		r.toolResult()
+	case "tool/code-dispatch", "tool/ptc-dispatch":
 		r.result(d.SubCallID, d.Content.Text(), d.IsError)
+	case "tool-workflow/agent-start":
+		r.emit(contracts.Event{Kind: contracts.KindSpawn, Name: "workflow", Child: d.Child.value(), Text: d.Label})
 	case "approval/asked":
 		r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: d.CallID, Tool: d.ToolName, Text: d.Reason.String()})
 	case "hook/result":
@@ -118,14 +143,40 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	}
 }
 
+// emit adds an event that the record's own time and step identify.
 func (r reading) emit(e contracts.Event) {
-	e.Time = r.Time
+	r.emitAs(r.place(r.Time), e)
+}
+
+// emitAs adds an event whose key begins with a place.
+func (r reading) emitAs(place string, e contracts.Event) {
+	e.Time, e.Inherited = r.Time, r.inherited
 	if r.Seq.Known {
-		e.NativeID, e.Inherited = strconv.FormatInt(r.Seq.N, 10), r.Seq.N < r.Seed
-		// Without an id, the sessions of a stream cannot be told apart, and their numbers recur.
-		if r.session != "" {
-			e.Key = e.NativeID + "/" + e.Call
-		}
+		e.NativeID = strconv.FormatInt(r.Seq.N, 10)
+	}
+	// Without an id, the sessions of a stream cannot be told apart.
+	if r.session != "" && place != "" {
+		e.Key = place + "/" + cmp.Or(e.Call, e.Child, r.messageID(e))
 	}
 	r.out.Emit(e)
+}
+
+// place says where in its session something happened, in a way that survives an upgrade
+// of the log, which keeps times and steps and renumbers the events.
+func (r reading) place(at contracts.Time) string {
+	switch {
+	case at != 0:
+		return fmt.Sprintf("%d/%d.%d", at, r.Data.Turn, r.Data.Step)
+	case r.Seq.Known:
+		return strconv.FormatInt(r.Seq.N, 10)
+	}
+	return ""
+}
+
+// messageID tells apart the messages of one place. An upgrade makes up ids for those that have none.
+func (r reading) messageID(e contracts.Event) string {
+	if id := r.Data.body().ID; id != "" && !strings.HasPrefix(id, "legacy-message:") {
+		return id
+	}
+	return strconv.FormatUint(keyOf(e.Name, e.Text), 16)
 }

@@ -1,6 +1,7 @@
 package deepseek
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -11,12 +12,15 @@ import (
 type record struct {
 	event
 
-	ID              jsonl.Raw `json:"id"` // a number in a reply
-	Cwd             given     `json:"cwd"`
-	ParentSession   given     `json:"parentSession"`
-	Origin          string    `json:"origin"`
-	DelegationDepth int64     `json:"delegationDepth"`
-	SeedLength      int64     `json:"seedLength"`
+	ID              jsonl.Raw      `json:"id"` // a number in a reply
+	Cwd             given          `json:"cwd"`
+	ParentSession   given          `json:"parentSession"`
+	Origin          string         `json:"origin"`
+	DelegationDepth int64          `json:"delegationDepth"`
+	SeedLength      int64          `json:"seedLength"`
+	IsSeeded        bool           `json:"isSeeded"`
+	CreatedAt       contracts.Time `json:"createdAt"`
+	Version         int            `json:"version"`
 
 	JSONRPC string    `json:"jsonrpc"`
 	Error   jsonl.Raw `json:"error"`
@@ -50,19 +54,22 @@ type event struct {
 
 // data has the fields of every event that is read. One whose type differs between events is raw.
 type data struct {
-	Content jsonl.Raw `json:"content"`
-	Source  jsonl.Raw `json:"source"`
-	Message struct {
-		Content []block `json:"content"`
-		Source  source  `json:"source"`
-	} `json:"message"`
-	Model   string    `json:"model"`
-	Usage   *usage    `json:"usage"`
-	Summary jsonl.Raw `json:"summary"`
-	Reason  jsonl.Raw `json:"reason"`
-	Chunk   struct {
-		Reason reason `json:"reason"`
-	} `json:"chunk"`
+	// A user's message is the data itself, as every message was early in format 0.
+	message
+	Message    *message `json:"message"`
+	Provenance source   `json:"provenance"`
+
+	Turn      int64     `json:"turn"`
+	Step      int64     `json:"step"`
+	Model     string    `json:"model"`
+	Route     source    `json:"route"`
+	Body      source    `json:"body"`
+	Usage     *usage    `json:"usage"`
+	Summary   jsonl.Raw `json:"summary"`
+	Reason    jsonl.Raw `json:"reason"`
+	Chunk     chunk     `json:"chunk"`
+	Stream    jsonl.Raw `json:"stream"`
+	Inherited bool      `json:"inherited"`
 
 	CallID    string    `json:"callId"`
 	SubCallID string    `json:"subCallId"`
@@ -70,18 +77,32 @@ type data struct {
 	ToolName  string    `json:"toolName"`
 	Arguments jsonl.Raw `json:"arguments"`
 	Args      string    `json:"args"`
-	IsError   bool      `json:"isError"`
 	Error     jsonl.Raw `json:"error"`
 	Meta      jsonl.Raw `json:"meta"`
+
+	Child given  `json:"childId"`
+	Label string `json:"label"`
 
 	Point    string `json:"point"`
 	Decision string `json:"decision"`
 }
 
+type message struct {
+	ID         string    `json:"id"`
+	Content    jsonl.Raw `json:"content"`
+	Source     source    `json:"source"`
+	ToolCallID string    `json:"toolCallId"`
+	IsError    bool      `json:"isError"`
+}
+
+// body returns the event's message, wherever its format has it.
+func (d *data) body() *message { return cmp.Or(d.Message, &d.message) }
+
 type source struct {
 	Kind   string `json:"kind"`
 	Plugin string `json:"plugin"`
 	Model  string `json:"model"`
+	Sender string `json:"senderSessionId"`
 }
 
 type block struct {
@@ -97,6 +118,7 @@ type reason struct {
 	Kind    string  `json:"kind"`
 	Failure failure `json:"failure"`
 	Error   failure `json:"error"`
+	Message string  `json:"message"`
 	Reason  struct {
 		Kind string `json:"kind"`
 	} `json:"reason"`

@@ -1,6 +1,7 @@
 package deepseek
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,12 +10,28 @@ import (
 	"github.com/ebo/ebo/contracts/jsonl"
 )
 
+// toolResult reads a result, which is the message itself in format 4 and early in
+// format 0, and a block inside the message in between.
+func (r reading) toolResult() {
+	m := r.Data.body()
+	if id := cmp.Or(m.ToolCallID, r.Data.CallID); id != "" {
+		r.result(id, m.Content.Text(), m.IsError)
+		return
+	}
+	for _, b := range jsonl.As[[]block](m.Content) {
+		r.result(b.ToolCallID, b.Content.Text(), b.IsError)
+	}
+}
+
 func (r reading) result(id, text string, isError bool) {
 	code := jsonl.As[failure](r.Data.Error).Code
 	if code == "TOOL_NOT_STARTED" {
-		return // written after a crash, for a call that has no event
+		return // written after a crash or by a fork, for a call that has no event
 	}
 	call, _ := r.Calls.take(keyOf(r.session, id))
+	if call.Inherited && !r.inherited {
+		return // a fork closes the calls that its parent had under way
+	}
 	e := contracts.Event{Kind: contracts.KindResult, Call: id, Status: contracts.StatusOK, Text: text}
 	switch {
 	case isError:
@@ -23,7 +40,7 @@ func (r reading) result(id, text string, isError bool) {
 		r.shell(&e)
 	case call.Action == contracts.ActionPoll:
 		r.jobEnd(call.Job, text)
-	case call.Action == contracts.ActionEdit:
+	case call.Action == contracts.ActionEdit && !call.Patch:
 		e.Text, e.Changes = unwrap(text), changes(r.Data.Meta)
 	case call.Action == contracts.ActionRead:
 		e.Text = unwrap(text)
@@ -54,6 +71,9 @@ func (r reading) errorStatus(code, text string) contracts.Status {
 	return contracts.StatusFailed
 }
 
+// movedToBackground matches the line that says a command outlasted its call, and captures its job.
+var movedToBackground = regexp.MustCompile(`^\[still running after \d+ms; moved to background job (.+)\]$`)
+
 // shell reads how a command ended, which only markers at the end of its text say.
 func (r reading) shell(e *contracts.Event) {
 	if job, ok := strings.CutPrefix(e.Text, "started background job "); ok && !strings.Contains(job, "\n") {
@@ -62,6 +82,16 @@ func (r reading) shell(e *contracts.Event) {
 		return
 	}
 	output, last := cutLastLine(e.Text)
+	_, marker := cutLastLine(output)
+	if moved := movedToBackground.FindStringSubmatch(marker); moved != nil {
+		e.Status = ""
+		r.Jobs.put(keyOf(r.session, moved[1]), e.Call)
+		return
+	}
+	if strings.HasPrefix(last, "[stopped: ") || strings.HasPrefix(marker, "[stopped: ") {
+		e.Status = contracts.StatusAborted
+		return
+	}
 	reset := strings.HasPrefix(last, "The persistent ") && strings.Contains(last, " shell was reset;")
 	if reset {
 		e.Text = output

@@ -51,6 +51,23 @@ func (r Reading) Expect(t *testing.T, want string, kinds ...contracts.Kind) {
 	}
 }
 
+// Counted returns those of a session's events that count: none that is inherited, and of those
+// with one kind and key the first of the highest revision.
+func Counted(events []contracts.Event) (counted []contracts.Event) {
+	events = slices.DeleteFunc(slices.Clone(events), func(e contracts.Event) bool { return e.Inherited })
+	for i, e := range events {
+		outranked := false
+		for j, other := range events {
+			same := e.Key != "" && other.Kind == e.Kind && other.Key == e.Key
+			outranked = outranked || same && (other.Revision > e.Revision || other.Revision == e.Revision && j < i)
+		}
+		if !outranked {
+			counted = append(counted, e)
+		}
+	}
+	return counted
+}
+
 // Of returns the events of one kind.
 func (r Reading) Of(kind contracts.Kind) []contracts.Event {
 	return slices.DeleteFunc(r.Events(), func(e contracts.Event) bool { return e.Kind != kind })
