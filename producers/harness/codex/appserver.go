@@ -21,10 +21,11 @@ type appServer struct {
 // served is what is known of one thread.
 type served struct {
 	ID     string
-	Parent string `json:",omitzero"`
-	Model  string `json:",omitzero"`
-	Tier   string `json:",omitzero"`
-	Tokens meter  `json:",omitzero"`
+	Parent string       `json:",omitzero"`
+	Model  string       `json:",omitzero"`
+	Tier   string       `json:",omitzero"`
+	Tokens meter        `json:",omitzero"`
+	Total  runningTotal `json:",omitzero"`
 	// Opened lasts until the first turn. Usage that comes in that time is a
 	// resumed or forked thread's earlier one.
 	Opened bool `json:",omitzero"`
@@ -89,8 +90,10 @@ func (a *appServer) notify(method string, p *params, it *item, out sink) {
 	case "item/permissions/requestApproval":
 		out.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: p.ItemID, Tool: "request_permissions"})
 	case "thread/tokenUsage/updated":
-		if usage := p.TokenUsage; t.Tokens.moved(usage.Total, usage.Last) && !t.Opened {
-			out.emit(usage.Last.response(t.Model, t.Tier))
+		s := snapshot{p.TokenUsage.Total, p.TokenUsage.Last}
+		if t.Tokens.moved(s) && !t.Opened {
+			out.emit(s.response(t.Model, t.Tier))
+			t.Total.add(s, true, out)
 		}
 	case "thread/compacted":
 		if !a.Itemised {

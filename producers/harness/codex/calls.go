@@ -31,9 +31,11 @@ type open struct {
 	Running string `json:",omitzero"`
 	Polls   string `json:",omitzero"`
 	// Settled is set once a turn has ended with the process still running.
-	Settled   bool    `json:",omitzero"`
-	AgentType string  `json:",omitzero"`
-	Script    *opened `json:",omitzero"`
+	Settled   bool   `json:",omitzero"`
+	AgentType string `json:",omitzero"`
+	// Spawned is set once an item has named the subagent that the call started.
+	Spawned bool    `json:",omitzero"`
+	Script  *opened `json:",omitzero"`
 }
 
 func (c *calls) find(match func(*open) bool) *open {
@@ -62,8 +64,7 @@ func (c *calls) begin(p *payload, out sink) {
 	case strings.HasPrefix(p.Namespace, mcpPrefix):
 		tool = strings.TrimSuffix(p.Namespace, "__") + "__" + strings.TrimPrefix(tool, "__")
 	}
-	// The output of a copied call may follow the copied history, and is no more this thread's.
-	call := &open{ID: cmp.Or(p.CallID, p.ID), Ended: out.inherited}
+	call := &open{ID: cmp.Or(p.CallID, p.ID)}
 	var e contracts.Event
 	if tool == toolScript && p.Type == "custom_tool_call" {
 		e = call.beginScript(string(input), out)
@@ -92,10 +93,21 @@ func (c *calls) told(id string, o toolOutput, out sink) {
 		o = c.polled(call, o, out)
 	}
 	c.end(call, o, out)
-	if call.Action == contracts.ActionDelegate {
-		if child := jsonl.As[jsonl.Fields](jsonl.Raw(o.text))["agent_id"].String(); child != "" {
-			out.emit(spawn(child, call.AgentType, call.ID))
-		}
+	if call.Action != contracts.ActionDelegate {
+		return
+	}
+	reply := jsonl.As[jsonl.Fields](jsonl.Raw(o.text))
+	if child := reply["agent_id"].String(); child != "" {
+		out.emit(spawn(child, call.AgentType, call.ID))
+	} else if task := reply["task_name"].String(); task != "" && !call.Spawned && out.keys != nil {
+		out.emit(spawn("", task, call.ID))
+	}
+}
+
+// endCopies is called after copied history. The output of a copied call may still follow, and is no more this thread's.
+func (c *calls) endCopies() {
+	for _, call := range c.Open {
+		call.Ended = true
 	}
 }
 

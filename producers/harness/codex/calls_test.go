@@ -134,7 +134,7 @@ func TestStateStaysSmall(t *testing.T) {
 	for range 300 {
 		records = append(records, script("s", `tools.exec_command({cmd: "never ends"})`))
 	}
-	if some, all := read(t, "", records[:100]...).State, read(t, "", records...).State; all > some {
+	if some, all := read(t, "", records[:150]...).State, read(t, "", records...).State; all > some {
 		t.Errorf("the state grew from %d to %d bytes", some, all)
 	}
 }

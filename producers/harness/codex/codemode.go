@@ -1,8 +1,8 @@
 package codex
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -25,7 +25,8 @@ type opened struct {
 func (call *open) beginScript(source string, out sink) contracts.Event {
 	s := readScript(source)
 	e := s.call(source)
-	e.Key = call.ID + "@" + strconv.FormatInt(int64(out.time), 10) // some providers use an id again
+	e.Call = call.ID
+	e.Key = cmp.Or(out.keyOf(&e), call.ID) // some providers use an id again
 	call.Polls = s.polled
 	call.Script = &opened{Key: e.Key, Exact: len(s.tools) == 1 && len(s.commands)+len(s.patches) == 1}
 	if e.Action == contracts.ActionShell {

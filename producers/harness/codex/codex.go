@@ -24,7 +24,7 @@ type adapter struct{ harness *contracts.Harness }
 func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
-		Name: "codex", Title: "Codex", Version: 2, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
+		Name: "codex", Title: "Codex", Version: 3, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{
 			{Name: channelRollout, Capabilities: contracts.Supporting(contracts.Capabilities{
@@ -122,14 +122,40 @@ type sink struct {
 	inherited bool
 	// key identifies a record that may be stored twice.
 	key string
+	// keys is set in a rollout.
+	keys *keys
+	// imported is set in a turn that Codex took over from another harness.
+	imported bool
+	// undated is set where a migration has replaced the record's time.
+	undated bool
 }
 
 func (s sink) emit(e contracts.Event) {
+	if s.imported {
+		// The other harness did that work, and its own records count it. Here it is context.
+		if e.Kind != contracts.KindPrompt && e.Kind != contracts.KindReply && e.Kind != contracts.KindInjection {
+			return
+		}
+		e.Kind, e.Name = contracts.KindInjection, "imported"
+	}
 	e.Time, e.NativeParent, e.Inherited = s.time, s.turn, s.inherited
-	if s.key != "" {
-		e.Key = cmp.Or(e.Key, s.key+e.Call)
+	if e.Key == "" {
+		e.Key = s.keyOf(&e)
+	}
+	if s.undated {
+		e.Revision -= 2 // below either revision that the same event has in the file as it was
 	}
 	s.Emit(e)
+}
+
+func (s sink) keyOf(e *contracts.Event) string {
+	switch {
+	case s.key != "":
+		return s.key + e.Call
+	case s.keys != nil:
+		return s.keys.next(e, s.time)
+	}
+	return ""
 }
 
 const uuidLength = 36

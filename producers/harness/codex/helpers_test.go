@@ -32,6 +32,16 @@ func header(id, more string) string { return line("session_meta", `"id":%q%s`, i
 
 func event(kind, more string) string { return line("event_msg", `"type":%q%s`, kind, more) }
 
+func turn(id string) string { return event("task_started", `,"turn_id":"`+id+`"`) }
+
+// numbered gives records the ordinals that they have in a paginated file.
+func numbered(records ...string) []string {
+	for i, record := range records {
+		records[i] = fmt.Sprintf(`{"ordinal":%d,%s`, i, record[1:])
+	}
+	return records
+}
+
 func message(role, text string) string {
 	return line("response_item", `"type":"message","role":%q,"content":[{"text":%q}]`, role, text)
 }
@@ -75,11 +85,8 @@ func check(t *testing.T, stories map[string]story) {
 		t.Run(name, func(t *testing.T) {
 			events := read(t, "", s.records...).Events()
 			var got []string
-			for _, e := range events {
-				superseded := e.Key != "" && slices.ContainsFunc(events, func(other contracts.Event) bool {
-					return other.Kind == e.Kind && other.Key == e.Key && other.Revision > e.Revision
-				})
-				if !superseded && !e.Inherited && e.Kind != contracts.KindStart {
+			for _, e := range adaptertest.Counted(events) {
+				if e.Kind != contracts.KindStart {
 					got = append(got, brief(e))
 				}
 			}
@@ -92,6 +99,9 @@ func check(t *testing.T, stories map[string]story) {
 
 func brief(e contracts.Event) string {
 	parts := []string{string(e.Kind), e.Call, e.Child, e.Name, e.Server, e.Command, string(e.Status), string(e.State), string(e.Cause), e.Usage.Tier}
+	if e.Usage.TierUncertain {
+		parts = append(parts, "perhaps")
+	}
 	for _, count := range []contracts.Count{e.Exit, e.Usage.Input} {
 		if count.Known {
 			parts = append(parts, strconv.FormatInt(count.N, 10))

@@ -13,7 +13,8 @@ const pause = contracts.Time(time.Second / time.Microsecond)
 // history tells where the records end that a fork or a subagent copied from its
 // parent. The copies have new times, and no mark of their own.
 type history struct {
-	// Start is the ordinal of a subagent's first own record, where the header gives it.
+	// Start is an ordinal from which all records are the subagent's own. Earlier ones
+	// may be too, as Codex's migration of an older file sets it to that file's length.
 	Start int64 `json:",omitzero"`
 	// Open is set while copies may still come, and Copying while they do.
 	Open    bool `json:",omitzero"`
@@ -22,7 +23,18 @@ type history struct {
 	Last contracts.Time `json:",omitzero"`
 }
 
-// startCopy is called at the parent's header, with which a copy begins.
+// historyOf reads a thread's own header.
+func historyOf(header *payload, at contracts.Time) history {
+	h := history{Start: header.HistoryStart, Open: header.ForkOf != "" || header.HistoryStart > 0}
+	// In a paginated file the copy need not begin with the parent's header.
+	paginated := header.HistoryMode == "paginated" && header.HistoryBase == nil
+	if header.ForkOf != "" && (paginated || h.Start > 0) {
+		h.startCopy(at)
+	}
+	return h
+}
+
+// startCopy is called where a copy begins, as it does at the parent's header.
 func (h *history) startCopy(at contracts.Time) {
 	h.Open, h.Copying, h.Last = true, true, at
 }
@@ -36,14 +48,15 @@ func (h *history) startTurn(turn, thread string) {
 	}
 }
 
+// beforeStart reports whether the header says that the record comes before the subagent's own.
+func (h *history) beforeStart(r *record) bool { return r.Ordinal.Known && r.Ordinal.N < h.Start }
+
 // copied reports whether the next record is the parent's.
 func (h *history) copied(r *record) bool {
-	if h.Start > 0 && r.Ordinal.Known {
-		return r.Ordinal.N < h.Start
-	}
-	if h.Last != 0 && r.Timestamp-h.Last > pause {
-		*h = history{}
-	} else if h.Last != 0 {
+	switch {
+	case h.Start > 0 && r.Ordinal.Known && !h.beforeStart(r), h.Last != 0 && r.Timestamp-h.Last > pause:
+		*h = history{Start: h.Start}
+	case h.Last != 0:
 		h.Last = max(h.Last, r.Timestamp)
 	}
 	return h.Copying

@@ -67,7 +67,11 @@ type payload struct {
 		Last  tokens `json:"last_token_usage"`
 	} `json:"info"`
 
-	HistoryStart int64 `json:"subagent_history_start_ordinal"`
+	HistoryStart int64  `json:"subagent_history_start_ordinal"`
+	HistoryMode  string `json:"history_mode"`
+	// HistoryBase names the file that has the history which this one continues.
+	HistoryBase jsonl.Raw `json:"history_base"`
+	EventID     string    `json:"event_id"`
 }
 
 // thread is what a rollout's header, or the app server, says of a session.

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/jsonl"
@@ -20,11 +21,21 @@ type rollout struct {
 	History  history  `json:",omitzero"`
 	Calls    calls    `json:",omitzero"`
 	Messages messages `json:",omitzero"`
+	Keys     keys     `json:",omitzero"`
 
-	Tokens meter `json:",omitzero"`
+	// Created is the time of the header.
+	Created contracts.Time `json:",omitzero"`
+	// Copied says whether the latest record was the parent's, and Imported lasts for a turn of another harness's.
+	Copied   bool `json:",omitzero"`
+	Imported bool `json:",omitzero"`
+
+	Tokens meter        `json:",omitzero"`
+	Total  runningTotal `json:",omitzero"`
+	// Continued is set if the running total may take in work that is not this file's own.
+	Continued bool `json:",omitzero"`
 	// Recorded is set by the first token_usage_record, which token_count repeats.
 	Recorded bool `json:",omitzero"`
-	// Forked lasts until a fork's first response. Usage that comes in that time is its parent's.
+	// Forked lasts until the first response of a file that continues another. Usage that comes in that time is the other's.
 	Forked bool `json:",omitzero"`
 
 	// Failed is the cause of an error in this turn, for versions whose task_complete does not say.
@@ -42,8 +53,17 @@ func (n *rollout) read(r *record, output *contracts.Output) {
 	if r.Type == "event_msg" && (p.Type == "task_started" || p.Type == "turn_started") {
 		n.Turn, n.Failed, n.Aborted = p.TurnID, "", false
 		n.History.startTurn(p.TurnID, n.ID)
+		n.Keys.enter(p.TurnID)
+		n.Imported = strings.HasPrefix(p.TurnID, "external-import-turn-")
 	}
-	out := sink{Output: output, time: r.Timestamp, turn: n.Turn, inherited: n.History.copied(r)}
+	out := sink{Output: output, time: r.Timestamp, turn: n.Turn, inherited: n.History.copied(r), keys: &n.Keys, imported: n.Imported}
+	// Migration cuts a subagent that has compacted its context down to its last turns, all at the header's time.
+	out.undated = !out.inherited && n.History.beforeStart(r) && r.Timestamp == n.Created
+	if n.Copied && !out.inherited {
+		n.Calls.endCopies()
+	}
+	n.Copied = out.inherited
+	n.Continued = n.Continued || out.inherited || out.imported
 	switch r.Type {
 	case "response_item":
 		out.Type(nested(r.Type, p.Type))
@@ -60,7 +80,7 @@ func (n *rollout) read(r *record, output *contracts.Output) {
 		n.setModel(p.Model, out)
 	case "token_usage_record":
 		n.Recorded = true
-		e := p.Usage.response(cmp.Or(p.Model, n.Model), n.Tier)
+		e := p.Usage.configuredResponse(cmp.Or(p.Model, n.Model), n.Tier)
 		e.NativeID, e.Key = p.ResponseID, p.ResponseID
 		out.emit(e)
 	case "compacted":
@@ -92,8 +112,9 @@ func (n *rollout) header(p *payload, out sink) {
 		return
 	}
 	if n.ID == "" {
-		n.ID, n.Forked = p.ID, p.ForkOf != ""
-		n.History = history{Start: p.HistoryStart, Open: n.Forked}
+		n.ID, n.Created, n.History = p.ID, out.time, historyOf(p, out.time)
+		n.Continued = p.ForkOf != "" || p.HistoryBase != nil
+		n.Forked = n.Continued || p.HistoryStart > 0
 		out.emit(contracts.Event{Kind: contracts.KindStart})
 	}
 	s := p.session(p.ID, p.Source)
@@ -152,9 +173,7 @@ func (n *rollout) event(p *payload, out sink) {
 			n.Messages.echo(p.Message.String(), out)
 		}
 	case "token_count":
-		if n.Tokens.moved(p.Info.Total, p.Info.Last) && !n.Recorded && (!n.Forked || out.inherited) {
-			out.emit(p.Info.Last.response(n.Model, n.Tier))
-		}
+		n.tokenCount(snapshot{p.Info.Total, p.Info.Last}, out)
 	case "thread_settings_applied":
 		n.Tier = p.Settings.Tier
 		n.setModel(p.Settings.Model, out)
@@ -167,11 +186,38 @@ func (n *rollout) event(p *payload, out sink) {
 	case "task_complete", "turn_complete":
 		n.Calls.settle(out)
 		n.complete(p, out)
+		n.endTurn()
 	case "turn_aborted":
 		n.Aborted = true
 		n.Calls.settle(out)
 		out.emit(aborted(p.Reason))
+		n.endTurn()
 	}
+}
+
+func (n *rollout) endTurn() {
+	n.Keys.enter("")
+	n.Imported = false
+}
+
+func (n *rollout) tokenCount(s snapshot, out sink) {
+	if !n.Tokens.moved(s) {
+		return
+	}
+	if n.Forked && !out.inherited {
+		n.Continued = n.Continued || !out.undated
+		return
+	}
+	if !n.Recorded {
+		out.emit(s.response(n.Model, n.Tier))
+	}
+	if out.inherited || out.imported {
+		return
+	}
+	if out.undated && n.Total.Peak == 0 && s.total != s.last {
+		out.Gap("Codex's migration dropped a subagent's records from before its last compaction")
+	}
+	n.Total.add(s, n.Continued, out)
 }
 
 func (n *rollout) complete(p *payload, out sink) {
@@ -193,6 +239,9 @@ func (n *rollout) item(it *item, out sink) {
 		n.Calls.item(it, out)
 	}
 	for _, e := range it.delegations() {
+		if call := n.Calls.byID(e.Call); call != nil && e.Kind == contracts.KindSpawn {
+			call.Spawned = true
+		}
 		out.emit(e)
 	}
 }
@@ -200,7 +249,7 @@ func (n *rollout) item(it *item, out sink) {
 // asItem returns the item that later versions write in place of this event.
 func (p *payload) asItem() *item {
 	it := p.item
-	it.ID = p.CallID
+	it.ID = cmp.Or(p.CallID, p.EventID)
 	switch p.Type {
 	case "exec_command_end":
 		it.Type = "CommandExecution"

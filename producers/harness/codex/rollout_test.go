@@ -1,9 +1,12 @@
 package codex_test
 
 import (
+	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness/internal/adaptertest"
 )
 
 func TestUsage(t *testing.T) {
@@ -12,13 +15,36 @@ func TestUsage(t *testing.T) {
 			[]string{event("token_count", `,"info":null`), tokenCount(5, 5), tokenCount(5, 5), tokenCount(10, 5), tokenCount(3, 3)},
 			[]string{"response 5", "response 5", "response 3"},
 		},
+		"an earlier total that comes again": {
+			[]string{tokenCount(5, 5), tokenCount(12, 7), tokenCount(20, 8), tokenCount(5, 5), tokenCount(12, 7), tokenCount(20, 8), tokenCount(21, 1)},
+			[]string{"response 5", "response 7", "response 8", "response 1"},
+		},
+		"a resume from an earlier total": {
+			[]string{tokenCount(5, 5), tokenCount(12, 7), tokenCount(8, 3), tokenCount(14, 6)},
+			[]string{"response 5", "response 7", "response 3", "response 6"},
+		},
+		"a total with responses that have no record": {
+			[]string{tokenCount(5, 5), tokenCount(20, 7), tokenCount(21, 1)}, []string{"response 5", "response 7", "response 1", "total 21"},
+		},
+		"a fork's total, less its parent's": {
+			[]string{header(threadID, `,"history_base":{}`), message("assistant", "Yes."), tokenCount(100, 2), tokenCount(110, 3)},
+			[]string{"reply Yes.", "response 2", "response 3", "total 12"},
+		},
+		"a tier that Codex sends only for models of its catalogue": {
+			[]string{
+				event("thread_settings_applied", `,"thread_settings":{"model":"gpt-5.5","service_tier":"priority"}`), tokenCount(1, 1),
+				line("turn_context", `"model":"gpt-4.1"`), tokenCount(3, 2),
+				event("thread_settings_applied", `,"thread_settings":{"service_tier":"default"}`), tokenCount(6, 3),
+			},
+			[]string{"response priority 1", "response priority perhaps 2", "response 3"},
+		},
 		"an estimate of the context": {[]string{tokenCount(5, 5), tokenCount(0, 0)}, []string{"response 5"}},
 		"a record that token_count repeats": {
 			[]string{
 				event("thread_settings_applied", `,"thread_settings":{"service_tier":"priority"}`),
 				line("token_usage_record", `"usage":{"input_tokens":10,"cached_input_tokens":6,"cache_write_input_tokens":1}`), tokenCount(10, 10),
 			},
-			[]string{"response priority 3"},
+			[]string{"response priority perhaps 3"},
 		},
 		"a fork that starts from its parent's total": {
 			[]string{header(threadID, `,"forked_from_id":"p"`), tokenCount(9, 4), message("assistant", "Yes."), tokenCount(11, 2)},
@@ -31,7 +57,6 @@ func TestUsage(t *testing.T) {
 }
 
 func TestCopiedHistory(t *testing.T) {
-	turn := func(id string) string { return event("task_started", `,"turn_id":"`+id+`"`) }
 	fork := header(threadID, `,"forked_from_id":"`+parentID+`"`)
 	old, own := message("assistant", "old"), message("assistant", "own")
 	check(t, map[string]story{
@@ -43,6 +68,69 @@ func TestCopiedHistory(t *testing.T) {
 			[]string{fork, turn(oldTurn), call("a", "spawn_agent", "{}"), turn(newTurn), output("a", "You are the new agent."), own},
 			[]string{"reply own"},
 		},
+	})
+}
+
+func TestMigratedSubagent(t *testing.T) {
+	const subagent = `,"parent_thread_id":"` + parentID + `","history_mode":"paginated","subagent_history_start_ordinal":5`
+	fresh, forked := header(threadID, subagent), header(threadID, subagent+`,"forked_from_id":"`+parentID+`"`)
+	old, own := message("assistant", "old"), message("assistant", "own")
+	check(t, map[string]story{
+		"no fork":                     {numbered(fresh, turn(newTurn), own), []string{"reply own"}},
+		"no fork, or ids of turns":    {numbered(fresh, turn("rollout-2"), own), []string{"reply own"}},
+		"a fork":                      {numbered(forked, turn(oldTurn), old, turn(newTurn), own), []string{"reply own"}},
+		"a fork that did nothing":     {numbered(forked, old, turn(oldTurn), later(old), tokenCount(5, 5)), nil},
+		"a fork without ids of turns": {numbered(forked, turn("rollout-2"), old, later(own)), []string{"reply own"}},
+		"resumed since":               {numbered(forked, turn(oldTurn), old, old, old, own), []string{"reply own"}},
+		"cut down to its last turn":   {numbered(fresh, turn(newTurn), own, tokenCount(50, 5)), []string{"reply own", "response 5", "total 50"}},
+	})
+}
+
+func TestMigrationCountsNothingAgain(t *testing.T) {
+	const subagent = `,"parent_thread_id":"` + parentID + `"`
+	done := event("task_complete", "")
+	work := func(echo string, total int) []string {
+		return []string{
+			message("user", "Go."), echo, call("a", "exec_command", `{"cmd":"ls"}`), output("a", "x"),
+			script("b", `tools.exec_command({cmd:"pwd"})`), ran("exec-1", "pwd", 0), output("b", "y"),
+			message("assistant", "Yes."), tokenCount(total, 5), done,
+		}
+	}
+	const lastTurn = "05000000-0000-7000-8000-000000000000"
+	echo := event("user_message", `,"message":"Go."`)
+	legacy := slices.Concat([]string{turn(newTurn)}, work(echo, 5), []string{turn(lastTurn)}, work(echo, 10))
+	for i := range legacy {
+		legacy[i] = later(legacy[i])
+	}
+	migrated := numbered(slices.Concat(
+		[]string{header(threadID, subagent+`,"subagent_history_start_ordinal":12`), turn(lastTurn)},
+		work(event("item_completed", `,"item":{"type":"UserMessage","content":[{"text":"Go."}]}`), 10))...)
+
+	before := read(t, "", slices.Concat([]string{header(threadID, subagent)}, legacy)...).Events()
+	both := adaptertest.Counted(slices.Concat(read(t, "", migrated...).Events(), before))
+	both = slices.DeleteFunc(both, func(e contracts.Event) bool { return e.Kind == contracts.KindTotal || e.Kind == contracts.KindStart })
+	if want := adaptertest.Counted(before)[1:]; !reflect.DeepEqual(both, want) {
+		t.Errorf("both files give %d events, which are not the %d of the first", len(both), len(want))
+	}
+}
+
+func TestTurnsImportedFromAnotherHarnessAreContext(t *testing.T) {
+	check(t, map[string]story{"and Codex goes on": {
+		[]string{
+			header(threadID, ""), turn("external-import-turn-1"), event("user_message", `,"message":"Theirs."`), message("user", "Theirs."),
+			message("assistant", "Done."), tokenCount(40, 40), event("task_complete", ""),
+			turn(newTurn), message("user", "Ours."), event("user_message", `,"message":"Ours."`), message("assistant", "Yes."), tokenCount(47, 7),
+		},
+		[]string{"injection imported", "injection imported", "prompt Ours.", "reply Yes.", "response 7"},
+	}})
+}
+
+func TestASpawnThatNoItemShows(t *testing.T) {
+	asked, told := call("a", "spawn_agent", "{}"), output("a", `{"task_name":"/root/x"}`)
+	started := event("sub_agent_activity", `,"event_id":"a","kind":"started","agent_thread_id":"child","agent_path":"/root/x"`)
+	check(t, map[string]story{
+		"alone":        {[]string{asked, told}, []string{"call a delegate", "result a ok", "spawn a /root/x"}},
+		"with an item": {[]string{asked, started, told}, []string{"call a delegate", "spawn a child /root/x", "result a ok"}},
 	})
 }
 

@@ -1,6 +1,10 @@
 package codex
 
-import "github.com/ebo/ebo/contracts"
+import (
+	"fmt"
+
+	"github.com/ebo/ebo/contracts"
+)
 
 // tokens are counts as Codex gives them: Input includes what was read from the
 // cache and written to it, and Output includes reasoning.
@@ -27,16 +31,57 @@ func (t tokens) response(model, tier string) contracts.Event {
 
 func (t tokens) sum() int64 { return t.Input.N + t.Output.N }
 
-// meter follows a thread's running total, which is announced again whenever
-// rate limits or the context change, and may start over after a resume.
+func (t tokens) minus(part tokens) tokens {
+	return tokens{t.Input.Minus(part.Input), t.Cached.Minus(part.Cached), t.CacheWrite.Minus(part.CacheWrite), t.Output.Minus(part.Output)}
+}
+
+// snapshot is a thread's running total, and the usage of the response that was last added to it.
+// It is announced again whenever rate limits or the context change, at times after a later one.
+// The total may start over, or go back, after a resume.
+type snapshot struct{ total, last tokens }
+
+// response returns the last response, under a key that each announcement of it has.
+func (s snapshot) response(model, tier string) contracts.Event {
+	e := s.last.configuredResponse(model, tier)
+	e.Key = fmt.Sprint(s.total.Input.N, s.total.Cached.N, s.total.Output.N, s.last.Input.N, s.last.Cached.N, s.last.Output.N)
+	return e
+}
+
+// meter is the latest total.
 type meter int64
 
-// moved reports whether a snapshot tells of a new response. One whose last usage
-// is empty only estimates the size of the context.
-func (m *meter) moved(total, last tokens) bool {
-	if !total.Input.Known || meter(total.sum()) == *m {
+// moved reports whether a snapshot differs from the one before and tells of a response.
+// One whose last usage is empty only estimates the size of the context.
+func (m *meter) moved(s snapshot) bool {
+	if !s.total.Input.Known || meter(s.total.sum()) == *m {
 		return false
 	}
-	*m = meter(total.sum())
-	return last.sum() > 0
+	*m = meter(s.total.sum())
+	return s.last.sum() > 0
+}
+
+// runningTotal watches a thread's own snapshots for responses that have none.
+type runningTotal struct {
+	// Base is what the thread's total began with, as that of its parent or of an earlier file.
+	Base tokens `json:",omitzero"`
+	// Peak is the highest total so far. Skipped is set once it has risen by more than a response.
+	Peak    int64 `json:",omitzero"`
+	Skipped bool  `json:",omitzero"`
+}
+
+// add takes a snapshot, and emits the total if the responses fall short of it.
+// Continued says that the total need not begin at zero.
+func (r *runningTotal) add(s snapshot, continued bool, out sink) {
+	if s.total.sum() <= r.Peak {
+		return
+	}
+	before := s.total.minus(s.last)
+	if r.Peak == 0 && continued {
+		r.Base, r.Peak = before, before.sum()
+	}
+	r.Skipped = r.Skipped || before.sum() > r.Peak
+	r.Peak = s.total.sum()
+	if r.Skipped {
+		out.emit(contracts.Event{Kind: contracts.KindTotal, Usage: s.total.minus(r.Base).usage(), Key: "thread", Revision: r.Peak})
+	}
 }
