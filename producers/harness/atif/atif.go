@@ -15,7 +15,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "atif", Title: "ATIF trajectory", Version: 1,
+	Name: "atif", Title: "ATIF trajectory", Version: 2,
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsFailures: contracts.Partial, contracts.ShowsDiffs: contracts.Partial, contracts.ShowsTokens: contracts.Partial,
 		contracts.ShowsCompactions: contracts.Partial, contracts.ShowsSubagents: contracts.Partial, contracts.ShowsTimes: contracts.Partial,
@@ -110,7 +110,13 @@ func (n *normalizer) session(t *trajectory, out *contracts.Output) contracts.Ses
 
 // read emits a trajectory's steps as the work of the named subagent, or of the main agent.
 func (t *trajectory) read(subagent string, out *contracts.Output) {
-	r := reader{out: out, agent: subagent, model: jsonl.As[agent](t.Agent).Model, embedded: map[string]*trajectory{}}
+	a := jsonl.As[agent](t.Agent)
+	steps := make([]step, len(t.Steps))
+	for i, element := range t.Steps {
+		steps[i] = jsonl.As[step](element)
+	}
+	r := reader{out: out, agent: subagent, model: a.Model, embedded: map[string]*trajectory{}, spent: spendingOf(a.Name, steps)}
+	r.whole = t.Continued == "" && !continuation.MatchString(t.Session) && len(t.Subagents) == 0
 	names := make([]string, len(t.Subagents))
 	for i := range t.Subagents {
 		names[i] = t.Subagents[i].ID
@@ -119,9 +125,9 @@ func (t *trajectory) read(subagent string, out *contracts.Output) {
 		}
 		r.embedded[names[i]] = &t.Subagents[i]
 	}
-	for _, element := range t.Steps {
+	for i, element := range t.Steps {
 		if element != nil {
-			r.step(element)
+			r.step(element, &steps[i])
 		}
 	}
 	for _, name := range names {

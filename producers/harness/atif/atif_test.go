@@ -1,6 +1,8 @@
 package atif
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
@@ -58,6 +60,45 @@ func TestTotalsOnlyStandInForSilentSteps(t *testing.T) {
 	if got := read(t, "", `"steps":[{"source":"agent"}],`+totals).Of(contracts.KindUsage); len(got) != 1 || got[0].Usage != want {
 		t.Errorf("the totals are %+v", got)
 	}
+}
+
+func TestCacheWrites(t *testing.T) {
+	step := func(prompt int, extra string) string {
+		return fmt.Sprintf(`{"source":"agent","metrics":{"prompt_tokens":%d,"cached_tokens":60,"extra":{%s}}}`, prompt, extra)
+	}
+	for name, c := range map[string]struct{ agent, steps, want string }{
+		"inside":                      {"claude-code", step(100, `"cache_creation_input_tokens":30`), "10+30"},
+		"under other names":           {"x", step(100, `"input_cache_creation":30`) + "," + step(101, `"cacheWriteTokens":30`), "10+30 11+30"},
+		"beside, as one step shows":   {"x", step(100, `"cache_write_tokens":30`) + "," + step(64, `"cache_write_tokens":30`), "40+30 4+30"},
+		"beside, as the writer's are": {"opencode", step(100, `"cache_write_tokens":30`), "40+30"},
+		"left out where zero":         {"opencode", step(100, `"cache_write_tokens":30`) + "," + step(64, ""), "40+30 4+0"},
+		"never given":                 {"x", step(100, ""), "40+null"},
+	} {
+		var got []string
+		for _, e := range read(t, "", `"agent":{"name":"`+c.agent+`"},"steps":[`+c.steps+`]`).Of(contracts.KindResponse) {
+			writes, _ := e.Usage.CacheWrite.MarshalJSON()
+			got = append(got, fmt.Sprintf("%d+%s", e.Usage.Input.N, writes))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: input and writes are %v, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestFinalMetricsBeyondTheSteps(t *testing.T) {
+	const (
+		step  = `"steps":[{"source":"agent","metrics":{"prompt_tokens":50,"cost_usd":1,"extra":{"cache_write_tokens":20}}`
+		final = `}],"final_metrics":{"total_prompt_tokens":80,"total_cost_usd":1.5}`
+	)
+	reading := read(t, "", step+final)
+	if totals := reading.Of(contracts.KindTotal); len(totals) != 1 || totals[0].Usage.Input.N != 60 || totals[0].Usage.CacheWrite.N != 20 {
+		t.Errorf("the totals are %+v", totals)
+	}
+	if costs := reading.Of(contracts.KindCost); len(costs) != 2 || *costs[1].Value != 0.5 {
+		t.Errorf("the costs are %+v", costs)
+	}
+	const elsewhere = `,"observation":{"results":[{"subagent_trajectory_ref":[{"session_id":"other"}]}]}`
+	read(t, "", step+elsewhere+final).Expect(t, "cost", contracts.KindTotal, contracts.KindCost)
 }
 
 func TestDispatchWithoutAModelIsNoResponse(t *testing.T) {

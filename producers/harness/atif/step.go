@@ -25,16 +25,8 @@ type step struct {
 	Observation struct {
 		Results []result `json:"results"`
 	} `json:"observation"`
-	Metrics struct {
-		Prompt     contracts.Count `json:"prompt_tokens"`
-		Completion contracts.Count `json:"completion_tokens"`
-		Cached     contracts.Count `json:"cached_tokens"`
-		Cost       float64         `json:"cost_usd"`
-		Extra      struct {
-			CacheWrite contracts.Count `json:"cache_creation_input_tokens"`
-		} `json:"extra"`
-	} `json:"metrics"`
-	Extra struct {
+	Metrics metrics `json:"metrics"`
+	Extra   struct {
 		Context struct {
 			Type string `json:"type"`
 		} `json:"context_management"`
@@ -47,8 +39,11 @@ type reader struct {
 	agent, model string
 	// embedded holds the subagents whose steps are still to be read.
 	embedded map[string]*trajectory
-	// counted and priced are set once a step has given tokens, and a cost.
-	counted, priced bool
+	spent    spending
+	// whole is set while the steps are all the work that the final metrics can take in.
+	whole bool
+	// external is set once a step names a subagent that is in another file.
+	external bool
 
 	current *step
 	key     string
@@ -62,34 +57,35 @@ func (r *reader) emit(e contracts.Event) {
 	r.out.Emit(e)
 }
 
-func (r *reader) step(element jsonl.Raw) {
-	s := jsonl.As[step](element)
+func (r *reader) step(element jsonl.Raw, s *step) {
 	r.out.Element(element)
 	r.out.Type("step/" + s.Source)
 	if s.Copied {
+		r.whole = false
 		return
 	}
 	// Step numbers restart in each file of a session, so only content tells a step saved twice.
-	r.current, r.emitted = &s, 0
+	r.current, r.emitted = s, 0
 	r.key = r.agent + "/" + strconv.FormatUint(xxhash.Sum64(jsonl.Compact(element)), 16)
 	text := s.Message.Text()
 	switch {
 	case s.Source == "user":
 		r.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 	case s.Source == "agent":
-		r.response(&s)
+		r.response(s)
 		r.reply(text)
-		r.calls(&s, text)
+		r.calls(s, text)
 	case s.Source != "system":
 		return
 	case s.Extra.Context.Type == "compaction" || strings.HasPrefix(text, "Performed context summarization"):
 		r.emit(contracts.Event{Kind: contracts.KindCompaction})
 		// The trajectories that it names wrote the summary: nothing was delegated.
+		r.whole = false
 		return
 	default:
 		r.emit(contracts.Event{Kind: contracts.KindInjection, Name: "system", Text: text})
 	}
-	r.delegations(&s)
+	r.delegations(s)
 }
 
 func (r *reader) response(s *step) {
@@ -97,11 +93,8 @@ func (r *reader) response(s *step) {
 		return
 	}
 	m, model := &s.Metrics, cmp.Or(s.Model, r.model)
-	tokens := completion.Tokens{Prompt: m.Prompt, Completion: m.Completion, CacheRead: m.Cached, CacheWrite: m.Extra.CacheWrite}
-	r.counted = r.counted || tokens != completion.Tokens{}
-	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: tokens.Usage()})
+	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: r.spent.usage(m)})
 	if completion.Priced(m.Cost) {
-		r.priced = true
 		r.emit(contracts.Event{Kind: contracts.KindCost, Model: model, Value: &m.Cost})
 	}
 	if len(s.Reasoning) > len(`""`) {
@@ -112,7 +105,7 @@ func (r *reader) response(s *step) {
 func (r *reader) reply(text string) {
 	switch strings.TrimSpace(text) {
 	// A step must have a message, so converters make one up.
-	case "", "[tool call]", "(no assistant text)":
+	case "", "[tool call]", "(tool use)", "(no assistant text)", "(no assistant text in JSON output)":
 	default:
 		r.emit(contracts.Event{Kind: contracts.KindReply, Text: text})
 	}
@@ -124,6 +117,7 @@ func (r *reader) delegations(s *step) {
 		for _, ref := range result.Subagents {
 			child := cmp.Or(ref.ID, ref.Session, ref.Path)
 			children = append(children, child)
+			r.external = r.external || r.embedded[child] == nil
 			r.emit(contracts.Event{Kind: contracts.KindSpawn, Call: result.Call, Child: child})
 		}
 	}
@@ -136,29 +130,5 @@ func (r *reader) embed(name string) {
 	if t := r.embedded[name]; t != nil {
 		delete(r.embedded, name)
 		t.read(name, r.out)
-	}
-}
-
-// totals stands in for steps that say nothing. Beside steps that do, it would count
-// twice: it may take in subagents and earlier files, and does not say if it does.
-func (r *reader) totals(element jsonl.Raw) {
-	r.out.Element(element)
-	r.out.Type("final_metrics")
-	f := jsonl.As[struct {
-		Prompt     contracts.Count `json:"total_prompt_tokens"`
-		Completion contracts.Count `json:"total_completion_tokens"`
-		Cached     contracts.Count `json:"total_cached_tokens"`
-		Cost       float64         `json:"total_cost_usd"`
-	}](element)
-	total := contracts.Event{Agent: r.agent, Model: r.model, Key: r.agent + "/total", Revision: f.Prompt.N + f.Completion.N}
-	// Converters that have no counts sum them up to zero.
-	if usage := total; !r.counted && total.Revision > 0 {
-		usage.Kind, usage.Cumulative = contracts.KindUsage, r.agent == ""
-		usage.Usage = completion.Tokens{Prompt: f.Prompt, Completion: f.Completion, CacheRead: f.Cached}.Usage()
-		r.out.Emit(usage)
-	}
-	if !r.priced && completion.Priced(f.Cost) {
-		total.Kind, total.Value = contracts.KindCost, &f.Cost
-		r.out.Emit(total)
 	}
 }

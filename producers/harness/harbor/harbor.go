@@ -12,7 +12,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "harbor", Title: "Harbor trial", Version: 2,
+	Name: "harbor", Title: "Harbor trial", Version: 3,
 	Channels: []contracts.Channel{{Name: "result", Concludes: true, Capabilities: contracts.Capabilities{
 		contracts.ShowsOutcome: contracts.Available, contracts.ShowsTimes: contracts.Available, contracts.ShowsTokens: contracts.Partial,
 	}}},

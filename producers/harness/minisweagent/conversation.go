@@ -16,9 +16,9 @@ type conversation struct {
 	buckets completion.Buckets
 	time    contracts.Time
 	// open lists the calls of the last response that have no result yet.
-	open            []string
-	calls           int
-	prompted, ended bool
+	open             []string
+	calls, responses int
+	prompted, ended  bool
 }
 
 func (c *conversation) emit(e contracts.Event) {
@@ -45,6 +45,7 @@ func (c *conversation) read(m *message) {
 }
 
 func (c *conversation) response(r *completion.Response) {
+	c.responses++
 	c.emit(contracts.Event{Kind: contracts.KindResponse, NativeID: r.ID, Model: r.Model, Usage: c.buckets.Usage(r.Tokens())})
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 1,
+	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 2,
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsProviderErrors: contracts.Partial,
 		contracts.ShowsDiffs: contracts.Partial,
@@ -73,7 +73,8 @@ type info struct {
 	ending
 	Version string `json:"mini_version"`
 	Stats   struct {
-		Cost float64 `json:"instance_cost"`
+		Cost     float64 `json:"instance_cost"`
+		Requests int     `json:"api_calls"`
 	} `json:"model_stats"`
 	Config struct {
 		Model struct {
@@ -83,6 +84,18 @@ type info struct {
 			Dir string `json:"cwd"`
 		} `json:"environment"`
 	} `json:"config"`
+}
+
+// maxUnrecorded bounds the responses that a run's count of requests can add to those of its messages.
+const maxUnrecorded = 10_000
+
+// answered is the number of requests that got a response. Some versions keep none that they could not parse.
+func (i *info) answered() int {
+	switch i.Status {
+	case "Submitted", "LimitsExceeded", "TimeExceeded", "RepeatedFormatError":
+		return max(i.Stats.Requests, 0)
+	}
+	return max(i.Stats.Requests, 1) - 1 // the last may have ended the run
 }
 
 func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
@@ -116,6 +129,9 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	}
 	out.Element(d.Info)
 	out.Type("info")
+	for range min(i.answered()-c.responses, maxUnrecorded) {
+		c.emit(contracts.Event{Kind: contracts.KindResponse})
+	}
 	if completion.Priced(i.Stats.Cost) {
 		c.emit(contracts.Event{Kind: contracts.KindCost, Value: &i.Stats.Cost})
 	}

@@ -60,3 +60,12 @@ func TestResponsesAPI(t *testing.T) {
 		t.Errorf("the task is %q", task)
 	}
 }
+
+func TestRequestsWithoutAMessageHaveUnknownTokens(t *testing.T) {
+	for status, want := range map[string]int{"Submitted": 3, "APIError": 2} {
+		reading := adaptertest.MustRead(t, New(), "", `{"info":{"exit_status":"`+status+`","model_stats":{"api_calls":3}},"messages":[{"role":"assistant"}]}`)
+		if got := len(reading.Of(contracts.KindResponse)); got != want {
+			t.Errorf("%s: %d responses, want %d", status, got, want)
+		}
+	}
+}

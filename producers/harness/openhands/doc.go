@@ -4,7 +4,7 @@
 //     for each event and the tokens in base_state.json;
 //   - a stream of the same events, one a line;
 //   - the events of OpenHands before the SDK ("V0"), as a saved trajectory, as the
-//     output.jsonl of an evaluation, or as a session folder.
+//     output.jsonl of an evaluation or of the resolver, or as a session folder.
 //
 // It was checked against SDK files from September 2025 to June 2026, and V0 files
 // from January and April 2025 (0.35).

@@ -17,7 +17,7 @@ const (
 )
 
 var harness = &contracts.Harness{
-	Name: "openhands", Title: "OpenHands", Version: 2,
+	Name: "openhands", Title: "OpenHands", Version: 3,
 	// A fork copies events with their ids, and does not name its origin.
 	Channels: []contracts.Channel{
 		{Name: channelFolder, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{
@@ -78,6 +78,9 @@ func (adapter) Recognise(path string, r jsonl.Fields) bool {
 		return isState(r)
 	case r.Has("instance_id", "metadata"):
 		return r.Has("history") && jsonl.As[evaluationSetup](r["metadata"]).Agent != ""
+	case r["issue"].IsObject():
+		// The resolver's instruction and patch come before its history, which may be cut off.
+		return jsonl.As[issue](r["issue"]).Number.Known && (r.Has("history") || r.Has("issue_type", "instruction"))
 	default:
 		return isV0(r)
 	}
@@ -107,6 +110,8 @@ type normalizer struct {
 	Stream string
 	// Spent is the latest total of tokens that a stream gave for each use of a model.
 	Spent map[string]int64
+	// ACP names the use of a model that is another agent's, where the state has said so.
+	ACP string `json:",omitzero"`
 	// Ended is set from an outcome until the next prompt or call.
 	Ended bool
 	// Located is set once the working directory is known, as commands go on to change it.
@@ -129,7 +134,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 			return err
 		}
 		if len(history) > 0 {
-			if first := jsonl.As[jsonl.Fields](history[0]); first.Has("kind") || first.Has("instance_id") {
+			if first := jsonl.As[jsonl.Fields](history[0]); first.Has("kind") || first.Has("instance_id") || first.Has("issue") {
 				return nil // lines that someone joined, which come again one by one
 			}
 		}
@@ -144,7 +149,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	case r.Kind != "":
 		n.event(&r.event, out)
 	case r.Action.IsString() || r.Observation.IsString():
-		n.looseV0(jsonl.As[v0Event](value), out)
+		n.looseV0(v0EventOf(value), out)
 	case r.History != nil || r.Instance != nil:
 		r.readRun(r.Error, out)
 	case r.Agent.Kind != "":

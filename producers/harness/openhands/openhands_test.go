@@ -1,6 +1,7 @@
 package openhands
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -24,6 +25,8 @@ func TestRecognise(t *testing.T) {
 		`{"instance_id":"a","metadata":{"agent_class":"A"},"history":[{"cut`:               true,
 		`{"id":"a","timestamp":"t","source":"app","kind":"ClickEvent"}`:                    false,
 		`{"id":"a","agent":{"kind":"Agent"}}`:                                              false,
+		`{"issue":{"number":3},"issue_type":"pr","instruction":"cut`:                       true,
+		`{"issue":{"title":"x"},"history":[]}`:                                             false,
 		`{"action":"run","args":{}}`:                                                       false,
 		`{"instance_id":"a","metadata":{},"history":[]}`:                                   false,
 	} {
@@ -134,5 +137,25 @@ func TestEvaluationThatBrokeIsNoVerdict(t *testing.T) {
 	labels := read(t, `{"instance_id":7,"history":[],"test_result":{"report":{"resolved":false,"error_eval":true}}}`).Labels()
 	if labels["task"] != "7" || labels["verified"] != "" {
 		t.Errorf("the labels are %v", labels)
+	}
+}
+
+func TestResolverWritesEventsFlat(t *testing.T) {
+	reading := read(t, strings.ReplaceAll(`{"issue":{"owner":"o","repo":"r","number":3},"history":[
+		{"content":"Fix it.","wait_for_response":false,"action":"message"},
+		{"command":"make test","thought":"","action":"run"},{"content":"no","command":"make test","metadata":{"exit_code":2},"observation":"run"},
+		{"content":"bad arguments","observation":"error"},
+		{"content":"Which file?","wait_for_response":true,"action":"message"}],
+		"metrics":{"accumulated_cost":0.5,"accumulated_token_usage":{"prompt_tokens":9},"costs":[{"model":"m","cost":0.5}]},"success":true}`, "\n", ""))
+	reading.Expect(t, `
+		prompt
+		call call shell make test
+		result call failed
+		reply
+		outcome completed
+		usage
+		cost`, contracts.KindPrompt, contracts.KindCall, contracts.KindResult, contracts.KindReply, contracts.KindOutcome, contracts.KindUsage, contracts.KindCost)
+	if got := fmt.Sprint(reading.Labels(), reading.Records[0].Session.Model); got != "map[resolver_success:true task:o/r#3]m" {
+		t.Errorf("the labels and the model are %s", got)
 	}
 }

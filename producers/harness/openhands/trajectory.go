@@ -2,7 +2,6 @@ package openhands
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/jsonl"
@@ -51,7 +50,7 @@ func (t *trajectory) read(history []jsonl.Raw, listed []spending) {
 	var run []completion.Tokens
 	events := make([]v0Event, len(elements))
 	for i, element := range elements {
-		events[i] = jsonl.As[v0Event](element)
+		events[i] = v0EventOf(element)
 		run = append(run, events[i].ToolCall.Response.Tokens())
 	}
 	for _, r := range listed {
@@ -84,70 +83,5 @@ func (t *trajectory) response(e *v0Event, w emitter) {
 		if completion.Priced(m.Cost) {
 			w.emit(contracts.Event{Kind: contracts.KindCost, Value: &m.Cost, Key: "total", Revision: m.spent()})
 		}
-	}
-}
-
-// evaluation is one line of output.jsonl: a whole run on one task.
-type evaluation struct {
-	Instance   jsonl.Raw   `json:"instance_id"`
-	Setup      jsonl.Raw   `json:"metadata"`
-	History    []jsonl.Raw `json:"history"`
-	Metrics    jsonl.Raw   `json:"metrics"`
-	Report     report      `json:"report"`
-	TestResult struct {
-		Report report `json:"report"`
-	} `json:"test_result"`
-}
-
-type evaluationSetup struct {
-	Agent   string `json:"agent_class"`
-	Dataset string `json:"dataset"`
-	LLM     struct {
-		Model string `json:"model"`
-	} `json:"llm_config"`
-}
-
-// report is what SWE-bench's scripts add once they have run the tests.
-type report struct {
-	Resolved   jsonl.Raw `json:"resolved"`
-	EvalFailed bool      `json:"error_eval"`
-}
-
-func (r report) verdict() string {
-	if text := string(r.Resolved); !r.EvalFailed && (text == "true" || text == "false") {
-		return text
-	}
-	return ""
-}
-
-func (v *evaluation) readRun(failure jsonl.Raw, out *contracts.Output) {
-	setup, m := jsonl.As[evaluationSetup](v.Setup), jsonl.As[metrics](v.Metrics)
-	t := newTrajectory(new(v0Progress), contracts.Session{ID: out.ContentKey(), Model: setup.LLM.Model}, out)
-	w := emitter{Output: out}
-	if v.Instance != nil {
-		out.Element(v.Instance)
-		out.Type("evaluation/instance_id")
-		// Some benchmarks number their tasks.
-		out.Label("task", cmp.Or(v.Instance.String(), string(v.Instance)))
-		out.Label("dataset", setup.Dataset)
-		out.Label("verified", cmp.Or(v.Report.verdict(), v.TestResult.Report.verdict()))
-	}
-	t.read(v.History, m.Responses)
-	if v.Metrics != nil {
-		out.Element(v.Metrics)
-		out.Type("evaluation/metrics")
-		for _, r := range m.Responses {
-			if !t.seen[r.Response] {
-				w.emit(contracts.Event{Kind: contracts.KindResponse, Model: r.Model, Usage: t.buckets.Usage(r.Tokens)})
-			}
-		}
-		if completion.Priced(m.Cost) {
-			w.emit(contracts.Event{Kind: contracts.KindCost, Value: &m.Cost, Key: "total", Revision: math.MaxInt64})
-		}
-	}
-	if reason := failure.String(); reason != "" {
-		out.Element(failure)
-		out.Type("evaluation/error")
-		t.end(w, v0Failure(reason))
 	}
 }

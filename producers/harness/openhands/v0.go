@@ -28,13 +28,32 @@ type v0Event struct {
 	Observation string    `json:"observation"`
 	Cause       jsonl.Raw `json:"cause"`
 	Content     jsonl.Raw `json:"content"`
-	Extras      struct {
-		shell
-		State  string `json:"agent_state"`
-		Reason string `json:"reason"`
-		// An editor's output was here in early 2025, when content held a diff.
-		Formatted jsonl.Raw `json:"formatted_output_and_error"`
-	} `json:"extras"`
+	Extras      *v0Extras `json:"extras"`
+}
+
+type v0Extras struct {
+	shell
+	State  string `json:"agent_state"`
+	Reason string `json:"reason"`
+	// An editor's output was here in early 2025, when content held a diff.
+	Formatted jsonl.Raw `json:"formatted_output_and_error"`
+}
+
+// v0EventOf decodes an element of a history. The resolver writes an event's own fields
+// in place of args and extras, and leaves out its id, time and source.
+func v0EventOf(element jsonl.Raw) v0Event {
+	e := jsonl.As[v0Event](element)
+	switch {
+	case e.Action != "" && e.Args == nil:
+		e.Args = element
+		// Only the agent's messages wait for an answer.
+		if e.Source == "" && e.Action == "message" && !jsonl.As[v0Args](element).Wait {
+			e.Source = "user"
+		}
+	case e.Observation != "" && e.Extras == nil:
+		e.Extras = new(jsonl.As[v0Extras](element))
+	}
+	return e
 }
 
 type v0Args struct {
@@ -51,6 +70,8 @@ type v0Args struct {
 type v0Progress struct {
 	Working bool
 	Located bool
+	// Awaiting is set from a call until its result.
+	Awaiting bool `json:",omitzero"`
 	// Delegation is the call whose subagent is at work. Its events are among the parent's, unmarked.
 	Delegation string
 }
@@ -109,7 +130,7 @@ func (t *trajectory) call(e *v0Event, args *v0Args, w emitter) {
 		w.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: id, Tool: tool})
 		return
 	}
-	t.Working = true
+	t.Working, t.Awaiting = true, true
 	t.response(e, w)
 	// What the model wrote is preferred, as args holds its thought too, and for a time held an edit as Python.
 	input := e.ToolCall.Response.Arguments(e.ToolCall.ID)
@@ -145,7 +166,7 @@ func (t *trajectory) observation(e *v0Event, w emitter) {
 		t.stateChange(e, w)
 		return
 	case "error", "loop_detection":
-		if e.Cause == nil && e.ID != nil {
+		if e.Cause == nil && (e.ID != nil || !t.Awaiting) {
 			// A response that could not be parsed never became a call.
 			w.say(contracts.KindNotice, e.Observation, text)
 			return
@@ -171,6 +192,7 @@ func (t *trajectory) observation(e *v0Event, w emitter) {
 		return
 	}
 	if e.Source != "user" || result.Status == contracts.StatusDenied {
+		t.Awaiting = false
 		w.emit(result)
 	}
 }

@@ -65,7 +65,7 @@ func (r *Response) Arguments(call string) jsonl.Raw {
 	return nil
 }
 
-// Tokens are counts that overlap: Prompt takes in CacheRead, and may take in CacheWrite.
+// Tokens are counts that may overlap: Prompt usually takes in CacheRead, and may take in CacheWrite.
 type Tokens struct {
 	Prompt     contracts.Count `json:"prompt_tokens"`
 	Completion contracts.Count `json:"completion_tokens"`
@@ -73,27 +73,49 @@ type Tokens struct {
 	CacheWrite contracts.Count `json:"cache_write_tokens"`
 }
 
+// Minus takes the counts of a part out of t.
+func (t Tokens) Minus(part Tokens) Tokens {
+	return Tokens{
+		Prompt: t.Prompt.Minus(part.Prompt), Completion: t.Completion.Minus(part.Completion),
+		CacheRead: t.CacheRead.Minus(part.CacheRead), CacheWrite: t.CacheWrite.Minus(part.CacheWrite),
+	}
+}
+
+// Plus adds up what is known of both.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{
+		Prompt: t.Prompt.Plus(other.Prompt), Completion: t.Completion.Plus(other.Completion),
+		CacheRead: t.CacheRead.Plus(other.CacheRead), CacheWrite: t.CacheWrite.Plus(other.CacheWrite),
+	}
+}
+
 // Buckets turns the counts of one run into disjoint buckets.
 //
-// Whether the prompt takes in cache writes changed between versions of LiteLLM,
-// and no field says which. A single response whose writes do not fit into its
-// prompt shows that they are apart in the whole run.
-type Buckets struct{ writesApart bool }
+// Whether the prompt takes in cache writes differs between writers and between
+// versions of LiteLLM, and no field says which. A single response whose writes do not
+// fit into its prompt shows that they are apart in the whole run. So it is with reads.
+type Buckets struct{ ReadsApart, WritesApart bool }
 
 // BucketsFor looks at all that is known of a run's responses.
 func BucketsFor(run ...Tokens) Buckets {
-	return Buckets{writesApart: slices.ContainsFunc(run, Tokens.writesApart)}
+	return Buckets{ReadsApart: slices.ContainsFunc(run, Tokens.readsApart), WritesApart: slices.ContainsFunc(run, Tokens.writesApart)}
 }
+
+func (t Tokens) readsApart() bool { return t.Prompt.Known && t.Prompt.N < t.CacheRead.N }
 
 func (t Tokens) writesApart() bool { return t.Prompt.Minus(t.CacheRead).N < t.CacheWrite.N }
 
 // Usage converts the counts of one response, or a total.
 func (b Buckets) Usage(t Tokens) contracts.Usage {
-	input := t.Prompt.Minus(t.CacheRead)
-	if !b.writesApart && !t.writesApart() {
-		input = input.Minus(t.CacheWrite)
+	u := contracts.Usage{Input: t.Prompt, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite, Output: t.Completion}
+	if b.ReadsApart || t.readsApart() {
+		return u
 	}
-	return contracts.Usage{Input: input, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite, Output: t.Completion}
+	u.Input = u.Input.Minus(t.CacheRead)
+	if !b.WritesApart && !t.writesApart() {
+		u.Input = u.Input.Minus(t.CacheWrite)
+	}
+	return u
 }
 
 // Usage converts counts of whose run nothing else is known.
