@@ -33,6 +33,8 @@ type rollout struct {
 	Total  runningTotal `json:",omitzero"`
 	// Continued is set if the running total may take in work that is not this file's own.
 	Continued bool `json:",omitzero"`
+	// NoWrites is set while a count of zero cache writes is only what a migration filled in.
+	NoWrites bool `json:",omitzero"`
 	// Recorded is set by the first token_usage_record, which token_count repeats.
 	Recorded bool `json:",omitzero"`
 	// Forked lasts until the first response of a file that continues another. Usage that comes in that time is the other's.
@@ -113,6 +115,7 @@ func (n *rollout) header(p *payload, out sink) {
 	}
 	if n.ID == "" {
 		n.ID, n.Created, n.History = p.ID, out.time, historyOf(p, out.time)
+		n.NoWrites = p.HistoryMode == "paginated" && predatesCacheWrites(p.CLIVersion)
 		n.Continued = p.ForkOf != "" || p.HistoryBase != nil
 		n.Forked = n.Continued || p.HistoryStart > 0
 		out.emit(contracts.Event{Kind: contracts.KindStart})
@@ -198,26 +201,6 @@ func (n *rollout) event(p *payload, out sink) {
 func (n *rollout) endTurn() {
 	n.Keys.enter("")
 	n.Imported = false
-}
-
-func (n *rollout) tokenCount(s snapshot, out sink) {
-	if !n.Tokens.moved(s) {
-		return
-	}
-	if n.Forked && !out.inherited {
-		n.Continued = n.Continued || !out.undated
-		return
-	}
-	if !n.Recorded {
-		out.emit(s.response(n.Model, n.Tier))
-	}
-	if out.inherited || out.imported {
-		return
-	}
-	if out.undated && n.Total.Peak == 0 && s.total != s.last {
-		out.Gap("Codex's migration dropped a subagent's records from before its last compaction")
-	}
-	n.Total.add(s, n.Continued, out)
 }
 
 func (n *rollout) complete(p *payload, out sink) {

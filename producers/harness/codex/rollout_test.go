@@ -3,6 +3,7 @@ package codex_test
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
@@ -84,6 +85,16 @@ func TestMigratedSubagent(t *testing.T) {
 		"resumed since":               {numbered(forked, turn(oldTurn), old, old, old, own), []string{"reply own"}},
 		"cut down to its last turn":   {numbered(fresh, turn(newTurn), own, tokenCount(50, 5)), []string{"reply own", "response 5", "total 50"}},
 	})
+}
+
+func TestMigrationDoesNotMakeCacheWritesKnown(t *testing.T) {
+	zero := strings.ReplaceAll(tokenCount(5, 5), `"output_tokens"`, `"cache_write_input_tokens":0,"output_tokens"`)
+	for version, want := range map[string]bool{"0.144.3": false, "0.145.0-alpha.18": true} {
+		reading := read(t, "", header(threadID, `,"history_mode":"paginated","cli_version":"`+version+`"`), zero)
+		if got := reading.Of(contracts.KindResponse)[0].Usage.CacheWrite.Known; got != want {
+			t.Errorf("in a file of %s, cache writes are known: %t", version, got)
+		}
+	}
 }
 
 func TestMigrationCountsNothingAgain(t *testing.T) {

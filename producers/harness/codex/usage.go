@@ -85,3 +85,35 @@ func (r *runningTotal) add(s snapshot, continued bool, out sink) {
 		out.emit(contracts.Event{Kind: contracts.KindTotal, Usage: s.total.minus(r.Base).usage(), Key: "thread", Revision: r.Peak})
 	}
 }
+
+// predatesCacheWrites reports whether a version of Codex is older than 0.145, the first to count cache writes.
+func predatesCacheWrites(version string) bool {
+	var minor int
+	_, err := fmt.Sscanf(version, "0.%d", &minor)
+	return err == nil && minor < 145
+}
+
+// tokenCount reads a rollout's snapshot.
+func (n *rollout) tokenCount(s snapshot, out sink) {
+	if !n.Tokens.moved(s) {
+		return
+	}
+	n.NoWrites = n.NoWrites && s.total.CacheWrite.N == 0
+	if n.NoWrites {
+		s.total.CacheWrite, s.last.CacheWrite = contracts.Count{}, contracts.Count{}
+	}
+	if n.Forked && !out.inherited {
+		n.Continued = n.Continued || !out.undated
+		return
+	}
+	if !n.Recorded {
+		out.emit(s.response(n.Model, n.Tier))
+	}
+	if out.inherited || out.imported {
+		return
+	}
+	if out.undated && n.Total.Peak == 0 && s.total != s.last {
+		out.Gap("Codex's migration dropped a subagent's records from before its last compaction")
+	}
+	n.Total.add(s, n.Continued, out)
+}
