@@ -39,16 +39,21 @@ type Shorthand interface {
 
 // Load is [Parse] for the file at a path.
 func Load(path string, into any, check func(Faults)) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	data, err := Read(path)
 	if err != nil {
 		return err
 	}
 	return Parse(path, data, into, check)
+}
+
+// Read returns a file's bytes, or as many as [Parse] needs to refuse one that is too large.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 // Parse fills what into points at, and then has check, unless nil, add the faults

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -38,7 +37,7 @@ type Policy interface {
 	Judge(Call) Verdict
 }
 
-// Rule gives its effect to the calls of some tools. With Commands or Paths, it holds only for those.
+// Rule gives its effect to the calls of some tools. With Commands, Paths or Writes, it holds only for those.
 //
 // A rule that allows holds only for what surely matches, and one that blocks or asks for approval
 // holds for all that might.
@@ -52,25 +51,34 @@ type Rule struct {
 	// Paths match the arguments file_path, notebook_path and path, and the files of a command, such as "src/**".
 	Paths  []string `json:"paths"`
 	Reason string   `json:"reason"`
+
+	// Writes is like Paths, but leaves out what a command is known only to read. It is not for a rule that allows.
+	Writes []string `json:"writes"`
+	// Except leaves some uses of Commands to later rules, such as "git clean -n". It is not for a rule that allows.
+	Except []string `json:"except"`
+	// ExceptPaths does so for a command of which each operand is among these files.
+	ExceptPaths []string `json:"exceptPaths"`
 }
 
 // Rules is a policy of ordered rules. The first that matches wins, and without one the call is blocked.
 // Each command of a line of shell is judged by itself, and the strictest verdict is the call's.
 type Rules struct {
-	root  string
+	// roots has the policy's own first.
+	roots []string
 	rules []rule
 }
 
 type rule struct {
 	Rule
-	commands []acts.Command
-	files    []acts.Files
+	commands      []acts.Command
+	files, writes []acts.Files
+	except        acts.Exceptions
 }
 
 // NewRules returns a policy whose relative paths start from the folder root.
 func NewRules(root string, rules ...Rule) (_ *Rules, err error) {
-	r := &Rules{}
-	r.root, err = filepath.Abs(root)
+	root, err = filepath.Abs(root)
+	r := &Rules{roots: []string{root}}
 	r.compile(rules, func(field, format string, v ...any) {
 		err = errors.Join(err, fmt.Errorf("%s: %s", field, fmt.Sprintf(format, v...)))
 	})
@@ -82,28 +90,64 @@ func NewRules(root string, rules ...Rule) (_ *Rules, err error) {
 
 // LoadRules is like [NewRules], for a JSON or YAML file that holds {"rules": […]}.
 func LoadRules(root, file string) (*Rules, error) {
+	text, err := config.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRules(root, file, text)
+}
+
+// ParseRules is like [LoadRules], for the text of the named file.
+func ParseRules(root, file string, text []byte) (*Rules, error) {
 	var policy struct {
 		Rules []Rule `json:"rules"`
 	}
 	r, err := NewRules(root)
-	if err == nil {
-		err = config.Load(file, &policy, func(f config.Faults) {
-			if !f.Given("rules") {
-				f.Add("rules", "is required")
-			}
-			for i := range policy.Rules {
-				// A list that is left blank must not make a rule hold for everything.
-				if rule, in := &policy.Rules[i], f.In("rules[%d]", i); rule.Commands == nil && rule.Paths == nil && (in.Given("commands") || in.Given("paths")) {
-					rule.Commands = []string{}
-				}
-			}
-			r.compile(policy.Rules, f.Add)
-		})
+	if err != nil {
+		return nil, err
 	}
+	err = config.Parse(file, text, &policy, func(f config.Faults) {
+		if !f.Given("rules") {
+			f.Add("rules", "is required")
+		}
+		for i := range policy.Rules {
+			// A list that is left blank must not make a rule hold for everything.
+			rule, in := &policy.Rules[i], f.In("rules[%d]", i)
+			if rule.lists() == 0 && slices.ContainsFunc([]string{"commands", "paths", "writes"}, in.Given) {
+				rule.Commands = []string{}
+			}
+		}
+		r.compile(policy.Rules, f.Add)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// lists counts those of Commands, Paths and Writes that are set.
+func (r Rule) lists() (n int) {
+	for _, list := range [][]string{r.Commands, r.Paths, r.Writes} {
+		if list != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// List returns the rules in order.
+func (r *Rules) List() []Rule {
+	all := make([]Rule, len(r.rules))
+	for i, rule := range r.rules {
+		all[i] = rule.Rule
+	}
+	return all
+}
+
+// WithRoot returns the policy with a further absolute folder that its relative paths start
+// from, such as the same folder in a linked worktree.
+func (r *Rules) WithRoot(root string) *Rules {
+	return &Rules{roots: append(slices.Clip(r.roots), root), rules: r.rules}
 }
 
 func (r *Rules) compile(rules []Rule, fault func(field, format string, v ...any)) {
@@ -123,13 +167,21 @@ func (r *Rules) compile(rules []Rule, fault func(field, format string, v ...any)
 			fault(at+"reason", "must tell the agent why, in up to %d bytes", maxReason)
 		case len(c.Tools) == 0:
 			fault(at+"toolIds", `must name a tool, or "*" for all`)
-		case c.Commands != nil && c.Paths != nil:
-			fault(at+"paths", "a rule has commands or paths; write two rules for both")
-		case (c.Commands != nil || c.Paths != nil) && len(c.Commands)+len(c.Paths) == 0:
-			fault(at[:len(at)-1], "has an empty list of commands or paths; leave that out to mean all")
+		case c.lists() > 1:
+			fault(at[:len(at)-1], "a rule has commands or paths or writes; write a rule for each")
+		case c.lists() == 1 && len(c.Commands)+len(c.Paths)+len(c.Writes) == 0:
+			fault(at[:len(at)-1], "has an empty list of commands, paths or writes; leave that out to mean all")
+		case c.Effect == Allow && len(c.Writes)+len(c.Except)+len(c.ExceptPaths) > 0:
+			fault(at+"effect", "writes, except and exceptPaths are for a rule that blocks or asks for approval")
+		case c.Commands == nil && len(c.Except)+len(c.ExceptPaths) > 0:
+			fault(at[:len(at)-1], "has exceptions, and no commands that they are exceptions to")
 		}
 		compileEach(at+"toolIds", c.Tools, fault, func(tool string) (bool, error) { return path.Match(tool, "") })
-		c.commands, c.files = compileEach(at+"commands", c.Commands, fault, acts.ParseCommand), compileEach(at+"paths", c.Paths, fault, acts.ParseFiles)
+		c.commands = compileEach(at+"commands", c.Commands, fault, acts.ParseCommand)
+		c.files = compileEach(at+"paths", c.Paths, fault, acts.ParseFiles)
+		c.writes = compileEach(at+"writes", c.Writes, fault, acts.ParseFiles)
+		c.except.Commands = compileEach(at+"except", c.Except, fault, acts.ParseCommand)
+		c.except.Operands = compileEach(at+"exceptPaths", c.ExceptPaths, fault, acts.ParseFiles)
 		r.rules = append(r.rules, c)
 	}
 }
@@ -146,41 +198,4 @@ func compileEach[T any](field string, patterns []string, fault func(field, forma
 		}
 	}
 	return all
-}
-
-var strictness = []guarded.Effect{Allow, Approve, Block}
-
-// Judge returns the verdict on a call.
-func (r *Rules) Judge(call Call) (verdict Verdict) {
-	all, unreadable := acts.Of(call.Arguments)
-	dir, err := filepath.Abs(cmp.Or(call.Dir, r.root))
-	if err = cmp.Or(unreadable, err); err != nil {
-		return Verdict{Effect: Block, Rule: DefaultDeny, Reason: fmt.Sprintf("The call cannot be judged: %v.", err)}
-	}
-	for _, act := range all {
-		if v := r.judge(call.Tool, act, acts.Place{Root: r.root, Dir: dir}); slices.Index(strictness, v.Effect) > slices.Index(strictness, verdict.Effect) {
-			verdict = v
-		}
-	}
-	return verdict
-}
-
-func (r *Rules) judge(tool string, act acts.Act, at acts.Place) Verdict {
-	for _, rule := range r.rules {
-		if !slices.ContainsFunc(rule.Tools, func(pattern string) bool { ok, _ := path.Match(pattern, tool); return ok || pattern == "*" }) {
-			continue
-		}
-		verdict, sure := Verdict{Effect: rule.Effect, Rule: rule.ID, Reason: rule.Reason}, rule.Effect == Allow
-		if len(rule.commands)+len(rule.files) == 0 {
-			return verdict
-		}
-		if slices.ContainsFunc(rule.commands, func(c acts.Command) bool { return sure && c.Is(act) || !sure && c.MayBe(act) }) ||
-			slices.ContainsFunc(rule.files, func(f acts.Files) bool { return sure && f.Is(act, at) || !sure && f.MayBe(act, at) }) {
-			if act.Opaque {
-				verdict.Reason += " The command cannot be read, so it could be one of those; write it more plainly."
-			}
-			return verdict
-		}
-	}
-	return Verdict{Effect: Block, Rule: DefaultDeny, Reason: "No rule allows this call."}
 }

@@ -43,30 +43,88 @@ func ParseFiles(text string) (f Files, err error) {
 	return f, nil
 }
 
-// Place is where a call is made. Both of its folders are absolute.
-type Place struct{ Root, Dir string }
+// Place has the folders that relative patterns start from, for one call.
+type Place struct {
+	roots []string
+	// resolved remembers where links lead.
+	resolved map[string]string
+}
+
+// NewPlace returns a place with some absolute roots.
+func NewPlace(roots []string) *Place { return &Place{roots, map[string]string{}} }
+
+func (p *Place) resolve(path string) string {
+	if _, known := p.resolved[path]; !known {
+		p.resolved[path] = resolve(path, maxSteps)
+	}
+	return p.resolved[path]
+}
 
 // Is reports whether an act is surely about one of these files, wherever its links lead.
-func (f Files) Is(a Act, at Place) bool {
-	return a.Path != "" && !strings.Contains(a.Path, hole) && f.holds(f.exact, resolve(at.Root, maxSteps), resolve(at.join(a.Path), maxSteps))
+func (f Files) Is(a Act, at *Place) bool {
+	return a.path != "" && f.surelyHas(a.withMatches(a.path), a, at)
+}
+
+// surelyHasOperand reports whether a command's operand is one of these files. An absolute
+// pattern that takes in the root, as /tmp/** may, says nothing of what is near the project.
+func (f Files) surelyHasOperand(operand string, a Act, at *Place) bool {
+	if f.absolute && slices.ContainsFunc(at.roots, func(root string) bool { return f.holds(f.exact, root, at.resolve(root)) }) {
+		return false
+	}
+	names := a.withMatches(operand)
+	if dir, base := filepath.Split(operand); strings.Trim(base, "*") == "" {
+		names = append(names, dir+".") // all that is in a folder counts as the folder
+	}
+	return f.surelyHas(names, a, at)
+}
+
+func (f Files) surelyHas(names []string, a Act, at *Place) bool {
+	for _, name := range names {
+		for _, path := range joinEach(a.dirs, name) {
+			inside := func(root string) bool { return f.holds(f.exact, at.resolve(root), at.resolve(path)) }
+			if strings.Contains(path, hole) || !slices.ContainsFunc(at.roots, inside) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // MayBe reports whether an act names one of these files, by itself or among a command's words,
 // before or after its links are followed, and in any letter case.
-func (f Files) MayBe(a Act, at Place) bool {
-	root := resolve(at.Root, maxSteps)
-	return a.Opaque || slices.ContainsFunc(a.names(), func(name string) bool {
-		return f.holds(f.anyCase, at.Root, filepath.Clean(at.join(name))) || f.holds(f.anyCase, root, resolve(at.join(name), maxSteps))
-	})
+func (f Files) MayBe(a Act, at *Place) bool {
+	return a.Opaque || f.mayHave(append(withoutExcluded(a.words), a.path), a, at)
 }
 
-// names returns what in an act could be a file: a word, or its value as in --file=NAME. An
-// unknown part may be empty, as in .env*, or be the home folder, as in $HOME/.ssh.
-func (a Act) names() (all []string) {
-	for _, word := range append([]string{a.Path}, a.Words...) {
+// MayChange is like [Files.MayBe], but leaves out the files that an act is known only to read.
+func (f Files) MayChange(a Act, at *Place) bool { return a.Opaque || f.mayHave(a.written(), a, at) }
+
+func (f Files) mayHave(words []string, a Act, at *Place) bool {
+	for _, name := range a.names(words) {
+		for _, path := range joinEach(a.dirs, name) {
+			for _, root := range at.roots {
+				if f.holds(f.anyCase, root, filepath.Clean(path)) || f.holds(f.anyCase, at.resolve(root), at.resolve(path)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (a Act) withMatches(word string) []string { return append([]string{word}, a.matches[word]...) }
+
+// wildcards removes what may stand for nothing.
+var wildcards = strings.NewReplacer(hole, "", "*", "")
+
+// names returns what in some words could be a file: a word, what its wildcards match, or its value as
+// in --file=NAME. An unknown part may be empty, as in .env*, or be the home folder, as in $DIR/.ssh.
+func (a Act) names(words []string) (all []string) {
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
+		all = append(all, a.matches[word]...)
 		_, value, _ := strings.Cut(word, "=")
 		for _, name := range []string{word, value} {
-			all = append(all, name, strings.ReplaceAll(name, hole, ""))
+			all = append(all, name, wildcards.Replace(name))
 			if rest, unknown := strings.CutPrefix(name, hole+"/"); unknown {
 				all = append(all, "~/"+rest, rest)
 			}
@@ -88,11 +146,19 @@ func (f Files) holds(expression *regexp.Regexp, root, path string) bool {
 }
 
 // join does not clean the path, as .. after a link is not the folder that holds the link.
-func (p Place) join(name string) string {
+func join(dir, name string) string {
 	if name = atHome(name); filepath.IsAbs(name) {
 		return name
 	}
-	return p.Dir + string(filepath.Separator) + name
+	return dir + string(filepath.Separator) + name
+}
+
+func joinEach(dirs []string, name string) []string {
+	paths := make([]string, len(dirs))
+	for i, dir := range dirs {
+		paths[i] = join(dir, name)
+	}
+	return paths
 }
 
 func atHome(name string) string {
@@ -112,7 +178,7 @@ func resolve(path string, steps int) string {
 		return filepath.Clean(path)
 	}
 	if target, err := os.Readlink(path); err == nil {
-		return resolve(Place{Dir: dir}.join(target), steps-1)
+		return resolve(join(dir, target), steps-1)
 	}
 	return filepath.Join(resolve(dir, steps-1), name)
 }

@@ -1,0 +1,89 @@
+package acts
+
+import (
+	"slices"
+	"strings"
+)
+
+var shells = strings.Fields("ash bash csh dash fish ksh mksh sh shell tcsh zsh")
+
+// origin is where a command takes a script from.
+type origin int
+
+const (
+	nowhere origin = iota
+	fromArgument
+	fromInput
+)
+
+// scriptOf returns the script that a command hands to a shell, other than as a file.
+func scriptOf(r run) (string, origin) {
+	operands := r.operands()
+	switch {
+	case slices.Contains(shells, r.program) && (r.guessed || r.program != "shell"):
+		return scriptOfShell(r.args)
+	case (r.program == "source" || r.program == ".") && len(operands) > 0:
+		if isInput(operands[0]) {
+			return "", fromInput
+		}
+	case r.program == "trap" && len(operands) > 1:
+		return operands[0], fromArgument
+	case r.program == "watch" || r.program == "parallel":
+		if i := slices.IndexFunc(operands, func(word string) bool { return strings.Contains(word, " ") }); i >= 0 {
+			return operands[i], fromArgument
+		}
+	case r.program == "su" || r.program == "script" || r.program == "flock":
+		return valueOf(r.args, 'c', "--command")
+	case r.program == "env":
+		return valueOf(r.args, 'S', "--split-string")
+	case r.program == "git":
+		return scriptOfGit(r)
+	}
+	return "", nowhere
+}
+
+func scriptOfShell(args []string) (string, origin) {
+	command, input := false, false
+	for len(args) > 0 && (isOption(args[0]) || strings.HasPrefix(args[0], "+")) {
+		option := args[0]
+		args = args[1:]
+		if option == "--version" || option == "--help" {
+			return "", nowhere
+		}
+		command = command || hasFlag(option, 'c')
+		input = input || hasFlag(option, 's')
+		if option == "--rcfile" || option == "--init-file" || !strings.HasPrefix(option, "--") && strings.ContainsAny(option, "oO") {
+			args = args[min(1, len(args)):]
+		}
+	}
+	switch {
+	case command && len(args) > 0:
+		return args[0], fromArgument
+	case input || len(args) == 0 || isInput(args[0]):
+		return "", fromInput
+	case isStream(args[0]):
+		return hole, fromArgument
+	}
+	return "", nowhere
+}
+
+func isInput(file string) bool {
+	return slices.Contains([]string{"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"}, file)
+}
+
+// isStream reports whether a file is what another command prints.
+func isStream(file string) bool { return strings.HasPrefix(file, "/dev/fd/") }
+
+// valueOf returns the value of an option that takes a script.
+func valueOf(args []string, short rune, long string) (string, origin) {
+	for i, word := range args {
+		if value, ok := strings.CutPrefix(word, long+"="); ok {
+			return value, fromArgument
+		}
+		last := hasFlag(word, short) && strings.HasSuffix(word, string(short))
+		if (word == long || last) && i+1 < len(args) {
+			return args[i+1], fromArgument
+		}
+	}
+	return "", nowhere
+}

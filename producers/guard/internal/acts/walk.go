@@ -1,0 +1,259 @@
+package acts
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	maxScript  = 1 << 20
+	maxNesting = 4
+	// maxOpenings bounds how deeply the parser could recurse.
+	maxOpenings = 20_000
+)
+
+// walker collects the acts of a script, in the order in which the shell would come to them.
+type walker struct {
+	acts []Act
+	state
+	// entered holds the folders that the last statement has led to, if it was a cd that succeeded.
+	entered []string
+	nesting int
+	// listed counts the folders and files that wildcards have been tried on.
+	listed int
+}
+
+func newWalker(dir string) *walker {
+	return &walker{state: state{dirs: []string{dir}, variables: inherited()}}
+}
+
+func (w *walker) add(act Act) {
+	act.dirs = w.dirs
+	w.acts = append(w.acts, act)
+}
+
+func (w *walker) opaque() { w.add(Act{Opaque: true}) }
+
+func (w *walker) script(text string) {
+	if w.nesting > maxNesting || len(text) > maxScript || strings.Count(text, "(")+strings.Count(text, "{") > maxOpenings {
+		w.opaque()
+		return
+	}
+	if w.nesting > 0 {
+		text = strings.ReplaceAll(text, hole, "${_}")
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		w.opaque()
+		return
+	}
+	w.nesting++
+	w.walk(file)
+	w.nesting--
+}
+
+func (w *walker) walk(root syntax.Node) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if len(w.acts) > maxActs {
+			return false
+		}
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			w.statement(node)
+		case *syntax.BinaryCmd:
+			w.binary(node)
+		case *syntax.IfClause:
+			w.mayRun(slices.Concat(node.Cond, node.Then)...)
+			if node.Else != nil {
+				w.walk(node.Else)
+			}
+		case *syntax.WhileClause:
+			w.mayRun(slices.Concat(node.Cond, node.Do)...)
+		case *syntax.ForClause:
+			if loop, ok := node.Loop.(*syntax.WordIter); ok {
+				delete(w.variables, loop.Name.Value)
+			}
+			w.walk(node.Loop)
+			w.mayRun(node.Do...)
+		case *syntax.CaseItem:
+			for _, pattern := range node.Patterns {
+				w.walk(pattern)
+			}
+			w.mayRun(node.Stmts...)
+		case *syntax.FuncDecl:
+			w.mayRun(node.Body)
+		case *syntax.Subshell:
+			w.subshell(node.Stmts...)
+		case *syntax.CmdSubst:
+			w.subshell(node.Stmts...)
+		case *syntax.ProcSubst:
+			w.subshell(node.Stmts...)
+		default:
+			return true
+		}
+		return false
+	})
+}
+
+// mayRun walks statements that the shell may pass over.
+func (w *walker) mayRun(statements ...*syntax.Stmt) {
+	before := w.clone()
+	for _, s := range statements {
+		w.walk(s)
+	}
+	w.merge(before)
+	w.entered = nil
+}
+
+func (w *walker) subshell(statements ...*syntax.Stmt) {
+	before := w.clone()
+	for _, s := range statements {
+		w.walk(s)
+	}
+	w.state, w.entered = before, nil
+}
+
+func (w *walker) binary(b *syntax.BinaryCmd) {
+	switch b.Op {
+	case syntax.AndStmt:
+		w.chain(links(b))
+	case syntax.OrStmt:
+		w.walk(b.X)
+		w.mayRun(b.Y)
+	default:
+		w.subshell(b.X)
+		w.mayRun(b.Y) // zsh runs the end of a pipe in the shell itself
+	}
+}
+
+// links returns the statements that && joins.
+func links(b *syntax.BinaryCmd) []*syntax.Stmt {
+	left, ok := b.X.Cmd.(*syntax.BinaryCmd)
+	if ok && left.Op == syntax.AndStmt && len(b.X.Redirs) == 0 {
+		return append(links(left), b.Y)
+	}
+	return []*syntax.Stmt{b.X, b.Y}
+}
+
+// chain walks statements of which each runs only if the one before has succeeded.
+func (w *walker) chain(statements []*syntax.Stmt) {
+	w.walk(statements[0])
+	stopped := w.clone()
+	for _, s := range statements[1:] {
+		if w.entered != nil {
+			w.dirs = w.entered
+		}
+		w.walk(s)
+		stopped.merge(w.state)
+	}
+	w.state, w.entered = stopped, nil
+}
+
+func (w *walker) statement(s *syntax.Stmt) {
+	var (
+		input *syntax.Redirect
+		files []Act
+	)
+	for _, r := range s.Redirs {
+		w.walk(r)
+		files = append(files, w.redirected(r)...)
+		if slices.Contains([]syntax.RedirOperator{syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc, syntax.RdrIn}, r.Op) && (r.N == nil || r.N.Value == "0") {
+			input = r
+		}
+	}
+	w.entered = nil
+	if s.Cmd != nil {
+		w.walk(s.Cmd)
+	}
+	switch command := s.Cmd.(type) {
+	case *syntax.CallExpr:
+		w.call(command, input)
+	case *syntax.DeclClause:
+		w.add(Act{words: []string{command.Variant.Value}, runs: []run{{program: command.Variant.Value}}})
+		w.assign(command.Args)
+	}
+	if s.Negated {
+		w.entered = nil
+	}
+	w.acts = append(w.acts, files...)
+}
+
+func (w *walker) call(c *syntax.CallExpr, input *syntax.Redirect) {
+	if len(c.Args) == 0 {
+		w.assign(c.Assigns)
+	}
+	act := w.expand(c.Args)
+	act.assigns = len(c.Assigns) > 0
+	if len(act.words) > 0 && act.words[0] == hole {
+		name, quoted := variableName(c.Args[0])
+		if len(act.words) == 1 && (name == "" || !quoted) {
+			w.opaque() // it may also be several words
+			return
+		}
+		if name != "" {
+			// $GIT is likely to be git, and $PYTHON is not.
+			act.words[0] = hole + "/" + strings.ToLower(name)
+		}
+	}
+	w.command(act, input)
+}
+
+// redirected returns an act for each file that a redirection opens.
+func (w *walker) redirected(r *syntax.Redirect) (files []Act) {
+	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc {
+		return nil
+	}
+	targets := w.expand([]*syntax.Word{r.Word})
+	for _, target := range targets.words {
+		descriptor := (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(target, "0123456789-") == ""
+		if descriptor || slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target) {
+			continue
+		}
+		files = append(files, Act{path: target, input: r.Op == syntax.RdrIn, dirs: w.dirs, matches: targets.matches})
+	}
+	return files
+}
+
+// command adds an act, and those of the scripts that it hands to a shell.
+func (w *walker) command(act Act, input *syntax.Redirect) {
+	if len(act.words) > maxWords || slices.Equal(act.words, []string{hole}) {
+		w.opaque()
+		return
+	}
+	act.runs = runsOf(act.words, w.dirs)
+	w.add(act)
+	for _, r := range act.runs {
+		if len(w.acts) > maxActs {
+			return
+		}
+		w.follow(r, input)
+	}
+}
+
+// follow takes in what a command does to the shell's state, or has a shell do.
+func (w *walker) follow(r run, input *syntax.Redirect) {
+	switch r.program {
+	case "cd", "pushd", "popd":
+		w.changeDir(r)
+	case "read", "unset", "mapfile", "readarray", "getopts", "printf":
+		for _, name := range r.args {
+			delete(w.variables, name)
+		}
+	case "eval":
+		w.script(strings.Join(r.args, " "))
+	default:
+		text, from := scriptOf(r)
+		if from == fromInput {
+			text = w.inputText(input)
+		}
+		if from == nowhere || text == "" {
+			return
+		}
+		outer := w.state
+		w.variables = inherited()
+		w.script(text)
+		w.state, w.entered = outer, nil
+	}
+}
