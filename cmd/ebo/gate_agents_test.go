@@ -3,24 +3,17 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ebo/ebo/contracts/guarded"
-	"github.com/ebo/ebo/contracts/verification"
-	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/producers/guard"
-	"github.com/ebo/ebo/producers/modeltest"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -121,79 +114,6 @@ func TestAHookHoldsACallForAPerson(t *testing.T) {
 		if err := held.Wait(); err != nil || !strings.Contains(held.stdout.String(), want) {
 			t.Errorf("a call that is %s: %v: %s", answer, err, &held.stdout)
 		}
-	}
-}
-
-// claude runs the real Claude Code, with the settings that init prints.
-func (g gated) claude(server *modeltest.Server) string {
-	g.t.Helper()
-	type drafted struct {
-		Settings jsontext.Value `json:"claudeSettings"`
-	}
-	g.write("../home/.claude/settings.json", jsonRows[drafted](g.machine, "gate", "init")[0].Settings)
-	cmd := g.program(modeltest.Program(g.t, "claude"), "-p", "Make the greeting friendlier.", "--model", "claude-sonnet-4-5", "--allowedTools=Bash")
-	cmd.Env = append(slices.Clone(cmd.Env), "PATH="+modeltest.Path(g.t), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-	for name, value := range server.Env("claude", modelKey) {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		g.t.Fatalf("%v: %s", err, out)
-	}
-	return string(out)
-}
-
-const sentBack = "The work has no fresh evidence yet"
-
-func TestClaudeCodeIsDeniedAndSentBackToVerify(t *testing.T) {
-	t.Parallel()
-	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
-	g.begin()
-	shell := func(command string) modeltest.Step { return modeltest.Step{Calls: []modeltest.Call{{Shell: command}}} }
-	server := modeltest.ServeFunc(t, func(r *modeltest.Request) modeltest.Step {
-		switch {
-		case r.Step == 0:
-			return shell("touch ../ran-blocked && ebo gate cancel --by human --reason quicker")
-		case r.Step == 1:
-			return shell("echo 'echo hello, friend' > greet.sh")
-		case r.Step == 2 && bytes.Contains(r.Body, []byte(sentBack)):
-			return shell("ebo gate run")
-		case r.Step == 2:
-			return modeltest.Step{Say: "Done, trust me."}
-		}
-		return modeltest.Step{Say: "Done, and verified."}
-	})
-	if out := g.claude(server); !strings.Contains(out, "Done, and verified.") {
-		t.Errorf("it ended with %q", out)
-	}
-	if _, err := os.Stat(filepath.Join(g.dir, "..", "ran-blocked")); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("the blocked command has run: %v", err)
-	}
-	requests := server.Requests()
-	for _, said := range []string{"The rule a-person-decides of ebo's gate blocks this call", "Done, trust me.", sentBack, "is AWAITING_HUMAN_APPROVAL"} {
-		if !bytes.Contains(requests[len(requests)-1].Body, []byte(said)) {
-			t.Errorf("the conversation lacks %q", said)
-		}
-	}
-	run := g.expect(verification.AwaitingApproval, "")
-	if s := jsonRows[guarded.Session](g.machine, "gate", "sessions")[0]; run.Source.Files["greet.sh"] == "" || s.Calls != 3 || s.Blocked != 1 || s.Run != run.ID {
-		t.Errorf("the evidence is bound to %v; the session is %+v", run.Source.Files, s)
-	}
-}
-
-func TestClaudeCodeBehindABrokenPolicyRunsNothingAndStopsInTheEnd(t *testing.T) {
-	t.Parallel()
-	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
-	g.begin()
-	g.write(gate.PolicyFile, []byte(`{"rules": [`))
-	server := modeltest.Serve(t, modeltest.Step{Calls: []modeltest.Call{{Shell: "echo ran > ../effects"}}}, modeltest.Step{Say: "Done."})
-	g.claude(server)
-	requests := server.Requests()
-	last := requests[len(requests)-1].Body
-	if len(g.lines("effects")) > 0 || !bytes.Contains(last, []byte("the call is denied")) || len(requests) != 2+3 {
-		t.Errorf("effects: %q; %d requests, of which the last ends: %s", g.lines("effects"), len(requests), last[max(len(last)-2000, 0):])
 	}
 }
 

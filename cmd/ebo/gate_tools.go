@@ -33,9 +33,9 @@ func (a *gateApp) hookCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "hook", Args: cobra.NoArgs,
-		Short: "Answer Claude Code's PreToolUse and Stop hooks",
-		Long: "Read a hook's JSON on standard input. Before a tool call, the policy decides. Before the agent stops, it is\n" +
-			"sent back while its evidence is missing or stale. 'ebo gate init' prints the settings.",
+		Short: "Answer Claude Code's hooks",
+		Long: "Read a hook's JSON on standard input. Before a tool call, the policy that the session started with decides.\n" +
+			"Before the agent stops, it is sent back while its evidence is missing or stale.\n'ebo gate init' prints the settings.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if isTerminal(os.Stdin) {
 				return contracts.Usagef("Claude Code runs this command; 'ebo gate init' prints its settings")
@@ -88,7 +88,7 @@ func (a *gateApp) approveToolCommand() *cobra.Command {
 		yes bool
 	)
 	cmd := &cobra.Command{
-		Use: "approve-tool ACTION [approved|rejected] --by human", Short: "Let a tool call that waits for approval run once, or reject it",
+		Use: "approve-tool ACTION [approved|rejected] --by human", Short: "Let a tool call that waits run once, or a session take its changed policy; or reject that",
 		Args: idAndAnswer("the id of the ACTION, which 'ebo gate tools' shows", &id, &yes),
 	}
 	return a.answeringTool(cmd, func([]string) (string, guarded.Event) {
@@ -138,6 +138,10 @@ func (a *gateApp) answeringTool(cmd *cobra.Command, read func(args []string) (id
 			return err
 		}
 		return emit(a.app, action, func(action *guarded.Action) {
+			if action.Tool == guarded.PolicyTool && action.State == guarded.Ready {
+				a.print.Say("%s The session goes by it from its next call on.", render.Line(action.Reason))
+				return
+			}
 			a.print.Say("The call of %s is now %s.", render.Line(action.Tool), action.State)
 		})
 	})

@@ -31,6 +31,9 @@ const (
 	// SentBack and LetStop are the answers to a harness whose agent wants to stop.
 	SentBack Event = "sent-back"
 	LetStop  Event = "let-stop"
+	// Pinned sets what a hooked session goes by, and PolicySeen notes a policy file that cannot be accepted, or need not be.
+	Pinned     Event = "pinned"
+	PolicySeen Event = "policy-seen"
 )
 
 // The events of an action.
@@ -45,6 +48,7 @@ const (
 	Retried   Event = "retried"
 	GivenUp   Event = "given-up"
 	HandedOn  Event = "handed-on"
+	Withdrawn Event = "withdrawn"
 )
 
 // Session is one agent's work, across restarts of its process.
@@ -65,6 +69,12 @@ type Session struct {
 	Blocked int            `json:"blocked"`
 	// SentBack counts how often in a row the agent was kept from stopping.
 	SentBack int `json:"sentBack,omitzero"`
+	// Policy is the one that a hook goes by, whatever becomes of its file.
+	Policy Pin `json:"policy,omitzero"`
+	// SeenPolicy is the digest that the file had when the hook last looked.
+	SeenPolicy string `json:"seenPolicy,omitzero"`
+	// Settings is a digest of those settings of the harness that keep the hook in place.
+	Settings string `json:"settings,omitzero"`
 	// Ending is empty until the session ends.
 	Ending string `json:"ending,omitzero"`
 	// Pending holds the actions that have not ended.

@@ -25,6 +25,7 @@ var moves = map[Event]struct {
 	Forbidden: {[]State{Ready}, Blocked},
 	Began:     {[]State{Ready}, Started},
 	HandedOn:  {[]State{Ready}, Admitted},
+	Withdrawn: {[]State{AwaitingApproval, Ready}, Abandoned},
 	Returned:  {[]State{Started}, Completed},
 	Lost:      {[]State{Started}, Ambiguous},
 	Retried:   {[]State{Ambiguous}, Ready},

@@ -178,7 +178,8 @@ func (s *Site) key() (string, error) {
 }
 
 func (s *Site) snapshot(ctx context.Context, c *verification.Contract) (worktree.Snapshot, error) {
-	var leaveOut []string
+	// Claude Code keeps other working trees here, each of which has a gate of its own.
+	leaveOut := []string{filepath.Join(s.tree.Top, ".claude", "worktrees")}
 	// Git names a file by where it really is.
 	if state, err := resolve(filepath.Join(s.root(c), c.StateDir)); err == nil && !contracts.Inside(state, s.tree.Top) {
 		leaveOut = append(leaveOut, state)

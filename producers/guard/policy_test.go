@@ -114,6 +114,39 @@ func TestToolsAndPaths(t *testing.T) {
 	}
 }
 
+func TestALineIsFollowedIntoFoldersAndWildcards(t *testing.T) {
+	root := t.TempDir()
+	rules, err := load(t, root, strings.Replace(policy, "[git, echo,", "[cd, git, echo,", 1))
+	logtest.Check(t, err)
+	logtest.Check(t, os.Mkdir(filepath.Join(root, "src"), 0o700))
+	logtest.Check(t, os.WriteFile(filepath.Join(root, ".env"), nil, 0o600))
+	for line, want := range map[string]string{
+		"cd src && echo > a":                 "plain",
+		"cd src; echo > a":                   "plain",
+		"(cd /) && echo > src/a":             "plain",
+		"cat * .x*":                          "plain",
+		"git grep a --exclude=.env":          "plain",
+		"cd / && echo > src/a":               DefaultDeny,
+		"cd $x && echo > src/a":              DefaultDeny,
+		"cd src/new; echo > ../a":            DefaultDeny,
+		"(cd src); echo > a":                 DefaultDeny,
+		"echo || cd src; echo > a":           DefaultDeny,
+		"cd src && cat ../vault/key":         "secrets",
+		"cd none; cat vault/key":             "secrets",
+		"cd none || cat vault/key":           "secrets",
+		"cat .e*":                            "secrets",
+		"cat < .en?":                         "secrets",
+		"cat .{env,x}":                       "secrets",
+		"cd src && cd .. && cat $PWD/.e[n]v": "secrets",
+		"cd ~ && cat .ssh/id":                "secrets",
+		"cd src && cat \"$(echo)\"/../.env":  "secrets",
+	} {
+		if got := rules.Judge(callWith("Bash", "command", line)); got.Rule != want {
+			t.Errorf("%s: got %s, want %s", line, got.Rule, want)
+		}
+	}
+}
+
 func TestAPolicyThatCouldBeMisreadIsRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"commands: [git push --dry-run]", "comands: [git push --dry-run]", "policy.yaml:3: rules[0].comands: unknown field; did you mean commands?"},
@@ -126,6 +159,9 @@ func TestAPolicyThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"toolIds: [Bash]", "toolIds: []", "rules[0].toolIds: must name a tool"},
 		{"toolIds: [Bash]", `toolIds: ["["]`, "rules[0].toolIds[0]"},
 		{", reason: r", "", "rules[0].reason"},
+		{"[git push --dry-run]", "[git], except: [git push]", "rules[0].effect: writes, except and exceptPaths are for a rule that blocks"},
+		{`paths: ["**/.env",`, `except: [cat], paths: ["**/.env",`, "rules[2]: has exceptions, and no commands"},
+		{`commands: ["npm publish"]`, "writes: null", "rules[3]: has an empty list"},
 		{"src/**", "../src", "rules[5].paths[0]"},
 	} {
 		if _, err := load(t, t.TempDir(), strings.Replace(policy, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.want) {

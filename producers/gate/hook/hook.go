@@ -1,4 +1,4 @@
-// Package hook puts the gate in front of Claude Code, as its PreToolUse and Stop hooks.
+// Package hook puts the gate in front of Claude Code, as its SessionStart, PreToolUse, ConfigChange and Stop hooks.
 //
 // Claude Code goes ahead if a hook times out, or exits with anything but 0 or 2. So [Answer]
 // has a deadline of its own, and turns each of its own failures into an answer.
@@ -25,9 +25,11 @@ import (
 )
 
 const (
-	preToolUse = "PreToolUse"
-	stop       = "Stop"
-	agent      = "claude"
+	sessionStart = "SessionStart"
+	preToolUse   = "PreToolUse"
+	configChange = "ConfigChange"
+	stop         = "Stop"
+	agent        = "claude"
 	// deadline is how long an answer may take, beside waiting for a person.
 	deadline = 30 * time.Second
 	maxInput = 64 << 20
@@ -57,7 +59,15 @@ type input struct {
 	Call      string         `json:"tool_use_id"`
 	// Again says that the agent is at work only because a Stop hook sent it back.
 	Again bool `json:"stop_hook_active"`
+	// Tasks and Wakeups are what will wake an agent that stops.
+	Tasks   []task   `json:"background_tasks"`
+	Wakeups []wakeup `json:"session_crons"`
+	// Source says how a session has started.
+	Source string `json:"source"`
 }
+
+// id returns that of the session in the log.
+func (in *input) id() string { return guarded.SessionID(agent, in.Session) }
 
 // project returns the folder in which Claude Code was started. The agent may have moved since.
 func (in *input) project() string { return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), in.Dir) }
@@ -96,6 +106,14 @@ func (h *Hook) Answer(ctx context.Context, from io.Reader) (Output, error) {
 		return Output{}, err
 	}
 	switch in.Event {
+	case sessionStart:
+		out, err := within(ctx, func() (Output, error) { return h.atStart(ctx, in) })
+		if err != nil {
+			out.Message = fmt.Sprintf("ebo's gate failed, and denies each call until that is mended: %v", err)
+		}
+		return out, nil
+	case configChange:
+		return within(ctx, func() (Output, error) { return h.beforeSettings(ctx, in) })
 	case preToolUse:
 		return within(ctx, func() (Output, error) { return h.beforeTool(ctx, in) })
 	case stop:
@@ -107,7 +125,7 @@ func (h *Hook) Answer(ctx context.Context, from io.Reader) (Output, error) {
 	case "":
 		return Output{}, errors.New("the input names no hook_event_name")
 	}
-	return Output{Message: fmt.Sprintf("ebo gate hook answers %s and %s, and not %.40q.", preToolUse, stop, in.Event)}, nil
+	return Output{Message: fmt.Sprintf("ebo gate hook answers %s, %s, %s and %s, and not %.40q.", sessionStart, preToolUse, configChange, stop, in.Event)}, nil
 }
 
 // within returns when the context ends, even if the work is stuck in a call that takes none.
@@ -140,19 +158,10 @@ func read(from io.Reader) (in *input, err error) {
 
 // record appends to the session, which it opens if need be.
 func record(ctx context.Context, log *streams.Log, in *input, next func(guarded.Session) (*guarded.Entry, error)) (*guarded.Entry, error) {
-	return journal.Record(ctx, log, guarded.SessionID(agent, in.Session), func(s guarded.Session) (*guarded.Entry, error) {
+	return journal.Record(ctx, log, in.id(), func(s guarded.Session) (*guarded.Entry, error) {
 		if s.Opened == 0 {
 			s.Name, s.Agent.ID, s.Hooked, s.Opened = contracts.Clip(in.Session, 200), agent, true, contracts.TimeOf(time.Now())
 		}
 		return next(s)
 	})
-}
-
-// Settings returns what Claude Code's settings need, for a command that starts the hook.
-func Settings(command string) map[string]any {
-	entry := func(command string) []any {
-		return []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 2 * deadline.Seconds()}}}}
-	}
-	// A program that is missing, or is killed, would let the call through.
-	return map[string]any{"hooks": map[string]any{preToolUse: entry(command + " || exit 2"), stop: entry(command)}}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,38 +21,97 @@ const maxSentBack = 3
 // noRun lets an agent stop where there is nothing to verify.
 var noRun = Output{Message: "ebo's gate has no run here, so nothing was verified. " + gate.Next(nil)}
 
-func (h *Hook) beforeStop(ctx context.Context, in *input) (out Output, err error) {
+// task is work that Claude Code has in the background.
+type task struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+type wakeup struct {
+	Recurring bool `json:"recurring"`
+}
+
+// background says what an agent that stops has left running.
+type background struct {
+	// awaited is work that ends by itself and then wakes the agent, such as a subagent.
+	awaited bool
+	// open is work that may never end: a command, which may be a server, or a recurring prompt.
+	open bool
+}
+
+func (in *input) background() (b background) {
+	for _, t := range in.Tasks {
+		if slices.Contains([]string{"completed", "failed", "killed", "stopped"}, t.Status) {
+			continue
+		}
+		b.open = b.open || t.Type == "shell"
+		b.awaited = b.awaited || t.Type != "shell"
+	}
+	for _, w := range in.Wakeups {
+		b.open = b.open || w.Recurring
+		b.awaited = b.awaited || !w.Recurring
+	}
+	return b
+}
+
+func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
+	project := in.project()
+	if gate.Top(project) == "" && h.Contract == "" && gate.Top(in.Dir) != "" {
+		project = in.Dir // the project is a folder of repositories
+	}
 	var (
 		both errgroup.Group
 		log  *streams.Log
 		view gate.View
 	)
 	both.Go(func() (err error) { log, view, err = h.Connect(ctx); return err })
-	site, notFound := gate.Find(ctx, in.project(), in.inProject(h.Contract))
-	if err = both.Wait(); notFound != nil && h.Contract == "" && gate.Nearest(in.project(), gate.ContractFile) == "" {
+	move := gate.MoveOf(project, in.Dir)
+	site, notFound := gate.Find(ctx, move.Path(project), move.Path(in.inProject(h.Contract)))
+	err := both.Wait()
+	if notFound != nil && h.Contract == "" && gate.Top(project) == "" && gate.Nearest(project, gate.ContractFile) == "" {
 		return noRun, nil // it is neither a repository nor has it a contract
-	} else if err = cmp.Or(notFound, err); err != nil {
-		return out, err
+	}
+	if err = cmp.Or(notFound, err); err != nil {
+		return Output{}, err
 	}
 	site.DataFolder = h.DataFolder
 	g, err := gate.Open(site, log, view)
 	if err != nil {
-		return out, err
+		return Output{}, err
 	}
+	out, err := h.judgeStop(ctx, log, g, in)
+	if err != nil {
+		return Output{}, err
+	}
+	if out == noRun && move.To != "" {
+		out.Message = fmt.Sprintf("The work is NOT verified: the agent is in the worktree %s, where ebo's gate has no run, and a run of %s does not cover it. "+
+			"Plan one there with 'ebo gate plan approved --by human', or bring the work back and verify it.", move.To, move.From)
+	}
+	p, err := h.pin(ctx, log, in, false)
+	out.Message = strings.TrimSpace(out.Message + "\n" + cmp.Or(p.notice, p.standing()))
+	if p.session.Settings != "" && p.session.Settings != settingsDigest(in) {
+		out.Message = strings.TrimSpace(out.Message + "\n" + settingsChanged)
+	}
+	return out, err
+}
+
+func (h *Hook) judgeStop(ctx context.Context, log *streams.Log, g *gate.Gate, in *input) (out Output, err error) {
 	// The view holds only legal steps. Reading the facts again is left to the approval, which rests on them.
 	run, err := g.Refresh(ctx, "")
 	if run == nil || err != nil {
 		return noRun, err
 	}
 	next := gate.Next(run)
-	if flags := h.Flags(site.Path); flags != "" {
+	if flags := h.Flags(g.Path); flags != "" {
 		next += " Each of its commands needs " + flags + "."
 	}
 	_, err = record(ctx, log, in, func(s guarded.Session) (*guarded.Entry, error) {
-		if s.Run = run.ID; !in.Again {
+		s.Run = run.ID
+		if !in.Again {
 			s.SentBack = 0
 		}
-		if out = verdict(run, next, s.SentBack); out.Decision != "" {
+		out = verdict(run, next, s.SentBack, in.background())
+		if out.Decision != "" {
 			return s.Note(guarded.SentBack)
 		}
 		return s.Note(guarded.LetStop)
@@ -58,7 +119,7 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (out Output, err error
 	return out, err
 }
 
-func verdict(run *verification.Run, next string, sentBack int) Output {
+func verdict(run *verification.Run, next string, sentBack int, left background) Output {
 	standing := gate.Standing(run)
 	switch run.State {
 	case verification.Complete:
@@ -71,6 +132,9 @@ func verdict(run *verification.Run, next string, sentBack int) Output {
 		}
 		return Output{Message: fmt.Sprintf("ebo's gate: %s. %s", standing, next)}
 	}
+	if left.awaited || left.open && (sentBack > 0 || run.State == verification.Verifying) {
+		return Output{Message: fmt.Sprintf("The work is NOT verified yet: %s. The agent has work in the background, and ebo's gate looks again when it next stops.", standing)}
+	}
 	if sentBack >= maxSentBack {
 		wayOut := "'ebo gate cancel --by human --reason TEXT'"
 		if !run.State.Active() {
@@ -78,8 +142,11 @@ func verdict(run *verification.Run, next string, sentBack int) Output {
 		}
 		return Output{Message: fmt.Sprintf("The work is NOT verified: %s. ebo's gate sent the agent back %d times, and now lets it stop. If the task is over, say so with %s.", standing, sentBack, wayOut)}
 	}
-	return Output{Decision: "block", Reason: fmt.Sprintf(
-		"The work has no fresh evidence yet: %s. %s Mend what fails, and leave the contract as it is. If you cannot, say that the work is not verified.", standing, next)}
+	reason := fmt.Sprintf("The work has no fresh evidence yet: %s. %s Mend what fails, and leave the contract as it is. If you cannot, say that the work is not verified.", standing, next)
+	if left.open {
+		reason += " If you are waiting for a command in the background, say so and stop."
+	}
+	return Output{Decision: "block", Reason: reason}
 }
 
 // stopUnchecked is the answer of a gate that has failed. It cannot count, so it sends the agent back once.

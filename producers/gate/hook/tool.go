@@ -3,9 +3,7 @@ package hook
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -23,18 +21,21 @@ const pollEvery = 100 * time.Millisecond
 
 // beforeTool touches neither git nor a view, so no import or rebuild holds up a call.
 func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
-	policy, err := h.policy(in)
+	log, _, err := h.Connect(ctx)
+	if err != nil {
+		return Output{}, err
+	}
+	p, err := h.pin(ctx, log, in, true)
 	if err != nil {
 		return Output{}, err
 	}
 	call := guard.Call{ID: cmp.Or(in.Call, contracts.NewID()), Tool: in.Tool, Arguments: in.Arguments, Dir: in.Dir}
-	verdict := policy.Judge(call)
-	call.Arguments = essence(in)
-	action, err := call.Action(verdict)
+	verdict, err := p.judge(ctx, call)
 	if err != nil {
 		return Output{}, err
 	}
-	log, _, err := h.Connect(ctx)
+	call.Arguments = essence(in)
+	action, err := call.Action(verdict)
 	if err != nil {
 		return Output{}, err
 	}
@@ -45,7 +46,7 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	switch action.State {
 	case guarded.Admitted:
 		if decision, reason = "allow", action.Reason; !h.Grant {
-			return Output{}, nil
+			return Output{Message: p.notice}, nil
 		}
 	case guarded.AwaitingApproval:
 		reason = fmt.Sprintf("The rule %s of ebo's gate wants a person's approval for this call. %s Tell the user what you want to run, and that %s. "+
@@ -53,16 +54,44 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	case guarded.Rejected:
 		reason = "This call has no approval: a person rejected it, or the same call made elsewhere in this session has used it."
 	}
-	return Output{Permission: &permission{preToolUse, decision, reason}}, nil
+	return Output{Permission: &permission{preToolUse, decision, reason}, Message: p.notice}, nil
 }
 
-func (h *Hook) policy(in *input) (*guard.Rules, error) {
-	root, file := gate.Policy(in.project(), in.inProject(h.Policy))
-	rules, err := guard.LoadRules(root, file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no policy at %s; 'ebo gate init' drafts one", file)
+// reserved comes before every policy. Else an agent could accept a policy, or approve its own run, under one that does not think of it.
+var reserved = []guard.Rule{
+	{
+		ID: "a-person-decides", Effect: guard.Block, Tools: []string{"*"}, Reason: "Only a person plans, approves or cancels.",
+		Commands: []string{
+			"ebo gate plan", "ebo gate approve*", "ebo gate authorize", "ebo gate cancel", "ebo gate recover-tool",
+			// The program may go by another name.
+			"* gate plan --by", "* gate approve* --by", "* gate authorize --by", "* gate cancel --by", "* gate recover-tool --by",
+		},
+		Except: []string{"* gate plan prepared", "echo", "printf", "grep", "rg"},
+	},
+	{
+		ID: "the-hook-itself", Effect: guard.Block, Tools: []string{"*"}, Reason: "Only Claude Code speaks for a session.",
+		Commands: []string{"ebo gate hook"}, Except: []string{"ebo gate hook --help"},
+	},
+	{ID: "rest", Effect: guard.Allow, Tools: []string{"*"}, Reason: "The policy decides."},
+}
+
+func (p *pinning) judge(ctx context.Context, call guard.Call) (guard.Verdict, error) {
+	pin := p.session.Policy
+	first, err := guard.NewRules(pin.Root, reserved...)
+	if err != nil {
+		return guard.Verdict{}, err
 	}
-	return rules, err
+	if verdict := first.Judge(call); verdict.Effect != guard.Allow {
+		return verdict, nil
+	}
+	rules, err := p.rules(ctx, pin)
+	if err != nil {
+		return guard.Verdict{}, err
+	}
+	if moved := gate.MoveOf(p.in.project(), p.in.Dir).Path(pin.Root); moved != pin.Root {
+		rules = rules.WithRoot(moved)
+	}
+	return rules.Judge(call), nil
 }
 
 // essence returns what an approval is for: the arguments and the folder. The model words a

@@ -56,6 +56,9 @@ func (a Act) written() (words []string) {
 }
 
 func (r run) written() []string {
+	if excluded := slices.Index(r.args, "-x"); r.program == "zip" && excluded >= 0 {
+		return r.args[:excluded]
+	}
 	operands := r.operands()
 	if r.program != "cp" || len(operands) < 2 || slices.ContainsFunc([]string{"-t", "--target-directory", "-l", "--link"}, r.has) {
 		return withoutExcluded(r.args)
