@@ -164,6 +164,7 @@ func TestClaudeCodeIsJudgedInTheWorktreeThatItEnters(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
 	g := newGated(t, "true")
+	g.run("gate", "init")
 	g.begin()
 	g.run("gate", "run")
 	server := modeltest.Serve(t, toolStep("EnterWorktree", map[string]any{"name": "other"}), shellStep("echo 'exit 1' > greet.sh"), modeltest.Step{Say: "Done."})
@@ -187,7 +188,6 @@ func TestTheDraftedPolicyAllowsTheToolsThatClaudeCodeOffers(t *testing.T) {
 	check(t, err)
 	_, list, _ := strings.Cut(out, `"tools":["`)
 	list, _, _ = strings.Cut(list, `"]`)
-	t.Log(list)
 	for tool := range strings.SplitSeq(list, `","`) {
 		if rules.Judge(guard.Call{Tool: tool}).Effect == guard.Block {
 			t.Errorf("%q is blocked", tool)
