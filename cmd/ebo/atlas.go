@@ -79,6 +79,9 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 	if config.ScrapeToken, err = a.target.Folder.ScrapeToken(); err != nil {
 		return err
 	}
+	if config.Secret, err = a.target.Folder.AtlasSecret(); err != nil {
+		return err
+	}
 	app, err := atlas.New(ctx, config)
 	if err != nil {
 		return err

@@ -26,12 +26,17 @@ import (
 
 // site is a running Atlas, with a client that keeps its cookies.
 type site struct {
+	process *running
+	// restarts is set if a browser will have requests fail, as the Atlas is away or new.
+	restarts bool
+	// bearer is sent with each request, unless it is empty.
+	bearer              string
 	m                   *machine
 	link, origin, token string
 	client              *http.Client
 }
 
-// openAtlas starts one. Its client has yet to follow the link.
+// openAtlas starts one. Its client does not send the token yet.
 func (m *machine) openAtlas(flags ...string) *site {
 	m.t.Helper()
 	r := m.start(m.command(append([]string{"atlas", "--listen", "127.0.0.1:0"}, flags...)...), "serving the Atlas")
@@ -40,7 +45,7 @@ func (m *machine) openAtlas(flags ...string) *site {
 	}
 	m.eventually("it prints its link", func() bool { return json.Unmarshal([]byte(r.stdout.String()), &printed) == nil })
 	jar, _ := cookiejar.New(nil)
-	s := &site{m: m, link: printed.URL, client: &http.Client{Jar: jar}}
+	s := &site{process: r, m: m, link: printed.URL, client: &http.Client{Jar: jar}}
 	s.origin, s.token, _ = strings.Cut(printed.URL, "/?token=")
 	return s
 }
@@ -48,7 +53,7 @@ func (m *machine) openAtlas(flags ...string) *site {
 func (m *machine) atlas() *site {
 	m.t.Helper()
 	s := m.openAtlas("--no-open")
-	s.get("/?token=" + s.token)
+	s.bearer = s.token
 	return s
 }
 
@@ -68,6 +73,9 @@ func (s *site) send(path, form string, headers ...string) (status int, header ht
 	request, err := http.NewRequestWithContext(t.Context(), map[bool]string{true: "GET", false: "POST"}[form == ""], s.origin+path, strings.NewReader(form))
 	check(t, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if s.bearer != "" {
+		request.Header.Set("Authorization", "Bearer "+s.bearer)
+	}
 	for pair := range slices.Chunk(headers, 2) {
 		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
 			request.Host = pair[1]

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -27,7 +29,8 @@ const (
 	browserPatience  = time.Minute
 )
 
-func (s *site) browse() *browser {
+// browse opens the link. Others are further origins that the test may visit.
+func (s *site) browse(others ...string) *browser {
 	t := s.m.t
 	t.Helper()
 	home := t.TempDir()
@@ -42,7 +45,7 @@ func (s *site) browse() *browser {
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	watching.Go(func() {
 		for message, err := range messages {
-			if err == nil {
+			if err == nil && (!s.restarts || !strings.Contains(fmt.Sprint(message), "Failed to load resource")) {
 				t.Errorf("the console says: %v", message)
 			}
 		}
@@ -52,8 +55,9 @@ func (s *site) browse() *browser {
 		for request, err := range requests {
 			switch {
 			case err != nil:
-			case strings.HasPrefix(request.Request.URL, s.origin+"/"):
+			case originOf(request.Request.URL) == s.origin:
 				own++
+			case slices.Contains(others, originOf(request.Request.URL)):
 			// Chromium draws a date field's icon from data, and the report is a file.
 			case !strings.HasPrefix(request.Request.URL, "data:image/svg") && !strings.HasPrefix(request.Request.URL, "file://"+s.m.dir):
 				t.Errorf("the browser asked for %s", request.Request.URL)
@@ -65,7 +69,16 @@ func (s *site) browse() *browser {
 	})
 	b := &browser{s, ctx}
 	b.do(chromedp.Navigate(s.link))
+	b.await(element("#main"))
 	return b
+}
+
+func originOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + parsed.Host
 }
 
 func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) {

@@ -35,6 +35,8 @@ type Config struct {
 	Listener node.Listener
 	// ScrapeToken lets its bearer read /metrics.
 	ScrapeToken string
+	// Secret outlasts a restart, and gives the keys of the browsers that are let in.
+	Secret string
 	// Zone is the name of the time zone of days and times.
 	Zone string
 	// Program is how a suggested command starts.
@@ -125,7 +127,7 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
 		a.refuse(w, r, http.StatusNotFound, "the Atlas has nothing at this address")
 	})
-	a.guard = newGuard(config, mux, a.refuse)
+	a.guard = newGuard(a, mux)
 	return a, nil
 }
 

@@ -11,30 +11,39 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // policy lets a page load the Atlas's own files and nothing else. Its scripts may not turn text into markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// guard lets in whoever has a token, from no page but the Atlas's own.
+// guard lets in whoever has a token, and the browsers that had one, from no page but the Atlas's own.
 type guard struct {
 	config Config
 	next   http.Handler
 	refuse func(w http.ResponseWriter, r *http.Request, status int, problem string)
-	scheme string
-	// cookie is named after the port, as a browser keeps one set of cookies for all ports of a host.
-	cookie string
-	token  string
+	// write lays out a page.
+	write    func(w http.ResponseWriter, status int, template string, v *visit, data any)
+	scheme   string
+	browsers browsers
+	token    string
 	// ticket is good for one exchange.
 	ticket string
 	spent  atomic.Bool
 }
 
-func newGuard(config Config, next http.Handler, refuse func(http.ResponseWriter, *http.Request, int, string)) *guard {
+// entrance is the data of the page that lets a browser in. Both fields are empty unless it came with a link.
+type entrance struct {
+	browserKey
+	Next string
+}
+
+func newGuard(a *Atlas, next http.Handler) *guard {
+	config := a.Config
 	g := &guard{
-		config: config, next: next, refuse: refuse, scheme: "http",
-		cookie: "ebo_atlas_" + strconv.Itoa(config.Listener.Port), token: rand.Text(), ticket: rand.Text(),
+		config: config, next: next, refuse: a.refuse, write: a.write, scheme: "http",
+		browsers: newBrowsers(config), token: rand.Text(), ticket: rand.Text(),
 	}
 	if config.Listener.TLS != nil {
 		g.scheme = "https"
@@ -42,7 +51,7 @@ func newGuard(config Config, next http.Handler, refuse func(http.ResponseWriter,
 	return g
 }
 
-// URL is the link that lets its holder in for as long as the Atlas runs.
+// URL is the link that lets its holder in. It works for as long as the Atlas runs.
 func (g *guard) URL() string { return g.linkWith(g.token) }
 
 // Ticket is a link that works once. It is the one to pass to a browser, whose
@@ -95,10 +104,8 @@ func same(given, secret string) bool {
 
 func (g *guard) admits(r *http.Request) bool {
 	bearer, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	for _, cookie := range r.CookiesNamed(g.cookie) {
-		if same(cookie.Value, g.token) {
-			return true
-		}
+	if g.browsers.admits(r, time.Now()) {
+		return true
 	}
 	// The router goes by the escaped path, in which %2F divides nothing.
 	at := path.Clean(r.URL.EscapedPath())
@@ -119,17 +126,18 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case g.foreign(r):
 		http.Error(w, "the Atlas takes no request from another site's page", http.StatusForbidden)
 	case r.Method == http.MethodGet && (same(token, g.token) || same(token, g.ticket) && !g.spent.Swap(true)):
-		http.SetCookie(w, g.newCookie(g.cookie, g.token))
 		query.Del("token")
-		http.Redirect(w, r, (&url.URL{Path: path.Clean(r.URL.Path), RawQuery: query.Encode()}).String(), http.StatusSeeOther)
+		next := url.URL{Path: path.Clean(r.URL.Path), RawQuery: query.Encode()}
+		g.write(w, http.StatusOK, "entrance", nil, entrance{g.browsers.issue(time.Now()), next.String()})
+	case r.Method == http.MethodGet && r.URL.Path == "/sign-in":
+		g.browsers.serveSignIn(w, r)
 	case g.admits(r):
 		g.next.ServeHTTP(w, r)
+	case r.Header.Get("Sec-Fetch-Dest") == "document":
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		g.write(w, http.StatusUnauthorized, "entrance", nil, entrance{})
 	default:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		g.refuse(w, r, http.StatusUnauthorized, "open the link that 'ebo atlas' printed, or send its token as a bearer; each start has a new one")
 	}
-}
-
-func (g *guard) newCookie(name, value string) *http.Cookie {
-	return &http.Cookie{Name: name, Value: value, Path: "/", HttpOnly: true, Secure: g.scheme == "https", SameSite: http.SameSiteLaxMode}
 }

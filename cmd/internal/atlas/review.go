@@ -3,6 +3,7 @@ package atlas
 import (
 	"cmp"
 	"math"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -180,9 +181,10 @@ func decide(v *visit) (any, error) {
 		d.Assessment = contracts.Assessment(v.Get("assessment"))
 	}
 	if !v.api {
-		cookie := v.atlas.newCookie(reviewerCookie, url.QueryEscape(contracts.Clip(d.Reviewer, 256)))
-		cookie.MaxAge = 365 * 24 * 60 * 60
-		v.w.Header().Add("Set-Cookie", cookie.String())
+		http.SetCookie(v.w, &http.Cookie{
+			Name: reviewerCookie, Value: url.QueryEscape(contracts.Clip(d.Reviewer, 256)), Path: "/", MaxAge: 365 * 24 * 60 * 60,
+			HttpOnly: true, Secure: v.request.TLS != nil, SameSite: http.SameSiteLaxMode,
+		})
 	}
 	v.next = address("/review", url.Values{"only": v.query["only"]}, "sample", v.Get("sample"), "after", a.ID)
 	return v.atDesk(func(desk review.Desk) (any, error) { return desk.Decide(v.ctx, d) })

@@ -2,6 +2,7 @@
 import { markFound } from "./found.js";
 import { load } from "./load.js";
 import { morph } from "./morph.js";
+import { signIn } from "./sign-in.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 const pulse = document.getElementById("pulse");
@@ -10,6 +11,8 @@ const pulse = document.getElementById("pulse");
 async function update() {
   const answer = await fetch("/api/pulse").catch(() => null);
   if (!answer) return "The Atlas has stopped";
+  // After a restart of the Atlas, the password is another.
+  if (answer.status === 401 && (await signIn().catch(() => false))) return "";
   if (!answer.ok) return "Open the new link";
   const { position } = await answer.json();
   if (position === null) return "The node is away";
