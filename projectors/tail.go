@@ -71,7 +71,7 @@ func (t *Tail[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), e
 		t.sent = map[string]string{}
 	}
 	first := true
-	for row, err := range t.Query.query().Ask(ctx, conn, t.Request) {
+	for row, err := range t.Query.query().AskOnce(ctx, conn, t.Request) {
 		switch {
 		case err != nil:
 			return err

@@ -40,9 +40,12 @@ func NewService(conn *nats.Conn) *Service {
 	return &Service{conn: conn, ctx: ctx, cancel: cancel, endpoints: map[string]micro.Handler{}}
 }
 
+// IsOpen reports whether the service takes requests.
+func (s *Service) IsOpen() bool { return s.micro != nil && !s.micro.Stopped() }
+
 // Open has the service take requests, unless it already does.
 func (s *Service) Open() (err error) {
-	if s.micro != nil && !s.micro.Stopped() {
+	if s.IsOpen() {
 		return nil
 	}
 	if s.micro, err = micro.AddService(s.conn, micro.Config{Name: "ebo", Version: fmt.Sprintf("%d.0.0", Format)}); err != nil {

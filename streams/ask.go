@@ -65,28 +65,46 @@ func Report(ctx context.Context, p Progress) {
 }
 
 // Ask sends the request, and yields the answer's rows. An error is the last thing yielded.
+//
+// In a cluster it waits until another worker or server has taken the place of one that has gone.
+// An answer that broke off goes on, if the next one starts with the same rows.
 func (q Query[Request, Row]) Ask(ctx context.Context, conn *nats.Conn, request Request) iter.Seq2[Row, error] {
+	return decodeRows[Row](func(read lineReader) error {
+		var passed answerPrefix
+		return failOver(ctx, conn, func() error {
+			return passed.resume(read, func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
+		})
+	})
+}
+
+// AskOnce is like [Query.Ask] with no second try, for a caller that knows how to resume the answer.
+func (q Query[Request, Row]) AskOnce(ctx context.Context, conn *nats.Conn, request Request) iter.Seq2[Row, error] {
+	return decodeRows[Row](func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
+}
+
+// lineReader takes one line of an answer, and reports whether it wants the next.
+type lineReader func(line []byte) (more bool, err error)
+
+func decodeRows[Row any](ask func(lineReader) error) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		var none Row
-		began := false
-		read := func(line []byte) (bool, error) {
+		err := ask(func(line []byte) (bool, error) {
 			var row Row
 			if err := json.Unmarshal(line, &row, wire); err != nil {
 				return false, fmt.Errorf("the node's answer cannot be read: %w", err)
 			}
-			began = true
 			return yield(row, nil), nil
-		}
-		err := exchange(ctx, conn, string(q), request, read)
-		// In a cluster, another worker or server takes the place of one that has gone.
-		for tries := 1; tries < 3 && !began && remote(conn) && errors.Is(err, ErrAway) && !conn.IsClosed(); tries++ {
-			time.Sleep(pause)
-			err = exchange(ctx, conn, string(q), request, read)
-		}
+		})
 		if err != nil {
+			var none Row
 			yield(none, err)
 		}
 	}
+}
+
+// Unanswered reports whether the server says that nobody takes the query.
+func (q Query[Request, Row]) Unanswered(conn *nats.Conn) bool {
+	_, err := conn.Request(string(q), nil, beat)
+	return errors.Is(err, nats.ErrNoResponders)
 }
 
 // All returns all rows of the answer.
@@ -108,7 +126,7 @@ func (q Query[Request, Row]) One(ctx context.Context, conn *nats.Conn, request R
 	return row, fmt.Errorf("the node gave no answer to %s", string(q))
 }
 
-func exchange(ctx context.Context, conn *nats.Conn, subject string, request any, row func([]byte) (more bool, err error)) error {
+func exchange(ctx context.Context, conn *nats.Conn, subject string, request any, row lineReader) error {
 	data, err := Encode(request)
 	if err != nil {
 		return err

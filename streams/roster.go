@@ -48,7 +48,11 @@ func (r *Roster[Entry]) Put(ctx context.Context, entry Entry) error {
 }
 
 // All returns the entry of every worker that is alive.
-func (r *Roster[Entry]) All(ctx context.Context) (all []Entry, err error) {
+func (r *Roster[Entry]) All(ctx context.Context) ([]Entry, error) {
+	return request(ctx, r.log.conn, r.list)
+}
+
+func (r *Roster[Entry]) list(ctx context.Context) (all []Entry, err error) {
 	// Listing keys would make a consumer each time.
 	stream, err := r.log.js.Stream(ctx, "KV_"+rosterBucket)
 	if err != nil {

@@ -31,16 +31,18 @@ type app struct {
 	json         bool
 
 	// started is set once the command line has been accepted.
-	started  bool
-	target   node.Target
-	progress render.Progress
-	out      *bufio.Writer
+	started bool
+	target  node.Target
+	// releaseNode lets a command of another build replace the node that this one uses.
+	releaseNode func()
+	progress    render.Progress
+	out         *bufio.Writer
 	// print writes results to out, and warn writes to standard error.
 	print, warn *render.Printer
 }
 
 func newApp() *app {
-	a := &app{}
+	a := &app{releaseNode: func() {}}
 	if isTerminal(os.Stderr) {
 		a.progress.Terminal = os.Stderr
 	}
@@ -103,10 +105,12 @@ type action func(ctx context.Context, conn *nats.Conn, args []string) error
 // as runs an action on a connection of the least role that it needs.
 func (a *app) as(role streams.Role, act action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		conn, err := a.target.Connect(cmd.Context(), role)
+		conn, release, err := a.target.Use(cmd.Context(), role)
 		if err != nil {
 			return err
 		}
+		a.releaseNode = release
+		defer release()
 		defer conn.Close()
 		return act(cmd.Context(), conn, args)
 	}

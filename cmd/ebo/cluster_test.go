@@ -190,3 +190,23 @@ func TestAnEmptyPasswordIsWarnedOf(t *testing.T) {
 		t.Errorf("exit %d: %s", code, warnings)
 	}
 }
+
+func TestAReadWaitsOutTheLossOfAServerAndAWorker(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	c := m.startCluster()
+	first := m.startWorker("first", "announcing")
+	m.run("import", m.write("long.jsonl", transcript("long", 2000, 2000)))
+	// It leaves queries to the first, which the roster goes on listing after its death.
+	second := m.startWorker("second", "catching up")
+	first.end(os.Kill)
+	c.running[0].end(os.Kill)
+	for range 3 {
+		if attempts := m.ids("attempts"); len(attempts) != 1 {
+			t.Errorf("there are %d attempts", len(attempts))
+		}
+		m.run("status")
+	}
+	second.end(os.Kill)
+	m.expectFailure("no worker answers", "attempts")
+}

@@ -19,6 +19,7 @@ import (
 // outlast runs a task that has no end of its own, on this connection and then on one
 // to each node that follows, until it fails or the context ends.
 func (a *app) outlast(ctx context.Context, conn *nats.Conn, role streams.Role, task func(*nats.Conn) error) (err error) {
+	a.releaseNode()
 	for said := (time.Time{}); err == nil; {
 		err = task(conn)
 		away := errors.Is(err, streams.ErrAway) || conn.IsClosed()

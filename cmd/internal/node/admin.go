@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
@@ -26,7 +27,7 @@ const (
 	// Settle returns once the views, those of every worker, reflect the log.
 	Settle streams.Query[struct{}, struct{}] = contracts.AdminSubjects + "settle"
 
-	shutDown streams.Query[struct{}, struct{}] = contracts.AdminSubjects + "stop"
+	shutDown streams.Query[stopRequest, struct{}] = contracts.AdminSubjects + "stop"
 )
 
 // Status is how a node stands, or a cluster and the worker that answered.
@@ -87,7 +88,7 @@ func (p *projection) settle(ctx context.Context, _ struct{}, _ streams.Rows[stru
 	return p.pipeline.Read(ctx, ViewNames()[len(ViewNames())-1], func(projectors.Views) error { return nil })
 }
 
-func (p *projection) serveAdmin(f Folder, stop func()) error {
+func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) error {
 	s := p.service
 	return errors.Join(
 		Describe.Handle(s, func(ctx context.Context, _ struct{}, rows streams.Rows[Status]) error {
@@ -96,7 +97,12 @@ func (p *projection) serveAdmin(f Folder, stop func()) error {
 			return errors.Join(err, rows.Add(status))
 		}),
 		Verify.Handle(s, p.verify), Replay.Handle(s, p.replay("")), Settle.Handle(s, p.settle),
-		shutDown.Handle(s, func(context.Context, struct{}, streams.Rows[struct{}]) error {
+		shutDown.Handle(s, func(ctx context.Context, request stopRequest, _ streams.Rows[struct{}]) error {
+			if !request.Now {
+				if _, err := commands.TryLockContext(ctx, pollEvery); err != nil {
+					return err
+				}
+			}
 			stop()
 			return nil
 		}),
@@ -115,7 +121,7 @@ func (w *worker) serveAdmin(f Folder, conn *nats.Conn) (*streams.Service, error)
 			return errors.Join(err, rows.Add(status))
 		}),
 		Verify.Handle(s, w.verify), onEach(w, own, Replay, w.replay(w.self.ID)), onEach(w, own, Settle, w.settle),
-		shutDown.Handle(s, func(context.Context, struct{}, streams.Rows[struct{}]) error {
+		shutDown.Handle(s, func(context.Context, stopRequest, streams.Rows[struct{}]) error {
 			return errors.New("a cluster has no node to stop; end a worker as you would any process, with Ctrl-C or its service manager")
 		}),
 		own.Open(),

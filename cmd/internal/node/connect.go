@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,7 +25,14 @@ const (
 	retryEvery = 200 * time.Millisecond
 	// patience is how long a node may take to start or to leave.
 	patience = 2 * time.Minute
+	// connectTimeout is how long a server may take to greet a client.
+	connectTimeout = 8 * time.Second
+	// slowAfter is how long a command waits before it says what for.
+	slowAfter = 3 * time.Second
 )
+
+// errUnresponsive says that the folder's node takes connections, and does not answer on them.
+var errUnresponsive = errors.New("the node does not answer")
 
 // Target is where a command sends its requests.
 type Target struct {
@@ -33,7 +40,7 @@ type Target struct {
 	// Server, if set, holds URLs that stand in for the folder's node.
 	Server string
 	Access Access
-	// Warn, unless nil, is told what leaves a server open to strangers.
+	// Warn, unless nil, is told what leaves a server open to strangers, and what a command has waited long for.
 	Warn func(string)
 }
 
@@ -44,14 +51,38 @@ func (t Target) Connect(ctx context.Context, role streams.Role) (*nats.Conn, err
 		return t.dial(role)
 	}
 	if node, ok := t.Folder.running(); ok && node.Build == build() {
-		if conn, err := t.dial(role); err == nil {
-			return conn, nil
+		conn, err := t.dial(role)
+		if err == nil || errors.Is(err, errUnresponsive) {
+			return conn, err
 		}
 	}
 	if err := t.start(ctx); err != nil {
 		return nil, err
 	}
 	return t.dial(role)
+}
+
+// Use is like Connect, for a command that would fail if its node left. Until release is called,
+// a command of another build waits before it replaces the node.
+func (t Target) Use(ctx context.Context, role streams.Role) (conn *nats.Conn, release func(), err error) {
+	for {
+		conn, err = t.Connect(ctx, role)
+		if err != nil || t.Server != "" {
+			return conn, func() {}, err
+		}
+		lock := t.Folder.lock(commandLock)
+		if _, err := lock.TryRLockContext(ctx, pollEvery); err != nil {
+			conn.Close()
+			return nil, nil, fmt.Errorf("lock the data folder: %w", err)
+		}
+		release = func() { _ = lock.Close() }
+		// A node that was being replaced held the lock until it had left.
+		if conn.Flush() == nil {
+			return conn, release, nil
+		}
+		conn.Close()
+		release()
+	}
 }
 
 // HasLog fails for a folder in which Connect would begin a new log.
@@ -78,20 +109,24 @@ func (t Target) Await(ctx context.Context, role streams.Role) (conn *nats.Conn, 
 }
 
 func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, err error) {
-	address, options := t.Server, []nats.Option{nats.NoReconnect()}
+	// A node that is suspended keeps its connections open, and takes nothing from them.
+	address, options := t.Server, []nats.Option{nats.NoReconnect(), nats.FlusherTimeout(20 * time.Second)}
 	if address == "" {
+		defer t.warnIfSlow("waiting for the node to answer")()
 		var certificate []byte
 		if address, certificate, err = t.Folder.reach(role, false); certificate != nil {
 			options = append(options, pinned(certificate))
 		}
 	} else if options, err = t.Access.options(); err == nil {
 		// Long enough to move to another server of a cluster, and short enough to tell of a lone one that has gone.
-		options = append(options, nats.MaxReconnects(10), nats.ReconnectWait(retryEvery), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3))
+		options = append(options, nats.MaxReconnects(10), nats.ReconnectWait(retryEvery))
 	}
 	if err != nil {
 		return nil, err
 	}
-	conn, err = streams.Connect(address, slices.Concat(options, more, []nats.Option{nats.Timeout(10 * time.Second)})...)
+	options = append(options, nats.Timeout(connectTimeout), nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3))
+	conn, err = streams.Connect(address, slices.Concat(options, more)...)
+	network, _ := errors.AsType[net.Error](err)
 	switch {
 	case err == nil:
 		for _, warning := range streams.Exposures(conn) {
@@ -100,6 +135,9 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 			}
 		}
 		return conn, nil
+	case network != nil && network.Timeout() && t.Server == "":
+		node, _ := t.Folder.running()
+		return nil, fmt.Errorf("%w: its process, %d, may be suspended. Resume it, or end it with 'ebo stop'", errUnresponsive, node.PID)
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, errors.New("the server refused the credentials; check the URL's user and password, or --creds. A node prints its own with 'ebo url'")
 	case errors.Is(err, nats.ErrNoServers):
@@ -133,7 +171,9 @@ func (f Folder) running() (node running, ok bool) {
 }
 
 // settled waits until the folder has a node that is ready, or none.
-func (f Folder) settled(ctx context.Context) (node running, ready bool, err error) {
+func (t Target) settled(ctx context.Context) (node running, ready bool, err error) {
+	f := t.Folder
+	defer t.warnIfSlow("waiting for the process that holds " + string(f) + ": a node that starts or stops, a repair or a restore")()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if poll(ctx, pollEvery, func() bool { node, ready = f.running(); return ready || !f.occupied() }) != nil {
@@ -142,49 +182,14 @@ func (f Folder) settled(ctx context.Context) (node running, ready bool, err erro
 	return node, ready, err
 }
 
-// Stop ends the node, and returns once it is gone. It reports whether there was one.
-func (t Target) Stop(ctx context.Context) (bool, error) {
-	var node running
-	if t.Server == "" {
-		var ready bool
-		var err error
-		if node, ready, err = t.Folder.settled(ctx); !ready {
-			return false, err
+// warnIfSlow says what a command waits for, unless the function that it returns is called soon.
+func (t Target) warnIfSlow(message string) (done func()) {
+	timer := time.AfterFunc(slowAfter, func() {
+		if t.Warn != nil {
+			t.Warn(message)
 		}
-	}
-	conn, err := t.dial(streams.Operator, nats.NoReconnect())
-	if err != nil {
-		return true, err
-	}
-	defer conn.Close()
-	if _, err := shutDown.All(ctx, conn, struct{}{}); err != nil && (!errors.Is(err, streams.ErrAway) || t.Unattended(err)) {
-		return true, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := poll(ctx, pollEvery, conn.IsClosed); err != nil {
-		return true, fmt.Errorf("the node has not left: %w", err)
-	}
-	if t.Server != "" {
-		return true, nil
-	}
-	if _, _, err := t.Folder.settled(ctx); err != nil {
-		return true, err
-	}
-	// Its files are closed. The process takes an instant more, or stays listed until its parent asks.
-	ctx, cancel = context.WithTimeout(ctx, 250*time.Millisecond)
-	defer cancel()
-	_ = poll(ctx, pollEvery, func() bool { return !alive(node.PID) })
-	return true, nil
-}
-
-func alive(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	return process.Signal(syscall.Signal(0)) == nil
+	})
+	return func() { timer.Stop() }
 }
 
 func poll(ctx context.Context, every time.Duration, done func() bool) error {

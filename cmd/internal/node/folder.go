@@ -41,8 +41,9 @@ const (
 	settingsFile = "node.json"
 	runFile      = "running.json"
 	outputFile   = "node.log"
-	nodeLock     = "node.lock"  // held by the node
-	startLock    = "start.lock" // held by whoever starts one, or first writes the settings
+	nodeLock     = "node.lock"    // held by the node
+	startLock    = "start.lock"   // held by whoever starts one, or first writes the settings
+	commandLock  = "command.lock" // shared by the commands under way, and taken by a node before it makes way for another
 )
 
 // PendingDir is where, in a data folder, the output of programs waits for the log.
@@ -151,7 +152,10 @@ func certifiedHost(certificate *x509.Certificate) string {
 
 // running is what a node says of itself once it is ready.
 type running struct {
-	PID      int    `json:"pid"`
+	PID          int    `json:"pid"`
+	PIDNamespace string `json:"pidNamespace,omitzero"`
+	// Drains is set if it waits for the commands under way before it makes way for another.
+	Drains   bool   `json:"drains"`
 	Build    string `json:"build"`
 	OnDemand bool   `json:"onDemand"`
 	Receives bool   `json:"receives"`

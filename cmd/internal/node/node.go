@@ -38,6 +38,8 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer release()
+	commands := f.lock(commandLock)
+	defer func() { _ = commands.Close() }()
 	_ = os.Remove(f.Path(runFile))
 	server, err := f.listen(ctx, config, options.Listen)
 	if err != nil {
@@ -51,7 +53,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer p.close()
-	if err := errors.Join(p.serveAdmin(f, stop), p.service.Open()); err != nil {
+	if err := errors.Join(p.serveAdmin(f, commands, stop), p.service.Open()); err != nil {
 		return err
 	}
 	closeReceiver, err := f.receive(server.Log, config.Origin, options.Telemetry)
@@ -60,7 +62,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	}
 	defer closeReceiver()
 	node := running{
-		PID: os.Getpid(), Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
+		PID: os.Getpid(), PIDNamespace: pidNamespace(), Drains: true, Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
 		Host: cmp.Or(options.Listen.Host, loopback), Port: server.Port(),
 	}
 	if options.Listen.TLS != nil {

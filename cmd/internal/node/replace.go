@@ -67,7 +67,7 @@ func (f Folder) Restore(ctx context.Context, backup io.Reader, head streams.Back
 
 // replaceLog stops the node, has fill write a new log, and then moves the old one aside.
 func (f Folder) replaceLog(ctx context.Context, aside string, fill func(old, fresh *streams.Log) error) error {
-	if _, err := (Target{Folder: f}).Stop(ctx); err != nil {
+	if _, err := (Target{Folder: f}).stop(ctx, stopRequest{}); err != nil {
 		return err
 	}
 	release, err := f.hold(ctx, nodeLock, "a node has started on %s again; stop whatever starts it, and try once more")

@@ -29,11 +29,14 @@ func (t Target) start(ctx context.Context) error {
 	}
 	lock := f.lock(startLock)
 	defer func() { _ = lock.Close() }()
-	if _, err := lock.TryLockContext(ctx, pollEvery); err != nil {
+	done := t.warnIfSlow("waiting for another command that starts or replaces the node")
+	_, err := lock.TryLockContext(ctx, pollEvery)
+	done()
+	if err != nil {
 		return fmt.Errorf("lock the data folder: %w", err)
 	}
 	for tries := 1; ; tries++ {
-		node, ready, err := f.settled(ctx)
+		node, ready, err := t.settled(ctx)
 		switch {
 		case err != nil:
 			return err
@@ -42,7 +45,7 @@ func (t Target) start(ctx context.Context) error {
 		case node.Build != build() && !node.OnDemand:
 			return fmt.Errorf("another version of ebo serves %s (process %d); run 'ebo stop', then start it again with this one", f, node.PID)
 		case node.Build != build():
-			_, err = t.Stop(ctx)
+			_, err = t.stop(ctx, stopRequest{})
 		default:
 			conn, failed := t.dial(streams.Analyst)
 			if err = failed; err == nil {
@@ -51,7 +54,7 @@ func (t Target) start(ctx context.Context) error {
 			}
 		}
 		// A node that was killed an instant ago may still hold the folder.
-		if err != nil && tries >= 10 {
+		if err != nil && tries >= 10 || errors.Is(err, errUnresponsive) || errors.Is(err, errInUse) {
 			return err
 		} else if err != nil {
 			time.Sleep(retryEvery)

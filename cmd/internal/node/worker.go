@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 
 // behindAfter is how many seconds old a worker's views may be while it counts as current.
 const behindAfter = 5
+
+// standInCheck is how often a worker that does not answer queries makes sure that another does.
+const standInCheck = 250 * time.Millisecond
 
 // Worker is how one of a cluster's workers stands.
 type Worker struct {
@@ -42,6 +46,11 @@ type worker struct {
 	// ends holds the log's end at each of the latest seconds, oldest first.
 	ends  []uint64
 	lease lease
+
+	// mu guards whether the service is open, and standsInUntil.
+	mu sync.Mutex
+	// standsInUntil is how long it answers whatever the roster says, having found that nobody else does.
+	standsInUntil time.Time
 }
 
 // Work keeps views of the server's log in the target's folder, and answers queries
@@ -115,6 +124,11 @@ func (w *worker) run(ctx context.Context, say func(string)) error {
 		defer cancel()
 		w.roster.Leave(ctx)
 	}()
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	background.Go(func() { _ = poll(ctx, standInCheck, func() bool { w.standIn(); return false }) })
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for said := ""; ; {
@@ -161,14 +175,41 @@ func (w *worker) tick(ctx context.Context) (doing string, err error) {
 	if w.self.Announcing = needed && w.roster.Claim(ctx); w.self.Announcing {
 		w.lease.until.Store(&until)
 	}
-	if !needed {
-		w.service.Pause()
-		return "catching up, while other workers answer", w.roster.Put(ctx, w.self)
+	serving, err := w.serve(needed)
+	switch {
+	case !serving:
+		doing = "catching up, while other workers answer"
+	case w.self.Announcing:
+		doing = "serving queries, and announcing live events"
+	default:
+		doing = "serving queries"
 	}
-	if doing = "serving queries"; w.self.Announcing {
-		doing += ", and announcing live events"
+	return doing, errors.Join(err, w.roster.Put(ctx, w.self))
+}
+
+// serve opens or pauses the service, and reports whether it is to be open.
+func (w *worker) serve(needed bool) (bool, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if needed || time.Now().Before(w.standsInUntil) {
+		return true, w.service.Open()
 	}
-	return doing, errors.Join(w.service.Open(), w.roster.Put(ctx, w.self))
+	w.service.Pause()
+	return false, nil
+}
+
+// standIn opens the service if no worker answers. The roster cannot tell: it lists a dead
+// worker for some seconds, and cannot be read while the servers elect a leader.
+func (w *worker) standIn() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.service.IsOpen() || !Describe.Unanswered(w.log.Conn()) {
+		return
+	}
+	w.standsInUntil = time.Now().Add(streams.RosterLife)
+	if err := w.service.Open(); err != nil {
+		slog.Warn("the worker cannot take queries", "error", err)
+	}
 }
 
 // lease is the live subscribers, as a worker has them while it holds the lease.

@@ -1,0 +1,150 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/streams"
+)
+
+// stopRequest asks a node to leave.
+type stopRequest struct {
+	// Now is set if it need not wait for the commands that use it.
+	Now bool `json:"now,omitzero"`
+}
+
+// Stop ends the node, and returns once it is gone. It reports whether there was one.
+func (t Target) Stop(ctx context.Context) (bool, error) { return t.stop(ctx, stopRequest{Now: true}) }
+
+func (t Target) stop(ctx context.Context, request stopRequest) (bool, error) {
+	var node running
+	if t.Server == "" {
+		var ready bool
+		var err error
+		node, ready, err = t.settled(ctx)
+		if !ready {
+			return false, err
+		}
+	}
+	err := t.askToStop(ctx, node, request)
+	if request.Now && errors.Is(err, errUnresponsive) && node.visible() {
+		err = t.Folder.terminate(ctx, node.PID)
+	}
+	if err != nil || t.Server != "" {
+		return true, err
+	}
+	if _, _, err := t.settled(ctx); err != nil {
+		return true, err
+	}
+	// Its files are closed. The process takes an instant more, or stays listed until its parent asks.
+	ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	defer cancel()
+	_ = poll(ctx, pollEvery, func() bool { return !alive(node.PID) })
+	return true, nil
+}
+
+// askToStop returns once the node has closed the connection.
+func (t Target) askToStop(ctx context.Context, node running, request stopRequest) error {
+	conn, err := t.dial(streams.Operator, nats.NoReconnect())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if !request.Now {
+		defer t.warnIfSlow("waiting for another command to finish with the node; 'ebo stop' would interrupt it")()
+	}
+	if !request.Now && !node.Drains {
+		err = poll(ctx, retryEvery, func() bool { return !othersActive(conn) })
+	}
+	if err == nil {
+		_, err = shutDown.All(ctx, conn, request)
+	}
+	if errors.Is(err, context.DeadlineExceeded) && !request.Now {
+		return fmt.Errorf("%w of %s; run this again when it has finished, or interrupt it with 'ebo stop'", errInUse, t.Folder)
+	}
+	if err != nil && (!errors.Is(err, streams.ErrAway) || t.Unattended(err)) {
+		return err
+	}
+	if err := poll(ctx, pollEvery, conn.IsClosed); err != nil {
+		return fmt.Errorf("the node has not left: %w", err)
+	}
+	return nil
+}
+
+var errInUse = errors.New("another command still uses the node")
+
+// othersActive reports whether another process has sent or received something in the last seconds.
+// It is the only sign of a command under way on a node that does not wait for its commands.
+func othersActive(conn *nats.Conn) bool {
+	const recently = 2 * time.Second
+	reply, err := conn.Request("$SYS.REQ.ACCOUNT.PING.CONNZ", nil, recently)
+	if err != nil {
+		return false
+	}
+	var answer struct {
+		Data struct {
+			Connections []struct {
+				ID           uint64    `json:"cid"`
+				IP           string    `json:"ip"`
+				LastActivity time.Time `json:"last_activity"`
+			} `json:"connections"`
+		} `json:"data"`
+	}
+	if json.Unmarshal(reply.Data, &answer) != nil {
+		return false
+	}
+	own, _ := conn.GetClientID()
+	for _, other := range answer.Data.Connections {
+		// The node's own connections have no address.
+		if other.ID != own && other.IP != "" && time.Since(other.LastActivity) < recently {
+			return true
+		}
+	}
+	return false
+}
+
+// terminate kills a node that does not answer. What it has acknowledged is on disk.
+func (f Folder) terminate(ctx context.Context, pid int) error {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = process.Release() }()
+	if err := process.Kill(); err != nil {
+		return fmt.Errorf("end the node, which is process %d and does not answer: %w", pid, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := poll(ctx, pollEvery, func() bool { return !f.occupied() }); err != nil {
+		return fmt.Errorf("the node has not left: %w", err)
+	}
+	// Otherwise a client that waits for a node would take it for one that crashed, and start another.
+	return os.Remove(f.Path(runFile))
+}
+
+// pidNamespace names the set of process ids that this process sees. It is empty except on Linux.
+func pidNamespace() string {
+	name, _ := os.Readlink("/proc/self/ns/pid")
+	return name
+}
+
+// visible reports whether the node's process id means the same here. That of a node in a container does not.
+func (r running) visible() bool { return r.PIDNamespace == "" || r.PIDNamespace == pidNamespace() }
+
+func alive(pid int) bool {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	return process.Signal(syscall.Signal(0)) == nil
+}
