@@ -40,9 +40,10 @@ tasks:
     cmd: go test ./... -run '^$' -bench . -benchtime 1x -timeout 1h {{.CLI_ARGS}}
 
   faults:
-    desc: "Kill, cut and damage real processes and files: task faults SEED=2 KILLS=200"
+    desc: "Kill, cut and damage real processes and files: task faults SEED=2 KILLS=200 FLIPS=200"
     env:
       EBO_TEST_SEED: "{{.SEED | default 1}}"
+      EBO_TEST_FLIPS: "{{.FLIPS | default 200}}"
       EBO_TEST_KILLS: "{{.KILLS | default 200}}"
     cmd: go test ./cmd/ebo -count 1 -v -timeout 1h -run 'Kill|Damage|FullDisk|Repair|IsCut|NeverReads|Upgrade|Cluster'
 

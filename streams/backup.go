@@ -6,11 +6,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
+	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 )
 
@@ -34,29 +38,85 @@ type entry struct {
 	SHA256  string      `json:"sha256,omitzero"`
 }
 
-// WriteBackup writes the log as it stands now. What is appended meanwhile is left out.
-func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin string) (Backup, error) {
+// BackedUp is what a backup has saved.
+type BackedUp struct {
+	Backup `json:",inline"`
+	// Damage is that of the log. Incomplete is set if some of it could not be recovered, and so is not in the backup.
+	Damage     []string `json:"damage,omitempty"`
+	Incomplete bool     `json:"incomplete,omitzero"`
+}
+
+// WriteBackup writes the log as it stands now. What is appended meanwhile is left out. Of a damaged log it
+// writes what is intact, and a record of the damage. Known is a loss that only the log's node can see, if any.
+func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known string) (BackedUp, error) {
 	state, err := l.State(ctx)
 	if err != nil {
-		return Backup{}, err
+		return BackedUp{}, err
 	}
-	head, digest := Backup{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}, sha256.New()
-	write := func(value any, payload []byte) error {
-		line, err := Encode(value)
-		if err == nil {
-			_, err = io.MultiWriter(to, digest).Write(append(append(line, '\n'), payload...))
+	done := BackedUp{Backup: Backup{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}}
+	w := backupWriter{to: to, digest: sha256.New()}
+	if err := w.write(done.Backup, nil); err != nil {
+		return done, err
+	}
+	var losses []string
+	err = l.walk(ctx, "backing up", state.Position, func(m *Message) error {
+		// Whoever pushed must look again at what the restored log has.
+		if len(losses) > 0 && m.isFactOf(factPush) {
+			return nil
 		}
+		return w.writeMessage(m.again())
+	}, func(from, to uint64) error {
+		losses = append(losses, lost(from, to))
+		return nil
+	})
+	if err != nil {
+		return done, err
+	}
+	if found, ok := errors.AsType[damage](l.Damage()); ok {
+		known = string(found)
+	}
+	if known != "" && !slices.Contains(losses, known) {
+		losses = append(losses, known)
+	}
+	done.Damage, done.Incomplete = slices.Concat(l.faults, losses), len(losses) > 0
+	if len(done.Damage) > 0 {
+		if err := w.writeRepair(Repair{Time: contracts.TimeOf(time.Now()), Lost: done.Damage, Recovered: !done.Incomplete}); err != nil {
+			return done, err
+		}
+	}
+	return done, w.write(entry{SHA256: hex.EncodeToString(w.digest.Sum(nil))}, nil)
+}
+
+type backupWriter struct {
+	to     io.Writer
+	digest hash.Hash
+}
+
+func (w backupWriter) write(value any, payload []byte) error {
+	line, err := Encode(value)
+	if err == nil {
+		_, err = io.MultiWriter(w.to, w.digest).Write(append(append(line, '\n'), payload...))
+	}
+	return err
+}
+
+func (w backupWriter) writeMessage(msg *nats.Msg) error {
+	return w.write(entry{Subject: msg.Subject, Header: msg.Header, Length: len(msg.Data)}, msg.Data)
+}
+
+func (w backupWriter) writeRepair(repair Repair) error {
+	data, err := Encode(repair.bounded())
+	if err != nil {
 		return err
 	}
-	if err := write(head, nil); err != nil {
-		return head, err
+	msg := nats.NewMsg(contracts.FactSubject(factRepair, contracts.GlobalKey))
+	msg.Data, err = Encode(contracts.Fact{ID: contracts.NewID(), Kind: factRepair.Name(), Key: contracts.GlobalKey, Time: repair.Time, Data: data})
+	if err != nil {
+		return err
 	}
-	if err := l.walk(ctx, "backing up", state.Position, func(m *Message) error {
-		return write(entry{Subject: m.Subject, Header: m.again().Header, Length: len(m.payload)}, m.payload)
-	}, refuseLoss); err != nil {
-		return head, err
-	}
-	return head, write(entry{SHA256: hex.EncodeToString(digest.Sum(nil))}, nil)
+	// A restore chains it to the repairs before it.
+	msg.Header.Set(headerSHA256, FactHash("", msg.Data))
+	return w.writeMessage(msg)
 }
 
 var (
@@ -92,6 +152,10 @@ func readBackup(from io.Reader, read func(*Message) error) (head Backup, err err
 		if _, err := io.ReadFull(io.TeeReader(r, digest), m.payload); err != nil {
 			return head, errBadBackup
 		}
+		// A backup may not say when a fact was stored. Its writer's time is then the nearest to that.
+		if envelope, ok := m.Envelope(); ok && m.Made() == 0 && envelope.Time > 0 {
+			m.arrived = envelope.Time.UTC()
+		}
 		if err := read(m); err != nil {
 			return head, err
 		}
@@ -119,6 +183,7 @@ func (l *Log) CheckEmpty(ctx context.Context) error {
 // Restore appends a backup that has been checked to an empty log.
 func (l *Log) Restore(ctx context.Context, from io.Reader, head Backup) (Copied, error) {
 	g := newMerger(l)
+	g.bridges = func(contracts.Tail) bool { return true }
 	if err := l.CheckEmpty(ctx); err != nil {
 		return g.Copied, err
 	}

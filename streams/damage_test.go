@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -93,10 +94,10 @@ func TestAMissingMessageIsNamed(t *testing.T) {
 	}
 }
 
-func TestDamagedFilesNeverGiveASilentlyShorterLog(t *testing.T) {
+func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 	t.Parallel()
 	// Enough for three of the server's blocks.
-	const messages = 32
+	const messages = 18
 	intact, content := t.TempDir(), noise(3, messages*ChunkSize)
 	s := start(t, intact)
 	check(t, store(t.Context(), s.Log, content, ChunkSize))
@@ -122,31 +123,43 @@ func TestDamagedFilesNeverGiveASilentlyShorterLog(t *testing.T) {
 		"no first block":       {"msgs/1.blk", os.Remove},
 		"no middle block":      {"msgs/2.blk", os.Remove},
 		"no last block":        {"msgs/3.blk", os.Remove},
-		"no stream whatsoever": {".", os.RemoveAll},
 	} {
-		// A server that is killed leaves no index of its blocks.
-		for _, after := range []string{"a stop", "a kill"} {
-			t.Run(name+" after "+after, func(t *testing.T) {
-				t.Parallel()
-				dir := t.TempDir()
-				check(t, os.CopyFS(dir, os.DirFS(intact)))
-				if after == "a kill" {
-					check(t, os.Remove(streamFile(dir, "msgs/index.db")))
-				}
-				check(t, c.damage(streamFile(dir, c.file)))
-				s := start(t, dir)
-				if s.Log.Damage() == nil {
-					// What the start does not notice must stop whoever reads that far.
-					expectError(t, consumeAll(t, s.Log, messages), "lost")
-				}
-				expectDamage(t, s.Log, "lost")
-				expectError(t, s.Log.Damage(), "the log is damaged")
-				// The server has tidied its files by now, which must not hide the loss.
-				s.stop()
-				if log := start(t, dir).Log; log.Damage() == nil {
-					expectDamage(t, log, "lost")
-				}
-			})
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			check(t, os.CopyFS(dir, os.DirFS(intact)))
+			check(t, c.damage(streamFile(dir, c.file)))
+			_, err := StartServer(t.Context(), ServerConfig{Dir: dir})
+			expectError(t, err, "the log is damaged: its file "+filepath.Base(c.file))
+			log, v := readFiles(t, dir)
+			if got, _ := generations(t, log); !v.Recoverable || len(got) != 1 || got[0] != string(content) {
+				t.Errorf("%+v", v)
+			}
+		})
+	}
+}
+
+func TestALogWithoutParityNeverGetsSilentlyShorter(t *testing.T) {
+	t.Parallel()
+	// A server that is killed leaves no index of its blocks.
+	for _, after := range []string{"a stop", "a kill"} {
+		dir := t.TempDir()
+		s := start(t, dir)
+		check(t, store(t.Context(), s.Log, []byte("abcd"), 1))
+		s.stop()
+		check(t, os.RemoveAll(parityDir(dir)))
+		if after == "a kill" {
+			check(t, os.Remove(streamFile(dir, "msgs/index.db")))
+		}
+		editFile(t, blockPath(dir, 1), func(data []byte) []byte { return data[:len(data)/2] })
+		if _, v := readFiles(t, dir); v.Recoverable || !slices.Contains(v.Damage, lost(3, 4)) {
+			t.Errorf("after %s: %+v", after, v)
+		}
+		// The server tidies its files, which must not hide the loss.
+		for range 2 {
+			s = start(t, dir)
+			expectError(t, s.Log.Damage(), "are lost")
+			s.stop()
 		}
 	}
 }
@@ -183,7 +196,7 @@ func TestPositionsThatAreGivenOutAgainAreNoticed(t *testing.T) {
 	s := start(t, dir)
 	check(t, store(t.Context(), s.Log, []byte("abc"), 1))
 	s.stop()
-	check(t, os.RemoveAll(streamFile(dir, ".")))
+	check(t, errors.Join(os.RemoveAll(streamFile(dir, ".")), os.RemoveAll(parityDir(dir))))
 	s = start(t, dir)
 	expectError(t, s.Log.Damage(), "the messages at positions 1 to 3 are lost")
 	check(t, store(t.Context(), s.open(Publisher), []byte("other"), 1))

@@ -44,7 +44,7 @@ type damage string
 func (d damage) Is(target error) bool { return target == ErrDamaged }
 
 func (d damage) Error() string {
-	return fmt.Sprintf("%v: %s. 'ebo verify' lists the damage, and 'ebo log repair' keeps all that is intact", ErrDamaged, string(d))
+	return fmt.Sprintf("%v: %s. 'ebo verify' lists the damage, and 'ebo log repair' keeps all that can be recovered", ErrDamaged, string(d))
 }
 
 func lost(from, to uint64) string {

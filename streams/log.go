@@ -37,6 +37,10 @@ func logSubjects() []string {
 
 // Log is a client's handle on the log. It is safe for concurrent use.
 type Log struct {
+	messageStore
+	// faults say what is wrong with the files of a log that [ReadFiles] has opened. Such a log has no connection.
+	faults []string
+
 	conn   *nats.Conn
 	js     jetstream.JetStream
 	stream jetstream.Stream
@@ -74,6 +78,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{conn: conn, js: js}
+	l.messageStore = serverStore{l}
 	if l.stream, err = l.describe(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, ErrNoLog
 	} else if err != nil {
@@ -120,17 +125,8 @@ type State struct {
 	arrived  time.Time
 }
 
-// State asks the server for the log's extent.
-func (l *Log) State(ctx context.Context) (State, error) {
-	stream, err := l.describe(ctx)
-	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[idKey] != l.id {
-		return State{}, fmt.Errorf("the log has been deleted or replaced: %w", ErrNoLog)
-	} else if err != nil {
-		return State{}, err
-	}
-	state := stream.CachedInfo().State
-	return State{Format: Format, Position: state.LastSeq, Messages: state.Msgs, Bytes: state.Bytes, arrived: state.LastTime}, nil
-}
+// State returns the log's extent.
+func (l *Log) State(ctx context.Context) (State, error) { return l.state(ctx) }
 
 // append stores a message if the subject's last one is at the position after.
 // That check is what makes a retry or a race store it once.

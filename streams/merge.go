@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -21,6 +22,8 @@ type Copied struct {
 	Facts    int   `json:"facts"`
 	// LeftOut says of each source that was not copied to its end why that is so.
 	LeftOut []string `json:"leftOut"`
+	// Gaps names the lost ranges of sources whose later bytes were copied all the same.
+	Gaps []string `json:"gaps,omitempty"`
 }
 
 // merger appends to a log what it lacks of another's messages, which come in their
@@ -30,7 +33,9 @@ type merger struct {
 	Copied
 	into *Log
 	// done is a position up to which messages are only read, and not looked for.
-	done     uint64
+	done uint64
+	// bridges, unless nil, reports whether a source goes on after a gap. It is given the source's tail after the gap.
+	bridges  func(contracts.Tail) bool
 	subjects map[string]*merging
 	buf      []byte
 }
@@ -45,14 +50,20 @@ type merging struct {
 	added  bool
 	// abandoned is a generation that cannot go on.
 	abandoned int
+	// unplaced holds the end of each generation that does not continue what the other log has on the subject.
+	unplaced map[int]contracts.Tail
+	bridge   bridge
 }
 
 // holding is what the other log has of a subject.
 type holding struct {
 	tail contracts.Tail
-	// hash is that of its last message, and payloads is nil until it is needed.
+	// hash and made are those of its last message, and payloads is nil until it is needed.
 	hash     string
+	made     int64
 	payloads map[uint64]int
+	// shared is set if it had a message before this copy.
+	shared bool
 }
 
 func newMerger(into *Log) *merger { return &merger{into: into, subjects: map[string]*merging{}} }
@@ -62,6 +73,9 @@ func (g *merger) add(ctx context.Context, m *Message) error {
 	if s == nil {
 		s = &merging{}
 		g.subjects[m.Subject] = s
+	}
+	if g.bridges != nil {
+		m = g.closeGap(s, m)
 	}
 	before, fresh := s.chain, false
 	if g.buf = g.buf[:0]; !m.IsFact() {
@@ -75,8 +89,9 @@ func (g *merger) add(ctx context.Context, m *Message) error {
 			s.seen = map[uint64]int{}
 		}
 		s.seen[xxhash.Sum64(m.payload)]++
-	} else if s.chain.Broken != "" {
-		g.abandon(s, before.Tail.Size, "its chain breaks there")
+	} else if s.chain.Broken != "" && s.abandoned != s.chain.Tail.Generation {
+		s.abandoned = s.chain.Tail.Generation
+		g.leaveOut(s.chain.Tail, before.Tail.Size, "its chain breaks there")
 	}
 	if m.Position <= g.done || !whole && s.abandoned == s.chain.Tail.Generation {
 		return nil
@@ -95,11 +110,8 @@ func (g *merger) add(ctx context.Context, m *Message) error {
 	}
 }
 
-func (g *merger) abandon(s *merging, from int64, why string) {
-	if tail := s.chain.Tail; s.abandoned != tail.Generation {
-		s.abandoned = tail.Generation
-		g.LeftOut = append(g.LeftOut, fmt.Sprintf("%s from byte %d of generation %d: %s", tail.Name(), from, tail.Generation, why))
-	}
+func (g *merger) leaveOut(tail contracts.Tail, from int64, why string) {
+	g.LeftOut = append(g.LeftOut, fmt.Sprintf("%s from byte %d of generation %d: %s", tail.Name(), from, tail.Generation, why))
 }
 
 // ask learns what the other log has of a subject.
@@ -109,8 +121,9 @@ func (g *merger) ask(ctx context.Context, s *merging, subject string, payloads b
 		if err != nil {
 			return err
 		}
-		if s.theirs = (&holding{tail: tailOf(subject, last)}); last != nil {
-			s.theirs.hash = last.header.Get(headerSHA256)
+		s.theirs = &holding{tail: tailOf(subject, last)}
+		if last != nil {
+			s.theirs.hash, s.theirs.made, s.theirs.shared = last.Hash(), last.Made(), true
 		}
 	}
 	if !payloads || s.theirs.payloads != nil {
@@ -138,7 +151,7 @@ func (g *merger) addWhole(ctx context.Context, s *merging, m *Message) error {
 	if m.IsFact() && m.Chained() {
 		msg.Header.Set(headerSHA256, FactHash(s.theirs.hash, m.payload))
 	}
-	err := g.append(ctx, s, msg, len(g.buf))
+	err := g.append(ctx, s, msg, m.Made(), len(g.buf))
 	if err == nil {
 		s.theirs.payloads[sum]++
 	}
@@ -148,28 +161,36 @@ func (g *merger) addWhole(ctx context.Context, s *merging, m *Message) error {
 // addBytes copies what a chained message has beyond the other log's end of its source.
 func (g *merger) addBytes(ctx context.Context, s *merging, m *Message, before Chain) error {
 	ours, theirs, msg, data := s.chain.Tail, s.theirs.tail, m.again(), g.buf
-	held := theirs.Size - before.Tail.Size
-	switch {
-	case ours.Generation < theirs.Generation || ours.Generation == theirs.Generation && ours.Size < theirs.Size:
-		return nil
-	case ours.Generation > theirs.Generation && before.Tail.Size == 0:
-	case ours.Generation > theirs.Generation || held < 0:
-		g.abandon(s, before.Tail.Size, "the other log lacks the bytes before")
-		return nil
-	default:
-		start := before.Tail.Size
-		if before.add(data[:held]); before.Tail.SHA256 != theirs.SHA256 {
-			g.abandon(s, start, "the other log has other bytes for it")
+	starts := ours.Generation > theirs.Generation && before.Tail.Size == 0
+	if !starts {
+		held := theirs.Size - before.Tail.Size
+		continues := ours.Generation == theirs.Generation && held >= 0 && held <= int64(len(data))
+		if continues {
+			before.add(data[:held])
+			continues = before.Tail.SHA256 == theirs.SHA256
+		}
+		if !continues {
+			if s.unplaced == nil {
+				s.unplaced = map[int]contracts.Tail{}
+			}
+			s.unplaced[ours.Generation] = ours
 			return nil
 		}
-		if data = data[held:]; len(data) == 0 && ours.Stat == theirs.Stat && maps.Equal(ours.Labels, theirs.Labels) {
+		delete(s.unplaced, ours.Generation)
+		data = data[held:]
+		// The labels of the later import hold.
+		outdated := m.Made() < s.theirs.made
+		if len(data) == 0 && (outdated || ours.Stat == theirs.Stat && maps.Equal(ours.Labels, theirs.Labels)) {
 			return nil
 		}
-		if held > 0 {
+		if outdated && len(theirs.Labels) > 0 {
+			ours.Labels = theirs.Labels
+		}
+		if held > 0 || outdated {
 			msg = chained(ours, data, nil)
 		}
 	}
-	err := g.append(ctx, s, msg, len(data))
+	err := g.append(ctx, s, msg, max(m.Made(), s.theirs.made), len(data))
 	if err == nil {
 		ours.Position = s.theirs.tail.Position
 		s.theirs.tail = ours
@@ -177,13 +198,14 @@ func (g *merger) addBytes(ctx context.Context, s *merging, m *Message, before Ch
 	return err
 }
 
-func (g *merger) append(ctx context.Context, s *merging, msg *nats.Msg, size int) error {
+func (g *merger) append(ctx context.Context, s *merging, msg *nats.Msg, made int64, size int) error {
 	hash := msg.Header.Get(headerSHA256)
+	setMade(msg, made)
 	position, err := g.into.append(ctx, msg, s.theirs.tail.Position)
 	if err != nil {
 		return err
 	}
-	s.theirs.tail.Position, s.theirs.hash = position, hash
+	s.theirs.tail.Position, s.theirs.hash, s.theirs.made = position, hash, made
 	g.Messages, g.Bytes = g.Messages+1, g.Bytes+int64(size)
 	if strings.HasPrefix(msg.Subject, contracts.FactSubjects) {
 		g.Facts++
@@ -202,5 +224,12 @@ func (m *Message) again() *nats.Msg {
 			msg.Header[name] = values
 		}
 	}
+	setMade(msg, m.Made())
 	return msg
+}
+
+func setMade(msg *nats.Msg, made int64) {
+	if made > 0 {
+		msg.Header.Set(headerMade, strconv.FormatInt(made, 10))
+	}
 }

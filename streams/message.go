@@ -29,6 +29,8 @@ const (
 	headerStat       = "Ebo-Stat"
 	headerLabels     = "Ebo-Labels"
 	headerBinding    = "Ebo-Attempt"
+	// headerMade is on a copy of any message: when the original was stored, in nanoseconds since 1970.
+	headerMade = "Ebo-Made"
 
 	// codecS2 is one block of S2, which has no checksum: the chain covers the bytes.
 	codecS2 = "s2"
@@ -55,6 +57,24 @@ type Mark struct {
 // Mark returns the message's mark.
 func (m *Message) Mark() Mark {
 	return Mark{Position: m.Position, Hash: xxhash.Sum64(m.payload) ^ xxhash.Sum64String(m.Subject+m.header.Get(headerSHA256))}
+}
+
+// Made returns when the message was first stored in any log, in nanoseconds since 1970. Facts take effect
+// in that order. Within one log it is that of their positions, whatever the clocks of their writers say.
+func (m *Message) Made() int64 {
+	var arrived int64
+	if !m.arrived.IsZero() {
+		arrived = m.arrived.UnixNano()
+	}
+	made, err := strconv.ParseUint(m.header.Get(headerMade), 10, 63)
+	if err != nil {
+		return arrived
+	}
+	// A log whose clock is ahead must not outrank what is yet to come.
+	if arrived != 0 {
+		return min(int64(made), arrived)
+	}
+	return int64(made)
 }
 
 // Chained reports whether the message has ebo's headers. One without is foreign.

@@ -3,14 +3,26 @@ package streams
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// get returns what a request for one message finds, or nil.
-func (l *Log) get(ctx context.Context, send func(context.Context) (*jetstream.RawStreamMsg, error)) (*Message, error) {
-	raw, err := request(ctx, l.conn, send)
+// messageStore is where a log's messages are read from. A read that finds none returns nil.
+type messageStore interface {
+	at(ctx context.Context, position uint64) (*Message, error)
+	// last returns the last message whose subject matches, and next the first after a position.
+	last(ctx context.Context, pattern string) (*Message, error)
+	next(ctx context.Context, pattern string, after uint64) (*Message, error)
+	state(ctx context.Context) (State, error)
+}
+
+// serverStore is a [messageStore] that asks the log's server.
+type serverStore struct{ log *Log }
+
+func (s serverStore) get(ctx context.Context, send func(context.Context) (*jetstream.RawStreamMsg, error)) (*Message, error) {
+	raw, err := request(ctx, s.log.conn, send)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
 	}
@@ -20,27 +32,40 @@ func (l *Log) get(ctx context.Context, send func(context.Context) (*jetstream.Ra
 	return &Message{Position: raw.Sequence, Subject: raw.Subject, header: raw.Header, payload: raw.Data, arrived: raw.Time}, nil
 }
 
+func (s serverStore) at(ctx context.Context, position uint64) (*Message, error) {
+	return s.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) { return s.log.stream.GetMsg(ctx, position) })
+}
+
+func (s serverStore) last(ctx context.Context, pattern string) (*Message, error) {
+	return s.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.log.stream.GetLastMsgForSubject(ctx, pattern)
+	})
+}
+
+func (s serverStore) next(ctx context.Context, pattern string, after uint64) (*Message, error) {
+	return s.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.log.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(pattern))
+	})
+}
+
+func (s serverStore) state(ctx context.Context) (State, error) {
+	stream, err := s.log.describe(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[idKey] != s.log.id {
+		return State{}, fmt.Errorf("the log has been deleted or replaced: %w", ErrNoLog)
+	} else if err != nil {
+		return State{}, err
+	}
+	state := stream.CachedInfo().State
+	return State{Format: Format, Position: state.LastSeq, Messages: state.Msgs, Bytes: state.Bytes, arrived: state.LastTime}, nil
+}
+
 // Get returns the message at a position that the log has reached.
 func (l *Log) Get(ctx context.Context, position uint64) (*Message, error) {
-	m, err := l.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) { return l.stream.GetMsg(ctx, position) })
+	m, err := l.at(ctx, position)
 	if m == nil && err == nil {
 		return nil, damage(lost(position, position))
 	}
 	return m, err
-}
-
-// last returns a subject's last message, or nil.
-func (l *Log) last(ctx context.Context, subject string) (*Message, error) {
-	return l.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return l.stream.GetLastMsgForSubject(ctx, subject)
-	})
-}
-
-// next returns the first message after a position whose subject matches, or nil.
-func (l *Log) next(ctx context.Context, pattern string, after uint64) (*Message, error) {
-	return l.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return l.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(pattern))
-	})
 }
 
 // On yields the messages whose subjects match a pattern. A publisher may use it.

@@ -16,6 +16,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/contracts"
 )
 
 // ErrPortTaken says that another program listens on the server's port.
@@ -41,14 +43,22 @@ type Server struct {
 	Answers *nats.Conn
 
 	nats      *server.Server
+	dir       string
 	watermark *Watermark
+	parity    *parityKeeper
 }
 
-// StartServer starts a server, and creates the log if the folder has none. It
-// starts on a damaged log too, so that it can say what is damaged.
+// StartServer starts a server, and creates the log if the folder has none. It fails with
+// [ErrDamaged] on a corrupt block, which the server would truncate; [ReadFiles] opens such a log.
 func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error) {
-	s := &Server{}
+	s := &Server{dir: config.Dir}
 	if s.watermark, err = OpenWatermark(config.Dir); err != nil {
+		return nil, err
+	}
+	if s.parity, err = openParity(config.Dir); err != nil {
+		return nil, err
+	}
+	if err := s.parity.update(parityPass{recheck: recheckAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
 		return nil, err
 	}
 	users := map[Role]*server.User{}
@@ -102,6 +112,48 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	return s, s.watermark.Check(ctx, s.Log)
 }
 
+// recheckAtStart is how many of the last blocks are checked at each start. The server is sure to read those.
+const recheckAtStart = 8
+
+// erasedInFiles reads the erasures while the server does not run.
+func (s *Server) erasedInFiles(ctx context.Context) func() (erased, error) {
+	return sync.OnceValues(func() (erased, error) {
+		log, err := ReadFiles(ctx, s.dir, Quick)
+		if err != nil {
+			return erased{}, err
+		}
+		return log.erased(ctx)
+	})
+}
+
+// updateParity marks the log as damaged if one of its files is.
+func (s *Server) updateParity(ctx context.Context, pass parityPass) error {
+	pass.erased = func() (erased, error) { return s.Log.erased(ctx) }
+	err := s.parity.update(pass)
+	if found, ok := errors.AsType[damage](err); ok {
+		return s.Log.damaged("%s", string(found))
+	}
+	return err
+}
+
+// CheckFiles reads every block, and fails with [ErrDamaged] if one is corrupt. Once it has
+// returned nil, the parity on disk covers every message, and holds none that has been removed.
+func (s *Server) CheckFiles(ctx context.Context) error {
+	return s.updateParity(ctx, parityPass{recheck: everyBlock, flush: true})
+}
+
+// Verify is like [Log.Verify], and keeps the server from reading a corrupt block, which it would truncate.
+func (s *Server) Verify(ctx context.Context, known []contracts.Tail) (Verification, error) {
+	log, err := s.Log, s.CheckFiles(ctx)
+	if errors.Is(err, ErrDamaged) {
+		log, err = ReadFiles(ctx, s.dir, Quick)
+	}
+	if err != nil {
+		return Verification{}, err
+	}
+	return log.Verify(ctx, known)
+}
+
 // Port is the port that the server listens on.
 func (s *Server) Port() int { return s.nats.Addr().(*net.TCPAddr).Port }
 
@@ -125,8 +177,8 @@ func (s *Server) Listening(pattern string) bool {
 // Announce is the log's.
 func (s *Server) Announce(subject string, value any) { s.Log.Announce(subject, value) }
 
-// Tend notes the log's end outside the stream, and should be called about once a
-// second. It fails if the server has stopped storing messages: after one failed
+// Tend notes the log's end outside the stream and updates the parity, and should be called about
+// once a second. It fails if the server has stopped storing messages: after one failed
 // write it answers no other, until it is started again.
 func (s *Server) Tend(ctx context.Context) error {
 	if fault := lasting(func() string { return s.nats.Healthz(nil).Error }); fault != "" {
@@ -134,6 +186,9 @@ func (s *Server) Tend(ctx context.Context) error {
 	}
 	if err := s.watermark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
 		slog.Warn("the log's end was not noted", "error", err)
+	}
+	if err := s.updateParity(ctx, parityPass{}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrDamaged) {
+		slog.Warn("the log's parity was not updated", "error", err)
 	}
 	return nil
 }
@@ -157,6 +212,8 @@ func (s *Server) Close() {
 	s.Log.conn.Close()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
+	// What this finds, the next start finds too.
+	_ = s.parity.update(parityPass{flush: true, erased: s.erasedInFiles(context.Background())})
 }
 
 // serverLogger passes on warnings, and keeps the error that stopped the start.

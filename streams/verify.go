@@ -20,6 +20,8 @@ type Verification struct {
 	// Unchained counts the foreign messages, which have no hash to check.
 	Unchained int      `json:"unchained"`
 	Damage    []string `json:"damage"`
+	// Recoverable is set if the log is damaged, and a repair would lose nothing.
+	Recoverable bool `json:"recoverable,omitzero"`
 	// Erasures and Repairs are what the log has lost before, and on record.
 	Erasures []contracts.Erasure `json:"erasures"`
 	Repairs  []Repair            `json:"repairs"`
@@ -57,6 +59,8 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 	if firstLoss != "" {
 		_ = l.damaged("%s", firstLoss)
 	}
+	v.Recoverable = len(v.Damage) == 0 && len(l.faults) > 0
+	v.Damage = append(slices.Clone(l.faults), v.Damage...)
 	v.Sources = len(v.chains)
 	return v.Verification, nil
 }

@@ -31,10 +31,20 @@ func OpenWatermark(dir string) (*Watermark, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	w := &Watermark{path: filepath.Join(dir, "log.json"), Format: Format}
+	w, err := readWatermark(dir)
+	if err == nil && w.End.Position == 0 {
+		err = w.save()
+	}
+	return w, err
+}
+
+const watermarkFile = "log.json"
+
+func readWatermark(dir string) (*Watermark, error) {
+	w := &Watermark{path: filepath.Join(dir, watermarkFile), Format: Format}
 	data, err := os.ReadFile(w.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return w, w.save()
+		return w, nil
 	}
 	if err != nil {
 		return nil, err
@@ -47,7 +57,7 @@ func OpenWatermark(dir string) (*Watermark, error) {
 		return nil, checkFormat(version.Format)
 	}
 	if err := json.Unmarshal(data, w); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); delete it, then run 'ebo verify'", w.path, err)
+		return nil, fmt.Errorf("%s is damaged (%w); delete it, or on a node run 'ebo log repair'", w.path, err)
 	}
 	return w, checkFormat(w.Format)
 }
@@ -76,6 +86,11 @@ func (w *Watermark) Check(ctx context.Context, log *Log) error {
 	if err != nil {
 		return err
 	}
+	return w.compare(ctx, log, state, erased)
+}
+
+// compare marks the log as damaged if it lacks the noted end, or a message that no erasure names.
+func (w *Watermark) compare(ctx context.Context, log *Log, state State, erased erased) (err error) {
 	accounted := state.Messages + uint64(len(erased.positions))
 	holds := w.End.Position == 0
 	if !holds {

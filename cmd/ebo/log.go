@@ -22,44 +22,84 @@ func logCommand(a *app) *cobra.Command {
 		backupCommand(a), restoreCommand(a), pushCommand(a), repairCommand(a), forgetCommand(a))
 }
 
-// openIntact opens the log, unless its node knows that it has lost its end, which nobody else can see.
+// knownDamage returns what the log's node knows it to lack. Nobody else can see a lost end.
+func (a *app) knownDamage(ctx context.Context, conn *nats.Conn) (string, error) {
+	status, err := node.Describe.One(ctx, conn, struct{}{})
+	if a.target.Unattended(err) {
+		return "", nil
+	}
+	return status.Damage, err
+}
+
 func (a *app) openIntact(ctx context.Context, conn *nats.Conn) (*streams.Log, error) {
-	if status, err := node.Describe.One(ctx, conn, struct{}{}); err != nil && !a.target.Unattended(err) {
+	damage, err := a.knownDamage(ctx, conn)
+	if err != nil {
 		return nil, err
-	} else if status.Damage != "" {
-		return nil, errors.New(status.Damage)
+	}
+	if damage != "" {
+		return nil, errors.New(damage)
 	}
 	return streams.Open(ctx, conn)
 }
 
 func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "backup FILE",
-		Short:   "Write the log to one file, while it is in use",
-		Long:    "Write the log as it stands to one file, which appears only once it is whole. It holds every secret that the log does.",
+		Use:   "backup FILE",
+		Short: "Write the log to one file, while it is in use",
+		Long: "Write the log as it stands to one file, which appears only once it is whole. It holds every secret that the log does.\n" +
+			"Of a damaged log it saves all that is intact or can be recovered, and exits 1 if that is not everything.",
 		Args:    needs("the FILE to write"),
 		PreRunE: func(*cobra.Command, []string) error { return a.target.HasLog() },
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			log, err := a.openIntact(ctx, conn)
-			origin := ""
-			if err == nil && a.target.Server == "" {
-				origin, err = a.target.Folder.Origin()
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if a.target.Server != "" {
+				return a.as(streams.Publisher, a.backUpServer)(cmd, args)
 			}
+			log, err := a.target.Folder.ReadLog(cmd.Context(), streams.Thorough)
 			if err != nil {
 				return err
 			}
-			var backup streams.Backup
-			if err := writeWhole(args[0], private, func(w io.Writer) (err error) {
-				backup, err = log.WriteBackup(ctx, w, origin)
-				return err
-			}); err != nil {
-				return err
-			}
-			return emit(a, backup, func(streams.Backup) {
-				a.print.Say("Wrote the log up to position %d to %s.", backup.Position, render.Line(args[0]))
-			})
-		}),
+			return a.backUp(cmd.Context(), log, args[0], a.target.Folder.StoredOrigin(), "")
+		},
 	}
+}
+
+func (a *app) backUpServer(ctx context.Context, conn *nats.Conn, args []string) error {
+	damage, err := a.knownDamage(ctx, conn)
+	if err != nil {
+		return err
+	}
+	log, err := streams.Open(ctx, conn)
+	if err != nil {
+		return err
+	}
+	return a.backUp(ctx, log, args[0], "", damage)
+}
+
+func (a *app) backUp(ctx context.Context, log *streams.Log, path, origin, knownDamage string) error {
+	var backup streams.BackedUp
+	err := writeWhole(path, private, func(w io.Writer) (err error) {
+		backup, err = log.WriteBackup(ctx, w, origin, knownDamage)
+		if earlier, missing := os.Stat(path); err == nil && backup.Incomplete && missing == nil && earlier.Size() > 0 {
+			return fmt.Errorf("%w, and %s may have what it has lost, so that was not replaced; name a new file", streams.ErrDamaged, path)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	err = emit(a, backup, func(streams.BackedUp) {
+		a.print.Say("Wrote the log up to position %d to %s.", backup.Position, render.Line(path))
+	})
+	for _, damage := range backup.Damage {
+		a.warn.Say("damaged: %s", render.Line(damage))
+	}
+	if backup.Incomplete {
+		return fmt.Errorf("%w: %s has all that is intact, and lacks what is lost", streams.ErrDamaged, path)
+	}
+	if len(backup.Damage) > 0 {
+		a.warn.Say("warning: the log is damaged. All of it was recovered for the backup; %s mends the log itself", a.warn.Command("log repair"))
+	}
+	return err
 }
 
 func restoreCommand(a *app) *cobra.Command {
@@ -83,7 +123,7 @@ func restoreCommand(a *app) *cobra.Command {
 			}
 			var copied streams.Copied
 			if a.target.Server == "" {
-				copied, err = a.target.Folder.Restore(cmd.Context(), file, head)
+				copied, err = a.target.Restore(cmd.Context(), file, head)
 			} else {
 				err = a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 					log, err := streams.Open(ctx, conn)
@@ -153,21 +193,17 @@ func pushCommand(a *app) *cobra.Command {
 func repairCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "repair",
-		Short: "Replace a damaged log by all of it that is intact",
-		Long: "Copy all that is intact into a new log, record what is lost, and move the damaged log aside.\n" +
-			"Importing the files again then adds what they still have.",
+		Short: "Replace a damaged log by all of it that can be recovered",
+		Long: "Copy the log into a new one, with all that its parity or checksums can recover, and move the damaged\n" +
+			"log aside. If something is lost all the same, importing the files again adds what they still have.",
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.local(cmd) },
-		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			verification, err := node.Verify.One(ctx, conn, struct{}{})
-			var repaired node.Repaired
-			if err == nil && len(verification.Damage) > 0 {
-				repaired, err = a.target.Folder.Repair(ctx, verification.Damage)
-			}
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			repaired, err := a.target.Repair(cmd.Context())
 			if err != nil {
 				return err
 			}
 			return emit(a, repaired, a.print.Repaired)
-		}),
+		},
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -103,7 +104,7 @@ func TestAPushAddsOnlyWhatTheOtherLogLacks(t *testing.T) {
 	}
 }
 
-func TestARepairAndAnImportHealADamagedLog(t *testing.T) {
+func TestARepairOrABackupRecoversADamagedLog(t *testing.T) {
 	t.Parallel()
 	for name, damage := range logDamage {
 		t.Run(name, func(t *testing.T) {
@@ -119,10 +120,14 @@ func TestARepairAndAnImportHealADamagedLog(t *testing.T) {
 			if stdout, _, code := m.try("verify"); code != 1 || !strings.Contains(stdout, ".jsonl: ") {
 				t.Fatalf("exit %d, and no file is named: %s", code, stdout)
 			}
-			m.expectFailure("damaged", "log", "backup", "backup")
-			kept := jsonRows[node.Repaired](m, "log", "repair")[0]
-			if added := jsonRows[render.Imported](m, "import", h.dir)[0].Bytes; kept.Bytes == 0 || kept.Bytes+added != h.bytes {
-				t.Errorf("%d bytes were kept and %d added, of %d", kept.Bytes, added, h.bytes)
+			if _, stderr, code := m.try("log", "backup", "backup"); code != 0 || !strings.Contains(stderr, "the log is damaged") {
+				t.Errorf("the backup: exit %d: %s", code, stderr)
+			}
+			if restored := jsonRows[streams.Copied](m, "log", "restore", "backup", "--data", "restored")[0]; restored.Bytes != h.bytes {
+				t.Errorf("the backup has %d of %d bytes", restored.Bytes, h.bytes)
+			}
+			if kept := jsonRows[node.Repaired](m, "log", "repair")[0]; !kept.Recovered || kept.Bytes != h.bytes {
+				t.Errorf("%d of %d bytes were kept", kept.Bytes, h.bytes)
 			}
 			m.expectOnce(h)
 			if v := jsonRows[streams.Verification](m, "verify")[0]; len(v.Repairs) != 1 || len(v.Repairs[0].Lost) == 0 {
@@ -130,6 +135,39 @@ func TestARepairAndAnImportHealADamagedLog(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhatCannotBeRecoveredIsNamedAndTheRestIsKept(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	// Each file is stored in three messages, and loses the second. One is deleted, so that no import has its end.
+	for calls := 1; calls <= 3; calls++ {
+		for _, session := range []string{"stays", "goes"} {
+			m.run("import", m.write(session+".jsonl", bytes.Join(linesOf(transcript(session, 3, 10))[:2*calls+1], nil)))
+		}
+	}
+	m.run("log", "backup", "earlier")
+	m.run("stop")
+	check(t, errors.Join(os.Remove(filepath.Join(m.dir, "goes.jsonl")), os.RemoveAll(filepath.Join(m.data, "log", "parity"))))
+	m.rewrite(firstBlock, func(block []byte) []byte {
+		starts := recordStarts(block)
+		for _, start := range starts[len(starts)-4 : len(starts)-2] {
+			copy(block[start+100:], "overwritten")
+		}
+		return block
+	})
+	m.expectFailure("was not replaced", "log", "backup", "earlier")
+	m.expectFailure("has all that is intact", "log", "backup", "backup")
+	m.run("log", "restore", "backup", "--data", "restored")
+	if kept := jsonRows[node.Repaired](m, "log", "repair")[0]; kept.Recovered || len(kept.Gaps) != 1 || len(kept.LeftOut) != 1 {
+		t.Errorf("got %+v", kept)
+	}
+	m.run("import", "stays.jsonl")
+	if calls := m.total(contracts.ToolCalls); calls != 5 {
+		t.Errorf("there are %d calls, want all but the lost one of six", calls)
+	}
+	m.run("verify")
+	m.run("verify", "--data", "restored")
 }
 
 func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {

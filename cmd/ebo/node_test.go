@@ -4,11 +4,17 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/streams"
 )
 
 func TestASuspendedNodeIsNamedAndCanBeStopped(t *testing.T) {
@@ -49,4 +55,38 @@ func TestACommandOfAnotherBuildWaitsForARunningImport(t *testing.T) {
 		t.Error("the node was not replaced")
 	}
 	m.run("show", "piped")
+}
+
+func TestAReadOnlyFolderIsVerifiedAndBackedUp(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	h := m.writeHistory(2)
+	m.run("import", h.dir)
+	m.run("stop")
+	// Root may write whatever the modes say, so the test also looks at what has changed.
+	describe := func(folder, file fs.FileMode) (all []string) {
+		check(t, filepath.Walk(m.data, func(path string, info fs.FileInfo, err error) error {
+			if err != nil {
+				return err
+			}
+			all = append(all, fmt.Sprint(path, info.Size(), info.ModTime()))
+			if info.IsDir() {
+				return os.Chmod(path, folder)
+			}
+			return os.Chmod(path, file)
+		}))
+		return all
+	}
+	before := describe(0o500, 0o400)
+	t.Cleanup(func() { describe(0o700, 0o600) })
+	if v := jsonRows[streams.Verification](m, "verify")[0]; v.Bytes != h.bytes {
+		t.Errorf("%d of %d bytes were verified", v.Bytes, h.bytes)
+	}
+	m.run("log", "backup", "backup")
+	if diff := cmp.Diff(before, describe(0o500, 0o400)); diff != "" {
+		t.Error(diff)
+	}
+	restored := newMachine(t)
+	restored.run("log", "restore", filepath.Join(m.dir, "backup"))
+	restored.expectOnce(h)
 }

@@ -3,20 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/producers/gate"
-	"github.com/ebo/ebo/streams"
 )
 
 // bundleContents holds, for each kind of bundle, the checks of what is in it.
@@ -45,7 +41,7 @@ func verifyCommand(a *app) *cobra.Command {
 		if len(args) == 0 && cmd.Flags().Changed(trustFlagName) {
 			return contracts.Usagef("a trust store is for a bundle; name its folder or file")
 		} else if len(args) == 0 {
-			return a.as(streams.Analyst, a.verifyLog)(cmd, args)
+			return a.verifyLog(cmd)
 		}
 		trusted, err := trustStore()
 		if err != nil {
@@ -80,15 +76,4 @@ func trustFlag(cmd *cobra.Command) func() (*keys.Store, error) {
 		}
 		return nil, nil
 	}
-}
-
-func (a *app) verifyLog(ctx context.Context, conn *nats.Conn, _ []string) error {
-	verification, err := node.Verify.One(ctx, conn, struct{}{})
-	if err == nil {
-		err = emit(a, verification, a.print.Verification)
-	}
-	if err == nil && len(verification.Damage) > 0 {
-		return errors.New("the log is damaged: " + verification.Damage[0] + ". 'ebo log repair' keeps all that is intact, and 'ebo log restore' reads a backup")
-	}
-	return err
 }

@@ -19,6 +19,8 @@ type Push int
 const (
 	// Pushed facts are copied.
 	Pushed Push = iota + 1
+	// PushedLatestHolds facts are copied too. The last one of a key says how it stands, so a push leaves the latest one last.
+	PushedLatestHolds
 	// NotPushed facts are about their own log, or would change every attempt of another.
 	NotPushed
 )

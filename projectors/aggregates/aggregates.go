@@ -46,7 +46,7 @@ func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstr
 // Projector returns the projector that builds the view.
 func (ag *Aggregates) Projector() projectors.Projector {
 	return projectors.Projector{
-		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), briefs.Layout(), parts.Layout(), studies.Version(), gates.Version()},
+		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), briefs.Layout(), parts.Layout(), givenAt.Layout(), studies.Version(), gates.Version()},
 		Recompute: ag.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			studies.Apply(b, m)
@@ -54,23 +54,6 @@ func (ag *Aggregates) Projector() projectors.Projector {
 			return applyLabels(ctx, b, m)
 		},
 	}
-}
-
-// applyLabels keeps a removed label as an empty one, so that it also hides what an import gave.
-func applyLabels(_ context.Context, b *store.Batch, m *streams.Message) error {
-	all, _ := streams.Fact(m, contracts.FactLabels)
-	for _, l := range all {
-		labels, known := given.Get(b, l.Attempt)
-		if !known {
-			labels = map[string]string{}
-		}
-		for key, value := range l.Labels {
-			labels[key] = value
-		}
-		given.Set(b, l.Attempt, labels)
-		b.Touch(l.Attempt, m.Position)
-	}
-	return nil
 }
 
 func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id string) {

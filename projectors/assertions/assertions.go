@@ -25,9 +25,9 @@ const (
 	tallies store.Table[map[string]contracts.Tally] = 't' // attempt
 	owners  store.Table[string]                     = 'o' // assertion: its attempt
 
-	judgments store.Table[contracts.Judgment] = 'j' // attempt, position
-	decisions store.Table[contracts.Decision] = 'd' // attempt, position
-	samples   store.Table[contracts.Sample]   = 's' // position
+	judgments store.Table[contracts.Judgment] = 'j' // attempt, time made, position
+	decisions store.Table[contracts.Decision] = 'd' // attempt, time made, position
+	samples   store.Table[contracts.Sample]   = 's' // time made, position
 	unflagged store.Table[unflaggedCase]      = 'u' // the claim's id
 )
 
@@ -51,7 +51,7 @@ func Needs(rule string) []contracts.Capability { return rules.Needs(rule) }
 // Projector returns the projector that builds the view.
 func (as *Assertions) Projector() projectors.Projector {
 	return projectors.Projector{
-		Name: Name, Version: 2, Apply: apply, Recompute: as.recompute,
+		Name: Name, Version: 3, Apply: apply, Recompute: as.recompute,
 		DependsOn: []string{
 			found.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
 		},

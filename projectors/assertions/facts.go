@@ -17,10 +17,11 @@ type unflaggedCase struct {
 	Author           contracts.Author
 }
 
-// apply stores facts under their positions, so one that is seen again changes nothing.
+// apply stores facts in the order in which they were made, which a push may differ from. Their
+// keys end with their positions, so one that is seen again changes nothing.
 // Any publisher can append a fact, and one that is not whole is passed over.
 func apply(_ context.Context, b *store.Batch, m *streams.Message) error {
-	at := store.Number(m.Position)
+	at := store.Number(m.Made()) + store.Number(m.Position)
 	if j, ok := streams.Fact(m, contracts.FactJudgment); ok && wholeJudgment(&j) {
 		judgments.Set(b, j.Attempt+at, j)
 		b.Touch(j.Attempt, m.Position)

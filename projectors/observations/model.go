@@ -20,7 +20,9 @@ func applyModels(b *store.Batch, m *streams.Message) {
 	}
 	labellings, _ := streams.Fact(m, contracts.FactLabels)
 	for _, l := range labellings {
-		if model, given := l.Labels["model"]; given {
+		model, given := l.Labels["model"]
+		if before, _ := labelledAt.Get(b, l.Attempt); given && m.Made() >= before {
+			labelledAt.Set(b, l.Attempt, m.Made())
 			set(labelledModel, l.Attempt, model)
 		}
 	}

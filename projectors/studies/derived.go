@@ -14,7 +14,7 @@ import (
 // own. So a stranger's runs never stand for one's own, nor count against one's caps.
 const (
 	derivedStudies store.Table[dossier.Study] = 'D' // id@revision
-	derivedResults store.Table[study.Result]  = 'E' // as results, then the attempt
+	derivedResults store.Table[study.Result]  = 'E' // see runKey, then the attempt's number and id, or skipped
 	derivedKeys    store.Table[string]        = 'F' // attempt: its key among those
 )
 
@@ -31,7 +31,7 @@ func applyDerived(b *store.Batch, m *streams.Message) {
 		if before, known := derivedKeys.Get(b, r.ID); known {
 			derivedResults.Delete(b, before)
 		}
-		key := resultKey(&r.Attempt) + r.ID
+		key := runKey(r.Run) + store.Number(r.Number) + r.ID
 		derivedResults.Delete(b, runKey(r.Run)+skipped)
 		derivedResults.Set(b, key, r)
 		derivedKeys.Set(b, r.ID, key)
@@ -43,7 +43,7 @@ func applyDerived(b *store.Batch, m *streams.Message) {
 func ResultOf(view store.Reader, attempt string) *study.Result {
 	var result study.Result
 	if a, launched := accounts.Get(view, attempt); launched {
-		result, _ = results.Get(view, resultKey(&a))
+		result, _ = results.Get(view, resultKey(view, &a))
 	} else if key, known := derivedKeys.Get(view, attempt); known {
 		result, _ = derivedResults.Get(view, key)
 	} else {

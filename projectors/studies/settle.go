@@ -34,11 +34,11 @@ func Settle(b *store.Batch, id string, row *contracts.Attempt, open func() *even
 	if a.End != nil {
 		result.Seconds = seconds(a.Started, a.End.Time)
 	}
-	before, _ := results.Get(b, resultKey(a))
+	before, _ := results.Get(b, resultKey(b, a))
 	sum, _ := totals.Get(b, a.StudyName())
 	old, now := totalOf(&before), totalOf(&result)
 	totals.Set(b, a.StudyName(), total{Spend: sum.Spend + now.Spend - old.Spend, Time: sum.Time + now.Time - old.Time})
-	results.Set(b, resultKey(a), result)
+	results.Set(b, resultKey(b, a), result)
 }
 
 // complete puts a runner's account, and the outcome that the harness recorded, into a row.

@@ -24,7 +24,7 @@ const (
 	Verify streams.Query[struct{}, streams.Verification] = contracts.QuerySubjects + "verify"
 	// Replay rebuilds views. In a cluster it does so on each worker in turn.
 	Replay streams.Query[ReplayRequest, Replayed] = contracts.AdminSubjects + "replay"
-	// Settle returns once the views, those of every worker, reflect the log.
+	// Settle returns once the views, those of every worker, and a node's parity reflect the log.
 	Settle streams.Query[struct{}, struct{}] = contracts.AdminSubjects + "settle"
 
 	shutDown streams.Query[stopRequest, struct{}] = contracts.AdminSubjects + "stop"
@@ -67,7 +67,7 @@ func (p *projection) status(ctx context.Context, f Folder) (Status, error) {
 func (p *projection) verify(ctx context.Context, _ struct{}, rows streams.Rows[streams.Verification]) error {
 	var known []contracts.Tail
 	p.pipeline.Peek(func(views projectors.Views) { known = slices.Collect(events.AllTails(views)) })
-	verification, err := p.log.Verify(ctx, known)
+	verification, err := p.verifyLog(ctx, known)
 	if err != nil {
 		return err
 	}
@@ -76,6 +76,9 @@ func (p *projection) verify(ctx context.Context, _ struct{}, rows streams.Rows[s
 
 func (p *projection) replay(worker string) func(context.Context, ReplayRequest, streams.Rows[Replayed]) error {
 	return func(ctx context.Context, request ReplayRequest, rows streams.Rows[Replayed]) error {
+		if err := p.checkFiles(ctx); err != nil {
+			return err
+		}
 		replayed, err := p.pipeline.Replay(ctx, request.Views, request.Check)
 		for _, r := range replayed {
 			err = errors.Join(err, rows.Add(Replayed{r, worker}))
@@ -85,6 +88,9 @@ func (p *projection) replay(worker string) func(context.Context, ReplayRequest, 
 }
 
 func (p *projection) settle(ctx context.Context, _ struct{}, _ streams.Rows[struct{}]) error {
+	if err := p.checkFiles(ctx); err != nil {
+		return err
+	}
 	return p.pipeline.Read(ctx, ViewNames()[len(ViewNames())-1], func(projectors.Views) error { return nil })
 }
 

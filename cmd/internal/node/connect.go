@@ -87,10 +87,19 @@ func (t Target) Use(ctx context.Context, role streams.Role) (conn *nats.Conn, re
 
 // HasLog fails for a folder in which Connect would begin a new log.
 func (t Target) HasLog() error {
-	if _, err := os.Stat(t.Folder.Path(logDir)); t.Server == "" && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(t.Folder.logPath()); t.Server == "" && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s has no log; --data names another folder", t.Folder)
 	}
 	return nil
+}
+
+// Unserved reports whether the target is a data folder with a log, and without a node of this build.
+func (t Target) Unserved() bool {
+	if t.Server != "" || t.HasLog() != nil {
+		return false
+	}
+	node, ok := t.Folder.running()
+	return !ok || node.Build != build()
 }
 
 // Await waits until a node is there again. So that stopping one has its effect, it

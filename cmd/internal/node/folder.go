@@ -111,6 +111,13 @@ func (f Folder) Origin() (string, error) {
 	return s.Origin, err
 }
 
+// StoredOrigin is like Origin, and writes nothing. It is empty if the folder has none that can be read.
+func (f Folder) StoredOrigin() string {
+	var s settings
+	_ = f.read(settingsFile, &s)
+	return s.Origin
+}
+
 const loopback = "127.0.0.1"
 
 // URL returns the address and credentials with which a role reaches the folder's node.

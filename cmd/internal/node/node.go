@@ -41,6 +41,9 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	commands := f.lock(commandLock)
 	defer func() { _ = commands.Close() }()
 	_ = os.Remove(f.Path(runFile))
+	if err := f.finishReplacement(); err != nil {
+		return err
+	}
 	server, err := f.listen(ctx, config, options.Listen)
 	if err != nil {
 		return err
@@ -53,6 +56,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer p.close()
+	p.verifyLog, p.checkFiles = server.Verify, server.CheckFiles
 	if err := errors.Join(p.serveAdmin(f, commands, stop), p.service.Open()); err != nil {
 		return err
 	}

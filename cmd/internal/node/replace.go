@@ -1,12 +1,17 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -19,19 +24,87 @@ const damagedLogs = "log.damaged-"
 // Repaired is what a repair did.
 type Repaired struct {
 	streams.Copied `json:",inline"`
-	Lost           []string `json:"lost"`
+	// Lost lists the damage, and Recovered is set if all of it was recovered.
+	Lost      []string `json:"lost"`
+	Recovered bool     `json:"recovered,omitzero"`
 	// Aside is where the damaged log now lies.
 	Aside string `json:"aside"`
 }
 
-// Repair replaces the folder's log, of which a check has found something lost, by all that is intact.
-func (f Folder) Repair(ctx context.Context, lost []string) (Repaired, error) {
-	r := Repaired{Lost: lost, Aside: f.Path(damagedLogs + time.Now().UTC().Format("20060102-150405"))}
-	err := f.replaceLog(ctx, r.Aside, func(old, fresh *streams.Log) (err error) {
-		r.Copied, err = old.Salvage(ctx, fresh, streams.Repair{Time: contracts.TimeOf(time.Now()), Lost: lost})
+// ReadLog opens the folder's log from its files, for reading only. It needs no node, and changes nothing.
+func (f Folder) ReadLog(ctx context.Context, effort streams.Effort) (*streams.Log, error) {
+	return streams.ReadFiles(ctx, f.logPath(), effort)
+}
+
+// logPath is where the log lies. That is the next one, if a replacement was interrupted between its two renames.
+func (f Folder) logPath() string {
+	_, noLog := os.Stat(f.Path(logDir))
+	_, noNext := os.Stat(f.Path(nextLogDir))
+	if errors.Is(noLog, fs.ErrNotExist) && noNext == nil {
+		return f.Path(nextLogDir)
+	}
+	return f.Path(logDir)
+}
+
+// finishReplacement moves the log to its place, if it is not there. The caller holds the node's lock.
+func (f Folder) finishReplacement() error {
+	if path := f.logPath(); path != f.Path(logDir) {
+		return os.Rename(path, f.Path(logDir))
+	}
+	return nil
+}
+
+// Verify checks the log without a node.
+func (f Folder) Verify(ctx context.Context) (streams.Verification, error) {
+	_, verification, err := f.verifyFiles(ctx, streams.Quick)
+	return verification, err
+}
+
+func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*streams.Log, streams.Verification, error) {
+	log, err := f.ReadLog(ctx, effort)
+	if err != nil {
+		return nil, streams.Verification{}, err
+	}
+	verification, err := log.Verify(ctx, nil)
+	return log, verification, err
+}
+
+// Repair replaces the folder's log, if it is damaged, by all of it that is intact or can be recovered.
+func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
+	f := t.Folder
+	verification, err := f.Verify(ctx)
+	if err != nil || len(verification.Damage) == 0 {
+		return r, err
+	}
+	r.Aside = f.Path(damagedLogs + time.Now().UTC().Format("20060102-150405"))
+	for n, first := 2, r.Aside; slices.Contains(f.DamagedLogs(), r.Aside); n++ {
+		r.Aside = fmt.Sprintf("%s-%d", first, n)
+	}
+	err = t.replaceLog(ctx, r.Aside, func(fresh *streams.Log) error {
+		old, verification, err := f.verifyFiles(ctx, streams.Thorough)
+		if err != nil {
+			return err
+		}
+		r.Lost, r.Recovered = verification.Damage, verification.Recoverable
+		r.Copied, err = old.Salvage(ctx, fresh, streams.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
 		return err
 	})
 	return r, err
+}
+
+// importable reports whether a source's file still starts with the bytes up to a tail.
+func importable(tail contracts.Tail) bool {
+	if info, err := os.Stat(tail.Path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(tail.Path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	digest := sha256.New()
+	_, err = io.CopyN(digest, file, tail.Size)
+	return err == nil && hex.EncodeToString(digest.Sum(nil)) == tail.SHA256
 }
 
 // DamagedLogs lists the logs that repairs have put aside.
@@ -46,10 +119,22 @@ func (f Folder) DamagedLogs() (paths []string) {
 }
 
 // Restore gives a folder with an empty log that of a backup, whole or not at all.
-func (f Folder) Restore(ctx context.Context, backup io.Reader, head streams.Backup) (copied streams.Copied, err error) {
+func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Backup) (copied streams.Copied, err error) {
+	f := t.Folder
+	checkEmpty := func() error {
+		old, err := f.ReadLog(ctx, streams.Quick)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(old.Damage(), old.CheckEmpty(ctx))
+	}
+	// The first check spares a node that would be stopped in vain.
+	if err := checkEmpty(); err != nil {
+		return copied, err
+	}
 	empty := f.Path("log.empty")
-	if err := f.replaceLog(ctx, empty, func(old, fresh *streams.Log) (err error) {
-		if err = old.CheckEmpty(ctx); err == nil {
+	if err := t.replaceLog(ctx, empty, func(fresh *streams.Log) (err error) {
+		if err = checkEmpty(); err == nil {
 			copied, err = fresh.Restore(ctx, backup, head)
 		}
 		return err
@@ -66,8 +151,9 @@ func (f Folder) Restore(ctx context.Context, backup io.Reader, head streams.Back
 }
 
 // replaceLog stops the node, has fill write a new log, and then moves the old one aside.
-func (f Folder) replaceLog(ctx context.Context, aside string, fill func(old, fresh *streams.Log) error) error {
-	if _, err := (Target{Folder: f}).stop(ctx, stopRequest{}); err != nil {
+func (t Target) replaceLog(ctx context.Context, aside string, fill func(fresh *streams.Log) error) error {
+	f := t.Folder
+	if _, err := t.stop(ctx, stopRequest{}); err != nil {
 		return err
 	}
 	release, err := f.hold(ctx, nodeLock, "a node has started on %s again; stop whatever starts it, and try once more")
@@ -75,21 +161,25 @@ func (f Folder) replaceLog(ctx context.Context, aside string, fill func(old, fre
 		return err
 	}
 	defer release()
+	// The next log counts as whole only while there is no other.
 	next := f.Path(nextLogDir)
-	defer func() { _ = os.RemoveAll(next) }()
-	err = errors.Join(os.RemoveAll(next), withLog(ctx, f.Path(logDir), func(old *streams.Log) error {
-		return withLog(ctx, next, func(fresh *streams.Log) error { return fill(old, fresh) })
-	}))
+	if err := f.finishReplacement(); err != nil {
+		return err
+	}
+	err = errors.Join(os.MkdirAll(f.Path(logDir), 0o700), os.RemoveAll(next))
+	if err == nil {
+		err = withLog(ctx, next, fill)
+	}
 	if err == nil {
 		err = os.RemoveAll(f.Path(viewsDir))
 	}
 	if err == nil {
 		err = os.Rename(f.Path(logDir), aside)
 	}
-	if err == nil {
-		err = os.Rename(next, f.Path(logDir))
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(next))
 	}
-	return err
+	return f.finishReplacement()
 }
 
 // withLog opens a log on a server that only this process can reach.

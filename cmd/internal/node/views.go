@@ -59,6 +59,9 @@ type projection struct {
 	// service is not yet open.
 	service *streams.Service
 	close   func()
+	// A node has verifyLog and checkFiles read the log's own files, which a worker has not.
+	verifyLog  func(context.Context, []contracts.Tail) (streams.Verification, error)
+	checkFiles func(context.Context) error
 }
 
 // project keeps views of the log in a folder, and has queries on a connection answered from them.
@@ -88,6 +91,7 @@ func project(ctx context.Context, log *streams.Log, answers *nats.Conn, audience
 		background.Wait()
 		pipeline.Close()
 	}}
+	p.verifyLog, p.checkFiles = log.Verify, func(context.Context) error { return nil }
 	selector := v.aggregates.Selector(pipeline)
 	if err := errors.Join(
 		v.events.Serve(service, pipeline, selector), v.observations.Serve(service, pipeline),

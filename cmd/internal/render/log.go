@@ -50,6 +50,9 @@ func (p *Printer) Copied(verb string, c streams.Copied) {
 	for _, source := range c.LeftOut {
 		p.Say("left out: %s", Line(source))
 	}
+	for _, gap := range c.Gaps {
+		p.Say("lost, and marked as a malformed line: %s", Line(gap))
+	}
 }
 
 // Repaired says what a repair kept and what is lost.
@@ -62,8 +65,12 @@ func (p *Printer) Repaired(r node.Repaired) {
 		p.Say("damaged: %s", Line(loss))
 	}
 	p.Copied("Kept", r.Copied)
+	if r.Recovered {
+		p.Say("Everything was recovered. You may delete %s.", Line(r.Aside))
+		return
+	}
 	p.Say("Next, give the files to %s again, which adds what they still have. Then delete %s.", p.Command("import"), Line(r.Aside))
-	p.Say("Lost labels, reviews and other facts are in no file. If you have a backup, restore it into another folder and push that first.")
+	p.Say("Lost labels, reviews and other facts are in no file. If you have a backup, restore it into another folder and push that.")
 }
 
 // Holding says what an erasure would remove, and what it would not.

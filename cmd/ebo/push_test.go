@@ -1,0 +1,42 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ebo/ebo/contracts"
+)
+
+func (m *machine) pushTo(other *machine) {
+	m.t.Helper()
+	m.run("log", "push", "--to", strings.TrimSpace(other.run("url", "--role", "publisher")))
+}
+
+func TestTheLaterLabelAndReviewWinWhicheverLogIsPushed(t *testing.T) {
+	t.Parallel()
+	earlier, later := newMachine(t), newMachine(t)
+	files := []string{earlier.write("a.jsonl", transcript("a", 1, 10)), earlier.write("b.jsonl", transcript("b", 1, 10)), filepath.Join("..", "internal", "demo", "samples")}
+	files[2], _ = filepath.Abs(files[2])
+	for _, m := range []*machine{earlier, later} {
+		m.run(append([]string{"import"}, files...)...)
+	}
+	finding := earlier.ids("assertions")[0]
+	// Labels of several attempts lie under another key than those of one.
+	earlier.run("label", "a", "b", "verified=true", "model=claude-opus-4-5", "removed=soon", "only=here")
+	earlier.run("review", "add", finding, "--decision", "confirmed", "--reviewer", "first")
+	later.run("label", "a", "removed=soon")
+	later.run("label", "a", "verified=false", "model=claude-haiku-4-5", "removed=")
+	later.run("review", "add", finding, "--decision", "rejected", "--reviewer", "first")
+	earlier.pushTo(later)
+	later.pushTo(earlier)
+	for _, m := range []*machine{earlier, later} {
+		labels := jsonRows[contracts.Attempt](m, "attempts", "--where", "model=claude-haiku-4-5", "--where", "only=here")
+		if len(labels) != 1 || labels[0].Labels["verified"] != "false" || labels[0].Labels["removed"] != "" {
+			t.Errorf("the attempts are %+v", labels)
+		}
+		if got := jsonRows[contracts.Assertion](m, "assertions")[0]; got.ID != finding || got.Review != contracts.ReviewRejected {
+			t.Errorf("the finding is %+v", got)
+		}
+	}
+}

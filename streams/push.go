@@ -1,0 +1,203 @@
+package streams
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
+)
+
+// factPush holds the [Mark] up to which a log has been pushed, under that log's id.
+var factPush = fact.Declare("push", fact.Unowned[Mark](), fact.NotPushed, fact.NotExported)
+
+// Push copies into another log what that lacks. The other's own prices and checks stay,
+// and what its operator has erased does not come back.
+func (l *Log) Push(ctx context.Context, into *Log) (Copied, error) {
+	g := newMerger(into)
+	if l.id == into.id {
+		return g.Copied, errors.New("that is the log itself; name the server of another")
+	}
+	state, err := l.State(ctx)
+	if err != nil {
+		return g.Copied, err
+	}
+	if g.done, err = l.pushedInto(ctx, into); err != nil || g.done == state.Position {
+		return g.Copied, err
+	}
+	erasures, err := into.Erasures(ctx)
+	if err != nil {
+		return g.Copied, err
+	}
+	add := func(m *Message) error {
+		if staysHome(m) || slices.ContainsFunc(erasures, m.erasedBy) {
+			return nil
+		}
+		return g.add(ctx, m)
+	}
+	var end Mark
+	err = l.walk(ctx, "pushing", state.Position, func(m *Message) error {
+		end = m.Mark()
+		return add(m)
+	}, refuseLoss)
+	if err != nil {
+		return g.Copied, err
+	}
+	g.done = 0
+	for _, subject := range slices.Sorted(maps.Keys(g.subjects)) {
+		if err := l.pushUnplaced(ctx, g, subject, add); err != nil {
+			return g.Copied, err
+		}
+		if err := g.restateLatest(ctx, subject); err != nil {
+			return g.Copied, err
+		}
+	}
+	if g.Messages > 0 && len(g.LeftOut) == 0 {
+		err = Append(ctx, into, factPush, l.id, end)
+	}
+	return g.Copied, err
+}
+
+func refuseLoss(from, to uint64) error { return damage(lost(from, to)) }
+
+// pushedInto returns the position up to which an earlier push has copied everything.
+func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
+	last, err := into.LastFact(ctx, factPush, l.id)
+	mark, ok := Fact(last, factPush)
+	if !ok {
+		return 0, err
+	}
+	if holds, err := l.Holds(ctx, mark); !holds {
+		return 0, err
+	}
+	return mark.Position, nil
+}
+
+// staysHome reports whether a message is about its own log, or would change every attempt of another.
+func staysHome(m *Message) bool {
+	kind, _ := m.Kind()
+	return m.IsFact() && kind.Push() == fact.NotPushed
+}
+
+func (m *Message) erasedBy(e contracts.Erasure) bool {
+	if m.IsFact() {
+		return slices.Contains(e.Attempts, m.Subject[strings.LastIndexByte(m.Subject, '.')+1:])
+	}
+	tail, _, _ := m.tail()
+	return slices.Contains(e.Sources, contracts.SourceID(m.Subject)) ||
+		slices.Contains(e.Sessions, contracts.SessionID(tail.Binding.Harness, tail.Binding.Session))
+}
+
+// pushUnplaced copies the generations that the other log lacks, and that cannot follow what it has
+// on their subject: it has a later one, or other bytes under that number. Each gets a subject of its own.
+func (l *Log) pushUnplaced(ctx context.Context, g *merger, subject string, add func(*Message) error) error {
+	s := g.subjects[subject]
+	lacking, err := g.into.lacking(ctx, subject, s.unplaced)
+	if err != nil || len(lacking) == 0 {
+		return err
+	}
+	s.unplaced = nil
+	if !strings.HasPrefix(subject, contracts.NativeSubjects) {
+		g.leaveOut(s.chain.Tail, 0, "the other log has other bytes for it")
+		return nil
+	}
+	for m, err := range l.On(ctx, subject) {
+		if err != nil {
+			return err
+		}
+		tail, _, _ := m.tail()
+		if end, ok := lacking[tail.Generation]; ok && m.Position <= end.Position {
+			m.Subject = generationSubject(subject, tail.Generation)
+			if err := add(m); err != nil {
+				return err
+			}
+		}
+	}
+	for _, generation := range slices.Sorted(maps.Keys(lacking)) {
+		own := generationSubject(subject, generation)
+		if g.subjects[own] == nil {
+			continue // it is erased there
+		}
+		if err := g.leaveOutUnplaced(ctx, own); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func generationSubject(subject string, generation int) string {
+	return subject + ".g" + strconv.Itoa(generation)
+}
+
+func (g *merger) leaveOutUnplaced(ctx context.Context, subject string) error {
+	lacking, err := g.into.lacking(ctx, subject, g.subjects[subject].unplaced)
+	for _, tail := range lacking {
+		g.leaveOut(tail, 0, "the other log has two other versions of it")
+	}
+	return err
+}
+
+// lacking returns those of some generations whose bytes are not on a subject, under any number.
+func (l *Log) lacking(ctx context.Context, subject string, generations map[int]contracts.Tail) (map[int]contracts.Tail, error) {
+	if len(generations) == 0 {
+		return nil, nil
+	}
+	var (
+		chain Chain
+		data  []byte
+		fresh bool
+		held  = map[string]bool{}
+	)
+	for m, err := range l.On(ctx, subject) {
+		if err != nil {
+			return nil, err
+		}
+		before := chain
+		if data, fresh = chain.Next(m, data[:0]); fresh {
+			before = Chain{}
+		}
+		held[chain.Tail.SHA256] = true
+		// Ours may end inside this message.
+		if size := generations[chain.Tail.Generation].Size; size > before.Tail.Size && size < chain.Tail.Size {
+			before.add(data[:size-before.Tail.Size])
+			held[before.Tail.SHA256] = true
+		}
+	}
+	lacking := maps.Clone(generations)
+	maps.DeleteFunc(lacking, func(_ int, tail contracts.Tail) bool { return tail.Size == 0 || held[tail.SHA256] })
+	return lacking, nil
+}
+
+// restateLatest appends a subject's latest fact again if an older one has been pushed after it,
+// for the kinds whose writers and readers go by the last fact of a key.
+func (g *merger) restateLatest(ctx context.Context, subject string) error {
+	theirs := g.subjects[subject].theirs
+	kind, _ := (&Message{Subject: subject}).Kind()
+	if theirs == nil || !theirs.shared || !strings.HasPrefix(subject, contracts.FactSubjects) || kind.Push() != fact.PushedLatestHolds {
+		return nil
+	}
+	var latest, last *Message
+	for m, err := range g.into.On(ctx, subject) {
+		if err != nil {
+			return err
+		}
+		last = m
+		if latest == nil || m.Made() >= latest.Made() {
+			latest = m
+		}
+	}
+	if latest == last {
+		return nil
+	}
+	msg := latest.again()
+	msg.Header.Set(headerSHA256, FactHash(last.Hash(), latest.payload))
+	_, err := g.into.append(ctx, msg, last.Position)
+	if errors.Is(err, ErrConflict) {
+		return nil // a still later one has come
+	}
+	return err
+}
