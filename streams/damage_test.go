@@ -115,14 +115,14 @@ func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 		file   string
 		damage func(path string) error
 	}{
-		"a bit in the middle":  {"msgs/2.blk", flip},
-		"a bit near the end":   {"msgs/3.blk", flip},
-		"a block cut short":    {"msgs/2.blk", halve},
-		"the end cut short":    {"msgs/3.blk", halve},
-		"a block of zeros":     {"msgs/2.blk", edit(func(data []byte) []byte { return make([]byte, len(data)) })},
-		"no first block":       {"msgs/1.blk", os.Remove},
-		"no middle block":      {"msgs/2.blk", os.Remove},
-		"no last block":        {"msgs/3.blk", os.Remove},
+		"a bit in the middle": {"msgs/2.blk", flip},
+		"a bit near the end":  {"msgs/3.blk", flip},
+		"a block cut short":   {"msgs/2.blk", halve},
+		"the end cut short":   {"msgs/3.blk", halve},
+		"a block of zeros":    {"msgs/2.blk", edit(func(data []byte) []byte { return make([]byte, len(data)) })},
+		"no first block":      {"msgs/1.blk", os.Remove},
+		"no middle block":     {"msgs/2.blk", os.Remove},
+		"no last block":       {"msgs/3.blk", os.Remove},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
