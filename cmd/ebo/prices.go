@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -30,14 +32,13 @@ func pricesCommand(a *app) *cobra.Command {
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "set FILE",
-		Short: "Use the table in a JSON or YAML file, for all attempts",
-		Args:  needs("a FILE like what 'ebo prices --json' prints"),
+		Short: "Use the prices in a file, for all attempts: your own, genai-prices' or LiteLLM's",
+		Long: "A JSON or YAML file like what 'ebo prices --json' prints replaces the table in use. A published table, that of\n" +
+			"Pydantic's genai-prices or of LiteLLM, brings it up to date, and what the published one lacks is kept.",
+		Example: "  curl -fsSLO https://raw.githubusercontent.com/pydantic/genai-prices/main/prices/new_data/v2/data.json\n  ebo prices set data.json",
+		Args:    needs("a FILE like what 'ebo prices --json' prints, or the table of genai-prices or LiteLLM"),
 		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			table, err := prices.Load(args[0])
-			if err != nil {
-				return err
-			}
-			return a.usePrices(ctx, conn, table)
+			return a.setPrices(ctx, conn, args[0])
 		}),
 	}, &cobra.Command{
 		Use:   "reset",
@@ -48,6 +49,29 @@ func pricesCommand(a *app) *cobra.Command {
 		}),
 	})
 	return cmd
+}
+
+func (a *app) setPrices(ctx context.Context, conn *nats.Conn, path string) error {
+	file, err := prices.Load(path)
+	if err != nil {
+		return err
+	}
+	if file.Published == nil {
+		return a.usePrices(ctx, conn, file.Table)
+	}
+	inUse, err := observations.Prices.One(ctx, conn, struct{}{})
+	if err != nil {
+		return err
+	}
+	table, err := inUse.Update(file.Published, time.Now().UTC().Format(time.DateOnly))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := a.usePrices(ctx, conn, table); err != nil || a.json {
+		return err
+	}
+	a.print.PublishedPrices(table, file.Published)
+	return nil
 }
 
 func (a *app) usePrices(ctx context.Context, conn *nats.Conn, table *prices.Table) error {

@@ -17,7 +17,7 @@ func (t *Table) check(faults config.Faults) {
 	if t.Schema != Schema {
 		faults.Add("schema", "must be %s", Schema)
 	}
-	checkDate(faults, t.Date)
+	checkDate(faults, "date", t.Date)
 	if len(t.Models) == 0 {
 		faults.Add("models", "must list at least one model")
 	}
@@ -40,20 +40,28 @@ func (m *Model) check(faults config.Faults, taken map[string]bool) {
 		}
 		taken[fold(name)] = true
 	}
-	m.Rates.check(faults)
-	var previous int64
-	for i, long := range m.LongContext {
-		faults := faults.In("longContext[%d]", i)
-		if long.check(faults); long.Above <= previous {
-			faults.Add("above", "must be a number of tokens greater than %d", previous)
+	m.TokenRates.check(faults)
+	previous := ""
+	for i, period := range m.Earlier {
+		faults := faults.In("earlier[%d]", i)
+		period.check(faults)
+		checkDate(faults, "before", period.Before)
+		if isDay(period.Before) && period.Before <= previous {
+			faults.Add("before", "must be later than %s; list the oldest rates first", previous)
 		}
-		previous = long.Above
+		previous = period.Before
 	}
 	m.checkTiers(faults.In("tiers"))
+	if m.Regional != nil && !isFactor(*m.Regional) {
+		faults.Add("regional", "must be a factor above zero, such as 1.1")
+	}
+	if m.WebSearch != nil && !isPrice(*m.WebSearch) {
+		faults.Add("webSearch", "must be US dollars for a thousand searches")
+	}
 	if strings.TrimSpace(m.Source) == "" {
 		faults.Add("source", "is missing; say where the rates come from, such as the price list's URL")
 	}
-	checkDate(faults, m.Date)
+	checkDate(faults, "date", m.Date)
 }
 
 // checkTiers also puts the tiers' names in lower case, as Estimate looks them up.
@@ -64,7 +72,7 @@ func (m *Model) checkTiers(faults config.Faults) {
 	tiers := make(map[string]float64)
 	for _, name := range slices.Sorted(maps.Keys(m.Tiers)) {
 		factor, lower := m.Tiers[name], strings.ToLower(name)
-		if factor <= 0 || factor > maxNumber {
+		if !isFactor(factor) {
 			faults.Add(name, "must be a factor above zero, such as 0.5 or 2")
 		}
 		if _, twice := tiers[lower]; twice {
@@ -73,6 +81,19 @@ func (m *Model) checkTiers(faults config.Faults) {
 		tiers[lower] = factor
 	}
 	m.Tiers = tiers
+}
+
+func (r TokenRates) check(faults config.Faults) {
+	r.Rates.check(faults)
+	var previous int64
+	for i, long := range r.LongContext {
+		faults := faults.In("longContext[%d]", i)
+		long.check(faults)
+		if long.Above <= previous {
+			faults.Add("above", "must be a number of tokens greater than %d", previous)
+		}
+		previous = long.Above
+	}
 }
 
 func (r Rates) check(faults config.Faults) {
@@ -99,8 +120,17 @@ func (r Rates) check(faults config.Faults) {
 	}
 }
 
-func checkDate(faults config.Faults, date string) {
-	if _, err := time.Parse(time.DateOnly, date); err != nil {
-		faults.Add("date", "must be a day, as YYYY-MM-DD")
+func checkDate(faults config.Faults, field, date string) {
+	if !isDay(date) {
+		faults.Add(field, "must be a day, as YYYY-MM-DD")
 	}
 }
+
+func isDay(text string) bool {
+	_, err := time.Parse(time.DateOnly, text)
+	return err == nil
+}
+
+func isPrice(n float64) bool { return n >= 0 && n <= maxNumber }
+
+func isFactor(n float64) bool { return n > 0 && n <= maxNumber }

@@ -3,7 +3,9 @@ package prices
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/ebo/ebo/contracts"
 )
@@ -17,6 +19,8 @@ type Request struct {
 	// Summed says that Usage is a sum over several requests, which does not show
 	// which of them had a long prompt.
 	Summed bool
+	// Since, if set, is the earliest that any request of a sum can have been made.
+	Since contracts.Time
 }
 
 // Parts divides a cost in US dollars by what it pays for.
@@ -44,32 +48,78 @@ type Estimate struct {
 	RateDate string `json:"rateDate,omitzero"`
 }
 
-// Estimate prices a request. It is safe for concurrent use.
+// Estimate prices a request at the rates of its day. Where that day is not known, or a
+// sum spans a change of rates, it takes the cheapest of those that may have held.
+// It is safe for concurrent use.
 func (t *Table) Estimate(r Request) Estimate {
-	model, u := r.Model, r.Usage
-	if model == "" {
+	if r.Model == "" {
 		return Estimate{Reason: "the model is not recorded"}
 	}
-	m := t.Find(model)
+	m, region := t.find(r.Model)
 	if m == nil {
-		return Estimate{Reason: fmt.Sprintf("no price for the model %.100q", model)}
+		return Estimate{Reason: fmt.Sprintf("no price for the model %.100q", r.Model)}
 	}
+	u := &r.Usage
+	u.Region = cmp.Or(region, u.Region)
 	for _, count := range []*contracts.Count{&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output} {
 		if !count.Known || count.N < 0 {
 			*count = contracts.Count{}
 		}
 	}
-	if !u.Context().Known && !u.Output.Known {
+	if !u.Context().Known && !u.Output.Known && u.WebSearches <= 0 {
 		return Estimate{Reason: "no token counts are recorded"}
 	}
 
-	e := Estimate{Known: true, RateDate: m.Date}
-	factor, ok := e.tierFactor(m, strings.ToLower(u.Tier))
+	first, last, doubt := 0, len(m.Earlier), "the time of a request is not recorded, and its model's rates have changed"
+	if r.Time != 0 {
+		first, last = m.periodAt(min(cmp.Or(r.Since, r.Time), r.Time)), m.periodAt(r.Time)
+		doubt = "usage is summed over days with different rates"
+	}
+	cheapest, differ := m.estimate(m.ratesOf(last), &r), false
+	for period := first; period < last; period++ {
+		e := m.estimate(m.ratesOf(period), &r)
+		differ = differ || e != cheapest
+		if e.USD < cheapest.USD {
+			cheapest = e
+		}
+	}
+	if differ {
+		cheapest.lowerBound(doubt)
+	}
+	return cheapest
+}
+
+// periodAt returns the index in Earlier of the rates at a time, or its length for the latest.
+func (m *Model) periodAt(at contracts.Time) int {
+	if len(m.Earlier) == 0 {
+		return 0
+	}
+	return m.periodOn(at.UTC().Format(time.DateOnly))
+}
+
+func (m *Model) periodOn(day string) int {
+	if i := slices.IndexFunc(m.Earlier, func(p Period) bool { return day < p.Before }); i >= 0 {
+		return i
+	}
+	return len(m.Earlier)
+}
+
+func (m *Model) ratesOf(period int) *TokenRates {
+	if period < len(m.Earlier) {
+		return &m.Earlier[period].TokenRates
+	}
+	return &m.TokenRates
+}
+
+func (m *Model) estimate(all *TokenRates, r *Request) Estimate {
+	e, u := Estimate{Known: true, RateDate: m.Date}, r.Usage
+	factor, ok := e.tierFactor(m, u)
 	if !ok {
 		return Estimate{Reason: fmt.Sprintf("no price for the tier %.100q of %s", u.Tier, m.Name)}
 	}
-	rates := m.Rates
-	for _, long := range m.LongContext {
+	factor *= e.regionFactor(m, u.Region)
+	rates := all.Rates
+	for _, long := range all.LongContext {
 		switch {
 		case u.Context().N <= long.Above:
 		case !r.Summed:
@@ -82,6 +132,7 @@ func (t *Table) Estimate(r Request) Estimate {
 	e.Parts.Output = e.cost("output", u.Output, rates.Output) * factor / 1e6
 	e.Parts.CacheRead = e.cost("cache read", u.CacheRead, rates.CacheRead) * factor / 1e6
 	e.Parts.CacheWrite = e.cacheWriteCost(u, rates) * factor / 1e6
+	e.Parts.Fees = e.searchFees(m, u.WebSearches)
 	if m.LowerBound != "" {
 		e.lowerBound(m.LowerBound)
 	}
@@ -90,19 +141,47 @@ func (t *Table) Estimate(r Request) Estimate {
 }
 
 // tierFactor returns what a way of serving multiplies the rates by.
-func (e *Estimate) tierFactor(m *Model, tier string) (factor float64, ok bool) {
-	if factor, ok := m.Tiers[tier]; ok {
-		return factor, true
-	}
-	switch tier {
-	case "", "standard", "default", "auto":
+func (e *Estimate) tierFactor(m *Model, u contracts.Usage) (factor float64, ok bool) {
+	tier := strings.ToLower(u.Tier)
+	factor, listed := m.Tiers[tier]
+	// These never cost less than standard. Any other tier might.
+	dearer := tier == "fast" || tier == "priority"
+	switch {
+	case !listed && slices.Contains([]string{"", "standard", "default", "auto"}, tier):
 		return 1, true
-	case "fast", "priority":
-		// These never cost less than standard. Any other tier might.
+	case !listed && !dearer:
+		return 0, false
+	case u.TierUncertain:
+		e.lowerBound(fmt.Sprintf("the tier is uncertain: %.100q was configured, and may not have been sent", tier))
+		return min(cmp.Or(factor, 1), 1), true
+	case !listed:
 		e.lowerBound("no price for the tier " + tier + ", so standard rates are used")
 		return 1, true
 	}
-	return 0, false
+	return factor, true
+}
+
+func (e *Estimate) regionFactor(m *Model, region string) float64 {
+	switch {
+	case region == "":
+		return 1
+	case m.Regional == nil || region == govCloud:
+		e.lowerBound(fmt.Sprintf("no price for the region %.100q of %s", region, m.Name))
+		return 1
+	}
+	return *m.Regional
+}
+
+// searchFees are the same in every tier and region.
+func (e *Estimate) searchFees(m *Model, searches int64) float64 {
+	switch {
+	case searches <= 0:
+		return 0
+	case m.WebSearch == nil:
+		e.lowerBound("no price for the web searches of " + m.Name)
+		return 0
+	}
+	return float64(searches) * *m.WebSearch / 1000
 }
 
 func (e *Estimate) cost(bucket string, tokens contracts.Count, rate *float64) float64 {

@@ -7,32 +7,46 @@ import "strings"
 // table can price either apart. It never matches by likeness: gpt-5-pro costs
 // twelve times as much as gpt-5.
 func (t *Table) Find(name string) *Model {
-	t.indexOnce.Do(t.buildIndex)
-	if model := t.index[name]; model != nil {
-		return model
-	}
-	for name = fold(name); ; {
-		if model := t.findSnapshot(name); model != nil {
-			return model
+	model, _ := t.find(name)
+	return model
+}
+
+func (t *Table) find(name string) (model *Model, region string) {
+	t.indexOnce.Do(func() {
+		t.index = index{}
+		for i := range t.Models {
+			t.index.add(&t.Models[i])
 		}
-		route, rest, ok := strings.Cut(name, "/")
-		if !ok {
-			return t.findSnapshot(withoutBedrockVendor(name))
-		}
-		if localRoutes[route] {
-			return nil
-		}
-		name = rest
+	})
+	return t.index.find(name)
+}
+
+// index holds models by each of their names, as written and folded.
+type index map[string]*Model
+
+func (x index) add(model *Model) {
+	for _, name := range model.names() {
+		x[name], x[fold(name)] = model, model
 	}
 }
 
-func (t *Table) buildIndex() {
-	t.index = make(map[string]*Model)
-	for i := range t.Models {
-		model := &t.Models[i]
-		for _, name := range model.names() {
-			t.index[name], t.index[fold(name)] = model, model
+// find also returns the Bedrock region that it took off the name, if any.
+func (x index) find(name string) (model *Model, region string) {
+	if model := x[name]; model != nil {
+		return model, ""
+	}
+	for name = fold(name); ; {
+		if model := x.findSnapshot(name); model != nil {
+			return model, ""
 		}
+		route, rest, ok := strings.Cut(name, "/")
+		if !ok {
+			return x.findBedrock(name)
+		}
+		if localRoutes[route] {
+			return nil, ""
+		}
+		name = rest
 	}
 }
 
@@ -60,9 +74,9 @@ var suffixes = []string{
 	"-########", "-####-##-##", // snapshots
 }
 
-func (t *Table) findSnapshot(name string) *Model {
+func (x index) findSnapshot(name string) *Model {
 	for _, suffix := range suffixes {
-		if model := t.index[name]; model != nil {
+		if model := x[name]; model != nil {
 			return model
 		}
 		// A bare -v2 is a revision only in Anthropic's ids. Elsewhere it is another model.
@@ -70,7 +84,7 @@ func (t *Table) findSnapshot(name string) *Model {
 			name = name[:len(name)-len(suffix)]
 		}
 	}
-	return t.index[name]
+	return x[name]
 }
 
 func endsWith(name, pattern string) bool {
@@ -89,19 +103,25 @@ func endsWith(name, pattern string) bool {
 	return true
 }
 
-// withoutBedrockVendor takes the region and vendor off a folded Bedrock id,
-// such as us.anthropic.claude-opus-4-6-v1.
-func withoutBedrockVendor(name string) string {
-	for _, region := range []string{"global-", "us-gov-", "us-", "eu-", "apac-", "au-", "jp-", "ca-"} {
-		if rest, ok := strings.CutPrefix(name, region); ok {
-			name = rest
+// govCloud is the one Bedrock region whose premium is not that of the others.
+const govCloud = "us-gov"
+
+var bedrockRegions = []string{govCloud, "us", "eu", "apac", "au", "jp", "ca", "in"}
+
+// findBedrock takes the region and vendor off a folded Bedrock id, such as
+// us.anthropic.claude-opus-4-6-v1.
+func (x index) findBedrock(name string) (model *Model, region string) {
+	name = strings.TrimPrefix(name, "global-")
+	for _, prefix := range bedrockRegions {
+		if rest, ok := strings.CutPrefix(name, prefix+"-"); ok {
+			name, region = rest, prefix
 			break
 		}
 	}
 	for _, vendor := range []string{"anthropic-", "openai-"} {
 		if rest, ok := strings.CutPrefix(name, vendor); ok {
-			return rest
+			return x.findSnapshot(rest), region
 		}
 	}
-	return ""
+	return nil, ""
 }

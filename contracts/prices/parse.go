@@ -1,15 +1,48 @@
 package prices
 
-import "github.com/ebo/ebo/contracts/config"
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/ebo/ebo/contracts/config"
+)
+
+// maxFileBytes is many times the size of the largest published table.
+const maxFileBytes = 32 << 20
 
 // Parse reads a table from JSON or YAML. An error names the line and the field.
-func Parse(data []byte) (*Table, error) {
+func Parse(data []byte) (*Table, error) { return parse("", data) }
+
+func parse(name string, data []byte) (*Table, error) {
 	table := new(Table)
-	return table, config.Parse("", data, table, table.check)
+	return table, config.Parse(name, data, table, table.check)
 }
 
-// Load is [Parse] for a file.
-func Load(path string) (*Table, error) {
-	table := new(Table)
-	return table, config.Load(path, table, table.check)
+// File is what a file of prices holds: one of the two.
+type File struct {
+	Table     *Table
+	Published *Published
+}
+
+// Load reads a file as [Parse] does, unless it is one of the published tables.
+func Load(path string) (File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return File{}, err
+	}
+	if len(data) > maxFileBytes {
+		return File{}, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
+	}
+	published, err := parsePublished(path, data)
+	if published != nil || err != nil {
+		return File{Published: published}, err
+	}
+	table, err := parse(path, data)
+	return File{Table: table}, err
 }

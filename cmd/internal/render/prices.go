@@ -10,7 +10,7 @@ import (
 // Prices writes a price table.
 func (p *Printer) Prices(table *prices.Table) {
 	g := grid{headers: []string{"model", ">input", ">cache read", ">cache write", ">for an hour", ">output", "rates of", "source"}}
-	add := func(name string, r prices.Rates, date, source string) {
+	row := func(name string, r prices.Rates, date, source string) {
 		cells := []string{name}
 		for _, rate := range []*float64{r.Input, r.CacheRead, r.CacheWrite, r.CacheWriteHour, r.Output} {
 			if cells = append(cells, "-"); rate != nil {
@@ -19,13 +19,32 @@ func (p *Printer) Prices(table *prices.Table) {
 		}
 		g.add(append(cells, Line(date), strings.TrimPrefix(source, "https://"))...)
 	}
+	longContext := func(indent string, r prices.TokenRates) {
+		for _, long := range r.LongContext {
+			row(indent+"above "+Count(long.Above, "token"), long.Rates, "", "")
+		}
+	}
 	for _, model := range table.Models {
-		add(Line(model.Name), model.Rates, model.Date, model.Source)
-		for _, long := range model.LongContext {
-			add("  above "+Count(long.Above, "token"), long.Rates, "", "")
+		row(Line(model.Name), model.Rates, model.Date, model.Source)
+		longContext("  ", model.TokenRates)
+		for _, period := range model.Earlier {
+			row("  before "+Line(period.Before), period.Rates, "", "")
+			longContext("    ", period.TokenRates)
 		}
 	}
 	p.fill(&g)
 	p.table(&g)
-	p.Say("\nUS dollars for a million tokens, in a table of %s. To use your own: %s", Line(table.Date), p.Command("prices set FILE"))
+	p.Say("\nUS dollars for a million tokens, in a table of %s. --json adds other names, tiers, regions and fees.", Line(table.Date))
+	p.Say("To use your own, or a newer published one: %s", p.Command("prices set FILE"))
+}
+
+// PublishedPrices says how much of a table has come from a published one.
+func (p *Printer) PublishedPrices(table *prices.Table, from *prices.Published) {
+	taken := 0
+	for _, model := range table.Models {
+		if model.Source == from.Source {
+			taken++
+		}
+	}
+	p.Say("From %s: %s. Kept from the table that was in use: %s.", from.Name, Count(taken, "model"), Count(len(table.Models)-taken, "model"))
 }
