@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -115,6 +116,20 @@ func TestARunningServerFindsACorruptBlockBeforeItReadsIt(t *testing.T) {
 	if check(t, err); !v.Recoverable || v.Messages != 3 || !errors.Is(s.Log.Damage(), ErrDamaged) {
 		t.Errorf("%+v, %v", v, s.Log.Damage())
 	}
+}
+
+func TestARunningServerComesUponDamageThatChangedNoTime(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := start(t, dir)
+	check(t, errors.Join(store(t.Context(), s.Log, []byte("abc"), 1), s.Tend(t.Context())))
+	before, err := os.Stat(blockPath(dir, 1))
+	check(t, err)
+	editFile(t, blockPath(dir, 1), func(data []byte) []byte { data[50] ^= 4; return data })
+	check(t, os.Chtimes(blockPath(dir, 1), before.ModTime(), before.ModTime()))
+	s.sampled = s.sampled.Add(-time.Hour)
+	check(t, s.Tend(t.Context()))
+	expectError(t, s.Log.Damage(), "its file 1.blk is corrupt")
 }
 
 func TestAWriteThatACrashCutShortIsNoDamage(t *testing.T) {

@@ -41,8 +41,8 @@ func openParity(dir string) (*parityKeeper, error) {
 
 // parityPass is one round over the blocks.
 type parityPass struct {
-	// recheck is how many of the last blocks are read although their size and time are the same.
-	recheck int
+	// recheck, unless nil, picks the blocks that are read although their size and time are the same. It is also given the last one's number.
+	recheck func(index, last int) bool
 	// flush has all that is new saved now.
 	flush bool
 	// erased is asked only if a block has been rewritten.
@@ -52,9 +52,6 @@ type parityPass struct {
 	last  int
 	buf   []byte
 }
-
-// everyBlock is a value of recheck.
-const everyBlock = math.MaxInt32
 
 // update fails with [ErrDamaged] if a block has a bad record, or has lost one that no erasure names.
 // The parity of such a block stays as it was.
@@ -115,14 +112,14 @@ const (
 
 func (k *parityKeeper) addBlocks(pass *parityPass, number int) (stale staleness, damaged error) {
 	g := k.groups[number]
-	if pass.recheck == everyBlock && g.unsaved == 0 && len(g.Blocks) > 0 {
+	if pass.recheck != nil && g.unsaved == 0 && len(g.Blocks) > 0 {
 		g.xor = nil // so that its file is checked too
 	}
 	for index := number*groupSize + 1; index <= (number+1)*groupSize; index++ {
 		before, known := g.Blocks[index]
 		file := pass.files[index]
 		same := known && file != nil && file.Size() == int64(before.Size) && file.ModTime().UnixNano() == before.Modified
-		if !known && file == nil || same && index <= pass.last-pass.recheck {
+		if !known && file == nil || same && (pass.recheck == nil || !pass.recheck(index, pass.last)) {
 			continue
 		}
 		b, records, rewritten, err := pass.check(k.dir, index, before)

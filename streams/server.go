@@ -16,8 +16,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-
-	"github.com/ebo/ebo/contracts"
 )
 
 // ErrPortTaken says that another program listens on the server's port.
@@ -46,19 +44,21 @@ type Server struct {
 	dir       string
 	watermark *Watermark
 	parity    *parityKeeper
+	// sampled is when Tend last checked a block that had not changed.
+	sampled time.Time
 }
 
 // StartServer starts a server, and creates the log if the folder has none. It fails with
 // [ErrDamaged] on a corrupt block, which the server would truncate; [ReadFiles] opens such a log.
 func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error) {
-	s := &Server{dir: config.Dir}
+	s := &Server{dir: config.Dir, sampled: time.Now()}
 	if s.watermark, err = OpenWatermark(config.Dir); err != nil {
 		return nil, err
 	}
 	if s.parity, err = openParity(config.Dir); err != nil {
 		return nil, err
 	}
-	if err := s.parity.update(parityPass{recheck: recheckAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
+	if err := s.parity.update(parityPass{recheck: readAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
 		return nil, err
 	}
 	users := map[Role]*server.User{}
@@ -112,48 +112,6 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	return s, s.watermark.Check(ctx, s.Log)
 }
 
-// recheckAtStart is how many of the last blocks are checked at each start. The server is sure to read those.
-const recheckAtStart = 8
-
-// erasedInFiles reads the erasures while the server does not run.
-func (s *Server) erasedInFiles(ctx context.Context) func() (erased, error) {
-	return sync.OnceValues(func() (erased, error) {
-		log, err := ReadFiles(ctx, s.dir, Quick)
-		if err != nil {
-			return erased{}, err
-		}
-		return log.erased(ctx)
-	})
-}
-
-// updateParity marks the log as damaged if one of its files is.
-func (s *Server) updateParity(ctx context.Context, pass parityPass) error {
-	pass.erased = func() (erased, error) { return s.Log.erased(ctx) }
-	err := s.parity.update(pass)
-	if found, ok := errors.AsType[damage](err); ok {
-		return s.Log.damaged("%s", string(found))
-	}
-	return err
-}
-
-// CheckFiles reads every block, and fails with [ErrDamaged] if one is corrupt. Once it has
-// returned nil, the parity on disk covers every message, and holds none that has been removed.
-func (s *Server) CheckFiles(ctx context.Context) error {
-	return s.updateParity(ctx, parityPass{recheck: everyBlock, flush: true})
-}
-
-// Verify is like [Log.Verify], and keeps the server from reading a corrupt block, which it would truncate.
-func (s *Server) Verify(ctx context.Context, known []contracts.Tail) (Verification, error) {
-	log, err := s.Log, s.CheckFiles(ctx)
-	if errors.Is(err, ErrDamaged) {
-		log, err = ReadFiles(ctx, s.dir, Quick)
-	}
-	if err != nil {
-		return Verification{}, err
-	}
-	return log.Verify(ctx, known)
-}
-
 // Port is the port that the server listens on.
 func (s *Server) Port() int { return s.nats.Addr().(*net.TCPAddr).Port }
 
@@ -187,7 +145,7 @@ func (s *Server) Tend(ctx context.Context) error {
 	if err := s.watermark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
 		slog.Warn("the log's end was not noted", "error", err)
 	}
-	if err := s.updateParity(ctx, parityPass{}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrDamaged) {
+	if err := s.updateParity(ctx, s.nextPass()); err != nil && ctx.Err() == nil && !errors.Is(err, ErrDamaged) {
 		slog.Warn("the log's parity was not updated", "error", err)
 	}
 	return nil
