@@ -63,7 +63,7 @@ func (t Target) askToStop(ctx context.Context, node running, request stopRequest
 		defer t.warnIfSlow("waiting for another command to finish with the node; 'ebo stop' would interrupt it")()
 	}
 	if !request.Now && !node.Drains {
-		err = poll(ctx, retryEvery, func() bool { return !othersActive(conn) })
+		err = poll(ctx, retryEvery, func() bool { return !othersWrite(conn) })
 	}
 	if err == nil {
 		_, err = shutDown.All(ctx, conn, request)
@@ -82,30 +82,29 @@ func (t Target) askToStop(ctx context.Context, node running, request stopRequest
 
 var errInUse = errors.New("another command still uses the node")
 
-// othersActive reports whether another process has sent or received something in the last seconds.
-// It is the only sign of a command under way on a node that does not wait for its commands.
-func othersActive(conn *nats.Conn) bool {
-	const recently = 2 * time.Second
-	reply, err := conn.Request("$SYS.REQ.ACCOUNT.PING.CONNZ", nil, recently)
+// othersWrite reports whether another process seems to be adding to the log. It is the only sign of an import on a
+// node that does not wait for its commands. A new connection may be quiet for longer, while its command looks for files.
+func othersWrite(conn *nats.Conn) bool {
+	const quiet, quietIfNew, isNew = 2 * time.Second, 10 * time.Second, time.Minute
+	reply, err := conn.Request("$SYS.REQ.ACCOUNT.PING.CONNZ", []byte(`{"auth":true}`), connectTimeout)
 	if err != nil {
 		return false
 	}
 	var answer struct {
 		Data struct {
 			Connections []struct {
-				ID           uint64    `json:"cid"`
-				IP           string    `json:"ip"`
-				LastActivity time.Time `json:"last_activity"`
+				User         streams.Role `json:"authorized_user"`
+				Start        time.Time    `json:"start"`
+				LastActivity time.Time    `json:"last_activity"`
 			} `json:"connections"`
 		} `json:"data"`
 	}
 	if json.Unmarshal(reply.Data, &answer) != nil {
 		return false
 	}
-	own, _ := conn.GetClientID()
 	for _, other := range answer.Data.Connections {
-		// The node's own connections have no address.
-		if other.ID != own && other.IP != "" && time.Since(other.LastActivity) < recently {
+		idle := time.Since(other.LastActivity)
+		if other.User == streams.Publisher && (idle < quiet || idle < quietIfNew && time.Since(other.Start) < isNew) {
 			return true
 		}
 	}
