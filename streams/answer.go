@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/secrets"
 )
 
 // pageSize is about how much of an answer goes into one message.
@@ -83,7 +84,11 @@ type Rows[Row any] struct{ answer *answer }
 
 // Add adds a row. It fails once the reader has gone.
 func (r Rows[Row]) Add(row Row) error {
-	line, err := Encode(row)
+	encode := Encode
+	if Masked(r.answer.ctx) {
+		encode = encodeMasked
+	}
+	line, err := encode(row)
 	if err != nil {
 		return err
 	}
@@ -112,7 +117,9 @@ func (r Rows[Row]) Flush() error {
 	if len(a.page) == 0 {
 		return nil
 	}
-	if err := a.conn.PublishRequest(a.inbox, a.acks, a.page); err != nil {
+	msg := a.message()
+	msg.Reply, msg.Data = a.acks, a.page
+	if err := a.conn.PublishMsg(msg); err != nil {
 		return err
 	}
 	a.page = a.page[:0]
@@ -165,7 +172,7 @@ type answer struct {
 }
 
 func (s *Service) answer(inbox string, run func(*answer) error) {
-	ctx, cancel := context.WithCancel(s.ctx)
+	ctx, cancel := context.WithCancel(context.WithValue(s.ctx, maskedKey{}, analystsHear(inbox)))
 	defer cancel()
 	a := &answer{conn: s.conn, inbox: inbox, acks: contracts.QuerySubjects + "more." + contracts.NewID(), acked: make(chan struct{}, 1)}
 	a.ctx = WithProgress(ctx, func(p Progress) { a.progress.Store(&p) })
@@ -184,7 +191,7 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 	}
 	defer func() { _ = sub.Unsubscribe() }()
 	go a.beat()
-	last := nats.NewMsg(inbox)
+	last := a.message()
 	if err = guarded(run, a); s.ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		last.Header.Set(micro.ErrorCodeHeader, codeAway)
 	} else if last.Data = a.page; err != nil {
@@ -196,8 +203,19 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 		}
 		last.Header.Set(micro.ErrorHeader, "the body says why")
 		last.Data = []byte(err.Error())
+		if Masked(ctx) {
+			last.Data = []byte(secrets.MaskName(err.Error()))
+		}
 	}
 	_ = s.conn.PublishMsg(last)
+}
+
+func (a *answer) message() *nats.Msg {
+	msg := nats.NewMsg(a.inbox)
+	if Masked(a.ctx) {
+		msg.Header.Set(HeaderMasked, "credentials")
+	}
+	return msg
 }
 
 func isInbox(subject string) bool {
@@ -223,7 +241,8 @@ func (a *answer) beat() {
 		case <-a.ctx.Done():
 			return
 		case <-ticker.C:
-			msg := &nats.Msg{Subject: a.inbox, Reply: a.acks, Header: nats.Header{}}
+			msg := a.message()
+			msg.Reply = a.acks
 			if p := a.progress.Swap(nil); p != nil {
 				text, _ := Encode(p)
 				msg.Header.Set(headerProgress, string(text))

@@ -145,9 +145,9 @@ func (l *Log) append(ctx context.Context, msg *nats.Msg, after uint64) (uint64, 
 	return ack.Sequence, nil
 }
 
-// Announce publishes a value's JSON to whoever subscribes now.
+// Announce publishes a value's JSON to whoever subscribes now. As analysts may, its credentials are masked.
 func (l *Log) Announce(subject string, value any) {
-	data, err := Encode(value)
+	data, err := encodeMasked(value)
 	if err == nil {
 		err = l.conn.Publish(subject, data)
 	}

@@ -16,7 +16,7 @@ type Role string
 
 // The roles that people are given.
 const (
-	// Analyst may subscribe and query.
+	// Analyst may subscribe and query, and gets credentials masked.
 	Analyst Role = "analyst"
 	// Publisher may also append.
 	Publisher Role = "publisher"
@@ -70,10 +70,15 @@ func Connect(urls string, options ...nats.Option) (*nats.Conn, error) {
 	if first, err := url.Parse(strings.Split(urls, ",")[0]); err == nil {
 		role = Role(first.User.Username())
 	}
-	return nats.Connect(urls, append([]nats.Option{
+	conn, err := nats.Connect(urls, append([]nats.Option{
 		nats.Name("ebo"),
 		role.Replies(),
 		// Errors reach the caller of what failed; the default handler would print them too.
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
 	}, options...)...)
+	if err == nil && role == "" && !conn.AuthRequired() {
+		// A server without users lets everyone do what an operator may.
+		conn.Opts.InboxPrefix = Operator.inbox()
+	}
+	return conn, err
 }

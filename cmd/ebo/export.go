@@ -83,6 +83,9 @@ func (a *app) export(ctx context.Context, conn *nats.Conn, names []string, filte
 	if len(names) > 0 && len(filter.Where["id"]) > 0 {
 		return contracts.Usagef("name attempts as arguments or with --where id=, not both")
 	}
+	if options.Policy.Class == contracts.ShareInternal && streams.GetsMasked(conn) {
+		return errors.New("an internal bundle has the exact bytes, which an analyst does not get; use a publisher's URL")
+	}
 	for _, name := range names {
 		if name == "" {
 			return contracts.Usagef("an ATTEMPT is empty; leave it out to export all")

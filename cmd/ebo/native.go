@@ -18,11 +18,15 @@ func nativeCommand(a *app) *cobra.Command {
 		Use:   "native ID",
 		Short: "The exact bytes of a source, or of an event's record",
 		Long: "Print the exact bytes of a source (decompressed), or of the record that an event cites.\n" +
-			"On a terminal, control characters are replaced; redirect the output to get them.",
+			"On a terminal, control characters are replaced; redirect the output to get them.\n" +
+			"With an analyst's --server, credentials are masked with asterisks, at the same length.",
 		Args: needs("the ID of a source or an event"),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.ID = args[0]
 			terminal := isTerminal(os.Stdout)
+			if streams.GetsMasked(conn) {
+				a.warn.Say("For an analyst, whatever may be a credential is masked with asterisks, at the same length. A publisher gets the exact bytes.")
+			}
 			for piece, err := range events.Native.Ask(ctx, conn, request) {
 				if terminal {
 					piece = []byte(render.Safe(string(piece)))

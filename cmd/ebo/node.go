@@ -106,8 +106,8 @@ func urlCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "url",
 		Short: "Print a URL with credentials, for any NATS client",
-		Long: "Print the node's URL with a role's credentials. An analyst can subscribe and query, a publisher\n" +
-			"can also append, and an operator can do anything.",
+		Long: "Print the node's URL with a role's credentials. An analyst can subscribe and query, and gets\n" +
+			"credentials masked. A publisher reads them unmasked and can append, and an operator can do anything.",
 		Example: `  nats --server "$(ebo url)" subscribe 'ebo.event.>'`,
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.local(cmd) },

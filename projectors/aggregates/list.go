@@ -2,6 +2,7 @@ package aggregates
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ type Page struct {
 // Fields lists the fields of a row that a filter can name.
 func Fields() []string { return brief.Fields() }
 
-func (ag *Aggregates) list(views projectors.Views, request ListRequest, add func(*Page) error) error {
+func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request ListRequest, add func(*Page) error) error {
 	if request.Offset < 0 || request.Limit < 0 {
 		return contracts.Usagef("an offset or a limit is not below zero")
 	}
@@ -80,7 +81,7 @@ func (ag *Aggregates) list(views projectors.Views, request ListRequest, add func
 	delete(labels, "model")
 	page := &Page{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
 	if lower != "" {
-		holds := ag.events.Holds(views, request.Text)
+		holds := ag.events.Holds(ctx, views, request.Text)
 		ids, page.More = first(ids, request, func(id string) bool { return named[id] || holds(id) })
 		page.Total = len(ids)
 	}

@@ -12,7 +12,7 @@ import (
 
 func pages(t *testing.T, request ListRequest, all ...brief.Evidence) (first *Page, ids string) {
 	t.Helper()
-	err := New(nil).list(stored(t, all...), request, func(p *Page) error {
+	err := New(nil).list(t.Context(), stored(t, all...), request, func(p *Page) error {
 		if first == nil {
 			first = p
 		}

@@ -48,8 +48,8 @@ func (ag *Aggregates) Serve(s *streams.Service, p *projectors.Pipeline) error {
 			}
 			return err
 		}),
-		projectors.Answer(s, p, Name, List, func(_ context.Context, views projectors.Views, request ListRequest, rows streams.Rows[*Page]) error {
-			return ag.list(views, request, rows.Add)
+		projectors.Answer(s, p, Name, List, func(ctx context.Context, views projectors.Views, request ListRequest, rows streams.Rows[*Page]) error {
+			return ag.list(ctx, views, request, rows.Add)
 		}),
 		projectors.Answer(s, p, Name, Facets, func(_ context.Context, views projectors.Views, _ struct{}, rows streams.Rows[Facet]) error {
 			return rows.AddAll(slices.Values(facets(Briefs(views))))

@@ -22,7 +22,7 @@ const (
 	Sources streams.Query[SourcesRequest, contracts.Source] = contracts.QuerySubjects + "sources"
 	// Coverage gives the stored record types that no adapter knows.
 	Coverage streams.Query[struct{}, *Unmapped] = contracts.QuerySubjects + "coverage"
-	// Native gives bytes of a source, in pieces.
+	// Native gives bytes of a source, in pieces. For an analyst, credentials are asterisks.
 	Native streams.Query[NativeRequest, []byte] = contracts.QuerySubjects + "native"
 	// Tails says where each source stands whose subject has the given origin.
 	Tails streams.Query[string, contracts.Tail] = contracts.QuerySubjects + "tails"
@@ -62,7 +62,7 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 	return errors.Join(
 		List.Handle(s, func(ctx context.Context, request ListRequest, rows streams.Rows[*contracts.Event]) error {
 			return selector(ctx, Name, request.Filter, func(views projectors.Views, attempts []string) error {
-				return ev.list(views, attempts, request, rows.Add)
+				return ev.list(ctx, views, attempts, request, rows.Add)
 			})
 		}),
 		ev.Feed().Serve(s, p, Tail),
@@ -102,7 +102,7 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 	)
 }
 
-func (ev *Events) list(views projectors.Views, attempts []string, request ListRequest, add func(*contracts.Event) error) error {
+func (ev *Events) list(ctx context.Context, views projectors.Views, attempts []string, request ListRequest, add func(*contracts.Event) error) error {
 	mayHold, lower := sieve(views[Name], request.Text), smallLetters(request.Text)
 	for _, id := range attempts {
 		if !mayHold(id) {
@@ -117,7 +117,7 @@ func (ev *Events) list(views projectors.Views, attempts []string, request ListRe
 				len(request.IDs) > 0 && !slices.Contains(request.IDs, e.ID) {
 				continue
 			}
-			if hit := found(e, lower); hit != nil {
+			if hit := foundBy(ctx, e, lower); hit != nil {
 				if err := add(hit); err != nil {
 					return err
 				}
@@ -147,7 +147,7 @@ func (ev *Events) native(ctx context.Context, views projectors.Views, request Na
 			cite.Length = size - cite.Offset
 		}
 	}
-	return ev.copyBytes(ctx, views[Name], cite, func(piece []byte) error {
+	return ev.answerBytes(ctx, views[Name], cite, func(piece []byte) error {
 		return rows.AddAll(slices.Chunk(piece, streams.ChunkSize))
 	})
 }

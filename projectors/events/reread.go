@@ -35,7 +35,7 @@ func (a *Attempt) Tails() (tails []contracts.Tail) {
 // Copy passes on the bytes of a source's newest generation, in pieces.
 func (ev *Events) Copy(ctx context.Context, views projectors.Views, source string, write func([]byte) error) error {
 	s, _ := sources.Get(views[Name], source)
-	return ev.copyBytes(ctx, views[Name], contracts.Citation{Source: source, Generation: s.Chain.Tail.Generation, Length: s.Chain.Tail.Size}, write)
+	return ev.answerBytes(ctx, views[Name], contracts.Citation{Source: source, Generation: s.Chain.Tail.Generation, Length: s.Chain.Tail.Size}, write)
 }
 
 // Wholes reads an attempt's records again, for the texts that its events have cut or masked. Whoever

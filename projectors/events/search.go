@@ -2,6 +2,7 @@ package events
 
 import (
 	"cmp"
+	"context"
 	"iter"
 	"strings"
 	"unicode"
@@ -57,7 +58,7 @@ func found(e *contracts.Event, lower string) *contracts.Event {
 }
 
 // Holds returns the test of whether a search for the text finds anything in an attempt.
-func (ev *Events) Holds(views projectors.Views, text string) func(attempt string) bool {
+func (ev *Events) Holds(ctx context.Context, views projectors.Views, text string) func(attempt string) bool {
 	mayHold, lower := sieve(views[Name], text), smallLetters(text)
 	return func(attempt string) bool {
 		if !mayHold(attempt) {
@@ -65,7 +66,7 @@ func (ev *Events) Holds(views projectors.Views, text string) func(attempt string
 		}
 		if a := ev.Open(views, attempt); a != nil {
 			for e := range a.Events() {
-				if found(e, lower) != nil {
+				if foundBy(ctx, e, lower) != nil {
 					return true
 				}
 			}

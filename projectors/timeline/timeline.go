@@ -7,6 +7,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 
@@ -103,7 +104,7 @@ func Ask(ctx context.Context, conn *nats.Conn, request Request) (t *Timeline, er
 
 // Serve has the service answer the query.
 func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error {
-	return projectors.Answer(s, p, events.Name, query, func(_ context.Context, views projectors.Views, request Request, rows streams.Rows[piece]) error {
+	return projectors.Answer(s, p, events.Name, query, func(ctx context.Context, views projectors.Views, request Request, rows streams.Rows[piece]) error {
 		if request.Show != "" && !slices.Contains(Shows(), request.Show) {
 			return contracts.Usagef("show is one of %v", Shows())
 		}
@@ -112,7 +113,7 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 			return err
 		}
 		all := replayable(func() iter.Seq[*contracts.Event] { return ev.Open(views, id).Events() }, maxHeld)
-		t, wanted := outlineOf(all, request).choose()
+		t, wanted := outlineOf(searched(ctx, all, request.Text), request).choose()
 		if err := rows.Add(piece{Timeline: t}); err != nil || len(wanted) == 0 {
 			return err
 		}
@@ -126,4 +127,22 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 		}
 		return nil
 	})
+}
+
+// searched returns the events in which to look for a text. An analyst finds none that only a credential holds.
+func searched(ctx context.Context, all iter.Seq[*contracts.Event], text string) iter.Seq[*contracts.Event] {
+	if text == "" || !streams.Masked(ctx) {
+		return all
+	}
+	lower := strings.ToLower(text)
+	return func(yield func(*contracts.Event) bool) {
+		for e := range all {
+			if holds(e, lower) {
+				e = events.Masked(e)
+			}
+			if !yield(e) {
+				return
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/streams"
 )
 
 // maxShown is how much of a record a page shows. The rest is a download away.
@@ -23,6 +24,8 @@ type recordPage struct {
 	// Text is the record, or with Cut its start. /api/native has bytes that are no UTF-8 as they are.
 	Text string `json:"text"`
 	Cut  bool   `json:"cut"`
+	// Masked says that the Atlas reads as an analyst.
+	Masked bool `json:"masked"`
 }
 
 func record(v *visit) (any, error) {
@@ -34,6 +37,7 @@ func record(v *visit) (any, error) {
 		return nil, contracts.Missingf("the attempt has no event with the whole id %q; its source may have been rewritten since", id)
 	}
 	p.Event, v.Title = found[0], "Native record"
+	p.Masked = streams.GetsMasked(v.conn)
 	cite := p.Event.Cite
 	err = together(func() error {
 		pieces, err := events.Native.All(v.ctx, v.conn, events.NativeRequest{ID: cite.Source, Generation: cite.Generation, Offset: cite.Offset, Length: min(cite.Length, maxShown)})

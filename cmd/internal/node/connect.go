@@ -122,6 +122,9 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 	address, options := t.Server, []nats.Option{nats.NoReconnect(), nats.FlusherTimeout(20 * time.Second)}
 	if address == "" {
 		defer t.warnIfSlow("waiting for the node to answer")()
+		if role == streams.Analyst {
+			role = streams.Publisher // the folder's owner reads what is there, unmasked
+		}
 		var certificate []byte
 		if address, certificate, err = t.Folder.reach(role, false); certificate != nil {
 			options = append(options, pinned(certificate))
