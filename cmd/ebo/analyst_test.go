@@ -18,7 +18,7 @@ import (
 )
 
 // password has no format, so only its place gives it away, and the views keep it.
-const password = "tr0ub4dor-and-3"
+const password = "bluewhale"
 
 func leakySession() []byte {
 	return bytes.ReplaceAll(transcript("leaky", 2, 10), []byte("cat part1"), []byte("DB_PASSWORD="+password+" ./migrate"))
@@ -51,7 +51,7 @@ func TestNoQueryGivesAnAnalystACredential(t *testing.T) {
 	check(t, listener.Flush())
 	l.run("import", l.write("leaky.jsonl", append(leakySession(), "DB_PASSWORD="+password+"\n"...)))
 	l.script("judge.sh", "echo DB_PASSWORD="+password)
-	l.try("judge", "--rubric", "avoids-waste", "--backend", "command", "--command", "./judge.sh")
+	l.try("judge", "--rubric", "avoids-waste", "--backend", "command", "--model", "m", "--executable", "./judge.sh")
 	l.study("opening; echo DB_PASSWORD="+password+" | tee settings >&2; closing", "tasks: [{id: t, prompt: Set DB_PASSWORD="+password+", workspace: task, verifier: verify.sh}]", "c")
 	l.runStudy()
 
