@@ -22,7 +22,7 @@ func TestEveryFileAndEveryCitedRecordComesBackByteForByte(t *testing.T) {
 	m := newMachine(t)
 	odd := m.write("odd.jsonl", append([]byte("\xef\xbb\xbf"), bytes.ReplaceAll(transcript("odd", 200, 8000), []byte("\n"), []byte("\r\n\r\n\xff\x00junk\n"))...))
 	m.run("import", native(""), odd)
-	conn := m.connect(streams.Analyst)
+	conn := m.connect(streams.Publisher)
 	stored := func(id string) []byte {
 		pieces, err := events.Native.All(t.Context(), conn, events.NativeRequest{ID: id})
 		check(t, err)
