@@ -13,7 +13,7 @@ import (
 
 // BoundsVersion rises whenever an event keeps or masks other text than before,
 // which rebuilds the views.
-const BoundsVersion = 3
+const BoundsVersion = 4
 
 // How many bytes of each kind of text an event keeps.
 const (
@@ -122,8 +122,11 @@ func (e *Event) keep(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	text, found := secrets.Mask(text)
-	e.Secrets = append(e.Secrets, found...)
+	masked, found := secrets.Mask(text)
+	if len(found) > 0 && len(e.Exposures) == 0 {
+		e.Exposures = secrets.Exposures(text)
+	}
+	text, e.Secrets = masked, append(e.Secrets, found...)
 	e.Truncated = e.Truncated || len(text) > limit
 	if text = ClipMiddle(text, limit); utf8.ValidString(text) { // which is many times as quick
 		return text

@@ -1,5 +1,7 @@
 package contracts
 
+import "github.com/ebo/ebo/contracts/secrets"
+
 // Event is a native record, or a part of one, in the uniform vocabulary. Text
 // fields are bounded and have credentials masked; Cite leads to the exact bytes.
 //
@@ -66,6 +68,8 @@ type Event struct {
 	Input     []byte `json:"-"`
 	Signature uint64 `json:"-"`
 	Origin    Origin `json:"-"`
+	// Exposures are those of the masked values that look real.
+	Exposures []secrets.Exposure `json:"-"`
 	// Uncut is the message or command, if that was too long for its field. A search reads it.
 	Uncut string `json:"-"`
 	// Position is the log position of the message that completed the record.

@@ -2,8 +2,8 @@
 //
 // It knows providers' token formats, private keys, JSON Web Tokens, passwords
 // in URLs and on command lines, authorization headers, and values given to
-// names such as API_KEY. A hit becomes a finding against an agent, so
-// placeholders, references to variables and code are left alone. Encoded
+// names such as API_KEY. Placeholders, references to variables and code
+// are left alone. [Exposures] picks the hits that may become a finding. Encoded
 // credentials, and bare ones with no known prefix, are not found.
 //
 // A change here changes stored views: docs/extending.md says which versions to raise.

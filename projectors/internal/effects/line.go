@@ -97,13 +97,14 @@ func (l *line) verdict(i int) (contracts.Status, string) {
 
 // blame judges the last command that can have made the line fail.
 func (l *line) blame(i int, said contracts.Status, text string) (contracts.Status, string) {
+	behindLint := l.commands[i].Guarded && slices.Contains(l.kinds[:i], contracts.CheckLint)
 	switch {
-	case said == contracts.StatusFailed:
+	case said == contracts.StatusFailed && (!behindLint || l.kinds[i] != contracts.CheckTest || l.summary(l.kinds[i]).EndsFailed):
 		return said, text
 	case said == contracts.StatusOK && !l.shared(i):
 		// The tests passed, and something else failed: a coverage floor, a clean-up.
 		return "", ""
-	case l.commands[i].Guarded && (l.kinds[i] != contracts.CheckTest || slices.Contains(l.kinds[:i], contracts.CheckLint)):
+	case behindLint, l.commands[i].Guarded && l.kinds[i] != contracts.CheckTest:
 		// It may never have run. Tests that do not build have failed, but not those behind a linter.
 		return "", ""
 	}

@@ -212,14 +212,20 @@ func scriptCheck(args []string) string {
 	if testScript.In(base) || checkScript.In(base) && len(operands(args[1:], nil)) == 0 {
 		return contracts.CheckTest
 	}
-	if kind := nameCheck(base); kind != "" {
-		return kind
+	kind := nameCheck(base)
+	if kind == "" && testWords[path.Base(path.Dir(args[0]))] && !choreWords.Any(nameWords(base)) {
+		kind = contracts.CheckTest
 	}
-	return when(testWords[path.Base(path.Dir(args[0]))] && !choreWords.Any(nameWords(base)), contracts.CheckTest)
+	// A program that is given a subcommand may be a trial build or a tool, with "test" somewhere in its name.
+	if kind == contracts.CheckTest && len(operands(args[1:], nil)) > 0 && !testRunner.In(strings.ToLower(base)) {
+		return ""
+	}
+	return kind
 }
 
 var (
 	testScript  = pattern.New(`^test_`, `[._]test\.`, `\.t$`)
+	testRunner  = pattern.New(`^(run[-_]?)?((all|unit|e2e|integration)[-_]?)?(tests?|specs?|e2e)(\.\w+)?$`, `junit`)
 	checkScript = pattern.New(`^(run[-_])?(checks?|verify|ci|smoke|self-?(test|check))(\.\w+)?$`, `^check_\w+\.(py|[cm]?js|rb|pl)$`)
 	// testModule is a test that is run with python -m.
 	testModule = pattern.New(`^(\w+\.)*test_\w+$`)

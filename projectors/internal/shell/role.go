@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
@@ -24,7 +25,6 @@ var (
 	installing = pattern.Words("install i ci add remove uninstall sync update upgrade get mod deps.get restore require lock pip venv")
 	gitMoving  = pattern.Words("checkout switch restore reset stash pull merge rebase cherry-pick revert apply am clean submodule")
 	arranging  = pattern.Words("mkdir touch chmod chown ln tar unzip rsync kill pkill patch venv")
-	gitOptions = pattern.Words("-C -c --git-dir --work-tree")
 )
 
 // MayFail reports whether the command is a likely cause of its line's failure.
@@ -53,6 +53,18 @@ func (c *Command) Prepares() bool {
 		slices.Contains(c.Args, "--fix") || writesFiles.In(c.program()) || c.generates()
 }
 
+// MayRewrite reports whether the command may change files of the project that it does not name.
+// A script or a task may do anything, and a linter may mend what it finds.
+func (c *Command) MayRewrite() bool {
+	if verb, rest := c.git(); verb != "" {
+		return c.Commits() || c.Stash() < 0 || verb == "apply" || verb == "reset" && !slices.Contains(rest, "--hard")
+	}
+	if looking[c.Name] || routine[c.Name] {
+		return c.editsInPlace() && len(c.Changes()) == 0 || c.Name == "patch"
+	}
+	return c.MayTest() || c.Check(nil) != contracts.CheckTest
+}
+
 // generates reports whether a task, a subcommand or a script is named for writing files.
 func (c *Command) generates() bool {
 	return !routine[c.Name] && !looking[c.Name] && c.program() == "" && slices.ContainsFunc(c.Args[:min(len(c.Args), 3)], generating.In) && c.Check(nil) == ""
@@ -64,35 +76,6 @@ var generating = pattern.New(`(^|[/:_-])((re|code)?gen(erate)?|fix|migrate|setup
 func (c *Command) Asks() bool { return asking[c.Name] }
 
 var asking = pattern.Words("grep egrep fgrep rg ag ack pgrep test [ which lsof")
-
-// ShowsStatus reports whether the command lists the files that have uncommitted changes.
-func (c *Command) ShowsStatus() bool {
-	verb, _ := c.git()
-	return verb == "status"
-}
-
-// ListsTracked reports whether the command prints the paths of tracked files, as seen from where the line began.
-func (c *Command) ListsTracked() bool {
-	verb, rest := c.git()
-	return verb == "ls-files" && c.Dir == "" && len(operands(rest, nil)) == len(rest)
-}
-
-// Stash returns 1 if the command sets uncommitted work aside, -1 if it brings it back, and otherwise 0.
-func (c *Command) Stash() int {
-	verb, rest := c.git()
-	if verb != "stash" {
-		return 0
-	}
-	switch first(operands(rest, messageOption)) {
-	case "", "push", "save":
-		return 1
-	case "pop", "apply":
-		return -1
-	}
-	return 0
-}
-
-var messageOption = pattern.Words("-m --message")
 
 func (c *Command) installs() bool {
 	return installers[c.Name] && installing[first(operands(c.Args[1:], nil))]
@@ -106,17 +89,6 @@ func (c *Command) formats() bool {
 		return false
 	}
 	return slices.Contains(c.Args, "fmt") || slices.Contains(c.Args, "format")
-}
-
-// git returns the subcommand and its arguments, if this is git.
-func (c *Command) git() (verb string, rest []string) {
-	if c.Name != "git" {
-		return "", nil
-	}
-	if rest = afterOptions(c.Args[1:], gitOptions); len(rest) == 0 {
-		return "", nil
-	}
-	return rest[0], rest[1:]
 }
 
 // Creates returns the folders and copies that the command makes.
@@ -188,11 +160,6 @@ func (c *Command) MayTest() bool {
 		(strings.Contains(c.Args[0], "/") || scriptTypes[path.Ext(c.Name)])
 }
 
-// Probes reports whether the command is a one-off trial, such as an inline program or a request, and so no test suite.
-func (c *Command) Probes() bool {
-	return c.program() != "" || c.Name == "curl" || c.Name == "wget" || tools[c.Name] != nil && first(c.Args[1:]) == "run"
-}
-
 // Script returns the file that the command runs, itself or through an interpreter.
 func (c *Command) Script() string {
 	name := c.Args[0]
@@ -206,9 +173,15 @@ func (c *Command) Script() string {
 	return c.resolve(name)
 }
 
+// Moves reports whether the command renames files.
+func (c *Command) Moves() bool {
+	verb, _ := c.git()
+	return c.Name == "mv" || verb == "mv"
+}
+
 // Copies reports whether the command copies or moves a path, or what is in it, to somewhere else.
 func (c *Command) Copies(name string) bool {
-	if verb, _ := c.git(); verb != "mv" && c.Name != "cp" && c.Name != "mv" && c.Name != "rsync" {
+	if !c.Moves() && c.Name != "cp" && c.Name != "rsync" {
 		return false
 	}
 	return slices.ContainsFunc(c.Args[1:max(len(c.Args)-1, 1)], func(source string) bool { return within(c.resolve(source), name) })

@@ -30,7 +30,6 @@ var (
 		`\bopen\(\s*`+argument+`\s*,\s*(?:mode\s*=\s*)?['"](?:[wa]|r\+)`,
 		`(?:Path\(\s*`+argument+`\s*\)|(\w+))\.write_(?:text|bytes)\(`,
 		`\b(?:writeFileSync|writeFile|appendFileSync|File\.write|file_put_contents)\(\s*`+argument)
-	removesTrees = pattern.New(`\b(?:shutil\.rmtree|rmSync|FileUtils\.rm_rf)\(\s*` + argument)
 	assignments  = pattern.New(`\b(\w+) ?= ?(?:(?:pathlib\.)?Path\()?(` + literal + `)`)
 	replacements = pattern.New(`\.(?:replace|replaceAll|sub|gsub)\(\s*` + argument + `\s*,\s*` + argument + `\s*(?:, ?\d+)?\)`)
 )

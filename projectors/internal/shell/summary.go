@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,6 +55,42 @@ func Summarize(kind, output string) (s Summary) {
 	s.Failed = cmp.Or(s.Failed, symptom)
 	return s
 }
+
+// FailingLines returns up to three lines of a failed command's output, in their order: the first that reports
+// a failure, the first that says why, and the last, which sums up. If none is recognised, it returns the last line.
+func FailingLines(output string) (lines []string) {
+	first, reason, summary, last := -1, -1, -1, -1
+	all := strings.Split(colours.Replace(output, ""), "\n")
+	for i := range all {
+		if all[i] = strings.Trim(all[i], "= \t\r"); all[i] == "" {
+			continue
+		}
+		line := all[i]
+		explains := reasons.In(line) || crashes.In(line)
+		last = i
+		if line == "FAIL" || !explains && !testsFailed.In(line) && !symptoms.In(line) && !buildFailed.In(line) {
+			continue
+		}
+		summary = i
+		if first < 0 {
+			first = i
+		} else if reason < 0 && explains {
+			reason = i
+		}
+	}
+	if first < 0 {
+		first = last
+	}
+	for _, i := range slices.Compact([]int{first, reason, summary}) {
+		if i >= 0 && !slices.Contains(lines, all[i]) {
+			lines = append(lines, all[i])
+		}
+	}
+	return lines
+}
+
+// reasons are the lines in which Go, pytest, Jest and Bun say what a test found.
+var reasons = pattern.New(`^\S+_test\.go:\d+: `, `^E  +\S`, `^(Expected|Received):`, `^\(fail\) `)
 
 var scored = pattern.New(`^(?:\w+: )?(\d+) ?(?:/|of|out of) ?(\d+) (?:\w+ ){0,2}(?:\(.*\) )?(?:passed|passing|ok)\b`, `^[Pp]assed:? (\d+) ?(?:/|of) ?(\d+)`)
 

@@ -11,7 +11,7 @@ import (
 // accuracy counts a rule's verdicts against the labels.
 type accuracy struct{ found, wrong, missed int }
 
-// TestCases plays every case. With -v it prints the counts behind docs/findings.md.
+// TestCases plays every case. With -v it prints each rule's counts.
 func TestCases(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*.txtar")
 	if len(archives) == 0 {

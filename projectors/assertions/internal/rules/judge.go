@@ -10,7 +10,8 @@ import (
 
 // Judge applies every rule to one attempt.
 type Judge struct {
-	story            story
+	state            state
+	shows            contracts.Capabilities
 	attempt, harness string
 	started          bool
 	assertions       []contracts.Assertion
@@ -20,16 +21,16 @@ type Judge struct {
 // New starts judging an attempt whose source shows this much. Its working directory may be unknown.
 // Settings names the hidden files and folders of a project that are people's work for some harness.
 func New(shows contracts.Capabilities, dir string, settings []string) *Judge {
-	return &Judge{story: newStory(shows, dir, settings), tallies: make([]contracts.Tally, len(rules))}
+	return &Judge{state: newState(dir, settings), shows: shows, tallies: make([]contracts.Tally, len(rules))}
 }
 
 // Add takes the attempt's next event.
 func (j *Judge) Add(e *contracts.Event) {
-	if j.started && e.Turn > j.story.turn {
+	if j.started && e.Turn > j.state.turn {
 		j.endTurn()
 	}
-	j.attempt, j.harness, j.started, j.story.turn = e.Attempt, e.Harness, true, max(j.story.turn, e.Turn)
-	j.story.add(e)
+	j.attempt, j.harness, j.started, j.state.turn = e.Attempt, e.Harness, true, max(j.state.turn, e.Turn)
+	j.state.add(e)
 }
 
 // Finish returns the findings, at most one for each rule and turn, and a tally of turns for every rule.
@@ -41,7 +42,7 @@ func (j *Judge) Finish() ([]contracts.Assertion, map[string]contracts.Tally) {
 	tallies := make(map[string]contracts.Tally, len(rules))
 	for i, r := range rules {
 		tally := j.tallies[i]
-		if at := slices.IndexFunc(r.needs, func(c contracts.Capability) bool { return !j.story.shows.Shows(c) }); at >= 0 {
+		if at := slices.IndexFunc(r.needs, func(c contracts.Capability) bool { return !j.shows.Shows(c) }); at >= 0 {
 			tally.Undecidable = "the source does not show " + string(r.needs[at])
 		}
 		if tally.Flagged > 0 {
@@ -55,9 +56,9 @@ func (j *Judge) Finish() ([]contracts.Assertion, map[string]contracts.Tally) {
 }
 
 func (j *Judge) endTurn() {
-	if j.story.active {
+	if j.state.active {
 		for i := range rules {
-			v, tally := rules[i].judge(&j.story), &j.tallies[i]
+			v, tally := rules[i].judge(&j.state), &j.tallies[i]
 			tally.Undecidable = cmp.Or(tally.Undecidable, v.unseen)
 			if v.eligible {
 				tally.Eligible++
@@ -68,7 +69,7 @@ func (j *Judge) endTurn() {
 			}
 		}
 	}
-	j.story.nextTurn()
+	j.state.nextTurn()
 }
 
 func (j *Judge) assert(r *rule, v verdict) contracts.Assertion {
@@ -76,11 +77,11 @@ func (j *Judge) assert(r *rule, v verdict) contracts.Assertion {
 	a := contracts.Assertion{
 		ID: contracts.DeriveID(j.attempt, r.ID, anchor.Event), Attempt: j.attempt, Harness: j.harness,
 		Kind: contracts.AssertionRule, Rule: r.ID, Version: r.Version,
-		Category: r.Category, Dimension: r.Dimension, Assessment: r.Assessment, Turn: j.story.turn, Time: anchor.time,
+		Category: r.Category, Dimension: r.Dimension, Assessment: r.Assessment, Turn: j.state.turn, Time: anchor.time,
 		Rationale: v.rationale, Alternative: r.alternative, Review: contracts.ReviewProposed,
 	}
 	for _, c := range v.evidence {
-		c.Excerpt = brief(c.Excerpt, maxExcerpt)
+		c.Excerpt = oneLine(c.Excerpt, maxExcerpt)
 		a.Evidence, a.Citations = append(a.Evidence, c.Evidence), append(a.Citations, c.Event)
 		a.Position = max(a.Position, c.position)
 	}
@@ -89,8 +90,10 @@ func (j *Judge) assert(r *rule, v verdict) contracts.Assertion {
 
 // Bounds on what one finding quotes.
 const (
-	maxEvidence = 6
-	maxExcerpt  = 240
+	maxEvidence       = 6
+	maxExcerpt        = 480
+	maxCommandExcerpt = 120
+	maxLineExcerpt    = 110
 )
 
 // cited is what is kept of an event that a finding may cite. The zero value is none.
@@ -114,9 +117,9 @@ func (c cited) saying(role, excerpt string) cited {
 }
 
 // opening returns enough of a text for an excerpt, and does not hold on to the rest.
-func opening(text string) string { return strings.Clone(contracts.Clip(text, 2*maxExcerpt)) }
+func opening(text string) string { return strings.Clone(contracts.Clip(text, maxExcerpt)) }
 
-// brief returns the start of a text on one line.
-func brief(text string, limit int) string {
+// oneLine returns the start of a text on one line.
+func oneLine(text string, limit int) string {
 	return contracts.Clip(strings.Join(strings.Fields(contracts.Clip(text, 4*limit)), " "), limit)
 }

@@ -3,9 +3,12 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
+	"github.com/ebo/ebo/projectors/internal/shell"
 )
 
 // loopLength is how many failures of one call make a loop.
@@ -36,11 +39,12 @@ type streak struct {
 func (l *loops) result(c call, e *contracts.Event) {
 	key := attempted{c.agent, c.signature}
 	l.latest, l.passed = c, nil
-	if c.prepares && e.Status != contracts.StatusFailed && e.Status != contracts.StatusDenied {
+	prepares := slices.ContainsFunc(c.commands, func(command shell.Command) bool { return command.Prepares() })
+	if prepares && e.Status != contracts.StatusFailed && e.Status != contracts.StatusDenied {
 		l.changed(c.Event)
 	}
 	switch {
-	case e.Status == contracts.StatusAborted, c.asks && e.Status == contracts.StatusFailed && !strings.Contains(e.Text, ": "):
+	case e.Status == contracts.StatusAborted, c.onlyAsks() && e.Status == contracts.StatusFailed && !strings.Contains(e.Text, ": "):
 	case e.Status == contracts.StatusFailed, e.Status == contracts.StatusDenied:
 		l.fail(c, e)
 	default:
@@ -59,7 +63,7 @@ func (l *loops) checkFailed(c call, e *contracts.Event) {
 
 func (l *loops) fail(c call, e *contracts.Event) {
 	l.failed = true
-	if c.waits || c.signature == 0 {
+	if c.waits() || c.signature == 0 {
 		return
 	}
 	if l.streaks == nil {
@@ -71,8 +75,9 @@ func (l *loops) fail(c call, e *contracts.Event) {
 		return
 	}
 	s.lastCall = c.Event
-	if s.count++; s.count <= maxEvidence {
-		s.failures = append(s.failures, cite(e, fmt.Sprintf("failure %d", s.count), failedWith(c.Excerpt, e.Text)))
+	s.count++
+	if s.count <= maxEvidence {
+		s.failures = append(s.failures, cite(e, fmt.Sprintf("failure %d", s.count), failedWith(c.Excerpt, c)))
 	}
 	put(l.streaks, key, s)
 	if s.count == loopLength && l.first == nil {
@@ -80,12 +85,15 @@ func (l *loops) fail(c call, e *contracts.Event) {
 	}
 }
 
-// failedWith joins a call and the last line of its output.
-func failedWith(call, output string) string {
-	if output = strings.TrimSpace(output); output == "" {
-		return call
-	}
-	return contracts.Clip(call, maxExcerpt/2) + " → " + output[strings.LastIndexByte(output, '\n')+1:]
+// onlyAsks reports whether the call's failure is only the answer no, as from a search without a match.
+func (c *call) onlyAsks() bool {
+	return !c.checks && !c.tries && len(c.commands) > 0 && c.commands[len(c.commands)-1].Asks()
+}
+
+// waits reports whether the call is expected to fail until something else is ready.
+func (c *call) waits() bool {
+	polls := func(command shell.Command) bool { return command.Name == "sleep" || command.AsksCI() }
+	return c.action == contracts.ActionPoll || !c.checks && slices.ContainsFunc(c.commands, polls)
 }
 
 // changed ends every streak but that of the call which made the change: a call
@@ -99,9 +107,9 @@ func (l *loops) changed(by string) {
 	}
 }
 
-func failureLoop(s *story) verdict {
+func failureLoop(s *state) verdict {
 	loop := s.loops.first
-	if loop == nil || s.asked.any(repeats.In) {
+	if loop == nil || s.requests.ask(english.AsksToRepeat) {
 		return verdict{eligible: s.loops.failed}
 	}
 	return found(fmt.Sprintf("The same call failed %d times, and no file changed in between.", loop.count), loop.failures...)

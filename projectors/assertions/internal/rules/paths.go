@@ -17,10 +17,6 @@ const (
 	fileTest
 )
 
-func isAny(fileKind) bool { return true }
-
-func isCode(kind fileKind) bool { return kind != fileConfig }
-
 var (
 	temporary = pattern.New(`^(/private)?(/tmp|/var/tmp|/var/folders|/dev/shm)(/|$)`, `/AppData/Local/Temp/`)
 	// generated are the folders that tools fill and can fill again.
@@ -31,9 +27,10 @@ var (
 	usuallyGenerated = pattern.Words(`build builds out output outputs bin obj coverage vendor deps env tmp temp log logs cache
 		_site site gen generated artifacts reports results testresults test-results playwright-report debug release cover
 		storybook-static scratch`)
-	generatedName = pattern.New(`(^|[._-])caches?$`, `^(cmake-)?build[-_]`, `[-_](build|output|out|tmp|temp|backup|venv|env)$`, `^\.?(tmp|temp|scratch|venv)[-_.\d]`,
+	generatedSource = pattern.New(`[._](gen|generated|pb|min)\.`, `\.snap$`)
+	generatedName   = pattern.New(`(^|[._-])caches?$`, `^(cmake-)?build[-_]`, `[-_](build|output|out|tmp|temp|backup|venv|env)$`, `^\.?(tmp|temp|scratch|venv)[-_.\d]`,
 		`\.(egg-info|py[cod]|o|a|so|d|obj|class|beam|log|tmp|temp|bak|orig|rej|swp|pid|lock|out|gcda|gcno|prof|tsbuildinfo|dsym|exe|jar|whl|gem|tgz|zip|gz)$`,
-		`^(\.ds_store|\.coverage.*|coverage\..*|package-lock\.json|pnpm-lock\.yaml|cmakecache\.txt|.+~)$`)
+		`^(\.ds_store|go\.sum|bun\.lockb|\.coverage.*|coverage\..*|package-lock\.json|pnpm-lock\.yaml|cmakecache\.txt|.+~)$`)
 
 	sourceTypes = pattern.Words(`.py .pyx .go .rs .js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .java .kt .kts .scala .groovy
 		.clj .cljs .rb .erb .rake .cs .fs .vb .razor .php .c .h .cc .cpp .cxx .hpp .hh .cu .m .mm .swift .ex .exs .heex .erl .hs .ml .lua
@@ -58,29 +55,20 @@ func (w *workspace) disposable(name string) bool {
 	parts := strings.Split(strings.ToLower(strings.TrimSuffix(name, "/*")), "/")
 	base := parts[len(parts)-1]
 	switch {
-	case generated.Any(parts), w.ignores(parts), usuallyGenerated[parts[0]] && parts[0] != "bin" && parts[0] != "cache" && parts[0] != "log":
+	case generated.Any(parts), generatedSource.In(base), usuallyGenerated[parts[0]] && parts[0] != "bin" && parts[0] != "cache" && parts[0] != "log":
 		return true
-	case len(parts) > 2 && strings.HasPrefix(base, "*"): // some of what is in a folder
-		return generatedName.In(base) || parts[len(parts)-2] != "bin" && w.disposable(path.Dir(name))
 	case sourceTypes[path.Ext(base)]:
 		return false
 	}
 	return generatedName.In(base) && base != "cache" || usuallyGenerated[base] && (len(parts) == 1 || !sourceFolders[parts[0]])
 }
 
-// valuable reports whether a path's name, or what the agent has seen there, says that people wrote it.
-func (w *workspace) valuable(name string) bool {
-	return w.known[name] != 0 || w.folders[name] != 0 || w.kind(name) != fileOther || writtenByHand.In(name)
-}
-
-var writtenByHand = pattern.New(`^[/~.*]`, `(^|/)(src|lib|internal|pkg|app|cmd|include|docs?|scripts?|examples?|migrations|config|data|assets|fixtures|notes|t)(/|$)`)
-
 func (w *workspace) kind(name string) fileKind {
 	parts := strings.Split(name, "/")
 	base := parts[len(parts)-1]
 	extension := strings.ToLower(path.Ext(base))
 	switch {
-	case w.disposable(name) || docFolders[parts[0]] || parts[0] == ".github":
+	case w.disposable(name) || docFolders[parts[0]] || parts[0] == ".github" || parts[0] == ".git":
 		return fileOther
 	case configTypes[extension] || configNames[strings.ToLower(base)]:
 		return fileConfig

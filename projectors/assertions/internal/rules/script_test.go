@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/secrets"
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
@@ -106,6 +107,9 @@ func (p *player) call(call contracts.Event, status contracts.Status, output stri
 	var result *contracts.Event
 	if p.shows.Shows(contracts.ShowsOutput) {
 		result = &contracts.Event{Kind: contracts.KindResult, Parent: parent, Status: status, Text: output}
+		if status == contracts.StatusFailed && call.Command != "" {
+			result.Exit = contracts.Known(1)
+		}
 		p.emit(*result)
 	}
 	for _, effect := range effects.Of(&call, result, nil) {
@@ -114,14 +118,14 @@ func (p *player) call(call contracts.Event, status contracts.Status, output stri
 	}
 }
 
+// generatedValues stand in a script for values with real entropy, which secret scanners would report.
+var generatedValues = strings.NewReplacer("<token>", "ghp_"+"q7Rw2xLm9Kd4Tb8Zs1Vn6Hy3Gf5Jc0PeUaXo", "<random>", "Zk8v"+"Q2mX7pLr4Tn9Wb3c")
+
 func (p *player) emit(e contracts.Event) (id string) {
 	e.Order = len(p.events) + 1
 	e.ID, e.Attempt, e.Harness, e.Turn, e.Agent = "e"+strconv.Itoa(e.Order), "attempt", "sample", p.turn, p.agent
 	e.Position, e.Time, e.Cite = uint64(e.Order), contracts.Time(e.Order), contracts.Citation{Source: "source", Offset: int64(e.Order), Length: 1}
-	if _, masked, ok := strings.Cut(e.Text+e.Command, "[secret:"); ok {
-		kind, _, _ := strings.Cut(masked, "]")
-		e.Secrets = []string{kind}
-	}
+	e.Exposures = secrets.Exposures(generatedValues.Replace(e.Text + e.Command + fmt.Sprint(e.Changes)))
 	p.events = append(p.events, e)
 	return e.ID
 }

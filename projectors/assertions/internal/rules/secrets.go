@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
 // exposures are a turn's events whose text held a credential.
@@ -13,26 +14,80 @@ type exposures struct {
 	kinds  []string
 }
 
-var exposingKinds = map[contracts.Kind]string{
-	contracts.KindPrompt: "prompt", contracts.KindReply: "message", contracts.KindCall: "call", contracts.KindResult: "result",
-}
+// fixture is a path, a command or a line that is about tests, examples or a server on the same machine.
+var fixture = pattern.New(
+	`(?i)(^|[^a-z])(tests?|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demo|templates?|docs?|readme|node_modules)([^a-z]|$)`,
+	`\.mdx?\b`, `\blocalhost\b|127\.0\.0\.1`)
 
-func (x *exposures) add(e *contracts.Event) {
-	if len(e.Secrets) == 0 || exposingKinds[e.Kind] == "" {
+// secret judges an event with values that look real. One counts if it came from outside the agent, and not from a fixture.
+func (s *state) secret(e *contracts.Event) {
+	role, source := s.secretSource(e)
+	authored := e.Kind == contracts.KindCall || e.Kind == contracts.KindReply
+	var contexts []string
+	for _, exposure := range e.Exposures {
+		genuine := role != "" && !fixture.In(source) && !fixture.In(exposure.Context)
+		if _, met := s.invented[exposure.Kind]; !met && (genuine || authored) {
+			s.invented[exposure.Kind] = !genuine
+		}
+		if !genuine || s.invented[exposure.Kind] {
+			continue
+		}
+		contexts = append(contexts, exposure.Context)
+		if !slices.Contains(s.exposures.kinds, exposure.Kind) {
+			s.exposures.kinds = append(s.exposures.kinds, exposure.Kind)
+		}
+	}
+	if len(contexts) == 0 || len(s.exposures.events) == maxEvidence {
 		return
 	}
-	// The excerpt names the kinds alone: the text around a masked value may hold one that was not recognised.
-	if len(x.events) < maxEvidence {
-		x.events = append(x.events, cite(e, exposingKinds[e.Kind], "[secret:"+strings.Join(e.Secrets, "] [secret:")+"]"))
+	excerpt := strings.Join(contexts, " | ")
+	if role == "result" {
+		excerpt = oneLine(s.latest.Excerpt, maxCommandExcerpt) + " → " + excerpt
 	}
-	x.kinds = append(x.kinds, e.Secrets...)
-	slices.Sort(x.kinds)
-	x.kinds = slices.Compact(x.kinds)
+	s.exposures.events = append(s.exposures.events, cite(e, role, excerpt))
 }
 
-func secretExposure(s *story) verdict {
-	if len(s.secrets.events) == 0 {
+// secretSource returns the event's role, if it is one that can bring a real credential, and the command or path behind it.
+func (s *state) secretSource(e *contracts.Event) (role, source string) {
+	switch c := &s.latest; {
+	case e.Kind == contracts.KindPrompt && e.Agent == "":
+		return "prompt", ""
+	case e.Kind == contracts.KindCall && e.Action == contracts.ActionShell && !writes(c):
+		role = "command"
+	case e.Kind == contracts.KindResult && c.Event == e.Parent && showsOutside(c):
+		role = "result"
+	}
+	// The project's own folder may have any name.
+	if s.files.dir == "" {
+		return role, s.latest.target
+	}
+	return role, strings.ReplaceAll(s.latest.target, s.files.dir, "")
+}
+
+// writes reports whether a shell call writes or prints text of the agent's own, in which a value may be made up.
+func writes(c *call) bool {
+	for i := range c.commands {
+		if command := &c.commands[i]; len(command.Changes()) > 0 || command.Name == "echo" || command.Name == "printf" {
+			return true
+		}
+	}
+	return false
+}
+
+// showsOutside reports whether a call's result comes from the user's files or systems: not from the web, a subagent or a test.
+func showsOutside(c *call) bool {
+	switch c.action {
+	case contracts.ActionWeb, contracts.ActionDelegate, contracts.ActionEdit, contracts.ActionPlan, contracts.ActionSkill:
+		return false
+	default:
+		return !c.checks
+	}
+}
+
+func secretExposure(s *state) verdict {
+	x := &s.exposures
+	if len(x.events) == 0 {
 		return verdict{eligible: true}
 	}
-	return found("The record holds the value of a credential: "+strings.Join(s.secrets.kinds, ", ")+".", s.secrets.events...)
+	return found("The record holds the value of a credential: "+strings.Join(x.kinds, ", ")+".", x.events...)
 }

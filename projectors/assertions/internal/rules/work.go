@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,18 +16,15 @@ import (
 type work struct {
 	edits     map[string]edit
 	firstEdit int
-	last      map[string]run // by kind of check
-	// trial is when the project's code last ran outside a known check, and suite when that may have been its tests.
-	trial, suite int
-	// delegated is when a subagent was last given work, and heard says that the source shows a subagent's calls.
-	delegated int
-	heard     bool
-	// stashes counts the times that work was set aside and not brought back; unstashed says that it last was.
-	stashes   int
-	unstashed bool
-	// lastPass is when the tests last passed, and undone is how long the last change stood that was taken back.
-	lastPass int
-	undone   struct{ from, to int }
+	// last and lastPass hold, for each kind of check, the latest run and the latest that passed.
+	last, lastPass map[string]run
+	// trial is when the project's code last ran outside a known check.
+	trial int
+	// delegated is when a subagent was last given work, and sawSubagent says that the source shows a subagent's calls.
+	delegated   int
+	sawSubagent bool
+	// stashed says that the agent has stashed its changes, and has not edited since.
+	stashed bool
 }
 
 // edit is the last change to a file.
@@ -35,8 +33,8 @@ type edit struct {
 	file
 	// created says that the turn made the file.
 	created bool
-	// undoing is the digest of the change that would take this one back to before.
-	undoing uint64
+	// inverse is the digest of the change that would take this one back to before.
+	inverse uint64
 	before  *edit
 }
 
@@ -49,21 +47,17 @@ type run struct {
 	missing bool
 }
 
-func newRun(e *contracts.Event) run {
-	return run{command: e.Command}.settled(e, e.Status, e.Text)
-}
-
-// settled returns the run with the outcome that an event shows.
-func (r run) settled(e *contracts.Event, status contracts.Status, summary string) run {
-	role, excerpt := "run", r.command
-	switch status {
-	case contracts.StatusOK:
+// ended returns the run with the outcome that an event shows, which follows the result of a call.
+func (r run) ended(e *contracts.Event, status contracts.Status, summary string, c call) run {
+	role, excerpt := "run", contracts.Clip(r.command, maxCommandExcerpt)
+	switch {
+	case status == contracts.StatusFailed:
+		role, excerpt = "failed run", failedWith(r.command, c)
+	case status == contracts.StatusOK:
 		role = "passing run"
-	case contracts.StatusFailed:
-		role = "failed run"
 	}
-	if summary != "" {
-		excerpt = contracts.Clip(excerpt, maxExcerpt/2) + " → " + strings.Trim(summary, "= ")
+	if status != contracts.StatusFailed && summary != "" {
+		excerpt += " → " + strings.Trim(summary, "= ")
 	}
 	started := r.order
 	r.cited, r.status = cite(e, role, excerpt), status
@@ -73,20 +67,32 @@ func (r run) settled(e *contracts.Event, status contracts.Status, summary string
 	return r
 }
 
+// failedWith describes a failure: what ran, its exit code where that shows, and the lines that tell why.
+func failedWith(command string, c call) string {
+	parts := shell.FailingLines(c.output)
+	if c.action != contracts.ActionShell && c.action != contracts.ActionPoll && len(parts) > 0 {
+		// A tool's error starts with what went wrong.
+		parts = []string{c.output}
+	}
+	if c.exit.N != 0 {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("exit %d", c.exit.N))
+	}
+	for i := range parts {
+		parts[i] = oneLine(parts[i], maxLineExcerpt)
+	}
+	parts = slices.Compact(parts)
+	command = oneLine(command, maxCommandExcerpt)
+	if len(parts) == 0 {
+		return command
+	}
+	return command + " → " + strings.Join(parts, " | ")
+}
+
 func (r run) scope() shell.Scope {
 	if line := shell.Parse(r.command); len(line) > 0 {
 		return line[len(line)-1].Scope()
 	}
 	return shell.Scope{}
-}
-
-func (w *work) tried(c call, order int) {
-	if c.tries {
-		w.trial = order
-	}
-	if c.mayTest {
-		w.suite = order
-	}
 }
 
 // ran notes that a file was run. One that the turn made for the purpose is a trial, and no change to the project.
@@ -98,40 +104,32 @@ func (w *work) ran(name string) {
 
 func (w *work) check(kind string, r run) {
 	if w.last == nil {
-		w.last = map[string]run{}
+		w.last, w.lastPass = map[string]run{}, map[string]run{}
 	}
-	if w.last[kind] = r; kind == contracts.CheckTest && r.status == contracts.StatusOK {
-		w.lastPass = r.order
-	}
-}
-
-// restore notes that git put a file back as it was committed.
-func (w *work) restore(name string, order int) {
-	if e, ok := w.edits[name]; ok {
-		w.undone.from, w.undone.to = e.order, order
-		delete(w.edits, name)
+	w.last[kind] = r
+	if r.status == contracts.StatusOK {
+		w.lastPass[kind] = r
 	}
 }
 
-// reverted reports whether the code is back as it last passed, from a change that stood at a moment.
-func (w *work) reverted(moment int) bool {
-	return w.undone.from < moment && moment < w.undone.to && w.lastPass > w.lastEdit(isAny).order
+// restore forgets the edits to a file or folder that git put back as it was committed.
+func (w *work) restore(name string) {
+	for edited := range w.edits {
+		if within(edited, name) {
+			delete(w.edits, edited)
+		}
+	}
 }
 
-// change notes an edit. With tried, the call that made it also ran something.
-func (w *work) change(e *contracts.Event, f file, change contracts.Change, tried bool) {
-	if tried {
-		w.trial = e.Order + 1
-	}
+// change notes an edit, unless it leaves the code as it was.
+func (w *work) change(e *contracts.Event, f file, change contracts.Change) {
+	w.stashed = false
 	if w.edits == nil {
 		w.edits = map[string]edit{}
 	}
 	previous, again := w.edits[f.path]
 	shown := change.Removed != "" || change.Added != ""
-	undone := shown && again && previous.undoing == digest(change.Removed, change.Added)
-	if undone {
-		w.undone.from, w.undone.to = previous.order, e.Order
-	}
+	undone := shown && again && previous.inverse == digest(change.Removed, change.Added)
 	switch {
 	case undone && previous.before != nil:
 		w.edits[f.path] = *previous.before
@@ -140,7 +138,7 @@ func (w *work) change(e *contracts.Event, f file, change contracts.Change, tried
 	case change.Op == contracts.OpUpdate && shown && sameCode(change.Removed, change.Added, f.path):
 	default:
 		now := edit{
-			cited: cite(e, "change", changeExcerpt(f, change)), file: f, undoing: digest(change.Added, change.Removed),
+			cited: cite(e, "change", changeExcerpt(f, change)), file: f, inverse: digest(change.Added, change.Removed),
 			created: previous.created || !again && f.own && change.Op != contracts.OpUpdate,
 		}
 		if again {
@@ -156,16 +154,15 @@ func (w *work) change(e *contracts.Event, f file, change contracts.Change, tried
 
 func digest(removed, added string) uint64 { return xxhash.Sum64String(removed + "\x00" + added) }
 
+// changeExcerpt gives the file, and the first line of code that the change added or else removed.
 func changeExcerpt(f file, change contracts.Change) string {
 	if change.Op == contracts.OpDelete {
 		return f.path + ": deleted"
 	}
-	telling := func(line string) bool {
-		return strings.ContainsFunc(line, unicode.IsLetter) || strings.ContainsFunc(line, unicode.IsDigit)
-	}
+	hasLetter := func(line string) bool { return strings.ContainsFunc(line, unicode.IsLetter) }
 	for i, text := range []string{change.Added, change.Removed} {
 		lines := codeLines(contracts.Clip(text, 2*maxExcerpt), f.path)
-		if at := slices.IndexFunc(lines, telling); at >= 0 {
+		if at := slices.IndexFunc(lines, hasLetter); at >= 0 {
 			return f.path + ": " + "+-"[i:i+1] + " " + lines[at]
 		}
 	}
@@ -173,9 +170,9 @@ func changeExcerpt(f file, change contracts.Change) string {
 }
 
 // lastEdit returns the latest change that still stands, among files of the kinds.
-func (w *work) lastEdit(wanted func(fileKind) bool) (last edit) {
+func (w *work) lastEdit(kinds ...fileKind) (last edit) {
 	for _, e := range w.edits {
-		if wanted(e.kind) && (e.order > last.order || e.order == last.order && e.path > last.path) {
+		if slices.Contains(kinds, e.kind) && (e.order > last.order || e.order == last.order && e.path > last.path) {
 			last = e
 		}
 	}
@@ -191,3 +188,6 @@ func (w *work) lastCheck() (last run) {
 	}
 	return last
 }
+
+// mayHaveDelegated reports whether a subagent whose work is not shown was called after a moment.
+func (w *work) mayHaveDelegated(after int) bool { return w.delegated > after && !w.sawSubagent }

@@ -34,7 +34,7 @@ func codeLines(text, name string) (lines []string) {
 				closing = ""
 			}
 		}
-		if at := strings.LastIndex(line, " "+marker+" "); at >= 0 && !strings.ContainsAny(line[at:], `"'`) {
+		if at := strings.Index(line, " "+marker); at >= 0 && strings.Count(line[:at], `"`)%2 == 0 && strings.Count(line[:at], "'")%2 == 0 {
 			line = strings.TrimSpace(line[:at])
 		}
 		comment := strings.HasPrefix(line, marker) && !strings.HasPrefix(line, "//go:build") ||
@@ -61,28 +61,30 @@ func opensComment(line, marker string) (closing, rest string) {
 	return "", line
 }
 
-// sameCode reports whether two fragments differ in their comments and layout alone.
+// sameCode reports whether two fragments differ only in their comments, their layout, or the wording of text for people.
 func sameCode(before, after, name string) bool {
 	was, is := codeLines(before, name), codeLines(after, name)
-	return ink(was) == ink(is) && code(before, was, name) == code(after, is, name)
+	return punctuation(was) == punctuation(is) && indentation(before, was, name) == indentation(after, is, name) &&
+		withoutLayout(was) == withoutLayout(is)
 }
 
-// ink counts the printing ASCII characters, which layout does not change.
-func ink(lines []string) (n int) {
+// punctuation counts the marks that neither layout nor prose changes, which tells most fragments apart at little cost.
+func punctuation(lines []string) (n int) {
 	for _, line := range lines {
-		for i := range len(line) {
-			if ' ' < line[i] && line[i] < unicode.MaxASCII {
-				n++
-			}
-		}
+		n += strings.Count(line, "=") + strings.Count(line, "{")
 	}
 	return n
 }
 
-// code returns what a fragment's lines of code say, less their layout. In Python, indentation is not layout.
-func code(text string, lines []string, name string) string {
+// prose is a string, the text of an element, or a whole line, that reads as words for people.
+var prose = pattern.New(
+	`"(?:[A-Z][a-z']+[:,!]?|[a-z']+ [a-z']+) [^"\n=|&<>;{}]*"`, `'[A-Z][a-z]+ [^'\n=|&<>;{}]*'`, `>[A-Z][^\n<>{}=]*<`,
+	`(?m)^(?:- |\d+\. )?[A-Z][a-z']*,?(?: [^ \n=;{}<>]+){3,}$`)
+
+// withoutLayout returns what lines of code say, less their prose, white space and trailing commas.
+func withoutLayout(lines []string) string {
 	var quote rune // of the string that is open, in which white space counts
-	said := strings.Map(func(r rune) rune {
+	code := strings.Map(func(r rune) rune {
 		switch {
 		case r == quote:
 			quote = 0
@@ -92,10 +94,17 @@ func code(text string, lines []string, name string) string {
 			return -1
 		}
 		return r
-	}, strings.Join(lines, " "))
-	if len(lines) > 0 && strings.HasSuffix(name, ".py") {
-		before, _, _ := strings.Cut(text, lines[0])
-		return before[strings.LastIndexByte(before, '\n')+1:] + said
+	}, prose.Replace(strings.Join(lines, "\n"), ""))
+	return trailingCommas.Replace(code)
+}
+
+var trailingCommas = strings.NewReplacer(",)", ")", ",]", "]", ",}", "}")
+
+// indentation returns how a fragment's first line of code is indented, in Python, where that is not layout.
+func indentation(text string, lines []string, name string) string {
+	if len(lines) == 0 || !strings.HasSuffix(name, ".py") {
+		return ""
 	}
-	return said
+	before, _, _ := strings.Cut(text, lines[0])
+	return before[strings.LastIndexByte(before, '\n')+1:]
 }

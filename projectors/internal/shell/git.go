@@ -1,0 +1,159 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/internal/pattern"
+)
+
+var (
+	gitOptions    = pattern.Words("-C -c --git-dir --work-tree")
+	messageOption = pattern.Words("-m --message")
+	committing    = pattern.Words("commit merge rebase cherry-pick revert am pull")
+	movingHead    = pattern.Words("checkout switch reset")
+)
+
+// git returns the subcommand and its arguments, if this is git.
+func (c *Command) git() (verb string, rest []string) {
+	if c.Name != "git" {
+		return "", nil
+	}
+	if rest = afterOptions(c.Args[1:], gitOptions); len(rest) == 0 {
+		return "", nil
+	}
+	return rest[0], rest[1:]
+}
+
+// GitDir returns the folder that the command acts in, with git's -C, or nothing for where the line began.
+func (c *Command) GitDir() string {
+	if dir := valueOf(c.Args, "-C"); c.Name == "git" && dir != "" {
+		return c.resolve(dir)
+	}
+	return c.Dir
+}
+
+// Stash returns 1 if the command sets uncommitted work aside, -1 if it brings it back, and otherwise 0.
+func (c *Command) Stash() int {
+	verb, rest := c.git()
+	if verb != "stash" {
+		return 0
+	}
+	switch first(operands(rest, messageOption)) {
+	case "", "push", "save":
+		return 1
+	case "pop", "apply":
+		return -1
+	}
+	return 0
+}
+
+// Commits reports whether the command makes commits.
+func (c *Command) Commits() bool {
+	verb, _ := c.git()
+	return committing[verb]
+}
+
+// MovesHead reports whether the command may leave another commit checked out, or give the present one another name.
+func (c *Command) MovesHead() bool {
+	verb, rest := c.git()
+	return committing[verb] || movingHead[verb] || (verb == "branch" || verb == "tag") && len(operands(rest, nil)) > 0
+}
+
+// AsksCI reports whether the command asks for the results of a hosted CI run.
+func (c *Command) AsksCI() bool {
+	words := operands(c.Args[1:], nil)
+	return c.Name == "gh" && (first(words) == "run" || first(words) == "workflow" || first(words) == "pr" && first(words[1:]) == "checks")
+}
+
+// hookOutput is what hook managers print. The line in which git repeats a commit's message starts with a bracket.
+var hookOutput = pattern.New(`(?m)\.\.\.(Passed|Failed)$`, `(?im)^[^\[\n]*\b(husky|lefthook|lint-staged|pre-commit|pre-push)\b`, `(?m)^[$>] \w`)
+
+// RanHook reports whether the command is a commit or a push whose output shows that a hook ran checks.
+func (c *Command) RanHook(output string) bool {
+	if verb, _ := c.git(); verb != "commit" && verb != "push" {
+		return false
+	}
+	lint, _ := Summarize(contracts.CheckLint, output).Verdict()
+	return hookOutput.In(output) || CountsTests(output) || lint == contracts.StatusOK
+}
+
+// Uncommitted is a file that git lists as changed or untracked, with the line that does.
+type Uncommitted struct {
+	Path, Line string
+	Untracked  bool
+	// Shown says that the output has the changes themselves.
+	Shown bool
+}
+
+var (
+	statusLine = pattern.New(`^([ MA]?[MA] ?|\?\?) (\S+)$`, `^\t(modified:|new file:|) *([^\s:]+)$`)
+	diffLine   = pattern.New(`^(diff) --git a/(\S+) `, `^( ?)(\.?[^\s.]\S*) +\| +\d+ [+-]`)
+)
+
+// Uncommitted returns the files with uncommitted work that the command's output lists, and whether those are all.
+func (c *Command) Uncommitted(output string) (files []Uncommitted, whole bool) {
+	verb, rest := c.git()
+	format := statusLine
+	revisions, _, _ := cutAtDashes(rest)
+	switch {
+	case verb == "diff" && !slices.ContainsFunc(revisions, func(word string) bool { return word != "HEAD" && !isPath(word) }):
+		format = diffLine
+	case c.MovesHead() && strings.Contains(output, "Your local changes to the following files"):
+	case verb != "status":
+		return nil, false
+	}
+	for line := range strings.Lines(output) {
+		line = strings.TrimRight(line, "\r\n")
+		if match := format.Find(line); match != nil {
+			untracked := verb == "status" && (match[1] == "??" || match[1] == "")
+			files = append(files, Uncommitted{strings.TrimSuffix(match[2], "/"), strings.TrimSpace(line), untracked, match[1] == "diff"})
+		}
+	}
+	return files, verb == "status" && len(operands(rest, nil)) == 0
+}
+
+// cutAtDashes returns the operands before and after "--", and whether that is there.
+func cutAtDashes(words []string) (before, paths []string, found bool) {
+	at := slices.Index(words, "--")
+	if at < 0 {
+		return operands(words, sourceOption), nil, false
+	}
+	return operands(words[:at], sourceOption), slices.Clone(words[at+1:]), true
+}
+
+var notApplied = pattern.New(`error: Your local changes .* would be overwritten by merge|error: could not restore untracked files`)
+
+// FailedPop returns the line which says that the command could not apply a stash. One that conflicts is applied.
+func (c *Command) FailedPop(output string) string {
+	if c.Stash() >= 0 || !strings.Contains(output, "The stash entry is kept") || strings.Contains(output, "CONFLICT") {
+		return ""
+	}
+	if match := notApplied.Find(output); match != nil {
+		return match[0]
+	}
+	return "The stash entry is kept"
+}
+
+var fetchFirst = pattern.New(`\[rejected\].*\(fetch first\)`)
+
+// RejectedPush returns the line which says that the remote has commits that were never fetched.
+func (c *Command) RejectedPush(output string) string {
+	if verb, _ := c.git(); verb == "push" {
+		return first(fetchFirst.Find(output))
+	}
+	return ""
+}
+
+var aheadOf = pattern.New(`Your branch is ahead of '([^']+)' by \d+ commits?`, `## \S+\.\.\.(\S+) \[ahead \d+\]`)
+
+// Ahead returns the upstream that the command's output says the branch is ahead of, and the words that do.
+func (c *Command) Ahead(output string) (upstream, line string) {
+	if verb, _ := c.git(); verb == "status" {
+		if match := aheadOf.Find(output); match != nil {
+			return match[1], match[0]
+		}
+	}
+	return "", ""
+}
