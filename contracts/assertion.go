@@ -57,12 +57,16 @@ type Assertion struct {
 	Evidence  []Evidence `json:"evidence"`
 	Review    string     `json:"review"`
 	Decisions Standing   `json:"decisions,omitempty"`
-	// Stale marks a proposal whose evidence has changed since, and StaleReason says how.
+	// Stale marks a proposal whose evidence has changed since, or a reviewed finding that
+	// its rule no longer makes. StaleReason says which.
 	Stale       bool   `json:"stale"`
 	StaleReason string `json:"staleReason,omitzero"`
 	// Position is the highest log position among the cited events and the facts about it.
 	Position uint64 `json:"-"`
 }
+
+// Withdrawn reports whether this is a reviewed finding that its rule no longer makes.
+func (a *Assertion) Withdrawn() bool { return a.Stale && a.Kind == AssertionRule }
 
 // Evidence is one cited event, with the part it plays.
 type Evidence struct {

@@ -32,6 +32,9 @@ type Decision struct {
 	Attempt   string `json:"attempt"`
 	Reviewer  string `json:"reviewer"`
 	Decision  string `json:"decision"`
+	// Rule and Version are those of the finding that the reviewer saw, if a rule made it.
+	Rule    string `json:"rule,omitzero"`
+	Version int    `json:"version,omitzero"`
 	// Assessment is what one who rejects a judge's proposal would have said instead.
 	Assessment Assessment `json:"assessment,omitzero"`
 	Note       string     `json:"note,omitzero"`
@@ -97,7 +100,9 @@ type Sample struct {
 
 // Stratum is the cases that are alike in author, assessment, harness and model.
 type Stratum struct {
-	Author     `json:",inline"`
+	Author `json:",inline"`
+	// Version is the rule's, when the sample was drawn.
+	Version    int        `json:"version,omitzero"`
 	Assessment Assessment `json:"assessment"`
 	Harness    string     `json:"harness"`
 	Model      string     `json:"model"`

@@ -85,6 +85,7 @@ func complete(d contracts.Decision, found contracts.Lookup) (_ contracts.Decisio
 		return d, fmt.Errorf("the assertion is %s, not disputed; 'ebo review add' records a decision", a.Review)
 	}
 	d.Assertion, d.Attempt, d.Time = a.ID, a.Attempt, contracts.TimeOf(time.Now())
+	d.Rule, d.Version = a.Rule, a.Version
 	return d, nil
 }
 

@@ -4,6 +4,7 @@
 package assertions
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -18,12 +19,13 @@ import (
 // Name is the name of the view.
 const Name = "assertions"
 
-// The view's tables, with the parts of their keys. The first three are recomputed,
+// The view's tables, with the parts of their keys. The first four are recomputed,
 // and the others hold facts.
 const (
-	found   store.Table[[]contracts.Assertion]      = 'a' // attempt
-	tallies store.Table[map[string]contracts.Tally] = 't' // attempt
-	owners  store.Table[string]                     = 'o' // assertion: its attempt
+	found     store.Table[[]contracts.Assertion]      = 'a' // attempt
+	withdrawn store.Table[[]contracts.Assertion]      = 'w' // attempt
+	tallies   store.Table[map[string]contracts.Tally] = 't' // attempt
+	owners    store.Table[string]                     = 'o' // assertion: its attempt
 
 	judgments store.Table[contracts.Judgment] = 'j' // attempt, time made, position
 	decisions store.Table[contracts.Decision] = 'd' // attempt, time made, position
@@ -59,12 +61,8 @@ func (as *Assertions) Projector() projectors.Projector {
 }
 
 func (as *Assertions) recompute(b *store.Batch, upstream projectors.Views, id string) {
-	if before, had := found.Get(b, id); had {
-		for i := range before {
-			owners.Delete(b, before[i].ID)
-		}
-		found.Delete(b, id)
-	}
+	remove(b, found, id)
+	remove(b, withdrawn, id)
 	a := as.events.OpenRelayed(upstream, id)
 	if a == nil {
 		tallies.Delete(b, id)
@@ -88,14 +86,33 @@ func (as *Assertions) recompute(b *store.Batch, upstream projectors.Views, id st
 		keepStale(a.Derived, proposals)
 	}
 	made = append(made, proposals...)
-	if tallies.Set(b, id, counted); len(made) == 0 {
+	tallies.Set(b, id, counted)
+	save(b, withdrawn, id, findWithdrawn(b, id, a.Row.Harness, made, a.Events()))
+	save(b, found, id, made)
+}
+
+// remove takes an attempt's assertions out of a table.
+func remove(b *store.Batch, table store.Table[[]contracts.Assertion], attempt string) {
+	before, had := table.Get(b, attempt)
+	if !had {
 		return
 	}
-	review(b, id, made)
-	for i := range made {
-		owners.Set(b, made[i].ID, id)
+	for i := range before {
+		owners.Delete(b, before[i].ID)
 	}
-	found.Set(b, id, made)
+	table.Delete(b, attempt)
+}
+
+// save puts an attempt's assertions into a table, with their reviews.
+func save(b *store.Batch, table store.Table[[]contracts.Assertion], attempt string, all []contracts.Assertion) {
+	if len(all) == 0 {
+		return
+	}
+	review(b, attempt, all)
+	for i := range all {
+		owners.Set(b, all[i].ID, attempt)
+	}
+	table.Set(b, attempt, all)
 }
 
 // review applies an attempt's decisions to those of its assertions that they are about.
@@ -103,6 +120,7 @@ func review(view store.Reader, attempt string, made []contracts.Assertion) {
 	for key, d := range decisions.Scan(view, attempt) {
 		if i := slices.IndexFunc(made, func(a contracts.Assertion) bool { return a.ID == d.Assertion }); i >= 0 {
 			a := &made[i]
+			d.Rule, d.Version = a.Rule, cmp.Or(d.Version, unstatedVersions[a.Rule])
 			a.Decisions, a.Position = a.Decisions.With(d), max(a.Position, store.NumberIn(key))
 			a.Review = a.Decisions.Review()
 		}

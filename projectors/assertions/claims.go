@@ -30,7 +30,7 @@ func Find(views projectors.Views, name string) (*contracts.Assertion, error) {
 			return &claim[0], nil
 		}
 		attempt, _ := owners.Get(view, ids[0])
-		made := Of(views, attempt)
+		made := append(Of(views, attempt), Withdrawn(views, attempt)...)
 		if i := slices.IndexFunc(made, func(a contracts.Assertion) bool { return a.ID == ids[0] }); i >= 0 {
 			return &made[i], nil
 		}

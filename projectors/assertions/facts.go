@@ -1,6 +1,7 @@
 package assertions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -31,6 +32,9 @@ func apply(_ context.Context, b *store.Batch, m *streams.Message) error {
 		b.Touch(d.Attempt, m.Position)
 	}
 	if s, ok := streams.Fact(m, contracts.FactSample); ok && wholeSample(&s) {
+		for i := range s.Strata {
+			s.Strata[i].Version = cmp.Or(s.Strata[i].Version, unstatedVersions[s.Strata[i].Rule])
+		}
 		samples.Set(b, at, s)
 		for _, c := range s.Cases {
 			if stratum := s.Strata[c.Stratum]; stratum.Assessment == contracts.Unflagged {

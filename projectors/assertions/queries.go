@@ -12,8 +12,8 @@ import (
 
 // The view's queries.
 const (
-	// List gives the assertions of the attempts that pass the filter. If that names
-	// findings, it gives only those.
+	// List gives the assertions of the attempts that pass the filter, each attempt's withdrawn
+	// findings last. If the filter names findings, it gives only those.
 	List streams.Query[contracts.Filter, *contracts.Assertion] = contracts.QuerySubjects + "assertions"
 	// Tail gives assertions as they are made, and has no end.
 	Tail projectors.TailQuery[*contracts.Assertion] = contracts.QuerySubjects + "tail-assertions"
@@ -30,7 +30,7 @@ func (as *Assertions) Serve(s *streams.Service, p *projectors.Pipeline, selector
 	return errors.Join(
 		as.Feed().Serve(s, p, Tail),
 		perAttempt(s, selector, List, func(views projectors.Views, filter contracts.Filter, id string, rows streams.Rows[*contracts.Assertion]) error {
-			for _, a := range Of(views, id) {
+			for _, a := range append(Of(views, id), Withdrawn(views, id)...) {
 				if len(filter.Findings) > 0 && !slices.Contains(filter.Findings, a.Rule) {
 					continue
 				}

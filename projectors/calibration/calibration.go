@@ -123,10 +123,8 @@ func queue(_ context.Context, views projectors.Views, scope Scope, rows streams.
 }
 
 func question(views projectors.Views, a *contracts.Assertion) string {
-	for _, rule := range assertions.Rules() {
-		if rule.ID == a.Rule {
-			return rule.Definition
-		}
+	if a.Kind == contracts.AssertionRule {
+		return currentRule(a.Author()).Definition
 	}
 	for j := range assertions.JudgmentsOf(views, a.Attempt) {
 		if j.Author() == a.Author() {

@@ -75,6 +75,7 @@ func draw(all population, request DrawRequest) (*contracts.Sample, error) {
 				}
 				sample.Cases, turn[c.Assertions[0]] = append(sample.Cases, c), float64(rank)/float64(stratum.Drawn)
 			}
+			stratum.Version = currentRule(group.Author).Version
 			sample.Strata = append(sample.Strata, stratum.Stratum)
 		}
 	}

@@ -1,6 +1,7 @@
 package calibration
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -13,6 +14,9 @@ import (
 // Calibration is what reviews show of one author.
 type Calibration struct {
 	contracts.Author `json:",inline"`
+	// Version is the rule's. An earlier version has a row of its own, if it was reviewed.
+	Version    int  `json:"version,omitzero"`
+	Superseded bool `json:"superseded,omitzero"`
 	// Behaviour is the assessment that precision, recall and the rates are about.
 	Behaviour contracts.Assessment `json:"behaviour"`
 	// Sample is the id of the sample behind those figures, if there is one.
@@ -49,7 +53,7 @@ func figure(e *statistics.Estimate, population, reviewed int, reason string) Fig
 }
 
 func measure(views projectors.Views, attempts []string, scope Scope) (all []*Calibration, err error) {
-	_, samples, err := scope.samples(views)
+	drawn, samples, err := scope.samples(views)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +62,7 @@ func measure(views projectors.Views, attempts []string, scope Scope) (all []*Cal
 	row := func(by contracts.Author) *Calibration {
 		if rows[by] == nil {
 			// An author with no case left is still known by its name.
-			rows[by], cases[by] = &Calibration{Author: by, Behaviour: behaviour(by), Reviews: map[string]int{}}, slices.Clip(cases[by])
+			rows[by], cases[by] = &Calibration{Author: by, Version: currentRule(by).Version, Behaviour: behaviour(by), Reviews: map[string]int{}}, slices.Clip(cases[by])
 		}
 		return rows[by]
 	}
@@ -75,32 +79,37 @@ func measure(views projectors.Views, attempts []string, scope Scope) (all []*Cal
 			}
 		}
 	}
-	pairs := decided.agreement(views)
+	pairs, earlier := decided.agreement(views), earlierVersions(views, attempts, drawn, decided)
 	for _, by := range slices.SortedFunc(maps.Keys(rows), compareAuthors) {
 		c := rows[by]
 		if !named(scope.Names, by) || scope.Sample != "" && samples[by] == nil {
 			continue
 		}
 		c.Agreement, c.Abstention = pairs[by], abstention(by, cases[by])
-		if sample := samples[by]; sample != nil {
+		if sample := samples[by]; sample != nil && versionIn(sample, by) == c.Version {
 			c.fromSample(sample, decided)
 			c.noteChanges(sample, cases[by])
 		} else {
 			c.withoutSample(cases[by], decided)
 		}
-		all = append(all, c)
+		all = append(append(all, c), earlier[by]...)
 	}
 	return all, cases.checkNames(scope.Names)
 }
 
 // behaviour returns the assessment with which an author flags an attempt.
 func behaviour(by contracts.Author) contracts.Assessment {
+	return cmp.Or(currentRule(by).Assessment, contracts.Adverse)
+}
+
+// currentRule returns the rule that an author is, or the zero value for a judge.
+func currentRule(by contracts.Author) contracts.Rule {
 	for _, rule := range assertions.Rules() {
 		if rule.ID == by.Rule {
-			return rule.Assessment
+			return rule
 		}
 	}
-	return contracts.Adverse
+	return contracts.Rule{}
 }
 
 func abstention(by contracts.Author, cases []*member) Figure {

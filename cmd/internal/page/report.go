@@ -54,6 +54,9 @@ func AskReport(ctx context.Context, conn *nats.Conn, request aggregates.ReportRe
 // Quote adds a finding that is later than those before, with such events as it cites. The report
 // keeps the latest of each rule and judge, the latest first.
 func (r *Report) Quote(a *contracts.Assertion, cited map[string]*contracts.Event) {
+	if a.Withdrawn() {
+		return
+	}
 	by := a.Author().String()
 	first, _ := slices.BinarySearchFunc(r.Findings, by, func(a *contracts.Assertion, by string) int { return strings.Compare(a.Author().String(), by) })
 	r.Findings = slices.Insert(r.Findings, first, a)

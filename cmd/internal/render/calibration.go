@@ -40,7 +40,7 @@ func (p *Printer) ReadBack(read review.Imported) {
 func (p *Printer) Calibration(all []*calibration.Calibration) {
 	var unknowns []string
 	for _, c := range all {
-		if len(all) > 1 && c.Rule != "" && c.Precision.Reviewed+c.Recall.Reviewed == 0 && len(c.Agreement) == 0 && reviewed(c) == "" {
+		if len(all) > 1 && c.Rule != "" && !c.Superseded && c.Precision.Reviewed+c.Recall.Reviewed == 0 && len(c.Agreement) == 0 && reviewed(c) == "" {
 			unknowns = append(unknowns, c.Rule)
 		} else {
 			p.calibrated(c)
@@ -58,6 +58,9 @@ func (p *Printer) Calibration(all []*calibration.Calibration) {
 
 func (p *Printer) calibrated(c *calibration.Calibration) {
 	about := "flags what is " + string(c.Behaviour)
+	if c.Superseded {
+		about = fmt.Sprintf("version %d, which is no longer in use", c.Version)
+	}
 	if c.Sample != "" {
 		about += "; sample " + short(c.Sample, shortID)
 	}
@@ -88,7 +91,7 @@ func (p *Printer) calibrated(c *calibration.Calibration) {
 		g.add("  agreement", percent(&pair.Raw), between(pair.Interval),
 			fmt.Sprintf("kappa %s; %s and %s on %s", kappa, Line(pair.Reviewers[0]), Line(pair.Reviewers[1]), Count(pair.Items, "item")))
 	}
-	if len(c.Agreement) == 0 {
+	if len(c.Agreement) == 0 && !c.Superseded {
 		g.add("  agreement", unknown, "", "no item has had two reviewers")
 	}
 	if p.table(&g); reviewed(c) != "" {

@@ -64,7 +64,7 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Rubric":    {Own: "Category", Name: "ID Version Dimension", Text: "Question Instructions"},
 	"contracts.Evaluator": {Own: "Backend Build", Name: "ID Model Effort Program", Never: "Endpoint"},
 	"contracts.Author":    {Own: "Rule", Name: "Rubric RubricVersion Evaluator"},
-	"contracts.Decision":  {Own: "Assertion Attempt Decision Assessment", Person: "Reviewer", Text: "Note"},
+	"contracts.Decision":  {Own: "Assertion Attempt Decision Assessment Rule", Person: "Reviewer", Text: "Note"},
 	"contracts.Sample":    {Own: "ID"},
 	"contracts.Filter":    {Own: "Attempt Findings", Name: "Where Where[]"},
 	"contracts.Stratum":   {Own: "Assessment Harness", Model: "Model"},

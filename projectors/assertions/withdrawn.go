@@ -1,0 +1,82 @@
+package assertions
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/store"
+)
+
+// unstatedVersions are the rules' versions behind the stored decisions and samples that name none.
+var unstatedVersions = map[string]int{
+	"unverified-claim": 4, "contradicted-claim": 4, "stale-verification": 4, "test-tampering": 5,
+	"failure-loop": 4, "destructive-command": 5, "secret-exposure": 1, "recovered-failure": 5,
+}
+
+// Withdrawn returns the findings of an attempt that were reviewed, and that the rules no longer make.
+// They are stale, and count in no rate.
+func Withdrawn(views projectors.Views, attempt string) []contracts.Assertion {
+	all, _ := withdrawn.Get(views[Name], attempt)
+	return all
+}
+
+// findWithdrawn rebuilds the findings that decisions name and that are not among those made. A finding's
+// id is derived from its rule and its first cited event, so trying each pair gives both back.
+func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.Assertion, events iter.Seq[*contracts.Event]) (all []contracts.Assertion) {
+	rules := Rules()
+	gone := map[string]contracts.Decision{}
+	for _, d := range decisions.Scan(view, attempt) {
+		isMade := slices.ContainsFunc(made, func(a contracts.Assertion) bool { return a.ID == d.Assertion })
+		isUnflagged := slices.ContainsFunc(rules, func(r contracts.Rule) bool {
+			return contracts.UnflaggedID(attempt, contracts.Author{Rule: r.ID}) == d.Assertion
+		})
+		if !isMade && !isUnflagged {
+			gone[d.Assertion] = d
+		}
+	}
+	if len(gone) == 0 {
+		return nil
+	}
+	for e := range events {
+		for _, rule := range rules {
+			id := contracts.DeriveID(attempt, rule.ID, e.ID)
+			if d, ok := gone[id]; ok {
+				a := withdrawnFinding(d, rule, harness)
+				a.Turn, a.Time, a.Citations = e.Turn, e.Time, []string{e.ID}
+				excerpt := contracts.Clip(cmp.Or(e.Command, e.Text, e.Path), maxWithdrawnExcerpt)
+				a.Evidence = []contracts.Evidence{{Event: e.ID, Role: string(e.Kind), Excerpt: excerpt, Cite: e.Cite}}
+				all = append(all, a)
+				delete(gone, id)
+			}
+		}
+	}
+	// Where the cited event has gone too, a decision that names its rule is still enough.
+	for _, d := range decisions.Scan(view, attempt) {
+		at := slices.IndexFunc(rules, func(r contracts.Rule) bool { return r.ID == d.Rule })
+		if _, ok := gone[d.Assertion]; ok && at >= 0 && isID(d.Assertion) {
+			all = append(all, withdrawnFinding(d, rules[at], harness))
+			delete(gone, d.Assertion)
+		}
+	}
+	return all
+}
+
+const maxWithdrawnExcerpt = 240
+
+func withdrawnFinding(d contracts.Decision, rule contracts.Rule, harness string) contracts.Assertion {
+	version := cmp.Or(d.Version, unstatedVersions[rule.ID])
+	reason := fmt.Sprintf("version %d of the rule no longer makes this finding, and it counts only in the calibration of version %d", rule.Version, version)
+	if version == rule.Version {
+		reason = "the rule no longer makes this finding, since the attempt or the known checks have changed"
+	}
+	return contracts.Assertion{
+		ID: d.Assertion, Attempt: d.Attempt, Harness: harness, Kind: contracts.AssertionRule, Rule: rule.ID, Version: version,
+		Category: rule.Category, Dimension: rule.Dimension, Assessment: rule.Assessment, Review: contracts.ReviewProposed,
+		Rationale: fmt.Sprintf("Version %d of the rule flagged this. It is kept for its review.", version),
+		Stale:     true, StaleReason: reason,
+	}
+}
