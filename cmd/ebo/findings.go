@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"iter"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/assertions"
@@ -14,33 +17,45 @@ import (
 
 func findingsCommand(a *app) *cobra.Command {
 	var (
-		filter contracts.Filter
-		rules  bool
-		review string
-		table  *tableOptions
+		filter     contracts.Filter
+		rules      bool
+		review     string
+		assessment contracts.Assessment
+		limit      int
+		table      *tableOptions
 	)
 	list := a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		filter.Attempt = firstOf(args)
+		if limit < 0 {
+			return contracts.Usagef("--limit cannot be negative")
+		}
 		none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
 		rows := assertions.List.Ask(ctx, conn, filter)
 		if review != "" {
 			rows, none = only(rows, func(row *contracts.Assertion) bool { return row.Review == review }), "No assertion is "+review+"."
 		}
+		if assessment != "" {
+			rows = only(rows, func(row *contracts.Assertion) bool { return row.Assessment == assessment })
+			none = "No " + string(assessment) + " finding matches."
+		}
+		if limit > 0 && (table.wanted() || a.json) {
+			rows = firstRows(rows, limit)
+		}
 		if table.wanted() {
 			return writeTable(a, table, tabular.Assertions(), rows)
 		}
-		return emitTable(a, rows, func(all []*contracts.Assertion) {
-			for _, assertion := range all {
-				a.print.Finding(assertion)
-			}
-			a.print.AssertionTotals(all)
-		}, none)
+		chosen := filter.Attempt != "" || len(filter.Findings) > 0 || review != "" || assessment != ""
+		shown := render.FindingList{Limit: limit, Constructive: chosen}
+		if limit == 0 && filter.Attempt == "" {
+			shown.Limit = render.Screenful
+		}
+		return emitTable(a, rows, func(all []*contracts.Assertion) { a.print.Findings(all, shown) }, none)
 	})
 	cmd := &cobra.Command{
 		Use:     "findings [ATTEMPT]",
 		Aliases: []string{"assertions"},
 		Short:   "What agents did wrong and right, with the evidence (also: assertions)",
-		Example: "  ebo findings --since 7d\n  ebo findings --finding contradicted-claim",
+		Example: "  ebo findings --since 7d\n  ebo findings --finding contradicted-claim --limit 20\n  ebo findings --assessment constructive",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
@@ -48,7 +63,7 @@ func findingsCommand(a *app) *cobra.Command {
 				return list(cmd, args)
 			case table.wanted():
 				return contracts.Usagef("--rules has no --format csv or parquet; use --json")
-			case len(args) > 0 || filter.Narrows() || review != "":
+			case len(args) > 0 || filter.Narrows() || review != "" || assessment != "" || limit != 0:
 				return contracts.Usagef("--rules describes all rules, and takes no attempt or filter")
 			}
 			return emitTable(a, rowsOf(assertions.Rules()), a.print.Rules, "")
@@ -57,7 +72,22 @@ func findingsCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&rules, "rules", false, "describe the rules instead")
 	choiceFlag(cmd, &review, "review", "only assertions in this `state` of review, such as proposed or disputed",
 		append(contracts.Decisions(), contracts.ReviewProposed, contracts.ReviewDisputed))
+	choiceFlag(cmd, &assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
+	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.Screenful))
 	table = a.tableFlags(cmd)
 	filterFlags(cmd, &filter)
 	return cmd
+}
+
+// firstRows ends an answer after so many rows.
+func firstRows[T any](all iter.Seq2[T, error], limit int) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		count := 0
+		for row, err := range all {
+			count++
+			if !yield(row, err) || count == limit {
+				return
+			}
+		}
+	}
 }

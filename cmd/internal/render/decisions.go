@@ -50,21 +50,6 @@ func (p *Printer) Decided(a *contracts.Assertion) {
 	}
 }
 
-// AssertionTotals sums up a list of assertions.
-func (p *Printer) AssertionTotals(all []*contracts.Assertion) {
-	attempts, counts := map[string]bool{}, map[string]int{}
-	for _, a := range all {
-		attempts[a.Attempt] = true
-		counts[a.Kind]++
-		counts[a.Review]++
-	}
-	made := Count(counts[contracts.AssertionRule], "finding")
-	if proposals := counts[contracts.AssertionJudge]; proposals > 0 {
-		made += " and " + Count(proposals, "judge proposal")
-	}
-	p.Say("%s in %s: %s.", made, Count(len(attempts), "attempt"), states(counts))
-}
-
 // states lists how many assertions are in each state of review.
 func states(counts map[string]int) string {
 	var all []string

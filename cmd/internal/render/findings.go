@@ -18,6 +18,9 @@ func (p *Printer) Finding(a *contracts.Assertion) {
 	} else if a.Assessment != contracts.Adverse {
 		mark, colour = "~", text.FgYellow
 	}
+	if a.Withdrawn() {
+		mark, colour = "withdrawn:", text.Faint
+	}
 	where := fmt.Sprintf("%s attempt %s, turn %d", Line(a.Harness), short(a.Attempt, shortID), a.Turn)
 	if a.Time != 0 {
 		where += ", " + when(a.Time, minutes)
@@ -25,7 +28,9 @@ func (p *Printer) Finding(a *contracts.Assertion) {
 	p.Say("%s  %s", p.paint(mark+" "+Line(a.Author().Name()), text.Bold, colour), p.faint(where))
 	p.note(2, a.Rationale)
 	p.excerpts(a.Evidence)
-	p.note(2, doubt+a.Alternative, text.Faint)
+	if a.Alternative != "" {
+		p.note(2, doubt+a.Alternative, text.Faint)
+	}
 	p.standing(a)
 	// The first two are what is held and what speaks for or against it.
 	lead := "The bytes:"
