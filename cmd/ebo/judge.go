@@ -110,6 +110,9 @@ func (a *app) judge(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter
 	if err != nil {
 		return err
 	}
+	if plan.CapNotice != "" && plan.Attempts > 0 {
+		a.warn.Say("%s", render.Line(plan.CapNotice))
+	}
 	summary, err := plan.Run(ctx, log, func(made *contracts.Judgment) {
 		if !a.json {
 			a.print.Judged(made)

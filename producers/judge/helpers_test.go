@@ -118,7 +118,8 @@ func jobFor(t *testing.T, backend string, server *modeltest.Server) Job {
 	case "anthropic":
 		job.Model, job.BaseURL = "claude-sonnet-4-6", server.URL
 	case "codex-app-server":
-		job.Executable = modeltest.Program(t, "codex")
+		// Its longest reply would pass the default cap.
+		job.Executable, job.MaxUSD = modeltest.Program(t, "codex"), new(100.0)
 		fallthrough
 	case "openai":
 		job.Model, job.BaseURL = "gpt-5.5", server.URL+"/v1"

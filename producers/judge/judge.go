@@ -31,7 +31,7 @@ type Job struct {
 	Repeat bool
 	// Parallel bounds the questions under way, and Limit, if set, all of them.
 	Parallel, Limit int
-	// MaxUSD caps the estimated spending. If nil, it is [DefaultMaxUSD] for a model that has a price.
+	// MaxUSD caps the estimated spending. If nil, it is [DefaultMaxUSD].
 	MaxUSD *float64
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"strconv"
-	"time"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
@@ -41,8 +40,9 @@ type Request struct {
 
 // Plan is a job's attempts, with what is known of them.
 type Plan struct {
-	// MaxUSD is the cap in force, and nil if the model has no price.
-	MaxUSD *float64
+	// MaxUSD is the cap in force, if any. CapNotice says why there is none, or why it is not exact.
+	MaxUSD    *float64
+	CapNotice string
 	// Attempts counts those that pass the filter.
 	Attempts int
 
@@ -51,6 +51,8 @@ type Plan struct {
 	prices  *prices.Table
 	rows    []*contracts.Attempt
 	pasts   map[string]past
+	// assumed says that the cap counts tokens at assumed rates, as the model has no price.
+	assumed bool
 }
 
 // past is what an evaluator has said of an attempt.
@@ -66,15 +68,8 @@ func (j *Judge) Plan(ctx context.Context, archive Archive) (p *Plan, err error) 
 	if p.prices, err = archive.Prices(ctx); err != nil {
 		return nil, err
 	}
-	switch priced := p.price(0, 0) != nil; {
-	case priced && j.job.MaxUSD == nil:
-		p.MaxUSD = new(float64(DefaultMaxUSD))
-	case priced:
-		p.MaxUSD = j.job.MaxUSD
-	case j.job.MaxUSD != nil && j.job.Backend == backend.Command:
-		return nil, contracts.Usagef("ebo cannot know what a command spends, so --max-usd would not hold; --limit bounds the number of questions")
-	case j.job.MaxUSD != nil:
-		return nil, contracts.Usagef("the model %q has no price, so --max-usd would not hold; add one with 'ebo prices set', or use --limit", j.job.Model)
+	if err := p.setCap(); err != nil {
+		return nil, err
 	}
 	for row, err := range archive.Attempts(ctx, j.job.Filter) {
 		if err != nil {
@@ -156,23 +151,10 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	}
 	// JSON full of ids and code has about three bytes to a token, and rarely fewer than two.
 	const usualOutput = 1000
-	size, longest := int64(len(j.Instructions)+len(r.Message)), int64(j.job.MaxOutputTokens)
-	if r.InputTokens, r.EstimatedUSD = size/3, p.price(size/3, min(usualOutput, longest)); r.EstimatedUSD != nil {
-		r.most = *p.price(size/2, longest)
-	}
+	size := int64(len(j.Instructions) + len(r.Message))
+	r.InputTokens, r.most = size/3, p.most(size/2)
+	r.EstimatedUSD = p.cost(usageOf(r.InputTokens, min(usualOutput, int64(j.job.MaxOutputTokens))))
 	return r, nil
-}
-
-func (p *Plan) price(input, output int64) *float64 {
-	return p.cost(contracts.Usage{Input: contracts.Known(input), Output: contracts.Known(output)})
-}
-
-func (p *Plan) cost(u contracts.Usage) *float64 {
-	estimate := p.prices.Estimate(prices.Request{Model: p.judge.job.Model, Time: contracts.TimeOf(time.Now()), Usage: u})
-	if !estimate.Known || !u.Input.Known || !u.Output.Known || p.judge.job.Backend == backend.Command {
-		return nil
-	}
-	return &estimate.USD
 }
 
 // question gives a request the forms that backends take.

@@ -40,7 +40,9 @@ type run struct {
 	each    func(*contracts.Judgment)
 	results chan result
 	// spent is what ended questions count against the cap, and held what those under way may cost.
-	spent, held          float64
+	spent, held float64
+	// overrun is the highest charge that was above its question's most. Any later one may cost as much.
+	overrun              float64
 	underWay, unanswered int
 	finished             atomic.Uint64
 	err                  error
@@ -50,7 +52,9 @@ type result struct {
 	request *Request
 	// judgment is nil if the question was interrupted.
 	judgment *contracts.Judgment
-	err      error
+	// charge is what it counts against the cap.
+	charge float64
+	err    error
 }
 
 // Run asks, and calls each with every judgment once that is in the log. It returns a
@@ -87,18 +91,32 @@ func (p *Plan) Run(ctx context.Context, log *streams.Log, each func(*contracts.J
 // admit waits until a request may be sent, and reports whether it ever may. It is sent
 // only if the cap would hold though it and all those under way cost the most that they can.
 func (r *run) admit(request *Request) bool {
-	affordable := func() bool { return r.MaxUSD == nil || r.spent+r.held+request.most <= *r.MaxUSD }
+	affordable := func() bool {
+		request.most = max(request.most, r.overrun)
+		return r.MaxUSD == nil || r.spent+r.held+request.most <= *r.MaxUSD
+	}
 	for r.underWay > 0 && (r.underWay >= r.judge.job.Parallel || !affordable()) {
 		r.take(<-r.results)
 	}
 	if r.Stopped == "" && !affordable() {
-		r.Stopped = fmt.Sprintf("the next question might cost $%.2g, which would pass the cap of $%v; raise --max-usd, or run again", request.most, *r.MaxUSD)
+		remedy := "raise --max-usd, or run again"
+		if r.assumed {
+			remedy = "that is at assumed rates, so give the model a price with 'ebo prices set FILE', use --limit, or run again"
+		}
+		if longest := r.judge.backend.LongestReply; longest > r.judge.job.MaxOutputTokens {
+			remedy = fmt.Sprintf("this backend cannot keep a reply under %d tokens; %s", longest, remedy)
+		}
+		r.Stopped = fmt.Sprintf("the next question might cost $%.3g, which would pass the cap of $%v; %s", request.most, *r.MaxUSD, remedy)
 	}
 	return r.Stopped == "" && r.err == nil
 }
 
 func (r *run) take(got result) {
 	r.underWay, r.held, r.err = r.underWay-1, r.held-got.request.most, cmp.Or(r.err, got.err)
+	r.spent += got.charge
+	if got.charge > got.request.most {
+		r.overrun = max(r.overrun, got.charge)
+	}
 	j := got.judgment
 	if j == nil || got.err != nil {
 		return
@@ -108,10 +126,9 @@ func (r *run) take(got result) {
 	*map[contracts.Outcome]*int{contracts.OutcomeProposed: &r.Proposed, contracts.OutcomeAbstained: &r.Abstained, contracts.OutcomeFailed: &r.Failed}[j.Outcome]++
 	switch {
 	case j.EstimatedUSD != nil:
-		r.spent, r.EstimatedUSD = r.spent+*j.EstimatedUSD, new(*cmp.Or(r.EstimatedUSD, new(0.0))+*j.EstimatedUSD)
+		r.EstimatedUSD = new(*cmp.Or(r.EstimatedUSD, new(0.0)) + *j.EstimatedUSD)
 	case j.Failure != contracts.FailureSetup && j.Failure != contracts.FailureRateLimit:
-		// The provider may charge for what it did not report.
-		r.spent, r.Unpriced = r.spent+got.request.most, r.Unpriced+1
+		r.Unpriced++
 	}
 	switch j.Failure {
 	case contracts.FailureSetup:
@@ -129,12 +146,12 @@ func (r *run) take(got result) {
 func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) result {
 	question, err := p.judge.question(request)
 	if err != nil {
-		return result{request, nil, err}
+		return result{request: request, err: err}
 	}
 	began := time.Now()
 	answer := p.judge.backend.Ask(ctx, question)
 	if answer.Failure != "" && ctx.Err() != nil {
-		return result{request, nil, nil}
+		return result{request: request}
 	}
 	j := &contracts.Judgment{
 		ID: request.id, Attempt: request.Attempt, Time: contracts.TimeOf(began), Rubric: p.judge.job.Rubric, Evaluator: p.judge.Evaluator,
@@ -147,7 +164,7 @@ func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) resu
 	// A reply that has been paid for is kept, even if the user has interrupted meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return result{request, j, streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
+	return result{request, j, p.charge(request, &answer), streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
 }
 
 // showProgress reports at a steady pace, as an answer may take minutes. The function that it returns ends that.

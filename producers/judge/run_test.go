@@ -49,7 +49,7 @@ func TestSpendingStaysUnderTheCap(t *testing.T) {
 		sent int
 	}{
 		"long replies":         {step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 900, Output: 1000}}, 0.55, 5},
-		"short replies":        {step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 900, Output: 100}}, 0.2, 10},
+		"short replies":        {step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 900, Output: 100}}, 0.205, 10},
 		"unreported tokens":    {step{Status: http.StatusBadRequest}, 0.35, 3},
 		"not enough for one":   {step{}, 0.05, 0},
 		"a cap of zero is one": {step{}, 0, 0},

@@ -142,10 +142,14 @@ func (r *Rehearsal) End() {
 	r.Say("%s\n", Safe(r.example.Message))
 	r.table(&r.rows)
 	r.Say("\nNothing was sent. %s would be asked about %s, in about %s tokens.", Line(r.Judge.Evaluator.ID), Count(r.asked, "attempt"), tokens(contracts.Known(r.tokens)))
-	if r.skipped(r.skips); r.Plan.MaxUSD != nil {
+	r.skipped(r.skips)
+	if r.example.EstimatedUSD != nil {
 		r.Say("Estimated cost: %s at list prices, with a cap of %s.", dollars(r.usd), dollars(*r.Plan.MaxUSD))
 	} else {
-		r.Say("Estimated cost: unknown, as this judge has no price. No cap applies; --limit bounds the questions.")
+		r.Say("Estimated cost: unknown, as this judge has no price.")
+	}
+	if r.Plan.CapNotice != "" {
+		r.Say("%s", Line(r.Plan.CapNotice))
 	}
 	if len(r.rows.rows) > 1 {
 		r.Say("For another package, name its attempt; --json gives them all.")

@@ -31,7 +31,7 @@ var bare = []string{
 
 func (adapter) Backend() contracts.ProgramBackend {
 	return contracts.ProgramBackend{
-		Name: "claude-agent-sdk", BaseURL: "ANTHROPIC_BASE_URL",
+		Name: "claude-agent-sdk", BaseURL: "ANTHROPIC_BASE_URL", Continues: true,
 		Logins: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
 	}
 }

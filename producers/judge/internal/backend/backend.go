@@ -46,6 +46,9 @@ type Backend struct {
 	Evaluator contracts.Evaluator
 	// Unready says what this machine lacks for asking. A dry run can do without it.
 	Unready error
+	// LongestReply is the most tokens that a reply can have, and Continues is as in [contracts.ProgramBackend].
+	LongestReply int
+	Continues    bool
 
 	ask     func(context.Context, *Request, *contracts.Answer)
 	timeout time.Duration
@@ -64,7 +67,7 @@ func Names(harnesses []contracts.Asker) []string {
 
 // Open checks the settings, and sends nothing.
 func Open(s Settings, harnesses []contracts.Asker) (*Backend, error) {
-	b := &Backend{timeout: s.Timeout, Evaluator: contracts.Evaluator{
+	b := &Backend{timeout: s.Timeout, LongestReply: s.MaxOutputTokens, Evaluator: contracts.Evaluator{
 		Backend: s.Backend, Model: s.Model, Effort: s.Effort, MaxOutputTokens: s.MaxOutputTokens, NoSchema: s.NoSchema,
 	}}
 	harness := slices.IndexFunc(harnesses, func(h contracts.Asker) bool { return h.Backend().Name == s.Backend })

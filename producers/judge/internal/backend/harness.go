@@ -23,6 +23,9 @@ var plumbing = []string{
 	"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy",
 }
 
+// unboundedReply is the most tokens that OpenAI's models write in one response.
+const unboundedReply = 128_000
+
 // harness is a coding agent's own program. It gets an empty HOME for each question, so that
 // none of the user's settings, hooks or tools apply, and no session is left to be imported.
 type harness struct {
@@ -63,8 +66,9 @@ func (b *Backend) useHarness(s Settings, asker contracts.Asker) error {
 	if missing != nil {
 		b.Unready = fmt.Errorf("%w; install it (%s), or give --executable", missing, asker.Program().Install)
 	}
-	if b.ask, b.Evaluator.Program = h.ask, filepath.Base(name); own.Unbounded {
-		b.Evaluator.MaxOutputTokens = 0
+	b.ask, b.Evaluator.Program, b.Continues = h.ask, filepath.Base(name), own.Continues
+	if own.Unbounded {
+		b.Evaluator.MaxOutputTokens, b.LongestReply = 0, unboundedReply
 	}
 	return err
 }
