@@ -56,6 +56,17 @@ tasks:
         go test "./$package" -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} -fuzzminimizetime 20x || exit
       done
 
+  prices:
+    desc: "Bring the built-in price table up to date with genai-prices: task prices, or task prices FILE=table.json DATE=2027-01-02"
+    vars:
+      URL: https://raw.githubusercontent.com/pydantic/genai-prices/main/prices/new_data/v2/data.json
+    cmds:
+      - "{{if not .FILE}}curl -fsSL --create-dirs -o bin/published-prices.json {{.URL}}{{end}}"
+      - >-
+        go run ./cmd/internal/pricetable {{if .DATE}}-date {{shellQuote .DATE}}{{end}}
+        {{shellQuote (.FILE | default "bin/published-prices.json")}} contracts/prices/builtin.yaml
+      - go test ./contracts/prices
+
   release:
     desc: "Build the last commit twice for each platform, and write archives to dist: task release -- [OS/ARCH…]"
     cmd: go run ./cmd/internal/release {{.CLI_ARGS}}
