@@ -33,6 +33,8 @@ type Program struct {
 	// that one only after an attempt has left files in [Launch.Sessions], which shows
 	// that a harness is behind it, and only once.
 	VersionArgs []string
+	// LateTokens says that it reports its tokens only as it ends, too late for a cap to stop it.
+	LateTokens bool
 }
 
 const versionLine = `(?m)^(?:[A-Za-z][\w-]* ){0,3}v?(\d+\.\d+[\w.+-]{0,60})(?:[ \r]|$)`

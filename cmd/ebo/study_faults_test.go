@@ -129,6 +129,7 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 	const spends = "opening; costly; touch done; "
 	// Codex's output has tokens and names no model.
 	const codex = `echo '{"type":"thread.started","thread_id":"t"}'; echo '{"type":"turn.completed","usage":{"input_tokens":100000,"cached_input_tokens":0,"output_tokens":0}}'; hang`
+	const unpriced = `costly | sed 's/claude-sonnet-4-5/home-made/; s/"id":"/&other-/; s/"uuid":"/&other-/'; `
 	for name, c := range map[string]struct {
 		harness, script, caps string
 		want                  []string
@@ -139,7 +140,8 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 		"that are not reached":          {"claude", spends + "closing", "usd: 0.35, totalUsd: 1", slices.Repeat([]string{"completed qualified true"}, 3), "", "$0.9000"},
 		"of the study":                  {"claude", spends + "test $EBO_TRIAL = 1 || hang; closing", "totalUsd: 0.5", []string{"completed qualified true", "stopped budget incomplete null"}, "$0.6000 crossed its cap of $0.5", "$0.6000"},
 		"of the study's time":           {"claude", "opening; hang", "totalSeconds: 1", []string{"stopped budget incomplete null"}, "crossed its cap of 1s", "unknown"},
-		"on spend that is not recorded": {"claude", "opening; closing", "totalUsd: 0", slices.Repeat([]string{"completed qualified false"}, 3), "", "unmeasured for 3 of the 3"},
+		"on spend that is not recorded": {"claude", "opening; closing", "totalUsd: 0", []string{"completed qualified false", "completed qualified false"}, "its records do not show what it spent", "unmeasured for 2 of the 2"},
+		"on a model without a price":    {"claude", "opening; costly; " + unpriced + "hang", "usd: 5", []string{"failed infrastructure incomplete null", "failed infrastructure incomplete null"}, `"home-made", which has no price`, "at least $0.6000"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -147,7 +149,7 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 			l.study(c.script, "trials: 3\ncaps: {"+c.caps+"}", "a")
 			l.write("study.yaml", []byte(strings.Replace(string(l.read(l.dir+"/study.yaml")), "harness: claude", "harness: "+c.harness, 1)))
 			l.runStudy()
-			// The cap holds for whoever comes later, too.
+			// A cap that was crossed holds for whoever comes later, too. One that did not hold allows one more attempt.
 			status := l.runStudy()
 			var got []string
 			for _, row := range l.rows() {
@@ -161,5 +163,18 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 			}
 			l.expectNothingLeft()
 		})
+	}
+}
+
+func TestAHarnessThatReportsItsTokensLateDoesNotPassTheCapTwice(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.study(`echo '{"type":"system","subtype":"init","session_id":"s","model":"claude-sonnet-4-5","apiKeySource":"env","cwd":"/w","permissionMode":"default"}'
+echo '{"type":"result","subtype":"success","session_id":"s","is_error":false,"result":"Done.","request_id":"r","usage":{"inputTokens":100000,"outputTokens":0,"cacheReadTokens":0,"cacheWriteTokens":0}}'`,
+		"trials: 3\ncaps: {usd: 0.25}", "a")
+	l.write("study.yaml", []byte(strings.Replace(string(l.read(l.dir+"/study.yaml")), "harness: claude", "harness: cursor", 1)))
+	status := l.runStudy()
+	if skip := status.Cells[0].Skip; status.Skipped != 2 || !strings.Contains(skip, "$0.3000 crossed the cap of $0.25 before its harness reported any") {
+		t.Errorf("got %+v, and runs skipped as %q", status.Tally, skip)
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
+// NoPrice starts the reason of an estimate whose model the table does not name.
+const NoPrice = "no price for the model"
+
 // Request is what an estimate is made of.
 type Request struct {
 	Model string
@@ -57,7 +60,7 @@ func (t *Table) Estimate(r Request) Estimate {
 	}
 	m, region := t.find(r.Model)
 	if m == nil {
-		return Estimate{Reason: fmt.Sprintf("no price for the model %.100q", r.Model)}
+		return Estimate{Reason: fmt.Sprintf("%s %.100q", NoPrice, r.Model)}
 	}
 	u := &r.Usage
 	u.Region = cmp.Or(region, u.Region)

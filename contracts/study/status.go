@@ -23,6 +23,8 @@ type Result struct {
 	// Seconds runs from the claim to the end, or to the runner's latest heartbeat.
 	Seconds float64               `json:"seconds"`
 	Cost    contracts.Observation `json:"estimatedCostUsd"`
+	// Unpriced names the models that Cost leaves out for want of a price.
+	Unpriced []string `json:"unpricedModels,omitempty"`
 }
 
 // Succeeded reports whether the attempt completed and, if its task has a verifier, passed.

@@ -119,6 +119,7 @@ func (a *attempt) try(ctx context.Context, result *study.Result) (err error) {
 	}
 	*result = *known
 	outcome, _ := a.account.End.Settle(result.Recorded)
+	a.reviewSpend(result, outcome)
 	if a.task.Verifier != nil && a.account.End.Verifiable(outcome) {
 		return a.verify(ctx)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
@@ -45,13 +46,16 @@ func (a *attempt) enforceCaps(ctx context.Context, sessions *sessions) error {
 
 // overCap returns the cap that the attempt has crossed. That on its time is the process's own.
 func (a *attempt) overCap(ctx context.Context) (stopped, err error) {
-	if limit := a.frozen.Caps.USD; limit != nil {
+	if a.frozen.Caps.OnSpend() {
 		result, err := ask(ctx, a.link, a.Queries.Result, a.account.ID())
 		if err != nil {
 			return nil, err
 		}
-		if spend := result.Cost.Value; spend != nil && *spend > *limit {
-			return halt{study.Capped, fmt.Sprintf("its estimated spend of $%.4f crossed the cap of $%v", *spend, *limit)}, nil
+		if crossed := a.overOwnCap(result); crossed != "" {
+			return halt{study.Capped, crossed}, nil
+		}
+		if len(result.Unpriced) > 0 {
+			return halt{study.Broken, "the cap on spend could not be checked: " + noPrice(result)}, nil
 		}
 	}
 	reason, err := a.crossed(ctx)
@@ -59,6 +63,45 @@ func (a *attempt) overCap(ctx context.Context) (stopped, err error) {
 		return halt{study.Exhausted, reason}, nil
 	}
 	return nil, err
+}
+
+func (a *attempt) overOwnCap(result *study.Result) string {
+	if spend, limit := result.Cost.Value, a.frozen.Caps.USD; spend != nil && limit != nil && *spend > *limit {
+		return fmt.Sprintf("its estimated spend of $%.4f crossed the cap of $%v", *spend, *limit)
+	}
+	return ""
+}
+
+func noPrice(result *study.Result) string {
+	return fmt.Sprintf("it used the model %.100q, which has no price; add one with 'ebo prices set FILE'", result.Unpriced[0])
+}
+
+// reviewSpend keeps this runner from starting further attempts if a cap on spend did not
+// hold for one that has ended, as it would not for them either.
+func (a *attempt) reviewSpend(result *study.Result, outcome study.Outcome) {
+	if !a.frozen.Caps.OnSpend() {
+		return
+	}
+	// A harness that failed may not have come as far as a request.
+	worked := outcome.State == contracts.StateCompleted || a.account.End.How == study.Capped
+	var problem string
+	switch {
+	case len(result.Unpriced) > 0:
+		problem = noPrice(result)
+	case result.Cost.Value == nil && worked:
+		problem = "its records do not show what it spent"
+	case a.condition.launcher.Program().LateTokens && a.overOwnCap(result) != "":
+		problem = a.overOwnCap(result) + " before its harness reported any"
+	case a.account.End.How == study.Exited && a.overOwnCap(result) != "":
+		a.Notice(fmt.Sprintf("%s ended before it could be stopped: %s.", a.account.ID(), a.overOwnCap(result)))
+	}
+	if problem == "" {
+		return
+	}
+	reason := a.reason(fmt.Sprintf("the cap on spend did not hold for the attempt %s: %s", a.account.ID(), problem))
+	if a.uncapped.CompareAndSwap(nil, &reason) {
+		a.Notice("No further attempt starts, as " + reason + ". Running the study again goes on with the rest.")
+	}
 }
 
 // disowned returns errLost if the attempt has been ended by whoever took its runner for dead.

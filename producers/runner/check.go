@@ -56,6 +56,10 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 		}
 		r.conditions[c.ID] = &condition{Condition: c, launcher: launcher, program: programs[key]}
 		r.conditions[c.ID].check(list, table, r.scratch.dir)
+		if r.frozen.Caps.OnSpend() && launcher.Program().LateTokens {
+			r.Notice(fmt.Sprintf("Under %s, a cap on spend cannot stop an attempt: %s reports its tokens only as it ends. "+
+				"An attempt that has passed its cap then keeps further ones from starting.", c.ID, c.Harness))
+		}
 	}
 	for i := range r.frozen.Tasks {
 		list.of = "task " + r.frozen.Tasks[i].ID
@@ -84,7 +88,7 @@ func (c *condition) check(list *checklist, table *prices.Table, dir string) {
 	case c.Model == "":
 		list.add("a price", "", errors.New("a cap on spend needs to know the model; set the condition's model"))
 	case !estimate.Known:
-		list.add("a price", "", fmt.Errorf("the model %q has no price, so the cap on spend could not be kept; add one with 'ebo prices', or remove the cap", c.Model))
+		list.add("a price", "", fmt.Errorf("the model %q has no price, so the cap on spend could not be kept; add one with 'ebo prices set FILE', or remove the cap", c.Model))
 	default:
 		list.add("a price", c.Model+", as of "+estimate.RateDate, nil)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -23,6 +24,8 @@ type queue struct {
 	again map[string]bool
 	// spent says which of the study's caps was crossed, once one has been.
 	spent string
+	// uncapped says why a cap on spend did not hold for an attempt. This runner then starts no other.
+	uncapped atomic.Pointer[string]
 }
 
 // Left returns the runs that a runner with these options would try, in their order,
@@ -112,6 +115,9 @@ func (q *queue) next(ctx context.Context, run study.Run) (*attempt, error) {
 	err := context.Cause(ctx)
 	if q.spent == "" && err == nil {
 		q.spent, err = q.crossed(ctx)
+	}
+	if reason := q.uncapped.Load(); reason != nil && q.spent == "" {
+		q.spent = *reason
 	}
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (ag *Aggregates) Projector() projectors.Projector {
 
 func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id string) {
 	m, exists := observations.Of(upstream, id)
-	studies.Settle(b, id, &m.Row, func() *events.Attempt { return ag.events.Open(upstream, id) })
+	studies.Settle(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
 	if !exists {
 		entries.Delete(b, id)
 		briefs.Delete(b, id)
@@ -66,7 +66,7 @@ func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id st
 		return
 	}
 	e := brief.Evidence{
-		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Tallies: assertions.Tallies(upstream, id),
+		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Pricing: m.Pricing, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
 	}
 	labels, _ := given.Get(b, id)

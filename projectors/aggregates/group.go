@@ -48,6 +48,8 @@ type group struct {
 	behaviours behaviours
 	// revisions holds the revision of each study, or "" once it has had several.
 	revisions map[string]string
+	// unpriced holds the models without a price, in the total alone.
+	unpriced map[string]bool
 }
 
 // column adds up one observation.
@@ -186,6 +188,7 @@ func (g *group) finish(by []string, ofCalls bool, only []string) *Group {
 		return done
 	}
 	done.Observations[contracts.EstimatedCost].RateDate = g.rateDate
+	done.UnpricedModels = slices.Sorted(maps.Keys(g.unpriced))
 	for name, c := range g.extra {
 		done.Observations[name] = c.finish(observations.Define(name))
 	}

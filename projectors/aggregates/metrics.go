@@ -26,6 +26,8 @@ type Group struct {
 	States     map[contracts.State]int `json:"states"`
 	// Caveats name what the group mixes.
 	Caveats []string `json:"caveats"`
+	// UnpricedModels, which only the total has, names those that the estimated cost leaves out for want of a price.
+	UnpricedModels []string `json:"unpricedModels,omitempty"`
 }
 
 // Metric is a numerator over a denominator.

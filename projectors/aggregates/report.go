@@ -176,6 +176,11 @@ func (g *grouping) add(b *brief.Brief, counts bool) {
 			}
 		}
 	}
+	if counts {
+		for _, model := range b.Unpriced {
+			setLazily(&g.total.unpriced, model, true)
+		}
+	}
 	if counts && !whole {
 		g.divide(b, home)
 	}

@@ -89,13 +89,15 @@ func (o *Observations) recompute(b *store.Batch, upstream projectors.Views, id s
 		measured.Delete(b, id)
 		return
 	}
-	m := Measured{Cells: measure(a, o.prices(b), namedModel(b, &a.Row), nil), Partial: contracts.Capabilities{}}
+	table, named := o.prices(b), namedModel(b, &a.Row)
+	m := Measured{Cells: measure(a, table, named, nil), Partial: contracts.Capabilities{}}
 	for capability, support := range a.Shows {
 		if support == contracts.Partial {
 			m.Partial[capability] = support
 		}
 	}
 	m.Row = a.Row
+	m.Pricing = pricingOf(&m, table, named)
 	measured.Set(b, id, m)
 }
 
@@ -107,6 +109,7 @@ type Measured struct {
 	Cells []Cell
 	// Partial has the capabilities that its sources show only in part.
 	Partial contracts.Capabilities
+	Pricing Pricing
 }
 
 // Of returns an attempt's measurements.

@@ -15,7 +15,7 @@ import (
 // Settle completes an attempt's row with what its runner says, if it has one, and keeps
 // its result. The row is empty for an attempt that has no records yet, for which open
 // returns nil.
-func Settle(b *store.Batch, id string, row *contracts.Attempt, open func() *events.Attempt) {
+func Settle(b *store.Batch, id string, row *contracts.Attempt, unpriced []string, open func() *events.Attempt) {
 	account, launched := accounts.Get(b, id)
 	if !launched {
 		// An internal bundle brings the records with the account. Any other brings the row complete.
@@ -29,7 +29,7 @@ func Settle(b *store.Batch, id string, row *contracts.Attempt, open func() *even
 	complete(row, a, own)
 	result := study.Result{
 		ID: id, Attempt: *a, State: row.State, Cause: row.Cause, Qualification: row.Qualification,
-		Verified: row.Verified, Recorded: own, Said: said, Cost: cost(row),
+		Verified: row.Verified, Recorded: own, Said: said, Cost: cost(row), Unpriced: unpriced,
 	}
 	if a.End != nil {
 		result.Seconds = seconds(a.Started, a.End.Time)

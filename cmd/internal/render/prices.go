@@ -1,9 +1,11 @@
 package render
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 )
 
@@ -47,4 +49,18 @@ func (p *Printer) PublishedPrices(table *prices.Table, from *prices.Published) {
 		}
 	}
 	p.Say("From %s: %s. Kept from the table that was in use: %s.", from.Name, Count(taken, "model"), Count(len(table.Models)-taken, "model"))
+}
+
+// unpricedNote names the models that a cost leaves out, and says how to price them.
+func unpricedNote(models []string) string {
+	const maxNamed = 20
+	var names []string
+	for _, model := range models[:min(len(models), maxNamed)] {
+		names = append(names, Line(contracts.Clip(model, 100)))
+	}
+	if rest := len(models) - len(names); rest > 0 {
+		names = append(names, fmt.Sprintf("and %d more, which --json lists", rest))
+	}
+	return "Left out of the cost, with no price: " + strings.Join(names, ", ") +
+		". 'ebo prices set FILE' takes your own table, or that of genai-prices or LiteLLM."
 }

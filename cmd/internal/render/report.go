@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/assertions"
 )
@@ -164,7 +165,10 @@ func (r *Report) notes() (notes []string) {
 	if cost.RateDate != "" {
 		notes = append(notes, "Cost is an estimate at list prices, not a charge. Its oldest rates are of "+cost.RateDate+".")
 	}
-	if cost.Reason != "" {
+	if models := r.Total.UnpricedModels; len(models) > 0 {
+		notes = append(notes, unpricedNote(models))
+	}
+	if cost.Reason != "" && (len(r.Total.UnpricedModels) == 0 || !strings.HasPrefix(cost.Reason, prices.NoPrice)) {
 		notes = append(notes, "Among the gaps in the cost: "+cost.Reason+".")
 	}
 	if verified := r.Total.Rates["verified"]; verified.Value != nil && len(verified.Exclusions) > 0 {

@@ -25,7 +25,7 @@ var reserved = argv.Reserved{
 }
 
 func (adapter) Program() contracts.Program {
-	return contracts.Program{Name: "cursor-agent", Install: "see https://cursor.com/cli", VersionArgs: []string{"--version"}}
+	return contracts.Program{Name: "cursor-agent", Install: "see https://cursor.com/cli", VersionArgs: []string{"--version"}, LateTokens: true}
 }
 
 func (adapter) Check(s contracts.LaunchSettings) error {

@@ -77,6 +77,7 @@ func (b *builder) attempts(yield func(*brief.Brief) bool) {
 	for a := range aggregates.Briefs(b.views) {
 		if model := a.Label("declared_model"); model != "" {
 			a.Harness, a.Model = cmp.Or(a.Label("runtime"), a.Harness), cmp.Or(a.Label("model"), model)
+			a.ListedModel = ""
 			// These only repeat the two, and would be taken for further differences.
 			a.Condition = strings.TrimPrefix(a.Condition, a.Harness+"/"+model)
 			a.Labels = slices.DeleteFunc(a.Labels, func(l brief.Label) bool { return l.Key == "runtime" || l.Key == "declared_model" })

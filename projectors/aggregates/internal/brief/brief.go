@@ -25,6 +25,10 @@ type Brief struct {
 	Cause                                   contracts.Cause
 	Qualification                           contracts.Qualification
 	Started                                 contracts.Time
+	// ListedModel is the price table's name for Model, if that is another.
+	ListedModel string
+	// Unpriced names the models that the estimated cost leaves out for want of a price.
+	Unpriced []string
 	// Labels leaves out those that a field repeats.
 	Labels []Label
 	Amounts
@@ -48,6 +52,7 @@ type Evidence struct {
 	Row        *contracts.Attempt
 	Shows      contracts.Capabilities
 	Cells      []observations.Cell
+	Pricing    observations.Pricing
 	Tallies    map[string]contracts.Tally
 	Assertions []contracts.Assertion
 	Judgments  []contracts.Judgment
@@ -69,6 +74,7 @@ func New(e Evidence) (*Brief, []Part) {
 		State: row.State, Cause: row.Cause, Qualification: row.Qualification, Started: row.Started,
 		Tallies: tally(e.Tallies, e.Assertions), Judged: judge(e.Judgments, e.Assertions),
 	}
+	b.ListedModel, b.Unpriced = e.Pricing.Listed[b.Model], e.Pricing.Unpriced
 	if row.Trial.Known {
 		b.Trial = strconv.FormatInt(row.Trial.N, 10)
 	}

@@ -51,6 +51,9 @@ func Where(where map[string][]string) Test {
 				if value == "" && (wanted == "" || wanted == "null") || value != "" && matches(value, wanted) {
 					return true
 				}
+				if name == "model" && wanted != "" && wanted == b.ListedModel {
+					return true
+				}
 			}
 			return false
 		})
