@@ -182,11 +182,14 @@ func (o *Output) Element(element []byte) {
 	o.records = append(o.records, Record{Offset: offset, Length: len(element)})
 }
 
+// ContentKeyPrefix starts every [Output.ContentKey].
+const ContentKeyPrefix = "content-"
+
 // ContentKey identifies the value being normalized by its bytes, less the white
 // space between its tokens. It serves as the Key of an event that has no native
 // id, where equal records are one, and as the ID of a session that has none.
 func (o *Output) ContentKey() string {
-	return "content-" + strconv.FormatUint(xxhash.Sum64(jsonl.Compact(o.value)), 16)
+	return ContentKeyPrefix + strconv.FormatUint(xxhash.Sum64(jsonl.Compact(o.value)), 16)
 }
 
 // Label sets one of the attempt's labels from its own records, such as task or verified.

@@ -39,7 +39,7 @@ type Tail struct {
 // Name is the source's path, or its subject if it has none.
 func (t *Tail) Name() string { return cmp.Or(t.Path, t.Subject) }
 
-// Source is the row of a source's newest generation.
+// Source is the row of one generation of a source.
 type Source struct {
 	ID         string   `json:"id"`
 	Path       string   `json:"path"`

@@ -1,6 +1,8 @@
 package contracts
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/ebo/ebo/contracts/fact"
@@ -42,6 +44,22 @@ func FactPattern(kind fact.AnyKind) string { return FactSubjects + string(kind.N
 
 // SourceID names the source that is published on a native subject.
 func SourceID(subject string) string { return DeriveID("source", subject) }
+
+// GenerationSubject is where a copy into another log stores a generation that cannot go on its source's
+// own subject, because that has a later one. It is read as an earlier generation of the same file.
+func GenerationSubject(subject string, generation int) string {
+	return subject + ".g" + strconv.Itoa(generation)
+}
+
+var generationToken = regexp.MustCompile(`^((?:[^.]+\.){4}[^.]+)(?:\.g\d+)+$`)
+
+// FileSubject returns the subject that a [GenerationSubject] was made from, and any other as it is.
+func FileSubject(subject string) string {
+	if !strings.Contains(subject, ".g") {
+		return subject
+	}
+	return generationToken.ReplaceAllString(subject, "$1")
+}
 
 // subject keeps each token one token, and no wildcard, whatever it holds.
 func subject(root string, tokens ...string) string {

@@ -42,6 +42,14 @@ type Bookmark struct {
 	Position uint64 `json:"position"`
 	// Held has an earlier position for each attempt whose items are held back. The follower keeps it.
 	Held map[string]uint64 `json:"held"`
+	// Outranked is kept by the follower too.
+	Outranked []Outranked `json:"outranked,omitempty"`
+}
+
+// Outranked counts, by their hashes, items of one attempt that were sent and that a better channel is about to repeat.
+type Outranked struct {
+	Attempt string         `json:"attempt"`
+	Hashes  map[uint64]int `json:"hashes"`
 }
 
 // tailRow is an item or a bookmark. Whoever resumes from a bookmark is sent again

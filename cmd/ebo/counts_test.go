@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -16,6 +17,8 @@ import (
 type countCase struct {
 	Name string `json:"name"`
 	Why  string `json:"why"`
+	// Stages is how many numbered folders are copied onto one place in turn, with an import after each.
+	Stages int `json:"stages"`
 	// Attempts is left out where any number is right.
 	Attempts int `json:"attempts"`
 	// Expect has totals over all attempts, which are exact unless LowerBounds names them.
@@ -35,7 +38,15 @@ func TestRecordsThatAreEasilyMiscounted(t *testing.T) {
 			t.Parallel()
 			t.Log(c.Why)
 			m := newMachine(t)
-			m.run("import", filepath.Join(dir, c.Name))
+			if c.Stages == 0 {
+				m.run("import", filepath.Join(dir, c.Name))
+			}
+			for stage := range c.Stages {
+				live := filepath.Join(m.dir, "live")
+				check(t, os.RemoveAll(live))
+				check(t, os.CopyFS(live, os.DirFS(filepath.Join(dir, c.Name, strconv.Itoa(stage+1)))))
+				m.run("import", live)
+			}
 			c.check(t, jsonRows[contracts.Attempt](m, "attempts"))
 		})
 	}

@@ -11,12 +11,16 @@ import (
 )
 
 func sourcesCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var request events.SourcesRequest
+	cmd := &cobra.Command{
 		Use:   "sources [ATTEMPT]",
 		Short: "List the stored files and streams",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			return emitTable(a, events.Sources.Ask(ctx, conn, events.SourcesRequest{Attempt: firstOf(args)}), a.print.Sources, a.nothingStored())
+			request.Attempt = firstOf(args)
+			return emitTable(a, events.Sources.Ask(ctx, conn, request), a.print.Sources, a.nothingStored())
 		}),
 	}
+	cmd.Flags().BoolVar(&request.Replaced, "replaced", false, "also the generations of a rewritten file that later ones have replaced")
+	return cmd
 }

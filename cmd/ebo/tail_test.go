@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
 )
@@ -159,5 +162,57 @@ func TestTailMissesNothingOfAnyFormatInAnyOrderOfArrival(t *testing.T) {
 			m.run("stop")
 		}
 	}
-	tail.expectAmong(m.ids("events"))
+	want := jsonRows[contracts.Event](m, "events")
+	m.eventually("each event is printed, or its like from another channel", func() bool { return len(unprinted(t, want, tail.stdout.String())) == 0 })
+}
+
+// unprinted returns the events that a tail has not given, under their own id or as one that no longer counts.
+func unprinted(t *testing.T, want []contracts.Event, printed string) []contracts.Event {
+	like := func(e contracts.Event) [3]string { return [3]string{e.Harness, string(e.Kind), string(e.Action)} }
+	others := map[string]contracts.Event{}
+	for line := range strings.Lines(printed[:strings.LastIndexByte(printed, '\n')+1]) {
+		var e contracts.Event
+		check(t, json.Unmarshal([]byte(line), &e))
+		if _, seen := others[e.ID]; seen {
+			t.Fatalf("%s came twice", e.ID)
+		}
+		others[e.ID] = e
+	}
+	missing := slices.DeleteFunc(slices.Clone(want), func(e contracts.Event) bool {
+		_, came := others[e.ID]
+		delete(others, e.ID)
+		return came
+	})
+	spare := map[[3]string]int{}
+	for _, e := range others {
+		spare[like(e)]++
+	}
+	return slices.DeleteFunc(missing, func(e contracts.Event) bool {
+		spare[like(e)]--
+		return spare[like(e)] >= 0
+	})
+}
+
+func TestTailGivesACallOnceThatTwoChannelsRecord(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	tail := m.tail("--family", "tool")
+	for i, files := range []struct{ harness, output, transcript string }{
+		{"pi", "tool-errors.json-mode.jsonl", "tool-errors.jsonl"},
+		{"deepseek", "subagent.rpc.jsonl", "subagent"},
+		{"claude", "subagent/stream.jsonl", "subagent"},
+	} {
+		m.run("import", native(files.harness+"/"+files.output))
+		tail.expectAmong(m.ids("events", "--family", "tool", "--where", "harness="+files.harness))
+		m.run("import", native(files.harness+"/"+files.transcript))
+		// Whatever the transcript gave is printed before this.
+		last := fmt.Sprint("last", i)
+		m.run("import", m.write(last+".jsonl", transcript(last, 1, 10)))
+		tail.expectAmong(m.ids("events", last, "--family", "tool"))
+	}
+	for _, kind := range []string{"call", "result"} {
+		if got, want := strings.Count(tail.stdout.String(), `"kind":"`+kind+`"`), len(m.ids("events", "--kind", kind)); got != want {
+			t.Errorf("%d events of the kind %s were printed, want %d", got, kind, want)
+		}
+	}
 }

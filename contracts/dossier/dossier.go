@@ -3,6 +3,8 @@
 package dossier
 
 import (
+	"strconv"
+
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ebo/ebo/contracts"
@@ -72,14 +74,24 @@ type Event struct {
 	Counts []string            `json:"countsIn,omitempty"`
 }
 
-// Source is how a source's newest generation is stored.
+// Source is how one generation of a source is stored.
 type Source struct {
 	Subject    string            `json:"subject"`
 	Path       string            `json:"path,omitzero"`
 	Framing    contracts.Framing `json:"framing"`
 	Generation int               `json:"generation"`
-	Labels     map[string]string `json:"labels,omitempty"`
-	Binding    contracts.Binding `json:"binding,omitzero"`
+	// Earlier is set unless it is the sender's newest.
+	Earlier bool              `json:"earlier,omitzero"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	Binding contracts.Binding `json:"binding,omitzero"`
+}
+
+// File names the generation's bytes among a bundle's sources.
+func (s Source) File() string {
+	if s.Earlier {
+		return contracts.SourceID(s.Subject) + "." + strconv.Itoa(s.Generation)
+	}
+	return contracts.SourceID(s.Subject)
 }
 
 // Study is one revision of a study.

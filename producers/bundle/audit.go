@@ -99,10 +99,11 @@ func (au *audit) attempt(id string) error {
 	if !listed {
 		return fmt.Errorf("the attempt %s has no events", id)
 	}
-	sizes := map[string]int64{}
+	sizes := map[contracts.Citation]int64{}
 	for _, s := range d.Sources {
-		file, listed := au.Listed(sourcesDir + contracts.SourceID(s.Subject))
-		if sizes[contracts.SourceID(s.Subject)] = file.Bytes; !listed || !soundSource(s) {
+		file, listed := au.Listed(sourcesDir + s.File())
+		sizes[contracts.Citation{Source: contracts.SourceID(s.Subject), Generation: s.Generation}] = file.Bytes
+		if !listed || !soundSource(s) {
 			return fmt.Errorf("the attempt %s has a source that is missing or not whole", id)
 		}
 	}
@@ -118,7 +119,9 @@ func (au *audit) attempt(id string) error {
 		}
 		cite := contracts.Citation{Source: stored, Generation: 1, Offset: l.offset, Length: l.length}
 		if e.Cite != nil {
-			if cite = *e.Cite; cite.Offset < 0 || cite.Length < 1 || cite.Length > sizes[cite.Source]-cite.Offset {
+			cite = *e.Cite
+			size := sizes[contracts.Citation{Source: cite.Source, Generation: cite.Generation}]
+			if cite.Offset < 0 || cite.Length < 1 || cite.Length > size-cite.Offset {
 				au.citations.Addf("the event %s cites bytes that the bundle lacks", e.ID)
 			}
 		}

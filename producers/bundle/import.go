@@ -57,6 +57,8 @@ type intake struct {
 	erased map[string]bool
 	// changed is set by whatever appends.
 	changed bool
+	// added holds the files of earlier generations that were stored before any attempt.
+	added map[string]bool
 }
 
 // Import checks the bundle at a path, and appends nothing unless it passes.
@@ -89,6 +91,9 @@ func (in *intake) all() error {
 		}
 	}
 	ids := attemptIDs(in.bundle)
+	if err := in.earlierGenerations(ids); err != nil {
+		return err
+	}
 	for i, id := range ids {
 		if err := in.attempt(id); err != nil {
 			return fmt.Errorf("the attempt %s: %w", id, err)
@@ -122,7 +127,7 @@ func (in *intake) attempt(id string) error {
 	if err != nil {
 		return err
 	}
-	if in.erased[id] || slices.ContainsFunc(d.Sources, func(s dossier.Source) bool { return in.erased[contracts.SourceID(s.Subject)] }) {
+	if in.isErased(d) {
 		in.Erased++
 		return nil
 	}
@@ -146,6 +151,10 @@ func (in *intake) attempt(id string) error {
 		in.Unchanged++
 	}
 	return nil
+}
+
+func (in *intake) isErased(d *dossier.Attempt) bool {
+	return in.erased[d.Row.ID] || slices.ContainsFunc(d.Sources, func(s dossier.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
 }
 
 // outranked reports whether the log has an attempt's own records, more of them, or as many with their text.

@@ -1,8 +1,11 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +27,11 @@ func soundSource(s dossier.Source) bool {
 // sources stores an attempt's own records under the subjects that they had, so that their ids and citations stay.
 func (in *intake) sources(d *dossier.Attempt) error {
 	for _, s := range d.Sources {
-		file, _ := in.bundle.Listed(sourcesDir + contracts.SourceID(s.Subject))
+		if s.Earlier {
+			in.changed = in.changed || in.added[s.File()]
+			continue
+		}
+		file, _ := in.bundle.Listed(sourcesDir + s.File())
 		if err := in.store(s, file); err != nil {
 			return err
 		}
@@ -32,20 +39,74 @@ func (in *intake) sources(d *dossier.Attempt) error {
 	return nil
 }
 
-// store appends what the log lacks of a source. Where the log has more of it, or other bytes of the same generation, it stays.
+// earlierGenerations stores those of all attempts, oldest first. A subject takes its generations
+// in order, and the attempts of a path that was used again are in another.
+func (in *intake) earlierGenerations(ids []string) error {
+	earlier := map[string]dossier.Source{}
+	for _, id := range ids {
+		d, err := readAttempt(in.bundle, id)
+		if err != nil {
+			return fmt.Errorf("the attempt %s: %w", id, err)
+		}
+		for _, s := range d.Sources {
+			if s.Earlier && !in.isErased(d) {
+				earlier[s.File()] = s
+			}
+		}
+	}
+	in.added = map[string]bool{}
+	for _, s := range slices.SortedFunc(maps.Values(earlier), func(x, y dossier.Source) int {
+		return cmp.Or(cmp.Compare(x.Generation, y.Generation), cmp.Compare(x.Subject, y.Subject))
+	}) {
+		file, _ := in.bundle.Listed(sourcesDir + s.File())
+		in.changed = false
+		if err := in.store(s, file); err != nil {
+			return err
+		}
+		in.added[s.File()] = in.changed
+	}
+	return nil
+}
+
+// store appends what the log lacks of a generation. Where the log has more of it, or other bytes under its number, it stays.
 func (in *intake) store(s dossier.Source, file seal.File) error {
 	for {
 		tail, err := in.Log.Tail(in.ctx, s.Subject)
 		if err != nil {
 			return err
 		}
-		if tail.Position > 0 && (strings.Contains(s.Subject, "."+in.Origin+".") || tail.Generation > s.Generation || tail.Generation == s.Generation && tail.Size >= file.Bytes) {
+		if tail.Position > 0 && (strings.Contains(s.Subject, "."+in.Origin+".") || tail.Generation == s.Generation && tail.Size >= file.Bytes) {
 			return nil
+		}
+		if tail.Generation > s.Generation {
+			return in.storeOvertaken(s, file)
 		}
 		if err := in.copy(s, file, tail); !errors.Is(err, streams.ErrConflict) {
 			return err
 		}
 	}
+}
+
+// storeOvertaken stores a generation that is earlier than the log's newest, unless the log has it.
+func (in *intake) storeOvertaken(s dossier.Source, file seal.File) error {
+	var (
+		chain streams.Chain
+		buf   []byte
+	)
+	for m, err := range in.Log.On(in.ctx, s.Subject) {
+		if err != nil {
+			return err
+		}
+		buf, _ = chain.Next(m, buf[:0])
+		if chain.Tail.Generation == s.Generation && chain.Tail.Size >= file.Bytes {
+			return nil
+		}
+		if chain.Tail.Generation > s.Generation {
+			break
+		}
+	}
+	s.Subject = contracts.GenerationSubject(s.Subject, s.Generation)
+	return in.store(s, file)
 }
 
 func (in *intake) copy(s dossier.Source, listed seal.File, tail contracts.Tail) error {

@@ -114,18 +114,31 @@ func TestLabelsAreAddedWithoutStoringAgain(t *testing.T) {
 	r.expect("a.jsonl", lines(0, 2), 1)
 }
 
-func TestAFileThatChangesItsFormatCountsOnce(t *testing.T) {
+func TestAFileThatChangesItsFormatIsAnotherSource(t *testing.T) {
 	r := newRig(t)
 	im := r.importer()
 	r.write("a.jsonl", lines(0, 2))
 	r.run(im)
-	old := r.stored("a.jsonl").Subject
+	old := r.stored("a.jsonl").Tail
 	r.write("a.jsonl", `{"other":1}`)
 	r.run(im)
-	if tail, err := im.Log.Tail(t.Context(), old); err != nil || tail.Size != 0 || tail.Generation != 2 {
+	if tail, err := im.Log.Tail(t.Context(), old.Subject); err != nil || tail.Position != old.Position {
 		t.Errorf("the old source stands at %+v, %v", tail, err)
 	}
 	r.expect("a.jsonl", `{"other":1}`, 1)
+}
+
+func TestANewGenerationHasOnlyTheLabelsOfItsImport(t *testing.T) {
+	r := newRig(t)
+	im := r.importer()
+	im.Labels = map[string]string{"task": "first"}
+	r.write("a.jsonl", lines(0, 2))
+	r.run(im)
+	r.write("a.jsonl", lines(5, 8))
+	r.run(r.importer())
+	if got := r.stored("a.jsonl"); len(got.Labels) > 0 || got.Generation != 2 {
+		t.Errorf("generation %d has the labels %v", got.Generation, got.Labels)
+	}
 }
 
 func TestABundleBindsAllOfItsFiles(t *testing.T) {

@@ -49,7 +49,8 @@ func (t *transfer) run(ctx context.Context) error {
 	for {
 		// Where the source stands is learnt before the file is opened. A file read
 		// earlier could be shorter than what a rival has stored, and seem rewritten.
-		err := t.try(ctx, t.known(t.path))
+		tails := t.known(t.path)
+		err := t.try(ctx, tails)
 		subject, raced := errors.AsType[conflict](err)
 		if !raced {
 			return err
@@ -58,9 +59,10 @@ func (t *transfer) run(ctx context.Context) error {
 		if err != nil {
 			return logError{err}
 		}
-		if tail.Path = t.path; tail.Position == 0 {
-			t.erased.expire() // nothing else empties a subject
+		if tail.Position < latest(tails).Position {
+			t.erased.expire() // nothing else takes a subject back
 		}
+		tail.Path = t.path
 		t.Remember(tail)
 	}
 }
@@ -112,8 +114,19 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 	next.Path, next.Framing, next.Binding, next.Labels = t.path, format.framing, cmp.Or(t.binding, tail.Binding), t.labelsAfter(tail)
 	rest := io.MultiReader(bytes.NewReader(head), c)
 	var w *streams.Writer
-	switch {
-	case tail.Position == 0:
+	if tail.Position != 0 && next.Framing == tail.Framing && next.Binding == tail.Binding {
+		if w, err = t.Log.Resume(next, rest); err != nil {
+			return nil, err
+		}
+	}
+	if t.superseded = w == nil && tail.Position != 0; t.superseded {
+		if err := awaitRecord(c, format.framing); err != nil {
+			return nil, err
+		}
+		// The file may now hold another session. One that it held before keeps its labels in the views.
+		next.Labels, rest = t.Labels, c
+	}
+	if w == nil {
 		read, err := t.refuseErased(ctx, c, format)
 		if read && err == nil {
 			rest, err = c, c.from(0)
@@ -122,26 +135,13 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 			return nil, err
 		}
 		w = t.Log.Begin(next)
-	case next.Framing == tail.Framing && next.Binding == tail.Binding:
-		if w, err = t.Log.Resume(next, rest); err != nil {
-			return nil, err
-		}
-	}
-	if t.superseded = w == nil; t.superseded {
-		if err := awaitRecord(c, format.framing); err != nil {
-			return nil, err
-		}
-		w, rest = t.Log.Begin(next), c
-	}
-	if err := t.retire(ctx, others); err != nil {
-		return nil, err
 	}
 	news := t.superseded || tail.Position <= latest(others).Position || c.stat != tail.Stat || !maps.Equal(next.Labels, tail.Labels)
 	return w, t.send(ctx, w, rest, c.stat, news)
 }
 
 // awaitRecord skips a file that has been caught in the middle of being rewritten:
-// until it has a whole record, the old generation is the better. Otherwise it leaves
+// until it has a whole record, it is not worth a generation. Otherwise it leaves
 // c at its start.
 func awaitRecord(c *content, framing contracts.Framing) error {
 	if err := c.from(0); err != nil || framing == contracts.FramingBytes {
@@ -153,20 +153,6 @@ func awaitRecord(c *content, framing contracts.Framing) error {
 		return skipped("still being rewritten; what was imported before counts until it is whole")
 	}
 	return c.from(0)
-}
-
-// retire gives an empty generation to the sources that the file had while it was
-// of another format, so that they no longer count, as with any rewritten file.
-func (t *transfer) retire(ctx context.Context, others []contracts.Tail) error {
-	for _, tail := range others {
-		if tail.Size > 0 {
-			tail.Binding = contracts.Binding{}
-			if err := t.append(ctx, t.Log.Begin(tail), nil); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (t *transfer) append(ctx context.Context, w *streams.Writer, data []byte) error {

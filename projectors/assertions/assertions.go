@@ -80,7 +80,7 @@ func (as *Assertions) recompute(b *store.Batch, upstream projectors.Views, id st
 			counted[rule] = contracts.Tally{Undecidable: events.NothingDerived}
 		}
 	}
-	proposals := proposed.assertions(upstream, a.Row.Harness)
+	proposals := proposed.assertions(a.Row.Harness)
 	if a.Derived != nil {
 		made, counted = derivedFindings(a.Derived)
 		keepStale(a.Derived, proposals)

@@ -2,8 +2,6 @@ package assertions
 
 import (
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/store"
 )
 
@@ -52,7 +50,7 @@ func (p *proposals) see(e *contracts.Event) {
 }
 
 // assertions returns the proposals, once all events have been seen.
-func (p *proposals) assertions(upstream projectors.Views, harness string) (all []contracts.Assertion) {
+func (p *proposals) assertions(harness string) (all []contracts.Assertion) {
 	for _, j := range p.made {
 		first := p.cited[j.Evidence[0].Event]
 		a := contracts.Assertion{
@@ -60,7 +58,7 @@ func (p *proposals) assertions(upstream projectors.Views, harness string) (all [
 			Rubric: j.Rubric.ID, RubricVersion: j.Rubric.Version, Evaluator: j.Evaluator.ID,
 			Category: j.Rubric.Category, Dimension: j.Rubric.Dimension, Assessment: j.Assessment,
 			Turn: first.turn, Time: first.time, Rationale: j.Rationale, Alternative: j.Alternative, Evidence: j.Evidence,
-			Review: contracts.ReviewProposed, StaleReason: p.whyStale(upstream, &j.Judgment), Position: j.position,
+			Review: contracts.ReviewProposed, StaleReason: p.whyStale(&j.Judgment), Position: j.position,
 		}
 		for _, evidence := range j.Evidence {
 			a.Citations = append(a.Citations, evidence.Event)
@@ -71,11 +69,8 @@ func (p *proposals) assertions(upstream projectors.Views, harness string) (all [
 	return all
 }
 
-func (p *proposals) whyStale(upstream projectors.Views, j *contracts.Judgment) string {
+func (p *proposals) whyStale(j *contracts.Judgment) string {
 	for _, evidence := range j.Evidence {
-		if events.Superseded(upstream, evidence.Cite) {
-			return "a cited source has a new generation"
-		}
 		if p.cited[evidence.Event].turn == 0 {
 			return "a cited event is no longer one of the attempt's"
 		}

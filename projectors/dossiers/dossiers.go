@@ -147,26 +147,39 @@ func (r *reader) describe(a *events.Attempt) (_ *dossier.Attempt, counts map[str
 	return d, r.Observations.Account(r.views, a, &d.Results)
 }
 
-// sources returns the ids of those whose bytes go with the attempt.
-func (r *reader) sources(a *events.Attempt, d *dossier.Attempt) (ids []string) {
+// file is bytes that go with an attempt, and their name among the bundle's sources.
+type file struct {
+	name, source string
+	generation   int
+}
+
+// sources returns the files that go with the attempt, and have not gone with another.
+func (r *reader) sources(a *events.Attempt, d *dossier.Attempt) (files []file) {
 	if r.class == contracts.ShareInternal && a.Derived == nil {
-		for _, t := range a.Tails() {
-			d.Sources = append(d.Sources, dossier.Source{Subject: t.Subject, Path: t.Path, Framing: t.Framing, Generation: t.Generation, Labels: t.Labels, Binding: t.Binding})
-			if id := contracts.SourceID(t.Subject); !r.sent[id] {
-				r.sent[id], ids = true, append(ids, id)
+		var cited []contracts.Citation
+		for _, assertion := range d.Assertions {
+			for _, evidence := range assertion.Evidence {
+				cited = append(cited, evidence.Cite)
+			}
+		}
+		d.Sources = a.Stored(cited)
+		for _, s := range d.Sources {
+			if !r.sent[s.File()] {
+				r.sent[s.File()] = true
+				files = append(files, file{s.File(), contracts.SourceID(s.Subject), s.Generation})
 			}
 		}
 	} else if r.class != contracts.SharePublic && d.Run != nil && d.Run.Diff != nil && d.Run.Diff.Source != "" {
-		ids = append(ids, d.Run.Diff.Source)
+		files = append(files, file{name: d.Run.Diff.Source, source: d.Run.Diff.Source})
 	}
-	return ids
+	return files
 }
 
-func (r *reader) source(id string) error {
-	if err := r.add(dossier.Piece{Source: id}); err != nil {
+func (r *reader) source(f file) error {
+	if err := r.add(dossier.Piece{Source: f.name}); err != nil {
 		return err
 	}
-	return r.Events.Copy(r.ctx, r.views, id, func(piece []byte) error {
+	return r.Events.Copy(r.ctx, r.views, f.source, f.generation, func(piece []byte) error {
 		for chunk := range slices.Chunk(piece, streams.ChunkSize) {
 			if err := r.add(dossier.Piece{Bytes: chunk}); err != nil {
 				return err

@@ -42,7 +42,9 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 	if fresh {
 		harness, _, _ := strings.Cut(tokens, ".")
 		in.source = source{Harness: harness, Chain: in.source.Chain}
-		in.supersede()
+		if before.Chain.Tail.Position != 0 {
+			in.retain(before)
+		}
 	} else {
 		in.reading, _ = readings.Get(b, in.id)
 	}
@@ -63,30 +65,15 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 
 func generationKey(source string, generation int) string { return source + store.Number(generation) }
 
-// supersede drops what the source's earlier generation gave. Its indexes stay, to
-// tell when each record was first seen.
-func (in *intake) supersede() {
-	for _, key := range slices.Collect(members.Keys(in.b, in.id)) {
-		id := key[idLength:]
-		members.Delete(in.b, key)
-		p, _ := parts.Get(in.b, id+in.id)
-		p.deleteBlocks(in.b, id+in.id)
-		parts.Delete(in.b, id+in.id)
-		in.adopt(id)
-	}
-}
-
 // save stores what the message gave, and touches the attempts that it may change.
 func (in *intake) save() {
 	b := in.b
 	for _, g := range in.gathered {
-		key := g.id + in.id
-		parts.Set(b, key, g.part)
-		if len(g.index.Records) > 0 {
-			indexes.Set(b, key+store.Number(in.position), g.index)
-		}
-		if len(g.block) > 0 {
-			g.part.setBlock(b, key+store.Number(in.position), g.block)
+		g.save(b, in.id, in.position)
+		if g.inherited != nil {
+			g.inherited.part.Session = g.part.Session
+			g.inherited.save(b, inheritedSlot(in.id), in.position)
+			g.inherited.release()
 		}
 		if in.changed[g.id] = true; g.part.Parent != g.parentBefore {
 			in.adopt(g.id)

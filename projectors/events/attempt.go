@@ -48,8 +48,8 @@ func (a *Attempt) Channels() (names []string) {
 
 // Digests returns the SHA-256 of each of the attempt's sources, sorted and without repeats.
 func (a *Attempt) Digests() (digests []string) {
-	for _, s := range a.all {
-		digests = append(digests, s.from.Chain.Tail.SHA256)
+	for _, g := range a.generations() {
+		digests = append(digests, generationOf(a.view, g.source, g.number).Chain.Tail.SHA256)
 	}
 	slices.Sort(digests)
 	return slices.Compact(digests)
@@ -58,27 +58,56 @@ func (a *Attempt) Digests() (digests []string) {
 // strand is a part, with what it takes to read it.
 type strand struct {
 	part
-	session, source string
-	brief           uint64 // of the session
-	from            source
-	channel         *contracts.Channel
+	session, slot, source string
+	brief                 uint64 // of the session
+	// from is the part's generation of its source.
+	from source
+	// loaded is nil unless its records are in memory.
+	loaded  *loaded
+	channel *contracts.Channel
 	// rank orders channels, the most authoritative first.
 	rank int
 	// agent is set if the whole session is a subagent.
 	agent string
-	copy  bool
+	// countsIn is the part that has this one's records, if it is a copy or was combined with a later generation.
+	countsIn *strand
+	combined bool
+	authority
+	order int
+}
+
+// authority is what a part counts for, given the attempt's other channels.
+type authority struct {
 	// counts holds the groups that this part's channel is authoritative for.
 	counts groups
 	// aside marks telemetry of an attempt that has better records.
 	aside bool
-	order int
 }
 
-func (s *strand) key() string { return s.session + s.source }
+// newStrand takes a part with its key.
+func newStrand(r store.Reader, key string, p part) *strand {
+	s := &strand{part: p, session: key[:idLength], slot: key[idLength:], brief: brief(key[:idLength])}
+	s.source = cmp.Or(p.Source, s.slot)
+	if p.Retained == nil {
+		s.from, _ = sources.Get(r, s.source)
+		return s
+	}
+	s.from = generationOf(r, s.source, p.Retained.Generation)
+	s.from.Chain.Tail.Labels = p.Retained.Labels
+	return s
+}
 
-// indexes yields the indexes of the part's own generation that lie after a position.
+func (s *strand) key() string { return s.session + s.slot }
+
+// indexes yields the part's indexes that lie after a position.
 func (s *strand) indexes(r store.Reader, after uint64) iter.Seq2[string, index] {
-	return indexes.ScanFrom(r, s.key(), s.key()+store.Number(max(s.Since, after+1)))
+	if s.loaded == nil {
+		return indexes.ScanFrom(r, s.key(), s.key()+store.Number(after+1))
+	}
+	return func(yield func(string, index) bool) {
+		_, whole := pack(s.loaded.records)
+		yield(s.key()+store.Number(s.Since), whole)
+	}
 }
 
 // Open returns the attempt with exactly this id, or nil if there is none.
@@ -92,7 +121,7 @@ func (ev *Events) Open(views projectors.Views, id string) *Attempt {
 	for _, session := range descendants(view, id) {
 		a.all = append(a.all, ev.strands(view, session, id)...)
 	}
-	if !slices.ContainsFunc(a.all, func(s *strand) bool { return s.Events > 0 || s.from.broken() != "" }) {
+	if !slices.ContainsFunc(a.all, func(s *strand) bool { return s.Events > 0 || s.Retained == nil && s.from.broken() != "" }) {
 		return a.openDerived()
 	}
 	// Paths, or the subjects of what was published without one, order what has no
@@ -101,15 +130,22 @@ func (ev *Events) Open(views projectors.Views, id string) *Attempt {
 		p, q := x.from.name(), y.from.name()
 		return cmp.Or(cmp.Compare(x.rank, y.rank), compareBool(x.agent != "", y.agent != ""),
 			cmp.Compare(len(p), len(q)), strings.Compare(p, q),
-			strings.Compare(x.session, y.session), cmp.Compare(x.Digest, y.Digest), strings.Compare(x.source, y.source))
+			strings.Compare(x.session, y.session), compareBool(y.Inherited, x.Inherited),
+			cmp.Compare(y.from.Chain.Tail.Generation, x.from.Chain.Tail.Generation),
+			cmp.Compare(x.Digest, y.Digest), strings.Compare(x.source, y.source))
 	})
+	a.dropDisowned()
 	a.markCopies()
+	a.combineGenerations()
 	for _, s := range a.all {
-		if !s.copy {
+		if s.countsIn == nil {
 			s.order, a.counted = len(a.counted), append(a.counted, s)
 		}
 	}
-	a.assignAuthority()
+	a.dropSharedHistory()
+	for i, granted := range a.authority(func(s *strand) groups { return s.Groups }) {
+		a.counted[i].authority = granted
+	}
 	a.describe()
 	a.events = a.sequence
 	return a
@@ -121,8 +157,10 @@ func (ev *Events) strands(view store.Reader, session, root string) (all []*stran
 		if p.Link {
 			continue
 		}
-		s := &strand{part: p, session: session, brief: brief(session), source: key[idLength:]}
-		s.from, _ = sources.Get(view, s.source)
+		s := newStrand(view, key, p)
+		if s.Inherited && !s.inherits(view) {
+			continue
+		}
 		adapter, rank := ev.adapter(s.from.Harness)
 		s.channel, s.rank = adapter.Harness().Channel(p.Session.Channel), rank<<8+adapter.Harness().Rank(p.Session.Channel)
 		if session != root && p.Session.Parent != "" {
@@ -131,8 +169,9 @@ func (ev *Events) strands(view store.Reader, session, root string) (all []*stran
 		all = append(all, s)
 	}
 	for _, s := range all {
-		if s.agent = agent; agent != "" {
-			s.Groups = s.Groups.delegated()
+		// What a subagent has inherited is the work of its parent.
+		if agent != "" && !s.Inherited {
+			s.agent, s.Groups = agent, s.Groups.delegated()
 		}
 	}
 	return all
@@ -142,13 +181,15 @@ func (ev *Events) strands(view store.Reader, session, root string) (all []*stran
 // of their session. Of two equal ones, the first counts.
 func (a *Attempt) markCopies() {
 	type start struct {
-		session string
-		first   uint64
+		session   string
+		first     uint64
+		inherited bool
 	}
 	alike := map[start][]*strand{}
 	for _, s := range a.all {
 		if s.Count > 0 && s.from.broken() == "" {
-			alike[start{s.session, s.First}] = append(alike[start{s.session, s.First}], s)
+			key := start{s.session, s.First, s.Inherited}
+			alike[key] = append(alike[key], s)
 		}
 	}
 	for _, group := range alike {
@@ -161,7 +202,7 @@ func (a *Attempt) markCopies() {
 			ends[s.Digest] = append(ends[s.Digest], s)
 		}
 		for _, s := range group {
-			if !s.copy {
+			if s.countsIn == nil {
 				a.markPrefixes(s, ends)
 			}
 		}
@@ -174,30 +215,36 @@ func (a *Attempt) markPrefixes(original *strand, ends map[uint64][]*strand) {
 		for _, record := range index.Records {
 			sum = digest(sum, record)
 			for _, s := range ends[sum] {
-				s.copy = s.copy || s != original
+				// Two generations of one file are combined instead.
+				if s.countsIn == nil && s.file() != original.file() {
+					s.countsIn = original
+				}
 			}
 		}
 	}
 }
 
-// assignAuthority gives each group of events to the best channel that has any.
-func (a *Attempt) assignAuthority() {
-	work := groupsOf(contracts.KindPrompt, contracts.KindReply, contracts.KindCall, contracts.KindResponse)
-	recorded := slices.ContainsFunc(a.counted, func(s *strand) bool { return s.channel.Signal == "" && s.Groups&work != 0 })
+// authority gives each group of events to the best channel that has any. It returns one for each counted part.
+func (a *Attempt) authority(has func(*strand) groups) []authority {
+	recorded := slices.ContainsFunc(a.counted, func(s *strand) bool { return s.channel.Signal == "" && has(s)&workGroups != 0 })
+	all := make([]authority, len(a.counted))
 	var taken, ofRank groups
 	for i, s := range a.counted {
 		if i > 0 && s.rank != a.counted[i-1].rank {
 			taken |= ofRank
 		}
-		if s.counts = s.Groups &^ taken; s.channel.Concludes {
-			s.counts |= s.Groups & groupsOf(contracts.KindOutcome)
+		granted := authority{counts: has(s) &^ taken, aside: recorded && s.channel.Signal != ""}
+		if s.channel.Concludes {
+			granted.counts |= has(s) & groupsOf(contracts.KindOutcome)
 		}
-		if s.aside = recorded && s.channel.Signal != ""; s.aside {
+		if granted.aside {
 			adds := groupsOf(s.channel.Adds...)
-			s.counts &= adds | adds.delegated()
+			granted.counts &= adds | adds.delegated()
 		}
-		ofRank |= s.counts
+		all[i] = granted
+		ofRank |= granted.counts
 	}
+	return all
 }
 
 // shows reports whether the part gives the attempt one of its channel's capabilities.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/store"
+	"github.com/ebo/ebo/projectors"
 )
 
 // Unmapped counts the stored records of one unknown type, from one version of a harness.
@@ -22,9 +22,9 @@ type Unmapped struct {
 	Cite contracts.Citation `json:"cite"`
 }
 
-func unmapped(view store.Reader) (rows []*Unmapped) {
+func (ev *Events) unmapped(views projectors.Views) (rows []*Unmapped) {
 	types := map[[3]string]*Unmapped{}
-	for _, s := range sources.Scan(view, "") {
+	add := func(s source) {
 		for _, p := range s.problems() {
 			if p.Type == "" {
 				continue
@@ -38,6 +38,12 @@ func unmapped(view store.Reader) (rows []*Unmapped) {
 				row.Path, row.Line, row.Cite = s.name(), p.Line, p.Cite
 			}
 		}
+	}
+	for _, s := range sources.Scan(views[Name], "") {
+		add(s)
+	}
+	for _, g := range slices.SortedFunc(maps.Keys(ev.earlierGenerations(views)), generation.compare) {
+		add(generationOf(views[Name], g.source, g.number))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(types), func(x, y [3]string) int { return slices.Compare(x[:], y[:]) }) {
 		rows = append(rows, types[key])

@@ -67,9 +67,14 @@ func project(dir string) string {
 }
 
 func (a *Attempt) qualify() {
-	digests, own := map[string]bool{}, map[string]bool{}
+	digests, own, newest := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, s := range a.all {
-		digests[s.from.Chain.Tail.SHA256] = true
+		newest[s.source] = newest[s.source] || s.Retained == nil
+	}
+	for _, s := range a.all {
+		if !s.combined && (s.Retained == nil || !newest[s.source]) {
+			digests[s.from.Chain.Tail.SHA256] = true
+		}
 		own[s.session] = own[s.session] || s.Events > 0
 	}
 	for _, s := range a.counted {
@@ -90,7 +95,7 @@ func (a *Attempt) qualify() {
 		if s.Parent != "" && !own[s.Parent] {
 			a.lower(contracts.QualifiedWithGaps, "a subagent's parent session is missing")
 		}
-		if fork := s.Session.ForkOf; fork != "" && s.agent == "" && !a.hasEvents(contracts.SessionID(s.from.Harness, fork)) {
+		if fork := s.Session.ForkOf; fork != "" && s.agent == "" && !hasEvents(a.view, contracts.SessionID(s.from.Harness, fork)) {
 			a.lower(contracts.QualifiedWithGaps, "the session that it was forked from is missing")
 		}
 	}
@@ -104,15 +109,6 @@ func (a *Attempt) qualify() {
 	if n := a.Row.Records.Malformed; n > 0 {
 		a.lower(contracts.QualifiedWithGaps, fmt.Sprintf("malformed records: %d", n))
 	}
-}
-
-func (a *Attempt) hasEvents(session string) bool {
-	for _, p := range parts.Scan(a.view, session) {
-		if p.Events > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 var qualifications = []contracts.Qualification{contracts.Qualified, contracts.QualifiedWithGaps, contracts.Incomplete, contracts.Unqualified}

@@ -2,7 +2,7 @@
 // what the normalizers make of it, source by source.
 //
 // Nothing stored is undone by what another source says. Reading an attempt settles
-// which copies, channels, repeats and inherited history count, from the content of
+// which copies, generations, channels, repeats and inherited history count, from the content of
 // its sources alone, so the order in which they arrived changes no answer.
 package events
 
@@ -39,7 +39,7 @@ func (ev *Events) Projector() projectors.Projector {
 		h := adapter.Harness()
 		dependsOn = append(dependsOn, fmt.Sprint(h.Name, h.Version, h.Channels, h.Types))
 	}
-	return projectors.Projector{Name: Name, Version: 4, DependsOn: dependsOn, Apply: ev.apply}
+	return projectors.Projector{Name: Name, Version: 5, DependsOn: dependsOn, Apply: ev.apply}
 }
 
 // ProjectFiles lists the hidden files and folders in which a project keeps its settings for any of the harnesses.

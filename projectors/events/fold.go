@@ -43,7 +43,9 @@ func (all *folds) events(a *Attempt, after, now uint64) iter.Seq[*contracts.Even
 		fresh := &fold{id: a.Row.ID, sequencer: a.newSequencer(), repeats: a.newRepeats()}
 		fresh.shape, fresh.merging = fresh.shapeOf(a), a.newMerging(fresh.repeats.dropped)
 		f := all.take(a.Row.ID)
-		if f == nil || f.after > after || f.shape != fresh.shape {
+		// The blocks of a retained part, and records in memory, are not in the order of their arrival.
+		rearranged := slices.ContainsFunc(a.counted, func(s *strand) bool { return s.loaded != nil || s.Retained != nil })
+		if f == nil || rearranged || f.after > after || f.shape != fresh.shape {
 			f = fresh
 		}
 		whole := f.withdraw(f.repeats.settle(a, f.after)) && f.run(a, yield)
@@ -51,7 +53,7 @@ func (all *folds) events(a *Attempt, after, now uint64) iter.Seq[*contracts.Even
 			fresh.repeats.settle(a, 0)
 			f, whole = fresh, fresh.run(a, yield)
 		}
-		if f.after = now; whole {
+		if f.after = now; whole && !rearranged {
 			all.keep(f)
 		}
 	}

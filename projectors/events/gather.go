@@ -21,6 +21,22 @@ type gathering struct {
 	kin map[string]bool
 	// held is the key that it last held, which the records of one response repeat.
 	held uint64
+	// inherited is nil unless the message has history that the session declares as copied.
+	inherited *gathering
+}
+
+func (g *gathering) save(b *store.Batch, slot string, position uint64) {
+	key, p := g.id+slot, &g.part
+	if n := len(p.Arrivals); n == 0 && p.Groups != 0 || n > 0 && p.Arrivals[n-1].Groups != p.Groups {
+		p.Arrivals = append(p.Arrivals, arrival{p.Groups, position})
+	}
+	parts.Set(b, key, *p)
+	if len(g.index.Records) > 0 {
+		indexes.Set(b, key+store.Number(position), g.index)
+	}
+	if len(g.block) > 0 {
+		p.setBlock(b, key+store.Number(position), g.block)
+	}
 }
 
 // gatherings saves growing a block anew for each message.
@@ -85,6 +101,7 @@ func (in *intake) gather(nativeID string) *gathering {
 		g.part, in.reading.Loose = in.reading.Loose, part{}
 		g.part.Since, g.part.Parent = in.position, parent
 		members.Set(in.b, in.id+g.id, struct{}{})
+		in.source.Sessions++
 	}
 	in.gathered[nativeID] = g
 	return g
@@ -103,16 +120,44 @@ func (in *intake) register(id, harness, nativeID string) {
 	}
 }
 
+// addEvents stores a record's events.
+func (in *intake) addEvents(g *gathering, r *contracts.Record, cite contracts.Citation) {
+	inherits := false
+	for i := range r.Events {
+		switch e := &r.Events[i]; {
+		case !e.Inherited:
+			in.add(g, e, cite)
+		case in.source.Chain.Tail.Binding == contracts.Binding{}:
+			inherits = true
+			in.add(in.inheritedOf(g), e, cite)
+			g.part.Events++
+		default: // a bundle has all of its sessions
+			g.part.Events++
+		}
+	}
+	if !inherits {
+		return
+	}
+	g.inherited.part.addHash(r.Hash)
+	g.inherited.index.Records = append(g.inherited.index.Records, r.Hash)
+	if g.part.Parent != "" {
+		in.relate(g, g.part.Parent)
+	}
+}
+
 // add stores an event without what its key and kind already say.
 func (in *intake) add(g *gathering, e *contracts.Event, cite contracts.Citation) {
-	if g.part.Events++; e.Inherited {
-		return
+	g.part.Events++
+	unbound := in.source.Chain.Tail.Binding == contracts.Binding{}
+	copiesHistory := in.harness.Channel(g.part.Session.Channel).CopiesHistory && !g.part.Inherited
+	if unbound && !copiesHistory {
+		in.noteOpening(g, e)
 	}
 	g.part.Start = cmp.Or(g.part.Start, e.Time)
 	g.part.Groups |= 1 << groupOf(e)
 	if e.Key != "" {
 		k := keyed{Hash: xxhash.Sum64String(string(e.Kind) + " " + e.Key), Revision: e.Revision, Time: e.Time, At: len(g.block), Group: groupOf(e)}
-		k.Copyable = in.harness.Channel(g.part.Session.Channel).CopiesHistory && in.source.Chain.Tail.Binding == contracts.Binding{}
+		k.Copyable = copiesHistory && unbound
 		g.index.Keys = append(g.index.Keys, k)
 		// Any copied history has a prompt or a response, so those are enough to find it by.
 		if k.Copyable && (e.Kind == contracts.KindPrompt || e.Kind == contracts.KindResponse) && k.Hash != g.held {
@@ -120,7 +165,7 @@ func (in *intake) add(g *gathering, e *contracts.Event, cite contracts.Citation)
 			g.held = k.Hash
 		}
 	}
-	e.Key, e.Revision, e.Origin.Kind = "", 0, ""
+	e.Key, e.Revision, e.Inherited, e.Origin.Kind = "", 0, false, ""
 	e.Cite = contracts.Citation{Offset: cite.Offset, Length: cite.Length}
 	g.block = append(g.block, *e)
 }

@@ -73,7 +73,7 @@ func loadHolder(view store.Reader, id string) *holder {
 	named, _ := sessions.Get(view, id)
 	for key, p := range parts.Scan(view, id) {
 		h.parents = append(h.parents, p.Parent, contracts.SessionID(named.Harness, p.Session.ForkOf))
-		for _, index := range indexes.ScanFrom(view, key, key+store.Number(p.Since)) {
+		for _, index := range indexes.Scan(view, key) {
 			for _, k := range index.Keys {
 				if time := cmp.Or(k.Time, math.MaxInt64); k.Copyable {
 					h.keys[k.Hash] = min(time, cmp.Or(h.keys[k.Hash], time))

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -17,16 +18,16 @@ const Holdings streams.Query[[]string, Holding] = contracts.QuerySubjects + "hol
 type Holding struct {
 	Attempts []string `json:"attempts"`
 	Sessions []string `json:"sessions"`
-	// Sources have such records, or had them in an earlier generation.
+	// Sources has an entry for each generation that holds such records, replaced or not.
 	Sources []contracts.Tail `json:"sources"`
-	// Sharing lists the other attempts that have records in those sources.
+	// Sharing lists the other attempts that have records in those generations.
 	Sharing []string `json:"sharing"`
 	// Forks lists the other attempts that share history with them, in sources of their own.
 	Forks []string `json:"forks"`
 }
 
 func (ev *Events) holding(views projectors.Views, names []string) (h Holding, err error) {
-	view, held := views[Name], map[string]bool{}
+	view := views[Name]
 	for _, name := range names {
 		id, err := ev.Find(views, name)
 		if err != nil {
@@ -35,36 +36,55 @@ func (ev *Events) holding(views projectors.Views, names []string) (h Holding, er
 		h.Attempts, h.Sessions = append(h.Attempts, id), append(h.Sessions, descendants(view, id)...)
 	}
 	h.Attempts, h.Sessions = sortedSet(h.Attempts), sortedSet(h.Sessions)
+	var held, formerIDs []string
 	for _, session := range h.Sessions {
-		for _, keys := range []iter.Seq[string]{parts.Keys(view, session), indexes.Keys(view, session)} {
-			for key := range keys {
-				held[key[idLength:2*idLength]] = true
+		for key, p := range parts.Scan(view, session) {
+			held = append(held, cmp.Or(p.Source, key[idLength:]))
+			if p.Retained != nil {
+				formerIDs = append(formerIDs, p.Retained.Sessions...)
 			}
 		}
 	}
-	others := func(list []string, session string) []string {
-		if root := rootOf(view, session); !slices.Contains(h.Attempts, root) && ev.Open(views, root) != nil {
-			return append(list, root)
+	attemptsOf := ev.attemptFinder(views)
+	named := func(attempt string) bool { return slices.Contains(h.Attempts, attempt) }
+	for _, id := range sortedSet(held) {
+		sessions := sessionsByGeneration(view, id)
+		for _, number := range slices.Sorted(maps.Keys(sessions)) {
+			// A generation that is no attempt's may hold the torn start of one of their records.
+			if attempts := attemptsOf(sessions[number]); len(attempts) == 0 || slices.ContainsFunc(attempts, named) {
+				h.Sources = append(h.Sources, generationOf(view, id, number).Chain.Tail)
+				h.Sharing = append(h.Sharing, attempts...)
+			}
 		}
-		return list
 	}
-	for _, id := range slices.Sorted(maps.Keys(held)) {
-		s, _ := sources.Get(view, id)
-		h.Sources = append(h.Sources, s.Chain.Tail)
-		for key := range members.Keys(view, id) {
-			h.Sharing = others(h.Sharing, key[idLength:])
-		}
-	}
-	for _, session := range related(view, h.Sessions...) {
-		h.Forks = others(h.Forks, session)
-	}
-	h.Sharing, h.Forks = sortedSet(h.Sharing), sortedSet(h.Forks)
+	h.Sharing = slices.DeleteFunc(sortedSet(h.Sharing), named)
+	h.Forks = slices.DeleteFunc(attemptsOf(related(view, h.Sessions...)), named)
+	// A copy of an earlier generation, at another path, may still be an attempt under such an id.
+	formerIDs = slices.DeleteFunc(formerIDs, func(id string) bool { return hasEvents(view, id) })
+	h.Sessions = sortedSet(append(h.Sessions, formerIDs...))
 	return h, nil
 }
 
-func sortedSet(ids []string) []string {
-	slices.Sort(ids)
-	return slices.Compact(ids)
+// attemptFinder returns a function that lists the attempts that some sessions belong to.
+func (ev *Events) attemptFinder(views projectors.Views) func(sessions []string) []string {
+	exists := map[string]bool{}
+	return func(sessions []string) (attempts []string) {
+		for _, session := range sessions {
+			root := rootOf(views[Name], session)
+			if _, known := exists[root]; !known {
+				exists[root] = ev.Open(views, root) != nil
+			}
+			if exists[root] {
+				attempts = append(attempts, root)
+			}
+		}
+		return sortedSet(attempts)
+	}
+}
+
+func sortedSet[T cmp.Ordered](list []T) []T {
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 // AllTails yields where each source stands.

@@ -39,6 +39,8 @@ type intake struct {
 
 	gathered map[string]*gathering // by native session id
 	changed  map[string]bool       // sessions
+	// begun holds the sessions whose first record is in the value being read, if the source has an earlier generation.
+	begun []*gathering
 }
 
 // read gives the message's bytes to the normalizer. If final, their end ends a record.
@@ -110,11 +112,11 @@ func (in *intake) Record(value []byte, at jsonl.Place) error {
 			in.reading.Loose.annotate(r)
 		} else {
 			g.part.annotate(r)
-			for j := range r.Events {
-				in.add(g, &r.Events[j], cite)
-			}
+			g.part.Document = g.part.Document || r.Length < len(value) || in.reading.Splitter.Document
+			in.addEvents(g, r, cite)
 		}
 	}
+	in.continuePredecessors()
 	return nil
 }
 
@@ -122,6 +124,7 @@ func (in *intake) Record(value []byte, at jsonl.Place) error {
 func (in *intake) Malformed(text []byte, at jsonl.Place, cause string) {
 	in.count(contracts.Records{Malformed: 1}, xxhash.Sum64(text))
 	in.problem(contracts.Problem{Line: at.Line, Cite: in.cite(at.Offset, len(text)), Cause: cause})
+	in.continuePredecessors()
 }
 
 // Reread implements [jsonl.Sink].
@@ -148,10 +151,10 @@ func (in *intake) count(record contracts.Records, hash uint64) {
 		return
 	}
 	g.part.Records.Add(record)
-	if g.part.Count++; g.part.Count == 1 {
-		g.part.First = hash
+	g.part.addHash(hash)
+	if g.part.Count == 1 && in.source.Chain.Tail.Generation > 1 {
+		in.begun = append(in.begun, g)
 	}
-	g.part.Digest = digest(g.part.Digest, hash)
 	g.index.Records = append(g.index.Records, hash)
 }
 

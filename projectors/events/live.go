@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/ebo/ebo/contracts"
@@ -44,34 +45,43 @@ func (ev *Events) arrived(views projectors.Views, after uint64, wanted projector
 				continue
 			}
 			delete(wanted.Resume.Held, id)
-			earlier := a.earlierCopies()
+			earlier, given := a.earlierCopies(), outrankedIn(wanted.Resume, id)
+			a.outrankedSince(from, given)
 			for e := range open.events(a, from, views[Name].Checkpoint.Position) {
 				if first, copied := earlier[e.Origin.Record]; copied {
 					e.Position = min(e.Position, first)
 				}
-				if e.Position > from && (wanted.Family == "" || e.Family == wanted.Family) && !yield(e) {
+				if e.Position <= from || given.repeats(e) {
+					continue
+				}
+				if (wanted.Family == "" || e.Family == wanted.Family) && !yield(e) {
 					return
 				}
 			}
+			given.remember(wanted.Resume, id)
 		}
 	}
 }
 
-// earlierCopies returns when each record of a copy or an older generation was stored.
+// earlierCopies returns when each record of a copy was stored.
 func (a *Attempt) earlierCopies() map[uint64]uint64 {
 	first := map[uint64]uint64{}
+	note := func(record, position uint64) {
+		first[record] = min(position, cmp.Or(first[record], position))
+	}
 	for _, s := range a.all {
-		if !s.copy && s.from.Chain.Tail.Generation == 1 {
-			continue
-		}
-		for key, index := range indexes.Scan(a.view, s.key()) {
-			position := store.NumberIn(key)
-			if !s.copy && position >= s.Since {
-				break
+		switch {
+		case s.countsIn == nil || s.combined:
+		case s.Retained != nil:
+			for _, r := range s.records(a.view) {
+				if len(r.events) > 0 {
+					note(r.hash, r.events[0].Position)
+				}
 			}
-			for _, record := range index.Records {
-				if before, seen := first[record]; !seen || position < before {
-					first[record] = position
+		default:
+			for key, index := range s.indexes(a.view, 0) {
+				for _, record := range index.Records {
+					note(record, store.NumberIn(key))
 				}
 			}
 		}

@@ -64,6 +64,13 @@ func (h *head) advance(view store.Reader) bool {
 }
 
 func (h *head) read(view store.Reader) {
+	if h.loaded != nil {
+		if whole, _ := pack(h.loaded.records); len(whole) > 0 {
+			h.ahead = []placedBlock{{whole, h.Since}}
+		}
+		h.ended = true
+		return
+	}
 	events, prefix := 0, h.blockKey(h.key())
 	for key, next := range blocks.ScanFrom(view, prefix, prefix+store.Number(h.position+1)) {
 		if h.ahead, events = append(h.ahead, placedBlock{next, store.NumberIn(key)}), events+len(next); events >= readAhead {
@@ -111,8 +118,8 @@ func (a *Attempt) merged(m *merging) iter.Seq2[*strand, *contracts.Event] {
 			h := waiting[0]
 			if h.block != nil {
 				e := &h.block[h.at]
-				e.Agent, e.Position, e.Origin.Kind = cmp.Or(e.Agent, h.agent), h.position, e.Kind
-				e.Cite.Source, e.Cite.Generation = h.source, h.from.Chain.Tail.Generation
+				e.Agent, e.Origin.Kind = cmp.Or(e.Agent, h.agent), e.Kind
+				h.locate(e, h.position)
 				if !m.reach(h) || h.counts.has(groupOf(e)) && !m.dropped[m.last] && !yield(h.strand, e) {
 					return
 				}

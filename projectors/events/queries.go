@@ -18,7 +18,7 @@ const (
 	List streams.Query[ListRequest, *contracts.Event] = contracts.QuerySubjects + "events"
 	// Tail gives events as they arrive, and has no end.
 	Tail projectors.TailQuery[*contracts.Event] = contracts.QuerySubjects + "tail"
-	// Sources gives the row of each source, or of each of one attempt's.
+	// Sources gives a row for each generation that counts, of all sources or of one attempt's.
 	Sources streams.Query[SourcesRequest, contracts.Source] = contracts.QuerySubjects + "sources"
 	// Coverage gives the stored record types that no adapter knows.
 	Coverage streams.Query[struct{}, *Unmapped] = contracts.QuerySubjects + "coverage"
@@ -45,6 +45,8 @@ type ListRequest struct {
 // SourcesRequest asks for sources.
 type SourcesRequest struct {
 	Attempt string `json:"attempt,omitzero"`
+	// Replaced also asks for the generations of which nothing counts any more.
+	Replaced bool `json:"replaced,omitzero"`
 }
 
 // NativeRequest asks for a source's bytes, or those that an event cites.
@@ -72,10 +74,10 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 					return err
 				}
 			}
-			return rows.AddAll(slices.Values(ev.sourceRows(views, request.Attempt)))
+			return rows.AddAll(slices.Values(ev.sourceRows(views, request)))
 		}),
 		projectors.Answer(s, p, Name, Coverage, func(_ context.Context, views projectors.Views, _ struct{}, rows streams.Rows[*Unmapped]) error {
-			return rows.AddAll(slices.Values(unmapped(views[Name])))
+			return rows.AddAll(slices.Values(ev.unmapped(views)))
 		}),
 		projectors.Answer(s, p, Name, Native, ev.native),
 		projectors.Answer(s, p, Name, Tails, func(_ context.Context, views projectors.Views, origin string, rows streams.Rows[contracts.Tail]) error {

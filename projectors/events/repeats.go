@@ -40,7 +40,7 @@ func (c claim) outranks(other claim) bool {
 func (a *Attempt) newRepeats() *repeats {
 	r := &repeats{inherited: map[string]map[uint64]bool{}, best: map[uint64]claim{}, dropped: map[place]bool{}}
 	for _, s := range a.counted {
-		if _, seen := r.inherited[s.session]; !seen {
+		if _, seen := r.inherited[s.session]; !seen && s.channel.CopiesHistory {
 			r.inherited[s.session] = inheritedKeys(a.view, s.session)
 		}
 	}

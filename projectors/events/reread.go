@@ -21,43 +21,63 @@ const (
 	maxRereads = 64
 )
 
-// Tails returns where each of the attempt's own sources stands, copies included. One that is broken is not among them.
-func (a *Attempt) Tails() (tails []contracts.Tail) {
-	seen := map[string]bool{}
-	for _, s := range a.all {
-		if !seen[s.source] && s.from.Harness != dossier.Harness && s.from.Chain.Broken == "" {
-			seen[s.source], tails = true, append(tails, s.from.Chain.Tail)
+// Stored returns the generations that count for the attempt, copies included, and any others of
+// its sources that the citations name. One that is broken is not among them.
+func (a *Attempt) Stored(cited []contracts.Citation) (all []dossier.Source) {
+	wanted := a.generations()
+	for _, cite := range cited {
+		_, ended := generations.Get(a.view, generationKey(cite.Source, cite.Generation))
+		if ended && slices.ContainsFunc(a.all, func(s *strand) bool { return s.holds(cite) }) {
+			wanted = append(wanted, generation{cite.Source, cite.Generation})
 		}
 	}
-	return tails
+	slices.SortFunc(wanted, generation.compare)
+	for _, g := range slices.Compact(wanted) {
+		s := generationOf(a.view, g.source, g.number)
+		if s.Harness == dossier.Harness || s.Chain.Broken != "" {
+			continue
+		}
+		t := s.Chain.Tail
+		_, earlier := generations.Get(a.view, generationKey(g.source, g.number))
+		all = append(all, dossier.Source{
+			Subject: t.Subject, Path: t.Path, Framing: t.Framing, Generation: t.Generation, Earlier: earlier, Labels: t.Labels, Binding: t.Binding,
+		})
+	}
+	return all
 }
 
-// Copy passes on the bytes of a source's newest generation, in pieces.
-func (ev *Events) Copy(ctx context.Context, views projectors.Views, source string, write func([]byte) error) error {
-	s, _ := sources.Get(views[Name], source)
-	return ev.answerBytes(ctx, views[Name], contracts.Citation{Source: source, Generation: s.Chain.Tail.Generation, Length: s.Chain.Tail.Size}, write)
+// holds reports whether the cited generation is one that the part was retained from.
+func (s *strand) holds(cite contracts.Citation) bool {
+	return s.source == cite.Source && s.Retained != nil && slices.Contains(s.Retained.Generations, cite.Generation)
+}
+
+// Copy passes on the bytes of one generation of a source, in pieces. Zero stands for the newest.
+func (ev *Events) Copy(ctx context.Context, views projectors.Views, source string, generation int, write func([]byte) error) error {
+	tail := generationOf(views[Name], source, generation).Chain.Tail
+	return ev.answerBytes(ctx, views[Name], contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, write)
 }
 
 // Wholes reads an attempt's records again, for the texts that its events have cut or masked. Whoever
 // sanitizes needs them whole: a cut can leave half of what a pattern would have known.
 func (ev *Events) Wholes(ctx context.Context, a *Attempt, add func(dossier.Whole) error) error {
-	wanted := map[string]map[int64]bool{}
+	wanted := map[generation]map[int64]bool{}
 	for e := range a.Events() {
 		masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
 		if (e.Truncated || masked) && e.Kind != contracts.KindInjection {
-			if wanted[e.Cite.Source] == nil {
-				wanted[e.Cite.Source] = map[int64]bool{}
+			g := generation{e.Cite.Source, e.Cite.Generation}
+			if wanted[g] == nil {
+				wanted[g] = map[int64]bool{}
 			}
-			wanted[e.Cite.Source][e.Cite.Offset] = true
+			wanted[g][e.Cite.Offset] = true
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(wanted)) {
-		if len(slices.Collect(members.Keys(a.view, id))) > maxRereads {
+	for _, g := range slices.SortedFunc(maps.Keys(wanted), generation.compare) {
+		s := generationOf(a.view, g.source, g.number)
+		if s.Sessions > maxRereads {
 			continue
 		}
-		s, _ := sources.Get(a.view, id)
-		r := &rereader{ctx: ctx, ev: ev, view: a.view, wanted: wanted[id], add: add, derived: a.Derived != nil}
-		if err := r.read(id, &s); err != nil {
+		r := &rereader{ctx: ctx, ev: ev, view: a.view, wanted: wanted[g], add: add, derived: a.Derived != nil}
+		if err := r.read(g.source, &s); err != nil {
 			return err
 		}
 	}

@@ -55,50 +55,62 @@ func (s *source) row(id string, attempts []string) contracts.Source {
 	}
 }
 
-// sourceRows returns the rows of all sources, or of one attempt's, by path.
-func (ev *Events) sourceRows(views projectors.Views, attempt string) (rows []contracts.Source) {
-	if attempt == "" {
-		rows = ev.allSourceRows(views)
-	} else if a := ev.Open(views, attempt); a != nil {
-		seen := map[string]bool{}
-		for _, s := range a.all {
-			if !seen[s.source] {
-				seen[s.source], rows = true, append(rows, s.from.row(s.source, []string{attempt}))
+// sourceRows returns the row of each source's newest generation and of the earlier ones that count, by path.
+func (ev *Events) sourceRows(views projectors.Views, request SourcesRequest) (rows []contracts.Source) {
+	view := views[Name]
+	if request.Attempt != "" && !request.Replaced {
+		if a := ev.Open(views, request.Attempt); a != nil {
+			for _, g := range a.generations() {
+				s := generationOf(view, g.source, g.number)
+				rows = append(rows, s.row(g.source, []string{request.Attempt}))
 			}
 		}
+	} else {
+		rows = slices.DeleteFunc(ev.allSourceRows(views, request.Replaced), func(row contracts.Source) bool {
+			return request.Attempt != "" && !slices.Contains(row.Attempts, request.Attempt)
+		})
 	}
 	slices.SortFunc(rows, func(x, y contracts.Source) int {
-		return cmp.Or(strings.Compare(x.Path, y.Path), strings.Compare(x.Subject, y.Subject))
+		return cmp.Or(strings.Compare(x.Path, y.Path), strings.Compare(x.Subject, y.Subject), cmp.Compare(x.Generation, y.Generation))
 	})
 	return rows
 }
 
-func (ev *Events) allSourceRows(views projectors.Views) (rows []contracts.Source) {
-	view, exists := views[Name], map[string]bool{}
-	for id, s := range sources.Scan(view, "") {
-		var attempts []string
-		for key := range members.Keys(view, id) {
-			if p, _ := parts.Get(view, key[idLength:]+id); p.Link {
-				continue
-			}
-			root := rootOf(view, key[idLength:])
-			if _, known := exists[root]; !known {
-				exists[root] = ev.Open(views, root) != nil
-			}
-			if exists[root] {
-				attempts = append(attempts, root)
+func (ev *Events) allSourceRows(views projectors.Views, replaced bool) (rows []contracts.Source) {
+	view, attemptsOf, counting := views[Name], ev.attemptFinder(views), ev.earlierGenerations(views)
+	for id, newest := range sources.Scan(view, "") {
+		for number, sessions := range sessionsByGeneration(view, id) {
+			if number == newest.Chain.Tail.Generation {
+				rows = append(rows, newest.row(id, attemptsOf(sessions)))
+			} else if replaced || counting[generation{id, number}] {
+				s := generationOf(view, id, number)
+				rows = append(rows, s.row(id, attemptsOf(sessions)))
 			}
 		}
-		slices.Sort(attempts)
-		rows = append(rows, s.row(id, slices.Compact(attempts)))
 	}
 	return rows
 }
 
-// Superseded reports whether cited bytes are of an older generation than their source's newest.
-func Superseded(views projectors.Views, cite contracts.Citation) bool {
-	s, _ := sources.Get(views[Name], cite.Source)
-	return cite.Generation < s.Chain.Tail.Generation
+// earlierGenerations returns those that count for some attempt, and are not their source's newest.
+func (ev *Events) earlierGenerations(views projectors.Views) map[generation]bool {
+	view, opened, counting := views[Name], map[string]bool{}, map[generation]bool{}
+	for key := range formerMembers.Keys(view, "") {
+		root := rootOf(view, key[idLength:])
+		if opened[root] {
+			continue
+		}
+		opened[root] = true
+		a := ev.Open(views, root)
+		if a == nil {
+			continue
+		}
+		for _, g := range a.generations() {
+			if _, ended := generations.Get(view, generationKey(g.source, g.number)); ended {
+				counting[g] = true
+			}
+		}
+	}
+	return counting
 }
 
 // generationSize returns how many bytes one generation of a source has.

@@ -12,7 +12,8 @@ import (
 )
 
 // The view's tables, with the parts of their keys. A session is named by its id
-// in ebo, which is also the attempt's if it has no parent.
+// in ebo, which is also the attempt's if it has no parent. A part's slot is its source's id,
+// or one derived from that if the part is retained or inherited.
 const (
 	sources   store.Table[source]   = 's' // source
 	readings  store.Table[reading]  = 'z' // source
@@ -22,12 +23,19 @@ const (
 	children  store.Table[struct{}] = 'c' // parent, child
 	relatives store.Table[struct{}] = 'r' // session, one that it shares history with
 	holders   store.Table[string]   = 'x' // hash of a key: the first session to hold it
-	members   store.Table[struct{}] = 'm' // source, session
-	parts     store.Table[part]     = 'p' // session, source
-	indexes   store.Table[index]    = 'k' // session, source, position
-	sketches  store.Table[sketch]   = 't' // session, source, position
+	members   store.Table[struct{}] = 'm' // source, session: of the newest generation
+	parts     store.Table[part]     = 'p' // session, slot
+	indexes   store.Table[index]    = 'k' // session, slot, position
+	sketches  store.Table[sketch]   = 't' // session, slot, position
 
-	blocks store.Table[block] = store.Ascending // the part's Since, session, source, position
+	blocks store.Table[block] = store.Ascending // the part's Since, session, slot, position
+
+	generations   store.Table[source]      = 'v' // source, generation: all but the newest
+	formerMembers store.Table[struct{}]    = 'f' // source, session that has a retained part of it
+	predecessors  store.Table[predecessor] = 'w' // source, hash, session
+
+	openings          store.Table[struct{}] = 'a' // id of a first prompt and response, session
+	inheritedOpenings store.Table[string]   = 'b' // the same id: the first session to inherit them
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
 )
@@ -36,13 +44,14 @@ func layouts() []string {
 	return []string{
 		sources.Layout(), readings.Layout(), chunks.Layout(), receipts.Layout(), sessions.Layout(),
 		parts.Layout(), indexes.Layout(), blocks.Layout(), checkCommands.Layout(), derived.Layout(), counted.Layout(),
+		predecessors.Layout(),
 	}
 }
 
 // idLength is that of a ULID, and so of each id in a key.
 const idLength = 26
 
-// source is what is known of a source's newest generation.
+// source is what is known of one generation of a source.
 type source struct {
 	Harness  string
 	Chain    streams.Chain
@@ -54,6 +63,8 @@ type source struct {
 	Failure string
 	// TornIn is the session whose record is unfinished, or "-" if none is known.
 	TornIn string
+	// Sessions counts those that it has records of.
+	Sessions int
 }
 
 func (s *source) name() string   { return s.Chain.Tail.Name() }
@@ -86,7 +97,7 @@ type part struct {
 	Session contracts.Session
 	// Parent is the session that the part's own hangs under, if any.
 	Parent string
-	// Since is the position of its first block. Indexes before it are of older generations.
+	// Since is the position of its first block.
 	Since   uint64
 	Records contracts.Records
 	// Count, First and Digest are the number of hashed records, the hash of the
@@ -102,6 +113,27 @@ type part struct {
 	Proves []contracts.Capability
 	// Link marks a part without records, which only hangs an alias under its session.
 	Link bool
+	// Document is set if its records lie inside a JSON document.
+	Document bool
+	// Arrivals says when it gained its groups.
+	Arrivals []arrival
+	// Opening is the hash of its first prompt, and Opened is set once that has a response.
+	Opening uint64
+	Opened  bool
+
+	// Inherited marks a part that holds the history that its session declares as copied.
+	Inherited bool
+	// Retained is nil for a part of the source's newest generation.
+	Retained *retained
+	// Source is set where the part's slot is not its source's id.
+	Source string
+}
+
+func (p *part) addHash(record uint64) {
+	if p.Count++; p.Count == 1 {
+		p.First = record
+	}
+	p.Digest = digest(p.Digest, record)
 }
 
 // maxNotes bounds the notes of a part that are not about a digest.
@@ -179,6 +211,9 @@ func groupsOf(kinds ...contracts.Kind) (s groups) {
 	}
 	return s
 }
+
+// workGroups are those that show a session to have been recorded.
+var workGroups = groupsOf(contracts.KindPrompt, contracts.KindReply, contracts.KindCall, contracts.KindResponse)
 
 func (s groups) has(g group) bool { return s&(1<<g) != 0 }
 

@@ -20,22 +20,24 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// The samples have subagents, forks, two channels of one session, documents and torn
-// lines. Here each is there twice, so that copies compete too.
+// The samples have subagents, forks, two channels of one session, documents and torn lines.
+// Here each is there twice, so that copies compete too, and half of them are rewritten twice.
 func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 	t.Parallel()
 	files := t.TempDir()
-	samples := os.DirFS(filepath.Join("..", "..", "..", "testdata", "native"))
 	check(t, os.CopyFS(filepath.Join(files, "a"), samples))
 	check(t, os.CopyFS(filepath.Join(files, "copy"), samples))
 	reference := startNode(t, Folder(t.TempDir()))
-	im := importer.Importer{Log: reference.log, Adapters: adapters.All(), Origin: "test"}
-	_, err := im.Import(t.Context(), files)
-	check(t, err)
+	reference.importFrom(files)
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2 {
+		rewriteSome(t, random, filepath.Join(files, "a"))
+		reference.importFrom(files)
+	}
 	want, sources := reference.answers(), reference.sources()
 	reference.stop()
-	if len(sources) < 150 || len(want) < 1000 {
-		t.Fatalf("only %d sources and %d rows are compared", len(sources), len(want))
+	if rewritten := slices.DeleteFunc(slices.Clone(sources), func(s pending) bool { return len(s.generations) == 1 }); len(sources) < 150 || len(rewritten) < 40 || len(want) < 1000 {
+		t.Fatalf("only %d sources, %d of them rewritten, and %d rows are compared", len(sources), len(rewritten), len(want))
 	}
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -61,15 +63,9 @@ func deliver(t *testing.T, random *rand.Rand, sources []pending) *testNode {
 	for len(sources) > 0 {
 		i := random.IntN(len(sources))
 		s := &sources[i]
-		size := min(len(s.data)-s.sent, 1+random.IntN([]int{40, len(s.data) + 1, 2*len(s.data) + 1}[random.IntN(3)]))
-		w := n.log.Begin(s.tail)
-		if s.tail.Position != 0 {
-			var err error
-			w, err = n.log.Resume(s.tail, bytes.NewReader(s.data))
-			check(t, err)
-		}
-		check(t, w.Append(t.Context(), s.data[s.sent:][:size]))
-		if s.tail, s.sent = w.Tail, s.sent+size; s.sent == len(s.data) {
+		rest := s.rest()
+		size := min(len(rest), 1+random.IntN([]int{40, len(rest) + 1, 2*len(rest) + 1}[random.IntN(3)]))
+		if s.send(t, n.log, size) {
 			sources = slices.Delete(sources, i, i+1)
 		}
 		switch event := random.IntN(200); event {
@@ -88,9 +84,37 @@ func deliver(t *testing.T, random *rand.Rand, sources []pending) *testNode {
 
 // pending is a source on its way into a log.
 type pending struct {
+	// generations holds those that are not yet whole, and sent is how much of the first is.
+	generations []generation
+	sent        int
+	writer      *streams.Writer
+}
+
+type generation struct {
 	tail contracts.Tail
 	data []byte
-	sent int
+}
+
+func (s *pending) rest() []byte { return s.generations[0].data[s.sent:] }
+
+// send appends so many bytes, and reports whether they were the source's last.
+func (s *pending) send(t *testing.T, log *streams.Log, size int) bool {
+	g := s.generations[0]
+	if s.writer != nil {
+		g.tail.Position, g.tail.Generation = s.writer.Tail.Position, s.writer.Tail.Generation
+	}
+	w := log.Begin(g.tail)
+	if s.sent > 0 {
+		var err error
+		w, err = log.Resume(s.writer.Tail, bytes.NewReader(g.data))
+		check(t, err)
+	}
+	check(t, w.Append(t.Context(), s.rest()[:size]))
+	s.writer, s.sent = w, s.sent+size
+	if s.sent == len(g.data) {
+		s.generations, s.sent = s.generations[1:], 0
+	}
+	return len(s.generations) == 0
 }
 
 type testNode struct {
@@ -117,14 +141,34 @@ func startNode(t *testing.T, folder Folder) *testNode {
 	}}
 }
 
+var samples = os.DirFS(filepath.Join("..", "..", "..", "testdata", "native"))
+
+func (n *testNode) importFrom(paths ...string) {
+	im := importer.Importer{Log: n.log, Adapters: adapters.All(), Origin: "test"}
+	_, err := im.Import(n.t.Context(), paths...)
+	check(n.t, err)
+}
+
+// sources reads all generations back from the log, by subject.
 func (n *testNode) sources() (all []pending) {
 	tails, err := events.Tails.All(n.t.Context(), n.log.Conn(), "test")
 	check(n.t, err)
 	for _, tail := range tails {
-		pieces, err := events.Native.All(n.t.Context(), n.log.Conn(), events.NativeRequest{ID: contracts.SourceID(tail.Subject)})
-		check(n.t, err)
-		tail.Position, tail.Generation = 0, 0
-		all = append(all, pending{tail: tail, data: bytes.Join(pieces, nil)})
+		var (
+			s     pending
+			chain streams.Chain
+		)
+		for m, err := range n.log.On(n.t.Context(), tail.Subject) {
+			check(n.t, err)
+			data, fresh := chain.Next(m, nil)
+			if fresh {
+				s.generations = append(s.generations, generation{})
+			}
+			g := &s.generations[len(s.generations)-1]
+			g.tail, g.data = chain.Tail, append(g.data, data...)
+			g.tail.Position, g.tail.Generation = 0, 0
+		}
+		all = append(all, s)
 	}
 	return all
 }

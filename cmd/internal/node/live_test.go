@@ -3,6 +3,7 @@ package node
 import (
 	"bytes"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
@@ -21,12 +21,14 @@ import (
 func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 	t.Parallel()
 	reference := startNode(t, Folder(t.TempDir()))
-	im := importer.Importer{Log: reference.log, Adapters: adapters.All(), Origin: "test"}
-	_, err := im.Import(t.Context(), filepath.Join("..", "..", "..", "testdata", "native"), filepath.Join("..", "demo", "samples"))
-	check(t, err)
+	files := t.TempDir()
+	check(t, os.CopyFS(files, samples))
+	reference.importFrom(files, filepath.Join("..", "demo", "samples"))
+	rewriteSome(t, rand.New(rand.NewPCG(2, 2)), files)
+	reference.importFrom(files)
 	sources := reference.sources()
 	reference.stop()
-	slices.SortFunc(sources, func(x, y pending) int { return bytes.Compare(x.data, y.data) })
+	slices.SortFunc(sources, func(x, y pending) int { return bytes.Compare(x.rest(), y.rest()) })
 
 	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
 	check(t, err)
@@ -40,17 +42,12 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 	old, other := ev.Feed().Follower(request), projectors.TailRequest{Resume: &projectors.Bookmark{}}
 	for after := uint64(0); len(sources) > 0; after++ {
 		i := random.IntN(len(sources))
-		s, w := &sources[i], server.Log.Begin(sources[i].tail)
-		if s.tail.Position != 0 {
-			w, err = server.Log.Resume(s.tail, bytes.NewReader(s.data))
-			check(t, err)
-		}
-		next := s.data[s.sent:]
-		if end := bytes.IndexByte(next, '\n'); end >= 0 && s.tail.Framing == contracts.FramingLines {
+		s := &sources[i]
+		next, path := s.rest(), s.generations[0].tail.Path
+		if end := bytes.IndexByte(next, '\n'); end >= 0 && s.generations[0].tail.Framing == contracts.FramingLines {
 			next = next[:end+1]
 		}
-		check(t, w.Append(t.Context(), next))
-		if s.tail, s.sent = w.Tail, s.sent+len(next); s.sent == len(s.data) {
+		if s.send(t, server.Log, len(next)) {
 			sources = slices.Delete(sources, i, i+1)
 		}
 		check(t, pipeline.Read(t.Context(), events.Name, func(views projectors.Views) error {
@@ -61,7 +58,7 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 				}
 			}
 			if compared += len(yielded[0]); !cmp.Equal(yielded[0], yielded[1]) {
-				t.Fatalf("after a line of %s (-new +old):\n%s", w.Tail.Path, cmp.Diff(yielded[0], yielded[1]))
+				t.Fatalf("after a line of %s (-new +old):\n%s", path, cmp.Diff(yielded[0], yielded[1]))
 			}
 			return nil
 		}))

@@ -117,7 +117,7 @@ func checkIdentities(ctx context.Context, conn *nats.Conn) error {
 		if path.Base(s.Path) != "manifest.json" || len(s.Attempts) == 0 {
 			continue
 		}
-		if other, seen := manifests[s.Attempts[0]]; seen && other.SHA256 != s.SHA256 {
+		if other, seen := manifests[s.Attempts[0]]; seen && other.ID != s.ID && other.SHA256 != s.SHA256 {
 			return fmt.Errorf("%s and %s differ, but name the same run and attempt; leave one out", other.Path, s.Path)
 		}
 		manifests[s.Attempts[0]] = s

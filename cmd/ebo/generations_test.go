@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ebo/ebo/contracts"
+)
+
+// reusePath imports one path with a session, the same shortened, and two others in turn. They have 4, 2 and 3 calls.
+func (m *machine) reusePath() (path string) {
+	first := transcript("first", 4, 10)
+	for _, data := range [][]byte{first, bytes.Join(linesOf(first)[:3], nil), transcript("second", 2, 10), transcript("third", 3, 10)} {
+		path = m.write("out.jsonl", data)
+		m.run("import", path)
+	}
+	return path
+}
+
+// expectSameRecords compares two logs' attempts and events, and the bytes that those cite.
+func (m *machine) expectSameRecords(want *machine) {
+	m.t.Helper()
+	for _, command := range []string{"attempts", "events"} {
+		if got, want := m.run(command, "--json"), want.run(command, "--json"); got != want {
+			m.t.Errorf("the %s are\n%s\nwant\n%s", command, got, want)
+		}
+	}
+	for _, e := range jsonRows[contracts.Event](m, "events", "--kind", "call") {
+		if cited := m.run("native", e.ID); !strings.Contains(cited, e.Call) {
+			m.t.Errorf("the call %s cites %s", e.Call, cited)
+		}
+	}
+	m.run("verify")
+}
+
+func (m *machine) exportInternal(name string, attempts ...string) string {
+	out := filepath.Join(m.dir, name)
+	m.run(append([]string{"export", "--class", "internal", "--out", out}, attempts...)...)
+	m.run("verify", out)
+	return out
+}
+
+func TestEveryGenerationThatCountsTravels(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	check(t, os.Remove(m.reusePath()))
+	if calls := m.total(contracts.ToolCalls); calls != 9 {
+		t.Fatalf("there are %d calls, want 9", calls)
+	}
+	t.Run("in an internal export", func(t *testing.T) {
+		other, bundle := newMachine(t), m.exportInternal("all")
+		other.run("import", bundle)
+		other.expectSameRecords(m)
+		before := other.run("verify", "--json")
+		if other.run("import", bundle); other.run("verify", "--json") != before {
+			t.Error("a second import added something")
+		}
+	})
+	t.Run("in exports that arrive newest first", func(t *testing.T) {
+		other := newMachine(t)
+		for _, session := range []string{"third", "first", "second", "first"} {
+			other.run("import", m.exportInternal(session+contracts.NewID(), session))
+		}
+		if got, want := other.run("attempts", "--json"), m.run("attempts", "--json"); got != want {
+			t.Errorf("the attempts are\n%s\nwant\n%s", got, want)
+		}
+	})
+	t.Run("in a backup", func(t *testing.T) {
+		other, backup := newMachine(t), filepath.Join(m.dir, "backup")
+		m.run("log", "backup", backup)
+		other.run("log", "restore", backup)
+		other.expectSameRecords(m)
+	})
+	t.Run("in a push", func(t *testing.T) {
+		other := newMachine(t)
+		m.run("log", "push", "--to", strings.TrimSpace(other.run("url", "--role", "publisher")))
+		other.expectSameRecords(m)
+	})
+}
