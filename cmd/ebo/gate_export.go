@@ -18,12 +18,13 @@ func (a *gateApp) exportCommand() *cobra.Command {
 		Use: "export [RUN] --out DIR --key-id ID", Args: cobra.MaximumNArgs(1),
 		Short: "Write a complete run as a signed bundle, which 'ebo verify' checks",
 		Long: "Write a complete run as a signed folder or .tar.gz.\n\n" +
-			"  partner    its facts and outputs without secrets and local names, and no artifacts (the default)\n" +
+			"  public     its states, results, times and digests, and no text (the default)\n" +
+			"  partner    also its contract and outputs, with the secrets and names that ebo knows removed\n" +
 			"  internal   all of it exactly, screenshots too; not safe to share",
 		Example: "  ebo keys generate release\n  ebo gate export --out ../evidence.tar.gz --key-id release",
 	}
 	cmd.Flags().StringVar(&options.Out, "out", "", "the new `folder`, or a file that ends in .tar.gz")
-	choiceFlag(cmd, &class, "class", "the sharing `class`: partner or internal", []contracts.SharingClass{contracts.SharePartner, contracts.ShareInternal})
+	choiceFlag(cmd, &class, "class", "the sharing `class`: public, partner or internal", []contracts.SharingClass{contracts.SharePublic, contracts.SharePartner, contracts.ShareInternal})
 	policy, signer := sharingPolicyFlag(cmd), signFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if options.Signer, err = signer(); err != nil {

@@ -223,9 +223,13 @@ func TestABundleThatWasSealedAgain(t *testing.T) {
 		{"facts.jsonl", "grep -q hello", "grep -q olleh", "fact 1: it does not have its hash"},
 		{"run.json", "greeter", "other", "not the run that the facts give"},
 		{"checks/2/stdout.txt", "passed", "failed", "not what the check gave"},
+		{"", "", "", "a public bundle has no checks/"},
 	} {
 		policy := seal.DefaultPolicy()
 		policy.Class = contracts.ShareInternal
+		if c.file == "" {
+			policy.Class = contracts.SharePublic
+		}
 		w, err := seal.Create(seal.Options{Out: t.TempDir(), Kind: gate.BundleKind, Policy: policy})
 		check(t, err)
 		for _, f := range made.Files {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"regexp"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/verification"
+	"github.com/ebo/ebo/producers/bundle/scrub"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
 )
@@ -38,11 +38,9 @@ type link struct {
 }
 
 // Export writes a complete run as a bundle: its facts, the run that they give, and its evidence.
-// Unless that is internal, its text is sanitized and its artifacts are left out.
+// A public one has no text and no evidence. A partner's has its text sanitized, and no artifacts.
 func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sealed, error) {
-	if o.Kind = BundleKind; o.Policy.Class == contracts.SharePublic {
-		return nil, errors.New("a contract and its evidence are free text, which a public bundle leaves out; export it as partner or internal")
-	}
+	o.Kind = BundleKind
 	a, err := g.Audit(ctx, id)
 	if err != nil {
 		return nil, err
@@ -68,10 +66,14 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 		}
 		facts = append(append(facts, line...), '\n')
 	}
-	if o.Policy.Class != contracts.ShareInternal {
-		if facts, err = w.Scrubber.JSON(facts); err != nil {
-			return nil, err
-		}
+	switch o.Policy.Class {
+	case contracts.SharePublic:
+		facts, err = withoutText(facts, &a.Contract)
+	case contracts.SharePartner:
+		facts, err = w.Scrubber.JSON(facts)
+	}
+	if err != nil {
+		return nil, err
 	}
 	run, err := fold(facts, false)
 	if err != nil {
@@ -83,7 +85,41 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 	return w.Finish()
 }
 
+// withoutText returns a bundle's facts as a public one has them.
+func withoutText(lines []byte, c *verification.Contract) (public []byte, err error) {
+	for line := range bytes.Lines(lines) {
+		l, fact, step, err := readLink(line)
+		if err != nil {
+			return nil, err
+		}
+		if fact.Data, err = streams.Encode(step.WithoutText(c)); err != nil {
+			return nil, err
+		}
+		if l.Fact, err = streams.Encode(fact); err != nil {
+			return nil, err
+		}
+		if line, err = json.Marshal(l); err != nil {
+			return nil, err
+		}
+		public = append(append(public, line...), '\n')
+	}
+	return public, nil
+}
+
+func readLink(line []byte) (l link, fact contracts.Fact, step verification.Step, err error) {
+	if json.Unmarshal(line, &l) != nil || json.Unmarshal(l.Fact, &fact) != nil || json.Unmarshal(fact.Data, &step) != nil {
+		err = errors.New("it cannot be read")
+	}
+	return l, fact, step, err
+}
+
 func (g *Gate) exportFiles(ctx context.Context, w *seal.Writer, run *verification.Run) error {
+	if w.Policy.Class == contracts.SharePublic {
+		return eachFile(run, func(_ string, f verification.File) error {
+			w.Scrubber.Count(scrub.Kind(f.Kind), 1)
+			return nil
+		})
+	}
 	if w.Policy.Class == contracts.ShareInternal {
 		return eachFile(run, func(name string, f verification.File) error {
 			return w.Write(name, func(out io.Writer) error { return g.log.CopyBlob(ctx, out, f.SHA256) })
@@ -131,72 +167,4 @@ func eachFile(run *verification.Run, visit func(name string, f verification.File
 		}
 	}
 	return nil
-}
-
-// fold returns the complete run that a bundle's facts give.
-func fold(lines []byte, exact bool) (run *verification.Run, _ error) {
-	n := 0
-	for line := range bytes.Lines(lines) {
-		var (
-			l    link
-			fact contracts.Fact
-			step verification.Step
-			err  error
-		)
-		switch n++; {
-		case json.Unmarshal(line, &l) != nil || json.Unmarshal(l.Fact, &fact) != nil || json.Unmarshal(fact.Data, &step) != nil:
-			err = errors.New("it cannot be read")
-		case exact && l.SHA256 != streams.FactHash(l.Previous, l.Fact):
-			err = errors.New("it does not have its hash")
-		case run == nil && step.Plan != nil:
-			run, err = verification.Open(&step, fact.Key, 0)
-		case run != nil && run.Concerns(&step):
-			err = run.Apply(&step)
-		default:
-			err = errors.New("it is not of this run")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("fact %d: %w", n, err)
-		}
-	}
-	if run == nil || run.State != verification.Complete {
-		return nil, errors.New("the facts do not end in a complete run")
-	}
-	return run, nil
-}
-
-// AuditBundle checks that a bundle's facts are legal steps to a complete run, and that it has that run's evidence.
-func AuditBundle(_ context.Context, b *seal.Bundle, v *seal.Verification) {
-	exact := b.Class == contracts.ShareInternal
-	facts, err := readListed(b, factsFile)
-	var run *verification.Run
-	if err == nil {
-		run, err = fold(facts, exact)
-	}
-	if v.Add("facts", "they are legal steps to a run that a person has approved", err); err != nil {
-		return
-	}
-	var stated verification.Run
-	data, err := readListed(b, runFile)
-	if err == nil && (json.Unmarshal(data, &stated) != nil || verification.Digest(stated) != verification.Digest(run)) {
-		err = errors.New(runFile + " is not the run that the facts give")
-	}
-	v.Add("run", fmt.Sprintf("run %s is %s, for the commit %.12q", run.ID, run.State, run.Source.Commit), err)
-	passed := "every output is there, sanitized; artifacts are left out"
-	if exact {
-		passed = "every output and artifact has the digest that the facts give"
-	}
-	v.Add("evidence", passed, eachFile(run, func(name string, f verification.File) error {
-		if listed, has := b.Listed(name); exact && listed.SHA256 != f.SHA256 || !has && f.Kind != verification.Artifact {
-			return fmt.Errorf("%s is missing, or is not what the check gave", name)
-		}
-		return nil
-	}))
-}
-
-func readListed(b *seal.Bundle, name string) ([]byte, error) {
-	if listed, _ := b.Listed(name); listed.Bytes > maxFacts {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFacts>>20)
-	}
-	return fs.ReadFile(b, name)
 }

@@ -167,9 +167,12 @@ func (p *pinning) rules(ctx context.Context, pin guarded.Pin) (*guard.Rules, err
 	if pin == p.file.Pin {
 		return p.file.rules, p.file.fault
 	}
+	if pin.Digest == p.file.Digest {
+		return guard.ParseRules(pin.Root, pin.File, p.file.text)
+	}
 	var text bytes.Buffer
 	if err := p.log.CopyBlob(ctx, &text, pin.Digest); err != nil {
-		return nil, fmt.Errorf("read this session's policy: %w; start a new session", err)
+		return nil, fmt.Errorf("read this session's policy: %w; accept the changed one, which 'ebo gate tools' lists, or start a new session", err)
 	}
 	return guard.ParseRules(pin.Root, pin.File, text.Bytes())
 }
