@@ -14,8 +14,9 @@ const (
 	hole = "\x00"
 
 	maxActs = 1000
-	// maxWords bounds one command, once its braces are expanded.
-	maxWords = 1000
+	// maxWords bounds one command, once its braces are expanded, and maxAllWords all of a call.
+	maxWords    = 1000
+	maxAllWords = 20_000
 )
 
 // Act is one simple command, or one file that is named. A call with neither is one empty act.

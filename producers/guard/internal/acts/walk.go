@@ -19,8 +19,8 @@ type walker struct {
 	acts []Act
 	state
 	// entered holds the folders that the last statement has led to, if it was a cd that succeeded.
-	entered []string
-	nesting int
+	entered        []string
+	nesting, words int
 	// listed counts the folders and files that wildcards have been tried on.
 	listed int
 }
@@ -218,7 +218,8 @@ func (w *walker) redirected(r *syntax.Redirect) (files []Act) {
 
 // command adds an act, and those of the scripts that it hands to a shell.
 func (w *walker) command(act Act, input *syntax.Redirect) {
-	if len(act.words) > maxWords || slices.Equal(act.words, []string{hole}) {
+	w.words += len(act.words)
+	if len(act.words) > maxWords || w.words > maxAllWords || slices.Equal(act.words, []string{hole}) {
 		w.opaque()
 		return
 	}

@@ -43,11 +43,14 @@ func (a Act) written() (words []string) {
 	if len(a.runs) == 0 {
 		return nil
 	}
-	// The words of a wrapper are those of the command that it runs.
-	if last := a.runs[len(a.runs)-1]; last.onlyReads() && a.runs[0].program != "find" {
+	// The words of a wrapper take in those of the command that it runs. What find runs has words of its own.
+	runs := a.runs[:1]
+	if find := slices.IndexFunc(a.runs, func(r run) bool { return r.program == "find" }); find >= 0 {
+		runs = a.runs[find:]
+	} else if a.runs[len(a.runs)-1].onlyReads() {
 		return nil
 	}
-	for _, r := range a.runs {
+	for _, r := range runs {
 		if !r.onlyReads() {
 			words = append(words, r.written()...)
 		}
