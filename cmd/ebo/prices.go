@@ -63,14 +63,15 @@ func (a *app) setPrices(ctx context.Context, conn *nats.Conn, path string) error
 	if err != nil {
 		return err
 	}
-	table, err := inUse.Update(file.Published, time.Now().UTC().Format(time.DateOnly))
+	today := time.Now().UTC().Format(time.DateOnly)
+	table, err := inUse.Update(file.Published, today)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if err := a.usePrices(ctx, conn, table); err != nil || a.json {
 		return err
 	}
-	a.print.PublishedPrices(table, file.Published)
+	a.print.PublishedPrices(table, file.Published, today)
 	return nil
 }
 

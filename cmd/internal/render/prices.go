@@ -40,11 +40,11 @@ func (p *Printer) Prices(table *prices.Table) {
 	p.Say("To use your own, or a newer published one: %s", p.Command("prices set FILE"))
 }
 
-// PublishedPrices says how much of a table has come from a published one.
-func (p *Printer) PublishedPrices(table *prices.Table, from *prices.Published) {
+// PublishedPrices says how much of a table has come from a published one on a day.
+func (p *Printer) PublishedPrices(table *prices.Table, from *prices.Published, day string) {
 	taken := 0
 	for _, model := range table.Models {
-		if model.Source == from.Source {
+		if model.Source == from.Source && model.Date == day {
 			taken++
 		}
 	}

@@ -83,7 +83,7 @@ var classes = table(map[string]map[Class]string{
 	"study.Condition": {Own: "Harness", Name: "ID Model Effort Permission Env", Command: "Args", Program: "Executable"},
 	"study.Run":       {Own: "Revision", Name: "Study Task Condition"},
 	"study.Attempt":   {Own: "TaskRevision RetryOf Runner", Name: "Model", Gap: "Skipped"},
-	"study.Result":    {Own: "ID State Cause Qualification", Name: "Unpriced", Text: "Said"},
+	"study.Result":    {Own: "ID State Cause Qualification", Model: "Unpriced", Text: "Said"},
 	"study.Outcome":   {Own: "State Cause"},
 	"study.End":       {Own: "How", Gap: "Reason"},
 	"study.Diff":      {Own: "Source"},
