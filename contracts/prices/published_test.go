@@ -143,6 +143,15 @@ func TestUpdateFromLiteLLM(t *testing.T) {
 	}
 }
 
+func TestEarlierRatesKeepWhatThePublishedOnesLack(t *testing.T) {
+	const known = `  - {name: medium-1, input: 3, cacheWriteHour: 6, output: 15, date: 2026-02-01, source: list,
+     longContext: [{above: 2000, input: 6, cacheWriteHour: 12, output: 15}]}`
+	m := updated(t, parse(t, inUse+known), read(t, "testdata/genai-prices.json"), updatedOn).Find("medium-1")
+	if earlier := m.Earlier[0]; *earlier.CacheWriteHour != 6 || *earlier.LongContext[0].CacheWriteHour != 12 || m.CacheWriteHour != nil || m.LongContext != nil {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestAnOlderTableChangesNoRate(t *testing.T) {
 	table := updated(t, parse(t, inUse), read(t, "testdata/genai-prices.json"), "2026-01-01")
 	expectRates(t, table, []inputRate{{model: "large-4", rate: 10}, {model: "medium-1", rate: 2}})

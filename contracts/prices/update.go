@@ -149,16 +149,21 @@ func merge(kept, listed Model) Model {
 	}
 	m := newer
 	m.Name, m.Aliases = kept.Name, kept.Aliases
+	// An entry with a history says itself when a threshold was dropped.
 	if len(m.Earlier) == 0 {
 		m.Earlier = older.Earlier
+		if older.cover(&m.TokenRates, 1) && len(m.LongContext) < len(older.LongContext) {
+			m.LongContext = older.LongContext
+		}
+	}
+	m.Earlier = slices.Clone(m.Earlier)
+	for own := range len(m.Earlier) + 1 {
+		for other := range len(older.Earlier) + 1 {
+			m.ratesOf(own).fillIfAgreed(older.ratesOf(other))
+		}
 	}
 	if m.agree(older.Rates, 1, sameRate) {
-		m.fill(older.Rates)
 		m.LowerBound = cmp.Or(m.LowerBound, older.LowerBound)
-	}
-	// An entry with a history says itself when a threshold was dropped.
-	if len(newer.Earlier) == 0 && older.cover(&m.TokenRates, 1) {
-		m.LongContext = fillLongContext(m.LongContext, older.LongContext)
 	}
 	m.Regional, m.WebSearch = cmp.Or(m.Regional, older.Regional), cmp.Or(m.WebSearch, older.WebSearch)
 	m.Tiers = maps.Clone(older.Tiers)
@@ -168,14 +173,21 @@ func merge(kept, listed Model) Model {
 	return m
 }
 
-// fillLongContext returns all thresholds, with the rates that only some of them give.
-func fillLongContext(some, all []LongContext) []LongContext {
-	filled := slices.Clone(all)
-	for _, long := range some {
-		i := slices.IndexFunc(filled, func(other LongContext) bool { return other.Above == long.Above })
-		filled[i].fill(long.Rates)
+// fillIfAgreed takes the rates that r lacks from another set that agrees with it in the rest.
+func (r *TokenRates) fillIfAgreed(other *TokenRates) {
+	if !r.agree(other.Rates, 1, sameRate) {
+		return
 	}
-	return filled
+	r.fill(other.Rates)
+	r.LongContext = slices.Clone(r.LongContext)
+	for i := range r.LongContext {
+		own := &r.LongContext[i]
+		for _, theirs := range other.LongContext {
+			if own.Above == theirs.Above && own.agree(theirs.Rates, 1, sameRate) {
+				own.fill(theirs.Rates)
+			}
+		}
+	}
 }
 
 // covers reports whether the other's rates are this model's times a factor: those of each
