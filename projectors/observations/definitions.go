@@ -100,7 +100,7 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsTokens), absent: "no single request's prompt size was recorded", meter: peakContext,
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.EstimatedCost, Version: 1, Unit: "USD", Denominator: perAttempt,
+		Name: contracts.EstimatedCost, Version: 2, Unit: "USD", Denominator: perAttempt,
 		Definition: "What the tokens would cost at the price table's list prices. It is no charge.",
 	},
 	needs: needs(contracts.ShowsTokens), absent: noTokens, meter: estimate,
