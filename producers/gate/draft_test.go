@@ -66,6 +66,15 @@ func TestTheDraftedPolicyLooksAtTheFiles(t *testing.T) {
 	}
 }
 
+func TestAnyRuleOfTheDraftCanBeMadeToAllow(t *testing.T) {
+	open := strings.NewReplacer(`"block"`, `"allow"`, `"approve"`, `"allow"`).Replace(string(draftPolicy))
+	rules, err := guard.ParseRules(t.TempDir(), PolicyFile, []byte(open))
+	logtest.Check(t, err)
+	if v := rules.Judge(guard.Call{Tool: "Bash", Arguments: []byte(`{"command":"git push"}`)}); v.Effect != guard.Allow {
+		t.Errorf("got %+v", v)
+	}
+}
+
 func TestTheDraftedPolicyKnowsClaudeCodesTools(t *testing.T) {
 	judge := drafted(t, t.TempDir())
 	for want, tools := range map[string]string{

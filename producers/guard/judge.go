@@ -59,8 +59,8 @@ func (r rule) matches(act acts.Act, at *acts.Place) bool {
 	case r.lists() == 0:
 		return true
 	case r.Effect == Allow:
-		return slices.ContainsFunc(r.commands, func(c acts.Command) bool { return c.Is(act) }) ||
-			slices.ContainsFunc(r.files, func(f acts.Files) bool { return f.Is(act, at) })
+		return slices.ContainsFunc(r.commands, func(c acts.Command) bool { return c.Is(act) && !r.except.MayCover(act, at) }) ||
+			slices.ContainsFunc(slices.Concat(r.files, r.writes), func(f acts.Files) bool { return f.Is(act, at) })
 	}
 	return slices.ContainsFunc(r.commands, func(c acts.Command) bool { return c.MayBe(act, r.except, at) }) ||
 		slices.ContainsFunc(r.files, func(f acts.Files) bool { return f.MayBe(act, at) }) ||

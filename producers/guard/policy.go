@@ -52,9 +52,9 @@ type Rule struct {
 	Paths  []string `json:"paths"`
 	Reason string   `json:"reason"`
 
-	// Writes is like Paths, but leaves out what a command is known only to read. It is not for a rule that allows.
+	// Writes is like Paths, but leaves out what a command is known only to read.
 	Writes []string `json:"writes"`
-	// Except leaves some uses of Commands to later rules, such as "git clean -n". It is not for a rule that allows.
+	// Except leaves some uses of Commands to later rules, such as "git clean -n".
 	Except []string `json:"except"`
 	// ExceptPaths does so for a command of which each operand is among these files.
 	ExceptPaths []string `json:"exceptPaths"`
@@ -171,8 +171,6 @@ func (r *Rules) compile(rules []Rule, fault func(field, format string, v ...any)
 			fault(at[:len(at)-1], "a rule has commands or paths or writes; write a rule for each")
 		case c.lists() == 1 && len(c.Commands)+len(c.Paths)+len(c.Writes) == 0:
 			fault(at[:len(at)-1], "has an empty list of commands, paths or writes; leave that out to mean all")
-		case c.Effect == Allow && len(c.Writes)+len(c.Except)+len(c.ExceptPaths) > 0:
-			fault(at+"effect", "writes, except and exceptPaths are for a rule that blocks or asks for approval")
 		case c.Commands == nil && len(c.Except)+len(c.ExceptPaths) > 0:
 			fault(at[:len(at)-1], "has exceptions, and no commands that they are exceptions to")
 		}

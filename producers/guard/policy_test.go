@@ -147,6 +147,16 @@ func TestALineIsFollowedIntoFoldersAndWildcards(t *testing.T) {
 	}
 }
 
+func TestARuleThatAllowsLeavesOutWhatMayBeAnException(t *testing.T) {
+	rules, err := load(t, t.TempDir(), `rules: [{id: a, effect: allow, toolIds: [Bash], commands: [git], except: [git push], exceptPaths: [vault/], reason: r}]`)
+	logtest.Check(t, err)
+	for line, want := range map[string]string{"git stash push": "a", "git -C a push": DefaultDeny, "git $verb": DefaultDeny, "git add a vault/key": DefaultDeny} {
+		if got := rules.Judge(callWith("Bash", "command", line)); got.Rule != want {
+			t.Errorf("%s: got %s, want %s", line, got.Rule, want)
+		}
+	}
+}
+
 func TestAPolicyThatCouldBeMisreadIsRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"commands: [git push --dry-run]", "comands: [git push --dry-run]", "policy.yaml:3: rules[0].comands: unknown field; did you mean commands?"},
@@ -159,7 +169,6 @@ func TestAPolicyThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"toolIds: [Bash]", "toolIds: []", "rules[0].toolIds: must name a tool"},
 		{"toolIds: [Bash]", `toolIds: ["["]`, "rules[0].toolIds[0]"},
 		{", reason: r", "", "rules[0].reason"},
-		{"[git push --dry-run]", "[git], except: [git push]", "rules[0].effect: writes, except and exceptPaths are for a rule that blocks"},
 		{`paths: ["**/.env",`, `except: [cat], paths: ["**/.env",`, "rules[2]: has exceptions, and no commands"},
 		{`commands: ["npm publish"]`, "writes: null", "rules[3]: has an empty list"},
 		{"src/**", "../src", "rules[5].paths[0]"},

@@ -142,9 +142,9 @@ func (p *pinning) standing() string {
 	switch {
 	case p.session.Policy.Digest == "":
 	case proposal != nil:
-		return fmt.Sprintf("%s%s To accept that, read the file; then %s.", kept, proposal.Reason, proposal.Next())
+		return fmt.Sprintf("%s%s To accept that, read the file, and run 'ebo gate approve-tool %s --by human' yourself.", kept, proposal.Reason, proposal.ID)
 	case p.file.fault != nil:
-		return fmt.Sprintf("%sThe file has changed, and a new session would deny every call: %v", kept, p.file.fault)
+		return fmt.Sprintf("%sThe file has changed, and a new session would deny every call: %s", kept, contracts.Clip(p.file.fault.Error(), maxDetail))
 	}
 	return ""
 }
@@ -181,12 +181,13 @@ func (p *pinning) rules(ctx context.Context, pin guarded.Pin) (*guard.Rules, err
 func (p *pinning) change(ctx context.Context, earlier guarded.Pin) string {
 	text := p.file.File + " has changed"
 	if rules, err := p.rules(ctx, earlier); err == nil {
-		text += " (" + contracts.Clip(difference(rules.List(), p.file.rules.List()), maxDifference) + ")"
+		text += " (" + contracts.Clip(difference(rules.List(), p.file.rules.List()), maxDetail) + ")"
 	}
 	return text + "."
 }
 
-const maxDifference = 1000
+// maxDetail bounds what a message repeats of a policy.
+const maxDetail = 1000
 
 func difference(before, after []guard.Rule) string {
 	var changes []string

@@ -99,6 +99,13 @@ func couldBe(pattern, word string) bool {
 	return open && strings.HasPrefix(pattern, known)
 }
 
+// MayCover reports whether an act could be one of the commands, or name one of the files.
+func (e Exceptions) MayCover(a Act, at *Place) bool {
+	return slices.ContainsFunc(e.Commands, func(c Command) bool { return c.MayBe(a, Exceptions{}, at) }) ||
+		slices.ContainsFunc(e.Operands, func(f Files) bool { return f.MayBe(a, at) })
+}
+
+// cover reports whether a run is surely one of the exceptions.
 func (e Exceptions) cover(r run, a Act, at *Place) bool {
 	if slices.ContainsFunc(e.Commands, func(c Command) bool { return c.surelyRuns(r) }) {
 		return true
