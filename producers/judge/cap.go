@@ -35,36 +35,49 @@ func (p *Plan) setCap() error {
 	default:
 		p.MaxUSD = job.MaxUSD
 	}
-	if e := p.estimate(usageOf(0, 0)); e.Partial && p.MaxUSD != nil {
+	if e := p.estimate(answerOf(0, 0)); e.Partial && p.MaxUSD != nil {
 		p.CapNotice = fmt.Sprintf("The charge may pass the cap, as the price of %q is only a lower bound: %s.", job.Model, e.Reason)
 	}
 	return nil
 }
 
-// usageOf is that of a request that reads nothing from a cache, and writes nothing to one.
-func usageOf(input, output int64) contracts.Usage {
-	return contracts.Usage{Input: contracts.Known(input), CacheRead: contracts.Known(0), CacheWrite: contracts.Known(0), Output: contracts.Known(output)}
+// answerOf returns an answer with so many tokens, none of them read from a cache or written to one.
+func answerOf(input, output int64) contracts.Answer {
+	none := contracts.Known(0)
+	return contracts.Answer{Usage: contracts.Usage{Input: contracts.Known(input), CacheRead: none, CacheWrite: none, Output: contracts.Known(output)}}
 }
 
-func (p *Plan) estimate(u contracts.Usage) prices.Estimate {
-	return p.prices.Estimate(prices.Request{Model: p.judge.job.Model, Time: contracts.TimeOf(time.Now()), Usage: u})
+// estimate prices an answer's tokens by the job's model. If that has no price, as an alias
+// such as sonnet has none, it takes the model that answered.
+func (p *Plan) estimate(answer contracts.Answer) prices.Estimate {
+	model := p.judge.job.Model
+	if p.prices.Find(model) == nil {
+		model = answer.Model
+	}
+	return p.prices.Estimate(prices.Request{Model: model, Time: contracts.TimeOf(time.Now()), Usage: answer.Usage})
 }
 
 // cost is the estimate at list prices, or nil if there is none.
-func (p *Plan) cost(u contracts.Usage) *float64 {
-	e := p.estimate(u)
-	if !e.Known || !u.Input.Known || !u.Output.Known || p.judge.job.Backend == backend.Command {
+func (p *Plan) cost(answer contracts.Answer) *float64 {
+	e := p.estimate(answer)
+	if !e.Known || !answer.Usage.Input.Known || !answer.Usage.Output.Known || p.judge.job.Backend == backend.Command {
 		return nil
 	}
 	return &e.USD
 }
 
-// counted is what some usage counts against the cap, or nil if that is not known.
-func (p *Plan) counted(u contracts.Usage) *float64 {
-	if !p.assumed || !u.Input.Known || !u.Output.Known {
-		return p.cost(u)
+// counted is what an answer's tokens count against the cap, or nil if they are not known.
+func (p *Plan) counted(answer contracts.Answer) *float64 {
+	u, cost := answer.Usage, p.cost(answer)
+	switch {
+	case cost == nil && p.assumed && u.Input.Known && u.Output.Known:
+		return new((float64(u.Context().N)*assumedInput + float64(u.Output.N)*assumedOutput) / 1e6)
+	case cost != nil && p.estimate(answer).Partial:
+		// A bucket may lack a rate, so the whole prompt also counts as input.
+		answer.Usage = answerOf(u.Context().N, u.Output.N).Usage
+		return new(max(*cost, p.estimate(answer).USD))
 	}
-	return new((float64(u.Context().N)*assumedInput + float64(u.Output.N)*assumedOutput) / 1e6)
+	return cost
 }
 
 // most is the most that a question with so many tokens can count against the cap.
@@ -80,10 +93,10 @@ func (p *Plan) most(input int64) float64 {
 
 func (p *Plan) mostOfRequest(input, output int64) (most float64) {
 	// A provider may write the prompt to its cache unasked, which can cost more than input.
-	written := usageOf(0, output)
-	written.CacheWrite = contracts.Known(input)
-	for _, u := range []contracts.Usage{usageOf(input, output), written} {
-		if usd := p.counted(u); usd != nil {
+	written := answerOf(0, output)
+	written.Usage.CacheWrite = contracts.Known(input)
+	for _, answer := range []contracts.Answer{answerOf(input, output), written} {
+		if usd := p.counted(answer); usd != nil {
 			most = max(most, *usd)
 		}
 	}
@@ -92,8 +105,8 @@ func (p *Plan) mostOfRequest(input, output int64) (most float64) {
 
 // charge is what an answer counts against the cap. Where the provider may charge for
 // more than it reported, that is the most that the question could cost.
-func (p *Plan) charge(r *Request, answer *contracts.Answer) float64 {
-	reported := p.counted(answer.Usage)
+func (p *Plan) charge(r *Request, answer contracts.Answer) float64 {
+	reported := p.counted(answer)
 	switch {
 	case reported == nil && (answer.Failure == contracts.FailureSetup || answer.Failure == contracts.FailureRateLimit):
 		return 0

@@ -153,7 +153,7 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	const usualOutput = 1000
 	size := int64(len(j.Instructions) + len(r.Message))
 	r.InputTokens, r.most = size/3, p.most(size/2)
-	r.EstimatedUSD = p.cost(usageOf(r.InputTokens, min(usualOutput, int64(j.job.MaxOutputTokens))))
+	r.EstimatedUSD = p.cost(answerOf(r.InputTokens, min(usualOutput, int64(j.job.MaxOutputTokens))))
 	return r, nil
 }
 

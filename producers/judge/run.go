@@ -155,7 +155,7 @@ func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) resu
 	}
 	j := &contracts.Judgment{
 		ID: request.id, Attempt: request.Attempt, Time: contracts.TimeOf(began), Rubric: p.judge.job.Rubric, Evaluator: p.judge.Evaluator,
-		Request: request.Digest, EstimatedUSD: p.cost(answer.Usage), Seconds: time.Since(began).Round(time.Millisecond).Seconds(),
+		Request: request.Digest, EstimatedUSD: p.cost(answer), Seconds: time.Since(began).Round(time.Millisecond).Seconds(),
 	}
 	j.Evaluator.Build = cmp.Or(j.Evaluator.Build, storable(answer.Build, 100))
 	if settle(j, answer, request.Package); j.Outcome == contracts.OutcomeFailed {
@@ -164,7 +164,7 @@ func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) resu
 	// A reply that has been paid for is kept, even if the user has interrupted meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return result{request, j, p.charge(request, &answer), streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
+	return result{request, j, p.charge(request, answer), streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
 }
 
 // showProgress reports at a steady pace, as an answer may take minutes. The function that it returns ends that.
