@@ -84,11 +84,7 @@ type Rows[Row any] struct{ answer *answer }
 
 // Add adds a row. It fails once the reader has gone.
 func (r Rows[Row]) Add(row Row) error {
-	encode := Encode
-	if Masked(r.answer.ctx) {
-		encode = encodeMasked
-	}
-	line, err := encode(row)
+	line, err := EncodeFor(r.answer.ctx, row)
 	if err != nil {
 		return err
 	}

@@ -60,5 +60,13 @@ func inFreeText(enc *jsontext.Encoder) bool {
 	return slices.Contains(freeText, at.LastToken()) || at.Parent().LastToken() == "prompts"
 }
 
+// EncodeFor is like [Encode], for a value that goes into the answer of a context.
+func EncodeFor(ctx context.Context, value any) ([]byte, error) {
+	if Masked(ctx) {
+		return encodeMasked(value)
+	}
+	return Encode(value)
+}
+
 // encodeMasked is like [Encode], with asterisks for whatever may be a credential in the value's strings.
 func encodeMasked(value any) ([]byte, error) { return json.Marshal(value, maskedWire) }

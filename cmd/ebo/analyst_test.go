@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,13 +31,11 @@ func answerTo(t *testing.T, conn *nats.Conn, subject, request string) (all []byt
 		if err != nil {
 			return append(all, err.Error()...)
 		}
-		var piece struct {
-			Bytes []byte `json:"bytes"`
+		all = append(all, row...)
+		for text := range strings.SplitSeq(string(row), `"`) {
+			decoded, _ := base64.StdEncoding.DecodeString(text)
+			all = append(all, decoded...)
 		}
-		if json.Unmarshal(row, &piece) != nil {
-			_ = json.Unmarshal(row, &piece.Bytes)
-		}
-		all = slices.Concat(all, row, piece.Bytes)
 	}
 	return all
 }
