@@ -38,6 +38,8 @@ var (
 	FactSample = fact.Declare("sample", fact.Unowned[Sample](), fact.Pushed, fact.Exported)
 	// FactErasure has [GlobalKey] as its key. Only an operator may append one.
 	FactErasure = fact.Declare("erasure", fact.Unowned[Erasure](), fact.NotPushed, fact.NotExported)
+	// FactDerivedErasure holds what an internal bundle says its sender has erased, under [GlobalKey].
+	FactDerivedErasure = fact.Declare("derived-erasure", fact.Unowned[Erasure](), fact.NotPushed, fact.Exported)
 )
 
 func labelled(_ string, labellings []Labelling) (attempts []string) {

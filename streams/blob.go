@@ -11,9 +11,29 @@ import (
 
 // PutBlob stores content under its SHA-256, given in hex, unless the log has it.
 // It goes on where a writer that was killed left off, and any number may race.
+// It refuses content that held a text which an operator has erased.
 func (l *Log) PutBlob(ctx context.Context, digest string, content io.ReadSeeker) error {
-	return l.Put(ctx, contracts.Tail{Subject: contracts.BlobSubjects + digest, Framing: contracts.FramingBytes, SHA256: digest}, content)
+	subject := contracts.BlobSubjects + digest
+	tail, err := l.Tail(ctx, subject)
+	if err != nil || tail.SHA256 == digest {
+		return err
+	}
+	erasures, err := l.Erasures(ctx)
+	if err != nil {
+		return err
+	}
+	if NewScreen(erasures).Refuses(subject) {
+		return ErrHoldsErasedText
+	}
+	return l.Put(ctx, contracts.Tail{Subject: subject, Framing: contracts.FramingBytes, SHA256: digest}, content)
 }
+
+var (
+	// ErrHoldsErasedText is why some content is not stored again.
+	ErrHoldsErasedText = errors.New("it holds a text that was erased with 'ebo log forget'; take that out of it")
+	// ErrNoBlob says that the log does not have a blob.
+	ErrNoBlob = errors.New("the log lacks it, as after 'ebo log forget'")
+)
 
 // Put is like [Log.PutBlob] for any subject. Whole has the source's path, framing and
 // binding, and the SHA-256 of the content.
@@ -63,7 +83,7 @@ func (l *Log) CopyBlob(ctx context.Context, w io.Writer, digest string) error {
 		return err
 	}
 	if tail.SHA256 != digest {
-		return fmt.Errorf("the log lacks the blob %.12s", digest)
+		return fmt.Errorf("the blob %.12s: %w", digest, ErrNoBlob)
 	}
 	var (
 		chain Chain

@@ -1,6 +1,13 @@
 package streams
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -21,5 +28,120 @@ func TestAnErasureInPartsCountsOnlyOnceItsLastPartIsStored(t *testing.T) {
 	got, err := log.erased(t.Context())
 	if err != nil || !slices.Equal(got.positions, []uint64{91, 92}) || len(got.links["s"]) != 1 || got.last != 3 {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestALargeErasureIsDividedAndJoinedWhole(t *testing.T) {
+	t.Parallel()
+	whole := contracts.Erasure{Links: map[string][]string{}}
+	for i := range 3 * maxIDs {
+		id := fmt.Sprintf("%026d", i)
+		for _, list := range whole.IDLists() {
+			*list = append(*list, id)
+		}
+		whole.Links[id] = []string{FactHash(id, nil)}
+		whole.Generations = append(whole.Generations, contracts.Generation{Source: id, Number: i})
+	}
+	for i := range 4*maxPositions + 1 {
+		whole.Positions = append(whole.Positions, uint64(1<<40+i))
+	}
+	var again contracts.Erasure
+	for _, part := range SplitErasure(whole) {
+		if data, _ := Encode(part); len(data) > 1<<20-4096 {
+			t.Errorf("a part has %d bytes", len(data))
+		}
+		again = joined(again, part)
+	}
+	if !reflect.DeepEqual(whole, again) {
+		t.Error("the parts do not make the whole")
+	}
+}
+
+// onDisk reports whether any file under a folder holds some bytes.
+func onDisk(t *testing.T, dir string, data []byte) (found bool) {
+	check(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		content, _ := os.ReadFile(path)
+		found = found || bytes.Contains(content, data)
+		return err
+	}))
+	return found
+}
+
+func TestAnErasureIsPendingUntilItsBytesAreOverwritten(t *testing.T) {
+	t.Parallel()
+	for name, interrupt := range map[string]func(*Log) error{
+		"before any removal": func(*Log) error { return nil },
+		// A plain delete leaves what the server does when it is killed after the tombstone of a secure one.
+		"inside the last removal": func(log *Log) error {
+			return errors.Join(log.stream.SecureDeleteMsg(t.Context(), 1), log.stream.DeleteMsg(t.Context(), 2))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, dir, content := t.Context(), t.TempDir(), noise(1, 2000)
+			secret := content[1500:1550]
+			s := start(t, dir)
+			check(t, store(ctx, s.Log, content, 1000))
+			check(t, Decide(ctx, s.Log, counter, "k", increment))
+			_, err := s.Log.Erase(ctx, contracts.Erasure{Time: 1, Positions: []uint64{1, 2}}, nil)
+			check(t, errors.Join(err, interrupt(s.Log)))
+			s.stop()
+			check(t, os.WriteFile(blockPath(dir, 1)+".tmp", content, 0o600))
+
+			files, err := ReadFiles(ctx, dir, Quick)
+			check(t, err)
+			if v, err := files.Verify(ctx, nil); err != nil || v.PendingErasure == 0 || len(v.Damage) > 0 {
+				t.Fatalf("before the restart, got %+v, %v", v, err)
+			}
+			s = start(t, dir)
+			check(t, NewEraser(s.Log).Finish(ctx))
+			if v, err := s.Verify(ctx, nil); err != nil || v.PendingErasure > 0 || len(v.Damage) > 0 || v.Facts != 2 {
+				t.Errorf("got %+v, %v", v, err)
+			}
+			if s.stop(); onDisk(t, dir, secret) {
+				t.Error("the bytes are still on disk")
+			}
+		})
+	}
+}
+
+func TestWhatAWriterAddsToAnErasedGenerationGoesToo(t *testing.T) {
+	t.Parallel()
+	ctx, log, content := t.Context(), start(t, t.TempDir()).Log, noise(1, 3000)
+	check(t, store(ctx, log, content[:1000], 1000))
+	_, err := log.Erase(ctx, contracts.Erasure{Time: 1, Positions: []uint64{1}}, nil)
+	check(t, err)
+	check(t, store(ctx, log, content, 1000))
+	check(t, NewEraser(log).Finish(ctx))
+	tail, err := log.Tail(ctx, source)
+	check(t, err)
+	if v, err := log.Verify(ctx, nil); err != nil || tail.Position != 0 || len(v.Damage) > 0 {
+		t.Errorf("the source stands at %+v, and the log is %+v, %v", tail, v, err)
+	}
+}
+
+func TestAnEditedFactKeepsItsPlaceAmongTheOthers(t *testing.T) {
+	t.Parallel()
+	ctx, log := t.Context(), start(t, t.TempDir()).Log
+	var facts []*Message
+	for n := range 5 {
+		check(t, Append(ctx, log, counter, "k", n))
+		last, err := log.LastFact(ctx, counter, "k")
+		check(t, err)
+		facts = append(facts, last)
+	}
+	_, err := log.Erase(ctx, contracts.Erasure{Time: 1}, []FactEdit{{Fact: facts[0]}, {Fact: facts[2], Data: []byte("20")}, {Fact: facts[3]}})
+	check(t, errors.Join(err, NewEraser(log).Finish(ctx)))
+	var numbers []int
+	var made []int64
+	for m, err := range log.Facts(ctx, counter, "k", 0) {
+		check(t, err)
+		n, _ := Fact(m, counter)
+		numbers, made = append(numbers, n), append(made, m.Made())
+	}
+	if !slices.Equal(numbers, []int{1, 20, 4}) || !slices.Equal(made, []int64{facts[1].Made(), facts[2].Made(), facts[4].Made()}) {
+		t.Errorf("got %v, made at %v", numbers, made)
+	}
+	if v, err := log.Verify(ctx, nil); err != nil || len(v.Damage) > 0 {
+		t.Errorf("got %+v, %v", v, err)
 	}
 }

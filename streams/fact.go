@@ -60,11 +60,12 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 		previous := ""
 		for at := max(after, 1) - 1; ; {
 			m, err := l.next(ctx, contracts.FactSubject(kind, key), at)
-			if m != nil && m.Position != after && m.Hash() != FactHash(previous, m.payload) {
-				m, err = nil, fmt.Errorf("the fact at position %d %w", m.Position, ErrBrokenChain)
+			if m != nil && m.Position != after {
+				_, err = l.Follows(ctx, m, previous)
 			}
 			if err != nil {
 				yield(nil, err)
+				return
 			}
 			if m == nil || m.Position != after && !yield(m, nil) {
 				return
@@ -72,6 +73,22 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 			at, previous = m.Position, m.Hash()
 		}
 	}
+}
+
+// Follows returns the hash that a fact is chained to: that of the one before it, or of an erased one between them.
+func (l *Log) Follows(ctx context.Context, m *Message, before string) (string, error) {
+	if m.Hash() == FactHash(before, m.payload) {
+		return before, nil
+	}
+	erased, err := l.erased(ctx)
+	if err != nil {
+		return "", err
+	}
+	link := erased.linkOf(m)
+	if link == "" {
+		return "", fmt.Errorf("the fact at position %d %w", m.Position, ErrBrokenChain)
+	}
+	return link, nil
 }
 
 // ErrBrokenChain says that a fact was changed, or was not appended by ebo, or that the one before it is lost.

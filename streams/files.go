@@ -63,6 +63,9 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
 		}
 		log.faults = append(log.faults, faults...)
 	}
+	if err := files.showUnfinishedDeletion(gone); err != nil {
+		return nil, err
+	}
 	files.order()
 	// An erasure may be among what was recovered.
 	if gone, err = log.erased(ctx); err == nil && unreadable == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +17,8 @@ import (
 var factPush = fact.Declare("push", fact.Unowned[Mark](), fact.NotPushed, fact.NotExported)
 
 // Push copies into another log what that lacks. The other's own prices and checks stay,
-// and what its operator has erased does not come back.
-func (l *Log) Push(ctx context.Context, into *Log) (Copied, error) {
+// and what its operator has erased does not come back. Nor do some further generations.
+func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generation) (Copied, error) {
 	g := newMerger(into)
 	if l.id == into.id {
 		return g.Copied, errors.New("that is the log itself; name the server of another")
@@ -33,11 +34,13 @@ func (l *Log) Push(ctx context.Context, into *Log) (Copied, error) {
 	if err != nil {
 		return g.Copied, err
 	}
+	screen := NewScreen(append(erasures, contracts.Erasure{Time: math.MaxInt64, Generations: without}))
 	add := func(m *Message) error {
-		if staysHome(m) || slices.ContainsFunc(erasures, m.erasedBy) {
+		rest := screen.Pass(m)
+		if rest == nil || staysHome(m) {
 			return nil
 		}
-		return g.add(ctx, m)
+		return g.add(ctx, rest)
 	}
 	var end Mark
 	err = l.walk(ctx, "pushing", state.Position, func(m *Message) error {
@@ -81,15 +84,6 @@ func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
 func staysHome(m *Message) bool {
 	kind, _ := m.Kind()
 	return m.IsFact() && kind.Push() == fact.NotPushed
-}
-
-func (m *Message) erasedBy(e contracts.Erasure) bool {
-	if m.IsFact() {
-		return slices.Contains(e.Attempts, m.Subject[strings.LastIndexByte(m.Subject, '.')+1:])
-	}
-	tail, _, _ := m.tail()
-	return slices.Contains(e.Sources, contracts.SourceID(m.Subject)) ||
-		slices.Contains(e.Sessions, contracts.SessionID(tail.Binding.Harness, tail.Binding.Session))
 }
 
 // pushUnplaced copies the generations that the other log lacks, and that cannot follow what it has

@@ -58,6 +58,9 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	if s.parity, err = openParity(config.Dir); err != nil {
 		return nil, err
 	}
+	if err := undoUnfinishedDeletion(config.Dir, s.erasedInFiles(ctx)); err != nil {
+		return nil, err
+	}
 	if err := s.parity.update(parityPass{recheck: readAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
 		return nil, err
 	}

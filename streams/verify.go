@@ -25,6 +25,8 @@ type Verification struct {
 	// Erasures and Repairs are what the log has lost before, and on record.
 	Erasures []contracts.Erasure `json:"erasures"`
 	Repairs  []Repair            `json:"repairs"`
+	// PendingErasure counts the messages that an erasure names, and that are still on disk.
+	PendingErasure int `json:"pendingErasure,omitzero"`
 }
 
 // Verify reads every message of the log, and checks every chain. Known is where
@@ -38,7 +40,7 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 	if err != nil {
 		return Verification{}, err
 	}
-	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, links: gone.links}, ""
+	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, erased: gone}, ""
 	v.Erasures = gone.all
 	if err := l.walk(ctx, "verifying", state.Position, v.read, func(from, to uint64) error {
 		v.Damage, firstLoss = append(v.Damage, lost(from, to)), cmp.Or(firstLoss, lost(from, to))
@@ -59,6 +61,9 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 	if firstLoss != "" {
 		_ = l.damaged("%s", firstLoss)
 	}
+	if v.PendingErasure, err = l.PendingErasure(ctx); err != nil {
+		return Verification{}, err
+	}
 	v.Recoverable = len(v.Damage) == 0 && len(l.faults) > 0
 	v.Damage = append(slices.Clone(l.faults), v.Damage...)
 	v.Sources = len(v.chains)
@@ -68,8 +73,8 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 type verifier struct {
 	Verification
 	chains map[string]*Chain
-	facts  map[string]string   // the hash of each subject's last fact
-	links  map[string][]string // those of its erased facts
+	facts  map[string]string // the hash of each subject's last fact
+	erased erased
 	buf    []byte
 }
 
@@ -98,8 +103,7 @@ func (v *verifier) read(m *Message) error {
 
 func (v *verifier) readFact(m *Message) {
 	hash := m.header.Get(headerSHA256)
-	follows := func(previous string) bool { return hash == FactHash(previous, m.payload) }
-	if m.Chained() && !follows(v.facts[m.Subject]) && !slices.ContainsFunc(v.links[m.Subject], follows) {
+	if m.Chained() && hash != FactHash(v.facts[m.Subject], m.payload) && v.erased.linkOf(m) == "" {
 		v.Damage = append(v.Damage, fmt.Sprintf("%s: the fact at position %d breaks the chain", m.Subject, m.Position))
 	}
 	v.facts[m.Subject] = hash

@@ -70,19 +70,13 @@ func (w *Watermark) save() error {
 	return atomicwriter.WriteFile(w.path, data, 0o600)
 }
 
-// Check marks the log as damaged if it lacks something that it once held. It first
-// finishes an erasure that was interrupted.
+// Check marks the log as damaged if it lacks something that it once held.
 func (w *Watermark) Check(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
 	if err != nil {
 		return err
 	}
 	erased, err := log.erased(ctx)
-	if err == nil && state.Messages+uint64(len(erased.positions)) > state.Position {
-		if err = log.remove(ctx, erased.positions); err == nil {
-			state, err = log.State(ctx)
-		}
-	}
 	if err != nil {
 		return err
 	}
@@ -92,6 +86,13 @@ func (w *Watermark) Check(ctx context.Context, log *Log) error {
 // compare marks the log as damaged if it lacks the noted end, or a message that no erasure names.
 func (w *Watermark) compare(ctx context.Context, log *Log, state State, erased erased) (err error) {
 	accounted := state.Messages + uint64(len(erased.positions))
+	if accounted > state.Position {
+		pending, err := log.present(ctx, erased.positions)
+		if err != nil {
+			return err
+		}
+		accounted -= uint64(len(pending))
+	}
 	holds := w.End.Position == 0
 	if !holds {
 		var last *Message

@@ -2,112 +2,151 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"runtime"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
-	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/cmd/internal/forget"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/producers/label"
-	"github.com/ebo/ebo/producers/runner"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
-// forgotten is what 'log forget' prints.
-type forgotten struct {
-	events.Holding `json:",inline"`
-	Messages       int `json:"messages"`
-}
-
-const notForgotten = "The harness's own files, backups and exports keep what they have. The log keeps what is no attempt's own:\n" +
-	"a study's prompts and workspaces, and a gate's runs with their checks' output. If the secret is in those,\n" +
-	"take the other attempts to a new data folder with 'ebo export --class internal', and delete this one."
-
 func forgetCommand(a *app) *cobra.Command {
 	var confirmed bool
+	var containing string
+	var text *forget.Text
 	cmd := &cobra.Command{
-		Use:   "forget ATTEMPT…",
-		Short: "Erase attempts for good, such as one that holds a secret",
-		Long: "Overwrite and remove every generation, copy, diff, label, judgment and review of the attempts, and\n" +
-			"rebuild the views. The log records that they were erased, and no import brings them back.\n\n" + notForgotten,
-		Args: cobra.MinimumNArgs(1),
+		Use:   "forget [ATTEMPT|RUN…] [--containing -]",
+		Short: "Erase attempts for good, or all that holds a secret",
+		Long: "Overwrite and remove attempts, or runs of the gate, with all that only they need, and rebuild the views.\n" +
+			"With --containing -, read a text from standard input, and erase all that holds it. What would go is listed\n" +
+			"first. The log records the erasure, but never the text, and no import brings back what was erased.\n\n" + render.NotErased,
+		Example: "  ebo log forget --containing -                 # asks for the text, and does not show it\n" +
+			"  printenv LEAKED_KEY | ebo log forget --containing -\n  ebo log forget 4ZK2M9",
+		Args: func(cmd *cobra.Command, names []string) error {
+			switch byText := cmd.Flags().Changed("containing"); {
+			case byText && containing != "-":
+				return contracts.Usagef("write --containing - and give the text on standard input, as other programs and your shell's history see a command line")
+			case !byText && len(names) == 0:
+				return contracts.Usagef("name an ATTEMPT or a gate's RUN, or give --containing - and a text on standard input")
+			}
+			return nil
+		},
+		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if containing != "" {
+				text, err = a.readSecretText(cmd.Context())
+			}
+			return err
+		},
 		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, names []string) error {
-			if aside := a.target.Folder.DamagedLogs(); len(aside) > 0 && a.target.Server == "" {
-				return fmt.Errorf("%s, which a repair put aside, would still hold the records; delete it first", aside[0])
-			}
-			// This refuses any other role before a person is asked.
-			if _, err := node.Settle.All(ctx, conn, struct{}{}); err != nil {
-				return err
-			}
-			holding, err := events.Holdings.One(ctx, conn, names)
-			if err != nil {
-				return err
-			}
-			if a.warn.Holding(holding); !confirmed {
-				if err := a.confirm("Erase them for good?"); err != nil {
-					return err
+			return a.forget(ctx, conn, forget.Request{Names: names, Text: text, Confirm: func(listing *forget.Listing) error {
+				a.warn.Erasing(listing)
+				if confirmed {
+					return nil
 				}
-			}
-			messages, err := forget(ctx, conn, holding)
-			if err != nil {
-				return err
-			}
-			return emit(a, forgotten{holding, messages}, func(forgotten) {
-				a.print.Say("Erased %s.\n\n%s", render.Count(messages, "message"), notForgotten)
-			})
+				return a.confirm(ctx, "Erase them for good?", text != nil)
+			}})
 		}),
 	}
+	cmd.Flags().StringVar(&containing, "containing", "", "with `-`, erase all that holds the text on standard input")
 	cmd.Flags().BoolVar(&confirmed, "yes", false, "do not ask")
 	return cmd
 }
 
-func (a *app) confirm(question string) error {
+func (a *app) forget(ctx context.Context, conn *nats.Conn, request forget.Request) (err error) {
+	if request.Log, err = streams.Open(ctx, conn); err != nil {
+		return err
+	}
+	if request.Spool, err = a.spool(); err != nil {
+		return err
+	}
+	if a.target.Server == "" {
+		request.Folder = a.target.Folder
+	}
+	result, err := forget.Forget(ctx, request)
+	if err != nil {
+		return err
+	}
+	if err := emit(a, result, a.print.Erased); err != nil {
+		return err
+	}
+	if len(result.Remaining) > 0 {
+		return fmt.Errorf("the text is still in %s of the data folder, which 'log forget' does not change", render.Count(len(result.Remaining), "file"))
+	}
+	return nil
+}
+
+// readSecretText reads standard input, or at a terminal one line, which is not shown.
+func (a *app) readSecretText(ctx context.Context) (*forget.Text, error) {
 	if !isTerminal(os.Stdin) {
-		return contracts.Usagef("nothing was done; add --yes to confirm")
+		return interruptible(ctx, func() (*forget.Text, error) { return forget.ReadText(os.Stdin) })
+	}
+	fd := int(os.Stdin.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return nil, err
+	}
+	// After Ctrl-C the read goes on, and would leave the terminal without its echo.
+	defer func() { _ = term.Restore(fd, state) }()
+	a.warn.Say("Paste one line of the text to forget, and press Enter. It is not shown.")
+	line, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	if err != nil {
+		return nil, err
+	}
+	return forget.ReadText(bytes.NewReader(line))
+}
+
+// confirm asks a person. If standard input has served for something else, it asks at the terminal that shows the question.
+func (a *app) confirm(ctx context.Context, question string, inputUsed bool) error {
+	unconfirmed := contracts.Usagef("nothing was done; add --yes to confirm")
+	keyboard := os.Stdin
+	if !isTerminal(keyboard) {
+		if !inputUsed || !isTerminal(os.Stderr) {
+			return unconfirmed
+		}
+		path := "/dev/tty"
+		if runtime.GOOS == "windows" {
+			path = "CONIN$"
+		}
+		terminal, err := os.Open(path)
+		if err != nil {
+			return unconfirmed
+		}
+		defer func() { _ = terminal.Close() }()
+		keyboard = terminal
 	}
 	a.warn.Say("%s Type yes.", question)
-	if answer, _ := bufio.NewReader(os.Stdin).ReadString('\n'); !strings.EqualFold(strings.TrimSpace(answer), "yes") {
+	answer, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
+	if !strings.EqualFold(strings.TrimSpace(answer), "yes") {
 		return errors.New("nothing was done")
 	}
 	return nil
 }
 
-// forget returns once no view holds anything of the attempts.
-func forget(ctx context.Context, conn *nats.Conn, holding events.Holding) (int, error) {
-	log, err := streams.Open(ctx, conn)
-	if err != nil {
-		return 0, err
+// interruptible returns what a read gives, unless the context ends first.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (none T, err error) {
+	type outcome struct {
+		value T
+		err   error
 	}
-	erasure := contracts.Erasure{Time: contracts.TimeOf(time.Now()), Attempts: holding.Attempts, Sessions: holding.Sessions}
-	var subjects []string
-	for _, source := range holding.Sources {
-		subjects, erasure.Sources = append(subjects, source.Subject), append(erasure.Sources, contracts.SourceID(source.Subject))
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := read()
+		done <- outcome{value, err}
+	}()
+	select {
+	case o := <-done:
+		return o.value, o.err
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
-	// A session may have been an attempt of its own until its parent arrived.
-	for _, session := range holding.Sessions {
-		subjects = append(subjects, contracts.FactSubjects+"*."+session, contracts.NativeSubjects+dossier.Harness+"."+session+".*")
-	}
-	runs, err := runner.Release(ctx, log, holding.Sessions)
-	if err != nil {
-		return 0, err
-	}
-	labels, err := label.Labeller{Log: log}.Release(ctx, holding.Sessions)
-	if err != nil {
-		return 0, err
-	}
-	messages, err := log.Erase(ctx, erasure, subjects, slices.Concat(labels, runs))
-	if err == nil {
-		_, err = node.Settle.All(ctx, conn, struct{}{})
-	}
-	return messages, err
 }

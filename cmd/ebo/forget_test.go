@@ -1,13 +1,21 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/ebo/ebo/cmd/internal/forget"
+	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/streams"
 )
 
 // expectGone runs each step, after which no file of the data folder may hold the secret.
@@ -83,18 +91,203 @@ func TestAnAttemptIsNotForgottenWhileItRuns(t *testing.T) {
 	l.run("log", "forget", attempt, "--yes")
 }
 
-func TestAStudysPromptIsLeftBehindByAMoveToANewFolder(t *testing.T) {
+func TestAStudysInputsGoWithTheLastAttemptThatNeedsThem(t *testing.T) {
 	t.Parallel()
-	const secret = "ten-kilo-mango"
+	const prompt, file = "ten-kilo-mango", "ten-kilo-peach"
 	l := newLab(t)
-	l.study("opening; closing", "tasks:\n  - {id: t, prompt: "+secret+", workspace: task}", "a")
+	l.write("task/.env", []byte(file))
+	l.study("opening; closing", "trials: 2\ntasks:\n  - {id: leaky, prompt: "+prompt+", workspace: task}\n  - {id: other, prompt: two-kilo-lemon, workspace: task}", "a")
 	l.run("run", "study.yaml")
-	launched := l.ids("attempts")[0]
-	l.run("import", l.write("other.jsonl", transcript("other", 1, 10)))
-	if said := l.run("log", "forget", launched, "--yes"); !strings.Contains(said, "a study's prompts") || l.holders(secret) == "" {
-		t.Fatalf("it says %q, and the prompt is in %q", said, l.holders(secret))
+	leaky, other := l.ids("attempts", "--where", "task=leaky"), l.ids("attempts", "--where", "task=other")
+	if gone := l.forget(leaky[0]); len(gone.Blobs) != 0 {
+		t.Errorf("another attempt needs %+v", gone.Blobs)
 	}
-	l.run("export", "--class", "internal", "--out", "keep")
+	gone := l.forget(leaky[1])
+	if len(gone.Blobs) != 1 || !strings.Contains(gone.Blobs[0].Uses[0], "the prompt of the task leaky") || len(gone.KeptBlobs) != 1 {
+		t.Errorf("the prompt should go and the workspace stay, got %+v", gone)
+	}
+	l.expectGone(prompt, []string{"export", "--class", "internal", "--out", "keep"}, []string{"studies"}, []string{"verify"})
+	if l.holders(file) == "" {
+		t.Fatal("the workspace has gone, although a task needs it")
+	}
+
 	moved := newMachine(t)
-	moved.expectGone(secret, []string{"import", l.dir + "/keep"}, []string{"show", "other"}, []string{"stop"})
+	moved.run("import", l.dir+"/keep")
+	if l.forget(other...); l.holders(file) != "" {
+		t.Errorf("the workspace is in %s", l.holders(file))
+	}
+	if moved.forget(other...); moved.holders("two-kilo-lemon") != "" {
+		t.Errorf("the prompt that came in a bundle is in %s", moved.holders("two-kilo-lemon"))
+	}
+}
+
+func (m *machine) forget(names ...string) forget.Result {
+	m.t.Helper()
+	return jsonRows[forget.Result](m, append([]string{"log", "forget", "--yes"}, names...)...)[0]
+}
+
+// tryForgetText runs 'log forget --containing', and fails if that shows the text.
+func (m *machine) tryForgetText(text string, flags ...string) (stdout, stderr string, code int) {
+	m.t.Helper()
+	var out, errs strings.Builder
+	cmd := m.command(append([]string{"log", "forget", "--containing", "-"}, flags...)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(text+"\n"), &out, &errs
+	_ = cmd.Run()
+	if said := out.String() + errs.String(); strings.Contains(said, text) {
+		m.t.Errorf("the text is shown in: %s", said)
+	}
+	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
+}
+
+func (m *machine) forgetText(text string) (result forget.Result) {
+	m.t.Helper()
+	stdout, stderr, code := m.tryForgetText(text, "--yes", "--json")
+	if code != 0 {
+		m.t.Fatalf("exit %d: %s%s", code, stdout, stderr)
+	}
+	check(m.t, json.Unmarshal([]byte(stdout), &result))
+	return result
+}
+
+// leaking returns a transcript whose prompt is some JSON text.
+func leaking(session, text string) []byte {
+	return bytes.Replace(transcript(session, 1, 10), []byte("Look around."), []byte(text), 1)
+}
+
+func (m *machine) sessions() (names []string) {
+	for _, row := range jsonRows[contracts.Attempt](m, "attempts") {
+		names = append(names, row.Session)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestATextIsForgottenInEverySourceAndFact(t *testing.T) {
+	t.Parallel()
+	const secret = `Q/"x-kilo-mango`
+	m := newMachine(t)
+	escaped := `Q\/\"x-kilo-mango`
+	// The first message of this source ends inside the text.
+	start := bytes.Index(transcript("divided", 1, 10), []byte("Look around."))
+	m.write("s/divided.jsonl", leaking("divided", strings.Repeat(" ", streams.ChunkSize-start-8)+escaped))
+	m.write("s/twice.jsonl", leaking("twice", `{\"key\":\"\\u0051/\\\"x-kilo-mango\"}`))
+	m.write("s/reused.jsonl", leaking("earlier", escaped))
+	m.write("s/kept.jsonl", transcript("kept", 1, 10))
+	m.run("import", "s")
+	m.run("import", m.write("s/reused.jsonl", transcript("later", 1, 10)))
+	m.run("import", m.write("labelled.jsonl", transcript("labelled", 1, 10)), "--label", "key="+secret)
+	m.run("label", "kept", "note=uses "+secret, "team=red")
+	m.run("label", "kept", "team=blue")
+	m.run("checks", "add", "test", "--", "./ci", "--key="+secret)
+	m.write("data/pending/torn/stdout", []byte(secret))
+	m.write("data/log.damaged-1/block", []byte("compressed"))
+
+	if _, listed, code := m.tryForgetText(secret); code != 2 || !strings.Contains(listed, "divided.jsonl") || len(m.sessions()) != 6 {
+		t.Fatalf("without --yes, exit %d and the attempts %v: %s", code, m.sessions(), listed)
+	}
+	m.expectFailure("standard input", "log", "forget", "--containing", secret)
+	if gone := m.forgetText(secret); len(gone.Attempts) != 4 || len(gone.Files) != 2 || gone.Redacted["labels"] != 1 || gone.Redacted["checks"] != 1 {
+		t.Errorf("got %+v", gone)
+	}
+	m.expectGone(secret, []string{"status"}, []string{"import", "s", "labelled.jsonl"}, []string{"replay", "--check"}, []string{"stop"}, []string{"verify"})
+	labels := jsonRows[contracts.Attempt](m, "attempts", "--where", "session=kept")[0].Labels
+	if got := m.sessions(); !slices.Equal(got, []string{"kept", "later"}) || labels["note"] != "uses [erased]" || labels["team"] != "blue" {
+		t.Errorf("the attempts are %v, and the labels %v", got, labels)
+	}
+	if again := m.forgetText(secret); !again.Empty() {
+		t.Errorf("a second search finds %+v", again)
+	}
+
+	m.write("data/notes.txt", []byte(secret))
+	if said, _, code := m.tryForgetText(secret, "--yes"); code != 1 || !strings.Contains(said, "notes.txt") {
+		t.Errorf("of a file that is not ebo's, it says with exit %d: %s", code, said)
+	}
+}
+
+func TestATextInAStudyIsForgottenAndStaysSoAfterAMove(t *testing.T) {
+	t.Parallel()
+	const secret = "one-kilo-mango"
+	l := newLab(t)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(w, strings.Repeat("KEY="+secret+"\n", 50))
+	check(t, w.Close())
+	l.write("task/env.gz", packed.Bytes())
+	l.study("opening; closing", "trials: 1\ntasks:\n  - {id: t, prompt: Use "+secret+"., workspace: task, setup: ['true "+secret+"']}", "a")
+	l.run("run", "study.yaml")
+	l.write("s/leaky.jsonl", leaking("leaky", secret))
+	l.write("s/kept.jsonl", transcript("kept", 1, 10))
+	l.run("import", "s")
+	l.run("export", "--class", "internal", "--out", "before")
+	if gone := l.forgetText(secret); len(gone.Blobs) != 2 || gone.Redacted["study"] != 1 {
+		t.Errorf("got %+v", gone)
+	}
+	l.expectFailure("erased", "run", "study.yaml")
+	l.run("import", l.write("s/leaky.jsonl", transcript("reusing", 1, 10)), l.write("s/copy.jsonl", leaking("leaky", secret)))
+	l.expectGone(secret, []string{"export", "--class", "internal", "--out", "keep"}, []string{"verify", "keep"}, []string{"stop"})
+
+	moved := newMachine(t)
+	moved.expectGone(secret, []string{"import", l.dir + "/keep"}, []string{"import", l.dir + "/keep"}, []string{"import", l.dir + "/s"}, []string{"verify"})
+	if got := moved.sessions(); slices.Contains(got, "leaky") || !slices.Contains(got, "kept") || !slices.Contains(got, "reusing") {
+		t.Errorf("after the move, the attempts are %v", got)
+	}
+
+	// A bundle erases nothing, and an older one does not bring back what was erased.
+	colleague := newMachine(t)
+	colleague.run("import", l.dir+"/before")
+	if said := colleague.run("import", l.dir+"/keep"); !strings.Contains(said, "log forget") || !slices.Contains(colleague.sessions(), "leaky") {
+		t.Errorf("the attempts are %v, after: %s", colleague.sessions(), said)
+	}
+	colleague.forgetText(secret)
+	colleague.expectGone(secret, []string{"import", l.dir + "/before"}, []string{"stop"})
+}
+
+func TestTheNodeFinishesAnErasureThatItsCommandHasLeft(t *testing.T) {
+	t.Parallel()
+	const secret = "few-kilo-mango"
+	m := newMachine(t)
+	m.run("import", m.write("leaky.jsonl", leaking("leaky", secret)), m.write("kept.jsonl", transcript("kept", 1, 10)))
+	subject := jsonRows[contracts.Source](m, "sources", "leaky")[0].Subject
+	log, err := streams.Open(t.Context(), m.connect(streams.Operator))
+	check(t, err)
+	tail, err := log.Tail(t.Context(), subject)
+	check(t, err)
+	// This is all that the command has done when it is interrupted at the worst moment.
+	_, err = log.Erase(t.Context(), contracts.Erasure{Time: 1, Positions: []uint64{tail.Position}}, nil)
+	check(t, err)
+	m.eventually("the erasure is finished", func() bool { return !jsonRows[node.Status](m, "status")[0].Erasing })
+	if holders := m.holders(secret); holders != "" {
+		t.Errorf("the status says that it is finished, and the secret is in %s", holders)
+	}
+	m.run("verify")
+}
+
+func TestAPushSaysWhatTheOtherLogStillHoldsAndBringsNothingBack(t *testing.T) {
+	t.Parallel()
+	const secret, label = "any-kilo-mango", "any-kilo-peach"
+	laptop, team := newMachine(t), newMachine(t)
+	push := []string{"log", "push", "--to", strings.TrimSpace(team.run("url", "--role", "publisher"))}
+	for _, session := range []string{"first", "second", "kept"} {
+		laptop.run("import", laptop.write(session+".jsonl", transcript(session, 1, 10)))
+	}
+	laptop.run("label", "kept", "key="+secret)
+	laptop.run(push...)
+
+	first := laptop.forget("first").Attempts[0]
+	laptop.expectFailure("log forget "+first, push...)
+	team.forget(first)
+	laptop.run(push...)
+	laptop.forgetText(secret)
+	laptop.expectFailure("log forget --containing -", push...)
+	team.forgetText(secret)
+	laptop.run(push...)
+
+	team.forget("second")
+	laptop.run("label", "--from", laptop.write("labels.csv", []byte("attempt,note\nsecond,"+label+"\nkept,fine\n")))
+	laptop.run("import", laptop.write("second.jsonl", leaking("second", "It is rewritten.")))
+	laptop.run(push...)
+	rows := jsonRows[contracts.Attempt](team, "attempts")
+	if len(rows) != 1 || rows[0].Labels["note"] != "fine" || team.holders(label)+team.holders(secret) != "" {
+		t.Errorf("the team has %+v, and the labels in %s", rows, team.holders(label)+team.holders(secret))
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/forget"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
@@ -182,8 +183,15 @@ func pushCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			copied, err := log.Push(ctx, into)
-			return a.copied("Pushed", copied, err)
+			erased, err := forget.ErasedThere(ctx, log, into)
+			if err != nil && !a.target.Unattended(err) {
+				return err
+			}
+			copied, err := log.Push(ctx, into, erased...)
+			if err != nil {
+				return err
+			}
+			return errors.Join(a.copied("Pushed", copied, nil), forget.CheckErasedIn(ctx, log, into))
 		}),
 	}
 	cmd.Flags().StringVar(&to, "to", "", "a publisher's `URL` of the other log")

@@ -187,7 +187,7 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	}
 	m.expectFailure("--yes", "log", "forget", "leaky")
 	m.expectFailure("this role may not", "log", "forget", "leaky", "--yes", "--server", strings.TrimSpace(m.run("url", "--role", "publisher")))
-	if gone := jsonRows[forgotten](m, "log", "forget", "leaky", "--yes")[0]; len(gone.Sources) != 3 || len(gone.Sharing) != 1 {
+	if gone := m.forget("leaky"); len(gone.Sources) != 3 || len(gone.Sharing) != 0 {
 		t.Errorf("got %+v", gone)
 	}
 	m.expectGone(secret, []string{"status"}, []string{"import", "runs", m.write("runs/later.jsonl", leaky(3))}, []string{"replay", "--check"}, []string{"stop"})

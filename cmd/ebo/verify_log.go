@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nats-io/nats.go"
@@ -11,10 +12,17 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// verifyLog starts no node, so that it also checks a folder that is read-only, or too damaged for one.
+// verifyLog needs no node, so that it also checks a folder that is read-only, or too damaged for one.
 func (a *app) verifyLog(cmd *cobra.Command) error {
 	if a.target.Unserved() {
-		return a.verified(a.target.Folder.Verify(cmd.Context()))
+		verification, err := a.target.Folder.Verify(cmd.Context())
+		if verification.PendingErasure > 0 && len(verification.Damage) == 0 {
+			// Only a node finishes it. If none can start, the erasure is reported all the same.
+			if conn, err := a.target.Connect(cmd.Context(), streams.Analyst); err == nil {
+				conn.Close()
+			}
+		}
+		return a.verified(verification, err)
 	}
 	return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 		return a.verified(node.Verify.One(ctx, conn, struct{}{}))
@@ -26,6 +34,8 @@ func (a *app) verified(verification streams.Verification, err error) error {
 		err = emit(a, verification, a.print.Verification)
 	}
 	switch {
+	case err == nil && len(verification.Damage) == 0 && verification.PendingErasure > 0:
+		return errors.New("an erasure is pending; run 'ebo verify' again once 'ebo status' no longer says so")
 	case err != nil || len(verification.Damage) == 0:
 		return err
 	case verification.Recoverable:

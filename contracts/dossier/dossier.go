@@ -131,6 +131,8 @@ type Piece struct {
 	Bytes   []byte            `json:"bytes,omitzero"`
 	Study   *Study            `json:"study,omitzero"`
 	Sample  *contracts.Sample `json:"sample,omitzero"`
+	// Erasure comes after all else.
+	Erasure *contracts.Erasure `json:"erasure,omitzero"`
 }
 
 // Survey is what an export must know before its first attempt.

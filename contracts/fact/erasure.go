@@ -5,15 +5,27 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Erasure says what 'ebo log forget' does with the facts of a kind.
+// Erasure says what 'ebo log forget' does with the facts of a kind. Whatever it says,
+// a search for a text reads every fact, and takes the text out of any that holds it.
 type Erasure[T any] struct {
-	// Owners returns the ids of the attempts, or of whatever else can be forgotten, whose text a fact may hold.
-	// The fact is removed with any of them.
+	// Owners returns the ids of the attempts, gate runs or tasks whose text a fact may hold. It is removed with any of them.
 	Owners func(key string, data T) []string
 	// Without returns what the log must still say once some owners are erased, or nil. If it is not set, nothing is left.
+	// What it returns must come out of it unchanged.
 	Without func(data T, erased func(owner string) bool) *T
-	// Blobs returns the digests of the blobs that a fact needs. It is not set for a kind that has none.
-	Blobs func(data T) []string
+	// Indivisible is set if a fact cannot be changed or removed alone. Its first owner is then erased with it.
+	Indivisible bool
+	// Task returns the id of the study's task that the fact's owner attempted. A task is erased with its last attempt.
+	Task func(data T) string
+	// Blobs returns the blobs that a fact names. One is removed once all its owners are erased.
+	Blobs func(data T) []Blob
+}
+
+// Blob is one use of a blob.
+type Blob struct {
+	Digest, Owner string
+	// Description says to people what it holds.
+	Description string
 }
 
 // Unowned is the rule for a kind that holds no text of any attempt.
@@ -26,10 +38,12 @@ func OwnedByKey[T any]() Erasure[T] {
 	return Erasure[T]{Owners: func(key string, _ T) []string { return []string{key} }}
 }
 
-// References is what an erasure must know of one fact.
+// References is what a kind's [Erasure] says of one fact.
 type References struct {
-	Owners []string
-	Blobs  []string
+	Owners      []string
+	Indivisible bool
+	Task        string
+	Blobs       []Blob
 }
 
 // References says whose a fact is, and which blobs it needs. Data that is not a T belongs to its key.
@@ -38,7 +52,10 @@ func (k Kind[T]) References(key string, data jsontext.Value) References {
 	if json.Unmarshal(data, &value) != nil {
 		return References{Owners: []string{key}}
 	}
-	references := References{Owners: k.erasure.Owners(key, value)}
+	references := References{Owners: k.erasure.Owners(key, value), Indivisible: k.erasure.Indivisible}
+	if k.erasure.Task != nil {
+		references.Task = k.erasure.Task(value)
+	}
 	if k.erasure.Blobs != nil {
 		references.Blobs = k.erasure.Blobs(value)
 	}

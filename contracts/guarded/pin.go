@@ -14,13 +14,6 @@ type Pin struct {
 	Root string `json:"root"`
 }
 
-func (p Pin) blobs() []string {
-	if p.Digest == "" {
-		return nil
-	}
-	return []string{p.Digest}
-}
-
 // Proposal returns the pending action that asks for a changed policy to be accepted, or nil.
 func (s Session) Proposal() *Action {
 	if i := slices.IndexFunc(s.Pending, func(a Action) bool { return a.Tool == PolicyTool }); i >= 0 {

@@ -63,7 +63,7 @@ func (au *audit) others(ids []string) error {
 		_, described := au.Listed(attemptsDir + id + attemptFile)
 		switch {
 		case slices.Contains([]string{reportFile, totalsFile, studiesFile, samplesFile}, f.Path):
-		case strings.HasPrefix(f.Path, sourcesDir) && au.Class == contracts.ShareInternal:
+		case (strings.HasPrefix(f.Path, sourcesDir) || f.Path == erasuresFile) && au.Class == contracts.ShareInternal:
 		case described && ("/"+name == attemptFile || "/"+name == eventsFile || "/"+name == diffFile && au.Class != contracts.SharePublic):
 		default:
 			au.content.Addf("%s is nothing that a %s bundle has", f.Path, au.Class)
@@ -74,6 +74,11 @@ func (au *audit) others(ids []string) error {
 			return err
 		} else if !l.value.Definition.Sound() {
 			au.content.Addf("%s has a study that is not whole", studiesFile)
+		}
+	}
+	for _, err := range readLines[contracts.Erasure](au.Bundle, erasuresFile) {
+		if err != nil {
+			return err
 		}
 	}
 	slices.Sort(ids)

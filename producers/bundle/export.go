@@ -122,7 +122,7 @@ func (x *exporter) all(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, step := range []func() error{x.studies, x.samples, x.summary} {
+	for _, step := range []func() error{x.studies, x.samples, x.erasures, x.summary} {
 		if err := step(); err != nil {
 			return err
 		}

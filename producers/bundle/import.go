@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
@@ -41,6 +40,10 @@ type Imported struct {
 	// Outranked counts those of which the log has more than the bundle, and Erased those that an operator has erased.
 	Outranked int `json:"outranked"`
 	Erased    int `json:"erased"`
+	// SenderErased lists the attempts that the log has, and that the sender has erased.
+	SenderErased []string `json:"senderErased,omitempty"`
+	// SenderErasedText is set if the sender has erased a text, which the log may have from before.
+	SenderErasedText bool `json:"senderErasedText,omitzero"`
 	// Sources and Bytes count the files that were stored.
 	Sources int   `json:"sources"`
 	Bytes   int64 `json:"bytes"`
@@ -55,6 +58,7 @@ type intake struct {
 	ctx    context.Context
 	bundle *seal.Bundle
 	erased map[string]bool
+	screen *streams.Screen
 	// changed is set by whatever appends.
 	changed bool
 	// added holds the files of earlier generations that were stored before any attempt.
@@ -81,14 +85,8 @@ func (im *Importer) Import(ctx context.Context, path string) (*Imported, error) 
 }
 
 func (in *intake) all() error {
-	erasures, err := in.Log.Erasures(in.ctx)
-	if err != nil {
+	if err := in.erasures(); err != nil {
 		return err
-	}
-	for _, erasure := range erasures {
-		for _, id := range slices.Concat(erasure.Sessions, erasure.Sources) {
-			in.erased[id] = true
-		}
 	}
 	ids := attemptIDs(in.bundle)
 	if err := in.earlierGenerations(ids); err != nil {
@@ -104,7 +102,7 @@ func (in *intake) all() error {
 		return nil
 	}
 	for l, err := range readLines[dossier.Study](in.bundle, studiesFile) {
-		if err == nil {
+		if err == nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactStudy, l.value.Definition.Name())) {
 			err = replace(in, dossier.FactStudy, l.value.Definition.Name(), l.value)
 		}
 		if err != nil {
@@ -151,10 +149,6 @@ func (in *intake) attempt(id string) error {
 		in.Unchanged++
 	}
 	return nil
-}
-
-func (in *intake) isErased(d *dossier.Attempt) bool {
-	return in.erased[d.Row.ID] || slices.ContainsFunc(d.Sources, func(s dossier.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
 }
 
 // outranked reports whether the log has an attempt's own records, more of them, or as many with their text.
@@ -206,7 +200,7 @@ func (in *intake) facts(d *dossier.Attempt) error {
 	if err == nil {
 		err = extend(in, contracts.FactDecision, id, d.Decisions, func(d contracts.Decision) any { return [3]any{d.Assertion, d.Time, d.Decision} })
 	}
-	if err == nil && d.Run != nil {
+	if err == nil && d.Run != nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactRun, id)) {
 		d.Run.ID = id
 		err = replace(in, dossier.FactRun, id, *d.Run)
 	}

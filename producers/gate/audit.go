@@ -72,6 +72,10 @@ func (g *Gate) Audit(ctx context.Context, id string) (*Audit, error) {
 func (g *Gate) reconcile(ctx context.Context, viewed *verification.Run, after uint64) (*Audit, error) {
 	a, agreed := &Audit{}, false
 	for m, err := range g.log.Facts(ctx, verification.Fact, viewed.Gate, after) {
+		if err == nil && (after == 0 || a.Checked > 0) {
+			// Runs before this one may have been erased.
+			a.lastHash, err = g.log.Follows(ctx, m, a.lastHash)
+		}
 		if err == nil {
 			err = a.read(m, viewed)
 		}

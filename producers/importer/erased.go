@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,13 +13,16 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-const errErased skipped = "it holds an attempt that was erased with 'ebo log forget'"
+const (
+	errErased     skipped = "it holds an attempt that was erased with 'ebo log forget'"
+	errErasedText skipped = "it held a text that was erased with 'ebo log forget'; once that is out of it, import it under another name"
+)
 
-// erasures holds the ids of the sessions that an operator has erased.
+// erasures holds the ids of the sessions that an operator has erased, and of the sources that had none.
 type erasures struct {
-	mu       sync.Mutex
-	asked    time.Time
-	sessions map[string]bool
+	mu    sync.Mutex
+	asked time.Time
+	ids   map[string]bool
 }
 
 // get asks the log, unless it has within the last second.
@@ -26,19 +30,19 @@ func (e *erasures) get(ctx context.Context, log *streams.Log) (map[string]bool, 
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if time.Since(e.asked) < time.Second {
-		return e.sessions, nil
+		return e.ids, nil
 	}
 	all, err := log.Erasures(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e.sessions, e.asked = map[string]bool{}, time.Now()
+	e.ids, e.asked = map[string]bool{}, time.Now()
 	for _, erasure := range all {
-		for _, session := range erasure.Sessions {
-			e.sessions[session] = true
+		for _, id := range slices.Concat(erasure.Sessions, erasure.Refused) {
+			e.ids[id] = true
 		}
 	}
-	return e.sessions, nil
+	return e.ids, nil
 }
 
 func (e *erasures) expire() {
@@ -49,19 +53,21 @@ func (e *erasures) expire() {
 
 // refuseErased skips a file that has records of an erased session, under whatever name.
 // It reports whether it has read from c.
-func (t *transfer) refuseErased(ctx context.Context, c *content, f format) (read bool, err error) {
-	sessions, err := t.erased.get(ctx, t.Log)
+func (t *transfer) refuseErased(ctx context.Context, c *content, f format, subject string) (read bool, err error) {
+	erased, err := t.erased.get(ctx, t.Log)
 	switch {
 	case err != nil:
 		return false, logError{err}
-	case sessions[contracts.SessionID(t.binding.Harness, t.binding.Session)]:
+	case erased[contracts.SessionID(t.binding.Harness, t.binding.Session)]:
 		return false, errErased
-	case len(sessions) == 0 || f.framing == contracts.FramingBytes:
+	case erased[contracts.SourceID(subject)]:
+		return false, errErasedText
+	case len(erased) == 0 || f.framing == contracts.FramingBytes:
 		return false, nil
 	}
 	for _, adapter := range t.Adapters {
 		if harness := adapter.Harness(); harness.Name == f.harness {
-			s := screen{harness: f.harness, erased: sessions, normalizer: adapter.NewNormalizer(t.path), out: contracts.NewOutput(harness, contracts.Session{})}
+			s := screen{harness: f.harness, erased: erased, normalizer: adapter.NewNormalizer(t.path), out: contracts.NewOutput(harness, contracts.Session{})}
 			if err = c.from(0); err == nil {
 				err = s.read(c, f.framing)
 			}

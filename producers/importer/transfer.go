@@ -127,7 +127,7 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 		next.Labels, rest = t.Labels, c
 	}
 	if w == nil {
-		read, err := t.refuseErased(ctx, c, format)
+		read, err := t.refuseErased(ctx, c, format, next.Subject)
 		if read && err == nil {
 			rest, err = c, c.from(0)
 		}

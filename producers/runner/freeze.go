@@ -186,7 +186,7 @@ func (r *Runner) Freeze(ctx context.Context) error {
 		}
 		for _, digest := range digests {
 			if err := r.storeBlob(ctx, digest); err != nil {
-				return err
+				return fmt.Errorf("store the prompt, workspace or verifier of the task %s: %w", task.ID, err)
 			}
 		}
 	}

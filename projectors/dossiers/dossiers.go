@@ -4,6 +4,7 @@ package dossiers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,7 +78,7 @@ func (r *reader) all(attempts []string, p *projectors.Pipeline) error {
 			return err
 		}
 	}
-	return nil
+	return r.erasures()
 }
 
 func (r *reader) survey(attempts []string, p *projectors.Pipeline) *dossier.Survey {
@@ -200,7 +201,9 @@ func (r *reader) study(name string) error {
 	for _, task := range s.Definition.Tasks {
 		if own && r.class != contracts.SharePublic {
 			var prompt strings.Builder
-			if err := r.Log.CopyBlob(r.ctx, &prompt, task.Prompt); err != nil {
+			if err := r.Log.CopyBlob(r.ctx, &prompt, task.Prompt); errors.Is(err, streams.ErrNoBlob) {
+				continue // it has been erased
+			} else if err != nil {
 				return fmt.Errorf("read the prompt of the task %s: %w", task.ID, err)
 			}
 			s.Prompts[task.ID] = contracts.ClipMiddle(prompt.String(), room)

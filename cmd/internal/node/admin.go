@@ -24,7 +24,7 @@ const (
 	Verify streams.Query[struct{}, streams.Verification] = contracts.QuerySubjects + "verify"
 	// Replay rebuilds views. In a cluster it does so on each worker in turn.
 	Replay streams.Query[ReplayRequest, Replayed] = contracts.AdminSubjects + "replay"
-	// Settle returns once the views, those of every worker, and a node's parity reflect the log.
+	// Settle finishes any erasure, and returns once the views, those of every worker, and a node's parity reflect the log.
 	Settle streams.Query[struct{}, struct{}] = contracts.AdminSubjects + "settle"
 
 	shutDown streams.Query[stopRequest, struct{}] = contracts.AdminSubjects + "stop"
@@ -33,11 +33,13 @@ const (
 // Status is how a node stands, or a cluster and the worker that answered.
 type Status struct {
 	// PID is that of the node. A cluster has none.
-	PID        int                 `json:"pid,omitzero"`
-	Version    string              `json:"version"`
-	Data       Folder              `json:"data"`
-	Log        streams.State       `json:"log"`
-	Damage     string              `json:"damage,omitzero"`
+	PID     int           `json:"pid,omitzero"`
+	Version string        `json:"version"`
+	Data    Folder        `json:"data"`
+	Log     streams.State `json:"log"`
+	Damage  string        `json:"damage,omitzero"`
+	// Erasing is set while an erasure is pending: the log or a view may still hold what it names.
+	Erasing    bool                `json:"erasing,omitzero"`
 	Projectors []projectors.Status `json:"projectors"`
 	Workers    []Worker            `json:"workers,omitempty"`
 }
@@ -60,6 +62,9 @@ func (p *projection) status(ctx context.Context, f Folder) (Status, error) {
 	status := Status{Version: Version(), Data: f, Log: state, Projectors: p.pipeline.Status(state.Position)}
 	if damage := p.log.Damage(); damage != nil {
 		status.Damage = damage.Error()
+	}
+	if err == nil {
+		status.Erasing, err = p.erasurePending(ctx)
 	}
 	return status, err
 }
@@ -87,14 +92,8 @@ func (p *projection) replay(worker string) func(context.Context, ReplayRequest, 
 	}
 }
 
-func (p *projection) settle(ctx context.Context, _ struct{}, _ streams.Rows[struct{}]) error {
-	if err := p.checkFiles(ctx); err != nil {
-		return err
-	}
-	return p.pipeline.Read(ctx, ViewNames()[len(ViewNames())-1], func(projectors.Views) error { return nil })
-}
-
 func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) error {
+	p.inBackground(p.finishErasures)
 	s := p.service
 	return errors.Join(
 		Describe.Handle(s, func(ctx context.Context, _ struct{}, rows streams.Rows[Status]) error {
@@ -117,6 +116,7 @@ func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) er
 
 // serveAdmin returns the service of the queries that are for this worker alone, which is open also while it is behind.
 func (w *worker) serveAdmin(f Folder, conn *nats.Conn) (*streams.Service, error) {
+	w.inBackground(w.finishErasures)
 	s, own := w.service, streams.NewService(conn)
 	return own, errors.Join(
 		Describe.Handle(s, func(ctx context.Context, _ struct{}, rows streams.Rows[Status]) error {

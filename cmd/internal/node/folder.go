@@ -34,7 +34,8 @@ type Folder string
 // What a data folder holds.
 const (
 	logDir       = "log"
-	nextLogDir   = "log.next" // while a log is restored or repaired
+	nextLogDir   = "log.next"  // while a log is restored or repaired
+	emptyLogDir  = "log.empty" // while a restore replaces it
 	workerDir    = "worker"
 	workerLock   = "worker.lock"
 	viewsDir     = "views"

@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -77,7 +76,7 @@ func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
 		return r, err
 	}
 	r.Aside = f.Path(damagedLogs + time.Now().UTC().Format("20060102-150405"))
-	for n, first := 2, r.Aside; slices.Contains(f.DamagedLogs(), r.Aside); n++ {
+	for n, first := 2, r.Aside; slices.Contains(f.ReplacedLogs(), r.Aside); n++ {
 		r.Aside = fmt.Sprintf("%s-%d", first, n)
 	}
 	err = t.replaceLog(ctx, r.Aside, func(fresh *streams.Log) error {
@@ -107,17 +106,6 @@ func importable(tail contracts.Tail) bool {
 	return err == nil && hex.EncodeToString(digest.Sum(nil)) == tail.SHA256
 }
 
-// DamagedLogs lists the logs that repairs have put aside.
-func (f Folder) DamagedLogs() (paths []string) {
-	entries, _ := os.ReadDir(string(f))
-	for _, entry := range entries {
-		if matched, _ := filepath.Match(damagedLogs+"*", entry.Name()); matched {
-			paths = append(paths, f.Path(entry.Name()))
-		}
-	}
-	return paths
-}
-
 // Restore gives a folder with an empty log that of a backup, whole or not at all.
 func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Backup) (copied streams.Copied, err error) {
 	f := t.Folder
@@ -132,7 +120,7 @@ func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Back
 	if err := checkEmpty(); err != nil {
 		return copied, err
 	}
-	empty := f.Path("log.empty")
+	empty := f.Path(emptyLogDir)
 	if err := t.replaceLog(ctx, empty, func(fresh *streams.Log) (err error) {
 		if err = checkEmpty(); err == nil {
 			copied, err = fresh.Restore(ctx, backup, head)

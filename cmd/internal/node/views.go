@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 
@@ -62,6 +63,11 @@ type projection struct {
 	// A node has verifyLog and checkFiles read the log's own files, which a worker has not.
 	verifyLog  func(context.Context, []contracts.Tail) (streams.Verification, error)
 	checkFiles func(context.Context) error
+	// inBackground runs a function until the projection is closed.
+	inBackground func(func(context.Context))
+	eraser       *streams.Eraser
+	// erasing is set from when an erasure is found pending until the views have been rebuilt.
+	erasing atomic.Bool
 }
 
 // project keeps views of the log in a folder, and has queries on a connection answered from them.
@@ -91,6 +97,8 @@ func project(ctx context.Context, log *streams.Log, answers *nats.Conn, audience
 		background.Wait()
 		pipeline.Close()
 	}}
+	p.inBackground = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
+	p.eraser = streams.NewEraser(log)
 	p.verifyLog, p.checkFiles = log.Verify, func(context.Context) error { return nil }
 	selector := v.aggregates.Selector(pipeline)
 	if err := errors.Join(

@@ -58,6 +58,12 @@ func (p *Printer) importedBundle(b *bundle.Imported) {
 			p.Say("  Passed over: %s, %s.", Count(passed.attempts, "attempt"), passed.why)
 		}
 	}
+	if b.SenderErasedText {
+		p.Say("  Its sender has erased a text. If this log may hold it too: %s", p.Command("log forget --containing -"))
+	}
+	if len(b.SenderErased) > 0 {
+		p.Say("  Its sender has erased attempts that this log has. To erase them here: %s", p.Command("log forget "+Line(strings.Join(b.SenderErased, " "))))
+	}
 }
 
 // Sealed says what went into a bundle, which is described as what, and what was kept out of it.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/cmd/internal/node"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -15,9 +14,7 @@ func (p *Printer) Verification(v streams.Verification) {
 	if v.Unchained > 0 {
 		p.Say("Published without a hash, and so not checked: %s.", Count(v.Unchained, "message"))
 	}
-	for _, erasure := range v.Erasures {
-		p.Say("Erased on %s: %s of %s.", when(erasure.Time, time.DateOnly), Count(len(erasure.Positions), "message"), attemptIDs(erasure.Attempts))
-	}
+	p.erasures(v.Erasures, v.PendingErasure)
 	for _, repair := range v.Repairs {
 		p.Say("Repaired on %s, after %s; --json lists them.", when(repair.Time, time.DateOnly), Count(len(repair.Lost), "fault"))
 	}
@@ -71,18 +68,4 @@ func (p *Printer) Repaired(r node.Repaired) {
 	}
 	p.Say("Next, give the files to %s again, which adds what they still have. Then delete %s.", p.Command("import"), Line(r.Aside))
 	p.Say("Lost labels, reviews and other facts are in no file. If you have a backup, restore it into another folder and push that.")
-}
-
-// Holding says what an erasure would remove, and what it would not.
-func (p *Printer) Holding(h events.Holding) {
-	p.Say("The records of %s lie in %s:", attemptIDs(h.Attempts), Count(len(h.Sources), "source"))
-	for _, source := range h.Sources {
-		p.Say("  %s", Line(source.Name()))
-	}
-	if len(h.Sharing) > 0 {
-		p.Say("Those also have records of %s, which go with them.", attemptIDs(h.Sharing))
-	}
-	if len(h.Forks) > 0 {
-		p.Say("A fork or resume copied some of the same records into %s. Those stay unless you name them too.", attemptIDs(h.Forks))
-	}
 }

@@ -13,6 +13,9 @@ func (p *Printer) Status(s node.Status) {
 		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(string(s.Data)))
 	}
 	p.Say("The log has %s in %s (format %d).\n", Count(s.Log.Messages, "message"), Size(s.Log.Bytes), s.Log.Format)
+	if s.Erasing {
+		p.Say("An erasure is pending: what it names may still be on disk. The node is finishing it.\n")
+	}
 	if len(s.Workers) > 0 {
 		p.workers(s.Workers)
 		return

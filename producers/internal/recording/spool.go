@@ -102,6 +102,17 @@ func (f *folder) remove() error {
 // Holds reports whether a path lies in the spool.
 func (s *Spool) Holds(path string) bool { return contracts.Inside(s.Dir, path) }
 
+// InUse reports whether a recording's folder is being written or delivered.
+func (s *Spool) InUse(dir string) bool {
+	if !s.Holds(dir) {
+		return false
+	}
+	f := s.folder(filepath.Base(dir))
+	defer f.release()
+	held, err := f.lock.TryLock()
+	return err == nil && !held
+}
+
 // Deliver appends the recordings that nobody is making any more, and deletes them.
 // One that cannot be read stops no other; an error is the log's.
 func (s *Spool) Deliver(ctx context.Context, log *streams.Log) (all importer.Result, err error) {

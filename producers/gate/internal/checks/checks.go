@@ -99,7 +99,10 @@ func (r *Runner) keep(ctx context.Context, result *verification.CheckResult, s s
 		return err
 	}
 	result.Files = append(result.Files, file)
-	return r.Blobs.PutBlob(ctx, file.SHA256, s)
+	if err := r.Blobs.PutBlob(ctx, file.SHA256, s); err != nil {
+		return fmt.Errorf("store the %s of the check %s: %w", file.Kind, result.ID, err)
+	}
+	return nil
 }
 
 func hash(content io.Reader) (digest string, size int64, err error) {

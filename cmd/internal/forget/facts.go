@@ -1,0 +1,215 @@
+package forget
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/oklog/ulid/v2"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
+	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/streams"
+)
+
+// storedFact is a fact with what its kind says of it.
+type storedFact struct {
+	fact.References
+	message   *streams.Message
+	kind      fact.AnyKind
+	envelope  contracts.Fact
+	holdsText bool
+}
+
+// set is a set of ids.
+type set map[string]bool
+
+func (s set) has(id string) bool { return s[id] }
+
+func (s set) add(ids ...string) {
+	for _, id := range ids {
+		s[id] = true
+	}
+}
+
+// addFacts adds the facts that belong to what is erased, or hold the text. It returns how each blob is used.
+func (r *Request) addFacts(ctx context.Context, p *plan, runs []string) (map[string]blobUse, error) {
+	facts, err := r.readFacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	erasures, err := r.Log.Erasures(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now, earlier := set{}, set{}
+	for _, e := range erasures {
+		earlier.add(e.Sessions...)
+	}
+	now.add(p.Sessions...)
+	now.add(runs...)
+	if err := refuseRunning(facts, now); err != nil {
+		return nil, err
+	}
+	p.Runs = sortedSet(append(runs, addIndivisible(facts, now)...))
+	p.erasure.Runs = p.Runs
+	addTasks(facts, now, earlier)
+
+	p.Facts, p.Redacted = map[contracts.FactKind]int{}, map[contracts.FactKind]int{}
+	uses := map[string]blobUse{}
+	for _, f := range facts {
+		if err := p.addFact(f, now, r.Text); err != nil {
+			return nil, err
+		}
+		for _, blob := range f.Blobs {
+			use := uses[blob.Digest]
+			use.descriptions = append(use.descriptions, blob.Description)
+			use.released = use.released || now[blob.Owner]
+			use.needed = use.needed || !now[blob.Owner] && !earlier[blob.Owner]
+			uses[blob.Digest] = use
+		}
+	}
+	p.erasure.Refused = sortedSet(p.erasure.Refused)
+	return uses, nil
+}
+
+func (r *Request) readFacts(ctx context.Context) (facts []storedFact, err error) {
+	for m, err := range r.Log.On(ctx, contracts.FactSubjects+">") {
+		if err != nil {
+			return nil, err
+		}
+		kind, key := m.Kind()
+		if kind.Name() == contracts.FactErasure.Name() {
+			continue // it holds only ids, and without it the log would look damaged
+		}
+		f := storedFact{message: m, kind: kind}
+		f.envelope, _ = m.Envelope()
+		f.References = kind.References(key, f.envelope.Data)
+		if r.Text != nil {
+			payload, _ := m.Bytes(nil)
+			f.holdsText = r.Text.In(payload) || r.Text.inString(m.Subject)
+		}
+		facts = append(facts, f)
+	}
+	return facts, nil
+}
+
+func refuseRunning(facts []storedFact, erased set) error {
+	running := set{}
+	for _, f := range facts {
+		if a, ok := streams.Fact(f.message, study.FactRun); ok && erased[a.ID()] {
+			running[a.ID()] = a.End == nil
+		}
+	}
+	for id, still := range running {
+		if still {
+			return fmt.Errorf("a runner is still at work on %s, and would store more of it; let it end or stop the runner first", id)
+		}
+	}
+	return nil
+}
+
+// addIndivisible adds to what is erased the first owner of each indivisible fact that goes, and returns those.
+// One pass is enough, as a fact's other owners are older than its first.
+func addIndivisible(facts []storedFact, erased set) (added []string) {
+	for _, f := range facts {
+		if f.Indivisible && f.holdsText {
+			added = append(added, f.Owners[0])
+		}
+	}
+	erased.add(added...)
+	for _, f := range facts {
+		if f.Indivisible && slices.ContainsFunc(f.Owners, erased.has) {
+			erased.add(f.Owners[0])
+			added = append(added, f.Owners[0])
+		}
+	}
+	return added
+}
+
+// addTasks adds each task that has no attempt left: to now if this erasure takes one of them, and otherwise to earlier.
+func addTasks(facts []storedFact, now, earlier set) {
+	losing, lost, attempted := set{}, set{}, set{}
+	for _, f := range facts {
+		switch {
+		case f.Task == "" || len(f.Owners) == 0:
+		case slices.ContainsFunc(f.Owners, now.has):
+			losing.add(f.Task)
+		case slices.ContainsFunc(f.Owners, earlier.has):
+			lost.add(f.Task)
+		default:
+			attempted.add(f.Task)
+		}
+	}
+	for task := range losing {
+		now[task] = !attempted[task]
+	}
+	for task := range lost {
+		earlier[task] = !attempted[task]
+	}
+}
+
+// addFact adds a fact to the plan, unless it stays as it is.
+func (p *plan) addFact(f storedFact, erased set, text *Text) (err error) {
+	owned := slices.ContainsFunc(f.Owners, erased.has)
+	if !owned && !f.holdsText {
+		return nil
+	}
+	rest := f.envelope.Data
+	if owned {
+		rest, err = f.kind.Without(rest, erased.has)
+		if err != nil || !f.holdsText && rest != nil && bytes.Equal(rest, f.envelope.Data) {
+			return err
+		}
+	}
+	if f.holdsText && rest != nil {
+		rest = redact(rest, text)
+		if slices.ContainsFunc([]string{f.message.Subject, f.envelope.ID, f.envelope.Key, string(f.envelope.Kind)}, text.inString) {
+			rest = nil
+		}
+	}
+	name := contracts.FactKind(text.hide(string(f.kind.Name())))
+	if rest != nil || !owned {
+		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(f.message.Subject))
+	}
+	// What only claims to be a fact may have anything for an id.
+	if id := f.envelope.ID; f.holdsText && len(id) == ulid.EncodedSize && !text.inString(id) {
+		p.erasure.Facts = append(p.erasure.Facts, id)
+	}
+	if rest != nil && !owned {
+		p.Redacted[name]++
+	} else {
+		p.Facts[name]++
+	}
+	p.edits = append(p.edits, streams.FactEdit{Fact: f.message, Data: rest})
+	return nil
+}
+
+// redact takes the text out of each string of a JSON value. It returns nil if that is not enough.
+func redact(value jsontext.Value, text *Text) jsontext.Value {
+	var out bytes.Buffer
+	decoder, encoder := jsontext.NewDecoder(bytes.NewReader(value)), jsontext.NewEncoder(&out)
+	for {
+		token, err := decoder.ReadToken()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil
+		}
+		if token.Kind() == '"' {
+			token = jsontext.String(text.hide(token.String()))
+		}
+		if encoder.WriteToken(token) != nil {
+			return nil
+		}
+	}
+	if text.In(out.Bytes()) {
+		return nil
+	}
+	return bytes.TrimSpace(out.Bytes())
+}

@@ -1,0 +1,125 @@
+// Package forget is 'ebo log forget': it finds all that holds some attempts, gate runs or a text, and erases it.
+package forget
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/capture"
+	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/streams"
+)
+
+// Request says what to forget, and where.
+type Request struct {
+	// Log is open as an operator.
+	Log *streams.Log
+	// Folder is the log's data folder, or empty if the log is on a server. Spool is where output waits for the log.
+	Folder node.Folder
+	Spool  *capture.Spool
+	// Names are those of attempts and of gate runs.
+	Names []string
+	// Text may be nil.
+	Text *Text
+	// Confirm is shown what would go. Nothing is erased if it fails.
+	Confirm func(*Listing) error
+}
+
+// Listing is what an erasure removes. It does not hold the text.
+type Listing struct {
+	events.Holding `json:",inline"`
+	// Runs are those of the gate.
+	Runs  []string `json:"runs"`
+	Blobs []Blob   `json:"blobs"`
+	// KeptBlobs stay, as other attempts, tasks or runs need them.
+	KeptBlobs []Blob `json:"keptBlobs"`
+	// Facts counts by kind those that are removed, and Redacted those that stay without the text.
+	Facts    map[contracts.FactKind]int `json:"facts"`
+	Redacted map[contracts.FactKind]int `json:"redacted"`
+	// Files are the paths, in the data folder and beside the log, that are deleted or emptied.
+	Files []string `json:"files"`
+	// Unsearched says which archives could not be unpacked.
+	Unsearched []string `json:"unsearched"`
+}
+
+// Blob is a blob, with what it is to each of its users.
+type Blob struct {
+	Digest string   `json:"digest"`
+	Uses   []string `json:"uses"`
+}
+
+// Empty reports whether there is nothing to erase.
+func (l *Listing) Empty() bool {
+	return len(l.Attempts)+len(l.Sources)+len(l.Blobs)+len(l.Facts)+len(l.Redacted)+len(l.Files) == 0
+}
+
+// Result is what was erased.
+type Result struct {
+	Listing  `json:",inline"`
+	Messages int `json:"messages"`
+	// Remaining holds the files of the data folder that still hold the text.
+	Remaining []string `json:"remaining"`
+}
+
+// Forget returns once neither the log nor any view holds what was asked. If it is
+// interrupted after it has recorded the erasure, the node finishes that.
+func Forget(ctx context.Context, r Request) (*Result, error) {
+	p, err := r.confirmedPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Listing: p.Listing}
+	if err := r.deleteFiles(p.files); err != nil {
+		return nil, err
+	}
+	if len(p.erasure.Positions)+len(p.edits) > 0 {
+		p.erasure.Time = contracts.TimeOf(time.Now())
+		result.Messages, err = r.Log.Erase(ctx, p.erasure, p.edits)
+		if err != nil {
+			return nil, err
+		}
+		if err := r.settle(ctx); err != nil {
+			return nil, fmt.Errorf("the erasure is recorded, and the node goes on with it; 'ebo status' says when it is done: %w", err)
+		}
+	}
+	result.Remaining, err = r.remainingFiles(ctx)
+	return result, err
+}
+
+// settle finishes any erasure, and waits for the views. It refuses any role but the operator's.
+func (r *Request) settle(ctx context.Context) error {
+	_, err := node.Settle.All(ctx, r.Log.Conn(), struct{}{})
+	return err
+}
+
+func (r *Request) confirmedPlan(ctx context.Context) (*plan, error) {
+	shown, err := r.plan(ctx)
+	if err != nil || shown.Empty() {
+		return shown, err
+	}
+	asked := time.Now()
+	if err := r.Confirm(&shown.Listing); err != nil {
+		return nil, err
+	}
+	state, err := r.Log.State(ctx)
+	if err != nil || state.Position == shown.position || time.Since(asked) < time.Second {
+		return shown, err
+	}
+	// The log has grown while a person was reading.
+	p, err := r.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	confirmed := slices.Concat(shown.Attempts, shown.Sharing, shown.Runs)
+	for _, id := range slices.Concat(p.Attempts, p.Sharing, p.Runs) {
+		if !slices.Contains(confirmed, id) {
+			return nil, errors.New("nothing was done, as more would go now than was listed; run the command again")
+		}
+	}
+	return p, nil
+}

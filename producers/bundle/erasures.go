@@ -1,0 +1,92 @@
+package bundle
+
+import (
+	"io"
+	"slices"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/streams"
+)
+
+// erasuresFile is only in an internal bundle. Each line is an erasure, or a part of a large one.
+const erasuresFile = "erasures.jsonl"
+
+func (x *exporter) erasures() error {
+	if x.piece.Erasure == nil {
+		return nil
+	}
+	return x.Write(erasuresFile, func(out io.Writer) (err error) {
+		for x.piece.Erasure != nil && err == nil {
+			_, err = writeLine(out, x.take().Erasure)
+		}
+		return err
+	})
+}
+
+// erasures learns what must not be imported, and records what the sender has erased, so that no later import brings that either.
+// A bundle removes nothing, and does not stop an attempt that the log has from growing.
+func (in *intake) erasures() error {
+	own, err := in.Log.Erasures(in.ctx)
+	if err != nil {
+		return err
+	}
+	in.screen = streams.NewScreen(own)
+	for _, e := range own {
+		for _, id := range e.Sources {
+			in.erased[id] = true
+		}
+	}
+	var sent []contracts.Erasure
+	for l, err := range readLines[contracts.Erasure](in.bundle, erasuresFile) {
+		if err != nil {
+			return err
+		}
+		e := l.value.Portable()
+		known := slices.ContainsFunc(own, func(o contracts.Erasure) bool { return o.Time == e.Time })
+		if e.ByText && !known && len(in.Rows) > 0 {
+			in.SenderErasedText = true
+		}
+		// What the bundle has of such a source was written to its file afterwards.
+		for _, source := range e.Sources {
+			delete(in.erased, source)
+		}
+		if !slices.ContainsFunc(e.Sessions, in.holds) {
+			sent = append(sent, e)
+			continue
+		}
+		for _, id := range e.Sessions {
+			if in.holds(id) && !slices.Contains(in.SenderErased, id) {
+				in.SenderErased = append(in.SenderErased, id)
+			}
+		}
+		sent = append(sent, contracts.Erasure{
+			Time: e.Time, ByText: e.ByText, Attempts: slices.DeleteFunc(e.Attempts, in.holds), Sessions: slices.DeleteFunc(e.Sessions, in.holds), Refused: e.Refused,
+		})
+	}
+	for _, e := range own {
+		for _, id := range e.Sessions {
+			in.erased[id] = true
+		}
+	}
+	// The log may be the sender's own.
+	sent = slices.DeleteFunc(sent, func(e contracts.Erasure) bool {
+		return slices.ContainsFunc(own, func(o contracts.Erasure) bool { return o.Time == e.Time && len(o.Positions) > 0 })
+	})
+	return extend(in, contracts.FactDerivedErasure, contracts.GlobalKey, sent, func(e contracts.Erasure) any {
+		encoded, _ := streams.Encode(e)
+		return string(encoded)
+	})
+}
+
+func (in *intake) holds(attempt string) bool { return in.Rows[attempt] != nil }
+
+// isErased reports whether an attempt would bring back something that an operator has erased.
+func (in *intake) isErased(d *dossier.Attempt) bool {
+	if in.erased[d.Row.ID] || in.screen.Refuses(contracts.FactSubject(dossier.FactResults, d.Row.ID)) {
+		return true
+	}
+	return slices.ContainsFunc(d.Sources, func(s dossier.Source) bool {
+		return in.erased[contracts.SourceID(s.Subject)] || in.screen.Refuses(s.Subject)
+	})
+}
