@@ -37,6 +37,8 @@ type Event struct {
 	Usage      Usage    `json:"usage,omitzero"`
 	Cumulative bool     `json:"cumulative,omitzero"`
 	Value      *float64 `json:"value,omitzero"`
+	// SideRequest says that the harness asked a model for this, as for a summary, and recorded no response.
+	SideRequest bool `json:"sideRequest,omitzero"`
 
 	// Call is the harness's id for a tool call. A result belongs to the latest
 	// call with its id, so ids may recur.

@@ -201,7 +201,19 @@ var recountable = map[string]func(*dossier.Event) int64{
 
 func one(*dossier.Event) int64 { return 1 }
 
+// inTotals starts the name of what the harness's own totals have of an observation. They
+// count only for what they exceed the other events by, so they give no more than a limit.
+const inTotals = "totals of "
+
 func recount(sums map[string]float64, e *dossier.Event) {
+	if e.Kind == contracts.KindTotal {
+		for name, adds := range recountable {
+			if strings.HasSuffix(name, "_tokens") {
+				sums[inTotals+name] += float64(adds(e))
+			}
+		}
+		return
+	}
 	for _, name := range e.Counts {
 		if adds := recountable[name]; adds != nil {
 			sums[name] += float64(adds(e))
@@ -224,7 +236,8 @@ func (au *audit) checkSums(d *dossier.Attempt, recounted map[string]float64) {
 	}
 	au.compare(where, d.Row.Observations, summed)
 	for _, name := range slices.Sorted(maps.Keys(recountable)) {
-		if stated := d.Row.Observations[name].Value; stated != nil && !near(*stated, recounted[name]) {
+		stated, least := d.Row.Observations[name].Value, recounted[name]
+		if stated != nil && !near(*stated, min(max(*stated, least), least+recounted[inTotals+name])) {
 			au.sums.Addf("%s gives %s as %v, and its events come to %v", where, name, *stated, recounted[name])
 		}
 	}

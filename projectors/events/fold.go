@@ -101,7 +101,7 @@ func (f *fold) run(a *Attempt, yield func(*contracts.Event) bool) bool {
 }
 
 // revisedKinds are those that harnesses restate as they go, and that no other event depends on.
-var revisedKinds = []contracts.Kind{contracts.KindResponse, contracts.KindUsage, contracts.KindCost}
+var revisedKinds = []contracts.Kind{contracts.KindResponse, contracts.KindUsage, contracts.KindTotal, contracts.KindCost}
 
 func (all *folds) take(id string) (f *fold) {
 	if i := slices.IndexFunc(*all, func(f *fold) bool { return f.id == id }); i >= 0 {

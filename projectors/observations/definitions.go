@@ -58,7 +58,7 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments), meter: distinct(changedFile),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.ModelRequests, Version: 1, Unit: "requests", Denominator: perAttempt,
+		Name: contracts.ModelRequests, Version: 2, Unit: "requests", Denominator: perAttempt,
 		Definition: "Responses that a model gave, each once however many records it fills.",
 	},
 	needs: needs(contracts.ShowsRequests), meter: eachOf(contracts.KindResponse),
@@ -70,25 +70,25 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsProviderErrors), meter: eachOf(contracts.KindProviderError),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.InputTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
+		Name: contracts.InputTokens, Version: 2, Unit: "tokens", Denominator: perAttempt,
 		Definition: "Prompt tokens that were neither read from nor written to a cache.",
 	},
 	needs: needs(contracts.ShowsTokens), absent: noTokens, meter: tokens(func(u contracts.Usage) contracts.Count { return u.Input }),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.CacheReadTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
+		Name: contracts.CacheReadTokens, Version: 2, Unit: "tokens", Denominator: perAttempt,
 		Definition: "Prompt tokens that were read from a cache.",
 	},
 	needs: needs(contracts.ShowsTokens), absent: noTokens, meter: tokens(func(u contracts.Usage) contracts.Count { return u.CacheRead }),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.CacheWriteTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
+		Name: contracts.CacheWriteTokens, Version: 2, Unit: "tokens", Denominator: perAttempt,
 		Definition: "Prompt tokens that were written to a cache.",
 	},
 	needs: needs(contracts.ShowsTokens), absent: noTokens, meter: tokens(func(u contracts.Usage) contracts.Count { return u.CacheWrite }),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.OutputTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
+		Name: contracts.OutputTokens, Version: 2, Unit: "tokens", Denominator: perAttempt,
 		Definition: "Tokens that a model wrote, reasoning included.",
 	},
 	needs: needs(contracts.ShowsTokens), absent: noTokens, meter: tokens(func(u contracts.Usage) contracts.Count { return u.Output }),
@@ -118,10 +118,10 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsCompactions), meter: eachOf(contracts.KindCompaction),
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.Subagents, Version: 1, Unit: "subagents", Denominator: perAttempt,
+		Name: contracts.Subagents, Version: 2, Unit: "subagents", Denominator: perAttempt,
 		Definition: "Different subagents that were started, or that left records.",
 	},
-	needs: needs(contracts.ShowsSubagents), meter: distinct(subagent),
+	needs: needs(contracts.ShowsSubagents), meter: countSubagents,
 }, {
 	Definition: contracts.Definition{
 		Name: contracts.Turns, Version: 2, Unit: "turns", Denominator: perAttempt,
@@ -150,6 +150,11 @@ func Definitions() []contracts.Definition {
 func Define(name string) contracts.Definition {
 	if d := lookUp(name); d != nil {
 		return d.Definition
+	}
+	for _, d := range ofAbsentSubagents {
+		if d.Name == name {
+			return d
+		}
 	}
 	return contracts.Definition{
 		Name: name, Version: 1, Unit: "as recorded", Denominator: perAttempt,

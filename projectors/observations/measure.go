@@ -19,6 +19,30 @@ type fold struct {
 	priceAs string
 	cite    func(observation, event string)
 	sheet   sheet
+
+	spent  ledger
+	totals []*totals
+	// peak is the largest prompt of any response.
+	peak         int64
+	subagents    subagents
+	sideRequests []spend
+}
+
+// note takes in what an event says of tokens and of subagents.
+func (f *fold) note(e *contracts.Event) {
+	switch e.Kind {
+	case contracts.KindResponse:
+		f.peak = max(f.peak, e.Usage.Context().N)
+		f.spent.add(e, f.at(e))
+	case contracts.KindUsage:
+		f.spent.add(e, f.at(e))
+	case contracts.KindTotal, contracts.KindPrompt:
+		f.noteTotal(e)
+	}
+	if e.SideRequest {
+		f.sideRequests = append(f.sideRequests, spend{point: f.at(e), order: e.Order})
+	}
+	f.noteSubagent(e)
 }
 
 // gauge is where a meter puts what it measures.
@@ -66,45 +90,50 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 	}
 	f := &fold{attempt: a, prices: table, cite: cite}
 	f.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
+	f.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
 	meters := []meter{measures(f)}
 	for i := range definitions {
 		if d := &definitions[i]; f.unshown(d) == "" {
 			meters = append(meters, d.meter(gauge{f, d.Name, d.Peak}))
 		}
 	}
-	var spent ledger
 	for e := range a.Events() {
-		if f.learn(e); e.Kind == contracts.KindResponse || e.Kind == contracts.KindUsage {
-			spent.add(e, f.at(e))
-		}
+		f.learn(e)
+		f.note(e)
 		for _, m := range meters {
 			if m.event != nil {
 				m.event(e)
 			}
 		}
 	}
-	if named != "" && !f.canPrice(&spent, "") && f.canPrice(&spent, named) {
+	f.settleTotals()
+	if named != "" && !f.canPrice("") && f.canPrice(named) {
 		f.priceAs = named
 	}
 	for _, m := range meters {
 		if m.spent != nil {
-			spent.each(m.spent)
+			f.spent.each(m.spent)
 		}
 		if m.end != nil {
 			m.end()
 		}
 	}
+	f.markAbsent()
 	return f.finish()
 }
 
 // price estimates some tokens at a model's rates, by default those of the one that used them.
 func (f *fold) price(s *spend, model string) prices.Estimate {
 	place := f.resolve(s.Place)
-	return f.prices.Estimate(prices.Request{Model: cmp.Or(model, place.Model), Time: place.Quarter, Usage: s.usage, Summed: !s.oneRequest})
+	request := prices.Request{Model: cmp.Or(model, place.Model), Time: place.Quarter, Usage: s.usage, Summed: !s.oneRequest}
+	if request.Summed {
+		request.Since = f.row.Started
+	}
+	return f.prices.Estimate(request)
 }
 
-func (f *fold) canPrice(spent *ledger, model string) (some bool) {
-	spent.each(func(s *spend) { some = some || f.price(s, model).Known })
+func (f *fold) canPrice(model string) (some bool) {
+	f.spent.each(func(s *spend) { some = some || f.price(s, model).Known })
 	return some
 }
 

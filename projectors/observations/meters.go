@@ -57,13 +57,6 @@ func changedFile(e *contracts.Event, dir string) string {
 	return strings.TrimPrefix(path.Clean(slashed(e.Changes[0].Path)), slashed(dir)+"/")
 }
 
-func subagent(e *contracts.Event, _ string) string {
-	if e.Kind == contracts.KindSpawn {
-		return cmp.Or(e.Child, e.ID)
-	}
-	return e.Agent
-}
-
 // turns counts each turn as the main agent's, with the model that first answers in it. Subagents
 // may start before the prompt, and at the same instant, so the first event says nothing of whose it is.
 func turns(g gauge) meter {
@@ -143,11 +136,15 @@ func repeats(g gauge) meter {
 func tokens(bucket func(contracts.Usage) contracts.Count) func(gauge) meter {
 	return func(g gauge) meter {
 		return meter{spent: func(s *spend) {
-			if count := bucket(s.usage); count.Known {
-				g.add(s.point, contracts.Exactly(float64(count.N)))
-			} else {
-				g.add(s.point, contracts.Unknown("not reported by this harness"))
+			count := bucket(s.usage)
+			amount := contracts.Exactly(float64(count.N))
+			switch {
+			case !count.Known:
+				amount = contracts.Unknown("not reported by this harness")
+			case s.usage.NotFinal && g.name == contracts.OutputTokens:
+				amount.Reason, amount.Lacking = outputNotFinal, 1
 			}
+			g.add(s.point, amount)
 		}}
 	}
 }
@@ -159,7 +156,10 @@ func estimate(g gauge) meter {
 		if e.Known {
 			amount.Value = &e.USD
 		}
-		if !e.Known || e.Partial {
+		if s.usage.NotFinal {
+			amount.Reason = cmp.Or(e.Reason, outputNotFinal)
+		}
+		if !e.Known || e.Partial || s.usage.NotFinal {
 			amount.Lacking = 1
 		}
 		g.add(s.point, amount)

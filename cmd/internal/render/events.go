@@ -80,6 +80,14 @@ func summary(e *contracts.Event) string {
 		}
 	case contracts.KindResponse, contracts.KindUsage, contracts.KindTotal:
 		parts = []string{e.Model, tokens(e.Usage.Context()), "in,", tokens(e.Usage.Output), "out"}
+		if e.Usage.NotFinal {
+			parts[3] = "≥" + parts[3]
+		}
+	case contracts.KindReturn:
+		parts = []string{e.Child, string(e.Status), e.Text}
+		if e.Value != nil {
+			parts = append(parts, "after", Count(int(*e.Value), "call"))
+		}
 	case contracts.KindCost:
 		parts = []string{e.Model, exact(contracts.Observation{Value: e.Value}, "USD")}
 	case contracts.KindProcess:

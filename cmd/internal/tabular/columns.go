@@ -124,6 +124,8 @@ func Events() []Column[*contracts.Event] {
 		whole("cite_generation", func(e row) int { return e.Cite.Generation }),
 		whole("cite_offset", func(e row) int64 { return e.Cite.Offset }),
 		whole("cite_length", func(e row) int64 { return e.Cite.Length }),
+		truth("output_not_final", func(e row) *bool { return &e.Usage.NotFinal }),
+		truth("side_request", func(e row) *bool { return &e.SideRequest }),
 	}
 }
 

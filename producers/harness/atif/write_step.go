@@ -65,6 +65,9 @@ func (s *writtenStep) respond(e *contracts.Event) {
 			s.Metrics[field] = n.N
 		}
 	}
+	if e.Usage.NotFinal {
+		delete(s.Metrics, "completion_tokens") // the format has no lower bounds
+	}
 	if e.Usage.CacheWrite.Known {
 		s.Metrics["extra"] = extra{"cache_creation_input_tokens": e.Usage.CacheWrite.N}
 	}

@@ -165,6 +165,17 @@ type details struct {
 	FilePath string    `json:"filePath"`
 	Patch    jsonl.Raw `json:"structuredPatch"`
 
+	// These are a subagent's. Its usage is that of its last request.
+	Calls contracts.Count `json:"totalToolUseCount"`
+	Usage usage           `json:"usage"`
+	Model string          `json:"resolvedModel"`
+
+	// Only a web search has the first two, and only a fetch the last two.
+	Query   jsonl.Raw `json:"query"`
+	Seconds jsonl.Raw `json:"durationSeconds"`
+	URL     jsonl.Raw `json:"url"`
+	Code    jsonl.Raw `json:"codeText"`
+
 	Stdout      jsonl.Raw       `json:"stdout"`
 	Interrupted bool            `json:"interrupted"`
 	ExitMeaning string          `json:"returnCodeInterpretation"`

@@ -9,9 +9,11 @@ import (
 	"github.com/ebo/ebo/contracts/jsonl"
 )
 
+const interruptedCall = "Interrupted by user"
+
 // Until late in 2.1, only a result's wording tells why the call did not run.
 var (
-	abortOpenings  = []string{interruption, "Interrupted by user", "Sibling tool call errored", "Cancelled: parallel tool call"}
+	abortOpenings  = []string{interruption, interruptedCall, "Sibling tool call errored", "Cancelled: parallel tool call"}
 	denialOpenings = []string{
 		"The user doesn't want to ", "Claude requested permissions to ", "Permission to use ", "Permission for this ",
 		"This command requires approval", "This Bash command contains multiple operations", "PreToolUse:",
@@ -47,6 +49,8 @@ func (r *reading) result(b *block, d *details) {
 		r.await(task{Call: b.Call, Key: e.Key, ID: d.Background})
 	default:
 		e.Changes = d.changes()
+		// A model runs the search, or reads the page.
+		e.SideRequest = len(d.Query) > 0 && len(d.Seconds) > 0 || len(d.URL) > 0 && len(d.Code) > 0
 		// A code with a meaning of its own, such as grep's 1, is no error and is not given.
 		if len(d.Stdout) > 0 && d.ShellID == "" && d.ExitMeaning == "" && !d.Interrupted {
 			e.Exit = contracts.Known(0)

@@ -18,7 +18,7 @@ func (r *reading) system() {
 			r.emit(contracts.Event{Kind: contracts.KindStart})
 		}
 	case "compact_boundary":
-		r.emit(contracts.Event{Kind: contracts.KindCompaction})
+		r.emit(contracts.Event{Kind: contracts.KindCompaction, SideRequest: true})
 	case "api_error":
 		r.emit(contracts.Event{Kind: contracts.KindProviderError, Text: errorText(r.Error)})
 	case "api_retry":
@@ -31,7 +31,7 @@ func (r *reading) system() {
 	case "task_started":
 		r.spawned(r.TaskCall, r.TaskID)
 	case "task_notification":
-		r.notified(r.TaskID, r.Status, r.Summary)
+		r.notified(r.TaskID, r.Status, r.Summary, r.Usage.Calls)
 	case "informational", "local_command", "microcompact_boundary":
 		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: r.Subtype, Text: r.Content.String()})
 	}

@@ -50,7 +50,9 @@ func telemetryChannels() []contracts.Channel {
 		telemetry.Channel(otel.Traces, contracts.Channel{Adds: cost, Capabilities: contracts.Capabilities{
 			contracts.ShowsRequests: available, contracts.ShowsTokens: available, contracts.ShowsTimes: partial,
 		}}),
-		telemetry.Channel(otel.Metrics, contracts.Channel{Adds: cost, Capabilities: contracts.Capabilities{contracts.ShowsTokens: available}}),
+		telemetry.Channel(otel.Metrics, contracts.Channel{
+			Adds: []contracts.Kind{contracts.KindCost, contracts.KindTotal}, Capabilities: contracts.Capabilities{contracts.ShowsTokens: available},
+		}),
 	}
 }
 
@@ -112,10 +114,10 @@ func (x exported) request() {
 	if x.Text("success") == "false" {
 		return
 	}
-	u := usage{
+	u := usage{Speed: x.Text("speed"), counts: counts{
 		Input: x.Count("input_tokens"), CacheRead: x.Count("cache_read_tokens"), CacheWrite: x.Count("cache_creation_tokens"),
-		Output: x.Count("output_tokens"), Speed: x.Text("speed"),
-	}
+		Output: x.Count("output_tokens"),
+	}}
 	u.Written.Hour = x.Count("cache_creation_1h_tokens")
 	x.Emit(contracts.Event{
 		Kind: contracts.KindResponse, Agent: x.agent(), NativeID: x.Text("request_id"), Model: modelName(x.Text("model")), Usage: u.tokens(),
@@ -194,6 +196,10 @@ func (x exported) sums() {
 			}
 			e.Kind, e.Value, e.Model = contracts.KindUsage, nil, modelName(p.Attributes.Text("model"))
 			e.Usage = contracts.Usage{Input: bucket("input"), CacheRead: bucket("cacheRead"), CacheWrite: bucket("cacheCreation"), Output: bucket("output")}
+			// Beside a transcript, the counters show the requests that it lacks.
+			total := e
+			total.Kind, total.Cumulative = contracts.KindTotal, true
+			x.Emit(total)
 		}
 		x.Emit(e)
 	}

@@ -1,15 +1,13 @@
 package claude
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ebo/ebo/contracts"
 )
 
-// usage is the API's count, whose buckets are already disjoint.
-type usage struct {
+// counts are the API's, whose buckets are already disjoint.
+type counts struct {
 	Input      contracts.Count `json:"input_tokens"`
 	CacheRead  contracts.Count `json:"cache_read_input_tokens"`
 	CacheWrite contracts.Count `json:"cache_creation_input_tokens"`
@@ -17,118 +15,99 @@ type usage struct {
 	Written    struct {
 		Hour contracts.Count `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
-	Tier  string `json:"service_tier"`
-	Speed string `json:"speed"`
 }
 
-func (u *usage) tokens() contracts.Usage {
-	tokens := contracts.Usage{
-		Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output,
-		CacheWriteHour: min(u.Written.Hour.N, u.CacheWrite.N),
+func (c *counts) tokens() contracts.Usage {
+	return contracts.Usage{
+		Input: c.Input, CacheRead: c.CacheRead, CacheWrite: c.CacheWrite, Output: c.Output,
+		CacheWriteHour: min(c.Written.Hour.N, c.CacheWrite.N),
 	}
+}
+
+// usage is that of a response. Its counts sum the passes of the model that answers, and leave out all others.
+type usage struct {
+	counts
+	Tier        string `json:"service_tier"`
+	Speed       string `json:"speed"`
+	Geography   string `json:"inference_geo"`
+	ServerTools *struct {
+		WebSearches int64 `json:"web_search_requests"`
+	} `json:"server_tool_use"`
+	Iterations []iteration `json:"iterations"`
+	// Calls is only in the notice that a subagent has ended.
+	Calls contracts.Count `json:"tool_uses"`
+}
+
+// iteration is one pass of a model within a request: the answering model's, an advisor's, or one that compacts the context.
+type iteration struct {
+	counts
+	Type  string `json:"type"`
+	Model string `json:"model"`
+}
+
+func (it *iteration) answers() bool { return it.Type != "advisor_message" && it.Type != "compaction" }
+
+func (u *usage) tokens() contracts.Usage {
+	tokens := u.served(&u.counts)
+	if u.ServerTools != nil {
+		tokens.WebSearches = max(u.ServerTools.WebSearches, 0)
+	}
+	return tokens
+}
+
+// served returns some counts of the request, with how it was served.
+func (u *usage) served(c *counts) contracts.Usage {
+	tokens := c.tokens()
 	if u.Speed == "fast" {
 		tokens.Tier = u.Speed
 	} else if u.Tier != "standard" {
 		tokens.Tier = u.Tier
 	}
+	if u.Geography != "global" && u.Geography != "not_available" {
+		tokens.Region = u.Geography
+	}
 	return tokens
 }
 
-// modelUsage is the harness's total for one model, with subagents and side requests.
-type modelUsage struct {
-	Input      contracts.Count `json:"inputTokens"`
-	CacheRead  contracts.Count `json:"cacheReadInputTokens"`
-	CacheWrite contracts.Count `json:"cacheCreationInputTokens"`
-	Output     contracts.Count `json:"outputTokens"`
-	Hour       contracts.Count `json:"cacheCreationEphemeral1hInputTokens"`
-	Cost       float64         `json:"costUSD"`
+// pass is the tokens of one prompt. Its model is empty if it is the response's.
+type pass struct {
+	model  string
+	tokens contracts.Usage
 }
 
-// process is what a stream's last result gave as running totals.
-type process struct {
-	Session string                `json:",omitzero"`
-	Totals  map[string]modelUsage `json:",omitzero"`
-	Cost    float64               `json:",omitzero"`
+// passes divides the usage, or returns nothing if it is that of a single pass.
+func (u *usage) passes() (passes []pass) {
+	if len(u.Iterations) == 0 || len(u.Iterations) == 1 && u.Iterations[0].answers() {
+		return nil
+	}
+	whole, iterations := u.tokens(), u.Iterations
+	var answered int64
+	for i := range iterations {
+		if iterations[i].answers() {
+			answered += size(iterations[i].tokens())
+		}
+	}
+	if answered < size(whole) {
+		// The list lacks some of the answering model's passes, so their sum stands for them.
+		iterations = slices.DeleteFunc(slices.Clone(iterations), func(it iteration) bool { return it.answers() })
+		iterations = append(iterations, iteration{counts: u.counts})
+	}
+	for i := range iterations {
+		it := &iterations[i]
+		p := pass{model: modelName(it.Model), tokens: u.served(&it.counts)}
+		if it.Type == "advisor_message" && p.tokens.Tier != "batch" {
+			p.tokens.Tier = "" // fast mode and priority are the answering model's
+		}
+		passes = append(passes, p)
+	}
+	passes[len(passes)-1].tokens.WebSearches = whole.WebSearches
+	return passes
 }
 
-// modelName drops the mark of a context size, as in claude-opus-4-6[1m].
-func modelName(name string) string {
-	name, _, _ = strings.Cut(name, "[")
-	return name
-}
-
-// turnUsage emits the tokens and the cost that a result adds to the earlier ones.
-func (r *reading) turnUsage() {
-	turn, cost := r.sinceLastResult()
-	main := r.Usage.tokens()
-	// Early versions count only the main agent. A crash leaves zeros, which are no count.
-	if len(turn) == 0 && size(main) > 0 {
-		r.emit(contracts.Event{Kind: contracts.KindUsage, Model: r.Main.Model, Usage: main})
+// lastPass returns the tokens of the request's last prompt.
+func (u *usage) lastPass() contracts.Usage {
+	if passes := u.passes(); len(passes) > 0 {
+		return passes[len(passes)-1].tokens
 	}
-	for _, name := range slices.Sorted(maps.Keys(turn)) {
-		total := turn[name]
-		e := contracts.Event{Kind: contracts.KindUsage, Model: modelName(name), Usage: contracts.Usage{
-			Input: total.Input, CacheRead: total.CacheRead, CacheWrite: total.CacheWrite, Output: total.Output,
-			CacheWriteHour: total.Hour.N,
-		}}
-		if e.Model == r.Main.Model {
-			e.Usage.Tier = main.Tier
-			e.Usage.CacheWriteHour = min(max(total.Hour.N, main.CacheWriteHour), total.CacheWrite.N)
-		}
-		if size(e.Usage) > 0 {
-			e.Key = r.partKey(name)
-			r.emit(e)
-		}
-	}
-	if cost > 0 {
-		r.emit(contracts.Event{Kind: contracts.KindCost, Value: &cost})
-	}
-}
-
-// sinceLastResult prefers the harness's own difference, as the running totals of
-// a resume or a fork start from those of another process.
-func (r *reading) sinceLastResult() (turn map[string]modelUsage, cost float64) {
-	before := r.Process
-	for name, was := range before.Totals {
-		if now := r.Totals[name]; now.Output.N < was.Output.N || now.Input.N < was.Input.N {
-			// The totals fell, so another process wrote them.
-			before = process{}
-		}
-	}
-	if len(r.Totals) > 0 {
-		r.Process.Totals = r.Totals
-	}
-	if r.Cost > 0 {
-		if cost = r.Cost - before.Cost; cost < 0 {
-			cost = r.Cost
-		}
-		r.Process.Cost = r.Cost
-	}
-	if r.TurnTotals != nil {
-		cost = 0
-		for _, name := range slices.Sorted(maps.Keys(r.TurnTotals)) {
-			cost += r.TurnTotals[name].Cost
-		}
-		return r.TurnTotals, cost
-	}
-	turn = map[string]modelUsage{}
-	for name, now := range r.Totals {
-		was := before.Totals[name]
-		turn[name] = modelUsage{
-			Input: now.Input.Minus(was.Input), CacheRead: now.CacheRead.Minus(was.CacheRead), Hour: now.Hour.Minus(was.Hour),
-			CacheWrite: now.CacheWrite.Minus(was.CacheWrite), Output: now.Output.Minus(was.Output),
-		}
-	}
-	return turn, cost
-}
-
-// costState reads a transcript's running cost. That of a fork starts from its
-// parent's, by an amount that the file does not give.
-func (r *reading) costState() {
-	if r.SessionCost > 0 && !r.Forked {
-		r.emit(contracts.Event{
-			Kind: contracts.KindCost, Value: new(r.SessionCost),
-			Key: r.Session + "/" + string(r.CostSince), Revision: int64(r.SessionCost * 1e9),
-		})
-	}
+	return u.tokens()
 }

@@ -2,6 +2,7 @@ package claude_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
@@ -45,8 +46,9 @@ func TestRepeatedUsageIsNotEmitted(t *testing.T) {
 
 func TestWhatPricingNeeds(t *testing.T) {
 	reading := read(t, inTranscript, `"type":"assistant","message":{"usage":{"input_tokens":1,"cache_read_input_tokens":null,
-		"cache_creation_input_tokens":30,"cache_creation":{"ephemeral_1h_input_tokens":20},"service_tier":"standard","speed":"fast"}}`)
-	want := contracts.Usage{Input: contracts.Known(1), CacheWrite: contracts.Known(30), CacheWriteHour: 20, Tier: "fast"}
+		"cache_creation_input_tokens":30,"cache_creation":{"ephemeral_1h_input_tokens":20},"service_tier":"standard","speed":"fast",
+		"inference_geo":"us","server_tool_use":{"web_search_requests":2}}}`)
+	want := contracts.Usage{Input: contracts.Known(1), CacheWrite: contracts.Known(30), CacheWriteHour: 20, Tier: "fast", Region: "us", WebSearches: 2}
 	same(t, want, reading.Events()[0].Usage)
 }
 
@@ -82,5 +84,56 @@ func TestRunningCostOfATranscript(t *testing.T) {
 		fork := read(t, inTranscript, replied("null")+","+mark, cost(3, 7))
 		same(t, "parent", fork.Records[1].Session.ForkOf)
 		same(t, nil, counted(fork, tokens, contracts.KindCost))
+	}
+}
+
+func TestWhetherAnOutputCountIsFinal(t *testing.T) {
+	block := func(stop string, output, bytes int, more string) string {
+		return fmt.Sprintf(`"type":"assistant","requestId":"r","message":{"id":%q,"stop_reason":%s,"content":[{"type":"text","text":%q}],
+			"usage":{"input_tokens":9,"output_tokens":%d%s}}`, longID, stop, strings.Repeat("x", bytes), output, more)
+	}
+	const serverTools = `,"server_tool_use":{"web_search_requests":0}`
+	for name, c := range map[string]struct {
+		records []string
+		final   bool
+	}{
+		"a stop reason":             {[]string{block(`"end_turn"`, 3, 9, "")}, true},
+		"a stop reason comes later": {[]string{block("null", 3, 9, ""), block(`"end_turn"`, 3, 0, "")}, true},
+		"the opening count":         {[]string{block("null", 25, 40, "")}, false},
+		"it never rises":            {[]string{block("null", 2, 900, ""), block("null", 2, 9, "")}, false},
+		"it rises":                  {[]string{block("null", 2, 90, ""), block("null", 60, 90, "")}, true},
+		"it has the server tools":   {[]string{block("null", 24, 90, serverTools)}, true},
+		"too high for an opening":   {[]string{block("null", 400, 1500, "")}, true},
+		"too low for its text":      {[]string{block("null", 150, 9000, serverTools)}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			final := func(e contracts.Event) string { return fmt.Sprint(!e.Usage.NotFinal) }
+			same(t, []string{fmt.Sprint(c.final)}, counted(read(t, inTranscript, c.records...), final, contracts.KindResponse))
+		})
+	}
+}
+
+func TestEachPassIsAResponse(t *testing.T) {
+	passes := func(iterations ...string) string {
+		return fmt.Sprintf(`"type":"assistant","requestId":"r","message":{"id":%q,"model":"big","stop_reason":"end_turn",
+			"usage":{"input_tokens":30,"output_tokens":7,"iterations":[%s]}}`, longID, strings.Join(iterations, ","))
+	}
+	const (
+		first   = `{"type":"message","input_tokens":10,"output_tokens":3}`
+		second  = `{"type":"message","input_tokens":20,"output_tokens":4}`
+		only    = `{"type":"message","input_tokens":30,"output_tokens":7}`
+		advisor = `{"type":"advisor_message","model":"wise","input_tokens":50,"output_tokens":90}`
+		summary = `{"type":"compaction","input_tokens":800,"output_tokens":60}`
+	)
+	for name, c := range map[string]struct{ records, want []string }{
+		"one pass":                {[]string{passes(only)}, []string{"big 30 7"}},
+		"an advisor":              {[]string{passes(first, advisor, second), passes(first, advisor, second)}, []string{"big 10 3", "wise 50 90", "big 20 4"}},
+		"the list comes later":    {[]string{passes(), passes(first, advisor, second)}, []string{"big 10 3", "wise 50 90", "big 20 4"}},
+		"the provider's summary":  {[]string{passes(summary, only)}, []string{"big 800 60", "big 30 7"}},
+		"the list lacks the rest": {[]string{passes(advisor, second)}, []string{"wise 50 90", "big 30 7"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			same(t, c.want, counted(read(t, inTranscript, c.records...), tokens, contracts.KindResponse))
+		})
 	}
 }

@@ -39,7 +39,7 @@ func (r *reading) userText(blocks content) {
 				tag, rest = "", strings.TrimSpace(element(whole, "command-name")+" "+element(whole, "command-args"))
 			}
 			if tag == "task-notification" {
-				r.notified(element(whole, "task-id"), element(whole, "status"), element(whole, "summary"))
+				r.notification(whole)
 			}
 			if tag != "" {
 				injection.Name = cmp.Or(injection.Name, tag)
