@@ -129,6 +129,8 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 	const spends = "opening; costly; touch done; "
 	// Codex's output has tokens and names no model.
 	const codex = `echo '{"type":"thread.started","thread_id":"t"}'; echo '{"type":"turn.completed","usage":{"input_tokens":100000,"cached_input_tokens":0,"output_tokens":0}}'; hang`
+	// The advisor's tokens cost $0.50, and lie only in the list of passes.
+	const advised = `costly | sed 's/"usage":{/&"iterations":[{"type":"advisor_message","model":"claude-opus-4-7","input_tokens":100000,"output_tokens":0}],/'; `
 	const unpriced = `costly | sed 's/claude-sonnet-4-5/home-made/; s/"id":"/&other-/; s/"uuid":"/&other-/'; `
 	for name, c := range map[string]struct {
 		harness, script, caps string
@@ -137,6 +139,7 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 	}{
 		"of an attempt":                 {"claude", spends + "hang", "usd: 0.25", slices.Repeat([]string{"stopped budget incomplete true"}, 3), "", "$0.9000"},
 		"with no model in the records":  {"codex", codex, "usd: 0.25", slices.Repeat([]string{"stopped budget qualified false"}, 3), "", "$0.9000"},
+		"that an advisor crosses":       {"claude", "opening; " + advised + "touch done; hang", "usd: 0.5", slices.Repeat([]string{"stopped budget incomplete true"}, 3), "", "$2.4000"},
 		"that are not reached":          {"claude", spends + "closing", "usd: 0.35, totalUsd: 1", slices.Repeat([]string{"completed qualified true"}, 3), "", "$0.9000"},
 		"of the study":                  {"claude", spends + "test $EBO_TRIAL = 1 || hang; closing", "totalUsd: 0.5", []string{"completed qualified true", "stopped budget incomplete null"}, "$0.6000 crossed its cap of $0.5", "$0.6000"},
 		"of the study's time":           {"claude", "opening; hang", "totalSeconds: 1", []string{"stopped budget incomplete null"}, "crossed its cap of 1s", "unknown"},
@@ -163,6 +166,18 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 			}
 			l.expectNothingLeft()
 		})
+	}
+}
+
+func TestACapDoesNotTakeALowerBoundForTheCost(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.study("opening; costly; touch done", "trials: 1\ncaps: {usd: 0.35}", "a")
+	stdout, stderr, _ := l.try("run", "study.yaml")
+	for _, want := range []string{"may have passed a cap on spend", "at least $0.3000"} {
+		if !strings.Contains(stdout+stderr, want) {
+			t.Errorf("%q is not in %s%s", want, stdout, stderr)
+		}
 	}
 }
 

@@ -94,6 +94,9 @@ func (a *attempt) reviewSpend(result *study.Result, outcome study.Outcome) {
 		problem = a.overOwnCap(result) + " before its harness reported any"
 	case a.account.End.How == study.Exited && a.overOwnCap(result) != "":
 		a.Notice(fmt.Sprintf("%s ended before it could be stopped: %s.", a.account.ID(), a.overOwnCap(result)))
+	case result.Cost.Lacking > 0 && result.Cost.Value != nil && a.account.End.How == study.Exited:
+		a.Notice(fmt.Sprintf("%s may have passed a cap on spend, which counts only the $%.4f that it is known to have cost: %s.",
+			a.account.ID(), *result.Cost.Value, result.Cost.Reason))
 	}
 	if problem == "" {
 		return
