@@ -1,0 +1,235 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ebo/ebo/contracts"
+)
+
+// TestAttemptsAgreeWithTheirHarnessesTotals holds each attempt against every total that its harness wrote,
+// and its output tokens against its text. With -v it prints how many figures came out which way.
+func TestAttemptsAgreeWithTheirHarnessesTotals(t *testing.T) {
+	t.Parallel()
+	for name, paths := range map[string]func(*testing.T) []string{
+		"samples":    func(*testing.T) []string { return []string{native(""), native("../counts")} },
+		"recordings": func(t *testing.T) []string { return []string{shared(t, "recordings")} },
+		// Where a run has both, its session's files outrank its output, so each is also held alone.
+		"recorded sessions": func(t *testing.T) []string { return recorded(t, "projects", "sessions") },
+		"recorded output":   func(t *testing.T) []string { return recorded(t, "*.jsonl") },
+		"named": func(t *testing.T) []string {
+			if os.Getenv("EBO_TEST_SESSIONS") == "" {
+				t.Skip("EBO_TEST_SESSIONS names no folder of sessions")
+			}
+			return filepath.SplitList(os.Getenv("EBO_TEST_SESSIONS"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t)
+			m.try(append([]string{"import"}, paths(t)...)...) // a folder may hold other files too
+			holdAgainstTotals(t, jsonRows[contracts.Attempt](m, "attempts"), jsonRows[contracts.Source](m, "sources"))
+		})
+	}
+}
+
+func recorded(t *testing.T, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		found, err := filepath.Glob(filepath.Join(shared(t, "recordings"), "*", "*", pattern))
+		check(t, err)
+		paths = append(paths, found...)
+	}
+	return paths
+}
+
+// How a figure stands against a total.
+const (
+	agrees    = "agrees"
+	marked    = "is marked as unknown or as a lower bound"
+	disagrees = "DISAGREES"
+)
+
+// heldFigure is how one figure of an attempt came out.
+type heldFigure struct{ against, outcome, detail string }
+
+func holdAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []contracts.Source) {
+	files := map[string][]*stated{}
+	for _, source := range sources {
+		// A file with several sessions, such as telemetry, would need an adapter's knowledge to divide.
+		if len(source.Attempts) == 1 {
+			file, err := readStated(source.Path)
+			check(t, err)
+			files[source.Attempts[0]] = append(files[source.Attempts[0]], file)
+		}
+	}
+	bySession, counts := map[string]*contracts.Attempt{}, map[string]int{}
+	for i := range attempts {
+		bySession[attempts[i].Session] = &attempts[i]
+	}
+	for i := range attempts {
+		a := &attempts[i]
+		for _, v := range heldFigures(a, files[a.ID], bySession) {
+			counts[v.against+": "+v.outcome]++
+			if v.outcome == disagrees {
+				t.Errorf("%s %s, against %s: %s", a.Harness, a.Session, v.against, v.detail)
+			}
+		}
+	}
+	if len(counts) == 0 {
+		t.Error("there was nothing to hold an attempt against")
+	}
+	t.Logf("%6d attempts", len(attempts))
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%6d %s", counts[kind], kind)
+	}
+}
+
+func heldFigures(a *contracts.Attempt, files []*stated, bySession map[string]*contracts.Attempt) (all []heldFigure) {
+	var origin *contracts.Attempt
+	var started, present []string
+	written := map[string]int{}
+	for _, file := range files {
+		if file.origin != "" && file.origin != a.Session {
+			origin = bySession[file.origin]
+		}
+		started, present = append(started, file.started...), append(present, file.present...)
+		maps.Copy(written, file.written)
+	}
+	for _, total := range sumStatements(files) {
+		for name, want := range total.figures {
+			got := observed(a, name)
+			if origin != nil && got.Value != nil && (total.kind == "claude cost-state" || total.kind == "codex turn.completed") {
+				got = got.Plus(observed(origin, name), false) // a fork's total goes on from its parent's
+			}
+			outcome := outcomeOf(name, got, want, leavesOut(total.kind, a, files))
+			all = append(all, heldFigure{total.kind, outcome, fmt.Sprintf("%s is %s, and the total %v", name, shown(got), want)})
+		}
+	}
+	output := observed(a, contracts.OutputTokens)
+	if origin != nil {
+		output = output.Plus(observed(origin, contracts.OutputTokens), false)
+	}
+	if len(written) > 0 {
+		all = append(all, againstText(output, written))
+	}
+	if slices.ContainsFunc(started, func(id string) bool { return !slices.Contains(present, id) }) {
+		v := heldFigure{"a subagent without records", marked, "the attempt is " + string(a.Qualification)}
+		if a.Qualification == contracts.Qualified {
+			v.outcome = disagrees
+		}
+		all = append(all, v)
+	}
+	return all
+}
+
+// leavesOut says why an attempt may have more than a kind of total, if it may.
+func leavesOut(kind string, a *contracts.Attempt, files []*stated) string {
+	subagents := a.Observations[contracts.Subagents].Value
+	switch {
+	case kind == "claude result.usage":
+		return "the total leaves out subagents and the harness's own requests"
+	case kind == "codex turn.completed" && subagents != nil && *subagents > 0:
+		return "the total leaves out subagents"
+	case kind == "codex token_count" && slices.ContainsFunc(files, func(file *stated) bool { return file.uncounted }):
+		return "the process was killed before it wrote its last total"
+	}
+	return ""
+}
+
+// sumStatements returns one statement of each kind.
+func sumStatements(files []*stated) (sums []statement) {
+	greatest := map[[2]string]statement{}
+	for _, file := range files {
+		for _, s := range file.statements {
+			key := [2]string{s.kind, s.series}
+			if held, seen := greatest[key]; !seen || s.figures[contracts.OutputTokens] >= held.figures[contracts.OutputTokens] {
+				greatest[key] = s
+			}
+		}
+	}
+	for _, s := range greatest {
+		i := slices.IndexFunc(sums, func(sum statement) bool { return sum.kind == s.kind })
+		if i < 0 {
+			i, sums = len(sums), append(sums, statement{kind: s.kind, figures: figures{}})
+		}
+		sums[i].figures.add(s.figures, 1)
+	}
+	return sums
+}
+
+func observed(a *contracts.Attempt, name string) contracts.Observation {
+	o := a.Observations[name]
+	if name == promptTokens {
+		o = a.Observations[contracts.InputTokens]
+		// A harness without a bucket for the cache counts those tokens as input.
+		for _, bucket := range []string{contracts.CacheReadTokens, contracts.CacheWriteTokens} {
+			if a.Observations[bucket].Value != nil {
+				o = o.Plus(a.Observations[bucket], false)
+			}
+		}
+	}
+	return o
+}
+
+func shown(o contracts.Observation) string {
+	if o.Value == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("%v (lacking %d)", *o.Value, o.Lacking)
+}
+
+func outcomeOf(name string, got contracts.Observation, total float64, leftOut string) string {
+	slack := 0.0
+	if strings.HasSuffix(name, "_usd") {
+		slack = 1e-6
+	}
+	switch {
+	case got.Value != nil && math.Abs(*got.Value-total) <= slack:
+		return agrees
+	case got.Value == nil || got.Lacking > 0 && *got.Value < total:
+		return marked
+	case name == contracts.EstimatedCost && total == 0:
+		return "is explained: the harness has no price for the model"
+	case leftOut != "" && *got.Value > total:
+		return "is explained: " + leftOut
+	}
+	return disagrees
+}
+
+// mostBytesPerToken is half as much again as prose and code take.
+const mostBytesPerToken = 6
+
+func againstText(output contracts.Observation, written map[string]int) heldFigure {
+	size := 0
+	for _, n := range written {
+		size += n
+	}
+	v := heldFigure{"its text", agrees, fmt.Sprintf("%d bytes were written in %s tokens", size, shown(output))}
+	switch {
+	case output.Value != nil && float64(size) <= *output.Value*mostBytesPerToken:
+	case output.Value == nil || output.Lacking > 0:
+		v.outcome = marked
+	default:
+		v.outcome = disagrees
+	}
+	return v
+}
+
+func TestAWrongExactFigureIsFound(t *testing.T) {
+	for name, against := range map[string]string{
+		"price-web-search-side-request": "claude cost-state", "claude-output-never-final": "its text", "claude-subagent-file-absent": "a subagent without records",
+	} {
+		file, err := readStated(native("../counts/" + name + "/session.jsonl"))
+		check(t, err)
+		a := &contracts.Attempt{Qualification: contracts.Qualified, Observations: map[string]contracts.Observation{contracts.OutputTokens: contracts.Exactly(200)}}
+		if !slices.ContainsFunc(heldFigures(a, []*stated{file}, nil), func(v heldFigure) bool { return v.against == against && v.outcome == disagrees }) {
+			t.Errorf("%s passes against %s", name, against)
+		}
+	}
+}
