@@ -59,6 +59,7 @@ type column struct {
 	reason string
 	exact  count
 	sample []float64
+	bounds []float64
 	// share is its part of another observation.
 	share count
 }
@@ -84,7 +85,7 @@ func (g *group) addAmounts(b *brief.Brief, amounts *brief.Amounts, ofCalls bool)
 		}
 		c, gap := &g.standard[at], amounts.Gap(at)
 		if c.add(value, gap, brief.Standard[at].Peak); wholes[at] >= 0 {
-			c.addShare(value, amounts.Values[wholes[at]], cmp.Or(gap, amounts.Gap(wholes[at])))
+			c.addShare(value, amounts.Values[wholes[at]], gap, amounts.Gap(wholes[at]))
 		}
 	}
 	if ofCalls {
@@ -122,19 +123,22 @@ func (c *column) add(value float64, gap string, peak bool) {
 	}
 	if gap != "" {
 		c.exact.exclusions.add(brief.LowerBound(gap), 1)
+		c.bounds = append(c.bounds, value)
 		return
 	}
 	c.exact.add(value, 1, "")
 	c.sample = append(c.sample, value)
 }
 
-// addShare takes in a lower bound: one call without a result would otherwise drop a long session.
-func (c *column) addShare(part, whole float64, gap string) {
+// addShare takes in a lower bound: one call without a result would otherwise drop a long session. Where part
+// and whole lack the same calls, the share is that of the recorded ones, and is no bound.
+func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 	if math.IsNaN(part) || math.IsNaN(whole) {
-		c.share.exclusions.add(gap, 1)
+		c.share.exclusions.add(cmp.Or(partGap, wholeGap), 1)
 		return
 	}
-	if c.share.add(part, whole, ""); gap != "" {
+	c.share.add(part, whole, "")
+	if partGap != "" && partGap != wholeGap {
 		c.share.lacking++
 	}
 }
@@ -209,7 +213,11 @@ func (g *group) finish(by []string, ofCalls bool, only []string) *Group {
 }
 
 func (c *column) finish(d contracts.Definition) *Measure {
-	return &Measure{c.sum(), c.exact.metric(d.Unit, "attempts with an exact value"), statistics.SpreadOf(c.sample)}
+	m := &Measure{Observation: c.sum(), Metric: c.exact.metric(d.Unit, "attempts with an exact value"), Spread: statistics.SpreadOf(c.sample)}
+	if len(c.bounds) > 0 {
+		m.SpreadAtLeast = statistics.SpreadOf(slices.Concat(c.sample, c.bounds))
+	}
+	return m
 }
 
 func (c *column) sum() contracts.Observation {

@@ -79,6 +79,8 @@ type Measure struct {
 	contracts.Observation `json:",inline"`
 	Metric                `json:",inline"`
 	Spread                *statistics.Spread `json:"spread"`
+	// SpreadAtLeast is set if some attempts have a lower bound. It takes those in, so each of its figures is one.
+	SpreadAtLeast *statistics.Spread `json:"spreadAtLeast,omitzero"`
 }
 
 // FindingRate is the turns that a rule flagged, among those that it could have. Findings

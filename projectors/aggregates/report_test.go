@@ -89,6 +89,7 @@ func TestMetricsNameWhatTheyLeaveOut(t *testing.T) {
 		contracts.Observation{Value: new(1090.0), Reason: "some is missing", Lacking: 2},
 		Metric{"available", "attempts with an exact value", "tokens", 90, 3, Exclusions{"only a lower bound: some is missing": 1, "not reported": 1}},
 		&statistics.Spread{Mean: 30, Min: 10, Q1: 15, Median: 20, Q3: 40, Max: 60},
+		&statistics.Spread{Mean: 272.5, Min: 10, Q1: 17.5, Median: 40, Q3: 295, Max: 1000},
 	}, total.Observations[contracts.OutputTokens])
 	if cost := total.Observations[contracts.ReportedCost]; cost.Value != nil || cost.Spread != nil || cost.Status != "unavailable" {
 		t.Errorf("a cost that nobody reported is %+v", cost)

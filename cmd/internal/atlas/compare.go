@@ -120,7 +120,7 @@ func (p *comparePage) Measure() string { return p.visit.Get("measure") }
 // Means explains the result's claim.
 func (p *comparePage) Means() string {
 	return map[string]string{
-		"unavailable": "There is no pair", "no-difference": "Every pair has the same value on both sides", "case-study": "Too few differ to speak of a pattern",
+		"unavailable": "There is no pair, or too much is only a lower bound", "no-difference": "Every pair has the same value on both sides", "case-study": "Too few differ to speak of a pattern",
 		"recurring-description": "Several pairs differ, in whichever direction", "unmatched": "The sides are cohorts, and not pairs",
 	}[string(p.Result.Claim)]
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/aggregates/baseline"
 )
 
@@ -60,7 +61,7 @@ func checkSummary(r *baseline.Result) string {
 }
 
 func estimate(e baseline.Estimate, unit string) string {
-	return fmt.Sprintf("%s (%d)", measured(e.Value, unit), e.Samples)
+	return fmt.Sprintf("%s%s (%d)", bound(contracts.Observation{Lacking: e.Lacking}), measured(e.Value, unit), e.Samples)
 }
 
 func allowed(c baseline.Check) string {

@@ -54,6 +54,9 @@ func differenceUnit(unit string) string {
 
 // headline says in a sentence or two what a comparison comes to.
 func headline(r *comparison.Result) []string {
+	if r.Difference == nil && r.HasLowerBounds() {
+		return []string{r.Measure + " is unavailable: some attempts have only a lower bound, and what they lack could explain a difference."}
+	}
 	if r.Difference == nil {
 		return []string{r.Measure + " is unavailable: nothing on one side can be compared with the other."}
 	}
@@ -77,6 +80,9 @@ func comparisonGrids(r *comparison.Result, escape func(string) string) []*grid {
 	if r.Matched {
 		sides.headers = append(sides.headers, ">pooled, unmatched")
 	}
+	if r.HasLowerBounds() {
+		sides.headers = append(sides.headers, ">lower bounds", ">mean with them")
+	}
 	for i, side := range []comparison.Side{r.Left, r.Right} {
 		cells := []string{[]string{"left", "right"}[i], escape(fit(side.Name, 60)), humanize.Comma(int64(side.Attempts)), measured(side.Mean, r.Unit)}
 		if r.Unit != share {
@@ -84,6 +90,11 @@ func comparisonGrids(r *comparison.Result, escape func(string) string) []*grid {
 		}
 		if r.Matched {
 			cells = append(cells, measured(side.Pooled, r.Unit))
+		}
+		if side.AtLeast != nil {
+			cells = append(cells, humanize.Comma(int64(side.LowerBounds)), "≥"+measured(side.AtLeast, r.Unit))
+		} else if r.HasLowerBounds() {
+			cells = append(cells, "0", measured(side.Pooled, r.Unit))
 		}
 		sides.add(cells...)
 	}

@@ -35,6 +35,14 @@ func quartiles(s *statistics.Spread, unit string) string {
 	return fmt.Sprintf("%s (%s–%s)", quantity(s.Median, unit), quantity(s.Q1, unit), quantity(s.Q3, unit))
 }
 
+// typical gives the quartiles of all attempts that have a value. Those with an exact one tend to be the smaller.
+func typical(m *aggregates.Measure) string {
+	if m.SpreadAtLeast != nil {
+		return "≥" + quartiles(m.SpreadAtLeast, m.Unit)
+	}
+	return quartiles(m.Spread, m.Unit)
+}
+
 // spreads is the table of what a typical attempt took.
 func (r *Report) spreads(escape func(string) string) *grid {
 	if !slices.ContainsFunc(r.Groups, func(g *aggregates.Group) bool { return g.Attempts > 1 }) {
@@ -43,7 +51,7 @@ func (r *Report) spreads(escape func(string) string) *grid {
 	headers := []string{"median (quartiles): calls", "output", "est. cost", "duration"}
 	return r.byGroup("A typical attempt", escape, headers, func(g *aggregates.Group) (cells []string) {
 		for _, name := range []string{contracts.ToolCalls, contracts.OutputTokens, contracts.EstimatedCost, contracts.Duration} {
-			cells = append(cells, quartiles(g.Observations[name].Spread, g.Observations[name].Unit))
+			cells = append(cells, typical(g.Observations[name]))
 		}
 		return cells
 	})

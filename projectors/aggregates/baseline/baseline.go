@@ -46,6 +46,8 @@ type Sample struct {
 	Completed *bool `json:"completed"`
 	// Measures has those that the latest attempt has an exact value for, by their short names.
 	Measures map[string]float64 `json:"measures"`
+	// LowerBounds has those of which it has only a lower bound.
+	LowerBounds map[string]float64 `json:"lowerBounds,omitempty"`
 	// Evidence says what acceptance rests on, by criterion. It is empty if nothing checked the artifact.
 	Evidence       []Criterion `json:"evidence"`
 	EvidenceDigest string      `json:"evidenceDigest"`

@@ -60,6 +60,10 @@ type Estimate struct {
 	// Samples counts those behind the value, and Runs all that the side has of the task.
 	Samples int `json:"samples"`
 	Runs    int `json:"runs"`
+	// Lacking counts the samples that are lower bounds, if they make the value one.
+	Lacking int `json:"lacking,omitzero"`
+	// greatest is the most that the value can be.
+	greatest float64
 }
 
 // Check holds some samples against the baseline, task by task. Those that it has itself do not count.
@@ -130,32 +134,55 @@ func (t *Thresholds) checkOne(name string, recorded, current replicas, incompara
 		c.Status, c.Reason = Insufficient, fmt.Sprintf("each side needs %d samples %s; the baseline has %d, and the current runs %d",
 			t.MinSamples, m.counts, c.Baseline.Samples, c.Current.Samples)
 	default:
-		before, now := *c.Baseline.Value, *c.Current.Value
-		c.Low, c.High = t.Limits[name].bounds(before)
-		c.Change, c.RelativeChange = new(statistics.Round(now-before)), statistics.Share(now-before, before)
-		// Rounding must not tip a value that is just at its limit.
-		slack := 1e-9 * max(before, now)
-		if c.Low != nil && now < *c.Low-slack {
-			c.Status, c.Reason = Regression, "it fell by more than its limit"
-		} else if c.High != nil && now > *c.High+slack {
-			c.Status, c.Reason = Regression, "it rose by more than its limit"
-		}
+		c.decide(t.Limits[name])
 	}
 	return c
 }
 
+// decide holds the current value against the baseline's. A pass or a regression must hold
+// whatever the lower bounds on either side lack.
+func (c *Check) decide(limit Limit) {
+	before, now := *c.Baseline.Value, *c.Current.Value
+	c.Low, c.High = limit.bounds(before)
+	if c.Baseline.Lacking+c.Current.Lacking == 0 {
+		c.Change, c.RelativeChange = new(statistics.Round(now-before)), statistics.Share(now-before, before)
+	}
+	switch {
+	case limit.fell(before, c.Current.greatest):
+		c.Status, c.Reason = Regression, "it fell by more than its limit"
+	case limit.rose(c.Baseline.greatest, now):
+		c.Status, c.Reason = Regression, "it rose by more than its limit"
+	case limit.fell(c.Baseline.greatest, now) || limit.rose(before, c.Current.greatest):
+		c.Status, c.Reason = Insufficient, "some samples have only a lower bound, and what they lack decides whether it is within its limit"
+	}
+}
+
 func (m metric) estimate(samples replicas) Estimate {
-	var values []float64
+	var values, bounds []float64
 	for _, s := range samples {
 		if value, has := m.of(s); has {
 			values = append(values, value)
+		} else if m.bound != nil {
+			if value, has := m.bound(s); has {
+				bounds = append(bounds, value)
+			}
 		}
 	}
-	e := Estimate{Samples: len(values), Runs: len(samples)}
-	if spread := statistics.SpreadOf(values); spread != nil {
-		if e.Value = &spread.Mean; m.median {
-			e.Value = &spread.Median
-		}
+	e := Estimate{Samples: len(values) + len(bounds), Runs: len(samples)}
+	if e.Samples == 0 {
+		return e
+	}
+	if !m.median {
+		e.greatest = statistics.Round(statistics.Mean(values))
+		e.Value = new(e.greatest)
+		return e
+	}
+	least, greatest := statistics.MedianRange(values, bounds)
+	e.Value, e.greatest = new(statistics.Round(least)), greatest
+	if greatest > least {
+		e.Lacking = len(bounds)
+	} else {
+		e.greatest = *e.Value
 	}
 	return e
 }

@@ -71,6 +71,7 @@ func sample(all, selected brief.Set, verdict func(attempt string) *study.Verdict
 
 func sampleOf(b *brief.Brief, ranks []brief.Rank, measures []brief.Measure, verdict *study.Verdict) *Sample {
 	s := &Sample{Task: b.Task, TaskRevision: b.Label(brief.LabelTaskRevision), Trial: b.Replica(), Setup: setup(b), Measures: map[string]float64{}}
+	s.LowerBounds = map[string]float64{}
 	for _, rank := range ranks {
 		s.Attempts = append(s.Attempts, rank.ID)
 	}
@@ -79,8 +80,11 @@ func sampleOf(b *brief.Brief, ranks []brief.Rank, measures []brief.Measure, verd
 	}
 	if b.Qualification == contracts.Qualified || b.Qualification == contracts.QualifiedWithGaps {
 		for _, m := range measures {
-			if value, problem := m.Of(b); problem == "" {
+			value, problem := m.Of(b)
+			if problem == "" {
 				s.Measures[m.Short] = value
+			} else if brief.IsLowerBound(problem) {
+				s.LowerBounds[m.Short] = value
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/ebo/ebo/contracts/config"
@@ -89,6 +90,27 @@ func (l Limit) bounds(baseline float64) (low, high *float64) {
 	return bound(l.MaxDrop, l.MaxDropPercent, -1), bound(l.MaxRise, l.MaxRisePercent, 1)
 }
 
+// fell reports whether a value has dropped by more than the limit. Either may be infinite.
+func (l Limit) fell(before, now float64) bool {
+	if math.IsInf(before, 1) {
+		return l.MaxDrop != nil || l.MaxDropPercent != nil
+	}
+	low, _ := l.bounds(before)
+	return low != nil && now < *low-slack(before)
+}
+
+// rose is like fell.
+func (l Limit) rose(before, now float64) bool {
+	if math.IsInf(before, 1) {
+		return false
+	}
+	_, high := l.bounds(before)
+	return high != nil && now > *high+slack(*high)
+}
+
+// slack keeps rounding from tipping a value that is just at its limit.
+func slack(value float64) float64 { return 1e-9 * value }
+
 // metric is something that each sample may have a value for.
 type metric struct {
 	unit string
@@ -97,6 +119,8 @@ type metric struct {
 	// counts says which samples have a value.
 	counts string
 	of     func(*Sample) (value float64, has bool)
+	// bound, if set, gives the lower bound of a sample that has no value.
+	bound func(*Sample) (value float64, has bool)
 }
 
 func metricOf(name string) (_ metric, known bool) {
@@ -128,8 +152,13 @@ func metricOf(name string) (_ metric, known bool) {
 		}}, true
 	}
 	// A run that gave up early was quick and cheap, which is no improvement.
-	return metric{unit: m.Unit, median: true, counts: "that completed and have an exact value", of: func(s *Sample) (float64, bool) {
-		value, has := s.Measures[m.Short]
+	ifCompleted := func(s *Sample, values map[string]float64) (float64, bool) {
+		value, has := values[m.Short]
 		return value, has && s.Completed != nil && *s.Completed
-	}}, true
+	}
+	return metric{
+		unit: m.Unit, median: true, counts: "that completed and have a value",
+		of:    func(s *Sample) (float64, bool) { return ifCompleted(s, s.Measures) },
+		bound: func(s *Sample) (float64, bool) { return ifCompleted(s, s.LowerBounds) },
+	}, true
 }

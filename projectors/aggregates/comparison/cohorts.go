@@ -16,6 +16,7 @@ func (c *comparing) cohorts() {
 	if all := c.keyed[""]; all != nil {
 		both = *all
 	}
+	bounds := lowerBounds(both)
 	for side := range both {
 		both[side] = c.usable(both[side])
 		for _, m := range both[side] {
@@ -29,6 +30,9 @@ func (c *comparing) cohorts() {
 	c.describe(values)
 	r := c.result
 	r.Left.Attempts, r.Right.Attempts, r.Clusters = len(both[left]), len(both[right]), min(len(tasks[left].all), len(tasks[right].all))
+	if r.Difference != nil && !unexplained(*r.Difference, values, bounds) {
+		r.Difference = nil
+	}
 	if r.Difference == nil {
 		return
 	}

@@ -30,6 +30,8 @@ type comparing struct {
 	keyed     map[string]*[2][]*member
 	pooled    [2]statistics.Cluster
 	constants [2]constants
+	// bounded sums the values that are only lower bounds, which pooled leaves out.
+	bounded [2]statistics.Cluster
 	// objected counts the pairs, or a cohort's attempts, that passed the gate with each caveat.
 	objected map[string]int
 }
@@ -102,6 +104,9 @@ func (c *comparing) add(side int, b *brief.Brief, values []string) {
 	if c.constants[side].add(b); m.problem() == "" {
 		c.pooled[side].Add(m.value)
 	}
+	if m.lowerBound {
+		c.bounded[side].Add(m.value)
+	}
 	if i := slices.Index(values, ""); i >= 0 {
 		c.exclude(b.ID, "it has no "+c.MatchBy[i]+" to match by")
 		return
@@ -154,6 +159,7 @@ func (c *comparing) finish() *Result {
 			c.caveat("no attempt is on the %s side, %s", sideNames[i], side.Name)
 		}
 	}
+	c.describeBounds()
 	if r.Difference != nil {
 		c.qualify()
 	}
@@ -191,7 +197,11 @@ func (c *comparing) qualify() {
 	if len(others) > 0 {
 		c.caveat("the sides also differ in %s", strings.Join(others, ", "))
 	}
-	if r.Eligibility = contracts.Eligible; len(c.objected)+len(others) > 0 || !r.Matched {
+	if r.HasLowerBounds() {
+		c.caveat("the difference is between exact values, and says nothing of the attempts with only a lower bound: %d on the left, %d on the right",
+			r.Left.LowerBounds, r.Right.LowerBounds)
+	}
+	if r.Eligibility = contracts.Eligible; len(c.objected)+len(others) > 0 || r.HasLowerBounds() || !r.Matched {
 		r.Eligibility = contracts.EligibleWithCaveats
 	}
 	switch {

@@ -41,7 +41,7 @@ type Claim string
 
 // The claims.
 const (
-	// Unavailable says that there is nothing to compare.
+	// Unavailable says that there is nothing to compare, or that what lower bounds lack could explain the difference.
 	Unavailable Claim = "unavailable"
 	// NoDifference says that every pair has the same value on both sides.
 	NoDifference Claim = "no-difference"
@@ -83,6 +83,9 @@ type Result struct {
 	Caveats    []string              `json:"caveats"`
 }
 
+// HasLowerBounds reports whether some attempts were left out for having only a lower bound.
+func (r *Result) HasLowerBounds() bool { return r.Left.LowerBounds+r.Right.LowerBounds > 0 }
+
 // Side is what one side had in the pairs, or as a cohort.
 type Side struct {
 	Name string   `json:"name"`
@@ -92,6 +95,10 @@ type Side struct {
 	Spread   *statistics.Spread `json:"spread"`
 	// Pooled is the mean of all the side's attempts that have a value, matched or not.
 	Pooled *float64 `json:"pooled"`
+	// LowerBounds counts the attempts that have only a lower bound, and so are in none of the above.
+	// AtLeast is Pooled with them.
+	LowerBounds int      `json:"lowerBounds,omitzero"`
+	AtLeast     *float64 `json:"atLeast,omitzero"`
 }
 
 // Pair is what the sides have under one match key.

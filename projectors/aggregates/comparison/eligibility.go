@@ -17,6 +17,8 @@ type member struct {
 	id, task, taskRevision, replica string
 	conditions                      [len(conditions)]string
 	value                           float64
+	// lowerBound is set if the value is one.
+	lowerBound bool
 	// objections are those that hold whatever it is compared with.
 	objections []contracts.Objection
 }
@@ -41,6 +43,7 @@ func admit(b *brief.Brief, measure *brief.Measure) *member {
 	case b.Qualification == contracts.Unqualified:
 		m.object(fatal("unqualified", "qualification", "it is unqualified"))
 	case problem != "":
+		m.lowerBound = brief.IsLowerBound(problem)
 		m.object(fatal("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
 	case b.State == contracts.StateRunning:
 		m.object(fatal("running", "state", "it is still running"))

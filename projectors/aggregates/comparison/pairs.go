@@ -58,10 +58,11 @@ func (c *comparing) pair() {
 func (c *comparing) candidates(both [2][]*member) (_ [2][]*member, ok bool) {
 	reason := c.unpaired(both)
 	if reason == "" {
+		bounds := lowerBounds(both)
 		for side := range both {
 			both[side] = c.usable(both[side])
 		}
-		reason = c.ineligible(both)
+		reason = c.ineligible(both, bounds)
 	}
 	if reason == "" {
 		return both, true
@@ -112,7 +113,7 @@ func (c *comparing) usable(members []*member) []*member {
 }
 
 // ineligible puts a pair through the gate. It says why the pair is unsupported, or else counts its caveats.
-func (c *comparing) ineligible(both [2][]*member) string {
+func (c *comparing) ineligible(both [2][]*member, bounds [2][]float64) string {
 	var objections []contracts.Objection
 	for side, members := range both {
 		if len(members) == 0 {
@@ -139,6 +140,9 @@ func (c *comparing) ineligible(both [2][]*member) string {
 	}
 	if i := slices.IndexFunc(objections, func(o contracts.Objection) bool { return o.Fatal }); i >= 0 {
 		return "unsupported: " + objections[i].Detail
+	}
+	if len(bounds[left])+len(bounds[right]) > 0 && !unexplained(difference(mean(both[left]), mean(both[right])), valuesOf(both), bounds) {
+		return "other trials of its task have only lower bounds, and what those lack could explain the difference"
 	}
 	slices.SortFunc(objections, func(x, y contracts.Objection) int { return strings.Compare(x.Detail, y.Detail) })
 	for _, o := range slices.Compact(objections) {

@@ -136,8 +136,13 @@ func structural(name string) Measure {
 	return m
 }
 
+const lowerBound = "only a lower bound: "
+
 // LowerBound is why a value that lacks some of its parts is left out.
-func LowerBound(gap string) string { return "only a lower bound: " + gap }
+func LowerBound(gap string) string { return lowerBound + gap }
+
+// IsLowerBound reports whether that is a measure's problem. The value beside it is then the bound.
+func IsLowerBound(problem string) bool { return strings.HasPrefix(problem, lowerBound) }
 
 func rubric(text string) (Measure, error) {
 	id, assessment, _ := strings.Cut(text, "=")
