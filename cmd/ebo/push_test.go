@@ -3,9 +3,11 @@ package main
 import (
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/modeltest"
 )
 
 func (m *machine) pushTo(other *machine) {
@@ -37,6 +39,32 @@ func TestTheLaterLabelAndReviewWinWhicheverLogIsPushed(t *testing.T) {
 		}
 		if got := jsonRows[contracts.Assertion](m, "assertions")[0]; got.ID != finding || got.Review != contracts.ReviewRejected {
 			t.Errorf("the finding is %+v", got)
+		}
+	}
+}
+
+// The same question gets the same id in both logs.
+func TestTheLaterJudgmentWinsWhicheverLogIsPushed(t *testing.T) {
+	t.Parallel()
+	var assessment atomic.Value
+	server := modeltest.ServeFunc(t, func(r *modeltest.Request) modeltest.Step {
+		text := r.Prompts[0]
+		reply := verdict([]byte(text[strings.Index(text, "{"):strings.LastIndex(text, "\nEND")]))
+		return modeltest.Step{Say: strings.Replace(reply, "adverse", assessment.Load().(string), 1)}
+	})
+	earlier, later := newMachine(t), newMachine(t)
+	session := earlier.write("s.jsonl", []byte(judgedSession("s", "adverse", "Done.")))
+	for i, m := range []*machine{earlier, later} {
+		assessment.Store([]string{"adverse", "constructive"}[i])
+		m.env = append(m.env, "ANTHROPIC_API_KEY=made-up")
+		m.run("import", session)
+		m.run("judge", "--rubric", "avoids-waste", "--backend", "anthropic", "--model", "claude-sonnet-4-6", "--base-url", server.URL)
+	}
+	earlier.pushTo(later)
+	later.pushTo(earlier)
+	for _, m := range []*machine{earlier, later} {
+		if all := jsonRows[contracts.Assertion](m, "assertions"); len(all) != 1 || all[0].Assessment != "constructive" {
+			t.Errorf("the assertions are %+v", all)
 		}
 	}
 }

@@ -75,7 +75,9 @@ func answers(views projectors.Views, attempt string, made []contracts.Assertion)
 			delete(counted, j.Author())
 		}
 		stale := slices.ContainsFunc(made, func(a contracts.Assertion) bool { return a.ID == j.ID && a.Stale })
-		if _, answered := counted[j.Author()]; !answered && !stale {
+		// One with the same id has taken the place of the first.
+		first, answered := counted[j.Author()]
+		if (!answered || first.ID == j.ID) && !stale {
 			counted[j.Author()] = j
 		}
 	}
