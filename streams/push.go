@@ -1,12 +1,12 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -51,7 +51,8 @@ func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generati
 		return g.Copied, err
 	}
 	g.done = 0
-	for _, subject := range slices.Sorted(maps.Keys(g.subjects)) {
+	// Backwards, a subject is done with before a generation of another is put on it.
+	for _, subject := range slices.Backward(slices.Sorted(maps.Keys(g.subjects))) {
 		if err := l.pushUnplaced(ctx, g, subject, add); err != nil {
 			return g.Copied, err
 		}
@@ -94,45 +95,39 @@ func (l *Log) pushUnplaced(ctx context.Context, g *merger, subject string, add f
 	if err != nil || len(lacking) == 0 {
 		return err
 	}
-	s.unplaced = nil
 	if !strings.HasPrefix(subject, contracts.NativeSubjects) {
 		g.leaveOut(s.chain.Tail, 0, "the other log has other bytes for it")
 		return nil
 	}
-	for m, err := range l.On(ctx, subject) {
-		if err != nil {
-			return err
+	// The other log may have yet other bytes on that subject, and then the next is tried.
+	for targets := map[int]string{}; len(lacking) > 0; {
+		for generation := range lacking {
+			targets[generation] = contracts.GenerationSubject(cmp.Or(targets[generation], subject), generation)
+			g.subjects[targets[generation]] = &merging{}
 		}
-		tail, _, _ := m.tail()
-		if end, ok := lacking[tail.Generation]; ok && m.Position <= end.Position {
-			m.Subject = generationSubject(subject, tail.Generation)
-			if err := add(m); err != nil {
+		for m, err := range l.On(ctx, subject) {
+			if err != nil {
 				return err
+			}
+			tail, _, _ := m.tail()
+			if end, ok := lacking[tail.Generation]; ok && m.Position <= end.Position {
+				m.Subject = targets[tail.Generation]
+				if err := add(m); err != nil {
+					return err
+				}
+			}
+		}
+		for generation := range lacking {
+			still, err := g.into.lacking(ctx, targets[generation], g.subjects[targets[generation]].unplaced)
+			if err != nil {
+				return err
+			}
+			if len(still) == 0 {
+				delete(lacking, generation)
 			}
 		}
 	}
-	for _, generation := range slices.Sorted(maps.Keys(lacking)) {
-		own := generationSubject(subject, generation)
-		if g.subjects[own] == nil {
-			continue // it is erased there
-		}
-		if err := g.leaveOutUnplaced(ctx, own); err != nil {
-			return err
-		}
-	}
 	return nil
-}
-
-func generationSubject(subject string, generation int) string {
-	return subject + ".g" + strconv.Itoa(generation)
-}
-
-func (g *merger) leaveOutUnplaced(ctx context.Context, subject string) error {
-	lacking, err := g.into.lacking(ctx, subject, g.subjects[subject].unplaced)
-	for _, tail := range lacking {
-		g.leaveOut(tail, 0, "the other log has two other versions of it")
-	}
-	return err
 }
 
 // lacking returns those of some generations whose bytes are not on a subject, under any number.

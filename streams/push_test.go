@@ -63,6 +63,26 @@ func TestAPushCarriesEveryGeneration(t *testing.T) {
 	}
 }
 
+func TestThreeVersionsOfAGenerationAreAllKept(t *testing.T) {
+	t.Parallel()
+	var logs []*Log
+	for _, text := range []string{"aaa", "bbb", "ccc"} {
+		logs = append(logs, start(t, t.TempDir()).Log)
+		check(t, store(t.Context(), logs[len(logs)-1], []byte(text), 2))
+	}
+	for _, pair := range [][2]int{{1, 0}, {2, 0}, {0, 1}} {
+		copied, err := logs[pair[0]].Push(t.Context(), logs[pair[1]])
+		if err != nil || copied.LeftOut != nil {
+			t.Fatalf("push %v: %+v, %v", pair, copied, err)
+		}
+	}
+	for _, log := range logs[:2] {
+		if got := slices.Compact(allGenerations(t, log)); !slices.Equal(got, []string{"aaa", "bbb", "ccc"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 var level = fact.Declare("level", fact.Unowned[int](), fact.PushedLatestHolds, fact.NotExported)
 
 func TestTheLatestFactStaysLastWhicheverWayItIsPushed(t *testing.T) {

@@ -68,3 +68,21 @@ func TestTheLaterJudgmentWinsWhicheverLogIsPushed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPushCarriesASessionThatTheOtherLogsFileNoLongerHad(t *testing.T) {
+	t.Parallel()
+	laptop, team := newMachine(t), newMachine(t)
+	to := strings.TrimSpace(team.run("url", "--role", "publisher"))
+	laptop.run("import", laptop.write("out.jsonl", transcript("first", 1, 10)))
+	laptop.run("import", laptop.write("out.jsonl", transcript("second", 2, 10)), "--server", to)
+	laptop.run("import", laptop.write("out.jsonl", transcript("third", 4, 10)), "--server", to)
+	laptop.pushTo(team)
+	team.run("log", "backup", "backup")
+	restored := newMachine(t)
+	restored.run("log", "restore", filepath.Join(team.dir, "backup"))
+	for _, m := range []*machine{team, restored} {
+		if calls := m.total(contracts.ToolCalls); calls != 7 {
+			t.Errorf("there are %d calls, want the 7 of three sessions", calls)
+		}
+	}
+}

@@ -1,6 +1,8 @@
 package assertions
 
 import (
+	"slices"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/store"
 )
@@ -26,13 +28,14 @@ type moment struct {
 
 func readProposals(view store.Reader, attempt string) *proposals {
 	p := &proposals{latest: map[contracts.Author]string{}, cited: map[string]moment{}}
-	// Two commands that judge at once give their judgments the same id, and the first counts.
-	answered := map[string]bool{}
 	for key, j := range judgments.Scan(view, attempt) {
-		if j.Outcome == contracts.OutcomeFailed || answered[j.ID] {
+		if j.Outcome == contracts.OutcomeFailed {
 			continue
 		}
-		if answered[j.ID], p.latest[j.Author()] = true, j.Request; j.Outcome == contracts.OutcomeProposed {
+		// Two commands that judge at once, or in two logs, give their judgments the same id. The later counts.
+		p.made = slices.DeleteFunc(p.made, func(earlier proposal) bool { return earlier.ID == j.ID })
+		p.latest[j.Author()] = j.Request
+		if j.Outcome == contracts.OutcomeProposed {
 			p.made = append(p.made, proposal{j, store.NumberIn(key)})
 			for _, evidence := range j.Evidence {
 				p.cited[evidence.Event] = moment{}
