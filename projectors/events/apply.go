@@ -23,6 +23,9 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 	if d, ok := streams.Fact(m, dossier.FactResults); ok {
 		return ev.applyDerived(ctx, b, m, &d)
 	}
+	if e, ok := streams.Fact(m, contracts.FactErasure); ok {
+		applyErasure(b, e.Sessions, m.Position)
+	}
 	tokens, native := strings.CutPrefix(m.Subject, contracts.NativeSubjects)
 	if !native {
 		return nil

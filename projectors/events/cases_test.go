@@ -71,6 +71,9 @@ func (r *rig) run(command, words []string) {
 	switch verb := command[0]; verb {
 	case "write", "document", "append":
 		r.write(verb, command[1], strings.Join(command[2:], ""), words)
+	case "erased":
+		erasure := contracts.Erasure{Sessions: []string{contracts.SessionID("toy", command[1])}}
+		check(r.t, streams.Append(r.t.Context(), r.log, contracts.FactErasure, contracts.GlobalKey, erasure))
 	default:
 		var got []string
 		check(r.t, r.pipeline.Read(r.t.Context(), Name, func(views projectors.Views) error {

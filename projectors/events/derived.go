@@ -52,10 +52,7 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 	if d.Diff != "" {
 		hold(b, id, contracts.SourceID(dossier.Subject(id, d.Diff)))
 	}
-	// Its forks no longer stand in for it.
-	for _, session := range related(b, id)[1:] {
-		b.Touch(rootOf(b, session), m.Position)
-	}
+	touchForks(b, []string{id}, m.Position)
 	b.Touch(id, m.Position)
 	return nil
 }

@@ -28,18 +28,48 @@ func (s *strand) copiedFrom() string {
 // of which nothing is shown unless the subagent has done some of its own.
 func (s *strand) inherits(view store.Reader) bool {
 	parent := s.copiedFrom()
-	if _, bundled := derived.Get(view, parent); parent == "" || bundled || hasEvents(view, parent) {
+	if parent == "" || !isAbsent(view, parent) {
 		return false
 	}
 	if s.Session.ForkOf != "" {
 		return true
 	}
 	for _, p := range parts.Scan(view, s.session) {
-		if !p.Inherited && p.Groups&(workGroups|workGroups.delegated()) != 0 {
+		if !p.Inherited && p.hasWork() {
 			return true
 		}
 	}
 	return false
+}
+
+// isAbsent reports whether nothing has a session's work. One that was erased must not come back through its forks.
+func isAbsent(view store.Reader, session string) bool {
+	for _, p := range parts.Scan(view, session) {
+		if p.hasWork() {
+			return false
+		}
+	}
+	_, bundled := derived.Get(view, session)
+	_, gone := erased.Get(view, session)
+	return !bundled && !gone
+}
+
+func (p *part) hasWork() bool { return p.Groups&(workGroups|workGroups.delegated()) != 0 }
+
+// applyErasure notes the erased sessions.
+func applyErasure(b *store.Batch, ids []string, position uint64) {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return len(id) != idLength })
+	for _, id := range ids {
+		erased.Set(b, id, struct{}{})
+	}
+	touchForks(b, ids, position)
+}
+
+// touchForks touches the attempts that may have counted the history of these sessions.
+func touchForks(b *store.Batch, ids []string, position uint64) {
+	for _, session := range related(b, ids...)[len(ids):] {
+		b.Touch(rootOf(b, session), position)
+	}
 }
 
 func hasEvents(view store.Reader, session string) bool {
@@ -66,14 +96,18 @@ func (held eventCounts) include(records []record) {
 	}
 }
 
-// without returns the records less the events that are counted.
+// without returns the records less the events that are counted. A call takes its result with it,
+// which a fork may have made up for one that was still open.
 func (held eventCounts) without(records []record) (rest []record) {
-	seen := eventCounts{}
+	seen, callDropped := eventCounts{}, map[string]bool{}
 	for _, r := range records {
 		r.events = slices.DeleteFunc(slices.Clone(r.events), func(e storedEvent) bool {
 			sum := contentHash(&e.Event)
 			seen[sum]++
-			return seen[sum] <= held[sum]
+			if e.Kind == contracts.KindCall {
+				callDropped[e.Call] = seen[sum] <= held[sum]
+			}
+			return seen[sum] <= held[sum] || e.Kind == contracts.KindResult && callDropped[e.Call]
 		})
 		rest = append(rest, r)
 	}

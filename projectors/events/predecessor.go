@@ -1,6 +1,7 @@
 package events
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -8,7 +9,7 @@ import (
 )
 
 // predecessor describes a retained session that a later generation of its source may continue under
-// another id. That happens to a document that is named after its content and has changed, and to
+// another id. That happens to one that is named after its content and has changed, and to
 // a file whose folder has turned out to be a bundle.
 type predecessor struct {
 	NativeID   string
@@ -16,33 +17,44 @@ type predecessor struct {
 	Binding    contracts.Binding
 	// First is the hash of its first record.
 	First uint64
-	// Work holds the hashes of its prompts, replies and calls, if it is named after its content.
+	// Work holds the hashes of the main agent's prompts, replies and calls, if it is a document that is named after its content.
 	Work []uint64
+	// Timed holds the hashes of its events that have a time, if it is a stream that is named after its first record.
+	Timed []uint64
 }
 
 func describePredecessor(p *part, tail *contracts.Tail, events block) predecessor {
 	d := predecessor{NativeID: p.Session.ID, Generation: tail.Generation, Binding: tail.Binding, First: p.First}
-	if !p.Document || !strings.HasPrefix(d.NativeID, contracts.ContentKeyPrefix) {
+	if !strings.HasPrefix(d.NativeID, contracts.ContentKeyPrefix) {
 		return d
 	}
 	for i := range events {
-		if e := &events[i]; isWork(e.Kind) {
-			d.Work = append(d.Work, hashOf(nil, contentHash(e), uint64(e.Time)))
+		e := &events[i]
+		sum := hashOf(nil, contentHash(e), uint64(e.Time))
+		if p.Document && isWork(e.Kind) && e.Agent == "" {
+			d.Work = append(d.Work, sum)
+		} else if !p.Document && e.Time != 0 {
+			d.Timed = append(d.Timed, sum)
 		}
 	}
 	return d
 }
 
-// lookups returns the hashes by which it is found. An edit may have changed one of its first two events.
+// lookups returns the hashes by which it is found. An edit may have changed one of a document's
+// first two events, and a stream may now start anywhere.
 func (d *predecessor) lookups() []uint64 {
-	return append([]uint64{hashOf([]string{d.NativeID}), d.First}, d.Work[:min(len(d.Work), 2)]...)
+	hashes := append([]uint64{hashOf([]string{d.NativeID}), d.First}, d.Work[:min(len(d.Work), 2)]...)
+	if len(d.Timed) > 0 {
+		hashes = append(hashes, hashOf([]string{contracts.ContentKeyPrefix}))
+	}
+	return hashes
 }
 
-// continuedBy reports whether a later generation's session is the same run.
+// continuedBy reports whether a later generation's session, as far as its first value shows it, is the same run.
 func (d *predecessor) continuedBy(later *predecessor) bool {
 	switch {
 	case d.Binding == later.Binding:
-		return sameWork(d.Work, later.Work)
+		return sameWork(d.Work, later.Work) || len(later.Timed) > 0 && slices.Contains(d.Timed, later.Timed[0])
 	case d.Binding == contracts.Binding{} && d.First == later.First:
 		return true
 	default:

@@ -67,7 +67,7 @@ func (in *intake) retainUnder(session string, s *strand) {
 		s.Retained = all
 	}
 	s.session, s.slot, s.Source, s.Since, s.Arrivals = session, slot, in.id, in.position, nil
-	s.Retained.Cited = citedGenerations(s.loaded.records, in.id)
+	s.Retained.Cited = citedGenerations(s.loaded.records)
 	number := s.Since
 	for records := range slices.Chunk(s.loaded.records, retainedBlock) {
 		events, ix := pack(records)
@@ -90,14 +90,13 @@ func (r *retained) with(later *retained) *retained {
 	}
 }
 
-func citedGenerations(records []record, source string) (cited []int) {
+func citedGenerations(records []record) (cited []int) {
 	for _, r := range records {
-		if len(r.events) > 0 && r.events[0].Cite.Source == source && !slices.Contains(cited, r.events[0].Cite.Generation) {
+		if len(r.events) > 0 {
 			cited = append(cited, r.events[0].Cite.Generation)
 		}
 	}
-	slices.Sort(cited)
-	return cited
+	return sortedSet(cited)
 }
 
 func (s *strand) delete(b *store.Batch) {

@@ -36,6 +36,7 @@ const (
 
 	openings          store.Table[struct{}] = 'a' // id of a first prompt and response, session
 	inheritedOpenings store.Table[string]   = 'b' // the same id: the first session to inherit them
+	erased            store.Table[struct{}] = 'q' // session
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
 )
