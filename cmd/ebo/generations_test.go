@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,4 +80,50 @@ func TestEveryGenerationThatCountsTravels(t *testing.T) {
 		m.run("log", "push", "--to", strings.TrimSpace(other.run("url", "--role", "publisher")))
 		other.expectSameRecords(m)
 	})
+	t.Run("in a push to a log that has only the newest", func(t *testing.T) {
+		other := newMachine(t)
+		other.run("import", m.exportInternal("newest", "third"))
+		m.run("log", "push", "--to", strings.TrimSpace(other.run("url", "--role", "publisher")))
+		if got, want := other.run("attempts", "--json"), m.run("attempts", "--json"); got != want {
+			t.Errorf("the attempts are\n%s\nwant\n%s", got, want)
+		}
+	})
+	t.Run("through a repair", func(t *testing.T) {
+		damaged := newMachine(t)
+		m.run("stop")
+		check(t, os.CopyFS(filepath.Join(damaged.data, "log"), os.DirFS(filepath.Join(m.data, "log"))))
+		damaged.rewrite(firstBlock, func(data []byte) []byte {
+			data[bytes.Index(data, []byte("Ebo-Generation"))] ^= 1
+			return data
+		})
+		damaged.run("log", "repair")
+		damaged.expectSameRecords(m)
+	})
+}
+
+func TestEachSessionOfAPathIsForgottenAlone(t *testing.T) {
+	t.Parallel()
+	for _, forgotten := range []string{"first", "second", "third"} {
+		t.Run(forgotten, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t)
+			path := m.reusePath()
+			m.run("log", "forget", forgotten, "--yes")
+			_, _, _ = m.try("import", path) // it fails if all that it finds is skipped
+			m.run("import", m.write("out.jsonl", transcript("fourth", 1, 10)))
+			var sessions []string
+			for _, a := range jsonRows[contracts.Attempt](m, "attempts") {
+				sessions = append(sessions, a.Session)
+			}
+			slices.Sort(sessions)
+			want := slices.DeleteFunc([]string{"first", "fourth", "second", "third"}, func(s string) bool { return s == forgotten })
+			if !slices.Equal(sessions, want) {
+				t.Errorf("the sessions are %v, want %v", sessions, want)
+			}
+			other := newMachine(t)
+			other.run("import", m.exportInternal("rest"))
+			other.expectSameRecords(m)
+			m.run("replay", "--check")
+		})
+	}
 }

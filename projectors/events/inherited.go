@@ -16,19 +16,22 @@ import (
 // inheritedSlot stands for the source in the key of that part.
 func inheritedSlot(source string) string { return contracts.DeriveID(source, "inherited") }
 
-// copiedFrom returns the session that the part's says it continues, if any.
+// copiedFrom returns the session that the part's says it continues, or else its own.
 func (s *strand) copiedFrom() string {
 	if parent := cmp.Or(s.Session.ForkOf, s.Session.Parent); parent != "" {
 		return contracts.SessionID(s.from.Harness, parent)
 	}
-	return ""
+	return s.session
 }
 
 // inherits reports whether a part of inherited history counts. A subagent's is its parent's work,
 // of which nothing is shown unless the subagent has done some of its own.
 func (s *strand) inherits(view store.Reader) bool {
 	parent := s.copiedFrom()
-	if parent == "" || !isAbsent(view, parent) {
+	if parent == s.session {
+		return s.Opened // nothing else would show that another session has it
+	}
+	if !isAbsent(view, parent) {
 		return false
 	}
 	if s.Session.ForkOf != "" {
