@@ -79,8 +79,9 @@ func (al *alignment) combined() (records []record, dropped int) {
 	}
 	following, last := map[int][]record{}, -1
 	for i, r := range left {
-		if al.partner[i] != unpaired {
-			last = al.partner[i]
+		// Two runs have many equal records without events, which must not interleave them.
+		if j := al.partner[i]; j == last+1 || j != unpaired && len(later[j].events) > 0 {
+			last = j
 		}
 		r.events = slices.DeleteFunc(slices.Clone(r.events), replaced)
 		if len(r.events) > 0 {
