@@ -97,7 +97,7 @@ func (a *appServer) notify(method string, p *params, it *item, out sink) {
 		}
 	case "thread/compacted":
 		if !a.Itemised {
-			out.emit(contracts.Event{Kind: contracts.KindCompaction})
+			out.emit(contracts.Event{Kind: contracts.KindCompaction, SideRequest: true})
 		}
 	case "model/rerouted":
 		t.Model = cmp.Or(p.ToModel, t.Model)

@@ -86,7 +86,8 @@ func (n *rollout) read(r *record, output *contracts.Output) {
 		e.NativeID, e.Key = p.ResponseID, p.ResponseID
 		out.emit(e)
 	case "compacted":
-		out.emit(contracts.Event{Kind: contracts.KindCompaction})
+		// A summary that the provider keeps to itself has no text, and no usage but in a token_usage_record.
+		out.emit(contracts.Event{Kind: contracts.KindCompaction, SideRequest: !n.Recorded && p.Message.String() == ""})
 	}
 	out.Type(r.Type)
 }

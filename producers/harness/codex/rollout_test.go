@@ -57,6 +57,17 @@ func TestUsage(t *testing.T) {
 	}
 }
 
+func TestACompactionWithoutUsageIsASideRequest(t *testing.T) {
+	remote, local := line("compacted", `"message":""`), line("compacted", `"message":"So far."`)
+	var got []bool
+	for _, e := range read(t, "", remote, local, line("token_usage_record", `"usage":{}`), remote).Of(contracts.KindCompaction) {
+		got = append(got, e.SideRequest)
+	}
+	if !slices.Equal(got, []bool{true, false, false}) {
+		t.Errorf("side requests: %v", got)
+	}
+}
+
 func TestCopiedHistory(t *testing.T) {
 	fork := header(threadID, `,"forked_from_id":"`+parentID+`"`)
 	old, own := message("assistant", "old"), message("assistant", "own")

@@ -40,7 +40,7 @@ func (s *itemStream) complete(it *item, out sink) {
 	case "reasoning":
 		out.emit(contracts.Event{Kind: contracts.KindReasoning, NativeID: it.ID})
 	case "contextcompaction":
-		out.emit(contracts.Event{Kind: contracts.KindCompaction, NativeID: it.ID})
+		out.emit(contracts.Event{Kind: contracts.KindCompaction, NativeID: it.ID, SideRequest: true})
 	case "error":
 		out.emit(contracts.Event{Kind: contracts.KindNotice, Name: "warning", Text: it.Message.String()})
 	case "subagentactivity":

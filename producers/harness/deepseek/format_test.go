@@ -88,9 +88,9 @@ func TestEveryFormatGivesTheSameEventsOnce(t *testing.T) {
 
 func TestARequestWithoutUsageHasUnknownTokens(t *testing.T) {
 	const began, refused = `{"chunk":{"type":"block-start"}}`, `{"chunk":{"type":"finish","reason":{"kind":"error"}}}`
-	same(t, []string{"provider-error", "response", "provider-error", "response t"}, counted(log(t, `"version":4`,
-		`51 assistant/attempt "stream":[`+refused+`]`, `52 assistant/attempt "stream":[`+began+`,`+refused+`]`,
-		`53 session/title-llm-request "route":{"model":"t"}`)))
+	same(t, []string{"provider-error", "response", "provider-error"}, counted(log(t, `"version":4`,
+		`51 assistant/attempt "stream":[`+refused+`]`, `52 assistant/attempt "stream":[`+began+`,`+refused+`]`)))
+	same(t, true, log(t, `"version":4`, "51 session/title-llm-request").Events()[0].SideRequest)
 }
 
 func TestTheLastInheritedMarkEndsASeed(t *testing.T) {

@@ -68,7 +68,7 @@ func (r reading) compaction() {
 	if r.Data.Usage != nil {
 		r.emit(contracts.Event{Kind: contracts.KindResponse, Model: r.Data.Model, Usage: r.Data.Usage.tokens()})
 	}
-	r.emit(contracts.Event{Kind: contracts.KindCompaction, Text: r.Data.Summary.Text()})
+	r.emit(contracts.Event{Kind: contracts.KindCompaction, Text: r.Data.Summary.Text(), SideRequest: r.Data.Usage == nil})
 }
 
 func (r reading) turnEnd() {

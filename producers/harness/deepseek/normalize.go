@@ -117,8 +117,7 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 		n.Models.put(keyOf(session, ""), d.Model)
 		out.Session(contracts.Session{Model: d.Model})
 	case "session/title-llm-request", "web/deepseek-search-llm-request":
-		// These are paid for, and dsh does not log their usage.
-		r.emit(contracts.Event{Kind: contracts.KindResponse, Name: e.Type, Model: cmp.Or(d.Route.Model, d.Body.Model)})
+		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: e.Type, SideRequest: true})
 	case "compaction/summary", "compact/summary": // a compaction that only starts and ends has failed
 		r.compaction()
 	case "turn/end":

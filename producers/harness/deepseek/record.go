@@ -62,8 +62,6 @@ type data struct {
 	Turn      int64     `json:"turn"`
 	Step      int64     `json:"step"`
 	Model     string    `json:"model"`
-	Route     source    `json:"route"`
-	Body      source    `json:"body"`
 	Usage     *usage    `json:"usage"`
 	Summary   jsonl.Raw `json:"summary"`
 	Reason    jsonl.Raw `json:"reason"`

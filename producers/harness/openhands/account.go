@@ -137,6 +137,10 @@ func (n *normalizer) account(accounts []account, w emitter) {
 		if !a.acp {
 			a.responses(total.Key, buckets, w)
 		}
+		// The delegate tool's events do not say which subagents it started.
+		if strings.HasPrefix(a.use, "delegate:") {
+			w.emit(contracts.Event{Kind: contracts.KindSpawn, Key: total.Key})
+		}
 		// A parent repeats the accounts of its subagents.
 		if tokens := total; unlisted && !subagent && !a.acp {
 			tokens.Kind, tokens.Usage, tokens.Cumulative = contracts.KindTotal, buckets.Usage(a.Total), true

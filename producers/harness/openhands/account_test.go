@@ -31,6 +31,7 @@ func TestAccounts(t *testing.T) {
 		"two that are alike":       {"Agent", use("agent", 0, "a") + "," + use("condenser", 0, "b"), "response 40, cost 1, response 40, cost 1"},
 		"responses with one id":    {"Agent", use("agent", 0, "a", "a"), "response 40, response 40, cost 2"},
 		"a total beyond its list":  {"Agent", use("agent", 1, "a"), "response 40, total 80, cost 2"},
+		"a delegate's":             {"Agent", use("delegate:x", 0, "a"), "response 40, spawn unknown, cost 1"},
 		"an ACP agent":             {"Agent", use("acp-managed", 0, "a", "a"), "usage 200, cost 2"},
 		"an earlier ACP agent":     {"ACPAgent", use("default", 0, "a", "a"), "usage 200, cost 2"},
 		"ACP turns without tokens": {"ACPAgent", `"default":{"response_latencies":[{}]}`, "usage unknown"},

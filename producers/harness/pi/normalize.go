@@ -106,7 +106,7 @@ func (e *entry) use(model string) {
 
 func (e *entry) compaction(r *record) {
 	e.sideRequest(e.Model, r.Usage)
-	e.emit(contracts.Event{Kind: contracts.KindCompaction, Text: r.Summary.String()})
+	e.emit(contracts.Event{Kind: contracts.KindCompaction, Text: r.Summary.String(), SideRequest: !r.Usage.reported()})
 }
 
 // sideRequest counts a request that has no message, where its usage was recorded.
