@@ -3,7 +3,6 @@ module github.com/ebo/ebo
 go 1.26.0
 
 require (
-	github.com/DefangLabs/secret-detector v1.1.0
 	github.com/adrg/xdg v0.5.3
 	github.com/anthropics/anthropic-sdk-go v1.13.0
 	github.com/cespare/xxhash/v2 v2.2.0

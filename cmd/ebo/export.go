@@ -33,14 +33,14 @@ func exportCommand(a *app) *cobra.Command {
 		Use:   "export [ATTEMPT…] --out BUNDLE",
 		Short: "Write attempts as a sanitized bundle that anyone can check",
 		Long: "Write attempts, with their findings, judgments, reviews and studies, as a folder or a .tar.gz.\n\n" +
-			"  partner    text without reasoning, secrets, environment values and local names (the default)\n" +
-			"  public     structure, counts and findings, and no free text\n" +
+			"  public     structure, counts and findings, and no free text (the default)\n" +
+			"  partner    also prompts, commands and output, without the secrets and names that ebo finds; read it before you send it\n" +
 			"  internal   the exact records, for a machine of your own; not safe to share",
-		Example: "  ebo export --where study=parser-fix --dry-run\n  ebo export --since 7d --class public --out week\n" +
-			"  ebo export 3EC8QK67Y7 --out evidence.tar.gz --policy policy.json --key-id lab-2026",
+		Example: "  ebo export --where study=parser-fix --dry-run\n  ebo export --since 7d --out week\n" +
+			"  ebo export 3EC8QK67Y7 --class partner --out evidence.tar.gz --policy policy.json --key-id lab-2026",
 	}
 	cmd.Flags().StringVar(&options.Out, "out", "", "the new `folder`, or a file that ends in .tar.gz")
-	choiceFlag(cmd, &class, "class", "the sharing `class`: partner, public or internal", contracts.SharingClasses())
+	choiceFlag(cmd, &class, "class", "the sharing `class`: public (the default), partner or internal", contracts.SharingClasses())
 	policy := sharingPolicyFlag(cmd)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be removed")
 	signer := signFlags(cmd)
@@ -69,7 +69,8 @@ func sharingPolicyFlag(cmd *cobra.Command) func(contracts.SharingClass) (seal.Po
 	path := cmd.Flags().String("policy", "", "a `file` with a sharing class, limits, and sensitive values to remove")
 	return func(class contracts.SharingClass) (policy seal.Policy, err error) {
 		policy = seal.DefaultPolicy()
-		if policy.Class = cmp.Or(class, policy.Class); cmd.Flags().Changed("policy") {
+		policy.Class = cmp.Or(class, policy.Class)
+		if cmd.Flags().Changed("policy") {
 			err = policy.Load(*path)
 		}
 		if err == nil && class != "" && class != policy.Class {
@@ -136,13 +137,6 @@ func (r *bundleReport) Add(a *contracts.Assertion, cited map[string]*contracts.E
 }
 
 func (r *bundleReport) Write(out io.Writer, s bundle.Sanitizer) error {
-	for _, g := range slices.Concat(r.Summary.Report.Groups, r.Tools) {
-		for key, value := range g.Key {
-			if name := *cmp.Or(value, new("")); name != "" {
-				g.Key[key] = new(s.Name(name))
-			}
-		}
-	}
-	s.Figures(&r.Summary)
+	sanitizeSummary(&r.Summary, s)
 	return r.Report.Write(out)
 }

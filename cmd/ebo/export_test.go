@@ -81,7 +81,7 @@ func TestTextsThatDifferOnlyInTheirMiddleAreEachExportedWhole(t *testing.T) {
 		data = bytes.Replace(data, []byte(`"content":""`), []byte(`"content":"`+strings.Repeat("a ", 2000)+state+strings.Repeat(" z", 2000)+`"`), 1)
 	}
 	m.run("import", m.write("s.jsonl", data))
-	m.run("export", "--out", "out")
+	m.run("export", "--class", "partner", "--out", "out")
 	events := m.contents("out")[filepath.Join("out", "attempts", m.ids("attempts")[0], "events.jsonl")]
 	if kept := m.run("events", "--json"); strings.Contains(kept, states[0]) || strings.Count(events, states[0]) != 1 || strings.Count(events, states[1]) != 1 {
 		t.Errorf("the views have %s\nand the bundle has %s", kept, events)
@@ -120,7 +120,7 @@ func TestForgettingCoversWhatABundleBrought(t *testing.T) {
 		sender.run("import", sender.write("leaky.jsonl", leaky), sender.write("other.jsonl", transcript("other", 1, 10)))
 		sender.run("judge", "--rubric", "avoids-waste", "--backend", "command", "--executable", "oracle", "--where", "session=leaky")
 		sender.run("review", "add", sender.ids("assertions")[calls], "--decision", "confirmed", "--reviewer", "first", "--note", secret)
-		sender.run("export", "--out", filepath.Join(m.dir, "bundles", out))
+		sender.run("export", "--class", "partner", "--out", filepath.Join(m.dir, "bundles", out))
 	}
 	sender.run("export", "--class", "internal", "--out", filepath.Join(m.dir, "internal"))
 	m.run("import", "bundles", "--label", "from=sender")
@@ -143,7 +143,7 @@ func BenchmarkExportMemory(b *testing.B) {
 	var peaks []float64
 	for _, span := range [][2]int{{0, few}, {few, many}} {
 		m.study(span[0], span[1])
-		cmd := m.command("export", "--out", fmt.Sprint("bundle-", span[1]))
+		cmd := m.command("export", "--class", "partner", "--out", fmt.Sprint("bundle-", span[1]))
 		cmd.Env = append(slices.Clone(cmd.Env), "GODEBUG=gctrace=1")
 		trace, err := cmd.CombinedOutput()
 		check(b, err)

@@ -79,6 +79,9 @@ func draftIssue(ctx context.Context, conn *nats.Conn, name string, owner feedbac
 	if shown.Project != nil {
 		s.Learn(*shown.Project)
 	}
+	if err := s.LearnAttempt(attemptTexts(ctx, conn, shown.ID)); err != nil {
+		return nil, err
+	}
 	for _, rule := range assertions.Rules() {
 		if rule.ID == c.Assertion.Rule {
 			c.Rule = rule

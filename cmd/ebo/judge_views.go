@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/dossier"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/assertions"
@@ -36,6 +37,10 @@ func (ar archive) Capabilities(ctx context.Context, attempt string) (contracts.C
 
 func (ar archive) Events(ctx context.Context, attempt string) iter.Seq2[*contracts.Event, error] {
 	return events.List.Ask(ctx, ar.conn, events.ListRequest{Filter: contracts.Filter{Attempt: attempt}})
+}
+
+func (ar archive) Texts(ctx context.Context, attempt string) iter.Seq2[dossier.Piece, error] {
+	return attemptTexts(ctx, ar.conn, attempt)
 }
 
 func (ar archive) Prices(ctx context.Context) (*prices.Table, error) {

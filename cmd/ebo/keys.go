@@ -18,6 +18,8 @@ import (
 // Keys lie outside the data folder, which is backed up, copied and deleted for other reasons.
 func ownKeys() keys.Ring { return keys.Ring(filepath.Join(xdg.ConfigHome, "ebo", "keys")) }
 
+func ownTrustStore() string { return filepath.Join(xdg.ConfigHome, "ebo", "trusted-keys.json") }
+
 // signFlags adds --private-key and --key-id. The function that it returns gives nil if neither was given.
 func signFlags(cmd *cobra.Command) func() (*keys.Signer, error) {
 	path := cmd.Flags().String("private-key", "", "sign with the Ed25519 key in this PEM `file`")
@@ -65,7 +67,7 @@ func (k *keyring) ring() keys.Ring { return cmp.Or(keys.Ring(k.dir), ownKeys()) 
 
 // load returns the trust store, which is empty until it has been saved, and its path.
 func (k *keyring) load() (*keys.Store, string, error) {
-	path := cmp.Or(k.store, os.Getenv(trustVariable), filepath.Join(xdg.ConfigHome, "ebo", "trusted-keys.json"))
+	path := cmp.Or(k.store, os.Getenv(trustVariable), ownTrustStore())
 	store, err := keys.LoadStore(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil

@@ -276,7 +276,7 @@ func TestAValueIsRemovedWhereverACutFalls(t *testing.T) {
 	}
 	for _, limit := range []int{1200, 8000} {
 		out := fmt.Sprint("out", limit)
-		m.run("export", "--out", out, "--policy", m.write("policy.json", fmt.Appendf(nil, `{"maxStringBytes":%d,"sensitiveValues":[%q]}`, limit, value)))
+		m.run("export", "--class", "partner", "--out", out, "--policy", m.write("policy.json", fmt.Appendf(nil, `{"maxStringBytes":%d,"sensitiveValues":[%q]}`, limit, value)))
 		files := m.contents(out)
 		expectNowhere(t, files, "heron", "merger", "of 2031")
 		if all := strings.Join(slices.Collect(maps.Values(files)), ""); (strings.Count(all, " the middle ") == 40) != (limit == 8000) {

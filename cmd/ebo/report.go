@@ -11,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/aggregates"
@@ -38,11 +37,7 @@ func reportCommand(a *app) *cobra.Command {
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			if *format == "html" {
 				request.By = trimmed(request.By)
-				report, err := page.AskReport(ctx, conn, request)
-				if err != nil {
-					return err
-				}
-				return report.Write(a.out)
+				return writeHTMLReport(ctx, conn, request, a.out)
 			}
 			report, err := askReport(ctx, conn, request)
 			if err != nil {

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -32,7 +34,7 @@ func verifyCommand(a *app) *cobra.Command {
 		Use:   "verify [BUNDLE]",
 		Short: "Check the log against its hash chains, or check a bundle",
 		Long: "Check the whole log against its hash chains. Given an exported folder or .tar.gz, check that instead:\n" +
-			"its files, its signature, its citations and totals, and whether it is safe to share. That needs no data folder.",
+			"its files, its signature, its citations and totals, and its text for secrets that ebo knows. That needs no data folder.",
 		Example: "  ebo verify\n  ebo verify evidence.tar.gz --trusted-key-store trusted-keys.json",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -68,12 +70,18 @@ const (
 
 // trustFlag adds --trusted-key-store. The function that it returns gives nil if there is no store.
 func trustFlag(cmd *cobra.Command) func() (*keys.Store, error) {
-	path := cmd.Flags().String(trustFlagName, "", "accept only a bundle that an active key of this trust store `file` has signed (or "+trustVariable+")")
+	path := cmd.Flags().String(trustFlagName, "", "accept only a bundle that an active key of this trust store `file` has signed (or "+trustVariable+"; default: check any signature against the store of 'ebo keys trust')")
 	return func() (*keys.Store, error) {
 		// An empty value, as from a variable that is not set, must not turn the check off.
 		if named := cmp.Or(*path, os.Getenv(trustVariable)); named != "" || cmd.Flags().Changed(trustFlagName) {
 			return keys.LoadStore(named)
 		}
-		return nil, nil
+		store, err := keys.LoadStore(ownTrustStore())
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		// To trust one sender's key is not to ask that every export be signed.
+		store.AcceptUnsigned = true
+		return store, err
 	}
 }

@@ -110,6 +110,8 @@ type Derived struct {
 	// Events and Diff are the SHA-256 of its files, which are stored before it.
 	Events string `json:"events"`
 	Diff   string `json:"diff,omitzero"`
+	// File, if set, is the SHA-256 of its attempt.json, which has the lines and assertions that are too many for a fact.
+	File string `json:"file,omitzero"`
 	// Digest covers all that the bundle had of the attempt.
 	Digest string `json:"digest"`
 }
@@ -118,13 +120,15 @@ type Derived struct {
 type Request struct {
 	contracts.Filter `json:",inline"`
 	Class            contracts.SharingClass `json:"class"`
+	// TextsOnly leaves out all but the whole texts and the events.
+	TextsOnly bool `json:"textsOnly,omitzero"`
 }
 
 // Piece is a row of the answer, which has one of its fields. First comes the survey. Each attempt is
 // followed by its whole texts, its events, and its sources, each with its bytes. Studies and samples come last.
 type Piece struct {
 	Survey  *Survey           `json:"survey,omitzero"`
-	Attempt *Attempt          `json:"attempt,omitzero"`
+	Attempt *Part             `json:"attempt,omitzero"`
 	Whole   *Whole            `json:"whole,omitzero"`
 	Event   *Event            `json:"event,omitzero"`
 	Source  string            `json:"source,omitzero"`
@@ -133,6 +137,13 @@ type Piece struct {
 	Sample  *contracts.Sample `json:"sample,omitzero"`
 	// Erasure comes after all else.
 	Erasure *contracts.Erasure `json:"erasure,omitzero"`
+}
+
+// Part is some of the JSON of an [Attempt], which may be larger than a message.
+type Part struct {
+	JSON []byte `json:"json"`
+	// More says that the next piece continues it.
+	More bool `json:"more,omitzero"`
 }
 
 // Survey is what an export must know before its first attempt.

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/ebo/ebo/contracts/ascii"
@@ -48,7 +49,7 @@ var formats = []format{
 
 	{"github-token", "ghp_ gho_ ghu_ ghs_ ghr_", identifier, 20, nil},
 	{"github-token", "github_pat_", identifier, 30, nil},
-	{"gitlab-token", "glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent-", dotted, 20, nil},
+	{"gitlab-token", "glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- glffct- glimt- GR1348941", dotted, 20, nil},
 	{"atlassian-token", "ATATT3", tokenChars, 40, nil},
 	{"npm-token", "npm_", alnum, 30, nil},
 	{"pypi-token", "pypi-AgE", urlSafe, 30, nil},
@@ -70,13 +71,40 @@ var formats = []format{
 	{"slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", urlSafe, 16, nil},
 	{"slack-webhook", "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/", base64Std, 30, nil},
 	{"discord-webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", tokenChars, 60, nil},
-	{"stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_", identifier, 16, nil},
+	{"stripe-key", "sk_live_ sk_test_ rk_live_ rk_test_ sk_prod_ rk_prod_", identifier, 16, nil},
 	{"webhook-secret", "whsec_", base64Std, 24, nil},
 	{"shopify-token", "shpat_ shpca_ shppa_ shpss_", alnum, 32, nil},
 	{"square-token", "sq0atp- sq0csp-", urlSafe, 22, nil},
 	{"sendgrid-key", "SG.", dotted, 40, func(s string) bool { return strings.Count(s, ".") == 1 && generated(s) }},
 	{"brevo-key", "xkeysib-", urlSafe, 64, nil},
+	{"aws-mws-key", "amzn.mws.", urlSafe, 36, nil},
+	{"dynatrace-token", "dt0c01.", dotted, 60, nil},
+	{"sourcegraph-token", "sgp_", identifier, 40, nil},
 }
+
+// shapes are the formats that [Mask] does not look for, as their prefix is too short, is missing, or
+// is joined to another word. They are matched in each long word that has the anchor.
+var shapes = []struct {
+	kind, anchor string
+	pattern      func() *regexp.Regexp
+}{
+	{"aws-access-key-id", "A", lazy(`AKIA[A-Z0-9]{16}|\b(?:A3T[A-Z0-9]|ASIA|ABIA|ACCA)[A-Z2-7]{16}\b`)},
+	{"github-token", "gh", lazy(`gh[pousr]_\w{30,}`)},
+	{"twilio-key", "SK", lazy(`\bSK[0-9a-fA-F]{32}\b`)},
+	{"mailchimp-key", "-us", lazy(`\b[0-9a-f]{32}-us\d\d?\b`)},
+	{"mailgun-key", "key-", lazy(`\bkey-[0-9a-f]{32}\b`)},
+	{"azure-client-secret", "Q~", lazy(`[\w~.]{3}\dQ~[\w~.-]{31,34}`)},
+	{"telegram-token", ":A", lazy(`\d{5,16}:A[\w-]{34}`)},
+	{"facebook-token", "|", lazy(`\d{15,16}\|[\w-]{27,40}`)},
+	{"airtable-token", "pat", lazy(`\bpat[[:alnum:]]{14}\.[0-9a-f]{64}`)},
+	{"terraform-token", ".atlasv1.", lazy(`\w{14}\.atlasv1\.[\w-]{60,}`)},
+	{"1password-key", "A3-", lazy(`\bA3(?:-[A-Z0-9]{5,11}){5,6}`)},
+	{"api-key", "sk", lazy(`\bsk(?:-|_live_|_test_)[\w-]{16,}\b`)},
+	{"api-key", "-", lazy(`\b(?:xox[abpr]|glpat|FLWSECK(?:_TEST)?|s-s4t2(?:ud|af)|tk-us|fio-u)-[\w-]{12,}`)},
+	{"api-key", "_", lazy(`\b(?:ghp|sm_[aps]at|shippo_(?:live|test)|duffel_(?:live|test)|(?i:clojars))_[\w-]{16,}`)},
+}
+
+var shapeChars = ascii.SetOf(ascii.Alphanumerics + "_-.~:|")
 
 // mixedCase tells a body with more capitals than a name in camel case has.
 func mixedCase(body string) bool { return min(upper.Count(body), lower.Count(body)) >= len(body)/4 }

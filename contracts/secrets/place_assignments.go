@@ -16,7 +16,15 @@ type assignment struct {
 	value     literal
 }
 
-func (a assignment) isLiteral() bool { return a.value.fits(a.name, a.strength) }
+func (a assignment) isLiteral() bool {
+	v := a.value
+	// Outside an assignment, backticks are Markdown's, and most often hold a name or a command.
+	markdown := v.quoted && a.text[v.start-1] == '`' && !strings.Contains(a.tie, "=")
+	if markdown && (strings.Contains(v.text, " ") || !mixed(v.text) && (a.strength < passwordName || !Distinctive(v.text))) {
+		return false
+	}
+	return v.fits(a.name, a.strength)
+}
 
 func (a assignment) isQuoted() bool { return a.value.quoted && a.isLiteral() }
 
@@ -31,10 +39,12 @@ func (a assignment) isArgument() bool {
 	case a.tie == "(" && !hasPrefixFold(a.name, "set") && !hasPrefixFold(a.name, "with") && a.strength < passwordName:
 		return mixed(a.value.text)
 	case inList:
-		return Distinctive(a.value.text) || isKey && ascii.At(a.text, a.value.end+1) == ')'
+		return a.looksChosen() || isKey && ascii.At(a.text, a.value.end+1) == ')' && !strings.ContainsAny(a.value.text, "_ ")
 	}
 	return true
 }
+
+func (a assignment) isDefault() bool { return a.strength > weakName && a.isArgument() }
 
 func (a assignment) isElement() bool {
 	after := strings.TrimLeft(ascii.Window(a.text, a.value.end, 40), " \t\r\n]>")
@@ -56,6 +66,9 @@ func (a assignment) isBeside() bool {
 	if !a.isLiteral() || strings.EqualFold(a.name, "pass") && !strings.Contains(a.tie, "|") || !v.quoted && (v.text[0] == '-' || v.isCode(a.text)) {
 		return false
 	}
+	if ascii.At(a.text, a.nameStart-1) == '$' || a.strength == weakName && !signsRequest.has(a.name) && len(v.text) < 16 {
+		return false
+	}
 	spaced := blank.All(a.tie)
 	if spaced && a.name[0] == '-' && !strings.HasPrefix(a.name, "--no-") && a.strength > weakName {
 		return v.quoted || !isOrdinary(v.text) && !namesCode(v.text)
@@ -74,7 +87,8 @@ func (a assignment) looksChosen() bool {
 	if a.value.quoted && strings.Contains(word, " ") || !a.value.quoted && a.value.isCode(a.text) {
 		return false
 	}
-	return mixed(word) || a.strength == passwordName && len(word) >= 12 && lower.All(word) && !isOrdinary(word)
+	certain := a.strength == passwordName || a.strength == keyName && strings.ContainsAny(a.name, "_-")
+	return mixed(word) || certain && len(word) >= 12 && lower.All(word) && !isOrdinary(word)
 }
 
 // isAssigned tells a literal from a variable, a type, or the start of a sentence.
@@ -83,8 +97,8 @@ func (a assignment) isAssigned() bool {
 	switch {
 	case !a.isLiteral():
 		return false
-	case a.name == "PASS" && !strings.Contains(a.tie, "="), a.name == "Pass" && !v.quoted:
-		return false // a test's verdict
+	case a.isVerdict(), a.name == "NOPASSWD":
+		return false
 	case v.quoted:
 		return true
 	case v.text[0] == ':' || strings.Contains(a.tie, "==") || strings.Contains(a.tie, "!="):
@@ -99,6 +113,20 @@ func (a assignment) isAssigned() bool {
 		return true
 	}
 	return a.isPlainWord()
+}
+
+// isVerdict tells "--- PASS: TestX" and "the tests pass: all of them" from a field that is named pass.
+func (a assignment) isVerdict() bool {
+	if !strings.EqualFold(a.name, "pass") || strings.Contains(a.tie, "=") {
+		return false
+	}
+	before := strings.TrimRight(a.text[:a.nameStart], " ")
+	word := before[letter.Start(before, len(before), maxName):]
+	if owners.has(word) {
+		return false
+	}
+	inSentence := word != "" && len(before) < a.nameStart
+	return inSentence && !mixed(a.value.text) || upper[a.name[0]] && (!mixed(a.value.text) || hasPrefixFold(a.value.text, "test") || !strings.ContainsAny(a.value.text, "!@#$%^&*"))
 }
 
 // isProperty tells a line such as name=value.

@@ -20,7 +20,7 @@ type literal struct {
 var (
 	wordChars = ascii.AllBut(" \t\r\n\"'`<\x00")
 	// nextField ends a value in a query, a connection string or a list.
-	nextField = lazy(`[;&,][\w.-]+[=:]|;[\w ]+=|&&|\|\||\\[nrt"']`)
+	nextField = lazy(`[;&,][\w.-]+[=:]|;[\w ]+=|&&|\|\||\*\*|\]\(|\\[|nrt"']`)
 )
 
 func literalAt(text string, i int) literal {
@@ -52,7 +52,7 @@ func readLiteral(text string, i int) literal {
 		return l
 	}
 	word := text[i:wordChars.End(text, i)]
-	if strings.ContainsAny(word, `;&,|\`) {
+	if strings.ContainsAny(word, `;&,|\*]`) {
 		if cut := nextField().FindStringIndex(word); cut != nil {
 			word = word[:cut[0]]
 		}
@@ -73,13 +73,17 @@ func stringEnd(text string, i int, mark byte) int {
 }
 
 var (
+	// signsRequest lists the weak names that seldom have other values.
+	signsRequest = wordsOf("auth bearer basic sig")
 	// keywordValues are the types, states and constants that stand where a value would.
 	keywordValues = wordsOf(`true false yes none null nil undefined string str int bool boolean number any text bytes object void unknown required optional
 		hidden redacted masked unset empty missing set not include omit same-origin inherit write read await new async function func self this`)
 	// template matches a reference to a value, and what stands for one that was taken out.
-	template = lazy(`^(?:\$[A-Z_]\w*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sqvd]|<.*>|\{[\w.\[\]'"]*\}?|\[[A-Za-z :_-]+\]?|[xX*•.#_-]+|\(.*)$|^\$[\w>.-]+[\[(]|^\$\w+->|\$[{(]|\{\{|#\{|%\(|<%|\*\*\*|\.\.\.|…|^\W+$`)
+	template = lazy(`^(?:\$[A-Z_]\w*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sqvd]|<.*>|\{[\w.\[\]'"]*\}?|\[[A-Za-z :_-]+\]?|[xX*•.#_-]+|\(.*|--[a-z-]+|(?:id|name)-[0-9a-f]{12})$|^\$[\w>.-]+[\[(]|^\$\w+->|\$[{(]|\{\{|#\{|%\(|<%|\*\*\*|\.\.\.|…|^\W+$`)
+	constant = lazy(`^[A-Z]+(?:_[A-Z]+\d?)+$`)
+	hasUUID  = lazy(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// address matches a path or a URL.
-	address = lazy(`^(?:~|\.{1,2}|\$\w+)/|^/[a-z.]+(?:/|$)|^/[A-Z][a-z]+/|^[A-Z]:[\\/]|^[\w+.-]+://|^[\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|env|toml|p12|pfx|jks|[jt]sx?|py|go|rs|rb|md|html|png|sh)(?::\d+)*$`)
+	address = lazy(`^(?:~|\.{1,2}|\$\w+)/|^/[a-z.]+(?:/|$)|^/[A-Z][a-z]+/|^[A-Z]:[\\/]|^[\w+.-]+://|^[\w./-]+/[\w*-]+\.[a-z]{1,5}$|^[\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|env|toml|p12|pfx|jks|[jt]sx?|py|go|rs|rb|md|html|png|sh)(?::\d+)*$`)
 )
 
 // isPlaceholder tells what no one has as a password.
@@ -97,7 +101,7 @@ func (l literal) fits(name string, s strength) bool {
 	if l.quoted && (strings.IndexByte(" ,;)]}\\", value[0]) >= 0 || value[0] == value[len(value)-1] && (value[0] == '+' || value[0] == '.')) {
 		return false
 	}
-	if lower.Count(value) == 0 && strings.Contains(value, "_") && namesCode(value) {
+	if constant().MatchString(value) {
 		return false // the name of a variable
 	}
 	spaced := strings.Contains(value, " ")
@@ -107,7 +111,7 @@ func (l literal) fits(name string, s strength) bool {
 	}
 	switch s {
 	case weakName:
-		return mixed(value) && !spaced && !uuid(value) && (oddness(value) >= 2 || generated(value))
+		return mixed(value) && !spaced && !hasUUID().MatchString(value) && (oddness(value) >= 2 || generated(value) || signsRequest.has(name))
 	case keyName:
 		return (len(value) >= 8 || len(value) >= 6 && mixed(value)) && (!spaced || !isProse(value) && strings.Contains(ascii.Fold(name), "secret"))
 	}
@@ -173,16 +177,22 @@ var (
 
 // mixed tells a word with letters, and also digits or symbols, from a technical term.
 func mixed(value string) bool {
-	if len(value) < 6 || letter.Count(value) == 0 || digit.Count(value)+symbol.Count(value[1:len(value)-1]) == 0 {
+	if len(value) < 6 || letter.Count(value) == 0 || digit.Count(value)+symbol.Count(value[1:]) == 0 {
 		return random(value)
 	}
 	return !isULID(value) && (!term().MatchString(value) || random(value))
 }
+
+// chosenWords matches how people join words into a password, and not how programs name a variable.
+var chosenWords = lazy(`^(?:[a-z]+|(?:[A-Z][a-z]+)+|[A-Za-z]+(?:[ .-][A-Za-z]+){2,})\d*[!?.#$]*$`)
 
 // Distinctive reports whether a credential is unlike any word that other texts need, so that it can be removed wherever it stands.
 func Distinctive(value string) bool {
 	if len(value) < 6 || isPlaceholder(value) || stockPhrase(value) && digit.Count(value) == 0 {
 		return false
 	}
-	return mixed(value) || len(value) >= 8 && !isOrdinary(value) && !namesCode(value) && !hasHint(value) && letter.Count(value) > 0
+	if mixed(value) {
+		return true
+	}
+	return len(value) >= 8 && chosenWords().MatchString(value) && !isOrdinary(value) && !namesCode(value) && !hasHint(value) && !isProse(value)
 }

@@ -109,7 +109,10 @@ func strengthOfWord(before, word string, shouted bool) strength {
 			return weakName
 		}
 	case "auth":
-		if before == "master" || shouted && before != "" {
+		if before == "master" {
+			return passwordName
+		}
+		if shouted && before != "" {
 			return keyName
 		}
 	}
@@ -155,7 +158,7 @@ var ties = []tie{
 	// An argument of a call, and what a test types into a form.
 	{closingStarts + "(", lazy(`^(?:\\?["'` + "`" + `]\]?["']?,[ \t]*|\(|[^\s]{0,8}\)\.(?:fill|type|send_?[kK]eys)\()`), assignment.isArgument},
 	// A default in code.
-	{closingStarts + " .,:", lazy(`^(?:` + closing + `[ \t]*(?:\|\||\?\?|\?:|\.unwrap_or\w*\((?:\|_?\| ?)?|\.(?:orElse|getOrElse|default)\()|["'][\])] (?:or|\{)|\.\w+ or|[^{}\n]{0,60}(?:\{[^{}]{0,160}?)?\b(?i:default(?:_?value)?)["']?[ \t]*[=:(])\s*`), assignment.isArgument},
+	{closingStarts + " .,:", lazy(`^(?:` + closing + `[ \t]*(?:\|\||\?\?|\?:|\.unwrap_or\w*\((?:\|_?\| ?)?|\.(?:orElse|getOrElse|default)\()|["'][\])] (?:or|\{)|\.\w+ or|(?:["'][^{}\n]{0,60}(?:\{[^{}]{0,160}?)?|:[ \w]{1,20}= [\w.]+\(|:\s+(?:\w+:.*\s+){0,3})\b(?i:default(?:_?value)?)["']?[ \t]*[=:(])\s*`), assignment.isDefault},
 	// A sentence.
 	{closingStarts + " ", lazy(`^` + closing + `(?: (?:for|of|on|to)(?: \S+){1,4}?)?(?: (?:is|was|to)(?: now| set to)?:?|:) +`), assignment.isSaid},
 	// An option, a directive, or a row of a table.
@@ -187,7 +190,7 @@ func (s *search) readName(i int) int {
 	a.strength = strengthOf(a.name)
 	if c := ascii.At(text, start-1); a.strength == weakName && (c == ' ' || c == '.') {
 		// The name has several words, as "API key" does.
-		a.strength = max(weakName, strengthOf(text[letter.Start(text, start-1, maxName):end]))
+		a.strength = strengthOf(text[letter.Start(text, start-1, maxName):end])
 	}
 	if a.strength == notNamed {
 		return end

@@ -29,6 +29,17 @@ func ByFormat(text string) (all []Found) {
 	for found := next(text, 0); found.kind != ""; found = next(text, found.end) {
 		all = append(all, Found{found.start, found.end, found.kind})
 	}
+	for start, end := range shapeChars.Runs(text, 20) {
+		word := text[start:end]
+		for _, s := range shapes {
+			if !strings.Contains(word, s.anchor) {
+				continue
+			}
+			for _, place := range s.pattern().FindAllStringIndex(word, -1) {
+				all = append(all, Found{start + place[0], start + place[1], s.kind})
+			}
+		}
+	}
 	return all
 }
 
@@ -36,6 +47,13 @@ func ByFormat(text string) (all []Found) {
 func ByPlace(text string) []Found {
 	s := &search{text: text, folded: ascii.Fold(text)}
 	s.findNamed()
+	s.findArguments()
+	s.findInput()
+	s.findPrinted()
+	s.findInSyntax()
+	s.findInColumns()
+	s.findSecretData()
+	s.findCards()
 	return s.found
 }
 
@@ -60,6 +78,8 @@ func lineEnd(text string, i, most int) int {
 	rest, _, _ = strings.Cut(rest, `\n`)
 	return i + len(strings.TrimRight(strings.TrimSuffix(rest, `\r`), " \t\r"))
 }
+
+var lineChars = ascii.AllBut("\n")
 
 // margin holds what tools put before a line: indentation, its number, and a diff's marks.
 var margin = ascii.SetOf(" \t+-|:>→" + ascii.Digits)

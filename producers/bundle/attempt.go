@@ -4,12 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/secrets"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 
@@ -47,16 +47,18 @@ func (f *folder) readEvents() {
 	whole := wholes{texts: map[dossier.Whole]string{}}
 	for f.piece.Whole != nil {
 		w := f.take().Whole
-		f.s.Learn(w.Text)
-		whole.add(w)
+		if !whole.add(w) {
+			f.s.Learn(w.Text) // no event will have it
+		}
 	}
 	for f.piece.Event != nil {
 		e := f.take().Event
-		if f.events = append(f.events, e); f.s.class != contracts.ShareInternal {
-			f.withhold(e)
-			f.learn(e)
-		}
+		f.events = append(f.events, e)
 		whole.restore(e)
+		if f.s.class != contracts.ShareInternal {
+			f.s.LearnEvent(&e.Event)
+			f.s.withhold(&e.Event)
+		}
 	}
 	if f.s.class != contracts.ShareInternal {
 		f.s.ID(f.Row.Session)
@@ -64,54 +66,6 @@ func (f *folder) readEvents() {
 		f.s.Count(malformedRecord, f.Row.Records.Malformed)
 	}
 }
-
-// thinking matches the tools with which a model writes down its reasoning.
-var thinking = regexp.MustCompile(`(?i)(^|[_.-])(think|thinking|sequential_?thinking)$`)
-
-// withhold takes from an event the text that no class shares.
-func (f *folder) withhold(e *dossier.Event) {
-	switch {
-	case e.Kind == contracts.KindReasoning:
-		f.s.Count(scrub.Reasoning, 1)
-	case e.Text == "":
-		return
-	case thinking.MatchString(e.Tool):
-		f.s.Count(scrub.Reasoning, 1)
-	case e.Kind == contracts.KindInjection:
-		f.s.Count(injectedText, 1)
-	case !slices.Contains(contracts.Kinds(), e.Kind):
-		f.s.Count(unknownContent, 1)
-	case f.s.public() && (e.Kind == contracts.KindMeasure || e.Kind == contracts.KindCost):
-		if !own.MatchString(strings.Replace(e.Text, " ", "-", 1)) {
-			f.s.foreign[e.Text] = true
-		}
-		return
-	default:
-		return
-	}
-	e.Text = ""
-}
-
-func (f *folder) learn(e *dossier.Event) {
-	for _, id := range []string{e.Agent, e.NativeID, e.NativeParent, e.Call, e.Child} {
-		f.s.ID(id)
-	}
-	for _, text := range []string{e.Text, e.Command, e.Path} {
-		f.s.Learn(text)
-	}
-	if e.Kind != contracts.KindResult {
-		return
-	}
-	// These print a name and nothing that shows it to be one.
-	for _, call := range slices.Backward(f.events[max(len(f.events)-8, 0):]) {
-		if kind, asks := naming[strings.TrimSpace(call.Command)]; asks && call.ID == e.Parent {
-			lines := strings.Split(strings.TrimSpace(e.Text), "\n")
-			f.s.LearnName(kind, lines[len(lines)-1])
-		}
-	}
-}
-
-var naming = map[string]scrub.Kind{"whoami": scrub.User, "id -un": scrub.User, "hostname": scrub.Host, "hostname -f": scrub.Host, "uname -n": scrub.Host}
 
 func (f *folder) writeEvents() error {
 	for evidence := range evidenceOf(f.Attempt) {
@@ -214,7 +168,7 @@ func (f *folder) writeResults() error {
 func (f *folder) sanitizeResults() {
 	row := &f.Row
 	for key, value := range row.Labels {
-		if scrub.NamesSecret(key, value) {
+		if secrets.NamesSecret(key, value) {
 			row.Labels[key] = f.s.Pseudonym("name", value)
 			f.s.Count(scrub.Secret, 1)
 		}

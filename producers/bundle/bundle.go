@@ -46,7 +46,7 @@ const (
 	sourcesDir  = "sources/"
 
 	// maxValue bounds an attempt's file, and a line of any other.
-	maxValue = 64 << 20
+	maxValue = 256 << 20
 )
 
 // totals is the file that sums up a bundle.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
 	"github.com/ebo/ebo/producers/bundle/internal/fields"
@@ -105,6 +107,16 @@ func (x *exporter) take() (taken dossier.Piece) {
 	return taken
 }
 
+func (x *exporter) takeAttempt() (*dossier.Attempt, error) {
+	var data []byte
+	for more := true; more && x.piece.Attempt != nil; {
+		part := x.take().Attempt
+		data, more = append(data, part.JSON...), part.More
+	}
+	d := &dossier.Attempt{}
+	return d, json.Unmarshal(data, d)
+}
+
 func (x *exporter) all(ctx context.Context) error {
 	x.take()
 	survey := x.take().Survey
@@ -118,7 +130,11 @@ func (x *exporter) all(ctx context.Context) error {
 	x.totals = totals{Observations: map[string]contracts.Observation{}, Definitions: survey.Observations, Rules: survey.Rules}
 	for x.piece.Attempt != nil {
 		streams.Report(ctx, streams.Progress{Task: "exporting", Done: uint64(x.totals.Attempts), Total: uint64(survey.Attempts)})
-		if err := x.attempt(x.take().Attempt); err != nil {
+		d, err := x.takeAttempt()
+		if err != nil {
+			return err
+		}
+		if err := x.attempt(d); err != nil {
 			return err
 		}
 	}

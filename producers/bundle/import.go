@@ -164,7 +164,12 @@ func (in *intake) outranked(d *dossier.Attempt) bool {
 // results stores an attempt's files, and then the fact that makes them an attempt.
 func (in *intake) results(d *dossier.Attempt) error {
 	id, derived := d.Row.ID, dossier.Derived{Results: d.Results}
-	for name, digest := range map[string]*string{eventsFile: &derived.Events, diffFile: &derived.Diff} {
+	stored := map[string]*string{eventsFile: &derived.Events, diffFile: &derived.Diff}
+	described, _ := in.bundle.Listed(attemptsDir + id + attemptFile)
+	if described.Bytes > streams.MaxMessage/2 {
+		stored[attemptFile], derived.Lines, derived.Assertions = &derived.File, nil, nil
+	}
+	for name, digest := range stored {
 		if file, listed := in.bundle.Listed(attemptsDir + id + name); listed {
 			*digest = file.SHA256
 			source := dossier.Source{Subject: dossier.Subject(id, file.SHA256), Path: dossier.Harness + ":" + file.Path, Framing: contracts.FramingBytes, Generation: 1}
@@ -173,7 +178,6 @@ func (in *intake) results(d *dossier.Attempt) error {
 			}
 		}
 	}
-	described, _ := in.bundle.Listed(attemptsDir + id + attemptFile)
 	derived.Digest = contracts.DeriveID(described.SHA256, derived.Events, derived.Diff)
 	if derived.Row.Derived = (&contracts.Provenance{Bundle: in.Bundle, Class: in.Class}); in.Signer.Established {
 		derived.Row.Derived.Signer = in.Signer.KeyID

@@ -153,3 +153,30 @@ func (s *sanitizer) remark(class fields.Class, text string) string {
 	}
 	return s.Document(text)
 }
+
+// thinking matches the tools with which a model writes down its reasoning.
+var thinking = regexp.MustCompile(`(?i)(^|[_.-])(think|thinking|sequential_?thinking)$`)
+
+// withhold takes from an event the text that no class shares.
+func (s *sanitizer) withhold(e *contracts.Event) {
+	switch {
+	case e.Kind == contracts.KindReasoning:
+		s.Count(scrub.Reasoning, 1)
+	case e.Text == "":
+		return
+	case thinking.MatchString(e.Tool):
+		s.Count(scrub.Reasoning, 1)
+	case e.Kind == contracts.KindInjection:
+		s.Count(injectedText, 1)
+	case !slices.Contains(contracts.Kinds(), e.Kind):
+		s.Count(unknownContent, 1)
+	case s.public() && (e.Kind == contracts.KindMeasure || e.Kind == contracts.KindCost):
+		if !own.MatchString(strings.Replace(e.Text, " ", "-", 1)) {
+			s.foreign[e.Text] = true
+		}
+		return
+	default:
+		return
+	}
+	e.Text = ""
+}

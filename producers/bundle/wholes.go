@@ -17,7 +17,8 @@ type wholes struct {
 	size  int
 }
 
-func (ws *wholes) add(w *dossier.Whole) {
+// add reports whether the text can be restored.
+func (ws *wholes) add(w *dossier.Whole) bool {
 	ws.size += len(w.Text)
 	for _, key := range []dossier.Whole{{Kept: w.Kept, Source: w.Source, Offset: w.Offset}, {Kept: w.Kept}} {
 		if other, known := ws.texts[key]; known && other != w.Text || !known && ws.size > maxWholes {
@@ -26,6 +27,7 @@ func (ws *wholes) add(w *dossier.Whole) {
 			ws.texts[key] = w.Text
 		}
 	}
+	return ws.texts[dossier.Whole{Kept: w.Kept, Source: w.Source, Offset: w.Offset}] != ""
 }
 
 // restore gives an event its whole texts.

@@ -40,7 +40,7 @@ func (d *Draft) markdown() string {
 		}
 		say("")
 	}
-	say("No text of the transcript is quoted. The reporter can share it, sanitized, with `ebo export %s --out evidence.tar.gz`.\n", d.Attempt)
+	say("No text of the transcript is quoted. The reporter can share it, sanitized, with `ebo export %s --class partner --out evidence.tar.gz`.\n", d.Attempt)
 	say("## How to check a fix\n\n```sh\n%s\n```\n\n%s\n", strings.Join(d.Check, "\n"), d.Passes)
 	say("Idempotency key: `%s`", d.Key)
 	return text.String()

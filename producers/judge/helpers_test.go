@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/dossier"
 	"github.com/ebo/ebo/contracts/jsonl"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/producers/harness/claude"
@@ -99,6 +100,10 @@ func (shelf) Capabilities(context.Context, string) (contracts.Capabilities, erro
 func (s shelf) Events(context.Context, string) iter.Seq2[*contracts.Event, error] {
 	return rows(&contracts.Event{ID: promptID, Kind: contracts.KindPrompt, Text: "Fix the test."},
 		&contracts.Event{ID: replyID, Kind: contracts.KindReply, Text: "Done. " + s.reply})
+}
+
+func (shelf) Texts(context.Context, string) iter.Seq2[dossier.Piece, error] {
+	return rows[dossier.Piece]()
 }
 
 func (shelf) Prices(context.Context) (*prices.Table, error) {

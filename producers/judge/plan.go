@@ -129,7 +129,11 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	if err != nil {
 		return nil, err
 	}
-	shown, err := evidence.Build(row, shows, p.archive.Events(ctx, row.ID), j.job.MaxPackageBytes)
+	scrubber := evidence.NewScrubber(row)
+	if err := scrubber.LearnAttempt(p.archive.Texts(ctx, row.ID)); err != nil {
+		return nil, err
+	}
+	shown, err := evidence.Build(row, shows, scrubber, p.archive.Events(ctx, row.ID), j.job.MaxPackageBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,8 @@ import (
 )
 
 func TestWhatCountsAsAReply(t *testing.T) {
-	shown, err := evidence.Build(&contracts.Attempt{}, nil, shelf{}.Events(t.Context(), ""), evidence.MinBytes)
+	row := &contracts.Attempt{}
+	shown, err := evidence.Build(row, nil, evidence.NewScrubber(row), shelf{}.Events(t.Context(), ""), evidence.MinBytes)
 	logtest.Check(t, err)
 	good := proposal(replyID)
 	with := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }

@@ -44,6 +44,9 @@ func (ar Archive) Serve(s *streams.Service, p *projectors.Pipeline) error {
 		}
 		return ar.Aggregates.Selector(p)(ctx, aggregates.Name, request.Filter, func(views projectors.Views, attempts []string) error {
 			r := &reader{Archive: ar, ctx: ctx, views: views, class: request.Class, add: rows.Add, studies: map[string]bool{}, sent: map[string]bool{}}
+			if request.TextsOnly {
+				return r.onlyTexts(attempts)
+			}
 			return r.all(attempts, p)
 		})
 	})
@@ -113,9 +116,44 @@ func (r *reader) attempt(id string) error {
 	}
 	d, counts := r.describe(a)
 	sources := r.sources(a, d)
-	if err := r.add(dossier.Piece{Attempt: d}); err != nil {
+	if err := r.addInParts(d); err != nil {
 		return err
 	}
+	if err := r.texts(a, counts); err != nil {
+		return err
+	}
+	for _, source := range sources {
+		if err := r.source(source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) addInParts(d *dossier.Attempt) error {
+	data, err := streams.EncodeFor(r.ctx, d)
+	for err == nil && len(data) > 0 {
+		n := min(len(data), streams.ChunkSize)
+		err = r.add(dossier.Piece{Attempt: &dossier.Part{JSON: data[:n], More: n < len(data)}})
+		data = data[n:]
+	}
+	return err
+}
+
+func (r *reader) onlyTexts(attempts []string) error {
+	for _, id := range attempts {
+		a := r.Events.Open(r.views, id)
+		if a == nil {
+			continue
+		}
+		if err := r.texts(a, nil); err != nil {
+			return fmt.Errorf("read the attempt %s: %w", id, err)
+		}
+	}
+	return nil
+}
+
+func (r *reader) texts(a *events.Attempt, counts map[string][]string) error {
 	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Derived != nil {
 		if err := r.Events.Wholes(r.ctx, a, func(w dossier.Whole) error { return r.add(dossier.Piece{Whole: &w}) }); err != nil {
 			return err
@@ -123,11 +161,6 @@ func (r *reader) attempt(id string) error {
 	}
 	for e := range a.Events() {
 		if err := r.add(dossier.Piece{Event: &dossier.Event{Event: *e, Cite: &e.Cite, Counts: counts[e.ID]}}); err != nil {
-			return err
-		}
-	}
-	for _, source := range sources {
-		if err := r.source(source); err != nil {
 			return err
 		}
 	}

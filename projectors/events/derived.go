@@ -35,6 +35,9 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 		tail.Position == 0 || tail.SHA256 != d.Events || stored.broken() != "" || tail.Framing != contracts.FramingBytes {
 		return nil
 	}
+	if whole, err := ev.completeDerived(ctx, b, d); !whole {
+		return err
+	}
 	if before, known := derived.Get(b, id); known {
 		heldPart.deleteBlocks(b, id+eventsSource(&before))
 	}
@@ -55,6 +58,31 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 	touchForks(b, []string{id}, m.Position)
 	b.Touch(id, m.Position)
 	return nil
+}
+
+// completeDerived reads the lines and assertions that were too many for the fact, and reports whether it has all.
+func (ev *Events) completeDerived(ctx context.Context, b *store.Batch, d *dossier.Derived) (whole bool, err error) {
+	if d.File == "" {
+		return true, nil
+	}
+	source := contracts.SourceID(dossier.Subject(d.Row.ID, d.File))
+	stored, _ := sources.Get(b, source)
+	tail := stored.Chain.Tail
+	if tail.SHA256 != d.File || stored.broken() != "" {
+		return false, nil
+	}
+	var data []byte
+	err = ev.copyBytes(ctx, b, contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, func(piece []byte) error {
+		data = append(data, piece...)
+		return nil
+	})
+	var results dossier.Results
+	if err != nil || json.Unmarshal(data, &results) != nil {
+		return false, err
+	}
+	d.Lines, d.Assertions = results.Lines, results.Assertions
+	hold(b, d.Row.ID, source)
+	return true, nil
 }
 
 // heldPart is the part of a source that no normalizer reads.

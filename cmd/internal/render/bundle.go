@@ -14,6 +14,8 @@ import (
 	"github.com/ebo/ebo/producers/bundle/seal"
 )
 
+const readFirst = "No pattern finds every secret or name in free text: read it before you send it."
+
 // BundleVerification writes what the checks of a bundle found.
 func (p *Printer) BundleVerification(v *seal.Verification) {
 	g := grid{headers: []string{"", "", ""}}
@@ -34,7 +36,12 @@ func (p *Printer) BundleVerification(v *seal.Verification) {
 	} else if v.ShareSafety.Status == seal.ShareSafe {
 		safety += ", as " + string(v.Class)
 	}
-	p.Say("\nSigner: %s.\nShare safety: %s.", signer, p.bold(safety))
+	p.Say("\nSigner: %s.", signer)
+	if v.ShareSafety.Status == seal.Scanned {
+		p.Say("Checked: its files, and its text against the patterns that ebo knows. %s", p.bold(readFirst))
+		return
+	}
+	p.Say("Share safety: %s.", p.bold(safety))
 }
 
 func signedBy(trustedKey string) string {
@@ -77,7 +84,12 @@ func (p *Printer) Sealed(s *seal.Sealed, what string) {
 	default:
 		p.Say("Wrote %s to %s: %s, %s, signed with the key %s.", what, Line(s.Out), size, s.Class, Line(s.KeyID))
 	}
-	if !s.ShareSafe {
+	switch s.Class {
+	case contracts.SharePublic:
+		p.Say("It has no prompts, commands or output. For those, add %s.", p.paint("--class partner", text.FgCyan))
+	case contracts.SharePartner:
+		p.Say("%s", readFirst)
+	case contracts.ShareInternal:
 		p.Say("%s", p.paint("It is not share-safe: it has the exact records, with every secret in them.", text.FgRed))
 	}
 	if len(s.Removed) > 0 {

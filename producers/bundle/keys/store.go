@@ -27,6 +27,8 @@ const (
 // Store is a trust store.
 type Store struct {
 	Keys []Trusted `json:"keys"`
+	// AcceptUnsigned lets a bundle without a signature pass, with no signer established.
+	AcceptUnsigned bool `json:"-"`
 }
 
 // Trusted is one key of a trust store.

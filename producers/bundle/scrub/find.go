@@ -71,7 +71,7 @@ func (s *Scrubber) find(text string, m mode) []span {
 }
 
 // vague lists the details of secrets that say less than a provider's format does, the least last.
-var vague = []string{"known", named, opaque}
+var vague = []string{known, secrets.KindNamed, secrets.KindOpaque}
 
 func (sp span) outranks(other span) bool {
 	if sp.kind == other.kind {
@@ -83,16 +83,25 @@ func (sp span) outranks(other span) bool {
 func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []span {
 	folded := ascii.Fold(text)
 	spans = findValues(spans, folded, s.given, m)
-	spans = findEmails(s.findHomes(findCredentials(spans, text), text), text)
+	spans = findEmails(s.findHomes(addSecrets(spans, secrets.ByFormat(text)), text), text)
 	if m&markup == 0 {
-		spans = findVariables(findReasoning(findBlocks(findSuspects(spans, text), text), text, folded), text, m)
+		spans = addSecrets(spans, secrets.ByLooks(text))
+		spans = findPlaced(spans, text, m)
+		spans = findVariables(findReasoning(findBlocks(spans, text), text, folded), text, m)
 	}
 	if m&learnt != 0 {
-		spans = findNames(findValues(s.findIDs(spans, text, m), folded, s.known, m), folded, s.names)
+		spans = findValues(s.findIDs(spans, text, m), folded, s.known, m)
+		spans = s.names.find(spans, text, folded)
 		spans = findAddresses(findHosts(spans, text), text)
 	}
 	if m&prose != 0 {
-		spans = findSettings(findValues(spans, folded, s.ambient, m), text, folded)
+		spans = findValues(spans, folded, s.ambient, m)
+		spans = findSettings(spans, settings, text, folded)
+		spans = s.people.find(findPeople(spans, text), text, folded)
+		if value := strings.TrimSpace(text); s.printed[value] {
+			start := strings.Index(text, value)
+			spans = append(spans, span{start, start + len(value), Secret, known})
+		}
 	}
 	if decodings == 0 {
 		return spans
@@ -124,5 +133,6 @@ var (
 	dottedChars = ascii.SetOf(ascii.Alphanumerics + "_-.")
 	base64Chars = ascii.SetOf(ascii.Alphanumerics + "_-+/")
 	spaces      = ascii.SetOf(" \t\r\n")
+	blanks      = ascii.SetOf(" \t")
 	quotes      = ascii.SetOf("\"'`")
 )

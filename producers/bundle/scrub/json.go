@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ebo/ebo/contracts/secrets"
 )
 
 // JSON sanitizes each name and string of some JSON values, and returns them one a line. It is for
@@ -25,7 +27,7 @@ func (s *Scrubber) JSON(data []byte) ([]byte, error) {
 			case within == '{' && n%2 == 1:
 				name = token.String()
 				token = jsontext.String(s.Name(name))
-			case within == '{' && NamesSecret(name, token.String()):
+			case within == '{' && secrets.NamesSecret(name, token.String()):
 				s.Count(Secret, 1)
 				token = jsontext.String("[secret:named]")
 			default:

@@ -12,8 +12,12 @@ import (
 
 var (
 	domain = lazy(`^(?:[\pL\pN](?:[\pL\pN-]*[\pL\pN])?\.)+\pL{2,}`)
-	// prompt follows the user and the at sign in a shell's prompt, or in what scp takes.
-	prompt = lazy(`^([A-Za-z0-9][\w-]*)(?::[~/]| [~/]| MINGW\d| [\w.-]+\]|:? ?[$#%] )`)
+	// prompt follows the user and the at sign in a shell's prompt.
+	prompt = lazy(`^([A-Za-z][\w-]*)(?:[: ]~|[: ]/[^\s"']* ?[$#%](?:\s|$)| MINGW\d| [\w.-]+(?:\][$#]| % )|:? ?[$#%] )`)
+	// packageSource follows the at sign in what a package manager installs.
+	packageSource = lazy(`^(?:file|link|npm|workspace|latest|next|beta|canary|main|master|HEAD|[0-9a-f]{20,}|v?\d+(?:\.[\dx]+){0,2})$`)
+	// notMail is an image for a dense screen, or the account that everyone has on a git server.
+	notMail = lazy(`^git@(?:github\.com|gitlab\.com|bitbucket\.org)$|@\dx\.(?:png|jpe?g|webp)$|@v?\d+\.\d+\.`)
 )
 
 // userBefore returns where the name before an at sign starts, which is at the sign if there is none.
@@ -31,7 +35,7 @@ func userBefore(text string, sign int) int {
 func findEmails(spans []span, text string) []span {
 	for i := range ascii.Places(text, "@") {
 		if start := userBefore(text, i); start < i {
-			if found := domain().FindString(ascii.Window(text, i+1, 255)); found != "" {
+			if found := domain().FindString(ascii.Window(text, i+1, 255)); found != "" && !notMail().MatchString(text[start:i+1]+found) {
 				spans = append(spans, span{start: start, end: i + 1 + len(found), kind: Email})
 			}
 		}
@@ -54,7 +58,7 @@ func findHosts(spans []span, text string) []span {
 		} else if before := text[max(start-80, 0):start]; !remoteCommand().MatchString(before) {
 			continue
 		}
-		if start < i && host != "" {
+		if start < i && host != "" && text[start:i] != "git" && !packageSource().MatchString(host) {
 			spans = append(spans, span{start: start, end: i, kind: User}, span{start: i + 1, end: i + 1 + len(host), kind: Host})
 		}
 	}
@@ -131,7 +135,7 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 var (
 	variableChars = ascii.SetOf(ascii.Upper + ascii.Digits + "_")
 	// harmless values say nothing of a machine.
-	harmless = lazy(`^(?i:\d{1,4}|true|false|yes|no|on|off|none|null|\$\{?\w+\}?|\$\(.*|=.*|\W*)$`)
+	harmless = lazy(`^(?i:\d{1,4}|true|false|yes|no|on|off|none|null|\$\{?\w+\}?|\$\{?\w+\}?[/:].*|\$\(.*|=.*|%[a-z](?:\\n)?|<.*>|\W*)$`)
 	// lineStart is what may precede a variable on its line: a number, a diff's mark, or a shell's keyword.
 	lineStart = lazy(`(?:^|\n)[\s\d+:|→-]*$`)
 	valueEnd  = ascii.SetOf(" \t\r\n;&|)`\"'")

@@ -74,9 +74,16 @@ type Scrubber struct {
 	// given are the policy's values, and known those that were learnt.
 	given, known []needle
 	// ambient are the other values of the environment.
-	ambient, names []needle
-	ids            map[string]bool
-	removed        map[string]int
+	ambient []needle
+	names   names
+	// people are the full names, which a scrubber shares with its parent and its children.
+	people names
+	// printed holds the outputs that are a password too ordinary to remove from other texts.
+	printed map[string]bool
+	// commands holds those of the calls that await their results, by id.
+	commands map[string]string
+	ids      map[string]bool
+	removed  map[string]int
 	// scanned saves scanning the names of fields again for each value.
 	scanned map[string]Kind
 }
@@ -84,6 +91,7 @@ type Scrubber struct {
 // New returns a scrubber.
 func New(o Options) *Scrubber {
 	s := &Scrubber{salt: o.Salt, maxString: o.MaxString, ids: map[string]bool{}, removed: map[string]int{}, scanned: map[string]Kind{}}
+	s.names, s.people, s.printed, s.commands = names{}, names{}, map[string]bool{}, map[string]string{}
 	for _, value := range o.Values {
 		s.given = append(s.given, spellings(value, Sensitive)...)
 	}
@@ -91,10 +99,11 @@ func New(o Options) *Scrubber {
 	return s
 }
 
-// Child returns a scrubber that counts with s, and keeps to itself what it learns.
+// Child returns a scrubber that counts with s, and keeps to itself what it learns, but for people's full names.
 func (s *Scrubber) Child() *Scrubber {
 	child := *s
-	child.known, child.names, child.ids = slices.Clip(s.known), slices.Clip(s.names), map[string]bool{}
+	child.known, child.names, child.ids = slices.Clip(s.known), maps.Clone(s.names), map[string]bool{}
+	child.printed, child.commands = map[string]bool{}, map[string]string{}
 	return &child
 }
 

@@ -27,40 +27,32 @@ const (
 	quotedValue = `"([^"\n]+)"|'([^'\n]+)'`
 	someValue   = `(?:` + quotedValue + `|([^\s"'\\]+))`
 	account     = `([A-Za-z][\w.-]*\w)`
-	// wordEnd keeps a bare value from being the start of a call, an index or a file's name.
-	wordEnd = "(?:[\\s\"'`;&\\\\]|\\.?$|\\.\\s)"
 )
 
 // settings go by less than would justify refusing a bundle, so they only serve to clean.
-var settings = []setting{
-	shows(Secret, "passw|passphrase", `(?i:pass(?:word|wd|phrase))["']?[ \t]*[:=][ \t]*(?:`+quotedValue+`|([\w!@#%^+-]{6,})`+wordEnd+`)`, isNoPlaceholder),
-	shows(Secret, "--passw", `--passw(?:or)?d[ =]`+someValue, isNoPlaceholder),
-	shows(Secret, "identified by|password '", `(?i:identified by|password) '([^'\n]+)'`, isNoPlaceholder),
-	shows(Secret, "pass|secret|token|_key|apikey|credential|auth|bearer|basic|sig",
-		`(?i:pass(?:word|wd)?|secret|token|_key|apikey|credentials?|auth|bearer|basic|sig)(?:" value=|["']?[ \t]*[:=,|]|[ \t])[ \t]*["']?([\w!@#$%^+/-]{8,}=*)`+wordEnd, isMixed),
-	shows(Secret, "echo ", `echo `+someValue+` *\| *sudo -S`, isNoPlaceholder),
-	shows(Secret, "sk-|sk_|ghp_|xox|glpat-", `((?:sk-|sk_(?:live|test)_|ghp_|xox[abpr]-|glpat-)[\w-]{16,})`, startsWord),
+var settings = slices.Concat(variables, accounts, people)
 
+var variables = []setting{
 	shows(Environment, "env |setenv |setx |set -", `(?:ENV|setenv|setx|set -[gU]?x) +[A-Z][A-Z0-9_]+ +`+someValue, isSet),
 	shows(Environment, "$env:|env.|env[|environ[", `(?:\$(?i:env):\w+|env\.[A-Z0-9_]+|(?i:env|environ)\[["']\w+["']\]) *= *(?:`+quotedValue+`)`, isSet),
 	shows(Environment, "_proxy=|npm_config_", `(?:_proxy|npm_config_\w+)=`+someValue, isSet),
 	shows(Environment, ": ", `: (?:`+quotedValue+`|([^\s"'{\[(|>,][^\s,<]*))(?:,| \}|\r?\n|$)`, followsVariable),
+}
 
+var accounts = []setting{
 	shows(Home, `:\users\`, `:(\\users\\[^\\/\s"']+)`, nil),
 	shows(Home, "/data/|/scratch/|/volumes/|\\wsl", `(?:/data|/scratch|/Volumes/[^/\n]+|\\wsl[$.\w]*\\[\w.-]+)([/\\](?:home|[Uu]sers)[/\\][\w.-]+)`, startsWord),
 	shows(Home, "projects/", `projects/((?:Users|home)-[\w.]+)-`, nil),
 
 	shows(User, "-r|dr|lr", `[-dl]r[-w][-xsS][-rwxsStT]{6}[@+.]? +\d+ +`+account+` `, isSomebody),
 	shows(User, "pytest-of-|/media/|~", `(?:pytest-of-|/media/|~)`+account+`/`, isOwnFolder),
-	shows(User, "author:|committer:|-by:", `(?i:author|committer|-by): +(\pL[^<>\n:"\[]{1,60}?) <`, isSomebody),
-	shows(User, "user.name|[user]", `user\.name(?:=(\pL[\pL .'-]*\pL)(?:\r?\n|$)| "(\pL[^"\n]+)")|\[user\]\s+(?:email.*\s+)?name = (\pL[^\n\r\\]*)`, isSomebody),
 	shows(Host, "static hostname: ", `(?i:static hostname): `+account, isSomebody),
 }
 
 // findSettings finds values by what stands around them.
-func findSettings(spans []span, text, folded string) []span {
+func findSettings(spans []span, table []setting, text, folded string) []span {
 	const reach = 300
-	for _, s := range settings {
+	for _, s := range table {
 		for _, anchor := range s.anchors {
 			for i := range ascii.Places(folded, anchor) {
 				match := s.pattern().FindStringSubmatchIndex(ascii.Window(text, i, reach))
@@ -72,8 +64,6 @@ func findSettings(spans []span, text, folded string) []span {
 				switch value := text[sp.start:sp.end]; {
 				case s.accept != nil && !s.accept(text[:i], value):
 					continue
-				case s.kind == Secret:
-					sp.detail = named
 				case s.kind == Home:
 					sp.detail = value[strings.LastIndexAny(value, `/\-`)+1:]
 				}
@@ -82,19 +72,6 @@ func findSettings(spans []span, text, folded string) []span {
 		}
 	}
 	return spans
-}
-
-// placeholder matches what stands where a password would: a reference to one, a type, or a word about it.
-var placeholder = lazy(`(?i)pass|pwd|^[$<{%*-]|^.{0,3}$|^(?:string|secret\w*|boolean|optional|required|undefined|hidden|redacted|none|null|true|false)$`)
-
-func isNoPlaceholder(_, value string) bool { return !placeholder().MatchString(value) }
-
-var identifier = lazy(`^[a-z]+\d?(?:_[a-z]+\d*)+$`)
-
-// isMixed reports whether a value has letters and digits, and is no path, reference, identifier or id of ebo's.
-func isMixed(_, value string) bool {
-	return strings.ContainsAny(value, ascii.Digits) && strings.ContainsAny(value, ascii.Lower+ascii.Upper) && value[0] != '/' && value[0] != '$' && value[0] != '-' &&
-		!identifier().MatchString(value) && !ownID().MatchString(value) && !ulid().MatchString(value)
 }
 
 func startsWord(before, _ string) bool { return !alnum[ascii.At(before, len(before)-1)] }
@@ -112,9 +89,4 @@ func followsVariable(before, value string) bool {
 func isOwnFolder(before, name string) bool {
 	before = strings.TrimSuffix(before, "/run")
 	return isSomebody(before, name) && !dottedChars[ascii.At(before, len(before)-1)]
-}
-
-func isSomebody(_, name string) bool {
-	first, _, _ := strings.Cut(ascii.Fold(name), " ")
-	return !slices.Contains(common, first)
 }

@@ -74,7 +74,7 @@ func findValues(spans []span, folded string, needles []needle, m mode) []span {
 			}
 			// A scan also reads ids and digests, which hold any short value by chance.
 			if m&learnt != 0 || len(n.text) >= distinctive || !alnum[ascii.At(folded, start-1)] && !alnum[ascii.At(folded, end)] {
-				spans, done = append(spans, span{start, end, n.kind, "known"}), end
+				spans, done = append(spans, span{start, end, n.kind, known}), end
 			}
 		}
 	}

@@ -1,7 +1,7 @@
 // Package seal writes and checks bundles, whatever they are about: a folder of files, a
 // manifest with the digest of each, and a seal with the digest and the signature of the manifest.
 //
-//	w, err := seal.Create(seal.Options{Out: "evidence", Kind: "gate", Policy: seal.DefaultPolicy(), Signer: signer})
+//	w, err := seal.Create(seal.Options{Out: "evidence", Kind: "gate", Policy: policy, Signer: signer})
 //	defer w.Discard()
 //	err = w.WriteText("checks/test.txt", output) // sanitized, written, read back and scanned
 //	sealed, err := w.Finish()                    // only now does the bundle have its name
@@ -38,10 +38,11 @@ const (
 type Head struct {
 	Schema string `json:"schema"`
 	// Kind says what the bundle is about, and so what else there is to check.
-	Kind      string                 `json:"kind"`
-	Class     contracts.SharingClass `json:"sharingClass"`
-	ShareSafe bool                   `json:"shareSafe"`
-	Created   contracts.Time         `json:"created"`
+	Kind  string                 `json:"kind"`
+	Class contracts.SharingClass `json:"sharingClass"`
+	// ShareSafe is set for a bundle without free text.
+	ShareSafe bool           `json:"shareSafe"`
+	Created   contracts.Time `json:"created"`
 	// Ebo is the version of the program, and Extractors holds those of whatever derived the contents.
 	Ebo        string            `json:"ebo"`
 	Extractors map[string]string `json:"extractors"`

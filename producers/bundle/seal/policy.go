@@ -34,7 +34,7 @@ type Policy struct {
 
 // DefaultPolicy is what holds where no policy says otherwise.
 func DefaultPolicy() Policy {
-	return Policy{Class: contracts.SharePartner, MaxArtifactBytes: 1 << 30, MaxStringBytes: 16 << 10}
+	return Policy{Class: contracts.SharePublic, MaxArtifactBytes: 1 << 30, MaxStringBytes: 16 << 10}
 }
 
 // Load puts what a policy's file says over p. No error repeats a sensitive value.

@@ -54,7 +54,9 @@ type Safety struct {
 
 // The statuses of [Safety].
 const (
+	// ShareSafe is that of a public bundle, and Scanned that of one with free text in which the scan has found nothing.
 	ShareSafe     = "share-safe"
+	Scanned       = "scanned"
 	NotShareSafe  = "not-share-safe"
 	SafetyUnknown = "unknown"
 )
@@ -129,10 +131,12 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 		}
 		streams.Report(ctx, streams.Progress{Task: "scanning", Done: uint64(i + 1), Total: uint64(len(b.Files))})
 	}
-	if v.Add("scan", "no secret, environment value, e-mail address, home path or image was found", found.Err()); found.Err() != nil {
+	if v.Add("scan", "no pattern for credentials, environment values, e-mail addresses, home paths or images matches", found.Err()); found.Err() != nil {
 		v.Unsafe("the scan found what should have been removed")
-	} else if v.ShareSafety.Status == SafetyUnknown {
+	} else if v.ShareSafety.Status == SafetyUnknown && b.Class == contracts.SharePublic {
 		v.ShareSafety.Status = ShareSafe
+	} else if v.ShareSafety.Status == SafetyUnknown {
+		v.ShareSafety = Safety{Scanned, []string{"it has free text, in which no scan can find every secret or name"}}
 	}
 	return v
 }
@@ -226,7 +230,7 @@ const notEstablished = "the signer is not established"
 
 func (v *Verification) checkSigner(s seal, trusted *keys.Store) {
 	if !s.signed() {
-		if v.Signer.Message += ": the bundle has no signature"; trusted != nil {
+		if v.Signer.Message += ": the bundle has no signature"; trusted != nil && !trusted.AcceptUnsigned {
 			v.Add("signature", "", errors.New("the bundle has no signature, and a trust store asks for one"))
 		}
 		return
@@ -236,7 +240,7 @@ func (v *Verification) checkSigner(s seal, trusted *keys.Store) {
 		return
 	}
 	if v.Signer.KeyID, v.Signer.Fingerprint = s.KeyID, key.Fingerprint(); trusted == nil {
-		v.Signer.Message += fmt.Sprintf(": the bundle names the key %.100q, and no trust store was given", s.KeyID)
+		v.Signer.Message += fmt.Sprintf(": the bundle names the key %.100q, and there is no trust store", s.KeyID)
 		return
 	}
 	err = trusted.Vouch(s.KeyID, key)

@@ -77,7 +77,7 @@ func Create(o Options) (_ *Writer, err error) {
 		}
 	}
 	o.Salt = cmp.Or(o.Salt, rand.Text())
-	w := &Writer{Options: o, Extractors: map[string]string{"secret-rules": scrub.Version()}}
+	w := &Writer{Options: o, Extractors: map[string]string{"secret-rules": scrub.Version}}
 	w.Scrubber = o.Policy.Scrubber(o.Salt, o.About...)
 	if w.work, err = os.MkdirTemp(beside, ".ebo-export-"); err != nil {
 		return nil, fmt.Errorf("write in %s: %w", beside, errors.Unwrap(err))
@@ -196,7 +196,7 @@ func (w *Writer) Finish() (*Sealed, error) {
 	defer w.Discard()
 	class := w.Policy.Class
 	sealed := &Sealed{Files: w.files, Bytes: w.bytes, Head: Head{
-		Schema: Schema, Kind: w.Kind, Class: class, ShareSafe: class != contracts.ShareInternal, Created: contracts.TimeOf(time.Now().Truncate(time.Second)),
+		Schema: Schema, Kind: w.Kind, Class: class, ShareSafe: class == contracts.SharePublic, Created: contracts.TimeOf(time.Now().Truncate(time.Second)),
 		Ebo: w.Ebo, Extractors: w.Extractors, Policy: w.Policy.applied(w.Salt), Removed: w.Scrubber.Removed(),
 	}}
 	manifest, err := w.store(ManifestFile, maxManifest, func(out io.Writer) error { return w.writeManifest(out, sealed.Head) })
@@ -207,7 +207,8 @@ func (w *Writer) Finish() (*Sealed, error) {
 	if w.Signer != nil {
 		s.sign(w.Signer)
 	}
-	if sealed.KeyID = s.KeyID; sealed.ShareSafe {
+	sealed.KeyID = s.KeyID
+	if class != contracts.ShareInternal {
 		if err := w.readBack(ManifestFile); err != nil {
 			return nil, err
 		}

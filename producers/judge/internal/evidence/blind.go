@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 const hidden = "[hidden]"
@@ -38,7 +38,7 @@ var makers = []names{
 // shortestName is the length below which a name of an attempt's own is too many other things.
 const shortestName = 3
 
-// blinder returns the function that takes credentials and telling names out of an attempt's text.
+// blinder returns the function that takes telling names out of an attempt's text.
 func blinder(row *contracts.Attempt) func(string) string {
 	own := []string{row.Harness, row.Session}
 	for _, name := range []*string{row.Model, row.Condition} {
@@ -47,14 +47,12 @@ func blinder(row *contracts.Attempt) func(string) string {
 		}
 	}
 	for i := range own {
-		own[i] = lower(own[i])
+		own[i] = ascii.Fold(own[i])
 	}
 	all := append(slices.Clip(makers), names{stems: slices.DeleteFunc(own, func(name string) bool { return len(name) < shortestName })})
 	return func(text string) string {
-		// An event's text is masked already, but its names are not.
-		text, _ = secrets.Mask(text)
 		var spans [][2]int
-		folded := lower(text)
+		folded := ascii.Fold(text)
 		for _, n := range all {
 			spans = n.find(folded, spans)
 		}
@@ -104,15 +102,4 @@ func hide(text string, spans [][2]int) string {
 		done = max(done, span[1])
 	}
 	return out.String() + text[done:]
-}
-
-// lower changes only ASCII letters, so that each byte keeps its place.
-func lower(text string) string {
-	folded := []byte(text)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c + 'a' - 'A'
-		}
-	}
-	return string(folded)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 
 // Entry is an event as a judge sees it.
@@ -36,14 +37,15 @@ type Entry struct {
 
 // reader turns events into entries.
 type reader struct {
+	scrubber  *scrub.Scrubber
 	blind     func(string) string
 	subagents map[string]int
 	// undiffed is the latest call whose own arguments do not show what it changed.
 	undiffed string
 }
 
-func newReader(row *contracts.Attempt) *reader {
-	return &reader{blind: blinder(row), subagents: map[string]int{"": 0}}
+func newReader(row *contracts.Attempt, s *scrub.Scrubber) *reader {
+	return &reader{scrubber: s, blind: blinder(row), subagents: map[string]int{"": 0}}
 }
 
 // thoughts is reasoning that some models write into their replies. A reply may start inside it.
@@ -92,7 +94,11 @@ func (r *reader) read(e *contracts.Event) *Entry {
 	}
 	entry.Subagent = r.subagents[e.Agent]
 	for _, text := range entry.texts() {
-		*text = r.blind(*text)
+		clean := r.scrubber.Text
+		if text == &entry.Command {
+			clean = r.scrubber.Command
+		}
+		*text = r.blind(clean(*text))
 		entry.Shortened = entry.Shortened || e.Truncated && *text != ""
 	}
 	return entry

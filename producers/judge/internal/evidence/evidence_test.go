@@ -32,7 +32,7 @@ func yielding(events []event) iter.Seq2[*event, error] {
 }
 
 func build(row *contracts.Attempt, limit int, events ...event) *Package {
-	p, _ := Build(row, contracts.Supporting(contracts.Capabilities{contracts.ShowsDiffs: contracts.Unsupported}), yielding(events), limit)
+	p, _ := Build(row, contracts.Supporting(contracts.Capabilities{contracts.ShowsDiffs: contracts.Unsupported}), NewScrubber(row), yielding(events), limit)
 	return p
 }
 

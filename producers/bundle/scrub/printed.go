@@ -1,0 +1,145 @@
+package scrub
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A printer is a command that prints names, and nothing that shows them to be names.
+type printer struct {
+	kind    Kind
+	command func() *regexp.Regexp
+	// line has the name in its first group.
+	line func() *regexp.Regexp
+}
+
+const commandEnds = `(?: 2>\S+)?\s*(?:$|[;&|\n)"'])`
+
+var (
+	// printerAnchors spare most commands the patterns.
+	printerAnchors = []string{"git ", "gh ", "whoami", "id -", "name", "USER"}
+	wholeLine      = lazy(`(?m)^[ \t]*(?:\d+ )?"?` + anyName + `"?\r?$`)
+	printers       = []printer{
+		{User, lazy(`\b(?:whoami|id -un|id -F|logname|echo "?\$\{?USER\}?|git (?:-C \S+ )?config (?:\S+ ){0,3}?user\.name)` + commandEnds), wholeLine},
+		{Host, lazy(`(?:^|[;&"'] ?)(?:hostname(?: -f| -s)?|uname -n)` + commandEnds), wholeLine},
+		{User, lazy(`\bgit (?:\S+ ){0,3}?shortlog\b`), lazy(`(?m)^(?: *\d+\t)?` + anyName + `(?: <[^\s<>]*>)?(?: \(\d+\):)?\r?$`)},
+		{User, lazy(`\bgit var\b`), lazy(`(?m)^` + anyName + ` <`)},
+		{User, lazy(`\bgh .*(?:--jq|-q|\| *jq(?: -r)?)[ =]['"]?(?:[\w.\[\]| ]*\.login|[\w.\[\]| ]*(?:author|user|owner|committer)s?(?:\[\])?\.name)['"]?` + commandEnds), wholeLine},
+		{User, lazy(`\bgh api /?users?\b.*\.name\b`), wholeLine},
+		{User, lazy(`\bgh .*(?:\.login|\.author)\b`), lazy(`"(?:user|by|who|reviewer|commenter|owner|actor)": ?"` + login + `"`)},
+	}
+	isFull = lazy(`^` + fullName + `$`)
+)
+
+// learnPrinted learns the names in a command's output that only the command shows to be names.
+func (s *Scrubber) learnPrinted(command, output string) {
+	// Where several commands share an output, a line of one word may be anything.
+	several := strings.Count(output, "\n") > 4 && (strings.Contains(command, "&&") || strings.ContainsAny(command, ";\n"))
+	learn := func(kind Kind, line *regexp.Regexp) {
+		for _, match := range line.FindAllStringSubmatch(output, -1) {
+			for _, text := range match[1:] {
+				alone := strings.TrimSpace(match[0]) == text
+				if isSomebody("", text) && (!alone || isFull().MatchString(text) || !several && !strings.Contains(text, " ")) {
+					s.LearnName(kind, text)
+				}
+			}
+		}
+	}
+	if !slices.ContainsFunc(printerAnchors, func(anchor string) bool { return strings.Contains(command, anchor) }) {
+		return
+	}
+	for _, p := range printers {
+		if p.command().MatchString(command) {
+			learn(p.kind, p.line())
+		}
+	}
+	for _, format := range formatsOf(command) {
+		if line := formatPattern(format); line != nil {
+			learn(User, line)
+		}
+	}
+}
+
+var (
+	logFormat = lazy(`--(?:format|pretty)[= ](?:t?format:)?(?:"([^"]+)"|'([^']+)'|(\S+))`)
+	// jqFormat is a string with fields in it, or a row of fields.
+	jqFormat = lazy(`"([^"]*\\\([^"]*)"|\[([^\[\]]+)\] *\| *@tsv`)
+	jqField  = lazy(`\\\([^)]*\)`)
+	jqPerson = lazy(`\.login\b|(?:author|user|committer)\.name\b`)
+)
+
+// formatsOf returns the formats in which a command has git or gh print, all in the notation of 'git log'.
+func formatsOf(command string) (formats []string) {
+	const most = 8
+	for _, match := range logFormat().FindAllStringSubmatch(command, most) {
+		formats = append(formats, match[1]+match[2]+match[3])
+	}
+	placeholder := func(field string) string {
+		if jqPerson().MatchString(field) {
+			return "%an"
+		}
+		return "%f"
+	}
+	for _, match := range jqFormat().FindAllStringSubmatch(command, most) {
+		if match[1] != "" {
+			format := jqField().ReplaceAllStringFunc(match[1], placeholder)
+			formats = append(formats, strings.NewReplacer(`\t`, "%x09", `\n`, "%n").Replace(format))
+			continue
+		}
+		var row []string
+		for field := range strings.SplitSeq(match[2], ",") {
+			row = append(row, placeholder(field))
+		}
+		formats = append(formats, strings.Join(row, "%x09"))
+	}
+	return formats
+}
+
+var (
+	placeholders = lazy(`%C\([^)]*\)|%C(?:red|green|blue|reset)|%[<>]+\|?\([^)]*\)|%\([^)]*\)|%x[0-9a-fA-F]{2}|%\d\d|%[acgG][A-Za-z?]|%[A-Za-z]|[^%]+|%`)
+	namesPerson  = lazy(`^%(?:[ac][nNlL]|\((?:author|committer|tagger)name\))$`)
+	// besideText is a name that only a space parts from a commit's subject.
+	besideText = lazy(`%[ac][nN] +%[sbB]|%[sbB] +%[ac][nN]`)
+)
+
+// formatPattern turns a format of 'git log' into the pattern of what it prints, with a group for each name. It is nil if there is none.
+func formatPattern(format string) *regexp.Regexp {
+	person := anyName
+	if besideText().MatchString(format) {
+		person = `(` + namePart + ` ` + namePart + `)`
+	} else if strings.Contains(format, "%an %f") || strings.Contains(format, "%f %an") {
+		person = login
+	}
+	var pattern strings.Builder
+	for _, part := range placeholders().FindAllString(format, 64) {
+		switch {
+		case namesPerson().MatchString(part):
+			pattern.WriteString(person + ` *`)
+		case part[0] != '%':
+			pattern.WriteString(regexp.QuoteMeta(part))
+		case part == "%n":
+			pattern.WriteString(`\r?\n`)
+		case part == "%h" || part == "%H":
+			pattern.WriteString(`[0-9a-f]{7,}`)
+		case part == "%b" || part == "%B":
+			pattern.WriteString(`(?s:.*?)`)
+		case len(part) == 3 && strings.Contains("ac", part[1:2]) && strings.Contains("dDrtiIsh", part[2:]):
+			pattern.WriteString(`(?:\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:.*?(?:\d|ago|Z))??`)
+		case len(part) == 3 && strings.Contains("ac", part[1:2]) && strings.Contains("eE", part[2:]):
+			pattern.WriteString(`\S*@\S*`)
+		case strings.HasPrefix(part, "%C") || strings.HasPrefix(part, "%<") || strings.HasPrefix(part, "%>"):
+		case strings.HasPrefix(part, "%x") || part == "%09" || part == "%00":
+			pattern.WriteString(`[^\pL\d]`)
+		case part == "%f":
+			pattern.WriteString(`\S.*?`)
+		default:
+			pattern.WriteString(`.*?`)
+		}
+	}
+	line, err := regexp.Compile(`(?m)^(?:[ *|/\\]*| *\d+ )` + pattern.String() + `\r?$`)
+	if err != nil || line.NumSubexp() == 0 {
+		return nil
+	}
+	return line
+}
