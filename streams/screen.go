@@ -3,6 +3,7 @@ package streams
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -71,7 +72,8 @@ func (s *Screen) Pass(m *Message) *Message {
 		// A file's name is used again, so a generation that starts after the erasure is another's.
 		id := contracts.SourceID(m.Subject)
 		erasedAt := max(s.erasedAt[contracts.Generation{Source: id}], s.erasedAt[contracts.Generation{Source: id, Number: at.generation}])
-		at.covered = s.refused[id] || erasedAt != 0 && contracts.TimeOf(time.Unix(0, m.Made())) <= erasedAt
+		isBlob := strings.HasPrefix(m.Subject, contracts.BlobSubjects)
+		at.covered = isBlob && s.refused[id] || erasedAt != 0 && contracts.TimeOf(time.Unix(0, m.Made())) <= erasedAt
 		s.reading[m.Subject] = at
 	}
 	if at.covered || s.owners[contracts.SessionID(tail.Binding.Harness, tail.Binding.Session)] {

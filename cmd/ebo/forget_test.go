@@ -173,6 +173,8 @@ func TestATextIsForgottenInEverySourceAndFact(t *testing.T) {
 	m.write("s/twice.jsonl", leaking("twice", `{\"key\":\"\\u0051/\\\"x-kilo-mango\"}`))
 	m.write("s/reused.jsonl", leaking("earlier", escaped))
 	m.write("s/kept.jsonl", transcript("kept", 1, 10))
+	// This one starts with records of the session that it resumes, which does not go with it.
+	m.write("s/resumed.jsonl", append(transcript("kept", 1, 10), leaking("resumed", escaped)...))
 	m.run("import", "s")
 	m.run("import", m.write("s/reused.jsonl", transcript("later", 1, 10)))
 	m.run("import", m.write("labelled.jsonl", transcript("labelled", 1, 10)), "--label", "key="+secret)
@@ -182,11 +184,11 @@ func TestATextIsForgottenInEverySourceAndFact(t *testing.T) {
 	m.write("data/pending/torn/stdout", []byte(secret))
 	m.write("data/log.damaged-1/block", []byte("compressed"))
 
-	if _, listed, code := m.tryForgetText(secret); code != 2 || !strings.Contains(listed, "divided.jsonl") || len(m.sessions()) != 6 {
+	if _, listed, code := m.tryForgetText(secret); code != 2 || !strings.Contains(listed, "divided.jsonl") || len(m.sessions()) != 7 {
 		t.Fatalf("without --yes, exit %d and the attempts %v: %s", code, m.sessions(), listed)
 	}
 	m.expectFailure("standard input", "log", "forget", "--containing", secret)
-	if gone := m.forgetText(secret); len(gone.Attempts) != 4 || len(gone.Files) != 2 || gone.Redacted["labels"] != 1 || gone.Redacted["checks"] != 1 {
+	if gone := m.forgetText(secret); len(gone.Attempts) != 5 || len(gone.Files) != 2 || gone.Redacted["labels"] != 1 || gone.Redacted["checks"] != 1 {
 		t.Errorf("got %+v", gone)
 	}
 	m.expectGone(secret, []string{"status"}, []string{"import", "s", "labelled.jsonl"}, []string{"replay", "--check"}, []string{"stop"}, []string{"verify"})

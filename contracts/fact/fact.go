@@ -4,8 +4,6 @@ package fact
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -77,9 +75,6 @@ func Lookup(name Name) AnyKind {
 	}
 	return Kind[jsontext.Value]{name: name, erasure: OwnedByKey[jsontext.Value](), push: Pushed, export: NotExported}
 }
-
-// Names lists the kinds that the program has declared, in order.
-func Names() []Name { return slices.Sorted(maps.Keys(declared)) }
 
 // Name returns what the log calls the kind.
 func (k Kind[T]) Name() Name { return k.name }

@@ -86,7 +86,5 @@ func (in *intake) isErased(d *dossier.Attempt) bool {
 	if in.erased[d.Row.ID] || in.screen.Refuses(contracts.FactSubject(dossier.FactResults, d.Row.ID)) {
 		return true
 	}
-	return slices.ContainsFunc(d.Sources, func(s dossier.Source) bool {
-		return in.erased[contracts.SourceID(s.Subject)] || in.screen.Refuses(s.Subject)
-	})
+	return slices.ContainsFunc(d.Sources, func(s dossier.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
 }

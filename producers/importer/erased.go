@@ -23,6 +23,8 @@ type erasures struct {
 	mu    sync.Mutex
 	asked time.Time
 	ids   map[string]bool
+	// sources says of each source that has lost messages when it last did, and screened which such loss its file has been screened since.
+	sources, screened map[string]contracts.Time
 }
 
 // get asks the log, unless it has within the last second.
@@ -36,8 +38,14 @@ func (e *erasures) get(ctx context.Context, log *streams.Log) (map[string]bool, 
 	if err != nil {
 		return nil, err
 	}
-	e.ids, e.asked = map[string]bool{}, time.Now()
+	e.ids, e.sources, e.asked = map[string]bool{}, map[string]contracts.Time{}, time.Now()
 	for _, erasure := range all {
+		for _, id := range erasure.Sources {
+			e.sources[id] = erasure.Time
+		}
+		for _, generation := range erasure.Generations {
+			e.sources[generation.Source] = erasure.Time
+		}
 		for _, id := range slices.Concat(erasure.Sessions, erasure.Refused) {
 			e.ids[id] = true
 		}
@@ -49,6 +57,58 @@ func (e *erasures) expire() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.asked = time.Time{}
+}
+
+// unscreened returns when a source was last erased from, unless its file has been screened since. Otherwise it returns 0.
+func (e *erasures) unscreened(id string) contracts.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.sources[id] == e.screened[id] {
+		return 0
+	}
+	return e.sources[id]
+}
+
+func (e *erasures) noteScreened(id string, erasedAt contracts.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.screened == nil {
+		e.screened = map[string]contracts.Time{}
+	}
+	e.screened[id] = erasedAt
+}
+
+// refuseErasedSource skips a file whose source is being erased. Its messages stay for a while,
+// and a follower would otherwise add to them as fast as they are removed.
+func (t *transfer) refuseErasedSource(ctx context.Context, tail contracts.Tail) error {
+	if tail.Position == 0 {
+		return nil
+	}
+	if _, err := t.erased.get(ctx, t.Log); err != nil {
+		return logError{err}
+	}
+	id := contracts.SourceID(tail.Subject)
+	erasedAt := t.erased.unscreened(id)
+	if erasedAt == 0 {
+		return nil
+	}
+	c, err := open(t.file)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.from(0); err != nil {
+		return err
+	}
+	f, _, err := t.recognise(c, make([]byte, 0, firstHead))
+	if err != nil {
+		return err
+	}
+	if _, err := t.refuseErased(ctx, c, f, tail.Subject); err != nil {
+		return err
+	}
+	t.erased.noteScreened(id, erasedAt)
+	return nil
 }
 
 // refuseErased skips a file that has records of an erased session, under whatever name.

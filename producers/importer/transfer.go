@@ -71,6 +71,9 @@ func (t *transfer) try(ctx context.Context, known []contracts.Tail) error {
 	if err := ctx.Err(); err != nil {
 		return logError{err}
 	}
+	if err := t.refuseErasedSource(ctx, latest(known)); err != nil {
+		return err
+	}
 	c, err := open(t.file)
 	if err != nil {
 		return err

@@ -111,7 +111,9 @@ func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, f
 		if !slices.Contains(going[tail.Subject], tail.Generation) {
 			going[tail.Subject] = append(going[tail.Subject], tail.Generation)
 			p.Sources = append(p.Sources, tail)
-			p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(tail.Subject))
+			if err := r.refuseFile(ctx, p, tail); err != nil {
+				return err
+			}
 		}
 	}
 	for _, subject := range slices.Sorted(maps.Keys(going)) {
@@ -127,6 +129,15 @@ func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, f
 		}
 	}
 	return nil
+}
+
+// refuseFile keeps a file without a session from being imported again, unless it has been rewritten since it held the text.
+func (r *Request) refuseFile(ctx context.Context, p *plan, holder contracts.Tail) error {
+	newest, err := r.Log.Tail(ctx, holder.Subject)
+	if err == nil && newest.Generation == holder.Generation {
+		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(holder.Subject))
+	}
+	return err
 }
 
 // addGenerations adds some generations of the sources that match a pattern.
