@@ -190,6 +190,25 @@ func TestADamagedDefinitionCostsNoMessages(t *testing.T) {
 	}
 }
 
+func TestAFlippedBitInTheDefinitionLeavesTheLogItsID(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := start(t, dir)
+	id := s.Log.ID()
+	s.stop()
+	for file, at := range map[string]func([]byte) int{
+		"meta.inf": func(data []byte) int { return bytes.Index(data, []byte(id)) },
+		"meta.sum": func([]byte) int { return 3 },
+	} {
+		editFile(t, streamFile(dir, file), func(data []byte) []byte { data[at(data)] ^= 2; return data })
+		log, _ := readFiles(t, dir)
+		s = start(t, dir)
+		if s.stop(); log.ID() != id || s.Log.ID() != id {
+			t.Errorf("after a flip in %s, the id %s is %s in the files and %s in the server", file, id, log.ID(), s.Log.ID())
+		}
+	}
+}
+
 func TestPositionsThatAreGivenOutAgainAreNoticed(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -3,19 +3,15 @@ package streams
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"unique"
 
-	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats-server/v2/server"
 )
 
@@ -23,7 +19,7 @@ import (
 type Effort int
 
 const (
-	// Quick takes under a second for each damaged message.
+	// Quick takes under a second for each damaged message. It is enough to tell whether there is damage.
 	Quick Effort = 32 << 10
 	// Thorough covers every message of a source or a blob, and may take minutes.
 	Thorough Effort = 2 << 20
@@ -36,7 +32,7 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
 	log := &Log{messageStore: files}
 	// A node may be appending, so what describes the blocks is read before them.
 	watermark, unreadable := readWatermark(dir)
-	if err := log.readDefinition(dir, unreadable); err != nil {
+	if err := log.identify(dir, unreadable); err != nil {
 		return nil, err
 	}
 	if unreadable != nil {
@@ -74,24 +70,18 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
 	return log, cmp.Or(err, ctx.Err())
 }
 
-// readDefinition takes the log's id from the stream's definition, and checks the format that it names.
-// If it is damaged, the watermark is left to tell the format.
-func (l *Log) readDefinition(dir string, watermarkErr error) error {
-	data, err := os.ReadFile(filepath.Join(streamDir(dir), "meta.inf"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// identify takes the log's id from the stream's definition, and checks the format that it names.
+// If that is beyond correction, the watermark is left to tell the format.
+func (l *Log) identify(dir string, watermarkErr error) error {
+	d, err := readDefinition(dir)
+	if err != nil {
 		return err
 	}
-	var definition struct {
-		Metadata map[string]string `json:"metadata"`
-	}
-	_ = json.Unmarshal(data, &definition) // the server also starts without it
-	l.id = definition.Metadata[idKey]
-	digest := keyedDigest(streamName)
-	_, _ = digest.Write(data)
-	if sum, _ := os.ReadFile(filepath.Join(streamDir(dir), "meta.sum")); string(sum) != hex.EncodeToString(digest.Sum(nil)) {
+	if !d.correct() {
 		return watermarkErr
 	}
-	format, _ := strconv.Atoi(definition.Metadata[formatKey])
+	l.id = d.metadata()[idKey]
+	format, _ := strconv.Atoi(d.metadata()[formatKey])
 	return checkFormat(format)
 }
 

@@ -55,6 +55,9 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	if s.watermark, err = OpenWatermark(config.Dir); err != nil {
 		return nil, err
 	}
+	if err := mendDefinition(config.Dir); err != nil {
+		return nil, err
+	}
 	if s.parity, err = openParity(config.Dir); err != nil {
 		return nil, err
 	}

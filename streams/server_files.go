@@ -54,7 +54,7 @@ func (s *Server) CheckFiles(ctx context.Context) error {
 func (s *Server) Verify(ctx context.Context, known []contracts.Tail) (Verification, error) {
 	log, err := s.Log, s.CheckFiles(ctx)
 	if errors.Is(err, ErrDamaged) {
-		log, err = ReadFiles(ctx, s.dir, Quick)
+		log, err = ReadFiles(ctx, s.dir, Thorough)
 	}
 	if err != nil {
 		return Verification{}, err

@@ -55,7 +55,7 @@ func (f Folder) finishReplacement() error {
 
 // Verify checks the log without a node.
 func (f Folder) Verify(ctx context.Context) (streams.Verification, error) {
-	_, verification, err := f.verifyFiles(ctx, streams.Quick)
+	_, verification, err := f.verifyFiles(ctx, streams.Thorough)
 	return verification, err
 }
 
@@ -71,7 +71,7 @@ func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*stream
 // Repair replaces the folder's log, if it is damaged, by all of it that is intact or can be recovered.
 func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
 	f := t.Folder
-	verification, err := f.Verify(ctx)
+	_, verification, err := f.verifyFiles(ctx, streams.Quick)
 	if err != nil || len(verification.Damage) == 0 {
 		return r, err
 	}
