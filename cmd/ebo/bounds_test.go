@@ -71,6 +71,18 @@ var boundCases = map[string]struct {
 		records: []string{finalRecord(900, 5), askedRecord, finalRecord(100, 10), totalRecord(modelTotal(sonnetModel, 200, 50))},
 		want:    "1000 ≥15",
 	},
+	"the total is only a cost": {
+		records: []string{finalRecord(100, 10), `"type":"cost-state","totalCostUSD":0.5`}, want: "100 10 estimated_cost_usd=≥0.00045",
+	},
+	"the harness has other prices": {
+		records: []string{finalRecord(100, 10), `"totalCostUSD":0.5,` + totalRecord(modelTotal(sonnetModel, 100, 10))}, want: "100 10 estimated_cost_usd=0.00045",
+	},
+	"a fork's total shows more": {
+		records: []string{`"requestSessionId":"parent",` + finalRecord(100, 10), totalRecord(modelTotal(sonnetModel, 900, 10))}, want: "≥100 ≥10",
+	},
+	"a fork's total shows no more": {
+		records: []string{`"requestSessionId":"parent",` + finalRecord(100, 10), totalRecord(modelTotal(sonnetModel, 100, 10))}, want: "100 10",
+	},
 	"a summary has no record": {records: []string{finalRecord(100, 10), compactedRecord}, want: "≥100 ≥10 model_requests=≥1 compactions=1"},
 	"a summary is in the total": {
 		records: []string{finalRecord(100, 10), compactedRecord, totalRecord(modelTotal(sonnetModel, 220, 60))}, want: "220 60 peak_context_tokens=≥100",

@@ -3,6 +3,7 @@ package observations
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ebo/ebo/contracts"
 )
@@ -13,6 +14,7 @@ const (
 	subagentAbsent      = "a subagent's own records are absent"
 	sideRequestAbsent   = "the harness's own requests, such as for a summary or a web search, are not recorded"
 	requestsOnlyInTotal = "some requests show only in the harness's total"
+	costIsGreater       = "the harness's own total cost is higher, and it gives no total of tokens to tell why"
 	totalIsGreater      = "the harness's own total shows more than its requests do"
 )
 
@@ -61,6 +63,28 @@ func (f *fold) markAbsent() {
 	}
 	if at := f.spent.hiddenRequests(); at != nil {
 		f.lack(*at, 1, requestsOnlyInTotal, contracts.ModelRequests)
+	}
+	// Where the harness has added up its tokens too, a difference in cost is one of prices.
+	tokensAreWhole := len(f.spent.sums) > 0 || slices.ContainsFunc(f.totals, func(t *totals) bool { return t.complete })
+	if !tokensAreWhole && f.costs.estimated > 0 && f.costs.stated > f.costs.estimated*(1+costTolerance) {
+		f.lack(f.costs.at, 1, costIsGreater, contracts.EstimatedCost)
+	}
+}
+
+// costTolerance is the share by which a harness may round a cost up.
+const costTolerance = 0.01
+
+// costs holds the estimate beside the costs that the harness gives apart from its responses.
+type costs struct {
+	estimated, stated float64
+	at                point
+	// response is the record of the latest response. A cost in that record is the response's own, and no total.
+	response contracts.Citation
+}
+
+func (c *costs) note(e *contracts.Event, at point) {
+	if e.Value != nil && e.Cite != c.response {
+		c.stated, c.at = c.stated+*e.Value, at
 	}
 }
 

@@ -22,6 +22,7 @@ type fold struct {
 
 	spent  ledger
 	totals []*totals
+	costs  costs
 	// peak is the largest prompt of any response.
 	peak         int64
 	subagents    subagents
@@ -32,10 +33,12 @@ type fold struct {
 func (f *fold) note(e *contracts.Event) {
 	switch e.Kind {
 	case contracts.KindResponse:
-		f.peak = max(f.peak, e.Usage.Context().N)
+		f.peak, f.costs.response = max(f.peak, e.Usage.Context().N), e.Cite
 		f.spent.add(e, f.at(e))
 	case contracts.KindUsage:
 		f.spent.add(e, f.at(e))
+	case contracts.KindCost:
+		f.costs.note(e, f.at(e))
 	case contracts.KindTotal, contracts.KindPrompt:
 		f.noteTotal(e)
 	}

@@ -155,6 +155,7 @@ func estimate(g gauge) meter {
 		amount := contracts.Observation{Reason: e.Reason, RateDate: e.RateDate}
 		if e.Known {
 			amount.Value = &e.USD
+			g.costs.estimated += e.USD
 		}
 		if s.usage.NotFinal {
 			amount.Reason = cmp.Or(e.Reason, outputNotFinal)

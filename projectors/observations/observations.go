@@ -45,7 +45,7 @@ func New(upstream *events.Events) *Observations { return &Observations{events: u
 // Projector returns the projector that builds the view.
 func (o *Observations) Projector() projectors.Projector {
 	return projectors.Projector{
-		Name: Name, Version: 3, DependsOn: []string{measured.Layout(), labelledAt.Layout(), fmt.Sprint(Definitions())},
+		Name: Name, Version: 4, DependsOn: []string{measured.Layout(), labelledAt.Layout(), fmt.Sprint(Definitions())},
 		Recompute: o.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			applyModels(b, m)

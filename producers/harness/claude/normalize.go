@@ -21,6 +21,8 @@ type normalizer struct {
 	Forked bool `json:",omitzero"`
 	// Main and Side are the latest responses of the main agent and of any subagent.
 	Main, Side response
+	// Prompts is the size of all responses' prompts, which is all that a fork's total can be held against.
+	Prompts int64 `json:",omitzero"`
 	// Replied is set while the main agent's last word may be the end of a turn.
 	Replied bool   `json:",omitzero"`
 	Tasks   []task `json:",omitzero"`
@@ -112,7 +114,7 @@ func (r *reading) identify() {
 			session.Channel = stream
 		}
 		if session.ID != r.Session {
-			r.Session, r.Placed, r.Forked = session.ID, false, false
+			r.Session, r.Placed, r.Forked, r.Prompts = session.ID, false, false, 0
 		}
 	}
 	if !r.Placed && r.Dir != "" {

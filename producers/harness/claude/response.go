@@ -12,9 +12,9 @@ import (
 type response struct {
 	ID, Key, Model string
 	Usage          contracts.Usage
-	// Revision is that of the last events that were emitted for it.
-	Revision int64
-	Blocks   int64
+	// Revision is that of the last events that were emitted for it, and Prompts the size of their prompts.
+	Revision, Prompts int64
+	Blocks            int64
 	// Open is set while a record with the same id is part of this response,
 	// whatever its input counts.
 	Open bool
@@ -89,17 +89,20 @@ func (r *reading) revise(last *response, tokens contracts.Usage, passes []pass) 
 	if revision <= last.Revision && last.Blocks > 0 {
 		return
 	}
-	last.Usage, last.Revision = tokens, revision
 	if len(passes) == 0 {
-		r.emit(contracts.Event{Kind: contracts.KindResponse, Model: last.Model, Usage: tokens, Key: last.Key, Revision: revision})
+		passes = []pass{{tokens: tokens}}
 	}
+	r.Prompts -= last.Prompts
+	last.Usage, last.Revision, last.Prompts = tokens, revision, 0
 	for i, p := range passes {
 		key := last.Key
 		if i > 0 {
 			key = fmt.Sprintf("%s/pass/%d", key, i)
 		}
 		r.emit(contracts.Event{Kind: contracts.KindResponse, Model: cmp.Or(p.model, last.Model), Usage: p.tokens, Key: key, Revision: revision})
+		last.Prompts += p.tokens.Context().N
 	}
+	r.Prompts += last.Prompts
 }
 
 func size(u contracts.Usage) int64 { return u.Context().N + u.Output.N }

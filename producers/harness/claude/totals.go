@@ -125,12 +125,27 @@ func (r *reading) sinceLastResult() (turn map[string]modelUsage, cost float64) {
 // costState reads a transcript's running totals. Those of a fork start from its
 // parent's, by an amount that the file does not give.
 func (r *reading) costState() {
+	series := r.Session + "/" + string(r.CostSince)
 	if r.Forked {
+		r.forkTotal(series)
 		return
 	}
-	series := r.Session + "/" + string(r.CostSince)
 	r.totals(r.Totals, series)
 	if r.SessionCost > 0 {
 		r.emit(contracts.Event{Kind: contracts.KindCost, Value: new(r.SessionCost), Key: series, Revision: int64(r.SessionCost * 1e9)})
+	}
+}
+
+// forkTotal notes that a fork's total shows more than its file does. The file does not say whose requests those were.
+func (r *reading) forkTotal(series string) {
+	var prompts int64
+	for _, m := range r.Totals {
+		prompts += m.tokens().Context().N
+	}
+	if prompts > r.Prompts {
+		r.emit(contracts.Event{
+			Kind: contracts.KindNotice, Name: "cost-state", Key: series, SideRequest: true,
+			Text: "The total has requests that this file lacks, which may be this session's or its parent's.",
+		})
 	}
 }
