@@ -201,8 +201,22 @@ func (g *grouping) divide(b *brief.Brief, home *group) {
 	}
 	for into, share := range shares {
 		sum := b.Sum(share)
+		if g.ofCalls {
+			sum.Gaps = append(sum.Gaps, unrecordedCalls(b)...)
+		}
 		into.addAmounts(b, &sum, g.ofCalls)
 	}
+}
+
+// unrecordedCalls returns the gaps that calls without a record leave in each tool's figures, as they may be any tool's.
+func unrecordedCalls(b *brief.Brief) (gaps []brief.Gap) {
+	reason := b.Gap(brief.StandardIndex(contracts.ToolCalls))
+	for at, d := range brief.Standard {
+		if d.PerTool && reason != "" {
+			gaps = append(gaps, brief.Gap{At: at, Reason: reason})
+		}
+	}
+	return gaps
 }
 
 // groupOf returns the group of a place in an attempt. It is nil if the report has no keys,

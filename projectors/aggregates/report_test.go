@@ -253,3 +253,14 @@ func TestWrongRequestsAreUsageErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestCallsWithoutARecordMayBeAnyTools(t *testing.T) {
+	all := brieftest.Lines("A tool_calls=>=2 tool_failures=>=1")
+	all[0].Cells = []observations.Cell{{
+		Place:  observations.Place{Tool: "sh"},
+		Values: map[string]contracts.Observation{contracts.ToolCalls: contracts.Exactly(2), contracts.ToolFailures: contracts.Exactly(1)},
+	}}
+	tool := report(t, ReportRequest{By: []string{"tool"}}, all...)[1]
+	same(t, "calls and failures", "≥2 ≥1", amount(tool.Observations[contracts.ToolCalls])+" "+amount(tool.Observations[contracts.ToolFailures]))
+	same(t, "the share of the recorded calls is no bound", 0, tool.Rates[contracts.ToolFailures].Lacking)
+}
