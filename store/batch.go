@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/cockroachdb/pebble/v2"
 )
 
@@ -120,6 +121,19 @@ func (s *Snapshot) Close() {
 	s.dropIterators()
 	_ = s.pebble.Close()
 	s.view.release()
+}
+
+// Digest returns a hash of what [Difference] compares.
+func (s *Snapshot) Digest() (uint64, error) {
+	it, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte{firstTable}})
+	if err != nil {
+		return 0, err
+	}
+	digest := xxhash.New()
+	for it.First(); it.Valid(); it.Next() {
+		_, _ = fmt.Fprintf(digest, "%d %s %d %s", len(it.Key()), it.Key(), len(it.Value()), it.Value())
+	}
+	return digest.Sum64(), it.Close()
 }
 
 // Difference compares what two snapshots hold. It returns how many keys differ,
