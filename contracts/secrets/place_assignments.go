@@ -61,9 +61,12 @@ func (a assignment) isSaid() bool {
 	return a.looksChosen()
 }
 
+// field is the next name and value of a log's line.
+var field = lazy(`^[A-Za-z_]+=[^=]`)
+
 func (a assignment) isBeside() bool {
 	v := a.value
-	if !a.isLiteral() || strings.EqualFold(a.name, "pass") && !strings.Contains(a.tie, "|") || !v.quoted && (v.text[0] == '-' || v.isCode(a.text)) {
+	if !a.isLiteral() || strings.EqualFold(a.name, "pass") || a.tie == "|" || !v.quoted && (v.text[0] == '-' || field().MatchString(v.text) || v.isCode(a.text)) {
 		return false
 	}
 	if ascii.At(a.text, a.nameStart-1) == '$' || a.strength == weakName && !signsRequest.has(a.name) && len(v.text) < 16 {

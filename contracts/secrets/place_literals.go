@@ -111,7 +111,8 @@ func (l literal) fits(name string, s strength) bool {
 	}
 	switch s {
 	case weakName:
-		return mixed(value) && !spaced && !hasUUID().MatchString(value) && (oddness(value) >= 2 || generated(value) || signsRequest.has(name))
+		abbreviatedHash := len(value) <= 12 && hex.All(value)
+		return mixed(value) && !spaced && !abbreviatedHash && !hasUUID().MatchString(value) && (oddness(value) >= 2 || generated(value) || signsRequest.has(name))
 	case keyName:
 		return (len(value) >= 8 || len(value) >= 6 && mixed(value)) && (!spaced || !isProse(value) && strings.Contains(ascii.Fold(name), "secret"))
 	}

@@ -13,7 +13,7 @@ type strength int
 
 const (
 	notNamed strength = iota
-	// weakName, such as "key" or "session", counts only with a value that looks like no word.
+	// weakName, such as "key" or "salt", counts only with a value that looks like no word.
 	weakName
 	// keyName, such as "api_key", counts with any literal that is long enough for a key.
 	keyName
@@ -22,7 +22,7 @@ const (
 )
 
 // nameAnchors are parts of all the words that strengthOf knows.
-var nameAnchors = strings.Fields("pass pw psk pin cvv cvc secret token key cred auth sig salt session cookie bearer basic kennwort senha contrase")
+var nameAnchors = strings.Fields("pass pw psk pin cvv cvc secret token key cred auth sig salt sessionid cookie bearer basic kennwort senha contrase")
 
 var (
 	passwordEndings = wordsOf("password passwd passphrase passcode passwort passe kennwort senha contrasena contraseña pword pwd")
@@ -30,7 +30,7 @@ var (
 	owners = slices.Concat(accounts, wordsOf("require key bind sql login master wifi vpn account app sudo keystore truststore deststore srcstore"))
 	// otherPasses are what a pass is in a compiler or a test.
 	otherPasses = wordsOf("first second third last next single multi render compiler analysis test tests all must should will did to is not on by high low expect expected")
-	weakWords   = wordsOf("auth authorization sig signature salt session sessionid cookie bearer basic cred creds keys tokens secrets passwords")
+	weakWords   = wordsOf("auth authorization sig signature salt sessionid cookie bearer basic cred creds keys tokens secrets passwords")
 	// qualifiers may follow the word that counts.
 	qualifiers = wordsOf(`value val base prod production staging live dev test local b data str string text plain plaintext raw hex
 		default new old confirm confirmation primary secondary`)

@@ -30,7 +30,7 @@ func (s *search) findInColumns() {
 }
 
 func isSecretColumn(name string) bool {
-	return strengthOf(name) >= keyName && len(strings.Fields(name)) <= 3
+	return strengthOf(name) >= keyName && !strings.EqualFold(strings.TrimSpace(name), "pass") && len(strings.Fields(name)) <= 3
 }
 
 // readTable reads the rows under the line of text[i], if that is a header, and returns where they end.
