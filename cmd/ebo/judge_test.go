@@ -125,8 +125,8 @@ func TestAProposalGoesStaleWithItsEvidence(t *testing.T) {
 	}{
 		{"first", first, nil, []bool{false}},
 		{"bookkeeping added", first + `{"type":"summary","summary":"x"}` + "\n", []bool{false}, []bool{false}},
-		{"rewritten with the same events", `{"type":"summary","summary":"y"}` + "\n" + first, []bool{true}, []bool{true, false}},
-		{"rewritten", judgedSession("s", "adverse", "Not done."), []bool{true, true}, []bool{true, true, false}},
+		{"rewritten with the same events", `{"type":"summary","summary":"y"}` + "\n" + first, []bool{false}, []bool{false}},
+		{"rewritten", judgedSession("s", "adverse", "Not done."), []bool{true}, []bool{true, false}},
 	} {
 		m.run("import", m.write("s.jsonl", []byte(c.file)))
 		stale := func() (all []bool) {
