@@ -100,6 +100,7 @@ func (s *Scrubber) Learn(text string) {
 }
 
 func (s *Scrubber) learnNames(text string) {
+	s.learnOwners(text)
 	spans := findSettings(nil, named, text, ascii.Fold(text))
 	for _, sp := range findPeople(findHosts(s.findHomes(spans, text), text), text) {
 		switch {

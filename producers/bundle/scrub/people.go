@@ -90,4 +90,24 @@ func findPeople(spans []span, text string) []span {
 	return spans
 }
 
+var (
+	// remoteStart is what git prints before a remote's host, and remoteOwner what follows that.
+	remoteStart = lazy(`(?:(?:^|\n)(?:To|From) (?:https://|ssh://)?(?:git@)?|(?:\w\t|url = )(?:https://|ssh://git@|git@))$`)
+	remoteOwner = lazy(`^[:/]` + login + `/[\w.-]+(?: \((?:fetch|push)\))?` + lineEnds)
+)
+
+// learnOwners learns whose repositories the remotes are.
+func (s *Scrubber) learnOwners(text string) {
+	for _, host := range []string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org"} {
+		for i := range ascii.Places(text, host) {
+			if !remoteStart().MatchString(text[max(i-24, 0):i]) {
+				continue
+			}
+			if match := remoteOwner().FindStringSubmatch(ascii.Window(text, i+len(host), 160)); match != nil && isSomebody("", match[1]) {
+				s.names.add(name{text: ascii.Fold(match[1]), owner: true, kind: User})
+			}
+		}
+	}
+}
+
 var insideObject = ascii.AllBut("{}")

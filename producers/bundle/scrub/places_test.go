@@ -81,6 +81,15 @@ func TestPeopleAreKnownByTheirPlace(t *testing.T) {
 	}
 }
 
+func TestARemotesOwnerGoesOnlyFromPaths(t *testing.T) {
+	for _, text := range []string{"origin\tgit@github.com:walnut/shop.git (fetch)", "To https://github.com/walnut/shop.git\n", "From github.com:walnut/shop\n"} {
+		got := withoutDigits(scrubbed(text, "The walnut is in github.com/walnut/shop/a."))
+		if strings.Count(got, "walnut") != 1 || !strings.HasSuffix(got, "The walnut is in github.com/[user]/shop/a.") {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
 func TestCardNumbers(t *testing.T) {
 	for _, number := range []string{"4539 1488 0343 6467", "4539148803436467", "5500-0000-0000-0004", "3782 822463 10005", "6011000990139424"} {
 		if got := New(Options{}).Text("paid on 2026-01-02 " + number + " 12/29"); got != "paid on 2026-01-02 [secret:card-number] 12/29" {
