@@ -22,7 +22,7 @@ func contents(t *testing.T, log *Log) (all []string) {
 	t.Helper()
 	for m, err := range log.On(t.Context(), ">") {
 		check(t, err)
-		all = append(all, fmt.Sprint(m.Subject, m.header, m.arrived.UnixNano(), m.payload))
+		all = append(all, fmt.Sprint(m.Subject, m.header, m.arrived.UnixNano(), string(m.payload)))
 	}
 	return all
 }

@@ -50,10 +50,10 @@ type run struct {
 // ended returns the run with the outcome that an event shows, which follows the result of a call.
 func (r run) ended(e *contracts.Event, status contracts.Status, summary string, c call) run {
 	role, excerpt := "run", contracts.Clip(r.command, maxCommandExcerpt)
-	switch {
-	case status == contracts.StatusFailed:
+	switch status {
+	case contracts.StatusFailed:
 		role, excerpt = "failed run", failedWith(r.command, c)
-	case status == contracts.StatusOK:
+	case contracts.StatusOK:
 		role = "passing run"
 	}
 	if status != contracts.StatusFailed && summary != "" {
