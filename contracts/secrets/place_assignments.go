@@ -133,14 +133,17 @@ func (a assignment) isVerdict() bool {
 }
 
 // isProperty tells a line such as name=value.
-func (a assignment) isProperty() bool {
-	return a.tie == "=" && startsLine(a.text, dotted.Start(a.text, a.nameStart, maxName)) && lineEnd(a.text, a.value.end, 80) == a.value.end
+func (a assignment) isProperty() bool { return a.tie == "=" && a.fillsLine() }
+
+func (a assignment) fillsLine() bool {
+	return startsLine(a.text, dotted.Start(a.text, a.nameStart, maxName)) && lineEnd(a.text, a.value.end, 80) == a.value.end
 }
 
 // isPlainWord judges a bare value of letters alone.
 func (a assignment) isPlainWord() bool {
 	word := a.value.text
-	if namesCode(word) && !a.isProperty() || isOrdinary(word) && !a.isProperty() && a.tie != "=" {
+	setting := a.isProperty() || a.strength == passwordName && a.fillsLine() && !functionWords.has(word)
+	if namesCode(word) && !a.isProperty() || isOrdinary(word) && !setting && a.tie != "=" {
 		return false
 	}
 	after := ascii.At(a.text, a.value.end)

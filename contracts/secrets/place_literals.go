@@ -142,7 +142,7 @@ var (
 	// functionWords are in sentences, and seldom in a passphrase.
 	functionWords = wordsOf(`the an is are was be been must should can cannot will to of for in on at by with from and or not no if it this that your you
 		please enter required invalid incorrect wrong missing failed password passwords secret token key`)
-	wordEndings = strings.Fields("ed ing ly tion tions sion ment ments ble ive ity ness ance ence ent ant ous ful less ical ally ory ary")
+	wordEndings = strings.Fields("ed ing ly tion tions sion ment ments ble ive ity ness ance ence ent ant ous ful less ical ally ory ary ure ures ate ates ite ize ism ship ics ies ents ings")
 )
 
 // namesCode tells a name such as hashedPassword or user_input.

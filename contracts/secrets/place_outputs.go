@@ -21,7 +21,11 @@ var (
 		`\b(?:print|log|puts)\b.{0,40}?(?i:env|environ|getenv)(?:\.get\(|[.\[(])\W{0,2}(\w+)`)
 	// expansion matches a variable that gives its value, and not only its length or whether it is set.
 	expansion = lazy(`\$(?:env:)?(\w+)|\$\{(\w+)(?:\}|:?-)|%(\w+)%`)
-	complaint = lazy(`(?i)error|not (?:found|set|logged)|no such|denied|exit code|usage:|no output|^(?:wall time|output:|chunk id|process exited|original token)`)
+	// unprinted matches the parts of a command that print nothing: what a variable or an argument takes, a message, and a here-document.
+	unprinted = lazy(`(?:[=:]"?|Bearer |-\w+ "?)\$\([^)]*\)|-m "[^"]*"|(?s:<<.*)`)
+	// otherOutput matches a commit, a version, an address, and git's count of lines.
+	otherOutput = lazy(`^\W*(?:[0-9a-f]{7,12}|[0-9a-f]{40})\W*$|^v?\d+\.\d+\.|^[\w.-]+:\d+$|\([+-]\)`)
+	complaint   = lazy(`(?i)error|not (?:found|set|logged)|no such|denied|exit code|usage:|no output|^(?:wall time|output:|chunk id|process exited|original token)`)
 )
 
 // Printed returns the places of the credentials in a command's output, if the command prints one
@@ -46,7 +50,7 @@ func Printed(command, output string) (all []Found) {
 		}
 		// Among other output, a word must look like a password.
 		chosen := mixed(value.text) || len(value.text) >= 12 && lower.All(value.text) && !isOrdinary(value.text)
-		if len(lines) == 1 && alone || len(lines) <= 12 && chosen {
+		if len(lines) == 1 && alone || len(lines) <= 12 && chosen && !otherOutput().MatchString(value.text) {
 			all = append(all, Found{value.start, value.end, KindNamed})
 		}
 	}
@@ -74,6 +78,7 @@ func printsSecret(command string) bool {
 	if !slices.ContainsFunc(printerAnchors, func(anchor string) bool { return strings.Contains(folded, anchor) }) {
 		return false
 	}
+	command = unprinted().ReplaceAllString(command, " ")
 	if secretPrinters().MatchString(command) {
 		return true
 	}

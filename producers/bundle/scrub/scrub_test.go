@@ -81,6 +81,7 @@ func TestText(t *testing.T) {
 
 func TestAValueIsKnownByItsSetting(t *testing.T) {
 	for value, texts := range map[string][]string{
+		"chocolate": {"db:\n  password: §\n", "password = §", "smtp_pass=§"},
 		"marmalade": {
 			"password: §", "db_password=§&a", "run --password § now", `"passphrase": "a b c d e §"`, "ALTER USER a IDENTIFIED BY '§';", "WITH PASSWORD '§'", "echo § | sudo -S ls",
 			"sk-test-made-up-§-1", "ENV DB_NAME §", "set -gx DB_NAME §", `$env:DB = "§"`, `os.environ["DB"] = '§'`, "environment:\n  DB_NAME: §\n", "{ DB_NAME: '§', A: 1 }",
