@@ -69,7 +69,7 @@ func (p *Printer) importedBundle(b *bundle.Imported) {
 		p.Say("  Its sender has erased a text. If this log may hold it too: %s", p.Command("log forget --containing -"))
 	}
 	if len(b.SenderErased) > 0 {
-		p.Say("  Its sender has erased attempts that this log has. To erase them here: %s", p.Command("log forget "+Line(strings.Join(b.SenderErased, " "))))
+		p.Say("  Its sender has erased attempts that this log has. To erase them here: %s", p.Command("log forget %s", Line(strings.Join(b.SenderErased, " "))))
 	}
 }
 

@@ -99,6 +99,8 @@ func formatsOf(command string) (formats []string) {
 var (
 	placeholders = lazy(`%C\([^)]*\)|%C(?:red|green|blue|reset)|%[<>]+\|?\([^)]*\)|%\([^)]*\)|%x[0-9a-fA-F]{2}|%\d\d|%[acgG][A-Za-z?]|%[A-Za-z]|[^%]+|%`)
 	namesPerson  = lazy(`^%(?:[ac][nNlL]|\((?:author|committer|tagger)name\))$`)
+	namesDate    = lazy(`^%[ac][dDrtiIsh]$`)
+	namesAddress = lazy(`^%[ac][eE]$`)
 	// besideText is a name that only a space parts from a commit's subject.
 	besideText = lazy(`%[ac][nN] +%[sbB]|%[sbB] +%[ac][nN]`)
 )
@@ -124,9 +126,9 @@ func formatPattern(format string) *regexp.Regexp {
 			pattern.WriteString(`[0-9a-f]{7,}`)
 		case part == "%b" || part == "%B":
 			pattern.WriteString(`(?s:.*?)`)
-		case len(part) == 3 && strings.Contains("ac", part[1:2]) && strings.Contains("dDrtiIsh", part[2:]):
+		case namesDate().MatchString(part):
 			pattern.WriteString(`(?:\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:.*?(?:\d|ago|Z))??`)
-		case len(part) == 3 && strings.Contains("ac", part[1:2]) && strings.Contains("eE", part[2:]):
+		case namesAddress().MatchString(part):
 			pattern.WriteString(`\S*@\S*`)
 		case strings.HasPrefix(part, "%C") || strings.HasPrefix(part, "%<") || strings.HasPrefix(part, "%>"):
 		case strings.HasPrefix(part, "%x") || part == "%09" || part == "%00":
