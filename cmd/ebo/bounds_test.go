@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,11 @@ func totalRecord(models ...string) string {
 }
 
 var delegatedRecord = responseRecord(`"tool_use"`, 100, 10, `{"type":"tool_use","id":"task","name":"Agent","input":{}}`)
+
+var (
+	skillRecord  = responseRecord(`"tool_use"`, 100, 10, `{"type":"tool_use","id":"task","name":"Skill","input":{"skill":"audit"}}`)
+	forkedRecord = returnedRecord(`"status":"forked","commandName":"audit","agentId":"a1"`)
+)
 
 func returnedRecord(details string) string {
 	return `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"task"}]},"toolUseResult":{` + details + `}`
@@ -119,6 +125,10 @@ var boundCases = map[string]struct {
 		},
 		want: "≥100 ≥10 absent_subagent_calls=9", absent: true,
 	},
+	"a skill's subagent is absent": {records: []string{skillRecord, forkedRecord}, want: "≥100 ≥10 tool_calls=≥1 subagents=1", absent: true},
+	"a skill's subagent is present": {
+		records: []string{skillRecord, subagentRecord("a1", finalRecord(40, 4)), forkedRecord}, want: "140 14 tool_calls=1 subagents=1",
+	},
 	"a subagent never returned": {records: []string{delegatedRecord}, want: "≥100 ≥10 subagents=0", absent: true},
 	"a subagent was refused": {
 		records: []string{delegatedRecord, `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"task","is_error":true,"content":"No such agent type"}]}`},
@@ -157,6 +167,38 @@ func TestWhatTheRecordsLackIsCountedOrMarked(t *testing.T) {
 	}
 	// A bundle's totals must follow from its events, also where a harness's total adds to them.
 	m.run("export", "--class", "partner", "--out", "bundle")
+	m.run("verify", "bundle")
+}
+
+func TestAReaderIsShownWhatAParentSaysOfAnAbsentSubagent(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.run("import", native("../counts/claude-subagent-file-absent"))
+	for want, args := range map[string][]string{
+		"Not in the totals: 17 calls":                    {"report", "--format", "markdown"},
+		"est. cost: a subagent's own records are absent": {"report", "--format", "markdown"},
+		"17 calls that parents report":                   {"report", "--format", "html"},
+	} {
+		if got := m.run(args...); !strings.Contains(got, want) {
+			t.Errorf("%v does not say %q:\n%s", args, want, got)
+		}
+	}
+}
+
+func TestAForkThatStampsItsHistoryAnewHasNoExactDuration(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	piForks, err := filepath.Glob(native("pi/fork/*.jsonl"))
+	check(t, err)
+	m.run("import", native("codex/fork.jsonl"), piForks[1])
+	marked := map[string]bool{}
+	for _, a := range jsonRows[contracts.Attempt](m, "attempts") {
+		marked[a.Harness] = a.Observations[contracts.Duration].Lacking > 0
+	}
+	if len(marked) != 2 || !marked["codex"] || marked["pi"] {
+		t.Errorf("lower bounds are %v, want one for Codex and none for Pi, which keeps the times", marked)
+	}
+	m.run("export", "--out", "bundle")
 	m.run("verify", "bundle")
 }
 

@@ -216,3 +216,22 @@ func TestTailGivesACallOnceThatTwoChannelsRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestTailGivesAFindingOnceThoughOtherRecordsComeToShowIt(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	tail, session := m.tail("--findings"), m.read("../internal/demo/samples/claude-unverified-claim.jsonl")
+	m.run("import", m.write("session.jsonl", session))
+	before := m.ids("findings")
+	tail.expectAmong(before)
+	m.run("import", m.write("session.jsonl", bytes.ReplaceAll(session, []byte("\n{"), []byte("\n{ "))))
+	if after := m.ids("findings"); slices.Equal(before, after) {
+		t.Fatalf("other records must give the finding another id, and give %v again", after)
+	}
+	// Whatever they gave is printed before this.
+	m.run("import", m.write("last.jsonl", m.read("../internal/demo/samples/codex-failure-loop.jsonl")))
+	tail.expectAmong(m.ids("findings", "--where", "harness=codex"))
+	if got, want := len(m.idsIn(tail.stdout.String())), len(m.ids("findings")); got != want {
+		t.Errorf("%d findings were printed, want %d", got, want)
+	}
+}

@@ -1,7 +1,12 @@
 package aggregates
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
 	"github.com/ebo/ebo/projectors/statistics"
 )
 
@@ -54,6 +59,11 @@ func (e Exclusions) Count() (count int) {
 	return count
 }
 
+// Reasons returns the reasons, the most common first.
+func (e Exclusions) Reasons() []string {
+	return slices.SortedFunc(maps.Keys(e), func(x, y string) int { return cmp.Or(cmp.Compare(e[y], e[x]), cmp.Compare(x, y)) })
+}
+
 func (e *Exclusions) add(reason string, n int) {
 	if n == 0 {
 		return
@@ -81,6 +91,15 @@ type Measure struct {
 	Spread                *statistics.Spread `json:"spread"`
 	// SpreadAtLeast is set if some attempts have a lower bound. It takes those in, so each of its figures is one.
 	SpreadAtLeast *statistics.Spread `json:"spreadAtLeast,omitzero"`
+}
+
+// Gaps counts the attempts whose value is unknown or a lower bound, each under one reason.
+func (m *Measure) Gaps() Exclusions {
+	var gaps Exclusions
+	for problem, attempts := range m.Exclusions {
+		gaps.add(brief.GapOf(problem), attempts)
+	}
+	return gaps
 }
 
 // FindingRate is the turns that a rule flagged, among those that it could have. Findings

@@ -183,7 +183,7 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 	noon := contracts.TimeOf(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))
 	next := noon + contracts.Time((24 * time.Hour).Microseconds())
 	all := brieftest.Lines(fmt.Sprintf(`
-		A started=%d model=big tool_calls=3 tool_failures=1 output_tokens=>=30 peak_context_tokens=9 cache_write_tokens=null verified=true
+		A started=%d model=big duration_seconds=60 tool_calls=3 tool_failures=1 output_tokens=>=30 peak_context_tokens=9 cache_write_tokens=null verified=true
 		B started=%d model=big tool_calls=1`, noon, next))
 	type values = map[string]contracts.Observation
 	exactly := contracts.Exactly
@@ -218,6 +218,7 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 	}
 	small := report(t, ReportRequest{By: []string{"model"}}, all...)[2].Observations
 	same(t, "what the attempt lacks, and a peak that lies elsewhere", []int{1, 0}, []int{small[contracts.CacheWriteTokens].Lacking, small[contracts.PeakContextTokens].Lacking})
+	same(t, "a duration that lies elsewhere", "null", amount(small[contracts.Duration]))
 	same(t, "groups of whole attempts", 2, len(report(t, ReportRequest{By: []string{"model"}, Whole: true}, all...)))
 }
 

@@ -206,3 +206,17 @@ func (in *intake) noteOpening(g *gathering, e *contracts.Event) {
 		}
 	}
 }
+
+// LacksTimes reports whether some inherited history that counts has the time of its copying, and not its own.
+func (a *Attempt) LacksTimes() bool {
+	starts := map[string]contracts.Time{}
+	for _, s := range a.counted {
+		if !s.Inherited && s.Start != 0 {
+			starts[s.session] = min(s.Start, cmp.Or(starts[s.session], s.Start))
+		}
+	}
+	return slices.ContainsFunc(a.counted, func(s *strand) bool {
+		forked := starts[s.session]
+		return s.Inherited && s.hasWork() && forked != 0 && s.Start >= forked
+	})
+}

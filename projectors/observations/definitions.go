@@ -130,7 +130,7 @@ var definitions = []definition{{
 	absent: "no prompt, reply or call was recorded", meter: turns,
 }, {
 	Definition: contracts.Definition{
-		Name: contracts.Duration, Version: 1, Unit: "seconds", Denominator: perAttempt,
+		Name: contracts.Duration, Version: 2, Unit: "seconds", Denominator: perAttempt,
 		Definition: "The time from the first event to the last, waiting for the user included.",
 	},
 	needs: needs(contracts.ShowsTimes), absent: "fewer than two events have a time", meter: duration,

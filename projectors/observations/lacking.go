@@ -16,16 +16,17 @@ const (
 	requestsOnlyInTotal = "some requests show only in the harness's total"
 	costIsGreater       = "the harness's own total cost is higher, and it gives no total of tokens to tell why"
 	totalIsGreater      = "the harness's own total shows more than its requests do"
+	timesAbsent         = "the history that a fork copied has lost its times"
 )
 
 // What a parent says of subagents whose own records are absent. Only an attempt with some has these observations.
 const (
-	absentCalls  = "absent_subagent_calls"
+	AbsentCalls  = "absent_subagent_calls"
 	absentTokens = "absent_subagent_tokens"
 )
 
 var ofAbsentSubagents = []contracts.Definition{{
-	Name: absentCalls, Version: 1, Unit: "calls", Denominator: perAttempt,
+	Name: AbsentCalls, Version: 1, Unit: "calls", Denominator: perAttempt,
 	Definition: "Calls that have no record, and that a subagent made as its parent says. They are not among the tool calls.",
 }, {
 	Name: absentTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
@@ -64,6 +65,9 @@ func (f *fold) markAbsent() {
 	if at := f.spent.hiddenRequests(); at != nil {
 		f.lack(*at, 1, requestsOnlyInTotal, contracts.ModelRequests)
 	}
+	if f.attempt.LacksTimes() {
+		f.lack(point{}, 1, timesAbsent, contracts.Duration)
+	}
 	// Where the harness has added up its tokens too, a difference in cost is one of prices.
 	tokensAreWhole := len(f.spent.sums) > 0 || slices.ContainsFunc(f.totals, func(t *totals) bool { return t.complete })
 	if !tokensAreWhole && f.costs.estimated > 0 && f.costs.stated > f.costs.estimated*(1+costTolerance) {
@@ -98,7 +102,7 @@ func (f *fold) markAbsentSubagents() {
 			f.lack(at, max(calls, 1), subagentAbsent, ofCalls...)
 		}
 		if calls > 0 {
-			gauge{fold: f, name: absentCalls}.add(at, contracts.Exactly(float64(calls)))
+			gauge{fold: f, name: AbsentCalls}.add(at, contracts.Exactly(float64(calls)))
 		}
 		f.lack(at, 1, subagentAbsent, ofRequests...)
 		if !s.own.recorded {

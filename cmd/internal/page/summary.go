@@ -190,7 +190,8 @@ func (s *Summary) Gaps() any {
 	for _, d := range observations.Definitions() {
 		// Few harnesses write a cost down, and the estimate does not need it.
 		if m := total.Observations[d.Name]; m != nil && d.Name != contracts.ReportedCost {
-			add(link{named(d.Name), s.To("lacking", d.Name)}, m.Reason, m.Lacking)
+			reasons := append(m.Gaps().Reasons(), m.Reason)
+			add(link{named(d.Name), s.To("lacking", d.Name)}, reasons[0], m.Lacking)
 		}
 	}
 	slices.SortStableFunc(all, func(x, y gap) int { return y.Attempts - x.Attempts })

@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/assertions"
 )
@@ -155,6 +154,10 @@ func (r *Report) notes() (notes []string) {
 	if len(lacking) > 0 {
 		notes = append(notes, "≥ marks a lower bound. Attempts with an unknown or partial value: "+strings.Join(lacking, ", ")+".")
 	}
+	notes = append(notes, r.gapNotes()...)
+	if note := r.AbsentCalls(); note != "" {
+		notes = append(notes, note)
+	}
 	if r.Total.Superseded > 0 {
 		notes = append(notes, "Left out for a later attempt of the same run: "+Count(r.Total.Superseded, "attempt")+".")
 	}
@@ -167,9 +170,6 @@ func (r *Report) notes() (notes []string) {
 	}
 	if models := r.Total.UnpricedModels; len(models) > 0 {
 		notes = append(notes, unpricedNote(models))
-	}
-	if cost.Reason != "" && (len(r.Total.UnpricedModels) == 0 || !strings.HasPrefix(cost.Reason, prices.NoPrice)) {
-		notes = append(notes, "Among the gaps in the cost: "+cost.Reason+".")
 	}
 	if verified := r.Total.Rates["verified"]; verified.Value != nil && len(verified.Exclusions) > 0 {
 		notes = append(notes, "Success leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")

@@ -122,6 +122,9 @@ func (p *Printer) observations(d *Detail) {
 	for _, definition := range d.Definitions {
 		o := d.Observations[definition.Name]
 		remark := cmp.Or(o.Reason, d.byTool(definition.Name))
+		if absent := d.Observations[observations.AbsentCalls].Value; absent != nil && definition.Name == contracts.ToolCalls {
+			remark += "; its parent reports " + Count(int(*absent), "more call")
+		}
 		if remark == "" && o.RateDate != "" {
 			remark = "at list prices of " + o.RateDate + " or later; not a charge"
 		}

@@ -88,6 +88,10 @@ func percent(share *float64) string {
 
 // amount writes an observation briefly, and marks a lower bound.
 func amount(o contracts.Observation, unit string) string {
+	// At least no tokens says nothing, and reads as if there were none.
+	if o.Value != nil && unit == "tokens" && *o.Value == 0 && o.Lacking > 0 {
+		return unknown
+	}
 	if o.Value != nil && unit == "tokens" && *o.Value >= 1e4 {
 		value, prefix := humanize.ComputeSI(*o.Value)
 		return bound(o) + strconv.FormatFloat(value, 'f', 1, 64) + strings.Replace(prefix, "G", "B", 1)

@@ -169,6 +169,7 @@ type details struct {
 	Calls contracts.Count `json:"totalToolUseCount"`
 	Usage usage           `json:"usage"`
 	Model string          `json:"resolvedModel"`
+	Skill string          `json:"commandName"`
 
 	// Only a web search has the first two, and only a fetch the last two.
 	Query   jsonl.Raw `json:"query"`

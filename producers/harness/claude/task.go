@@ -63,6 +63,9 @@ type ending struct {
 // the task that the call polled.
 func (r *reading) answered(result *contracts.Event, d *details) {
 	switch i := r.subagentOf(result.Call); {
+	case i < 0 && d.AgentID != "" && d.Status.String() == "forked":
+		// A skill may run as a subagent, which only its result shows.
+		r.emit(contracts.Event{Kind: contracts.KindSpawn, Child: d.AgentID, Name: d.Skill, Call: result.Call, Key: result.Key})
 	case i < 0 && d.ShellID != "":
 		r.taskEnded(d.ShellID, d.Status.String(), ending{exit: d.Exit, text: result.Text})
 	case i < 0:

@@ -24,7 +24,7 @@ type adapter struct{ harness *contracts.Harness }
 func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
-		Name: "codex", Title: "Codex", Version: 3, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
+		Name: "codex", Title: "Codex", Version: 4, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{
 			{Name: channelRollout, Capabilities: contracts.Supporting(contracts.Capabilities{
@@ -77,10 +77,10 @@ func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 }
 
 func (adapter) NewNormalizer(source string) contracts.Normalizer {
-	// A rollout's name ends in its thread's id, which stands in for a lost header.
+	// A rollout's name ends in its thread's id, which stands in for a lost header. Archives keep only the id.
 	name, _, _ := strings.Cut(path.Base(source), ".")
 	n := &normalizer{}
-	if id := name[max(len(name)-uuidLength, 0):]; strings.HasPrefix(name, "rollout-") && isUUID(id) {
+	if id := name[max(len(name)-uuidLength, 0):]; isUUID(id) && (id == name || strings.HasPrefix(name, "rollout-")) {
 		n.Rollout.named = id
 	}
 	return n

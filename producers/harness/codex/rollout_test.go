@@ -204,6 +204,9 @@ func TestSession(t *testing.T) {
 		"a lost header": {message("assistant", "Yes."), contracts.Session{ID: threadID}},
 	} {
 		c.want.Channel = "rollout"
+		if got := read(t, "/x/"+threadID+".jsonl", c.record).Records[0].Session; got != c.want {
+			t.Errorf("%s, in a file named by its id alone: got %+v, want %+v", name, got, c.want)
+		}
 		if got := read(t, "/x/rollout-2026-05-01T10-00-00-"+threadID+".jsonl.zst", c.record).Records[0].Session; got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}

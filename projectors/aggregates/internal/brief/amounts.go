@@ -99,7 +99,7 @@ func (b *Brief) divide(cells []observations.Cell) []Part {
 }
 
 // Sum returns what some of the attempt's parts add up to. A count that none of them has
-// is zero, unless the attempt's own is unknown; a peak that none has is left without a value.
+// is zero, unless the attempt's own is unknown; a peak or a duration that none has is left without a value.
 func (b *Brief) Sum(parts []*Part) Amounts {
 	sum := Amounts{Values: make([]float64, len(b.Values))}
 	for at := range sum.Values {
@@ -124,12 +124,14 @@ func (b *Brief) Sum(parts []*Part) Amounts {
 		case !math.IsNaN(value) || sum.Gap(at) != "":
 		case math.IsNaN(b.Values[at]):
 			sum.Gaps = append(sum.Gaps, Gap{at, b.Gap(at)})
-		case !isPeak(at):
+		case !isPeak(at) && at != durationIndex:
 			sum.Values[at] = 0
 		}
 	}
 	return sum
 }
+
+var durationIndex = StandardIndex(contracts.Duration)
 
 func isPeak(at int) bool { return at < len(Standard) && Standard[at].Peak }
 

@@ -144,6 +144,9 @@ func LowerBound(gap string) string { return lowerBound + gap }
 // IsLowerBound reports whether that is a measure's problem. The value beside it is then the bound.
 func IsLowerBound(problem string) bool { return strings.HasPrefix(problem, lowerBound) }
 
+// GapOf returns why a value is unknown or a lower bound, given its problem.
+func GapOf(problem string) string { return strings.TrimPrefix(problem, lowerBound) }
+
 func rubric(text string) (Measure, error) {
 	id, assessment, _ := strings.Cut(text, "=")
 	m := Measure{Name: "rubric:" + text, Short: text, Unit: Share, Rubric: id, Assessment: cmp.Or(contracts.Assessment(assessment), contracts.Adverse)}

@@ -1,0 +1,44 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/observations"
+)
+
+// maxGapNotes is how many reasons for gaps a report names.
+const maxGapNotes = 5
+
+// gapNotes gives the most common reasons why the totals are not exact, each with its columns.
+func (r *Report) gapNotes() (notes []string) {
+	attempts, headers := aggregates.Exclusions{}, map[string][]string{}
+	for _, c := range r.columns() {
+		if c.rate {
+			continue
+		}
+		for reason, n := range r.Total.Observations[c.name].Gaps() {
+			if len(r.Total.UnpricedModels) > 0 && strings.HasPrefix(reason, prices.NoPrice) {
+				continue // another note names the models
+			}
+			attempts[reason] = max(attempts[reason], n)
+			headers[reason] = append(headers[reason], c.header)
+		}
+	}
+	reasons := attempts.Reasons()
+	for _, reason := range reasons[:min(len(reasons), maxGapNotes)] {
+		notes = append(notes, fmt.Sprintf("Gaps in %s: %s.", strings.Join(headers[reason], ", "), reason))
+	}
+	return notes
+}
+
+// AbsentCalls says how many calls the parents of absent subagents report, and is empty if they report none.
+func (r *Report) AbsentCalls() string {
+	m := r.Total.Observations[observations.AbsentCalls]
+	if m == nil || m.Value == nil {
+		return ""
+	}
+	return "Not in the totals: " + Count(int(*m.Value), "call") + " that parents report of subagents whose own records are absent."
+}
