@@ -41,7 +41,7 @@ func ClusterConfig() string {
 
 // Exposures says what lets strangers in on a connection. Without TLS, only those on the way could listen.
 func Exposures(conn *nats.Conn) (warnings []string) {
-	if !conn.AuthRequired() {
+	if !conn.AuthRequired() || isAnonymous(conn) {
 		warnings = append(warnings, "the server asks for no credentials, so anyone who reaches it can read and delete the log")
 	}
 	host, _, _ := net.SplitHostPort(conn.ConnectedAddr())
@@ -105,4 +105,12 @@ func laxServers(ctx context.Context, system *nats.Conn) (names []string, err err
 		}
 	}
 	return nil, err
+}
+
+// isAnonymous reports whether a connection showed no credentials. A server that gives such clients a default
+// user says at first that it needs none, and a moment later that it does.
+func isAnonymous(conn *nats.Conn) bool {
+	o := &conn.Opts
+	certified := o.TLSCertCB != nil || o.TLSConfig != nil && len(o.TLSConfig.Certificates) > 0
+	return !certified && o.User == "" && o.Token == "" && o.Nkey == "" && o.UserJWT == nil && !strings.Contains(conn.ConnectedUrl(), "@")
 }

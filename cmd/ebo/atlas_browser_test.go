@@ -139,7 +139,7 @@ func TestBrowserKeepsAHostileTranscriptText(t *testing.T) {
 	quoted, err := json.Marshal(hostile)
 	check(t, err)
 	text := string(quoted[1 : len(quoted)-1])
-	session := strings.NewReplacer("Look around.", text, "cat part0", "git reset --hard # "+strings.ReplaceAll(text, `\"'`, ""), "/home/dev/shop", text, "claude-sonnet-4-5", text).
+	session := strings.NewReplacer("Look around.", text, "cat part0", "rm -rf src # "+strings.ReplaceAll(text, `\"'`, ""), "/home/dev/shop", text, "claude-sonnet-4-5", text).
 		Replace(string(transcript("hostile", 1, 0)))
 	for _, content := range []string{
 		`{"type":"tool_use","id":"a","name":"TEXT","input":{"TEXT":"TEXT"}}`, `{"type":"text","text":"TEXT **TEXT**"}`,

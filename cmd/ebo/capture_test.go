@@ -129,7 +129,8 @@ func TestOutputWaitsForTheNextImportWhileTheServerIsAway(t *testing.T) {
 		t.Errorf("%v is stored already", early)
 	}
 	m.run("import")
-	if a := m.expectCaptured(text, contracts.StateFailed); a.Labels["task"] != "parser" || a.Qualification != contracts.Qualified {
+	// Its one gap is the subagent, whose work Codex leaves out of this output.
+	if a := m.expectCaptured(text, contracts.StateFailed); a.Labels["task"] != "parser" || len(a.Gaps) != 1 || !strings.Contains(a.Gaps[0], "subagents") {
 		t.Errorf("got %+v", a)
 	}
 }

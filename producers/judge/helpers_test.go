@@ -108,7 +108,7 @@ func (shelf) Texts(context.Context, string) iter.Seq2[dossier.Piece, error] {
 
 func (shelf) Prices(context.Context) (*prices.Table, error) {
 	return prices.Parse([]byte(`{schema: ebo.prices/v1, date: 2026-01-01, models: [
-		{name: claude-sonnet-4-6, aliases: [gpt-5.5], input: 1, cacheRead: 0.1, cacheWrite: 2, output: 100, date: 2026-01-01, source: made up}]}`))
+		{name: claude-sonnet-4-6, aliases: [gpt-5.5, gpt-6.3-astra], input: 1, cacheRead: 0.1, cacheWrite: 2, output: 100, date: 2026-01-01, source: made up}]}`))
 }
 
 // jobFor points a backend at a server. It skips the test if that takes a program which is not there.
