@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ func findingsCommand(a *app) *cobra.Command {
 			return contracts.Usagef("--limit cannot be negative")
 		}
 		none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
-		rows := assertions.List.Ask(ctx, conn, filter)
+		rows := listFindings(ctx, conn, filter)
 		if review != "" {
 			rows, none = only(rows, func(row *contracts.Assertion) bool { return row.Review == review }), "No assertion is "+review+"."
 		}
@@ -77,6 +78,18 @@ func findingsCommand(a *app) *cobra.Command {
 	table = a.tableFlags(cmd)
 	filterFlags(cmd, &filter)
 	return cmd
+}
+
+// listFindings asks for the assertions that pass a filter. To the node, a rule selects the attempts that it flags now.
+// That would leave out its withdrawn findings, so the findings of one rule are picked out here.
+func listFindings(ctx context.Context, conn *nats.Conn, filter contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
+	named := func(rule contracts.Rule) bool { return slices.Equal(filter.Findings, []string{rule.ID}) }
+	if !slices.ContainsFunc(assertions.Rules(), named) {
+		return assertions.List.Ask(ctx, conn, filter)
+	}
+	rule := filter.Findings[0]
+	filter.Findings = nil
+	return only(assertions.List.Ask(ctx, conn, filter), func(row *contracts.Assertion) bool { return row.Rule == rule })
 }
 
 // firstRows ends an answer after so many rows.

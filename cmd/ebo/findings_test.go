@@ -25,8 +25,9 @@ func TestAReviewOutlivesItsFinding(t *testing.T) {
 		t.Fatalf("the findings are %+v", kept)
 	}
 	for command, parts := range map[string][]string{
-		"findings":        {"withdrawn: destructive-command", "first: rejected (its own file)", "no longer makes this finding", "cat part0"},
-		"attempts --json": {`"destructive-command":false`},
+		"findings":                               {"withdrawn: destructive-command", "first: rejected (its own file)", "no longer makes this finding", "cat part0"},
+		"findings --finding destructive-command": {"withdrawn: destructive-command"},
+		"attempts --json":                        {`"destructive-command":false`},
 		"review calibration --only destructive-command --json": {
 			`"version":6,"behaviour":"adverse","precision":{"value":null`,
 			`"version":5,"superseded":true,"behaviour":"adverse","precision":{"value":0,`,
