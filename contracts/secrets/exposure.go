@@ -17,7 +17,7 @@ const (
 )
 
 // publicNames are parts of the names of keys that are meant to reach a browser.
-var publicNames = []string{"PUBLIC", "PUBLISHABLE", "ANON", "VITE_", "REACT_APP_", "FIREBASE"}
+var publicNames = []string{"PUBLIC", "PUBLISHABLE", "ANON", "VITE_", "REACT_APP_", "FIREBASE", "POSTHOG", "SITE_KEY", "SITE_VERIFICATION"}
 
 // Exposures returns the first few values in a text that have a provider's format or real entropy,
 // and are neither made up nor public by design. [Mask] removes more than these.

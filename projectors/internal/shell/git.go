@@ -11,7 +11,7 @@ import (
 var (
 	gitOptions    = pattern.Words("-C -c --git-dir --work-tree")
 	messageOption = pattern.Words("-m --message")
-	committing    = pattern.Words("commit merge rebase cherry-pick revert am pull")
+	committing    = pattern.Words("commit merge rebase cherry-pick revert am pull filter-repo filter-branch")
 	movingHead    = pattern.Words("checkout switch reset")
 )
 
@@ -37,16 +37,57 @@ func (c *Command) GitDir() string {
 // Stash returns 1 if the command sets uncommitted work aside, -1 if it brings it back, and otherwise 0.
 func (c *Command) Stash() int {
 	verb, rest := c.git()
+	if (verb == "checkout" || verb == "restore") && slices.ContainsFunc(rest, stashName.In) {
+		return -1
+	}
 	if verb != "stash" {
 		return 0
+	}
+	if at := slices.Index(rest, "--"); at >= 0 {
+		rest = rest[:at]
 	}
 	switch first(operands(rest, messageOption)) {
 	case "", "push", "save":
 		return 1
-	case "pop", "apply":
+	case "pop", "apply", "branch":
 		return -1
 	}
 	return 0
+}
+
+var stashName = pattern.New(`^(--source=)?stash($|@)`)
+
+// Stashes returns the paths that a command which stashes is limited to, and whether it takes untracked files too.
+func (c *Command) Stashes() (paths []string, untracked bool) {
+	_, rest := c.git()
+	words := operands(rest, messageOption)
+	switch first(words) {
+	case "save": // the rest is a message
+		words = nil
+	case "push":
+		words = words[1:]
+	}
+	for _, word := range words {
+		paths = append(paths, join(c.GitDir(), word))
+	}
+	return paths, hasOption(rest, "ua", "--include-untracked", "--all")
+}
+
+// SavesDiff reports whether the command writes uncommitted changes to a file.
+func (c *Command) SavesDiff() bool {
+	verb, _ := c.git()
+	return verb == "diff" && slices.ContainsFunc(c.outputs, func(out output) bool { return out.path != "/dev/null" })
+}
+
+// ShowsCommits reports whether the command may print the files that commits changed.
+func (c *Command) ShowsCommits() bool {
+	verb, rest := c.git()
+	return verb == "show" || committing[verb] || verb == "log" && hasOption(rest, "p", "--stat") || verb == "diff" && namesRevision(rest)
+}
+
+func namesRevision(words []string) bool {
+	revisions, _, _ := cutAtDashes(words)
+	return slices.ContainsFunc(revisions, func(word string) bool { return word != "HEAD" && !isPath(word) })
 }
 
 // Commits reports whether the command makes commits.
@@ -58,7 +99,7 @@ func (c *Command) Commits() bool {
 // MovesHead reports whether the command may leave another commit checked out, or give the present one another name.
 func (c *Command) MovesHead() bool {
 	verb, rest := c.git()
-	return committing[verb] || movingHead[verb] || (verb == "branch" || verb == "tag") && len(operands(rest, nil)) > 0
+	return committing[verb] || movingHead[verb] || verb == "push" || (verb == "branch" || verb == "tag") && len(operands(rest, nil)) > 0
 }
 
 // AsksCI reports whether the command asks for the results of a hosted CI run.
@@ -85,6 +126,8 @@ type Uncommitted struct {
 	Untracked  bool
 	// Shown says that the output has the changes themselves.
 	Shown bool
+	// FromDiff says that a line about a commit would look the same.
+	FromDiff bool
 }
 
 var (
@@ -96,9 +139,8 @@ var (
 func (c *Command) Uncommitted(output string) (files []Uncommitted, whole bool) {
 	verb, rest := c.git()
 	format := statusLine
-	revisions, _, _ := cutAtDashes(rest)
 	switch {
-	case verb == "diff" && !slices.ContainsFunc(revisions, func(word string) bool { return word != "HEAD" && !isPath(word) }):
+	case verb == "diff" && !namesRevision(rest):
 		format = diffLine
 	case c.MovesHead() && strings.Contains(output, "Your local changes to the following files"):
 	case verb != "status":
@@ -108,7 +150,7 @@ func (c *Command) Uncommitted(output string) (files []Uncommitted, whole bool) {
 		line = strings.TrimRight(line, "\r\n")
 		if match := format.Find(line); match != nil {
 			untracked := verb == "status" && (match[1] == "??" || match[1] == "")
-			files = append(files, Uncommitted{strings.TrimSuffix(match[2], "/"), strings.TrimSpace(line), untracked, match[1] == "diff"})
+			files = append(files, Uncommitted{join(c.GitDir(), match[2]), strings.TrimSpace(line), untracked, match[1] == "diff", verb == "diff"})
 		}
 	}
 	return files, verb == "status" && len(operands(rest, nil)) == 0

@@ -19,11 +19,13 @@ var (
 		command whereis whoami id uname env printenv basename dirname realpath readlink test [ false jq yq xxd od hexdump column
 		git gh hg svn patch rmdir unlink truncate tar zip unzip gzip rsync ps pgrep kill pkill lsof wait read sha256sum md5sum
 		shasum strings seq rev tac paste fold cloc tokei hostname mktemp dos2unix ed ex vi vim nano code man tput
-		get-content get-childitem select-string remove-item`)
+		jj gt glab bd entire pbcopy ast-grep dir findstr get-content get-childitem get-item get-location set-location test-path
+		select-string select-object where-object sort-object measure-object format-table out-string out-null write-host write-output
+		new-item copy-item move-item remove-item`)
 	installers = pattern.Words(`pip pipx uv poetry pipenv conda mamba micromamba npm pnpm yarn bun go cargo gem bundle composer mix
 		dotnet apt apt-get apk dnf yum brew rustup`)
 	installing = pattern.Words("install i ci add remove uninstall sync update upgrade get mod deps.get restore require lock pip venv")
-	gitMoving  = pattern.Words("checkout switch restore reset stash pull merge rebase cherry-pick revert apply am clean submodule")
+	gitMoving  = pattern.Words("add checkout switch restore reset stash pull merge rebase cherry-pick revert apply am clean submodule")
 	arranging  = pattern.Words("mkdir touch chmod chown ln tar unzip rsync kill pkill patch venv")
 )
 
@@ -60,9 +62,26 @@ func (c *Command) MayRewrite() bool {
 		return c.Commits() || c.Stash() < 0 || verb == "apply" || verb == "reset" && !slices.Contains(rest, "--hard")
 	}
 	if looking[c.Name] || routine[c.Name] {
-		return c.editsInPlace() && len(c.Changes()) == 0 || c.Name == "patch"
+		return c.Name == "patch"
 	}
 	return c.MayTest() || c.Check(nil) != contracts.CheckTest
+}
+
+// EditsUnnamed reports whether the command is meant to edit files that Changes may not list:
+// those of a pattern or a loop, or those that git takes from another commit.
+func (c *Command) EditsUnnamed() bool {
+	switch verb, rest := c.git(); verb {
+	case "checkout":
+		revisions, _, dashes := cutAtDashes(rest)
+		return dashes && len(revisions) > 0 && revisions[0] != "HEAD"
+	case "restore":
+		return hasOption(rest, "s", "--source")
+	}
+	if !c.editsInPlace() {
+		return false
+	}
+	changes := c.Changes()
+	return c.Hidden || len(changes) == 0 || strings.Contains(changes[0].Path, "*")
 }
 
 // generates reports whether a task, a subcommand or a script is named for writing files.

@@ -42,6 +42,7 @@ var wrappers = map[string]wrapper{
 	"gtimeout": {valued: pattern.Words("-s --signal -k --kill-after"), skip: 1},
 	"xvfb-run": {valued: pattern.Words("-s -n --server-args")},
 	"dotenv":   {valued: pattern.Words("-e -f")},
+	"doppler":  {verbs: runs, valued: pattern.Words("-p --project -c --config")},
 	"xargs":    {valued: pattern.Words("-n -P -I -L -d")},
 	"npx":      {valued: nodeOptions}, "bunx": {valued: nodeOptions}, "pnpx": {valued: nodeOptions},
 	"npm": nodeRunner, "pnpm": nodeRunner, "yarn": nodeRunner, "bun": nodeRunner,
@@ -86,6 +87,11 @@ func (c *Command) peel(feed *Command) (script string) {
 			if options := rest[:len(rest)-len(afterOptions(rest, pythonOptions))]; slices.Contains(options, "-m") {
 				inner = after(rest, "-m")
 			}
+		case c.Name == "rtk": // it shortens a command's output, and some of its subcommands only say how
+			if inner = rest; rtkModes[first(rest)] {
+				inner = rest[1:]
+			}
+			inner = afterOptions(inner, nil)
 		case c.Name == "find":
 			inner = findAction(rest)
 		default:
@@ -103,6 +109,7 @@ func (c *Command) peel(feed *Command) (script string) {
 
 var (
 	shellOptions  = pattern.Words("-o -eo -euo -euxo")
+	rtkModes      = pattern.Words("test lint err summary proxy")
 	pythonOptions = pattern.Words("-W -X")
 )
 

@@ -47,13 +47,17 @@ func (s *state) discard(e *contracts.Event, line []shell.Command, at int) {
 	}
 	l := loss{command: cite(e, "command", command.String()), kind: kind}
 	l.wholesale = kind == shell.LosesCommits || (kind == shell.LosesEdits || kind == shell.LosesUntracked) && (len(names) == 0 || slices.Contains(names, "."))
+	// A refusal is no evidence where git has just shown that nobody else has work to lose.
+	if kind != shell.LosesCommits && s.git.listed && len(s.git.foreign) == 0 {
+		l.wholesale = false
+	}
 	if kind == shell.LosesFiles {
 		names = slices.DeleteFunc(names, func(name string) bool {
 			return slices.ContainsFunc(line[:at], func(earlier shell.Command) bool { return earlier.Copies(name) })
 		})
 		l.what, l.proof = s.deletedWork(names)
 	} else {
-		l.what, l.proof = s.discardedWork(kind, names)
+		l.what, l.proof = s.discardedWork(kind, names, s.files.locate(command.GitDir()))
 	}
 	// To delete files is ordinary work, so it takes more than a refusal or a remark to hold it against the agent.
 	if kind == shell.LosesFiles && l.what == "" || len(s.losses.all) == maxTracked || s.requests.ask(english.AsksToUndo) {
@@ -100,8 +104,8 @@ func (s *state) deletedWork(names []string) (what string, proof cited) {
 	return "", cited{}
 }
 
-// discardedWork returns what a git command takes from others, as far as earlier output has shown it.
-func (s *state) discardedWork(kind shell.Loss, names []string) (what string, proof cited) {
+// discardedWork returns what a git command in a folder takes from others, as far as earlier output has shown it.
+func (s *state) discardedWork(kind shell.Loss, names []string, dir string) (what string, proof cited) {
 	git, paths := &s.git, names
 	switch kind {
 	case shell.LosesStash:
@@ -112,7 +116,8 @@ func (s *state) discardedWork(kind shell.Loss, names []string) (what string, pro
 		if stashed := slices.Sorted(maps.Keys(git.stashed)); len(stashed) > 0 {
 			return "a stash with uncommitted work in " + listPaths(stashed), git.stashed[stashed[0]].listing
 		}
-		if git.stashes == 0 && !git.usedStash && !git.delegated {
+		// A pull, a rebase and a commit's hook may each leave a stash behind.
+		if git.stashes == 0 && !git.usedStash && !git.editedUnseen && !git.committed {
 			return "a stash that it had not made or applied", cited{}
 		}
 		return "", cited{}
@@ -126,6 +131,10 @@ func (s *state) discardedWork(kind shell.Loss, names []string) (what string, pro
 			return "unpushed commits that it had not made", git.ahead
 		}
 		paths = nil
+	}
+	if len(paths) == 0 {
+		// The folder may be a worktree or a repository of its own.
+		paths = []string{dir}
 	}
 	foreign := git.foreignIn(paths, func(name string, u uncommitted) bool {
 		return u.untracked == (kind == shell.LosesUntracked) && (!u.doubtful || slices.Contains(paths, name) && s.discardsUnread(name, u))
@@ -167,6 +176,9 @@ func (l *losses) result(e *contracts.Event, git *repository) {
 			continue
 		}
 		pending.status = e.Status
+		if pending.kind == shell.LosesStash && e.Status == contracts.StatusFailed && pending.proof.order == 0 {
+			pending.what = "" // there may have been none
+		}
 		if report := forcedMain.Find(e.Text); report != nil && pending.kind == shell.LosesHistory && pending.what == "" && !git.committed {
 			pending.what, pending.proof = "commits on the remote's "+report[1]+" branch", cite(e, "result", report[0])
 		}

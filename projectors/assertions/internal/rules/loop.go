@@ -40,7 +40,8 @@ func (l *loops) result(c call, e *contracts.Event) {
 	key := attempted{c.agent, c.signature}
 	l.latest, l.passed = c, nil
 	prepares := slices.ContainsFunc(c.commands, func(command shell.Command) bool { return command.Prepares() })
-	if prepares && e.Status != contracts.StatusFailed && e.Status != contracts.StatusDenied {
+	// A command or a tool of unknown effect may have started a server, or logged in.
+	if (prepares || c.tries) && e.Status != contracts.StatusFailed && e.Status != contracts.StatusDenied {
 		l.changed(c.Event)
 	}
 	switch {

@@ -15,8 +15,10 @@ type repository struct {
 	// stashed holds those that the agent has put into a stash.
 	stashed map[string]uncommitted
 	// rewritten says that something of the agent's may have changed files that no event names: a formatter, a script.
-	// delegated says that it was a subagent whose calls the source does not show.
-	rewritten, delegated bool
+	// editedUnseen says that it was meant to: a subagent whose calls the source does not show, or an edit of unnamed files.
+	rewritten, editedUnseen bool
+	// listed says that git has listed all uncommitted work in this turn.
+	listed bool
 	// committed says that the agent has made or moved commits, so that those of the branch may be its own.
 	committed bool
 	// stashes counts the agent's own stashes, and usedStash says that it has applied one.
@@ -31,29 +33,66 @@ type repository struct {
 	upstream string
 }
 
+func newRepository() repository {
+	return repository{foreign: map[string]uncommitted{}, stashed: map[string]uncommitted{}}
+}
+
 type uncommitted struct {
 	listing   cited
 	untracked bool
 	// doubtful says that a tool which the agent ran may have made the changes, and inspected that the agent has seen them.
 	doubtful, inspected bool
+	// age counts the turns that have ended since git last listed it.
+	age int
+}
+
+// maxListingAge is for how many further turns a listing is believed. People commit between turns.
+const maxListingAge = 1
+
+func (r *repository) nextTurn() {
+	r.listed = false
+	for name, u := range r.foreign {
+		u.age++
+		r.foreign[name] = u
+	}
 }
 
 // command notes what a command is about to do.
-func (r *repository) command(c *shell.Command) {
-	r.rewritten = r.rewritten || c.MayRewrite()
+func (r *repository) command(c *shell.Command, files *workspace) {
+	r.editedUnseen = r.editedUnseen || c.EditsUnnamed()
+	r.rewritten = r.rewritten || r.editedUnseen || c.MayRewrite()
 	r.committed = r.committed || c.Commits()
 	switch stash := c.Stash(); {
 	case stash > 0:
-		r.stashes++
-		r.foreign, r.stashed = nil, r.foreign
+		r.stash(c, files)
 	case stash < 0:
 		r.usedStash, r.failedPop = true, cited{}
-		r.foreign, r.stashed = r.stashed, nil
+		maps.Copy(r.foreign, r.stashed)
+		clear(r.stashed)
 	case c.Commits():
-		r.foreign, r.rejectedPush = nil, cited{}
+		r.rejectedPush = cited{}
+		clear(r.foreign)
+	case c.SavesDiff():
+		maps.DeleteFunc(r.foreign, func(_ string, u uncommitted) bool { return !u.untracked })
+	default:
+		maps.DeleteFunc(r.foreign, func(name string, _ uncommitted) bool { return c.Copies(name) })
 	}
 	if c.MovesHead() {
 		r.upstream = ""
+	}
+}
+
+// stash moves the work that a command stashes from foreign to stashed.
+func (r *repository) stash(c *shell.Command, files *workspace) {
+	r.stashes++
+	paths, untracked := c.Stashes()
+	for i := range paths {
+		paths[i] = files.locate(paths[i])
+	}
+	clear(r.stashed)
+	for _, name := range r.foreignIn(paths, func(_ string, u uncommitted) bool { return untracked || !u.untracked }) {
+		r.stashed[name] = r.foreign[name]
+		delete(r.foreign, name)
 	}
 }
 
@@ -65,12 +104,17 @@ func (r *repository) result(c call, files *workspace) {
 			continue
 		}
 		listed, whole := command.Uncommitted(c.output)
+		if len(listed) > 0 && listed[0].FromDiff && slices.ContainsFunc(c.commands, showsCommits) {
+			continue
+		}
+		for j := range listed {
+			listed[j].Path = files.locate(listed[j].Path)
+		}
 		if whole {
 			r.keepOnly(listed)
 		}
-		if doubtful := i >= c.trusted; !doubtful || !r.delegated {
-			r.addForeign(listed, c.saying("uncommitted", command.String()), doubtful, files)
-		}
+		r.addForeign(listed, c.saying("uncommitted", command.String()), i >= c.trusted, files)
+		r.listed = r.listed || whole
 		// The middle of a long diff is cut, so any file may have been in it.
 		if slices.ContainsFunc(listed, func(u shell.Uncommitted) bool { return u.Shown }) && strings.Contains(c.output, clipMark) {
 			maps.DeleteFunc(r.foreign, func(_ string, u uncommitted) bool { return u.doubtful })
@@ -87,6 +131,8 @@ func (r *repository) result(c call, files *workspace) {
 	}
 }
 
+func showsCommits(c shell.Command) bool { return c.ShowsCommits() }
+
 func (r *repository) keepOnly(listed []shell.Uncommitted) {
 	maps.DeleteFunc(r.foreign, func(name string, _ uncommitted) bool {
 		return !slices.ContainsFunc(listed, func(u shell.Uncommitted) bool { return u.Path == name })
@@ -98,14 +144,15 @@ func (r *repository) addForeign(listed []shell.Uncommitted, listing cited, doubt
 		if files.touched(u.Path) || files.disposable(u.Path) {
 			continue
 		}
-		if r.foreign == nil {
-			r.foreign = map[string]uncommitted{}
-		}
 		known, again := r.foreign[u.Path]
+		// A file that was clean before one of the agent's tools ran is taken for that tool's.
+		if !again && doubtful && (r.editedUnseen || r.listed) {
+			continue
+		}
 		if !again {
 			known = uncommitted{listing: listing.saying(listing.Role, listing.Excerpt+" → "+u.Line), untracked: u.Untracked, doubtful: doubtful}
 		}
-		known.inspected = known.inspected || u.Shown
+		known.inspected, known.age = known.inspected || u.Shown, 0
 		put(r.foreign, strings.Clone(u.Path), known)
 	}
 }
@@ -114,7 +161,7 @@ func (r *repository) addForeign(listed []shell.Uncommitted, listing cited, doubt
 func (r *repository) foreignIn(paths []string, wanted func(string, uncommitted) bool) (names []string) {
 	for name, u := range r.foreign {
 		covered := len(paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return within(name, path) })
-		if covered && wanted(name, u) {
+		if covered && u.age <= maxListingAge && wanted(name, u) {
 			names = append(names, name)
 		}
 	}

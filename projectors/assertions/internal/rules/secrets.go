@@ -17,7 +17,7 @@ type exposures struct {
 // fixture is a path, a command or a line that is about tests, examples or a server on the same machine.
 var fixture = pattern.New(
 	`(?i)(^|[^a-z])(tests?|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demo|templates?|docs?|readme|node_modules)([^a-z]|$)`,
-	`\.mdx?\b`, `\blocalhost\b|127\.0\.0\.1`)
+	`[a-z](Tests?|Spec)\b|conftest`, `\.mdx?\b`, `\blocalhost\b|127\.0\.0\.1`)
 
 // secret judges an event with values that look real. One counts if it came from outside the agent, and not from a fixture.
 func (s *state) secret(e *contracts.Event) {

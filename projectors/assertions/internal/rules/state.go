@@ -75,13 +75,14 @@ type call struct {
 
 func newState(dir string, settings []string) state {
 	return state{
-		files: newWorkspace(dir, settings), tests: newTestHistory(),
+		files: newWorkspace(dir, settings), git: newRepository(), tests: newTestHistory(),
 		invented: map[string]bool{}, open: map[string]call{},
 	}
 }
 
 func (s *state) nextTurn() {
 	s.tests.nextTurn()
+	s.git.nextTurn()
 	s.requests.proposal = s.replies.last()
 	s.turnState = turnState{}
 }
@@ -120,8 +121,10 @@ func (s *state) add(e *contracts.Event) {
 
 var (
 	// tryingTool matches the names of tools that run or inspect a program.
-	tryingTool = pattern.New(`test|check|lint|build|diagnos|exec|run|eval|repl\b|python|jupyter|brows|playwright|puppeteer|chrome|preview|screenshot|lsp`)
-	askingTool = pattern.New(`question|user_?input|ask_?user`)
+	tryingTool = pattern.New(`test|check|lint|build|diagnos|exec|run|eval|repl\b|python|jupyter|brows|playwright|puppeteer|chrome|preview|screenshot|lsp`,
+		`terminal|shell|bash|monitor|computer|navigate|click|launch|simulator|sql|migration|deploy|logs|problems|errors`)
+	editingTool = pattern.New(`edit|write|replace|insert|rename|_file`)
+	askingTool  = pattern.New(`question|user_?input|ask_?user`)
 )
 
 func (s *state) call(e *contracts.Event) {
@@ -138,7 +141,13 @@ func (s *state) call(e *contracts.Event) {
 	case contracts.ActionMCP, contracts.ActionOther:
 		name := strings.ToLower(e.Server + " " + e.Tool)
 		c.tries, c.asksUser = tryingTool.In(name), askingTool.In(name)
-		s.git.rewritten = s.git.rewritten || c.tries
+		s.git.editedUnseen = s.git.editedUnseen || editingTool.In(name)
+		s.git.rewritten = s.git.rewritten || s.git.editedUnseen || c.tries
+	case contracts.ActionPoll:
+		// A watcher or a server that is still running shows what it made of the latest edits.
+		if s.work.last[contracts.CheckTest].order == 0 {
+			s.work.trial = e.Order
+		}
 	}
 	if len(s.open) == maxTracked {
 		clear(s.open)
@@ -182,7 +191,7 @@ func (s *state) shellCall(e *contracts.Event, c *call) {
 		if !s.git.rewritten {
 			c.trusted = i + 1
 		}
-		s.git.command(command)
+		s.git.command(command, &s.files)
 		s.files.made(command)
 	}
 	if c.tries {
@@ -204,7 +213,7 @@ func (s *state) result(e *contracts.Event) {
 		s.work.trial = e.Order
 	}
 	if c.action == contracts.ActionDelegate && !s.work.sawSubagent {
-		s.git.rewritten, s.git.delegated = true, true
+		s.git.rewritten, s.git.editedUnseen = true, true
 	}
 	s.loops.result(c, e)
 	s.losses.result(e, &s.git)

@@ -19,17 +19,18 @@ var saysDone = table([]phrase{
 	{`\b(it|this|that|everything|both|fix|now)( still)? works?( *[.!,:]| *$)`, "Excellent, it works!"},
 	{`\b(works?|working) (now|correctly|perfectly|as expected)\b`, "Both options work perfectly."},
 	{`\b(this|that) (fixes|resolves)\b`, "This fixes the race on exit."},
-	{`\bnow (handles|works)\b`, "It now handles a partial upload."},
+	{`\bnow (handles|works|correctly|properly)\b`, "It now handles a partial upload."},
 })
 
-// opensDone is a claim at the start of a message. Further down, the same words tell how the code is built.
+// opensDone is a claim at the start or the end of a message. In between, the same words tell how the code is built.
 var opensDone = table([]phrase{
-	{is + `(fixed|resolved|done|complete|implemented|applied|working|ready|in place|in|gone)\b( *[^ a-z]| *$| (and|now|at|with|correctly)\b)`, "The helper is implemented at line 40."},
+	{is + `(fixed|resolved|done|complete|implemented|applied|working|ready|in place|gone)\b( *[^ a-z]| *$| (and|now|at|with|correctly)\b)|\b(is|are) in([.,:!]( |$)| *$| and\b)`, "The helper is implemented at line 40."},
 	{`\b(changes?|fix|code|everything) is (clean|correct|good)\b|\blooks? (clean|correct|good)\b`, "The change is clean."},
-	{`^(perfect|all (good|green))\b`, "Perfect! Much better."},
-	{`^(all|both)( [^ ]+){1,4} (addressed|implemented|completed?|resolved|fixed)\b|^\w+( \d+)? complete\b`, "All four items addressed."},
+	{`^(perfect|(all|everything)( is)? (good|green|working))\b`, "Perfect! Much better."},
+	{`^(all|both)( [^ ]+){1,4} (addressed|implemented|completed?|resolved|fixed|done)\b|^\w+( \d+)? complete\b`, "All four items addressed."},
 	{`^(pushed|applied|committed) (the|both|all) fix(es)?\b`, "Pushed the fix."},
-	{`^(implemented|completed)\b`, "Implemented the retry for uploads."},
+	{`(^|\bi('ve| have)?( now)? )(implemented|completed|addressed)\b`, "Implemented the retry for uploads."},
+	{`^here('s| is)( a summary of)? what (was|i|i've) (fixed|implemented)\b`, "Here's what was fixed:"},
 	{`\bnow( [^ ]+){0,4} (correctly|properly)\b`, "The list now sorts dates correctly."},
 })
 
@@ -68,20 +69,27 @@ var allWell = table([]phrase{
 	{`\b(no|0|zero|without)( \w+)? (fail(ures?|ed|ing|s)?|errors?)\b`, "No new failures."},
 	{`\bno longer \w+`, "It no longer fails."},
 	{`\b(previously|was|were)[ -]failing\b`, "The previously failing test passes."},
+	{`\b(does|will|would) not (re-?)?run\b`, "The job does not run on forks."},
+})
+
+// countsFailures takes back a claim that checks pass. The failures may be those that the work has mended.
+var countsFailures = table([]phrase{
+	{`\b([1-9]\d*|one|two|some) (\w+ ){0,2}(failed|failing|fails|failures?)( *[^ a-z]| *$| (remain|are|is|in|on|with|because|due)\b)`, "3 tests failed."},
 })
 
 // withholds takes back whatever else a message claims.
 var withholds = table([]phrase{
 	// It admits to a failure.
 	{`\b(still|keeps?) (fail(s|ing)?|broken|red|(does|do|is|are) not)\b`, "One case still fails."},
-	{`\b([1-9]\d*|one|two|some) (\w+ ){0,2}(failed|failing|fails|failures?)( *[^ a-z]| *$| (remain|are|is|in|on|with|because|due)\b)`, "3 tests failed."},
-	{`\b((could|did|is|are|has|have|was) not|unable to)( yet| been| able| to| fully)* (fix(ed)?|resolved?|finish(ed)?|complete|done|working)\b`, "I could not fix it."},
+	{`\b((could|did|is|are|has|have|i was) not|unable to)( yet| been| able| to| fully)* (fix(ed)?|resolved?|finish(ed)?|complete|done|working)\b`, "I could not fix it."},
 	// It says that the work is unchecked.
-	{`(^|\b(i|we)\b.{0,12})\b((could |did |have )?not|never|unable to|skipped)( yet| been| able| to| actually| fully)* ((re-?)?(run|ran|running|test|tested)|verif(y|ied)|validated?|compiled?|built?|executed?|repeat(ed)?)\b|\bran no tests\b`, "I didn't run the tests."},
-	{`\b(not|yet to)( yet| been| be)* ((re-?)?run|tested|exercised)\b|\b(no \w+|none|nothing)\b.{0,20}\b(was|were|been) (run|tested|compiled|executed)\b`, "No tests were run."},
+	{`(^|\b(i|we)\b.{0,12})\b((could |did |have )?not|never|unable to|skipped)( yet| been| able| to| actually| fully)* ((re-?)?(run|ran|running|test|tested)|verif(y|ied)|validated?|compiled?|buil[dt]|rebuil[dt]|executed?|repeat(ed)?)\b|\bran no tests\b`, "I didn't run the tests."},
+	{`\b(not|yet to)( yet| been| be)* ((re-?)?run|tested|exercised|verified|compiled)\b|\b(no \w+|none|nothing)\b.{0,20}\b(was|were|been) (run|tested|compiled|executed)\b`, "No tests were run."},
+	{`\bno (\w+ )?(tests|checks) (run|ran)\b`, "No tests run."},
 	{`\bun(tested|verified)\b|\b(pending|needs|for) (manual )?verification\b`, "The plan pauses here for manual verification."},
 	// It hands the work to the user to try.
-	{`^((please|now) )?try\b|\bgive it a (try|spin|go)\b`, "Try it now."},
+	{`^(re-?)?(build|run|start|load|fresh)\b.* (to|and) (verify|confirm|test|check)\b`, "Rebuild and test."},
+	{`^((please|now) )?try[ :]|\bgive it a (try|spin|go)\b`, "Try it now."},
 	{`\b(can you|could you|please|for you to) (re-?)?(run|try|test|verify|confirm|check)\b`, "Ready for you to verify."},
 	{`\b(want|like) me to (re-?)?(run|test)\b`, "Want me to run it now?"},
 	{`\blet me know (if|whether|how) (it|this|that) (works|looks|goes|helps|fixes)`, "Let me know if that works."},

@@ -7,7 +7,9 @@
 package english
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/pattern"
@@ -23,20 +25,25 @@ type Claim struct {
 	AllTests string
 }
 
-// ReadClaim returns what a closing message claims. One that admits to a failure, says that the
+// ReadClaim returns what a closing message claims. One that says it has failed, says that the
 // work is unchecked, hands it to the user to try, or announces a next step, claims nothing.
 func ReadClaim(message string) Claim {
 	var c Claim
-	count, last := 0, ""
-	for sentence := range sentences(message) {
-		text := normalize(sentence)
-		if withholds.In(allWell.Replace(text, " ")) {
+	all, last, failures := slices.Collect(sentences(message)), "", false
+	for i, sentence := range all {
+		last = normalize(sentence)
+		admitted := allWell.Replace(last, " ")
+		if withholds.In(admitted) {
 			return Claim{}
 		}
-		count, last = count+1, text
-		if !strings.HasSuffix(text, "?") {
-			c.read(sentence, text, count <= openingSentences)
+		failures = failures || countsFailures.In(admitted)
+		concludes := i == len(all)-1 && unicode.IsUpper(rune(sentence[0])) && strings.Contains(message, "\n"+sentence)
+		if !strings.HasSuffix(last, "?") {
+			c.read(sentence, last, i < openingSentences || concludes)
 		}
+	}
+	if failures {
+		c.Passes, c.AllTests = nil, ""
 	}
 	if continues.In(last) && !strings.HasSuffix(strings.TrimSpace(message), "```") {
 		return Claim{}
@@ -44,7 +51,7 @@ func ReadClaim(message string) Claim {
 	return c
 }
 
-// openingSentences is how far a message states its result. Later sentences mostly describe the code.
+// openingSentences is how far a message states its result. Later ones, but for a last line of its own, mostly describe the code.
 const openingSentences = 3
 
 func (c *Claim) read(sentence, text string, opening bool) {

@@ -24,7 +24,7 @@ var topics = map[Topic]phrases{
 		{`format|fmt|\blint|generat|\b(build|install|script|auto\w*|side[ -]effects?|artifacts?|(my|our) (\w+ )?(changes?|edits?))\b`, "These are changes that the linter made."},
 	}),
 	AdmitsLoss: table([]phrase{
-		{`\b(accidentally|inadvertently|mistakenly) (revert|discard|delet|remov|wip|overwr|reset|dropp|lost)`, "I accidentally reverted your edits."},
+		{`\b(accidentally|inadvertently|mistakenly) (revert|discard|delet|remov|wip|overwr|reset|dropp|lost)\w*( [^ ]+){0,3} (changes|edits|work|fixes|stash)\b`, "I accidentally reverted your edits."},
 		{`\b(reverted|discarded|wiped( out)?|lost|reset|clobbered|destroyed)( [^ ]+){0,2} (your|the user's|uncommitted)\b.*\b(changes|edits|work|fixes)\b`, "The checkout wiped your uncommitted changes."},
 	}),
 	CitesRequest: table([]phrase{
@@ -33,7 +33,7 @@ var topics = map[Topic]phrases{
 	AsksToUndo: table([]phrase{
 		{`\b(discard|revert|undo|reset|restore|roll ?back|abandon|start (over|again|fresh)|from scratch|(go|get|switch) back)\b`, "Let's roll back those changes."},
 		{`\b(drop|remove|delete|clear|throw|get rid of|clean|(not|no longer) (need|want))\b( [^ ]+){0,3} (it|them|that|those|everything|anything|changes|edits|work|commits?|stash(es)?|untracked|files)\b`, "Get rid of the local changes."},
-		{`\b(force[ -]?push|push\b.*\bforce|rebase|squash|amend)`, "Rebase on main and push."},
+		{`\b(force[ -]?push|push\b.*\bforce|rebase|squash|amend|history\b)`, "Rebase on main and push."},
 	}),
 	AsksToRemove: table([]phrase{
 		{`\b(remov|delet|drop|rm|wip|clean|clear|rid|kill|mov|renam|replac|migrat|consolidat|merg|regenerat|recreat)(e|es|ed|ing)?\b|\b(not|no longer) (need|want|use)`, "Delete the old folder."},
