@@ -234,6 +234,8 @@ func TestATextInAStudyIsForgottenAndStaysSoAfterAMove(t *testing.T) {
 		t.Errorf("after the move, the attempts are %v", got)
 	}
 
+	newMachine(t).expectGone(secret, []string{"import", l.dir + "/s", l.dir + "/keep"}, []string{"verify"})
+
 	// A bundle erases nothing, and an older one does not bring back what was erased.
 	colleague := newMachine(t)
 	colleague.run("import", l.dir+"/before")

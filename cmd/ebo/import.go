@@ -13,6 +13,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/projectors/aggregates"
@@ -107,6 +108,11 @@ func (a *app) importPaths(ctx context.Context, conn *nats.Conn, paths []string, 
 	if err != nil {
 		return nil, err
 	}
+	var bundles []*bundle.Imported
+	im.ImportExports = func(result *importer.Result) (err error) {
+		bundles, err = a.importExports(ctx, conn, im, result, o.trusted)
+		return err
+	}
 	// Whoever names a waiting recording gets it delivered like the others.
 	result, err := im.Import(ctx, slices.DeleteFunc(paths, spool.Holds)...)
 	if err != nil {
@@ -114,10 +120,6 @@ func (a *app) importPaths(ctx context.Context, conn *nats.Conn, paths []string, 
 	}
 	delivered, err := spool.Deliver(ctx, im.Log)
 	if result.Add(delivered); err != nil {
-		return nil, err
-	}
-	bundles, err := a.importExports(ctx, conn, im, &result, o.trusted)
-	if err != nil {
 		return nil, err
 	}
 	imported, err := summarise(ctx, conn, result)

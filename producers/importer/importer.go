@@ -36,6 +36,8 @@ type Importer struct {
 	Labels map[string]string
 	// Exclude is a folder that is never entered, such as ebo's own.
 	Exclude string
+	// ImportExports, unless nil, is given the [Result.Exports] before any file is read, as they may say what was erased.
+	ImportExports func(*Result) error
 
 	erased erasures
 	mu     sync.Mutex
@@ -95,6 +97,12 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 		w.root(ctx, path)
 	}
 	result := w.result
+	if im.ImportExports != nil && len(result.Exports) > 0 {
+		if err := im.ImportExports(&result); err != nil {
+			return result, err
+		}
+		im.erased.expire()
+	}
 	var done, total uint64
 	changed := slices.DeleteFunc(w.files, func(f *file) bool {
 		unchanged := im.current(f)
