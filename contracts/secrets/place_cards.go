@@ -1,37 +1,49 @@
 package secrets
 
 import (
+	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/ebo/ebo/contracts/ascii"
 )
 
+// cardGap parts the groups of a card's number.
+const cardGap = `[ .\x{a0}-]`
+
 var (
-	cardChars = ascii.SetOf(ascii.Digits + " -")
-	// cardNumber is written whole or in the groups that cards print.
-	cardNumber = lazy(`\b(?:\d{13,19}|\d{4}(?:[ -]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{4,5})\b`)
-	// issued matches the prefixes and lengths of Visa, Mastercard, American Express, Diners, JCB, Discover and UnionPay.
-	issued = lazy(`^(?:4\d{12}|4\d{15}|4\d{18}|(?:5[1-5]|2[2-7]|35|6[025])\d{14}|64[4-9]\d{13}|3[47]\d{13}|3[068]\d{12})$`)
+	// cardLayouts are the groups that cards print, and a number that is written whole.
+	cardLayouts = []func() *regexp.Regexp{
+		lazy(`^\d{4}(?:` + cardGap + `\d{4}){3}` + cardGap + `\d{3}\b`),
+		lazy(`^(?:\d{13,19}|\d{4}(?:` + cardGap + `\d{4}){3}|\d{4}` + cardGap + `\d{6}` + cardGap + `\d{4,5})\b`),
+	}
+	// issued matches the prefixes and lengths of Visa, Mastercard, Maestro, American Express, Diners, JCB, Discover and UnionPay.
+	issued = lazy(`^(?:4\d{12}|[4-6]\d{15}|[46]\d{18}|(?:2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
 )
 
 // findCards finds the numbers of payment cards.
 func (s *search) findCards() {
-	for start, end := range cardChars.Runs(s.text, 13) {
-		if digit.Count(s.text[start:end]) < 13 {
+	for start, end := range digit.Runs(s.text, 4) {
+		fraction := ascii.At(s.text, start-1) == '.' && digit[ascii.At(s.text, start-2)]
+		if end-start > 4 && end-start < 13 || fraction || !startsWord(s.text, start, alnum) || digit.Count(ascii.Window(s.text, start, 28)) < 13 {
 			continue
 		}
-		for _, place := range cardNumber().FindAllStringIndex(s.text[start:end], -1) {
-			from, to := start+place[0], start+place[1]
-			fraction := ascii.At(s.text, from-1) == '.' && digit[ascii.At(s.text, from-2)] || ascii.At(s.text, to) == '.' && digit[ascii.At(s.text, to+1)]
-			if fraction || !startsWord(s.text, from, alnum) || alnum[ascii.At(s.text, to)] {
+		for _, layout := range cardLayouts {
+			written := layout().FindString(ascii.Window(s.text, start, 32))
+			to := start + len(written)
+			if ascii.At(s.text, to) == '.' && digit[ascii.At(s.text, to+1)] {
 				continue
 			}
-			number := strings.NewReplacer(" ", "", "-", "").Replace(s.text[from:to])
-			if issued().MatchString(number) && passesLuhn(number) {
-				s.found = append(s.found, Found{from, to, "card-number"})
+			if number := onlyDigits(written); issued().MatchString(number) && passesLuhn(number) {
+				s.found = append(s.found, Found{start, to, "card-number"})
+				break
 			}
 		}
 	}
+}
+
+func onlyDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }), "")
 }
 
 func passesLuhn(number string) bool {

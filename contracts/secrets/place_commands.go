@@ -17,20 +17,22 @@ type usage struct {
 	// after lists words that the password follows, at a distance of so many other words.
 	after    string
 	distance int
+	// last, unless empty, is the letter of a switch that makes the last operand the password.
+	last string
 	// separator, unless empty, parts a user's name from the password.
 	separator string
 }
 
 var usages = []usage{
-	{programs: "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mariadb mariadb-dump 7z 7za 7zz rar unrar", joined: "-p"},
+	{programs: "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mysqlpump mysqlbinlog mysqlshow mysqlslap mariadb mariadb-dump mariadb-admin mycli 7z 7za 7zz rar unrar", joined: "-p"},
 	{programs: "sqlcmd bcp osql isql tsql zip unzip ipmitool mosquitto_pub mosquitto_sub mqttx", options: "-P"},
 	{programs: "sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell beeline couchbase-cli rabbitmqadmin", options: "-p"},
-	{programs: "useradd usermod rdesktop twine ncftp ncftpput jmeter crackmapexec nxc evil-winrm", options: "-p"},
+	{programs: "useradd usermod rdesktop twine ncftp ncftpput jmeter crackmapexec nxc evil-winrm psexec PsExec certutil mydumper myloader", options: "-p"},
 	{programs: "docker podman buildah skopeo nerdctl oras crane helm az oc cf fly argocd", needs: "login", options: "-p"},
 	{programs: "redis-cli valkey-cli", options: "-a --pass", after: "AUTH auth"},
 	{programs: "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd", options: "-w"},
 	{programs: "ldappasswd slappasswd", options: "-s"},
-	{programs: "curl", options: "-u -U --user --proxy-user -su -sSu -fsSLu", separator: ":"},
+	{programs: "curl", options: "-u -U --user --proxy-user", separator: ":"},
 	{programs: "http https xh ab", options: "-a -A --auth", separator: ":"},
 	{programs: "etcdctl", options: "--user", separator: ":"},
 	{programs: "smbclient rpcclient smbget", options: "-U --user", separator: "%"},
@@ -55,8 +57,9 @@ var usages = []usage{
 	{programs: "rabbitmqctl", after: "add_user change_password authenticate_user", distance: 1},
 	{programs: "wpa_passphrase", after: "wpa_passphrase", distance: 1},
 	{programs: "net", after: "user", distance: 1},
-	{programs: "htpasswd", after: "-nb -bn -nbB -Bbn -nBb -bnB", distance: 1},
-	{programs: "htpasswd", after: "-b -bc -cb -bB -Bb -cbB -Bbc -bBc", distance: 2},
+	{programs: "htpasswd mosquitto_passwd", last: "b"},
+	{programs: "rclone", after: "obscure"},
+	{programs: "db2", after: "using USING"},
 	{programs: "mc", needs: "alias", after: "set", distance: 3},
 }
 
@@ -101,7 +104,21 @@ func (s *search) readArguments(u usage, args []literal) {
 	if u.needs != "" && !slices.ContainsFunc(args, func(arg literal) bool { return isIn(u.needs, arg) }) {
 		return
 	}
+	if u.last != "" && slices.ContainsFunc(args, func(arg literal) bool { return isSwitches(arg.text) && strings.Contains(arg.text, u.last) }) {
+		// A number is a cost, or the start of a redirection.
+		operands := slices.DeleteFunc(slices.Clone(args), func(arg literal) bool { return isSwitches(arg.text) || len(arg.text) < 3 })
+		if len(operands) > 2 {
+			s.addArgument(operands[len(operands)-1], "")
+		}
+	}
 	for i, arg := range args {
+		if u.separator != "" && isSwitches(arg.text) {
+			arg.text = "-" + arg.text[len(arg.text)-1:] // the last of several, as in curl -sSu
+			if isIn(u.options, arg) && i+1 < len(args) {
+				s.addArgument(args[i+1], u.separator)
+			}
+			arg = args[i]
+		}
 		if arg.text == "ssh" || arg.text == "scp" {
 			return // the rest is the command that sshpass runs
 		}
@@ -118,6 +135,11 @@ func (s *search) readArguments(u usage, args []literal) {
 			}
 		}
 	}
+}
+
+// isSwitches tells one or more options of one letter, such as -sS.
+func isSwitches(word string) bool {
+	return len(word) > 1 && len(word) <= 7 && word[0] == '-' && letter.All(word[1:])
 }
 
 func (s *search) addArgument(arg literal, separator string) {
@@ -203,14 +225,26 @@ var readsSecret = lazy(`(?i:-(?:pass\w*|token|secret|key)-(?:stdin|fd))|--with-(
 
 // findInput finds what is piped or redirected to a command that reads a password.
 func (s *search) findInput() {
-	for _, printer := range []string{"echo ", "printf ", "yes "} {
+	for _, printer := range []string{"echo ", "printf ", "yes ", "Write-Output "} {
 		for i := range ascii.Places(s.text, printer) {
 			text := ascii.Window(s.text, 0, i+maxCommand)
 			args := argumentsAt(text, i)
 			last := args[len(args)-1]
-			reader, piped := strings.CutPrefix(strings.TrimLeft(text[last.end:], "\"' \t\\\r\n"), "|")
-			if piped && len(args) > 1 && !strings.HasPrefix(reader, "|") && readsSecret().MatchString(firstCommand(reader)) {
+			before := text[lineChars.Start(text, i, 200):i]
+			if strings.HasSuffix(before, "<(") && readsSecret().MatchString(before) {
+				word, _, _ := strings.Cut(text[last.start:], ")")
+				s.addInput(unquoted(text, last.start, min(last.end, last.start+len(word))))
+			} else if len(args) > 1 && goesToSecret(text[last.end:]) {
 				s.addInput(last)
+			}
+		}
+	}
+	// PowerShell pipes a string as it is.
+	for _, end := range []string{`" |`, `' |`} {
+		for i := range ascii.Places(s.text, end) {
+			start := wordChars.Start(s.text, i, maxLiteral)
+			if start > 0 && s.text[start-1] == end[0] && startsLine(s.text, start-1) && goesToSecret(ascii.Window(s.text, i, 200)) {
+				s.addInput(unquoted(s.text, start, i))
 			}
 		}
 	}
@@ -229,6 +263,17 @@ func (s *search) findInput() {
 	}
 }
 
+// goesToSecret reports whether what follows a printed word sends it to a command that reads a password, or to a password's file.
+func goesToSecret(rest string) bool {
+	rest = strings.TrimLeft(rest, "\"' \t\\\r\n")
+	if file, redirected := strings.CutPrefix(rest, ">"); redirected {
+		file = strings.TrimLeft(file, "> ")
+		return holdsSecret(file[:argumentEnd(file, 0)])
+	}
+	reader, piped := strings.CutPrefix(rest, "|")
+	return piped && !strings.HasPrefix(reader, "|") && readsSecret().MatchString(firstCommand(reader))
+}
+
 func pipesSecret(command string) bool {
 	_, reader, _ := strings.Cut(command, "|")
 	return readsSecret().MatchString(reader)
@@ -244,6 +289,9 @@ func firstCommand(text string) string {
 
 // addInput takes each line of the input for a password, or for a user and a password.
 func (s *search) addInput(input literal) {
+	if variable, ok := strings.CutPrefix(input.text, "$"); ok {
+		s.addVariable(strings.Trim(variable, "{}"), input.start)
+	}
 	start := input.start
 	for part := range strings.SplitSeq(input.text, `\n`) {
 		if !isPlaceholder(part) {
@@ -253,5 +301,18 @@ func (s *search) addInput(input literal) {
 			s.add(start+len(part)-len(password), start+len(part))
 		}
 		start += len(part) + len(`\n`)
+	}
+}
+
+// addVariable takes for a password what a variable was last set to before text[i].
+func (s *search) addVariable(name string, i int) {
+	from := max(i-maxCommand, 0)
+	at := from + strings.LastIndex(s.text[from:i], name+"=")
+	if name == "" || at < from || identifier[ascii.At(s.text, at-1)] {
+		return
+	}
+	start := at + len(name+"=")
+	if value := unquoted(s.text, start, argumentEnd(s.text[:i], start)); !isPlaceholder(value.text) {
+		s.add(value.start, value.end)
 	}
 }

@@ -79,7 +79,7 @@ var (
 	keywordValues = wordsOf(`true false yes none null nil undefined string str int bool boolean number any text bytes object void unknown required optional
 		hidden redacted masked unset empty missing set not include omit same-origin inherit write read await new async function func self this`)
 	// template matches a reference to a value, and what stands for one that was taken out.
-	template = lazy(`^(?:\$[A-Z_]\w*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sqvd]|<.*>|\{[\w.\[\]'"]*\}?|\[[A-Za-z :_-]+\]?|[xX*•.#_-]+|\(.*|--[a-z-]+|(?:id|name)-[0-9a-f]{12})$|^\$[\w>.-]+[\[(]|^\$\w+->|\$[{(]|\{\{|#\{|%\(|<%|\*\*\*|\.\.\.|…|^\W+$`)
+	template = lazy(`^(?:\$[A-Z_]\w*|\$[a-z_]+|\$\d|\$env:\w+|%\w+%|%[sqvd]|<.*>|\{[\w.\[\]'"]*\}?|\[[A-Za-z :_-]+\]?|[xX*•.#_-]+|\(.*|--[a-z-]+|(?:id|name)-[0-9a-f]{12})$|^\$[\w>.-]+[\[({]|^\$\w+->|\$[{(]|\{\{|#\{|%\(|<%|\*\*\*|\.\.\.|…|^\W+$`)
 	constant = lazy(`^[A-Z]+(?:_[A-Z]+\d?)+$`)
 	hasUUID  = lazy(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	// address matches a path or a URL.

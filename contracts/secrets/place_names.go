@@ -158,7 +158,7 @@ var ties = []tie{
 	// An argument of a call, and what a test types into a form.
 	{closingStarts + "(", lazy(`^(?:\\?["'` + "`" + `]\]?["']?,[ \t]*|\(|[^\s]{0,8}\)\.(?:fill|type|send_?[kK]eys)\()`), assignment.isArgument},
 	// A default in code.
-	{closingStarts + " .,:", lazy(`^(?:` + closing + `[ \t]*(?:\|\||\?\?|\?:|\.unwrap_or\w*\((?:\|_?\| ?)?|\.(?:orElse|getOrElse|default)\()|["'][\])] (?:or|\{)|\.\w+ or|(?:["'][^{}\n]{0,60}(?:\{[^{}]{0,160}?)?|:[ \w]{1,20}= [\w.]+\(|:\s+(?:\w+:.*\s+){0,3})\b(?i:default(?:_?value)?)["']?[ \t]*[=:(])\s*`), assignment.isDefault},
+	{closingStarts + " .,:|}", lazy(`^(?:` + closing + `[)}]?[ \t]*(?:\|\||\?\?|\?:|\| ?default[ (]|\.unwrap_or\w*\((?:\|_?\| ?)?|\.(?:orElse|getOrElse|default)\()|["']?\} //|["'][\])] (?:or|\{)|["'] in [\w.]+ else|\.\w+ or|(?:["'][^{}\n]{0,60}(?:\{[^{}]{0,160}?)?|:[ \w]{1,20}= [\w.]+\(|: [\w.()]{1,60}\.|:\s+(?:\w+:.*\s+){0,3})(?:\b|env-?)(?i:default(?:_?value)?|fallback|unset)["']?[ \t]*[=:(])\s*`), assignment.isDefault},
 	// A sentence.
 	{closingStarts + " ", lazy(`^` + closing + `(?: (?:for|of|on|to)(?: \S+){1,4}?)?(?: (?:is|was|to)(?: now| set to)?:?|:) +`), assignment.isSaid},
 	// An option, a directive, or a row of a table.

@@ -46,6 +46,10 @@ var syntaxes = []syntax{
 	// A user and a password as arguments.
 	{"auth|login(|credential|signin", false, lazy(`^(?i:auth(?:enticat\w+)?|login|credentials?|signin\w*)(?: ?[=:] ?)?\(\s*` + argument + aString + `\s*[,)]`)},
 	{"getconnection(|mysqli|new pdo(|mysql_connect(|sequelize(|plainauth(", false, lazy(`^[\w ]+\(\s*` + argument + argument + aString)},
+	{"basic(", false, lazy(`^\w+\(` + argument + aString + `\s*\)`)},
+	{"${", false, lazy(`^\$\{\w*(?:PASS|SECRET|TOKEN|_KEY)\w*-([^}\s]+)\}`)},
+	{"secretstr(", false, lazy(`^\w+\(` + aString)},
+	{"net use ", false, lazy(`^(?i:net use) (?:\S+ )?\\{2,}\S+ (?:/\S+ )*(?:` + aString + `|([^/\s"'][^\s"']*))`)},
 	{"userpassword(", false, lazy(`^\w+\(` + argument + aString)},
 	{`type="password"`, false, lazy(`^type="password"[^<>]*? value="([^"\n]+)"`)},
 	{"credentials|login:|creds", false, lazy(`^(?i:credentials|login|creds)\W{1,5}[\w.@*-]+\W? / \W?([^\s"'` + "`" + `]{6,})`)},
@@ -77,6 +81,43 @@ func (s *search) findInSyntax() {
 			}
 		}
 	}
+}
+
+var (
+	userInfoChars = ascii.AllBut(" \t\r\n\"'`<>=(/@")
+	// server follows the at sign of a connection string: a host and its port, or a database.
+	server = lazy(`^(?:[A-Za-z\d][\w.-]*:\d{2,5}\b|(?:[A-Za-z][\w.-]*|\d+(?:\.\d+){3})?/[A-Za-z])`)
+)
+
+// findWithoutScheme finds the password of user:password@host/database, as the drivers of MySQL and Snowflake take it.
+func (s *search) findWithoutScheme() {
+	for i := range ascii.Places(s.text, "@") {
+		user, password, _ := strings.Cut(s.text[userInfoChars.Start(s.text, i, 128):i], ":")
+		rest := ascii.Window(s.text, i+1, 128)
+		if user != "" && looksLikePassword(password) && server().MatchString(rest) && !strings.HasPrefix(rest, "sha256:") {
+			s.add(i-len(password), i)
+		}
+	}
+}
+
+// pgpassLine is one of .pgpass with any port, on its own or in a string.
+var pgpassLine = lazy(`(?:^(?:\s*\d+(?:→|\t)|\+)?|["'])[\w.-]+:\d{4,5}:[A-Za-z][\w-]*:[A-Za-z][\w.@-]*:([^\s"']+)(?:["']|\s*$)`)
+
+// findPgpass finds the lines with an unusual port. As grep prints much that is like them, the password must look like one.
+func (s *search) findPgpass() {
+	for start, end := range lineChars.Runs(s.text, 16) {
+		if end-start > maxLiteral || strings.Count(s.text[start:end], ":") < 4 {
+			continue
+		}
+		if match := pgpassLine().FindStringSubmatchIndex(s.text[start:end]); match != nil && looksLikePassword(s.text[start+match[2]:start+match[3]]) {
+			s.add(start+match[2], start+match[3])
+		}
+	}
+}
+
+// looksLikePassword tells a password from the other words of a text.
+func looksLikePassword(word string) bool {
+	return !isPlaceholder(word) && (mixed(word) || len(word) >= 12 && lower.All(word) && !isOrdinary(word))
 }
 
 var (

@@ -51,6 +51,8 @@ func ByPlace(text string) []Found {
 	s.findInput()
 	s.findPrinted()
 	s.findInSyntax()
+	s.findWithoutScheme()
+	s.findPgpass()
 	s.findInColumns()
 	s.findSecretData()
 	s.findCards()

@@ -3,7 +3,7 @@ package scrub
 import "github.com/ebo/ebo/contracts/secrets"
 
 // Version names the rules. It rises whenever the same text would be sanitized differently.
-const Version = "3"
+const Version = "4"
 
 // known is the detail of a secret that another text has shown to be one.
 const known = "known"

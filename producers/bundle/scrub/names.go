@@ -20,9 +20,9 @@ type name struct {
 	// text is in lower case, unless the name counts only as it is written.
 	text  string
 	exact bool
-	// owner makes it count only before a slash, as an organization may be named with a word that a text needs.
-	owner bool
-	kind  Kind
+	// before, unless empty, must follow it, as an organization may be named with a word that a text needs.
+	before string
+	kind   Kind
 	// whole is the name that this is a part or a spelling of, so that both get one pseudonym.
 	whole string
 }
@@ -32,7 +32,7 @@ type names map[string][]name
 
 func (all names) add(n name) {
 	first := ascii.Fold(n.text[:alnum.End(n.text, 0)])
-	if len(all) < maxNames && len(all[first]) < maxAlike && !slices.ContainsFunc(all[first], func(other name) bool { return other.text == n.text && other.owner == n.owner }) {
+	if len(all) < maxNames && len(all[first]) < maxAlike && !slices.ContainsFunc(all[first], func(other name) bool { return other.text == n.text && other.before == n.before }) {
 		all[first] = append(slices.Clip(all[first]), n)
 	}
 }
@@ -48,7 +48,7 @@ func (all names) find(spans []span, text, folded string) []span {
 			within = text
 		}
 		end := start + len(n.text)
-		if strings.HasPrefix(within[start:], n.text) && !alnum[ascii.At(text, end)] && (!n.owner || ascii.At(text, end) == '/') {
+		if strings.HasPrefix(within[start:], n.text) && !alnum[ascii.At(text, end)] && strings.HasPrefix(folded[end:], n.before) {
 			spans = append(spans, span{start, end, n.kind, n.whole})
 		}
 	}

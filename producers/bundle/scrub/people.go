@@ -34,6 +34,7 @@ var people = []setting{
 	shows(User, "login:", `login:`+login+`[ \]]`, isInGoMap),
 	shows(User, "merge pull request #", `Merge pull request #\d+ from `+login+`/`, isSomebody),
 	shows(User, "logged in ", `Logged in (?:to \S+ (?:account|as)|as) @?`+login+`(?: \(|`+lineEnds+`)`, followsCheckMark),
+	shows(User, "hi |welcome to gitlab", `Hi `+login+`! You've successfully authenticated|Welcome to GitLab, @`+login+`!`, isSomebody),
 	shows(User, " by @|thanks @|cc @", `(?i: by|thanks|cc) @`+login+`(?:[\s,!)]|\.\s|\.?$)`, isSomebody),
 }
 
@@ -104,7 +105,7 @@ func (s *Scrubber) learnOwners(text string) {
 				continue
 			}
 			if match := remoteOwner().FindStringSubmatch(ascii.Window(text, i+len(host), 160)); match != nil && isSomebody("", match[1]) {
-				s.names.add(name{text: ascii.Fold(match[1]), owner: true, kind: User})
+				s.names.add(name{text: ascii.Fold(match[1]), before: "/", kind: User})
 			}
 		}
 	}

@@ -90,9 +90,20 @@ func TestARemotesOwnerGoesOnlyFromPaths(t *testing.T) {
 	}
 }
 
+func TestTheOwnerOfARepositoryOfGhGoesOnlyFromItsName(t *testing.T) {
+	for _, text := range []string{
+		"gh pr create ⇒ https://github.com/walnut/shop/pull/3", "gh api repos/walnut/shop/pulls ⇒ []", "gh repo view ⇒ name:\twalnut/shop", "gh repo list ⇒ walnut/shop\tA shop\tprivate",
+	} {
+		got := withoutDigits(scrubbed(text, "See cmd/walnut/a in walnut/shop."))
+		if strings.Count(got, "walnut") != 1 || !strings.HasSuffix(got, "See cmd/walnut/a in [user]/shop.") {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
 func TestCardNumbers(t *testing.T) {
-	for _, number := range []string{"4539 1488 0343 6467", "4539148803436467", "5500-0000-0000-0004", "3782 822463 10005", "6011000990139424"} {
-		if got := New(Options{}).Text("paid on 2026-01-02 " + number + " 12/29"); got != "paid on 2026-01-02 [secret:card-number] 12/29" {
+	for _, number := range []string{"4539 1488 0343 6467", "4539148803436467", "5500-0000-0000-0004", "3782 822463 10005", "6011000990139424", "6759 6498 2643 8453", "6205 5000 0000 0000 004", "4539.1488.0343.6467"} {
+		if got := New(Options{}).Text("paid on 2026-01-02 1042 " + number + " 12/29"); got != "paid on 2026-01-02 1042 [secret:card-number] 12/29" {
 			t.Error(got)
 		}
 	}

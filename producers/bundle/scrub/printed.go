@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/ascii"
 )
 
 // A printer is a command that prints names, and nothing that shows them to be names.
@@ -28,6 +30,8 @@ var (
 		{User, lazy(`\bgh .*(?:--jq|-q|\| *jq(?: -r)?)[ =]['"]?(?:[\w.\[\]| ]*\.login|[\w.\[\]| ]*(?:author|user|owner|committer)s?(?:\[\])?\.name)['"]?` + commandEnds), wholeLine},
 		{User, lazy(`\bgh api /?users?\b.*\.name\b`), wholeLine},
 		{User, lazy(`\bgh .*(?:\.login|\.author)\b`), lazy(`"(?:user|by|who|reviewer|commenter|owner|actor)": ?"` + login + `"`)},
+		{User, lazy(`\bgh pr list\b`), lazy(`\t` + login + `:[\w./-]+\t(?:OPEN|DRAFT|MERGED|CLOSED)`)},
+		{User, lazy(`\bgh (?:pr|issue) view\b`), lazy(`(?m)(?:^|• )` + login + ` (?:wants to merge \d|opened about |commented (?:\(\w+\) )?•)`)},
 	}
 	isFull = lazy(`^` + fullName + `$`)
 )
@@ -54,9 +58,41 @@ func (s *Scrubber) learnPrinted(command, output string) {
 			learn(p.kind, p.line())
 		}
 	}
+	if ghCommand().MatchString(command) {
+		s.learnFromGh(command, output)
+	}
 	for _, format := range formatsOf(command) {
 		if line := formatPattern(format); line != nil {
 			learn(User, line)
+		}
+	}
+}
+
+const repository = login + `(/[\w.-]+)`
+
+var (
+	ghCommand = lazy(`\bgh (?:api|issue|pr|release|repo|run|search) `)
+	// ghAccounts is an option that takes logins.
+	ghAccounts = lazy(`--(?:add-|remove-)?(?:reviewer|assignee|author|mentions?)[ =]["']?([\w,-]+)`)
+	// ghArgument and ghResult are the repositories that gh is given, and that it prints.
+	ghArgument = lazy(`(?:\brepos/|--repo[ =]|-R |gh repo \w+ )["']?` + repository)
+	ghResult   = lazy(`(?m)^(?:https://github\.com/|name:\t)` + repository + `|^` + repository + `\t.*\t(?:public|private|internal)\b`)
+)
+
+// learnFromGh learns the accounts in a command of gh, and whose the repositories are.
+func (s *Scrubber) learnFromGh(command, output string) {
+	for _, match := range ghAccounts().FindAllStringSubmatch(command, -1) {
+		for account := range strings.SplitSeq(match[1], ",") {
+			if isSomebody("", account) {
+				s.LearnName(User, account)
+			}
+		}
+	}
+	for _, match := range append(ghArgument().FindAllStringSubmatch(command, -1), ghResult().FindAllStringSubmatch(output, -1)...) {
+		// One pair of groups has matched.
+		parts := slices.DeleteFunc(match[1:], func(part string) bool { return part == "" })
+		if isSomebody("", parts[0]) {
+			s.names.add(name{text: ascii.Fold(parts[0]), before: ascii.Fold(strings.TrimSuffix(parts[1], ".git")), kind: User})
 		}
 	}
 }
