@@ -23,6 +23,15 @@ type Feed[T any] struct {
 	// OnlyIfHeard, if set, saves the work of announcing while nobody subscribes to
 	// a subject that matches it.
 	OnlyIfHeard string
+	// NewMask, if set, starts what masks the items of one reader who may be an analyst, in the light of those before them.
+	NewMask func() func(T) T
+}
+
+func (f Feed[T]) mask(forAnalysts bool) func(T) T {
+	if f.NewMask == nil || !forAnalysts {
+		return func(item T) T { return item }
+	}
+	return f.NewMask()
 }
 
 // Follower yields the items that have arrived after a position.
@@ -39,6 +48,7 @@ type Audience interface {
 // ends or the log fails.
 func (f Feed[T]) Announce(ctx context.Context, p *Pipeline, after uint64, to Audience) error {
 	arrived := f.Follower(TailRequest{Resume: &Bookmark{Position: after}})
+	mask := f.mask(true)
 	var heard time.Time
 	return p.follow(ctx, f.View, after, func(views Views, after uint64) error {
 		// Asking costs as much as announcing a few items, and a second too many does no harm.
@@ -47,7 +57,7 @@ func (f Feed[T]) Announce(ctx context.Context, p *Pipeline, after uint64, to Aud
 		}
 		if time.Since(heard) <= time.Second {
 			for item := range arrived(views, after) {
-				to.Announce(f.Subject(item), item)
+				to.Announce(f.Subject(item), mask(item))
 			}
 		}
 		return nil
@@ -72,10 +82,11 @@ func (f Feed[T]) Serve(s *streams.Service, p *Pipeline, query TailQuery[T]) erro
 		}
 		request.Resume = &at
 		arrived := f.Follower(request)
+		mask := f.mask(streams.Masked(ctx))
 		return p.follow(ctx, f.View, at.Position, func(views Views, after uint64) error {
 			for item := range arrived(views, after) {
 				if position, happened := f.Stamp(item); position > at.Began || happened >= request.Since || happened == 0 && position > at.Recent {
-					if err := rows.Add(tailRow[T]{Item: item}); err != nil {
+					if err := rows.Add(tailRow[T]{Item: mask(item)}); err != nil {
 						return err
 					}
 				}

@@ -168,7 +168,7 @@ type answer struct {
 }
 
 func (s *Service) answer(inbox string, run func(*answer) error) {
-	ctx, cancel := context.WithCancel(context.WithValue(s.ctx, maskedKey{}, analystsHear(inbox)))
+	ctx, cancel := context.WithCancel(withMasking(s.ctx, inbox))
 	defer cancel()
 	a := &answer{conn: s.conn, inbox: inbox, acks: contracts.QuerySubjects + "more." + contracts.NewID(), acked: make(chan struct{}, 1)}
 	a.ctx = WithProgress(ctx, func(p Progress) { a.progress.Store(&p) })
@@ -200,7 +200,7 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 		last.Header.Set(micro.ErrorHeader, "the body says why")
 		last.Data = []byte(err.Error())
 		if Masked(ctx) {
-			last.Data = []byte(secrets.MaskName(err.Error()))
+			last.Data = []byte(new(secrets.Masker).Name(err.Error()))
 		}
 	}
 	_ = s.conn.PublishMsg(last)

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/secrets"
 )
 
 const (
@@ -147,7 +148,7 @@ func (l *Log) append(ctx context.Context, msg *nats.Msg, after uint64) (uint64, 
 
 // Announce publishes a value's JSON to whoever subscribes now. As analysts may, its credentials are masked.
 func (l *Log) Announce(subject string, value any) {
-	data, err := encodeMasked(value)
+	data, err := encodeMasked(new(secrets.Masker), value)
 	if err == nil {
 		err = l.conn.Publish(subject, data)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,25 +28,37 @@ func analystsHear(inbox string) bool {
 // GetsMasked reports whether the answers to a connection's queries have their credentials masked.
 func GetsMasked(conn *nats.Conn) bool { return analystsHear(conn.Opts.InboxPrefix) }
 
-type maskedKey struct{}
+type maskingKey struct{}
+
+// masking is how the rows of one answer are masked.
+type masking struct {
+	mu     sync.Mutex
+	masker func() (*secrets.Masker, error)
+}
+
+// withMasking returns the context of an answer to an inbox.
+func withMasking(ctx context.Context, inbox string) context.Context {
+	if !analystsHear(inbox) {
+		return ctx
+	}
+	return context.WithValue(ctx, maskingKey{}, &masking{masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }})
+}
 
 // Masked reports whether a context is that of an answer which an analyst may read. [Rows] masks
 // its strings. A handler must itself mask what it sends as bytes, and what it searches in.
-func Masked(ctx context.Context) bool {
-	masked, _ := ctx.Value(maskedKey{}).(bool)
-	return masked
+func Masked(ctx context.Context) bool { return ctx.Value(maskingKey{}) != nil }
+
+// MaskWith chooses the masker of an answer's next rows, if they are masked. It is called for each row.
+func MaskWith(ctx context.Context, masker func() (*secrets.Masker, error)) {
+	if m, masked := ctx.Value(maskingKey{}).(*masking); masked {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.masker = masker
+	}
 }
 
 // freeText names the fields in which a word that looks random is masked too. In others it is an id.
 var freeText = strings.Fields("added alternative args command detail error excerpt failures label note notes problem prompt prompts rationale reason removed reply text title")
-
-var maskedWire = json.JoinOptions(wire, json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.Encoder, text string) error {
-	mask := secrets.MaskName
-	if inFreeText(enc) {
-		mask = secrets.MaskText
-	}
-	return enc.WriteToken(jsontext.String(mask(text)))
-})))
 
 // inFreeText reports whether the next token is the value of such a field, or an item of it.
 func inFreeText(enc *jsontext.Encoder) bool {
@@ -62,11 +75,27 @@ func inFreeText(enc *jsontext.Encoder) bool {
 
 // EncodeFor is like [Encode], for a value that goes into the answer of a context.
 func EncodeFor(ctx context.Context, value any) ([]byte, error) {
-	if Masked(ctx) {
-		return encodeMasked(value)
+	m, masked := ctx.Value(maskingKey{}).(*masking)
+	if !masked {
+		return Encode(value)
 	}
-	return Encode(value)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	masker, err := m.masker()
+	if err != nil {
+		return nil, err
+	}
+	return encodeMasked(masker, value)
 }
 
 // encodeMasked is like [Encode], with asterisks for whatever may be a credential in the value's strings.
-func encodeMasked(value any) ([]byte, error) { return json.Marshal(value, maskedWire) }
+func encodeMasked(masker *secrets.Masker, value any) ([]byte, error) {
+	marshalString := json.MarshalToFunc(func(enc *jsontext.Encoder, text string) error {
+		mask := masker.Name
+		if inFreeText(enc) {
+			mask = masker.Text
+		}
+		return enc.WriteToken(jsontext.String(mask(text)))
+	})
+	return json.Marshal(value, wire, json.WithMarshalers(marshalString))
+}

@@ -1,10 +1,14 @@
 package streams
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/ebo/ebo/contracts/secrets"
+)
 
 func TestMaskingKeepsIdsAndTheMarksOfTheViews(t *testing.T) {
 	const random = "Zk3jQ9xLm2PvB7tRw4YhN8cD"
-	got, err := encodeMasked(map[string]any{
+	got, err := encodeMasked(new(secrets.Masker), map[string]any{
 		"call": "toolu_" + random, "text": random, "args": []string{random, random}, "prompts": map[string]string{"t": random},
 		"path": "DB_PASSWORD=bluewhale", "command": "DB_PASSWORD=[secret:password]",
 	})

@@ -135,6 +135,39 @@ func TestAnAnalystGetsMaskedBytesFromANode(t *testing.T) {
 	}
 }
 
+func TestAnAnalystGetsNeitherAPrintedCredentialNorARepeatedOne(t *testing.T) {
+	t.Parallel()
+	const printed, named = "Osprey5172!vn", "Tundra8841#Lq"
+	session := strings.NewReplacer(
+		"cat part0", "printenv DB_PASSWORD", `"content":""`, `"content":"`+printed+`"`,
+		"cat part1", "SMTP_PASSWORD="+named+" ./mail", "cat part2", "./connect "+printed+" "+named,
+	).Replace(string(transcript("leaky", 3, 0)))
+	m := newMachine(t)
+	analyst := strings.TrimSpace(m.run("url"))
+	listener := m.stranger("analyst")
+	announced, err := listener.SubscribeSync("ebo.event.>")
+	check(t, err)
+	check(t, listener.Flush())
+	m.run("import", m.write("leaky.jsonl", []byte(session)))
+	for last := false; !last; {
+		msg, err := announced.NextMsg(time.Minute)
+		check(t, err)
+		if bytes.Contains(msg.Data, []byte(printed)) {
+			t.Errorf("it is announced: %s", msg.Data)
+		}
+		last = bytes.Contains(msg.Data, []byte("./connect"))
+	}
+	for _, args := range [][]string{{"native", m.ids("sources")[0]}, {"events", "--json"}, {"show", "leaky"}, {"search", "./connect", "--json"}} {
+		got := m.run(append(args, "--server", analyst)...)
+		if strings.Contains(got, printed) || strings.Contains(got, named) || !strings.Contains(got, "./connect ****") {
+			t.Errorf("%s gives %s", args[0], got)
+		}
+	}
+	if found := m.ids("search", printed[:6], "--server", analyst); len(found) > 0 {
+		t.Errorf("a search finds %v", found)
+	}
+}
+
 func TestAnAnalystGetsMaskedBytesFromACluster(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

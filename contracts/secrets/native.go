@@ -8,18 +8,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaskNative returns a copy of native bytes in which each byte of whatever may be a credential is
+// Native returns a copy of native bytes in which each byte of whatever may be a credential is
 // an asterisk. Offsets and lengths stay as they were, and JSON stays JSON. Give it whole records.
-func MaskNative(data []byte) []byte {
+func (m *Masker) Native(data []byte) []byte {
 	masked := bytes.Clone(data)
 	for from := 0; from < len(data); {
-		from += maskJSON(masked[from:], data[from:])
+		from += m.maskJSON(masked[from:], data[from:])
 		// What is not JSON is text, up to the next line that starts a record.
 		to := len(data)
 		if n := bytes.Index(data[from:], []byte("\n{")); n >= 0 {
 			to = from + n + 1
 		}
-		for _, found := range suspects(string(data[from:to]), true, MaxDecodings) {
+		for _, found := range m.suspects(string(data[from:to]), true, MaxDecodings) {
 			fill(masked[from+found.Start : from+found.End])
 		}
 		from = to
@@ -28,7 +28,7 @@ func MaskNative(data []byte) []byte {
 }
 
 // maskJSON masks the JSON values that data starts with, and returns where the last whole one ends.
-func maskJSON(masked, data []byte) (end int) {
+func (m *Masker) maskJSON(masked, data []byte) (end int) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var name, previous string
 	for {
@@ -52,7 +52,7 @@ func maskJSON(masked, data []byte) (end int) {
 		within, n := dec.StackIndex(dec.StackDepth())
 		if within == '{' && n%2 == 1 {
 			name = text
-			maskString(masked[to-len(text):to], text, false)
+			m.maskString(masked[to-len(text):to], text, false)
 			continue
 		}
 		// In a list of variables or of arguments, the name is the string before.
@@ -60,7 +60,7 @@ func maskJSON(masked, data []byte) (end int) {
 		if !isID(name) && NamesSecret(name, text) || follows && NamesSecret(previous, text) {
 			fill(masked[to-len(text) : to])
 		} else {
-			maskString(masked[to-len(text):to], text, !isID(name))
+			m.maskString(masked[to-len(text):to], text, !isID(name))
 		}
 		previous = text
 	}
@@ -72,12 +72,12 @@ func isID(name string) bool {
 }
 
 // maskString masks the inside of a JSON string, and never half of an escape.
-func maskString(masked []byte, escaped string, byLooks bool) {
+func (m *Masker) maskString(masked []byte, escaped string, byLooks bool) {
 	text, from := unescape(escaped, jsonEscape)
 	if from == nil {
 		text = escaped
 	}
-	for _, found := range suspects(text, byLooks, MaxDecodings-1) {
+	for _, found := range m.suspects(text, byLooks, MaxDecodings-1) {
 		if from != nil {
 			found.Start, found.End = int(from[found.Start]), int(from[found.End])
 		}
@@ -85,11 +85,12 @@ func maskString(masked []byte, escaped string, byLooks bool) {
 	}
 }
 
-func suspects(text string, byLooks bool, decodings int) []Found {
+func (m *Masker) suspects(text string, byLooks bool, decodings int) []Found {
+	all := m.findLearnt(text, byLooks)
 	if len(text) < 8 {
-		return nil
+		return all
 	}
-	all := slices.Concat(ByFormat(text), ByPlace(text))
+	all = slices.Concat(all, ByFormat(text), ByPlace(text))
 	if byLooks {
 		all = append(all, ByLooks(text)...)
 	}
@@ -97,12 +98,12 @@ func suspects(text string, byLooks bool, decodings int) []Found {
 		return all
 	}
 	if plain, from := Unescape(text); from != nil {
-		for _, found := range suspects(plain, byLooks, decodings-1) {
+		for _, found := range m.suspects(plain, byLooks, decodings-1) {
 			all = append(all, Found{int(from[found.Start]), int(from[found.End]), found.Kind})
 		}
 	}
 	for start, end := range encoded.Runs(text, ShortestBase64) {
-		if len(suspects(FromBase64(text[start:end]), false, decodings-1)) > 0 {
+		if len(m.suspects(FromBase64(text[start:end]), false, decodings-1)) > 0 {
 			all = append(all, Found{start, end, KindOpaque})
 		}
 	}

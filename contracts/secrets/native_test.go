@@ -24,9 +24,20 @@ func TestNativeBytesKeepTheirPlaces(t *testing.T) {
 	} {
 		native := strings.ReplaceAll(c.template, "§", c.value)
 		want := strings.ReplaceAll(c.template, "§", strings.Repeat("*", len(c.value)))
-		got := MaskNative([]byte(native))
+		got := new(Masker).Native([]byte(native))
 		if string(got) != want || jsontext.Value(got).IsValid() != jsontext.Value(native).IsValid() {
 			t.Errorf("%s\ngives %s", native, got)
 		}
+	}
+}
+
+func TestAMaskerKnowsWhatOtherTextsHaveShown(t *testing.T) {
+	var m Masker
+	m.LearnOutput("printenv DB_PASSWORD", "Osprey5172\"vn\n")
+	m.LearnOutput("printenv PG_PASSWORD", "postgres\n")
+	m.Learn(`{"out":"a\nsmtp_pass=violetbadgerxkcq\n"}`)
+	got := m.Native([]byte(`["I used Osprey5172\"vn and violetbadgerxkcq.","postgres\n","It runs postgres."]`))
+	if want := `["I used ************** and ****************.","********\n","It runs postgres."]`; string(got) != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -2,13 +2,13 @@ package secrets
 
 import "strings"
 
-// MaskText is like [MaskNative] for one text, which need not be a record.
-func MaskText(text string) string { return withMarks(MaskNative([]byte(text)), text) }
+// Text is like [Masker.Native] for one text, which need not be a record.
+func (m *Masker) Text(text string) string { return withMarks(m.Native([]byte(text)), text) }
 
-// MaskName is like [MaskText] for a name or an id, which is not masked for looking random.
-func MaskName(name string) string {
+// Name is like [Masker.Text] for a name or an id, which is not masked for looking random.
+func (m *Masker) Name(name string) string {
 	masked := []byte(name)
-	for _, found := range suspects(name, false, MaxDecodings) {
+	for _, found := range m.suspects(name, false, MaxDecodings) {
 		fill(masked[found.Start:found.End])
 	}
 	return withMarks(masked, name)

@@ -75,7 +75,7 @@ func (ag *Aggregates) Serve(s *streams.Service, p *projectors.Pipeline) error {
 	)
 }
 
-func (ag *Aggregates) show(_ context.Context, views projectors.Views, name string, rows streams.Rows[Shown]) error {
+func (ag *Aggregates) show(ctx context.Context, views projectors.Views, name string, rows streams.Rows[Shown]) error {
 	id, err := ag.events.Find(views, name)
 	if err != nil {
 		return err
@@ -84,6 +84,7 @@ func (ag *Aggregates) show(_ context.Context, views projectors.Views, name strin
 	if !current {
 		return errors.New("the attempt has only just arrived; run the command again")
 	}
+	ag.events.MaskFor(ctx, views, id)
 	a := ag.events.Open(views, id)
 	shown := Shown{Attempt: e.Row, Capabilities: contracts.Capabilities{}, Channels: a.Channels(), Tallies: e.Tallies}
 	for _, capability := range contracts.AllCapabilities() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -29,7 +30,7 @@ const (
 func (as *Assertions) Serve(s *streams.Service, p *projectors.Pipeline, selector projectors.Selector) error {
 	return errors.Join(
 		as.Feed().Serve(s, p, Tail),
-		perAttempt(s, selector, List, func(views projectors.Views, filter contracts.Filter, id string, rows streams.Rows[*contracts.Assertion]) error {
+		perAttempt(s, as.events, selector, List, func(views projectors.Views, filter contracts.Filter, id string, rows streams.Rows[*contracts.Assertion]) error {
 			for _, a := range append(Of(views, id), Withdrawn(views, id)...) {
 				if len(filter.Findings) > 0 && !slices.Contains(filter.Findings, a.Rule) {
 					continue
@@ -40,18 +41,20 @@ func (as *Assertions) Serve(s *streams.Service, p *projectors.Pipeline, selector
 			}
 			return nil
 		}),
-		perAttempt(s, selector, Judgments, func(views projectors.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Judgment]) error {
+		perAttempt(s, as.events, selector, Judgments, func(views projectors.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Judgment]) error {
 			return rows.AddAll(JudgmentsOf(views, id))
 		}),
-		perAttempt(s, selector, Decisions, func(views projectors.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Decision]) error {
+		perAttempt(s, as.events, selector, Decisions, func(views projectors.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Decision]) error {
 			return rows.AddAll(DecisionsOf(views, id))
 		}),
-		projectors.Answer(s, p, Name, Lookup, func(_ context.Context, views projectors.Views, names []string, rows streams.Rows[contracts.Lookup]) error {
+		projectors.Answer(s, p, Name, Lookup, func(ctx context.Context, views projectors.Views, names []string, rows streams.Rows[contracts.Lookup]) error {
 			for _, name := range names {
 				a, err := Find(views, name)
 				row := contracts.Lookup{Assertion: a}
 				if err != nil {
 					row.Problem = err.Error()
+				} else {
+					as.events.MaskFor(ctx, views, a.Attempt)
 				}
 				if err := rows.Add(row); err != nil {
 					return err
@@ -63,12 +66,13 @@ func (as *Assertions) Serve(s *streams.Service, p *projectors.Pipeline, selector
 }
 
 // perAttempt answers a query with the rows of each attempt that passes its filter.
-func perAttempt[Row any](s *streams.Service, selector projectors.Selector, query streams.Query[contracts.Filter, Row],
+func perAttempt[Row any](s *streams.Service, ev *events.Events, selector projectors.Selector, query streams.Query[contracts.Filter, Row],
 	answer func(projectors.Views, contracts.Filter, string, streams.Rows[Row]) error,
 ) error {
 	return query.Handle(s, func(ctx context.Context, filter contracts.Filter, rows streams.Rows[Row]) error {
 		return selector(ctx, Name, filter, func(views projectors.Views, attempts []string) error {
 			for _, id := range attempts {
+				ev.MaskFor(ctx, views, id)
 				if err := answer(views, filter, id, rows); err != nil {
 					return err
 				}

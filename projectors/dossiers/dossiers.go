@@ -114,6 +114,7 @@ func (r *reader) attempt(id string) error {
 	if a == nil {
 		return nil // the events view is ahead, and has found it to be part of another
 	}
+	r.Events.MaskFor(r.ctx, r.views, id)
 	d, counts := r.describe(a)
 	sources := r.sources(a, d)
 	if err := r.addInParts(d); err != nil {
@@ -146,6 +147,7 @@ func (r *reader) onlyTexts(attempts []string) error {
 		if a == nil {
 			continue
 		}
+		r.Events.MaskFor(r.ctx, r.views, id)
 		if err := r.texts(a, nil); err != nil {
 			return fmt.Errorf("read the attempt %s: %w", id, err)
 		}

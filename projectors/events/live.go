@@ -12,7 +12,7 @@ import (
 // Feed is the events as they arrive.
 func (ev *Events) Feed() projectors.Feed[*contracts.Event] {
 	return projectors.Feed[*contracts.Event]{
-		View: Name, Find: ev.Find, OnlyIfHeard: contracts.EventSubjects + "*.*.*",
+		View: Name, Find: ev.Find, OnlyIfHeard: contracts.EventSubjects + "*.*.*", NewMask: newFeedMask,
 		Subject: func(e *contracts.Event) string { return contracts.EventSubject(e.Harness, e.Attempt, e.Family) },
 		Stamp:   func(e *contracts.Event) (uint64, contracts.Time) { return e.Position, e.Time },
 		Follower: func(wanted projectors.TailRequest) projectors.Follower[*contracts.Event] {

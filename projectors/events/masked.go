@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/secrets"
-	"github.com/ebo/ebo/store"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -23,7 +23,8 @@ const maxSection = 128 << 20
 var errSectionTooLong = fmt.Errorf("the source has a record or text of over %d MiB, which is too long to mask for an analyst; a publisher can read it", maxSection>>20)
 
 // answerBytes is like copyBytes, for bytes that go into an answer. For an analyst, credentials are asterisks.
-func (ev *Events) answerBytes(ctx context.Context, view store.Reader, cite contracts.Citation, write func([]byte) error) error {
+func (ev *Events) answerBytes(ctx context.Context, views projectors.Views, cite contracts.Citation, write func([]byte) error) error {
+	view := views[Name]
 	if !streams.Masked(ctx) || cite.Length == 0 {
 		return ev.copyBytes(ctx, view, cite, write)
 	}
@@ -32,13 +33,18 @@ func (ev *Events) answerBytes(ctx context.Context, view store.Reader, cite contr
 	read := func(from, to int64, write func([]byte) error) error {
 		return ev.copyBytes(ctx, view, contracts.Citation{Source: cite.Source, Generation: cite.Generation, Offset: from, Length: to - from}, write)
 	}
-	return copyMasked(read, size, cite.Offset, cite.Offset+cite.Length, write)
+	sessions := sessionsByGeneration(view, cite.Source)[cite.Generation]
+	masker, err := ev.learn(ctx, views, ev.attemptFinder(views)(sessions)...)
+	if err != nil {
+		return err
+	}
+	return copyMasked(masker, read, size, cite.Offset, cite.Offset+cite.Length, write)
 }
 
 // rangeReader passes on the bytes between two offsets, in pieces.
 type rangeReader func(from, to int64, write func([]byte) error) error
 
-func copyMasked(read rangeReader, size, from, to int64, write func([]byte) error) error {
+func copyMasked(masker *secrets.Masker, read rangeReader, size, from, to int64, write func([]byte) error) error {
 	start, err := sectionStart(read, from)
 	if err != nil {
 		return err
@@ -46,7 +52,7 @@ func copyMasked(read rangeReader, size, from, to int64, write func([]byte) error
 	var section []byte
 	done := errors.New("the range is written")
 	flush := func() error {
-		masked, end := secrets.MaskNative(section), start+int64(len(section))
+		masked, end := masker.Native(section), start+int64(len(section))
 		if err := write(masked[max(from-start, 0) : min(to, end)-start]); err != nil {
 			return err
 		}
@@ -104,27 +110,31 @@ func sectionStart(read rangeReader, at int64) (int64, error) {
 }
 
 // Masked returns an event with its texts as an analyst gets them. Else a search would tell a credential, letter by letter.
-func Masked(e *contracts.Event) *contracts.Event {
+func Masked(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
 	masked := *e
 	masked.Changes = slices.Clone(e.Changes)
 	texts := []*string{&masked.Text, &masked.Command, &masked.Uncut}
-	masked.Path = secrets.MaskName(e.Path)
+	masked.Path = masker.Name(e.Path)
 	for i := range masked.Changes {
 		change := &masked.Changes[i]
-		change.Path = secrets.MaskName(change.Path)
+		change.Path = masker.Name(change.Path)
 		texts = append(texts, &change.Removed, &change.Added)
 	}
 	for _, text := range texts {
-		*text = secrets.MaskText(*text)
+		*text = masker.Text(*text)
 	}
 	return &masked
 }
 
 // foundBy is like found, in what the one who asks may see.
-func foundBy(ctx context.Context, e *contracts.Event, lower string) *contracts.Event {
+func foundBy(ctx context.Context, maskerOf MaskerFunc, e *contracts.Event, lower string) *contracts.Event {
 	hit := found(e, lower)
 	if hit == nil || lower == "" || !streams.Masked(ctx) {
 		return hit
 	}
-	return found(Masked(e), lower)
+	masker, err := maskerOf()
+	if err != nil {
+		return nil
+	}
+	return found(Masked(masker, e), lower)
 }

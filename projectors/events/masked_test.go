@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ebo/ebo/contracts/secrets"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -18,7 +19,7 @@ func maskedRange(t *testing.T, data []byte, pieceSize, from, to int) (got []byte
 		}
 		return nil
 	}
-	err := copyMasked(read, int64(len(data)), int64(from), int64(to), func(piece []byte) error {
+	err := copyMasked(new(secrets.Masker), read, int64(len(data)), int64(from), int64(to), func(piece []byte) error {
 		got = append(got, piece...)
 		return nil
 	})

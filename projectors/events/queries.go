@@ -114,12 +114,13 @@ func (ev *Events) list(ctx context.Context, views projectors.Views, attempts []s
 		if a == nil {
 			continue
 		}
+		maskerOf := ev.MaskFor(ctx, views, id)
 		for e := range a.Events() {
 			if request.Family != "" && e.Family != request.Family || request.Kind != "" && e.Kind != request.Kind ||
 				len(request.IDs) > 0 && !slices.Contains(request.IDs, e.ID) {
 				continue
 			}
-			if hit := foundBy(ctx, e, lower); hit != nil {
+			if hit := foundBy(ctx, maskerOf, e, lower); hit != nil {
 				if err := add(hit); err != nil {
 					return err
 				}
@@ -149,7 +150,7 @@ func (ev *Events) native(ctx context.Context, views projectors.Views, request Na
 			cite.Length = size - cite.Offset
 		}
 	}
-	return ev.answerBytes(ctx, views[Name], cite, func(piece []byte) error {
+	return ev.answerBytes(ctx, views, cite, func(piece []byte) error {
 		return rows.AddAll(slices.Chunk(piece, streams.ChunkSize))
 	})
 }

@@ -54,7 +54,7 @@ func (s *strand) holds(cite contracts.Citation) bool {
 // Copy passes on the bytes of one generation of a source, in pieces. Zero stands for the newest.
 func (ev *Events) Copy(ctx context.Context, views projectors.Views, source string, generation int, write func([]byte) error) error {
 	tail := generationOf(views[Name], source, generation).Chain.Tail
-	return ev.answerBytes(ctx, views[Name], contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, write)
+	return ev.answerBytes(ctx, views, contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, write)
 }
 
 // Wholes reads an attempt's records again, for the texts that its events have cut or masked. Whoever

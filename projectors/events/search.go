@@ -65,8 +65,9 @@ func (ev *Events) Holds(ctx context.Context, views projectors.Views, text string
 			return false
 		}
 		if a := ev.Open(views, attempt); a != nil {
+			maskerOf := ev.maskerFunc(ctx, views, attempt)
 			for e := range a.Events() {
-				if foundBy(ctx, e, lower) != nil {
+				if foundBy(ctx, maskerOf, e, lower) != nil {
 					return true
 				}
 			}

@@ -113,7 +113,8 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 			return err
 		}
 		all := replayable(func() iter.Seq[*contracts.Event] { return ev.Open(views, id).Events() }, maxHeld)
-		t, wanted := outlineOf(searched(ctx, all, request.Text), request).choose()
+		maskerOf := ev.MaskFor(ctx, views, id)
+		t, wanted := outlineOf(searched(ctx, maskerOf, all, request.Text), request).choose()
 		if err := rows.Add(piece{Timeline: t}); err != nil || len(wanted) == 0 {
 			return err
 		}
@@ -130,7 +131,7 @@ func Serve(s *streams.Service, p *projectors.Pipeline, ev *events.Events) error 
 }
 
 // searched returns the events in which to look for a text. An analyst finds none that only a credential holds.
-func searched(ctx context.Context, all iter.Seq[*contracts.Event], text string) iter.Seq[*contracts.Event] {
+func searched(ctx context.Context, maskerOf events.MaskerFunc, all iter.Seq[*contracts.Event], text string) iter.Seq[*contracts.Event] {
 	if text == "" || !streams.Masked(ctx) {
 		return all
 	}
@@ -138,7 +139,11 @@ func searched(ctx context.Context, all iter.Seq[*contracts.Event], text string) 
 	return func(yield func(*contracts.Event) bool) {
 		for e := range all {
 			if holds(e, lower) {
-				e = events.Masked(e)
+				masker, err := maskerOf()
+				if err != nil {
+					return // the answer's first row fails with it
+				}
+				e = events.Masked(masker, e)
 			}
 			if !yield(e) {
 				return
