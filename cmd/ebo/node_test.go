@@ -32,6 +32,23 @@ func TestASuspendedNodeIsNamedAndCanBeStopped(t *testing.T) {
 	m.expectOnce(h)
 }
 
+func TestANodeThatIsSuspendedBeforeItIsReadyIsNamedAndCanBeStopped(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	h := m.writeHistory(2)
+	m.run("import", h.dir)
+	process := m.node()
+	check(t, process.Signal(syscall.SIGSTOP))
+	t.Cleanup(func() { _ = process.Signal(syscall.SIGCONT) })
+	// A node that starts or stops holds the folder without this file.
+	check(t, os.Remove(filepath.Join(m.data, "running.json")))
+	m.expectFailure(fmt.Sprintf("its process, %d, may be suspended", process.Pid), "report")
+	if said := m.run("stop"); !strings.Contains(said, "has stopped") {
+		t.Errorf("stop says %q", said)
+	}
+	m.expectOnce(h)
+}
+
 func TestACommandOfAnotherBuildWaitsForARunningImport(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -31,7 +31,7 @@ const (
 	slowAfter = 3 * time.Second
 )
 
-// errUnresponsive says that the folder's node takes connections, and does not answer on them.
+// errUnresponsive says that a process holds the folder, and neither answers nor has a heartbeat.
 var errUnresponsive = errors.New("the node does not answer")
 
 // Target is where a command sends its requests.
@@ -149,7 +149,7 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 		return conn, nil
 	case network != nil && network.Timeout() && t.Server == "":
 		node, _ := t.Folder.running()
-		return nil, fmt.Errorf("%w: its process, %d, may be suspended. Resume it, or end it with 'ebo stop'", errUnresponsive, node.PID)
+		return nil, node.unresponsive()
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, errors.New("the server refused the credentials; check the URL's user and password, or --creds. A node prints its own with 'ebo url'")
 	case errors.Is(err, nats.ErrNoServers):
@@ -182,14 +182,26 @@ func (f Folder) running() (node running, ok bool) {
 	return node, ok
 }
 
-// settled waits until the folder has a node that is ready, or none.
+// settled waits until the folder has a node that is ready, or none. With [errUnresponsive], node has the holder's process.
 func (t Target) settled(ctx context.Context) (node running, ready bool, err error) {
 	f := t.Folder
 	defer t.warnIfSlow("waiting for the process that holds " + string(f) + ": a node that starts or stops, a repair or a restore")()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if poll(ctx, pollEvery, func() bool { node, ready = f.running(); return ready || !f.occupied() }) != nil {
-		err = fmt.Errorf("a node holds %s, and neither answers nor leaves; see %s: %w", f, outputFile, ctx.Err())
+	heartbeatStopped := f.watchHeartbeat()
+	suspended := false
+	err = poll(ctx, pollEvery, func() bool {
+		node, ready = f.running()
+		if !ready && heartbeatStopped() {
+			node.processID, suspended = f.holder()
+		}
+		return ready || suspended || !f.occupied()
+	})
+	switch {
+	case suspended:
+		err = node.unresponsive()
+	case err != nil:
+		err = fmt.Errorf("a node holds %s, and neither answers nor leaves; see %s: %w", f, outputFile, err)
 	}
 	return node, ready, err
 }

@@ -41,8 +41,10 @@ const (
 	viewsDir     = "views"
 	settingsFile = "node.json"
 	runFile      = "running.json"
+	holderFile   = "holder.json"
 	outputFile   = "node.log"
 	nodeLock     = "node.lock"    // held by the node
+	holderLock   = "holder.lock"  // held by the process that the holder file names
 	startLock    = "start.lock"   // held by whoever starts one, or first writes the settings
 	commandLock  = "command.lock" // shared by the commands under way, and taken by a node before it makes way for another
 )
@@ -160,8 +162,7 @@ func certifiedHost(certificate *x509.Certificate) string {
 
 // running is what a node says of itself once it is ready.
 type running struct {
-	PID          int    `json:"pid"`
-	PIDNamespace string `json:"pidNamespace,omitzero"`
+	processID `json:",inline"`
 	// Drains is set if it waits for the commands under way before it makes way for another.
 	Drains   bool   `json:"drains"`
 	Build    string `json:"build"`
@@ -175,8 +176,10 @@ type running struct {
 
 // occupied reports whether a node holds the folder. Without that, whatever listens
 // on its port is a stranger, and is not sent the credentials.
-func (f Folder) occupied() bool {
-	lock := f.lock(nodeLock)
+func (f Folder) occupied() bool { return f.locked(nodeLock) }
+
+func (f Folder) locked(name string) bool {
+	lock := f.lock(name)
 	defer func() { _ = lock.Close() }()
 	free, err := lock.TryRLock()
 	return err == nil && !free

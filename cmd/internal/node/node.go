@@ -33,7 +33,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	release, err := f.hold(ctx, nodeLock, "a node already runs on %s; 'ebo stop' ends it")
+	release, err := f.occupy(ctx, "a node already runs on %s; 'ebo stop' ends it")
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	}
 	defer closeReceiver()
 	node := running{
-		PID: os.Getpid(), PIDNamespace: pidNamespace(), Drains: true, Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
+		processID: thisProcess(), Drains: true, Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
 		Host: cmp.Or(options.Listen.Host, loopback), Port: server.Port(),
 	}
 	if options.Listen.TLS != nil {

@@ -144,7 +144,7 @@ func (t Target) replaceLog(ctx context.Context, aside string, fill func(fresh *s
 	if _, err := t.stop(ctx, stopRequest{}); err != nil {
 		return err
 	}
-	release, err := f.hold(ctx, nodeLock, "a node has started on %s again; stop whatever starts it, and try once more")
+	release, err := f.occupy(ctx, "a node has started on %s again; stop whatever starts it, and try once more")
 	if err != nil {
 		return err
 	}

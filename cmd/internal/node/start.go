@@ -91,9 +91,20 @@ func (f Folder) spawn(ctx context.Context) error {
 	}()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	// Asking whether the folder is occupied would compete for its lock.
-	if poll(ctx, pollEvery, func() bool { return f.read(runFile, new(running)) == nil }) == nil {
+	heartbeatStopped := f.watchHeartbeat()
+	ready := false
+	err = poll(ctx, pollEvery, func() bool {
+		// Asking whether the folder is occupied would compete for its lock.
+		ready = f.read(runFile, new(running)) == nil
+		return ready || heartbeatStopped()
+	})
+	if ready {
 		return nil
+	}
+	if err == nil {
+		// It may not hold the folder yet, and then 'ebo stop' would not find it.
+		_ = cmd.Process.Kill()
+		return fmt.Errorf("the node did not start: its process, %d, seemed to be suspended, and has been ended; try again", cmd.Process.Pid)
 	}
 	said, _ := io.ReadAll(io.NewSectionReader(output, from, 4<<10))
 	if _, last, found := strings.Cut(string(said), "ebo: "); found && errors.Is(context.Cause(ctx), errExited) {

@@ -24,23 +24,27 @@ type stopRequest struct {
 func (t Target) Stop(ctx context.Context) (bool, error) { return t.stop(ctx, stopRequest{Now: true}) }
 
 func (t Target) stop(ctx context.Context, request stopRequest) (bool, error) {
-	var node running
-	if t.Server == "" {
-		var ready bool
-		var err error
-		node, ready, err = t.settled(ctx)
-		if !ready {
-			return false, err
+	if t.Server != "" {
+		return true, t.askToStop(ctx, running{}, request)
+	}
+	node, ready, err := t.settled(ctx)
+	if !ready && !errors.Is(err, errUnresponsive) {
+		return false, err
+	}
+	if ready {
+		err = t.askToStop(ctx, node, request)
+	}
+	if err == nil {
+		var next running
+		next, _, err = t.settled(ctx)
+		if err != nil {
+			node = next
 		}
 	}
-	err := t.askToStop(ctx, node, request)
 	if request.Now && errors.Is(err, errUnresponsive) && node.visible() {
 		err = t.Folder.terminate(ctx, node.PID)
 	}
-	if err != nil || t.Server != "" {
-		return true, err
-	}
-	if _, _, err := t.settled(ctx); err != nil {
+	if err != nil {
 		return true, err
 	}
 	// Its files are closed. The process takes an instant more, or stays listed until its parent asks.
@@ -127,7 +131,7 @@ func (f Folder) terminate(ctx context.Context, pid int) error {
 		return fmt.Errorf("the node has not left: %w", err)
 	}
 	// Otherwise a client that waits for a node would take it for one that crashed, and start another.
-	return os.Remove(f.Path(runFile))
+	return os.RemoveAll(f.Path(runFile))
 }
 
 // pidNamespace names the set of process ids that this process sees. It is empty except on Linux.
@@ -136,8 +140,8 @@ func pidNamespace() string {
 	return name
 }
 
-// visible reports whether the node's process id means the same here. That of a node in a container does not.
-func (r running) visible() bool { return r.PIDNamespace == "" || r.PIDNamespace == pidNamespace() }
+// visible reports whether the process's id means the same here. That of a node in a container does not.
+func (p processID) visible() bool { return p.PIDNamespace == "" || p.PIDNamespace == pidNamespace() }
 
 func alive(pid int) bool {
 	process, err := os.FindProcess(pid)
