@@ -101,6 +101,11 @@ func (m *Message) Hash() string { return m.header.Get(headerSHA256) }
 // which is nil if there is none. If another writer is first, next is asked again,
 // so that only one of them makes a transition. If next returns nil, nothing is added.
 func Decide[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, next func(last *Message) (*T, error)) error {
+	return DecideAsOf(ctx, l, kind, key, 0, next)
+}
+
+// DecideAsOf is like [Decide], for a fact that was made earlier and elsewhere. It takes effect as of that time, if it is known: see [Message.Made].
+func DecideAsOf[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, made contracts.Time, next func(last *Message) (*T, error)) error {
 	for {
 		last, err := l.LastFact(ctx, kind, key)
 		if err != nil {
@@ -110,7 +115,7 @@ func Decide[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, n
 		if err != nil || data == nil {
 			return err
 		}
-		if err := l.appendFact(ctx, contracts.Fact{Kind: kind.Name(), Key: key}, data, last); !errors.Is(err, ErrConflict) {
+		if err := l.appendFact(ctx, contracts.Fact{Kind: kind.Name(), Key: key}, data, made, last); !errors.Is(err, ErrConflict) {
 			return err
 		}
 	}
@@ -121,7 +126,7 @@ func Append[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, d
 	return Decide(ctx, l, kind, key, func(*Message) (*T, error) { return &data, nil })
 }
 
-func (l *Log) appendFact(ctx context.Context, envelope contracts.Fact, data any, last *Message) (err error) {
+func (l *Log) appendFact(ctx context.Context, envelope contracts.Fact, data any, made contracts.Time, last *Message) (err error) {
 	envelope.ID, envelope.Time = contracts.NewID(), contracts.TimeOf(time.Now())
 	if envelope.Data, err = json.Marshal(data, json.Deterministic(true)); err != nil {
 		return fmt.Errorf("encode a %s fact: %w", envelope.Kind, err)
@@ -134,6 +139,7 @@ func (l *Log) appendFact(ctx context.Context, envelope contracts.Fact, data any,
 		last = &Message{}
 	}
 	msg.Header.Set(headerSHA256, FactHash(last.header.Get(headerSHA256), msg.Data))
+	setMade(msg, made.UTC().UnixNano())
 	_, err = l.append(ctx, msg, last.Position)
 	return err
 }

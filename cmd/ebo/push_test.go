@@ -43,6 +43,30 @@ func TestTheLaterLabelAndReviewWinWhicheverLogIsPushed(t *testing.T) {
 	}
 }
 
+func TestAnOlderBundleReplacesNoLaterLabelOrReview(t *testing.T) {
+	t.Parallel()
+	sender, receiver := newMachine(t), newMachine(t)
+	samples, err := filepath.Abs(filepath.Join("..", "internal", "demo", "samples"))
+	check(t, err)
+	sender.run("import", samples)
+	finding := jsonRows[contracts.Assertion](sender, "assertions")[0]
+	sender.run("label", finding.Attempt, "verified=true", "removed=soon", "kept=yes")
+	sender.run("review", "add", finding.ID, "--decision", "confirmed", "--reviewer", "first")
+	sender.run("export", finding.Attempt, "--class", "internal", "--out", "older")
+	sender.run("label", finding.Attempt, "verified=false", "removed=")
+	receiver.run("import", samples)
+	receiver.run("review", "add", finding.ID, "--decision", "rejected", "--reviewer", "first")
+	receiver.run("import", filepath.Join(sender.dir, "older"))
+	if got := jsonRows[contracts.Assertion](receiver, "assertions")[0]; got.ID != finding.ID || got.Review != contracts.ReviewRejected {
+		t.Errorf("the finding is %+v", got)
+	}
+	sender.pushTo(receiver)
+	got := jsonRows[contracts.Attempt](receiver, "attempts", "--where", "kept=yes")
+	if len(got) != 1 || got[0].Labels["verified"] != "false" || got[0].Labels["removed"] != "" {
+		t.Errorf("the attempts are %+v", got)
+	}
+}
+
 // The same question gets the same id in both logs.
 func TestTheLaterJudgmentWinsWhicheverLogIsPushed(t *testing.T) {
 	t.Parallel()

@@ -73,9 +73,9 @@ func (in *intake) erasures() error {
 	sent = slices.DeleteFunc(sent, func(e contracts.Erasure) bool {
 		return slices.ContainsFunc(own, func(o contracts.Erasure) bool { return o.Time == e.Time && len(o.Positions) > 0 })
 	})
-	return extend(in, contracts.FactDerivedErasure, contracts.GlobalKey, sent, func(e contracts.Erasure) any {
+	return extend(in, contracts.FactDerivedErasure, contracts.GlobalKey, sent, func(e contracts.Erasure) (any, contracts.Time) {
 		encoded, _ := streams.Encode(e)
-		return string(encoded)
+		return string(encoded), 0
 	})
 }
 

@@ -103,7 +103,7 @@ func (in *intake) all() error {
 	}
 	for l, err := range readLines[dossier.Study](in.bundle, studiesFile) {
 		if err == nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactStudy, l.value.Definition.Name())) {
-			err = replace(in, dossier.FactStudy, l.value.Definition.Name(), l.value)
+			err = replace(in, dossier.FactStudy, l.value.Definition.Name(), 0, l.value)
 		}
 		if err != nil {
 			return err
@@ -117,7 +117,7 @@ func (in *intake) all() error {
 		l.value.Derived = true
 		samples = append(samples, l.value)
 	}
-	return extend(in, contracts.FactSample, contracts.GlobalKey, samples, func(s contracts.Sample) any { return s.ID })
+	return extend(in, contracts.FactSample, contracts.GlobalKey, samples, func(s contracts.Sample) (any, contracts.Time) { return s.ID, 0 })
 }
 
 func (in *intake) attempt(id string) error {
@@ -134,7 +134,7 @@ func (in *intake) attempt(id string) error {
 		return nil
 	}
 	in.changed = false
-	steps := []func(*dossier.Attempt) error{in.results, in.facts, in.labels}
+	steps := []func(*dossier.Attempt) error{in.results, in.facts, in.senderLabels, in.ownLabels}
 	if len(d.Sources) > 0 {
 		steps[0] = in.sources
 	}
@@ -182,7 +182,7 @@ func (in *intake) results(d *dossier.Attempt) error {
 	if derived.Row.Derived = (&contracts.Provenance{Bundle: in.Bundle, Class: in.Class}); in.Signer.Established {
 		derived.Row.Derived.Signer = in.Signer.KeyID
 	}
-	return decide(in, dossier.FactResults, id, func(last *streams.Message) *dossier.Derived {
+	return decide(in, dossier.FactResults, id, 0, func(last *streams.Message) *dossier.Derived {
 		// The same results are worth a new fact only if they now have a signer.
 		if held, _ := streams.Fact(last, dossier.FactResults); held.Digest == derived.Digest && held.Row.Derived != nil &&
 			(held.Row.Derived.Signer != "" || !in.Signer.Established) {
@@ -200,19 +200,22 @@ func (in *intake) facts(d *dossier.Attempt) error {
 	for i := range d.Decisions {
 		d.Decisions[i].Attempt, d.Decisions[i].Derived = id, true
 	}
-	err := extend(in, contracts.FactJudgment, id, d.Judgments, func(j contracts.Judgment) any { return [2]any{j.ID, j.Time} })
+	err := extend(in, contracts.FactJudgment, id, d.Judgments, func(j contracts.Judgment) (any, contracts.Time) { return [2]any{j.ID, j.Time}, j.Time })
 	if err == nil {
-		err = extend(in, contracts.FactDecision, id, d.Decisions, func(d contracts.Decision) any { return [3]any{d.Assertion, d.Time, d.Decision} })
+		err = extend(in, contracts.FactDecision, id, d.Decisions, func(d contracts.Decision) (any, contracts.Time) {
+			return [3]any{d.Assertion, d.Time, d.Decision}, d.Time
+		})
 	}
 	if err == nil && d.Run != nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactRun, id)) {
 		d.Run.ID = id
-		err = replace(in, dossier.FactRun, id, *d.Run)
+		err = replace(in, dossier.FactRun, id, 0, *d.Run)
 	}
 	return err
 }
 
-// labels gives an attempt that came with its records the labels that were added to those, and any attempt the importer's.
-func (in *intake) labels(d *dossier.Attempt) error {
+// senderLabels gives an attempt that came with its records the labels that were added to those.
+// They count as of the export, so a later label or removal outranks them, whenever it arrives.
+func (in *intake) senderLabels(d *dossier.Attempt) error {
 	labels := map[string]string{}
 	if len(d.Sources) > 0 {
 		// One that came with a file may have been removed since.
@@ -228,23 +231,34 @@ func (in *intake) labels(d *dossier.Attempt) error {
 		// One that has been set here stays.
 		maps.DeleteFunc(labels, func(key, value string) bool { return held.Labels[key] != "" || value == "" })
 	}
-	for key, value := range in.Labels {
-		if held == nil || held.Labels[key] != value {
-			labels[key] = value
-		}
+	for key := range in.Labels {
+		delete(labels, key)
 	}
+	return in.label(d.Row.ID, in.bundle.Created, labels)
+}
+
+// ownLabels gives an attempt the importer's labels.
+func (in *intake) ownLabels(d *dossier.Attempt) error {
+	labels := maps.Clone(in.Labels)
+	if held := in.Rows[d.Row.ID]; held != nil {
+		maps.DeleteFunc(labels, func(key, value string) bool { return held.Labels[key] == value })
+	}
+	return in.label(d.Row.ID, 0, labels)
+}
+
+func (in *intake) label(attempt string, made contracts.Time, labels map[string]string) error {
 	if len(labels) == 0 {
 		return nil
 	}
-	return replace(in, contracts.FactLabels, d.Row.ID, []contracts.Labelling{{Attempt: d.Row.ID, Labels: labels}})
+	return replace(in, contracts.FactLabels, attempt, made, []contracts.Labelling{{Attempt: attempt, Labels: labels}})
 }
 
-// decide appends the fact that next makes of the latest one, unless that is nil.
-func decide[T any](in *intake, kind fact.Kind[T], key string, next func(last *streams.Message) *T) error {
+// decide appends the fact that next makes of the latest one, unless that is nil. It counts as of made, or as of now if that is zero.
+func decide[T any](in *intake, kind fact.Kind[T], key string, made contracts.Time, next func(last *streams.Message) *T) error {
 	if kind.Export() != fact.Exported {
 		return fmt.Errorf("a bundle cannot hold a %s fact", kind.Name())
 	}
-	return streams.Decide(in.ctx, in.Log, kind, key, func(last *streams.Message) (*T, error) {
+	return streams.DecideAsOf(in.ctx, in.Log, kind, key, made, func(last *streams.Message) (*T, error) {
 		data := next(last)
 		in.changed = in.changed || data != nil
 		return data, nil
@@ -252,8 +266,8 @@ func decide[T any](in *intake, kind fact.Kind[T], key string, next func(last *st
 }
 
 // replace appends a fact, unless the latest of its kind and key says the same.
-func replace[T any](in *intake, kind fact.Kind[T], key string, data T) error {
-	return decide(in, kind, key, func(last *streams.Message) *T {
+func replace[T any](in *intake, kind fact.Kind[T], key string, made contracts.Time, data T) error {
+	return decide(in, kind, key, made, func(last *streams.Message) *T {
 		if held, known := streams.Fact(last, kind); known && reflect.DeepEqual(held, data) {
 			return nil
 		}
@@ -261,8 +275,8 @@ func replace[T any](in *intake, kind fact.Kind[T], key string, data T) error {
 	})
 }
 
-// extend appends, in their order, those of some facts that the log lacks.
-func extend[T any](in *intake, kind fact.Kind[T], key string, facts []T, identity func(T) any) error {
+// extend appends, in their order, those of some facts that the log lacks. Describe gives a fact's identity, and when it was made.
+func extend[T any](in *intake, kind fact.Kind[T], key string, facts []T, describe func(T) (any, contracts.Time)) error {
 	if len(facts) == 0 {
 		return nil
 	}
@@ -272,12 +286,17 @@ func extend[T any](in *intake, kind fact.Kind[T], key string, facts []T, identit
 			return err
 		}
 		if data, ok := streams.Fact(m, kind); ok {
-			held[identity(data)]++
+			identity, _ := describe(data)
+			held[identity]++
 		}
 	}
+	var made contracts.Time
 	for _, data := range facts {
-		if held[identity(data)]--; held[identity(data)] < 0 {
-			if err := decide(in, kind, key, func(*streams.Message) *T { return &data }); err != nil {
+		identity, stated := describe(data)
+		made = max(made, stated) // the order holds, whatever the writers' clocks said
+		held[identity]--
+		if held[identity] < 0 {
+			if err := decide(in, kind, key, made, func(*streams.Message) *T { return &data }); err != nil {
 				return err
 			}
 		}
