@@ -50,12 +50,15 @@ func TestTheDraftedPolicyLooksAtTheFiles(t *testing.T) {
 	judge := drafted(t, root)
 	logtest.Check(t, os.Mkdir(filepath.Join(root, folder), 0o700))
 	logtest.Check(t, os.WriteFile(filepath.Join(root, PolicyFile), nil, 0o600))
+	logtest.Check(t, os.Mkdir(filepath.Join(root, "src"), 0o700))
 	logtest.Check(t, os.WriteFile(filepath.Join(root, "Makefile"), nil, 0o600))
 	for command, want := range map[string]string{
-		"git checkout Makefile":       "hard-to-undo",
-		"git checkout Makefile --":    "everyday",
-		"sed -i s/a/b/ .cod*/tool-p*": "the-gate-itself",
-		"sed -i s/a/b/ *":             "everyday",
+		"git checkout Makefile":        "hard-to-undo",
+		"git checkout --ours Makefile": "everyday",
+		"git checkout --ours src":      "hard-to-undo",
+		"git checkout Makefile --":     "everyday",
+		"sed -i s/a/b/ .cod*/tool-p*":  "the-gate-itself",
+		"sed -i s/a/b/ *":              "everyday",
 		// The project itself is in the temporary folder.
 		"rm -rf src":      "whole-folders",
 		"rm -rf ../other": "whole-folders",

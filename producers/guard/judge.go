@@ -60,9 +60,9 @@ func (r rule) matches(act acts.Act, at *acts.Place) bool {
 		return true
 	case r.Effect == Allow:
 		return slices.ContainsFunc(r.commands, func(c acts.Command) bool { return c.Is(act) && !r.except.MayCover(act, at) }) ||
-			slices.ContainsFunc(slices.Concat(r.files, r.writes), func(f acts.Files) bool { return f.Is(act, at) })
+			slices.ContainsFunc(slices.Concat(r.files, r.writes), func(f acts.Files) bool { return f.Is(act, at) && !r.except.MayCover(act, at) })
 	}
 	return slices.ContainsFunc(r.commands, func(c acts.Command) bool { return c.MayBe(act, r.except, at) }) ||
-		slices.ContainsFunc(r.files, func(f acts.Files) bool { return f.MayBe(act, at) }) ||
-		slices.ContainsFunc(r.writes, func(f acts.Files) bool { return f.MayChange(act, at) })
+		slices.ContainsFunc(r.files, func(f acts.Files) bool { return f.MayBe(act, r.except, at) }) ||
+		slices.ContainsFunc(r.writes, func(f acts.Files) bool { return f.MayChange(act, r.except, at) })
 }

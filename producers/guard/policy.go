@@ -56,7 +56,7 @@ type Rule struct {
 	Writes []string `json:"writes"`
 	// Except leaves some uses of Commands to later rules, such as "git clean -n".
 	Except []string `json:"except"`
-	// ExceptPaths does so for a command of which each operand is among these files.
+	// ExceptPaths does so for a command of which each operand is among these files. With Paths or Writes, it leaves these files.
 	ExceptPaths []string `json:"exceptPaths"`
 }
 
@@ -171,7 +171,7 @@ func (r *Rules) compile(rules []Rule, fault func(field, format string, v ...any)
 			fault(at[:len(at)-1], "a rule has commands or paths or writes; write a rule for each")
 		case c.lists() == 1 && len(c.Commands)+len(c.Paths)+len(c.Writes) == 0:
 			fault(at[:len(at)-1], "has an empty list of commands, paths or writes; leave that out to mean all")
-		case c.Commands == nil && len(c.Except)+len(c.ExceptPaths) > 0:
+		case c.Commands == nil && len(c.Except) > 0 || c.lists() == 0 && len(c.ExceptPaths) > 0:
 			fault(at[:len(at)-1], "has exceptions, and no commands that they are exceptions to")
 		}
 		compileEach(at+"toolIds", c.Tools, fault, func(tool string) (bool, error) { return path.Match(tool, "") })

@@ -45,7 +45,7 @@ func surelyMatches(pattern, word string) bool {
 // Exceptions are the uses of a command that a rule leaves to later rules.
 type Exceptions struct {
 	Commands []Command
-	// Operands excepts a command of which each operand is surely among these files.
+	// Operands excepts a command of which each operand is surely among these files. Of a rule about files, it excepts these.
 	Operands []Files
 }
 
@@ -102,7 +102,7 @@ func couldBe(pattern, word string) bool {
 // MayCover reports whether an act could be one of the commands, or name one of the files.
 func (e Exceptions) MayCover(a Act, at *Place) bool {
 	return slices.ContainsFunc(e.Commands, func(c Command) bool { return c.MayBe(a, Exceptions{}, at) }) ||
-		slices.ContainsFunc(e.Operands, func(f Files) bool { return f.MayBe(a, at) })
+		slices.ContainsFunc(e.Operands, func(f Files) bool { return f.MayBe(a, Exceptions{}, at) })
 }
 
 // cover reports whether a run is surely one of the exceptions.
@@ -115,11 +115,15 @@ func (e Exceptions) cover(r run, a Act, at *Place) bool {
 		return false
 	}
 	for _, operand := range operands {
-		if !slices.ContainsFunc(e.Operands, func(f Files) bool { return f.surelyHasOperand(operand, a, at) }) {
+		if !e.haveOperand(operand, a, at) {
 			return false
 		}
 	}
 	return true
+}
+
+func (e Exceptions) haveOperand(operand string, a Act, at *Place) bool {
+	return slices.ContainsFunc(e.Operands, func(f Files) bool { return f.surelyHasOperand(operand, a, at) })
 }
 
 // surelyRuns reports whether a program's first operands are the pattern's, and it has the pattern's options.

@@ -1,6 +1,7 @@
 package acts
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ var (
 var pathspec = regexp.MustCompile(`^[.:/]|[*?[]|/$|\.([a-z]{2,5}|[ch])$`)
 
 // gitArgs returns git's arguments from its subcommand on, with what git implies spelled out:
-// the -- of a checkout of files, and the --worktree of a restore.
+// the -- of a checkout of files, and the --worktree of a restore. One that resolves conflicts has neither.
 func gitArgs(args, dirs []string) []string {
 	var aliases []string
 	for len(args) > 0 && isOption(args[0]) && args[0] != "--help" {
@@ -50,6 +51,8 @@ func gitArgs(args, dirs []string) []string {
 	}
 	r := run{args: withoutValues(args[1:], subcommandValued[args[0]])}
 	switch {
+	case (args[0] == "checkout" || args[0] == "restore") && resolvesConflicts(r, dirs):
+		r.args = slices.DeleteFunc(r.args, func(word string) bool { return word == "--" })
 	case args[0] == "checkout":
 		r.args = checkoutArgs(r, dirs)
 	case args[0] == "restore" && (r.has("-W") || !r.has("-S") && !r.has("--staged")):
@@ -74,6 +77,23 @@ func withoutValues(args, valued []string) (kept []string) {
 		kept = append(kept, word)
 	}
 	return kept
+}
+
+// resolvesConflicts reports whether a checkout or a restore takes one side of a merge, for files that it names one by one.
+// For a folder or a pattern it would also discard the changes of files that have no conflict.
+func resolvesConflicts(r run, dirs []string) bool {
+	mayBeSeveral := func(name string) bool {
+		return severalFiles.MatchString(name) || slices.ContainsFunc(joinEach(dirs, name), isFolder)
+	}
+	oneSide := r.surelyHas("--ours") || r.surelyHas("--theirs")
+	return oneSide && !r.has("--pathspec-from-file") && !slices.ContainsFunc(r.operands(), mayBeSeveral)
+}
+
+var severalFiles = regexp.MustCompile(`^:|[*?[` + hole + `]|(^|/)\.{0,2}$`)
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // checkoutArgs returns the arguments with a -- exactly if they name files.

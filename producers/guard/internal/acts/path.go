@@ -91,15 +91,18 @@ func (f Files) surelyHas(names []string, a Act, at *Place) bool {
 }
 
 // MayBe reports whether an act names one of these files, by itself or among a command's words,
-// before or after its links are followed, and in any letter case.
-func (f Files) MayBe(a Act, at *Place) bool {
-	return a.Opaque || f.mayHave(append(withoutExcluded(a.words), a.path), a, at)
+// before or after its links are followed, and in any letter case. One that is surely among the exceptions does not count.
+func (f Files) MayBe(a Act, except Exceptions, at *Place) bool {
+	return a.Opaque || f.mayHave(append(withoutExcluded(a.words), a.path), a, except, at)
 }
 
 // MayChange is like [Files.MayBe], but leaves out the files that an act is known only to read.
-func (f Files) MayChange(a Act, at *Place) bool { return a.Opaque || f.mayHave(a.written(), a, at) }
+func (f Files) MayChange(a Act, except Exceptions, at *Place) bool {
+	return a.Opaque || f.mayHave(a.written(), a, except, at)
+}
 
-func (f Files) mayHave(words []string, a Act, at *Place) bool {
+func (f Files) mayHave(words []string, a Act, except Exceptions, at *Place) bool {
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return except.haveOperand(word, a, at) })
 	for _, name := range a.names(words) {
 		for _, path := range joinEach(a.dirs, name) {
 			for _, root := range at.roots {
