@@ -146,7 +146,7 @@ func TestAtlasHasNoBrokenLinkAndDocumentsItsRoutes(t *testing.T) {
 	m := demoMachine(t)
 	s := m.atlas()
 	forms := s.crawl("/", "/attempts/made-up-077?show=events", "/attempts/made-up-077")
-	for _, form := range []string{"/attempts/ID/events/ID?", "/attempts/ID?agent", "/compare/pair", "/gates/ID?", "/review?item", "/api/native/ID?"} {
+	for _, form := range []string{"/attempts/ID/events/ID?", "/attempts/ID?agent", "/compare/pair", "/gates/ID?", "/review?item", "/api/native/ID?generation"} {
 		if forms[form] == 0 {
 			t.Errorf("no link in the demo has the form %s", form)
 		}

@@ -194,7 +194,14 @@ func TestARealHarnessThatIsCapturedAndFollowedIsOneAttempt(t *testing.T) {
 			if a := m.expectScripted("captured and followed"); a.State != contracts.StateCompleted || a.Qualification != contracts.Qualified {
 				t.Errorf("got %+v", a)
 			}
-			tail.expectAmong(m.ids("events"))
+			// Each call is printed once, from the channel that showed it first. A later session's
+			// prompt comes after all that the tail has to say of this one.
+			calls := len(m.ids("events", "--kind", "call"))
+			m.run("import", m.write("later.jsonl", transcript("later", 0, 0)))
+			tail.expectAmong(m.ids("events", "later"))
+			if printed := strings.Count(tail.stdout.String(), `"kind":"call"`); printed != calls {
+				t.Errorf("the tail printed %d calls of %d:\n%s", printed, calls, &tail.stdout)
+			}
 		})
 	}
 }

@@ -197,8 +197,9 @@ func TestAReadWaitsOutTheLossOfAServerAndAWorker(t *testing.T) {
 	c := m.startCluster()
 	first := m.startWorker("first", "announcing")
 	m.run("import", m.write("long.jsonl", transcript("long", 2000, 2000)))
-	// It leaves queries to the first, which the roster goes on listing after its death.
-	second := m.startWorker("second", "catching up")
+	// While it catches up it leaves queries to the first, which the roster goes on listing after its death.
+	// It may also be current by its first line.
+	second := m.startWorker("second", "\n")
 	first.end(os.Kill)
 	c.running[0].end(os.Kill)
 	for range 3 {

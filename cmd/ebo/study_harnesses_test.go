@@ -151,17 +151,20 @@ const oneTask = "schema: ebo.study/v1\nid: s\ncaps: {seconds: 60}\ntasks: [{id: 
 
 func TestCursorIsLaunchedInPrintMode(t *testing.T) {
 	t.Parallel()
-	replay := func(t *testing.T, records string) {
+	replay := func(t *testing.T, records, want string) {
 		l := newLab(t)
 		l.script("cursor-agent", `test "$1" = --version && exec echo 2026.06.04-abc1234
 			test "$*" = "-p --output-format stream-json --trust --workspace $PWD --force --model composer" -a "$(cat)" = "Do it." || exit 1
 			touch done; cat '`+records+`'`)
 		l.env = append(l.env, "PATH="+l.dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 		l.write("study.yaml", []byte(oneTask+"conditions: [{id: a, harness: cursor, model: composer}]"))
-		l.expectAsImported(records, "2026.06.04-abc1234", "completed qualified true")
+		l.expectAsImported(records, "2026.06.04-abc1234", want)
 	}
-	t.Run("sample", func(t *testing.T) { replay(t, native("cursor/stream.jsonl")) })
-	t.Run("real", func(t *testing.T) { replay(t, shared(t, "corpus/cursor-stream/2026-06-usage.jsonl")) })
+	// The sample has a subagent, whose work Cursor does not record.
+	t.Run("sample", func(t *testing.T) { replay(t, native("cursor/stream.jsonl"), "completed qualified-with-gaps true") })
+	t.Run("real", func(t *testing.T) {
+		replay(t, shared(t, "corpus/cursor-stream/2026-06-usage.jsonl"), "completed qualified true")
+	})
 }
 
 func TestOpenHandsIsDrivenThroughItsServer(t *testing.T) {
