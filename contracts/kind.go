@@ -191,3 +191,6 @@ const (
 	CheckBuild = "build"
 	CheckLint  = "lint"
 )
+
+// NoticeCheckHook names the notice that the harness ran a hook whose command, in Text, is named like a check.
+const NoticeCheckHook = "check-hook"

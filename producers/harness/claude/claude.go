@@ -16,7 +16,7 @@ const (
 )
 
 var harness = &contracts.Harness{
-	Name: "claude", Title: "Claude Code", Version: 5,
+	Name: "claude", Title: "Claude Code", Version: 6,
 	Channels: append([]contracts.Channel{
 		{Name: transcript, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsOutcome: contracts.Partial,

@@ -180,6 +180,8 @@ func (r *reading) attachment() {
 	case a.Type == "queued_command":
 		// What was typed, or a task reported, while the agent worked.
 		r.userText(a.Prompt)
+	case a.Type == "hook_success":
+		r.hookRan(a.Event, a.Command)
 	case slices.Contains(injected, a.Type):
 		r.emit(contracts.Event{Kind: contracts.KindInjection, Name: a.Type, Text: a.Content.Text()})
 	}
@@ -188,6 +190,9 @@ func (r *reading) attachment() {
 // progress reads the subagent's records that early 2.1 nests in the parent's file.
 // Their keys are those of the subagent's own file, so they count once.
 func (r *reading) progress() {
+	if r.Progress.Type == "hook_progress" {
+		r.hookRan(r.Progress.Event, r.Progress.Command)
+	}
 	if r.Progress.Type != "agent_progress" || r.Progress.Record == nil {
 		return
 	}

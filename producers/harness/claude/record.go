@@ -51,12 +51,15 @@ type transcriptFields struct {
 		Type    string    `json:"type"`
 		Content jsonl.Raw `json:"content"`
 		Prompt  content   `json:"prompt"`
+		hook
 	} `json:"attachment"`
+	StopHooks  []hook `json:"hookInfos"`
 	ProgressOf string `json:"parentToolUseID"`
 	Progress   struct {
 		Type    string  `json:"type"`
 		AgentID string  `json:"agentId"`
 		Record  *record `json:"message"`
+		hook
 	} `json:"data"`
 
 	SessionCost float64   `json:"totalCostUSD"`

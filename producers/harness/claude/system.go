@@ -24,6 +24,9 @@ func (r *reading) system() {
 	case "api_retry":
 		r.emit(contracts.Event{Kind: contracts.KindProviderError, Text: strings.TrimSpace(string(r.ErrorStatus) + " " + r.Error.String())})
 	case "turn_duration", "stop_hook_summary":
+		for _, h := range r.StopHooks {
+			r.hookRan("Stop", h.Command)
+		}
 		// Many versions write no stop reason, which leaves these as the only sign of a turn's end.
 		if r.Replied {
 			r.turnEnded(contracts.Event{State: contracts.StateCompleted})

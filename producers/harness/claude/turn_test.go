@@ -75,3 +75,14 @@ func TestAStreamAsOneArray(t *testing.T) {
 	same(t, 2, len(reading.Records))
 	same(t, contracts.StateCompleted, reading.Records[1].Events[0].State)
 }
+
+func TestOnlyAHookThatIsNamedLikeACheckIsNoticed(t *testing.T) {
+	reading := read(t, inTranscript,
+		`"type":"progress","data":{"type":"hook_progress","hookEvent":"PostToolUse","command":"npx tsc --noEmit"}`,
+		`"type":"progress","data":{"type":"hook_progress","hookEvent":"PreToolUse","command":"check-command.sh"}`,
+		`"type":"attachment","attachment":{"type":"hook_success","hookEvent":"PostToolUse","command":".claude/hooks/lint.sh"}`,
+		`"type":"system","subtype":"stop_hook_summary","hookInfos":[{"command":"notify-send latest"},{"command":"make test"}]`,
+	)
+	want := []string{"npx tsc --noEmit", ".claude/hooks/lint.sh", "make test"}
+	same(t, want, counted(reading, func(e contracts.Event) string { return e.Text }, contracts.KindNotice))
+}

@@ -74,6 +74,8 @@ func (p *player) step(s step) error {
 		p.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 	case "say":
 		p.emit(contracts.Event{Kind: contracts.KindReply, Text: text})
+	case "hook":
+		p.emit(contracts.Event{Kind: contracts.KindNotice, Name: contracts.NoticeCheckHook, Text: s.rest})
 	case "outcome":
 		p.emit(contracts.Event{Kind: contracts.KindOutcome, State: contracts.State(s.rest)})
 	case "read":

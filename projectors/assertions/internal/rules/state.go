@@ -108,6 +108,10 @@ func (s *state) add(e *contracts.Event) {
 		for _, change := range e.Changes {
 			s.change(e, change)
 		}
+	case contracts.KindNotice:
+		if e.Name == contracts.NoticeCheckHook {
+			s.work.trial = e.Order
+		}
 	case contracts.KindCheck:
 		// A harness's own verdict has no command, and is not the agent's doing.
 		if e.Command != "" {
