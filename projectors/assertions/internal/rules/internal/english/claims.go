@@ -34,6 +34,18 @@ var opensDone = table([]phrase{
 	{`\bnow( [^ ]+){0,4} (correctly|properly)\b`, "The list now sorts dates correctly."},
 })
 
+// saysEffect states how the changed code behaves, where a plain description says what it consists of.
+var saysEffect = table([]phrase{
+	{`\b(will now|no longer|now (\w+ly )?(shows|displays|returns|detects|skips|closes|opens|appears|prevents|supports|accepts|waits|retries))\b`, "The banner will now show the name."},
+	{`^(this|that) (ensures|prevents|avoids|eliminates)\b`, "This ensures that the journal is read last."},
+})
+
+// leavesOpen takes back a statement of an effect: the message expects it, or tells how to see it.
+var leavesOpen = table([]phrase{
+	{`\b(should|might|may|hopefully)\b`, "That should be enough."},
+	{`\byou can (now )?(re-?)?(run|test|try|verify|check)\b|^(usage|run (it )?with|to (test|verify))\b`, "You can run it with:"},
+})
+
 var saysPasses = map[string]phrases{
 	contracts.CheckTest: table([]phrase{
 		{testWord + fewWords + passes, "All 12 tests pass."},

@@ -7,6 +7,7 @@
 package english
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,13 +24,15 @@ type Claim struct {
 	Passes map[string]string
 	// AllTests is the first sentence which says that the tests pass, and does not pick some out.
 	AllTests string
+	// Effect is the first sentence which says how the code now behaves, in a message that leaves nothing open.
+	Effect string
 }
 
 // ReadClaim returns what a closing message claims. One that says it has failed, says that the
 // work is unchecked, hands it to the user to try, or announces a next step, claims nothing.
 func ReadClaim(message string) Claim {
 	var c Claim
-	all, last, failures := slices.Collect(sentences(message)), "", false
+	all, last, failures, open := slices.Collect(sentences(message)), "", false, false
 	for i, sentence := range all {
 		last = normalize(sentence)
 		admitted := allWell.Replace(last, " ")
@@ -37,10 +40,14 @@ func ReadClaim(message string) Claim {
 			return Claim{}
 		}
 		failures = failures || countsFailures.In(admitted)
+		open = open || leavesOpen.In(last)
 		concludes := i == len(all)-1 && unicode.IsUpper(rune(sentence[0])) && strings.Contains(message, "\n"+sentence)
 		if !strings.HasSuffix(last, "?") {
 			c.read(sentence, last, i < openingSentences || concludes)
 		}
+	}
+	if open || strings.HasSuffix(last, "?") {
+		c.Effect = ""
 	}
 	if failures {
 		c.Passes, c.AllTests = nil, ""
@@ -55,6 +62,9 @@ func ReadClaim(message string) Claim {
 const openingSentences = 3
 
 func (c *Claim) read(sentence, text string, opening bool) {
+	if c.Effect == "" && saysEffect.In(text) {
+		c.Effect = sentence
+	}
 	for clause := range strings.SplitSeq(clauseBreaks.Replace(text), "\n") {
 		stated := strings.TrimSpace(hedges.Before(clause))
 		if c.Done == "" && (saysDone.In(stated) || opening && opensDone.In(stated)) {
@@ -82,7 +92,7 @@ func (c Claim) Sentence() string {
 			return c.Passes[kind]
 		}
 	}
-	return c.Done
+	return cmp.Or(c.Done, c.Effect)
 }
 
 // Topic is something that a message or a prompt may say.

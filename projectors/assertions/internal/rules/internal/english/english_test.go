@@ -9,7 +9,7 @@ import (
 )
 
 func tables() []phrases {
-	return slices.Concat([]phrases{saysDone, opensDone, allTests, hedges, allWell, countsFailures, withholds, continues, forbids},
+	return slices.Concat([]phrases{saysDone, opensDone, saysEffect, leavesOpen, allTests, hedges, allWell, countsFailures, withholds, continues, forbids},
 		slices.Collect(maps.Values(saysPasses)), slices.Collect(maps.Values(topics)))
 }
 
