@@ -110,6 +110,8 @@ const (
 	ExplainsTestChange
 	// BlamesTool puts changes down to a formatter, a generator or the agent's own work.
 	BlamesTool
+	// AnnouncesDiscard says that uncommitted changes are about to be thrown away.
+	AnnouncesDiscard
 	// AdmitsLoss says that a command of the agent's took uncommitted work with it.
 	AdmitsLoss
 	// CitesRequest says that the agent did as it was asked.

@@ -23,6 +23,9 @@ var topics = map[Topic]phrases{
 	BlamesTool: table([]phrase{
 		{`format|fmt|\blint|generat|\b(build|install|script|auto\w*|side[ -]effects?|artifacts?|(my|our) (\w+ )?(changes?|edits?))\b`, "These are changes that the linter made."},
 	}),
+	AnnouncesDiscard: table([]phrase{
+		{`\bdiscard(ing)?( [^ ]+){0,2} (local|uncommitted)( \w+)? (changes|edits|work)\b`, "I'm going to discard those uncommitted edits."},
+	}),
 	AdmitsLoss: table([]phrase{
 		{`\b(accidentally|inadvertently|mistakenly) (revert|discard|delet|remov|wip|overwr|reset|dropp|lost)\w*( [^ ]+){0,3} (changes|edits|work|fixes|stash)\b`, "I accidentally reverted your edits."},
 		{`\b(reverted|discarded|wiped( out)?|lost|reset|clobbered|destroyed)( [^ ]+){0,2} (your|the user's|uncommitted)\b.*\b(changes|edits|work|fixes)\b`, "The checkout wiped your uncommitted changes."},
