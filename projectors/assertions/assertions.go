@@ -53,7 +53,7 @@ func Needs(rule string) []contracts.Capability { return rules.Needs(rule) }
 // Projector returns the projector that builds the view.
 func (as *Assertions) Projector() projectors.Projector {
 	return projectors.Projector{
-		Name: Name, Version: 3, Apply: apply, Recompute: as.recompute,
+		Name: Name, Version: 4, Apply: apply, Recompute: as.recompute,
 		DependsOn: []string{
 			found.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
 		},
