@@ -19,34 +19,26 @@ import (
 
 func TestASuspendedNodeIsNamedAndCanBeStopped(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t)
-	h := m.writeHistory(2)
-	m.run("import", h.dir)
-	process := m.node()
-	check(t, process.Signal(syscall.SIGSTOP))
-	t.Cleanup(func() { _ = process.Signal(syscall.SIGCONT) })
-	m.expectFailure(fmt.Sprintf("its process, %d, may be suspended", process.Pid), "report")
-	if said := m.run("stop"); !strings.Contains(said, "has stopped") {
-		t.Errorf("stop says %q", said)
+	for name, ready := range map[string]bool{"when it is ready": true, "before it is ready": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t)
+			h := m.writeHistory(2)
+			m.run("import", h.dir)
+			process := m.node()
+			check(t, process.Signal(syscall.SIGSTOP))
+			t.Cleanup(func() { _ = process.Signal(syscall.SIGCONT) })
+			if !ready {
+				// A node that starts or stops holds the folder without this file.
+				check(t, os.Remove(filepath.Join(m.data, "running.json")))
+			}
+			m.expectFailure(fmt.Sprintf("its process, %d, may be suspended", process.Pid), "report")
+			if said := m.run("stop"); !strings.Contains(said, "has stopped") {
+				t.Errorf("stop says %q", said)
+			}
+			m.expectOnce(h)
+		})
 	}
-	m.expectOnce(h)
-}
-
-func TestANodeThatIsSuspendedBeforeItIsReadyIsNamedAndCanBeStopped(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	h := m.writeHistory(2)
-	m.run("import", h.dir)
-	process := m.node()
-	check(t, process.Signal(syscall.SIGSTOP))
-	t.Cleanup(func() { _ = process.Signal(syscall.SIGCONT) })
-	// A node that starts or stops holds the folder without this file.
-	check(t, os.Remove(filepath.Join(m.data, "running.json")))
-	m.expectFailure(fmt.Sprintf("its process, %d, may be suspended", process.Pid), "report")
-	if said := m.run("stop"); !strings.Contains(said, "has stopped") {
-		t.Errorf("stop says %q", said)
-	}
-	m.expectOnce(h)
 }
 
 func TestACommandOfAnotherBuildWaitsForARunningImport(t *testing.T) {
