@@ -2,14 +2,16 @@ package contracts
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // Adapter is all that ebo knows about one harness or file format.
@@ -49,6 +51,11 @@ type Bundler interface {
 	// Bundle looks at a folder that has entries of these names, and returns nil if
 	// none of them shows it to be one of this format's.
 	Bundle(dir fs.FS, names []string) (*Bundle, error)
+}
+
+// Writer is an adapter that can also write any attempt in its own format.
+type Writer interface {
+	Write(out io.Writer, attempt *Attempt, events iter.Seq2[*Event, error]) error
 }
 
 // ErrUnfinished is a [Bundler]'s error for a folder that has to wait for one of its files.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/ebo/ebo/contracts/jsonl"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 // BoundsVersion rises whenever an event keeps or masks other text than before,

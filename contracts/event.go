@@ -1,6 +1,6 @@
 package contracts
 
-import "github.com/ebo/ebo/contracts/secrets"
+import "github.com/ebo/ebo/contracts/parse/secrets"
 
 // Event is a native record, or a part of one, in the uniform vocabulary. Text
 // fields are bounded and have credentials masked; Cite leads to the exact bytes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // Session is what a source says of the session that its records belong to.

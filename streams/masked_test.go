@@ -3,7 +3,7 @@ package streams
 import (
 	"testing"
 
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 func TestMaskingKeepsIdsAndTheMarksOfTheViews(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/capture"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -68,7 +68,7 @@ func (a *app) spool() (*capture.Spool, error) {
 	}
 	origin, err := a.target.Folder.Origin()
 	return &capture.Spool{
-		Dir: a.target.Folder.Path(node.PendingDir), Origin: origin, Adapters: adapters.All(), Await: opener(a.target.Await),
+		Dir: a.target.Folder.Path(node.PendingDir), Origin: origin, Adapters: harness.All(), Await: opener(a.target.Await),
 		Open: opener(func(ctx context.Context, role streams.Role) (*nats.Conn, error) {
 			// A node that is being started is not left half way, however short the command.
 			return a.target.Connect(context.WithoutCancel(ctx), role)

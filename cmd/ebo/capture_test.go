@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/modeltest"
 )
 
@@ -168,15 +168,15 @@ func TestACommandThatDoesNotExistMakesNoAttempt(t *testing.T) {
 
 func TestARealHarnessThatIsCapturedAndFollowedIsOneAttempt(t *testing.T) {
 	t.Parallel()
-	for harness, model := range map[string]string{"claude": "claude-sonnet-4-5", "codex": "gpt-5.2", "pi": "scripted"} {
-		t.Run(harness, func(t *testing.T) {
+	for name, model := range map[string]string{"claude": "claude-sonnet-4-5", "codex": "gpt-5.2", "pi": "scripted"} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			program, m := modeltest.Program(t, harness), newMachine(t)
+			program, m := modeltest.Program(t, name), newMachine(t)
 			request := &contracts.LaunchRequest{
 				LaunchSettings: contracts.LaunchSettings{Model: model}, Prompt: "Is the folder there?", Program: program,
-				Workspace: t.TempDir(), Home: filepath.Join(m.dir, "home"), Env: modeltest.Serve(t, telemetrySteps...).Env(harness, "scripted"),
+				Workspace: t.TempDir(), Home: filepath.Join(m.dir, "home"), Env: modeltest.Serve(t, telemetrySteps...).Env(name, "scripted"),
 			}
-			launch, err := adapters.All()[slices.Index(adapters.Names(), harness)].(contracts.Launcher).Launch(request)
+			launch, err := harness.Named(name).(contracts.Launcher).Launch(request)
 			check(t, err)
 			for _, file := range launch.Files {
 				m.write("home/"+file.Path, file.Content)

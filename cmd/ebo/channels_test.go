@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 // totals are the observations that counting something twice would raise.
@@ -112,7 +112,7 @@ func TestStdoutAddsNothingToAnyRecordedSession(t *testing.T) {
 func TestSharedCodeNamesNoHarness(t *testing.T) {
 	t.Parallel()
 	var names []string
-	for _, name := range adapters.Names() {
+	for _, name := range harness.Names() {
 		if name = strings.ReplaceAll(name, "-", "[-_ ]?"); len(name) > 4 {
 			names = append(names, "(?i:"+name+")")
 			continue

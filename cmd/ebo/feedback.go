@@ -8,9 +8,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/feedback"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/bundle/scrub"
-	"github.com/ebo/ebo/producers/feedback"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"

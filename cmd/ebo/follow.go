@@ -9,9 +9,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/streams"
 )
@@ -63,7 +63,7 @@ func (a *app) newFollower(paths []string, labels map[string]string) (*follower, 
 		}
 	}
 	if len(paths) == 0 {
-		paths = adapters.UsualFolders()
+		paths = harness.UsualFolders()
 	}
 	return &follower{app: a, paths: paths, labels: labels, unmapped: map[string]bool{}}, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/forget"
+	"github.com/ebo/ebo/cmd/internal/app/forget"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"

@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/projectors/aggregates/baseline"
-	"github.com/ebo/ebo/projectors/gates"
+	"github.com/ebo/ebo/projectors/aggregates/gates"
 	"github.com/ebo/ebo/streams"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
@@ -43,9 +43,9 @@ func harnessesCommand(a *app) *cobra.Command {
 }
 
 func installed() (all []render.Installed) {
-	for _, adapter := range adapters.All() {
+	for _, adapter := range harness.All() {
 		h := render.Installed{Harness: adapter.Harness()}
-		for _, dir := range adapters.Folders(h.Harness) {
+		for _, dir := range harness.Folders(h.Harness) {
 			folder := render.Folder{Path: dir}
 			// What cannot be read is left for import to report.
 			_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, _ error) error {

@@ -10,11 +10,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/keys"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/events"
@@ -42,7 +42,7 @@ func importCommand(a *app) *cobra.Command {
 			return a.outlast(ctx, conn, streams.Publisher, func(conn *nats.Conn) error { return f.follow(ctx, conn) })
 		}
 		if len(paths) == 0 {
-			paths = slices.DeleteFunc(adapters.UsualFolders(), func(dir string) bool {
+			paths = slices.DeleteFunc(harness.UsualFolders(), func(dir string) bool {
 				_, err := os.Stat(dir)
 				return errors.Is(err, os.ErrNotExist)
 			})
@@ -73,7 +73,7 @@ func importCommand(a *app) *cobra.Command {
 
 // newImporter returns an importer that knows what the log has of this origin.
 func (a *app) newImporter(ctx context.Context, conn *nats.Conn, labels map[string]string) (*importer.Importer, error) {
-	im := &importer.Importer{Adapters: adapters.All(), Labels: labels, Exclude: string(a.target.Folder)}
+	im := &importer.Importer{Adapters: harness.All(), Labels: labels, Exclude: string(a.target.Folder)}
 	var err error
 	if im.Origin, err = a.target.Folder.Origin(); err != nil {
 		return nil, err

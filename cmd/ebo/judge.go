@@ -9,9 +9,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/judge"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/streams"
@@ -42,7 +42,7 @@ func judgeCommand(a *app) *cobra.Command {
 			if job.Rubric, err = a.rubric(rubric); err != nil {
 				return err
 			}
-			j, err := judge.New(job, adapters.Askers())
+			j, err := judge.New(job, harness.Askers())
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ func judgeCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&rubric, "rubric", "", "a built-in rubric's `name`, or a YAML or JSON file")
 	_ = cmd.RegisterFlagCompletionFunc("rubric", completeRubrics)
-	choiceFlag(cmd, &job.Backend, "backend", "the `backend`: anthropic, openai, claude-agent-sdk, codex-app-server or command", judge.Backends(adapters.Askers()))
+	choiceFlag(cmd, &job.Backend, "backend", "the `backend`: anthropic, openai, claude-agent-sdk, codex-app-server or command", judge.Backends(harness.Askers()))
 	flags.StringVar(&job.Model, "model", "", "the judge's `model`")
 	flags.StringVar(&job.Effort, "effort", "", "its reasoning `effort`, in the provider's words")
 	flags.StringVar(&job.BaseURL, "base-url", "", "the `URL` of a compatible server (or ANTHROPIC_BASE_URL, OPENAI_BASE_URL)")

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/forget"
+	"github.com/ebo/ebo/cmd/internal/app/forget"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"

@@ -17,9 +17,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 // These stand for free text, which only a partner gets, and for reasoning, which nobody does.
@@ -83,7 +83,7 @@ func (s *sample) plant(words func(field string) string) (planted []byte) {
 // shape is what a sample's records come to, without their texts and names.
 func shape(harness, path string, data []byte) string {
 	var text strings.Builder
-	for _, adapter := range adapters.All() {
+	for _, adapter := range harness.All() {
 		if adapter.Harness().Name != harness {
 			continue
 		}
@@ -253,7 +253,7 @@ func TestNothingPlantedInAnyFieldOfAnyFormatIsExported(t *testing.T) {
 			shown[source.Harness] = shown[source.Harness] || strings.Contains(partner["partner/attempts/"+id+"/events.jsonl"], freeWords)
 		}
 	}
-	for _, adapter := range adapters.All() {
+	for _, adapter := range harness.All() {
 		if name := adapter.Harness().Name; !shown[name] {
 			t.Errorf("no event of %s has the planted text", name)
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/streams"
 )
 

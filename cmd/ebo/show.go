@@ -8,12 +8,12 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/producers/harness/atif"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -44,7 +44,8 @@ func (a *app) showTrajectory(ctx context.Context, conn *nats.Conn, attempt strin
 	if err != nil {
 		return err
 	}
-	return atif.Write(a.out, &shown.Attempt, events.List.Ask(ctx, conn, events.ListRequest{Filter: contracts.Filter{Attempt: shown.ID}}))
+	writer := harness.Named("atif").(contracts.Writer)
+	return writer.Write(a.out, &shown.Attempt, events.List.Ask(ctx, conn, events.ListRequest{Filter: contracts.Filter{Attempt: shown.ID}}))
 }
 
 func askDetail(ctx context.Context, conn *nats.Conn, attempt string) (d *render.Detail, err error) {

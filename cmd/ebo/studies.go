@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/studies"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/streams"
 )
 

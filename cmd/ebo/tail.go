@@ -9,9 +9,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
@@ -41,7 +41,7 @@ func tailCommand(a *app) *cobra.Command {
 				&projectors.Tail[*contracts.Event]{Query: events.Tail, Request: request, ID: func(e *contracts.Event) string { return e.ID }})
 		},
 	}
-	choiceFlag(cmd, &request.Harness, "harness", "only this `harness`: "+strings.Join(adapters.Names()[:3], ", ")+", …", adapters.Names())
+	choiceFlag(cmd, &request.Harness, "harness", "only this `harness`: "+strings.Join(harness.Names()[:3], ", ")+", …", harness.Names())
 	familyFlag(cmd, &request.Family)
 	cmd.Flags().StringVar(&request.Attempt, "attempt", "", "only the attempt with this `id`")
 	timeFlag(cmd, &request.Since, "since", "start with what is stored from this `time` on: 2026-01-05T10:00, today, 10m")

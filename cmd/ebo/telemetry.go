@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/otlp"
 )
 
@@ -32,7 +32,7 @@ func receiverFlags(cmd *cobra.Command, a *app, into *node.Receiving) {
 
 // exporters lists the harnesses that export telemetry.
 func exporters() (names []string) {
-	for _, name := range adapters.Names() {
+	for _, name := range harness.Names() {
 		if harnessNamed(name).Telemetry != nil {
 			names = append(names, name)
 		}
@@ -41,8 +41,8 @@ func exporters() (names []string) {
 }
 
 func harnessNamed(name string) *contracts.Harness {
-	if i := slices.Index(adapters.Names(), name); i >= 0 {
-		return adapters.All()[i].Harness()
+	if i := slices.Index(harness.Names(), name); i >= 0 {
+		return harness.All()[i].Harness()
 	}
 	return &contracts.Harness{}
 }

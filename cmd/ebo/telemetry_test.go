@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/modeltest"
 )
 
@@ -178,7 +178,7 @@ func TestTelemetryOfRealHarnesses(t *testing.T) {
 				LaunchSettings: contracts.LaunchSettings{Model: c.model}, Prompt: "Is the folder there?", Program: program,
 				Workspace: t.TempDir(), Home: filepath.Join(m.dir, "home"), Env: modeltest.Serve(t, telemetrySteps...).Env(c.harness, "scripted"),
 			}
-			launch, err := adapters.All()[slices.Index(adapters.Names(), c.harness)].(contracts.Launcher).Launch(request)
+			launch, err := harness.All()[slices.Index(harness.Names(), c.harness)].(contracts.Launcher).Launch(request)
 			check(t, err)
 			files := map[string]string{}
 			for _, file := range launch.Files {

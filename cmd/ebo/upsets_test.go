@@ -18,16 +18,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/client"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 // A later ebo, whose better adapter rebuilds every view.
 func init() {
 	programs["ebo-next"] = func() {
-		adapters.All()[0].Harness().Version++
+		harness.All()[0].Harness().Version++
 		main()
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // The schemas of a comparison request. Only the second names a measure and manifests.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // gates answers each of a comparison's gates again, so that no edited report lets a pair through.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // The schema of an aggregation request, and its policies.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // maxNumber is far above any rate or factor, and keeps every estimate finite.

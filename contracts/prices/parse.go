@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // maxFileBytes is many times the size of the largest published table.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // The limits of a study.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 const maxPrompt = 1 << 20

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // Schema names the format of a study file.

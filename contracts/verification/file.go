@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // MaxContract is the size of the largest contract. Each run holds a copy of its own.

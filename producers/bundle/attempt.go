@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 

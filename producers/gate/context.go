@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/contracts/jsonl"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/contracts/verification"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/config"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/producers/guard/internal/acts"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/streams"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/producers/internal/logtest"
 	"github.com/ebo/ebo/producers/modeltest"
 	"github.com/ebo/ebo/streams"

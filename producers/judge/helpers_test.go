@@ -14,10 +14,9 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/prices"
-	"github.com/ebo/ebo/producers/harness/claude"
-	"github.com/ebo/ebo/producers/harness/codex"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/internal/logtest"
 	"github.com/ebo/ebo/producers/modeltest"
 	"github.com/ebo/ebo/streams"
@@ -25,7 +24,7 @@ import (
 
 const key = "key-for-the-scripted-server"
 
-var harnesses = []contracts.Asker{claude.New().(contracts.Asker), codex.New().(contracts.Asker)}
+var harnesses = harness.Askers()
 
 // TestMain keeps the developer's own credentials from every test. Started as a command
 // backend, this binary stands for a user's wrapper around the server that its model names.

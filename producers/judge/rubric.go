@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 //go:embed rubrics/*.yaml

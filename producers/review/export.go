@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 )
 
 // Row is a decision with what it is about, or an item that awaits one.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/config"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/streams"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/process"
 	"github.com/ebo/ebo/producers/runner/internal/tree"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 	"github.com/ebo/ebo/streams"
 )

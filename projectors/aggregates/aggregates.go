@@ -9,14 +9,14 @@ import (
 	"strconv"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/aggregates/gates"
 	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/gates"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )

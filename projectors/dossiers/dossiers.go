@@ -14,10 +14,10 @@ import (
 	"github.com/ebo/ebo/contracts/dossier"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/streams"
 )
 

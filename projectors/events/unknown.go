@@ -2,7 +2,7 @@ package events
 
 import (
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // unknownHarness stands in for the adapter of a harness that a publisher named and

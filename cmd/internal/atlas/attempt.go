@@ -9,10 +9,10 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/projectors/timeline"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ebo/ebo/contracts/guarded"
 	"github.com/ebo/ebo/contracts/verification"
-	"github.com/ebo/ebo/projectors/gates"
+	"github.com/ebo/ebo/projectors/aggregates/gates"
 )
 
 // The gate's pages decide nothing: an approval is bound to a working tree, which only the gate's commands can see.

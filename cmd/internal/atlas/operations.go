@@ -8,8 +8,8 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/studies"
 )
 
 // patience is how long the page waits for views. It matters most when they are behind or broken.

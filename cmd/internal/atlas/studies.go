@@ -6,7 +6,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
-	"github.com/ebo/ebo/projectors/studies"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 )
 
 // maxTrialsShown is the most runs that a matrix draws one by one. A larger one has its tallies.

@@ -12,12 +12,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/studies"
 )
 
 // patience is within Prometheus's usual timeout, so that views that lag do not hide their lag.
@@ -103,9 +103,9 @@ func (s *scrape) pipeline(ctx context.Context, conn *nats.Conn) error {
 	return nil
 }
 
-// harness bounds the label: any publisher can name a harness of its own.
-func harness(name string) string {
-	if slices.Contains(adapters.Names(), name) {
+// harnessLabel bounds the label: any publisher can name a harness of its own.
+func harnessLabel(name string) string {
+	if slices.Contains(harness.Names(), name) {
 		return name
 	}
 	return "other"
@@ -131,10 +131,10 @@ func (s *scrape) behaviour(ctx context.Context, conn *nats.Conn) error {
 	s.gauge("runners", "The runners at work on studies.", present)
 	const unmappedHelp = "Stored records of a type that ebo does not know."
 	for _, row := range unmapped {
-		s.gauge("unmapped_records", unmappedHelp, float64(row.Records), "harness", harness(row.Harness))
+		s.gauge("unmapped_records", unmappedHelp, float64(row.Records), "harness", harnessLabel(row.Harness))
 	}
 	for _, g := range groups[1:] {
-		name := harness(*g.Key["harness"])
+		name := harnessLabel(*g.Key["harness"])
 		s.gauge("unmapped_records", unmappedHelp, 0, "harness", name)
 		s.gauge("attempts_captured", "Attempts, by how well they were captured.", float64(g.Attempts), "harness", name, "qualification", *g.Key["qualification"])
 		s.group(g, name)

@@ -13,8 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
@@ -144,7 +144,7 @@ func startNode(t *testing.T, folder Folder) *testNode {
 var samples = os.DirFS(filepath.Join("..", "..", "..", "testdata", "native"))
 
 func (n *testNode) importFrom(paths ...string) {
-	im := importer.Importer{Log: n.log, Adapters: adapters.All(), Origin: "test"}
+	im := importer.Importer{Log: n.log, Adapters: harness.All(), Origin: "test"}
 	_, err := im.Import(n.t.Context(), paths...)
 	check(n.t, err)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
@@ -33,7 +33,7 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
 	check(t, err)
 	defer server.Close()
-	ev := events.New(adapters.All(), server.Log)
+	ev := events.New(harness.All(), server.Log)
 	pipeline, err := projectors.Start(server.Log, t.TempDir(), []projectors.Projector{ev.Projector()})
 	check(t, err)
 	defer pipeline.Close()

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/otlp"
 	"github.com/ebo/ebo/streams"
 )
@@ -87,7 +87,7 @@ func (f Folder) receive(log *streams.Log, origin string, options Receiving) (fun
 		return nil, errors.Join(err, listener.Close())
 	}
 	server := &http.Server{
-		Handler:           otlp.New(otlp.Config{Log: log, Adapters: adapters.All(), Origin: origin, Token: r.Token, Refused: onceEach(options.Say)}),
+		Handler:           otlp.New(otlp.Config{Log: log, Adapters: harness.All(), Origin: origin, Token: r.Token, Refused: onceEach(options.Say)}),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
 	}
 	go func() { _ = server.Serve(listener) }()

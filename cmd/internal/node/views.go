@@ -11,22 +11,22 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ebo/ebo/cmd/internal/adapters"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/aggregates/baseline"
 	"github.com/ebo/ebo/projectors/aggregates/comparison"
 	"github.com/ebo/ebo/projectors/aggregates/document"
+	"github.com/ebo/ebo/projectors/aggregates/gates"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/calibration"
 	"github.com/ebo/ebo/projectors/dossiers"
 	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/gates"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/studies"
 	"github.com/ebo/ebo/projectors/timeline"
 	"github.com/ebo/ebo/streams"
 )
@@ -40,7 +40,7 @@ type views struct {
 }
 
 func newViews(log *streams.Log) views {
-	ev := events.New(adapters.All(), log)
+	ev := events.New(harness.All(), log)
 	return views{ev, observations.New(ev), assertions.New(ev), aggregates.New(ev)}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ebo/ebo/cmd/internal/forget"
+	"github.com/ebo/ebo/cmd/internal/app/forget"
 	"github.com/ebo/ebo/contracts"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/ebo/ebo/contracts/guarded"
-	"github.com/ebo/ebo/projectors/gates"
+	"github.com/ebo/ebo/projectors/aggregates/gates"
 )
 
 // GateBenchmark writes the figures of all runs beside those of the runs that were not superseded.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/projectors/aggregates"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 )
 
 type kind int

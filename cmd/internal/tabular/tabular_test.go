@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 )
 
 func rows[T any](err error, all ...T) iter.Seq2[T, error] {

@@ -1,6 +1,6 @@
 package scrub
 
-import "github.com/ebo/ebo/contracts/secrets"
+import "github.com/ebo/ebo/contracts/parse/secrets"
 
 // Version names the rules. It rises whenever the same text would be sanitized differently.
 const Version = "4"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ebo/ebo/contracts/ascii"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 // span is the place of something to remove.

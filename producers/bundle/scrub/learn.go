@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/ascii"
 	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 const (

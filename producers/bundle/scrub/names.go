@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // maxNames bounds the different first words of a set of names, and maxAlike the names that start with one.

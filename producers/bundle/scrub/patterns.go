@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ebo/ebo/contracts/ascii"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 var (

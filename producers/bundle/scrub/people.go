@@ -3,7 +3,7 @@ package scrub
 import (
 	"strings"
 
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // cases returns the lines of a file of testdata, but for comments. In them, ⏎ is a line break and ⇥ a tab.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // A printer is a command that prints names, and nothing that shows them to be names.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 var machine = Machine{

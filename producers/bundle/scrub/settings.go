@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // setting is text that shows what the value inside it is.

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/ebo/ebo/contracts/ascii"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 // needle is one spelling of a value, in lower case.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 

@@ -19,7 +19,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/producers/bundle/keys"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/config"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/producers/guard"
 	"github.com/ebo/ebo/streams"

@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/contracts/config"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/streams"
 )
 

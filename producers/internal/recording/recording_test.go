@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/producers/harness/codex"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/internal/logtest"
 	"github.com/ebo/ebo/producers/internal/process"
 	"github.com/ebo/ebo/streams"
@@ -36,7 +36,7 @@ type rig struct {
 func newRig(t *testing.T) rig {
 	server := logtest.Start(t)
 	open := func(context.Context) (*streams.Log, error) { return server.Dial() }
-	return rig{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{codex.New()}, Open: open}, t, server}
+	return rig{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{harness.Named("codex")}, Open: open}, t, server}
 }
 
 func (r rig) begin(spec Spec, stdout, stderr string) *Recording {

@@ -15,7 +15,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/streams"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts/aggregation"
-	"github.com/ebo/ebo/contracts/sheet"
+	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/streams"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts/aggregation"
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 )
 
 // evidenceFile gives results that no verifier of a study has, such as those of a review.

@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
-	"github.com/ebo/ebo/projectors/studies"
+	"github.com/ebo/ebo/projectors/aggregates/studies"
 	"github.com/ebo/ebo/streams"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ebo/ebo/contracts/config"
+	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
 	"github.com/ebo/ebo/projectors/statistics"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/internal/process"
 )

@@ -20,13 +20,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // testdata is the module's, as seen from an adapter's package.
-const testdata = "../../../testdata"
+const testdata = "../../../../../testdata"
 
 // maxState bounds what a normalizer may remember, as it is saved with every message.
 const maxState = 64 << 10

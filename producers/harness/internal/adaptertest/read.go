@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // Reading is what an adapter made of one source.

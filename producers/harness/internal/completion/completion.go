@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // Response is a chat completion, or an object of the Responses API.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 var n = contracts.Known

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 func TestEvent(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 // The backends that are no harness.

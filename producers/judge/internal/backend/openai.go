@@ -9,7 +9,7 @@ import (
 	"github.com/openai/openai-go/option"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/jsonl"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 // useOpenAI speaks Chat Completions, which far more servers have than the Responses API.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/ascii"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 const hidden = "[hidden]"

@@ -8,7 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/secrets"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 

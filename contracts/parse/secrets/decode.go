@@ -1,0 +1,125 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"html"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/ebo/ebo/contracts/parse/ascii"
+)
+
+// MaxDecodings is how many layers of encoding are worth taking off a text.
+const MaxDecodings = 3
+
+// Unescape takes one layer of escapes off a text: those of JSON, URLs, HTML and shells, and what splits a word
+// unseen. For each byte of the result, and for its end, it gives the place in the text. That is nil if there is no escape.
+func Unescape(text string) (plain string, from []int32) { return unescape(text, anyEscape) }
+
+// The bytes that start an escape.
+var (
+	anyEscape  = ascii.SetOf(`\%&`)
+	jsonEscape = ascii.SetOf(`\`)
+)
+
+func unescape(text string, starts *ascii.Set) (_ string, from []int32) {
+	var plain []byte
+	for i := 0; i < len(text); {
+		decoded, n := "", 0
+		switch c := text[i]; {
+		case starts[c]:
+			decoded, n = escapeAt(ascii.Window(text, i, 12))
+		case c == 0 || c == '\n' && wrapsBase64(text, i): // UTF-16 that was read as bytes has the zeros
+			n = 1
+		case c == zeroWidthSpace[0] && strings.HasPrefix(text[i:], zeroWidthSpace):
+			n = len(zeroWidthSpace)
+		}
+		if n > 0 && from == nil {
+			plain, from = append(make([]byte, 0, len(text)), text[:i]...), make([]int32, i, len(text)+1)
+			for j := range from {
+				from[j] = int32(j)
+			}
+		}
+		if n == 0 {
+			decoded, n = text[i:i+1], 1
+		}
+		for j := 0; from != nil && j < len(decoded); j++ {
+			plain, from = append(plain, decoded[j]), append(from, int32(i))
+		}
+		i += n
+	}
+	if from == nil {
+		return "", nil
+	}
+	return string(plain), append(from, int32(len(text)))
+}
+
+const zeroWidthSpace = "\u200b"
+
+// wrapsBase64 reports whether the line that ends at i is a full one of base64, as MIME or PEM wraps it.
+func wrapsBase64(text string, i int) bool {
+	line := text[encoded.Start(text, i, 77):i]
+	return (len(line) == 64 || len(line) == 76) && encoded[ascii.At(text, i+1)] && strings.ContainsAny(line, ascii.Upper) && strings.ContainsAny(line, ascii.Lower) &&
+		strings.Count(line, "/") < 6 && !strings.ContainsAny(line, "_-")
+}
+
+// escapeAt decodes the escape that a text starts with, and returns its length, which is 0 for none.
+func escapeAt(text string) (string, int) {
+	number := func(from, to int) (rune, bool) {
+		if to > len(text) {
+			return 0, false
+		}
+		n, err := strconv.ParseUint(text[from:to], 16, 16)
+		return rune(n), err == nil
+	}
+	switch next := ascii.At(text, 1); {
+	case text[0] == '&':
+		if end := strings.IndexByte(text, ';') + 1; end > 0 && html.UnescapeString(text[:end]) != text[:end] {
+			return html.UnescapeString(text[:end]), end
+		}
+	case text[0] == '%':
+		if c, ok := number(1, 3); ok {
+			return string([]byte{byte(c)}), 3
+		}
+	case next == 'x':
+		if c, ok := number(2, 4); ok {
+			return string([]byte{byte(c)}), 4
+		}
+	case next == 'u':
+		if r, ok := number(2, 6); ok {
+			if low, paired := number(8, 12); paired && utf16.IsSurrogate(r) && text[6:8] == `\u` {
+				return string(utf16.DecodeRune(r, low)), 12
+			}
+			return string(r), 6
+		}
+	default:
+		if i := strings.IndexByte("nrt", next); i >= 0 {
+			return "\n\r\t"[i : i+1], 2
+		} else if strings.IndexByte(`"'\/ !#$&()*;<>?|`, next) >= 0 {
+			return text[1:2], 2
+		}
+	}
+	return "", 0
+}
+
+// A run of base64 is decoded if its length lies between these. A longer one is data, such as an image.
+const (
+	ShortestBase64 = 12
+	LongestBase64  = 256
+)
+
+var urlAlphabet = strings.NewReplacer("-", "+", "_", "/")
+
+// FromBase64 returns the text that a run encodes, if it encodes text.
+func FromBase64(run string) string {
+	if len(run) > LongestBase64 || !strings.ContainsAny(run, ascii.Upper) {
+		return ""
+	}
+	plain, err := base64.RawStdEncoding.DecodeString(urlAlphabet.Replace(run))
+	if text := string(plain); err == nil && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !space[r] }) {
+		return text
+	}
+	return ""
+}

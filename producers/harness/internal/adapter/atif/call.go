@@ -1,0 +1,132 @@
+package atif
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/harness/internal/toolcall"
+)
+
+type call struct {
+	ID        string    `json:"tool_call_id"`
+	Tool      string    `json:"function_name"`
+	Arguments jsonl.Raw `json:"arguments"`
+}
+
+type result struct {
+	Call      string    `json:"source_call_id"`
+	Content   jsonl.Raw `json:"content"`
+	Subagents []struct {
+		ID      string `json:"trajectory_id"`
+		Session string `json:"session_id"`
+		Path    string `json:"trajectory_path"`
+	} `json:"subagent_trajectory_ref"`
+	Extra struct {
+		IsError jsonl.Raw `json:"tool_result_is_error"`
+	} `json:"extra"`
+}
+
+func (r *reader) calls(s *step, message string) {
+	calls := s.Calls
+	if len(calls) == 0 {
+		calls = typed(message)
+	}
+	for i := range calls {
+		c := &calls[i]
+		c.ID = cmp.Or(c.ID, "call-"+strconv.Itoa(i+1))
+		r.emit(toolcall.Event(c.ID, c.Tool, c.Arguments))
+	}
+	answered := map[string]bool{}
+	var unnamed []result
+	for _, result := range s.Observation.Results {
+		if result.Call == "" {
+			unnamed = append(unnamed, result)
+			continue
+		}
+		answered[result.Call] = true
+		r.emit(result.event(result.Call))
+	}
+	r.pair(slices.DeleteFunc(calls, func(c call) bool { return answered[c.ID] }), unnamed)
+}
+
+// pair gives the results that name no call to the calls that have no result.
+func (r *reader) pair(calls []call, results []result) {
+	for i, c := range calls {
+		switch {
+		case len(results) == len(calls):
+			r.emit(results[i].event(c.ID))
+		case len(results) > 0:
+			// One screen answers a batch of commands, and does not say how each of them ended.
+			e := contracts.Event{Kind: contracts.KindResult, Call: c.ID}
+			if i == len(calls)-1 {
+				e.Text = results[len(results)-1].Content.Text()
+			}
+			r.emit(e)
+		case c.Tool == "finish":
+			r.emit(contracts.Event{Kind: contracts.KindResult, Call: c.ID})
+			r.reply(jsonl.As[step](c.Arguments).Message.Text())
+		}
+	}
+}
+
+// typed returns the commands in a response that Terminus saved as the model wrote it.
+func typed(message string) (calls []call) {
+	if !strings.HasPrefix(message, "{") {
+		return nil
+	}
+	for _, command := range jsonl.As[struct {
+		Commands []jsonl.Raw `json:"commands"`
+	}](jsonl.Raw(message)).Commands {
+		if jsonl.As[struct {
+			Keys jsonl.Raw `json:"keystrokes"`
+		}](command).Keys.IsString() {
+			calls = append(calls, call{Tool: "bash_command", Arguments: command})
+		}
+	}
+	return calls
+}
+
+// envelope is the JSON that some agents wrap around a tool's output.
+type envelope struct {
+	Output  *string         `json:"output"`
+	Exit    contracts.Count `json:"exit_code"`
+	Status  string          `json:"status"`
+	Success jsonl.Raw       `json:"success"`
+	Error   string          `json:"error"`
+}
+
+// event has a status only where the agent left a mark of its own, as ATIF has none.
+func (res *result) event(call string) contracts.Event {
+	e := contracts.Event{Kind: contracts.KindResult, Call: call, Text: res.Content.Text()}
+	var wrapped envelope
+	if strings.HasPrefix(e.Text, "{") {
+		wrapped = jsonl.As[envelope](jsonl.Raw(e.Text))
+	}
+	if wrapped.Output != nil && wrapped.Exit.Known {
+		e.Text, e.Exit = cmp.Or(*wrapped.Output, wrapped.Error), wrapped.Exit
+	} else if output, code, ok := cutExitNote(e.Text); ok {
+		e.Text, e.Exit = output, contracts.Known(code)
+	}
+	e.Status = toolcall.StatusOf(e.Exit)
+	switch marked := string(res.Extra.IsError); {
+	case wrapped.Error != "" && (wrapped.Status == "error" || string(wrapped.Success) == "false"):
+		e.Status, e.Text = contracts.StatusFailed, wrapped.Error
+	case marked == "true":
+		e.Status = contracts.StatusFailed
+	case marked == "false":
+		e.Status = cmp.Or(e.Status, contracts.StatusOK)
+	}
+	return e
+}
+
+// cutExitNote splits off the line that OpenClaw adds to a failed command's output.
+func cutExitNote(text string) (output string, code int64, ok bool) {
+	start := strings.LastIndexByte(text, '\n') + 1
+	number, ok := strings.CutPrefix(text[start:], "(Command exited with code ")
+	code, err := strconv.ParseInt(strings.TrimSuffix(number, ")"), 10, 64)
+	return strings.TrimRight(text[:start], "\n"), code, ok && err == nil
+}

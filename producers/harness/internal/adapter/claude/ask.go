@@ -1,0 +1,112 @@
+package claude
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/harness/internal/argv"
+)
+
+var _ contracts.Asker = adapter{}
+
+// bare holds the switches that leave a judge with the question alone, and with the model that was named.
+var bare = []string{
+	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+	"CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO", "CLAUDE_CODE_DISABLE_CURRENT_DATE",
+	// Without these, "@path" in a transcript would have that file read and sent, tools or no tools.
+	"CLAUDE_CODE_DISABLE_ATTACHMENTS", "CLAUDE_CODE_DISABLE_FILE_MENTIONS",
+	"CLAUDE_CODE_NO_MODEL_FALLBACK", "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
+	"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK", "CLAUDE_CODE_DISABLE_REFUSAL_RETRY",
+	// No package is sent twice, so writing it to the cache only costs.
+	"DISABLE_PROMPT_CACHING",
+}
+
+func (adapter) Backend() contracts.ProgramBackend {
+	return contracts.ProgramBackend{
+		Name: "claude-agent-sdk", BaseURL: "ANTHROPIC_BASE_URL", Continues: true,
+		Logins: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+	}
+}
+
+// Ask speaks to the program as the Agent SDK does. It passes no schema, since the
+// program would enforce one by means of a tool.
+func (adapter) Ask(r *contracts.LaunchRequest, q *contracts.Question, answer *contracts.Answer) (*contracts.Launch, error) {
+	const instructions = "instructions.txt"
+	env := map[string]string{"CLAUDE_CODE_MAX_OUTPUT_TOKENS": strconv.Itoa(q.MaxOutputTokens)}
+	for _, name := range bare {
+		env[name] = "1"
+	}
+	prompt, err := json.Marshal(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": q.Evidence}})
+	return &contracts.Launch{
+		Args: slices.Concat([]string{
+			"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages",
+			"--tools=", "--strict-mcp-config", "--setting-sources=", "--disable-slash-commands", "--no-session-persistence",
+			"--max-turns", "1", "--system-prompt-file", filepath.Join(r.Home, instructions),
+		}, argv.Option("--model", q.Model), argv.Option("--effort", q.Effort)),
+		Env:   env,
+		Files: []contracts.HomeFile{{Path: instructions, Content: []byte(q.Instructions)}},
+		Converse: func(_ context.Context, peer contracts.Peer) error {
+			go peer.Stdin.Write(append(prompt, '\n')) //nolint:errcheck // a process that has gone ends its output too
+			return listen(peer, answer)
+		},
+	}, err
+}
+
+// listen reads up to the result, or to the first response that stopped short, which the
+// program would go on paying to have continued.
+func listen(peer contracts.Peer, answer *contracts.Answer) error {
+	for out := bufio.NewReader(peer.Stdout); answer.Failure == ""; {
+		line, err := out.ReadBytes('\n')
+		if err != nil {
+			return err
+		}
+		r := jsonl.As[struct {
+			Type    string `json:"type"`
+			Version string `json:"claude_code_version"`
+			Event   struct {
+				Type    string  `json:"type"`
+				Message message `json:"message"`
+				Usage   usage   `json:"usage"`
+				Delta   struct {
+					Text       string `json:"text"`
+					StopReason string `json:"stop_reason"`
+				} `json:"delta"`
+			} `json:"event"`
+			IsError    bool      `json:"is_error"`
+			Status     int       `json:"api_error_status"`
+			StopReason string    `json:"stop_reason"`
+			Result     string    `json:"result"`
+			Errors     jsonl.Raw `json:"errors"`
+			Usage      usage     `json:"usage"`
+		}](line)
+		answer.Build = cmp.Or(answer.Build, r.Version)
+		switch event := r.Event; cmp.Or(event.Type, r.Type) {
+		case "message_start":
+			answer.Text, answer.Model, answer.Usage = "", event.Message.Model, event.Message.Usage.tokens()
+		case "content_block_delta":
+			answer.Text += event.Delta.Text
+		case "message_delta":
+			answer.Usage.Output = event.Usage.Output
+			answer.Stopped(event.Delta.StopReason)
+		case "result":
+			if total := r.Usage.tokens(); size(total) > 0 {
+				answer.Usage = total
+			}
+			if answer.Stopped(r.StopReason); r.IsError {
+				answer.FailWithStatus(r.Status, cmp.Or(r.Result, r.Errors.Text()))
+			} else {
+				answer.Text = r.Result
+			}
+			return nil
+		}
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/internal/otel"
+)
+
+// record holds what is read of any line. The two channels share the shape of a
+// message, and name what surrounds it in camel case and in snake case.
+type record struct {
+	Type    string         `json:"type"`
+	Subtype string         `json:"subtype"`
+	UUID    string         `json:"uuid"`
+	Time    contracts.Time `json:"timestamp"`
+	Dir     string         `json:"cwd"`
+	Message message        `json:"message"`
+	Error   jsonl.Raw      `json:"error"`
+	transcriptFields
+	streamFields
+	otel.Export
+}
+
+type transcriptFields struct {
+	SessionID      string `json:"sessionId"`
+	ParentUUID     string `json:"parentUuid"`
+	Version        string `json:"version"`
+	IsSidechain    bool   `json:"isSidechain"`
+	AgentID        string `json:"agentId"`
+	AgentType      string `json:"agentType"`
+	RequestID      string `json:"requestId"`
+	RequestSession string `json:"requestSessionId"`
+	ForkedFrom     struct {
+		SessionID string `json:"sessionId"`
+	} `json:"forkedFrom"`
+
+	IsMeta           bool      `json:"isMeta"`
+	IsCompactSummary bool      `json:"isCompactSummary"`
+	IsAPIError       bool      `json:"isApiErrorMessage"`
+	Content          jsonl.Raw `json:"content"`
+	Details          details   `json:"toolUseResult"`
+	DenialKind       string    `json:"toolDenialKind"`
+	CallEnded        string    `json:"toolCallEnded"`
+
+	Attachment struct {
+		Type    string    `json:"type"`
+		Content jsonl.Raw `json:"content"`
+		Prompt  content   `json:"prompt"`
+		hook
+	} `json:"attachment"`
+	StopHooks  []hook `json:"hookInfos"`
+	ProgressOf string `json:"parentToolUseID"`
+	Progress   struct {
+		Type    string  `json:"type"`
+		AgentID string  `json:"agentId"`
+		Record  *record `json:"message"`
+		hook
+	} `json:"data"`
+
+	SessionCost float64   `json:"totalCostUSD"`
+	CostSince   jsonl.Raw `json:"startTime"`
+}
+
+type streamFields struct {
+	StreamSession string         `json:"session_id"`
+	StreamVersion string         `json:"claude_code_version"`
+	StreamAgent   string         `json:"agent_id"`
+	StreamRequest string         `json:"request_id"`
+	StreamDetails details        `json:"tool_use_result"`
+	ParentCall    string         `json:"parent_tool_use_id"`
+	WrittenAt     contracts.Time `json:"written_at"`
+	Model         string         `json:"model"`
+	IsSynthetic   bool           `json:"isSynthetic"`
+	ErrorStatus   jsonl.Raw      `json:"error_status"`
+	ResultMeta    []struct {
+		ID         string `json:"id"`
+		DenialKind string `json:"non_execution_kind"`
+		CallEnded  string `json:"call_ended"`
+	} `json:"tool_result_meta"`
+
+	TaskID   string `json:"task_id"`
+	TaskCall string `json:"tool_use_id"`
+	Status   string `json:"status"`
+	Summary  string `json:"summary"`
+
+	Request struct {
+		Subtype string `json:"subtype"`
+		Tool    string `json:"tool_name"`
+		Call    string `json:"tool_use_id"`
+	} `json:"request"`
+	Event struct {
+		Type  string `json:"type"`
+		Usage usage  `json:"usage"`
+	} `json:"event"`
+
+	IsError        bool                  `json:"is_error"`
+	TerminalReason string                `json:"terminal_reason"`
+	StopReason     string                `json:"stop_reason"`
+	Result         jsonl.Raw             `json:"result"`
+	Errors         jsonl.Raw             `json:"errors"`
+	Cost           float64               `json:"total_cost_usd"`
+	Usage          usage                 `json:"usage"`
+	Totals         map[string]modelUsage `json:"modelUsage"`
+	TurnTotals     map[string]modelUsage `json:"model_usage_since_last_result"`
+}
+
+type message struct {
+	ID         string  `json:"id"`
+	Model      string  `json:"model"`
+	StopReason string  `json:"stop_reason"`
+	Content    content `json:"content"`
+	Usage      usage   `json:"usage"`
+}
+
+type block struct {
+	Type    string    `json:"type"`
+	Text    jsonl.Raw `json:"text"`
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Input   jsonl.Raw `json:"input"`
+	Call    string    `json:"tool_use_id"`
+	IsError bool      `json:"is_error"`
+	Content content   `json:"content"`
+}
+
+// content is a list of blocks, which a plain string or a lone block stands for too.
+type content []block
+
+// UnmarshalJSONFrom looks at the value's kind first, so that its bytes are read once.
+func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	switch dec.PeekKind() {
+	case '[':
+		return json.UnmarshalDecode(dec, (*[]block)(c))
+	case '{':
+		*c = content{{}}
+		return json.UnmarshalDecode(dec, &(*c)[0])
+	case '"':
+		*c = content{{Type: "text"}}
+		return (*c)[0].Text.UnmarshalJSONFrom(dec)
+	default:
+		return dec.SkipValue()
+	}
+}
+
+// text joins the text of the blocks by newlines.
+func (c content) text() string {
+	var parts []string
+	for i := range c {
+		if text := c[i].Text.String(); text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// details is a tool's own account of its result. Each tool has its own shape, and
+// an error is a string, which gives no details.
+type details struct {
+	Type     string    `json:"type"`
+	Status   jsonl.Raw `json:"status"`
+	Content  jsonl.Raw `json:"content"`
+	AgentID  string    `json:"agentId"`
+	FilePath string    `json:"filePath"`
+	Patch    jsonl.Raw `json:"structuredPatch"`
+
+	// These are a subagent's. Its usage is that of its last request.
+	Calls contracts.Count `json:"totalToolUseCount"`
+	Usage usage           `json:"usage"`
+	Model string          `json:"resolvedModel"`
+	Skill string          `json:"commandName"`
+
+	// Only a web search has the first two, and only a fetch the last two.
+	Query   jsonl.Raw `json:"query"`
+	Seconds jsonl.Raw `json:"durationSeconds"`
+	URL     jsonl.Raw `json:"url"`
+	Code    jsonl.Raw `json:"codeText"`
+
+	Stdout      jsonl.Raw       `json:"stdout"`
+	Interrupted bool            `json:"interrupted"`
+	ExitMeaning string          `json:"returnCodeInterpretation"`
+	ShellDiff   jsonl.Raw       `json:"bashEditDiff"`
+	Background  string          `json:"backgroundTaskId"`
+	ShellID     string          `json:"shellId"`
+	Exit        contracts.Count `json:"exitCode"`
+	Task        struct {
+		ID     string          `json:"task_id"`
+		Status string          `json:"status"`
+		Exit   contracts.Count `json:"exitCode"`
+	} `json:"task"`
+}
+
+// UnmarshalJSONFrom skips all but an object without the cost of a mismatch.
+func (d *details) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '{' {
+		return dec.SkipValue()
+	}
+	type plain details
+	return json.UnmarshalDecode(dec, (*plain)(d))
+}

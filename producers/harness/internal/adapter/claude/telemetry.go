@@ -1,0 +1,206 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/harness/internal/telemetry"
+	"github.com/ebo/ebo/producers/internal/otel"
+)
+
+var exports = &contracts.Telemetry{
+	Names: []string{"claude-code", "claude_code.", "com.anthropic.claude_code"}, Session: []string{"session.id"},
+	Where: "~/.claude/settings.json",
+	Settings: func(endpoint, token string) string {
+		return fmt.Sprintf(`{
+  "env": {
+    "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
+    "OTEL_LOGS_EXPORTER": "otlp",
+    "OTEL_METRICS_EXPORTER": "otlp",
+    "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json",
+    "OTEL_EXPORTER_OTLP_ENDPOINT": "%s",
+    "OTEL_EXPORTER_OTLP_HEADERS": "Authorization=Bearer %s",
+    "OTEL_LOG_USER_PROMPTS": "1",
+    "OTEL_LOG_ASSISTANT_RESPONSES": "1",
+    "OTEL_LOG_TOOL_DETAILS": "1"
+  }
+}
+`, endpoint, token)
+	},
+}
+
+func telemetryChannels() []contracts.Channel {
+	const available, partial, unsupported = contracts.Available, contracts.Partial, contracts.Unsupported
+	cost := []contracts.Kind{contracts.KindCost}
+	return []contracts.Channel{
+		telemetry.Channel(otel.Logs, contracts.Channel{
+			Capabilities: contracts.Supporting(contracts.Capabilities{
+				contracts.ShowsCalls: partial, contracts.ShowsDiffs: partial, contracts.ShowsProviderErrors: partial,
+				contracts.ShowsOutput: unsupported, contracts.ShowsOutcome: unsupported,
+			}),
+			Optional: []contracts.Capability{
+				contracts.ShowsPrompts, contracts.ShowsReplies, contracts.ShowsArguments, contracts.ShowsDiffs,
+			},
+			Adds: cost,
+		}),
+		telemetry.Channel(otel.Traces, contracts.Channel{Adds: cost, Capabilities: contracts.Capabilities{
+			contracts.ShowsRequests: available, contracts.ShowsTokens: available, contracts.ShowsTimes: partial,
+		}}),
+		telemetry.Channel(otel.Metrics, contracts.Channel{
+			Adds: []contracts.Kind{contracts.KindCost, contracts.KindTotal}, Capabilities: contracts.Capabilities{contracts.ShowsTokens: available},
+		}),
+	}
+}
+
+func telemetryTypes() []string {
+	return slices.Concat(
+		telemetry.Types(otel.Logs, strings.Fields(`api_request tool_decision tool_result assistant_response user_prompt api_error
+			compaction subagent_completed api_refusal api_request_body api_response_body api_retries_exhausted at_mention auth
+			feedback_survey hook_* internal_error managed_settings_resolved mcp_server_connection permission_mode_changed
+			plugin_installed plugin_loaded retention_sweep skill_activated`)...),
+		telemetry.Types(otel.Traces, "claude_code.llm_request", "claude_code.tool*", "claude_code.interaction", "claude_code.hook"),
+		telemetry.Types(otel.Metrics, strings.Fields(`claude_code.token.usage claude_code.cost.usage claude_code.session.count
+			claude_code.lines_of_code.count claude_code.code_edit_tool.decision claude_code.active_time.total
+			claude_code.commit.count claude_code.pull_request.count`)...),
+	)
+}
+
+// exported is an item of telemetry. Each is read alone, so exports may come in any order.
+type exported struct{ telemetry.Item }
+
+func readExported(item telemetry.Item) {
+	if item.Session == "" {
+		return
+	}
+	switch x := (exported{item}); x.Name {
+	case "user_prompt":
+		x.Message(contracts.Event{Kind: contracts.KindPrompt, NativeID: x.Text("message.uuid")}, x.Attributes.Raw("prompt"))
+	case "assistant_response":
+		if !x.isSideRequest() {
+			x.Message(contracts.Event{Kind: contracts.KindReply, Agent: x.agent(), NativeID: x.Text("message.uuid")}, x.Attributes.Raw("response"))
+		}
+	case "api_request", "claude_code.llm_request":
+		x.request()
+	case "api_error":
+		x.Emit(contracts.Event{Kind: contracts.KindProviderError, Agent: x.agent(), Text: x.Text("error")})
+	case "tool_decision", "tool_result":
+		x.tool()
+	case "compaction":
+		if x.Text("success") != "false" {
+			x.Emit(contracts.Event{Kind: contracts.KindCompaction, Agent: x.agent()})
+		}
+	case "subagent_completed":
+		// Nothing is exported when it starts, and only this record gives its type.
+		x.Emit(contracts.Event{Kind: contracts.KindSpawn, Child: x.agent(), Name: x.Text("agent_type")})
+		x.Emit(contracts.Event{Kind: contracts.KindReturn, Child: x.agent()})
+	case "claude_code.token.usage", "claude_code.cost.usage":
+		x.sums()
+	}
+}
+
+func (x exported) agent() string { return x.Text("agent_id") }
+
+// isSideRequest reports whether the harness asked for its own ends, such as for a summary or a title.
+func (x exported) isSideRequest() bool {
+	source := x.Text("query_source")
+	return source != "" && source != "sdk" && !strings.HasPrefix(source, "repl_main_thread") && !strings.HasPrefix(source, "agent:")
+}
+
+func (x exported) request() {
+	if x.Text("success") == "false" {
+		return
+	}
+	u := usage{Speed: x.Text("speed"), counts: counts{
+		Input: x.Count("input_tokens"), CacheRead: x.Count("cache_read_tokens"), CacheWrite: x.Count("cache_creation_tokens"),
+		Output: x.Count("output_tokens"),
+	}}
+	u.Written.Hour = x.Count("cache_creation_1h_tokens")
+	x.Emit(contracts.Event{
+		Kind: contracts.KindResponse, Agent: x.agent(), NativeID: x.Text("request_id"), Model: modelName(x.Text("model")), Usage: u.tokens(),
+	})
+	// The other channels give the whole session's cost as the main agent's. A subagent's would add to that.
+	if cost, ok := x.Number("cost_usd"); ok && cost > 0 {
+		x.Emit(contracts.Event{Kind: contracts.KindCost, Value: &cost})
+	}
+}
+
+// tool reads the decision whether a call may run, which is all that is left of a call
+// that was refused or cut off, or its result, which has more of its arguments.
+func (x exported) tool() {
+	id, ended, denied := x.Text("tool_use_id"), x.Name == "tool_result", x.Text("decision") == "reject"
+	if id == "" && !ended {
+		return // in early versions, nothing pairs the two
+	}
+	if id = cmp.Or(id, x.Key()); !unique(id) {
+		id += "/" + x.Text("request_id")
+	}
+	input := jsonl.Raw(x.Text("tool_input"))
+	parameters := jsonl.As[jsonl.Fields](jsonl.Raw(x.Text("tool_parameters")))
+	call, args := toolCall(x.Text("tool_name"), input)
+	call.Call, call.Key, call.Agent = id, id, x.agent()
+	call.Server, call.Name = cmp.Or(call.Server, parameters["mcp_server_name"].String()), cmp.Or(call.Name, parameters["skill_name"].String())
+	if call.Server != "" {
+		call.Action = contracts.ActionMCP
+	}
+	// The strings in tool_input are cut short.
+	call.Command = cmp.Or(parameters["full_command"].String(), call.Command)
+	if len(input) > 0 || call.Command != "" {
+		x.Out.Proves(contracts.ShowsArguments)
+	}
+	if len(input) > 0 {
+		x.Out.Proves(contracts.ShowsDiffs)
+	}
+	result := contracts.Event{Kind: contracts.KindResult, Call: id, Key: id, Agent: call.Agent, Text: x.Text("error")}
+	switch {
+	case denied:
+		call.Revision, result.Status = 2, contracts.StatusDenied
+	case ended:
+		call.Revision = 1
+		result.Status = map[string]contracts.Status{"true": contracts.StatusOK, "false": contracts.StatusFailed}[x.Text("success")]
+	}
+	if result.Status == contracts.StatusOK && args.Background && call.Action == contracts.ActionShell {
+		result.Status = "" // it has only been started
+	}
+	x.Emit(call)
+	if result.Revision = call.Revision; call.Revision > 0 {
+		x.Emit(result)
+	}
+}
+
+// sums reads counters. A point counts from its start: a delta has a start of its own,
+// and a cumulative one shares it with the points that it replaces.
+func (x exported) sums() {
+	for _, p := range x.Points {
+		value, ok := p.Value()
+		// One metric has the points of every session of its process, and a record has one session.
+		if !ok || value <= 0 {
+			continue
+		} else if x.Item.Item.Session(exports, p.Attributes) != x.Session {
+			x.Out.Type("metrics/" + x.Name + " of several sessions")
+			continue
+		}
+		e := contracts.Event{
+			Kind: contracts.KindCost, Value: &value, Time: p.Time.Time(),
+			Key: telemetry.Key(x.Name, int64(cmp.Or(p.Start, p.Time)), p.Attributes), Revision: int64(p.Time),
+		}
+		if x.Name == "claude_code.token.usage" {
+			bucket := func(name string) contracts.Count {
+				if p.Attributes.Text("type") == name {
+					return contracts.Known(int64(value))
+				}
+				return contracts.Known(0)
+			}
+			e.Kind, e.Value, e.Model = contracts.KindUsage, nil, modelName(p.Attributes.Text("model"))
+			e.Usage = contracts.Usage{Input: bucket("input"), CacheRead: bucket("cacheRead"), CacheWrite: bucket("cacheCreation"), Output: bucket("output")}
+			// Beside a transcript, the counters show the requests that it lacks.
+			total := e
+			total.Kind, total.Cumulative = contracts.KindTotal, true
+			x.Emit(total)
+		}
+		x.Emit(e)
+	}
+}

@@ -1,0 +1,170 @@
+package humanish
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/jsonl"
+)
+
+type trace struct {
+	Lane             jsonl.Raw      `json:"lane"`
+	StartedAt        contracts.Time `json:"startedAt"`
+	CompletedAt      contracts.Time `json:"completedAt"`
+	CompletionReason jsonl.Raw      `json:"completionReason"`
+	Reason           string         `json:"reason"`
+	IDs              struct {
+		Session string `json:"sessionId"`
+		Thread  string `json:"threadId"`
+		Model   string `json:"model"`
+	} `json:"ids"`
+	Items         []jsonl.Raw `json:"items"`
+	TokenUsage    jsonl.Raw   `json:"tokenUsage"`
+	AffordanceUse jsonl.Raw   `json:"affordanceUse"`
+	EstimatedCost jsonl.Raw   `json:"estimatedCost"`
+}
+
+type item struct {
+	ID        string         `json:"id"`
+	Kind      string         `json:"kind"`
+	Lifecycle string         `json:"lifecycle"`
+	Status    string         `json:"status"`
+	Title     string         `json:"title"`
+	Text      string         `json:"text"`
+	At        contracts.Time `json:"at"`
+	Tool      struct {
+		Server string `json:"server"`
+		Name   string `json:"name"`
+	} `json:"tool"`
+	Command struct {
+		Text       string          `json:"text"`
+		ExitCode   contracts.Count `json:"exitCode"`
+		OutputTail string          `json:"outputTail"`
+	} `json:"command"`
+}
+
+func (w writer) trace(t *trace) {
+	if w.part("lane", t.Lane) {
+		w.begin(t)
+	}
+	w.out.Session(contracts.Session{Model: t.IDs.Model})
+	started := map[string]bool{}
+	for _, raw := range t.Items {
+		if len(raw) > 0 {
+			w.out.Element(raw)
+			w.item(jsonl.As[item](raw), started)
+		}
+	}
+	w.tokens(t)
+	w.affordances(t)
+	if w.part("completion", t.CompletionReason) {
+		w.emit(t.outcome())
+	}
+}
+
+func (w writer) begin(t *trace) {
+	kind := t.Lane.String()
+	if w.agent == "" {
+		w.emit(contracts.Event{Kind: contracts.KindStart, Time: t.StartedAt, Name: kind})
+	} else {
+		w.out.Emit(contracts.Event{Kind: contracts.KindSpawn, Time: t.StartedAt, Name: kind, Child: w.agent})
+	}
+	w.measure("lanes", new(1.0), "")
+	w.measure("lanes_"+kind, new(1.0), "")
+}
+
+func (w writer) item(i item, started map[string]bool) {
+	w.out.Type("item/" + i.Kind)
+	e := contracts.Event{Time: i.At, NativeID: i.ID}
+	switch i.Kind {
+	case "ui_action", "tool_call", "command", "file_change":
+		w.action(&i, started)
+		return
+	case "message":
+		e.Kind, e.Text = contracts.KindReply, i.Text
+	case "reasoning":
+		e.Kind = contracts.KindReasoning
+	case "approval":
+		e.Kind, e.Name, e.Text = contracts.KindPermissionRequest, i.Status, i.Title
+	case "notice", "plan":
+		e.Kind, e.Name, e.Text = contracts.KindNotice, i.Title, i.Text
+	}
+	if e.Kind != "" && i.Lifecycle != "started" && (e.Kind != contracts.KindReply || e.Text != "") {
+		w.emit(e)
+	}
+}
+
+// action reads a call, which some actors record once and others as it starts and
+// ends. The item that ends it has the same id, or that id with a suffix.
+func (w writer) action(i *item, started map[string]bool) {
+	id := i.ID
+	for _, suffix := range []string{"-result", "-end"} {
+		if stem, ok := strings.CutSuffix(i.ID, suffix); ok && started[stem] {
+			id = stem
+		}
+	}
+	if !started[id] {
+		call := i.call()
+		call.Call = id
+		w.emit(call)
+	}
+	if started[id] = i.Lifecycle == "started"; !started[id] {
+		w.emit(contracts.Event{
+			Kind: contracts.KindResult, Time: i.At, NativeID: i.ID, Call: id,
+			Status: i.status(), Exit: i.Command.ExitCode, Text: cmp.Or(i.Command.OutputTail, i.Text),
+		})
+	}
+}
+
+func (i *item) call() contracts.Event {
+	e := contracts.Event{
+		Kind: contracts.KindCall, Time: i.At, NativeID: i.ID,
+		Tool: cmp.Or(i.Tool.Name, i.Kind), Server: i.Tool.Server, Action: contracts.ActionOther, Input: []byte(i.Title),
+	}
+	switch {
+	case i.Kind == "ui_action": // titled as in "click (10, 20)" or "goto: the home page"
+		verb, _, _ := strings.Cut(i.Title, " ")
+		e.Tool = cmp.Or(strings.TrimSuffix(verb, ":"), e.Tool)
+	case i.Kind == "command":
+		e.Action, e.Command = contracts.ActionShell, i.Command.Text
+	case i.Kind == "file_change":
+		e.Action = contracts.ActionEdit
+	case e.Server != "":
+		e.Action = contracts.ActionMCP
+	}
+	return e
+}
+
+func (i *item) status() contracts.Status {
+	switch {
+	case i.Status == "declined":
+		return contracts.StatusDenied
+	case i.Status == "error", i.Status == "failed", i.Status == "blocked", i.Command.ExitCode.N != 0:
+		return contracts.StatusFailed
+	case i.Kind == "command" && !i.Command.ExitCode.Known && i.Status == "":
+		return ""
+	default:
+		return contracts.StatusOK
+	}
+}
+
+func (t *trace) outcome() contracts.Event {
+	reason := t.CompletionReason.String()
+	e := contracts.Event{Kind: contracts.KindOutcome, Time: t.CompletedAt, State: contracts.StateUnknown, Name: reason, Text: t.Reason}
+	switch reason {
+	case "goal_satisfied", "turn_completed":
+		e.State = contracts.StateCompleted
+	case "gave_up":
+		e.State, e.Cause = contracts.StateStopped, contracts.CauseTask
+	case "timed_out", "budget_reached":
+		e.State, e.Cause = contracts.StateStopped, contracts.CauseBudget
+	case "blocked_approval":
+		e.State, e.Cause = contracts.StateStopped, contracts.CausePolicy
+	case "step_failed":
+		e.State, e.Cause = contracts.StateFailed, contracts.CauseTask
+	case "actor_error", "harness_error":
+		e.State, e.Cause = contracts.StateFailed, contracts.CauseInfrastructure
+	}
+	return e
+}
