@@ -81,10 +81,10 @@ func (s *sample) plant(words func(field string) string) (planted []byte) {
 }
 
 // shape is what a sample's records come to, without their texts and names.
-func shape(harness, path string, data []byte) string {
+func shape(format, path string, data []byte) string {
 	var text strings.Builder
 	for _, adapter := range harness.All() {
-		if adapter.Harness().Name != harness {
+		if adapter.Harness().Name != format {
 			continue
 		}
 		for record := range jsonl.Sniff(data) {
