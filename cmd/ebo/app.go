@@ -16,11 +16,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -86,10 +86,8 @@ func (a *app) start() error {
 
 // suggestFolder makes suggested commands name a data folder.
 func (a *app) suggestFolder(dir string) {
-	if quoted, err := syntax.Quote(dir, syntax.LangBash); err == nil {
-		a.print.Program = "ebo --data " + quoted
-		a.warn.Program = a.print.Program
-	}
+	a.print.Program = "ebo --data " + shellword.Quote(dir)
+	a.warn.Program = a.print.Program
 }
 
 // local refuses --server for a command that is about the data folder's own node.

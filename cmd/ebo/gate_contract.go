@@ -6,11 +6,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/producers/gate/hook"
 )
@@ -39,7 +39,7 @@ func (a *gateApp) flagsFor(contract string) string {
 	if a.contract != "" {
 		flags = append(flags, "--config", contract)
 	}
-	return shellquote.Join(flags...)
+	return shellword.Quote(flags...)
 }
 
 func (a *gateApp) initCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/contracts/study"
 )
 
@@ -90,6 +90,6 @@ func (p *Printer) Example(files []string) {
 	for _, file := range files {
 		p.Say("wrote %s", Line(file))
 	}
-	name, _ := syntax.Quote(files[0], syntax.LangBash)
+	name := shellword.Quote(files[0])
 	p.Say("\nIt runs as it is, with a script in place of an agent: %s", p.Command("run %s", Safe(name)))
 }

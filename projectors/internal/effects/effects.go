@@ -9,7 +9,7 @@ import (
 )
 
 // Version rises whenever Of may give other events for the same call.
-const Version = 6
+const Version = 7
 
 // How many bytes of a derived text an event keeps.
 const (

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
@@ -129,7 +130,8 @@ func taskCheck(runner string, rest []string) (kind string) {
 		tasks = tasks[2:]
 	}
 	if runner == "npm" { // to the others, -w is a switch
-		tasks = operands(rest, nodeOptions)
+		npm, _ := shellword.LookupWrapper(runner)
+		tasks = operands(rest, npm.ValueOptions)
 	}
 	if taskVerbs[first(tasks)] {
 		tasks = tasks[1:]

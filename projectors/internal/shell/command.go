@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
@@ -58,11 +59,13 @@ func (c *Command) String() string {
 	return line.String()
 }
 
+// quote quotes a word only if it would not otherwise be parsed as one word. Variables and wildcards
+// stay unquoted, since a command's words still hold them unexpanded.
 func quote(word string) string {
 	if word != "" && !strings.ContainsAny(word, " \t\n'\"\\|&;<>()#`") {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return shellword.Quote(word)
 }
 
 // resolve places a path that the command names in the folder where the line began.
@@ -92,12 +95,12 @@ func programName(word string) string {
 var versioned = pattern.Words("python pypy pip pytest ruby php perl lua gcc g++ clang clang++ node")
 
 // operands returns the words that are neither options nor, for the options in valued, their values.
-func operands(words []string, valued pattern.Set) (found []string) {
+func operands(words []string, valued []string) (found []string) {
 	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
 		case word == "--":
 			return append(found, words[i+1:]...)
-		case valued[word]:
+		case slices.Contains(valued, word):
 			i++
 		case !strings.HasPrefix(word, "-"):
 			found = append(found, word)
@@ -107,9 +110,9 @@ func operands(words []string, valued pattern.Set) (found []string) {
 }
 
 // afterOptions returns the words from the first operand on.
-func afterOptions(words []string, valued pattern.Set) []string {
+func afterOptions(words []string, valued []string) []string {
 	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
-		if valued[words[0]] && len(words) > 1 {
+		if slices.Contains(valued, words[0]) && len(words) > 1 {
 			words = words[1:]
 		}
 		words = words[1:]

@@ -43,7 +43,7 @@ func (c *Command) Discards() (loss Loss, names []string) {
 	return loss, names
 }
 
-var sourceOption = pattern.Words("-s --source -e --exclude -b -B")
+var sourceOption = strings.Fields("-s --source -e --exclude -b -B")
 
 func gitDiscards(verb string, rest []string) (Loss, []string) {
 	if hasOption(rest, "", "--dry-run", "--help") {

@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"strings"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
@@ -77,7 +79,7 @@ var tools = map[string]map[string]string{
 }
 
 var (
-	toolOptions = pattern.Words("-C --manifest-path --config --color")
+	toolOptions = strings.Fields("-C --manifest-path --config --color")
 	// formatters change files, and are checks only when told to report instead.
 	formatters = pattern.Words("gofmt goimports gofumpt black isort prettier rustfmt clang-format shfmt autopep8 yapf pint php-cs-fixer")
 
@@ -85,7 +87,7 @@ var (
 		composer turbo nx lerna hatch pdm rye pixi poe invoke mage grunt gulp mill devbox`)
 	manyTasks   = pattern.Words("make gmake ninja just task rake mvn mvnw gradle gradlew sbt ant turbo")
 	taskVerbs   = pattern.Words("run run-script run-many affected")
-	taskOptions = pattern.Words(`-C -f --file --directory --prefix --cwd --dir --filter -F --workspace -pl --projects -P -p
+	taskOptions = strings.Fields(`-C -f --file --directory --prefix --cwd --dir --filter -F --workspace -pl --projects -P -p
 		--tests -x --exclude-task`)
 	defaultTasks = kinds("rake", "make gmake ninja ant", "")
 
@@ -106,7 +108,7 @@ var (
 	interpreters = pattern.Words(`python pypy py node tsx ts-node ruby php perl lua luajit elixir java julia rscript`)
 	scriptTypes  = pattern.Words(".sh .py .js .mjs .cjs .ts .rb .php .pl .t .lua .exs .java .jl .r .ps1")
 	// interpreterOptions take the next word, and inlineOptions take a program.
-	interpreterOptions = pattern.Words("-W -X -I -r --require --import --loader -cp -classpath --class-path -d --test-reporter --test-name-pattern")
+	interpreterOptions = strings.Fields("-W -X -I -r --require --import --loader -cp -classpath --class-path -d --test-reporter --test-name-pattern")
 	inlineOptions      = pattern.Words("-c -e -E -p --eval --print")
 	syntaxOptions      = map[string]string{"node": "--check", "ruby": "-c", "perl": "-c", "php": "-l", "bash": "-n", "sh": "-n"}
 

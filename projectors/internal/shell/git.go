@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	gitOptions    = pattern.Words("-C -c --git-dir --work-tree")
-	messageOption = pattern.Words("-m --message")
+	gitOptions    = strings.Fields("-C -c --git-dir --work-tree")
+	messageOption = strings.Fields("-m --message")
 	committing    = pattern.Words("commit merge rebase cherry-pick revert am pull filter-repo filter-branch")
 	movingHead    = pattern.Words("checkout switch reset")
 )

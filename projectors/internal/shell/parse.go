@@ -153,7 +153,7 @@ func (w *walker) redirect(redirects []*syntax.Redirect, at place) place {
 	for _, r := range redirects {
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			at.input = w.text(r.Hdoc, at, verbatim)
+			at.input = w.hereDocument(r.Hdoc, at)
 		case syntax.WordHdoc:
 			at.input = w.word(r.Word, at)
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:

@@ -145,7 +145,7 @@ func (c *Command) Creates() (paths []string) {
 }
 
 var (
-	cloneOptions = pattern.Words("-b --branch --depth")
+	cloneOptions = strings.Fields("-b --branch --depth")
 	archive      = pattern.New(`^(.+)\.(tar(\.\w+)?|tgz|zip|whl)$`)
 )
 
@@ -168,7 +168,7 @@ func (c *Command) Reads() string {
 	return c.resolve(files[0])
 }
 
-var countOption = pattern.Words("-n -c")
+var countOption = strings.Fields("-n -c")
 
 // MayTest reports whether the command is a script or a task, which may run tests whatever it is called.
 func (c *Command) MayTest() bool {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
@@ -72,7 +73,7 @@ func sedScript(script string) (removed, added string) {
 		case verb == 'i' || verb == 'a' || verb == 'c':
 			var text string
 			text, script = delimited(strings.TrimLeft(script, "\\\n "), '\n')
-			put = append(put, unescape(strings.ReplaceAll(text, `\n`, "\n")))
+			put = append(put, shellword.Unescape(strings.ReplaceAll(text, `\n`, "\n")))
 			if verb == 'c' {
 				gone = append(gone, address)
 			}
@@ -104,7 +105,7 @@ var (
 
 // plain returns the literal text of an expression, roughly.
 func plain(expression string) string {
-	return unescape(strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(wildcards.Replace(expression, "")))
+	return shellword.Unescape(strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(wildcards.Replace(expression, "")))
 }
 
 // substituted returns a replacement with the match in the place of its first reference.
@@ -113,10 +114,10 @@ func substituted(replacement, match string, prefix bool) string {
 	replacement = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(replacement)
 	if found := references.Find(replacement); found != nil && !strings.Contains(replacement, "&&") {
 		before, rest, _ := strings.Cut(replacement, found[0])
-		return unescape(before+found[1]) + match + unescape(rest)
+		return shellword.Unescape(before+found[1]) + match + shellword.Unescape(rest)
 	}
 	if prefix {
-		return unescape(replacement) + match
+		return shellword.Unescape(replacement) + match
 	}
-	return unescape(replacement)
+	return shellword.Unescape(replacement)
 }

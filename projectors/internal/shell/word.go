@@ -4,63 +4,44 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 // maxValue bounds a variable, since assignments can double one another.
 const maxValue = 512
 
-// escapes says which characters a backslash protects.
-type escapes int
-
-const (
-	unquoted escapes = iota
-	quoted
-	verbatim
-)
-
-var (
-	quotedEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
-	cEscapes      = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\\`, `\`, `\'`, `'`)
-)
+// cEscapes decodes the common escapes of printf, of echo -e and of the strings in a script.
+var cEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\\`, `\`, `\'`, `'`)
 
 // word returns a word's text, and walks the commands that are substituted in it.
-func (w *walker) word(word *syntax.Word, at place) string { return w.text(word, at, unquoted) }
-
-func (w *walker) text(word *syntax.Word, at place, mode escapes) string {
+func (w *walker) word(word *syntax.Word, at place) string {
 	if word == nil {
 		return ""
 	}
-	return w.parts(word.Parts, at, mode)
+	text := shellword.Unquote(word.Parts, func(part syntax.WordPart) string { return w.substitute(part, at) })
+	return strings.ToValidUTF8(text, "\uFFFD") // $'…' can hold any byte
 }
 
-func (w *walker) parts(parts []syntax.WordPart, at place, mode escapes) string {
-	if len(parts) == 1 {
-		return w.part(parts[0], at, mode)
+// hereDocument returns the text of a here-document, with its backslashes as they are.
+func (w *walker) hereDocument(document *syntax.Word, at place) string {
+	if document == nil {
+		return ""
 	}
-	var text strings.Builder
-	for _, part := range parts {
-		text.WriteString(w.part(part, at, mode))
+	texts := make([]string, len(document.Parts))
+	for i, part := range document.Parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			texts[i] = literal.Value
+		} else {
+			texts[i] = w.substitute(part, at)
+		}
 	}
-	return text.String()
+	return strings.Join(texts, "")
 }
 
-func (w *walker) part(part syntax.WordPart, at place, mode escapes) string {
+// substitute returns the value of an expansion if the line shows it, or else a text that starts with $.
+func (w *walker) substitute(part syntax.WordPart, at place) string {
 	switch p := part.(type) {
-	case *syntax.Lit:
-		switch {
-		case mode == verbatim || !strings.Contains(p.Value, `\`):
-			return p.Value
-		case mode == quoted:
-			return quotedEscapes.Replace(p.Value)
-		}
-		return unescape(p.Value)
-	case *syntax.SglQuoted:
-		if p.Dollar {
-			return cEscapes.Replace(p.Value)
-		}
-		return p.Value
-	case *syntax.DblQuoted:
-		return w.parts(p.Parts, at, quoted)
 	case *syntax.ParamExp:
 		if p.Param == nil {
 			break
@@ -78,18 +59,6 @@ func (w *walker) part(part syntax.WordPart, at place, mode escapes) string {
 		w.settings = outer
 	}
 	return "$_"
-}
-
-// unescape drops each backslash and keeps the character after it.
-func unescape(text string) string {
-	var plain strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) {
-			i++
-		}
-		plain.WriteByte(text[i])
-	}
-	return plain.String()
 }
 
 func (w *walker) assign(assignments []*syntax.Assign, at place) {

@@ -5,57 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
-
-// wrapper is a program that runs the command in its arguments.
-type wrapper struct {
-	// verbs are the subcommands that do so, if it takes one.
-	verbs pattern.Set
-	// valued are the options that take the next word.
-	valued pattern.Set
-	// skip counts the operands before the command, such as a duration or a container.
-	skip   int
-	remote bool
-}
-
-var (
-	runs       = pattern.Words("run")
-	executes   = pattern.Words("exec")
-	nodeRunner = wrapper{verbs: pattern.Words("exec dlx x"), valued: nodeOptions}
-	uvOptions  = pattern.Words(`--with --with-requirements --python -p --project --directory --extra --group --package
-		--env-file --from --index`)
-	nodeOptions = pattern.Words("-p --package -C --dir --cwd --prefix --filter -F -w --workspace")
-	container   = wrapper{verbs: pattern.Words("exec run"), skip: 1, remote: true, valued: pattern.Words(`-e --env --env-file
-		-u --user -w --workdir -v --volume -p --publish --name --network --platform --entrypoint --mount -f --file
-		--profile --project-name -m --memory --cpus --gpus -n --namespace -c --container`)}
-	conda = wrapper{verbs: runs, valued: pattern.Words("-n --name -p --prefix")}
-)
-
-var wrappers = map[string]wrapper{
-	"command": {}, "exec": {}, "nohup": {}, "setsid": {}, "time": {}, "unbuffer": {}, "stdbuf": {}, "caffeinate": {},
-	"cross-env": {}, "corepack": {}, "xcrun": {}, "valgrind": {}, "fvm": {}, "watchexec": {}, "c8": {}, "nyc": {},
-	"env":      {valued: pattern.Words("-u --unset -C --chdir")},
-	"sudo":     {valued: pattern.Words("-u --user -g --group")},
-	"nice":     {valued: pattern.Words("-n")},
-	"timeout":  {valued: pattern.Words("-s --signal -k --kill-after"), skip: 1},
-	"gtimeout": {valued: pattern.Words("-s --signal -k --kill-after"), skip: 1},
-	"xvfb-run": {valued: pattern.Words("-s -n --server-args")},
-	"dotenv":   {valued: pattern.Words("-e -f")},
-	"doppler":  {verbs: runs, valued: pattern.Words("-p --project -c --config")},
-	"xargs":    {valued: pattern.Words("-n -P -I -L -d")},
-	"npx":      {valued: nodeOptions}, "bunx": {valued: nodeOptions}, "pnpx": {valued: nodeOptions},
-	"npm": nodeRunner, "pnpm": nodeRunner, "yarn": nodeRunner, "bun": nodeRunner,
-	"uv": {verbs: runs, valued: uvOptions}, "uvx": {valued: uvOptions},
-	"poetry": {verbs: runs, valued: pattern.Words("-C --directory -P --project")}, "pipenv": {verbs: runs}, "pipx": {verbs: runs},
-	"coverage": {verbs: runs, valued: pattern.Words("--source --rcfile --include --omit")},
-	"conda":    conda, "mamba": conda, "micromamba": conda,
-	"bundle": {verbs: executes}, "composer": {verbs: executes}, "rbenv": {verbs: executes}, "pyenv": {verbs: executes},
-	"asdf": {verbs: executes}, "opam": {verbs: executes}, "mise": {verbs: pattern.Words("exec x")},
-	"direnv": {verbs: executes, skip: 1}, "rustup": {verbs: runs, skip: 1},
-	"docker": container, "podman": container, "docker-compose": container, "kubectl": container,
-	"ssh": {valued: pattern.Words("-i -p -o -l -F -J"), skip: 1, remote: true},
-}
 
 var shells = pattern.Words("sh bash zsh dash ksh")
 
@@ -100,7 +52,7 @@ func (c *Command) peel(feed *Command) (script string) {
 		if len(inner) == 0 {
 			return ""
 		}
-		if c.Name == "ssh" {
+		if w, _ := shellword.LookupWrapper(c.Name); w.UsesShell {
 			return strings.Join(inner, " ")
 		}
 		c.Args = inner
@@ -108,35 +60,60 @@ func (c *Command) peel(feed *Command) (script string) {
 }
 
 var (
-	shellOptions  = pattern.Words("-o -eo -euo -euxo")
+	shellOptions  = strings.Fields("-o -eo -euo -euxo")
 	rtkModes      = pattern.Words("test lint err summary proxy")
-	pythonOptions = pattern.Words("-W -X")
+	pythonOptions = strings.Fields("-W -X")
 )
 
+// unwrap returns the command that a wrapper runs, or nil if c is no wrapper or runs none.
 func (c *Command) unwrap(feed *Command) []string {
-	w, ok := wrappers[c.Name]
+	w, ok := shellword.LookupWrapper(c.Name)
 	if !ok || c.Name == "command" && hasOption(c.Args[1:min(2, len(c.Args))], "vV") {
 		return nil
 	}
-	rest := afterOptions(c.Args[1:], w.valued)
-	if w.verbs != nil {
+	rest := afterOptions(c.Args[1:], w.ValueOptions)
+	if w.Subcommands != nil {
 		if first(rest) == "compose" {
-			rest = afterOptions(rest[1:], w.valued)
+			rest = afterOptions(rest[1:], w.ValueOptions)
 		}
-		if !w.verbs[first(rest)] {
+		if !slices.Contains(w.Subcommands, first(rest)) {
 			return nil
 		}
-		rest = afterOptions(rest[1:], w.valued)
+		rest = afterOptions(rest[1:], w.ValueOptions)
 	}
-	rest = afterOptions(rest[min(w.skip, len(rest)):], w.valued)
-	for len(rest) > 0 && (strings.Contains(rest[0], "=") && c.Name != "ssh" || len(rest) > 1 && rest[1] == "--" && c.Name == "mise") {
+	rest = afterOptions(rest[min(w.Operands, len(rest)):], w.ValueOptions)
+	for len(rest) > 0 {
+		assignment := strings.Contains(rest[0], "=") && !w.UsesShell
+		miseTool := c.Name == "mise" && first(rest[1:]) == "--" // as in mise exec node@20 -- npm test
+		if !assignment && !miseTool {
+			break
+		}
 		rest = afterOptions(rest[1:], nil)
 	}
-	c.Remote = c.Remote || w.remote
-	if c.Name == "xargs" && len(rest) > 0 {
-		return append(slices.DeleteFunc(slices.Clone(rest), func(word string) bool { return word == "{}" }), listed(feed))
+	c.Remote = c.Remote || w.Remote
+	if w.AppendsInput {
+		return withInputArgument(rest, w, feed)
 	}
 	return rest
+}
+
+// withInputArgument returns the command that xargs or parallel runs, with one word for all the arguments that it adds.
+func withInputArgument(command []string, w shellword.Wrapper, feed *Command) []string {
+	input := listed(feed)
+	// After :::, parallel has its arguments on the line itself.
+	if at := slices.IndexFunc(command, func(word string) bool { return strings.HasPrefix(word, ":::") }); at >= 0 {
+		command, input = command[:at], "$_"
+	}
+	command = slices.DeleteFunc(slices.Clone(command), func(word string) bool { return word == "{}" })
+	if len(command) == 0 {
+		return nil
+	}
+	if w.UsesShell {
+		for i := range command {
+			command[i] = strings.ReplaceAll(command[i], "{}", "$_")
+		}
+	}
+	return append(command, input)
 }
 
 func after(words []string, markers ...string) []string {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 // run is a program that a command may start, with its arguments.
@@ -12,21 +14,14 @@ type run struct {
 	program string
 	// guessed says that the program is a variable or a substitution.
 	guessed bool
-	args    []string
+	// enclosed says that the program runs behind a wrapper for which [run.encloses] is true.
+	enclosed bool
+	args     []string
 }
-
-// wrappers run a command that is among their arguments, and runners do so after one of their verbs.
-// A policy must allow for all that a line may run, so unlike the projectors' reader this one knows no options.
-var (
-	wrappers = strings.Fields(`builtin bunx busybox caffeinate chronic command corepack cross-env doas dotenv env exec flock gtimeout ionice
-		nice nohup npx parallel pnpx setsid stdbuf strace sudo time timeout unbuffer uvx watch watchexec xargs xcrun xvfb-run`)
-	runners = strings.Fields("asdf bun bundle composer conda direnv mamba micromamba mise npm opam pipenv pipx pnpm poetry pyenv rbenv rustup uv yarn")
-	verbs   = strings.Fields("dlx exec run x")
-)
 
 // runsOf returns the program of a command's words, and each that it may start in turn.
 func runsOf(words, dirs []string) (all []run) {
-	if slices.Contains(words, "xargs") || slices.Contains(words, "parallel") {
+	if slices.ContainsFunc(words, appendsInput) {
 		words = append(slices.Clip(words), hole) // the input gives further arguments
 	}
 	wrapped := false
@@ -49,21 +44,44 @@ func runsOf(words, dirs []string) (all []run) {
 			break
 		}
 	}
+	if len(all) > 0 && all[0].encloses() {
+		for i := 1; i < len(all); i++ {
+			all[i].enclosed = true
+		}
+	}
 	return all
 }
 
+func appendsInput(program string) bool {
+	w, _ := shellword.LookupWrapper(program)
+	return w.AppendsInput
+}
+
+// encloses reports whether a program is a wrapper that does more than start a command: it runs the command elsewhere,
+// or writes files of its own. The command is judged too, but it must not make the line look more harmless than
+// the wrapper alone does. So its cd does not count, and neither does its only reading files.
+func (r run) encloses() bool {
+	w, _ := shellword.LookupWrapper(r.program)
+	return w.Remote || w.WritesFiles
+}
+
+// wraps reports whether a program may run a command that is among its arguments. A policy must allow for all that
+// a line may run. So, unlike the projectors, the guard does not rely on a wrapper's options to find the command,
+// and accepts any wrapper's subcommand in any place.
 func (r run) wraps() bool {
+	w, isWrapper := shellword.LookupWrapper(r.program)
 	switch {
 	case r.guessed:
 		return !r.onlyReads()
 	case r.program == "command":
 		return !r.has("-v") && !r.has("-V")
-	case slices.Contains(runners, r.program):
-		return slices.ContainsFunc(r.args, func(word string) bool { return slices.Contains(verbs, word) })
+	case isWrapper && (w.Subcommands == nil || slices.ContainsFunc(r.args, shellword.IsWrapperSubcommand)):
+		return true
+	case isWrapper && !r.encloses():
+		return false // its first argument is a subcommand or a task of its own
 	}
-	// An unknown program is taken for a wrapper if one of these follows it.
-	beforeKnown := len(r.args) > 0 && slices.Contains([]string{"git", "gh", "ebo"}, r.args[0])
-	return beforeKnown || slices.Contains(wrappers, r.program)
+	// Any other program is taken for a wrapper if one of these follows it.
+	return len(r.args) > 0 && slices.Contains([]string{"git", "gh", "ebo"}, r.args[0])
 }
 
 // runsOfFind returns the commands of -exec and its like, and an rm for -delete, on what find would find.

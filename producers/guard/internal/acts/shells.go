@@ -3,6 +3,8 @@ package acts
 import (
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 var shells = strings.Fields("ash bash csh dash fish ksh mksh sh shell tcsh zsh")
@@ -19,6 +21,7 @@ const (
 // scriptOf returns the script that a command hands to a shell, other than as a file.
 func scriptOf(r run) (string, origin) {
 	operands := r.operands()
+	wrapper, _ := shellword.LookupWrapper(r.program)
 	switch {
 	case slices.Contains(shells, r.program) && (r.guessed || r.program != "shell"):
 		return scriptOfShell(r.args)
@@ -28,7 +31,7 @@ func scriptOf(r run) (string, origin) {
 		}
 	case r.program == "trap" && len(operands) > 1:
 		return operands[0], fromArgument
-	case r.program == "watch" || r.program == "parallel":
+	case wrapper.UsesShell:
 		if i := slices.IndexFunc(operands, func(word string) bool { return strings.Contains(word, " ") }); i >= 0 {
 			return operands[i], fromArgument
 		}

@@ -229,7 +229,13 @@ func (w *walker) command(act Act, input *syntax.Redirect) {
 		if len(w.acts) > maxActs {
 			return
 		}
-		w.follow(r, input)
+		if r.enclosed {
+			before := w.clone()
+			w.follow(r, input)
+			w.state, w.entered = before, nil
+		} else {
+			w.follow(r, input)
+		}
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 // maxListed bounds the folders and files that the wildcards of one call are tried on.
@@ -99,27 +101,39 @@ func (w *walker) inputText(r *syntax.Redirect) string {
 	return text
 }
 
-// known replaces the parts that only running the shell would tell, so that expanding them runs nothing.
+// known prepares a word for the expand package, which then only splits it and expands braces, tildes and wildcards.
+// Unquoted text and unquoted known variables stay. Each other part becomes quoted text, so that expanding it runs nothing.
 func (w *walker) known(parts []syntax.WordPart) []syntax.WordPart {
 	all := make([]syntax.WordPart, len(parts))
 	for i, part := range parts {
-		all[i] = &syntax.SglQuoted{Value: hole}
 		switch part := part.(type) {
-		case *syntax.Lit, *syntax.SglQuoted:
+		case *syntax.Lit:
 			all[i] = part
-		case *syntax.DblQuoted:
-			all[i] = &syntax.DblQuoted{Parts: w.known(part.Parts)}
+			continue
 		case *syntax.ParamExp:
 			if _, known := w.value(plainName(part)); known {
 				all[i] = &syntax.ParamExp{Param: part.Param}
+				continue
 			}
-		case *syntax.CmdSubst:
-			all[i] = &syntax.SglQuoted{Value: w.output(part)}
-		case *syntax.ProcSubst:
-			all[i] = &syntax.SglQuoted{Value: "/dev/fd/" + hole}
 		}
+		all[i] = &syntax.SglQuoted{Value: shellword.Unquote(parts[i:i+1], w.substitute)}
 	}
 	return all
+}
+
+// substitute returns the value of an expansion, with a hole for what only running the shell would tell.
+func (w *walker) substitute(part syntax.WordPart) string {
+	switch part := part.(type) {
+	case *syntax.ParamExp:
+		if value, known := w.value(plainName(part)); known {
+			return value
+		}
+	case *syntax.CmdSubst:
+		return w.output(part)
+	case *syntax.ProcSubst:
+		return "/dev/fd/" + hole
+	}
+	return hole
 }
 
 // plainName returns the name of a variable that is expanded to its whole value, or nothing.

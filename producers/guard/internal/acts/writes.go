@@ -43,12 +43,15 @@ func (a Act) written() (words []string) {
 	if len(a.runs) == 0 {
 		return nil
 	}
+	if a.runs[0].encloses() {
+		words = slices.Clone(a.runs[0].written())
+	}
 	// The words of a wrapper take in those of the command that it runs. What find runs has words of its own.
 	runs := a.runs[:1]
 	if find := slices.IndexFunc(a.runs, func(r run) bool { return r.program == "find" }); find >= 0 {
 		runs = a.runs[find:]
 	} else if a.runs[len(a.runs)-1].onlyReads() {
-		return nil
+		return words
 	}
 	for _, r := range runs {
 		if !r.onlyReads() {

@@ -7,10 +7,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 // Names are in lower case.
@@ -114,7 +113,7 @@ func script(argv []string) string {
 	if len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && (argv[1] == "-c" || argv[1] == "-lc") {
 		return argv[2]
 	}
-	return shellquote.Join(argv...)
+	return shellword.Quote(argv...)
 }
 
 // StatusOf is the status of a command that ended with this code, and empty if the code is unknown.

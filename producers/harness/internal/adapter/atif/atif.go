@@ -15,7 +15,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "atif", Title: "ATIF trajectory", Version: 2,
+	Name: "atif", Title: "ATIF trajectory", Version: 3,
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsFailures: contracts.Partial, contracts.ShowsDiffs: contracts.Partial, contracts.ShowsTokens: contracts.Partial,
 		contracts.ShowsCompactions: contracts.Partial, contracts.ShowsSubagents: contracts.Partial, contracts.ShowsTimes: contracts.Partial,

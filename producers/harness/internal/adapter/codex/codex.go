@@ -24,7 +24,7 @@ type adapter struct{ harness *contracts.Harness }
 func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
-		Name: "codex", Title: "Codex", Version: 4, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
+		Name: "codex", Title: "Codex", Version: 5, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{
 			{Name: channelRollout, Capabilities: contracts.Supporting(contracts.Capabilities{

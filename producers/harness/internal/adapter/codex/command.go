@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 // commandOf returns a command as the agent wrote it, without the shell that
@@ -14,7 +13,8 @@ import (
 func commandOf(raw jsonl.Raw) string {
 	if !raw.IsArray() {
 		line := raw.String()
-		if script, ok := wrapped(words(line)); ok {
+		argv, complete := shellword.Split(line)
+		if script, ok := wrapped(argv); ok && complete {
 			return script
 		}
 		return line
@@ -23,12 +23,7 @@ func commandOf(raw jsonl.Raw) string {
 	if script, ok := wrapped(argv); ok {
 		return script
 	}
-	for i, word := range argv {
-		if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
-			argv[i] = quoted
-		}
-	}
-	return strings.Join(argv, " ")
+	return shellword.Quote(argv...)
 }
 
 func lastArgument(raw jsonl.Raw) string {
@@ -51,32 +46,4 @@ func wrapped(argv []string) (script string, ok bool) {
 	}
 	program := strings.ToLower(argv[0][strings.LastIndexAny(argv[0], `/\`)+1:])
 	return argv[n-1], slices.Contains(shells, strings.TrimSuffix(program, ".exe")) && slices.Contains(scriptFlags, strings.ToLower(argv[n-2]))
-}
-
-// words undoes the quoting with which Codex joins arguments. A shell's own
-// splitting would also expand variables and braces.
-func words(line string) (argv []string) {
-	var (
-		word  []byte
-		quote byte
-	)
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\$`", line[i+1]) >= 0):
-			i++
-			word = append(word, line[i])
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case quote == 0 && c == ' ':
-			argv, word = append(argv, string(word)), word[:0]
-		default:
-			word = append(word, c)
-		}
-	}
-	if quote != 0 {
-		return nil
-	}
-	return append(argv, string(word))
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 2,
+	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 3,
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsProviderErrors: contracts.Partial,
 		contracts.ShowsDiffs: contracts.Partial,

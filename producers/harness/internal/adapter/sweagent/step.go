@@ -7,10 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
 type step struct {
@@ -75,8 +74,8 @@ func (s shellState) call(action string) contracts.Event {
 	if e.Action == "" {
 		return contracts.Event{Kind: contracts.KindCall, Tool: "bash", Action: contracts.ActionShell, Command: action}
 	}
-	// An action that does not split was not run as written, and shows no arguments.
-	words, _ := shellquote.Split(action)
+	// An action that does not split was not run as written, and shows only its complete arguments.
+	words, _ := shellword.Split(action)
 	word := func(i int) string {
 		if i < len(words) {
 			return words[i]
