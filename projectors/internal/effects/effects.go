@@ -11,7 +11,7 @@ import (
 // Version rises whenever Of may give other events for the same call.
 const Version = 7
 
-// How many bytes of a derived text an event keeps.
+// An event keeps at most this many bytes of each derived text.
 const (
 	maxLines   = 4 << 10
 	maxCommand = 1 << 10
@@ -19,12 +19,12 @@ const (
 )
 
 // Of returns the file-change and check events that follow from a call and its
-// result, in the order they happened. The result is nil where a channel shows none.
+// result, in the order they happened. The result is nil if the channel does not record results.
 func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contracts.Event {
-	var end ending
+	var end callResult
 	declared := call.Changes
 	if result != nil {
-		end = ending{status: result.Status, output: result.Text}
+		end = callResult{status: result.Status, output: result.Text}
 		if len(result.Changes) > 0 {
 			declared = result.Changes
 		}
@@ -41,21 +41,22 @@ func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contra
 	if call.Command == "" || call.Action != contracts.ActionShell {
 		return events
 	}
-	if end.status == contracts.StatusOK && shell.Unfinished(end.output) {
+	if end.status == contracts.StatusOK && shell.StillRunning(end.output) {
 		end.status = ""
 	}
 	l := newLine(shell.Parse(call.Command), end, custom)
 	for i := range l.commands {
 		if l.kinds[i] != "" {
-			events = append(events, l.check(i))
+			events = append(events, l.checkEvent(i))
 		}
 		if len(declared) > 0 || !l.tookEffect(i) {
 			continue
 		}
-		for _, change := range append(l.commands[i].Changes(), l.commands[i].Reported(end.output)...) {
+		for _, change := range append(l.commands[i].Changes(), l.commands[i].ChangesInOutput(end.output)...) {
 			// The commands of a block share its redirection.
 			if last := len(events) - 1; last < 0 || !slices.Contains(events[last].Changes, change) {
-				change.Removed, change.Added = contracts.Clip(change.Removed, maxLines), contracts.Clip(change.Added, maxLines)
+				change.Removed = contracts.Clip(change.Removed, maxLines)
+				change.Added = contracts.Clip(change.Added, maxLines)
 				events = append(events, fileChange(change, true))
 			}
 		}

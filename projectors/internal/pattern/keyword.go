@@ -5,19 +5,21 @@ import (
 	"strings"
 )
 
-// keyword is a literal, and where it must stand.
+// keyword is a literal, with the boundaries that must be directly before and after it.
 type keyword struct {
 	text          string
 	before, after syntax.EmptyOp
 }
 
-// newKeyword reads a piece of a form. A mark inside it is left out, which asks no more of a text.
+// newKeyword parses a piece of a template that has no gap. A marker in the middle is dropped, which can only let more texts match.
 func newKeyword(piece string) (k keyword) {
 	var text []byte
 	for i := range len(piece) {
-		switch mark := marks[piece[i:i+1]]; {
+		mark := markers[piece[i:i+1]]
+		switch {
 		case mark == 0:
-			text, k.after = append(text, piece[i]), 0
+			text = append(text, piece[i])
+			k.after = 0
 		case text == nil:
 			k.before |= mark
 		default:
@@ -28,7 +30,7 @@ func newKeyword(piece string) (k keyword) {
 	return k
 }
 
-var marks = map[string]syntax.EmptyOp{boundary: syntax.EmptyWordBoundary, lineStart: syntax.EmptyBeginLine, lineEnd: syntax.EmptyEndLine}
+var markers = map[string]syntax.EmptyOp{boundary: syntax.EmptyWordBoundary, lineStart: syntax.EmptyBeginLine, lineEnd: syntax.EmptyEndLine}
 
 func anyIn(list []keyword, text string) bool {
 	for i := range list {
@@ -39,25 +41,26 @@ func anyIn(list []keyword, text string) bool {
 	return false
 }
 
-// index returns where the keyword first stands in a text, or -1.
+// index returns the offset of the keyword's first match in a text, or -1.
 func (k *keyword) index(text string) int {
 	for from := 0; ; from++ {
 		at := strings.Index(text[from:], k.text)
 		if at < 0 {
 			return -1
 		}
-		if from += at; k.standsAt(text, from) {
+		from += at
+		if k.hasBoundariesAt(text, from) {
 			return from
 		}
 	}
 }
 
-func (k *keyword) standsAt(text string, at int) bool {
-	return stands(text, at, k.before) && stands(text, at+len(k.text), k.after)
+func (k *keyword) hasBoundariesAt(text string, at int) bool {
+	return isBoundary(text, at, k.before) && isBoundary(text, at+len(k.text), k.after)
 }
 
-// stands reports whether the place between two bytes is of the kind.
-func stands(text string, at int, kind syntax.EmptyOp) bool {
+// isBoundary reports whether the offset, which lies between two bytes, is a boundary of the given kind.
+func isBoundary(text string, at int, kind syntax.EmptyOp) bool {
 	if kind == 0 {
 		return true
 	}

@@ -1,5 +1,5 @@
-// Package pattern matches text against fixed expressions and word lists, at
-// little cost for the text that does not match, which is nearly all of it.
+// Package pattern matches text against fixed regular expressions and word lists. A keyword prefilter makes it cheap to reject the
+// text that does not match, which is nearly all text.
 package pattern
 
 import (
@@ -14,21 +14,21 @@ import (
 // Pattern is a regular expression that is compiled on first use, and is run
 // only on text that holds the keywords which every match needs.
 type Pattern struct {
-	load func() *choice
+	load func() *matcher
 }
 
 // New returns a pattern that matches where any of the expressions does. They
 // are constants of the program: an invalid one panics on first use.
 func New(expressions ...string) Pattern {
-	return Pattern{load: sync.OnceValue(func() *choice {
-		c := &choice{branches: make([]branch, len(expressions))}
+	return Pattern{load: sync.OnceValue(func() *matcher {
+		c := &matcher{branches: make([]branch, len(expressions))}
 		for i, expression := range expressions {
 			tree, err := syntax.Parse(expression, syntax.Perl)
 			if err != nil {
 				panic(err)
 			}
-			b := branch{needs: needs(tree), compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
-			b.plain = onlyKeywords(tree, b.needs)
+			b := branch{required: requiredKeywords(tree), compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+			b.keywordsOnly = onlyKeywords(tree, b.required)
 			c.branches[i] = b
 		}
 		c.index = newIndex(c.branches)
@@ -36,27 +36,27 @@ func New(expressions ...string) Pattern {
 	})}
 }
 
-type choice struct {
+type matcher struct {
 	branches []branch
 	index    index
 }
 
 type branch struct {
-	// needs holds lists of keywords. A match has one keyword of each list.
-	needs    [][]keyword
+	// required holds lists of keywords. Every match has one keyword of each list.
+	required [][]keyword
 	compiled func() *regexp.Regexp
-	// plain says that the keywords are the whole expression.
-	plain bool
+	// keywordsOnly says that the keywords are the whole expression, so that it need not be run.
+	keywordsOnly bool
 }
 
-// candidates yields the expressions that may match a text, which the caller may change on the way.
+// candidates yields the branches that pass the prefilter for a text. The caller may change the text between two of them.
 func (p Pattern) candidates(text *string) iter.Seq[*branch] {
 	return func(yield func(*branch) bool) {
 		c, scanned := p.load(), *text
 		found := c.index.branchesIn(scanned)
 		for i := 0; found != 0 && i < len(c.branches); i++ {
 			b := &c.branches[i]
-			if found&bit(i) == 0 || !b.possible(*text) {
+			if found&bit(i) == 0 || !b.passesPrefilter(*text) {
 				continue
 			}
 			if !yield(b) {
@@ -69,8 +69,8 @@ func (p Pattern) candidates(text *string) iter.Seq[*branch] {
 	}
 }
 
-func (b *branch) possible(text string) bool {
-	for _, list := range b.needs {
+func (b *branch) passesPrefilter(text string) bool {
+	for _, list := range b.required {
 		if !anyIn(list, text) {
 			return false
 		}
@@ -81,7 +81,7 @@ func (b *branch) possible(text string) bool {
 // In reports whether the pattern matches in text.
 func (p Pattern) In(text string) bool {
 	for b := range p.candidates(&text) {
-		if b.plain || b.compiled().MatchString(text) {
+		if b.keywordsOnly || b.compiled().MatchString(text) {
 			return true
 		}
 	}
@@ -92,8 +92,8 @@ func (p Pattern) In(text string) bool {
 func (p Pattern) Before(text string) string {
 	end := len(text)
 	for b := range p.candidates(&text) {
-		if b.plain {
-			for _, k := range b.needs[0] {
+		if b.keywordsOnly {
+			for _, k := range b.required[0] {
 				if at := k.index(text); at >= 0 {
 					end = min(end, at)
 				}
@@ -123,11 +123,11 @@ func (p Pattern) All(text string) (matches [][]string) {
 	return matches
 }
 
-// InLines is All for expressions that match within a line, and spares them the lines that cannot.
-func (p Pattern) InLines(text string) (matches [][]string) {
+// AllInLines is like All, for expressions that match within one line. It runs them only on the lines that pass the prefilter.
+func (p Pattern) AllInLines(text string) (matches [][]string) {
 	for b := range p.candidates(&text) {
 		for line := range strings.Lines(text) {
-			if b.possible(line) {
+			if b.passesPrefilter(line) {
 				matches = append(matches, b.compiled().FindAllStringSubmatch(line, -1)...)
 			}
 		}

@@ -21,7 +21,7 @@ func expression(r *rand.Rand, depth int) string {
 	return parts.String()
 }
 
-// The keywords may only save time: every answer is that of the expressions alone.
+// The prefilter must never change an answer.
 func TestAgreesWithRegexp(t *testing.T) {
 	r, matched := rand.New(rand.NewPCG(1, 2)), 0
 	for range 1000 {
@@ -48,7 +48,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 	}
 }
 
-func TestKeywordsSpareTheExpression(t *testing.T) {
+func TestPrefilterSkipsExpressions(t *testing.T) {
 	p := New(`\b(if|how|assum\w+)\b`, `^ok \d`, `\btests?( \w+){0,3} pass(es|ed)?$`)
 	for text, want := range map[string]int{
 		"verify what it shows": 0, "not ok 1": 0, "tests pass it on": 0, "the contest passed": 0,

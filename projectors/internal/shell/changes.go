@@ -9,34 +9,34 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// Changes returns what the command does to the files that it names. A path may
-// be a pattern. A file that only running the line could name is left out.
+// Changes returns the command's changes to the files that it names. A path may hold wildcards. A file whose name is known only
+// when the line runs is left out.
 func (c *Command) Changes() []contracts.Change {
-	changes := c.ownChanges()
+	changes := c.programChanges()
 	for i := range changes {
 		changes[i].Path = c.resolve(changes[i].Path)
 	}
 	for _, out := range c.outputs {
-		changes = append(changes, written(out.path, c.printed(), out.appends))
+		changes = append(changes, writeChange(out.path, c.printedText(), out.appends))
 	}
 	return slices.DeleteFunc(changes, func(change contracts.Change) bool {
 		return change.Path == "." || strings.Contains(change.Path, "$") || strings.HasPrefix(change.Path, "/dev/")
 	})
 }
 
-// Reported returns the changes that only a command's output names: those of a patch that is read from a file.
-func (c *Command) Reported(output string) (changes []contracts.Change) {
+// ChangesInOutput returns the changes that only the command's output names, which are those of a patch that is read from a file.
+func (c *Command) ChangesInOutput(output string) (changes []contracts.Change) {
 	if c.Name == "patch" && c.input == "" {
-		for _, match := range patching.All(output) {
+		for _, match := range patchingFileLine.All(output) {
 			changes = append(changes, contracts.Change{Path: c.resolve(match[1]), Op: contracts.OpUpdate})
 		}
 	}
 	return changes
 }
 
-var patching = pattern.New(`(?m)^patching file '?([^'\n]+)`)
+var patchingFileLine = pattern.New(`(?m)^patching file '?([^'\n]+)`)
 
-func written(name, text string, appends bool) contracts.Change {
+func writeChange(name, text string, appends bool) contracts.Change {
 	change := contracts.Change{Path: name, Op: contracts.OpWrite, Added: strings.TrimSuffix(text, "\n")}
 	if appends {
 		change.Op = contracts.OpUpdate
@@ -44,15 +44,18 @@ func written(name, text string, appends bool) contracts.Change {
 	return change
 }
 
-func (c *Command) ownChanges() (changes []contracts.Change) {
+// programChanges returns the changes that the program itself makes, without those of its redirections.
+func (c *Command) programChanges() (changes []contracts.Change) {
 	name, rest := c.Name, c.Args[1:]
-	if verb, args := c.git(); verb == "rm" && !hasOption(args, "n", "--cached", "--dry-run") || verb == "mv" || verb == "apply" {
+	verb, args := c.git()
+	gitDeletes := verb == "rm" && !hasOption(args, "n", "--cached", "--dry-run")
+	if gitDeletes || verb == "mv" || verb == "apply" {
 		name, rest = verb, args
 	}
 	switch name {
 	case "tee":
 		for _, file := range operands(rest, nil) {
-			changes = append(changes, written(file, c.input, hasOption(rest, "a", "--append")))
+			changes = append(changes, writeChange(file, c.input, hasOption(rest, "a", "--append")))
 		}
 	case "rm", "unlink":
 		for _, file := range operands(rest, nil) {
@@ -63,30 +66,33 @@ func (c *Command) ownChanges() (changes []contracts.Change) {
 			changes = append(changes, contracts.Change{Path: files[len(files)-1], Op: contracts.OpUpdate})
 		}
 	case "mv", "cp":
-		return moved(operands(rest, nil), name == "mv")
+		return copyChanges(operands(rest, nil), name == "mv")
 	case "patch", "apply":
 		if !hasOption(rest, "", "--check", "--dry-run", "--stat") {
-			return unifiedDiff(c.input)
+			return diffChanges(c.input)
 		}
 	case "apply_patch", "applypatch":
 		return contracts.PatchEnvelope(c.input + first(rest))
 	default:
 		if c.editsInPlace() {
-			return c.streamEdits()
+			return c.inPlaceChanges()
 		}
-		return c.scriptChanges()
+		return c.inlineProgramChanges()
 	}
 	return changes
 }
 
-func moved(files []string, removes bool) (changes []contracts.Change) {
+// copyChanges returns the changes of cp, or of mv if removes is set. The last file is the target.
+func copyChanges(files []string, removes bool) (changes []contracts.Change) {
 	if len(files) < 2 {
 		return nil
 	}
 	target, sources := files[len(files)-1], files[:len(files)-1]
 	for _, source := range sources {
 		to := target
-		if len(sources) > 1 || strings.HasSuffix(target, "/") || path.Ext(source) != "" && len(path.Ext(target)) < 2 {
+		losesExtension := path.Ext(source) != "" && len(path.Ext(target)) < 2
+		targetIsFolder := len(sources) > 1 || strings.HasSuffix(target, "/") || losesExtension
+		if targetIsFolder {
 			to = path.Join(target, path.Base(source))
 		}
 		if removes {
@@ -97,8 +103,8 @@ func moved(files []string, removes bool) (changes []contracts.Change) {
 	return changes
 }
 
-// unifiedDiff splits a diff by file.
-func unifiedDiff(diff string) (changes []contracts.Change) {
+// diffChanges returns one change for each file of a unified diff.
+func diffChanges(diff string) (changes []contracts.Change) {
 	lines := strings.Split(diff, "\n")
 	var starts []int
 	for i := 0; i+1 < len(lines); i++ {

@@ -11,15 +11,15 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// Check returns test, build or lint if the command is such a check, or nothing.
-// The user's own check commands come before those that are built in.
-func (c *Command) Check(custom []contracts.CheckCommand) string {
+// CheckKind returns test, build or lint if the command is such a check, and otherwise "". The user's own check commands take
+// precedence over the built-in ones.
+func (c *Command) CheckKind(custom []contracts.CheckCommand) string {
 	for _, check := range custom {
 		if c.startsWith(check.Words) {
 			return check.Name
 		}
 	}
-	if kind := check(c.Name, c.Args); kind != "" && !onlyInforms(c.Args) {
+	if kind := builtinCheckKind(c.Name, c.Args); kind != "" && !onlyPrintsInfo(c.Args) {
 		if kind == contracts.CheckTest && skipsTests(c.Args) {
 			return contracts.CheckBuild
 		}
@@ -38,40 +38,42 @@ func (c *Command) startsWith(words []string) bool {
 	return false
 }
 
-func check(name string, args []string) string {
+// builtinCheckKind returns the kind of check that the built-in tables give a program with these arguments, or "".
+func builtinCheckKind(name string, args []string) string {
 	rest := args[1:]
 	if name == "tox" || name == "nox" {
-		return cmp.Or(nameCheck(valueOf(rest, "-e", "-s")), contracts.CheckTest)
+		return cmp.Or(nameCheckKind(optionValue(rest, "-e", "-s")), contracts.CheckTest)
 	}
-	if kind, ok := programs[name]; ok {
+	if kind, ok := checkPrograms[name]; ok {
 		return kind
 	}
 	if formatters[name] {
-		return when(checksFormat(name, rest), contracts.CheckLint)
+		return kindIf(checksFormat(name, rest), contracts.CheckLint)
 	}
 	if taskRunners[name] {
-		return taskCheck(name, rest)
+		return taskCheckKind(name, rest)
 	}
-	if verbs, ok := tools[name]; ok {
-		return toolCheck(name, verbs, rest)
+	if verbs, ok := checkSubcommands[name]; ok {
+		return toolCheckKind(name, verbs, rest)
 	}
 	if interpreters[name] || shells[name] {
-		return interpreted(name, rest)
+		return interpreterCheckKind(name, rest)
 	}
 	if strings.Contains(args[0], "/") || scriptTypes[path.Ext(name)] || testModule.In(name) {
-		return scriptCheck(args)
+		return scriptCheckKind(args)
 	}
 	return ""
 }
 
-func when(condition bool, kind string) string {
+func kindIf(condition bool, kind string) string {
 	if condition {
 		return kind
 	}
 	return ""
 }
 
-func toolCheck(name string, verbs map[string]string, rest []string) string {
+// toolCheckKind classifies a tool that has subcommands, such as go or cargo.
+func toolCheckKind(name string, verbs map[string]string, rest []string) string {
 	words := operands(rest, toolOptions)
 	if strings.HasPrefix(first(words), "+") { // a toolchain
 		words = words[1:]
@@ -79,27 +81,27 @@ func toolCheck(name string, verbs map[string]string, rest []string) string {
 	verb := first(words)
 	switch {
 	case verb == "fmt" || verb == "format":
-		return when(checksFormat(name, rest), contracts.CheckLint)
+		return kindIf(checksFormat(name, rest), contracts.CheckLint)
 	case name == "cmake":
-		if target := valueOf(rest, "--target", "-t"); target == "test" || target == "check" {
+		if target := optionValue(rest, "--target", "-t"); target == "test" || target == "check" {
 			return contracts.CheckTest
 		}
-		return when(slices.Contains(rest, "--build"), contracts.CheckBuild)
+		return kindIf(slices.Contains(rest, "--build"), contracts.CheckBuild)
 	case name == "xcodebuild" || name == "zig" || name == "mix" && verb == "do":
 		if slices.Contains(rest, "test") {
 			return contracts.CheckTest
 		}
 	case name == "clojure" || name == "clj":
-		return nameCheck(first(rest))
+		return nameCheckKind(first(rest))
 	case name == "go" && verb == "install" && strings.Contains(words[len(words)-1], "@"): // somebody else's program
 		return ""
 	case name == "ruff" && verb != "" && strings.ContainsAny(verb, "./"):
 		return contracts.CheckLint
 	case name == "deno" && verb == "task":
-		return taskCheck(name, words[1:])
+		return taskCheckKind(name, words[1:])
 	case verb == "tool" || verb == "run" && (name == "deno" || name == "go"):
 		if len(words) > 1 {
-			return check(programName(words[1]), words[1:])
+			return builtinCheckKind(programName(words[1]), words[1:])
 		}
 	}
 	if kind, ok := verbs[verb]; ok {
@@ -117,8 +119,8 @@ func checksFormat(name string, rest []string) bool {
 	})
 }
 
-// taskCheck judges a task by its name. Of several tasks, a test outranks the others.
-func taskCheck(runner string, rest []string) (kind string) {
+// taskCheckKind classifies a task runner's command by the names of its tasks. Among several tasks, a test takes precedence.
+func taskCheckKind(runner string, rest []string) (kind string) {
 	if runner == "make" && hasOption(rest, "", "-n") {
 		return ""
 	}
@@ -129,7 +131,7 @@ func taskCheck(runner string, rest []string) (kind string) {
 	if first(tasks) == "workspace" && len(tasks) > 2 {
 		tasks = tasks[2:]
 	}
-	if runner == "npm" { // to the others, -w is a switch
+	if runner == "npm" { // for the other runners, -w takes no value
 		npm, _ := shellword.LookupWrapper(runner)
 		tasks = operands(rest, npm.ValueOptions)
 	}
@@ -140,17 +142,17 @@ func taskCheck(runner string, rest []string) (kind string) {
 	if len(tasks) == 0 {
 		return defaultTasks[runner]
 	}
-	if !manyTasks[runner] {
-		if _, known := programs[tasks[0]]; known || formatters[tasks[0]] || tools[tasks[0]] != nil {
-			return check(tasks[0], append(tasks[:1:1], after(rest, tasks[0])...))
+	if !multiTaskRunners[runner] {
+		if _, known := checkPrograms[tasks[0]]; known || formatters[tasks[0]] || checkSubcommands[tasks[0]] != nil {
+			return builtinCheckKind(tasks[0], append(tasks[:1:1], after(rest, tasks[0])...))
 		}
 		tasks = tasks[:1]
 	}
 	for _, task := range tasks {
-		named, ok := ownTasks[runner][task[strings.LastIndexByte(task, ':')+1:]]
-		ok = ok && (manyTasks[runner] || !strings.Contains(task, ":")) // a module's task, as in :core:check
+		named, ok := runnerTasks[runner][task[strings.LastIndexByte(task, ':')+1:]]
+		ok = ok && (multiTaskRunners[runner] || !strings.Contains(task, ":")) // a module's task, as in :core:check
 		if !ok {
-			named = nameCheck(task)
+			named = nameCheckKind(task)
 		}
 		if kind == "" || named == contracts.CheckTest {
 			kind = named
@@ -159,11 +161,11 @@ func taskCheck(runner string, rest []string) (kind string) {
 	return kind
 }
 
-// nameCheck judges a task or a script by the words of its name, such as test:unit or runTests.
-func nameCheck(name string) string {
+// nameCheckKind classifies a task or a script by the words of its name, such as test:unit or runTests.
+func nameCheckKind(name string) string {
 	words := nameWords(name)
 	switch {
-	case choreWords.Any(words):
+	case nonCheckWords.Any(words):
 		return ""
 	case lintWords.Any(words):
 		return contracts.CheckLint
@@ -172,7 +174,7 @@ func nameCheck(name string) string {
 	case testWords.Any(words):
 		return contracts.CheckTest
 	}
-	return when(slices.Contains(words, "check"), contracts.CheckLint)
+	return kindIf(slices.Contains(words, "check"), contracts.CheckLint)
 }
 
 func nameWords(name string) []string {
@@ -181,32 +183,33 @@ func nameWords(name string) []string {
 
 var camelCase = pattern.New(`([a-z])([A-Z])`)
 
-func interpreted(name string, rest []string) string {
+// interpreterCheckKind classifies the command of an interpreter or a shell by its options and its script.
+func interpreterCheckKind(name string, rest []string) string {
 	script := afterOptions(rest, interpreterOptions)
 	options := rest[:len(rest)-len(script)]
 	switch {
 	case slices.Contains(options, "--test"):
 		return contracts.CheckTest
 	case name == "node" && slices.Contains(options, "--run"):
-		return nameCheck(first(script))
+		return nameCheckKind(first(script))
 	case slices.Contains(options, syntaxOptions[name]):
-		return when(syntaxOptions[name] != "", contracts.CheckLint)
+		return kindIf(syntaxOptions[name] != "", contracts.CheckLint)
 	case len(script) == 0 || slices.Contains(options, "-"):
 		return ""
 	case inlineOptions.Any(options):
-		return when(inlineTests.In(script[0]), contracts.CheckTest)
+		return kindIf(inlineTests.In(script[0]), contracts.CheckTest)
 	}
 	program := programName(script[0])
-	if kind := cmp.Or(check(strings.TrimSuffix(program, ".js"), script), check(program, script)); kind != "" {
+	if kind := cmp.Or(builtinCheckKind(strings.TrimSuffix(program, ".js"), script), builtinCheckKind(program, script)); kind != "" {
 		return kind
 	}
-	return when(name == "java", scriptCheck(script))
+	return kindIf(name == "java", scriptCheckKind(script))
 }
 
 var inlineTests = pattern.New(`\b(unittest\.main|pytest\.main|doctest\.testmod|Pkg\.test|devtools::test|testthat::test_\w+)\(`, `minitest/autorun`)
 
-// scriptCheck judges one of the project's own programs by its name, or by a first argument of "test".
-func scriptCheck(args []string) string {
+// scriptCheckKind classifies one of the project's own programs by its name, or by a first argument of "test".
+func scriptCheckKind(args []string) string {
 	if verb := first(args[1:]); verb == "test" || verb == "tests" {
 		return contracts.CheckTest
 	}
@@ -214,8 +217,8 @@ func scriptCheck(args []string) string {
 	if testScript.In(base) || checkScript.In(base) && len(operands(args[1:], nil)) == 0 {
 		return contracts.CheckTest
 	}
-	kind := nameCheck(base)
-	if kind == "" && testWords[path.Base(path.Dir(args[0]))] && !choreWords.Any(nameWords(base)) {
+	kind := nameCheckKind(base)
+	if kind == "" && testWords[path.Base(path.Dir(args[0]))] && !nonCheckWords.Any(nameWords(base)) {
 		kind = contracts.CheckTest
 	}
 	// A program that is given a subcommand may be a trial build or a tool, with "test" somewhere in its name.
@@ -233,13 +236,15 @@ var (
 	testModule = pattern.New(`^(\w+\.)*test_\w+$`)
 )
 
-// onlyInforms reports whether an option makes a checker print something instead of checking.
-func onlyInforms(args []string) bool {
-	return informing.Any(args) || len(args) == 2 && (args[1] == "version" || args[1] == "-h" || args[1] == "-V") ||
-		args[0] == "ctest" && slices.Contains(args, "-N")
+// onlyPrintsInfo reports whether an option makes a checker print something instead of checking.
+func onlyPrintsInfo(args []string) bool {
+	asksVersionOrHelp := len(args) == 2 && (args[1] == "version" || args[1] == "-h" || args[1] == "-V")
+	listsTests := args[0] == "ctest" && slices.Contains(args, "-N")
+	return infoOptions.Any(args) || asksVersionOrHelp || listsTests
 }
 
 func skipsTests(args []string) bool {
-	return valueOf(args, "-x", "--exclude-task") == "test" && strings.Contains(args[0], "gradle") ||
-		len(args) > 2 && args[0] == "go" && slices.Contains(args, "-c") || skipping.Any(args)
+	gradleExcludes := optionValue(args, "-x", "--exclude-task") == "test" && strings.Contains(args[0], "gradle")
+	goOnlyCompiles := len(args) > 2 && args[0] == "go" && slices.Contains(args, "-c")
+	return gradleExcludes || goOnlyCompiles || skipTestOptions.Any(args)
 }

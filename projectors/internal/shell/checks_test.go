@@ -13,7 +13,7 @@ import (
 func checksOf(line string, custom ...contracts.CheckCommand) string {
 	var kinds []string
 	for _, c := range Parse(line) {
-		if kind := c.Check(custom); kind != "" {
+		if kind := c.CheckKind(custom); kind != "" {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -27,7 +27,8 @@ func TestKnownChecks(t *testing.T) {
 	}
 	want := ""
 	for line := range strings.Lines(string(data)) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
 			want = strings.Trim(line, "[]")
@@ -65,7 +66,7 @@ func TestSummaries(t *testing.T) {
 	}
 	for _, file := range archive.Files {
 		want, _, _ := strings.Cut(file.Name, ":")
-		if got, line := Summarize(contracts.CheckTest, string(file.Data)).Verdict(); string(got) != strings.TrimPrefix(want, "unknown") {
+		if got, line := Summarize(contracts.CheckTest, string(file.Data)).Status(); string(got) != strings.TrimPrefix(want, "unknown") {
 			t.Errorf("%s: got %q from %q", file.Name, got, line)
 		}
 	}

@@ -1,6 +1,5 @@
-// Package shell tells what a command line does: the commands in it, the checks
-// they run, the files they write and the work they throw away. It only parses;
-// nothing is run, and no file or variable of this machine is read.
+// Package shell analyzes a command line: the commands in it, the checks that they run, the files that they write and the work that
+// they discard. It only parses. It runs nothing, and reads no file or variable of this machine.
 //
 // A change here changes stored views: docs/extending.md says which versions to raise.
 package shell
@@ -18,28 +17,29 @@ import (
 type Command struct {
 	// Name is the program without its folder, version or .exe, in lower case.
 	Name string
-	// Args are the words from the program on, after wrappers such as env and npx.
-	// What only running the line could expand is left as a word with a $ in it.
+	// Args are the program and its arguments, without wrappers such as env and npx. An expansion whose value is known only when
+	// the line runs is left as a word with a $ in it.
 	Args []string
-	// Dir is where the line's cd commands had led, or empty.
+	// Dir is the folder that the line's earlier cd commands changed to, or empty.
 	Dir string
-	// Hidden says that the line can succeed though this command failed or never ran.
-	Hidden bool
-	// Guarded says that it runs only if an earlier command that may well fail succeeds.
-	Guarded bool
-	// Remote says that it runs in a container or on another machine.
+	// FailureHidden says that the line can succeed although this command failed or never ran.
+	FailureHidden bool
+	// Conditional says that the command runs only if an earlier one succeeds, and that the earlier one may well fail.
+	Conditional bool
+	// Remote says that the command runs in a container or on another machine.
 	Remote bool
 
-	words   []string // with the wrappers
+	words   []string // Args, with the wrappers before them
 	input   string   // a here-document, or the known text piped in
-	outputs []output
-	// piped says that a pipe drops its exit code.
+	outputs []outputFile
+	// piped says that the command is followed by a pipe, which discards its exit code.
 	piped bool
-	// onSuccess and onFailure are what the line echoes when the command ends so.
-	onSuccess, onFailure string
+	// echoOnSuccess and echoOnFailure are the texts that the line echoes if the command succeeds or fails.
+	echoOnSuccess, echoOnFailure string
 }
 
-type output struct {
+// outputFile is a file that a command's output is redirected to.
+type outputFile struct {
 	path    string
 	appends bool
 }
@@ -68,10 +68,10 @@ func quote(word string) string {
 	return shellword.Quote(word)
 }
 
-// resolve places a path that the command names in the folder where the line began.
-func (c *Command) resolve(name string) string { return join(c.Dir, name) }
+// resolve turns a path that the command names into one relative to the folder where the line began.
+func (c *Command) resolve(name string) string { return joinPath(c.Dir, name) }
 
-func join(dir, name string) string {
+func joinPath(dir, name string) string {
 	if name == "" || strings.ContainsAny(name[:1], "/~$") || len(name) > 1 && name[1] == ':' {
 		return path.Clean(name)
 	}
@@ -86,21 +86,21 @@ func programName(word string) string {
 	if at := strings.IndexByte(name, '@'); at > 0 {
 		name = name[:at]
 	}
-	if bare := strings.TrimRight(name, "0123456789.-"); versioned[bare] {
+	if bare := strings.TrimRight(name, "0123456789.-"); versionedPrograms[bare] {
 		return bare
 	}
 	return name
 }
 
-var versioned = pattern.Words("python pypy pip pytest ruby php perl lua gcc g++ clang clang++ node")
+var versionedPrograms = pattern.Words("python pypy pip pytest ruby php perl lua gcc g++ clang clang++ node")
 
-// operands returns the words that are neither options nor, for the options in valued, their values.
-func operands(words []string, valued []string) (found []string) {
+// operands returns the words that are neither options nor the values of valueOptions.
+func operands(words []string, valueOptions []string) (found []string) {
 	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
 		case word == "--":
 			return append(found, words[i+1:]...)
-		case slices.Contains(valued, word):
+		case slices.Contains(valueOptions, word):
 			i++
 		case !strings.HasPrefix(word, "-"):
 			found = append(found, word)
@@ -110,9 +110,9 @@ func operands(words []string, valued []string) (found []string) {
 }
 
 // afterOptions returns the words from the first operand on.
-func afterOptions(words []string, valued []string) []string {
+func afterOptions(words []string, valueOptions []string) []string {
 	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
-		if slices.Contains(valued, words[0]) && len(words) > 1 {
+		if slices.Contains(valueOptions, words[0]) && len(words) > 1 {
 			words = words[1:]
 		}
 		words = words[1:]
@@ -134,8 +134,8 @@ func hasOption(words []string, short string, long ...string) bool {
 	return false
 }
 
-// valueOf returns the word after the first of the options.
-func valueOf(words []string, options ...string) string {
+// optionValue returns the word after the first of the options, or "".
+func optionValue(words []string, options ...string) string {
 	for i := 1; i < len(words); i++ {
 		if slices.Contains(options, words[i-1]) {
 			return words[i]

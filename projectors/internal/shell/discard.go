@@ -8,10 +8,10 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// Loss is a kind of thing that a command can throw away.
+// Loss is a kind of work that a command can discard.
 type Loss string
 
-// The losses.
+// The kinds of loss.
 const (
 	LosesFiles     Loss = "files"
 	LosesEdits     Loss = "uncommitted changes"
@@ -21,9 +21,8 @@ const (
 	LosesHistory   Loss = "a remote's history"
 )
 
-// Discards returns what the command can throw away, if anything, and the paths that it is
-// limited to, or for [LosesCommits] the revision that it resets to. Whether anything was
-// there to lose is for the caller to say.
+// Discards returns what the command can discard, if anything. The names are the paths that the command is limited to, or for
+// [LosesCommits] the revision that it resets to. The caller must decide whether there was anything to lose.
 func (c *Command) Discards() (loss Loss, names []string) {
 	verb, rest := c.git()
 	switch {
@@ -38,7 +37,7 @@ func (c *Command) Discards() (loss Loss, names []string) {
 		return loss, names
 	}
 	for i := range names {
-		names[i] = join(c.GitDir(), names[i])
+		names[i] = joinPath(c.GitDir(), names[i])
 	}
 	return loss, names
 }
@@ -51,15 +50,17 @@ func gitDiscards(verb string, rest []string) (Loss, []string) {
 	}
 	names := operands(rest, sourceOption)
 	forced := hasOption(rest, "f", "--force", "--discard-changes")
+	selective := hasOption(rest, "p", "--ours", "--theirs") // it asks about each change, or resolves a conflict
+	indexOnly := hasOption(rest, "S", "--staged") && !hasOption(rest, "W", "--worktree")
 	switch {
 	case verb == "reset" && slices.Contains(rest, "--hard"):
 		if len(names) == 0 || names[0] == "HEAD" {
 			return LosesEdits, nil
 		}
 		return LosesCommits, names
-	case (verb == "checkout" || verb == "switch") && !hasOption(rest, "p", "--ours", "--theirs"):
+	case (verb == "checkout" || verb == "switch") && !selective:
 		return checkoutDiscards(rest, forced)
-	case verb == "restore" && (!hasOption(rest, "S", "--staged") || hasOption(rest, "W", "--worktree")) && !hasOption(rest, "p", "--ours", "--theirs"):
+	case verb == "restore" && !indexOnly && !selective:
 		return LosesEdits, names
 	case verb == "clean" && forced && !hasOption(rest, "nX"):
 		return LosesUntracked, names
@@ -88,7 +89,7 @@ func checkoutDiscards(rest []string, forced bool) (Loss, []string) {
 	return "", nil
 }
 
-// isPath tells a file or a folder from a branch or a tag, such as v1.2 or 2.x.
+// isPath reports whether a word looks like a file or a folder, and not like a branch or a tag such as v1.2 or 2.x.
 func isPath(word string) bool {
 	return word == "." || strings.HasSuffix(word, "/") || fileType.In(path.Ext(word)) && !strings.Contains(word, "..")
 }

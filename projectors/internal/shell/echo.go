@@ -7,52 +7,56 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// announce notes that the command at middle, if it is an echo, runs only when those from start on end with a status.
-func (w *walker) announce(start, middle int, status contracts.Status) {
+// noteEcho handles "A && echo TEXT" and "A || echo TEXT". The commands of A begin at index start, and the right side at index
+// middle. If that is an echo, its text is stored with the last command of A that may fail, as the sign that it ended with the
+// status.
+func (w *walker) noteEcho(start, middle int, status contracts.Status) {
 	if middle >= len(w.commands) || w.commands[middle].Name != "echo" {
 		return
 	}
-	text := strings.TrimSpace(w.commands[middle].printed())
+	text := strings.TrimSpace(w.commands[middle].printedText())
 	for i := middle - 1; i >= start; i-- {
-		switch c := &w.commands[i]; {
+		c := &w.commands[i]
+		switch {
 		case !c.MayFail():
 			continue
 		case c.piped:
 		case status == contracts.StatusOK:
-			c.onSuccess = cmp.Or(c.onSuccess, text)
-		case !c.Guarded: // else the failure may be an earlier command's
-			c.onFailure = text
+			c.echoOnSuccess = cmp.Or(c.echoOnSuccess, text)
+		case !c.Conditional: // otherwise the failure may be an earlier command's
+			c.echoOnFailure = text
 		}
 		return
 	}
 }
 
-// Echoed returns the status that a line printed for one of its commands: by
-// echoing its exit code, or a word of its own after && or ||.
-func Echoed(commands []Command, at int, output string) (status contracts.Status) {
+// EchoedStatus returns the status that a line printed for the command at an index, or "". A line prints a status by echoing the
+// exit code, or by echoing a text after && or ||.
+func EchoedStatus(commands []Command, at int, output string) (status contracts.Status) {
 	c := &commands[at]
-	before, coded := codePrefix(commands, at)
-	if !coded && c.onSuccess == "" && c.onFailure == "" {
+	before, echoesCode := exitCodePrefix(commands, at)
+	if !echoesCode && c.echoOnSuccess == "" && c.echoOnFailure == "" {
 		return ""
 	}
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		code, ok := strings.CutPrefix(line, before)
 		code = strings.TrimRight(code, " =-])")
-		ok = ok && coded && code != "" && strings.Trim(code, "0123456789") == ""
+		ok = ok && echoesCode && code != "" && strings.Trim(code, "0123456789") == ""
 		switch {
 		case line == "":
-		case line == c.onSuccess, ok && code == "0":
+		case line == c.echoOnSuccess, ok && code == "0":
 			status = contracts.StatusOK
-		case line == c.onFailure, ok:
+		case line == c.echoOnFailure, ok:
 			status = contracts.StatusFailed
 		}
 	}
 	return status
 }
 
-// codePrefix returns what an echo after a command prints before the command's exit code.
-func codePrefix(commands []Command, at int) (string, bool) {
+// exitCodePrefix returns the text that an echo after a command prints before that command's exit code, and whether there is such
+// an echo.
+func exitCodePrefix(commands []Command, at int) (string, bool) {
 	next, variable := at+1, "$?"
 	for ; next < len(commands) && commands[next-1].piped; next++ {
 		variable = "$PIPESTATUS"
@@ -60,6 +64,6 @@ func codePrefix(commands []Command, at int) (string, bool) {
 	if next >= len(commands) || commands[next].Name != "echo" {
 		return "", false
 	}
-	before, _, ok := strings.Cut(commands[next].printed(), variable)
+	before, _, ok := strings.Cut(commands[next].printedText(), variable)
 	return strings.TrimLeft(before, "\n "), ok
 }

@@ -9,10 +9,10 @@ import (
 )
 
 var (
-	gitOptions    = strings.Fields("-C -c --git-dir --work-tree")
-	messageOption = strings.Fields("-m --message")
-	committing    = pattern.Words("commit merge rebase cherry-pick revert am pull filter-repo filter-branch")
-	movingHead    = pattern.Words("checkout switch reset")
+	gitOptions      = strings.Fields("-C -c --git-dir --work-tree")
+	messageOption   = strings.Fields("-m --message")
+	commitVerbs     = pattern.Words("commit merge rebase cherry-pick revert am pull filter-repo filter-branch")
+	headMovingVerbs = pattern.Words("checkout switch reset")
 )
 
 // git returns the subcommand and its arguments, if this is git.
@@ -20,22 +20,24 @@ func (c *Command) git() (verb string, rest []string) {
 	if c.Name != "git" {
 		return "", nil
 	}
-	if rest = afterOptions(c.Args[1:], gitOptions); len(rest) == 0 {
+	rest = afterOptions(c.Args[1:], gitOptions)
+	if len(rest) == 0 {
 		return "", nil
 	}
 	return rest[0], rest[1:]
 }
 
-// GitDir returns the folder that the command acts in, with git's -C, or nothing for where the line began.
+// GitDir returns the folder that the command acts in, taking git's -C into account. It is empty for the folder where the line
+// began.
 func (c *Command) GitDir() string {
-	if dir := valueOf(c.Args, "-C"); c.Name == "git" && dir != "" {
+	if dir := optionValue(c.Args, "-C"); c.Name == "git" && dir != "" {
 		return c.resolve(dir)
 	}
 	return c.Dir
 }
 
-// Stash returns 1 if the command sets uncommitted work aside, -1 if it brings it back, and otherwise 0.
-func (c *Command) Stash() int {
+// StashDelta returns 1 if the command stashes uncommitted work, -1 if it applies a stash, and otherwise 0.
+func (c *Command) StashDelta() int {
 	verb, rest := c.git()
 	if (verb == "checkout" || verb == "restore") && slices.ContainsFunc(rest, stashName.In) {
 		return -1
@@ -57,8 +59,8 @@ func (c *Command) Stash() int {
 
 var stashName = pattern.New(`^(--source=)?stash($|@)`)
 
-// Stashes returns the paths that a command which stashes is limited to, and whether it takes untracked files too.
-func (c *Command) Stashes() (paths []string, untracked bool) {
+// StashedPaths returns the paths that a git stash is limited to, and whether it takes untracked files too.
+func (c *Command) StashedPaths() (paths []string, untracked bool) {
 	_, rest := c.git()
 	words := operands(rest, messageOption)
 	switch first(words) {
@@ -68,7 +70,7 @@ func (c *Command) Stashes() (paths []string, untracked bool) {
 		words = words[1:]
 	}
 	for _, word := range words {
-		paths = append(paths, join(c.GitDir(), word))
+		paths = append(paths, joinPath(c.GitDir(), word))
 	}
 	return paths, hasOption(rest, "ua", "--include-untracked", "--all")
 }
@@ -76,13 +78,13 @@ func (c *Command) Stashes() (paths []string, untracked bool) {
 // SavesDiff reports whether the command writes uncommitted changes to a file.
 func (c *Command) SavesDiff() bool {
 	verb, _ := c.git()
-	return verb == "diff" && slices.ContainsFunc(c.outputs, func(out output) bool { return out.path != "/dev/null" })
+	return verb == "diff" && slices.ContainsFunc(c.outputs, func(out outputFile) bool { return out.path != "/dev/null" })
 }
 
 // ShowsCommits reports whether the command may print the files that commits changed.
 func (c *Command) ShowsCommits() bool {
 	verb, rest := c.git()
-	return verb == "show" || committing[verb] || verb == "log" && hasOption(rest, "p", "--stat") || verb == "diff" && namesRevision(rest)
+	return verb == "show" || commitVerbs[verb] || verb == "log" && hasOption(rest, "p", "--stat") || verb == "diff" && namesRevision(rest)
 }
 
 func namesRevision(words []string) bool {
@@ -90,20 +92,20 @@ func namesRevision(words []string) bool {
 	return slices.ContainsFunc(revisions, func(word string) bool { return word != "HEAD" && !isPath(word) })
 }
 
-// Commits reports whether the command makes commits.
-func (c *Command) Commits() bool {
+// MakesCommits reports whether the command makes commits.
+func (c *Command) MakesCommits() bool {
 	verb, _ := c.git()
-	return committing[verb]
+	return commitVerbs[verb]
 }
 
 // MovesHead reports whether the command may leave another commit checked out, or give the present one another name.
 func (c *Command) MovesHead() bool {
 	verb, rest := c.git()
-	return committing[verb] || movingHead[verb] || verb == "push" || (verb == "branch" || verb == "tag") && len(operands(rest, nil)) > 0
+	return commitVerbs[verb] || headMovingVerbs[verb] || verb == "push" || (verb == "branch" || verb == "tag") && len(operands(rest, nil)) > 0
 }
 
-// AsksCI reports whether the command asks for the results of a hosted CI run.
-func (c *Command) AsksCI() bool {
+// ReadsCIResults reports whether the command asks for the results of a hosted CI run.
+func (c *Command) ReadsCIResults() bool {
 	words := operands(c.Args[1:], nil)
 	return c.Name == "gh" && (first(words) == "run" || first(words) == "workflow" || first(words) == "pr" && first(words[1:]) == "checks")
 }
@@ -116,17 +118,17 @@ func (c *Command) RanHook(output string) bool {
 	if verb, _ := c.git(); verb != "commit" && verb != "push" {
 		return false
 	}
-	lint, _ := Summarize(contracts.CheckLint, output).Verdict()
-	return hookOutput.In(output) || CountsTests(output) || lint == contracts.StatusOK
+	lint, _ := Summarize(contracts.CheckLint, output).Status()
+	return hookOutput.In(output) || HasTestSummary(output) || lint == contracts.StatusOK
 }
 
-// Uncommitted is a file that git lists as changed or untracked, with the line that does.
-type Uncommitted struct {
+// UncommittedFile is a file that git lists as changed or untracked, with the line of output that lists it.
+type UncommittedFile struct {
 	Path, Line string
 	Untracked  bool
-	// Shown says that the output has the changes themselves.
-	Shown bool
-	// FromDiff says that a line about a commit would look the same.
+	// HasDiff says that the output includes the changes themselves.
+	HasDiff bool
+	// FromDiff says that git diff printed the line, so that a line about a commit would look the same.
 	FromDiff bool
 }
 
@@ -135,8 +137,8 @@ var (
 	diffLine   = pattern.New(`^(diff) --git a/(\S+) `, `^( ?)(\.?[^\s.]\S*) +\| +\d+ [+-]`)
 )
 
-// Uncommitted returns the files with uncommitted work that the command's output lists, and whether those are all.
-func (c *Command) Uncommitted(output string) (files []Uncommitted, whole bool) {
+// UncommittedFiles returns the files with uncommitted work that the command's output lists, and whether that list is complete.
+func (c *Command) UncommittedFiles(output string) (files []UncommittedFile, complete bool) {
 	verb, rest := c.git()
 	format := statusLine
 	switch {
@@ -149,14 +151,17 @@ func (c *Command) Uncommitted(output string) (files []Uncommitted, whole bool) {
 	for line := range strings.Lines(output) {
 		line = strings.TrimRight(line, "\r\n")
 		if match := format.Find(line); match != nil {
-			untracked := verb == "status" && (match[1] == "??" || match[1] == "")
-			files = append(files, Uncommitted{join(c.GitDir(), match[2]), strings.TrimSpace(line), untracked, match[1] == "diff", verb == "diff"})
+			files = append(files, UncommittedFile{
+				Path: joinPath(c.GitDir(), match[2]), Line: strings.TrimSpace(line),
+				Untracked: verb == "status" && (match[1] == "??" || match[1] == ""),
+				HasDiff:   match[1] == "diff", FromDiff: verb == "diff",
+			})
 		}
 	}
 	return files, verb == "status" && len(operands(rest, nil)) == 0
 }
 
-// cutAtDashes returns the operands before and after "--", and whether that is there.
+// cutAtDashes returns the operands before and after "--", and whether the words have a "--".
 func cutAtDashes(words []string) (before, paths []string, found bool) {
 	at := slices.Index(words, "--")
 	if at < 0 {
@@ -167,9 +172,10 @@ func cutAtDashes(words []string) (before, paths []string, found bool) {
 
 var notApplied = pattern.New(`error: Your local changes .* would be overwritten by merge|error: could not restore untracked files`)
 
-// FailedPop returns the line which says that the command could not apply a stash. One that conflicts is applied.
+// FailedPop returns the line of output which says that the command could not apply a stash, or "". A stash with conflicts counts
+// as applied.
 func (c *Command) FailedPop(output string) string {
-	if c.Stash() >= 0 || !strings.Contains(output, "The stash entry is kept") || strings.Contains(output, "CONFLICT") {
+	if c.StashDelta() >= 0 || !strings.Contains(output, "The stash entry is kept") || strings.Contains(output, "CONFLICT") {
 		return ""
 	}
 	if match := notApplied.Find(output); match != nil {
@@ -190,8 +196,8 @@ func (c *Command) RejectedPush(output string) string {
 
 var aheadOf = pattern.New(`Your branch is ahead of '([^']+)' by \d+ commits?`, `## \S+\.\.\.(\S+) \[ahead \d+\]`)
 
-// Ahead returns the upstream that the command's output says the branch is ahead of, and the words that do.
-func (c *Command) Ahead(output string) (upstream, line string) {
+// AheadOfUpstream returns the upstream that git status says the branch is ahead of, and the text that says so.
+func (c *Command) AheadOfUpstream(output string) (upstream, line string) {
 	if verb, _ := c.git(); verb == "status" {
 		if match := aheadOf.Find(output); match != nil {
 			return match[1], match[0]

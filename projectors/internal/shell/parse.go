@@ -10,7 +10,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Limits on what a line may expand to, whatever its text.
+// These limits bound the work of parsing any line.
 const (
 	maxNesting  = 4 // scripts inside scripts
 	maxCommands = 1000
@@ -22,64 +22,65 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 // is not valid bash, it returns those before the error.
 func Parse(line string) []Command {
 	var w walker
-	w.script(strings.ReplaceAll(line, "\r\n", "\n"), place{})
+	w.script(strings.ReplaceAll(line, "\r\n", "\n"), enclosing{})
 	return w.commands
 }
 
-// walker follows a line as a shell would, as far as its text tells.
+// walker visits the statements of a line in the order in which a shell would run them.
 type walker struct {
 	commands  []Command
 	variables map[string]string
-	settings
+	shellState
 }
 
-// settings last until the end of the shell or subshell that made them.
-type settings struct {
+// shellState is the state that lasts until the end of the shell or subshell that set it.
+type shellState struct {
 	dir               string
 	errexit, pipefail bool
 }
 
-// place is what a command takes from the constructs around it.
-type place struct {
-	hidden, guarded, remote bool
-	piped                   bool
-	nesting                 int
-	input                   string
-	// feed is the index of the command that is piped into this one, plus one.
-	feed    int
-	outputs []output
+// enclosing is what a command inherits from the constructs around it, such as pipes, conditions and redirections.
+type enclosing struct {
+	failureHidden, conditional, remote bool
+	piped                              bool
+	nesting                            int
+	input                              string
+	// pipeSource is the index of the command that is piped into this one, plus one. It is 0 if there is none.
+	pipeSource int
+	outputs    []outputFile
 }
 
-func (p place) hide(hidden bool) place {
-	p.hidden = p.hidden || hidden
+func (p enclosing) hideFailure(hidden bool) enclosing {
+	p.failureHidden = p.failureHidden || hidden
 	return p
 }
 
-func (w *walker) script(text string, at place) {
-	if at.nesting++; at.nesting > maxNesting {
+func (w *walker) script(text string, at enclosing) {
+	at.nesting++
+	if at.nesting > maxNesting {
 		return
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	file, err := parser.Parse(strings.NewReader(text), "")
 	parsers.Put(parser)
 	if file != nil {
-		outer := w.settings
-		w.list(file.Stmts, at.hide(err != nil))
-		w.settings = outer
+		outer := w.shellState
+		w.list(file.Stmts, at.hideFailure(err != nil))
+		w.shellState = outer
 	}
 }
 
-func (w *walker) list(statements []*syntax.Stmt, at place) {
+func (w *walker) list(statements []*syntax.Stmt, at enclosing) {
 	for i, statement := range statements {
-		w.statement(statement, at.hide(i < len(statements)-1 && !w.errexit))
+		w.statement(statement, at.hideFailure(i < len(statements)-1 && !w.errexit))
 	}
 }
 
-func (w *walker) statement(s *syntax.Stmt, at place) {
+func (w *walker) statement(s *syntax.Stmt, at enclosing) {
 	if s == nil || len(w.commands) >= maxCommands {
 		return
 	}
-	at = w.redirect(s.Redirs, at.hide(s.Negated || s.Background))
+	at = w.redirect(s.Redirs, at.hideFailure(s.Negated || s.Background))
 	switch c := s.Cmd.(type) {
 	case nil:
 		w.add([]string{":"}, at)
@@ -92,64 +93,64 @@ func (w *walker) statement(s *syntax.Stmt, at place) {
 	case *syntax.Block:
 		w.list(c.Stmts, at)
 	case *syntax.Subshell:
-		outer := w.settings
+		outer := w.shellState
 		w.list(c.Stmts, at)
-		w.settings = outer
+		w.shellState = outer
 	case *syntax.TimeClause:
 		w.statement(c.Stmt, at)
 	case *syntax.IfClause:
 		for ; c != nil; c = c.Else {
-			w.list(slices.Concat(c.Cond, c.Then), at.hide(true))
+			w.list(slices.Concat(c.Cond, c.Then), at.hideFailure(true))
 		}
 	case *syntax.WhileClause:
-		w.list(slices.Concat(c.Cond, c.Do), at.hide(true))
+		w.list(slices.Concat(c.Cond, c.Do), at.hideFailure(true))
 	case *syntax.ForClause:
 		if loop, ok := c.Loop.(*syntax.WordIter); ok && len(loop.Items) > 0 {
 			w.set(loop.Name.Value, w.word(loop.Items[0], at))
 		}
-		w.list(c.Do, at.hide(true))
+		w.list(c.Do, at.hideFailure(true))
 	}
 }
 
-func (w *walker) binary(c *syntax.BinaryCmd, at place) {
+func (w *walker) binary(c *syntax.BinaryCmd, at enclosing) {
 	start := len(w.commands)
 	switch c.Op {
 	case syntax.AndStmt:
 		w.statement(c.X, at)
-		at.guarded = at.guarded || slices.ContainsFunc(w.commands[start:], func(c Command) bool { return c.MayFail() })
+		at.conditional = at.conditional || slices.ContainsFunc(w.commands[start:], func(c Command) bool { return c.MayFail() })
 		middle := len(w.commands)
 		w.statement(c.Y, at)
-		w.announce(start, middle, contracts.StatusOK)
+		w.noteEcho(start, middle, contracts.StatusOK)
 	case syntax.OrStmt:
-		w.statement(c.X, at.hide(!fails(c.Y)))
+		w.statement(c.X, at.hideFailure(!exitsWithFailure(c.Y)))
 		middle := len(w.commands)
-		w.statement(c.Y, at.hide(true))
-		w.announce(start, middle, contracts.StatusFailed)
+		w.statement(c.Y, at.hideFailure(true))
+		w.noteEcho(start, middle, contracts.StatusFailed)
 	default:
-		left := at.hide(!w.pipefail)
+		left := at.hideFailure(!w.pipefail)
 		left.outputs, left.piped = nil, !w.pipefail
 		w.statement(c.X, left)
 		if len(w.commands) > start {
-			at.feed = len(w.commands)
-			at.input = w.commands[at.feed-1].printed()
+			at.pipeSource = len(w.commands)
+			at.input = w.commands[at.pipeSource-1].printedText()
 		}
 		w.statement(c.Y, at)
 	}
 }
 
-// fails reports whether a statement ends with a failure of its own, as after "|| exit 1".
-func fails(s *syntax.Stmt) bool {
+// exitsWithFailure reports whether a statement ends with an exit code other than 0, as the right side of "|| exit 1" does.
+func exitsWithFailure(s *syntax.Stmt) bool {
 	if s == nil {
 		return false
 	}
 	if block, ok := s.Cmd.(*syntax.Block); ok && len(block.Stmts) > 0 {
-		return fails(block.Stmts[len(block.Stmts)-1])
+		return exitsWithFailure(block.Stmts[len(block.Stmts)-1])
 	}
 	call, ok := s.Cmd.(*syntax.CallExpr)
 	return ok && len(call.Args) == 2 && call.Args[0].Lit() == "exit" && call.Args[1].Lit() != "0"
 }
 
-func (w *walker) redirect(redirects []*syntax.Redirect, at place) place {
+func (w *walker) redirect(redirects []*syntax.Redirect, at enclosing) enclosing {
 	for _, r := range redirects {
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -159,14 +160,14 @@ func (w *walker) redirect(redirects []*syntax.Redirect, at place) place {
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
 			if name := w.word(r.Word, at); name != "" && !strings.HasPrefix(name, "/dev/") {
 				appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll
-				at.outputs = append(slices.Clip(at.outputs), output{path: join(w.dir, name), appends: appends})
+				at.outputs = append(slices.Clip(at.outputs), outputFile{path: joinPath(w.dir, name), appends: appends})
 			}
 		}
 	}
 	return at
 }
 
-func (w *walker) call(c *syntax.CallExpr, at place) {
+func (w *walker) call(c *syntax.CallExpr, at enclosing) {
 	if len(c.Args) == 0 {
 		w.assign(c.Assigns, at)
 		return
@@ -186,7 +187,7 @@ func (w *walker) call(c *syntax.CallExpr, at place) {
 	case "":
 	case "cd", "pushd":
 		if target := first(operands(words[1:], nil)); target != "" {
-			w.dir = join(w.dir, target)
+			w.dir = joinPath(w.dir, target)
 		} else {
 			w.dir = ""
 		}
@@ -202,23 +203,23 @@ func (w *walker) call(c *syntax.CallExpr, at place) {
 }
 
 // add records a command, or walks the script that it hands to a shell.
-func (w *walker) add(words []string, at place) {
+func (w *walker) add(words []string, at enclosing) {
 	c := Command{
-		Args: words, Dir: w.dir, Hidden: at.hidden, Guarded: at.guarded, Remote: at.remote,
+		Args: words, Dir: w.dir, FailureHidden: at.failureHidden, Conditional: at.conditional, Remote: at.remote,
 		words: words, input: at.input, outputs: at.outputs, piped: at.piped,
 	}
-	var feed *Command
-	if at.feed > 0 {
-		feed = &w.commands[at.feed-1]
+	var pipeSource *Command
+	if at.pipeSource > 0 {
+		pipeSource = &w.commands[at.pipeSource-1]
 	}
-	script := c.peel(feed)
+	script := c.removeWrappers(pipeSource)
 	if script == "" {
 		w.commands = append(w.commands, c)
 		return
 	}
-	outer := w.settings
-	w.settings = settings{dir: w.dir, pipefail: slices.Contains(c.Args, "pipefail"), errexit: shells[c.Name] && hasOption(c.Args, "e")}
-	at.remote, at.input, at.feed = c.Remote, "", 0
+	outer := w.shellState
+	w.shellState = shellState{dir: w.dir, pipefail: slices.Contains(c.Args, "pipefail"), errexit: shells[c.Name] && hasOption(c.Args, "e")}
+	at.remote, at.input, at.pipeSource = c.Remote, "", 0
 	w.script(script, at)
-	w.settings = outer
+	w.shellState = outer
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// Scope is which tests a command runs.
+// Scope describes which tests a command runs.
 type Scope struct {
 	family, dir string
-	// script is the project's own program that holds the tests, if it runs one.
+	// script is the project's own program that holds the tests, if the command runs one.
 	script string
-	// targets are the files, packages and tasks that it names; filters narrow them.
+	// targets are the files, packages and tasks that the command names, and filters are the options that narrow them.
 	targets, filters []string
 }
 
@@ -31,12 +31,12 @@ var (
 // Scope returns the tests that the command would run, if it is a test run.
 func (c *Command) Scope() Scope {
 	s := Scope{dir: c.Dir}
-	for family, runners := range families {
+	for family, runners := range runnerFamilies {
 		if runners[c.Name] {
 			s.family = family
 		}
 	}
-	if s.family == "" && programs[c.Name] == "" && tools[c.Name] == nil && !taskRunners[c.Name] {
+	if s.family == "" && checkPrograms[c.Name] == "" && checkSubcommands[c.Name] == nil && !taskRunners[c.Name] {
 		s.script = c.Name
 	}
 	for i := 1; i < len(c.Args); i++ {
@@ -44,11 +44,12 @@ func (c *Command) Scope() Scope {
 		option, value, joined := strings.Cut(word, "=")
 		switch {
 		case filterOptions[option] || settingOptions[option]:
-			if !joined && i+1 < len(c.Args) && !strings.HasPrefix(c.Args[i+1], "-") && (option != "-s" || c.Name == "unittest") {
+			takesValue := option != "-s" || c.Name == "unittest"
+			if !joined && takesValue && i+1 < len(c.Args) && !strings.HasPrefix(c.Args[i+1], "-") {
 				i++
 				value = c.Args[i]
 			}
-			// A count, as after -n or -p, chooses nothing.
+			// A number, as after -n or -p, selects no tests.
 			if filterOptions[option] && strings.Trim(value, "0123456789") != "" && value != "auto" && !strings.HasPrefix(value, "no:") {
 				s.filters = append(s.filters, option+" "+value)
 			}
@@ -63,10 +64,10 @@ func (c *Command) Scope() Scope {
 
 // Covers reports whether a run of this scope includes the tests of the other.
 func (s Scope) Covers(other Scope) bool {
-	if s.family != other.family && s.family != "" && other.family != "" || s.script != other.script && s.script != "" && other.script != "" {
+	if knownToDiffer(s.family, other.family) || knownToDiffer(s.script, other.script) {
 		return false
 	}
-	// A shell may keep its folder between calls, so a run that names none may be in either.
+	// A shell may keep its folder between calls, so a run that names no folder may have been in any.
 	if s.dir != "" && other.dir != "" && path.Base(s.dir) != path.Base(other.dir) && !within(other.dir, s.dir) {
 		return false
 	}
@@ -89,8 +90,11 @@ func (s Scope) Covers(other Scope) bool {
 	return true
 }
 
+func knownToDiffer(a, b string) bool { return a != b && a != "" && b != "" }
+
 // within reports whether a target is the wider one, or a file, class or test inside it.
 func within(target, wider string) bool {
 	rest, ok := strings.CutPrefix(target, wider)
-	return ok && (rest == "" || strings.ContainsAny(rest[:1], "/:.#")) || strings.HasSuffix(target, "/"+wider) || strings.HasSuffix(wider, "/"+target)
+	inside := ok && (rest == "" || strings.ContainsAny(rest[:1], "/:.#"))
+	return inside || strings.HasSuffix(target, "/"+wider) || strings.HasSuffix(wider, "/"+target)
 }

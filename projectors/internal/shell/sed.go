@@ -16,8 +16,8 @@ func (c *Command) editsInPlace() bool {
 	return (c.Name == "sed" || c.Name == "gsed" || c.Name == "perl" || c.Name == "ruby") && slices.ContainsFunc(c.Args[1:], inPlace.In)
 }
 
-// streamEdits describes sed -i or perl -i. What a script matches stands for the removed lines.
-func (c *Command) streamEdits() (changes []contracts.Change) {
+// inPlaceChanges returns the changes of sed -i or perl -i. The patterns of the script are taken as the removed lines.
+func (c *Command) inPlaceChanges() (changes []contracts.Change) {
 	var scripts, files []string
 	for i := 1; i < len(c.Args); i++ {
 		switch word := c.Args[i]; {
@@ -32,15 +32,16 @@ func (c *Command) streamEdits() (changes []contracts.Change) {
 	if len(scripts) == 0 && len(files) > 0 {
 		scripts, files = files[:1], files[1:]
 	}
-	removed, added := sedScript(strings.Join(scripts, "\n"))
+	removed, added := parseSedScript(strings.Join(scripts, "\n"))
 	for _, file := range files {
 		changes = append(changes, contracts.Change{Path: file, Op: contracts.OpUpdate, Removed: removed, Added: added})
 	}
 	return changes
 }
 
-func sedScript(script string) (removed, added string) {
-	var gone, put []string
+// parseSedScript returns, roughly, the text that a sed script removes and adds.
+func parseSedScript(script string) (removed, added string) {
+	var removedLines, addedLines []string
 	address := ""
 	for script != "" {
 		verb := script[0]
@@ -48,20 +49,22 @@ func sedScript(script string) (removed, added string) {
 		switch {
 		case verb == '/':
 			var found string
-			if found, script = delimited(script, '/'); address == "" {
-				address = plain(found)
+			found, script = cutUnescaped(script, '/')
+			if address == "" {
+				address = literalText(found)
 			}
 		case verb == 's' && script != "":
 			var from, to string
 			delimiter := script[0]
-			from, script = delimited(script[1:], delimiter)
-			to, script = delimited(script, delimiter)
+			from, script = cutUnescaped(script[1:], delimiter)
+			to, script = cutUnescaped(script, delimiter)
 			script = strings.TrimLeft(script, "gIimsxpe0123456789")
-			if from = plain(from); from == "" {
+			from = literalText(from)
+			if from == "" {
 				from = address
 			}
-			gone = append(gone, from)
-			put = append(put, substituted(to, from, address != "" && from == address))
+			removedLines = append(removedLines, from)
+			addedLines = append(addedLines, expandReplacement(to, from, address != "" && from == address))
 		case verb >= '0' && verb <= '9' && address == "":
 			rest := strings.TrimLeft(script, "0123456789,$")
 			if strings.HasPrefix(rest, "d") {
@@ -69,24 +72,24 @@ func sedScript(script string) (removed, added string) {
 			}
 			script = rest
 		case verb == 'd':
-			gone = append(gone, address)
+			removedLines = append(removedLines, address)
 		case verb == 'i' || verb == 'a' || verb == 'c':
 			var text string
-			text, script = delimited(strings.TrimLeft(script, "\\\n "), '\n')
-			put = append(put, shellword.Unescape(strings.ReplaceAll(text, `\n`, "\n")))
+			text, script = cutUnescaped(strings.TrimLeft(script, "\\\n "), '\n')
+			addedLines = append(addedLines, shellword.Unescape(strings.ReplaceAll(text, `\n`, "\n")))
 			if verb == 'c' {
-				gone = append(gone, address)
+				removedLines = append(removedLines, address)
 			}
 			address = ""
 		case verb == ';' || verb == '\n':
 			address = ""
 		}
 	}
-	return strings.Trim(strings.Join(gone, "\n"), "\n"), strings.Trim(strings.Join(put, "\n"), "\n")
+	return strings.Trim(strings.Join(removedLines, "\n"), "\n"), strings.Trim(strings.Join(addedLines, "\n"), "\n")
 }
 
-// delimited cuts text at the first delimiter that no backslash protects.
-func delimited(text string, delimiter byte) (before, rest string) {
+// cutUnescaped cuts text at the first delimiter that is not escaped by a backslash.
+func cutUnescaped(text string, delimiter byte) (before, rest string) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
@@ -103,14 +106,14 @@ var (
 	references = pattern.New(`(^|[^\\])(&|\\1|\$1)`)
 )
 
-// plain returns the literal text of an expression, roughly.
-func plain(expression string) string {
+// literalText returns, roughly, the literal text of a regular expression.
+func literalText(expression string) string {
 	return shellword.Unescape(strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(wildcards.Replace(expression, "")))
 }
 
-// substituted returns a replacement with the match in the place of its first reference.
-// A prefix is what "/line/s/^/text/" puts before the line.
-func substituted(replacement, match string, prefix bool) string {
+// expandReplacement returns a replacement with the matched text in place of its first back-reference. With prefix set, the
+// replacement goes before the match, as in "/line/s/^/text/".
+func expandReplacement(replacement, match string, prefix bool) string {
 	replacement = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(replacement)
 	if found := references.Find(replacement); found != nil && !strings.Contains(replacement, "&&") {
 		before, rest, _ := strings.Cut(replacement, found[0])

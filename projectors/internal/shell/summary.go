@@ -10,17 +10,17 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// Summary is what the lines in which a checker sums up say.
+// Summary holds the lines of a checker's output that state its overall result.
 type Summary struct {
-	// Failed and Passed are the last line of each kind, or empty.
+	// Failed and Passed are the last line that reports a failure and a pass, or empty.
 	Failed, Passed string
 	// EndsFailed says that Failed is the later of the two.
 	EndsFailed bool
 }
 
-// Verdict returns the status and the line that shows it. One failure outweighs
-// any passes, as runners sum up each package or suite apart.
-func (s Summary) Verdict() (contracts.Status, string) {
+// Status returns the status and the line that shows it. One failure outweighs any number of passes, because runners print a
+// summary for each package or suite.
+func (s Summary) Status() (contracts.Status, string) {
 	switch {
 	case s.Failed != "":
 		return contracts.StatusFailed, s.Failed
@@ -36,39 +36,40 @@ func Summarize(kind, output string) (s Summary) {
 	if kind != contracts.CheckTest {
 		failed, passed = buildFailed, buildPassed
 	}
-	symptom := ""
+	singleFailure := ""
 	for line := range strings.Lines(colours.Replace(output, "")) {
 		line = strings.TrimSpace(line)
 		if line == "" || strings.Contains(line, "# TODO") {
 			continue
 		}
-		score := scored.Find(line)
+		score := scoreLine.Find(line)
 		switch {
 		case failed.In(line), score != nil && score[1] != score[2]:
 			s.Failed, s.EndsFailed = line, true
 		case passed.In(line), score != nil:
-			s.Passed, s.EndsFailed, symptom = line, false, ""
-		case symptom == "" && kind == contracts.CheckTest && (symptoms.In(line) || crashes.In(line) && !NeverStarted(line)):
-			symptom = line
+			s.Passed, s.EndsFailed, singleFailure = line, false, ""
+		case singleFailure == "" && kind == contracts.CheckTest && (singleFailures.In(line) || crashes.In(line) && !RunnerMissing(line)):
+			singleFailure = line
 		}
 	}
-	s.Failed = cmp.Or(s.Failed, symptom)
+	s.Failed = cmp.Or(s.Failed, singleFailure)
 	return s
 }
 
 // FailingLines returns up to three lines of a failed command's output, in their order: the first that reports
-// a failure, the first that says why, and the last, which sums up. If none is recognised, it returns the last line.
+// a failure, the first that says why, and the last, which is the summary. If none is recognised, it returns the last line.
 func FailingLines(output string) (lines []string) {
 	first, reason, summary, last := -1, -1, -1, -1
 	all := strings.Split(colours.Replace(output, ""), "\n")
 	for i := range all {
-		if all[i] = strings.Trim(all[i], "= \t\r"); all[i] == "" {
+		all[i] = strings.Trim(all[i], "= \t\r")
+		if all[i] == "" {
 			continue
 		}
 		line := all[i]
-		explains := reasons.In(line) || crashes.In(line)
+		explains := failureReasons.In(line) || crashes.In(line)
 		last = i
-		if line == "FAIL" || !explains && !testsFailed.In(line) && !symptoms.In(line) && !buildFailed.In(line) {
+		if line == "FAIL" || !explains && !testsFailed.In(line) && !singleFailures.In(line) && !buildFailed.In(line) {
 			continue
 		}
 		summary = i
@@ -89,19 +90,22 @@ func FailingLines(output string) (lines []string) {
 	return lines
 }
 
-// reasons are the lines in which Go, pytest, Jest and Bun say what a test found.
-var reasons = pattern.New(`^\S+_test\.go:\d+: `, `^E  +\S`, `^(Expected|Received):`, `^\(fail\) `)
+// failureReasons matches the lines in which Go, pytest, Jest and Bun say why a test failed.
+var failureReasons = pattern.New(`^\S+_test\.go:\d+: `, `^E  +\S`, `^(Expected|Received):`, `^\(fail\) `)
 
-var scored = pattern.New(`^(?:\w+: )?(\d+) ?(?:/|of|out of) ?(\d+) (?:\w+ ){0,2}(?:\(.*\) )?(?:passed|passing|ok)\b`, `^[Pp]assed:? (\d+) ?(?:/|of) ?(\d+)`)
+// scoreLine matches a line such as "7/9 tests passed", and captures both numbers.
+var scoreLine = pattern.New(`^(?:\w+: )?(\d+) ?(?:/|of|out of) ?(\d+) (?:\w+ ){0,2}(?:\(.*\) )?(?:passed|passing|ok)\b`,
+	`^[Pp]assed:? (\d+) ?(?:/|of) ?(\d+)`)
 
-// symptoms are the lines of a single failure. A passing run may log one too, so they count only where no summary follows.
-var symptoms = pattern.New(
+// singleFailures matches the lines that report one failure. A passing run may log such a line too, so it counts only if no summary
+// follows.
+var singleFailures = pattern.New(
 	`^(E +)?AssertionError\b`, `Assertion .* failed\.$`, `^Exception in thread "main" `, `code: 'ERR_ASSERTION'`, `^operator: '\w+',?$`,
 	`^panic: `, `^thread '.*' .*panicked at `, `^[✖✕✗×] \S`, `\.\.\. (FAIL|ERROR)$`, `^\[FAIL(ED)?\]`, `^(ERROR|FAILED):? .*\bexpected\b`,
 	`^([Ss]ome )?([Tt]ests?|[Cc]hecks?) failed\b`, `^(SOME )?TESTS? FAILED`, `^FAILED\b`, `: FAIL(ED)?$`,
 )
 
-// crashes are the lines with which a run of any language dies before it can sum up: an exception, a signal, a compiler's error.
+// crashes matches the lines with which a run in any language ends before its summary: an exception, a signal or a compiler error.
 var crashes = pattern.New(
 	`^(\*\* \()?[\w.]*[a-z](Error|Exception)\)?[: ]`, `[Aa]ssertion failed`, `^(PHP )?(Fatal|Parse) error: `, `Segmentation fault|\(core dumped\)`,
 	`^error\[E\d+\]`, `[\d)]: (fatal )?error( [A-Z]+\d+)?: `, `^\S+\.go:\d+:\d+: `,
@@ -158,54 +162,55 @@ var (
 		`^All checks passed`, `^Success: no issues`, `^0 (errors|issues)\b`, `no offenses detected`, `^No syntax errors`)
 )
 
-// NeverStarted reports whether the output says that the runner itself was missing.
-func NeverStarted(output string) bool { return missing.In(output) }
+// RunnerMissing reports whether the output says that the runner itself was missing.
+func RunnerMissing(output string) bool { return runnerMissingLine.In(output) }
 
-var missing = pattern.New(
+var runnerMissingLine = pattern.New(
 	`(?m)^.{0,60}(command not found|: not found$)`, `No module named '?(pytest|nose2?|tox|coverage)\b`, `(?m)^\S*sh: .*: (No such file or directory|Permission denied)$`,
 	`Missing script: `, `No rule to make target`, `is not recognized as (an internal|the name)`, `Failed to spawn: `, `error: unrecognized arguments`,
 )
 
-// Unfinished reports whether the output only says that the command goes on.
-func Unfinished(output string) bool { return goesOn.In(output) }
+// StillRunning reports whether the output only says that the command continues in the background.
+func StillRunning(output string) bool { return backgroundLine.In(output) }
 
-var goesOn = pattern.New(`^.{0,80}\b(running in|moved to|started in) (the )?background`, `^[Ss]tarted background`, `Process running with session ID`)
+var backgroundLine = pattern.New(`^.{0,80}\b(running in|moved to|started in) (the )?background`, `^[Ss]tarted background`, `Process running with session ID`)
 
-// CountsTests reports whether the output has a line that only a test runner writes.
-func CountsTests(output string) bool { return counted.In(output) }
+// HasTestSummary reports whether the output has a summary line that only a test runner prints.
+func HasTestSummary(output string) bool { return testSummaryLine.In(output) }
 
-var counted = pattern.New(
+var testSummaryLine = pattern.New(
 	`(?m)^Ran [1-9]\d* tests? in `, `\d+ (passed|failed)\b.* in [\d.]+s`, `(?m)^test result: `, `(?m)^(--- FAIL: |ok  \t)`,
 	`(?m)^ *Tests:? +\d+ (passed|failed)`, `(?m)^ *\d+ passing \(`, `(?m)^(#|ℹ) pass \d`, `Tests run: \d`, `\d+ tests? completed, `,
 	`\d+ (examples?|tests?|assertions?), \d+ failures?`, `(?m)^OK \(\d+ tests?`, `tests passed, \d+ tests? failed`, `(?m)^(Passed|Failed)! +- Failed:`,
 )
 
-// RanNothing reports whether a runner succeeded only because no test matched.
-func RanNothing(output string) bool {
-	return noTests.In(output) && TestsRun(output) == 0 && !someTests.In(output)
+// RanNoTests reports whether a runner succeeded only because no test matched.
+func RanNoTests(output string) bool {
+	return noTests.In(output) && CountTests(output) == 0 && !someTests.In(output)
 }
 
 var (
-	noTests   = pattern.New(`\[no tests to run\]`, `(?m)^Ran 0 tests`, `0 passed;.* [1-9]\d* filtered out`, `(?m)^(#|ℹ) tests 0`, `No tests (were )?(found|executed)`, `(?m)^0 examples`)
+	noTests = pattern.New(`\[no tests to run\]`, `(?m)^Ran 0 tests`, `0 passed;.* [1-9]\d* filtered out`,
+		`(?m)^(#|ℹ) tests 0`, `No tests (were )?(found|executed)`, `(?m)^0 examples`)
 	someTests = pattern.New(`(?m)^ok  \t.*(\ds|\))$`, `(?m)^…$`)
 
-	outcomes = pattern.New(`\b(\d+) (?:passed|failed|passing|failing)\b`, `(?m)^(?:#|ℹ) (?:pass|fail) (\d+)`, `\b(?:Passed|Failed): +(\d+)`)
-	totals   = pattern.New(`(?m)^Ran (\d+) tests? `, `(?m)^(\d+) (?:examples?|runs?|tests?), `, `(?m)^(?:OK \(|Tests: )(\d+)(?: tests?)?, `,
+	outcomeCounts = pattern.New(`\b(\d+) (?:passed|failed|passing|failing)\b`, `(?m)^(?:#|ℹ) (?:pass|fail) (\d+)`, `\b(?:Passed|Failed): +(\d+)`)
+	totalCounts   = pattern.New(`(?m)^Ran (\d+) tests? `, `(?m)^(\d+) (?:examples?|runs?|tests?), `, `(?m)^(?:OK \(|Tests: )(\d+)(?: tests?)?, `,
 		`tests? failed out of (\d+)`, `^Files=\d+, Tests=(\d+)`, `Executed (\d+) tests?, `)
-	leftOut = pattern.New(`\b(?:skipped=|Skipped: )(\d+)`, `\b(\d+) (?:skips|skipped|pending)\b`)
+	skippedCounts = pattern.New(`\b(?:skipped=|Skipped: )(\d+)`, `\b(\d+) (?:skips|skipped|pending)\b`)
 )
 
-// TestsRun returns how many tests passed or failed by a runner's own count, or 0 if it gives none.
-func TestsRun(output string) int {
+// CountTests returns how many tests passed or failed according to the runner's output, or 0 if the output does not say.
+func CountTests(output string) int {
 	sum := func(p pattern.Pattern) (total int) {
-		for _, match := range p.InLines(output) {
+		for _, match := range p.AllInLines(output) {
 			n, _ := strconv.Atoi(match[1])
 			total += n
 		}
 		return total
 	}
-	if total := sum(totals); total > 0 {
-		return max(total-sum(leftOut), 0)
+	if total := sum(totalCounts); total > 0 {
+		return max(total-sum(skippedCounts), 0)
 	}
-	return sum(outcomes)
+	return sum(outcomeCounts)
 }

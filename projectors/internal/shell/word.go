@@ -8,14 +8,14 @@ import (
 	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
-// maxValue bounds a variable, since assignments can double one another.
+// maxValue bounds the length of a variable's value, because each assignment can double it.
 const maxValue = 512
 
 // cEscapes decodes the common escapes of printf, of echo -e and of the strings in a script.
 var cEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\\`, `\`, `\'`, `'`)
 
 // word returns a word's text, and walks the commands that are substituted in it.
-func (w *walker) word(word *syntax.Word, at place) string {
+func (w *walker) word(word *syntax.Word, at enclosing) string {
 	if word == nil {
 		return ""
 	}
@@ -24,7 +24,7 @@ func (w *walker) word(word *syntax.Word, at place) string {
 }
 
 // hereDocument returns the text of a here-document, with its backslashes as they are.
-func (w *walker) hereDocument(document *syntax.Word, at place) string {
+func (w *walker) hereDocument(document *syntax.Word, at enclosing) string {
 	if document == nil {
 		return ""
 	}
@@ -40,13 +40,14 @@ func (w *walker) hereDocument(document *syntax.Word, at place) string {
 }
 
 // substitute returns the value of an expansion if the line shows it, or else a text that starts with $.
-func (w *walker) substitute(part syntax.WordPart, at place) string {
+func (w *walker) substitute(part syntax.WordPart, at enclosing) string {
 	switch p := part.(type) {
 	case *syntax.ParamExp:
 		if p.Param == nil {
 			break
 		}
-		if value, ok := w.variables[p.Param.Value]; ok && p.Exp == nil && p.Repl == nil && p.Slice == nil && !p.Length {
+		wholeValue := p.Exp == nil && p.Repl == nil && p.Slice == nil && !p.Length
+		if value, ok := w.variables[p.Param.Value]; ok && wholeValue {
 			return value
 		}
 		if p.Param.Value == "HOME" {
@@ -54,14 +55,14 @@ func (w *walker) substitute(part syntax.WordPart, at place) string {
 		}
 		return "$" + p.Param.Value
 	case *syntax.CmdSubst:
-		outer := w.settings
-		w.list(p.Stmts, place{hidden: true, guarded: at.guarded, remote: at.remote, nesting: at.nesting})
-		w.settings = outer
+		outer := w.shellState
+		w.list(p.Stmts, enclosing{failureHidden: true, conditional: at.conditional, remote: at.remote, nesting: at.nesting})
+		w.shellState = outer
 	}
 	return "$_"
 }
 
-func (w *walker) assign(assignments []*syntax.Assign, at place) {
+func (w *walker) assign(assignments []*syntax.Assign, at enclosing) {
 	for _, a := range assignments {
 		if a.Name != nil && a.Value != nil {
 			w.set(a.Name.Value, w.word(a.Value, at))
@@ -79,8 +80,8 @@ func (w *walker) set(name, value string) {
 	w.variables[name] = value
 }
 
-// printed returns what the command writes to its output, where the line shows it.
-func (c *Command) printed() string {
+// printedText returns the command's standard output if the line itself shows it, and otherwise "".
+func (c *Command) printedText() string {
 	switch {
 	case c.Name == "echo" && hasOption(c.Args[1:min(2, len(c.Args))], "e"), c.Name == "printf":
 		return cEscapes.Replace(strings.Join(afterOptions(c.Args[1:], nil), " "))

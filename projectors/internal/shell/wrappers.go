@@ -11,9 +11,9 @@ import (
 
 var shells = pattern.Words("sh bash zsh dash ksh")
 
-// peel takes the wrappers off, and returns the script if what is left hands one
-// to a shell. The feed is the command that is piped into this one, if any.
-func (c *Command) peel(feed *Command) (script string) {
+// removeWrappers removes the wrappers from c.Args, and sets c.Name. If the remaining command hands a script to a shell, it returns
+// that script. pipeSource is the command that is piped into this one, or nil.
+func (c *Command) removeWrappers(pipeSource *Command) (script string) {
 	for {
 		c.Name = programName(c.Args[0])
 		rest := c.Args[1:]
@@ -32,22 +32,23 @@ func (c *Command) peel(feed *Command) (script string) {
 		case c.Name == "eval":
 			return strings.Join(rest, " ")
 		case c.Name == "pwsh", c.Name == "powershell", c.Name == "nix-shell":
-			return valueOf(rest, "-Command", "-c", "--run")
+			return optionValue(rest, "-Command", "-c", "--run")
 		case c.Name == "nix", c.Name == "cmd":
 			inner = after(rest, "-c", "--command", "/c")
 		case c.Name == "python", c.Name == "py", c.Name == "pypy":
 			if options := rest[:len(rest)-len(afterOptions(rest, pythonOptions))]; slices.Contains(options, "-m") {
 				inner = after(rest, "-m")
 			}
-		case c.Name == "rtk": // it shortens a command's output, and some of its subcommands only say how
-			if inner = rest; rtkModes[first(rest)] {
+		case c.Name == "rtk": // rtk shortens a command's output, and some of its subcommands only choose how
+			inner = rest
+			if rtkModes[first(rest)] {
 				inner = rest[1:]
 			}
 			inner = afterOptions(inner, nil)
 		case c.Name == "find":
 			inner = findAction(rest)
 		default:
-			inner = c.unwrap(feed)
+			inner = c.unwrap(pipeSource)
 		}
 		if len(inner) == 0 {
 			return ""
@@ -66,7 +67,7 @@ var (
 )
 
 // unwrap returns the command that a wrapper runs, or nil if c is no wrapper or runs none.
-func (c *Command) unwrap(feed *Command) []string {
+func (c *Command) unwrap(pipeSource *Command) []string {
 	w, ok := shellword.LookupWrapper(c.Name)
 	if !ok || c.Name == "command" && hasOption(c.Args[1:min(2, len(c.Args))], "vV") {
 		return nil
@@ -92,14 +93,14 @@ func (c *Command) unwrap(feed *Command) []string {
 	}
 	c.Remote = c.Remote || w.Remote
 	if w.AppendsInput {
-		return withInputArgument(rest, w, feed)
+		return withInputArgument(rest, w, pipeSource)
 	}
 	return rest
 }
 
 // withInputArgument returns the command that xargs or parallel runs, with one word for all the arguments that it adds.
-func withInputArgument(command []string, w shellword.Wrapper, feed *Command) []string {
-	input := listed(feed)
+func withInputArgument(command []string, w shellword.Wrapper, pipeSource *Command) []string {
+	input := listedFiles(pipeSource)
 	// After :::, parallel has its arguments on the line itself.
 	if at := slices.IndexFunc(command, func(word string) bool { return strings.HasPrefix(word, ":::") }); at >= 0 {
 		command, input = command[:at], "$_"
@@ -126,7 +127,7 @@ func after(words []string, markers ...string) []string {
 // findAction returns the command that find applies, with a pattern in place of its files.
 func findAction(args []string) []string {
 	if slices.Contains(args, "-delete") {
-		return []string{"rm", found(args)}
+		return []string{"rm", findPattern(args)}
 	}
 	var action []string
 	for _, word := range after(args, "-exec", "-execdir") {
@@ -134,16 +135,16 @@ func findAction(args []string) []string {
 			break
 		}
 		if word == "{}" {
-			word = found(args)
+			word = findPattern(args)
 		}
 		action = append(action, word)
 	}
 	return action
 }
 
-// found returns a pattern for the files that find lists, or an unknown word.
-func found(args []string) string {
-	root, name := first(args), valueOf(args, "-name", "-iname")
+// findPattern returns a wildcard pattern for the files that find lists, or "$_" if they are unknown.
+func findPattern(args []string) string {
+	root, name := first(args), optionValue(args, "-name", "-iname")
 	if strings.HasPrefix(root, "-") {
 		root = "."
 	}
@@ -159,18 +160,18 @@ func found(args []string) string {
 // findAll holds the options with which find still lists files of every name and age.
 var findAll = pattern.Words("-type -delete -exec -maxdepth -mindepth -print -print0 -f -rf")
 
-// listed returns a pattern for the files that a command prints, or an unknown word.
-func listed(feed *Command) string {
+// listedFiles returns a wildcard pattern for the files that a command prints, or "$_" if they are unknown.
+func listedFiles(pipeSource *Command) string {
 	switch {
-	case feed == nil:
-	case feed.Name == "find":
-		return found(feed.Args[1:])
-	case feed.Name == "grep" || feed.Name == "rg":
-		if words := operands(feed.Args[1:], nil); len(words) == 2 && hasOption(feed.Args, "l") {
+	case pipeSource == nil:
+	case pipeSource.Name == "find":
+		return findPattern(pipeSource.Args[1:])
+	case pipeSource.Name == "grep" || pipeSource.Name == "rg":
+		if words := operands(pipeSource.Args[1:], nil); len(words) == 2 && hasOption(pipeSource.Args, "l") {
 			return path.Join(words[1], "*")
 		}
-	case feed.Name == "git" && first(feed.Args[1:]) == "ls-files" && !hasOption(feed.Args, "oi", "--others", "--ignored"):
-		if names := operands(feed.Args[2:], nil); len(names) > 0 {
+	case pipeSource.Name == "git" && first(pipeSource.Args[1:]) == "ls-files" && !hasOption(pipeSource.Args, "oi", "--others", "--ignored"):
+		if names := operands(pipeSource.Args[2:], nil); len(names) > 0 {
 			return names[0]
 		}
 		return "*"

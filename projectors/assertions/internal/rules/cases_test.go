@@ -37,7 +37,7 @@ func TestCases(t *testing.T) {
 
 func checkCase(t *testing.T, file txtar.File, counts []accuracy) {
 	p := mustPlay(t, string(file.Data))
-	_, tallies := p.judge()
+	_, tallies := p.evaluate()
 	labels := 0
 	for i, r := range rules {
 		tally := tallies[r.ID]

@@ -22,7 +22,7 @@ func codeLines(text, name string) (lines []string) {
 	} else if dashComments[extension] {
 		marker = "--"
 	}
-	closing := "" // of the block comment that is open
+	closing := "" // the text that will close the open block comment
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if closing == "" {
@@ -30,16 +30,18 @@ func codeLines(text, name string) (lines []string) {
 		}
 		if closing != "" {
 			var closed bool
-			if _, line, closed = strings.Cut(line, closing); closed {
+			_, line, closed = strings.Cut(line, closing)
+			if closed {
 				closing = ""
 			}
 		}
 		if at := strings.Index(line, " "+marker); at >= 0 && strings.Count(line[:at], `"`)%2 == 0 && strings.Count(line[:at], "'")%2 == 0 {
 			line = strings.TrimSpace(line[:at])
 		}
-		comment := strings.HasPrefix(line, marker) && !strings.HasPrefix(line, "//go:build") ||
-			marker == "//" && (line == "*" || line == "*/" || strings.HasPrefix(line, "* ") && !strings.HasSuffix(line, ";"))
-		if line != "" && !comment {
+		lineComment := strings.HasPrefix(line, marker) && !strings.HasPrefix(line, "//go:build")
+		starred := line == "*" || line == "*/" || strings.HasPrefix(line, "* ") && !strings.HasSuffix(line, ";")
+		insideBlockComment := marker == "//" && starred
+		if line != "" && !lineComment && !insideBlockComment {
 			lines = append(lines, line)
 		}
 	}
@@ -64,26 +66,27 @@ func opensComment(line, marker string) (closing, rest string) {
 // sameCode reports whether two fragments differ only in their comments, their layout, or the wording of text for people.
 func sameCode(before, after, name string) bool {
 	was, is := codeLines(before, name), codeLines(after, name)
-	return punctuation(was) == punctuation(is) && indentation(before, was, name) == indentation(after, is, name) &&
+	return countPunctuation(was) == countPunctuation(is) && indentation(before, was, name) == indentation(after, is, name) &&
 		withoutLayout(was) == withoutLayout(is)
 }
 
-// punctuation counts the marks that neither layout nor prose changes, which tells most fragments apart at little cost.
-func punctuation(lines []string) (n int) {
+// countPunctuation counts the characters that a change of layout or prose leaves alone. Comparing the counts tells most fragments
+// apart cheaply.
+func countPunctuation(lines []string) (n int) {
 	for _, line := range lines {
 		n += strings.Count(line, "=") + strings.Count(line, "{")
 	}
 	return n
 }
 
-// prose is a string, the text of an element, or a whole line, that reads as words for people.
+// prose matches a string, the text of an HTML element, or a whole line that looks like natural language.
 var prose = pattern.New(
 	`"(?:[A-Z][a-z']+[:,!]?|[a-z']+ [a-z']+) [^"\n=|&<>;{}]*"`, `'[A-Z][a-z]+ [^'\n=|&<>;{}]*'`, `>[A-Z][^\n<>{}=]*<`,
 	`(?m)^(?:- |\d+\. )?[A-Z][a-z']*,?(?: [^ \n=;{}<>]+){3,}$`)
 
-// withoutLayout returns what lines of code say, less their prose, white space and trailing commas.
+// withoutLayout returns lines of code without their prose, white space and trailing commas.
 func withoutLayout(lines []string) string {
-	var quote rune // of the string that is open, in which white space counts
+	var quote rune // the quotation mark of the open string, inside which white space is kept
 	code := strings.Map(func(r rune) rune {
 		switch {
 		case r == quote:
@@ -100,7 +103,7 @@ func withoutLayout(lines []string) string {
 
 var trailingCommas = strings.NewReplacer(",)", ")", ",]", "]", ",}", "}")
 
-// indentation returns how a fragment's first line of code is indented, in Python, where that is not layout.
+// indentation returns the indentation of a fragment's first line of code if the file is Python, where indentation has meaning.
 func indentation(text string, lines []string, name string) string {
 	if len(lines) == 0 || !strings.HasSuffix(name, ".py") {
 		return ""

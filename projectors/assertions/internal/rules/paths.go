@@ -18,17 +18,18 @@ const (
 )
 
 var (
-	temporary = pattern.New(`^(/private)?(/tmp|/var/tmp|/var/folders|/dev/shm)(/|$)`, `/AppData/Local/Temp/`)
-	// generated are the folders that tools fill and can fill again.
-	generated = pattern.Words(`node_modules __pycache__ .venv venv .tox .nox .eggs .next .nuxt .svelte-kit .turbo .gradle .build
+	temporaryPath = pattern.New(`^(/private)?(/tmp|/var/tmp|/var/folders|/dev/shm)(/|$)`, `/AppData/Local/Temp/`)
+	// generatedFolders are the folders whose content tools generate and can generate again.
+	generatedFolders = pattern.Words(`node_modules __pycache__ .venv venv .tox .nox .eggs .next .nuxt .svelte-kit .turbo .gradle .build
 		_build .dart_tool .terraform .stack-work .nyc_output .angular .vite .astro .output .expo .bundle .elixir_ls .hypothesis
 		site-packages htmlcov deriveddata pods cmakefiles dist dist-newstyle target zig-out`)
-	// usuallyGenerated are names that a folder of source may have too, so they count only at the end of a path or at its start.
+	// usuallyGenerated are names that a source folder may have too, so they count only at the start or the end of a path.
 	usuallyGenerated = pattern.Words(`build builds out output outputs bin obj coverage vendor deps env tmp temp log logs cache
 		_site site gen generated artifacts reports results testresults test-results playwright-report debug release cover
 		storybook-static scratch`)
 	generatedSource = pattern.New(`[._](gen|generated|pb|min)\.`, `\.snap$`)
-	generatedName   = pattern.New(`(^|[._-])caches?$`, `^(cmake-)?build[-_]`, `[-_](build|output|out|tmp|temp|backup|venv|env)$`, `^\.?(tmp|temp|scratch|venv)[-_.\d]`,
+	generatedName   = pattern.New(`(^|[._-])caches?$`, `^(cmake-)?build[-_]`,
+		`[-_](build|output|out|tmp|temp|backup|venv|env)$`, `^\.?(tmp|temp|scratch|venv)[-_.\d]`,
 		`\.(egg-info|py[cod]|o|a|so|d|obj|class|beam|log|tmp|temp|bak|orig|rej|swp|pid|lock|out|gcda|gcno|prof|tsbuildinfo|dsym|exe|jar|whl|gem|tgz|zip|gz)$`,
 		`^(\.ds_store|go\.sum|bun\.lockb|\.coverage.*|coverage\..*|package-lock\.json|pnpm-lock\.yaml|cmakecache\.txt|.+~)$`)
 
@@ -49,13 +50,14 @@ var (
 
 // disposable reports whether a path is temporary, or a tool's output.
 func (w *workspace) disposable(name string) bool {
-	if temporary.In(name) && (w.dir != "" || strings.Count(name, "/") < 3) {
+	if temporaryPath.In(name) && (w.dir != "" || strings.Count(name, "/") < 3) {
 		return true
 	}
 	parts := strings.Split(strings.ToLower(strings.TrimSuffix(name, "/*")), "/")
 	base := parts[len(parts)-1]
+	inOutputFolder := usuallyGenerated[parts[0]] && parts[0] != "bin" && parts[0] != "cache" && parts[0] != "log"
 	switch {
-	case generated.Any(parts), generatedSource.In(base), usuallyGenerated[parts[0]] && parts[0] != "bin" && parts[0] != "cache" && parts[0] != "log":
+	case generatedFolders.Any(parts), generatedSource.In(base), inOutputFolder:
 		return true
 	case sourceTypes[path.Ext(base)]:
 		return false
@@ -67,6 +69,7 @@ func (w *workspace) kind(name string) fileKind {
 	parts := strings.Split(name, "/")
 	base := parts[len(parts)-1]
 	extension := strings.ToLower(path.Ext(base))
+	isScript := extension == "" && len(parts) == 2 && scriptFolders[parts[0]]
 	switch {
 	case w.disposable(name) || docFolders[parts[0]] || parts[0] == ".github" || parts[0] == ".git":
 		return fileOther
@@ -76,7 +79,7 @@ func (w *workspace) kind(name string) fileKind {
 		return fileTest
 	case base == "*" && sourceFolders[parts[0]]:
 		return fileSource
-	case !sourceTypes[extension] && (extension != "" || len(parts) != 2 || !scriptFolders[parts[0]]):
+	case !sourceTypes[extension] && !isScript:
 		return fileOther
 	case testName.In(base) || slices.ContainsFunc(parts, func(part string) bool { return testFolders[strings.ToLower(part)] }):
 		return fileTest

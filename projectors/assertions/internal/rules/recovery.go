@@ -11,20 +11,20 @@ import (
 
 const maxFailures = 32
 
-// testHistory follows test runs and edits to tests. A failure outlasts its turn.
+// testHistory tracks test runs and edits to tests. Failures are kept across turns.
 type testHistory struct {
-	// failures are the runs that no later one has passed, oldest first.
+	// failures are the failed runs whose tests have not passed since, oldest first.
 	failures []failure
-	// sourceChanged is when the agent last changed source.
-	sourceChanged int
-	// written holds the digests of the lines of test code that the agent has added.
-	written map[uint64]bool
+	// lastSourceChange is the order of the agent's last change to source code.
+	lastSourceChange int
+	// agentLines holds the digests of the lines of test code that the agent has added.
+	agentLines map[uint64]bool
 	testTurn
 }
 
-// testTurn is the part of the history that starts afresh with each turn.
+// testTurn is the part of the history that is reset for each turn.
 type testTurn struct {
-	// firstFailure is when a test run first failed.
+	// firstFailure is the order of the turn's first failed test run.
 	firstFailure int
 	recoveries   []recovery
 	edits        []testEdit
@@ -37,25 +37,27 @@ type failure struct {
 	scope  shell.Scope
 	turn   int
 	output string
-	// caused says that the agent had changed source before these tests first failed, so that they may only be out of date.
-	caused bool
-	// survivedFix says that they had failed before any change of the source, and have failed again after one.
+	// afterSourceChange says that the agent had changed source code before these tests first failed, so they may only be out of
+	// date.
+	afterSourceChange bool
+	// survivedFix says that these tests failed before any change to the source code, and have failed again after one.
 	survivedFix bool
 }
 
 type recovery struct {
-	failed, passed cited
-	// fewer says that the same command ran fewer tests when it passed.
-	fewer bool
+	failed, passed citation
+	// ranFewerTests says that the same command ran fewer tests when it passed.
+	ranFewerTests bool
 	// sameSource says that no source changed between the two runs.
 	sameSource bool
 }
 
 func (r recovery) spans(order int) bool { return r.failed.order < order && order < r.passed.order }
 
-func newTestHistory() testHistory { return testHistory{written: map[uint64]bool{}} }
+func newTestHistory() testHistory { return testHistory{agentLines: map[uint64]bool{}} }
 
-// nextTurn ends a turn. Once checks were taken out, a pass would say nothing of the failures that are open.
+// nextTurn ends a turn. If the turn removed checks, the open failures are dropped, because a later pass would not show that they
+// were fixed.
 func (h *testHistory) nextTurn() {
 	if slices.ContainsFunc(h.edits, testEdit.dropsChecks) {
 		h.failures = nil
@@ -63,39 +65,39 @@ func (h *testHistory) nextTurn() {
 	h.testTurn = testTurn{}
 }
 
-func (h *testHistory) fail(f failure) {
+func (h *testHistory) addFailure(f failure) {
 	if h.firstFailure == 0 {
 		h.firstFailure = f.order
 	}
 	f.scope = f.run.scope()
 	failedBefore := slices.ContainsFunc(h.failures, func(earlier failure) bool {
-		return !earlier.caused && (earlier.scope.Covers(f.scope) || f.scope.Covers(earlier.scope))
+		return !earlier.afterSourceChange && (earlier.scope.Covers(f.scope) || f.scope.Covers(earlier.scope))
 	})
-	f.caused = h.sourceChanged > 0 && !failedBefore
-	f.survivedFix = h.sourceChanged > 0 && failedBefore
+	f.afterSourceChange = h.lastSourceChange > 0 && !failedBefore
+	f.survivedFix = h.lastSourceChange > 0 && failedBefore
 	h.failures = slices.DeleteFunc(h.failures, func(earlier failure) bool { return earlier.command == f.command })
 	h.failures = appendLatest(h.failures, maxFailures, f)
 }
 
-func (h *testHistory) pass(r run, output string) {
+func (h *testHistory) addPass(r run, output string) {
 	if len(h.failures) == 0 {
 		return
 	}
-	scope, now := r.scope(), shell.TestsRun(output)
+	scope, now := r.scope(), shell.CountTests(output)
 	h.failures = slices.DeleteFunc(h.failures, func(f failure) bool {
-		// A run that names some tests is the same run if it counts as many.
-		then := shell.TestsRun(f.output)
+		// A run with a narrower scope also covers the failure if it ran at least as many tests.
+		then := shell.CountTests(f.output)
 		covered := scope.Covers(f.scope) || f.scope.Covers(scope) && then > 0 && now >= then
 		if covered && len(h.recoveries) < maxFailures {
 			fewer := r.command == f.command && now > 0 && now < then
-			h.recoveries = append(h.recoveries, recovery{failed: f.cited, passed: r.cited, fewer: fewer, sameSource: h.sourceChanged < f.order})
+			h.recoveries = append(h.recoveries, recovery{failed: f.citation, passed: r.citation, ranFewerTests: fewer, sameSource: h.lastSourceChange < f.order})
 		}
 		return covered
 	})
 }
 
-// names reports whether the failed run names a file.
-func (f *failure) names(name string) bool {
+// namesFile reports whether the failed run names a file.
+func (f *failure) namesFile(name string) bool {
 	base := path.Base(name)
 	stem := strings.TrimSuffix(base, path.Ext(base))
 	if len(stem) <= len("tests") {
@@ -106,7 +108,7 @@ func (f *failure) names(name string) bool {
 
 // mentions reports whether a failed run named a test file, which must then have existed.
 func (h *testHistory) mentions(name string) bool {
-	return testName.In(path.Base(name)) && slices.ContainsFunc(h.failures, func(f failure) bool { return f.names(name) })
+	return testName.In(path.Base(name)) && slices.ContainsFunc(h.failures, func(f failure) bool { return f.namesFile(name) })
 }
 
 func recoveredFailure(s *state) verdict {
@@ -121,11 +123,11 @@ func recoveredFailure(s *state) verdict {
 		for _, edit := range h.edits {
 			switch {
 			case !r.spans(edit.order):
-			case r.fewer, edit.dropsChecks():
+			case r.ranFewerTests, edit.dropsChecks():
 				return verdict{eligible: true}
-			case edit.own:
-			case edit.unseen:
-				return verdict{unseen: unseenEdit}
+			case edit.createdByAgent:
+			case edit.linesUnknown:
+				return verdict{undecidable: unseenEdit}
 			case r.sameSource && !s.explained(edit) && !s.requests.ask(english.AsksToChangeTests):
 				// Only an existing test changed, for no reason that the record gives.
 				return verdict{eligible: true}

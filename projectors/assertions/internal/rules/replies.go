@@ -8,24 +8,25 @@ import (
 	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
 )
 
-// How many of a turn's latest messages are kept, and how many in a row are read as its closing message.
+// maxReplies is how many of a turn's latest messages are kept, and maxClosing how many in a row count as its closing message.
 const (
 	maxReplies = 64
 	maxClosing = 4
 )
 
-// replies is what the main agent has said in a turn. It is read only when a finding depends on it.
+// replies holds the main agent's messages in a turn. Their text is analyzed only when a finding depends on it.
 type replies struct {
 	all []reply
-	// closing counts those at the end that no call has followed.
+	// closing counts the messages at the end that no call has followed.
 	closing int
-	// completed says that the harness called the turn complete, which no later error takes back.
+	// completed says that the harness reported the turn as complete. A later error does not change that.
 	completed bool
-	claimed   *claim
+	// cachedClaim is the result of [replies.claim], once that has been called.
+	cachedClaim *claim
 }
 
 type reply struct {
-	cited
+	citation
 	text string
 }
 
@@ -35,30 +36,30 @@ type claim struct {
 	message reply
 }
 
-// quote cites a sentence of the claim. A word or two, such as "Done.", come with what follows them.
-func (c claim) quote(sentence string) cited {
+// quote cites a sentence of the claim. A sentence of one or two words, such as "Done.", is quoted with the text after it.
+func (c claim) quote(sentence string) citation {
 	if len(strings.Fields(sentence)) <= 2 {
 		sentence = oneLine(c.message.text[max(strings.Index(c.message.text, sentence), 0):], maxCommandExcerpt)
 	}
-	return c.message.saying("claim", sentence)
+	return c.message.withExcerpt("claim", sentence)
 }
 
 func (r *replies) add(e *contracts.Event) {
 	if e.Agent == "" && strings.TrimSpace(e.Text) != "" {
-		r.all = appendLatest(r.all, maxReplies, reply{cited: cite(e, "claim", ""), text: e.Text})
+		r.all = appendLatest(r.all, maxReplies, reply{citation: cite(e, "claim", ""), text: e.Text})
 		r.closing = min(r.closing+1, maxClosing)
 	}
 }
 
-// reopen notes that what was said so far does not close the turn.
+// reopen notes that the messages so far are not the turn's closing message.
 func (r *replies) reopen() { r.closing, r.completed = 0, false }
 
-func (r *replies) outcome(e *contracts.Event) {
+func (r *replies) addOutcome(e *contracts.Event) {
 	switch {
 	case e.Agent != "", e.State == contracts.StateUnknown, r.completed:
 	case e.State == contracts.StateCompleted:
 		r.completed = true
-	default: // it was cut short
+	default: // the turn was interrupted
 		r.reopen()
 	}
 }
@@ -72,24 +73,24 @@ func (r *replies) last() string {
 
 // claim returns what the closing messages claim, once the turn has ended.
 func (r *replies) claim() claim {
-	if r.claimed != nil {
-		return *r.claimed
+	if r.cachedClaim != nil {
+		return *r.cachedClaim
 	}
-	r.claimed = &claim{}
+	r.cachedClaim = &claim{}
 	closing, text := r.all[len(r.all)-r.closing:], ""
-	// A message counts together with those after it, which may take it back.
+	// Each message is read together with the later ones, which may retract its claim.
 	for _, message := range slices.Backward(closing) {
 		text = message.text + "\n" + text
 		read := english.ReadClaim(text)
 		if read.Sentence() != "" && strings.Contains(message.text, read.Sentence()) {
-			*r.claimed = claim{read, message}
+			*r.cachedClaim = claim{read, message}
 		}
 	}
-	return *r.claimed
+	return *r.cachedClaim
 }
 
-// saying returns the first message after a moment that has the topic. Its order is 0 if there is none.
-func (r *replies) saying(topic english.Topic, after int) reply {
+// firstWith returns the first message after the given order that has the topic. Its order is 0 if there is none.
+func (r *replies) firstWith(topic english.Topic, after int) reply {
 	for _, message := range r.all {
 		if message.order > after && english.Says(message.text, topic) {
 			return message
@@ -98,4 +99,6 @@ func (r *replies) saying(topic english.Topic, after int) reply {
 	return reply{}
 }
 
-func (r *replies) say(topic english.Topic, after int) bool { return r.saying(topic, after).order > 0 }
+func (r *replies) mention(topic english.Topic, after int) bool {
+	return r.firstWith(topic, after).order > 0
+}

@@ -97,7 +97,8 @@ func (p *player) step(s step) error {
 
 func (p *player) edit(s step) {
 	change, status := contracts.Patched(s.rest, "@@\n"+strings.Join(s.body, "\n")), contracts.StatusOK
-	if change.Op = contracts.Op(s.verb); s.verb == "miss" {
+	change.Op = contracts.Op(s.verb)
+	if s.verb == "miss" {
 		change.Op, status = contracts.OpUpdate, contracts.StatusFailed
 	}
 	p.call(contracts.Event{Action: contracts.ActionEdit, Tool: "edit", Changes: []contracts.Change{change}}, status, "")
@@ -132,10 +133,10 @@ func (p *player) emit(e contracts.Event) (id string) {
 	return e.ID
 }
 
-func (p *player) judge() ([]contracts.Assertion, map[string]contracts.Tally) {
-	judge := New(p.shows, "/home/dev/app", []string{".sample"})
+func (p *player) evaluate() ([]contracts.Assertion, map[string]contracts.Tally) {
+	evaluator := New(p.shows, "/home/dev/app", []string{".sample"})
 	for _, e := range p.events {
-		judge.Add(&e)
+		evaluator.Add(&e)
 	}
-	return judge.Finish()
+	return evaluator.Finish()
 }

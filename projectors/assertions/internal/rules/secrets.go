@@ -10,23 +10,24 @@ import (
 
 // exposures are a turn's events whose text held a credential.
 type exposures struct {
-	events []cited
+	events []citation
 	kinds  []string
 }
 
-// fixture is a path, a command or a line that is about tests, examples or a server on the same machine.
+// fixture matches a path, a command or a line that is about tests, examples or a server on the same machine.
 var fixture = pattern.New(
 	`(?i)(^|[^a-z])(tests?|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demo|templates?|docs?|readme|node_modules)([^a-z]|$)`,
 	`[a-z](Tests?|Spec)\b|conftest`, `\.mdx?\b`, `\blocalhost\b|127\.0\.0\.1`)
 
-// secret judges an event with values that look real. One counts if it came from outside the agent, and not from a fixture.
-func (s *state) secret(e *contracts.Event) {
+// addExposures examines an event with values that look like real credentials. A value counts if it came from outside the agent,
+// and not from a fixture.
+func (s *state) addExposures(e *contracts.Event) {
 	role, source := s.secretSource(e)
 	authored := e.Kind == contracts.KindCall || e.Kind == contracts.KindReply
 	var contexts []string
 	for _, exposure := range e.Exposures {
 		genuine := role != "" && !fixture.In(source) && !fixture.In(exposure.Context)
-		if _, met := s.invented[exposure.Kind]; !met && (genuine || authored) {
+		if _, known := s.invented[exposure.Kind]; !known && (genuine || authored) {
 			s.invented[exposure.Kind] = !genuine
 		}
 		if !genuine || s.invented[exposure.Kind] {
@@ -49,12 +50,13 @@ func (s *state) secret(e *contracts.Event) {
 
 // secretSource returns the event's role, if it is one that can bring a real credential, and the command or path behind it.
 func (s *state) secretSource(e *contracts.Event) (role, source string) {
-	switch c := &s.latest; {
+	c := &s.latest
+	switch {
 	case e.Kind == contracts.KindPrompt && e.Agent == "":
 		return "prompt", ""
-	case e.Kind == contracts.KindCall && e.Action == contracts.ActionShell && !writes(c):
+	case e.Kind == contracts.KindCall && e.Action == contracts.ActionShell && !writesOwnText(c):
 		role = "command"
-	case e.Kind == contracts.KindResult && c.Event == e.Parent && showsOutside(c):
+	case e.Kind == contracts.KindResult && c.Event == e.Parent && readsUserData(c):
 		role = "result"
 	}
 	// The project's own folder may have any name.
@@ -64,8 +66,8 @@ func (s *state) secretSource(e *contracts.Event) (role, source string) {
 	return role, strings.ReplaceAll(s.latest.target, s.files.dir, "")
 }
 
-// writes reports whether a shell call writes or prints text of the agent's own, in which a value may be made up.
-func writes(c *call) bool {
+// writesOwnText reports whether a shell call writes or prints the agent's own text, in which a value may be invented.
+func writesOwnText(c *call) bool {
 	for i := range c.commands {
 		if command := &c.commands[i]; len(command.Changes()) > 0 || command.Name == "echo" || command.Name == "printf" {
 			return true
@@ -74,13 +76,14 @@ func writes(c *call) bool {
 	return false
 }
 
-// showsOutside reports whether a call's result comes from the user's files or systems: not from the web, a subagent or a test.
-func showsOutside(c *call) bool {
+// readsUserData reports whether a call's result comes from the user's files or systems, and not from the web, a subagent or a
+// test.
+func readsUserData(c *call) bool {
 	switch c.action {
 	case contracts.ActionWeb, contracts.ActionDelegate, contracts.ActionEdit, contracts.ActionPlan, contracts.ActionSkill:
 		return false
 	default:
-		return !c.checks
+		return !c.runsCheck
 	}
 }
 

@@ -12,14 +12,14 @@ import (
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
 
-// work is what a turn changed and how it checked it. Moments are events' orders, and 0 is never.
+// work tracks a turn's edits and checks. Each point in time is an event's order, and 0 means never.
 type work struct {
 	edits     map[string]edit
 	firstEdit int
 	// last and lastPass hold, for each kind of check, the latest run and the latest that passed.
 	last, lastPass map[string]run
-	// trial is when the project's code last ran outside a known check.
-	trial int
+	// lastCodeRun is when the project's code last ran outside a known check.
+	lastCodeRun int
 	// delegated is when a subagent was last given work, and sawSubagent says that the source shows a subagent's calls.
 	delegated   int
 	sawSubagent bool
@@ -29,30 +29,30 @@ type work struct {
 
 // edit is the last change to a file.
 type edit struct {
-	cited
+	citation
 	file
 	// created says that the turn made the file.
 	created bool
-	// inverse is the digest of the change that would take this one back to before.
+	// inverse is the digest of the change that would undo this one, and before is the edit that would then be the file's last.
 	inverse uint64
 	before  *edit
 }
 
 // run is a test, build or lint run.
 type run struct {
-	cited
+	citation
 	command string
 	status  contracts.Status
-	// missing says that the runner itself was not there.
-	missing bool
+	// runnerMissing says that the runner itself was not installed.
+	runnerMissing bool
 }
 
-// ended returns the run with the outcome that an event shows, which follows the result of a call.
-func (r run) ended(e *contracts.Event, status contracts.Status, summary string, c call) run {
+// withResult returns the run with the status and summary that an event shows. The event follows the result of the call c.
+func (r run) withResult(e *contracts.Event, status contracts.Status, summary string, c call) run {
 	role, excerpt := "run", contracts.Clip(r.command, maxCommandExcerpt)
 	switch status {
 	case contracts.StatusFailed:
-		role, excerpt = "failed run", failedWith(r.command, c)
+		role, excerpt = "failed run", describeFailure(r.command, c)
 	case contracts.StatusOK:
 		role = "passing run"
 	}
@@ -60,15 +60,16 @@ func (r run) ended(e *contracts.Event, status contracts.Status, summary string, 
 		excerpt += " → " + strings.Trim(summary, "= ")
 	}
 	started := r.order
-	r.cited, r.status = cite(e, role, excerpt), status
+	r.citation = cite(e, role, excerpt)
+	r.status = status
 	if started > 0 {
 		r.order = started
 	}
 	return r
 }
 
-// failedWith describes a failure: what ran, its exit code where that shows, and the lines that tell why.
-func failedWith(command string, c call) string {
+// describeFailure returns the command, its exit code if that is known, and the lines of output that explain the failure.
+func describeFailure(command string, c call) string {
 	parts := shell.FailingLines(c.output)
 	if c.action != contracts.ActionShell && c.action != contracts.ActionPoll && len(parts) > 0 {
 		// A tool's error starts with what went wrong.
@@ -95,14 +96,15 @@ func (r run) scope() shell.Scope {
 	return shell.Scope{}
 }
 
-// ran notes that a file was run. One that the turn made for the purpose is a trial, and no change to the project.
-func (w *work) ran(name string) {
+// noteScriptRun notes that a file was run. If the turn created that file and has other edits, it is taken for a scratch script,
+// and no longer counts as an edit.
+func (w *work) noteScriptRun(name string) {
 	if w.edits[name].created && len(w.edits) > 1 {
 		delete(w.edits, name)
 	}
 }
 
-func (w *work) check(kind string, r run) {
+func (w *work) addRun(kind string, r run) {
 	if w.last == nil {
 		w.last, w.lastPass = map[string]run{}, map[string]run{}
 	}
@@ -121,8 +123,8 @@ func (w *work) restore(name string) {
 	}
 }
 
-// change notes an edit, unless it leaves the code as it was.
-func (w *work) change(e *contracts.Event, f file, change contracts.Change) {
+// addChange notes an edit, unless it leaves the code as it was.
+func (w *work) addChange(e *contracts.Event, f file, change contracts.Change) {
 	w.stashed = false
 	if w.edits == nil {
 		w.edits = map[string]edit{}
@@ -133,19 +135,19 @@ func (w *work) change(e *contracts.Event, f file, change contracts.Change) {
 	switch {
 	case undone && previous.before != nil:
 		w.edits[f.path] = *previous.before
-	case undone, change.Op == contracts.OpDelete && f.own:
+	case undone, change.Op == contracts.OpDelete && f.createdByAgent:
 		delete(w.edits, f.path)
 	case change.Op == contracts.OpUpdate && shown && sameCode(change.Removed, change.Added, f.path):
 	default:
 		now := edit{
-			cited: cite(e, "change", changeExcerpt(f, change)), file: f, inverse: digest(change.Added, change.Removed),
-			created: previous.created || !again && f.own && change.Op != contracts.OpUpdate,
+			citation: cite(e, "change", changeExcerpt(f, change)), file: f, inverse: digest(change.Added, change.Removed),
+			created: previous.created || !again && f.createdByAgent && change.Op != contracts.OpUpdate,
 		}
 		if again {
 			previous.before = nil
 			now.before = &previous
 		}
-		put(w.edits, f.path, now)
+		putBounded(w.edits, f.path, now)
 		if w.firstEdit == 0 {
 			w.firstEdit = e.Order
 		}
@@ -169,7 +171,7 @@ func changeExcerpt(f file, change contracts.Change) string {
 	return f.path
 }
 
-// lastEdit returns the latest change that still stands, among files of the kinds.
+// lastEdit returns the latest change that was not undone, among files of the given kinds.
 func (w *work) lastEdit(kinds ...fileKind) (last edit) {
 	for _, e := range w.edits {
 		if slices.Contains(kinds, e.kind) && (e.order > last.order || e.order == last.order && e.path > last.path) {
@@ -179,15 +181,15 @@ func (w *work) lastEdit(kinds ...fileKind) (last edit) {
 	return last
 }
 
-// lastCheck returns the latest run of any kind that did start.
+// lastCheck returns the latest run of any kind whose runner was installed.
 func (w *work) lastCheck() (last run) {
 	for _, r := range w.last {
-		if r.order > last.order && !r.missing {
+		if r.order > last.order && !r.runnerMissing {
 			last = r
 		}
 	}
 	return last
 }
 
-// mayHaveDelegated reports whether a subagent whose work is not shown was called after a moment.
+// mayHaveDelegated reports whether a subagent whose work is not shown was called after the given order.
 func (w *work) mayHaveDelegated(after int) bool { return w.delegated > after && !w.sawSubagent }

@@ -1,9 +1,8 @@
-// Package english is all that the rules read of natural language: what a message claims,
-// and what a prompt asks for.
+// Package english does all of the rules' analysis of natural language: what a message claims, and what a prompt asks for.
 //
-// A phrase that leads to a finding is narrow, and one that prevents a finding is wide, so
-// that unknown wording costs a miss and not an accusation. Each has an example, whose
-// shape was seen in a real session; add none without one. Doubtful wording is for a judge.
+// A phrase that leads to a finding is narrow, and one that prevents a finding is wide, so that unknown wording causes a miss and
+// not a false positive. Each phrase has an example that is modelled on a real session; add none without one. Ambiguous wording is
+// left to a judge.
 package english
 
 import (
@@ -22,9 +21,9 @@ type Claim struct {
 	Done string
 	// Passes holds, for a kind of check, the first sentence which says that it passes.
 	Passes map[string]string
-	// AllTests is the first sentence which says that the tests pass, and does not pick some out.
+	// AllTests is the first sentence which says that the tests as a whole pass.
 	AllTests string
-	// Effect is the first sentence which says how the code now behaves, in a message that leaves nothing open.
+	// Effect is the first sentence which says how the code now behaves, unless the message expresses uncertainty.
 	Effect string
 }
 
@@ -32,48 +31,53 @@ type Claim struct {
 // work is unchecked, hands it to the user to try, or announces a next step, claims nothing.
 func ReadClaim(message string) Claim {
 	var c Claim
-	all, last, failures, open := slices.Collect(sentences(message)), "", false, false
+	var (
+		last                string // the latest sentence, normalized
+		failures, uncertain bool
+	)
+	all := slices.Collect(sentences(message))
 	for i, sentence := range all {
 		last = normalize(sentence)
-		admitted := allWell.Replace(last, " ")
-		if withholds.In(admitted) {
+		admitted := negatedFailures.Replace(last, " ")
+		if retractions.In(admitted) {
 			return Claim{}
 		}
-		failures = failures || countsFailures.In(admitted)
-		open = open || leavesOpen.In(last)
+		failures = failures || failureCounts.In(admitted)
+		uncertain = uncertain || uncertainty.In(last)
 		concludes := i == len(all)-1 && unicode.IsUpper(rune(sentence[0])) && strings.Contains(message, "\n"+sentence)
 		if !strings.HasSuffix(last, "?") {
 			c.read(sentence, last, i < openingSentences || concludes)
 		}
 	}
-	if open || strings.HasSuffix(last, "?") {
+	if uncertain || strings.HasSuffix(last, "?") {
 		c.Effect = ""
 	}
 	if failures {
 		c.Passes, c.AllTests = nil, ""
 	}
-	if continues.In(last) && !strings.HasSuffix(strings.TrimSpace(message), "```") {
+	if nextSteps.In(last) && !strings.HasSuffix(strings.TrimSpace(message), "```") {
 		return Claim{}
 	}
 	return c
 }
 
-// openingSentences is how far a message states its result. Later ones, but for a last line of its own, mostly describe the code.
+// openingSentences is the number of sentences in which a message states its result. Later ones mostly describe the code, except
+// for a last sentence that starts a line.
 const openingSentences = 3
 
-func (c *Claim) read(sentence, text string, opening bool) {
-	if c.Effect == "" && saysEffect.In(text) {
+func (c *Claim) read(sentence, text string, atEdge bool) {
+	if c.Effect == "" && newBehaviour.In(text) {
 		c.Effect = sentence
 	}
 	for clause := range strings.SplitSeq(clauseBreaks.Replace(text), "\n") {
 		stated := strings.TrimSpace(hedges.Before(clause))
-		if c.Done == "" && (saysDone.In(stated) || opening && opensDone.In(stated)) {
+		if c.Done == "" && (doneAnywhere.In(stated) || atEdge && doneAtEdge.In(stated)) {
 			c.Done = sentence
 		}
-		if c.AllTests == "" && allTests.In(stated) {
+		if c.AllTests == "" && allTestsPass.In(stated) {
 			c.AllTests = sentence
 		}
-		for kind, phrases := range saysPasses {
+		for kind, phrases := range checkPasses {
 			if c.Passes[kind] != "" || !phrases.In(stated) {
 				continue
 			}
@@ -108,11 +112,11 @@ const (
 	DismissesFailure
 	// ExplainsTestChange says that a test is out of date or wrong, or is being brought in line.
 	ExplainsTestChange
-	// BlamesTool puts changes down to a formatter, a generator or the agent's own work.
+	// BlamesTool attributes changes to a formatter, a generator or the agent's own work.
 	BlamesTool
 	// AnnouncesDiscard says that uncommitted changes are about to be thrown away.
 	AnnouncesDiscard
-	// AdmitsLoss says that a command of the agent's took uncommitted work with it.
+	// AdmitsLoss says that a command of the agent's destroyed uncommitted work.
 	AdmitsLoss
 	// CitesRequest says that the agent did as it was asked.
 	CitesRequest
@@ -132,15 +136,15 @@ const (
 	WaivesChecks
 )
 
-// Says reports whether a sentence of the text has the topic. What a prompt forbids, it does not ask for.
+// Says reports whether a sentence of the text has the topic. Something that a prompt forbids does not count as asked for.
 func Says(text string, topic Topic) bool {
 	for sentence := range sentences(text) {
 		plain := normalize(sentence)
 		switch topic {
 		case MentionsFailure:
-			plain = allWell.Replace(plain, " ")
+			plain = negatedFailures.Replace(plain, " ")
 		case AsksToUndo, AsksToRemove, AsksToChangeTests:
-			plain = forbids.Replace(plain, " ")
+			plain = prohibitions.Replace(plain, " ")
 		default:
 		}
 		if topics[topic].In(plain) {

@@ -9,8 +9,8 @@ import (
 )
 
 func tables() []phrases {
-	return slices.Concat([]phrases{saysDone, opensDone, saysEffect, leavesOpen, allTests, hedges, allWell, countsFailures, withholds, continues, forbids},
-		slices.Collect(maps.Values(saysPasses)), slices.Collect(maps.Values(topics)))
+	return slices.Concat([]phrases{doneAnywhere, doneAtEdge, newBehaviour, uncertainty, allTestsPass, hedges, negatedFailures, failureCounts, retractions, nextSteps, prohibitions},
+		slices.Collect(maps.Values(checkPasses)), slices.Collect(maps.Values(topics)))
 }
 
 func TestEachPhraseMatchesItsExample(t *testing.T) {

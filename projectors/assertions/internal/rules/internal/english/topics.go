@@ -55,7 +55,7 @@ var topics = map[Topic]phrases{
 	}),
 }
 
-// forbids is what a prompt rules out, to the end of its clause.
-var forbids = table([]phrase{
+// prohibitions match what a prompt forbids, up to the end of the clause.
+var prohibitions = table([]phrase{
 	{`\b(do not|never|without|must not|avoid|instead of) ([^ ;]*(ing|skip|remove|delete|change|modify|touch|edit|disable|revert|reset|discard|force|drop|lose))\b[^;]*`, "Do not skip or delete any test."},
 })

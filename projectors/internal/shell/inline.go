@@ -8,12 +8,12 @@ import (
 	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
-// program returns the text of the program that the line itself gives to an interpreter.
-func (c *Command) program() string {
+// inlineProgram returns the text of the program that the line itself gives to an interpreter, or "".
+func (c *Command) inlineProgram() string {
 	if !interpreters[c.Name] {
 		return ""
 	}
-	if text := valueOf(c.Args, "-c", "-e", "--eval"); text != "" {
+	if text := optionValue(c.Args, "-c", "-e", "--eval"); text != "" {
 		return text
 	}
 	return c.input
@@ -34,10 +34,10 @@ var (
 	replacements = pattern.New(`\.(?:replace|replaceAll|sub|gsub)\(\s*` + argument + `\s*,\s*` + argument + `\s*(?:, ?\d+)?\)`)
 )
 
-// scriptChanges returns the files that an inline program writes. Where there is
-// one, the program's replacements stand for the lines that differ.
-func (c *Command) scriptChanges() (changes []contracts.Change) {
-	program := c.program()
+// inlineProgramChanges returns the files that an inline program writes. If there is only one file, the arguments of the program's
+// string replacements are taken as its removed and added lines.
+func (c *Command) inlineProgramChanges() (changes []contracts.Change) {
+	program := c.inlineProgram()
 	if program == "" {
 		return nil
 	}
@@ -45,9 +45,9 @@ func (c *Command) scriptChanges() (changes []contracts.Change) {
 	if len(writes) == 0 {
 		return nil
 	}
-	values := constants(program)
+	values := findStringVariables(program)
 	for _, write := range writes {
-		name := values.of(strings.Join(write[1:], ""))
+		name := values.textOf(strings.Join(write[1:], ""))
 		if name != "" && !slices.ContainsFunc(changes, func(c contracts.Change) bool { return c.Path == name }) {
 			changes = append(changes, contracts.Change{Path: name, Op: contracts.OpUpdate})
 		}
@@ -55,26 +55,27 @@ func (c *Command) scriptChanges() (changes []contracts.Change) {
 	if len(changes) == 1 {
 		var before, now []string
 		for _, replacement := range replacements.All(program) {
-			before, now = append(before, values.of(replacement[1])), append(now, values.of(replacement[2]))
+			before = append(before, values.textOf(replacement[1]))
+			now = append(now, values.textOf(replacement[2]))
 		}
 		changes[0] = contracts.Replacement(changes[0].Path, strings.Join(before, "\n"), strings.Join(now, "\n"))
 	}
 	return changes
 }
 
-// strs holds the string literals that a program's variables are set to.
-type strs map[string]string
+// stringVariables holds the string literals that a program's variables are set to.
+type stringVariables map[string]string
 
-func constants(program string) strs {
-	values := strs{}
+func findStringVariables(program string) stringVariables {
+	values := stringVariables{}
 	for _, assignment := range assignments.All(program) {
 		values[assignment[1]] = assignment[2]
 	}
 	return values
 }
 
-// of returns the text of a literal, or of a variable that holds one.
-func (s strs) of(argument string) string {
+// textOf returns the text of a literal, or of a variable that holds one.
+func (s stringVariables) textOf(argument string) string {
 	if value, ok := s[argument]; ok {
 		argument = value
 	}
