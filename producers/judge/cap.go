@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -11,9 +12,9 @@ import (
 
 // The rates at which a model without a price counts against the default cap, in US dollars
 // for a million tokens. They are those of Claude Opus 4, which few models exceed.
-const assumedInput, assumedOutput = 15, 75
+const assumedInputRate, assumedOutputRate = 15, 75
 
-// setCap settles the cap in force, and what the user must be told of it.
+// setCap decides which cap on spending applies, and what the user must be told about it.
 func (p *Plan) setCap() error {
 	job := p.judge.job
 	model := p.prices.Find(job.Model)
@@ -27,28 +28,42 @@ func (p *Plan) setCap() error {
 	case model == nil && job.Limit > 0:
 		p.CapNotice = fmt.Sprintf("No cap on spend applies, as the model %q has no price. --limit takes its place.", job.Model)
 	case model == nil:
-		p.MaxUSD, p.assumed = new(float64(DefaultMaxUSD)), true
+		p.MaxUSD = new(float64(DefaultMaxUSD))
+		p.usesAssumedRates = true
 		p.CapNotice = fmt.Sprintf("The model %q has no price, so the cap of $%d counts a million tokens as $%d in and $%d out. "+
-			"Give it a price with 'ebo prices set FILE', or put --limit in the cap's place.", job.Model, DefaultMaxUSD, assumedInput, assumedOutput)
+			"Give it a price with 'ebo prices set FILE', or put --limit in the cap's place.",
+			job.Model, DefaultMaxUSD, assumedInputRate, assumedOutputRate)
 	case job.MaxUSD == nil:
 		p.MaxUSD = new(float64(DefaultMaxUSD))
 	default:
 		p.MaxUSD = job.MaxUSD
 	}
-	if e := p.estimate(answerOf(0, 0)); e.Partial && p.MaxUSD != nil {
+	if e := p.estimate(answerWithTokens(0, 0)); e.Partial && p.MaxUSD != nil {
 		p.CapNotice = fmt.Sprintf("The charge may pass the cap, as the price of %q is only a lower bound: %s.", job.Model, e.Reason)
 	}
 	return nil
 }
 
-// answerOf returns an answer with so many tokens, none of them read from a cache or written to one.
-func answerOf(input, output int64) contracts.Answer {
+// explainCap says that the cap has no room for a request, and what the user can do.
+func (p *Plan) explainCap(request *Request) string {
+	remedy := "raise --max-usd, or run again"
+	if p.usesAssumedRates {
+		remedy = "that is at assumed rates, so give the model a price with 'ebo prices set FILE', use --limit, or run again"
+	}
+	if longest := p.judge.backend.MaxReplyTokens; longest > p.judge.job.MaxOutputTokens {
+		remedy = fmt.Sprintf("this backend cannot keep a reply under %d tokens; %s", longest, remedy)
+	}
+	return fmt.Sprintf("the next question might cost $%.3g, which would pass the cap of $%v; %s", request.maxCost, *p.MaxUSD, remedy)
+}
+
+// answerWithTokens returns an answer with these token counts, and no use of a cache.
+func answerWithTokens(input, output int64) contracts.Answer {
 	none := contracts.Known(0)
 	return contracts.Answer{Usage: contracts.Usage{Input: contracts.Known(input), CacheRead: none, CacheWrite: none, Output: contracts.Known(output)}}
 }
 
-// estimate prices an answer's tokens by the job's model. If that has no price, as an alias
-// such as sonnet has none, it takes the model that answered.
+// estimate prices an answer's tokens by the job's model. If that model has no price,
+// as with an alias such as sonnet, it uses the model that answered.
 func (p *Plan) estimate(answer contracts.Answer) prices.Estimate {
 	model := p.judge.job.Model
 	if p.prices.Find(model) == nil {
@@ -66,37 +81,37 @@ func (p *Plan) cost(answer contracts.Answer) *float64 {
 	return &e.USD
 }
 
-// counted is what an answer's tokens count against the cap, or nil if they are not known.
-func (p *Plan) counted(answer contracts.Answer) *float64 {
+// cappedCost is what an answer's tokens count against the cap, or nil if they are not known.
+func (p *Plan) cappedCost(answer contracts.Answer) *float64 {
 	u, cost := answer.Usage, p.cost(answer)
 	switch {
-	case cost == nil && p.assumed && u.Input.Known && u.Output.Known:
-		return new((float64(u.Context().N)*assumedInput + float64(u.Output.N)*assumedOutput) / 1e6)
+	case cost == nil && p.usesAssumedRates && u.Input.Known && u.Output.Known:
+		return new((float64(u.Context().N)*assumedInputRate + float64(u.Output.N)*assumedOutputRate) / 1e6)
 	case cost != nil && p.estimate(answer).Partial:
 		// A bucket may lack a rate, so the whole prompt also counts as input.
-		answer.Usage = answerOf(u.Context().N, u.Output.N).Usage
+		answer.Usage = answerWithTokens(u.Context().N, u.Output.N).Usage
 		return new(max(*cost, p.estimate(answer).USD))
 	}
 	return cost
 }
 
-// most is the most that a question with so many tokens can count against the cap.
-func (p *Plan) most(input int64) float64 {
+// maxCost is the most that a question with this many input tokens can count against the cap.
+func (p *Plan) maxCost(input int64) float64 {
 	b := p.judge.backend
-	longest := int64(b.LongestReply)
-	most := p.mostOfRequest(input, longest)
+	longest := int64(b.MaxReplyTokens)
+	most := p.maxCostOfRequest(input, longest)
 	if b.Continues {
-		most += p.mostOfRequest(input+longest, longest)
+		most += p.maxCostOfRequest(input+longest, longest)
 	}
 	return most
 }
 
-func (p *Plan) mostOfRequest(input, output int64) (most float64) {
+func (p *Plan) maxCostOfRequest(input, output int64) (most float64) {
 	// A provider may write the prompt to its cache unasked, which can cost more than input.
-	written := answerOf(0, output)
+	written := answerWithTokens(0, output)
 	written.Usage.CacheWrite = contracts.Known(input)
-	for _, answer := range []contracts.Answer{answerOf(input, output), written} {
-		if usd := p.counted(answer); usd != nil {
+	for _, answer := range []contracts.Answer{answerWithTokens(input, output), written} {
+		if usd := p.cappedCost(answer); usd != nil {
 			most = max(most, *usd)
 		}
 	}
@@ -106,15 +121,36 @@ func (p *Plan) mostOfRequest(input, output int64) (most float64) {
 // charge is what an answer counts against the cap. Where the provider may charge for
 // more than it reported, that is the most that the question could cost.
 func (p *Plan) charge(r *Request, answer contracts.Answer) float64 {
-	reported := p.counted(answer)
+	reported := p.cappedCost(answer)
 	switch {
-	case reported == nil && (answer.Failure == contracts.FailureSetup || answer.Failure == contracts.FailureRateLimit):
+	case reported == nil && isUnbilled(answer.Failure):
 		return 0
 	case reported == nil:
-		return r.most
+		return r.maxCost
 	case answer.Failure == contracts.FailureTruncated && p.judge.backend.Continues,
 		answer.Failure == contracts.FailureTimeout, answer.Failure == contracts.FailureProgram, answer.Failure == contracts.FailureProvider:
-		return max(*reported, r.most)
+		return max(*reported, r.maxCost)
 	}
 	return *reported
+}
+
+// isUnbilled reports whether a failure means that the provider refused the request before a model saw it.
+func isUnbilled(failure contracts.Failure) bool {
+	return failure == contracts.FailureSetup || failure == contracts.FailureRateLimit
+}
+
+// addUSD adds what is known of two costs. The sum is nil only if both are.
+func addUSD(x, y *float64) *float64 {
+	if x == nil || y == nil {
+		return cmp.Or(x, y)
+	}
+	return new(*x + *y)
+}
+
+func addTokens(x, y contracts.Usage) contracts.Usage {
+	x.Input = x.Input.Plus(y.Input)
+	x.CacheRead = x.CacheRead.Plus(y.CacheRead)
+	x.CacheWrite = x.CacheWrite.Plus(y.CacheWrite)
+	x.Output = x.Output.Plus(y.Output)
+	return x
 }

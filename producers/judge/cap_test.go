@@ -83,8 +83,8 @@ func TestAnAliasCostsWhatTheModelThatAnsweredDoes(t *testing.T) {
 	t.Parallel()
 	job := jobFor(t, "anthropic", &modeltest.Server{URL: "http://localhost:1"})
 	job.Model = "sonnet"
-	plan, answer := planned(t, job, shelf{}), answerOf(1e6, 0)
-	for model, want := range map[string]float64{"claude-sonnet-4-6": 1, "other": assumedInput} {
+	plan, answer := planned(t, job, shelf{}), answerWithTokens(1e6, 0)
+	for model, want := range map[string]float64{"claude-sonnet-4-6": 1, "other": assumedInputRate} {
 		answer.Model = model
 		if got := plan.charge(&Request{}, answer); got != want {
 			t.Errorf("an answer of %s counts $%v, want $%v", model, got, want)

@@ -95,7 +95,7 @@ func New(job Job, harnesses []contracts.Asker) (*Judge, error) {
 }
 
 // Ready says what this machine lacks for asking, such as a key or a program.
-func (j *Judge) Ready() error { return j.backend.Unready }
+func (j *Judge) Ready() error { return j.backend.NotReady }
 
 func (j *Judge) author() contracts.Author {
 	return contracts.Author{Rubric: j.job.Rubric.ID, RubricVersion: j.job.Rubric.Version, Evaluator: j.Evaluator.ID}

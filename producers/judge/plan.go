@@ -33,9 +33,10 @@ type Request struct {
 	// Message is the package as a model gets it.
 	Message string `json:"-"`
 
-	// id is that of its judgment, unless that fails, and most is what it might cost.
-	id   string
-	most float64
+	// judgmentID is the id that its judgment gets, unless the judgment fails.
+	judgmentID string
+	// maxCost is the most that it can count against the cap.
+	maxCost float64
 }
 
 // Plan is a job's attempts, with what is known of them.
@@ -51,8 +52,8 @@ type Plan struct {
 	prices  *prices.Table
 	rows    []*contracts.Attempt
 	pasts   map[string]past
-	// assumed says that the cap counts tokens at assumed rates, as the model has no price.
-	assumed bool
+	// usesAssumedRates says that the cap counts tokens at assumed rates, as the model has no price.
+	usesAssumedRates bool
 }
 
 // past is what an evaluator has said of an attempt.
@@ -140,7 +141,7 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	data := shown.JSON()
 	r := &Request{Attempt: row.ID, Evaluator: j.Evaluator.ID, Digest: digest([]byte(j.Evaluator.ID), data), Package: shown, Message: enclose(data)}
 	// Two commands that ask the same at once make one assertion.
-	r.id = contracts.DeriveID("judgment", row.ID, r.Digest, strconv.Itoa(earlier.answers))
+	r.judgmentID = contracts.DeriveID("judgment", row.ID, r.Digest, strconv.Itoa(earlier.answers))
 	switch {
 	case row.Qualification == contracts.Unqualified:
 		r.Skip = string(contracts.Unqualified)
@@ -156,8 +157,9 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	// JSON full of ids and code has about three bytes to a token, and rarely fewer than two.
 	const usualOutput = 1000
 	size := int64(len(j.Instructions) + len(r.Message))
-	r.InputTokens, r.most = size/3, p.most(size/2)
-	r.EstimatedUSD = p.cost(answerOf(r.InputTokens, min(usualOutput, int64(j.job.MaxOutputTokens))))
+	r.InputTokens = size / 3
+	r.maxCost = p.maxCost(size / 2)
+	r.EstimatedUSD = p.cost(answerWithTokens(r.InputTokens, min(usualOutput, int64(j.job.MaxOutputTokens))))
 	return r, nil
 }
 

@@ -18,9 +18,9 @@ const (
 	maxProblem   = 600
 )
 
-// settle fills in a judgment from an answer. Whatever falls short of a whole, cited
-// proposal or an abstention is a failure, and nothing of it is repaired.
-func settle(j *contracts.Judgment, answer contracts.Answer, shown *evidence.Package) {
+// applyAnswer fills in a judgment from an answer. Anything other than an abstention or
+// a complete proposal with valid citations is a failure. A faulty reply is never repaired.
+func applyAnswer(j *contracts.Judgment, answer contracts.Answer, shown *evidence.Package) {
 	j.Reply, j.AnsweredBy, j.Usage = storable(answer.Text, maxReply), storable(answer.Model, 200), answer.Usage
 	if len(answer.Text) > maxReply {
 		answer.Fail(contracts.FailureMalformed, "the reply is longer than the limit of %d KiB", maxReply>>10)

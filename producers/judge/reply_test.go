@@ -38,7 +38,7 @@ func TestWhatCountsAsAReply(t *testing.T) {
 	} {
 		for _, reply := range replies {
 			var j contracts.Judgment
-			settle(&j, contracts.Answer{Text: reply}, shown)
+			applyAnswer(&j, contracts.Answer{Text: reply}, shown)
 			if got := cmp.Or(string(j.Failure), string(j.Outcome)); got != want || (len(j.Evidence) == 1) != (want == "proposed") || len(j.Reply) > maxReply {
 				t.Errorf("%.120q is %s with %d citations, want %s", reply, got, len(j.Evidence), want)
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/judge/internal/backend"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -19,51 +20,53 @@ type Summary struct {
 	Proposed  int                 `json:"proposed"`
 	Abstained int                 `json:"abstained"`
 	Failed    int                 `json:"failed"`
-	// Skipped counts attempts by reason, and Left those that the run did not come to.
+	// Skipped counts the skipped attempts by reason, and Left the attempts that the run did not reach.
 	Skipped map[string]int `json:"skipped"`
 	Left    int            `json:"left"`
-	// Stopped says why the run ended early, unless that was its limit.
+	// Stopped says why the run ended early. It is empty if the run only reached the job's limit.
 	Stopped string `json:"stopped,omitzero"`
-	// EstimatedUSD is at list prices, and lacks the cost of as many judgments as are Unpriced.
+	// EstimatedUSD is at list prices. Unpriced counts the judgments whose cost it lacks.
 	EstimatedUSD *float64              `json:"estimatedUsd"`
 	Unpriced     int                   `json:"unpriced"`
 	Judgments    []*contracts.Judgment `json:"judgments"`
 }
 
-// giveUpAfter is how many questions in a row may get no reply.
-const giveUpAfter = 10
+// maxUnanswered is how many questions in a row may get no reply before the run stops.
+const maxUnanswered = 10
 
-// run is the state of one [Plan.Run]. Only its own goroutine changes it.
+// run is the state of one [Plan.Run]. Other goroutines use only its plan, its budget and its finished count.
 type run struct {
 	*Plan
 	Summary
-	each    func(*contracts.Judgment)
-	results chan result
-	// spent is what ended questions count against the cap, and held what those under way may cost.
-	spent, held float64
-	// overrun is the highest charge that was above its question's most. Any later one may cost as much.
-	overrun              float64
-	underWay, unanswered int
+	onJudgment func(*contracts.Judgment)
+	results    chan result
+	budget     budget
+	// inFlight counts the questions under way, and unanswered the latest ones in a row that got no reply.
+	inFlight, unanswered int
 	finished             atomic.Uint64
 	err                  error
 }
 
+// result is how one question ended.
 type result struct {
 	request *Request
-	// judgment is nil if the question was interrupted.
+	// judgment is nil if the question was interrupted, or if stop is set.
 	judgment *contracts.Judgment
-	// charge is what it counts against the cap.
+	// charge is what the question counts against the cap.
 	charge float64
-	err    error
+	// stop is the backend's reason to send no further question.
+	stop error
+	err  error
 }
 
-// Run asks, and calls each with every judgment once that is in the log. It returns a
-// summary even with an error. A failed judgment is no error.
-func (p *Plan) Run(ctx context.Context, log *streams.Log, each func(*contracts.Judgment)) (*Summary, error) {
-	r := &run{Plan: p, each: each, results: make(chan result), Summary: Summary{
+// Run sends the questions, and calls onJudgment with each judgment once that is in the log.
+// It returns a summary even with an error. A failed judgment is not an error.
+func (p *Plan) Run(ctx context.Context, log *streams.Log, onJudgment func(*contracts.Judgment)) (*Summary, error) {
+	r := &run{Plan: p, onJudgment: onJudgment, results: make(chan result), budget: budget{limit: p.MaxUSD}, Summary: Summary{
 		Rubric: p.judge.job.Rubric.ID, Evaluator: p.judge.Evaluator, Skipped: map[string]int{},
 	}}
-	defer r.showProgress(ctx)()
+	stopProgress := r.startProgress(ctx)
+	defer stopProgress()
 	for request, err := range p.Requests(ctx) {
 		if err != nil {
 			r.err = cmp.Or(r.err, err)
@@ -77,112 +80,139 @@ func (p *Plan) Run(ctx context.Context, log *streams.Log, each func(*contracts.J
 		if !r.admit(request) || ctx.Err() != nil {
 			break
 		}
-		r.underWay, r.held = r.underWay+1, r.held+request.most
-		go func() { r.results <- p.ask(ctx, log, request) }()
+		r.inFlight++
+		go func() { r.results <- r.ask(ctx, log, request) }()
 	}
-	for r.underWay > 0 {
-		r.take(<-r.results)
+	for r.inFlight > 0 {
+		r.collect(<-r.results)
 	}
 	r.Left = p.Attempts - int(r.finished.Load())
 	slices.SortFunc(r.Judgments, func(x, y *contracts.Judgment) int { return cmp.Compare(x.Attempt, y.Attempt) })
 	return &r.Summary, cmp.Or(r.err, ctx.Err())
 }
 
-// admit waits until a request may be sent, and reports whether it ever may. It is sent
-// only if the cap would hold though it and all those under way cost the most that they can.
+// admit waits until a request may be sent, and reserves its highest cost. It returns false if the run must stop instead.
 func (r *run) admit(request *Request) bool {
-	affordable := func() bool {
-		request.most = max(request.most, r.overrun)
-		return r.MaxUSD == nil || r.spent+r.held+request.most <= *r.MaxUSD
-	}
-	for r.underWay > 0 && (r.underWay >= r.judge.job.Parallel || !affordable()) {
-		r.take(<-r.results)
-	}
-	if r.Stopped == "" && !affordable() {
-		remedy := "raise --max-usd, or run again"
-		if r.assumed {
-			remedy = "that is at assumed rates, so give the model a price with 'ebo prices set FILE', use --limit, or run again"
+	for r.Stopped == "" && r.err == nil {
+		switch {
+		case r.inFlight < r.judge.job.Parallel && r.budget.reserve(request):
+			return true
+		case r.inFlight > 0:
+			r.collect(<-r.results)
+		default:
+			r.Stopped = r.explainCap(request)
 		}
-		if longest := r.judge.backend.LongestReply; longest > r.judge.job.MaxOutputTokens {
-			remedy = fmt.Sprintf("this backend cannot keep a reply under %d tokens; %s", longest, remedy)
-		}
-		r.Stopped = fmt.Sprintf("the next question might cost $%.3g, which would pass the cap of $%v; %s", request.most, *r.MaxUSD, remedy)
 	}
-	return r.Stopped == "" && r.err == nil
+	return false
 }
 
-func (r *run) take(got result) {
-	r.underWay, r.held, r.err = r.underWay-1, r.held-got.request.most, cmp.Or(r.err, got.err)
-	r.spent += got.charge
-	if got.charge > got.request.most {
-		r.overrun = max(r.overrun, got.charge)
+// collect adds an ended question to the summary, and decides whether the run must stop.
+func (r *run) collect(ended result) {
+	r.inFlight--
+	r.budget.release(ended.request, ended.charge)
+	r.err = cmp.Or(r.err, ended.err)
+	if ended.stop != nil {
+		r.Stopped = cmp.Or(r.Stopped, ended.stop.Error())
 	}
-	j := got.judgment
-	if j == nil || got.err != nil {
+	j := ended.judgment
+	if j == nil || ended.err != nil {
 		return
 	}
 	r.finished.Add(1)
-	r.Judgments = append(r.Judgments, j)
-	*map[contracts.Outcome]*int{contracts.OutcomeProposed: &r.Proposed, contracts.OutcomeAbstained: &r.Abstained, contracts.OutcomeFailed: &r.Failed}[j.Outcome]++
+	r.add(j)
 	switch {
-	case j.EstimatedUSD != nil:
-		r.EstimatedUSD = new(*cmp.Or(r.EstimatedUSD, new(0.0)) + *j.EstimatedUSD)
-	case j.Failure != contracts.FailureSetup && j.Failure != contracts.FailureRateLimit:
-		r.Unpriced++
-	}
-	switch j.Failure {
-	case contracts.FailureSetup:
+	case j.Failure == contracts.FailureSetup:
 		r.Stopped = cmp.Or(r.Stopped, "every question would fail alike: "+j.Problem)
-	case contracts.FailureRateLimit, contracts.FailureProvider, contracts.FailureProgram, contracts.FailureTimeout:
-		if r.unanswered++; r.unanswered >= giveUpAfter {
-			r.Stopped = cmp.Or(r.Stopped, fmt.Sprintf("%d questions in a row got no reply: %s", giveUpAfter, j.Problem))
+	case backend.GotNoReply(j.Failure):
+		r.unanswered++
+		if r.unanswered >= maxUnanswered {
+			r.Stopped = cmp.Or(r.Stopped, fmt.Sprintf("%d questions in a row got no reply: %s", maxUnanswered, j.Problem))
 		}
 	default:
 		r.unanswered = 0
 	}
-	r.each(j)
+	r.onJudgment(j)
 }
 
-func (p *Plan) ask(ctx context.Context, log *streams.Log, request *Request) result {
-	question, err := p.judge.question(request)
+func (s *Summary) add(j *contracts.Judgment) {
+	s.Judgments = append(s.Judgments, j)
+	switch j.Outcome {
+	case contracts.OutcomeProposed:
+		s.Proposed++
+	case contracts.OutcomeAbstained:
+		s.Abstained++
+	case contracts.OutcomeFailed:
+		s.Failed++
+	}
+	switch {
+	case j.EstimatedUSD != nil:
+		s.EstimatedUSD = addUSD(s.EstimatedUSD, j.EstimatedUSD)
+	case !isUnbilled(j.Failure):
+		s.Unpriced++
+	}
+}
+
+// ask sends one question, and appends its judgment to the log.
+func (r *run) ask(ctx context.Context, log *streams.Log, request *Request) result {
+	question, err := r.judge.question(request)
 	if err != nil {
 		return result{request: request, err: err}
 	}
 	began := time.Now()
-	answer := p.judge.backend.Ask(ctx, question)
-	if answer.Failure != "" && ctx.Err() != nil {
+	answer, stop := r.judge.backend.Ask(ctx, question)
+	// A retryable reply is discarded and requested once more, if the cap allows. The judgment has the cost of both.
+	var discarded *contracts.Answer
+	if answer.Retryable && r.budget.reserveRetry(request, r.charge(request, answer.Answer)) {
+		discarded = new(answer.Answer)
+		answer, stop = r.judge.backend.Ask(ctx, question)
+	}
+	if ctx.Err() != nil && (answer.Failure != "" || stop != nil) {
 		return result{request: request}
 	}
+	if stop != nil {
+		return result{request: request, stop: stop}
+	}
 	j := &contracts.Judgment{
-		ID: request.id, Attempt: request.Attempt, Time: contracts.TimeOf(began), Rubric: p.judge.job.Rubric, Evaluator: p.judge.Evaluator,
-		Request: request.Digest, EstimatedUSD: p.cost(answer), Seconds: time.Since(began).Round(time.Millisecond).Seconds(),
+		ID: request.judgmentID, Attempt: request.Attempt, Time: contracts.TimeOf(began), Rubric: r.judge.job.Rubric, Evaluator: r.judge.Evaluator,
+		Request: request.Digest, EstimatedUSD: r.cost(answer.Answer), Seconds: time.Since(began).Round(time.Millisecond).Seconds(),
 	}
 	j.Evaluator.Build = cmp.Or(j.Evaluator.Build, storable(answer.Build, 100))
-	if settle(j, answer, request.Package); j.Outcome == contracts.OutcomeFailed {
+	applyAnswer(j, answer.Answer, request.Package)
+	if j.Outcome == contracts.OutcomeFailed {
 		j.ID = contracts.NewID()
+	}
+	if discarded != nil {
+		j.Usage = addTokens(j.Usage, discarded.Usage)
+		j.EstimatedUSD = addUSD(j.EstimatedUSD, r.cost(*discarded))
 	}
 	// A reply that has been paid for is kept, even if the user has interrupted meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	return result{request, j, p.charge(request, answer), streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)}
+	err = streams.Append(ctx, log, contracts.FactJudgment, j.Attempt, *j)
+	return result{request: request, judgment: j, charge: r.charge(request, answer.Answer), err: err}
 }
 
-// showProgress reports at a steady pace, as an answer may take minutes. The function that it returns ends that.
-func (r *run) showProgress(ctx context.Context) func() {
-	stop, stopped := make(chan struct{}), make(chan struct{})
+// startProgress reports progress at a fixed interval, as an answer may take minutes.
+func (r *run) startProgress(ctx context.Context) (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for tick := time.Tick(250 * time.Millisecond); ; {
-			streams.Report(ctx, streams.Progress{Task: "judging", Done: r.finished.Load(), Total: uint64(r.Attempts)})
+		tick := time.Tick(250 * time.Millisecond)
+		for {
+			task := "judging"
+			if r.judge.backend.IsWaiting() {
+				task = "waiting, as the server asks"
+			}
+			streams.Report(ctx, streams.Progress{Task: task, Done: r.finished.Load(), Total: uint64(r.Attempts)})
 			select {
 			case <-tick:
-			case <-stop:
+			case <-stopping:
 				return
 			}
 		}
 	}()
 	return func() {
-		close(stop)
+		close(stopping)
 		<-stopped
 	}
 }

@@ -67,7 +67,7 @@ func TestSpendingStaysUnderTheCap(t *testing.T) {
 func TestARunGivesUpOnAServerThatCannotAnswer(t *testing.T) {
 	t.Parallel()
 	log := logtest.Start(t).Log()
-	for status, want := range map[int]int{http.StatusUnauthorized: 1, http.StatusBadRequest: giveUpAfter} {
+	for status, want := range map[int]int{http.StatusUnauthorized: 1, http.StatusBadRequest: maxUnanswered} {
 		job := jobFor(t, "openai", script(t, step{Status: status}))
 		job.Parallel = 1
 		if s := judged(t, log, job, shelf{attempts: 30}); s.Failed != want || !strings.Contains(s.Stopped, "scripted error") {

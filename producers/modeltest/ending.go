@@ -7,6 +7,8 @@ type Ending string
 const (
 	Truncated Ending = "max_tokens"
 	Refused   Ending = "refusal"
+	// SchemaFailed exists only in the Messages API.
+	SchemaFailed Ending = "schema_enforcement_failed"
 )
 
 // apply rewrites the end of a stream.

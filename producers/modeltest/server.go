@@ -8,6 +8,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -28,6 +29,8 @@ type Step struct {
 	Usage Usage
 	// Status, if set, is the HTTP status of an error to answer with instead.
 	Status int
+	// ErrorType and ErrorMessage, if set, replace the error's defaults. RetryAfter is the header of a 429, and 0 by default.
+	ErrorType, ErrorMessage, RetryAfter string
 	// Ending, if set, is why the answer stops short.
 	Ending Ending
 }
@@ -83,7 +86,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	request, err := readRequest(r)
 	if err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
+		writeError(w, Step{Status: http.StatusBadRequest, ErrorMessage: err.Error()})
 		return
 	}
 	s.mu.Lock()
@@ -93,7 +96,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 
 	step := s.answer(request)
 	if step.Status != 0 {
-		refuse(w, step.Status, fmt.Sprint("scripted error ", step.Status))
+		writeError(w, step)
 		return
 	}
 	w.Header().Set("Request-Id", fmt.Sprint("req_", serial))
@@ -115,20 +118,21 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func refuse(w http.ResponseWriter, status int, message string) {
+func writeError(w http.ResponseWriter, step Step) {
 	kind := "invalid_request_error"
 	switch {
-	case status == http.StatusUnauthorized:
+	case step.Status == http.StatusUnauthorized:
 		kind = "authentication_error"
-	case status == http.StatusTooManyRequests:
+	case step.Status == http.StatusTooManyRequests:
 		kind = "rate_limit_error"
-		w.Header().Set("Retry-After", "0")
-	case status >= http.StatusInternalServerError:
+		w.Header().Set("Retry-After", cmp.Or(step.RetryAfter, "0"))
+	case step.Status >= http.StatusInternalServerError:
 		kind = "api_error"
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = io.WriteString(w, marshal(object{"type": "error", "error": object{"type": kind, "message": message}}))
+	w.WriteHeader(step.Status)
+	message := cmp.Or(step.ErrorMessage, fmt.Sprint("scripted error ", step.Status))
+	_, _ = io.WriteString(w, marshal(object{"type": "error", "error": object{"type": cmp.Or(step.ErrorType, kind), "message": message}}))
 }
 
 type object = map[string]any

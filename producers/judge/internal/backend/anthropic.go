@@ -1,40 +1,40 @@
 package backend
 
 import (
+	"cmp"
 	"context"
-	"net/http"
-
-	"github.com/anthropics/anthropic-sdk-go"
-	"github.com/anthropics/anthropic-sdk-go/option"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
 func (b *Backend) useAnthropic(s Settings) error {
-	base, err := b.locate(s, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-	client := anthropic.Client{Options: append(anthropic.DefaultClientOptions(), option.WithEnvironmentProduction())}
-	if base != "" {
-		client.Options = append(client.Options, option.WithBaseURL(base))
+	base, err := b.resolveServer(s, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+	if err != nil {
+		return err
 	}
-	post := func(ctx context.Context, body []byte, last **http.Response) error {
-		return client.Post(ctx, "v1/messages", body, last, option.WithResponseInto(last))
+	b.api, err = newAPIClient(cmp.Or(base, "https://api.anthropic.com"), "v1/messages", b.throttle)
+	if err != nil {
+		return err
 	}
-	b.ask = func(ctx context.Context, r *Request, answer *contracts.Answer) { askMessages(ctx, post, r, answer) }
-	return err
+	b.api.header.Set("Anthropic-Version", "2023-06-01")
+	b.api.setHeaderFromEnv("X-Api-Key", "", "ANTHROPIC_API_KEY")
+	b.api.setHeaderFromEnv("Authorization", "Bearer ", "ANTHROPIC_AUTH_TOKEN")
+	b.ask = b.api.askMessages
+	return nil
 }
 
-func askMessages(ctx context.Context, post poster, r *Request, answer *contracts.Answer) {
+func (api *apiClient) askMessages(ctx context.Context, c *call) {
 	request := object{
-		"model": r.Model, "max_tokens": r.MaxOutputTokens, "system": r.Instructions,
-		"messages": []object{{"role": "user", "content": r.Evidence}},
+		"model": c.Model, "max_tokens": c.MaxOutputTokens, "system": c.Instructions,
+		"messages": []object{{"role": "user", "content": c.Evidence}},
 	}
 	output := object{}
-	if r.Schema != nil {
-		output["format"] = object{"type": "json_schema", "schema": r.Schema}
+	if c.Schema != nil {
+		output["format"] = object{"type": "json_schema", "schema": c.Schema}
 	}
-	if r.Effort != "" {
-		output["effort"] = r.Effort
+	if c.Effort != "" {
+		output["effort"] = c.Effort
 	}
 	if len(output) > 0 {
 		request["output_config"] = output
@@ -50,13 +50,20 @@ func askMessages(ctx context.Context, post poster, r *Request, answer *contracts
 			Output     contracts.Count `json:"output_tokens"`
 		} `json:"usage"`
 	}
-	if !exchange(ctx, post, request, &response, answer) {
+	if !api.post(ctx, c, request, &response) {
 		return
 	}
-	u := response.Usage
-	answer.Model, answer.Usage = response.Model, contracts.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
-	if answer.Stopped(response.StopReason); response.Content == nil {
-		answer.Fail(contracts.FailureProvider, "the server's response is no message: %s", complaint([]byte(answer.Text)))
+	answer, u := &c.answer, response.Usage
+	answer.Model = response.Model
+	answer.Usage = contracts.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+	answer.Stopped(response.StopReason)
+	// This stop reason comes with status 200, and its content may be cut short or absent.
+	if response.StopReason == "schema_enforcement_failed" {
+		answer.Retryable = true
+		answer.Fail(contracts.FailureMalformed, "the provider could not make the reply match the schema (%s)", response.StopReason)
+	}
+	if response.Content == nil {
+		answer.Fail(contracts.FailureProvider, "the server's response is no message: %s", parseError([]byte(answer.Text)).message)
 		return
 	}
 	answer.Text = response.Content.Text()

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
+	"net/url"
+	"os"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,64 +15,109 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// The SDKs give credentials, headers and the rules for retrying. Their typed requests are
-// not used, and go.mod holds them at early releases: each type that they declare is
-// linked, and so weighs on every command of ebo. docs/judging.md has the figures.
-
-const maxBody = 16 << 20
+const (
+	maxBody      = 16 << 20
+	maxRedirects = 10
+)
 
 type object = map[string]any
 
-// poster sends a body through an SDK, and stores the last response even if it is an error.
-type poster func(ctx context.Context, body []byte, last **http.Response) error
+// apiClient posts requests to one endpoint of a provider's HTTP API.
+type apiClient struct {
+	url      *url.URL
+	header   http.Header
+	http     *http.Client
+	throttle *throttle
+}
 
-// exchange posts a request and decodes the response, or else fails the answer.
-func exchange(ctx context.Context, post poster, request object, response any, answer *contracts.Answer) bool {
-	type outcome struct {
-		status int
-		body   []byte
-		err    error
+// newAPIClient returns a client for a path below the base URL. The base URL's query is kept, as Azure's api-version must be.
+func newAPIClient(baseURL, path string, t *throttle) (*apiClient, error) {
+	base, err := url.Parse(baseURL)
+	if err != nil {
+		return nil, err
 	}
-	done := make(chan outcome, 1)
-	// The SDKs sleep between tries whether or not the context has ended.
-	go func() {
-		var last *http.Response
-		body, err := json.Marshal(request, json.Deterministic(true))
-		if err == nil {
-			err = post(ctx, body, &last)
-		}
-		if last == nil {
-			done <- outcome{err: cmp.Or(err, errors.New("no response"))}
-			return
-		}
-		defer func() { _ = last.Body.Close() }()
-		body, err = io.ReadAll(io.LimitReader(last.Body, maxBody))
-		done <- outcome{last.StatusCode, body, err}
-	}()
-	var got outcome
-	select {
-	case got = <-done:
-	case <-ctx.Done():
-		got.err = ctx.Err()
+	return &apiClient{
+		url:    base.JoinPath(path),
+		header: http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"ebo"}},
+		// The default transport takes proxies and certificates from the environment.
+		http:     &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone(), CheckRedirect: stayOnServer},
+		throttle: t,
+	}, nil
+}
+
+// setHeaderFromEnv sets a header to the prefix and a variable's value, unless the variable is empty.
+func (api *apiClient) setHeaderFromEnv(header, prefix, variable string) {
+	if value := os.Getenv(variable); value != "" {
+		api.header.Set(header, prefix+value)
+	}
+}
+
+// stayOnServer refuses a redirect that would take the key and the evidence to another host or port, or from HTTPS to HTTP.
+func stayOnServer(next *http.Request, via []*http.Request) error {
+	previous := via[len(via)-1].URL
+	downgrade := previous.Scheme == "https" && next.URL.Scheme != "https"
+	if next.URL.Host != previous.Host || downgrade || len(via) >= maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// post sends a request and decodes the response. If it returns false, it has marked the call's answer as failed.
+func (api *apiClient) post(ctx context.Context, c *call, request object, decoded any) bool {
+	answer := &c.answer
+	body, err := json.Marshal(request, json.Deterministic(true))
+	var last response
+	if err == nil {
+		last, err = api.sendWithRetries(ctx, body, c.timeout)
+	}
+	if urlErr, ok := errors.AsType[*url.Error](err); ok {
+		// The URL's user and query may hold credentials.
+		urlErr.URL = endpointOf(api.url)
 	}
 	switch {
-	case got.err != nil:
-		answer.Fail(contracts.FailureProvider, "%v", got.err)
-	case got.status != http.StatusOK:
-		answer.FailWithStatus(got.status, complaint(got.body))
-	case jsonl.Decode(got.body, response) != nil:
-		answer.Fail(contracts.FailureProvider, "the server's response is not JSON: %s", got.body)
+	case err != nil:
+		answer.Fail(contracts.FailureProvider, "%v", err)
+	case last.redirect != nil:
+		answer.Fail(contracts.FailureSetup, "status %d: the server redirects to %s, where ebo does not follow; give --base-url the address that it should use",
+			last.status, endpointOf(last.redirect))
+	case last.status != http.StatusOK:
+		answer.FailWithStatus(last.status, parseError(last.body).message)
+	case jsonl.Decode(last.body, decoded) != nil:
+		answer.Fail(contracts.FailureProvider, "the server's response is not JSON: %s", last.body)
 	}
-	answer.Text = string(got.body)
+	answer.Text = string(last.body)
 	return answer.Failure == ""
 }
 
-// complaint finds the message in the body of an error.
-func complaint(body []byte) string {
-	type holder struct {
+// endpointOf returns a URL without its user and its query.
+func endpointOf(u *url.URL) string {
+	return u.Scheme + "://" + u.Host + "/" + strings.TrimPrefix(u.Path, "/")
+}
+
+// apiError is what the body of an error response says.
+type apiError struct {
+	message string
+	// codes holds the error's type and its codes, some of which may be empty.
+	codes []string
+}
+
+// parseError reads the error bodies of both providers, and the looser ones of servers that imitate them.
+func parseError(body []byte) apiError {
+	outer := jsonl.As[struct {
 		Error   jsonl.Raw `json:"error"`
 		Message string    `json:"message"`
+	}](body)
+	inner := jsonl.As[struct {
+		Message string    `json:"message"`
+		Type    jsonl.Raw `json:"type"`
+		Code    jsonl.Raw `json:"code"`
+		Details jsonl.Raw `json:"details"`
+	}](outer.Error)
+	details := jsonl.As[struct {
+		Code string `json:"error_code"`
+	}](inner.Details)
+	return apiError{
+		message: cmp.Or(inner.Message, outer.Error.String(), outer.Message, strings.TrimSpace(string(body))),
+		codes:   []string{inner.Type.String(), inner.Code.String(), details.Code},
 	}
-	outer := jsonl.As[holder](body)
-	return cmp.Or(jsonl.As[holder](outer.Error).Message, outer.Error.String(), outer.Message, strings.TrimSpace(string(body)))
 }

@@ -1,11 +1,13 @@
-// Package backend puts questions to judges. A backend is used only where it was named,
-// and none stands in for another.
+// Package backend sends questions to judges: a provider's API, a harness or a user's command.
+// Only the backend that the user names is used, and none falls back to another.
 package backend
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -16,7 +18,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// The backends that are no harness.
+// The names of the backends that are not harnesses.
 const (
 	Anthropic = "anthropic"
 	OpenAI    = "openai"
@@ -30,30 +32,48 @@ type Settings struct {
 	Env             []string
 	NoSchema        bool
 	MaxOutputTokens int
-	// Timeout bounds one question, with its retries.
+	// Timeout bounds one question with its retries. A wait that the server asks for does not count.
 	Timeout time.Duration
 }
 
-// Request is a question in both of its forms: for a model, and as a command's input.
+// Request is a question for a model, together with the same question as the standard input of a command.
 type Request struct {
 	contracts.Question
 	Input []byte
 }
 
-// Backend is a judge that is ready to be asked.
+// Answer is the result of one question.
+type Answer struct {
+	contracts.Answer
+	// Retryable marks a failed reply that the provider advises to request again. Each request is
+	// paid for, so the retry is left to the caller, which knows the cap on spending.
+	Retryable bool
+}
+
+// call is one question while it is being asked.
+type call struct {
+	*Request
+	answer  Answer
+	timeout *pausableTimer
+}
+
+// Backend is a judge that is ready to be asked. It may be asked concurrently.
 type Backend struct {
 	// Evaluator has no ID yet, as that depends on the rubric too.
 	Evaluator contracts.Evaluator
-	// Unready says what this machine lacks for asking. A dry run can do without it.
-	Unready error
-	// LongestReply is the most tokens that a reply can have, and Continues is as in [contracts.ProgramBackend].
-	LongestReply int
-	Continues    bool
+	// NotReady says what this machine lacks for sending questions, such as a key. A dry run ignores it.
+	NotReady error
+	// MaxReplyTokens is the most tokens that a reply can have, and Continues is as in [contracts.ProgramBackend].
+	MaxReplyTokens int
+	Continues      bool
 
-	ask     func(context.Context, *Request, *contracts.Answer)
-	timeout time.Duration
-	// private holds the values of credentials, which a server may repeat in an error.
-	private []string
+	ask func(context.Context, *call)
+	// api is nil for a backend that runs a program.
+	api      *apiClient
+	throttle *throttle
+	timeout  time.Duration
+	// credentials holds the values to mask, as a server may repeat them in an error.
+	credentials []string
 }
 
 // Names lists the backends.
@@ -67,7 +87,7 @@ func Names(harnesses []contracts.Asker) []string {
 
 // Open checks the settings, and sends nothing.
 func Open(s Settings, harnesses []contracts.Asker) (*Backend, error) {
-	b := &Backend{timeout: s.Timeout, LongestReply: s.MaxOutputTokens, Evaluator: contracts.Evaluator{
+	b := &Backend{throttle: newThrottle(), timeout: s.Timeout, MaxReplyTokens: s.MaxOutputTokens, Evaluator: contracts.Evaluator{
 		Backend: s.Backend, Model: s.Model, Effort: s.Effort, MaxOutputTokens: s.MaxOutputTokens, NoSchema: s.NoSchema,
 	}}
 	harness := slices.IndexFunc(harnesses, func(h contracts.Asker) bool { return h.Backend().Name == s.Backend })
@@ -90,33 +110,76 @@ func Open(s Settings, harnesses []contracts.Asker) (*Backend, error) {
 	return b, b.useOpenAI(s)
 }
 
-// Ask puts one question. The answer means nothing if ctx has ended and it is a failure.
-func (b *Backend) Ask(ctx context.Context, request *Request) (answer contracts.Answer) {
-	ctx, cancel := context.WithTimeout(ctx, b.timeout)
+// Ask sends one question. If ctx has ended, a failed answer means nothing.
+//
+// An error says that the run must stop and that the question was not answered: the account has no
+// credit left, or the server asks for too long a wait. Every later call returns the same error.
+func (b *Backend) Ask(ctx context.Context, request *Request) (Answer, error) {
+	if err := b.throttle.wait(ctx); err != nil {
+		return Answer{}, errors.New(b.maskProblem(err.Error()))
+	}
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if b.ask(ctx, request, &answer); answer.Failure != "" && ctx.Err() != nil {
-		answer.Failure, answer.Problem = contracts.FailureTimeout, fmt.Sprintf("no answer within %v; --timeout allows more", b.timeout)
+	c := &call{Request: request, timeout: newPausableTimer(b.timeout, cancel)}
+	defer c.timeout.Stop()
+	b.ask(ctx, c)
+
+	answer := c.answer
+	if answer.Failure == "" {
+		return answer, nil
 	}
-	for _, value := range b.private {
-		if answer.Failure != "" {
-			answer.Problem, answer.Text = strings.ReplaceAll(answer.Problem, value, "[secret]"), strings.ReplaceAll(answer.Text, value, "[secret]")
-		}
+	if ctx.Err() != nil {
+		answer.Failure, answer.Retryable = contracts.FailureTimeout, false
+		answer.Problem = fmt.Sprintf("no answer within %v; --timeout allows more", b.timeout)
 	}
-	answer.Problem, _ = secrets.Mask(answer.Problem)
-	return answer
+	if err := b.throttle.err(); err != nil && GotNoReply(answer.Failure) {
+		return Answer{}, errors.New(b.maskProblem(err.Error()))
+	}
+	answer.Problem = b.maskProblem(answer.Problem)
+	answer.Text = b.maskCredentials(answer.Text)
+	return answer, nil
 }
 
-// locate settles the server and the credentials. It returns "" for the provider's own
-// server, which needs one of the logins; another may need none.
-func (b *Backend) locate(s Settings, variable string, logins ...string) (string, error) {
-	base := cmp.Or(s.BaseURL, os.Getenv(variable))
-	if base == "" && !slices.ContainsFunc(logins, func(name string) bool { return os.Getenv(name) != "" }) {
-		b.Unready = fmt.Errorf("the backend %s has no credentials; set %s, or give --base-url for a server that needs none", s.Backend, strings.Join(logins, " or "))
+// GotNoReply reports whether a failure means that the judge did not reply, and not that its reply was unusable.
+func GotNoReply(failure contracts.Failure) bool {
+	return slices.Contains([]contracts.Failure{
+		contracts.FailureSetup, contracts.FailureRateLimit, contracts.FailureProvider, contracts.FailureProgram, contracts.FailureTimeout,
+	}, failure)
+}
+
+// IsWaiting reports whether questions are held back because the server has asked for a wait.
+func (b *Backend) IsWaiting() bool { return b.throttle.remaining() > 0 }
+
+// maskCredentials masks the credentials that this backend sends.
+func (b *Backend) maskCredentials(text string) string {
+	for _, value := range b.credentials {
+		text = strings.ReplaceAll(text, value, "[secret]")
 	}
-	for _, name := range logins {
-		// A shorter one is a placeholder, and part of too many words.
-		if value := os.Getenv(name); len(value) >= 8 {
-			b.private = append(b.private, value)
+	return text
+}
+
+// maskProblem also masks anything else that looks like a credential.
+func (b *Backend) maskProblem(problem string) string {
+	masked, _ := secrets.Mask(b.maskCredentials(problem))
+	return masked
+}
+
+// minKeyLength is the length below which a key is taken for a placeholder. Masking so short a value would garble other words.
+const minKeyLength = 8
+
+// resolveServer returns the base URL from the settings or from urlVariable, and notes the credentials to mask.
+// It returns "" for the provider's own server, which needs one of keyVariables to be set. Another server may need no key.
+func (b *Backend) resolveServer(s Settings, urlVariable string, keyVariables ...string) (string, error) {
+	base := cmp.Or(s.BaseURL, os.Getenv(urlVariable))
+	hasKey := slices.ContainsFunc(keyVariables, func(name string) bool { return os.Getenv(name) != "" })
+	if base == "" && !hasKey {
+		b.NotReady = fmt.Errorf("the backend %s has no credentials; set %s, or give --base-url for a server that needs none",
+			s.Backend, strings.Join(keyVariables, " or "))
+	}
+	for _, name := range keyVariables {
+		// HTTP trims a header's value, so that is what a server would repeat.
+		if value := strings.TrimSpace(os.Getenv(name)); len(value) >= minKeyLength {
+			b.credentials = append(b.credentials, value)
 		}
 	}
 	if base == "" {
@@ -124,14 +187,26 @@ func (b *Backend) locate(s Settings, variable string, logins ...string) (string,
 	}
 	u, err := url.Parse(base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", contracts.Usagef("--base-url or %s must be a URL such as http://localhost:8080/v1", variable)
+		return "", contracts.Usagef("--base-url or %s must be a URL such as http://localhost:8080/v1", urlVariable)
 	}
-	if password, _ := u.User.Password(); password != "" {
-		b.private = append(b.private, password)
-	}
-	if u.RawQuery != "" {
-		b.private = append(b.private, u.RawQuery)
-	}
+	b.credentials = append(b.credentials, credentialsInURL(u)...)
 	b.Evaluator.Endpoint = u.Scheme + "://" + u.Host + strings.TrimRight(u.Path, "/")
 	return base, nil
+}
+
+// credentialsInURL returns the parts of a URL that may be secret: the password, the query, and the query's values other than Azure's version.
+func credentialsInURL(u *url.URL) (values []string) {
+	if password, _ := u.User.Password(); password != "" {
+		values = append(values, password)
+	}
+	if u.RawQuery != "" {
+		values = append(values, u.RawQuery)
+	}
+	query := u.Query()
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		if value := query.Get(name); name != "api-version" && len(value) >= minKeyLength {
+			values = append(values, value)
+		}
+	}
+	return values
 }

@@ -21,18 +21,21 @@ func (b *Backend) useCommand(s Settings) error {
 	if s.BaseURL != "" || len(s.Env) > 0 {
 		return contracts.Usagef("the backend %s gives its program all of your environment; leave out --base-url and --env", Command)
 	}
-	path, err := find(s.Executable)
+	path, err := findProgram(s.Executable)
 	if err == nil {
 		b.Evaluator.Build, err = contracts.FileSHA256(path)
 	}
-	b.Unready, b.Evaluator.Program, b.Evaluator.MaxOutputTokens = err, filepath.Base(s.Executable), 0
-	b.ask = func(ctx context.Context, r *Request, answer *contracts.Answer) {
+	b.NotReady = err
+	b.Evaluator.Program = filepath.Base(s.Executable)
+	b.Evaluator.MaxOutputTokens = 0
+	b.ask = func(ctx context.Context, c *call) {
 		result := process.Run(ctx, process.Command{
-			Path: path, Stdin: bytes.NewReader(r.Input), MaxOutput: maxBody,
-			Env: append(os.Environ(), "EBO_JUDGE_MODEL="+r.Model, "EBO_JUDGE_EFFORT="+r.Effort),
+			Path: path, Stdin: bytes.NewReader(c.Input), MaxOutput: maxBody,
+			Env: append(os.Environ(), "EBO_JUDGE_MODEL="+c.Model, "EBO_JUDGE_EFFORT="+c.Effort),
 		})
-		if answer.Text = string(result.Stdout); !result.OK() {
-			failProgram(answer, result)
+		c.answer.Text = string(result.Stdout)
+		if !result.OK() {
+			failProgram(&c.answer.Answer, result)
 		}
 	}
 	return nil
@@ -45,13 +48,15 @@ func failProgram(answer *contracts.Answer, result process.Result) {
 	answer.Fail(contracts.FailureProgram, "%v", result.Err())
 }
 
-// find returns the absolute path of a program: a file, or else a name on PATH.
-func find(name string) (string, error) {
+// findProgram returns the absolute path of a program, which is named as a file or else is on PATH.
+func findProgram(name string) (string, error) {
 	path, _ := filepath.Abs(name)
-	if info, err := os.Stat(path); filepath.Base(name) == name && (err != nil || info.IsDir()) {
+	info, err := os.Stat(path)
+	isFile := err == nil && !info.IsDir()
+	if filepath.Base(name) == name && !isFile {
 		path = name
 	}
-	path, err := exec.LookPath(path)
+	path, err = exec.LookPath(path)
 	if cause, ok := errors.AsType[*exec.Error](err); ok {
 		return "", fmt.Errorf("%s cannot be run: %w", name, cause.Err)
 	}

@@ -17,14 +17,14 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
-// plumbing names the variables that a program needs to start, and to reach a server.
-var plumbing = []string{
+// inheritedVariables are those that a program needs to start, and to reach a server.
+var inheritedVariables = []string{
 	"PATH", "PATHEXT", "SystemRoot", "ComSpec", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
 	"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy",
 }
 
-// unboundedReply is the most tokens that OpenAI's models write in one response.
-const unboundedReply = 128_000
+// unboundedReplyTokens is the most tokens that OpenAI's models write in one response.
+const unboundedReplyTokens = 128_000
 
 // harness is a coding agent's own program. It gets an empty HOME for each question, so that
 // none of the user's settings, hooks or tools apply, and no session is left to be imported.
@@ -35,13 +35,14 @@ type harness struct {
 }
 
 func (b *Backend) useHarness(s Settings, asker contracts.Asker) error {
-	own, h := asker.Backend(), &harness{Asker: asker, env: map[string]string{}}
+	spec := asker.Backend()
+	h := &harness{Asker: asker, env: map[string]string{}}
 	if err := asker.Check(contracts.LaunchSettings{Model: s.Model, Effort: s.Effort}); err != nil {
 		return contracts.Usagef("--%v", err)
 	}
 	// Variables that the user names may be another way to log in.
-	logins := slices.Concat(own.Logins, s.Env)
-	base, err := b.locate(s, own.BaseURL, logins...)
+	logins := slices.Concat(spec.Logins, s.Env)
+	base, err := b.resolveServer(s, spec.BaseURL, logins...)
 	for _, name := range logins {
 		if value := os.Getenv(name); value != "" {
 			h.env[name] = value
@@ -51,24 +52,32 @@ func (b *Backend) useHarness(s Settings, asker contracts.Asker) error {
 	}
 	if base != "" {
 		if len(h.env) == 0 {
-			h.env[own.Logins[0]] = "none" // the program wants a key, even if its server does not
+			h.env[spec.Logins[0]] = "none" // The program demands a key, even if its server does not.
 		}
-		h.env[own.BaseURL] = base
+		h.env[spec.BaseURL] = base
 	}
 	name := cmp.Or(s.Executable, asker.Program().Name)
 	var missing error
 	if s.Executable != "" {
-		h.path, missing = find(name)
+		h.path, missing = findProgram(name)
 	} else {
-		// A file of that name in the working directory may be anybody's.
+		// Only PATH is searched, as a file of that name in the working directory may not be trustworthy.
 		h.path, missing = exec.LookPath(name)
 	}
 	if missing != nil {
-		b.Unready = fmt.Errorf("%w; install it (%s), or give --executable", missing, asker.Program().Install)
+		b.NotReady = fmt.Errorf("%w; install it (%s), or give --executable", missing, asker.Program().Install)
 	}
-	b.ask, b.Evaluator.Program, b.Continues = h.ask, filepath.Base(name), own.Continues
-	if own.Unbounded {
-		b.Evaluator.MaxOutputTokens, b.LongestReply = 0, unboundedReply
+	b.ask = func(ctx context.Context, c *call) {
+		h.ask(ctx, c.Request, &c.answer.Answer)
+		if GotNoReply(c.answer.Failure) && saysOutOfCredit(c.answer.Problem) {
+			b.throttle.stop(fmt.Errorf("%w: %s", errNoCredit, c.answer.Problem))
+		}
+	}
+	b.Evaluator.Program = filepath.Base(name)
+	b.Continues = spec.Continues
+	if spec.Unbounded {
+		b.Evaluator.MaxOutputTokens = 0
+		b.MaxReplyTokens = unboundedReplyTokens
 	}
 	return err
 }
@@ -80,16 +89,16 @@ func (h *harness) ask(ctx context.Context, r *Request, answer *contracts.Answer)
 		return
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	place := &contracts.LaunchRequest{Program: h.path, Home: filepath.Join(dir, "home"), Workspace: filepath.Join(dir, "empty"), Env: h.env}
-	plan, err := h.Ask(place, &r.Question, answer)
+	launch := &contracts.LaunchRequest{Program: h.path, Home: filepath.Join(dir, "home"), Workspace: filepath.Join(dir, "empty"), Env: h.env}
+	plan, err := h.Ask(launch, &r.Question, answer)
 	if err == nil {
-		err = errors.Join(os.Mkdir(place.Workspace, 0o700), home.Furnish(place.Home, plan.Files))
+		err = errors.Join(os.Mkdir(launch.Workspace, 0o700), home.Furnish(launch.Home, plan.Files))
 	}
 	if err != nil {
 		answer.Fail(contracts.FailureSetup, "%v", err)
 		return
 	}
-	env := append(process.Inherit(plumbing...), "HOME="+place.Home, "USERPROFILE="+place.Home, "TMPDIR="+dir, "TEMP="+dir, "TMP="+dir)
+	env := append(process.Inherit(inheritedVariables...), "HOME="+launch.Home, "USERPROFILE="+launch.Home, "TMPDIR="+dir, "TEMP="+dir, "TMP="+dir)
 	for _, set := range []map[string]string{h.env, plan.Env} {
 		for name, value := range set {
 			env = append(env, name+"="+value)
@@ -103,17 +112,20 @@ func (h *harness) ask(ctx context.Context, r *Request, answer *contracts.Answer)
 	ended := make(chan process.Result, 1)
 	go func() {
 		result := process.Run(ctx, process.Command{
-			Path: h.path, Args: plan.Args, Dir: place.Workspace, Env: env, Stdin: stdin, Stdout: stdout,
+			Path: h.path, Args: plan.Args, Dir: launch.Workspace, Env: env, Stdin: stdin, Stdout: stdout,
 			// There is nothing to save, and a program that lingers may send another request.
 			MaxOutput: 8 * maxBody, Grace: 100 * time.Millisecond,
 		})
-		_, _ = stdout.Close(), stdin.Close()
+		_ = stdout.Close()
+		_ = stdin.Close()
 		ended <- result
 	}()
 	err = plan.Converse(ctx, contracts.Peer{Stdin: input, Stdout: output})
 	stop()
-	_, _ = output.Close(), input.Close()
-	if result := <-ended; err != nil && result.OK() {
+	_ = output.Close()
+	_ = input.Close()
+	result := <-ended
+	if err != nil && result.OK() {
 		answer.Fail(contracts.FailureProgram, "%s ended without an answer", h.path)
 	} else if err != nil {
 		failProgram(answer, result)

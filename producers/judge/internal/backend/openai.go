@@ -3,39 +3,38 @@ package backend
 import (
 	"cmp"
 	"context"
-	"net/http"
-
-	"github.com/openai/openai-go"
-	"github.com/openai/openai-go/option"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// useOpenAI speaks Chat Completions, which far more servers have than the Responses API.
+// useOpenAI uses Chat Completions, which far more servers offer than the Responses API.
 func (b *Backend) useOpenAI(s Settings) error {
-	base, err := b.locate(s, "OPENAI_BASE_URL", "OPENAI_API_KEY")
-	client := openai.Client{Options: append(openai.DefaultClientOptions(), option.WithEnvironmentProduction())}
-	if base != "" {
-		client.Options = append(client.Options, option.WithBaseURL(base))
+	base, err := b.resolveServer(s, "OPENAI_BASE_URL", "OPENAI_API_KEY")
+	if err != nil {
+		return err
 	}
-	post := func(ctx context.Context, body []byte, last **http.Response) error {
-		return client.Post(ctx, "chat/completions", body, last, option.WithResponseInto(last))
+	b.api, err = newAPIClient(cmp.Or(base, "https://api.openai.com/v1"), "chat/completions", b.throttle)
+	if err != nil {
+		return err
 	}
-	b.ask = func(ctx context.Context, r *Request, answer *contracts.Answer) { askCompletions(ctx, post, r, answer) }
-	return err
+	b.api.setHeaderFromEnv("Authorization", "Bearer ", "OPENAI_API_KEY")
+	b.api.setHeaderFromEnv("OpenAI-Organization", "", "OPENAI_ORG_ID")
+	b.api.setHeaderFromEnv("OpenAI-Project", "", "OPENAI_PROJECT_ID")
+	b.ask = b.api.askCompletions
+	return nil
 }
 
-func askCompletions(ctx context.Context, post poster, r *Request, answer *contracts.Answer) {
+func (api *apiClient) askCompletions(ctx context.Context, c *call) {
 	request := object{
-		"model": r.Model, "max_completion_tokens": r.MaxOutputTokens,
-		"messages": []object{{"role": "system", "content": r.Instructions}, {"role": "user", "content": r.Evidence}},
+		"model": c.Model, "max_completion_tokens": c.MaxOutputTokens,
+		"messages": []object{{"role": "system", "content": c.Instructions}, {"role": "user", "content": c.Evidence}},
 	}
-	if r.Schema != nil {
-		request["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "judgment", "strict": true, "schema": r.Schema}}
+	if c.Schema != nil {
+		request["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "judgment", "strict": true, "schema": c.Schema}}
 	}
-	if r.Effort != "" {
-		request["reasoning_effort"] = r.Effort
+	if c.Effort != "" {
+		request["reasoning_effort"] = c.Effort
 	}
 	var response struct {
 		Model   string `json:"model"`
@@ -55,19 +54,21 @@ func askCompletions(ctx context.Context, post poster, r *Request, answer *contra
 			} `json:"prompt_tokens_details"`
 		} `json:"usage"`
 	}
-	if !exchange(ctx, post, request, &response, answer) {
+	if !api.post(ctx, c, request, &response) {
 		return
 	}
-	u := response.Usage
-	answer.Model, answer.Usage = response.Model, contracts.Usage{
+	answer, u := &c.answer, response.Usage
+	answer.Model = response.Model
+	answer.Usage = contracts.Usage{
 		Input: u.Prompt.Minus(u.Details.Read).Minus(u.Details.Written), CacheRead: u.Details.Read, CacheWrite: u.Details.Written, Output: u.Output,
 	}
 	if len(response.Choices) == 0 {
-		answer.Fail(contracts.FailureProvider, "the server's response is no completion: %s", complaint([]byte(answer.Text)))
+		answer.Fail(contracts.FailureProvider, "the server's response is no completion: %s", parseError([]byte(answer.Text)).message)
 		return
 	}
 	choice := response.Choices[0]
-	if answer.Text = cmp.Or(choice.Message.Refusal, choice.Message.Content.Text()); choice.Message.Refusal != "" {
+	answer.Text = cmp.Or(choice.Message.Refusal, choice.Message.Content.Text())
+	if choice.Message.Refusal != "" {
 		answer.Stopped("refusal")
 	}
 	answer.Stopped(choice.FinishReason)
