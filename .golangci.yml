@@ -45,6 +45,12 @@ linters:
             - github.com/ebo/ebo/store
             - github.com/ebo/ebo/projectors
           deny: *ours
+        cmd:
+          files: ["**/cmd/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ebo/ebo/projectors/
+              desc: commands import only the root of projectors, and ask the queries of contracts/query
 
 formatters:
   enable: [gofmt, goimports]

@@ -73,3 +73,7 @@ type Definition struct {
 	// PerTool marks one that divides among tools.
 	PerTool bool `json:"perTool,omitzero"`
 }
+
+// AbsentSubagentCalls counts the calls that a parent reports for subagents whose own records are absent.
+// Only an attempt with such subagents has this observation.
+const AbsentSubagentCalls = "absent_subagent_calls"

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/secrets"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // pageSize is about how much of an answer goes into one message.
@@ -88,13 +90,18 @@ func (r Rows[Row]) Add(row Row) error {
 	if err != nil {
 		return err
 	}
-	if int64(len(line)) > r.answer.conn.MaxPayload()-pageSize-4096 {
-		return fmt.Errorf("one row of the answer has %d bytes, which is more than a message holds; ask for less", len(line))
+	a := r.answer
+	// A row may be split over messages. The reader joins the pieces up to the next newline.
+	for piece := range slices.Chunk(append(line, '\n'), pageSize) {
+		a.page = append(a.page, piece...)
+		if len(a.page) < pageSize {
+			continue
+		}
+		if err := r.Flush(); err != nil {
+			return err
+		}
 	}
-	if r.answer.page = append(append(r.answer.page, line...), '\n'); len(r.answer.page) < pageSize {
-		return r.answer.ctx.Err()
-	}
-	return r.Flush()
+	return a.ctx.Err()
 }
 
 // AddAll adds each of the rows.
@@ -128,7 +135,7 @@ func (r Rows[Row]) Flush() error {
 }
 
 // Handle has the service answer the query, each request in a goroutine of its own.
-func (q Query[Request, Row]) Handle(s *Service, handler func(context.Context, Request, Rows[Row]) error) error {
+func Handle[Request, Row any](s *Service, q query.Query[Request, Row], handler func(context.Context, Request, Rows[Row]) error) error {
 	subject := string(q)
 	if s.endpoints[subject] != nil || s.micro != nil {
 		return fmt.Errorf("%s has a handler, or the service is already open", subject)

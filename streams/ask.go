@@ -14,15 +14,8 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
-
-// Query is the subject of a request, with the types of the request and of the
-// rows that answer it.
-//
-// The answer is a series of messages, each with some rows, one a line. All but the
-// last have a reply subject, and the one after a message with rows is sent only
-// once that has been answered, so a slow reader holds up nobody and loses nothing.
-type Query[Request, Row any] string
 
 const (
 	headerProgress = "Ebo-Progress"
@@ -68,7 +61,7 @@ func Report(ctx context.Context, p Progress) {
 //
 // In a cluster it waits until another worker or server has taken the place of one that has gone.
 // An answer that broke off goes on, if the next one starts with the same rows.
-func (q Query[Request, Row]) Ask(ctx context.Context, conn *nats.Conn, request Request) iter.Seq2[Row, error] {
+func Ask[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) iter.Seq2[Row, error] {
 	return decodeRows[Row](func(read lineReader) error {
 		var passed answerPrefix
 		return failOver(ctx, conn, func() error {
@@ -77,8 +70,8 @@ func (q Query[Request, Row]) Ask(ctx context.Context, conn *nats.Conn, request R
 	})
 }
 
-// AskOnce is like [Query.Ask] with no second try, for a caller that knows how to resume the answer.
-func (q Query[Request, Row]) AskOnce(ctx context.Context, conn *nats.Conn, request Request) iter.Seq2[Row, error] {
+// AskOnce is like [Ask] with no second try, for a caller that knows how to resume the answer.
+func AskOnce[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) iter.Seq2[Row, error] {
 	return decodeRows[Row](func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
 }
 
@@ -102,14 +95,14 @@ func decodeRows[Row any](ask func(lineReader) error) iter.Seq2[Row, error] {
 }
 
 // Unanswered reports whether the server says that nobody takes the query.
-func (q Query[Request, Row]) Unanswered(conn *nats.Conn) bool {
+func Unanswered[Request, Row any](conn *nats.Conn, q query.Query[Request, Row]) bool {
 	_, err := conn.Request(string(q), nil, beat)
 	return errors.Is(err, nats.ErrNoResponders)
 }
 
 // All returns all rows of the answer.
-func (q Query[Request, Row]) All(ctx context.Context, conn *nats.Conn, request Request) (rows []Row, err error) {
-	for row, err := range q.Ask(ctx, conn, request) {
+func All[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) (rows []Row, err error) {
+	for row, err := range Ask(ctx, conn, q, request) {
 		if err != nil {
 			return nil, err
 		}
@@ -119,8 +112,8 @@ func (q Query[Request, Row]) All(ctx context.Context, conn *nats.Conn, request R
 }
 
 // One returns the answer of a query that has one row.
-func (q Query[Request, Row]) One(ctx context.Context, conn *nats.Conn, request Request) (row Row, err error) {
-	for row, err := range q.Ask(ctx, conn, request) {
+func One[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) (row Row, err error) {
+	for row, err := range Ask(ctx, conn, q, request) {
 		return row, err
 	}
 	return row, fmt.Errorf("the node gave no answer to %s", string(q))
@@ -140,6 +133,7 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 	if err := conn.PublishRequest(subject, sub.Subject, data); err != nil {
 		return explain(conn, err)
 	}
+	var line []byte
 	for {
 		msg, err := nextReply(ctx, conn, sub, reconnects)
 		if err != nil {
@@ -163,10 +157,15 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 		if msg.Reply != "" && len(msg.Data) > 0 {
 			_ = msg.Respond(nil) // if this is lost, so is the connection
 		}
-		for line := range bytes.Lines(msg.Data) {
+		for piece := range bytes.Lines(msg.Data) {
+			line = append(line, piece...)
+			if !bytes.HasSuffix(line, []byte("\n")) {
+				break // the row continues in the next message
+			}
 			if more, err := row(line); !more {
 				return err
 			}
+			line = line[:0]
 		}
 		if msg.Reply == "" {
 			return nil

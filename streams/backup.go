@@ -80,7 +80,7 @@ func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known strin
 	}
 	done.Damage, done.Incomplete = slices.Concat(l.faults, losses), len(losses) > 0
 	if len(done.Damage) > 0 {
-		if err := w.writeRepair(Repair{Time: contracts.TimeOf(time.Now()), Lost: done.Damage, Recovered: !done.Incomplete}); err != nil {
+		if err := w.writeRepair(contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: done.Damage, Recovered: !done.Incomplete}); err != nil {
 			return done, err
 		}
 	}
@@ -104,8 +104,8 @@ func (w backupWriter) writeMessage(msg *nats.Msg) error {
 	return w.write(entry{Subject: msg.Subject, Header: msg.Header, Length: len(msg.Data)}, msg.Data)
 }
 
-func (w backupWriter) writeRepair(repair Repair) error {
-	data, err := Encode(repair.bounded())
+func (w backupWriter) writeRepair(repair contracts.Repair) error {
+	data, err := Encode(bounded(repair))
 	if err != nil {
 		return err
 	}

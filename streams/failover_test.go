@@ -22,7 +22,7 @@ func TestAReadWaitsForTheNextWorker(t *testing.T) {
 	s := start(t, t.TempDir())
 	late := NewService(s.Answers)
 	t.Cleanup(late.Close)
-	check(t, listing.Handle(late, list))
+	check(t, Handle(late, listing, list))
 	began, opened := time.Now(), false
 	ctx := WithProgress(t.Context(), func(Progress) {
 		if !opened && time.Since(began) > takeover/3 {
@@ -30,7 +30,7 @@ func TestAReadWaitsForTheNextWorker(t *testing.T) {
 			check(t, late.Open())
 		}
 	})
-	if rows, err := listing.All(ctx, s.reconnecting(), order{Rows: 2}); err != nil || len(rows) != 2 {
+	if rows, err := All(ctx, s.reconnecting(), listing, order{Rows: 2}); err != nil || len(rows) != 2 {
 		t.Errorf("got %v, %v", rows, err)
 	}
 }
@@ -55,7 +55,7 @@ func TestAnAnswerThatBrokeOffGoesOnOnlyIfItIsTheSame(t *testing.T) {
 			})
 			var failure error
 			count := 0
-			for r, err := range listing.Ask(t.Context(), s.reconnecting(), order{}) {
+			for r, err := range Ask(t.Context(), s.reconnecting(), listing, order{}) {
 				if failure = err; err != nil {
 					break
 				}

@@ -13,6 +13,8 @@ import (
 	"unique"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // Effort is the size of the largest message in which [ReadFiles] looks for a flipped bit that no parity covers.
@@ -218,10 +220,10 @@ func (f *blockFiles) first(ctx context.Context, messages iter.Seq2[int, locator]
 	return nil, nil
 }
 
-func (f *blockFiles) state(context.Context) (State, error) { return f.extent(), nil }
+func (f *blockFiles) state(context.Context) (query.LogState, error) { return f.extent(), nil }
 
-func (f *blockFiles) extent() State {
-	state := State{Format: Format, Position: f.end, Messages: uint64(len(f.messages))}
+func (f *blockFiles) extent() query.LogState {
+	state := query.LogState{Format: Format, Position: f.end, Messages: uint64(len(f.messages))}
 	for _, at := range f.messages {
 		state.Bytes += uint64(at.length)
 	}

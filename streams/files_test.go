@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // contents describes each message that a log gives.
@@ -27,7 +28,7 @@ func contents(t *testing.T, log *Log) (all []string) {
 	return all
 }
 
-func readFiles(t *testing.T, dir string) (*Log, Verification) {
+func readFiles(t *testing.T, dir string) (*Log, query.LogVerification) {
 	t.Helper()
 	log, err := ReadFiles(t.Context(), dir, Thorough)
 	check(t, err)
@@ -227,7 +228,7 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 	}
 	for importable, want := range map[bool]string{true: "one\n", false: bridged} {
 		fresh := start(t, t.TempDir()).Log
-		_, err := damaged.Salvage(t.Context(), fresh, Repair{}, func(contracts.Tail) bool { return importable })
+		_, err := damaged.Salvage(t.Context(), fresh, contracts.Repair{}, func(contracts.Tail) bool { return importable })
 		check(t, err)
 		expect(fresh, want)
 	}

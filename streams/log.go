@@ -14,6 +14,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/secrets"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 const (
@@ -116,18 +117,8 @@ func checkFormat(format int) error {
 // Conn is the connection that the log was opened on.
 func (l *Log) Conn() *nats.Conn { return l.conn }
 
-// State is the extent of the log.
-type State struct {
-	Format int `json:"format"`
-	// Position is that of the last message.
-	Position uint64 `json:"position"`
-	Messages uint64 `json:"messages"`
-	Bytes    uint64 `json:"bytes"`
-	arrived  time.Time
-}
-
 // State returns the log's extent.
-func (l *Log) State(ctx context.Context) (State, error) { return l.state(ctx) }
+func (l *Log) State(ctx context.Context) (query.LogState, error) { return l.state(ctx) }
 
 // append stores a message if the subject's last one is at the position after.
 // That check is what makes a retry or a race store it once.

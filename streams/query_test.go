@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 type order struct {
@@ -23,7 +24,7 @@ type row struct {
 	Text string
 }
 
-const listing Query[order, row] = contracts.QuerySubjects + "listing"
+const listing query.Query[order, row] = contracts.QuerySubjects + "listing"
 
 // list answers with the rows that were ordered, and then fails in the way that was.
 func list(_ context.Context, o order, rows Rows[row]) error {
@@ -43,11 +44,11 @@ func list(_ context.Context, o order, rows Rows[row]) error {
 	return errors.New(o.Then)
 }
 
-func (s testServer) serve(q Query[order, row], handler func(context.Context, order, Rows[row]) error) *Service {
+func (s testServer) serve(q query.Query[order, row], handler func(context.Context, order, Rows[row]) error) *Service {
 	s.t.Helper()
 	service := NewService(s.Answers)
 	s.t.Cleanup(service.Close)
-	check(s.t, errors.Join(q.Handle(service, handler), service.Open()))
+	check(s.t, errors.Join(Handle(service, q, handler), service.Open()))
 	return service
 }
 
@@ -57,8 +58,8 @@ func TestAnswersArriveWholeAndInOrderForEveryRole(t *testing.T) {
 	s.serve(listing, list)
 	for _, role := range Roles() {
 		conn := s.connect(role)
-		for _, o := range []order{{}, {Rows: 1}, {Rows: 3000, Size: 200}, {Rows: 2, Size: pageSize}} {
-			rows, err := listing.All(t.Context(), conn, o)
+		for _, o := range []order{{}, {Rows: 1}, {Rows: 3000, Size: 200}, {Rows: 2, Size: pageSize}, {Rows: 2, Size: MaxMessage}} {
+			rows, err := All(t.Context(), conn, listing, o)
 			if check(t, err); len(rows) != o.Rows {
 				t.Errorf("the %s got %d of %d rows", role, len(rows), o.Rows)
 			}
@@ -80,22 +81,21 @@ func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 		"no such\r\nattempt":          {Then: "no such\r\nattempt"},
 		"after some pages":            {Rows: 3000, Size: 200, Then: "after some pages"},
 		"a fault in ebo (on purpose)": {Rows: 1, Then: "panic"},
-		"more than a message holds":   {Rows: 1, Size: MaxMessage / 2},
 	} {
-		_, err := listing.All(t.Context(), conn, o)
+		_, err := All(t.Context(), conn, listing, o)
 		expectError(t, err, words)
 	}
-	_, err := listing.All(t.Context(), conn, order{Then: "usage"})
+	_, err := All(t.Context(), conn, listing, order{Then: "usage"})
 	if !errors.Is(err, contracts.UsageError("ask otherwise")) {
 		t.Errorf("a mistake of the reader's came back as %#v", err)
 	}
-	_, err = listing.One(t.Context(), conn, order{})
+	_, err = One(t.Context(), conn, listing, order{})
 	expectError(t, err, "gave no answer")
-	_, err = Query[string, row](listing).All(t.Context(), conn, "no order")
+	_, err = All(t.Context(), conn, query.Query[string, row](listing), "no order")
 	expectError(t, err, "the request is not the JSON")
-	_, err = Query[order, string](listing).All(t.Context(), conn, order{Rows: 1})
+	_, err = All(t.Context(), conn, query.Query[order, string](listing), order{Rows: 1})
 	expectError(t, err, "answer cannot be read")
-	if _, err = (listing + "s").All(t.Context(), conn, order{}); !errors.Is(err, ErrAway) {
+	if _, err = All(t.Context(), conn, listing+"s", order{}); !errors.Is(err, ErrAway) {
 		t.Errorf("an unknown query gave %v", err)
 	}
 }
@@ -122,7 +122,7 @@ func TestAnAnswerKeepsPaceWithItsReaderAndEndsWhenItLeaves(t *testing.T) {
 		ended <- err
 		return err
 	})
-	for _, err := range listing.Ask(t.Context(), s.connect(Analyst), order{}) {
+	for _, err := range Ask(t.Context(), s.connect(Analyst), listing, order{}) {
 		check(t, err)
 		if time.Sleep(beat); pages.Load() > 2 {
 			t.Errorf("%d pages were made for a reader of one", pages.Load())
@@ -151,11 +151,11 @@ func TestAWaitingReaderSeesProgressAndThenTheServerGo(t *testing.T) {
 	var got Progress
 	ctx, cancel := context.WithTimeout(t.Context(), wait)
 	defer cancel()
-	_, err := listing.All(WithProgress(ctx, func(p Progress) {
+	_, err := All(WithProgress(ctx, func(p Progress) {
 		got = p
 		service.Close()
 		s.stop()
-	}), s.connect(Analyst), order{})
+	}), s.connect(Analyst), listing, order{})
 	if got != want || !errors.Is(err, ErrAway) {
 		t.Errorf("got %+v, then %v", got, err)
 	}

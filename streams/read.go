@@ -7,6 +7,8 @@ import (
 	"iter"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // messageStore is where a log's messages are read from. A read that finds none returns nil.
@@ -15,7 +17,7 @@ type messageStore interface {
 	// last returns the last message whose subject matches, and next the first after a position.
 	last(ctx context.Context, pattern string) (*Message, error)
 	next(ctx context.Context, pattern string, after uint64) (*Message, error)
-	state(ctx context.Context) (State, error)
+	state(ctx context.Context) (query.LogState, error)
 }
 
 // serverStore is a [messageStore] that asks the log's server.
@@ -48,15 +50,15 @@ func (s serverStore) next(ctx context.Context, pattern string, after uint64) (*M
 	})
 }
 
-func (s serverStore) state(ctx context.Context) (State, error) {
+func (s serverStore) state(ctx context.Context) (query.LogState, error) {
 	stream, err := s.log.describe(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[idKey] != s.log.id {
-		return State{}, fmt.Errorf("the log has been deleted or replaced: %w", ErrNoLog)
+		return query.LogState{}, fmt.Errorf("the log has been deleted or replaced: %w", ErrNoLog)
 	} else if err != nil {
-		return State{}, err
+		return query.LogState{}, err
 	}
 	state := stream.CachedInfo().State
-	return State{Format: Format, Position: state.LastSeq, Messages: state.Msgs, Bytes: state.Bytes, arrived: state.LastTime}, nil
+	return query.LogState{Format: Format, Position: state.LastSeq, Messages: state.Msgs, Bytes: state.Bytes, LastArrival: state.LastTime}, nil
 }
 
 // Get returns the message at a position that the log has reached.

@@ -12,9 +12,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
-const admin Query[order, row] = contracts.AdminSubjects + "stop"
+const admin query.Query[order, row] = contracts.AdminSubjects + "stop"
 
 // harmful maps requests that change the log to their bodies.
 var harmful = map[string]string{
@@ -141,7 +142,7 @@ func TestARefusalSaysWhichRoleIsNeeded(t *testing.T) {
 	s := startGuarded(t)
 	_, err := Open(t.Context(), s.connect(Analyst))
 	expectError(t, err, "this role may not do that")
-	_, err = admin.All(t.Context(), s.connect(Publisher), order{})
+	_, err = All(t.Context(), s.connect(Publisher), admin, order{})
 	expectError(t, err, "this role may not do that")
 }
 

@@ -7,20 +7,12 @@ import (
 	"github.com/ebo/ebo/contracts/fact"
 )
 
-var factRepair = fact.Declare("repair", fact.Unowned[Repair](), fact.NotPushed, fact.NotExported)
-
-// Repair records the damage that a log had when it was repaired, or when the backup was made that it was restored from.
-type Repair struct {
-	Time contracts.Time `json:"time"`
-	Lost []string       `json:"lost"`
-	// Recovered is set if all of that was recovered.
-	Recovered bool `json:"recovered,omitzero"`
-}
+var factRepair = fact.Declare("repair", fact.Unowned[contracts.Repair](), fact.NotPushed, fact.NotExported)
 
 // maxDamage bounds the losses that a repair lists.
 const maxDamage = 2000
 
-func (r Repair) bounded() Repair {
+func bounded(r contracts.Repair) contracts.Repair {
 	r.Lost = r.Lost[:min(len(r.Lost), maxDamage)]
 	return r
 }
@@ -28,7 +20,7 @@ func (r Repair) bounded() Repair {
 // Salvage copies all that is intact into an empty log, and records the repair. A source with a gap ends there if
 // importable reports that its file still has the bytes up to that tail, so that an import goes on from the gap.
 // Any other goes on after the gap.
-func (l *Log) Salvage(ctx context.Context, into *Log, repair Repair, importable func(contracts.Tail) bool) (Copied, error) {
+func (l *Log) Salvage(ctx context.Context, into *Log, repair contracts.Repair, importable func(contracts.Tail) bool) (Copied, error) {
 	g := newMerger(into)
 	g.bridges = func(tail contracts.Tail) bool { return !importable(tail) }
 	state, err := l.State(ctx)
@@ -43,7 +35,7 @@ func (l *Log) Salvage(ctx context.Context, into *Log, repair Repair, importable 
 		return g.add(ctx, m)
 	}, func(uint64, uint64) error { return nil })
 	if err == nil {
-		err = Append(ctx, into, factRepair, contracts.GlobalKey, repair.bounded())
+		err = Append(ctx, into, factRepair, contracts.GlobalKey, bounded(repair))
 	}
 	return g.Copied, err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // readAtStart picks the blocks that a node is likely to read as it starts: the first, with the prices, and the latest.
@@ -51,13 +52,13 @@ func (s *Server) CheckFiles(ctx context.Context) error {
 }
 
 // Verify is like [Log.Verify], and keeps the server from reading a corrupt block, which it would truncate.
-func (s *Server) Verify(ctx context.Context, known []contracts.Tail) (Verification, error) {
+func (s *Server) Verify(ctx context.Context, known []contracts.Tail) (query.LogVerification, error) {
 	log, err := s.Log, s.CheckFiles(ctx)
 	if errors.Is(err, ErrDamaged) {
 		log, err = ReadFiles(ctx, s.dir, Thorough)
 	}
 	if err != nil {
-		return Verification{}, err
+		return query.LogVerification{}, err
 	}
 	return log.Verify(ctx, known)
 }

@@ -9,36 +9,19 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
-
-// Verification is what a check of the whole log found.
-type Verification struct {
-	Messages uint64 `json:"messages"`
-	Bytes    int64  `json:"bytes"` // decompressed
-	Sources  int    `json:"sources"`
-	Facts    int    `json:"facts"`
-	// Unchained counts the foreign messages, which have no hash to check.
-	Unchained int      `json:"unchained"`
-	Damage    []string `json:"damage"`
-	// Recoverable is set if the log is damaged, and a repair would lose nothing.
-	Recoverable bool `json:"recoverable,omitzero"`
-	// Erasures and Repairs are what the log has lost before, and on record.
-	Erasures []contracts.Erasure `json:"erasures"`
-	Repairs  []Repair            `json:"repairs"`
-	// PendingErasure counts the messages that an erasure names, and that are still on disk.
-	PendingErasure int `json:"pendingErasure,omitzero"`
-}
 
 // Verify reads every message of the log, and checks every chain. Known is where
 // sources are known to have stood, which tells whose bytes a lost message held.
-func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification, error) {
+func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (query.LogVerification, error) {
 	state, err := l.State(ctx)
 	if err != nil {
-		return Verification{}, err
+		return query.LogVerification{}, err
 	}
 	gone, err := l.erased(ctx)
 	if err != nil {
-		return Verification{}, err
+		return query.LogVerification{}, err
 	}
 	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, erased: gone}, ""
 	v.Erasures = gone.all
@@ -46,7 +29,7 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 		v.Damage, firstLoss = append(v.Damage, lost(from, to)), cmp.Or(firstLoss, lost(from, to))
 		return nil
 	}); err != nil {
-		return Verification{}, err
+		return query.LogVerification{}, err
 	}
 	// An erasure that began meanwhile is no damage.
 	if erased, err := l.erased(ctx); err == nil && erased.last > state.Position {
@@ -62,16 +45,16 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (Verification,
 		_ = l.damaged("%s", firstLoss)
 	}
 	if v.PendingErasure, err = l.PendingErasure(ctx); err != nil {
-		return Verification{}, err
+		return query.LogVerification{}, err
 	}
 	v.Recoverable = len(v.Damage) == 0 && len(l.faults) > 0
 	v.Damage = append(slices.Clone(l.faults), v.Damage...)
 	v.Sources = len(v.chains)
-	return v.Verification, nil
+	return v.LogVerification, nil
 }
 
 type verifier struct {
-	Verification
+	query.LogVerification
 	chains map[string]*Chain
 	facts  map[string]string // the hash of each subject's last fact
 	erased erased

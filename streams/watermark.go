@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // Watermark keeps the log's format and highest position in a file beside the stream.
@@ -84,7 +86,7 @@ func (w *Watermark) Check(ctx context.Context, log *Log) error {
 }
 
 // compare marks the log as damaged if it lacks the noted end, or a message that no erasure names.
-func (w *Watermark) compare(ctx context.Context, log *Log, state State, erased erased) (err error) {
+func (w *Watermark) compare(ctx context.Context, log *Log, state query.LogState, erased erased) (err error) {
 	accounted := state.Messages + uint64(len(erased.positions))
 	if accounted > state.Position {
 		pending, err := log.present(ctx, erased.positions)
@@ -123,6 +125,6 @@ func (w *Watermark) Advance(ctx context.Context, log *Log) error {
 	if err != nil || state.Position <= w.End.Position || log.Damage() != nil {
 		return err
 	}
-	w.End.Position, w.End.Arrived = state.Position, state.arrived
+	w.End.Position, w.End.Arrived = state.Position, state.LastArrival
 	return w.save()
 }

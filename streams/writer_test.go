@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 var source = contracts.NativeSubject("harness", "origin", "source")
@@ -127,7 +128,7 @@ func TestAForeignMessageIsKeptAndEndsTheChain(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	v, err := log.Verify(t.Context(), nil)
-	if diff := cmp.Diff(Verification{Messages: 3, Bytes: 20, Sources: 1, Unchained: 1}, v); err != nil || diff != "" {
+	if diff := cmp.Diff(query.LogVerification{Messages: 3, Bytes: 20, Sources: 1, Unchained: 1}, v); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/aggregation"
-	"github.com/ebo/ebo/projectors/aggregates/document"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -67,7 +67,7 @@ func (a *app) buildAggregate(cmd *cobra.Command, request, out string) error {
 
 // aggregate answers a request. Bundles go into a data folder of their own, so that the answer
 // depends on nothing else, and the user's log stays as it is.
-func (a *app) aggregate(cmd *cobra.Command, name string, plan *aggregation.Plan) (d *document.Document, err error) {
+func (a *app) aggregate(cmd *cobra.Command, name string, plan *aggregation.Plan) (d *aggregate.Document, err error) {
 	role := streams.Analyst
 	if len(plan.Bundles) > 0 {
 		dir, failure := os.MkdirTemp("", "ebo-aggregate-")
@@ -85,7 +85,7 @@ func (a *app) aggregate(cmd *cobra.Command, name string, plan *aggregation.Plan)
 	}
 	err = a.as(role, func(ctx context.Context, conn *nats.Conn, _ []string) (err error) {
 		if err = a.importBundles(ctx, conn, plan.Bundles); err == nil {
-			d, err = document.Build(ctx, conn, plan)
+			d, err = aggregate.Build(ctx, conn, plan)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -27,7 +28,7 @@ func leakySession() []byte {
 
 // answerTo returns all that a query gives, with its bytes decoded, or its error.
 func answerTo(t *testing.T, conn *nats.Conn, subject, request string) (all []byte) {
-	for row, err := range streams.Query[jsontext.Value, jsontext.Value](subject).Ask(t.Context(), conn, jsontext.Value(request)) {
+	for row, err := range streams.Ask(t.Context(), conn, query.Query[jsontext.Value, jsontext.Value](subject), jsontext.Value(request)) {
 		if err != nil {
 			return append(all, err.Error()...)
 		}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func attemptsCommand(a *app) *cobra.Command {
 	var (
-		request aggregates.ListRequest
+		request query.AttemptListRequest
 		table   *tableOptions
 	)
 	cmd := &cobra.Command{
@@ -27,7 +27,7 @@ func attemptsCommand(a *app) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.Sort, request.Descending = strings.CutPrefix(request.Sort, "-")
-			next, stop := iter.Pull2(aggregates.List.Ask(ctx, conn, request))
+			next, stop := iter.Pull2(streams.Ask(ctx, conn, query.AttemptList, request))
 			defer stop()
 			first, err, _ := next()
 			if err != nil {
@@ -46,7 +46,7 @@ func attemptsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func rowsOfPages(page *aggregates.Page, next func() (*aggregates.Page, error, bool)) iter.Seq2[*contracts.Attempt, error] {
+func rowsOfPages(page *query.AttemptPage, next func() (*query.AttemptPage, error, bool)) iter.Seq2[*contracts.Attempt, error] {
 	return func(yield func(*contracts.Attempt, error) bool) {
 		var err error
 		for more := true; more; page, err, more = next() {

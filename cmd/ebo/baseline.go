@@ -10,9 +10,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/baseline"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/baseline"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -27,8 +28,8 @@ func (o *sampleOptions) flags(cmd *cobra.Command) {
 	filterFlags(cmd, &o.filter)
 }
 
-func (o *sampleOptions) samples(ctx context.Context, conn *nats.Conn) ([]*baseline.Sample, error) {
-	samples, err := baseline.Samples.All(ctx, conn, o.filter)
+func (o *sampleOptions) samples(ctx context.Context, conn *nats.Conn) ([]*query.BaselineSample, error) {
+	samples, err := streams.All(ctx, conn, query.BaselineSamples, o.filter)
 	if err == nil && o.evidence != "" {
 		err = baseline.AddEvidence(samples, o.evidence)
 	}
@@ -58,7 +59,7 @@ func baselineRecordCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) recordBaseline(path string, samples []*baseline.Sample) error {
+func (a *app) recordBaseline(path string, samples []*query.BaselineSample) error {
 	b, err := baseline.Load(path, true)
 	if err != nil {
 		return err
@@ -94,7 +95,7 @@ func baselineCheckCommand(a *app) *cobra.Command {
 			return needs("the baseline's FILE")(cmd, args)
 		},
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			return check.run(a, args[0], func() ([]*baseline.Sample, error) { return o.samples(ctx, conn) })
+			return check.run(a, args[0], func() ([]*query.BaselineSample, error) { return o.samples(ctx, conn) })
 		}),
 	}
 	check.flags(cmd)
@@ -111,7 +112,7 @@ func (o *checkOptions) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.junit, "junit", "", "also write the result to this `file`, as JUnit XML")
 }
 
-func (o *checkOptions) run(a *app, path string, take func() ([]*baseline.Sample, error)) error {
+func (o *checkOptions) run(a *app, path string, take func() ([]*query.BaselineSample, error)) error {
 	b, err := baseline.Load(path, false)
 	limits, limitsErr := baseline.LoadThresholds(o.thresholds)
 	if err := errors.Join(err, limitsErr); err != nil {

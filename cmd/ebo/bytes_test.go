@@ -13,7 +13,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -24,7 +24,7 @@ func TestEveryFileAndEveryCitedRecordComesBackByteForByte(t *testing.T) {
 	m.run("import", native(""), odd)
 	conn := m.connect(streams.Publisher)
 	stored := func(id string) []byte {
-		pieces, err := events.Native.All(t.Context(), conn, events.NativeRequest{ID: id})
+		pieces, err := streams.All(t.Context(), conn, query.Native, query.NativeRequest{ID: id})
 		check(t, err)
 		return bytes.Join(pieces, nil)
 	}

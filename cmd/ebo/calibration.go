@@ -6,8 +6,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/review"
-	"github.com/ebo/ebo/projectors/calibration"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -15,13 +15,13 @@ func onlyFlag(cmd *cobra.Command, names *[]string) {
 	cmd.Flags().StringSliceVar(names, "only", nil, "only the rule or rubric of this `name` (repeatable)")
 }
 
-func scopeFlags(cmd *cobra.Command, scope *calibration.Scope) {
+func scopeFlags(cmd *cobra.Command, scope *query.SampleScope) {
 	onlyFlag(cmd, &scope.Names)
 	cmd.Flags().StringVar(&scope.Sample, "sample", "", "the `id` of a sample to use, in place of the latest for each rule and rubric")
 }
 
 func sampleCommand(a *app) *cobra.Command {
-	var request calibration.DrawRequest
+	var request query.DrawRequest
 	cmd := &cobra.Command{
 		Use:   "sample",
 		Short: "Draw a seeded, stratified sample of flagged and unflagged attempts",
@@ -30,7 +30,7 @@ func sampleCommand(a *app) *cobra.Command {
 		Example: "  ebo review sample --only unverified-claim --size 40",
 		Args:    cobra.NoArgs,
 		RunE: a.reviewing(func(ctx context.Context, desk review.Desk, _ []string) error {
-			sample, err := calibration.Draw.One(ctx, desk.Conn, request)
+			sample, err := streams.One(ctx, desk.Conn, query.DrawSample, request)
 			if err == nil {
 				err = desk.Keep(ctx, sample)
 			}
@@ -48,13 +48,13 @@ func sampleCommand(a *app) *cobra.Command {
 }
 
 func calibrationCommand(a *app) *cobra.Command {
-	var scope calibration.Scope
+	var scope query.SampleScope
 	cmd := &cobra.Command{
 		Use:   "calibration",
 		Short: "Precision, recall, agreement and corrected rates, for each rule and judge",
 		Args:  cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			return emitTable(a, calibration.Measure.Ask(ctx, conn, scope), a.print.Calibration, "No rule or judge has assessed an attempt. "+a.print.Command("attempts")+" lists what is stored.")
+			return emitTable(a, streams.Ask(ctx, conn, query.Calibrations, scope), a.print.Calibration, "No rule or judge has assessed an attempt. "+a.print.Command("attempts")+" lists what is stored.")
 		}),
 	}
 	scopeFlags(cmd, &scope)

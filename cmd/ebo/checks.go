@@ -12,7 +12,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -48,7 +48,7 @@ func checksCommand(a *app) *cobra.Command {
 }
 
 func (a *app) listChecks(ctx context.Context, conn *nats.Conn, _ []string) error {
-	return emitEach(a, events.Checks.Ask(ctx, conn, struct{}{}), func(check contracts.CheckCommand) {
+	return emitEach(a, streams.Ask(ctx, conn, query.Checks, struct{}{}), func(check contracts.CheckCommand) {
 		a.print.Say("%-5s  %s", render.Line(check.Name), render.Line(strings.Join(check.Words, " ")))
 	}, "You have added no commands to those that ebo knows. To add one: "+a.print.Command("checks add test -- ./scripts/ci unit"))
 }

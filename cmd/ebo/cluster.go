@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -17,8 +18,8 @@ import (
 type cluster struct {
 	Config string `json:"config"`
 	// Log is null without --server.
-	Log      *streams.State `json:"log"`
-	Warnings []string       `json:"warnings"`
+	Log      *query.LogState `json:"log"`
+	Warnings []string        `json:"warnings"`
 }
 
 func clusterCommand(a *app) *cobra.Command {

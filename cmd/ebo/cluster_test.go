@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -47,11 +47,14 @@ func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
 	m.expectFailure("a worker already uses", "worker", "--data", "first")
 	m.expectFailure("no node to stop", "stop")
 	m.expectFailure("this role may not", "import", h.dir, "--label", "a=b", "--server", c.url("analyst"))
-	if replayed := jsonRows[node.Replayed](m, "replay", "--check"); len(replayed) != 8 || replayed[0].Worker == replayed[7].Worker {
+	if replayed := jsonRows[query.Replayed](m, "replay", "--check"); len(replayed) != 8 || replayed[0].Worker == replayed[7].Worker {
 		t.Errorf("the check covered %+v", replayed)
 	}
-	answered := map[node.Folder]bool{}
-	m.eventually("both have answered", func() bool { answered[jsonRows[node.Status](m, "status")[0].Data] = true; return len(answered) == 2 })
+	answered := map[string]bool{}
+	m.eventually("both have answered", func() bool {
+		answered[jsonRows[query.NodeStatus](m, "status")[0].Data] = true
+		return len(answered) == 2
+	})
 
 	analyst := c.dial("analyst")
 	sub, err := analyst.SubscribeSync("ebo.event.>")
@@ -68,7 +71,7 @@ func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
 	}
 	expectAnnouncedOnce("by-the-first")
 	// Under load the lease may have moved.
-	if status := jsonRows[node.Status](m, "status")[0]; status.Workers[1].Announcing {
+	if status := jsonRows[query.NodeStatus](m, "status")[0]; status.Workers[1].Announcing {
 		first, second = second, first
 	}
 	took := strings.Count(second.stderr.String(), "announcing")

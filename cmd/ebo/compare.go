@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
 func compareCommand(a *app) *cobra.Command {
 	var (
-		request = comparison.Request{Left: map[string][]string{}, Right: map[string][]string{}}
+		request = query.CompareRequest{Left: map[string][]string{}, Right: map[string][]string{}}
 		format  *string
 	)
 	cmd := &cobra.Command{
@@ -35,7 +35,7 @@ func compareCommand(a *app) *cobra.Command {
 			if request.MatchBy = trimmed(request.MatchBy); !a.json && request.Limit == 0 {
 				request.Limit = forPeople
 			}
-			result, err := comparison.Ask(ctx, conn, request)
+			result, err := streams.One(ctx, conn, query.Compare, request)
 			if err != nil {
 				return err
 			}
@@ -54,10 +54,10 @@ func compareCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	timeFlag(cmd, &request.SplitAt, "split-at", "put what started before this `time` on the left, and the rest on the right")
 	flags.StringSliceVar(&request.MatchBy, "match-by", nil, "the `keys` that a pair shares, such as task or task,trial")
-	complete(cmd, "match-by", aggregates.Fields())
+	complete(cmd, "match-by", projectors.Fields())
 	measureFlags(cmd, &request.Measure, &request.Evaluator, &request.Proposed)
 	policyFlag(cmd, &request.Attempts)
-	flags.IntVar(&request.Recurrence, "recurrence", comparison.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
+	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
 	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the bootstrap")
 	flags.IntVar(&request.Limit, "limit", 0, "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
 	format = a.formatFlag(cmd, "table", "json", "markdown")
@@ -67,7 +67,7 @@ func compareCommand(a *app) *cobra.Command {
 
 func measureFlags(cmd *cobra.Command, measure, evaluator *string, proposed *bool) {
 	cmd.Flags().StringVar(measure, "measure", "", "the `measure` to compare")
-	complete(cmd, "measure", comparison.Measures())
+	complete(cmd, "measure", projectors.Measures())
 	cmd.Flags().StringVar(evaluator, "evaluator", "", "for a rubric with several, a part of the evaluator's `id` or the rubric's version")
 	cmd.Flags().BoolVar(proposed, "proposed", false, "for a rubric, also count proposals that nobody has reviewed")
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // madeSession is a transcript in Claude Code's format, with a minute between its records.
@@ -69,11 +69,11 @@ func TestCompareFollowsPairsThroughSimpsonsParadox(t *testing.T) {
 		t.Fatalf("pooled, a has %+v and b %+v", a, b)
 	}
 	compare := strings.Fields("compare --left model=a --right model=b --measure verified")
-	if pooled := jsonRows[comparison.Result](m, compare...)[0]; *pooled.Difference != -0.25 || pooled.Matched || pooled.Claim != comparison.Unmatched {
+	if pooled := jsonRows[query.Comparison](m, compare...)[0]; *pooled.Difference != -0.25 || pooled.Matched || pooled.Claim != query.ClaimUnmatched {
 		t.Errorf("unmatched: %+v", pooled)
 	}
-	paired := jsonRows[comparison.Result](m, append(compare, "--match-by", "task")...)[0]
-	if paired.Pairs != 2 || *paired.Left.Mean != 0.4 || *paired.Right.Mean != 0.65 || *paired.Difference != 0.25 || paired.Claim != comparison.Recurring {
+	paired := jsonRows[query.Comparison](m, append(compare, "--match-by", "task")...)[0]
+	if paired.Pairs != 2 || *paired.Left.Mean != 0.4 || *paired.Right.Mean != 0.65 || *paired.Difference != 0.25 || paired.Claim != query.ClaimRecurring {
 		t.Errorf("matched: %+v", paired)
 	}
 	if text := m.run(append(compare, "--match-by", "task")...); !strings.Contains(text, "+25.0 points") || !strings.Contains(text, "differ the other way") {

@@ -7,15 +7,15 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/aggregation"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
-	"github.com/ebo/ebo/projectors/aggregates/document"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func comparisonCommand(a *app) *cobra.Command {
-	var request comparison.CheckRequest
+	var request query.EligibilityRequest
 	check := &cobra.Command{
 		Use:   "check REQUEST | ATTEMPT ATTEMPT",
 		Short: "Say whether a comparison is supported; exit 1 if it is not",
@@ -34,11 +34,11 @@ func comparisonCommand(a *app) *cobra.Command {
 			}
 			return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 				request.Attempts = [2]string(args)
-				checked, err := comparison.Check.One(ctx, conn, request)
+				checked, err := streams.One(ctx, conn, query.CheckEligibility, request)
 				if err != nil {
 					return err
 				}
-				return errors.Join(emit(a, checked, func(c *comparison.Checked) { a.print.Eligibility(c.Status, c.Candidates, c.Reasons) }), refusal(checked.Status))
+				return errors.Join(emit(a, checked, func(c *query.EligibilityResult) { a.print.Eligibility(c.Status, c.Candidates, c.Reasons) }), refusal(checked.Status))
 			})(cmd, args)
 		},
 	}
@@ -84,5 +84,5 @@ func (a *app) checkRequest(cmd *cobra.Command, path string) error {
 			refused = refusal(c.Eligibility)
 		}
 	}
-	return errors.Join(emitEach(a, rowsOf(d.Comparisons), func(c *document.Comparison) { a.print.Gated(c) }, ""), refused)
+	return errors.Join(emitEach(a, rowsOf(d.Comparisons), func(c *aggregate.NamedComparison) { a.print.Gated(c) }, ""), refused)
 }

@@ -16,8 +16,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -93,11 +92,11 @@ func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err
 	if err != nil {
 		return err
 	}
-	if d.Report, err = askReport(ctx, conn, aggregates.ReportRequest{By: []string{"harness"}}); err != nil {
+	if d.Report, err = askReport(ctx, conn, query.ReportRequest{By: []string{"harness"}}); err != nil {
 		return err
 	}
 	recorded := contracts.Filter{Findings: []string{"contradicted-claim"}, Where: map[string][]string{"harness": {"codex"}}}
-	if d.Finding, err = assertions.List.One(ctx, conn, recorded); err != nil {
+	if d.Finding, err = streams.One(ctx, conn, query.Assertions, recorded); err != nil {
 		return err
 	}
 	return emit(a, d, func(demonstration) {

@@ -11,14 +11,13 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/observations"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func eventsCommand(a *app) *cobra.Command {
 	var (
-		request     events.ListRequest
+		request     query.EventsRequest
 		observation string
 		table       *tableOptions
 	)
@@ -29,7 +28,7 @@ func eventsCommand(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.Attempt = firstOf(args)
-			rows, none := events.List.Ask(ctx, conn, request), "No event matches. "+a.print.Command("attempts")+" lists what is stored."
+			rows, none := streams.Ask(ctx, conn, query.Events, request), "No event matches. "+a.print.Command("attempts")+" lists what is stored."
 			if observation != "" {
 				cited, err := citedBy(ctx, conn, request.Attempt, observation)
 				if err != nil {
@@ -63,7 +62,7 @@ func citedBy(ctx context.Context, conn *nats.Conn, attempt, observation string) 
 		cited  map[string]bool
 		others []string
 	)
-	for explained, err := range observations.Explain.Ask(ctx, conn, attempt) {
+	for explained, err := range streams.Ask(ctx, conn, query.Observations, attempt) {
 		if err != nil {
 			return nil, err
 		}

@@ -14,11 +14,10 @@ import (
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/seal"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/dossiers"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -91,7 +90,7 @@ func (a *app) export(ctx context.Context, conn *nats.Conn, names []string, filte
 		if name == "" {
 			return contracts.Usagef("an ATTEMPT is empty; leave it out to export all")
 		}
-		shown, err := aggregates.Show.One(ctx, conn, name)
+		shown, err := streams.One(ctx, conn, query.Attempt, name)
 		if err != nil {
 			return err
 		}
@@ -106,7 +105,7 @@ func (a *app) export(ctx context.Context, conn *nats.Conn, names []string, filte
 	if err != nil {
 		return err
 	}
-	exported, err := bundle.Export(ctx, dossiers.Pieces.Ask(ctx, conn, dossier.Request{Filter: filter, Class: options.Policy.Class}), report, options)
+	exported, err := bundle.Export(ctx, streams.Ask(ctx, conn, query.Export, export.Request{Filter: filter, Class: options.Policy.Class}), report, options)
 	if errors.Is(err, bundle.ErrNoAttempts) {
 		return errors.New("nothing was written, as no attempt matches; 'ebo attempts' lists them")
 	} else if err != nil {
@@ -120,9 +119,9 @@ type bundleReport struct{ page.Report }
 
 // askBundleReport groups by condition where every attempt has one.
 func askBundleReport(ctx context.Context, conn *nats.Conn, filter contracts.Filter, class contracts.SharingClass) (*bundleReport, error) {
-	request := aggregates.ReportRequest{Filter: filter, By: []string{"condition"}}
+	request := query.ReportRequest{Filter: filter, By: []string{"condition"}}
 	report, err := render.AskReport(ctx, conn, request)
-	if err != nil || slices.ContainsFunc(report.Groups, func(g *aggregates.Group) bool { return g.Key["condition"] == nil }) {
+	if err != nil || slices.ContainsFunc(report.Groups, func(g *query.Group) bool { return g.Key["condition"] == nil }) {
 		request.By = []string{"harness"}
 	}
 	summary, err := page.AskSummary(ctx, conn, request)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -68,7 +69,7 @@ func TestKillsAtRandomPointsLoseAndDoubleNothing(t *testing.T) {
 		if <-ended != nil {
 			interrupted++
 		}
-		if v := jsonRows[streams.Verification](m, "verify")[0]; v.Messages < state.Messages {
+		if v := jsonRows[query.LogVerification](m, "verify")[0]; v.Messages < state.Messages {
 			t.Fatalf("round %d: the log had %d messages, and has %d", round, state.Messages, v.Messages)
 		}
 	}

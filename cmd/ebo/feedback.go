@@ -10,10 +10,9 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/feedback"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle/scrub"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -62,16 +61,16 @@ func feedbackCommand(a *app) *cobra.Command {
 }
 
 func draftIssue(ctx context.Context, conn *nats.Conn, name string, owner feedback.Owner, s *scrub.Scrubber) (*feedback.Draft, error) {
-	found, err := assertions.Lookup.One(ctx, conn, []string{name})
+	found, err := streams.One(ctx, conn, query.LookUpAssertions, []string{name})
 	if err != nil {
 		return nil, err
 	} else if found.Assertion == nil {
 		return nil, errors.New(found.Problem)
 	}
 	c := feedback.Case{Assertion: found.Assertion, Owner: owner, Name: feedback.PublicName(s)}
-	shown, err := aggregates.Show.One(ctx, conn, c.Assertion.Attempt)
+	shown, err := streams.One(ctx, conn, query.Attempt, c.Assertion.Attempt)
 	if c.Attempt = &shown.Attempt; err == nil && len(c.Assertion.Citations) > 0 {
-		c.Events, err = events.List.All(ctx, conn, events.ListRequest{Filter: contracts.Filter{Attempt: shown.ID}, IDs: c.Assertion.Citations})
+		c.Events, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: shown.ID}, IDs: c.Assertion.Citations})
 	}
 	if err != nil {
 		return nil, err
@@ -82,7 +81,7 @@ func draftIssue(ctx context.Context, conn *nats.Conn, name string, owner feedbac
 	if err := s.LearnAttempt(attemptTexts(ctx, conn, shown.ID)); err != nil {
 		return nil, err
 	}
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		if rule.ID == c.Assertion.Rule {
 			c.Rule = rule
 		}

@@ -12,7 +12,8 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -67,7 +68,7 @@ func findingsCommand(a *app) *cobra.Command {
 			case len(args) > 0 || filter.Narrows() || review != "" || assessment != "" || limit != 0:
 				return contracts.Usagef("--rules describes all rules, and takes no attempt or filter")
 			}
-			return emitTable(a, rowsOf(assertions.Rules()), a.print.Rules, "")
+			return emitTable(a, rowsOf(projectors.Rules()), a.print.Rules, "")
 		},
 	}
 	cmd.Flags().BoolVar(&rules, "rules", false, "describe the rules instead")
@@ -84,12 +85,12 @@ func findingsCommand(a *app) *cobra.Command {
 // That would leave out its withdrawn findings, so the findings of one rule are picked out here.
 func listFindings(ctx context.Context, conn *nats.Conn, filter contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
 	named := func(rule contracts.Rule) bool { return slices.Equal(filter.Findings, []string{rule.ID}) }
-	if !slices.ContainsFunc(assertions.Rules(), named) {
-		return assertions.List.Ask(ctx, conn, filter)
+	if !slices.ContainsFunc(projectors.Rules(), named) {
+		return streams.Ask(ctx, conn, query.Assertions, filter)
 	}
 	rule := filter.Findings[0]
 	filter.Findings = nil
-	return only(assertions.List.Ask(ctx, conn, filter), func(row *contracts.Assertion) bool { return row.Rule == rule })
+	return only(streams.Ask(ctx, conn, query.Assertions, filter), func(row *contracts.Assertion) bool { return row.Rule == rule })
 }
 
 // firstRows ends an answer after so many rows.

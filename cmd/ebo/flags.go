@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/projectors"
 )
 
 // filterFlags adds the flags that select attempts.
@@ -25,11 +24,11 @@ func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 			return nil
 		})
 	var keys, rules []string
-	for _, field := range aggregates.Fields() {
+	for _, field := range projectors.Fields() {
 		keys = append(keys, field+"=")
 	}
 	_ = cmd.RegisterFlagCompletionFunc("where", cobra.FixedCompletions(keys, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		rules = append(rules, rule.ID)
 	}
 	cmd.Flags().StringSliceVar(&filter.Findings, "finding", nil, "only attempts that this `rule` flagged (repeatable)")

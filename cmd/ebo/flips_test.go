@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 const firstBlock = "log/jetstream/*/streams/EBO_LOG/msgs/1.blk"
@@ -31,7 +31,7 @@ func TestARepairRestoresEverythingAfterAFlippedBit(t *testing.T) {
 	intact.run("import", intact.write("erased.jsonl", transcript("erased", 1, 10)))
 	intact.run("log", "forget", "erased", "--yes")
 	intact.run("label", "after", "verified=true")
-	want, stored := intact.answers(), jsonRows[streams.Verification](intact, "verify")[0]
+	want, stored := intact.answers(), jsonRows[query.LogVerification](intact, "verify")[0]
 	intact.run("stop")
 	random := rand.New(rand.NewPCG(uint64(setting(t, "EBO_TEST_SEED", 1)), 0))
 	for round := range setting(t, "EBO_TEST_FLIPS", 6) {
@@ -60,7 +60,7 @@ func TestARepairRestoresEverythingAfterAFlippedBit(t *testing.T) {
 			m.expectFailure("'ebo log repair' recovers all of it", "verify")
 			m.run("log", "repair")
 			m.expectAnswers(want)
-			if v := jsonRows[streams.Verification](m, "verify")[0]; v.Bytes != stored.Bytes || v.Facts != stored.Facts+1 {
+			if v := jsonRows[query.LogVerification](m, "verify")[0]; v.Bytes != stored.Bytes || v.Facts != stored.Facts+1 {
 				t.Errorf("the log had %+v, and has %+v", stored, v)
 			}
 		})

@@ -13,8 +13,8 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/cmd/internal/app/forget"
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -259,7 +259,7 @@ func TestTheNodeFinishesAnErasureThatItsCommandHasLeft(t *testing.T) {
 	// This is all that the command has done when it is interrupted at the worst moment.
 	_, err = log.Erase(t.Context(), contracts.Erasure{Time: 1, Positions: []uint64{tail.Position}}, nil)
 	check(t, err)
-	m.eventually("the erasure is finished", func() bool { return !jsonRows[node.Status](m, "status")[0].Erasing })
+	m.eventually("the erasure is finished", func() bool { return !jsonRows[query.NodeStatus](m, "status")[0].Erasing })
 	if holders := m.holders(secret); holders != "" {
 		t.Errorf("the status says that it is finished, and the secret is in %s", holders)
 	}

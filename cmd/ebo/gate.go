@@ -12,7 +12,6 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -43,20 +42,6 @@ func gateCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// gateView answers the gate from the node.
-type gateView struct{ conn *nats.Conn }
-
-func (v gateView) Latest(ctx context.Context, key string) (*verification.Run, error) {
-	for run, err := range gates.Latest.Ask(ctx, v.conn, key) {
-		return run, err
-	}
-	return nil, nil
-}
-
-func (v gateView) Run(ctx context.Context, id string) (*verification.Run, error) {
-	return gates.Run.One(ctx, v.conn, id)
-}
-
 func (a *gateApp) site(ctx context.Context) (*gate.Site, error) {
 	site, err := gate.Find(ctx, ".", a.contract)
 	if err == nil {
@@ -74,7 +59,7 @@ func (a *gateApp) open(ctx context.Context, conn *nats.Conn) (*gate.Gate, error)
 	if err != nil {
 		return nil, err
 	}
-	return gate.Open(site, log, gateView{conn})
+	return gate.Open(site, log)
 }
 
 // withGate runs an action on this working tree's gate. Even a read may find that a run is stale, and records that.

@@ -8,11 +8,11 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/baseline"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate"
-	"github.com/ebo/ebo/projectors/aggregates/baseline"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -107,7 +107,7 @@ func (a *gateApp) withRuns(cmd *cobra.Command, act func(ctx context.Context, con
 func (a *gateApp) runsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "runs", Short: "List the runs"}
 	a.withRuns(cmd, func(ctx context.Context, conn *nats.Conn, key string) error {
-		return emitTable(a.app, gates.List.Ask(ctx, conn, key), a.print.GateRuns, "No run has been planned. "+gate.Next(nil))
+		return emitTable(a.app, streams.Ask(ctx, conn, query.GateRuns, key), a.print.GateRuns, "No run has been planned. "+gate.Next(nil))
 	})
 	return cmd
 }
@@ -129,15 +129,15 @@ func (a *gateApp) benchmarkCommand() *cobra.Command {
 		},
 	}
 	a.withRuns(cmd, func(ctx context.Context, conn *nats.Conn, key string) error {
-		runs, err := gates.Full.All(ctx, conn, key)
+		runs, err := streams.All(ctx, conn, query.GateRunsInFull, key)
 		samples := baseline.OfGate(runs)
 		switch {
 		case err != nil:
 			return err
 		case against != "":
-			return check.run(a.app, against, func() ([]*baseline.Sample, error) { return samples, nil })
+			return check.run(a.app, against, func() ([]*query.BaselineSample, error) { return samples, nil })
 		case record == "":
-			return emit(a.app, gates.Measure(runs), a.print.GateBenchmark)
+			return emit(a.app, gate.Measure(runs), a.print.GateBenchmark)
 		case len(samples) == 0:
 			return errors.New("no run has come to an end, so there is nothing to record")
 		}

@@ -13,23 +13,22 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/producers/gate/hook"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
 	"github.com/ebo/ebo/streams"
 )
 
 func (a *gateApp) hookCommand() *cobra.Command {
 	var h hook.Hook
 	// The connection ends with the process, which does not wait for an answer that is late.
-	h.Connect = func(ctx context.Context) (*streams.Log, gate.View, error) {
+	h.Connect = func(ctx context.Context) (*streams.Log, error) {
 		conn, err := a.target.Connect(ctx, streams.Publisher)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		log, err := streams.Open(ctx, conn)
-		return log, gateView{conn}, err
+		return streams.Open(ctx, conn)
 	}
 	cmd := &cobra.Command{
 		Use: "hook", Args: cobra.NoArgs,
@@ -64,7 +63,7 @@ func (a *gateApp) sessionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "sessions", Short: "List the sessions that a policy has guarded", Args: cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			return emitTable(a.app, gates.Sessions.Ask(ctx, conn, ""), a.print.GateSessions, "No session has been guarded. "+a.print.Command("gate init")+" prints the settings for Claude Code.")
+			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardSessions, ""), a.print.GateSessions, "No session has been guarded. "+a.print.Command("gate init")+" prints the settings for Claude Code.")
 		}),
 	}
 }
@@ -77,7 +76,7 @@ func (a *gateApp) toolsCommand() *cobra.Command {
 			if firstOf(args) == "" {
 				none = "No tool call is pending."
 			}
-			return emitTable(a.app, gates.Actions.Ask(ctx, conn, firstOf(args)), a.print.GateActions, none)
+			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardActions, firstOf(args)), a.print.GateActions, none)
 		}),
 	}
 }
@@ -119,7 +118,7 @@ func (a *gateApp) answeringTool(cmd *cobra.Command, read func(args []string) (id
 	byFlag(cmd, &by)
 	cmd.RunE = a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		id, answer := read(args)
-		pending, err := gates.Actions.All(ctx, conn, "")
+		pending, err := streams.All(ctx, conn, query.GuardActions, "")
 		pending = slices.DeleteFunc(pending, func(action guarded.Action) bool { return !strings.HasPrefix(action.ID, strings.ToUpper(id)) })
 		switch {
 		case err != nil:

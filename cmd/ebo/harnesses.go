@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -62,5 +62,5 @@ func installed() (all []render.Installed) {
 }
 
 func (a *app) coverage(ctx context.Context, conn *nats.Conn, _ []string) error {
-	return emitTable(a, events.Coverage.Ask(ctx, conn, struct{}{}), a.print.Coverage, "No stored record is of a type that ebo does not know.")
+	return emitTable(a, streams.Ask(ctx, conn, query.Coverage, struct{}{}), a.print.Coverage, "No stored record is of a type that ebo does not know.")
 }

@@ -12,12 +12,11 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/importer"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -81,7 +80,7 @@ func (a *app) newImporter(ctx context.Context, conn *nats.Conn, labels map[strin
 	if im.Log, err = streams.Open(ctx, conn); err != nil {
 		return nil, err
 	}
-	for tail, err := range events.Tails.Ask(ctx, conn, im.Origin) {
+	for tail, err := range streams.Ask(ctx, conn, query.Tails, im.Origin) {
 		if a.target.Unattended(err) {
 			break // the importer asks the log about each file instead
 		} else if err != nil {
@@ -126,7 +125,7 @@ func (a *app) importPaths(ctx context.Context, conn *nats.Conn, paths []string, 
 	imported.Bundles = bundles
 	var report *render.Report
 	if err == nil {
-		report, err = askReport(ctx, conn, aggregates.ReportRequest{By: []string{"harness"}})
+		report, err = askReport(ctx, conn, query.ReportRequest{By: []string{"harness"}})
 	}
 	if imported.Unattended = a.target.Unattended(err); imported.Unattended {
 		return imported, nil
@@ -144,7 +143,7 @@ func summarise(ctx context.Context, conn *nats.Conn, result importer.Result) (*r
 	imported := &render.Imported{Sources: result.Sources, Bytes: result.Bytes, Unchanged: result.Unchanged, Skipped: result.Skipped, Failed: result.Failed}
 	var records contracts.Records
 	for positions := range slices.Chunk(result.Positions, 200_000) {
-		for receipt, err := range events.Receipts.Ask(ctx, conn, positions) {
+		for receipt, err := range streams.Ask(ctx, conn, query.Receipts, positions) {
 			if err != nil {
 				return imported, err
 			}

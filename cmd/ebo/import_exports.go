@@ -6,10 +6,11 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/importer"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/streams"
 )
 
 // importExports imports the bundles that an import of files has come upon, and adds them to its result.
@@ -35,7 +36,7 @@ func (a *app) importExports(ctx context.Context, conn *nats.Conn, files *importe
 // heldAttempts returns what an import of a bundle needs to know of each attempt in the log.
 func heldAttempts(ctx context.Context, conn *nats.Conn) (map[string]*contracts.Attempt, error) {
 	rows := map[string]*contracts.Attempt{}
-	for row, err := range aggregates.Attempts.Ask(ctx, conn, contracts.Filter{}) {
+	for row, err := range streams.Ask(ctx, conn, query.Attempts, contracts.Filter{}) {
 		if err != nil {
 			return nil, err
 		}

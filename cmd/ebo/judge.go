@@ -11,9 +11,10 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/judge"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -81,7 +82,7 @@ func judgeCommand(a *app) *cobra.Command {
 }
 
 func (a *app) rubric(name string) (contracts.Rubric, error) {
-	rubric, err := judge.FindRubric(name, assertions.Rules())
+	rubric, err := judge.FindRubric(name, projectors.Rules())
 	if err == nil && rubric.Category != "" && !slices.Contains(contracts.Categories(), rubric.Category) {
 		a.warn.Say("The category %q is none of the eight that %s shows.", render.Line(string(rubric.Category)), a.warn.Command("rubrics"))
 	}
@@ -148,7 +149,7 @@ func historyCommand(a *app) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			filter.Attempt = firstOf(args)
-			rows := only(assertions.Judgments.Ask(ctx, conn, filter), func(j contracts.Judgment) bool { return outcome == "" || j.Outcome == outcome })
+			rows := only(streams.Ask(ctx, conn, query.Judgments, filter), func(j contracts.Judgment) bool { return outcome == "" || j.Outcome == outcome })
 			return emitEach(a, rows, a.print.Judgment, "No judgment matches. "+a.print.Command("judge --help")+" says how to ask for some.")
 		}),
 	}

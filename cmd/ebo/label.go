@@ -46,7 +46,7 @@ func labelCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.label(ctx, label.Labeller{Log: log, Match: aggregates.Match}, table, o)
+			return a.label(ctx, label.Labeller{Log: log}, table, o)
 		}),
 	}
 	cmd.Flags().StringVar(&o.from, "from", "", "read labels from this `file`, or from standard input (-)")

@@ -15,6 +15,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -25,7 +26,7 @@ func logCommand(a *app) *cobra.Command {
 
 // knownDamage returns what the log's node knows it to lack. Nobody else can see a lost end.
 func (a *app) knownDamage(ctx context.Context, conn *nats.Conn) (string, error) {
-	status, err := node.Describe.One(ctx, conn, struct{}{})
+	status, err := streams.One(ctx, conn, query.Status, struct{}{})
 	if a.target.Unattended(err) {
 		return "", nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -94,7 +95,7 @@ func TestAPushAddsOnlyWhatTheOtherLogLacks(t *testing.T) {
 		t.Errorf("a repeat added %+v", copied)
 	}
 	team.expectAnswers(laptop.answers())
-	if ours, theirs := jsonRows[streams.Verification](laptop, "verify")[0], jsonRows[streams.Verification](team, "verify")[0]; ours.Bytes != theirs.Bytes {
+	if ours, theirs := jsonRows[query.LogVerification](laptop, "verify")[0], jsonRows[query.LogVerification](team, "verify")[0]; ours.Bytes != theirs.Bytes {
 		t.Errorf("the team has %d bytes of %d", theirs.Bytes, ours.Bytes)
 	}
 	team.run("log", "forget", "both", "--yes")
@@ -130,7 +131,7 @@ func TestARepairOrABackupRecoversADamagedLog(t *testing.T) {
 				t.Errorf("%d of %d bytes were kept", kept.Bytes, h.bytes)
 			}
 			m.expectOnce(h)
-			if v := jsonRows[streams.Verification](m, "verify")[0]; len(v.Repairs) != 1 || len(v.Repairs[0].Lost) == 0 {
+			if v := jsonRows[query.LogVerification](m, "verify")[0]; len(v.Repairs) != 1 || len(v.Repairs[0].Lost) == 0 {
 				t.Errorf("the repair is not on record: %+v", v)
 			}
 		})
@@ -194,7 +195,7 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	if calls := m.total(contracts.ToolCalls); calls != h.calls+1 {
 		t.Errorf("there are %d calls, want the %d of the other sessions", calls, h.calls+1)
 	}
-	if v := jsonRows[streams.Verification](m, "verify")[0]; len(v.Erasures) != 1 {
+	if v := jsonRows[query.LogVerification](m, "verify")[0]; len(v.Erasures) != 1 {
 		t.Errorf("the erasure is not listed: %+v", v)
 	}
 	m.run("log", "backup", "backup")

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -97,7 +98,7 @@ func (m *machine) connect(role streams.Role) *nats.Conn {
 // node returns the node's process, which it starts if need be.
 func (m *machine) node() *os.Process {
 	m.t.Helper()
-	process, err := os.FindProcess(jsonRows[node.Status](m, "status")[0].PID)
+	process, err := os.FindProcess(jsonRows[query.NodeStatus](m, "status")[0].PID)
 	check(m.t, err)
 	return process
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func nativeCommand(a *app) *cobra.Command {
-	var request events.NativeRequest
+	var request query.NativeRequest
 	cmd := &cobra.Command{
 		Use:   "native ID",
 		Short: "The exact bytes of a source, or of an event's record",
@@ -27,7 +27,7 @@ func nativeCommand(a *app) *cobra.Command {
 			if streams.GetsMasked(conn) {
 				a.warn.Say("For an analyst, whatever may be a credential is masked with asterisks, at the same length. A publisher gets the exact bytes.")
 			}
-			for piece, err := range events.Native.Ask(ctx, conn, request) {
+			for piece, err := range streams.Ask(ctx, conn, query.Native, request) {
 				if terminal {
 					piece = []byte(render.Safe(string(piece)))
 				}

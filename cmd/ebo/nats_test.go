@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -153,7 +153,7 @@ func TestARecordPublishedOntoAFileIsInItsDigest(t *testing.T) {
 	conn := m.connect(streams.Operator)
 	log, err := streams.Open(t.Context(), conn)
 	check(t, err)
-	last, err := log.Get(t.Context(), jsonRows[node.Status](m, "status")[0].Log.Position)
+	last, err := log.Get(t.Context(), jsonRows[query.NodeStatus](m, "status")[0].Log.Position)
 	check(t, err)
 	_, err = conn.Request(last.Subject, lines[2], time.Minute)
 	check(t, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -81,7 +82,7 @@ func statusCommand(a *app) *cobra.Command {
 		Short: "The node, the log's size and each projector's lag",
 		Args:  cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			status, err := node.Describe.One(ctx, conn, struct{}{})
+			status, err := streams.One(ctx, conn, query.Status, struct{}{})
 			if err == nil {
 				err = emit(a, status, a.print.Status)
 			}

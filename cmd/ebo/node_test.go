@@ -13,8 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/node"
-	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 func TestASuspendedNodeIsNamedAndCanBeStopped(t *testing.T) {
@@ -44,7 +43,7 @@ func TestASuspendedNodeIsNamedAndCanBeStopped(t *testing.T) {
 func TestACommandOfAnotherBuildWaitsForARunningImport(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	before := jsonRows[node.Status](m, "status")[0]
+	before := jsonRows[query.NodeStatus](m, "status")[0]
 	cmd := m.command("import", "-")
 	input, err := cmd.StdinPipe()
 	check(t, err)
@@ -60,7 +59,7 @@ func TestACommandOfAnotherBuildWaitsForARunningImport(t *testing.T) {
 	check(t, importer.Wait())
 	check(t, other.Wait())
 	m.ebo = "ebo-next"
-	if after := jsonRows[node.Status](m, "status")[0]; after.PID == before.PID {
+	if after := jsonRows[query.NodeStatus](m, "status")[0]; after.PID == before.PID {
 		t.Error("the node was not replaced")
 	}
 	m.run("show", "piped")
@@ -88,7 +87,7 @@ func TestAReadOnlyFolderIsVerifiedAndBackedUp(t *testing.T) {
 	}
 	before := describe(0o500, 0o400)
 	t.Cleanup(func() { describe(0o700, 0o600) })
-	if v := jsonRows[streams.Verification](m, "verify")[0]; v.Bytes != h.bytes {
+	if v := jsonRows[query.LogVerification](m, "verify")[0]; v.Bytes != h.bytes {
 		t.Errorf("%d of %d bytes were verified", v.Bytes, h.bytes)
 	}
 	m.run("log", "backup", "backup")

@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/contracts/prices"
-	"github.com/ebo/ebo/projectors/observations"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -23,7 +23,7 @@ func pricesCommand(a *app) *cobra.Command {
 		Example: "  ebo prices --json > prices.json\n  ebo prices set prices.json",
 		Args:    cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			table, err := observations.Prices.One(ctx, conn, struct{}{})
+			table, err := streams.One(ctx, conn, query.Prices, struct{}{})
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (a *app) setPrices(ctx context.Context, conn *nats.Conn, path string) error
 	if file.Published == nil {
 		return a.usePrices(ctx, conn, file.Table)
 	}
-	inUse, err := observations.Prices.One(ctx, conn, struct{}{})
+	inUse, err := streams.One(ctx, conn, query.Prices, struct{}{})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -19,14 +20,14 @@ func replayCommand(a *app) *cobra.Command {
 		Short: "Rebuild views from the log",
 		Long: "Rebuild all views, or the named ones and those derived from them: events, observations,\n" +
 			"assertions, aggregates. The old views answer until the new ones have caught up.",
-		ValidArgs: node.ViewNames(),
+		ValidArgs: projectors.Names(),
 		Args:      cobra.OnlyValidArgs,
 		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, views []string) error {
-			replayed, err := node.Replay.All(ctx, conn, node.ReplayRequest{Views: views, Check: check})
+			replayed, err := streams.All(ctx, conn, query.Replay, query.ReplayRequest{Views: views, Check: check})
 			if err == nil {
-				err = emitEach(a, rowsOf(replayed), func(r node.Replayed) { a.print.Replayed(r, check) }, "")
+				err = emitEach(a, rowsOf(replayed), func(r query.Replayed) { a.print.Replayed(r, check) }, "")
 			}
-			if err == nil && slices.ContainsFunc(replayed, func(r node.Replayed) bool { return r.Differences > 0 }) {
+			if err == nil && slices.ContainsFunc(replayed, func(r query.Replayed) bool { return r.Differences > 0 }) {
 				return errors.New("the live views differ from the log; 'ebo replay' replaces them")
 			}
 			return err

@@ -13,19 +13,20 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
 func reportCommand(a *app) *cobra.Command {
 	var (
-		request aggregates.ReportRequest
+		request query.ReportRequest
 		format  *string
 	)
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Totals, cost and findings, by any key",
-		Long: "Give totals and rates for each group of attempts.\n\nGroup by a label, or by: " + strings.Join(aggregates.Keys(), ", ") + ".\n" +
+		Long: "Give totals and rates for each group of attempts.\n\nGroup by a label, or by: " + strings.Join(projectors.GroupKeys(), ", ") + ".\n" +
 			"With day, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.",
 		Example: "  ebo report --by day --since 7d\n  ebo report --by project,model\n" +
 			"  ebo report --by condition --where study=parser-fix --attempts latest\n  ebo report --by tool --where harness=codex --format csv\n" +
@@ -47,7 +48,7 @@ func reportCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&request.By, "by", []string{"harness"}, "the `keys` to group by, separated by commas")
-	complete(cmd, "by", aggregates.Keys())
+	complete(cmd, "by", projectors.GroupKeys())
 	format = a.formatFlag(cmd, "table", "json", "csv", "markdown", "html")
 	cmd.Flags().StringVar(&request.Zone, "tz", "", "the time `zone` that days, --since and --until are in, such as Europe/Paris (default: yours)")
 	policyFlag(cmd, &request.Attempts)
@@ -71,9 +72,9 @@ func localZone() string {
 	return name
 }
 
-func policyFlag(cmd *cobra.Command, policy *aggregates.Policy) {
+func policyFlag(cmd *cobra.Command, policy *query.AttemptPolicy) {
 	choiceFlag(cmd, policy, "attempts", "`which` attempts of a run count: all (the default), or the latest, however it ended",
-		[]aggregates.Policy{aggregates.All, aggregates.Latest})
+		[]query.AttemptPolicy{query.AllAttempts, query.LatestAttempts})
 }
 
 // formatFlag adds --format, of whose choices json is the same as --json.
@@ -97,7 +98,7 @@ func trimmed(keys []string) []string {
 	return keys
 }
 
-func askReport(ctx context.Context, conn *nats.Conn, request aggregates.ReportRequest) (*render.Report, error) {
+func askReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*render.Report, error) {
 	request.By = trimmed(request.By)
 	return render.AskReport(ctx, conn, request)
 }

@@ -10,15 +10,15 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/bundle/scrub"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/dossiers"
+	"github.com/ebo/ebo/streams"
 )
 
 // writeHTMLReport writes the report as a file that is made to be passed on, and so is sanitized as a partner bundle is.
-func writeHTMLReport(ctx context.Context, conn *nats.Conn, request aggregates.ReportRequest, out io.Writer) error {
+func writeHTMLReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest, out io.Writer) error {
 	report, err := page.AskReport(ctx, conn, request)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func writeHTMLReport(ctx context.Context, conn *nats.Conn, request aggregates.Re
 // reportScrubber makes pseudonyms with the id of a session, which the report lacks, so that one log gives one report in any data folder.
 func reportScrubber(ctx context.Context, conn *nats.Conn, filter contracts.Filter) (*scrub.Scrubber, error) {
 	options := scrub.Options{Machine: scrub.ThisMachine()}
-	for row, err := range aggregates.Attempts.Ask(ctx, conn, filter) {
+	for row, err := range streams.Ask(ctx, conn, query.Attempts, filter) {
 		if err != nil {
 			return nil, err
 		}
@@ -70,9 +70,9 @@ func reportScrubber(ctx context.Context, conn *nats.Conn, filter contracts.Filte
 }
 
 // attemptTexts asks for what a scrubber learns an attempt from.
-func attemptTexts(ctx context.Context, conn *nats.Conn, attempt string) iter.Seq2[dossier.Piece, error] {
+func attemptTexts(ctx context.Context, conn *nats.Conn, attempt string) iter.Seq2[export.Piece, error] {
 	filter := contracts.Filter{Where: map[string][]string{"id": {attempt}}}
-	return dossiers.Pieces.Ask(ctx, conn, dossier.Request{Filter: filter, Class: contracts.SharePartner, TextsOnly: true})
+	return streams.Ask(ctx, conn, query.Export, export.Request{Filter: filter, Class: contracts.SharePartner, TextsOnly: true})
 }
 
 func sanitizeSummary(summary *page.Summary, s bundle.Sanitizer) {

@@ -10,15 +10,14 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/review"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/calibration"
 	"github.com/ebo/ebo/streams"
 )
 
 func reviewCommand(a *app) *cobra.Command {
 	var (
-		scope    calibration.Scope
+		scope    query.SampleScope
 		reviewer string
 	)
 	cmd := &cobra.Command{
@@ -29,7 +28,7 @@ func reviewCommand(a *app) *cobra.Command {
 		Example: "  ebo review sample --size 60\n  ebo review --reviewer ana\n  ebo review calibration",
 		Args:    cobra.NoArgs,
 		RunE: a.reviewing(func(ctx context.Context, desk review.Desk, _ []string) error {
-			queue, err := calibration.Queue.All(ctx, desk.Conn, scope)
+			queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, scope)
 			switch {
 			case err != nil:
 				return err
@@ -49,7 +48,7 @@ func reviewCommand(a *app) *cobra.Command {
 }
 
 func deskOn(conn *nats.Conn, log *streams.Log) review.Desk {
-	return review.Desk{Conn: conn, Log: log, Lookup: assertions.Lookup, History: assertions.Decisions}
+	return review.Desk{Conn: conn, Log: log}
 }
 
 // reviewing runs an action that records decisions.
@@ -98,7 +97,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 
 func worksheetCommand(a *app) *cobra.Command {
 	var (
-		scope    calibration.Scope
+		scope    query.SampleScope
 		reviewer string
 	)
 	cmd := &cobra.Command{
@@ -109,7 +108,7 @@ func worksheetCommand(a *app) *cobra.Command {
 		Example: "  ebo review export --reviewer ana > ana.csv",
 		Args:    cobra.NoArgs,
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			queue, err := calibration.Queue.All(ctx, conn, scope)
+			queue, err := streams.All(ctx, conn, query.ReviewQueue, scope)
 			if err != nil {
 				return err
 			}

@@ -14,10 +14,9 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
-	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -52,10 +51,6 @@ func runCommand(a *app) *cobra.Command {
 			progress := &render.StudyProgress{Printer: *a.warn, Terminal: a.progress.Terminal}
 			r, err := runner.New(cmd.Context(), runner.Config{
 				Spool: spool, Data: string(a.target.Folder), Notice: progress.Notice,
-				Queries: runner.Queries{
-					Status: studies.Status, Results: studies.Results, Result: studies.Result,
-					Usage: studies.Usage, Runners: studies.Runners, Prices: observations.Prices,
-				},
 			}, args[0])
 			if err != nil {
 				return err
@@ -99,7 +94,7 @@ func unmet(needed []study.Prerequisite) error {
 }
 
 func (a *app) dryRun(ctx context.Context, conn *nats.Conn, s *study.Study, needed []study.Prerequisite, rerunFailed bool) error {
-	revisions, err := studies.List.All(ctx, conn, s.ID)
+	revisions, err := streams.All(ctx, conn, query.Studies, s.ID)
 	var (
 		results []*study.Result
 		others  []string
@@ -108,7 +103,7 @@ func (a *app) dryRun(ctx context.Context, conn *nats.Conn, s *study.Study, neede
 		switch {
 		case known.Derived: // what came in a bundle was not run here
 		case known.Revision == s.Revision:
-			results, err = studies.Results.All(ctx, conn, s.Name())
+			results, err = streams.All(ctx, conn, query.StudyResults, s.Name())
 		case known.Attempts > 0:
 			others = append(others, known.Revision)
 		}

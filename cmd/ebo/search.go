@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func searchCommand(a *app) *cobra.Command {
-	var request events.ListRequest
+	var request query.EventsRequest
 	cmd := &cobra.Command{
 		Use:     "search TEXT",
 		Short:   "Find text in messages, commands and paths",
@@ -21,7 +21,7 @@ func searchCommand(a *app) *cobra.Command {
 		Args:    needs("the TEXT, in quotes if it has spaces"),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.Text = args[0]
-			return emitEach(a, events.List.Ask(ctx, conn, request), (&render.EventList{Printer: a.print, Around: request.Text}).Add,
+			return emitEach(a, streams.Ask(ctx, conn, query.Events, request), (&render.EventList{Printer: a.print, Around: request.Text}).Add,
 				"No message, command or path holds that text. Try a shorter part of it.")
 		}),
 	}

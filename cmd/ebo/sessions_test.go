@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // transcript makes up a Claude Code session of so many calls. Each has a request of
@@ -73,7 +73,7 @@ func (m *machine) total(observation string) (sum int) {
 // expectOnce checks that the log holds each byte of the history once, and nothing else.
 func (m *machine) expectOnce(h history) {
 	m.t.Helper()
-	if v := jsonRows[streams.Verification](m, "verify")[0]; v.Bytes != h.bytes || v.Sources != len(h.files) {
+	if v := jsonRows[query.LogVerification](m, "verify")[0]; v.Bytes != h.bytes || v.Sources != len(h.files) {
 		m.t.Errorf("the log has %d bytes of %d sources, want %d of %d", v.Bytes, v.Sources, h.bytes, len(h.files))
 	}
 	for _, source := range jsonRows[contracts.Source](m, "sources") {

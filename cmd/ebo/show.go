@@ -8,12 +8,8 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -40,39 +36,39 @@ func showCommand(a *app) *cobra.Command {
 }
 
 func (a *app) showTrajectory(ctx context.Context, conn *nats.Conn, attempt string) error {
-	shown, err := aggregates.Show.One(ctx, conn, attempt)
+	shown, err := streams.One(ctx, conn, query.Attempt, attempt)
 	if err != nil {
 		return err
 	}
 	writer := harness.Named("atif").(contracts.Writer)
-	return writer.Write(a.out, &shown.Attempt, events.List.Ask(ctx, conn, events.ListRequest{Filter: contracts.Filter{Attempt: shown.ID}}))
+	return writer.Write(a.out, &shown.Attempt, streams.Ask(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: shown.ID}}))
 }
 
 func askDetail(ctx context.Context, conn *nats.Conn, attempt string) (d *render.Detail, err error) {
 	d = &render.Detail{}
-	if d.Shown, err = aggregates.Show.One(ctx, conn, attempt); err != nil {
+	if d.AttemptDetail, err = streams.One(ctx, conn, query.Attempt, attempt); err != nil {
 		return nil, err
 	}
 	d.Telemetry = arrived(d.Harness, d.Channels)
-	for explained, err := range observations.Explain.Ask(ctx, conn, d.ID) {
+	for explained, err := range streams.Ask(ctx, conn, query.Observations, d.ID) {
 		if err != nil {
 			return nil, err
 		}
 		d.Explain(explained)
 	}
-	for launched, err := range studies.Result.Ask(ctx, conn, d.ID) {
+	for launched, err := range streams.Ask(ctx, conn, query.StudyResult, d.ID) {
 		if err != nil {
 			return nil, err
 		}
 		d.Run = &launched.Attempt
 	}
 	only := contracts.Filter{Attempt: d.ID}
-	if d.Assertions, err = assertions.List.All(ctx, conn, only); err != nil {
+	if d.Assertions, err = streams.All(ctx, conn, query.Assertions, only); err != nil {
 		return nil, err
 	}
-	if d.Sources, err = events.Sources.All(ctx, conn, events.SourcesRequest{Attempt: d.ID}); err != nil {
+	if d.Sources, err = streams.All(ctx, conn, query.Sources, query.SourcesRequest{Attempt: d.ID}); err != nil {
 		return nil, err
 	}
-	d.Timeline, err = events.List.All(ctx, conn, events.ListRequest{Filter: only})
+	d.Timeline, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: only})
 	return d, err
 }

@@ -6,19 +6,19 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 func sourcesCommand(a *app) *cobra.Command {
-	var request events.SourcesRequest
+	var request query.SourcesRequest
 	cmd := &cobra.Command{
 		Use:   "sources [ATTEMPT]",
 		Short: "List the stored files and streams",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.Attempt = firstOf(args)
-			return emitTable(a, events.Sources.Ask(ctx, conn, request), a.print.Sources, a.nothingStored())
+			return emitTable(a, streams.Ask(ctx, conn, query.Sources, request), a.print.Sources, a.nothingStored())
 		}),
 	}
 	cmd.Flags().BoolVar(&request.Replaced, "replaced", false, "also the generations of a rewritten file that later ones have replaced")

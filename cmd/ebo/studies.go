@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -29,11 +29,11 @@ func studiesCommand(a *app) *cobra.Command {
 			name := firstOf(args)
 			switch {
 			case name == "":
-				return emitTable(a, studies.List.Ask(ctx, conn, ""), a.print.Studies, "No study has been run. "+a.print.Command("init")+" writes an example.")
+				return emitTable(a, streams.Ask(ctx, conn, query.Studies, ""), a.print.Studies, "No study has been run. "+a.print.Command("init")+" writes an example.")
 			case runs:
-				return emitTable(a, studies.Results.Ask(ctx, conn, name), a.print.Runs, "None of its runs has been tried.")
+				return emitTable(a, streams.Ask(ctx, conn, query.StudyResults, name), a.print.Runs, "None of its runs has been tried.")
 			}
-			status, err := studies.Status.One(ctx, conn, name)
+			status, err := streams.One(ctx, conn, query.Study, name)
 			if err != nil {
 				return err
 			}

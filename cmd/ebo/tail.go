@@ -11,16 +11,14 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
 func tailCommand(a *app) *cobra.Command {
 	var (
-		request  projectors.TailRequest
+		request  query.TailRequest
 		findings bool
 	)
 	cmd := &cobra.Command{
@@ -32,13 +30,13 @@ func tailCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if findings {
-				return printTail(cmd.Context(), a, "findings", a.print.Finding, &projectors.Tail[*contracts.Assertion]{
-					Query: assertions.Tail, Request: request, ID: func(x *contracts.Assertion) string { return x.ID },
+				return printTail(cmd.Context(), a, "findings", a.print.Finding, &streams.Tail[*contracts.Assertion]{
+					Query: query.TailAssertions, Request: request, ID: func(x *contracts.Assertion) string { return x.ID },
 					State: func(x *contracts.Assertion) string { return fmt.Sprint(x.Review, x.Stale) },
 				})
 			}
 			return printTail(cmd.Context(), a, "events", (&render.EventList{Printer: a.print}).Add,
-				&projectors.Tail[*contracts.Event]{Query: events.Tail, Request: request, ID: func(e *contracts.Event) string { return e.ID }})
+				&streams.Tail[*contracts.Event]{Query: query.TailEvents, Request: request, ID: func(e *contracts.Event) string { return e.ID }})
 		},
 	}
 	choiceFlag(cmd, &request.Harness, "harness", "only this `harness`: "+strings.Join(harness.Names()[:3], ", ")+", …", harness.Names())
@@ -56,7 +54,7 @@ func tailCommand(a *app) *cobra.Command {
 }
 
 // printTail prints a tail until it is interrupted.
-func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T), tail *projectors.Tail[T]) error {
+func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T), tail *streams.Tail[T]) error {
 	conn, err := a.target.Connect(ctx, streams.Analyst)
 	if err != nil {
 		return err

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/client"
 	"github.com/ebo/ebo/producers/harness"
 )
@@ -222,11 +222,11 @@ func TestAnUpgradeWhilePublishersGoOnKeepsEveryReview(t *testing.T) {
 	for _, id := range m.ids("assertions")[1:4] {
 		m.run("review", "add", id, "--decision", "confirmed", "--reviewer", "first")
 	}
-	assertions, before := m.run("assertions", "--json"), jsonRows[node.Status](m, "status")[0]
+	assertions, before := m.run("assertions", "--json"), jsonRows[query.NodeStatus](m, "status")[0]
 	w := m.startWitness(strings.TrimSpace(m.run("url", "--role", "publisher")))
 	m.eventually("the witness publishes", func() bool { _, _, code := m.try("show", "witness"); return code == 0 })
 	m.ebo = "ebo-next"
-	if after := jsonRows[node.Status](m, "status")[0]; after.PID == before.PID || after.Projectors[2].Version == before.Projectors[2].Version {
+	if after := jsonRows[query.NodeStatus](m, "status")[0]; after.PID == before.PID || after.Projectors[2].Version == before.Projectors[2].Version {
 		t.Fatalf("nothing was upgraded: %+v", after)
 	}
 	if got := m.run("assertions", "--json"); got != assertions || strings.Count(got, `"review":"confirmed"`) != 3 {

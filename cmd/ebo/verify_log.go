@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -25,11 +25,11 @@ func (a *app) verifyLog(cmd *cobra.Command) error {
 		return a.verified(verification, err)
 	}
 	return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-		return a.verified(node.Verify.One(ctx, conn, struct{}{}))
+		return a.verified(streams.One(ctx, conn, query.Verify, struct{}{}))
 	})(cmd, nil)
 }
 
-func (a *app) verified(verification streams.Verification, err error) error {
+func (a *app) verified(verification query.LogVerification, err error) error {
 	if err == nil {
 		err = emit(a, verification, a.print.Verification)
 	}

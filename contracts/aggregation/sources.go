@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/verification"
 )
 
 // Sources names run bundles, and what the observatory derived from them.
@@ -33,6 +34,9 @@ type Derived struct {
 
 // Digest writes the SHA-256 of some bytes as requests and reports do.
 func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// DigestOf returns the [Digest] of a value's JSON. The value must be one that can be encoded.
+func DigestOf(value any) string { return "sha256:" + verification.Digest(value) }
 
 // canonicalDigest is how the observatory names a document: by the digest of its JSON in the form of RFC 8785.
 func canonicalDigest(document any) (string, error) {

@@ -5,12 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/ebo/ebo/contracts"
 )
-
-// RunQuery is the subject on which the node gives a run by its id.
-const RunQuery = contracts.QuerySubjects + "gate-run"
 
 // Step is a transition of a run, with what that brings.
 type Step struct {

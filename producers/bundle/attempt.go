@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
@@ -16,15 +16,15 @@ import (
 // folder is one attempt on its way into a bundle.
 type folder struct {
 	*exporter
-	*dossier.Attempt
+	*export.Attempt
 	s      *sanitizer
 	dir    string
-	events []*dossier.Event
+	events []*export.Event
 	// cited holds the events that assertions cite, once they are written.
 	cited map[string]*contracts.Event
 }
 
-func (x *exporter) attempt(d *dossier.Attempt) error {
+func (x *exporter) attempt(d *export.Attempt) error {
 	f := &folder{exporter: x, Attempt: d, s: x.root.child(), dir: attemptsDir + d.Row.ID, cited: map[string]*contracts.Event{}}
 	f.readEvents()
 	for _, step := range []func() error{f.writeEvents, f.writeSources, f.writeResults} {
@@ -44,7 +44,7 @@ func (f *folder) exact() bool { return len(f.Sources) > 0 }
 
 // readEvents reads all of them before any is written, as a later one may show what an earlier one holds.
 func (f *folder) readEvents() {
-	whole := wholes{texts: map[dossier.Whole]string{}}
+	whole := wholes{texts: map[export.Whole]string{}}
 	for f.piece.Whole != nil {
 		w := f.take().Whole
 		if !whole.add(w) {
@@ -106,14 +106,14 @@ func (f *folder) writeEvents() error {
 	return err
 }
 
-func isCut(e *dossier.Event) bool {
+func isCut(e *export.Event) bool {
 	cut := func(text string) bool { return strings.Contains(text, "\n…\n") }
 	return cut(e.Text) || cut(e.Command) || slices.ContainsFunc(e.Changes, func(c contracts.Change) bool { return cut(c.Removed) || cut(c.Added) })
 }
 
 // storedAs returns the id that the attempt's file with this digest has as a source, once it is imported.
 func (f *folder) storedAs(sha256 string) string {
-	return contracts.SourceID(dossier.Subject(f.Row.ID, sha256))
+	return contracts.SourceID(export.Subject(f.Row.ID, sha256))
 }
 
 // writeSources writes the exact bytes of an internal bundle, and otherwise the only source that is sent: the diff.
@@ -197,7 +197,7 @@ func (f *folder) sanitizeResults() {
 }
 
 // evidenceOf yields all that an attempt's assertions and judgments cite.
-func evidenceOf(d *dossier.Attempt) func(yield func(*contracts.Evidence) bool) {
+func evidenceOf(d *export.Attempt) func(yield func(*contracts.Evidence) bool) {
 	var lists [][]contracts.Evidence
 	for i := range d.Assertions {
 		lists = append(lists, d.Assertions[i].Evidence)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/internal/fields"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
@@ -69,7 +69,7 @@ func (au *audit) others(ids []string) error {
 			au.content.Addf("%s is nothing that a %s bundle has", f.Path, au.Class)
 		}
 	}
-	for l, err := range readLines[dossier.Study](au.Bundle, studiesFile) {
+	for l, err := range readLines[export.Study](au.Bundle, studiesFile) {
 		if err != nil {
 			return err
 		} else if !l.value.Definition.Sound() {
@@ -113,8 +113,8 @@ func (au *audit) attempt(id string) error {
 		}
 	}
 	cites, recounted := map[string]contracts.Citation{}, map[string]float64{}
-	stored := contracts.SourceID(dossier.Subject(id, events.SHA256))
-	for l, err := range readLines[dossier.Event](au.Bundle, events.Path) {
+	stored := contracts.SourceID(export.Subject(id, events.SHA256))
+	for l, err := range readLines[export.Event](au.Bundle, events.Path) {
 		if err != nil {
 			return err
 		}
@@ -141,7 +141,7 @@ func (au *audit) attempt(id string) error {
 	return nil
 }
 
-func (au *audit) checkPublic(e *dossier.Event) {
+func (au *audit) checkPublic(e *export.Event) {
 	if au.Class == contracts.SharePublic {
 		fields.Rewrite(e, func(class fields.Class, field, text string) string {
 			if class == fields.Text || class == fields.Command {
@@ -152,7 +152,7 @@ func (au *audit) checkPublic(e *dossier.Event) {
 	}
 }
 
-func (au *audit) checkCitations(d *dossier.Attempt, cites map[string]contracts.Citation) {
+func (au *audit) checkCitations(d *export.Attempt, cites map[string]contracts.Citation) {
 	check := func(id string, evidence []contracts.Evidence, citations []string) {
 		for _, e := range evidence {
 			if cite, known := cites[e.Event]; known && cite != e.Cite && len(d.Sources) == 0 {
@@ -181,31 +181,31 @@ func (au *audit) checkCitations(d *dossier.Attempt, cites map[string]contracts.C
 		}
 	}
 	if d.Run != nil && d.Run.Diff != nil && d.Run.Diff.Source != "" && len(d.Sources) == 0 {
-		if diff, _ := au.Listed(attemptsDir + d.Row.ID + diffFile); contracts.SourceID(dossier.Subject(d.Row.ID, diff.SHA256)) != d.Run.Diff.Source {
+		if diff, _ := au.Listed(attemptsDir + d.Row.ID + diffFile); contracts.SourceID(export.Subject(d.Row.ID, diff.SHA256)) != d.Run.Diff.Source {
 			au.citations.Addf("the attempt %s cites a diff that the bundle lacks", d.Row.ID)
 		}
 	}
 }
 
 // recountable holds the observations that follow from their events alone, each with what one event adds.
-var recountable = map[string]func(*dossier.Event) int64{
-	contracts.InputTokens:      func(e *dossier.Event) int64 { return e.Usage.Input.N },
-	contracts.CacheReadTokens:  func(e *dossier.Event) int64 { return e.Usage.CacheRead.N },
-	contracts.CacheWriteTokens: func(e *dossier.Event) int64 { return e.Usage.CacheWrite.N },
-	contracts.OutputTokens:     func(e *dossier.Event) int64 { return e.Usage.Output.N },
+var recountable = map[string]func(*export.Event) int64{
+	contracts.InputTokens:      func(e *export.Event) int64 { return e.Usage.Input.N },
+	contracts.CacheReadTokens:  func(e *export.Event) int64 { return e.Usage.CacheRead.N },
+	contracts.CacheWriteTokens: func(e *export.Event) int64 { return e.Usage.CacheWrite.N },
+	contracts.OutputTokens:     func(e *export.Event) int64 { return e.Usage.Output.N },
 
 	contracts.ToolCalls: one, contracts.ToolFailures: one, contracts.RepeatedCalls: one, contracts.PermissionDenials: one,
 	contracts.TestRuns: one, contracts.FilesChanged: one, contracts.ModelRequests: one, contracts.ProviderErrors: one,
 	contracts.Compactions: one, contracts.Subagents: one, contracts.Turns: one,
 }
 
-func one(*dossier.Event) int64 { return 1 }
+func one(*export.Event) int64 { return 1 }
 
 // inTotals starts the name of what the harness's own totals have of an observation. They
 // count only for what they exceed the other events by, so they give no more than a limit.
 const inTotals = "totals of "
 
-func recount(sums map[string]float64, e *dossier.Event) {
+func recount(sums map[string]float64, e *export.Event) {
 	if e.Kind == contracts.KindTotal {
 		for name, adds := range recountable {
 			if strings.HasSuffix(name, "_tokens") {
@@ -221,7 +221,7 @@ func recount(sums map[string]float64, e *dossier.Event) {
 	}
 }
 
-func (au *audit) checkSums(d *dossier.Attempt, recounted map[string]float64) {
+func (au *audit) checkSums(d *export.Attempt, recounted map[string]float64) {
 	where, summed := "the attempt "+d.Row.ID, map[string]contracts.Observation{}
 	for _, l := range d.Lines {
 		for name, o := range l.Values {
@@ -279,7 +279,7 @@ func keysOf[X, Y any](x map[string]X, y map[string]Y) []string {
 // near allows for the rounding of a total, and for the order in which fractions were added.
 func near(x, y float64) bool { return math.Abs(x-y) <= 1e-8+1e-12*math.Abs(x) }
 
-func (au *audit) checkEstimates(d *dossier.Attempt) {
+func (au *audit) checkEstimates(d *export.Attempt) {
 	estimates := []contracts.Observation{d.Row.Observations[contracts.EstimatedCost]}
 	for _, l := range d.Lines {
 		estimates = append(estimates, l.Values[contracts.EstimatedCost])
@@ -289,7 +289,7 @@ func (au *audit) checkEstimates(d *dossier.Attempt) {
 	}
 	if slices.ContainsFunc(estimates, func(o contracts.Observation) bool {
 		_, undated := time.Parse(time.DateOnly, o.RateDate)
-		return o.Value != nil && (undated != nil || !slices.ContainsFunc(d.Rates, func(r dossier.Rate) bool { return r.Date == o.RateDate && r.Source != "" }))
+		return o.Value != nil && (undated != nil || !slices.ContainsFunc(d.Rates, func(r export.Rate) bool { return r.Date == o.RateDate && r.Source != "" }))
 	}) {
 		au.estimates.Addf("the attempt %s has an estimate of cost without a dated source", d.Row.ID)
 	}

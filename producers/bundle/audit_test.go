@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/seal"
 )
 
@@ -42,9 +42,9 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 			contracts.EstimatedCost: {Value: new(0.25), RateDate: "2026-01-02"}, contracts.InputTokens: {Reason: "not reported"},
 		}
 	}
-	d := &dossier.Attempt{Results: dossier.Results{
+	d := &export.Attempt{Results: export.Results{
 		Row:   contracts.Attempt{ID: attemptID, Harness: "claude", Observations: values()},
-		Lines: []dossier.Line{{Values: values()}}, Rates: []dossier.Rate{{Model: "m", Date: "2026-01-02", Source: "https://example.org/prices"}},
+		Lines: []export.Line{{Values: values()}}, Rates: []export.Rate{{Model: "m", Date: "2026-01-02", Source: "https://example.org/prices"}},
 		Tallies: map[string]contracts.Tally{"failure-loop": {Flagged: 1, Eligible: 1}},
 		Assertions: []contracts.Assertion{{
 			ID: contracts.DeriveID("finding"), Kind: contracts.AssertionRule, Rule: "failure-loop", Citations: []string{callID}, Evidence: []contracts.Evidence{{Event: callID}},
@@ -52,15 +52,15 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 	}}
 	described, err := json.Marshal(d)
 	check(t, err)
-	pieces := []dossier.Piece{
-		{Survey: &dossier.Survey{Attempts: 1}}, {Attempt: &dossier.Part{JSON: described}},
-		{Event: &dossier.Event{Event: contracts.Event{ID: callID, Kind: contracts.KindCall, Command: "make"}, Counts: []string{contracts.ToolCalls}}},
-		{Event: &dossier.Event{Event: contracts.Event{ID: responseID, Kind: contracts.KindResponse, Usage: contracts.Usage{Output: contracts.Known(70)}}, Counts: []string{contracts.OutputTokens}}},
+	pieces := []export.Piece{
+		{Survey: &export.Survey{Attempts: 1}}, {Attempt: &export.Part{JSON: described}},
+		{Event: &export.Event{Event: contracts.Event{ID: callID, Kind: contracts.KindCall, Command: "make"}, Counts: []string{contracts.ToolCalls}}},
+		{Event: &export.Event{Event: contracts.Event{ID: responseID, Kind: contracts.KindResponse, Usage: contracts.Usage{Output: contracts.Known(70)}}, Counts: []string{contracts.OutputTokens}}},
 	}
 	options := seal.Options{Out: filepath.Join(t.TempDir(), "bundle"), Policy: seal.DefaultPolicy()}
 	options.Policy.Class = class
-	_, err = Export(t.Context(), func(yield func(dossier.Piece, error) bool) {
-		slices.Values(pieces)(func(p dossier.Piece) bool { return yield(p, nil) })
+	_, err = Export(t.Context(), func(yield func(export.Piece, error) bool) {
+		slices.Values(pieces)(func(p export.Piece) bool { return yield(p, nil) })
 	}, blankReport{}, options)
 	check(t, err)
 	b, files := seal.Read(os.DirFS(options.Out)), map[string]string{}

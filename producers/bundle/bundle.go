@@ -4,10 +4,10 @@
 //	manifest.json, seal.json    see package seal
 //	report.html                 for people
 //	totals.json                 the observations over all attempts, and what they and the rules mean
-//	attempts/ID/attempt.json    a [dossier.Attempt]
-//	attempts/ID/events.jsonl    a [dossier.Event] on each line
+//	attempts/ID/attempt.json    a [export.Attempt]
+//	attempts/ID/events.jsonl    a [export.Event] on each line
 //	attempts/ID/diff.patch      what it changed, if a study ran it
-//	studies.jsonl               a [dossier.Study] on each line
+//	studies.jsonl               a [export.Study] on each line
 //	samples.jsonl               a [contracts.Sample] on each line
 //	sources/ID                  exact bytes, in an internal bundle
 package bundle
@@ -25,7 +25,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
 )
@@ -99,8 +99,8 @@ func readJSON(files fs.FS, name string, into any) error {
 	return nil
 }
 
-func readAttempt(b *seal.Bundle, id string) (*dossier.Attempt, error) {
-	d := &dossier.Attempt{}
+func readAttempt(b *seal.Bundle, id string) (*export.Attempt, error) {
+	d := &export.Attempt{}
 	err := readJSON(b, attemptsDir+id+attemptFile, d)
 	if err == nil && (d.Row.ID != id || !isID(id)) {
 		err = fmt.Errorf("%s%s%s is not that of its folder's attempt", attemptsDir, id, attemptFile)

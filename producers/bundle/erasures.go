@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -82,9 +82,9 @@ func (in *intake) erasures() error {
 func (in *intake) holds(attempt string) bool { return in.Rows[attempt] != nil }
 
 // isErased reports whether an attempt would bring back something that an operator has erased.
-func (in *intake) isErased(d *dossier.Attempt) bool {
-	if in.erased[d.Row.ID] || in.screen.Refuses(contracts.FactSubject(dossier.FactResults, d.Row.ID)) {
+func (in *intake) isErased(d *export.Attempt) bool {
+	if in.erased[d.Row.ID] || in.screen.Refuses(contracts.FactSubject(export.FactResults, d.Row.ID)) {
 		return true
 	}
-	return slices.ContainsFunc(d.Sources, func(s dossier.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
+	return slices.ContainsFunc(d.Sources, func(s export.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
 }

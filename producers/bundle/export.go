@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/internal/fields"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
@@ -69,14 +69,14 @@ type exporter struct {
 	report Report
 	totals totals
 
-	next func() (dossier.Piece, error, bool)
+	next func() (export.Piece, error, bool)
 	// piece is the next one, and empty at the end or once reading has failed.
-	piece  dossier.Piece
+	piece  export.Piece
 	failed error
 }
 
 // Export writes the dossiers as a bundle. If it fails, nothing is left.
-func Export(ctx context.Context, pieces iter.Seq2[dossier.Piece, error], report Report, o seal.Options) (*Exported, error) {
+func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report Report, o seal.Options) (*Exported, error) {
 	o.Kind = Kind
 	w, err := seal.Create(o)
 	if err != nil {
@@ -100,20 +100,20 @@ func Export(ctx context.Context, pieces iter.Seq2[dossier.Piece, error], report 
 }
 
 // take returns the next piece, and reads the one after it.
-func (x *exporter) take() (taken dossier.Piece) {
+func (x *exporter) take() (taken export.Piece) {
 	if taken = x.piece; x.failed == nil {
 		x.piece, x.failed, _ = x.next()
 	}
 	return taken
 }
 
-func (x *exporter) takeAttempt() (*dossier.Attempt, error) {
+func (x *exporter) takeAttempt() (*export.Attempt, error) {
 	var data []byte
 	for more := true; more && x.piece.Attempt != nil; {
 		part := x.take().Attempt
 		data, more = append(data, part.JSON...), part.More
 	}
-	d := &dossier.Attempt{}
+	d := &export.Attempt{}
 	return d, json.Unmarshal(data, d)
 }
 

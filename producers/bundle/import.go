@@ -8,7 +8,7 @@ import (
 	"reflect"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/bundle/seal"
@@ -101,9 +101,9 @@ func (in *intake) all() error {
 	if in.Attempts+in.Unchanged == 0 {
 		return nil
 	}
-	for l, err := range readLines[dossier.Study](in.bundle, studiesFile) {
-		if err == nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactStudy, l.value.Definition.Name())) {
-			err = replace(in, dossier.FactStudy, l.value.Definition.Name(), 0, l.value)
+	for l, err := range readLines[export.Study](in.bundle, studiesFile) {
+		if err == nil && !in.screen.Refuses(contracts.FactSubject(export.FactStudy, l.value.Definition.Name())) {
+			err = replace(in, export.FactStudy, l.value.Definition.Name(), 0, l.value)
 		}
 		if err != nil {
 			return err
@@ -134,7 +134,7 @@ func (in *intake) attempt(id string) error {
 		return nil
 	}
 	in.changed = false
-	steps := []func(*dossier.Attempt) error{in.results, in.facts, in.senderLabels, in.ownLabels}
+	steps := []func(*export.Attempt) error{in.results, in.facts, in.senderLabels, in.ownLabels}
 	if len(d.Sources) > 0 {
 		steps[0] = in.sources
 	}
@@ -152,7 +152,7 @@ func (in *intake) attempt(id string) error {
 }
 
 // outranked reports whether the log has an attempt's own records, more of them, or as many with their text.
-func (in *intake) outranked(d *dossier.Attempt) bool {
+func (in *intake) outranked(d *export.Attempt) bool {
 	held := in.Rows[d.Row.ID]
 	if held == nil || len(d.Sources) > 0 {
 		return false
@@ -162,8 +162,8 @@ func (in *intake) outranked(d *dossier.Attempt) bool {
 }
 
 // results stores an attempt's files, and then the fact that makes them an attempt.
-func (in *intake) results(d *dossier.Attempt) error {
-	id, derived := d.Row.ID, dossier.Derived{Results: d.Results}
+func (in *intake) results(d *export.Attempt) error {
+	id, derived := d.Row.ID, export.Imported{Results: d.Results}
 	stored := map[string]*string{eventsFile: &derived.Events, diffFile: &derived.Diff}
 	described, _ := in.bundle.Listed(attemptsDir + id + attemptFile)
 	if described.Bytes > streams.MaxMessage/2 {
@@ -172,7 +172,7 @@ func (in *intake) results(d *dossier.Attempt) error {
 	for name, digest := range stored {
 		if file, listed := in.bundle.Listed(attemptsDir + id + name); listed {
 			*digest = file.SHA256
-			source := dossier.Source{Subject: dossier.Subject(id, file.SHA256), Path: dossier.Harness + ":" + file.Path, Framing: contracts.FramingBytes, Generation: 1}
+			source := export.Source{Subject: export.Subject(id, file.SHA256), Path: export.Harness + ":" + file.Path, Framing: contracts.FramingBytes, Generation: 1}
 			if err := in.store(source, file); err != nil {
 				return err
 			}
@@ -182,9 +182,9 @@ func (in *intake) results(d *dossier.Attempt) error {
 	if derived.Row.Derived = (&contracts.Provenance{Bundle: in.Bundle, Class: in.Class}); in.Signer.Established {
 		derived.Row.Derived.Signer = in.Signer.KeyID
 	}
-	return decide(in, dossier.FactResults, id, 0, func(last *streams.Message) *dossier.Derived {
+	return decide(in, export.FactResults, id, 0, func(last *streams.Message) *export.Imported {
 		// The same results are worth a new fact only if they now have a signer.
-		if held, _ := streams.Fact(last, dossier.FactResults); held.Digest == derived.Digest && held.Row.Derived != nil &&
+		if held, _ := streams.Fact(last, export.FactResults); held.Digest == derived.Digest && held.Row.Derived != nil &&
 			(held.Row.Derived.Signer != "" || !in.Signer.Established) {
 			return nil
 		}
@@ -192,7 +192,7 @@ func (in *intake) results(d *dossier.Attempt) error {
 	})
 }
 
-func (in *intake) facts(d *dossier.Attempt) error {
+func (in *intake) facts(d *export.Attempt) error {
 	id := d.Row.ID
 	for i := range d.Judgments {
 		d.Judgments[i].Attempt, d.Judgments[i].Derived = id, true
@@ -206,16 +206,16 @@ func (in *intake) facts(d *dossier.Attempt) error {
 			return [3]any{d.Assertion, d.Time, d.Decision}, d.Time
 		})
 	}
-	if err == nil && d.Run != nil && !in.screen.Refuses(contracts.FactSubject(dossier.FactRun, id)) {
+	if err == nil && d.Run != nil && !in.screen.Refuses(contracts.FactSubject(export.FactRun, id)) {
 		d.Run.ID = id
-		err = replace(in, dossier.FactRun, id, 0, *d.Run)
+		err = replace(in, export.FactRun, id, 0, *d.Run)
 	}
 	return err
 }
 
 // senderLabels gives an attempt that came with its records the labels that were added to those.
 // They count as of the export, so a later label or removal outranks them, whenever it arrives.
-func (in *intake) senderLabels(d *dossier.Attempt) error {
+func (in *intake) senderLabels(d *export.Attempt) error {
 	labels := map[string]string{}
 	if len(d.Sources) > 0 {
 		// One that came with a file may have been removed since.
@@ -238,7 +238,7 @@ func (in *intake) senderLabels(d *dossier.Attempt) error {
 }
 
 // ownLabels gives an attempt the importer's labels.
-func (in *intake) ownLabels(d *dossier.Attempt) error {
+func (in *intake) ownLabels(d *export.Attempt) error {
 	labels := maps.Clone(in.Labels)
 	if held := in.Rows[d.Row.ID]; held != nil {
 		maps.DeleteFunc(labels, func(key, value string) bool { return held.Labels[key] == value })

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
 )
@@ -19,13 +19,13 @@ import (
 // nativeSubject keeps a bundle from naming the subject of a fact or a query as that of a source.
 var nativeSubject = regexp.MustCompile(`^` + regexp.QuoteMeta(contracts.NativeSubjects) + `[^.*>\x00- ]+(\.[^.*>\x00- ]+)*$`)
 
-func soundSource(s dossier.Source) bool {
+func soundSource(s export.Source) bool {
 	return len(s.Subject) < 1000 && nativeSubject.MatchString(s.Subject) && s.Generation > 0 && s.Generation < 1<<30 &&
 		slices.Contains([]contracts.Framing{contracts.FramingLines, contracts.FramingDocument, contracts.FramingBytes}, s.Framing)
 }
 
 // sources stores an attempt's own records under the subjects that they had, so that their ids and citations stay.
-func (in *intake) sources(d *dossier.Attempt) error {
+func (in *intake) sources(d *export.Attempt) error {
 	for _, s := range d.Sources {
 		if s.Earlier {
 			in.changed = in.changed || in.added[s.File()]
@@ -42,7 +42,7 @@ func (in *intake) sources(d *dossier.Attempt) error {
 // earlierGenerations stores those of all attempts, oldest first. A subject takes its generations
 // in order, and the attempts of a path that was used again are in another.
 func (in *intake) earlierGenerations(ids []string) error {
-	earlier := map[string]dossier.Source{}
+	earlier := map[string]export.Source{}
 	for _, id := range ids {
 		d, err := readAttempt(in.bundle, id)
 		if err != nil {
@@ -55,7 +55,7 @@ func (in *intake) earlierGenerations(ids []string) error {
 		}
 	}
 	in.added = map[string]bool{}
-	for _, s := range slices.SortedFunc(maps.Values(earlier), func(x, y dossier.Source) int {
+	for _, s := range slices.SortedFunc(maps.Values(earlier), func(x, y export.Source) int {
 		return cmp.Or(cmp.Compare(x.Generation, y.Generation), cmp.Compare(x.Subject, y.Subject))
 	}) {
 		file, _ := in.bundle.Listed(sourcesDir + s.File())
@@ -69,7 +69,7 @@ func (in *intake) earlierGenerations(ids []string) error {
 }
 
 // store appends what the log lacks of a generation. Where the log has more of it, or other bytes under its number, it stays.
-func (in *intake) store(s dossier.Source, file seal.File) error {
+func (in *intake) store(s export.Source, file seal.File) error {
 	for {
 		tail, err := in.Log.Tail(in.ctx, s.Subject)
 		if err != nil {
@@ -88,7 +88,7 @@ func (in *intake) store(s dossier.Source, file seal.File) error {
 }
 
 // storeOvertaken stores a generation that is earlier than the log's newest, unless the log has it.
-func (in *intake) storeOvertaken(s dossier.Source, file seal.File) error {
+func (in *intake) storeOvertaken(s export.Source, file seal.File) error {
 	var (
 		chain streams.Chain
 		buf   []byte
@@ -109,7 +109,7 @@ func (in *intake) storeOvertaken(s dossier.Source, file seal.File) error {
 	return in.store(s, file)
 }
 
-func (in *intake) copy(s dossier.Source, listed seal.File, tail contracts.Tail) error {
+func (in *intake) copy(s export.Source, listed seal.File, tail contracts.Tail) error {
 	file, err := in.bundle.Open(listed.Path)
 	if err != nil {
 		return err

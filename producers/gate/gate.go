@@ -15,19 +15,12 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/streams"
 )
 
 const maxReason = 4 << 10
-
-// View is what the gate reads of its view. Each answer reflects every fact that was acknowledged before it.
-type View interface {
-	// Latest returns nil for a gate without a run.
-	Latest(ctx context.Context, gate string) (*verification.Run, error)
-	// Run takes an id or a prefix of one.
-	Run(ctx context.Context, id string) (*verification.Run, error)
-}
 
 // Gate is a site with its runs.
 //
@@ -36,15 +29,14 @@ type View interface {
 type Gate struct {
 	*Site
 	// Key names the gate in the log.
-	Key  string
-	log  *streams.Log
-	view View
+	Key string
+	log *streams.Log
 }
 
 // Open joins a site to a log.
-func Open(site *Site, log *streams.Log, view View) (*Gate, error) {
+func Open(site *Site, log *streams.Log) (*Gate, error) {
 	key, err := site.key()
-	return &Gate{Site: site, Key: key, log: log, view: view}, err
+	return &Gate{Site: site, Key: key, log: log}, err
 }
 
 // ErrNoRun refuses a command in a gate that is CLARIFYING.
@@ -57,7 +49,7 @@ type decision func(run *verification.Run) (*verification.Step, error)
 func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *verification.Run, err error) {
 	key := g.Key
 	if id != "" {
-		if run, err = g.view.Run(ctx, id); err != nil {
+		if run, err = streams.One(ctx, g.log.Conn(), query.GateRun, id); err != nil {
 			return nil, err
 		}
 		id, key = run.ID, run.Gate
@@ -84,9 +76,12 @@ func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *ve
 
 func (g *Gate) lookUp(ctx context.Context, id string) (*verification.Run, error) {
 	if id == "" {
-		return g.view.Latest(ctx, g.Key)
+		for run, err := range streams.Ask(ctx, g.log.Conn(), query.LatestGateRun, g.Key) {
+			return run, err
+		}
+		return nil, nil
 	}
-	return g.view.Run(ctx, id)
+	return streams.One(ctx, g.log.Conn(), query.GateRun, id)
 }
 
 // stamp completes a step, and returns the run that it makes of another.

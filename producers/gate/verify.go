@@ -11,9 +11,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate/internal/checks"
 	"github.com/ebo/ebo/producers/internal/clock"
+	"github.com/ebo/ebo/streams"
 )
 
 const (
@@ -85,7 +87,7 @@ func (g *Gate) watch(ctx context.Context, id string, stop context.CancelCauseFun
 		if last == nil || last.Position == seen {
 			continue
 		}
-		if run, err := g.view.Run(ctx, id); err == nil && run.State != verification.Verifying {
+		if run, err := streams.One(ctx, g.log.Conn(), query.GateRun, id); err == nil && run.State != verification.Verifying {
 			stop(errOvertaken)
 		} else if err == nil {
 			seen = last.Position

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/internal/journal"
 	"github.com/ebo/ebo/streams"
@@ -118,7 +119,7 @@ func (r *Recorder) implementing(ctx context.Context, id string) (string, error) 
 	if id == "" {
 		return "", nil
 	}
-	run, err := streams.Query[string, *verification.Run](verification.RunQuery).One(ctx, r.log.Conn(), id)
+	run, err := streams.One(ctx, r.log.Conn(), query.GateRun, id)
 	if err != nil {
 		return "", err
 	}

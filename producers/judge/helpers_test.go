@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/producers/harness"
@@ -101,8 +101,8 @@ func (s shelf) Events(context.Context, string) iter.Seq2[*contracts.Event, error
 		&contracts.Event{ID: replyID, Kind: contracts.KindReply, Text: "Done. " + s.reply})
 }
 
-func (shelf) Texts(context.Context, string) iter.Seq2[dossier.Piece, error] {
-	return rows[dossier.Piece]()
+func (shelf) Texts(context.Context, string) iter.Seq2[export.Piece, error] {
+	return rows[export.Piece]()
 }
 
 func (shelf) Prices(context.Context) (*prices.Table, error) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/producers/judge/internal/backend"
 	"github.com/ebo/ebo/producers/judge/internal/evidence"
@@ -57,7 +57,7 @@ type Archive interface {
 	Capabilities(ctx context.Context, attempt string) (contracts.Capabilities, error)
 	Events(ctx context.Context, attempt string) iter.Seq2[*contracts.Event, error]
 	// Texts gives the events with the whole texts that they have cut or masked.
-	Texts(ctx context.Context, attempt string) iter.Seq2[dossier.Piece, error]
+	Texts(ctx context.Context, attempt string) iter.Seq2[export.Piece, error]
 	Prices(context.Context) (*prices.Table, error)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -63,8 +64,6 @@ func (p *Plan) Problems() []Problem { return slices.Concat(p.Unmatched, p.Ambigu
 // Labeller labels the attempts of a log.
 type Labeller struct {
 	Log *streams.Log
-	// Match is the node's query for the attempts that rows name.
-	Match streams.Query[contracts.MatchRequest, contracts.Match]
 }
 
 // Plan finds the attempts that a table names, among those that pass a filter.
@@ -81,7 +80,7 @@ func (l Labeller) Plan(ctx context.Context, table *Table, filter contracts.Filte
 			request.Rows = append(request.Rows, row.Key)
 		}
 		matched := make([]bool, len(rows))
-		for m, err := range l.Match.Ask(ctx, l.Log.Conn(), request) {
+		for m, err := range streams.Ask(ctx, l.Log.Conn(), query.Match, request) {
 			if err != nil {
 				return nil, err
 			}

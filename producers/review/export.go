@@ -10,6 +10,8 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/sheet"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
 )
 
 // Row is a decision with what it is about, or an item that awaits one.
@@ -54,7 +56,7 @@ func (desk Desk) Export(ctx context.Context, queue []contracts.ReviewItem, revie
 }
 
 func (desk Desk) decided(ctx context.Context, names []string) (rows []Row, err error) {
-	history, err := desk.History.All(ctx, desk.Conn, contracts.Filter{})
+	history, err := streams.All(ctx, desk.Conn, query.Decisions, contracts.Filter{})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func (desk Desk) lookUp(ctx context.Context, decisions []contracts.Decision) (al
 		for i, d := range some {
 			names[i] = contracts.Clip(d.Assertion, 64)
 		}
-		found, err := desk.Lookup.All(ctx, desk.Conn, names)
+		found, err := streams.All(ctx, desk.Conn, query.LookUpAssertions, names)
 		if err != nil {
 			return nil, err
 		}

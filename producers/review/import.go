@@ -11,6 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/contracts/parse/sheet"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -46,7 +47,7 @@ func (desk Desk) Import(ctx context.Context, name string, file io.Reader, review
 	if len(table.Rows) > maxRows {
 		return Imported{}, fmt.Errorf("%s: more than %d rows; split it", name, maxRows)
 	}
-	history, err := desk.History.All(ctx, desk.Conn, contracts.Filter{})
+	history, err := streams.All(ctx, desk.Conn, query.Decisions, contracts.Filter{})
 	if err != nil {
 		return Imported{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -29,16 +30,12 @@ type Desk struct {
 	Conn *nats.Conn
 	// Log may be nil for a desk that only reads.
 	Log *streams.Log
-	// Lookup is the node's query for assertions by name.
-	Lookup streams.Query[[]string, contracts.Lookup]
-	// History is its query for all decisions.
-	History streams.Query[contracts.Filter, contracts.Decision]
 }
 
 // Decide records a decision, whose Assertion may be a prefix, and returns the assertion
 // as it then stands. One that repeats the reviewer's standing decision adds nothing.
 func (desk Desk) Decide(ctx context.Context, d contracts.Decision) (*contracts.Assertion, error) {
-	found, err := desk.Lookup.One(ctx, desk.Conn, []string{d.Assertion})
+	found, err := streams.One(ctx, desk.Conn, query.LookUpAssertions, []string{d.Assertion})
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/process"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
@@ -113,7 +114,7 @@ func (a *attempt) try(ctx context.Context, result *study.Result) (err error) {
 	// The views may be far behind, which must not hold up an interruption.
 	asking, cancel := outlasting(ctx, 3*time.Second)
 	defer cancel()
-	known, err := ask(asking, a.link, a.Queries.Result, result.ID)
+	known, err := ask(asking, a.link, query.StudyResult, result.ID)
 	if err != nil {
 		return err
 	}

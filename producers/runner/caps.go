@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
@@ -47,7 +48,7 @@ func (a *attempt) enforceCaps(ctx context.Context, sessions *sessions) error {
 // overCap returns the cap that the attempt has crossed. That on its time is the process's own.
 func (a *attempt) overCap(ctx context.Context) (stopped, err error) {
 	if a.frozen.Caps.OnSpend() {
-		result, err := ask(ctx, a.link, a.Queries.Result, a.account.ID())
+		result, err := ask(ctx, a.link, query.StudyResult, a.account.ID())
 		if err != nil {
 			return nil, err
 		}

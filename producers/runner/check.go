@@ -15,6 +15,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 )
@@ -38,7 +39,7 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 	var table *prices.Table
 	if r.frozen.Caps.OnSpend() {
 		var err error
-		if table, err = ask(ctx, r.link, r.Queries.Prices, struct{}{}); err != nil {
+		if table, err = ask(ctx, r.link, query.Prices, struct{}{}); err != nil {
 			return nil, err
 		}
 	}

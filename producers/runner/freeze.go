@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner/internal/repository"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
@@ -45,7 +46,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	status, err := r.Queries.Status.One(ctx, log.Conn(), name)
+	status, err := streams.One(ctx, log.Conn(), query.Study, name)
 	if err != nil {
 		return fmt.Errorf("there is no such study file, and %w", err)
 	}

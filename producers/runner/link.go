@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
 	"github.com/ebo/ebo/streams"
@@ -82,9 +83,9 @@ func (l *link) do(ctx context.Context, request func(*streams.Log) error) error {
 	}
 }
 
-func ask[Request, Row any](ctx context.Context, l *link, query streams.Query[Request, Row], request Request) (row Row, err error) {
+func ask[Request, Row any](ctx context.Context, l *link, q query.Query[Request, Row], request Request) (row Row, err error) {
 	err = l.do(ctx, func(log *streams.Log) (err error) {
-		row, err = query.One(ctx, log.Conn(), request)
+		row, err = streams.One(ctx, log.Conn(), q, request)
 		return err
 	})
 	return row, err

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
@@ -31,7 +32,7 @@ func (r *Runner) beat(ctx context.Context, gone bool) error {
 //
 // It compares no clocks. It adds up its own pauses while a runner's latest heartbeat stays
 // the same, so the time in which the node was away, asleep or busy counts against nobody.
-func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}, *study.Presence]) error {
+func Watch(ctx context.Context, log *streams.Log) error {
 	heard := make(chan *nats.Msg, 1)
 	sub, err := log.Conn().ChanSubscribe(heartbeats, heard)
 	if err != nil {
@@ -45,7 +46,7 @@ func Watch(ctx context.Context, log *streams.Log, runners streams.Query[struct{}
 	silent := map[string]silence{}
 	for rest := time.Second; ; {
 		latest, _ := log.Tail(ctx, heartbeats)
-		all, err := runners.All(ctx, log.Conn(), struct{}{})
+		all, err := streams.All(ctx, log.Conn(), query.Runners, struct{}{})
 		before, rested := silent, rest
 		silent, rest = map[string]silence{}, time.Second
 		for _, p := range all {

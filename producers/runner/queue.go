@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/streams"
 )
@@ -68,7 +69,7 @@ func (q *queue) work(ctx context.Context) error {
 		began := time.Now()
 		var results []*study.Result
 		if err := q.link.do(ctx, func(log *streams.Log) (err error) {
-			results, err = q.Queries.Results.All(ctx, log.Conn(), q.frozen.Name())
+			results, err = streams.All(ctx, log.Conn(), query.StudyResults, q.frozen.Name())
 			return err
 		}); err != nil {
 			q.fail(err)
@@ -161,7 +162,7 @@ func (r *Runner) crossed(ctx context.Context) (string, error) {
 	if caps.TotalUSD == nil && caps.TotalSeconds == nil {
 		return "", nil
 	}
-	used, err := ask(ctx, r.link, r.Queries.Usage, study.UsageRequest{Name: r.frozen.Name(), Now: now()})
+	used, err := ask(ctx, r.link, query.StudyUsage, study.UsageRequest{Name: r.frozen.Name(), Now: now()})
 	return caps.Crossed(used), err
 }
 

@@ -13,29 +13,18 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
-	"github.com/ebo/ebo/streams"
 )
-
-// Queries are what a runner asks of the views.
-type Queries struct {
-	Status          streams.Query[string, *study.Status]
-	Results, Result streams.Query[string, *study.Result]
-	Usage           streams.Query[study.UsageRequest, study.Usage]
-	Runners         streams.Query[struct{}, *study.Presence]
-	Prices          streams.Query[struct{}, *prices.Table]
-}
 
 // Config says where a runner works.
 type Config struct {
 	// Spool reaches the log, and has the adapters.
 	Spool *recording.Spool
 	// Data is the data folder, in which the runners of one machine make themselves known.
-	Data    string
-	Queries Queries
+	Data string
 	// Notice takes what a person should know meanwhile. It may be called concurrently.
 	Notice func(string)
 }
@@ -109,7 +98,7 @@ func (r *Runner) Study() *study.Study { return &r.frozen.Study }
 
 // Status returns how the revision stands, once Freeze has put it into the log.
 func (r *Runner) Status(ctx context.Context) (*study.Status, error) {
-	return ask(ctx, r.link, r.Queries.Status, r.frozen.Name())
+	return ask(ctx, r.link, query.Study, r.frozen.Name())
 }
 
 // Run returns once every run has ended, also those of other runners, whose place it takes

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 	"github.com/ebo/ebo/streams"
 )
@@ -105,7 +106,7 @@ func (r *Runner) salvage(ctx context.Context, dead *scratch) error {
 		if _, err := r.spool.Deliver(ctx, log); err != nil {
 			return err
 		}
-		all, err := r.Queries.Runners.All(ctx, log.Conn(), struct{}{})
+		all, err := streams.All(ctx, log.Conn(), query.Runners, struct{}{})
 		for _, p := range all {
 			if p.ID == dead.id {
 				return bury(ctx, log, p, "its runner was killed")

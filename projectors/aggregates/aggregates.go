@@ -9,13 +9,15 @@ import (
 	"strconv"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/sheet"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
+	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/projectors/aggregates/internal/gates"
+	"github.com/ebo/ebo/projectors/aggregates/internal/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
@@ -27,8 +29,8 @@ const Name = "aggregates"
 // The view's tables, each by attempt. The last holds facts, and the others are recomputed.
 const (
 	entries store.Table[entry]             = 'r'
-	briefs  store.Table[brief.Brief]       = 'b'
-	parts   store.Table[[]brief.Part]      = 'p'
+	briefs  store.Table[attemptrow.Row]    = 'b'
+	parts   store.Table[[]attemptrow.Part] = 'p'
 	given   store.Table[map[string]string] = 'l'
 )
 
@@ -44,8 +46,8 @@ type Aggregates struct{ events *events.Events }
 func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstream} }
 
 // Projector returns the projector that builds the view.
-func (ag *Aggregates) Projector() projectors.Projector {
-	return projectors.Projector{
+func (ag *Aggregates) Projector() worker.Projector {
+	return worker.Projector{
 		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), briefs.Layout(), parts.Layout(), givenAt.Layout(), studies.Version(), gates.Version()},
 		Recompute: ag.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
@@ -56,7 +58,7 @@ func (ag *Aggregates) Projector() projectors.Projector {
 	}
 }
 
-func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id string) {
+func (ag *Aggregates) recompute(b *store.Batch, upstream worker.Views, id string) {
 	m, exists := observations.Of(upstream, id)
 	studies.Settle(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
 	if !exists {
@@ -65,7 +67,7 @@ func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id st
 		parts.Delete(b, id)
 		return
 	}
-	e := brief.Evidence{
+	e := attemptrow.Evidence{
 		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Pricing: m.Pricing, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
 	}
@@ -75,7 +77,7 @@ func (ag *Aggregates) recompute(b *store.Batch, upstream projectors.Views, id st
 }
 
 // put completes an attempt's row with its findings, and stores it in all its forms.
-func put(b *store.Batch, e brief.Evidence) {
+func put(b *store.Batch, e attemptrow.Evidence) {
 	row := e.Row
 	row.Findings = map[string]*bool{}
 	for rule, tally := range e.Tallies {
@@ -83,7 +85,7 @@ func put(b *store.Batch, e brief.Evidence) {
 			row.Findings[rule] = new(tally.Flagged > 0)
 		}
 	}
-	summary, divided := brief.New(e)
+	summary, divided := attemptrow.New(e)
 	summary.ID = "" // the key has it
 	entries.Set(b, row.ID, entry{Row: *row, Tallies: e.Tallies})
 	briefs.Set(b, row.ID, *summary)
@@ -114,20 +116,30 @@ func relabel(row *contracts.Attempt, labels map[string]string) {
 }
 
 // Row returns the row of the attempt with exactly this id.
-func Row(views projectors.Views, attempt string) (row contracts.Attempt, exists bool) {
+func Row(views worker.Views, attempt string) (row contracts.Attempt, exists bool) {
 	e, exists := entries.Get(views[Name], attempt)
 	return e.Row, exists
 }
 
 // Briefs returns all attempts, in the form that this package's subpackages read.
-func Briefs(views projectors.Views) brief.Set { return briefsFrom(views, "") }
+func Briefs(views worker.Views) attemptrow.Set { return briefsFrom(views, "") }
 
-func briefsFrom(views projectors.Views, prefix string) brief.Set {
-	return func(yield func(*brief.Brief) bool) {
+func briefsFrom(views worker.Views, prefix string) attemptrow.Set {
+	return func(yield func(*attemptrow.Row) bool) {
 		for id, b := range briefs.Sweep(views[Name], prefix) {
 			if b.ID = id; !yield(b) {
 				return
 			}
 		}
 	}
+}
+
+// StudyResult returns what a runner recorded of an attempt, or nil if no runner launched it.
+func StudyResult(views worker.Views, attempt string) *study.Result {
+	return studies.ResultOf(views[Name], attempt)
+}
+
+// StudyForExport returns a study's revision as a bundle carries it, and whether it was frozen in this log.
+func StudyForExport(views worker.Views, name string) (s export.Study, own, known bool) {
+	return studies.ForExport(views[Name], name)
 }

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
 // behaviours counts attempt-dimensions. Those that are alike in all respects share a key.
 type behaviours struct {
 	attempts int
-	judged   map[brief.Judged]int
+	judged   map[attemptrow.Judged]int
 }
 
-func (bs *behaviours) add(b *brief.Brief) {
+func (bs *behaviours) add(b *attemptrow.Row) {
 	bs.attempts++
 	for _, j := range b.Judged {
 		setLazily(&bs.judged, j, bs.judged[j]+1)
@@ -29,21 +30,21 @@ type partition struct {
 	dimension string
 }
 
-func partitionOf(j brief.Judged) partition { return partition{j.Author, j.Category, j.Dimension} }
+func partitionOf(j attemptrow.Judged) partition { return partition{j.Author, j.Category, j.Dimension} }
 
-func (bs *behaviours) finish() []*Behaviour {
-	all := map[partition]*Behaviour{}
+func (bs *behaviours) finish() []*query.Behaviour {
+	all := map[partition]*query.Behaviour{}
 	for j := range bs.judged {
 		if p := partitionOf(j); all[p] == nil {
-			all[p] = &Behaviour{p.Author, p.category, p.dimension, bs.distribution(p, true), bs.distribution(p, false)}
+			all[p] = &query.Behaviour{Author: p.Author, Category: p.category, Dimension: p.dimension, Confirmed: bs.distribution(p, true), Proposed: bs.distribution(p, false)}
 		}
 	}
-	return slices.SortedFunc(maps.Values(all), func(x, y *Behaviour) int {
+	return slices.SortedFunc(maps.Values(all), func(x, y *query.Behaviour) int {
 		return cmp.Or(cmp.Compare(x.String(), y.String()), cmp.Compare(x.Category, y.Category), cmp.Compare(x.Dimension, y.Dimension))
 	})
 }
 
-func (bs *behaviours) distribution(p partition, confirmed bool) map[contracts.Assessment]*Rate {
+func (bs *behaviours) distribution(p partition, confirmed bool) map[contracts.Assessment]*query.Rate {
 	var base count
 	assessed, unjudged := map[contracts.Assessment]int{}, bs.attempts
 	for j, n := range bs.judged {
@@ -53,16 +54,16 @@ func (bs *behaviours) distribution(p partition, confirmed bool) map[contracts.As
 		unjudged -= n
 		switch assessment, problem := j.Value(!confirmed); {
 		case problem != "":
-			base.exclusions.add(problem, n)
+			base.exclusions.Add(problem, n)
 		case j.Confirmed != confirmed:
-			base.exclusions.add("its assessment is confirmed", n)
+			base.exclusions.Add("its assessment is confirmed", n)
 		default:
 			assessed[assessment] += n
 			base.denominator += float64(n)
 		}
 	}
-	base.exclusions.add(brief.NotJudged, unjudged)
-	population, rates := "proposed attempt-dimensions", map[contracts.Assessment]*Rate{}
+	base.exclusions.Add(attemptrow.NotJudged, unjudged)
+	population, rates := "proposed attempt-dimensions", map[contracts.Assessment]*query.Rate{}
 	if confirmed {
 		population = "confirmed attempt-dimensions"
 	}

@@ -5,29 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
 // A request for facets gets at most so many labels, and so many values of each key.
 const facetLabels, facetValues = 12, 100
 
-// Facet is the commonest values of a field or a label.
-type Facet struct {
-	Key    string       `json:"key"`
-	Values []FacetValue `json:"values"`
-}
-
-// FacetValue counts the attempts that have a value.
-type FacetValue struct {
-	Value    string `json:"value"`
-	Attempts int    `json:"attempts"`
-}
-
 var facetFields = []string{"harness", "model", "project", "study", "task", "condition", "state", "qualification", "verified"}
 
 // facets gives the fields that have any value, and then the first labels by name.
-func facets(set brief.Set) (all []Facet) {
-	keys, counts := brief.KeysOf(facetFields), map[string]map[string]int{}
+func facets(set attemptrow.Set) (all []query.Facet) {
+	keys, counts := attemptrow.KeysOf(facetFields), map[string]map[string]int{}
 	count := func(key, value string) {
 		if counts[key] == nil {
 			counts[key] = map[string]int{}
@@ -48,13 +37,13 @@ func facets(set brief.Set) (all []Facet) {
 	}
 	labels := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(key string) bool { return slices.Contains(facetFields, key) })
 	for _, key := range slices.Concat(facetFields, labels[:min(len(labels), facetLabels)]) {
-		var values []FacetValue
+		var values []query.FacetValue
 		for value, attempts := range counts[key] {
-			values = append(values, FacetValue{value, attempts})
+			values = append(values, query.FacetValue{Value: value, Attempts: attempts})
 		}
-		slices.SortFunc(values, func(x, y FacetValue) int { return cmp.Or(y.Attempts-x.Attempts, cmp.Compare(x.Value, y.Value)) })
+		slices.SortFunc(values, func(x, y query.FacetValue) int { return cmp.Or(y.Attempts-x.Attempts, cmp.Compare(x.Value, y.Value)) })
 		if len(values) > 0 {
-			all = append(all, Facet{key, values[:min(len(values), facetValues)]})
+			all = append(all, query.Facet{Key: key, Values: values[:min(len(values), facetValues)]})
 		}
 	}
 	return all

@@ -8,25 +8,26 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/statistics"
 )
 
 // endings are the rates of how attempts ended, each with its population.
 var endings = [...]struct {
-	brief.Measure
+	attemptrow.Measure
 	population string
 }{
-	{brief.Verified, "attempts with a verifier's result"},
-	{brief.Completed, "attempts whose end is known"},
-	{brief.Broke, "attempts whose end is known"},
+	{attemptrow.Verified, "attempts with a verifier's result"},
+	{attemptrow.Completed, "attempts whose end is known"},
+	{attemptrow.Broke, "attempts whose end is known"},
 }
 
 // wholes holds, for each standard observation, the index of the one that it is a part of, or -1.
 var wholes = func() (all []int) {
-	for _, d := range brief.Standard {
-		all = append(all, brief.StandardIndex(d.Denominator))
+	for _, d := range attemptrow.Standard {
+		all = append(all, attemptrow.StandardIndex(d.Denominator))
 	}
 	return all
 }()
@@ -70,28 +71,28 @@ type ruleCount struct {
 }
 
 func newGroup(values []string) *group {
-	return &group{values: values, standard: make([]column, len(brief.Standard)), findings: make([]ruleCount, len(brief.Rules))}
+	return &group{values: values, standard: make([]column, len(attemptrow.Standard)), findings: make([]ruleCount, len(attemptrow.Rules))}
 }
 
 // addAmounts adds what one attempt has in the group. With ofCalls that is only what divides among tools.
-func (g *group) addAmounts(b *brief.Brief, amounts *brief.Amounts, ofCalls bool) {
+func (g *group) addAmounts(b *attemptrow.Row, amounts *attemptrow.Amounts, ofCalls bool) {
 	g.attempts++
 	if b.Started != 0 {
 		g.first, g.last = min(cmp.Or(g.first, b.Started), b.Started), max(g.last, b.Started)
 	}
 	for at, value := range amounts.Values[:len(g.standard)] {
-		if ofCalls && !brief.Standard[at].PerTool {
+		if ofCalls && !attemptrow.Standard[at].PerTool {
 			continue
 		}
 		c, gap := &g.standard[at], amounts.Gap(at)
-		if c.add(value, gap, brief.Standard[at].Peak); wholes[at] >= 0 {
+		if c.add(value, gap, attemptrow.Standard[at].Peak); wholes[at] >= 0 {
 			c.addShare(value, amounts.Values[wholes[at]], gap, amounts.Gap(wholes[at]))
 		}
 	}
 	if ofCalls {
 		return
 	}
-	g.rateDate = brief.Oldest(g.rateDate, amounts.RateDate)
+	g.rateDate = attemptrow.Oldest(g.rateDate, amounts.RateDate)
 	for i, name := range b.Extra {
 		if g.extra[name] == nil {
 			setLazily(&g.extra, name, &column{})
@@ -112,7 +113,7 @@ func setLazily[K comparable, V any](into *map[K]V, key K, value V) {
 func (c *column) add(value float64, gap string, peak bool) {
 	if c.reason = cmp.Or(c.reason, gap); math.IsNaN(value) {
 		if gap != "" {
-			c.exact.exclusions.add(gap, 1)
+			c.exact.exclusions.Add(gap, 1)
 		}
 		return
 	}
@@ -122,7 +123,7 @@ func (c *column) add(value float64, gap string, peak bool) {
 		c.total += value
 	}
 	if gap != "" {
-		c.exact.exclusions.add(brief.LowerBound(gap), 1)
+		c.exact.exclusions.Add(query.LowerBound(gap), 1)
 		c.bounds = append(c.bounds, value)
 		return
 	}
@@ -134,7 +135,7 @@ func (c *column) add(value float64, gap string, peak bool) {
 // and whole lack the same calls, the share is that of the recorded ones, and is no bound.
 func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 	if math.IsNaN(part) || math.IsNaN(whole) {
-		c.share.exclusions.add(cmp.Or(partGap, wholeGap), 1)
+		c.share.exclusions.Add(cmp.Or(partGap, wholeGap), 1)
 		return
 	}
 	c.share.add(part, whole, "")
@@ -144,7 +145,7 @@ func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 }
 
 // addWhole adds what cannot be divided among an attempt's parts.
-func (g *group) addWhole(b *brief.Brief) {
+func (g *group) addWhole(b *attemptrow.Row) {
 	setLazily(&g.states, b.State, g.states[b.State]+1)
 	for i := range endings {
 		value, problem := endings[i].Of(b)
@@ -157,7 +158,7 @@ func (g *group) addWhole(b *brief.Brief) {
 	}
 	g.trials.add(b)
 	g.behaviours.add(b)
-	if revision := b.Label(brief.LabelRevision); revision != "" {
+	if revision := b.Label(attemptrow.LabelRevision); revision != "" {
 		if first, seen := g.revisions[b.Study]; !seen {
 			setLazily(&g.revisions, b.Study, revision)
 		} else if first != revision {
@@ -166,22 +167,22 @@ func (g *group) addWhole(b *brief.Brief) {
 	}
 }
 
-func (g *group) finish(by []string, ofCalls bool, only []string) *Group {
-	done := &Group{
+func (g *group) finish(by []string, ofCalls bool, only []string) *query.Group {
+	done := &query.Group{
 		Key: map[string]*string{}, Attempts: g.attempts, Superseded: g.superseded, First: g.first, Last: g.last, States: g.states,
-		Observations: map[string]*Measure{}, Rates: map[string]*Rate{}, Findings: map[string]*FindingRate{},
+		Observations: map[string]*query.ObservationTotal{}, Rates: map[string]*query.Rate{}, Findings: map[string]*query.FindingRate{},
 	}
 	for i, value := range g.values {
 		if done.Key[by[i]] = nil; value != "" {
 			done.Key[by[i]] = &value
 		}
 	}
-	for at, d := range brief.Standard {
+	for at, d := range attemptrow.Standard {
 		if ofCalls && !d.PerTool || len(only) > 0 && !slices.Contains(only, d.Name) {
 			continue
 		}
 		if len(only) > 0 {
-			done.Observations[d.Name] = &Measure{Observation: g.standard[at].sum()}
+			done.Observations[d.Name] = &query.ObservationTotal{Observation: g.standard[at].sum()}
 			continue
 		}
 		if done.Observations[d.Name] = g.standard[at].finish(d); wholes[at] >= 0 {
@@ -199,9 +200,9 @@ func (g *group) finish(by []string, ofCalls bool, only []string) *Group {
 	for i, ending := range endings {
 		done.Rates[ending.Short] = g.endings[i].rate("attempts", ending.population)
 	}
-	for i, rule := range brief.Rules {
+	for i, rule := range attemptrow.Rules {
 		c := g.findings[i]
-		done.Findings[rule.ID] = &FindingRate{*c.rate("turns", rule.Denominator), c.confirmed, c.rejected}
+		done.Findings[rule.ID] = &query.FindingRate{Rate: *c.rate("turns", rule.Denominator), Confirmed: c.confirmed, Rejected: c.rejected}
 	}
 	done.Pass, done.Behaviours = g.trials.finish(), g.behaviours.finish()
 	for _, study := range slices.Sorted(maps.Keys(g.revisions)) {
@@ -212,8 +213,8 @@ func (g *group) finish(by []string, ofCalls bool, only []string) *Group {
 	return done
 }
 
-func (c *column) finish(d contracts.Definition) *Measure {
-	m := &Measure{Observation: c.sum(), Metric: c.exact.metric(d.Unit, "attempts with an exact value"), Spread: statistics.SpreadOf(c.sample)}
+func (c *column) finish(d contracts.Definition) *query.ObservationTotal {
+	m := &query.ObservationTotal{Observation: c.sum(), Metric: c.exact.metric(d.Unit, "attempts with an exact value"), Spread: statistics.SpreadOf(c.sample)}
 	if len(c.bounds) > 0 {
 		m.SpreadAtLeast = statistics.SpreadOf(slices.Concat(c.sample, c.bounds))
 	}

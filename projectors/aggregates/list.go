@@ -8,44 +8,15 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
 // pageRows keeps a page well within one message.
 const pageRows = 100
 
-// ListRequest asks for some of the attempts that pass a filter.
-type ListRequest struct {
-	contracts.Filter `json:",inline"`
-	Having           `json:",inline"`
-	// Text must be in an attempt's names or labels, or be found by a search of its events.
-	Text string `json:"text,omitzero"`
-	// Sort is "started", which is the default, or any key of a filter. What is unknown comes
-	// last in both directions, except that an attempt without a time is the oldest.
-	Sort       string `json:"sort,omitzero"`
-	Descending bool   `json:"descending,omitzero"`
-	// Offset rows are passed over, and at most Limit are given, unless that is zero.
-	Offset int `json:"offset,omitzero"`
-	Limit  int `json:"limit,omitzero"`
-}
-
-// Page is some rows of a list. Only the first page has the other fields, which are
-// about all attempts that pass the filter.
-type Page struct {
-	Rows  []*contracts.Attempt `json:"rows"`
-	Total int                  `json:"total,omitzero"`
-	// More says that a search stopped once it had enough rows, so that Total is a lower bound.
-	More bool `json:"more,omitzero"`
-	// Labels are the keys of those that fill no field, and Extra the observations of formats' own.
-	Labels []string `json:"labels,omitempty"`
-	Extra  []string `json:"extra,omitempty"`
-}
-
-// Fields lists the fields of a row that a filter can name.
-func Fields() []string { return brief.Fields() }
-
-func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request ListRequest, add func(*Page) error) error {
+func (ag *Aggregates) list(ctx context.Context, views worker.Views, request query.AttemptListRequest, add func(*query.AttemptPage) error) error {
 	if request.Offset < 0 || request.Limit < 0 {
 		return contracts.Usagef("an offset or a limit is not below zero")
 	}
@@ -53,12 +24,12 @@ func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request 
 	if err != nil {
 		return err
 	}
-	has, err := request.test(views)
+	has, err := compileHaving(request.Having, views)
 	if err != nil {
 		return err
 	}
 	labels, extra, named, lower := map[string]bool{}, map[string]bool{}, map[string]bool{}, strings.ToLower(request.Text)
-	ids, err := sorted(func(yield func(*brief.Brief) bool) {
+	ids, err := sorted(func(yield func(*attemptrow.Row) bool) {
 		for b := range set {
 			if !has(b) {
 				continue
@@ -79,7 +50,7 @@ func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request 
 		return err
 	}
 	delete(labels, "model")
-	page := &Page{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
+	page := &query.AttemptPage{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
 	if lower != "" {
 		holds := ag.events.Holds(ctx, views, request.Text)
 		ids, page.More = first(ids, request, func(id string) bool { return named[id] || holds(id) })
@@ -91,7 +62,7 @@ func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request 
 			if err := add(page); err != nil {
 				return err
 			}
-			page = &Page{}
+			page = &query.AttemptPage{}
 		}
 		row, _ := Row(views, id)
 		page.Rows = append(page.Rows, &row)
@@ -99,14 +70,14 @@ func (ag *Aggregates) list(ctx context.Context, views projectors.Views, request 
 	return add(page)
 }
 
-func isNamed(b *brief.Brief, lower string) bool {
+func isNamed(b *attemptrow.Row, lower string) bool {
 	in := func(text string) bool { return strings.Contains(strings.ToLower(text), lower) }
 	return strings.HasPrefix(b.ID, strings.ToUpper(lower)) || slices.ContainsFunc([]string{b.Session, b.Project, b.Model, b.Study, b.Task, b.Condition}, in) ||
-		slices.ContainsFunc(b.Labels, func(l brief.Label) bool { return in(l.Value) })
+		slices.ContainsFunc(b.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
 }
 
 // first returns the ids that match, as far as the request's rows reach and one more, and whether it stopped there.
-func first(ids []string, request ListRequest, matches func(string) bool) (found []string, more bool) {
+func first(ids []string, request query.AttemptListRequest, matches func(string) bool) (found []string, more bool) {
 	for _, id := range ids {
 		if !matches(id) {
 			continue
@@ -119,7 +90,7 @@ func first(ids []string, request ListRequest, matches func(string) bool) (found 
 }
 
 // ordered returns the attempts that pass the filter, oldest first.
-func (ag *Aggregates) ordered(views projectors.Views, filter contracts.Filter) ([]string, error) {
+func (ag *Aggregates) ordered(views worker.Views, filter contracts.Filter) ([]string, error) {
 	set, err := ag.Select(views, filter)
 	if err != nil {
 		return nil, err
@@ -128,25 +99,25 @@ func (ag *Aggregates) ordered(views projectors.Views, filter contracts.Filter) (
 }
 
 // sorted reads the whole set, and returns its ids in the order of a key, and then of time and id.
-func sorted(set brief.Set, by string, descending bool) ([]string, error) {
+func sorted(set attemptrow.Set, by string, descending bool) ([]string, error) {
 	type place struct {
-		value   brief.Value
+		value   attemptrow.Value
 		started contracts.Time
 		id      string
 	}
 	var places []place
-	key, byTime := brief.KeyOf(by), by == "" || by == "started"
+	key, byTime := attemptrow.KeyOf(by), by == "" || by == "started"
 	named := byTime
 	for b := range set {
 		p := place{started: b.Started, id: b.ID}
 		if !byTime {
 			text, has := key(b)
-			p.value, named = brief.ValueOf(text), named || has
+			p.value, named = attemptrow.ValueOf(text), named || has
 		}
 		places = append(places, p)
 	}
 	if !named && len(places) > 0 {
-		return nil, contracts.Usagef("no attempt has a field or label %q; sort by started, a label, an observation, or %s", by, strings.Join(Fields(), ", "))
+		return nil, contracts.Usagef("no attempt has a field or label %q; sort by started, a label, an observation, or %s", by, strings.Join(attemptrow.Fields(), ", "))
 	}
 	slices.SortFunc(places, func(x, y place) int {
 		if descending && x.value.Null() == y.value.Null() {

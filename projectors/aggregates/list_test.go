@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brieftest"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/attemptrow/rowtest"
 )
 
-func pages(t *testing.T, request ListRequest, all ...brief.Evidence) (first *Page, ids string) {
+func pages(t *testing.T, request query.AttemptListRequest, all ...attemptrow.Evidence) (first *query.AttemptPage, ids string) {
 	t.Helper()
-	err := New(nil).list(t.Context(), stored(t, all...), request, func(p *Page) error {
+	err := New(nil).list(t.Context(), stored(t, all...), request, func(p *query.AttemptPage) error {
 		if first == nil {
 			first = p
 		}
@@ -28,7 +29,7 @@ func pages(t *testing.T, request ListRequest, all ...brief.Evidence) (first *Pag
 }
 
 func TestListsAreFilteredSortedAndPaged(t *testing.T) {
-	all := brieftest.Lines(`
+	all := rowtest.Lines(`
 		A started=30 tool_calls=10 project=/src/shop team=red
 		B started=20 tool_calls=9 project=/src/workshop failure-loop=1/1 state=failed
 		C started=10 tool_calls=null verified=true own_steps=2
@@ -38,38 +39,38 @@ func TestListsAreFilteredSortedAndPaged(t *testing.T) {
 	}
 	for _, c := range []struct {
 		want    string
-		request ListRequest
+		request query.AttemptListRequest
 	}{
-		{"DCBA", ListRequest{}}, {"ABCD", ListRequest{Descending: true}},
-		{"DBAC", ListRequest{Sort: "tool_calls"}}, {"ABDC", ListRequest{Sort: "tool_calls", Descending: true}},
-		{"CB", ListRequest{Offset: 1, Limit: 2}}, {"", ListRequest{Offset: 9}},
-		{"A", ListRequest{Filter: where("project", "shop")}}, {"B", ListRequest{Filter: where("state", "FAILED")}},
-		{"DCB", ListRequest{Filter: where("team", "null")}}, {"DBA", ListRequest{Filter: where("tool_calls", "9", "10")}},
-		{"CA", ListRequest{Filter: where("failure-loop", "false")}}, {"C", ListRequest{Filter: where("own_steps", "2")}},
-		{"B", ListRequest{Filter: contracts.Filter{Findings: []string{"failure-loop"}}}},
-		{"CB", ListRequest{Filter: contracts.Filter{Since: 10, Until: 30}}},
+		{"DCBA", query.AttemptListRequest{}}, {"ABCD", query.AttemptListRequest{Descending: true}},
+		{"DBAC", query.AttemptListRequest{Sort: "tool_calls"}}, {"ABDC", query.AttemptListRequest{Sort: "tool_calls", Descending: true}},
+		{"CB", query.AttemptListRequest{Offset: 1, Limit: 2}}, {"", query.AttemptListRequest{Offset: 9}},
+		{"A", query.AttemptListRequest{Filter: where("project", "shop")}}, {"B", query.AttemptListRequest{Filter: where("state", "FAILED")}},
+		{"DCB", query.AttemptListRequest{Filter: where("team", "null")}}, {"DBA", query.AttemptListRequest{Filter: where("tool_calls", "9", "10")}},
+		{"CA", query.AttemptListRequest{Filter: where("failure-loop", "false")}}, {"C", query.AttemptListRequest{Filter: where("own_steps", "2")}},
+		{"B", query.AttemptListRequest{Filter: contracts.Filter{Findings: []string{"failure-loop"}}}},
+		{"CB", query.AttemptListRequest{Filter: contracts.Filter{Since: 10, Until: 30}}},
 	} {
 		_, got := pages(t, c.request, all...)
 		same(t, fmt.Sprintf("%+v", c.request), c.want, got)
 	}
-	first, _ := pages(t, ListRequest{Limit: 1}, all...)
+	first, _ := pages(t, query.AttemptListRequest{Limit: 1}, all...)
 	same(t, "what the first page says of all", "4 [team] [own_steps]", fmt.Sprint(first.Total, first.Labels, first.Extra))
 }
 
 func TestALongListComesWhole(t *testing.T) {
 	var (
-		all  []brief.Evidence
+		all  []attemptrow.Evidence
 		want string
 	)
 	for i := range 2*pageRows + 1 {
-		all, want = append(all, brieftest.Evidence(fmt.Sprintf("%03d", i))), want+fmt.Sprintf("%03d", i)
+		all, want = append(all, rowtest.Evidence(fmt.Sprintf("%03d", i))), want+fmt.Sprintf("%03d", i)
 	}
-	_, got := pages(t, ListRequest{}, all...)
+	_, got := pages(t, query.AttemptListRequest{}, all...)
 	same(t, "ids", want, got)
 }
 
 func TestRowsFindTheirAttempts(t *testing.T) {
-	set := brieftest.Set(brieftest.Lines(`
+	set := rowtest.Set(rowtest.Lines(`
 		AAAA1 session=run-1 task=t trial=1 note=old
 		AAAA2 session=run-10 task=t trial=2
 		BBBB1 session=BBBB-x`)...)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
 // Unlabelled reports whether a key names something that no label can set.
@@ -13,7 +13,7 @@ func Unlabelled(key string) bool {
 	if slices.Contains([]string{"study", "task", "condition", "trial", "model", "verified"}, key) {
 		return false
 	}
-	return slices.Contains(Keys(), key) || brief.RuleIndex(key) >= 0 || brief.StandardIndex(key) >= 0 ||
+	return slices.Contains(Keys(), key) || attemptrow.RuleIndex(key) >= 0 || attemptrow.StandardIndex(key) >= 0 ||
 		slices.Contains([]string{contracts.AttemptKey, "started", "ended"}, key)
 }
 
@@ -37,9 +37,9 @@ func (index nameIndex) starting(name string, exactly bool) nameIndex {
 	return index[from : from+count]
 }
 
-func match(set brief.Set, request contracts.MatchRequest, add func(contracts.Match) error) error {
+func match(set attemptrow.Set, request contracts.MatchRequest, add func(contracts.Match) error) error {
 	var names, ids nameIndex
-	keys, wanted, byID := brief.KeysOf(request.Keys), brief.KeysOf(request.Labels), slices.Equal(request.Keys, []string{contracts.AttemptKey})
+	keys, wanted, byID := attemptrow.KeysOf(request.Keys), attemptrow.KeysOf(request.Labels), slices.Equal(request.Keys, []string{contracts.AttemptKey})
 	for b := range set {
 		m := &contracts.Match{Attempt: b.ID, Values: wanted.Values(b)}
 		switch {

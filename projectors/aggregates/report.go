@@ -9,62 +9,40 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/projectors/observations"
 )
 
 // maxGroups bounds a report's memory. More are a list of attempts, which can be exported.
 const maxGroups = 20_000
 
-// Policy says which attempts of a run count: [All], which is the default, or [Latest].
-type Policy = brief.Policy
-
-// The policies.
-const (
-	All    = brief.All
-	Latest = brief.Latest
-)
-
-// ReportRequest asks for the totals of the attempts that pass a filter.
-type ReportRequest struct {
-	contracts.Filter `json:",inline"`
-	// By lists the keys to group by: those of a filter, and those that divide an attempt.
-	By       []string `json:"by,omitempty"`
-	Attempts Policy   `json:"attempts,omitzero"`
-	// Whole keeps each attempt in one group: that of its start and its main model.
-	Whole bool `json:"whole,omitzero"`
-	// Only, unless empty, leaves each group but the total with its states and the totals of these observations.
-	Only []string `json:"only,omitempty"`
-	// Zone is the IANA name of the time zone that days are in. The default is UTC.
-	Zone string `json:"zone,omitzero"`
-}
-
 // divider is a key by which one attempt may lie in several groups.
 type divider struct {
-	value func(*grouping, *brief.Brief, observations.Place) string
+	value func(*grouping, *attemptrow.Row, observations.Place) string
 	// divides reports whether an attempt's parts may differ in it.
-	divides func(*grouping, *brief.Brief) bool
+	divides func(*grouping, *attemptrow.Row) bool
 }
 
 func ofCall(value func(observations.Place) string) *divider {
-	return &divider{value: func(_ *grouping, _ *brief.Brief, p observations.Place) string { return value(p) }}
+	return &divider{value: func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return value(p) }}
 }
 
 var dividers = map[string]*divider{
 	"day": {
-		func(g *grouping, _ *brief.Brief, p observations.Place) string { return g.day(p.Quarter) },
-		func(g *grouping, b *brief.Brief) bool { return g.day(b.Extent.From) != g.day(b.Extent.To) },
+		func(g *grouping, _ *attemptrow.Row, p observations.Place) string { return g.day(p.Quarter) },
+		func(g *grouping, b *attemptrow.Row) bool { return g.day(b.Extent.From) != g.day(b.Extent.To) },
 	},
 	"model": {
-		func(_ *grouping, b *brief.Brief, p observations.Place) string {
+		func(_ *grouping, b *attemptrow.Row, p observations.Place) string {
 			return cmp.Or(b.Label("model"), p.Model)
 		},
-		func(_ *grouping, b *brief.Brief) bool { return b.Extent.OtherModel && b.Label("model") == "" },
+		func(_ *grouping, b *attemptrow.Row) bool { return b.Extent.OtherModel && b.Label("model") == "" },
 	},
 	"subagent": {
-		func(_ *grouping, _ *brief.Brief, p observations.Place) string { return cmp.Or(p.Subagent, "main") },
-		func(_ *grouping, b *brief.Brief) bool { return b.Extent.Subagents },
+		func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return cmp.Or(p.Subagent, "main") },
+		func(_ *grouping, b *attemptrow.Row) bool { return b.Extent.Subagents },
 	},
 	"tool":   ofCall(func(p observations.Place) string { return p.Tool }),
 	"server": ofCall(func(p observations.Place) string { return p.Server }),
@@ -73,18 +51,18 @@ var dividers = map[string]*divider{
 
 // Keys lists what a report can group by, besides labels, findings and observations.
 func Keys() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(Fields(), slices.Collect(maps.Keys(dividers))))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(attemptrow.Fields(), slices.Collect(maps.Keys(dividers))))))
 }
 
 // OfCalls reports whether a key is one that only tool calls have.
 func OfCalls(key string) bool { return dividers[key] != nil && dividers[key].divides == nil }
 
 type grouping struct {
-	ReportRequest
-	views    projectors.Views
+	query.ReportRequest
+	views    worker.Views
 	zone     *time.Location
 	days     map[contracts.Time]string
-	keys     brief.Keys
+	keys     attemptrow.Keys
 	dividers []*divider
 	ofCalls  bool
 	// named says which of the keys any attempt has had.
@@ -96,7 +74,7 @@ type grouping struct {
 
 // Groups yields the total of a set of attempts, and then each group. The request's
 // Attempt must be a whole id.
-func Groups(views projectors.Views, set brief.Set, request ReportRequest) (iter.Seq[*Group], error) {
+func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest) (iter.Seq[*query.Group], error) {
 	g, err := newGrouping(views, request)
 	if err != nil {
 		return nil, err
@@ -104,8 +82,8 @@ func Groups(views projectors.Views, set brief.Set, request ReportRequest) (iter.
 	if err := g.read(set); err != nil {
 		return nil, err
 	}
-	all := append([]*group{g.total}, slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return brief.CompareValues(x.values, y.values) })...)
-	return func(yield func(*Group) bool) {
+	all := append([]*group{g.total}, slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return attemptrow.CompareValues(x.values, y.values) })...)
+	return func(yield func(*query.Group) bool) {
 		for _, group := range all {
 			only := g.Only
 			if group == g.total {
@@ -118,13 +96,13 @@ func Groups(views projectors.Views, set brief.Set, request ReportRequest) (iter.
 	}, nil
 }
 
-func newGrouping(views projectors.Views, request ReportRequest) (*grouping, error) {
+func newGrouping(views worker.Views, request query.ReportRequest) (*grouping, error) {
 	zone, err := time.LoadLocation(request.Zone)
 	if err != nil {
 		return nil, contracts.Usagef("%q is not a time zone; give a name such as Europe/Paris or UTC", request.Zone)
 	}
 	g := &grouping{
-		ReportRequest: request, views: views, zone: zone, days: map[contracts.Time]string{0: ""}, keys: brief.KeysOf(request.By),
+		ReportRequest: request, views: views, zone: zone, days: map[contracts.Time]string{0: ""}, keys: attemptrow.KeysOf(request.By),
 		ofCalls: slices.ContainsFunc(request.By, OfCalls), named: make([]bool, len(request.By)),
 		total: newGroup(nil), groups: map[string]*group{}, values: make([]string, len(request.By)),
 	}
@@ -137,12 +115,12 @@ func newGrouping(views projectors.Views, request ReportRequest) (*grouping, erro
 	return g, nil
 }
 
-func (g *grouping) read(set brief.Set) error {
-	passes, err := brief.Compile(g.Filter)
+func (g *grouping) read(set attemptrow.Set) error {
+	passes, err := attemptrow.Compile(g.Filter)
 	if err != nil {
 		return err
 	}
-	counts, err := g.Attempts.Counts(set)
+	counts, err := attemptrow.Counts(g.Attempts, set)
 	if err != nil {
 		return err
 	}
@@ -162,7 +140,7 @@ func (g *grouping) read(set brief.Set) error {
 
 // add puts an attempt's state and findings where it started, with its main model, and
 // each of its parts where that lies.
-func (g *grouping) add(b *brief.Brief, counts bool) {
+func (g *grouping) add(b *attemptrow.Row, counts bool) {
 	home := g.groupOf(b, observations.Place{Quarter: b.Started, Model: b.Model})
 	whole := !g.ofCalls && (g.Whole || !slices.ContainsFunc(g.dividers, func(d *divider) bool { return d != nil && d.divides(g, b) }))
 	for _, into := range []*group{g.total, home} {
@@ -186,8 +164,8 @@ func (g *grouping) add(b *brief.Brief, counts bool) {
 	}
 }
 
-func (g *grouping) divide(b *brief.Brief, home *group) {
-	shares := map[*group][]*brief.Part{}
+func (g *grouping) divide(b *attemptrow.Row, home *group) {
+	shares := map[*group][]*attemptrow.Part{}
 	if home != nil {
 		shares[home] = nil
 	}
@@ -209,11 +187,11 @@ func (g *grouping) divide(b *brief.Brief, home *group) {
 }
 
 // unrecordedCalls returns the gaps that calls without a record leave in each tool's figures, as they may be any tool's.
-func unrecordedCalls(b *brief.Brief) (gaps []brief.Gap) {
-	reason := b.Gap(brief.StandardIndex(contracts.ToolCalls))
-	for at, d := range brief.Standard {
+func unrecordedCalls(b *attemptrow.Row) (gaps []attemptrow.Gap) {
+	reason := b.Gap(attemptrow.StandardIndex(contracts.ToolCalls))
+	for at, d := range attemptrow.Standard {
 		if d.PerTool && reason != "" {
-			gaps = append(gaps, brief.Gap{At: at, Reason: reason})
+			gaps = append(gaps, attemptrow.Gap{At: at, Reason: reason})
 		}
 	}
 	return gaps
@@ -221,7 +199,7 @@ func unrecordedCalls(b *brief.Brief) (gaps []brief.Gap) {
 
 // groupOf returns the group of a place in an attempt. It is nil if the report has no keys,
 // or is about a kind of call that the place is none of.
-func (g *grouping) groupOf(b *brief.Brief, place observations.Place) *group {
+func (g *grouping) groupOf(b *attemptrow.Row, place observations.Place) *group {
 	outside := len(g.By) == 0
 	for i, d := range g.dividers {
 		if d != nil {

@@ -12,16 +12,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
-	"github.com/ebo/ebo/projectors/aggregates/internal/brieftest"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/attemptrow/rowtest"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/statistics"
 	"github.com/ebo/ebo/store"
 )
 
 // stored returns a real view that holds the attempts.
-func stored(t *testing.T, all ...brief.Evidence) projectors.Views {
+func stored(t *testing.T, all ...attemptrow.Evidence) worker.Views {
 	s := store.Open(t.TempDir())
 	view, err := s.Build(Name, "test")
 	if err != nil {
@@ -37,11 +38,11 @@ func stored(t *testing.T, all ...brief.Evidence) projectors.Views {
 	}
 	snapshot := view.Snapshot()
 	t.Cleanup(func() { snapshot.Close(); view.Drop(); s.Close() })
-	return projectors.Views{Name: snapshot}
+	return worker.Views{Name: snapshot}
 }
 
 // report returns the total, and then each group.
-func report(t *testing.T, request ReportRequest, all ...brief.Evidence) []*Group {
+func report(t *testing.T, request query.ReportRequest, all ...attemptrow.Evidence) []*query.Group {
 	t.Helper()
 	views := stored(t, all...)
 	groups, err := Groups(views, Briefs(views), request)
@@ -58,20 +59,20 @@ func same[T any](t *testing.T, what string, want, got T) {
 	}
 }
 
-func fraction(r *Rate) string { return fmt.Sprint(r.Numerator, "/", r.Denominator) }
+func fraction(r *query.Rate) string { return fmt.Sprint(r.Numerator, "/", r.Denominator) }
 
 func TestRatesHaveWilsonIntervals(t *testing.T) {
 	cases := []struct {
 		passed, of int
 		low, high  float64
 	}{{81, 263, 0.2553, 0.3662}, {15, 148, 0.0624, 0.1605}, {0, 20, 0, 0.1611}, {1, 29, 0.0061, 0.1718}}
-	var all []brief.Evidence
+	var all []attemptrow.Evidence
 	for i, c := range cases {
 		for n := range c.of {
-			all = append(all, brieftest.Evidence(fmt.Sprintf("A%d-%d condition=%[1]d verified=%[3]t", i, n, n < c.passed)))
+			all = append(all, rowtest.Evidence(fmt.Sprintf("A%d-%d condition=%[1]d verified=%[3]t", i, n, n < c.passed)))
 		}
 	}
-	for i, g := range report(t, ReportRequest{By: []string{"condition"}}, all...)[1:] {
+	for i, g := range report(t, query.ReportRequest{By: []string{"condition"}}, all...)[1:] {
 		if got := g.Rates["verified"].Interval; math.Abs(got[0]-cases[i].low) > 5e-5 || math.Abs(got[1]-cases[i].high) > 5e-5 {
 			t.Errorf("%+v has the interval %v", cases[i], *got)
 		}
@@ -79,17 +80,17 @@ func TestRatesHaveWilsonIntervals(t *testing.T) {
 }
 
 func TestMetricsNameWhatTheyLeaveOut(t *testing.T) {
-	total := report(t, ReportRequest{}, brieftest.Lines(`
+	total := report(t, query.ReportRequest{}, rowtest.Lines(`
 		A output_tokens=10 tool_calls=4 tool_failures=1 reported_cost_usd=null verified=true
 		B output_tokens=20 tool_calls=6 tool_failures=>=2 reported_cost_usd=null state=failed cause=infrastructure
 		C output_tokens=60 tool_calls=5 tool_failures=null reported_cost_usd=null state=unknown own_steps=7
 		D output_tokens=>=1000 reported_cost_usd=null
 		E output_tokens=null reported_cost_usd=null`)...)[0]
-	same(t, "tokens", &Measure{
-		contracts.Observation{Value: new(1090.0), Reason: "some is missing", Lacking: 2},
-		Metric{"available", "attempts with an exact value", "tokens", 90, 3, Exclusions{"only a lower bound: some is missing": 1, "not reported": 1}},
-		&statistics.Spread{Mean: 30, Min: 10, Q1: 15, Median: 20, Q3: 40, Max: 60},
-		&statistics.Spread{Mean: 272.5, Min: 10, Q1: 17.5, Median: 40, Q3: 295, Max: 1000},
+	same(t, "tokens", &query.ObservationTotal{
+		Observation:   contracts.Observation{Value: new(1090.0), Reason: "some is missing", Lacking: 2},
+		Metric:        query.Metric{Status: "available", Population: "attempts with an exact value", Unit: "tokens", Numerator: 90, Denominator: 3, Exclusions: query.Exclusions{"only a lower bound: some is missing": 1, "not reported": 1}},
+		Spread:        &statistics.Spread{Mean: 30, Min: 10, Q1: 15, Median: 20, Q3: 40, Max: 60},
+		SpreadAtLeast: &statistics.Spread{Mean: 272.5, Min: 10, Q1: 17.5, Median: 40, Q3: 295, Max: 1000},
 	}, total.Observations[contracts.OutputTokens])
 	if cost := total.Observations[contracts.ReportedCost]; cost.Value != nil || cost.Spread != nil || cost.Status != "unavailable" {
 		t.Errorf("a cost that nobody reported is %+v", cost)
@@ -99,7 +100,7 @@ func TestMetricsNameWhatTheyLeaveOut(t *testing.T) {
 	}
 	// A clean end is no success.
 	same(t, "endings", []string{"1/1", "3/4", "1/4"}, []string{fraction(total.Rates["verified"]), fraction(total.Rates["completed"]), fraction(total.Rates["infrastructure_failure"])})
-	same(t, "unverified", Exclusions{"no verifier gave a result": 4}, total.Rates["verified"].Exclusions)
+	same(t, "unverified", query.Exclusions{"no verifier gave a result": 4}, total.Rates["verified"].Exclusions)
 	same(t, "a format's own measure", 7.0, *total.Observations["own_steps"].Value)
 	if empty := total.Findings["failure-loop"]; empty.Status != "unavailable" || empty.Value != nil || empty.Interval != nil {
 		t.Errorf("an empty denominator gives %+v", empty)
@@ -107,18 +108,18 @@ func TestMetricsNameWhatTheyLeaveOut(t *testing.T) {
 }
 
 func TestARulesRateDropsOnlyRejectedFindings(t *testing.T) {
-	all := brieftest.Lines("A test-tampering=4/5\nB test-tampering=0/3\nC test-tampering=null")
+	all := rowtest.Lines("A test-tampering=4/5\nB test-tampering=0/3\nC test-tampering=null")
 	for _, review := range []string{contracts.ReviewProposed, contracts.ReviewConfirmed, contracts.ReviewRejected, contracts.ReviewDisputed} {
 		all[0].Assertions = append(all[0].Assertions, contracts.Assertion{Rule: "test-tampering", Review: review})
 	}
-	rate := report(t, ReportRequest{}, all...)[0].Findings["test-tampering"]
+	rate := report(t, query.ReportRequest{}, all...)[0].Findings["test-tampering"]
 	if fraction(&rate.Rate) != "3/8" || rate.Confirmed != 1 || rate.Rejected != 1 || rate.Exclusions["not shown"] != 1 {
 		t.Errorf("got %+v", rate)
 	}
 }
 
 func TestLatestNeverLooksForASuccess(t *testing.T) {
-	all := brieftest.Lines(`
+	all := rowtest.Lines(`
 		A task=t trial=1 started=1 verified=true
 		B task=t trial=1 started=2 verified=false state=failed
 		C task=t trial=2 started=9 verified=true
@@ -128,17 +129,17 @@ func TestLatestNeverLooksForASuccess(t *testing.T) {
 		G task=t trial=1 started=1 verified=true model=other
 		H verified=true
 		I verified=true`)
-	same(t, "all", "6/9", fraction(report(t, ReportRequest{}, all...)[0].Rates["verified"]))
-	latest := report(t, ReportRequest{Attempts: Latest}, all...)[0]
+	same(t, "all", "6/9", fraction(report(t, query.ReportRequest{}, all...)[0].Rates["verified"]))
+	latest := report(t, query.ReportRequest{Attempts: query.LatestAttempts}, all...)[0]
 	if fraction(latest.Rates["verified"]) != "3/6" || latest.Superseded != 3 {
 		t.Errorf("the latest have %s, without %d", fraction(latest.Rates["verified"]), latest.Superseded)
 	}
 	passed := contracts.Filter{Where: map[string][]string{"verified": {"true"}, "task": {"t"}}}
-	same(t, "those that a filter for success finds", 1, report(t, ReportRequest{Attempts: Latest, Filter: passed}, all...)[0].Attempts)
+	same(t, "those that a filter for success finds", 1, report(t, query.ReportRequest{Attempts: query.LatestAttempts, Filter: passed}, all...)[0].Attempts)
 }
 
 func TestPassAtK(t *testing.T) {
-	total := report(t, ReportRequest{}, brieftest.Lines(`
+	total := report(t, query.ReportRequest{}, rowtest.Lines(`
 		A task=a trial=1 verified=true
 		B task=a trial=2 verified=false
 		C task=a trial=3 verified=false started=2
@@ -157,10 +158,10 @@ func TestPassAtK(t *testing.T) {
 
 func TestBehavioursCountAttemptsNotCalls(t *testing.T) {
 	const confirmed, proposed = contracts.ReviewConfirmed, contracts.ReviewProposed
-	judge, of := brieftest.Judge, brieftest.Evidence
+	judge, of := rowtest.Judge, rowtest.Evidence
 	stale := judge(of("H"), "one", contracts.Adverse, confirmed)
 	stale.Assertions[0].Stale = true
-	behaviours := report(t, ReportRequest{},
+	behaviours := report(t, query.ReportRequest{},
 		judge(judge(judge(of("A"), "one", contracts.Adverse, confirmed), "one", contracts.Adverse, confirmed), "one", contracts.Mixed, proposed),
 		judge(judge(of("B"), "one", contracts.Constructive, confirmed), "two", contracts.Adverse, confirmed),
 		judge(judge(of("C"), "one", contracts.Adverse, confirmed), "one", contracts.Constructive, confirmed),
@@ -174,15 +175,15 @@ func TestBehavioursCountAttemptsNotCalls(t *testing.T) {
 	same(t, "shares", []string{"1/2", "0/2", "1/1", "1/1"}, []string{
 		fraction(one.Confirmed[contracts.Adverse]), fraction(one.Confirmed[contracts.Mixed]), fraction(one.Proposed[contracts.Mixed]), fraction(two.Confirmed[contracts.Adverse]),
 	})
-	same(t, "exclusions", Exclusions{
-		"confirmed assessments conflict": 1, brief.NotReviewed: 1, "the proposal's review is rejected": 1, "the judge abstained": 1, brief.NotJudged: 1, "the proposal is stale": 1,
+	same(t, "exclusions", query.Exclusions{
+		"confirmed assessments conflict": 1, attemptrow.NotReviewed: 1, "the proposal's review is rejected": 1, "the judge abstained": 1, attemptrow.NotJudged: 1, "the proposal is stale": 1,
 	}, one.Confirmed[contracts.Adverse].Exclusions)
 }
 
 func TestAnAttemptDividesAmongGroups(t *testing.T) {
 	noon := contracts.TimeOf(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))
 	next := noon + contracts.Time((24 * time.Hour).Microseconds())
-	all := brieftest.Lines(fmt.Sprintf(`
+	all := rowtest.Lines(fmt.Sprintf(`
 		A started=%d model=big duration_seconds=60 tool_calls=3 tool_failures=1 output_tokens=>=30 peak_context_tokens=9 cache_write_tokens=null verified=true
 		B started=%d model=big tool_calls=1`, noon, next))
 	type values = map[string]contracts.Observation
@@ -204,7 +205,7 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 		"skill":    {": 0 null"},
 	} {
 		var got []string
-		for _, g := range report(t, ReportRequest{By: []string{by}}, all...) {
+		for _, g := range report(t, query.ReportRequest{By: []string{by}}, all...) {
 			line := fmt.Sprint(": ", g.Attempts, " ", amount(g.Observations[contracts.ToolCalls]))
 			if key := g.Key[by]; key != nil {
 				line = *key + line
@@ -216,13 +217,13 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 		}
 		same(t, by, want, got)
 	}
-	small := report(t, ReportRequest{By: []string{"model"}}, all...)[2].Observations
+	small := report(t, query.ReportRequest{By: []string{"model"}}, all...)[2].Observations
 	same(t, "what the attempt lacks, and a peak that lies elsewhere", []int{1, 0}, []int{small[contracts.CacheWriteTokens].Lacking, small[contracts.PeakContextTokens].Lacking})
 	same(t, "a duration that lies elsewhere", "null", amount(small[contracts.Duration]))
-	same(t, "groups of whole attempts", 2, len(report(t, ReportRequest{By: []string{"model"}, Whole: true}, all...)))
+	same(t, "groups of whole attempts", 2, len(report(t, query.ReportRequest{By: []string{"model"}, Whole: true}, all...)))
 }
 
-func amount(m *Measure) string {
+func amount(m *query.ObservationTotal) string {
 	switch {
 	case m.Value == nil:
 		return "null"
@@ -233,15 +234,15 @@ func amount(m *Measure) string {
 }
 
 func TestRevisionsAreNotMixedSilently(t *testing.T) {
-	groups := report(t, ReportRequest{By: []string{"revision"}}, brieftest.Lines("A study=s revision=1\nB study=s revision=2\nC study=s revision=1\nD study=other revision=3")...)
+	groups := report(t, query.ReportRequest{By: []string{"revision"}}, rowtest.Lines("A study=s revision=1\nB study=s revision=2\nC study=s revision=1\nD study=other revision=3")...)
 	if len(groups[0].Caveats) != 1 || !strings.Contains(groups[0].Caveats[0], `"s"`) || len(groups[1].Caveats) > 0 {
 		t.Errorf("the total has the caveats %q, and one revision %q", groups[0].Caveats, groups[1].Caveats)
 	}
 }
 
 func TestWrongRequestsAreUsageErrors(t *testing.T) {
-	views := stored(t, brieftest.Evidence("A"))
-	for want, request := range map[string]ReportRequest{
+	views := stored(t, rowtest.Evidence("A"))
+	for want, request := range map[string]query.ReportRequest{
 		"no attempt has a field or label": {By: []string{"colour"}},
 		"given twice":                     {By: []string{"task", "task"}},
 		"not a time zone":                 {Zone: "Mars/Olympus"},
@@ -256,12 +257,12 @@ func TestWrongRequestsAreUsageErrors(t *testing.T) {
 }
 
 func TestCallsWithoutARecordMayBeAnyTools(t *testing.T) {
-	all := brieftest.Lines("A tool_calls=>=2 tool_failures=>=1")
+	all := rowtest.Lines("A tool_calls=>=2 tool_failures=>=1")
 	all[0].Cells = []observations.Cell{{
 		Place:  observations.Place{Tool: "sh"},
 		Values: map[string]contracts.Observation{contracts.ToolCalls: contracts.Exactly(2), contracts.ToolFailures: contracts.Exactly(1)},
 	}}
-	tool := report(t, ReportRequest{By: []string{"tool"}}, all...)[1]
+	tool := report(t, query.ReportRequest{By: []string{"tool"}}, all...)[1]
 	same(t, "calls and failures", "≥2 ≥1", amount(tool.Observations[contracts.ToolCalls])+" "+amount(tool.Observations[contracts.ToolFailures]))
 	same(t, "the share of the recorded calls is no bound", 0, tool.Rates[contracts.ToolFailures].Lacking)
 }

@@ -6,8 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ebo/ebo/projectors/aggregates/internal/brief"
-	"github.com/ebo/ebo/projectors/statistics"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
 // passSizes are the values of k that pass@k is given for.
@@ -17,12 +18,12 @@ var passSizes = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100}
 type trials map[uint64]trial
 
 type trial struct {
-	brief.Rank
+	attemptrow.Rank
 	cell             uint64
 	verified, passed bool
 }
 
-func (t *trials) add(b *brief.Brief) {
+func (t *trials) add(b *attemptrow.Row) {
 	if b.Run == 0 {
 		return
 	}
@@ -35,7 +36,7 @@ func (t *trials) add(b *brief.Brief) {
 type score struct{ passed, trials int }
 
 // finish averages over tasks, each under one condition, with the unbiased estimate for each.
-func (t trials) finish() (all []Pass) {
+func (t trials) finish() (all []query.PassAtK) {
 	cells, tasks, most := map[uint64]score{}, map[score]int{}, 0
 	for _, trial := range t {
 		s := cells[trial.cell]
@@ -62,12 +63,12 @@ func (t trials) finish() (all []Pass) {
 				some.add(n*statistics.PassAny(s.passed, s.trials, k), n, "")
 				every.add(n*statistics.PassAll(s.passed, s.trials, k), n, "")
 			} else {
-				some.exclusions.add("too few trials have a verifier's result", tasks[s])
+				some.exclusions.Add("too few trials have a verifier's result", tasks[s])
 			}
 		}
 		every.exclusions = some.exclusions
 		population := fmt.Sprintf("tasks, each under one condition, with a verifier's result in %d or more trials", k)
-		all = append(all, Pass{K: k, Any: *some.rate("tasks", population), All: *every.rate("tasks", population)})
+		all = append(all, query.PassAtK{K: k, Any: *some.rate("tasks", population), All: *every.rate("tasks", population)})
 	}
 	return all
 }

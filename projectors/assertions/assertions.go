@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/assertions/internal/rules"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
@@ -51,8 +51,8 @@ func Rules() []contracts.Rule { return rules.All() }
 func Needs(rule string) []contracts.Capability { return rules.Needs(rule) }
 
 // Projector returns the projector that builds the view.
-func (as *Assertions) Projector() projectors.Projector {
-	return projectors.Projector{
+func (as *Assertions) Projector() worker.Projector {
+	return worker.Projector{
 		Name: Name, Version: 4, Apply: apply, Recompute: as.recompute,
 		DependsOn: []string{
 			found.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
@@ -60,7 +60,7 @@ func (as *Assertions) Projector() projectors.Projector {
 	}
 }
 
-func (as *Assertions) recompute(b *store.Batch, upstream projectors.Views, id string) {
+func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string) {
 	remove(b, found, id)
 	remove(b, withdrawn, id)
 	a := as.events.OpenRelayed(upstream, id)
@@ -129,29 +129,29 @@ func review(view store.Reader, attempt string, made []contracts.Assertion) {
 
 // Of returns an attempt's assertions, each with its review: the rules' findings by
 // turn, and then the judges' proposals as they were made.
-func Of(views projectors.Views, attempt string) []contracts.Assertion {
+func Of(views worker.Views, attempt string) []contracts.Assertion {
 	made, _ := found.Get(views[Name], attempt)
 	return made
 }
 
 // Tallies returns what each rule made of an attempt's turns, whatever reviewers said.
-func Tallies(views projectors.Views, attempt string) map[string]contracts.Tally {
+func Tallies(views worker.Views, attempt string) map[string]contracts.Tally {
 	all, _ := tallies.Get(views[Name], attempt)
 	return all
 }
 
 // JudgmentsOf yields an attempt's judgments, oldest first, with the failed and abstained ones.
-func JudgmentsOf(views projectors.Views, attempt string) iter.Seq[contracts.Judgment] {
+func JudgmentsOf(views worker.Views, attempt string) iter.Seq[contracts.Judgment] {
 	return values(judgments.Scan(views[Name], attempt))
 }
 
 // DecisionsOf yields the decisions about an attempt, oldest first, with the superseded ones.
-func DecisionsOf(views projectors.Views, attempt string) iter.Seq[contracts.Decision] {
+func DecisionsOf(views worker.Views, attempt string) iter.Seq[contracts.Decision] {
 	return values(decisions.Scan(views[Name], attempt))
 }
 
 // Samples yields the samples, oldest first.
-func Samples(views projectors.Views) iter.Seq[contracts.Sample] {
+func Samples(views worker.Views) iter.Seq[contracts.Sample] {
 	return values(samples.Scan(views[Name], ""))
 }
 

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
 // Find returns the assertion that an id or an unambiguous prefix names. That may also
 // be a sample's claim that an attempt is rightly unflagged.
-func Find(views projectors.Views, name string) (*contracts.Assertion, error) {
+func Find(views worker.Views, name string) (*contracts.Assertion, error) {
 	view, prefix := views[Name], strings.ToUpper(name)
 	var ids []string
 	for _, table := range []func(func(string) bool){owners.Keys(view, prefix), unflagged.Keys(view, prefix)} {

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
 // Feed is the assertions as they are made. They are provisional: the rest of a
 // turn may clear what its start seemed to show. One comes again when its review
 // changes or it goes stale.
-func (as *Assertions) Feed() projectors.Feed[*contracts.Assertion] {
-	return projectors.Feed[*contracts.Assertion]{
+func (as *Assertions) Feed() worker.Feed[*contracts.Assertion] {
+	return worker.Feed[*contracts.Assertion]{
 		View: Name, Find: as.events.Find, Subject: contracts.AssertionSubject, Follower: newFollower,
 		Stamp: func(a *contracts.Assertion) (uint64, contracts.Time) { return a.Position, a.Time },
 	}
@@ -27,10 +28,10 @@ type state struct {
 
 // newFollower remembers the assertions that it has seen, since one may be made well
 // after the events that it cites.
-func newFollower(wanted projectors.TailRequest) projectors.Follower[*contracts.Assertion] {
+func newFollower(wanted query.TailRequest) worker.Follower[*contracts.Assertion] {
 	var seen map[string]state
 	earlier := likenesses{}
-	return func(views projectors.Views, after uint64) iter.Seq[*contracts.Assertion] {
+	return func(views worker.Views, after uint64) iter.Seq[*contracts.Assertion] {
 		return func(yield func(*contracts.Assertion) bool) {
 			attempts, old := store.Changed(views[Name], after), uint64(0)
 			if seen == nil {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
@@ -19,7 +19,7 @@ var unstatedVersions = map[string]int{
 
 // Withdrawn returns the findings of an attempt that were reviewed, and that the rules no longer make.
 // They are stale, and count in no rate.
-func Withdrawn(views projectors.Views, attempt string) []contracts.Assertion {
+func Withdrawn(views worker.Views, attempt string) []contracts.Assertion {
 	all, _ := withdrawn.Get(views[Name], attempt)
 	return all
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -20,7 +20,7 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 		checkCommands.Set(b, "", commands)
 		b.TouchAll(m.Position)
 	}
-	if d, ok := streams.Fact(m, dossier.FactResults); ok {
+	if d, ok := streams.Fact(m, export.FactResults); ok {
 		return ev.applyDerived(ctx, b, m, &d)
 	}
 	if e, ok := streams.Fact(m, contracts.FactErasure); ok {

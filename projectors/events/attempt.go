@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
@@ -22,7 +22,7 @@ type Attempt struct {
 	// Dir is the main agent's working directory.
 	Dir string
 	// Derived is set for one that came in a bundle, whose row is complete from the start.
-	Derived *dossier.Derived
+	Derived *export.Imported
 
 	view   store.Reader
 	events iter.Seq[*contracts.Event]
@@ -111,7 +111,7 @@ func (s *strand) indexes(r store.Reader, after uint64) iter.Seq2[string, index] 
 }
 
 // Open returns the attempt with exactly this id, or nil if there is none.
-func (ev *Events) Open(views projectors.Views, id string) *Attempt {
+func (ev *Events) Open(views worker.Views, id string) *Attempt {
 	view := views[Name]
 	root, known := sessions.Get(view, id)
 	if !known || root.Parent != "" && rootOf(view, id) != id {

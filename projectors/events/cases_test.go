@@ -14,7 +14,8 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -46,11 +47,11 @@ type rig struct {
 	t        *testing.T
 	log      *streams.Log
 	events   *Events
-	pipeline *projectors.Pipeline
+	pipeline *worker.Pipeline
 	random   *rand.Rand
 	writers  map[string]*streams.Writer
 
-	follower projectors.Follower[*contracts.Event]
+	follower worker.Follower[*contracts.Event]
 	followed uint64
 }
 
@@ -60,10 +61,10 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(server.Close)
 	r := &rig{t: t, log: server.Log, random: rand.New(rand.NewPCG(1, 1)), writers: map[string]*streams.Writer{}}
 	r.events = New([]contracts.Adapter{toy{}}, r.log)
-	r.pipeline, err = projectors.Start(r.log, t.TempDir(), []projectors.Projector{r.events.Projector()})
+	r.pipeline, err = worker.Start(r.log, t.TempDir(), []worker.Projector{r.events.Projector()})
 	check(t, err)
 	t.Cleanup(r.pipeline.Close)
-	r.follower = r.events.Feed().Follower(projectors.TailRequest{Resume: &projectors.Bookmark{}})
+	r.follower = r.events.Feed().Follower(query.TailRequest{Resume: &query.Bookmark{}})
 	return r
 }
 
@@ -76,7 +77,7 @@ func (r *rig) run(command, words []string) {
 		check(r.t, streams.Append(r.t.Context(), r.log, contracts.FactErasure, contracts.GlobalKey, erasure))
 	default:
 		var got []string
-		check(r.t, r.pipeline.Read(r.t.Context(), Name, func(views projectors.Views) error {
+		check(r.t, r.pipeline.Read(r.t.Context(), Name, func(views worker.Views) error {
 			got = r.ask(views, verb, strings.Join(command[1:], ""))
 			return nil
 		}))
@@ -135,7 +136,7 @@ func (r *rig) write(verb, file, header string, words []string) {
 	}
 }
 
-func (r *rig) ask(views projectors.Views, verb, session string) (got []string) {
+func (r *rig) ask(views worker.Views, verb, session string) (got []string) {
 	id := contracts.SessionID("toy", session)
 	switch verb {
 	case "tail":
@@ -161,7 +162,7 @@ func (r *rig) ask(views projectors.Views, verb, session string) (got []string) {
 			}
 		}
 	case "sources":
-		for _, row := range r.events.sourceRows(views, SourcesRequest{}) {
+		for _, row := range r.events.sourceRows(views, query.SourcesRequest{}) {
 			got = append(got, fmt.Sprint(row.Path, row.Generation))
 		}
 	case "forgetting":
@@ -187,7 +188,7 @@ func (r *rig) ask(views projectors.Views, verb, session string) (got []string) {
 }
 
 // texts lists an attempt's events, and checks that each has an id of its own and cites its record.
-func (r *rig) texts(views projectors.Views, a *Attempt) (texts []string) {
+func (r *rig) texts(views worker.Views, a *Attempt) (texts []string) {
 	if a == nil {
 		return nil
 	}

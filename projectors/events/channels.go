@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // A session that is both captured and followed arrives twice. Its output counts until its transcript
@@ -125,14 +125,14 @@ func (given outranked) repeats(e *contracts.Event) bool {
 }
 
 // remember keeps an attempt's outranked events in a bookmark, in place of those of the attempt that changed least recently.
-func (given outranked) remember(in *projectors.Bookmark, attempt string) {
-	in.Outranked = slices.DeleteFunc(in.Outranked, func(o projectors.Outranked) bool { return o.Attempt == attempt })
+func (given outranked) remember(in *query.Bookmark, attempt string) {
+	in.Outranked = slices.DeleteFunc(in.Outranked, func(o query.Outranked) bool { return o.Attempt == attempt })
 	if len(given) > 0 {
-		in.Outranked = append(in.Outranked[max(len(in.Outranked)+1-maxOutranked, 0):], projectors.Outranked{Attempt: attempt, Hashes: given})
+		in.Outranked = append(in.Outranked[max(len(in.Outranked)+1-maxOutranked, 0):], query.Outranked{Attempt: attempt, Hashes: given})
 	}
 }
 
-func outrankedIn(bookmark *projectors.Bookmark, attempt string) outranked {
+func outrankedIn(bookmark *query.Bookmark, attempt string) outranked {
 	given := outranked{}
 	for _, o := range bookmark.Outranked {
 		if o.Attempt == attempt {

@@ -6,24 +6,12 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
-// Unmapped counts the stored records of one unknown type, from one version of a harness.
-type Unmapped struct {
-	Harness string  `json:"harness"`
-	Version *string `json:"version"`
-	Type    string  `json:"type"`
-	Records int     `json:"records"`
-	Sources int     `json:"sources"`
-	// Path, Line and Cite are those of one of them.
-	Path string             `json:"path"`
-	Line int                `json:"line"`
-	Cite contracts.Citation `json:"cite"`
-}
-
-func (ev *Events) unmapped(views projectors.Views) (rows []*Unmapped) {
-	types := map[[3]string]*Unmapped{}
+func (ev *Events) unmapped(views worker.Views) (rows []*query.Unmapped) {
+	types := map[[3]string]*query.Unmapped{}
 	add := func(s source) {
 		for _, p := range s.problems() {
 			if p.Type == "" {
@@ -31,7 +19,7 @@ func (ev *Events) unmapped(views projectors.Views) (rows []*Unmapped) {
 			}
 			key := [3]string{s.Harness, p.Version, p.Type}
 			if types[key] == nil {
-				types[key] = &Unmapped{Harness: s.Harness, Version: orNull(p.Version), Type: p.Type}
+				types[key] = &query.Unmapped{Harness: s.Harness, Version: orNull(p.Version), Type: p.Type}
 			}
 			row := types[key]
 			if row.Records, row.Sources = row.Records+p.Count, row.Sources+1; row.Path == "" || s.name() < row.Path {

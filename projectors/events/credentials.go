@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/secrets"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -15,18 +15,18 @@ import (
 type MaskerFunc = func() (*secrets.Masker, error)
 
 // MaskFor has an answer's next rows masked with all that one attempt shows to be a credential, if an analyst may read them.
-func (ev *Events) MaskFor(ctx context.Context, views projectors.Views, attempt string) MaskerFunc {
+func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attempt string) MaskerFunc {
 	maskerOf := ev.maskerFunc(ctx, views, attempt)
 	streams.MaskWith(ctx, maskerOf)
 	return maskerOf
 }
 
-func (ev *Events) maskerFunc(ctx context.Context, views projectors.Views, attempt string) MaskerFunc {
+func (ev *Events) maskerFunc(ctx context.Context, views worker.Views, attempt string) MaskerFunc {
 	return sync.OnceValues(func() (*secrets.Masker, error) { return ev.learn(ctx, views, attempt) })
 }
 
 // learn returns a masker that knows the credentials of some attempts.
-func (ev *Events) learn(ctx context.Context, views projectors.Views, attempts ...string) (*secrets.Masker, error) {
+func (ev *Events) learn(ctx context.Context, views worker.Views, attempts ...string) (*secrets.Masker, error) {
 	l := newLearner()
 	for _, id := range attempts {
 		a := ev.Open(views, id)
@@ -36,7 +36,7 @@ func (ev *Events) learn(ctx context.Context, views projectors.Views, attempts ..
 		for e := range a.Events() {
 			l.read(e)
 		}
-		err := ev.Wholes(ctx, a, func(whole dossier.Whole) error {
+		err := ev.Wholes(ctx, a, func(whole export.Whole) error {
 			l.masker.Learn(whole.Text)
 			return nil
 		})

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -16,22 +16,22 @@ import (
 // as a source that no normalizer reads, and a fact then makes that the attempt's. It counts only while
 // the log has no records of the attempt's own.
 const (
-	derived store.Table[dossier.Derived]     = 'd' // attempt
+	derived store.Table[export.Imported]     = 'd' // attempt
 	counted store.Table[map[string][]string] = 'e' // attempt: the events behind each observation
 )
 
 const derivedBlock = 500
 
-func eventsSource(d *dossier.Derived) string {
-	return contracts.SourceID(dossier.Subject(d.Row.ID, d.Events))
+func eventsSource(d *export.Imported) string {
+	return contracts.SourceID(export.Subject(d.Row.ID, d.Events))
 }
 
 // applyDerived passes over a fact that is not whole, as any publisher can append one.
-func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.Message, d *dossier.Derived) error {
+func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.Message, d *export.Imported) error {
 	id, source := d.Row.ID, eventsSource(d)
 	stored, _ := sources.Get(b, source)
 	tail := stored.Chain.Tail
-	if len(id) != idLength || m.Subject != contracts.FactSubject(dossier.FactResults, id) || d.Row.Derived == nil ||
+	if len(id) != idLength || m.Subject != contracts.FactSubject(export.FactResults, id) || d.Row.Derived == nil ||
 		tail.Position == 0 || tail.SHA256 != d.Events || stored.broken() != "" || tail.Framing != contracts.FramingBytes {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 	counted.Set(b, id, r.counted)
 	hold(b, id, source)
 	if d.Diff != "" {
-		hold(b, id, contracts.SourceID(dossier.Subject(id, d.Diff)))
+		hold(b, id, contracts.SourceID(export.Subject(id, d.Diff)))
 	}
 	touchForks(b, []string{id}, m.Position)
 	b.Touch(id, m.Position)
@@ -61,11 +61,11 @@ func (ev *Events) applyDerived(ctx context.Context, b *store.Batch, m *streams.M
 }
 
 // completeDerived reads the lines and assertions that were too many for the fact, and reports whether it has all.
-func (ev *Events) completeDerived(ctx context.Context, b *store.Batch, d *dossier.Derived) (whole bool, err error) {
+func (ev *Events) completeDerived(ctx context.Context, b *store.Batch, d *export.Imported) (whole bool, err error) {
 	if d.File == "" {
 		return true, nil
 	}
-	source := contracts.SourceID(dossier.Subject(d.Row.ID, d.File))
+	source := contracts.SourceID(export.Subject(d.Row.ID, d.File))
 	stored, _ := sources.Get(b, source)
 	tail := stored.Chain.Tail
 	if tail.SHA256 != d.File || stored.broken() != "" {
@@ -76,7 +76,7 @@ func (ev *Events) completeDerived(ctx context.Context, b *store.Batch, d *dossie
 		data = append(data, piece...)
 		return nil
 	})
-	var results dossier.Results
+	var results export.Results
 	if err != nil || json.Unmarshal(data, &results) != nil {
 		return false, err
 	}
@@ -118,7 +118,7 @@ func (r *derivedReader) read(piece []byte) error {
 }
 
 func (r *derivedReader) add(line []byte) {
-	var read dossier.Event
+	var read export.Event
 	if json.Unmarshal(line, &read) != nil || len(read.ID) != idLength {
 		return
 	}

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/internal/effects"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -33,13 +33,13 @@ func New(adapters []contracts.Adapter, log *streams.Log) *Events {
 }
 
 // Projector returns the projector that builds the view.
-func (ev *Events) Projector() projectors.Projector {
+func (ev *Events) Projector() worker.Projector {
 	dependsOn := append(layouts(), fmt.Sprint(contracts.Kinds(), effects.Version, contracts.BoundsVersion))
 	for _, adapter := range ev.adapters {
 		h := adapter.Harness()
 		dependsOn = append(dependsOn, fmt.Sprint(h.Name, h.Version, h.Channels, h.Types))
 	}
-	return projectors.Projector{Name: Name, Version: 5, DependsOn: dependsOn, Apply: ev.apply}
+	return worker.Projector{Name: Name, Version: 5, DependsOn: dependsOn, Apply: ev.apply}
 }
 
 // ProjectFiles lists the hidden files and folders in which a project keeps its settings for any of the harnesses.

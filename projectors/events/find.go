@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
 // Find returns the id of the attempt that an id, a native session id, or an
 // unambiguous prefix of either, names.
-func (ev *Events) Find(views projectors.Views, name string) (string, error) {
+func (ev *Events) Find(views worker.Views, name string) (string, error) {
 	view, prefix := views[Name], strings.ToUpper(name)
 	var exact, partial []string
 	if _, known := sessions.Get(view, prefix); known {
@@ -52,7 +52,7 @@ func ambiguity(name string, found []string) error {
 }
 
 // findBytes returns the bytes that a source's or an event's id, or a prefix, names.
-func (ev *Events) findBytes(views projectors.Views, name string) (contracts.Citation, error) {
+func (ev *Events) findBytes(views worker.Views, name string) (contracts.Citation, error) {
 	view, prefix := views[Name], strings.ToUpper(name)
 	var (
 		found []string

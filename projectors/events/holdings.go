@@ -7,26 +7,11 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
-// Holdings says where the log has the records of the named attempts.
-const Holdings streams.Query[[]string, Holding] = contracts.QuerySubjects + "holdings"
-
-// Holding is all that holds the records of some attempts.
-type Holding struct {
-	Attempts []string `json:"attempts"`
-	Sessions []string `json:"sessions"`
-	// Sources has an entry for each generation that holds such records, replaced or not.
-	Sources []contracts.Tail `json:"sources"`
-	// Sharing lists the other attempts that have records in those generations.
-	Sharing []string `json:"sharing"`
-	// Forks lists the other attempts that share history with them, in sources of their own.
-	Forks []string `json:"forks"`
-}
-
-func (ev *Events) holding(views projectors.Views, names []string) (h Holding, err error) {
+func (ev *Events) holding(views worker.Views, names []string) (h query.ErasurePlan, err error) {
 	view := views[Name]
 	for _, name := range names {
 		id, err := ev.Find(views, name)
@@ -66,7 +51,7 @@ func (ev *Events) holding(views projectors.Views, names []string) (h Holding, er
 }
 
 // attemptFinder returns a function that lists the attempts that some sessions belong to.
-func (ev *Events) attemptFinder(views projectors.Views) func(sessions []string) []string {
+func (ev *Events) attemptFinder(views worker.Views) func(sessions []string) []string {
 	exists := map[string]bool{}
 	return func(sessions []string) (attempts []string) {
 		for _, session := range sessions {
@@ -88,7 +73,7 @@ func sortedSet[T cmp.Ordered](list []T) []T {
 }
 
 // AllTails yields where each source stands.
-func AllTails(views projectors.Views) iter.Seq[contracts.Tail] {
+func AllTails(views worker.Views) iter.Seq[contracts.Tail] {
 	return func(yield func(contracts.Tail) bool) {
 		for _, s := range sources.Scan(views[Name], "") {
 			if !yield(s.Chain.Tail) {

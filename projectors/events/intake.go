@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/store"
 )
 
@@ -31,7 +32,7 @@ type intake struct {
 	id      string
 	source  source
 	reading reading
-	receipt Receipt
+	receipt query.Receipt
 
 	harness    *contracts.Harness
 	normalizer contracts.Normalizer

@@ -5,22 +5,23 @@ import (
 	"iter"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
 // Feed is the events as they arrive.
-func (ev *Events) Feed() projectors.Feed[*contracts.Event] {
-	return projectors.Feed[*contracts.Event]{
+func (ev *Events) Feed() worker.Feed[*contracts.Event] {
+	return worker.Feed[*contracts.Event]{
 		View: Name, Find: ev.Find, OnlyIfHeard: contracts.EventSubjects + "*.*.*", NewMask: newFeedMask,
 		Subject: func(e *contracts.Event) string { return contracts.EventSubject(e.Harness, e.Attempt, e.Family) },
 		Stamp:   func(e *contracts.Event) (uint64, contracts.Time) { return e.Position, e.Time },
-		Follower: func(wanted projectors.TailRequest) projectors.Follower[*contracts.Event] {
+		Follower: func(wanted query.TailRequest) worker.Follower[*contracts.Event] {
 			if wanted.Resume.Held == nil {
 				wanted.Resume.Held = map[string]uint64{}
 			}
 			open := new(folds)
-			return func(views projectors.Views, after uint64) iter.Seq[*contracts.Event] {
+			return func(views worker.Views, after uint64) iter.Seq[*contracts.Event] {
 				return ev.arrived(views, after, wanted, open)
 			}
 		},
@@ -28,7 +29,7 @@ func (ev *Events) Feed() projectors.Feed[*contracts.Event] {
 }
 
 // arrived yields the wanted events whose records were first stored after a position.
-func (ev *Events) arrived(views projectors.Views, after uint64, wanted projectors.TailRequest, open *folds) iter.Seq[*contracts.Event] {
+func (ev *Events) arrived(views worker.Views, after uint64, wanted query.TailRequest, open *folds) iter.Seq[*contracts.Event] {
 	return func(yield func(*contracts.Event) bool) {
 		for id := range store.Changed(views[Name], after) {
 			a := ev.Open(views, id)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/secrets"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -23,7 +23,7 @@ const maxSection = 128 << 20
 var errSectionTooLong = fmt.Errorf("the source has a record or text of over %d MiB, which is too long to mask for an analyst; a publisher can read it", maxSection>>20)
 
 // answerBytes is like copyBytes, for bytes that go into an answer. For an analyst, credentials are asterisks.
-func (ev *Events) answerBytes(ctx context.Context, views projectors.Views, cite contracts.Citation, write func([]byte) error) error {
+func (ev *Events) answerBytes(ctx context.Context, views worker.Views, cite contracts.Citation, write func([]byte) error) error {
 	view := views[Name]
 	if !streams.Masked(ctx) || cite.Length == 0 {
 		return ev.copyBytes(ctx, view, cite, write)

@@ -8,67 +8,21 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
-// The view's queries.
-const (
-	// List gives events, attempt by attempt.
-	List streams.Query[ListRequest, *contracts.Event] = contracts.QuerySubjects + "events"
-	// Tail gives events as they arrive, and has no end.
-	Tail projectors.TailQuery[*contracts.Event] = contracts.QuerySubjects + "tail"
-	// Sources gives a row for each generation that counts, of all sources or of one attempt's.
-	Sources streams.Query[SourcesRequest, contracts.Source] = contracts.QuerySubjects + "sources"
-	// Coverage gives the stored record types that no adapter knows.
-	Coverage streams.Query[struct{}, *Unmapped] = contracts.QuerySubjects + "coverage"
-	// Native gives bytes of a source, in pieces. For an analyst, credentials are asterisks.
-	Native streams.Query[NativeRequest, []byte] = contracts.QuerySubjects + "native"
-	// Tails says where each source stands whose subject has the given origin.
-	Tails streams.Query[string, contracts.Tail] = contracts.QuerySubjects + "tails"
-	// Checks gives the check commands that users have added.
-	Checks streams.Query[struct{}, contracts.CheckCommand] = contracts.QuerySubjects + "checks"
-	// Receipts says what became of the messages at the given positions.
-	Receipts streams.Query[[]uint64, *Receipt] = contracts.QuerySubjects + "receipts"
-)
-
-// ListRequest asks for events. Each field that is set narrows the list.
-type ListRequest struct {
-	contracts.Filter `json:",inline"`
-	Family           contracts.Family `json:"family,omitzero"`
-	Kind             contracts.Kind   `json:"kind,omitzero"`
-	IDs              []string         `json:"ids,omitempty"`
-	// Text must be in the event's message, command or path, in any letter case.
-	Text string `json:"text,omitzero"`
-}
-
-// SourcesRequest asks for sources.
-type SourcesRequest struct {
-	Attempt string `json:"attempt,omitzero"`
-	// Replaced also asks for the generations of which nothing counts any more.
-	Replaced bool `json:"replaced,omitzero"`
-}
-
-// NativeRequest asks for a source's bytes, or those that an event cites.
-type NativeRequest struct {
-	// ID is a source's or an event's, or an unambiguous prefix.
-	ID string `json:"id"`
-	// Generation, Offset and Length choose other bytes of the source than all of its newest.
-	Generation int   `json:"generation,omitzero"`
-	Offset     int64 `json:"offset,omitzero"`
-	Length     int64 `json:"length,omitzero"`
-}
-
 // Serve has the service answer the view's queries.
-func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector projectors.Selector) error {
+func (ev *Events) Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) error {
 	return errors.Join(
-		List.Handle(s, func(ctx context.Context, request ListRequest, rows streams.Rows[*contracts.Event]) error {
-			return selector(ctx, Name, request.Filter, func(views projectors.Views, attempts []string) error {
+		streams.Handle(s, query.Events, func(ctx context.Context, request query.EventsRequest, rows streams.Rows[*contracts.Event]) error {
+			return selector(ctx, Name, request.Filter, func(views worker.Views, attempts []string) error {
 				return ev.list(ctx, views, attempts, request, rows.Add)
 			})
 		}),
-		ev.Feed().Serve(s, p, Tail),
-		projectors.Answer(s, p, Name, Sources, func(_ context.Context, views projectors.Views, request SourcesRequest, rows streams.Rows[contracts.Source]) (err error) {
+		ev.Feed().Serve(s, p, query.TailEvents),
+		worker.Answer(s, p, Name, query.Sources, func(_ context.Context, views worker.Views, request query.SourcesRequest, rows streams.Rows[contracts.Source]) (err error) {
 			if request.Attempt != "" {
 				if request.Attempt, err = ev.Find(views, request.Attempt); err != nil {
 					return err
@@ -76,11 +30,11 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 			}
 			return rows.AddAll(slices.Values(ev.sourceRows(views, request)))
 		}),
-		projectors.Answer(s, p, Name, Coverage, func(_ context.Context, views projectors.Views, _ struct{}, rows streams.Rows[*Unmapped]) error {
+		worker.Answer(s, p, Name, query.Coverage, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*query.Unmapped]) error {
 			return rows.AddAll(slices.Values(ev.unmapped(views)))
 		}),
-		projectors.Answer(s, p, Name, Native, ev.native),
-		projectors.Answer(s, p, Name, Tails, func(_ context.Context, views projectors.Views, origin string, rows streams.Rows[contracts.Tail]) error {
+		worker.Answer(s, p, Name, query.Native, ev.native),
+		worker.Answer(s, p, Name, query.Tails, func(_ context.Context, views worker.Views, origin string, rows streams.Rows[contracts.Tail]) error {
 			for tail := range AllTails(views) {
 				if strings.Contains(tail.Subject, "."+origin+".") {
 					if err := rows.Add(tail); err != nil {
@@ -90,21 +44,21 @@ func (ev *Events) Serve(s *streams.Service, p *projectors.Pipeline, selector pro
 			}
 			return nil
 		}),
-		projectors.Answer(s, p, Name, Holdings, func(_ context.Context, views projectors.Views, names []string, rows streams.Rows[Holding]) error {
+		worker.Answer(s, p, Name, query.ErasurePlans, func(_ context.Context, views worker.Views, names []string, rows streams.Rows[query.ErasurePlan]) error {
 			holding, err := ev.holding(views, names)
 			return errors.Join(err, rows.Add(holding))
 		}),
-		projectors.Answer(s, p, Name, Checks, func(_ context.Context, views projectors.Views, _ struct{}, rows streams.Rows[contracts.CheckCommand]) error {
+		worker.Answer(s, p, Name, query.Checks, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[contracts.CheckCommand]) error {
 			added, _ := checkCommands.Get(views[Name], "")
 			return rows.AddAll(slices.Values(added))
 		}),
-		projectors.Answer(s, p, Name, Receipts, func(_ context.Context, views projectors.Views, positions []uint64, rows streams.Rows[*Receipt]) error {
+		worker.Answer(s, p, Name, query.Receipts, func(_ context.Context, views worker.Views, positions []uint64, rows streams.Rows[*query.Receipt]) error {
 			return rows.AddAll(slices.Values(receiptsFor(views[Name], positions)))
 		}),
 	)
 }
 
-func (ev *Events) list(ctx context.Context, views projectors.Views, attempts []string, request ListRequest, add func(*contracts.Event) error) error {
+func (ev *Events) list(ctx context.Context, views worker.Views, attempts []string, request query.EventsRequest, add func(*contracts.Event) error) error {
 	mayHold, lower := sieve(views[Name], request.Text), smallLetters(request.Text)
 	for _, id := range attempts {
 		if !mayHold(id) {
@@ -130,7 +84,7 @@ func (ev *Events) list(ctx context.Context, views projectors.Views, attempts []s
 	return nil
 }
 
-func (ev *Events) native(ctx context.Context, views projectors.Views, request NativeRequest, rows streams.Rows[[]byte]) error {
+func (ev *Events) native(ctx context.Context, views worker.Views, request query.NativeRequest, rows streams.Rows[[]byte]) error {
 	if request.ID == "" || request.Offset < 0 || request.Length < 0 {
 		return errors.New("a request for bytes needs an id, and no negative offset or length")
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
@@ -27,7 +27,7 @@ type relayed struct {
 }
 
 // OpenAndRelay is like Open, and keeps the attempt's events for [Events.OpenRelayed] once they have been read.
-func (ev *Events) OpenAndRelay(views projectors.Views, id string) *Attempt {
+func (ev *Events) OpenAndRelay(views worker.Views, id string) *Attempt {
 	a := ev.Open(views, id)
 	if a == nil {
 		return nil
@@ -54,7 +54,7 @@ func (ev *Events) OpenAndRelay(views projectors.Views, id string) *Attempt {
 }
 
 // OpenRelayed is like Open, except that reading the events may leave the attempt's row incomplete.
-func (ev *Events) OpenRelayed(views projectors.Views, id string) *Attempt {
+func (ev *Events) OpenRelayed(views worker.Views, id string) *Attempt {
 	a, r := ev.Open(views, id), ev.relay.swap(id, relayed{})
 	if a != nil && r.events != nil && views[Name].Unchanged(id, r.from) {
 		a.events = slices.Values(r.events)

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // Stored returns the generations that count for the attempt, copies included, and any others of
 // its sources that the citations name. One that is broken is not among them.
-func (a *Attempt) Stored(cited []contracts.Citation) (all []dossier.Source) {
+func (a *Attempt) Stored(cited []contracts.Citation) (all []export.Source) {
 	wanted := a.generations()
 	for _, cite := range cited {
 		_, ended := generations.Get(a.view, generationKey(cite.Source, cite.Generation))
@@ -34,12 +34,12 @@ func (a *Attempt) Stored(cited []contracts.Citation) (all []dossier.Source) {
 	slices.SortFunc(wanted, generation.compare)
 	for _, g := range slices.Compact(wanted) {
 		s := generationOf(a.view, g.source, g.number)
-		if s.Harness == dossier.Harness || s.Chain.Broken != "" {
+		if s.Harness == export.Harness || s.Chain.Broken != "" {
 			continue
 		}
 		t := s.Chain.Tail
 		_, earlier := generations.Get(a.view, generationKey(g.source, g.number))
-		all = append(all, dossier.Source{
+		all = append(all, export.Source{
 			Subject: t.Subject, Path: t.Path, Framing: t.Framing, Generation: t.Generation, Earlier: earlier, Labels: t.Labels, Binding: t.Binding,
 		})
 	}
@@ -52,14 +52,14 @@ func (s *strand) holds(cite contracts.Citation) bool {
 }
 
 // Copy passes on the bytes of one generation of a source, in pieces. Zero stands for the newest.
-func (ev *Events) Copy(ctx context.Context, views projectors.Views, source string, generation int, write func([]byte) error) error {
+func (ev *Events) Copy(ctx context.Context, views worker.Views, source string, generation int, write func([]byte) error) error {
 	tail := generationOf(views[Name], source, generation).Chain.Tail
 	return ev.answerBytes(ctx, views, contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, write)
 }
 
 // Wholes reads an attempt's records again, for the texts that its events have cut or masked. Whoever
 // sanitizes needs them whole: a cut can leave half of what a pattern would have known.
-func (ev *Events) Wholes(ctx context.Context, a *Attempt, add func(dossier.Whole) error) error {
+func (ev *Events) Wholes(ctx context.Context, a *Attempt, add func(export.Whole) error) error {
 	wanted := map[generation]map[int64]bool{}
 	for e := range a.Events() {
 		masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
@@ -98,7 +98,7 @@ type rereader struct {
 	ev      *Events
 	view    store.Reader
 	wanted  map[int64]bool
-	add     func(dossier.Whole) error
+	add     func(export.Whole) error
 	derived bool
 
 	all        contracts.Citation
@@ -147,7 +147,7 @@ func (r *rereader) records(value []byte) ([]contracts.Record, error) {
 	if !r.derived {
 		return r.out.Read(r.normalizer, value)
 	}
-	var line dossier.Event
+	var line export.Event
 	err := jsonl.Decode(value, &line)
 	kept := line.Event
 	kept.Bound()
@@ -161,7 +161,7 @@ func (r *rereader) compare(kept, whole *contracts.Event, offset int64) error {
 	wholes := textsOf(whole)
 	for i, text := range textsOf(kept) {
 		if text != wholes[i] {
-			if err := r.add(dossier.Whole{Kept: dossier.Key(text), Source: r.all.Source, Offset: offset, Text: contracts.ClipMiddle(wholes[i], maxWhole)}); err != nil {
+			if err := r.add(export.Whole{Kept: export.Key(text), Source: r.all.Source, Offset: offset, Text: contracts.ClipMiddle(wholes[i], maxWhole)}); err != nil {
 				return err
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
 // searchable yields the texts of an event that a search looks in.
@@ -58,7 +58,7 @@ func found(e *contracts.Event, lower string) *contracts.Event {
 }
 
 // Holds returns the test of whether a search for the text finds anything in an attempt.
-func (ev *Events) Holds(ctx context.Context, views projectors.Views, text string) func(attempt string) bool {
+func (ev *Events) Holds(ctx context.Context, views worker.Views, text string) func(attempt string) bool {
 	mayHold, lower := sieve(views[Name], text), smallLetters(text)
 	return func(attempt string) bool {
 		if !mayHold(attempt) {

@@ -8,25 +8,15 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
-// Receipt is what became of the records that some messages of one source completed.
-type Receipt struct {
-	Source   string              `json:"source"`
-	Path     string              `json:"path"`
-	Records  contracts.Records   `json:"records"`
-	Problems []contracts.Problem `json:"problems,omitzero"`
-	// Torn and Broken are as in [contracts.Source].
-	Torn   bool   `json:"torn,omitzero"`
-	Broken string `json:"broken,omitzero"`
-}
-
 // receiptsFor sums up the messages at the positions, source by source.
-func receiptsFor(view store.Reader, positions []uint64) []*Receipt {
-	var all []*Receipt
-	bySource := map[string]*Receipt{}
+func receiptsFor(view store.Reader, positions []uint64) []*query.Receipt {
+	var all []*query.Receipt
+	bySource := map[string]*query.Receipt{}
 	for _, position := range positions {
 		one, found := receipts.Get(view, store.Number(position))
 		if !found {
@@ -35,7 +25,7 @@ func receiptsFor(view store.Reader, positions []uint64) []*Receipt {
 		sum := bySource[one.Source]
 		if sum == nil {
 			s, _ := sources.Get(view, one.Source)
-			sum = &Receipt{Source: one.Source, Path: s.name(), Torn: s.TornIn != "", Broken: s.broken()}
+			sum = &query.Receipt{Source: one.Source, Path: s.name(), Torn: s.TornIn != "", Broken: s.broken()}
 			bySource[one.Source], all = sum, append(all, sum)
 		}
 		sum.Records.Add(one.Records)
@@ -43,7 +33,7 @@ func receiptsFor(view store.Reader, positions []uint64) []*Receipt {
 			sum.Problems, _ = withProblem(sum.Problems, p, 0)
 		}
 	}
-	slices.SortStableFunc(all, func(x, y *Receipt) int { return strings.Compare(x.Path, y.Path) })
+	slices.SortStableFunc(all, func(x, y *query.Receipt) int { return strings.Compare(x.Path, y.Path) })
 	return all
 }
 
@@ -56,7 +46,7 @@ func (s *source) row(id string, attempts []string) contracts.Source {
 }
 
 // sourceRows returns the row of each source's newest generation and of the earlier ones that count, by path.
-func (ev *Events) sourceRows(views projectors.Views, request SourcesRequest) (rows []contracts.Source) {
+func (ev *Events) sourceRows(views worker.Views, request query.SourcesRequest) (rows []contracts.Source) {
 	view := views[Name]
 	if request.Attempt != "" && !request.Replaced {
 		if a := ev.Open(views, request.Attempt); a != nil {
@@ -76,7 +66,7 @@ func (ev *Events) sourceRows(views projectors.Views, request SourcesRequest) (ro
 	return rows
 }
 
-func (ev *Events) allSourceRows(views projectors.Views, replaced bool) (rows []contracts.Source) {
+func (ev *Events) allSourceRows(views worker.Views, replaced bool) (rows []contracts.Source) {
 	view, attemptsOf, counting := views[Name], ev.attemptFinder(views), ev.earlierGenerations(views)
 	for id, newest := range sources.Scan(view, "") {
 		for number, sessions := range sessionsByGeneration(view, id) {
@@ -92,7 +82,7 @@ func (ev *Events) allSourceRows(views projectors.Views, replaced bool) (rows []c
 }
 
 // earlierGenerations returns those that count for some attempt, and are not their source's newest.
-func (ev *Events) earlierGenerations(views projectors.Views) map[generation]bool {
+func (ev *Events) earlierGenerations(views worker.Views) map[generation]bool {
 	view, opened, counting := views[Name], map[string]bool{}, map[generation]bool{}
 	for key := range formerMembers.Keys(view, "") {
 		root := rootOf(view, key[idLength:])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -15,18 +16,18 @@ import (
 // in ebo, which is also the attempt's if it has no parent. A part's slot is its source's id,
 // or one derived from that if the part is retained or inherited.
 const (
-	sources   store.Table[source]   = 's' // source
-	readings  store.Table[reading]  = 'z' // source
-	chunks    store.Table[chunk]    = 'o' // source, generation, offset of its end
-	receipts  store.Table[Receipt]  = 'l' // position
-	sessions  store.Table[session]  = 'n' // session
-	children  store.Table[struct{}] = 'c' // parent, child
-	relatives store.Table[struct{}] = 'r' // session, one that it shares history with
-	holders   store.Table[string]   = 'x' // hash of a key: the first session to hold it
-	members   store.Table[struct{}] = 'm' // source, session: of the newest generation
-	parts     store.Table[part]     = 'p' // session, slot
-	indexes   store.Table[index]    = 'k' // session, slot, position
-	sketches  store.Table[sketch]   = 't' // session, slot, position
+	sources   store.Table[source]        = 's' // source
+	readings  store.Table[reading]       = 'z' // source
+	chunks    store.Table[chunk]         = 'o' // source, generation, offset of its end
+	receipts  store.Table[query.Receipt] = 'l' // position
+	sessions  store.Table[session]       = 'n' // session
+	children  store.Table[struct{}]      = 'c' // parent, child
+	relatives store.Table[struct{}]      = 'r' // session, one that it shares history with
+	holders   store.Table[string]        = 'x' // hash of a key: the first session to hold it
+	members   store.Table[struct{}]      = 'm' // source, session: of the newest generation
+	parts     store.Table[part]          = 'p' // session, slot
+	indexes   store.Table[index]         = 'k' // session, slot, position
+	sketches  store.Table[sketch]        = 't' // session, slot, position
 
 	blocks store.Table[block] = store.Ascending // the part's Since, session, slot, position
 

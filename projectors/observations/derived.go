@@ -2,9 +2,9 @@ package observations
 
 import (
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
 // takeDerived is [measure] for an attempt that came in a bundle. Its sanitized events would give other
@@ -33,12 +33,12 @@ func takeDerived(a *events.Attempt, cite func(observation, event string)) (cells
 
 // Account fills in an attempt's observations, with the lines that they add up from and the rates
 // behind its estimate. It returns the observations that each event counts in.
-func (o *Observations) Account(views projectors.Views, a *events.Attempt, into *dossier.Results) map[string][]string {
+func (o *Observations) Account(views worker.Views, a *events.Attempt, into *export.Results) map[string][]string {
 	counts, table := map[string][]string{}, o.prices(views[Name])
 	named := namedModel(views[Name], &a.Row)
 	models := []string{named}
 	for _, cell := range measure(a, table, named, func(name, event string) { counts[event] = append(counts[event], name) }) {
-		into.Lines, models = append(into.Lines, dossier.Line{Place: dossier.Place(cell.Place), Values: cell.Values}), append(models, cell.Model)
+		into.Lines, models = append(into.Lines, export.Line{Place: export.Place(cell.Place), Values: cell.Values}), append(models, cell.Model)
 	}
 	if into.Row.Observations = a.Row.Observations; a.Derived != nil {
 		into.Rates = a.Derived.Rates
@@ -47,7 +47,7 @@ func (o *Observations) Account(views projectors.Views, a *events.Attempt, into *
 	listed := map[string]bool{}
 	for _, name := range models {
 		if m := table.Find(name); m != nil && !listed[m.Name] {
-			listed[m.Name], into.Rates = true, append(into.Rates, dossier.Rate{Model: m.Name, Date: m.Date, Source: m.Source})
+			listed[m.Name], into.Rates = true, append(into.Rates, export.Rate{Model: m.Name, Date: m.Date, Source: m.Source})
 		}
 	}
 	return counts

@@ -21,12 +21,11 @@ const (
 
 // What a parent says of subagents whose own records are absent. Only an attempt with some has these observations.
 const (
-	AbsentCalls  = "absent_subagent_calls"
 	absentTokens = "absent_subagent_tokens"
 )
 
 var ofAbsentSubagents = []contracts.Definition{{
-	Name: AbsentCalls, Version: 1, Unit: "calls", Denominator: perAttempt,
+	Name: contracts.AbsentSubagentCalls, Version: 1, Unit: "calls", Denominator: perAttempt,
 	Definition: "Calls that have no record, and that a subagent made as its parent says. They are not among the tool calls.",
 }, {
 	Name: absentTokens, Version: 1, Unit: "tokens", Denominator: perAttempt,
@@ -102,7 +101,7 @@ func (f *fold) markAbsentSubagents() {
 			f.lack(at, max(calls, 1), subagentAbsent, ofCalls...)
 		}
 		if calls > 0 {
-			gauge{fold: f, name: AbsentCalls}.add(at, contracts.Exactly(float64(calls)))
+			gauge{fold: f, name: contracts.AbsentSubagentCalls}.add(at, contracts.Exactly(float64(calls)))
 		}
 		f.lack(at, 1, subagentAbsent, ofRequests...)
 		if !s.own.recorded {

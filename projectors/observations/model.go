@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
@@ -29,7 +29,7 @@ func applyModels(b *store.Batch, m *streams.Message) {
 	if a, ok := streams.Fact(m, study.FactRun); ok && a.ID() != "" && a.Model != "" {
 		set(launchedModel, a.ID(), a.Model)
 	}
-	if r, ok := streams.Fact(m, dossier.FactRun); ok && r.ID != "" && r.Model != "" {
+	if r, ok := streams.Fact(m, export.FactRun); ok && r.ID != "" && r.Model != "" {
 		set(launchedModel, r.ID, r.Model)
 	}
 }

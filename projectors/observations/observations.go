@@ -11,8 +11,8 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
-	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -43,8 +43,8 @@ type Observations struct {
 func New(upstream *events.Events) *Observations { return &Observations{events: upstream} }
 
 // Projector returns the projector that builds the view.
-func (o *Observations) Projector() projectors.Projector {
-	return projectors.Projector{
+func (o *Observations) Projector() worker.Projector {
+	return worker.Projector{
 		Name: Name, Version: 4, DependsOn: []string{measured.Layout(), labelledAt.Layout(), fmt.Sprint(Definitions())},
 		Recompute: o.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
@@ -83,7 +83,7 @@ func (o *Observations) prices(view store.Reader) *prices.Table {
 	return table
 }
 
-func (o *Observations) recompute(b *store.Batch, upstream projectors.Views, id string) {
+func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id string) {
 	a := o.events.OpenAndRelay(upstream, id)
 	if a == nil {
 		measured.Delete(b, id)
@@ -113,6 +113,6 @@ type Measured struct {
 }
 
 // Of returns an attempt's measurements.
-func Of(views projectors.Views, attempt string) (Measured, bool) {
+func Of(views worker.Views, attempt string) (Measured, bool) {
 	return measured.Get(views[Name], attempt)
 }

@@ -8,43 +8,23 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
-// The view's queries.
-const (
-	// Explain gives each observation of one attempt. One with very many citations
-	// fills several rows, which differ only in those.
-	Explain streams.Query[string, Explained] = contracts.QuerySubjects + "observations"
-	// Prices gives the price table in use.
-	Prices streams.Query[struct{}, *prices.Table] = contracts.QuerySubjects + "prices"
-)
-
-const citationsPerRow = 20_000
-
-// Explained is an observation with what it means and what it rests on.
-type Explained struct {
-	contracts.Definition  `json:",inline"`
-	contracts.Observation `json:",inline"`
-	// Tools divides the value among the tools that were called.
-	Tools map[string]float64 `json:"tools,omitempty"`
-	// Citations are the ids of the events that were counted.
-	Citations []string `json:"citations"`
-}
-
 // Serve has the service answer the view's queries.
-func (o *Observations) Serve(s *streams.Service, p *projectors.Pipeline) error {
+func (o *Observations) Serve(s *streams.Service, p *worker.Pipeline) error {
 	return errors.Join(
-		projectors.Answer(s, p, Name, Explain, o.explain),
-		projectors.Answer(s, p, Name, Prices, func(_ context.Context, views projectors.Views, _ struct{}, rows streams.Rows[*prices.Table]) error {
+		worker.Answer(s, p, Name, query.Observations, o.explain),
+		worker.Answer(s, p, Name, query.Prices, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*prices.Table]) error {
 			return rows.Add(o.prices(views[Name]))
 		}),
 	)
 }
 
 // explain measures again, as storing every citation would double the events.
-func (o *Observations) explain(_ context.Context, views projectors.Views, attempt string, rows streams.Rows[Explained]) error {
+func (o *Observations) explain(_ context.Context, views worker.Views, attempt string, rows streams.Rows[query.ExplainedObservation]) error {
 	id, err := o.events.Find(views, attempt)
 	if err != nil {
 		return err
@@ -52,18 +32,15 @@ func (o *Observations) explain(_ context.Context, views projectors.Views, attemp
 	a, cited := o.events.Open(views, id), map[string][]string{}
 	parts := measure(a, o.prices(views[Name]), namedModel(views[Name], &a.Row), func(name, event string) { cited[name] = append(cited[name], event) })
 	for _, name := range Names(a.Row.Observations) {
-		row := Explained{Definition: Define(name), Observation: a.Row.Observations[name], Tools: map[string]float64{}}
+		row := query.ExplainedObservation{Definition: Define(name), Observation: a.Row.Observations[name], Tools: map[string]float64{}}
 		for _, cell := range parts {
 			if value := cell.Values[name].Value; row.PerTool && value != nil {
 				row.Tools[cell.Tool] += *value
 			}
 		}
-		for rest, first := cited[name], true; first || len(rest) > 0; first = false {
-			n := min(len(rest), citationsPerRow)
-			row.Citations, rest = rest[:n], rest[n:]
-			if err := rows.Add(row); err != nil {
-				return err
-			}
+		row.Citations = cited[name]
+		if err := rows.Add(row); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -7,13 +7,10 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
 )
 
 // maxCited keeps a request for a timeline well within one message.
@@ -21,19 +18,19 @@ const maxCited = 10_000
 
 // reading is an attempt with a page of its steps, as several pages show one.
 type reading struct {
-	aggregates.Shown `json:",inline"`
-	Assertions       []*contracts.Assertion `json:"assertions"`
-	Timeline         *timeline.Timeline     `json:"timeline"`
+	query.AttemptDetail `json:",inline"`
+	Assertions          []*contracts.Assertion `json:"assertions"`
+	Timeline            *query.TimelinePage    `json:"timeline"`
 }
 
 // read asks for an attempt. Unless it is given some, the events that its own assertions cite are marked.
-func (v *visit) read(request timeline.Request, marked ...*contracts.Assertion) (r *reading, err error) {
+func (v *visit) read(request query.TimelineRequest, marked ...*contracts.Assertion) (r *reading, err error) {
 	r = &reading{Assertions: marked}
-	if r.Shown, err = aggregates.Show.One(v.ctx, v.conn, request.Attempt); err != nil {
+	if r.AttemptDetail, err = streams.One(v.ctx, v.conn, query.Attempt, request.Attempt); err != nil {
 		return nil, err
 	}
 	if marked == nil {
-		if r.Assertions, err = assertions.List.All(v.ctx, v.conn, contracts.Filter{Attempt: r.ID}); err != nil {
+		if r.Assertions, err = streams.All(v.ctx, v.conn, query.Assertions, contracts.Filter{Attempt: r.ID}); err != nil {
 			return nil, err
 		}
 	}
@@ -45,7 +42,7 @@ func (v *visit) read(request timeline.Request, marked ...*contracts.Assertion) (
 	if request.Page == 0 && r.State == contracts.StateRunning {
 		request.Page = math.MaxInt32
 	}
-	r.Timeline, err = timeline.Ask(v.ctx, v.conn, request)
+	r.Timeline, err = streams.One(v.ctx, v.conn, query.Timeline, request)
 	return r, err
 }
 
@@ -65,8 +62,8 @@ type attemptPage struct {
 }
 
 func attempt(v *visit) (_ any, err error) {
-	request := timeline.Request{
-		Attempt: v.request.PathValue("attempt"), Show: timeline.Show(v.Get("show")), Agent: v.Get("agent"), Event: v.Get("event"),
+	request := query.TimelineRequest{
+		Attempt: v.request.PathValue("attempt"), Show: query.StepFilter(v.Get("show")), Agent: v.Get("agent"), Event: v.Get("event"),
 		Text: cmp.Or(v.Get("q"), v.Get("found")), Page: math.MaxInt32,
 	}
 	if v.Get("page") != "last" {
@@ -78,31 +75,31 @@ func attempt(v *visit) (_ any, err error) {
 	if err := together(
 		into(&p.Reading, func() (*reading, error) { return v.read(request) }),
 		into(&p.Sources, func() ([]contracts.Source, error) {
-			return events.Sources.All(v.ctx, v.conn, events.SourcesRequest{Attempt: request.Attempt})
+			return streams.All(v.ctx, v.conn, query.Sources, query.SourcesRequest{Attempt: request.Attempt})
 		}),
 	); err != nil {
 		return nil, err
 	}
 	// The list's search also finds an attempt by its id or a label, which no step holds.
-	if v.query.Has("found") && p.Reading.Timeline.Matches == 0 {
+	if v.params.Has("found") && p.Reading.Timeline.Matches == 0 {
 		request.Text = ""
 		if p.Reading, err = v.read(request); err != nil {
 			return nil, err
 		}
 	}
-	v.query.Del("found")
-	runs, err := studies.Result.All(v.ctx, v.conn, p.Reading.ID)
+	v.params.Del("found")
+	runs, err := streams.All(v.ctx, v.conn, query.StudyResult, p.Reading.ID)
 	if len(runs) > 0 {
 		p.Run = runs[0]
 	}
 	t := p.Reading.Timeline
 	// A link to an event may have outranked these.
 	for name, value := range map[string]string{"show": string(t.Show), "agent": t.Agent, "q": t.Text} {
-		if v.query.Set(name, value); value == "" || name == "show" && t.Show == timeline.Conversation {
-			v.query.Del(name)
+		if v.params.Set(name, value); value == "" || name == "show" && t.Show == query.ShowConversation {
+			v.params.Del(name)
 		}
 	}
-	if p.Pager = v.pager(t.Page, timeline.PageSteps, t.Matches); p.Pager.Last != "" {
+	if p.Pager = v.pager(t.Page, query.TimelinePageSteps, t.Matches); p.Pager.Last != "" {
 		p.Pager.Last = v.With("page", "last")
 	}
 	v.Title, v.Live = p.Reading.Name(), "log"
@@ -110,9 +107,9 @@ func attempt(v *visit) (_ any, err error) {
 }
 
 // Shows lists the choices of steps that there is anything to see in.
-func (p *attemptPage) Shows() []timeline.Show {
+func (p *attemptPage) Shows() []query.StepFilter {
 	t := p.Reading.Timeline
-	return slices.DeleteFunc(timeline.Shows(), func(show timeline.Show) bool { return t.Counts[show] == 0 && show != t.Show })
+	return slices.DeleteFunc(query.StepFilters(), func(show query.StepFilter) bool { return t.Counts[show] == 0 && show != t.Show })
 }
 
 // Findings gives the assertions, with those that find nothing wrong last.
@@ -122,7 +119,7 @@ func (p *attemptPage) Findings() []*contracts.Assertion {
 }
 
 // Prompts lists the user's, if there are several. In a long attempt, one may stand for its neighbours.
-func (p *attemptPage) Prompts() (all []timeline.Mark) {
+func (p *attemptPage) Prompts() (all []query.Mark) {
 	for _, m := range p.Reading.Timeline.Shape.Marks {
 		if m.Lane == "prompt" {
 			m.Label = strings.TrimPrefix(m.Label, "prompt ")
@@ -142,8 +139,8 @@ type measure struct {
 
 // Measures lists all the attempt's observations.
 func (p *attemptPage) Measures() (all []measure) {
-	for _, name := range observations.Names(p.Reading.Observations) {
-		all = append(all, measure{observations.Define(name), p.Reading.Observations[name]})
+	for _, name := range projectors.ObservationNames(p.Reading.Observations) {
+		all = append(all, measure{projectors.Observation(name), p.Reading.Observations[name]})
 	}
 	return all
 }
@@ -161,7 +158,7 @@ func (p *attemptPage) Unseen() map[contracts.Support][]contracts.Capability {
 
 // Undecidable lists the rules that could not judge the attempt.
 func (p *attemptPage) Undecidable() (all []field) {
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		if why := p.Reading.Tallies[rule.ID].Undecidable; why != "" {
 			all = append(all, field{rule.ID, why})
 		}

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
 )
 
 // How many attempts a page has unless it says otherwise, and at most.
@@ -33,7 +34,7 @@ func attempts(v *visit) (any, error) {
 	v.Live = "log"
 	p := &attemptsPage{Page: request.Offset/request.Limit + 1, visit: v}
 	err = together(into(&p.Filters, v.filters), func() error {
-		pages, err := aggregates.List.All(v.ctx, v.conn, request)
+		pages, err := streams.All(v.ctx, v.conn, query.AttemptList, request)
 		for _, page := range pages {
 			p.Total, p.More, p.Rows = max(p.Total, page.Total), p.More || page.More, append(p.Rows, page.Rows...)
 		}
@@ -47,8 +48,8 @@ func attempts(v *visit) (any, error) {
 
 func (v *visit) sort() string { return cmp.Or(v.Get("sort"), "-started") }
 
-func (v *visit) listRequest() (r aggregates.ListRequest, err error) {
-	r.Text, r.Having = v.Get("q"), aggregates.Having{
+func (v *visit) listRequest() (r query.AttemptListRequest, err error) {
+	r.Text, r.Having = v.Get("q"), query.Having{
 		Tool: v.Get("tool"), Failed: v.Get("failed"), Lacking: v.Get("lacking"), Adverse: v.Get("adverse"), Review: v.Get("review"),
 	}
 	r.Sort, r.Descending = strings.CutPrefix(v.sort(), "-")
@@ -74,7 +75,7 @@ func (v *visit) listRequest() (r aggregates.ListRequest, err error) {
 
 // span reads a parameter that is a day, or FIRST..LAST.
 func (v *visit) span(name string) (bounds [2]contracts.Time, err error) {
-	if !v.query.Has(name) {
+	if !v.params.Has(name) {
 		return bounds, nil
 	}
 	first, last, _ := strings.Cut(v.Get(name), "..")
@@ -106,7 +107,7 @@ func (p *attemptsPage) Heading(name, key, class string) heading {
 
 // Raised returns the rules that flagged an attempt.
 func (p *attemptsPage) Raised(a *contracts.Attempt) []contracts.Rule {
-	return slices.DeleteFunc(assertions.Rules(), func(rule contracts.Rule) bool { return !*cmp.Or(a.Findings[rule.ID], new(false)) })
+	return slices.DeleteFunc(projectors.Rules(), func(rule contracts.Rule) bool { return !*cmp.Or(a.Findings[rule.ID], new(false)) })
 }
 
 // Undecided reports whether an attempt can show no rule's behaviour, so that having no finding says nothing.

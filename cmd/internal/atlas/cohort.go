@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 )
 
-func isField(name string) bool { return slices.Contains(aggregates.Fields(), name) }
+func isField(name string) bool { return slices.Contains(projectors.Fields(), name) }
 
 // isFilter reports whether a parameter is one of those that choose the cohort.
 func isFilter(name string) bool {
@@ -28,7 +28,7 @@ func term(key, value string) (name, text string) {
 // keyValues reads a parameter whose values are KEY=VALUE.
 func (v *visit) keyValues(name string) (map[string][]string, error) {
 	all := map[string][]string{}
-	for _, text := range v.query[name] {
+	for _, text := range v.params[name] {
 		key, value, found := strings.Cut(text, "=")
 		if key = strings.TrimSpace(key); !found || key == "" {
 			return nil, contracts.Usagef("write %s as KEY=VALUE", name)
@@ -40,7 +40,7 @@ func (v *visit) keyValues(name string) (map[string][]string, error) {
 
 // time reads a parameter that is a time. It is zero if the parameter is missing.
 func (v *visit) time(name string) (contracts.Time, error) {
-	if !v.query.Has(name) {
+	if !v.params.Has(name) {
 		return 0, nil
 	}
 	return v.atlas.Bound(v.Get(name), name == "until")
@@ -50,12 +50,12 @@ func (v *visit) filter() (f contracts.Filter, err error) {
 	if f.Where, err = v.keyValues("where"); err != nil {
 		return f, err
 	}
-	for _, name := range aggregates.Fields() {
-		if v.query.Has(name) {
-			f.Where[name] = append(f.Where[name], v.query[name]...)
+	for _, name := range projectors.Fields() {
+		if v.params.Has(name) {
+			f.Where[name] = append(f.Where[name], v.params[name]...)
 		}
 	}
-	f.Findings = v.query["finding"]
+	f.Findings = v.params["finding"]
 	if f.Since, err = v.time("since"); err == nil {
 		f.Until, err = v.time("until")
 	}
@@ -86,11 +86,11 @@ type choice struct {
 }
 
 func (v *visit) toggle(name, value string) choice {
-	query, on := maps.Clone(v.query), slices.Contains(v.query[name], value)
-	if query[name] = slices.DeleteFunc(slices.Clone(query[name]), func(other string) bool { return other == value }); !on {
-		query.Add(name, value)
+	params, on := maps.Clone(v.params), slices.Contains(v.params[name], value)
+	if params[name] = slices.DeleteFunc(slices.Clone(params[name]), func(other string) bool { return other == value }); !on {
+		params.Add(name, value)
 	}
-	return choice{Name: name, Value: value, On: on, Href: address(v.request.URL.Path, query, "page", "")}
+	return choice{Name: name, Value: value, On: on, Href: address(v.request.URL.Path, params, "page", "")}
 }
 
 // chipNames says what the parameters mean that narrow a page, where their names do not.
@@ -107,7 +107,7 @@ func (v *visit) filters() (*filters, error) {
 	return v.filtersOf(facets), err
 }
 
-func (v *visit) filtersOf(facets []aggregates.Facet) *filters {
+func (v *visit) filtersOf(facets []query.Facet) *filters {
 	f, cleared := &filters{Stored: len(facets) > 0}, []string{}
 	for _, p := range v.Except() {
 		if meaning, narrows := chipNames[p.Name]; narrows || isFilter(p.Name) {
@@ -139,8 +139,8 @@ func (v *visit) filtersOf(facets []aggregates.Facet) *filters {
 			f.More = append(f.More, m)
 		}
 	}
-	findings := menu{Name: "finding", On: v.query.Has("finding")}
-	for _, rule := range assertions.Rules() {
+	findings := menu{Name: "finding", On: v.params.Has("finding")}
+	for _, rule := range projectors.Rules() {
 		findings.Choices = append(findings.Choices, v.toggle("finding", rule.ID))
 	}
 	f.Menus = append(f.Menus, findings)

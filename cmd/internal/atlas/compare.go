@@ -10,8 +10,9 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
 )
 
 // listedPairs is how many divergent pairs and excluded attempts are listed, unless a request says otherwise.
@@ -19,10 +20,10 @@ const listedPairs = 50
 
 type comparePage struct {
 	Filters  *filters
-	Facets   []aggregates.Facet
+	Facets   []query.Facet
 	Measures []string
 	// Result is nil if there is nothing to compare, or a Problem with the request.
-	Result  *comparison.Result
+	Result  *query.Comparison
 	Problem string
 	visit   *visit
 }
@@ -31,18 +32,18 @@ func compare(v *visit) (any, error) {
 	if v.api {
 		return v.compare()
 	}
-	p, total := &comparePage{Measures: comparison.Measures(), visit: v}, &aggregates.Group{}
+	p, total := &comparePage{Measures: projectors.Measures(), visit: v}, &query.Group{}
 	filter, err := v.filter()
 	if err != nil {
 		return nil, err
 	}
-	if err := together(into(&p.Facets, v.facets), into(&total, func() (*aggregates.Group, error) {
-		return aggregates.Report.One(v.ctx, v.conn, aggregates.ReportRequest{Filter: filter})
+	if err := together(into(&p.Facets, v.facets), into(&total, func() (*query.Group, error) {
+		return streams.One(v.ctx, v.conn, query.Report, query.ReportRequest{Filter: filter})
 	})); err != nil {
 		return nil, err
 	}
 	p.suggest(total)
-	if p.Filters = v.filtersOf(p.Facets); !v.query.Has("left") && !v.query.Has("split") {
+	if p.Filters = v.filtersOf(p.Facets); !v.params.Has("left") && !v.params.Has("split") {
 		v.Live = "log"
 		return p, nil
 	}
@@ -54,38 +55,38 @@ func compare(v *visit) (any, error) {
 }
 
 // suggest completes the choice of measures, and fills in a comparison for a visitor who has named none.
-func (p *comparePage) suggest(total *aggregates.Group) {
-	query := p.visit.query
+func (p *comparePage) suggest(total *query.Group) {
+	params := p.visit.params
 	for _, b := range total.Behaviours {
 		p.Measures = append(p.Measures, "rubric:"+b.Rubric)
 	}
-	if !query.Has("measure") {
-		if query.Set("measure", contracts.ToolCalls); total.Rates["verified"].Value != nil {
-			query.Set("measure", "verified")
+	if !params.Has("measure") {
+		if params.Set("measure", contracts.ToolCalls); total.Rates["verified"].Value != nil {
+			params.Set("measure", "verified")
 		}
 	}
-	if p.Measures = slices.Compact(p.Measures); !slices.Contains(p.Measures, query.Get("measure")) {
-		p.Measures = append(p.Measures, query.Get("measure"))
+	if p.Measures = slices.Compact(p.Measures); !slices.Contains(p.Measures, params.Get("measure")) {
+		p.Measures = append(p.Measures, params.Get("measure"))
 	}
-	if query.Has("split") {
-		query.Del("left")
-		query.Del("right")
+	if params.Has("split") {
+		params.Del("left")
+		params.Del("right")
 	}
 	for _, key := range []string{"condition", "model", "harness", "project"} {
-		i := slices.IndexFunc(p.Facets, func(f aggregates.Facet) bool { return f.Key == key && len(f.Values) > 1 })
-		if i < 0 || query.Has("left") || query.Has("right") || query.Has("split") {
+		i := slices.IndexFunc(p.Facets, func(f query.Facet) bool { return f.Key == key && len(f.Values) > 1 })
+		if i < 0 || params.Has("left") || params.Has("right") || params.Has("split") {
 			continue
 		}
 		values := slices.Sorted(slices.Values([]string{p.Facets[i].Values[0].Value, p.Facets[i].Values[1].Value}))
-		query.Set("left", key+"="+values[0])
-		if query.Set("right", key+"="+values[1]); key == "condition" && slices.ContainsFunc(p.Facets, func(f aggregates.Facet) bool { return f.Key == "task" }) {
-			query.Set("match", "task")
+		params.Set("left", key+"="+values[0])
+		if params.Set("right", key+"="+values[1]); key == "condition" && slices.ContainsFunc(p.Facets, func(f query.Facet) bool { return f.Key == "task" }) {
+			params.Set("match", "task")
 		}
 	}
 }
 
-func (v *visit) comparisonRequest() (r comparison.Request, err error) {
-	r = comparison.Request{Measure: v.Get("measure"), Evaluator: v.Get("evaluator"), Proposed: v.query.Has("proposed"), Attempts: aggregates.Policy(v.Get("attempts"))}
+func (v *visit) comparisonRequest() (r query.CompareRequest, err error) {
+	r = query.CompareRequest{Measure: v.Get("measure"), Evaluator: v.Get("evaluator"), Proposed: v.params.Has("proposed"), Attempts: query.AttemptPolicy(v.Get("attempts"))}
 	if !v.api && !strings.HasPrefix(r.Measure, "rubric:") {
 		r.Evaluator, r.Proposed = "", false // the form still had the fields of the measure before
 	}
@@ -99,18 +100,18 @@ func (v *visit) comparisonRequest() (r comparison.Request, err error) {
 	return r, errors.Join(problems[:]...)
 }
 
-func (v *visit) compare() (*comparison.Result, error) {
+func (v *visit) compare() (*query.Comparison, error) {
 	request, err := v.comparisonRequest()
 	if err != nil {
 		return nil, err
 	}
-	return comparison.Ask(v.ctx, v.conn, request)
+	return streams.One(v.ctx, v.conn, query.Compare, request)
 }
 
 // Offers reports whether a side is among those that the form lists.
 func (p *comparePage) Offers(side string) bool {
-	return slices.ContainsFunc(p.Facets, func(f aggregates.Facet) bool {
-		return slices.ContainsFunc(f.Values, func(v aggregates.FacetValue) bool { return f.Key+"="+v.Value == side })
+	return slices.ContainsFunc(p.Facets, func(f query.Facet) bool {
+		return slices.ContainsFunc(f.Values, func(v query.FacetValue) bool { return f.Key+"="+v.Value == side })
 	})
 }
 
@@ -176,21 +177,21 @@ func (p *comparePage) PairScale() any {
 }
 
 // Read returns the address at which a pair is side by side.
-func (p *comparePage) Read(pair comparison.Pair) string {
+func (p *comparePage) Read(pair query.Pair) string {
 	const trials = 20
-	query := maps.Clone(p.visit.query)
-	query["a"], query["b"] = pair.Left.Attempts[:min(len(pair.Left.Attempts), trials)], pair.Right.Attempts[:min(len(pair.Right.Attempts), trials)]
-	return address("/compare/pair", query)
+	params := maps.Clone(p.visit.params)
+	params["a"], params["b"] = pair.Left.Attempts[:min(len(pair.Left.Attempts), trials)], pair.Right.Attempts[:min(len(pair.Right.Attempts), trials)]
+	return address("/compare/pair", params)
 }
 
 // Side returns the address of a side's attempts, matched or not.
 func (p *comparePage) Side(name string) string {
-	v, query := p.visit, p.visit.cohort()
-	query["where"] = slices.Concat(query["where"], v.query[name])
+	v, params := p.visit, p.visit.cohort()
+	params["where"] = slices.Concat(params["where"], v.params[name])
 	if at, _ := v.time("split"); at != 0 {
-		query.Set(map[string]string{"left": "until", "right": "since"}[name], at.UTC().Format("2006-01-02T15:04:05Z"))
+		params.Set(map[string]string{"left": "until", "right": "since"}[name], at.UTC().Format("2006-01-02T15:04:05Z"))
 	}
-	return address("/attempts", query)
+	return address("/attempts", params)
 }
 
 type exclusion struct {

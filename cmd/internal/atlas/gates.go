@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts/guarded"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/verification"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
+	"github.com/ebo/ebo/streams"
 )
 
 // The gate's pages decide nothing: an approval is bound to a working tree, which only the gate's commands can see.
@@ -25,8 +26,8 @@ func gateRuns(v *visit) (any, error) {
 	}
 	p := &gatesPage{}
 	err = together(
-		into(&p.Runs, func() ([]verification.Summary, error) { return gates.List.All(v.ctx, v.conn, "") }),
-		into(&p.Waiting, func() ([]guarded.Action, error) { return gates.Actions.All(v.ctx, v.conn, "") }),
+		into(&p.Runs, func() ([]verification.Summary, error) { return streams.All(v.ctx, v.conn, query.GateRuns, "") }),
+		into(&p.Waiting, func() ([]guarded.Action, error) { return streams.All(v.ctx, v.conn, query.GuardActions, "") }),
 	)
 	slices.Reverse(p.Runs)
 	p.Total, p.Pager, v.Live = len(p.Runs), v.pager(page, usualRows, len(p.Runs)), "log"
@@ -42,11 +43,11 @@ type gatePage struct {
 
 func gateRun(v *visit) (_ any, err error) {
 	p := &gatePage{}
-	if p.Run, err = gates.Run.One(v.ctx, v.conn, v.request.PathValue("run")); err != nil {
+	if p.Run, err = streams.One(v.ctx, v.conn, query.GateRun, v.request.PathValue("run")); err != nil {
 		return nil, err
 	}
 	v.Title, v.Live = p.Run.Contract.Task.Intent, "log"
-	p.Sessions, err = gates.Sessions.All(v.ctx, v.conn, p.Run.ID)
+	p.Sessions, err = streams.All(v.ctx, v.conn, query.GuardSessions, p.Run.ID)
 	return p, err
 }
 

@@ -119,15 +119,15 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} {
 		w.Header().Set(name, value)
 	}
-	query := r.URL.Query()
-	switch token := query.Get("token"); {
+	params := r.URL.Query()
+	switch token := params.Get("token"); {
 	case !g.knows(r.Host):
 		http.Error(w, "the Atlas answers only to localhost, and to the names in its certificate", http.StatusForbidden)
 	case g.foreign(r):
 		http.Error(w, "the Atlas takes no request from another site's page", http.StatusForbidden)
 	case r.Method == http.MethodGet && (same(token, g.token) || same(token, g.ticket) && !g.spent.Swap(true)):
-		query.Del("token")
-		next := url.URL{Path: path.Clean(r.URL.Path), RawQuery: query.Encode()}
+		params.Del("token")
+		next := url.URL{Path: path.Clean(r.URL.Path), RawQuery: params.Encode()}
 		g.write(w, http.StatusOK, "entrance", nil, entrance{g.browsers.issue(time.Now()), next.String()})
 	case r.Method == http.MethodGet && r.URL.Path == "/sign-in":
 		g.browsers.serveSignIn(w, r)

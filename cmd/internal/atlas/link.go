@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -56,12 +57,12 @@ func (l *link) close() {
 	l.conn.Close()
 }
 
-func (l *link) status(ctx context.Context) (node.Status, error) {
+func (l *link) status(ctx context.Context) (query.NodeStatus, error) {
 	conn, err := l.connect(ctx, false)
 	if err != nil {
-		return node.Status{}, err
+		return query.NodeStatus{}, err
 	}
-	return node.Describe.One(ctx, conn, struct{}{})
+	return streams.One(ctx, conn, query.Status, struct{}{})
 }
 
 // pulse tells an open page whether it may be out of date. Pages poll it: a stream for each
@@ -89,7 +90,7 @@ func (a *Atlas) health(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-func faults(status node.Status) (all []string) {
+func faults(status query.NodeStatus) (all []string) {
 	if status.Damage != "" {
 		all = append(all, status.Damage)
 	}

@@ -6,7 +6,8 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 )
 
 // overviewRows is how many groups the overview's table has room for.
@@ -25,11 +26,11 @@ func overview(v *visit) (any, error) {
 	}
 	v.Live = "log"
 	p, by := &overviewPage{visit: v}, cmp.Or(v.Get("by"), "model")
-	if slices.Contains(aggregates.Keys(), by) && !isField(by) {
+	if slices.Contains(projectors.GroupKeys(), by) && !isField(by) {
 		return nil, contracts.Usagef("by is a field or a label; for %s, use 'ebo report --by %[1]s'", by)
 	}
 	// An attempt stays whole, so that a row's numbers are those of the attempts that it leads to.
-	request := aggregates.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: v.atlas.Zone}
+	request := query.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: v.atlas.Zone}
 	if err := together(into(&p.Filters, v.filters), into(&p.Summary, func() (*page.Summary, error) { return page.AskSummary(v.ctx, v.conn, request) })); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (p *overviewPage) Keys() (keys []string) {
 }
 
 type groupRow struct {
-	*aggregates.Group
+	*query.Group
 	Name  *string
 	visit *visit
 	key   string
@@ -68,11 +69,11 @@ func (p *overviewPage) Groups() (rows []groupRow) {
 // To returns the address of the group's attempts.
 func (r groupRow) To(pairs ...string) string {
 	name, text := term(r.key, *cmp.Or(r.Name, new("null")))
-	query := r.visit.cohort()
+	params := r.visit.cohort()
 	if name == "where" {
-		query[name] = append(slices.Clone(query[name]), text)
+		params[name] = append(slices.Clone(params[name]), text)
 	} else {
-		query.Set(name, text)
+		params.Set(name, text)
 	}
-	return address("/attempts", query, pairs...)
+	return address("/attempts", params, pairs...)
 }

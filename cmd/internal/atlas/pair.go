@@ -6,8 +6,8 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
 )
 
 type pairPage struct {
@@ -16,7 +16,7 @@ type pairPage struct {
 }
 
 func pair(v *visit) (any, error) {
-	if !v.query.Has("a") || !v.query.Has("b") {
+	if !v.params.Has("a") || !v.params.Has("b") {
 		return nil, contracts.Usagef("name two attempts, as a and b")
 	}
 	number, err := v.number("page", 1, math.MaxInt32)
@@ -29,7 +29,7 @@ func pair(v *visit) (any, error) {
 	}
 	p, asks := &pairPage{}, []func() error{}
 	for i, id := range ids {
-		asks = append(asks, into(&p.Attempts[i], func() (*reading, error) { return v.read(timeline.Request{Attempt: id, Page: number}) }))
+		asks = append(asks, into(&p.Attempts[i], func() (*reading, error) { return v.read(query.TimelineRequest{Attempt: id, Page: number}) }))
 	}
 	if err := together(asks...); err != nil {
 		return nil, err
@@ -39,14 +39,14 @@ func pair(v *visit) (any, error) {
 			r.Timeline.Steps = nil // it has ended
 		}
 	}
-	v.Title, p.Pager = "Side by side", v.pager(number, timeline.PageSteps, max(p.Attempts[0].Timeline.Matches, p.Attempts[1].Timeline.Matches))
+	v.Title, p.Pager = "Side by side", v.pager(number, query.TimelinePageSteps, max(p.Attempts[0].Timeline.Matches, p.Attempts[1].Timeline.Matches))
 	return p, nil
 }
 
 // mostDivergent chooses among several trials of each side. Their first ones may well be alike.
 func (v *visit) mostDivergent() ([2]string, error) {
-	first, among := [2]string{v.Get("a"), v.Get("b")}, slices.Concat(v.query["a"], v.query["b"])
-	if len(among) == 2 || !v.query.Has("measure") {
+	first, among := [2]string{v.Get("a"), v.Get("b")}, slices.Concat(v.params["a"], v.params["b"])
+	if len(among) == 2 || !v.params.Has("measure") {
 		return first, nil
 	}
 	request, err := v.comparisonRequest()
@@ -54,7 +54,7 @@ func (v *visit) mostDivergent() ([2]string, error) {
 		return first, err
 	}
 	request.Where["id"], request.MatchBy = among, []string{"trial"}
-	result, err := comparison.Ask(v.ctx, v.conn, request)
+	result, err := streams.One(v.ctx, v.conn, query.Compare, request)
 	if err != nil {
 		return first, err
 	}

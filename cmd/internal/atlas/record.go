@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -30,7 +30,7 @@ type recordPage struct {
 
 func record(v *visit) (any, error) {
 	p, attempt, id := &recordPage{}, v.request.PathValue("attempt"), strings.ToUpper(v.request.PathValue("event"))
-	found, err := events.List.All(v.ctx, v.conn, events.ListRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: []string{id}})
+	found, err := streams.All(v.ctx, v.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: []string{id}})
 	if err != nil {
 		return nil, err
 	} else if len(found) == 0 {
@@ -40,11 +40,11 @@ func record(v *visit) (any, error) {
 	p.Masked = streams.GetsMasked(v.conn)
 	cite := p.Event.Cite
 	err = together(func() error {
-		pieces, err := events.Native.All(v.ctx, v.conn, events.NativeRequest{ID: cite.Source, Generation: cite.Generation, Offset: cite.Offset, Length: min(cite.Length, maxShown)})
+		pieces, err := streams.All(v.ctx, v.conn, query.Native, query.NativeRequest{ID: cite.Source, Generation: cite.Generation, Offset: cite.Offset, Length: min(cite.Length, maxShown)})
 		p.Text, p.Cut = strings.ToValidUTF8(string(bytes.Join(pieces, nil)), "\uFFFD"), cite.Length > maxShown
 		return err
 	}, func() error {
-		sources, err := events.Sources.All(v.ctx, v.conn, events.SourcesRequest{Attempt: p.Event.Attempt})
+		sources, err := streams.All(v.ctx, v.conn, query.Sources, query.SourcesRequest{Attempt: p.Event.Attempt})
 		for _, source := range sources {
 			if source.ID == cite.Source {
 				p.Path = source.Path
@@ -93,12 +93,12 @@ func (p *recordPage) Legible() *legible {
 // native sends the bytes of a source or of an event's record, as a file that no browser will interpret.
 func (a *Atlas) native(w http.ResponseWriter, r *http.Request) {
 	v := a.newVisit(w, r)
-	request, err := events.NativeRequest{ID: r.PathValue("id")}, v.begin()
+	request, err := query.NativeRequest{ID: r.PathValue("id")}, v.begin()
 	generation := int64(0)
 	for name, number := range map[string]*int64{"generation": &generation, "offset": &request.Offset, "length": &request.Length} {
 		if n, wrong := strconv.ParseUint(v.Get(name), 10, 63); wrong == nil {
 			*number = int64(n)
-		} else if v.query.Has(name) {
+		} else if v.params.Has(name) {
 			err = contracts.Usagef("%s is a whole number", name)
 		}
 	}
@@ -107,7 +107,7 @@ func (a *Atlas) native(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	begun := false
-	for piece, err := range events.Native.Ask(v.ctx, v.conn, request) {
+	for piece, err := range streams.Ask(v.ctx, v.conn, query.Native, request) {
 		switch {
 		case err != nil && begun:
 			panic(http.ErrAbortHandler) // so that a part does not pass for the whole

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/review"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/calibration"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -33,8 +32,8 @@ type reviewPage struct {
 	Bare bool `json:"-"`
 }
 
-func (v *visit) scope() calibration.Scope {
-	return calibration.Scope{Sample: v.Get("sample"), Names: v.query["only"]}
+func (v *visit) scope() query.SampleScope {
+	return query.SampleScope{Sample: v.Get("sample"), Names: v.params["only"]}
 }
 
 func (v *visit) reviewer() string {
@@ -47,7 +46,7 @@ func (v *visit) reviewer() string {
 }
 
 func (v *visit) lookUp(id string) (*contracts.Assertion, error) {
-	found, err := assertions.Lookup.One(v.ctx, v.conn, []string{id})
+	found, err := streams.One(v.ctx, v.conn, query.LookUpAssertions, []string{id})
 	if err == nil && found.Assertion == nil {
 		err = contracts.MissingError(found.Problem)
 	}
@@ -56,10 +55,10 @@ func (v *visit) lookUp(id string) (*contracts.Assertion, error) {
 
 func queue(v *visit) (_ any, err error) {
 	p := &reviewPage{Reviewer: v.reviewer()}
-	if p.Queue, err = calibration.Queue.All(v.ctx, v.conn, v.scope()); err != nil {
+	if p.Queue, err = streams.All(v.ctx, v.conn, query.ReviewQueue, v.scope()); err != nil {
 		return nil, err
 	}
-	if len(p.Queue) == 0 && !v.query.Has("item") && !v.query.Has("after") {
+	if len(p.Queue) == 0 && !v.params.Has("item") && !v.params.Has("after") {
 		facets, err := v.facets()
 		if p.At, p.Bare = -1, len(facets) == 0; p.Bare {
 			v.Live = "log"
@@ -71,9 +70,9 @@ func queue(v *visit) (_ any, err error) {
 		return p, err
 	}
 	a := p.Item.Assertion
-	request := timeline.Request{Attempt: a.Attempt, Page: 1}
+	request := query.TimelineRequest{Attempt: a.Attempt, Page: 1}
 	if len(a.Citations) > 0 {
-		request.Show = timeline.Cited
+		request.Show = query.ShowCited
 	}
 	p.Evidence, err = v.read(request, a)
 	return p, err
@@ -84,20 +83,20 @@ func (p *reviewPage) choose(v *visit) (err error) {
 	index := func(a *contracts.Assertion) int {
 		return slices.IndexFunc(p.Queue, func(item contracts.ReviewItem) bool { return item.Assertion.ID == a.ID })
 	}
-	if v.query.Has("item") {
+	if v.params.Has("item") {
 		a, err := v.lookUp(v.Get("item"))
 		if err != nil {
 			return err
 		}
 		if p.Item, p.At = (&contracts.ReviewItem{Assertion: a}), index(a); p.At >= 0 {
 			p.Item = &p.Queue[p.At]
-		} else if i := slices.IndexFunc(assertions.Rules(), func(rule contracts.Rule) bool { return rule.ID == a.Rule }); i >= 0 {
-			p.Item.Question = assertions.Rules()[i].Definition
+		} else if i := slices.IndexFunc(projectors.Rules(), func(rule contracts.Rule) bool { return rule.ID == a.Rule }); i >= 0 {
+			p.Item.Question = projectors.Rules()[i].Definition
 		}
 		return nil
 	}
 	from := 0
-	if p.At = -1; v.query.Has("after") {
+	if p.At = -1; v.params.Has("after") {
 		if p.Recorded, err = v.lookUp(v.Get("after")); err != nil {
 			return err
 		}
@@ -165,7 +164,7 @@ func (v *visit) atDesk(act func(review.Desk) (any, error)) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return act(review.Desk{Conn: conn, Log: log, Lookup: assertions.Lookup, History: assertions.Decisions})
+	return act(review.Desk{Conn: conn, Log: log})
 }
 
 func decide(v *visit) (any, error) {
@@ -186,16 +185,16 @@ func decide(v *visit) (any, error) {
 			HttpOnly: true, Secure: v.request.TLS != nil, SameSite: http.SameSiteLaxMode,
 		})
 	}
-	v.next = address("/review", url.Values{"only": v.query["only"]}, "sample", v.Get("sample"), "after", a.ID)
+	v.next = address("/review", url.Values{"only": v.params["only"]}, "sample", v.Get("sample"), "after", a.ID)
 	return v.atDesk(func(desk review.Desk) (any, error) { return desk.Decide(v.ctx, d) })
 }
 
 func drawSample(v *visit) (_ any, err error) {
-	request := calibration.DrawRequest{Names: v.query["only"]}
+	request := query.DrawRequest{Names: v.params["only"]}
 	if request.Filter, err = v.filter(); err != nil {
 		return nil, err
 	}
-	if request.Size, err = v.number("size", 60, calibration.MaxSize); err != nil {
+	if request.Size, err = v.number("size", 60, query.MaxSampleSize); err != nil {
 		return nil, err
 	}
 	seed, err := v.number("seed", 1, math.MaxInt32)
@@ -203,7 +202,7 @@ func drawSample(v *visit) (_ any, err error) {
 		return nil, err
 	}
 	request.Seed, v.next = uint64(seed), "/review"
-	sample, err := calibration.Draw.One(v.ctx, v.conn, request)
+	sample, err := streams.One(v.ctx, v.conn, query.DrawSample, request)
 	if err != nil {
 		return nil, err
 	}
@@ -212,9 +211,9 @@ func drawSample(v *visit) (_ any, err error) {
 
 func calibrations(v *visit) (any, error) {
 	v.Title, v.Live = "Calibration", "log"
-	all, err := calibration.Measure.All(v.ctx, v.conn, v.scope())
+	all, err := streams.All(v.ctx, v.conn, query.Calibrations, v.scope())
 	// Those of which the most is known come first.
-	settled := func(c *calibration.Calibration) int { return max(c.Precision.Reviewed, c.Recall.Reviewed) }
-	slices.SortStableFunc(all, func(x, y *calibration.Calibration) int { return settled(y) - settled(x) })
+	settled := func(c *query.Calibration) int { return max(c.Precision.Reviewed, c.Recall.Reviewed) }
+	slices.SortStableFunc(all, func(x, y *query.Calibration) int { return settled(y) - settled(x) })
 	return all, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // step is a timeline's, sorted for its template. The embedded event is its first.
@@ -60,11 +60,11 @@ func (r *reading) Steps() (all []*step) {
 		if pause := s.Time.UTC().Sub(before.UTC()); before != 0 && pause >= longPause {
 			s.Later = pause.Round(time.Minute)
 		}
-		s.Apart = r.Timeline.Text != "" || r.Timeline.Show != timeline.Conversation && r.Timeline.Show != timeline.Everything
+		s.Apart = r.Timeline.Text != "" || r.Timeline.Show != query.ShowConversation && r.Timeline.Show != query.ShowEverything
 		if r.Project != nil {
 			s.within(*r.Project + "/")
 		}
-		if s.Aimed, s.Alone = r.Timeline.Event, r.Timeline.Show == timeline.Everything; s.Agent != "" {
+		if s.Aimed, s.Alone = r.Timeline.Event, r.Timeline.Show == query.ShowEverything; s.Agent != "" {
 			s.Subagent = cmp.Or(agents[s.Agent], "subagent")
 		}
 		for _, e := range events {
@@ -76,7 +76,7 @@ func (r *reading) Steps() (all []*step) {
 	return all
 }
 
-func newStep(events timeline.Step) *step {
+func newStep(events query.Step) *step {
 	s := &step{Event: events[0], Edits: events[0].Changes}
 	hasLines := func(all []contracts.Change) bool {
 		return slices.ContainsFunc(all, func(c contracts.Change) bool { return c.Removed+c.Added != "" })

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 func TestAStepShowsEveryFileThatItChanged(t *testing.T) {
@@ -14,8 +14,8 @@ func TestAStepShowsEveryFileThatItChanged(t *testing.T) {
 	event := func(kind contracts.Kind, changes ...contracts.Change) *contracts.Event {
 		return &contracts.Event{Kind: kind, Changes: changes}
 	}
-	made := timeline.Step{event(contracts.KindFileChange, a), event(contracts.KindFileChange, b)}
-	for name, events := range map[string]timeline.Step{
+	made := query.Step{event(contracts.KindFileChange, a), event(contracts.KindFileChange, b)}
+	for name, events := range map[string]query.Step{
 		"a patch":                  {event(contracts.KindCall, a, b), event(contracts.KindResult)},
 		"a result with only paths": {event(contracts.KindCall, a, b), event(contracts.KindResult, contracts.Change{Path: "a.go"})},
 		"a result that knows more": {event(contracts.KindCall, contracts.Change{Path: "a.go"}), event(contracts.KindResult, a, b)},
@@ -32,7 +32,7 @@ func TestALongPauseIsPointedOut(t *testing.T) {
 		return &contracts.Event{Time: contracts.TimeOf(time.Date(2026, 3, 1, 9, minute, 0, 0, time.UTC))}
 	}
 	// The second step takes long itself, and the fourth has no time.
-	r := &reading{Timeline: &timeline.Timeline{Steps: []timeline.Step{{at(0)}, {at(1), at(50)}, {at(51)}, {{}}, {at(141)}}}}
+	r := &reading{Timeline: &query.TimelinePage{Steps: []query.Step{{at(0)}, {at(1), at(50)}, {at(51)}, {{}}, {at(141)}}}}
 	var pauses []time.Duration
 	for _, s := range r.Steps() {
 		pauses = append(pauses, s.Later)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/timeline"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // agentRows is how many lanes subagents get. Any more that work at once share the last.
@@ -36,14 +36,14 @@ type lane struct {
 }
 
 type mark struct {
-	timeline.Mark
+	query.Mark
 	At float64
 	// Weight is from 1 to 3, by how many steps it stands for.
 	Weight int
 }
 
 type bar struct {
-	timeline.Agent
+	query.Subagent
 	From, Length float64
 }
 
@@ -52,12 +52,12 @@ type tick struct {
 	Label string
 }
 
-func barOf(agent timeline.Agent) bar {
+func barOf(agent query.Subagent) bar {
 	return bar{agent, float64(agent.Span[0]), float64(agent.Span[1] - agent.Span[0] + 1)}
 }
 
 // agents numbers the subagents, many of which may be of one type.
-func (r *reading) agents() []timeline.Agent {
+func (r *reading) agents() []query.Subagent {
 	all := slices.Clone(r.Timeline.Shape.Agents)
 	for i := range all {
 		if all[i].Name = cmp.Or(all[i].Name, "subagent"); len(all) > 1 {
@@ -73,7 +73,7 @@ func (r *reading) Strip() *strip {
 	if t.Shape.Bins == 0 {
 		return nil
 	}
-	s, steps := &strip{Attempt: r.ID, Bins: float64(t.Shape.Bins)}, float64(t.Counts[timeline.Conversation])
+	s, steps := &strip{Attempt: r.ID, Bins: float64(t.Shape.Bins)}, float64(t.Counts[query.ShowConversation])
 	marks := func(lanes ...string) (all []mark) {
 		for _, m := range t.Shape.Marks {
 			if slices.Contains(lanes, m.Lane) {
@@ -82,7 +82,7 @@ func (r *reading) Strip() *strip {
 		}
 		return all
 	}
-	told := t.Counts[timeline.Calls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
+	told := t.Counts[query.ShowCalls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
 	for _, l := range []lane{
 		{"Prompts", "prompts", marks("prompt")}, {"Reads", "reads", marks("read")}, {"Edits", "edits", marks("edit")},
 		{"Shell", "shell", marks("shell")}, {"Other tools", "shell", marks("other")},
@@ -106,8 +106,8 @@ func (r *reading) Strip() *strip {
 	}
 	s.Compactions = marks("compaction")
 	s.drawContext(t.Shape.Context)
-	if t.Show == timeline.Conversation && t.Pages > 1 && t.Agent+t.Text == "" {
-		s.Shown = new(barOf(timeline.Agent{Span: t.Shape.Shown}))
+	if t.Show == query.ShowConversation && t.Pages > 1 && t.Agent+t.Text == "" {
+		s.Shown = new(barOf(query.Subagent{Span: t.Shape.Shown}))
 	}
 	every := max(page.Step(steps, 6), 1)
 	for n := every; n <= steps*0.97; n += every {

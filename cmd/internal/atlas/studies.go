@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
+	"github.com/ebo/ebo/streams"
 )
 
 // maxTrialsShown is the most runs that a matrix draws one by one. A larger one has its tallies.
@@ -14,7 +15,7 @@ const maxTrialsShown = 3000
 
 func studyList(v *visit) (any, error) {
 	v.Live = "log"
-	all, err := studies.List.All(v.ctx, v.conn, "")
+	all, err := streams.All(v.ctx, v.conn, query.Studies, "")
 	slices.Reverse(all)
 	return all, err
 }
@@ -26,14 +27,14 @@ type studyPage struct {
 }
 
 func studyMatrix(v *visit) (any, error) {
-	status, err := studies.Status.One(v.ctx, v.conn, v.request.PathValue("study"))
+	status, err := streams.One(v.ctx, v.conn, query.Study, v.request.PathValue("study"))
 	if err != nil {
 		return nil, err
 	}
 	v.Title, v.Live = status.Study, "log"
 	p := &studyPage{Status: status}
 	if status.Runs <= maxTrialsShown {
-		p.Results, err = studies.Results.All(v.ctx, v.conn, status.Definition.Name())
+		p.Results, err = streams.All(v.ctx, v.conn, query.StudyResults, status.Definition.Name())
 		p.Results = slices.DeleteFunc(p.Results, func(r *study.Result) bool { return !r.Latest })
 	}
 	return p, err
@@ -74,11 +75,11 @@ func trialOf(r *study.Result) trial {
 
 // To returns the address of some of the revision's attempts.
 func (p *studyPage) To(path string, pairs ...string) string {
-	query := url.Values{"study": {p.Study}, "where": {study.LabelRevision + "=" + p.Revision}}
+	params := url.Values{"study": {p.Study}, "where": {study.LabelRevision + "=" + p.Revision}}
 	for pair := range slices.Chunk(pairs, 2) {
-		query.Add(pair[0], pair[1])
+		params.Add(pair[0], pair[1])
 	}
-	return address(path, query)
+	return address(path, params)
 }
 
 // Matrix gives a row for each task.

@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
 )
 
 // visit is one request. Its exported fields and methods are for templates.
@@ -30,16 +30,16 @@ type visit struct {
 	request *http.Request
 	ctx     context.Context
 	conn    *nats.Conn
-	status  node.Status
+	status  query.NodeStatus
 	api     bool
-	// query has no empty value. For a form it holds the fields.
-	query url.Values
+	// params has no empty value. For a form it holds the fields.
+	params url.Values
 	// next is where a form leads.
 	next string
 }
 
 func (a *Atlas) newVisit(w http.ResponseWriter, r *http.Request) *visit {
-	return &visit{atlas: a, w: w, request: r, ctx: r.Context(), query: url.Values{}}
+	return &visit{atlas: a, w: w, request: r, ctx: r.Context(), params: url.Values{}}
 }
 
 func (v *visit) begin() (err error) {
@@ -54,7 +54,7 @@ func (v *visit) begin() (err error) {
 	for name, values := range r.Form {
 		for _, value := range values {
 			if value = strings.TrimSpace(value); value != "" && name != "token" {
-				v.query.Add(name, value)
+				v.params.Add(name, value)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func (v *visit) begin() (err error) {
 	if v.conn, err = v.atlas.link.connect(v.ctx, r.Header.Get("Ebo-Refresh") == ""); err != nil {
 		return err
 	}
-	v.status, err = node.Describe.One(v.ctx, v.conn, struct{}{})
+	v.status, err = streams.One(v.ctx, v.conn, query.Status, struct{}{})
 	v.Position = v.status.Log.Position
 	return err
 }
@@ -85,14 +85,14 @@ func into[T any](answer *T, ask func() (T, error)) func() error {
 }
 
 // Get returns a parameter's first value.
-func (v *visit) Get(name string) string { return v.query.Get(name) }
+func (v *visit) Get(name string) string { return v.params.Get(name) }
 
 // All returns all its values.
-func (v *visit) All(name string) []string { return v.query[name] }
+func (v *visit) All(name string) []string { return v.params[name] }
 
 // number reads a parameter that is a whole number.
 func (v *visit) number(name string, otherwise, most int) (int, error) {
-	if !v.query.Has(name) {
+	if !v.params.Has(name) {
 		return otherwise, nil
 	}
 	n, err := strconv.Atoi(v.Get(name))
@@ -103,9 +103,9 @@ func (v *visit) number(name string, otherwise, most int) (int, error) {
 }
 
 // address returns a path with a query, in which some names have been given other values, or with "" none.
-func address(path string, query url.Values, pairs ...string) string {
+func address(path string, params url.Values, pairs ...string) string {
 	changed := url.Values{}
-	maps.Copy(changed, query)
+	maps.Copy(changed, params)
 	for pair := range slices.Chunk(pairs, 2) {
 		if changed.Set(pair[0], pair[1]); pair[1] == "" {
 			changed.Del(pair[0])
@@ -116,12 +116,12 @@ func address(path string, query url.Values, pairs ...string) string {
 
 // With returns the page's own address with other values. It starts again at the first page.
 func (v *visit) With(pairs ...string) string {
-	return address(v.request.URL.Path, v.query, append([]string{"page", "", "event", ""}, pairs...)...)
+	return address(v.request.URL.Path, v.params, append([]string{"page", "", "event", ""}, pairs...)...)
 }
 
 // Elsewhere returns another page's address with this one's parameters.
 func (v *visit) Elsewhere(path string, pairs ...string) string {
-	return address(path, v.query, pairs...)
+	return address(path, v.params, pairs...)
 }
 
 // Within returns the address of another page, about the same cohort.
@@ -130,7 +130,7 @@ func (v *visit) Within(path string, pairs ...string) string {
 }
 
 func (v *visit) cohort() url.Values {
-	cohort := maps.Clone(v.query)
+	cohort := maps.Clone(v.params)
 	maps.DeleteFunc(cohort, func(name string, _ []string) bool { return !isFilter(name) })
 	return cohort
 }
@@ -140,8 +140,8 @@ type field struct{ Name, Value string }
 
 // Except returns the parameters that a form must keep, which are all but its own and the page.
 func (v *visit) Except(own ...string) (all []field) {
-	for _, name := range slices.Sorted(maps.Keys(v.query)) {
-		for _, value := range v.query[name] {
+	for _, name := range slices.Sorted(maps.Keys(v.params)) {
+		for _, value := range v.params[name] {
 			if !slices.Contains(own, name) && name != "page" && name != "event" {
 				all = append(all, field{name, value})
 			}
@@ -158,8 +158,8 @@ func (v *visit) Sections() []field {
 	}
 }
 
-func (v *visit) facets() ([]aggregates.Facet, error) {
-	return aggregates.Facets.All(v.ctx, v.conn, struct{}{})
+func (v *visit) facets() ([]query.Facet, error) {
+	return streams.All(v.ctx, v.conn, query.Facets, struct{}{})
 }
 
 // pager leads through the pages of a list.

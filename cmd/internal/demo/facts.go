@@ -6,9 +6,9 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/fact"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/review"
-	"github.com/ebo/ebo/projectors/calibration"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -97,11 +97,11 @@ func AddFacts(ctx context.Context, desk review.Desk) error {
 // addReview draws a sample, and has two scripts stand in for reviewers. The first agrees with the
 // rules, and the second decides a part and sometimes doubts.
 func addReview(ctx context.Context, desk review.Desk) error {
-	queue, err := calibration.Queue.All(ctx, desk.Conn, calibration.Scope{})
+	queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, query.SampleScope{})
 	if err != nil || len(queue) > 0 {
 		return err
 	}
-	sample, err := calibration.Draw.One(ctx, desk.Conn, calibration.DrawRequest{
+	sample, err := streams.One(ctx, desk.Conn, query.DrawSample, query.DrawRequest{
 		Size: 48, Seed: 1, Names: []string{"unverified-claim", "test-tampering"},
 	})
 	if err == nil {

@@ -12,12 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/streams"
 )
 
 // patience is within Prometheus's usual timeout, so that views that lag do not hide their lag.
@@ -79,7 +77,7 @@ func one(holds bool) float64 {
 }
 
 func (s *scrape) pipeline(ctx context.Context, conn *nats.Conn) error {
-	status, err := node.Describe.One(ctx, conn, struct{}{})
+	status, err := streams.One(ctx, conn, query.Status, struct{}{})
 	if err != nil {
 		return err
 	}
@@ -112,15 +110,15 @@ func harnessLabel(name string) string {
 }
 
 func (s *scrape) behaviour(ctx context.Context, conn *nats.Conn) error {
-	groups, err := aggregates.Report.All(ctx, conn, aggregates.ReportRequest{By: []string{"harness", "qualification"}})
+	groups, err := streams.All(ctx, conn, query.Report, query.ReportRequest{By: []string{"harness", "qualification"}})
 	if err != nil {
 		return err
 	}
-	runners, err := studies.Runners.All(ctx, conn, struct{}{})
+	runners, err := streams.All(ctx, conn, query.Runners, struct{}{})
 	if err != nil {
 		return err
 	}
-	unmapped, err := events.Coverage.All(ctx, conn, struct{}{})
+	unmapped, err := streams.All(ctx, conn, query.Coverage, struct{}{})
 	if err != nil {
 		return err
 	}
@@ -155,7 +153,7 @@ var (
 	}
 )
 
-func (s *scrape) group(g *aggregates.Group, name string) {
+func (s *scrape) group(g *query.Group, name string) {
 	for _, state := range states {
 		s.gauge("attempts", "Attempts, by their state.", float64(g.States[state]), "harness", name, "state", string(state))
 	}

@@ -14,9 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/importer"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -47,7 +48,7 @@ func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 			if diff := cmp.Diff(want, n.answers()); diff != "" {
 				t.Error(diff)
 			}
-			for replayed, err := range Replay.Ask(t.Context(), n.log.Conn(), ReplayRequest{Check: true}) {
+			for replayed, err := range streams.Ask(t.Context(), n.log.Conn(), query.Replay, query.ReplayRequest{Check: true}) {
 				if check(t, err); replayed.Differences > 0 {
 					t.Errorf("the view is not as a replay builds it: %+v", replayed)
 				}
@@ -71,8 +72,8 @@ func deliver(t *testing.T, random *rand.Rand, sources []pending) *testNode {
 		switch event := random.IntN(200); event {
 		case 0:
 			n.stop()
-			if view := random.IntN(2 * len(ViewNames())); view < len(ViewNames()) {
-				check(t, os.Remove(filepath.Join(n.folder.Path(viewsDir), ViewNames()[view]+".live")))
+			if view := random.IntN(2 * len(projectors.Names())); view < len(projectors.Names()) {
+				check(t, os.Remove(filepath.Join(n.folder.Path(viewsDir), projectors.Names()[view]+".live")))
 			}
 			n = startNode(t, n.folder)
 		case 1, 2, 3:
@@ -151,7 +152,7 @@ func (n *testNode) importFrom(paths ...string) {
 
 // sources reads all generations back from the log, by subject.
 func (n *testNode) sources() (all []pending) {
-	tails, err := events.Tails.All(n.t.Context(), n.log.Conn(), "test")
+	tails, err := streams.All(n.t.Context(), n.log.Conn(), query.Tails, "test")
 	check(n.t, err)
 	for _, tail := range tails {
 		var (
@@ -177,8 +178,8 @@ func (n *testNode) answers() []string {
 	return slices.Concat(n.ask("sources"), n.ask("events"), n.ask("assertions"), n.ask("attempts"), n.ask("report"))
 }
 
-func (n *testNode) ask(query string) (rows []string) {
-	for row, err := range streams.Query[struct{}, jsontext.Value](contracts.QuerySubjects+query).Ask(n.t.Context(), n.log.Conn(), struct{}{}) {
+func (n *testNode) ask(q string) (rows []string) {
+	for row, err := range streams.Ask(n.t.Context(), n.log.Conn(), query.Query[struct{}, jsontext.Value](contracts.QuerySubjects+q), struct{}{}) {
 		check(n.t, err)
 		rows = append(rows, string(row))
 	}

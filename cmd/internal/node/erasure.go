@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -21,8 +19,7 @@ func (p *projection) finishErasures(ctx context.Context) {
 	due, seen := true, uint64(0)
 	for {
 		// The first view says when there is a new one, which spares the log a read every second.
-		var latest uint64
-		p.pipeline.Peek(func(views projectors.Views) { latest = views[events.Name].Checkpoint.Erasure })
+		latest := p.projectors.LatestErasure()
 		if due || latest != seen || p.erasing.Load() && p.log.Damage() == nil {
 			err := p.finishErasure(ctx)
 			if err != nil && ctx.Err() == nil && !due {
@@ -65,7 +62,7 @@ func (p *projection) settle(ctx context.Context, _ struct{}, _ streams.Rows[stru
 			return err
 		}
 	}
-	err = p.pipeline.Read(ctx, ViewNames()[len(ViewNames())-1], func(projectors.Views) error { return nil })
+	err = p.projectors.CatchUp(ctx)
 	if err == nil && erasing {
 		p.erasing.Store(false)
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"bytes"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,9 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -30,38 +29,48 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 	reference.stop()
 	slices.SortFunc(sources, func(x, y pending) int { return bytes.Compare(x.rest(), y.rest()) })
 
-	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
-	check(t, err)
-	defer server.Close()
-	ev := events.New(harness.All(), server.Log)
-	pipeline, err := projectors.Start(server.Log, t.TempDir(), []projectors.Projector{ev.Projector()})
-	check(t, err)
-	defer pipeline.Close()
-
-	random, request, compared := rand.New(rand.NewPCG(1, 2)), projectors.TailRequest{Resume: &projectors.Bookmark{}}, 0
-	old, other := ev.Feed().Follower(request), projectors.TailRequest{Resume: &projectors.Bookmark{}}
-	for after := uint64(0); len(sources) > 0; after++ {
+	n := startNode(t, Folder(t.TempDir()))
+	defer n.stop()
+	tail := func(from *query.Bookmark) (next func() (query.TailRow[*contracts.Event], error, bool), stop func()) {
+		return iter.Pull2(streams.AskOnce(t.Context(), n.log.Conn(), query.TailEvents, query.TailRequest{Resume: from}))
+	}
+	// readUpTo returns the events that a tail gives until it has reached a position, and its bookmark there.
+	readUpTo := func(position uint64, next func() (query.TailRow[*contracts.Event], error, bool)) (events []*contracts.Event, at *query.Bookmark) {
+		for {
+			row, err, _ := next()
+			check(t, err)
+			switch {
+			case row.Bookmark == nil:
+				events = append(events, row.Item)
+			case row.Bookmark.Position >= position:
+				return events, row.Bookmark
+			}
+		}
+	}
+	random, bookmark, compared := rand.New(rand.NewPCG(1, 2)), &query.Bookmark{}, 0
+	old, stop := tail(bookmark)
+	defer stop()
+	for len(sources) > 0 {
 		i := random.IntN(len(sources))
 		s := &sources[i]
 		next, path := s.rest(), s.generations[0].tail.Path
 		if end := bytes.IndexByte(next, '\n'); end >= 0 && s.generations[0].tail.Framing == contracts.FramingLines {
 			next = next[:end+1]
 		}
-		if s.send(t, server.Log, len(next)) {
+		if s.send(t, n.log, len(next)) {
 			sources = slices.Delete(sources, i, i+1)
 		}
-		check(t, pipeline.Read(t.Context(), events.Name, func(views projectors.Views) error {
-			var yielded [2][]contracts.Event
-			for i, follower := range []projectors.Follower[*contracts.Event]{ev.Feed().Follower(other), old} {
-				for e := range follower(views, after) {
-					yielded[i] = append(yielded[i], *e)
-				}
-			}
-			if compared += len(yielded[0]); !cmp.Equal(yielded[0], yielded[1]) {
-				t.Fatalf("after a line of %s (-new +old):\n%s", path, cmp.Diff(yielded[0], yielded[1]))
-			}
-			return nil
-		}))
+		state, err := n.log.State(t.Context())
+		check(t, err)
+		fromOld, _ := readUpTo(state.Position, old)
+		resumed, stop := tail(bookmark)
+		var fromNew []*contracts.Event
+		fromNew, bookmark = readUpTo(state.Position, resumed)
+		stop()
+		if diff := cmp.Diff(fromNew, fromOld); diff != "" {
+			t.Fatalf("after a line of %s (-new +old):\n%s", path, diff)
+		}
+		compared += len(fromNew)
 	}
 	if compared < 1000 {
 		t.Errorf("only %d events were compared", compared)

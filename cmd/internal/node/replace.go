@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -54,15 +55,15 @@ func (f Folder) finishReplacement() error {
 }
 
 // Verify checks the log without a node.
-func (f Folder) Verify(ctx context.Context) (streams.Verification, error) {
+func (f Folder) Verify(ctx context.Context) (query.LogVerification, error) {
 	_, verification, err := f.verifyFiles(ctx, streams.Thorough)
 	return verification, err
 }
 
-func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*streams.Log, streams.Verification, error) {
+func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*streams.Log, query.LogVerification, error) {
 	log, err := f.ReadLog(ctx, effort)
 	if err != nil {
-		return nil, streams.Verification{}, err
+		return nil, query.LogVerification{}, err
 	}
 	verification, err := log.Verify(ctx, nil)
 	return log, verification, err
@@ -85,7 +86,7 @@ func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
 			return err
 		}
 		r.Lost, r.Recovered = verification.Damage, verification.Recoverable
-		r.Copied, err = old.Salvage(ctx, fresh, streams.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
+		r.Copied, err = old.Salvage(ctx, fresh, contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
 		return err
 	})
 	return r, err
@@ -141,7 +142,7 @@ func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Back
 // replaceLog stops the node, has fill write a new log, and then moves the old one aside.
 func (t Target) replaceLog(ctx context.Context, aside string, fill func(fresh *streams.Log) error) error {
 	f := t.Folder
-	if _, err := t.stop(ctx, stopRequest{}); err != nil {
+	if _, err := t.stop(ctx, query.StopRequest{}); err != nil {
 		return err
 	}
 	release, err := f.occupy(ctx, "a node has started on %s again; stop whatever starts it, and try once more")

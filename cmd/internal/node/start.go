@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -45,7 +46,7 @@ func (t Target) start(ctx context.Context) error {
 		case node.Build != build() && !node.OnDemand:
 			return fmt.Errorf("another version of ebo serves %s (process %d); run 'ebo stop', then start it again with this one", f, node.PID)
 		case node.Build != build():
-			_, err = t.stop(ctx, stopRequest{})
+			_, err = t.stop(ctx, query.StopRequest{})
 		default:
 			conn, failed := t.dial(streams.Analyst)
 			if err = failed; err == nil {

@@ -11,19 +11,16 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
-// stopRequest asks a node to leave.
-type stopRequest struct {
-	// Now is set if it need not wait for the commands that use it.
-	Now bool `json:"now,omitzero"`
+// Stop ends the node, and returns once it is gone. It reports whether there was one.
+func (t Target) Stop(ctx context.Context) (bool, error) {
+	return t.stop(ctx, query.StopRequest{Now: true})
 }
 
-// Stop ends the node, and returns once it is gone. It reports whether there was one.
-func (t Target) Stop(ctx context.Context) (bool, error) { return t.stop(ctx, stopRequest{Now: true}) }
-
-func (t Target) stop(ctx context.Context, request stopRequest) (bool, error) {
+func (t Target) stop(ctx context.Context, request query.StopRequest) (bool, error) {
 	if t.Server != "" {
 		return true, t.askToStop(ctx, running{}, request)
 	}
@@ -55,7 +52,7 @@ func (t Target) stop(ctx context.Context, request stopRequest) (bool, error) {
 }
 
 // askToStop returns once the node has closed the connection.
-func (t Target) askToStop(ctx context.Context, node running, request stopRequest) error {
+func (t Target) askToStop(ctx context.Context, node running, request query.StopRequest) error {
 	conn, err := t.dial(streams.Operator, nats.NoReconnect())
 	if err != nil {
 		return err
@@ -70,7 +67,7 @@ func (t Target) askToStop(ctx context.Context, node running, request stopRequest
 		err = poll(ctx, retryEvery, func() bool { return !othersWrite(conn) })
 	}
 	if err == nil {
-		_, err = shutDown.All(ctx, conn, request)
+		_, err = streams.All(ctx, conn, query.Stop, request)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && !request.Now {
 		return fmt.Errorf("%w of %s; run this again when it has finished, or interrupt it with 'ebo stop'", errInUse, t.Folder)

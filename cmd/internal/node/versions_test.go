@@ -21,8 +21,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -54,8 +54,8 @@ func TestChangedViewsHaveNewVersions(t *testing.T) {
 		check(t, errors.Join(err, json.Unmarshal(data, &recorded)))
 	}
 	now := versionsFile{Versions: map[string]string{}, Sets: map[string]setOfSamples{}}
-	for i, version := range projectors.Versions(newViews(nil).chain()) {
-		now.Versions[ViewNames()[i]] = version
+	for i, version := range projectors.Versions(harness.All()) {
+		now.Versions[projectors.Names()[i]] = version
 	}
 	for name, sources := range sampleSets(t) {
 		set, before := digestSet(t, sources), recorded.Sets[name]
@@ -64,7 +64,7 @@ func TestChangedViewsHaveNewVersions(t *testing.T) {
 		if !maps.Equal(set.Samples, before.Samples) && before.Samples != nil {
 			set = digestSet(t, slices.DeleteFunc(sources, func(s pending) bool { return before.Samples[s.generations[0].tail.Path] == "" }))
 		}
-		for _, view := range ViewNames() {
+		for _, view := range projectors.Names() {
 			if maps.Equal(set.Samples, before.Samples) && set.Views[view] != before.Views[view] && now.Versions[view] == recorded.Versions[view] {
 				t.Errorf(`the %s view of %s has changed, and its version has not: see "Versions" in docs/extending.md`, view, name)
 			}
@@ -126,18 +126,13 @@ func digestSet(t *testing.T, sources []pending) setOfSamples {
 			done = s.send(t, server.Log, min(len(s.rest()), streams.ChunkSize))
 		}
 	}
-	pipeline, err := projectors.Start(server.Log, t.TempDir(), newViews(server.Log).chain())
+	running, err := projectors.Start(t.Context(), projectors.Config{Log: server.Log, Dir: t.TempDir(), Adapters: harness.All()})
 	check(t, err)
-	defer pipeline.Close()
-	check(t, pipeline.Read(t.Context(), aggregates.Name, func(views projectors.Views) error {
-		for name, view := range views {
-			digest, err := view.Digest()
-			if err != nil {
-				return err
-			}
-			set.Views[name] = fmt.Sprintf("%016x", digest)
-		}
-		return nil
-	}))
+	defer running.Close()
+	digests, err := running.Digests(t.Context())
+	check(t, err)
+	for name, digest := range digests {
+		set.Views[name] = fmt.Sprintf("%016x", digest)
+	}
 	return set
 }

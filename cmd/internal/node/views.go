@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -13,55 +12,22 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/aggregates/baseline"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
-	"github.com/ebo/ebo/projectors/aggregates/document"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
-	"github.com/ebo/ebo/projectors/aggregates/studies"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/calibration"
-	"github.com/ebo/ebo/projectors/dossiers"
-	"github.com/ebo/ebo/projectors/events"
-	"github.com/ebo/ebo/projectors/observations"
-	"github.com/ebo/ebo/projectors/timeline"
 	"github.com/ebo/ebo/streams"
 )
 
-// views are the four projectors, wired together.
-type views struct {
-	events       *events.Events
-	observations *observations.Observations
-	assertions   *assertions.Assertions
-	aggregates   *aggregates.Aggregates
-}
-
-func newViews(log *streams.Log) views {
-	ev := events.New(harness.All(), log)
-	return views{ev, observations.New(ev), assertions.New(ev), aggregates.New(ev)}
-}
-
-func (v views) chain() []projectors.Projector {
-	return []projectors.Projector{v.events.Projector(), v.observations.Projector(), v.assertions.Projector(), v.aggregates.Projector()}
-}
-
-// ViewNames lists the views, each before those that are derived from it.
-func ViewNames() []string {
-	return []string{events.Name, observations.Name, assertions.Name, aggregates.Name}
-}
-
 // projection is the projectors at work, with their queries and announcements.
 type projection struct {
-	log      *streams.Log
-	pipeline *projectors.Pipeline
+	log        *streams.Log
+	projectors *projectors.Projectors
 	// service is not yet open.
 	service *streams.Service
 	close   func()
 	// A node has verifyLog and checkFiles read the log's own files, which a worker has not.
-	verifyLog  func(context.Context, []contracts.Tail) (streams.Verification, error)
+	verifyLog  func(context.Context, []contracts.Tail) (query.LogVerification, error)
 	checkFiles func(context.Context) error
 	// inBackground runs a function until the projection is closed.
 	inBackground func(func(context.Context))
@@ -72,46 +38,28 @@ type projection struct {
 
 // project keeps views of the log in a folder, and has queries on a connection answered from them.
 func project(ctx context.Context, log *streams.Log, answers *nats.Conn, audience projectors.Audience, dir string) (*projection, error) {
-	start, err := log.State(ctx)
-	if err == nil && log.Damage() == nil {
-		err = offerPrices(ctx, log)
-	}
-	if err != nil {
-		return nil, err
-	}
-	v := newViews(log)
-	pipeline, err := projectors.Start(log, dir, v.chain())
-	if err != nil {
-		return nil, err
+	if log.Damage() == nil {
+		if err := offerPrices(ctx, log); err != nil {
+			return nil, err
+		}
 	}
 	service := streams.NewService(answers)
+	running, err := projectors.Start(ctx, projectors.Config{Log: log, Dir: dir, Adapters: harness.All(), Service: service, Audience: audience})
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
-	// Announcing ends only with the process, or with damage that every read reports.
-	background.Go(func() { _ = v.events.Feed().Announce(ctx, pipeline, start.Position, audience) })
-	background.Go(func() { _ = v.assertions.Feed().Announce(ctx, pipeline, start.Position, audience) })
-	background.Go(func() { _ = runner.Watch(ctx, log, studies.Runners) })
-	p := &projection{log: log, pipeline: pipeline, service: service, close: func() {
+	p := &projection{log: log, projectors: running, service: service, eraser: streams.NewEraser(log), verifyLog: log.Verify}
+	p.checkFiles = func(context.Context) error { return nil }
+	p.inBackground = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
+	p.close = func() {
 		service.Close()
 		cancel()
 		background.Wait()
-		pipeline.Close()
-	}}
-	p.inBackground = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
-	p.eraser = streams.NewEraser(log)
-	p.verifyLog, p.checkFiles = log.Verify, func(context.Context) error { return nil }
-	selector := v.aggregates.Selector(pipeline)
-	if err := errors.Join(
-		v.events.Serve(service, pipeline, selector), v.observations.Serve(service, pipeline),
-		v.assertions.Serve(service, pipeline, selector), v.aggregates.Serve(service, pipeline),
-		dossiers.Archive{Log: log, Events: v.events, Observations: v.observations, Aggregates: v.aggregates}.Serve(service, pipeline),
-		calibration.Serve(service, pipeline, selector), timeline.Serve(service, pipeline, v.events),
-		studies.Serve(service, pipeline, aggregates.Name), gates.Serve(service, pipeline, aggregates.Name),
-		comparison.Serve(service, pipeline, v.aggregates), document.Serve(service, pipeline, v.events), baseline.Serve(service, pipeline, v.aggregates),
-	); err != nil {
-		p.close()
-		return nil, err
+		running.Close()
 	}
+	p.inBackground(func(ctx context.Context) { _ = runner.Watch(ctx, log) })
 	return p, nil
 }
 
@@ -142,5 +90,5 @@ var build = sync.OnceValue(func() string {
 			size = info.Size()
 		}
 	}
-	return fmt.Sprint(Version(), " ", size, " ", projectors.Versions(newViews(nil).chain()))
+	return fmt.Sprint(Version(), " ", size, " ", projectors.Versions(harness.All()))
 })

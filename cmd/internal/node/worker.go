@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -25,23 +25,11 @@ const behindAfter = 5
 // standInCheck is how often a worker that does not answer queries makes sure that another does.
 const standInCheck = 250 * time.Millisecond
 
-// Worker is how one of a cluster's workers stands.
-type Worker struct {
-	ID      string `json:"id"`
-	Host    string `json:"host"`
-	PID     int    `json:"pid"`
-	Version string `json:"version"`
-	// Current is set if its views are a few seconds behind at most, and Announcing if it has the lease.
-	Current    bool                `json:"current"`
-	Announcing bool                `json:"announcing"`
-	Projectors []projectors.Status `json:"projectors"`
-}
-
 // worker runs the projectors for a log that other servers hold.
 type worker struct {
 	*projection
-	self      Worker
-	roster    *streams.Roster[Worker]
+	self      query.ClusterWorker
+	roster    *streams.Roster[query.ClusterWorker]
 	watermark *streams.Watermark
 	// ends holds the log's end at each of the latest seconds, oldest first.
 	ends  []uint64
@@ -61,7 +49,7 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 		return err
 	}
 	defer conn.Close()
-	if status, err := Describe.One(ctx, conn, struct{}{}); err == nil && status.PID != 0 {
+	if status, err := streams.One(ctx, conn, query.Status, struct{}{}); err == nil && status.PID != 0 {
 		return errors.New("that server is a node, which runs the projectors itself; workers are for a cluster of stock NATS servers")
 	}
 	log, err := streams.Open(ctx, conn)
@@ -77,7 +65,7 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 		return err
 	}
 	defer release()
-	w := &worker{self: Worker{ID: contracts.NewID(), PID: os.Getpid(), Version: Version()}, lease: lease{log: log}}
+	w := &worker{self: query.ClusterWorker{ID: contracts.NewID(), PID: os.Getpid(), Version: Version()}, lease: lease{log: log}}
 	w.self.Host, _ = os.Hostname()
 	dir, err := t.Folder.workerDir(log.ID())
 	if err == nil {
@@ -87,7 +75,7 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 		err = w.watermark.Check(ctx, log)
 	}
 	if err == nil {
-		w.roster, err = streams.OpenRoster[Worker](ctx, log, w.self.ID)
+		w.roster, err = streams.OpenRoster[query.ClusterWorker](ctx, log, w.self.ID)
 	}
 	if err != nil {
 		return err
@@ -164,13 +152,13 @@ func (w *worker) tick(ctx context.Context) (doing string, err error) {
 		return "", err
 	}
 	w.ends = append(w.ends[max(0, len(w.ends)-behindAfter):], state.Position)
-	w.self.Projectors = w.pipeline.Status(state.Position)
-	w.self.Current = w.log.Damage() == nil && !slices.ContainsFunc(w.self.Projectors, func(p projectors.Status) bool { return p.Position < w.ends[0] || p.Error != "" })
+	w.self.Projectors = w.projectors.Status(state.Position)
+	w.self.Current = w.log.Damage() == nil && !slices.ContainsFunc(w.self.Projectors, func(p query.ProjectorStatus) bool { return p.Position < w.ends[0] || p.Error != "" })
 	all, err := w.roster.All(ctx)
 	if err != nil {
 		return "", err
 	}
-	needed := w.self.Current || !slices.ContainsFunc(all, func(other Worker) bool { return other.Current && other.ID != w.self.ID })
+	needed := w.self.Current || !slices.ContainsFunc(all, func(other query.ClusterWorker) bool { return other.Current && other.ID != w.self.ID })
 	until := time.Now().Add(streams.RosterLife - time.Second)
 	if w.self.Announcing = needed && w.roster.Claim(ctx); w.self.Announcing {
 		w.lease.until.Store(&until)
@@ -203,7 +191,7 @@ func (w *worker) serve(needed bool) (bool, error) {
 func (w *worker) standIn() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.service.IsOpen() || !Describe.Unanswered(w.log.Conn()) {
+	if w.service.IsOpen() || !streams.Unanswered(w.log.Conn(), query.Status) {
 		return
 	}
 	w.standsInUntil = time.Now().Add(streams.RosterLife)

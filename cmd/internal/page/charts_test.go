@@ -7,16 +7,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 )
 
-func days(dates ...string) (all []*aggregates.Group) {
+func days(dates ...string) (all []*query.Group) {
 	for _, date := range dates {
-		g := &aggregates.Group{Key: map[string]*string{"day": &date}, States: map[contracts.State]int{contracts.StateCompleted: 3}, Observations: map[string]*aggregates.Measure{}}
+		g := &query.Group{Key: map[string]*string{"day": &date}, States: map[contracts.State]int{contracts.StateCompleted: 3}, Observations: map[string]*query.ObservationTotal{}}
 		for _, bucket := range tokenBuckets {
-			g.Observations[bucket.observation] = &aggregates.Measure{Observation: contracts.Exactly(100)}
+			g.Observations[bucket.observation] = &query.ObservationTotal{Observation: contracts.Exactly(100)}
 		}
-		g.Observations[contracts.EstimatedCost] = &aggregates.Measure{Observation: contracts.Unknown("no price")}
+		g.Observations[contracts.EstimatedCost] = &query.ObservationTotal{Observation: contracts.Unknown("no price")}
 		all = append(all, g)
 	}
 	return all

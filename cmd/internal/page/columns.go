@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // columns is a chart of stacked amounts over time. Its lengths are out of Top and of Slots.
@@ -53,7 +53,7 @@ var tokenBuckets = []series{
 	{"cache write", "s3", contracts.CacheWriteTokens}, {"cache read", "s4", contracts.CacheReadTokens},
 }
 
-func (s series) of(g *aggregates.Group) contracts.Observation {
+func (s series) of(g *query.Group) contracts.Observation {
 	if s.observation != "" {
 		return g.Observations[s.observation].Observation
 	}
@@ -61,7 +61,7 @@ func (s series) of(g *aggregates.Group) contracts.Observation {
 }
 
 // startedIn counts the attempts whose start lies in a group.
-func startedIn(g *aggregates.Group) (started int) {
+func startedIn(g *query.Group) (started int) {
 	for _, n := range g.States {
 		started += n
 	}

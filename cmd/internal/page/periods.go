@@ -3,7 +3,7 @@ package page
 import (
 	"time"
 
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // A chart has at least and, unless it spans centuries, at most so many columns.
@@ -13,7 +13,7 @@ const fewPeriods, manyPeriods = 10, 62
 type period struct {
 	name     string
 	from, to time.Time
-	days     []*aggregates.Group
+	days     []*query.Group
 }
 
 // step is a length of period.
@@ -35,10 +35,10 @@ var steps = []step{
 func (s step) after(t time.Time, n int) time.Time { return t.AddDate(0, n*s.months, n*s.days) }
 
 // periodsOf puts the groups of a report by day into the shortest periods that fit a chart.
-func periodsOf(groups []*aggregates.Group) (all []period, s step) {
+func periodsOf(groups []*query.Group) (all []period, s step) {
 	var (
 		dates []time.Time
-		days  []*aggregates.Group
+		days  []*query.Group
 	)
 	for _, g := range groups {
 		if date, err := time.Parse(time.DateOnly, keyOf(g, "day")); err == nil {

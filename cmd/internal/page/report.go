@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
 )
 
 // perAuthor is how many of one rule's or judge's assertions a report quotes.
@@ -36,13 +36,13 @@ type Report struct {
 }
 
 // AskReport asks a node for a report, with the latest findings of each rule and judge.
-func AskReport(ctx context.Context, conn *nats.Conn, request aggregates.ReportRequest) (*Report, error) {
+func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Report, error) {
 	summary, err := AskSummary(ctx, conn, request)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{Summary: *summary, Scope: scope(request), Zone: request.Zone, Events: map[string]*contracts.Event{}}
-	for a, err := range assertions.List.Ask(ctx, conn, request.Filter) {
+	for a, err := range streams.Ask(ctx, conn, query.Assertions, request.Filter) {
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +82,7 @@ func (r *Report) askEvents(ctx context.Context, conn *nats.Conn) error {
 		cited[a.Attempt] = append(cited[a.Attempt], a.Citations...)
 	}
 	for attempt, ids := range cited {
-		for e, err := range events.List.Ask(ctx, conn, events.ListRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: ids}) {
+		for e, err := range streams.Ask(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: ids}) {
 			if err != nil {
 				return err
 			}
@@ -92,7 +92,7 @@ func (r *Report) askEvents(ctx context.Context, conn *nats.Conn) error {
 	return nil
 }
 
-func scope(request aggregates.ReportRequest) string {
+func scope(request query.ReportRequest) string {
 	var terms []string
 	for _, key := range slices.Sorted(maps.Keys(request.Where)) {
 		terms = append(terms, key+" is "+strings.Join(request.Where[key], " or "))
@@ -106,7 +106,7 @@ func scope(request aggregates.ReportRequest) string {
 	if request.Until != 0 {
 		terms = append(terms, "started before "+request.Until.UTC().Format(time.RFC3339))
 	}
-	if request.Attempts == aggregates.Latest {
+	if request.Attempts == query.LatestAttempts {
 		terms = append(terms, "only the latest attempt of each run is counted")
 	}
 	return strings.Join(terms, "; ")
@@ -141,7 +141,7 @@ func (r *Report) Quoted() any {
 		i := slices.IndexFunc(all, func(q quoted) bool { return q.Name == a.Author().String() })
 		if i < 0 {
 			i, all = len(all), append(all, quoted{Name: a.Author().String()})
-			for _, rule := range assertions.Rules() {
+			for _, rule := range projectors.Rules() {
 				if rule.ID == a.Rule {
 					all[i].Definition, all[i].Constructive = rule.Definition, rule.Assessment == contracts.Constructive
 				}

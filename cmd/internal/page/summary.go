@@ -10,31 +10,30 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/observations"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
 )
 
 // Summary is what the charts of a cohort are drawn from. A chart whose groups are missing is left out.
 type Summary struct {
 	Report *render.Report `json:"report"`
 	// These are the groups of the same cohort by day, by tool and by qualification.
-	Days           []*aggregates.Group `json:"days"`
-	Tools          []*aggregates.Group `json:"tools"`
-	Qualifications []*aggregates.Group `json:"qualifications"`
+	Days           []*query.Group `json:"days"`
+	Tools          []*query.Group `json:"tools"`
+	Qualifications []*query.Group `json:"qualifications"`
 	// Link, unless nil, gives the address of the cohort's attempts that also have these names and values.
 	Link func(pairs ...string) string `json:"-"`
 }
 
 // AskSummary asks a node for a report, and for the groups behind its charts.
-func AskSummary(ctx context.Context, conn *nats.Conn, request aggregates.ReportRequest) (*Summary, error) {
+func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Summary, error) {
 	s := &Summary{}
 	asking, ctx := errgroup.WithContext(ctx)
 	asking.Go(func() (err error) {
 		s.Report, err = render.AskReport(ctx, conn, request)
 		return err
 	})
-	for key, into := range map[string]*[]*aggregates.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
+	for key, into := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
 		by := request
 		// There may be years of days, and a whole group is many times the size.
 		if by.By, by.Whole = []string{key}, false; key == "day" {
@@ -73,7 +72,7 @@ type rates struct {
 func (r rates) Percent() float64 { return 100 * r.Top }
 
 type rate struct {
-	*aggregates.Rate
+	*query.Rate
 	Name, About, Href, Tone string
 }
 
@@ -92,7 +91,7 @@ func ratesOf(rows []rate, more int) rates {
 // FindingRates gives the rate of each rule.
 func (s *Summary) FindingRates() any {
 	var rows []rate
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		if found := s.Report.Total.Findings[rule.ID]; found != nil {
 			rows = append(rows, rate{&found.Rate, rule.ID, rule.Definition + " Out of " + rule.Denominator + ".", s.To("finding", rule.ID), tone(rule.Assessment)})
 		}
@@ -104,7 +103,7 @@ func (s *Summary) FindingRates() any {
 func (s *Summary) JudgeRates() any {
 	var rows []rate
 	for _, b := range s.Report.Total.Behaviours {
-		for i, rates := range []map[contracts.Assessment]*aggregates.Rate{b.Confirmed, b.Proposed} {
+		for i, rates := range []map[contracts.Assessment]*query.Rate{b.Confirmed, b.Proposed} {
 			if adverse := rates[contracts.Adverse]; adverse != nil && adverse.Value != nil {
 				review, judge := []string{contracts.ReviewConfirmed, contracts.ReviewProposed}[i], b.String()
 				rows = append(rows, rate{adverse, review + ": " + judge, judge, s.To("adverse", judge, "review", review), "bad"})
@@ -117,10 +116,10 @@ func (s *Summary) JudgeRates() any {
 // ToolRates gives the failure rates of the tools that were called most.
 func (s *Summary) ToolRates() any {
 	const roomFor = 8
-	calls := func(g *aggregates.Group) float64 {
+	calls := func(g *query.Group) float64 {
 		return *cmp.Or(g.Observations[contracts.ToolCalls].Value, new(0.0))
 	}
-	tools := slices.SortedStableFunc(slices.Values(s.Tools), func(x, y *aggregates.Group) int { return cmp.Compare(calls(y), calls(x)) })
+	tools := slices.SortedStableFunc(slices.Values(s.Tools), func(x, y *query.Group) int { return cmp.Compare(calls(y), calls(x)) })
 	var rows []rate
 	for _, g := range tools[:min(len(tools), roomFor)] {
 		name, failures, key := keyOf(g, "tool"), g.Rates[contracts.ToolFailures], "tool"
@@ -132,7 +131,7 @@ func (s *Summary) ToolRates() any {
 	return ratesOf(rows, len(tools)-len(rows))
 }
 
-func keyOf(g *aggregates.Group, key string) string { return *cmp.Or(g.Key[key], new("")) }
+func keyOf(g *query.Group, key string) string { return *cmp.Or(g.Key[key], new("")) }
 
 // segment is a part of the cohort's attempts.
 type segment struct {
@@ -187,7 +186,7 @@ func (s *Summary) Gaps() any {
 		}
 	}
 	add(link{"how it ended", s.To("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
-	for _, d := range observations.Definitions() {
+	for _, d := range projectors.Observations() {
 		// Few harnesses write a cost down, and the estimate does not need it.
 		if m := total.Observations[d.Name]; m != nil && d.Name != contracts.ReportedCost {
 			reasons := append(m.Gaps().Reasons(), m.Reason)

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ebo/ebo/projectors/aggregates/document"
+	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 )
 
 // Built is an aggregate that has been written.
@@ -17,18 +17,18 @@ type Built struct {
 }
 
 // Built says what an aggregate holds.
-func (p *Printer) Built(b Built, d *document.Document) {
+func (p *Printer) Built(b Built, d *aggregate.Document) {
 	p.Say("Wrote %s: %s in %s.\n%s", Line(b.Path), Count(b.Attempts, "attempt"), Count(b.Groups, "group"), p.faint(b.Digest))
 	for _, c := range d.Comparisons {
 		p.Say("\n%s", p.bold(Line(c.ID)))
-		for _, line := range headline(&c.Result) {
+		for _, line := range headline(&c.Comparison) {
 			p.note(2, line)
 		}
 	}
 }
 
 // Gated says what the gate made of the pairs of an aggregate's comparison.
-func (p *Printer) Gated(c *document.Comparison) {
+func (p *Printer) Gated(c *aggregate.NamedComparison) {
 	p.Say("%s: %s, with %s", p.bold(string(c.Eligibility)), Line(c.ID), Count(c.Pairs, "pair"))
 	for _, reason := range slices.Sorted(maps.Keys(c.Exclusions)) {
 		p.note(2, Count(c.Exclusions[reason], "attempt")+" left out: "+reason)

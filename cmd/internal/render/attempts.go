@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/projectors"
 )
 
 // Attempts writes a table of attempts.
@@ -41,7 +41,7 @@ func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }
 // adverse counts the rules that hold something against an attempt.
 func adverse(row *contracts.Attempt) string {
 	var total contracts.Observation
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		switch flagged := row.Findings[rule.ID]; {
 		case rule.Assessment != contracts.Adverse:
 		case flagged == nil:

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/cmd/internal/app/baseline"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/baseline"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // Recorded is what was added to a baseline.
@@ -24,7 +25,7 @@ type Recorded struct {
 }
 
 // NewRecorded sums up some samples.
-func NewRecorded(path string, added []*baseline.Sample, b *baseline.Baseline) Recorded {
+func NewRecorded(path string, added []*query.BaselineSample, b *baseline.Baseline) Recorded {
 	r, tasks := Recorded{Path: path, Samples: len(added), Total: len(b.Samples)}, map[string]bool{}
 	for _, s := range added {
 		if tasks[s.Task], r.Retries = true, r.Retries+len(s.Attempts)-1; s.Accepted == nil {

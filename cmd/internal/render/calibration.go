@@ -7,9 +7,9 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
 	"github.com/ebo/ebo/producers/review"
-	"github.com/ebo/ebo/projectors/calibration"
-	"github.com/ebo/ebo/projectors/statistics"
 )
 
 // Sample writes how many cases were drawn of each author's each assessment.
@@ -37,7 +37,7 @@ func (p *Printer) ReadBack(read review.Imported) {
 }
 
 // Calibration writes the figures of each author. Rules of which nothing is known share a line.
-func (p *Printer) Calibration(all []*calibration.Calibration) {
+func (p *Printer) Calibration(all []*query.Calibration) {
 	var unknowns []string
 	for _, c := range all {
 		if len(all) > 1 && c.Rule != "" && !c.Superseded && c.Precision.Reviewed+c.Recall.Reviewed == 0 && len(c.Agreement) == 0 && reviewed(c) == "" {
@@ -56,7 +56,7 @@ func (p *Printer) Calibration(all []*calibration.Calibration) {
 	}
 }
 
-func (p *Printer) calibrated(c *calibration.Calibration) {
+func (p *Printer) calibrated(c *query.Calibration) {
 	about := "flags what is " + string(c.Behaviour)
 	if c.Superseded {
 		about = fmt.Sprintf("version %d, which is no longer in use", c.Version)
@@ -66,14 +66,14 @@ func (p *Printer) calibrated(c *calibration.Calibration) {
 	}
 	p.Say("%s  %s", p.bold(Line(c.String())), p.faint(about))
 	g := grid{headers: []string{"", ">", "", ""}}
-	add := func(name string, f calibration.Figure, behind string) {
+	add := func(name string, f query.Figure, behind string) {
 		if f.Value == nil {
 			g.add("  "+name, unknown, "", f.Reason)
 		} else {
 			g.add("  "+name, percent(f.Value), between(*f.Interval), behind)
 		}
 	}
-	settled := func(f calibration.Figure, noun string) string {
+	settled := func(f query.Figure, noun string) string {
 		return fmt.Sprintf("%d settled of %s", f.Reviewed, Count(f.Population, noun))
 	}
 	add("precision", c.Precision, settled(c.Precision, "flagged attempt"))
@@ -108,7 +108,7 @@ func between(bounds statistics.Interval) string {
 }
 
 // reviewed counts an author's assertions by state, if any has been reviewed.
-func reviewed(c *calibration.Calibration) string {
+func reviewed(c *query.Calibration) string {
 	if _, waiting := c.Reviews[contracts.ReviewProposed]; len(c.Reviews) == 0 || waiting && len(c.Reviews) == 1 {
 		return ""
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates/comparison"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 const share = "share"
@@ -53,7 +53,7 @@ func differenceUnit(unit string) string {
 }
 
 // headline says in a sentence or two what a comparison comes to.
-func headline(r *comparison.Result) []string {
+func headline(r *query.Comparison) []string {
 	if r.Difference == nil && r.HasLowerBounds() {
 		return []string{r.Measure + " is unavailable: some attempts have only a lower bound, and what they lack could explain a difference."}
 	}
@@ -72,7 +72,7 @@ func headline(r *comparison.Result) []string {
 	return []string{first, fmt.Sprintf("%s Claim: %s. Eligibility: %s.", second, r.Claim, r.Eligibility)}
 }
 
-func comparisonGrids(r *comparison.Result, escape func(string) string) []*grid {
+func comparisonGrids(r *query.Comparison, escape func(string) string) []*grid {
 	sides := &grid{headers: []string{"side", "", ">attempts", ">mean"}}
 	if r.Unit != share {
 		sides.headers = append(sides.headers, ">median (quartiles)")
@@ -83,7 +83,7 @@ func comparisonGrids(r *comparison.Result, escape func(string) string) []*grid {
 	if r.HasLowerBounds() {
 		sides.headers = append(sides.headers, ">lower bounds", ">mean with them")
 	}
-	for i, side := range []comparison.Side{r.Left, r.Right} {
+	for i, side := range []query.Side{r.Left, r.Right} {
 		cells := []string{[]string{"left", "right"}[i], escape(fit(side.Name, 60)), humanize.Comma(int64(side.Attempts)), measured(side.Mean, r.Unit)}
 		if r.Unit != share {
 			cells = append(cells, quartiles(side.Spread, r.Unit))
@@ -106,7 +106,7 @@ func comparisonGrids(r *comparison.Result, escape func(string) string) []*grid {
 	excluded := &grid{headers: []string{">left out", "because", "such as"}}
 	for _, reason := range slices.SortedFunc(maps.Keys(r.Exclusions), func(x, y string) int { return cmp.Or(r.Exclusions[y]-r.Exclusions[x], strings.Compare(x, y)) }) {
 		example := ""
-		if i := slices.IndexFunc(r.Excluded, func(e comparison.Exclusion) bool { return e.Reason == reason }); i >= 0 {
+		if i := slices.IndexFunc(r.Excluded, func(e query.Exclusion) bool { return e.Reason == reason }); i >= 0 {
 			example = short(r.Excluded[i].Attempt, shortID)
 		}
 		excluded.add(humanize.Comma(int64(r.Exclusions[reason])), escape(Line(reason)), example)
@@ -126,7 +126,7 @@ func someIDs(ids []string) string {
 	return strings.Join(shown, " ")
 }
 
-func comparisonNotes(r *comparison.Result) (notes []string) {
+func comparisonNotes(r *query.Comparison) (notes []string) {
 	for _, caveat := range r.Caveats {
 		notes = append(notes, "Caveat: "+caveat+".")
 	}
@@ -146,7 +146,7 @@ func comparisonNotes(r *comparison.Result) (notes []string) {
 }
 
 // Comparison writes a comparison, with the pairs to read and what it leaves out.
-func (p *Printer) Comparison(r *comparison.Result) {
+func (p *Printer) Comparison(r *query.Comparison) {
 	for i, line := range headline(r) {
 		if i == 0 {
 			p.note(0, line, text.Bold)
@@ -159,7 +159,7 @@ func (p *Printer) Comparison(r *comparison.Result) {
 }
 
 // ComparisonMarkdown is like [Printer.Comparison], for a pull request or a page.
-func (p *Printer) ComparisonMarkdown(r *comparison.Result) {
+func (p *Printer) ComparisonMarkdown(r *query.Comparison) {
 	markdown(p.Out, nil, headline(r))
 	p.Say("")
 	markdown(p.Out, comparisonGrids(r, escapeMarkdown), comparisonNotes(r))

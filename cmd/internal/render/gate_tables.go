@@ -6,37 +6,37 @@ import (
 	"math"
 
 	"github.com/ebo/ebo/contracts/guarded"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
+	"github.com/ebo/ebo/producers/gate"
 )
 
 // GateBenchmark writes the figures of all runs beside those of the runs that were not superseded.
-func (p *Printer) GateBenchmark(b gates.Benchmark) {
+func (p *Printer) GateBenchmark(b gate.Benchmark) {
 	if b.All.Runs == 0 {
 		p.Say("No run has been planned.")
 		return
 	}
 	g := &grid{headers: []string{"", ">all runs", ">effective"}}
-	row := func(name string, cell func(gates.Figures) any) {
+	row := func(name string, cell func(gate.Figures) any) {
 		g.add(name, fmt.Sprint(cell(b.All)), fmt.Sprint(cell(b.Effective)))
 	}
-	rate := func(r gates.Rate) string { return fmt.Sprintf("%s (%d of %d)", percent(r.Rate), r.Count, r.Of) }
+	rate := func(r gate.Rate) string { return fmt.Sprintf("%s (%d of %d)", percent(r.Rate), r.Count, r.Of) }
 	ms := func(value *float64) string {
 		if value == nil {
 			return unknown
 		}
 		return milliseconds(int64(math.Round(*value)))
 	}
-	row("runs", func(f gates.Figures) any { return f.Runs })
-	row("retries", func(f gates.Figures) any { return f.Retries })
-	row("went stale", func(f gates.Figures) any { return f.Stale })
-	row("approved by a person", func(f gates.Figures) any { return f.Approved })
-	row("completed", func(f gates.Figures) any { return f.Completed })
-	row("verifications passed", func(f gates.Figures) any { return rate(f.Verifications) })
-	row("checks passed", func(f gates.Figures) any { return rate(f.Checks) })
-	row("outcomes shown", func(f gates.Figures) any { return rate(f.Outcomes) })
-	row("checks with evidence", func(f gates.Figures) any { return rate(f.Evidence) })
-	row("time of the checks, median", func(f gates.Figures) any { return ms(f.MedianMs) })
-	row("time of the checks, mean", func(f gates.Figures) any { return ms(f.MeanMs) })
+	row("runs", func(f gate.Figures) any { return f.Runs })
+	row("retries", func(f gate.Figures) any { return f.Retries })
+	row("went stale", func(f gate.Figures) any { return f.Stale })
+	row("approved by a person", func(f gate.Figures) any { return f.Approved })
+	row("completed", func(f gate.Figures) any { return f.Completed })
+	row("verifications passed", func(f gate.Figures) any { return rate(f.Verifications) })
+	row("checks passed", func(f gate.Figures) any { return rate(f.Checks) })
+	row("outcomes shown", func(f gate.Figures) any { return rate(f.Outcomes) })
+	row("checks with evidence", func(f gate.Figures) any { return rate(f.Evidence) })
+	row("time of the checks, median", func(f gate.Figures) any { return ms(f.MedianMs) })
+	row("time of the checks, mean", func(f gate.Figures) any { return ms(f.MeanMs) })
 	p.table(g)
 	p.Say("\nEffective runs are those that no retry has superseded. Rates and times are over the runs whose checks ended.")
 }

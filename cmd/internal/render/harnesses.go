@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // Installed is a format, and what this machine has of it.
@@ -59,7 +59,7 @@ func (p *Printer) Harnesses(all []Installed) {
 }
 
 // Coverage writes the unmapped types, each with the command that shows a sample.
-func (p *Printer) Coverage(all []*events.Unmapped) {
+func (p *Printer) Coverage(all []*query.Unmapped) {
 	g := grid{headers: []string{"harness", "version", "unmapped type", ">records", ">sources", "a sample"}}
 	for _, u := range all {
 		g.add(Line(u.Harness), fit(orUnknown(u.Version), 20), fit(cmp.Or(u.Type, unknown), 48), fmt.Sprint(u.Records), fmt.Sprint(u.Sources),

@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
 	"github.com/ebo/ebo/producers/importer"
-	"github.com/ebo/ebo/projectors/events"
 )
 
 // Imported is what one import added.
@@ -26,7 +26,7 @@ type Imported struct {
 	Skipped   []importer.Skip `json:"skipped"`
 	Failed    []importer.Skip `json:"failed"`
 	// Problems has the sources with malformed, unmapped or torn records.
-	Problems []*events.Receipt `json:"problems"`
+	Problems []*query.Receipt `json:"problems"`
 	// Bundles has the exports that were among the paths.
 	Bundles []*bundle.Imported `json:"bundles,omitempty"`
 	// Harnesses sums up all that is stored now.

@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
 // Verification writes what a check of the log found.
-func (p *Printer) Verification(v streams.Verification) {
+func (p *Printer) Verification(v query.LogVerification) {
 	p.Say("Read %s: %s of %s, and %s.", Count(v.Messages, "message"), Size(v.Bytes), Count(v.Sources, "source"), Count(v.Facts, "fact"))
 	if v.Unchained > 0 {
 		p.Say("Published without a hash, and so not checked: %s.", Count(v.Unchained, "message"))

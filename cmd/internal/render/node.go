@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // Status writes how a node stands.
-func (p *Printer) Status(s node.Status) {
+func (p *Printer) Status(s query.NodeStatus) {
 	if s.PID != 0 {
 		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(string(s.Data)))
 	}
@@ -31,7 +31,7 @@ func (p *Printer) Status(s node.Status) {
 	p.table(&g)
 }
 
-func (p *Printer) workers(all []node.Worker) {
+func (p *Printer) workers(all []query.ClusterWorker) {
 	g := grid{headers: []string{"worker", "host", ">process", "version", ">lag", "state"}}
 	for _, w := range all {
 		state, lag := "catching up", uint64(0)
@@ -50,7 +50,7 @@ func (p *Printer) workers(all []node.Worker) {
 }
 
 // Replayed says what became of a view in a replay.
-func (p *Printer) Replayed(r node.Replayed, check bool) {
+func (p *Printer) Replayed(r query.Replayed, check bool) {
 	outcome := "rebuilt"
 	if r.Differences > 0 {
 		outcome = fmt.Sprintf("differs from a rebuild at %s, the first being %s,", Count(r.Differences, "key"), Line(r.FirstKey))

@@ -12,29 +12,30 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
 )
 
 // Report is the whole answer to a report's request.
 type Report struct {
 	By       []string            `json:"by"`
-	Attempts aggregates.Policy   `json:"attemptPolicy"`
-	Groups   []*aggregates.Group `json:"groups"`
-	Total    *aggregates.Group   `json:"total"`
+	Attempts query.AttemptPolicy `json:"attemptPolicy"`
+	Groups   []*query.Group      `json:"groups"`
+	Total    *query.Group        `json:"total"`
 }
 
 // AskReport has a node make a report.
-func AskReport(ctx context.Context, conn *nats.Conn, request aggregates.ReportRequest) (*Report, error) {
-	groups, err := aggregates.Report.All(ctx, conn, request)
+func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Report, error) {
+	groups, err := streams.All(ctx, conn, query.Report, request)
 	if err != nil {
 		return nil, err
 	}
-	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, aggregates.All), Total: groups[0], Groups: groups[1:]}, nil
+	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:]}, nil
 }
 
 // OfCalls reports whether the groups are of tool calls alone.
-func (r *Report) OfCalls() bool { return slices.ContainsFunc(r.By, aggregates.OfCalls) }
+func (r *Report) OfCalls() bool { return slices.ContainsFunc(r.By, projectors.IsCallKey) }
 
 // column is an observation that a report's table shows, or with rate its share.
 type column struct {
@@ -54,7 +55,7 @@ func (r *Report) columns() []column {
 	}...)
 }
 
-func (c column) of(g *aggregates.Group) string {
+func (c column) of(g *query.Group) string {
 	m := g.Observations[c.name]
 	if rate := g.Rates[c.name]; c.rate && m.Value != nil {
 		return bound(contracts.Observation{Lacking: rate.Lacking}) + percent(rate.Value)
@@ -65,7 +66,7 @@ func (c column) of(g *aggregates.Group) string {
 func verbatim(s string) string { return s }
 
 // keys names a group. Its text is escaped for wherever it will stand.
-func (r *Report) keys(g *aggregates.Group, escape func(string) string) []string {
+func (r *Report) keys(g *query.Group, escape func(string) string) []string {
 	keys := make([]string, len(r.By))
 	for i, key := range r.By {
 		if g != r.Total {
@@ -87,7 +88,7 @@ func (r *Report) grids(escape func(string) string) []*grid {
 	if r.OfCalls() {
 		headers = append(headers, "failure rate, 95%")
 	}
-	totals := r.byGroup("Totals", escape, headers, func(g *aggregates.Group) []string {
+	totals := r.byGroup("Totals", escape, headers, func(g *query.Group) []string {
 		cells := []string{humanize.Comma(int64(g.Attempts))}
 		for _, c := range r.columns() {
 			cells = append(cells, c.of(g))
@@ -104,7 +105,7 @@ func (r *Report) grids(escape func(string) string) []*grid {
 }
 
 // byGroup returns a table of numbers with a row for each group.
-func (r *Report) byGroup(title string, escape func(string) string, headers []string, cells func(*aggregates.Group) []string) *grid {
+func (r *Report) byGroup(title string, escape func(string) string, headers []string, cells func(*query.Group) []string) *grid {
 	table := &grid{title: title}
 	for _, key := range r.By {
 		// A leading mark would make a column of numbers of it.
@@ -124,7 +125,7 @@ func (r *Report) byGroup(title string, escape func(string) string, headers []str
 
 func (r *Report) findings(escape func(string) string) *grid {
 	const roomFor = 6
-	g, groups := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}, []*aggregates.Group{r.Total}
+	g, groups := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}, []*query.Group{r.Total}
 	if len(r.Groups) > 1 && len(r.Groups) <= roomFor {
 		groups = append(slices.Clone(r.Groups), r.Total)
 	}
@@ -132,7 +133,7 @@ func (r *Report) findings(escape func(string) string) *grid {
 		g.headers = append(g.headers, ">"+strings.Join(r.keys(group, func(key string) string { return escape(fit(key, 20)) }), " "))
 	}
 	g.headers = append(g.headers, ">rate", ">95%")
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		cells := []string{rule.ID}
 		for _, group := range groups {
 			cells = append(cells, fraction(&group.Findings[rule.ID].Rate))

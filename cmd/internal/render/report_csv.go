@@ -9,7 +9,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/sheet"
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // CSV writes a row for each group, with every digit. What is unknown is empty.
@@ -20,7 +20,7 @@ func (r *Report) CSV(out io.Writer) error {
 		header = append(header, cell.name)
 	}
 	if len(r.By) == 0 {
-		groups = []*aggregates.Group{r.Total}
+		groups = []*query.Group{r.Total}
 	}
 	w := sheet.NewWriter(out)
 	_ = w.Write(header...) // Flush reports a failure
@@ -55,7 +55,7 @@ func (row *flatRow) add(name string, value *float64) {
 
 func (row *flatRow) count(name string, n int) { row.add(name, new(float64(n))) }
 
-func (row *flatRow) rate(name, numerator, denominator string, rate *aggregates.Rate) {
+func (row *flatRow) rate(name, numerator, denominator string, rate *query.Rate) {
 	var low, high *float64
 	if rate.Interval != nil {
 		low, high = &rate.Interval[0], &rate.Interval[1]
@@ -68,7 +68,7 @@ func (row *flatRow) rate(name, numerator, denominator string, rate *aggregates.R
 	row.add(name+"_high", high)
 }
 
-func flatten(g *aggregates.Group) (row flatRow) {
+func flatten(g *query.Group) (row flatRow) {
 	row.count("attempts", g.Attempts)
 	for _, name := range slices.Sorted(maps.Keys(g.Observations)) {
 		m := g.Observations[name]

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/observations"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // maxGapNotes is how many reasons for gaps a report names.
@@ -14,7 +14,7 @@ const maxGapNotes = 5
 
 // gapNotes gives the most common reasons why the totals are not exact, each with its columns.
 func (r *Report) gapNotes() (notes []string) {
-	attempts, headers := aggregates.Exclusions{}, map[string][]string{}
+	attempts, headers := query.Exclusions{}, map[string][]string{}
 	for _, c := range r.columns() {
 		if c.rate {
 			continue
@@ -36,7 +36,7 @@ func (r *Report) gapNotes() (notes []string) {
 
 // AbsentCalls says how many calls the parents of absent subagents report, and is empty if they report none.
 func (r *Report) AbsentCalls() string {
-	m := r.Total.Observations[observations.AbsentCalls]
+	m := r.Total.Observations[contracts.AbsentSubagentCalls]
 	if m == nil || m.Value == nil {
 		return ""
 	}

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // keyWidth is the most that a table shows of a key's value.
@@ -23,7 +23,7 @@ func (r *Report) abridged() *Report {
 		}
 	}
 	short := *r
-	short.Groups = make([]*aggregates.Group, len(r.Groups))
+	short.Groups = make([]*query.Group, len(r.Groups))
 	for i, g := range r.Groups {
 		short.Groups[i] = new(*g)
 		short.Groups[i].Key = maps.Clone(g.Key)

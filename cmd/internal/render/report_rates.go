@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/statistics"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
 )
 
 // percents writes the interval of a share.
@@ -21,7 +21,7 @@ func percents(interval *statistics.Interval) string {
 	return fmt.Sprintf("%.1f–%.1f%%", interval[0]*100, interval[1]*100)
 }
 
-func fraction(rate *aggregates.Rate) string {
+func fraction(rate *query.Rate) string {
 	if rate.Denominator == 0 && len(rate.Exclusions) > 0 {
 		return unknown
 	}
@@ -36,7 +36,7 @@ func quartiles(s *statistics.Spread, unit string) string {
 }
 
 // typical gives the quartiles of all attempts that have a value. Those with an exact one tend to be the smaller.
-func typical(m *aggregates.Measure) string {
+func typical(m *query.ObservationTotal) string {
 	if m.SpreadAtLeast != nil {
 		return "≥" + quartiles(m.SpreadAtLeast, m.Unit)
 	}
@@ -45,11 +45,11 @@ func typical(m *aggregates.Measure) string {
 
 // spreads is the table of what a typical attempt took.
 func (r *Report) spreads(escape func(string) string) *grid {
-	if !slices.ContainsFunc(r.Groups, func(g *aggregates.Group) bool { return g.Attempts > 1 }) {
+	if !slices.ContainsFunc(r.Groups, func(g *query.Group) bool { return g.Attempts > 1 }) {
 		return nil
 	}
 	headers := []string{"median (quartiles): calls", "output", "est. cost", "duration"}
-	return r.byGroup("A typical attempt", escape, headers, func(g *aggregates.Group) (cells []string) {
+	return r.byGroup("A typical attempt", escape, headers, func(g *query.Group) (cells []string) {
 		for _, name := range []string{contracts.ToolCalls, contracts.OutputTokens, contracts.EstimatedCost, contracts.Duration} {
 			cells = append(cells, typical(g.Observations[name]))
 		}
@@ -71,10 +71,10 @@ func (r *Report) success(escape func(string) string) *grid {
 	if k > 0 {
 		headers = append(headers, "pass@1", fmt.Sprint("pass@", k), fmt.Sprint("pass^", k), "of tasks")
 	}
-	return r.byGroup("Success", escape, headers, func(g *aggregates.Group) []string {
+	return r.byGroup("Success", escape, headers, func(g *query.Group) []string {
 		verified := g.Rates["verified"]
 		cells := []string{fraction(verified), percent(verified.Value), percents(verified.Interval), fraction(g.Rates["completed"])}
-		switch i := slices.IndexFunc(g.Pass, func(pass aggregates.Pass) bool { return pass.K == k }); {
+		switch i := slices.IndexFunc(g.Pass, func(pass query.PassAtK) bool { return pass.K == k }); {
 		case i >= 0:
 			pass := g.Pass[i]
 			return append(cells, percent(g.Pass[0].Any.Value), percent(pass.Any.Value), percent(pass.All.Value), humanize.Commaf(pass.Any.Denominator))
@@ -93,11 +93,11 @@ func (r *Report) behaviours(escape func(string) string) *grid {
 	}
 	groups := r.Groups
 	if len(groups) == 0 {
-		groups = []*aggregates.Group{r.Total}
+		groups = []*query.Group{r.Total}
 	}
 	for _, all := range r.Total.Behaviours {
 		for _, group := range groups {
-			i := slices.IndexFunc(group.Behaviours, func(b *aggregates.Behaviour) bool { return b.Author == all.Author && b.Dimension == all.Dimension })
+			i := slices.IndexFunc(group.Behaviours, func(b *query.Behaviour) bool { return b.Author == all.Author && b.Dimension == all.Dimension })
 			if i < 0 {
 				continue
 			}
@@ -115,7 +115,7 @@ func (r *Report) behaviours(escape func(string) string) *grid {
 	return g
 }
 
-func distribution(rates map[contracts.Assessment]*aggregates.Rate) []string {
+func distribution(rates map[contracts.Assessment]*query.Rate) []string {
 	cells := []string{humanize.Commaf(rates[contracts.Adverse].Denominator)}
 	for _, assessment := range contracts.Assessments() {
 		cells = append(cells, percent(rates[assessment].Value))

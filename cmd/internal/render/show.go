@@ -10,14 +10,13 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
-	"github.com/ebo/ebo/projectors/aggregates"
-	"github.com/ebo/ebo/projectors/observations"
 )
 
 // Detail is all that is shown of one attempt.
 type Detail struct {
-	aggregates.Shown `json:",inline"`
+	query.AttemptDetail `json:",inline"`
 	// Citations holds, for each observation, the ids of the events that it counts.
 	Citations map[string][]string `json:"citations"`
 	// Tools holds, for each tool, its share of the observations that divide among tools.
@@ -39,14 +38,12 @@ type Telemetry struct {
 }
 
 // Explain adds one row of an [observations.Explain] answer.
-func (d *Detail) Explain(o observations.Explained) {
+func (d *Detail) Explain(o query.ExplainedObservation) {
 	if d.Citations == nil {
 		d.Citations, d.Tools = map[string][]string{}, map[string]map[string]float64{}
 	}
-	if _, continued := d.Citations[o.Name]; !continued {
-		d.Definitions = append(d.Definitions, o.Definition)
-	}
-	d.Citations[o.Name] = append(d.Citations[o.Name], o.Citations...)
+	d.Definitions = append(d.Definitions, o.Definition)
+	d.Citations[o.Name] = o.Citations
 	for tool, value := range o.Tools {
 		if d.Tools[tool] == nil {
 			d.Tools[tool] = map[string]float64{}
@@ -122,7 +119,7 @@ func (p *Printer) observations(d *Detail) {
 	for _, definition := range d.Definitions {
 		o := d.Observations[definition.Name]
 		remark := cmp.Or(o.Reason, d.byTool(definition.Name))
-		if absent := d.Observations[observations.AbsentCalls].Value; absent != nil && definition.Name == contracts.ToolCalls {
+		if absent := d.Observations[contracts.AbsentSubagentCalls].Value; absent != nil && definition.Name == contracts.ToolCalls {
 			remark += "; its parent reports " + Count(int(*absent), "more call")
 		}
 		if remark == "" && o.RateDate != "" {

@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions"
-	"github.com/ebo/ebo/projectors/observations"
+	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -47,13 +46,13 @@ func Attempts(labels, extra []string) []Column[*contracts.Attempt] {
 		whole("records_unmapped", func(a row) int { return a.Records.Unmapped }),
 		whole("records_malformed", func(a row) int { return a.Records.Malformed }),
 	}
-	for _, d := range observations.Definitions() {
+	for _, d := range projectors.Observations() {
 		columns = append(columns, observation(d.Name, d.Unit != "USD" && d.Unit != "seconds"))
 	}
 	columns = append(columns, text("lower_bounds", func(a row) string {
-		return list(slices.DeleteFunc(observations.Names(a.Observations), func(name string) bool { return a.Observations[name].Lacking == 0 }))
+		return list(slices.DeleteFunc(projectors.ObservationNames(a.Observations), func(name string) bool { return a.Observations[name].Lacking == 0 }))
 	}))
-	for _, rule := range assertions.Rules() {
+	for _, rule := range projectors.Rules() {
 		columns = append(columns, truth("finding_"+strings.ReplaceAll(rule.ID, "-", "_"), func(a row) *bool { return a.Findings[rule.ID] }))
 	}
 	for _, name := range extra {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/ascii"
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
@@ -185,7 +185,7 @@ func (s *Scrubber) LearnOutput(command, output string) {
 }
 
 // LearnAttempt learns from the whole texts and the events of one attempt.
-func (s *Scrubber) LearnAttempt(pieces iter.Seq2[dossier.Piece, error]) error {
+func (s *Scrubber) LearnAttempt(pieces iter.Seq2[export.Piece, error]) error {
 	for piece, err := range pieces {
 		switch {
 		case err != nil:

@@ -19,7 +19,6 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/guarded"
-	"github.com/ebo/ebo/producers/gate"
 	"github.com/ebo/ebo/producers/internal/journal"
 	"github.com/ebo/ebo/streams"
 )
@@ -38,7 +37,7 @@ const (
 // Hook answers for one project.
 type Hook struct {
 	// Connect is called once the log is needed.
-	Connect func(context.Context) (*streams.Log, gate.View, error)
+	Connect func(context.Context) (*streams.Log, error)
 	// Contract and Policy name those files, from the project's folder. By default they are the nearest from there upwards.
 	Contract, Policy string
 	DataFolder       string

@@ -34,7 +34,7 @@ func (h *Hook) atStart(ctx context.Context, in *input) (Output, error) {
 	if err := exportSession(in); err != nil {
 		return Output{}, err
 	}
-	log, _, err := h.Connect(ctx)
+	log, err := h.Connect(ctx)
 	if err != nil {
 		return Output{}, err
 	}
@@ -70,7 +70,7 @@ func exportSession(in *input) error {
 
 // beforeSettings keeps a running session from taking up settings that would remove the hook, or send it elsewhere.
 func (h *Hook) beforeSettings(ctx context.Context, in *input) (Output, error) {
-	log, _, err := h.Connect(ctx)
+	log, err := h.Connect(ctx)
 	if err != nil {
 		return Output{}, err
 	}

@@ -62,9 +62,8 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
 	var (
 		both errgroup.Group
 		log  *streams.Log
-		view gate.View
 	)
-	both.Go(func() (err error) { log, view, err = h.Connect(ctx); return err })
+	both.Go(func() (err error) { log, err = h.Connect(ctx); return err })
 	move := gate.MoveOf(project, in.Dir)
 	site, notFound := gate.Find(ctx, move.Path(project), move.Path(in.inProject(h.Contract)))
 	err := both.Wait()
@@ -75,7 +74,7 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
 		return Output{}, err
 	}
 	site.DataFolder = h.DataFolder
-	g, err := gate.Open(site, log, view)
+	g, err := gate.Open(site, log)
 	if err != nil {
 		return Output{}, err
 	}

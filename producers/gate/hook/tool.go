@@ -21,7 +21,7 @@ const pollEvery = 100 * time.Millisecond
 
 // beforeTool touches neither git nor a view, so no import or rebuild holds up a call.
 func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
-	log, _, err := h.Connect(ctx)
+	log, err := h.Connect(ctx)
 	if err != nil {
 		return Output{}, err
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -75,7 +75,7 @@ func (r *Request) findAttempts(ctx context.Context, found *findings) error {
 		return nil
 	}
 	holders := map[contracts.Generation][]string{}
-	for row, err := range events.Sources.Ask(ctx, r.Log.Conn(), events.SourcesRequest{Replaced: true}) {
+	for row, err := range streams.Ask(ctx, r.Log.Conn(), query.Sources, query.SourcesRequest{Replaced: true}) {
 		if err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (r *Request) findAttempts(ctx context.Context, found *findings) error {
 	}
 	for _, tail := range found.sources {
 		attempts, err := holders[contracts.Generation{Source: tail.Subject, Number: tail.Generation}], error(nil)
-		if rest, isBundled := strings.CutPrefix(tail.Subject, contracts.NativeSubjects+dossier.Harness+"."); isBundled {
+		if rest, isBundled := strings.CutPrefix(tail.Subject, contracts.NativeSubjects+export.Harness+"."); isBundled {
 			attempts, err = r.bundledAttempt(ctx, rest)
 		} else if len(attempts) > 1 {
 			attempts, err = r.narrow(ctx, tail, attempts)
@@ -99,7 +99,7 @@ func (r *Request) findAttempts(ctx context.Context, found *findings) error {
 // bundledAttempt returns the attempt that the end of a bundle file's subject names, if the log has it.
 func (r *Request) bundledAttempt(ctx context.Context, tokens string) ([]string, error) {
 	id, _, _ := strings.Cut(tokens, ".")
-	holding, err := events.Holdings.One(ctx, r.Log.Conn(), []string{id})
+	holding, err := streams.One(ctx, r.Log.Conn(), query.ErasurePlans, []string{id})
 	if missing(err) {
 		return nil, nil
 	}
@@ -120,7 +120,7 @@ func (r *Request) narrow(ctx context.Context, tail contracts.Tail, attempts []st
 	}
 	source, size := contracts.SourceID(tail.Subject), int64(content.Len())
 	for _, attempt := range attempts {
-		for e, err := range events.List.Ask(ctx, r.Log.Conn(), events.ListRequest{Filter: contracts.Filter{Attempt: attempt}}) {
+		for e, err := range streams.Ask(ctx, r.Log.Conn(), query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}}) {
 			if err != nil {
 				return nil, err
 			}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/capture"
-	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -32,7 +32,7 @@ type Request struct {
 
 // Listing is what an erasure removes. It does not hold the text.
 type Listing struct {
-	events.Holding `json:",inline"`
+	query.ErasurePlan `json:",inline"`
 	// Runs are those of the gate.
 	Runs  []string `json:"runs"`
 	Blobs []Blob   `json:"blobs"`
@@ -93,7 +93,7 @@ func Forget(ctx context.Context, r Request) (*Result, error) {
 
 // settle finishes any erasure, and waits for the views. It refuses any role but the operator's.
 func (r *Request) settle(ctx context.Context) error {
-	_, err := node.Settle.All(ctx, r.Log.Conn(), struct{}{})
+	_, err := streams.All(ctx, r.Log.Conn(), query.Settle, struct{}{})
 	return err
 }
 

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
-	"github.com/ebo/ebo/projectors/aggregates/gates"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -73,11 +72,11 @@ func (r *Request) resolve(ctx context.Context) (attempts, runs []string, err err
 		if name == "" {
 			return nil, nil, contracts.Usagef("an ATTEMPT is empty")
 		}
-		holding, err := events.Holdings.One(ctx, r.Log.Conn(), []string{name})
+		holding, err := streams.One(ctx, r.Log.Conn(), query.ErasurePlans, []string{name})
 		if err != nil && !missing(err) {
 			return nil, nil, err
 		}
-		run, noRun := gates.Run.One(ctx, r.Log.Conn(), name)
+		run, noRun := streams.One(ctx, r.Log.Conn(), query.GateRun, name)
 		switch {
 		case err == nil && noRun == nil:
 			return nil, nil, contracts.Usagef("%q starts the id of an attempt and that of a gate's run; give more of it", name)
@@ -97,7 +96,7 @@ func (r *Request) resolve(ctx context.Context) (attempts, runs []string, err err
 // addAttempts adds every generation that has records of some attempts, or that holds the text.
 func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, found *findings) (err error) {
 	if len(attempts) > 0 {
-		p.Holding, err = events.Holdings.One(ctx, r.Log.Conn(), sortedSet(attempts))
+		p.ErasurePlan, err = streams.One(ctx, r.Log.Conn(), query.ErasurePlans, sortedSet(attempts))
 		if err != nil {
 			return err
 		}
@@ -124,7 +123,7 @@ func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, f
 	}
 	// A session may have been an attempt of its own, and come in a bundle, before its parent arrived.
 	for _, session := range p.Sessions {
-		if err := r.addGenerations(ctx, p, contracts.NativeSubjects+dossier.Harness+"."+session+".*", func(int) bool { return true }); err != nil {
+		if err := r.addGenerations(ctx, p, contracts.NativeSubjects+export.Harness+"."+session+".*", func(int) bool { return true }); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -25,7 +25,7 @@ func ErasedThere(ctx context.Context, log, other *streams.Log) (generations []co
 	if len(erased) == 0 {
 		return nil, nil
 	}
-	for row, err := range events.Sources.Ask(ctx, log.Conn(), events.SourcesRequest{Replaced: true}) {
+	for row, err := range streams.Ask(ctx, log.Conn(), query.Sources, query.SourcesRequest{Replaced: true}) {
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/dossier"
+	"github.com/ebo/ebo/contracts/export"
 )
 
 // fill gives a value something in every place that can hold a string.
@@ -38,7 +38,7 @@ func fill(v reflect.Value) {
 
 func TestEveryStringOfABundleHasAClass(t *testing.T) {
 	unused := maps.Clone(classes)
-	for _, pointer := range []any{&dossier.Attempt{}, &dossier.Event{}, &dossier.Study{}, &contracts.Sample{}, &contracts.Author{}} {
+	for _, pointer := range []any{&export.Attempt{}, &export.Event{}, &export.Study{}, &contracts.Sample{}, &contracts.Author{}} {
 		fill(reflect.ValueOf(pointer).Elem())
 		Rewrite(pointer, func(class Class, field, text string) string {
 			if delete(unused, field); class == Unlisted {

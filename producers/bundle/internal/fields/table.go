@@ -70,12 +70,12 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Stratum":   {Own: "Assessment Harness", Model: "Model"},
 	"contracts.Case":      {Own: "Attempt Harness Assertions"},
 
-	"dossier.Results": {Own: "Capabilities Channels"},
-	"dossier.Place":   {Model: "Model", Name: "Subagent Tool Server Skill"},
-	"dossier.Rate":    {Own: "Date", Name: "Model", Remark: "Source"},
-	"dossier.Event":   {Own: "Counts"},
-	"dossier.Source":  {Never: "Subject Path Framing Labels Labels[]"},
-	"dossier.Study":   {Text: "Prompts", Name: "Prompts[]"},
+	"export.Results": {Own: "Capabilities Channels"},
+	"export.Place":   {Model: "Model", Name: "Subagent Tool Server Skill"},
+	"export.Rate":    {Own: "Date", Name: "Model", Remark: "Source"},
+	"export.Event":   {Own: "Counts"},
+	"export.Source":  {Never: "Subject Path Framing Labels Labels[]"},
+	"export.Study":   {Text: "Prompts", Name: "Prompts[]"},
 
 	"study.Study":     {Own: "Revision Order", Name: "ID"},
 	"study.Task":      {Own: "Prompt Workspace", Name: "ID Env", Command: "Setup"},

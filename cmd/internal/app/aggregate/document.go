@@ -1,0 +1,111 @@
+// Package aggregate answers an aggregation request with one document: its groups, its
+// comparisons, and the digests of all that they came from. The document holds no time,
+// position or folder, so the same evidence gives the same bytes.
+package aggregate
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/aggregation"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
+)
+
+// Schema names the document's format.
+const Schema = "ebo.aggregate/v1"
+
+// Document is an aggregate.
+type Document struct {
+	Schema string `json:"schemaVersion"`
+	// Request is as it was read, with its defaults.
+	Request     aggregation.Request `json:"request"`
+	Total       *query.Group        `json:"total"`
+	Groups      []*query.Group      `json:"groups"`
+	Comparisons []*NamedComparison  `json:"comparisons"`
+	Lineage     Lineage             `json:"lineage"`
+	Limitations []string            `json:"limitations"`
+}
+
+// NamedComparison is the result of one that the request names.
+type NamedComparison struct {
+	ID               string `json:"id"`
+	query.Comparison `json:",inline"`
+}
+
+// Lineage is what a document came from.
+type Lineage struct {
+	Request string             `json:"requestDigest"`
+	Files   []aggregation.File `json:"files"`
+	Prices  string             `json:"pricesDigest"`
+	// Projectors holds the version of each, which changes whenever the same log would give other numbers.
+	Projectors map[string]string      `json:"projectors"`
+	Attempts   []query.LineageAttempt `json:"attempts"`
+	// Assertions are those that the request names, each with its review.
+	Assertions []aggregation.Assertion `json:"assertions,omitempty"`
+}
+
+var limitations = []string{
+	"Rates and differences describe these attempts. Intervals and recurrence show neither cause nor significance.",
+	"Only a verifier's result counts as task success. Completion says how an attempt ended, not whether its work was right.",
+	"Measures are not combined, and nothing is ranked.",
+}
+
+// Build has a node answer a request.
+func Build(ctx context.Context, conn *nats.Conn, plan *aggregation.Plan) (*Document, error) {
+	if plan.Request.Sources != nil {
+		if err := checkIdentities(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
+	prices, err := streams.One(ctx, conn, query.Prices, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{
+		Schema: Schema, Request: plan.Request, Limitations: append(limitations[:len(limitations):len(limitations)], plan.Notes...),
+		Lineage: Lineage{Request: aggregation.DigestOf(plan.Request), Files: plan.Files, Prices: aggregation.DigestOf(prices), Assertions: plan.Assertions},
+	}
+	result, err := streams.One(ctx, conn, query.Aggregate, plan)
+	if err != nil {
+		return nil, err
+	}
+	d.Total, d.Groups = result.Total, result.Groups
+	d.Lineage.Projectors, d.Lineage.Attempts = result.Projectors, result.Attempts
+	for i, comparison := range result.Comparisons {
+		d.Comparisons = append(d.Comparisons, &NamedComparison{ID: plan.Request.Comparisons[i].ID, Comparison: *comparison})
+	}
+	return d, nil
+}
+
+// checkIdentities refuses bundles that claim to be the same attempt, and are not the same.
+func checkIdentities(ctx context.Context, conn *nats.Conn) error {
+	manifests := map[string]contracts.Source{}
+	for s, err := range streams.Ask(ctx, conn, query.Sources, query.SourcesRequest{}) {
+		if err != nil {
+			return err
+		}
+		if path.Base(s.Path) != "manifest.json" || len(s.Attempts) == 0 {
+			continue
+		}
+		if other, seen := manifests[s.Attempts[0]]; seen && other.ID != s.ID && other.SHA256 != s.SHA256 {
+			return fmt.Errorf("%s and %s differ, but name the same run and attempt; leave one out", other.Path, s.Path)
+		}
+		manifests[s.Attempts[0]] = s
+	}
+	return nil
+}
+
+// Bytes returns the document as it is written to a file.
+func (d *Document) Bytes() ([]byte, error) {
+	data, err := streams.Encode(d)
+	if err == nil {
+		err = (*jsontext.Value)(&data).Indent(jsontext.WithIndent("  "))
+	}
+	return append(data, '\n'), err
+}

@@ -1,0 +1,189 @@
+package baseline
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
+)
+
+// Status is what a check comes to.
+type Status string
+
+// The statuses.
+const (
+	Pass          Status = "pass"
+	Insufficient  Status = "insufficient-data"
+	NotComparable Status = "not-comparable"
+	Regression    Status = "regression"
+)
+
+// Statuses lists them from the best to the worst.
+func Statuses() []Status { return []Status{Pass, Insufficient, NotComparable, Regression} }
+
+// Result is how some runs stand against a baseline.
+type Result struct {
+	// Status is the worst of the checks'.
+	Status Status `json:"status"`
+	// Succeeded is set for a pass, and for anything but a regression if the thresholds allow that.
+	Succeeded      bool     `json:"succeeded"`
+	AllowUndecided bool     `json:"allowUndecided"`
+	Checks         []Check  `json:"checks"`
+	Notes          []string `json:"notes"`
+}
+
+// Check is one metric of one task.
+type Check struct {
+	Task   string `json:"task"`
+	Metric string `json:"metric"`
+	Unit   string `json:"unit"`
+	// Statistic is median, or mean for a rate.
+	Statistic string `json:"statistic"`
+	Status    Status `json:"status"`
+	// Reason says why it is no pass.
+	Reason   string   `json:"reason,omitzero"`
+	Baseline Estimate `json:"baseline"`
+	Current  Estimate `json:"current"`
+	// Low and High bound what the thresholds allow. They, and Change, are null where nothing was compared.
+	Low    *float64 `json:"low"`
+	High   *float64 `json:"high"`
+	Change *float64 `json:"change"`
+	// RelativeChange is also null where the baseline is zero.
+	RelativeChange *float64 `json:"relativeChange"`
+}
+
+// Estimate is one side of a check.
+type Estimate struct {
+	Value *float64 `json:"value"`
+	// Samples counts those behind the value, and Runs all that the side has of the task.
+	Samples int `json:"samples"`
+	Runs    int `json:"runs"`
+	// Lacking counts the samples that are lower bounds, if they make the value one.
+	Lacking int `json:"lacking,omitzero"`
+	// greatest is the most that the value can be.
+	greatest float64
+}
+
+// Check holds some samples against the baseline, task by task. Those that it has itself do not count.
+func (b *Baseline) Check(samples []*query.BaselineSample, t *Thresholds) *Result {
+	r := &Result{Status: Pass, AllowUndecided: t.AllowUndecided}
+	fresh, current := slices.DeleteFunc(slices.Clone(samples), b.holds()), map[string]replicas{}
+	if own := len(samples) - len(fresh); own > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("runs that are the baseline's own, and so are left out: %d", own))
+	}
+	for _, task := range byTask(fresh) {
+		current[task[0].Task] = task
+	}
+	for _, recorded := range byTask(b.Samples) {
+		task := recorded[0].Task
+		reason := notComparable(recorded, current[task])
+		for _, name := range slices.Sorted(maps.Keys(t.Limits)) {
+			c := t.checkOne(name, recorded, current[task], reason)
+			if r.Checks = append(r.Checks, c); slices.Index(Statuses(), c.Status) > slices.Index(Statuses(), r.Status) {
+				r.Status = c.Status
+			}
+		}
+		delete(current, task)
+	}
+	if len(current) > 0 {
+		r.Notes = append(r.Notes, "tasks that the baseline lacks, and so are not checked: "+strings.Join(slices.Sorted(maps.Keys(current)), ", "))
+	}
+	if slices.ContainsFunc(slices.Concat(b.Samples, fresh), func(s *query.BaselineSample) bool { return s.Trial == "" && len(s.Attempts) > 1 }) {
+		r.Notes = append(r.Notes, "attempts of a task that have no trial count as retries of one run; label their trials if they are replicas")
+	}
+	if len(r.Checks) == 0 {
+		r.Status, r.Notes = Insufficient, append(r.Notes, "the baseline has no samples")
+	}
+	r.Succeeded = r.Status == Pass || t.AllowUndecided && r.Status != Regression
+	return r
+}
+
+// notComparable says why a task's samples cannot be held against the baseline's, if they cannot.
+func notComparable(recorded, current replicas) string {
+	if len(current) == 0 {
+		return ""
+	}
+	before, now := recorded.criteria(), current.criteria()
+	switch {
+	case recorded.mixed() != "":
+		return "the baseline's samples " + recorded.mixed()
+	case current.mixed() != "":
+		return "the current samples " + current.mixed()
+	case recorded[0].TaskRevision != current[0].TaskRevision:
+		return fmt.Sprintf("the task's revision is %q, and was %q in the baseline; record a new one", current[0].TaskRevision, recorded[0].TaskRevision)
+	case len(before) > 0 && len(now) > 0 && !slices.Equal(before, now):
+		return fmt.Sprintf("the task is checked for %s, and was for %s in the baseline", strings.Join(now, ", "), strings.Join(before, ", "))
+	}
+	return ""
+}
+
+func (t *Thresholds) checkOne(name string, recorded, current replicas, incomparable string) Check {
+	m, _ := metricOf(name)
+	c := Check{Task: recorded[0].Task, Metric: name, Unit: m.unit, Statistic: "mean", Status: Pass, Baseline: m.estimate(recorded), Current: m.estimate(current)}
+	if m.median {
+		c.Statistic = "median"
+	}
+	switch {
+	case incomparable != "":
+		c.Status, c.Reason = NotComparable, incomparable
+	case len(current) == 0:
+		c.Status, c.Reason = Insufficient, "there is no new run of the task"
+	case min(c.Baseline.Samples, c.Current.Samples) < t.MinSamples:
+		c.Status, c.Reason = Insufficient, fmt.Sprintf("each side needs %d samples %s; the baseline has %d, and the current runs %d",
+			t.MinSamples, m.counts, c.Baseline.Samples, c.Current.Samples)
+	default:
+		c.decide(t.Limits[name])
+	}
+	return c
+}
+
+// decide holds the current value against the baseline's. A pass or a regression must hold
+// whatever the lower bounds on either side lack.
+func (c *Check) decide(limit Limit) {
+	before, now := *c.Baseline.Value, *c.Current.Value
+	c.Low, c.High = limit.bounds(before)
+	if c.Baseline.Lacking+c.Current.Lacking == 0 {
+		c.Change, c.RelativeChange = new(statistics.Round(now-before)), statistics.Share(now-before, before)
+	}
+	switch {
+	case limit.fell(before, c.Current.greatest):
+		c.Status, c.Reason = Regression, "it fell by more than its limit"
+	case limit.rose(c.Baseline.greatest, now):
+		c.Status, c.Reason = Regression, "it rose by more than its limit"
+	case limit.fell(c.Baseline.greatest, now) || limit.rose(before, c.Current.greatest):
+		c.Status, c.Reason = Insufficient, "some samples have only a lower bound, and what they lack decides whether it is within its limit"
+	}
+}
+
+func (m metric) estimate(samples replicas) Estimate {
+	var values, bounds []float64
+	for _, s := range samples {
+		if value, has := m.of(s); has {
+			values = append(values, value)
+		} else if m.bound != nil {
+			if value, has := m.bound(s); has {
+				bounds = append(bounds, value)
+			}
+		}
+	}
+	e := Estimate{Samples: len(values) + len(bounds), Runs: len(samples)}
+	if e.Samples == 0 {
+		return e
+	}
+	if !m.median {
+		e.greatest = statistics.Round(statistics.Mean(values))
+		e.Value = new(e.greatest)
+		return e
+	}
+	least, greatest := statistics.MedianRange(values, bounds)
+	e.Value, e.greatest = new(statistics.Round(least)), greatest
+	if greatest > least {
+		e.Lacking = len(bounds)
+	} else {
+		e.greatest = *e.Value
+	}
+	return e
+}

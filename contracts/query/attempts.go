@@ -1,0 +1,82 @@
+package query
+
+import "github.com/ebo/ebo/contracts"
+
+// The view's queries.
+const (
+	// Attempts gives the rows that pass the filter, oldest first.
+	Attempts Query[contracts.Filter, *contracts.Attempt] = contracts.QuerySubjects + "attempts"
+	// AttemptList gives a stretch of the rows in some order, in one page or more.
+	AttemptList Query[AttemptListRequest, *AttemptPage] = contracts.QuerySubjects + "attempt-list"
+	// Facets gives the values that there are to filter by.
+	Facets Query[struct{}, Facet] = contracts.QuerySubjects + "facets"
+	// Attempt gives one attempt.
+	Attempt Query[string, AttemptDetail] = contracts.QuerySubjects + "show"
+	// Report gives the total, and then each group.
+	Report Query[ReportRequest, *Group] = contracts.QuerySubjects + "report"
+	// Match gives the attempts that rows of labels are about.
+	Match Query[contracts.MatchRequest, contracts.Match] = contracts.QuerySubjects + "match"
+)
+
+// AttemptListRequest asks for some of the attempts that pass a filter.
+type AttemptListRequest struct {
+	contracts.Filter `json:",inline"`
+	Having           `json:",inline"`
+	// Text must be in an attempt's names or labels, or be found by a search of its events.
+	Text string `json:"text,omitzero"`
+	// Sort is "started", which is the default, or any key of a filter. What is unknown comes
+	// last in both directions, except that an attempt without a time is the oldest.
+	Sort       string `json:"sort,omitzero"`
+	Descending bool   `json:"descending,omitzero"`
+	// Offset rows are passed over, and at most Limit are given, unless that is zero.
+	Offset int `json:"offset,omitzero"`
+	Limit  int `json:"limit,omitzero"`
+}
+
+// Having narrows a list to the attempts behind a number of a report, where a filter cannot.
+type Having struct {
+	// Tool is one that was called, and Failed one whose call failed.
+	Tool   string `json:"tool,omitzero"`
+	Failed string `json:"failed,omitzero"`
+	// Lacking is an observation that is unknown, or only a lower bound.
+	Lacking string `json:"lacking,omitzero"`
+	// Adverse is a judge, as [contracts.Author.String] names one, that assessed it as adverse. Review,
+	// unless empty, says whether that is confirmed or proposed.
+	Adverse string `json:"adverse,omitzero"`
+	Review  string `json:"review,omitzero"`
+	// Active is a time, and one after it, between which any part of the attempt lies.
+	Active [2]contracts.Time `json:"active,omitzero"`
+}
+
+// AttemptPage is some rows of a list. Only the first page has the other fields, which are
+// about all attempts that pass the filter.
+type AttemptPage struct {
+	Rows  []*contracts.Attempt `json:"rows"`
+	Total int                  `json:"total,omitzero"`
+	// More says that a search stopped once it had enough rows, so that Total is a lower bound.
+	More bool `json:"more,omitzero"`
+	// Labels are the keys of those that fill no field, and Extra the observations of formats' own.
+	Labels []string `json:"labels,omitempty"`
+	Extra  []string `json:"extra,omitempty"`
+}
+
+// AttemptDetail is an attempt's row, with what its sources can show.
+type AttemptDetail struct {
+	contracts.Attempt `json:",inline"`
+	Capabilities      contracts.Capabilities `json:"capabilities"`
+	// Channels lists the forms in which it was recorded.
+	Channels []string                   `json:"channels"`
+	Tallies  map[string]contracts.Tally `json:"tallies"`
+}
+
+// Facet is the commonest values of a field or a label.
+type Facet struct {
+	Key    string       `json:"key"`
+	Values []FacetValue `json:"values"`
+}
+
+// FacetValue counts the attempts that have a value.
+type FacetValue struct {
+	Value    string `json:"value"`
+	Attempts int    `json:"attempts"`
+}

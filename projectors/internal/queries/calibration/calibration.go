@@ -1,0 +1,118 @@
+// Package calibration measures how far rules and judges can be trusted. It draws the
+// samples that people review, and weighs their decisions. It has no view of its own.
+//
+// Its unit is the case: what one author made of one attempt. A rule that flagged three
+// turns, or a judge that was asked three times, still gives one.
+package calibration
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/aggregates"
+	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/projectors/internal/worker"
+	"github.com/ebo/ebo/streams"
+)
+
+// Serve has the service answer the queries.
+func Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) error {
+	return errors.Join(
+		streams.Handle(s, query.DrawSample, func(ctx context.Context, request query.DrawRequest, rows streams.Rows[*contracts.Sample]) error {
+			if request.Filter.Attempt != "" {
+				return contracts.Usagef("a sample is not of one attempt")
+			}
+			return selector(ctx, aggregates.Name, request.Filter, func(views worker.Views, attempts []string) error {
+				sample, err := draw(census(views, attempts), request)
+				if err != nil {
+					return err
+				}
+				return rows.Add(sample)
+			})
+		}),
+		worker.Answer(s, p, assertions.Name, query.ReviewQueue, queue),
+		streams.Handle(s, query.Calibrations, func(ctx context.Context, scope query.SampleScope, rows streams.Rows[*query.Calibration]) error {
+			return selector(ctx, aggregates.Name, contracts.Filter{}, func(views worker.Views, attempts []string) error {
+				all, err := measure(views, attempts, scope)
+				if err != nil {
+					return err
+				}
+				return rows.AddAll(slices.Values(all))
+			})
+		}),
+	)
+}
+
+// samplesIn returns the samples in scope, oldest first, and which of them counts for each author.
+func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sample, counts map[contracts.Author]*contracts.Sample, err error) {
+	counts = map[contracts.Author]*contracts.Sample{}
+	for sample := range assertions.Samples(views) {
+		if !strings.HasPrefix(sample.ID, strings.ToUpper(scope.Sample)) {
+			continue
+		}
+		if scope.Sample != "" && len(all) > 0 && all[0].ID != sample.ID {
+			return nil, nil, errors.New("several samples have an id that starts so; give more of it")
+		}
+		all = append(all, &sample)
+		for _, stratum := range sample.Strata {
+			if before := counts[stratum.Author]; named(scope.Names, stratum.Author) && (before == nil || before.Derived || !sample.Derived) {
+				counts[stratum.Author] = &sample
+			}
+		}
+	}
+	if scope.Sample != "" && len(all) == 0 {
+		return nil, nil, errors.New("no sample has that id; 'ebo review sample' draws one and prints its id")
+	}
+	return all, counts, nil
+}
+
+func named(names []string, by contracts.Author) bool {
+	return len(names) == 0 || slices.Contains(names, by.Name())
+}
+
+// compareAuthors puts rules before rubrics.
+func compareAuthors(x, y contracts.Author) int {
+	return cmp.Or(strings.Compare(x.Rubric, y.Rubric), strings.Compare(x.String(), y.String()))
+}
+
+func queue(_ context.Context, views worker.Views, scope query.SampleScope, rows streams.Rows[contracts.ReviewItem]) error {
+	samples, counts, err := samplesIn(scope, views)
+	if err != nil {
+		return err
+	}
+	for _, sample := range slices.Backward(samples) {
+		for _, c := range sample.Cases {
+			if counts[sample.Strata[c.Stratum].Author] != sample {
+				continue
+			}
+			for _, id := range c.Assertions {
+				// The evidence of one that is gone or stale is no longer what its author saw.
+				a, _ := assertions.Find(views, id)
+				if a == nil || a.Stale || assertions.Tallies(views, a.Attempt) == nil {
+					continue
+				}
+				if err := rows.Add(contracts.ReviewItem{Assertion: a, Question: question(views, a), Sample: sample.ID, Chance: c.Chance}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func question(views worker.Views, a *contracts.Assertion) string {
+	if a.Kind == contracts.AssertionRule {
+		return currentRule(a.Author()).Definition
+	}
+	for j := range assertions.JudgmentsOf(views, a.Attempt) {
+		if j.Author() == a.Author() {
+			return j.Rubric.Text()
+		}
+	}
+	return ""
+}

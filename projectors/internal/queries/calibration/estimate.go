@@ -1,0 +1,132 @@
+package calibration
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/statistics"
+)
+
+// A corrected rate needs this many settled cases among the flagged attempts and among the
+// others, or else all of them, from strata that hold this share of the attempts.
+const (
+	enoughReviews = 10
+	enoughReach   = 0.8
+)
+
+// side sums up the strata of the flagged attempts, or of the others.
+type side struct{ size, checked, reached int }
+
+func sum(strata []statistics.Stratum) (s side) {
+	for _, stratum := range strata {
+		if s.size, s.checked = s.size+stratum.Size, s.checked+stratum.Checked; stratum.Checked > 0 {
+			s.reached += stratum.Size
+		}
+	}
+	return s
+}
+
+func (s side) enough() bool {
+	return s.checked >= min(enoughReviews, s.size) && float64(s.reached) >= enoughReach*float64(s.size)
+}
+
+// fromSample fills in the figures, which describe the attempts as they were at the draw.
+func fromSample(c *query.Calibration, sample *contracts.Sample, decided decisions) {
+	c.Sample = sample.ID
+	strata, unsettled := make([]statistics.Stratum, len(sample.Strata)), 0
+	for _, drawn := range sample.Cases {
+		if stratum := sample.Strata[drawn.Stratum]; stratum.Author == c.Author {
+			shows, settled := decided.truth(drawn.Assertions, stratum.Assessment, c.Behaviour)
+			if count(&strata[drawn.Stratum], shows, settled); !settled && decided.touched(drawn.Assertions) {
+				unsettled++
+			}
+		}
+	}
+	var audit statistics.Audit
+	for i, stratum := range sample.Strata {
+		switch strata[i].Size = stratum.Population; {
+		case stratum.Author != c.Author:
+		case stratum.Assessment == c.Behaviour:
+			audit.Flagged = append(audit.Flagged, strata[i])
+		default:
+			audit.Unflagged = append(audit.Unflagged, strata[i])
+		}
+	}
+	flagged, others := fromAudit(c, audit)
+	all, checked := flagged.size+others.size, flagged.checked+others.checked
+	reason := "the reviews have found no case of the behaviour"
+	if audit.Rate() == nil {
+		reason = "it needs reviews of both flagged and other attempts"
+	}
+	c.Recall = figure(audit.Recall(), all, checked, reason)
+	if c.CorrectedRate = figure(audit.Rate(), all, checked, ""); !flagged.enough() || !others.enough() {
+		c.CorrectedRate = figure(nil, all, checked, fmt.Sprintf("it needs %d flagged and %d other attempts settled, from most strata, and has %d and %d",
+			min(enoughReviews, flagged.size), min(enoughReviews, others.size), flagged.checked, others.checked))
+	}
+	if unsettled > 0 {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases left out as disputed, half reviewed or of insufficient evidence: %d", unsettled))
+	}
+	if unreached := all - flagged.reached - others.reached; unreached > 0 && checked > 0 {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts in strata with no settled case: %d", unreached))
+	}
+}
+
+// withoutSample gives a precision from whatever people chose to review.
+func withoutSample(c *query.Calibration, cases []*member, decided decisions) {
+	var flagged, others statistics.Stratum
+	for _, m := range cases {
+		if m.assessment != c.Behaviour {
+			others.Size++
+			continue
+		}
+		flagged.Size++
+		shows, settled := decided.truth(m.made, m.assessment, c.Behaviour)
+		count(&flagged, shows, settled)
+	}
+	fromAudit(c, statistics.Audit{Flagged: []statistics.Stratum{flagged}, Unflagged: []statistics.Stratum{others}})
+	c.Recall = figure(nil, len(cases), 0, "no sample has been drawn")
+	if c.CorrectedRate = c.Recall; flagged.Checked > 0 && flagged.Checked < flagged.Size {
+		c.Caveats = append(c.Caveats, "the reviews are not of a random sample, so the precision may not hold for the rest")
+	}
+}
+
+// fromAudit fills in the figures that need no review of an unflagged attempt.
+func fromAudit(c *query.Calibration, audit statistics.Audit) (flagged, others side) {
+	flagged, others = sum(audit.Flagged), sum(audit.Unflagged)
+	reason := "no flagged attempt has been settled"
+	if flagged.size == 0 {
+		reason = "no attempt was flagged"
+	}
+	c.Precision = figure(audit.Precision(), flagged.size, flagged.checked, reason)
+	c.RawRate = figure(statistics.Proportion(flagged.size, flagged.size+others.size), flagged.size+others.size, 0, "no attempt has been assessed")
+	return flagged, others
+}
+
+func count(s *statistics.Stratum, shows, settled bool) {
+	if settled {
+		if s.Checked++; shows {
+			s.True++
+		}
+	}
+}
+
+// noteChanges says how the author's cases have moved on since the draw.
+func noteChanges(c *query.Calibration, sample *contracts.Sample, cases []*member) {
+	now, changed := map[string]*member{}, 0
+	for _, m := range cases {
+		now[m.attempt] = m
+	}
+	for _, drawn := range sample.Cases {
+		if m := now[drawn.Attempt]; sample.Strata[drawn.Stratum].Author == c.Author && (m == nil || !slices.Equal(m.claims(c.Author), drawn.Assertions)) {
+			changed++
+		}
+	}
+	if changed > 0 {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases that have changed since the draw: %d; draw again to measure the present ones", changed))
+	}
+	if len(cases) != c.RawRate.Population {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("the figures are for the %d attempts that the sample was drawn from, and there are %d in all", c.RawRate.Population, len(cases)))
+	}
+}

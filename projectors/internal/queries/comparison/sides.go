@@ -1,0 +1,97 @@
+package comparison
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/attemptrow"
+)
+
+const (
+	left = iota
+	right
+)
+
+var sideNames = [2]string{"left", "right"}
+
+// sides says which attempts a request compares.
+type sides struct {
+	names [2]string
+	holds [2]attemptrow.Test
+	// declared are the keys that choose them.
+	declared []string
+}
+
+func sidesOf(r *query.CompareRequest) (s sides, err error) {
+	if r.SplitAt != 0 {
+		if len(r.Left)+len(r.Right) > 0 {
+			return s, contracts.Usagef("a time to split at stands for both sides, so give either it or them")
+		}
+		at := r.SplitAt.UTC().Format(time.RFC3339)
+		// An attempt without a time is on both, and so is named as left out.
+		return sides{names: [2]string{"before " + at, "from " + at}, holds: [2]attemptrow.Test{
+			func(b *attemptrow.Row) bool { return b.Started < r.SplitAt },
+			func(b *attemptrow.Row) bool { return b.Started >= r.SplitAt || b.Started == 0 },
+		}}, nil
+	}
+	for i, where := range []map[string][]string{r.Left, r.Right} {
+		var pairs []string
+		for _, key := range slices.Sorted(maps.Keys(where)) {
+			pairs = append(pairs, key+"="+strings.Join(where[key], "|"))
+			// What both sides have alike only narrows them.
+			if !slices.Equal(r.Left[key], r.Right[key]) && !slices.Contains(s.declared, key) {
+				s.declared = append(s.declared, key)
+			}
+		}
+		s.names[i], s.holds[i] = strings.Join(pairs, " "), attemptrow.Where(where)
+	}
+	switch i := slices.IndexFunc(r.MatchBy, func(key string) bool { return slices.Contains(s.declared, key) }); {
+	case len(r.Left) == 0 || len(r.Right) == 0:
+		return s, contracts.Usagef("a comparison needs both sides, as --left KEY=VALUE and --right KEY=VALUE, or --split-at TIME")
+	case len(s.declared) == 0:
+		return s, contracts.Usagef("both sides are %s", s.names[left])
+	case i >= 0:
+		return s, contracts.Usagef("the sides differ in %s, so no pair can match by it", r.MatchBy[i])
+	}
+	return s, nil
+}
+
+// settleMeasure checks a measure against the attempts that are compared, and gives a rubric's its author.
+func settleMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attemptrow.Measure, caveats []string, err error) {
+	if m, err = attemptrow.ParseMeasure(r.Measure); err != nil {
+		return m, nil, err
+	}
+	if m.Rubric == "" && (r.Evaluator != "" || r.Proposed) {
+		return m, nil, contracts.Usagef("an evaluator and proposals go only with a measure rubric:ID")
+	}
+	if m.Rubric == "" && !m.Custom {
+		return m, nil, nil
+	}
+	authors, empty := map[string]contracts.Author{}, true
+	for b := range compared {
+		if empty = false; m.Custom && slices.Contains(b.Extra, m.Short) {
+			return m, nil, nil
+		}
+		for _, j := range b.Judged {
+			if j.Rubric == m.Rubric && strings.Contains(j.String(), r.Evaluator) {
+				authors[j.String()] = j.Author
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(authors))
+	switch {
+	case m.Custom && empty:
+		return m, nil, nil
+	case m.Custom:
+		return m, nil, attemptrow.NoMeasure(r.Measure)
+	case len(names) > 1:
+		return m, nil, contracts.Usagef("assessments of different evaluators and versions are never pooled; choose one with --evaluator, by any part of: %s", strings.Join(names, "; "))
+	case r.Proposed:
+		caveats = []string{"it counts a judge's proposals that nobody has reviewed"}
+	}
+	return m.By(authors[strings.Join(names, "")], r.Proposed), caveats, nil
+}

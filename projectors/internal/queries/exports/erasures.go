@@ -1,0 +1,26 @@
+package exports
+
+import (
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/streams"
+)
+
+// erasures sends what has been erased, so that it stays so in a log that is made from an internal bundle.
+func (r *reader) erasures() error {
+	if r.class != contracts.ShareInternal {
+		return nil
+	}
+	all, err := r.Log.Erasures(r.ctx)
+	if err != nil {
+		return err
+	}
+	for _, e := range all {
+		for _, part := range streams.SplitErasure(e.Portable()) {
+			if err := r.add(export.Piece{Erasure: &part}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

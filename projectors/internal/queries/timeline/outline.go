@@ -1,0 +1,188 @@
+package timeline
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+)
+
+// maxAttached is how many events a step holds. A call that is polled for an hour has further steps.
+const maxAttached = 12
+
+// outline is what one reading keeps of an attempt.
+type outline struct {
+	query.TimelineRequest
+	// steps is the conversation, and events has an entry for each event, by its order.
+	steps, events []entry
+	calls         map[string]int
+	names         map[string]string
+	// prompt is the step of the user's latest.
+	prompt int
+	// target is the order of the event that was asked for, and found its id.
+	target int
+	found  string
+}
+
+// entry is a step, or an event by itself.
+type entry struct {
+	id, agent, label string
+	orders           []int
+	lanes            lanes
+	// at is the step that it is in, or for an event that is in none, the one before.
+	at int
+	// context is the size of the main agent's largest prompt after it.
+	context                     int64
+	call, matches, cited, aside bool
+}
+
+func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest) *outline {
+	o := &outline{TimelineRequest: request, calls: map[string]int{}, names: map[string]string{}, prompt: -1}
+	text, prefix, cited := strings.ToLower(request.Text), strings.ToUpper(request.Event), map[string]bool{}
+	for _, id := range request.Cited {
+		cited[id] = true
+	}
+	for e := range all {
+		if prefix != "" && o.target == 0 && strings.HasPrefix(e.ID, prefix) {
+			o.target, o.found = e.Order, e.ID
+		}
+		own := entry{agent: e.Agent, matches: text == "" || holds(e, text), cited: cited[e.ID]}
+		own.at, own.aside = o.place(e, own)
+		o.events = append(o.events, own)
+	}
+	return o
+}
+
+// place puts an event into a step, unless it is an aside.
+func (o *outline) place(e *contracts.Event, own entry) (at int, aside bool) {
+	last := len(o.steps) - 1
+	switch e.Kind {
+	case contracts.KindResponse:
+		if e.Agent == "" && last >= 0 {
+			o.steps[last].context = max(o.steps[last].context, e.Usage.Context().N)
+		}
+		fallthrough
+	case contracts.KindReasoning, contracts.KindUsage, contracts.KindTotal, contracts.KindCost, contracts.KindProgress,
+		contracts.KindInjection, contracts.KindStart, contracts.KindNotice, contracts.KindMeasure:
+		if !own.cited {
+			return max(last, 0), true
+		}
+	case contracts.KindSpawn:
+		o.names[e.Child] = cmp.Or(o.names[e.Child], e.Name)
+	}
+	at, attached := o.calls[e.Parent]
+	if !attached || len(o.steps[at].orders) == maxAttached {
+		at = last + 1
+		o.steps = append(o.steps, entry{id: e.ID, agent: e.Agent, label: label(e), at: at, call: e.Kind == contracts.KindCall})
+	}
+	s := &o.steps[at]
+	s.orders, s.lanes, s.matches = append(s.orders, e.Order), s.lanes|lanesOf(e), s.matches || own.matches
+	if s.call && !attached {
+		o.calls[e.ID] = at
+	}
+	if e.Kind == contracts.KindPrompt && e.Agent == "" {
+		o.prompt = at
+	}
+	if own.cited {
+		if s.cited, s.lanes = true, s.lanes|cited; o.prompt >= 0 {
+			o.steps[o.prompt].cited = true
+		}
+	}
+	return at, false
+}
+
+func label(e *contracts.Event) string {
+	const room = 90
+	text := cmp.Or(e.Command, e.Path, e.Text)
+	if len(e.Changes) > 0 && e.Command == "" {
+		text = e.Changes[0].Path
+	}
+	// Joining copies the text, so the outline does not hold on to what it was cut from.
+	return cmp.Or(e.Tool, string(e.Kind)) + " " + contracts.Clip(text, room)
+}
+
+func holds(e *contracts.Event, lower string) bool {
+	in := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), lower) })
+	}
+	return in(e.Text, e.Command, e.Uncut, e.Path, e.Tool) ||
+		slices.ContainsFunc(e.Changes, func(c contracts.Change) bool { return in(c.Path, c.Removed, c.Added) })
+}
+
+func (s *entry) in(show query.StepFilter) bool {
+	switch show {
+	case query.ShowMessages:
+		return s.lanes&(prompts|replies) != 0
+	case query.ShowCalls:
+		return s.call
+	case query.ShowEdits:
+		return s.lanes&edits != 0
+	case query.ShowChecks:
+		return s.lanes&(passed|failed|undecided) != 0
+	case query.ShowFailures:
+		return s.lanes&(faults|failed) != 0
+	case query.ShowCited:
+		return s.cited
+	}
+	return true
+}
+
+// matching returns the entries that the request leaves, and which of them has the event that it names.
+func (o *outline) matching() (all []entry, target int) {
+	target = -1
+	from := o.steps
+	if o.Show == query.ShowEverything {
+		from = o.events
+	}
+	for i, s := range from {
+		if !s.in(o.Show) || !s.matches && o.Text != "" || o.Agent != "" && s.agent != o.Agent {
+			continue
+		}
+		if o.Show == query.ShowEverything {
+			s.orders = []int{i + 1}
+		}
+		if slices.Contains(s.orders, o.target) {
+			target = len(all)
+		}
+		all = append(all, s)
+	}
+	return all, target
+}
+
+// choose returns a timeline without its steps, and for the order of each of the page's events, its step.
+func (o *outline) choose() (*query.TimelinePage, map[int]int) {
+	o.Show = cmp.Or(o.Show, query.ShowConversation)
+	all, target := o.matching()
+	if o.target > 0 && target < 0 {
+		if o.Show, o.Agent, o.Text = query.ShowConversation, "", ""; o.events[o.target-1].aside {
+			o.Show = query.ShowEverything
+		}
+		all, target = o.matching()
+	}
+	t := &query.TimelinePage{Show: o.Show, Agent: o.Agent, Text: o.Text, Event: o.found, Counts: map[query.StepFilter]int{}, Matches: len(all), Shape: o.shape()}
+	t.Pages = max((len(all)+query.TimelinePageSteps-1)/query.TimelinePageSteps, 1)
+	if t.Page = min(max(o.Page, 1), t.Pages); target >= 0 {
+		t.Page = target/query.TimelinePageSteps + 1
+	}
+	for _, show := range query.StepFilters() {
+		for i := range o.steps {
+			if o.steps[i].in(show) {
+				t.Counts[show]++
+			}
+		}
+	}
+	t.Counts[query.ShowEverything] = len(o.events)
+	page, wanted := all[(t.Page-1)*query.TimelinePageSteps:min(t.Page*query.TimelinePageSteps, len(all))], map[int]int{}
+	for i, s := range page {
+		for _, order := range s.orders {
+			wanted[order] = i
+		}
+	}
+	if len(page) > 0 && len(o.steps) > 0 {
+		t.Shape.Shown = query.Span{o.bin(page[0].at), o.bin(page[len(page)-1].at)}
+	}
+	return t, wanted
+}
