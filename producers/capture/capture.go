@@ -1,4 +1,4 @@
-// Package capture runs a command as a shell would, and records it on the way.
+// Package capture runs a command as a shell would, and records its output.
 package capture
 
 import (
@@ -16,31 +16,32 @@ import (
 	"github.com/ebo/ebo/producers/internal/recording"
 )
 
-// Spool is where output waits until the log has it.
+// Spool buffers output on disk until the log has stored it.
 type Spool = recording.Spool
 
-// patience is how long the log may take after the command's end. What is left then waits in the spool.
-const patience = 20 * time.Second
+// flushTimeout is how long Run waits, after the command has exited, for the log to store the output. Whatever is not stored
+// by then stays in the spool.
+const flushTimeout = 20 * time.Second
 
-// The exit codes that a shell gives in a command's place.
+// The exit codes that a shell reports for a command that did not run, or that a signal ended.
 const (
 	codeNotRunnable = 126
 	codeNotFound    = 127
 	codeSignalled   = 128
 )
 
-// Result is what became of a command.
+// Result describes how a command ended.
 type Result struct {
-	// Code is the exit code that a shell would report. It holds also beside an error.
+	// Code is the exit code that a shell would report. It is also valid when Run returns an error.
 	Code int
-	// Attempt is the id under which the command was recorded, if all of it was.
+	// Attempt is the id under which the command was recorded. It is empty unless the whole recording was stored.
 	Attempt string
 }
 
-// Run runs a command with this process's environment, standard streams and signals.
-// It is the command that a signal ends, so the context's end does not.
+// Run runs a command with this process's environment, standard streams and signals. It ignores the cancellation of ctx,
+// because signals are forwarded to the command, which decides whether to exit.
 func Run(ctx context.Context, spool *Spool, command []string, labels map[string]string) (Result, error) {
-	// A mistyped name makes no attempt.
+	// A mistyped command must not create an attempt.
 	if _, err := exec.LookPath(command[0]); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return Result{Code: codeNotFound}, err
 	} else if err != nil {
@@ -52,63 +53,71 @@ func Run(ctx context.Context, spool *Spool, command []string, labels map[string]
 	if err != nil {
 		return Result{Code: 1}, err
 	}
-	running, stop := context.WithCancelCause(ctx)
+	runCtx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	signals, release := relay()
-	ended := process.Run(running, process.Command{
+	signals, stopForwarding := forwardSignals()
+	exit := process.Run(runCtx, process.Command{
 		Path: command[0], Args: command[1:], Env: os.Environ(), Foreground: true, Signals: signals,
 		Stdin: os.Stdin, Stdout: tee{rec.Stdout, os.Stdout, stop}, Stderr: tee{rec.Stderr, os.Stderr, func(error) {}},
 	})
-	release()
+	stopForwarding()
 
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
 	defer cancel()
-	result := Result{Code: ended.Code}
-	if err = rec.End(ctx, recording.EndingOf(ended)); err == nil {
+	result := Result{Code: exit.Code}
+	if err = rec.End(ctx, recording.EndingOf(exit)); err == nil {
 		result.Attempt = rec.Attempt()
 	}
 	switch {
-	case ended.End == process.NotStarted:
-		result.Code, err = codeNotRunnable, errors.Join(ended.Err(), err)
-	case ended.Signal != 0:
-		result.Code = codeSignalled + int(ended.Signal)
+	case exit.End == process.NotStarted:
+		result.Code = codeNotRunnable
+		err = errors.Join(exit.Err(), err)
+	case exit.Signal != 0:
+		result.Code = codeSignalled + int(exit.Signal)
 	}
 	return result, err
 }
 
-// tee goes on recording when its reader has left, so that a command's last words are kept.
+// tee writes to the recording and to the output. It keeps recording after the output has been closed, so that the last
+// lines of a command are kept.
 type tee struct {
-	record, reader io.Writer
-	left           func(error)
+	recording, output io.Writer
+	onOutputError     func(error)
 }
 
 func (t tee) Write(data []byte) (int, error) {
-	n, err := t.record.Write(data)
-	if _, failed := t.reader.Write(data); failed != nil {
-		t.left(failed)
+	n, err := t.recording.Write(data)
+	if _, outputErr := t.output.Write(data); outputErr != nil {
+		t.onOutputError(outputErr)
 	}
 	return n, err
 }
 
-// relay yields the signals that are meant for the command, until it is released.
-func relay() (<-chan os.Signal, func()) {
-	caught, passed := make(chan os.Signal, 8), make(chan os.Signal, 8)
-	// Uncaught, a write to a closed pipe would end this process.
+// forwardSignals returns a channel of the signals to forward to the command, and a function that stops the forwarding.
+func forwardSignals() (<-chan os.Signal, func()) {
+	caught, forwarded := make(chan os.Signal, 8), make(chan os.Signal, 8)
+	// Unless SIGPIPE is caught, a write to a closed pipe would end this process.
 	signal.Notify(caught, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup, which the command inherits
+	// Under nohup SIGHUP is ignored, and the command has to inherit that.
+	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(caught, syscall.SIGHUP)
 	}
 	go func() {
 		for s := range caught {
-			// The keyboard signals the command too, and many a harness takes a second Ctrl-C for "quit at once".
-			if typed := (s == syscall.SIGINT || s == syscall.SIGQUIT) && ownsTerminal(); typed || s == syscall.SIGPIPE {
+			// The terminal sends these signals to the command too, and many harnesses treat a second Ctrl-C as "quit at
+			// once".
+			fromKeyboard := (s == syscall.SIGINT || s == syscall.SIGQUIT) && inForeground()
+			if fromKeyboard || s == syscall.SIGPIPE {
 				continue
 			}
 			select {
-			case passed <- s:
+			case forwarded <- s:
 			default:
 			}
 		}
 	}()
-	return passed, func() { signal.Stop(caught); close(caught) }
+	return forwarded, func() {
+		signal.Stop(caught)
+		close(caught)
+	}
 }

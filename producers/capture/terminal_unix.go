@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ownsTerminal reports whether this process is among those that the keyboard signals.
-func ownsTerminal() bool {
+// inForeground reports whether this process is in the terminal's foreground process group, which receives the signals
+// from the keyboard.
+func inForeground() bool {
 	terminal, err := os.Open("/dev/tty")
 	if err != nil {
 		return false

@@ -1,5 +1,5 @@
 package capture
 
-// ownsTerminal reports whether this process is among those that the keyboard
-// signals. On Windows an interrupt has no other source.
-func ownsTerminal() bool { return true }
+// inForeground reports whether this process receives the signals from the keyboard. On Windows an interrupt has no
+// other source.
+func inForeground() bool { return true }

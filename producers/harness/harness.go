@@ -1,4 +1,4 @@
-// Package harness is the one list of the formats that ebo reads. Their adapters lie in internal/adapter.
+// Package harness is the one list of the formats that ebo reads. Their adapters are in internal/adapter.
 package harness
 
 import (
@@ -21,8 +21,8 @@ import (
 	"github.com/ebo/ebo/producers/harness/internal/adapter/sweagent"
 )
 
-// All lists the adapters. The earlier outrank the later, so a harness's own
-// records come before conversions of them, and bundles last.
+// All lists the adapters in order of precedence. A harness's own records come before conversions of them, and bundle
+// formats come last.
 func All() []contracts.Adapter { return all() }
 
 var all = sync.OnceValue(func() []contracts.Adapter {

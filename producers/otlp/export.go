@@ -21,34 +21,34 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-// messages holds, for each signal, a message with the fields of its request. The
+// messageTypes holds, for each signal, a message with the fields of its request. The
 // requests' own packages would bring in gRPC.
-var messages = map[string]proto.Message{otel.Logs: &logs.LogsData{}, otel.Traces: &trace.TracesData{}, otel.Metrics: &metrics.MetricsData{}}
+var messageTypes = map[string]proto.Message{otel.Logs: &logs.LogsData{}, otel.Traces: &trace.TracesData{}, otel.Metrics: &metrics.MetricsData{}}
 
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// unknownSender stands for the harness of an export that none claims.
-const unknownSender = "otlp"
+// unknownHarness is the harness name for an export that no adapter claims.
+const unknownHarness = "otlp"
 
 // export is the body of one request.
 type export struct {
 	otel.Export
 	digest string
-	// text is the export in JSON, and binary is the protobuf that it was made from, if any.
-	text, binary []byte
+	// json is the export in JSON. If the request was sent as protobuf, protobuf holds its body.
+	json, protobuf []byte
 }
 
-// decode's errors never quote the body, which may hold secrets.
+// decode parses a request's body. Its errors never quote the body, which may hold secrets.
 func decode(signal, mediaType string, body []byte) (e *export, err error) {
-	e = &export{text: body}
+	e = &export{json: body}
 	if mediaType == typeProtobuf {
-		if e.text, err = transcode(signal, body); err != nil {
+		if e.json, err = transcode(signal, body); err != nil {
 			return nil, errors.New("it cannot be decoded, or is nested too deeply")
 		}
-		e.binary = body
+		e.protobuf = body
 	}
-	if len(e.text) > 0 {
-		err = json.Unmarshal(e.text, &e.Export, lenient)
+	if len(e.json) > 0 {
+		err = json.Unmarshal(e.json, &e.Export, lenient)
 	}
 	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
 		return nil, errors.New("the value at " + contracts.Clip("#"+string(mismatch.JSONPointer), 200) + " is of the wrong type")
@@ -60,32 +60,32 @@ func decode(signal, mediaType string, body []byte) (e *export, err error) {
 	return e, nil
 }
 
-// transcode writes a protobuf export in OTLP's JSON, so that a citation leads to readable text.
+// transcode converts a protobuf export to OTLP's JSON, so that a citation leads to readable text.
 func transcode(signal string, body []byte) ([]byte, error) {
-	message := messages[signal].ProtoReflect().New()
+	message := messageTypes[signal].ProtoReflect().New()
 	if err := (proto.UnmarshalOptions{RecursionLimit: maxDepth}).Unmarshal(body, message.Interface()); err != nil {
 		return nil, err
 	}
-	respellIDs(message)
+	encodeIDsAsHex(message)
 	text, err := protojson.MarshalOptions{UseEnumNumbers: true}.Marshal(message.Interface())
 	// The library varies its white space from build to build.
 	return jsonl.Compact(text), err
 }
 
-// respellIDs makes trace and span ids come out in hex, as OTLP has it, from an encoder
-// that writes base64. Each becomes the bytes whose base64 is its hex.
-func respellIDs(m protoreflect.Message) {
+// encodeIDsAsHex makes protojson write trace and span ids in hex, as OTLP requires. Because protojson writes bytes in
+// base64, each id is replaced by the bytes whose base64 encoding equals the id's hex encoding.
+func encodeIDsAsHex(m protoreflect.Message) {
 	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
 		case field.Message() != nil && field.IsList():
 			for i := range value.List().Len() {
-				respellIDs(value.List().Get(i).Message())
+				encodeIDsAsHex(value.List().Get(i).Message())
 			}
 		case field.Message() != nil:
-			respellIDs(value.Message())
+			encodeIDsAsHex(value.Message())
 		case slices.Contains([]protoreflect.Name{"trace_id", "span_id", "parent_span_id"}, field.Name()):
-			if respelled, err := base64.StdEncoding.DecodeString(hex.EncodeToString(value.Bytes())); err == nil {
-				m.Set(field, protoreflect.ValueOfBytes(respelled))
+			if encoded, err := base64.StdEncoding.DecodeString(hex.EncodeToString(value.Bytes())); err == nil {
+				m.Set(field, protoreflect.ValueOfBytes(encoded))
 			}
 		}
 		return true
@@ -95,31 +95,32 @@ func respellIDs(m protoreflect.Message) {
 // destination names the source that an export goes to.
 type destination struct{ harness, session, signal string }
 
-// destinations returns one for each harness that has items in the export, which is one
-// unless a collector joined them, and none for an empty export. The session is the
-// first that they name: it keeps sources apart, and decides nothing of what they mean.
+// destinations returns a destination for each harness that has items in the export. There is only one unless a
+// collector joined several exports, and none for an empty export. The session is the first one that the harness's items
+// name. It only keeps sources apart, and does not affect how the items are normalized.
 func (e *export) destinations(adapters []contracts.Adapter) (all []destination) {
-	var foreign []destination
+	var unclaimed []destination
 	for item := range e.Items() {
-		if foreign == nil {
-			foreign = []destination{{harness: unknownSender, signal: item.Signal}}
+		if unclaimed == nil {
+			unclaimed = []destination{{harness: unknownHarness, signal: item.Signal}}
 		}
 		for _, adapter := range adapters {
 			h := adapter.Harness()
-			if h.Telemetry == nil || !item.From(h.Telemetry) {
+			if h.Telemetry == nil || !item.IsFrom(h.Telemetry) {
 				continue
 			}
 			i := slices.IndexFunc(all, func(d destination) bool { return d.harness == h.Name })
 			if i < 0 {
-				i, all = len(all), append(all, destination{harness: h.Name, signal: item.Signal})
+				i = len(all)
+				all = append(all, destination{harness: h.Name, signal: item.Signal})
 			}
 			if all[i].session == "" {
-				all[i].session = contracts.Clip(item.Session(h.Telemetry, item.Attributes), 100)
+				all[i].session = contracts.Clip(item.SessionID(h.Telemetry, item.Attributes), 100)
 			}
 		}
 	}
 	if all == nil {
-		return foreign
+		return unclaimed
 	}
 	return all
 }

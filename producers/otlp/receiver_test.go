@@ -23,7 +23,7 @@ import (
 
 const token = "the-token"
 
-// exporter is a harness whose events' names start with its own.
+// exporter is a harness whose event names start with the harness's name.
 type exporter struct {
 	contracts.Adapter
 	name string
@@ -66,16 +66,16 @@ func request(mediaType string, body []byte) *http.Request {
 	return r
 }
 
-func zipped(r *http.Request) *http.Request {
+func gzipped(r *http.Request) *http.Request {
 	var body bytes.Buffer
 	w := gzip.NewWriter(&body)
 	_, _ = io.Copy(w, r.Body)
 	_ = w.Close()
 	r.Body, r.ContentLength = io.NopCloser(&body), int64(body.Len())
-	return with(r, "Content-Encoding", "gzip")
+	return withHeader(r, "Content-Encoding", "gzip")
 }
 
-func with(r *http.Request, header, value string) *http.Request {
+func withHeader(r *http.Request, header, value string) *http.Request {
 	r.Header.Set(header, value)
 	return r
 }
@@ -83,7 +83,8 @@ func with(r *http.Request, header, value string) *http.Request {
 func (f *fixture) send(r *http.Request, status int) string {
 	f.Helper()
 	w := httptest.NewRecorder()
-	if f.receiver.ServeHTTP(w, r); w.Code != status {
+	f.receiver.ServeHTTP(w, r)
+	if w.Code != status {
 		f.Errorf("status %d, want %d: %s", w.Code, status, w.Body)
 	}
 	return w.Body.String()
@@ -138,16 +139,16 @@ func binaryExport(records ...*logs.LogRecord) []byte {
 func TestExportsAreStoredAsSentByHarnessAndSession(t *testing.T) {
 	f := newFixture(t)
 	first, second := " "+exportOf(event("ant.start", "a")), exportOf(event("ant.end", "a"))
-	joined, foreign := exportOf(event("bee.start", "b"), event("ant.start", "c")), exportOf(event("other", "d"))
+	joined, unclaimed := exportOf(event("bee.start", "b"), event("ant.start", "c")), exportOf(event("other", "d"))
 	if answer := f.send(request(typeJSON+"; charset=utf-8", []byte(first)), http.StatusOK); answer != "{}" {
 		t.Errorf("the answer is %q", answer)
 	}
-	for _, body := range []string{second, joined, foreign, "{}", ""} {
-		f.send(zipped(request(typeJSON, []byte(body))), http.StatusOK)
+	for _, body := range []string{second, joined, unclaimed, "{}", ""} {
+		f.send(gzipped(request(typeJSON, []byte(body))), http.StatusOK)
 	}
 	f.expect(map[string]string{
 		"ant otlp:a/logs": first + "\n" + second + "\n", "bee otlp:b/logs": joined + "\n", "ant otlp:c/logs": joined + "\n",
-		"otlp otlp:-/logs": foreign + "\n",
+		"otlp otlp:-/logs": unclaimed + "\n",
 	})
 }
 
@@ -156,7 +157,7 @@ func TestProtobufIsKeptBesideItsJSON(t *testing.T) {
 	session := &common.KeyValue{Key: "session", Value: &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: "a"}}}
 	body := binaryExport(&logs.LogRecord{EventName: "ant.start", Attributes: []*common.KeyValue{session}, SpanId: []byte("\x01\x23\x45\x67\x89\xab\xcd\xef")})
 	body = protowire.AppendString(protowire.AppendTag(body, 99, protowire.BytesType), "a field from the future")
-	if answer := f.send(zipped(request(typeProtobuf, body)), http.StatusOK); answer != "" {
+	if answer := f.send(gzipped(request(typeProtobuf, body)), http.StatusOK); answer != "" {
 		t.Errorf("the answer is %q", answer)
 	}
 	f.expect(map[string]string{
@@ -171,7 +172,7 @@ func TestARetryIsStoredOnce(t *testing.T) {
 			f := newFixture(t)
 			body := exportOf(event("ant."+strings.Repeat("x", padding), "a"))
 			var senders sync.WaitGroup
-			for range 2 * maxAtOnce {
+			for range 2 * maxConcurrentExports {
 				senders.Go(func() { f.send(request(typeJSON, []byte(body)), http.StatusOK) })
 			}
 			senders.Wait()
@@ -197,23 +198,23 @@ func TestRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 		status  int
 		cause   string
 	}{
-		{with(good(), "Authorization", ""), http.StatusUnauthorized, "token"},
-		{with(good(), "Authorization", "Bearer "+token+"x"), http.StatusUnauthorized, "token"},
-		{with(good(), "Authorization", "Basic "+token), http.StatusUnauthorized, "token"},
+		{withHeader(good(), "Authorization", ""), http.StatusUnauthorized, "token"},
+		{withHeader(good(), "Authorization", "Bearer "+token+"x"), http.StatusUnauthorized, "token"},
+		{withHeader(good(), "Authorization", "Basic "+token), http.StatusUnauthorized, "token"},
 		{elsewhere, http.StatusNotFound, "/v1/logs"},
 		{get, http.StatusMethodNotAllowed, "POST"},
 		{request("application/grpc", body), http.StatusUnsupportedMediaType, "gRPC"},
 		{request("text/plain", body), http.StatusUnsupportedMediaType, "Content-Type"},
-		{with(good(), "Content-Encoding", "br"), http.StatusUnsupportedMediaType, "gzip"},
-		{with(good(), "Content-Encoding", "gzip"), http.StatusBadRequest, "decompressed"},
+		{withHeader(good(), "Content-Encoding", "br"), http.StatusUnsupportedMediaType, "gzip"},
+		{withHeader(good(), "Content-Encoding", "gzip"), http.StatusBadRequest, "decompressed"},
 		{request(typeJSON, body[:len(body)-1]), http.StatusBadRequest, "JSON"},
 		{request(typeJSON, []byte(`{"resourceLogs":"secret"}`)), http.StatusBadRequest, "#/resourceLogs"},
 		{request(typeProtobuf, body), http.StatusBadRequest, "decoded"},
 		{request(typeProtobuf, binaryExport(&logs.LogRecord{Body: deep})), http.StatusBadRequest, "nested"},
-		{request(typeJSON, make([]byte, maxExport+1)), http.StatusRequestEntityTooLarge, "20 MiB"},
-		{zipped(request(typeJSON, make([]byte, maxExport+1))), http.StatusRequestEntityTooLarge, "20 MiB"},
-		{request(typeJSON, []byte(exportOf(strings.Repeat("null,", maxParts)+"{}"))), http.StatusRequestEntityTooLarge, "records"},
-		{request(typeProtobuf, bytes.Repeat(binaryExport(&logs.LogRecord{}), maxParts/2)), http.StatusRequestEntityTooLarge, "records"},
+		{request(typeJSON, make([]byte, maxExportSize+1)), http.StatusRequestEntityTooLarge, "20 MiB"},
+		{gzipped(request(typeJSON, make([]byte, maxExportSize+1))), http.StatusRequestEntityTooLarge, "20 MiB"},
+		{request(typeJSON, []byte(exportOf(strings.Repeat("null,", maxObjects)+"{}"))), http.StatusRequestEntityTooLarge, "records"},
+		{request(typeProtobuf, bytes.Repeat(binaryExport(&logs.LogRecord{}), maxObjects/2)), http.StatusRequestEntityTooLarge, "records"},
 	}
 	for i, c := range cases {
 		if answer := f.send(c.request, c.status); !strings.Contains(answer, c.cause) || strings.Contains(answer, "secret") {
@@ -226,7 +227,7 @@ func TestRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 	f.expect(map[string]string{})
 }
 
-func TestWhatCannotBeStoredIsToBeSentAgain(t *testing.T) {
+func TestAStorageFailureIsRetryable(t *testing.T) {
 	f := newFixture(t)
 	f.log.Conn().Close()
 	f.send(request(typeJSON, []byte(exportOf(event("ant.start", "a")))), http.StatusServiceUnavailable)

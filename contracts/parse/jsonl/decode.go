@@ -19,12 +19,12 @@ var ErrSyntax = errors.New("not JSON")
 
 // Real transcripts have invalid UTF-8, lone surrogates and repeated keys.
 var (
-	lenient  = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	stubborn = json.JoinOptions(lenient, jsonv1.ReportErrorsWithLegacySemantics(true))
+	lenient            = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	ignoringMismatches = json.JoinOptions(lenient, jsonv1.ReportErrorsWithLegacySemantics(true))
 )
 
-// Decode reads a JSON value into the zero value that into points to. A field of
-// an unexpected type is left as it is, so the only error is [ErrSyntax].
+// Decode reads a JSON value into the zero value that into points to. A field whose JSON has an unexpected type stays
+// zero, so the only error is [ErrSyntax].
 func Decode(data []byte, into any) error {
 	err := json.Unmarshal(data, into, lenient)
 	if err == nil {
@@ -33,9 +33,9 @@ func Decode(data []byte, into any) error {
 	if _, mismatch := errors.AsType[*json.SemanticError](err); !mismatch || !jsontext.Value(data).IsValid(lenient) {
 		return ErrSyntax
 	}
-	// Only the slower mode goes on after a mismatch, and then reports it again.
+	// Only the slower mode continues after a mismatch. It reports the same mismatch again, so its error is ignored.
 	reflect.ValueOf(into).Elem().SetZero()
-	_ = json.Unmarshal(data, into, stubborn)
+	_ = json.Unmarshal(data, into, ignoringMismatches)
 	return nil
 }
 
@@ -46,13 +46,14 @@ type Raw []byte
 // UnmarshalJSONFrom keeps the value's bytes. Null is kept as an empty Raw.
 func (r *Raw) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	value, err := dec.ReadValue()
-	if *r = Raw(value); value.Kind() == 'n' {
+	*r = Raw(value)
+	if value.Kind() == 'n' {
 		*r = nil
 	}
 	return err
 }
 
-// As decodes r as a T, giving the zero T for what does not fit.
+// As decodes r as a T. Whatever does not match the type stays zero.
 func As[T any](r Raw) (value T) {
 	if len(r) > 0 {
 		_ = Decode(r, &value)
@@ -74,7 +75,7 @@ func (r Raw) String() string {
 	if !r.IsString() {
 		return ""
 	}
-	if text, ok := unquotePlain(r); ok {
+	if text, ok := unquoteSimple(r); ok {
 		return text
 	}
 	// The error is for invalid UTF-8, which has been replaced.
@@ -102,10 +103,9 @@ func (r Raw) Text() string {
 	return strings.Join(parts, "\n")
 }
 
-// Compact returns JSON without the white space between its tokens, and anything
-// else as it is.
+// Compact removes the white space between the tokens of a JSON value. It returns data unchanged if that is not JSON.
 func Compact(data []byte) []byte {
-	if !spaced(data) {
+	if !hasWhitespace(data) {
 		return data
 	}
 	value := jsontext.Value(bytes.Clone(data))
@@ -115,7 +115,7 @@ func Compact(data []byte) []byte {
 	return value
 }
 
-// OffsetIn returns where a [Raw] lies in the record that it was decoded from.
+// OffsetIn returns the offset of a [Raw] in the record that it was decoded from.
 func OffsetIn(record, part []byte) (offset int, ok bool) {
 	offset = int(reflect.ValueOf(part).Pointer() - reflect.ValueOf(record).Pointer())
 	return offset, len(part) > 0 && offset >= 0 && offset+len(part) <= len(record)

@@ -2,16 +2,17 @@ package jsonl
 
 import "bytes"
 
-// nonFinite are the words that Python's json module writes for numbers that JSON lacks.
-var nonFinite = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
+// nonFiniteWords are the words that Python's json module writes for numbers that JSON lacks.
+var nonFiniteWords = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
 
-// Finite returns a copy of some JSON without a value where it has NaN or Infinity, and
-// whether it has any. Every other value keeps its offset, so citations hold for both.
-func Finite(data []byte) (mended []byte, changed bool) {
-	if !bytes.Contains(data, nonFinite[0]) && !bytes.Contains(data, nonFinite[1]) {
+// Finite returns a copy of some JSON in which NaN and Infinity are replaced by values that are not numbers, and reports
+// whether it replaced any. Every other value keeps its offset, so a citation is valid for both versions.
+func Finite(data []byte) (fixed []byte, changed bool) {
+	if !bytes.Contains(data, nonFiniteWords[0]) && !bytes.Contains(data, nonFiniteWords[1]) {
 		return data, false
 	}
-	mended, inString := data, false
+	fixed = data
+	inString := false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case c == '\\':
@@ -19,25 +20,25 @@ func Finite(data []byte) (mended []byte, changed bool) {
 		case c == '"':
 			inString = !inString
 		case !inString && (c == 'N' || c == 'I' || c == '-'):
-			for _, word := range nonFinite {
+			for _, word := range nonFiniteWords {
 				if !bytes.HasPrefix(data[i:], word) {
 					continue
 				}
 				if !changed {
-					mended, changed = bytes.Clone(data), true
+					fixed, changed = bytes.Clone(data), true
 				}
-				blank(mended, i, i+len(word))
+				overwriteWithNull(fixed, i, i+len(word))
 				i += len(word) - 1
 				break
 			}
 		}
 	}
-	return mended, changed
+	return fixed, changed
 }
 
-// blank writes null over a word. NaN is too short for that, so it takes the space
-// before it, or else becomes an empty string, which is no number either.
-func blank(data []byte, from, to int) {
+// overwriteWithNull writes null over data[from:to]. NaN is one byte too short for that, so the space before it is used too. If
+// there is no such space, NaN becomes an empty string, which is not a number either.
+func overwriteWithNull(data []byte, from, to int) {
 	if from > 0 && data[from-1] == ' ' {
 		from--
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// padding is what may come before a record: white space, and a byte order mark.
+// padding holds the bytes that may precede a record: white space, and a byte order mark.
 const padding = " \t\r\n\xEF\xBB\xBF"
 
 // trimStart drops padding byte by byte, as a chunk may end inside a byte order mark.
@@ -16,18 +16,18 @@ func trimStart(data []byte) []byte {
 	return data
 }
 
-// scanner finds where an object or array ends by counting brackets. It checks
-// nothing else, and can stop and go on at any byte.
+// scanner finds the end of an object or array by counting brackets. It validates nothing else, and can stop and resume
+// at any byte.
 type scanner struct {
 	Depth    int
 	InString bool
 	Escaped  bool
-	// Broken is set once the text cannot be a record, so only a newline ends it.
-	Broken bool
+	// Invalid is set once the text cannot be a record. From then on, only a newline ends it.
+	Invalid bool
 }
 
-// end returns the index after the closing bracket, or -1 if data has none.
-func (s *scanner) end(data []byte) int {
+// findEnd returns the index after the closing bracket, or -1 if data has none.
+func (s *scanner) findEnd(data []byte) int {
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
 		case s.InString:
@@ -35,12 +35,13 @@ func (s *scanner) end(data []byte) int {
 		case c == '{' || c == '[':
 			s.Depth++
 		case s.Depth == 0:
-			s.Broken = true
+			s.Invalid = true
 			return -1
 		case c == '"':
 			s.InString = true
 		case c == '}' || c == ']':
-			if s.Depth--; s.Depth == 0 {
+			s.Depth--
+			if s.Depth == 0 {
 				return i + 1
 			}
 		}
@@ -48,21 +49,24 @@ func (s *scanner) end(data []byte) int {
 	return -1
 }
 
-// skipString reads on to the next quote, or else to the end of data, and returns how far that is.
+// skipString advances past the next quote, or else to the end of data, and returns the number of bytes that it
+// consumed.
 func (s *scanner) skipString(data []byte) int {
 	text, _, quoted := bytes.Cut(data, []byte{'"'})
-	plain := len(bytes.TrimRight(text, `\`))
-	// Backslashes escape each other in pairs.
-	s.Escaped = ((len(text)-plain)%2 == 1) != (s.Escaped && plain == 0)
+	backslashes := len(text) - len(bytes.TrimRight(text, `\`))
+	// Backslashes escape each other in pairs. If text has nothing else, their run began in the previous chunk.
+	carriedOver := s.Escaped && backslashes == len(text)
+	s.Escaped = (backslashes%2 == 1) != carriedOver
 	if !quoted {
 		return len(data)
 	}
-	s.InString, s.Escaped = s.Escaped, false
+	s.InString = s.Escaped // an escaped quote does not end the string
+	s.Escaped = false
 	return len(text) + 1
 }
 
-// spaced reports whether JSON has white space outside its strings.
-func spaced(data []byte) bool {
+// hasWhitespace reports whether JSON has white space outside its strings.
+func hasWhitespace(data []byte) bool {
 	var s scanner
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {

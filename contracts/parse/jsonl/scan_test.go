@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// awkward returns JSON whose strings are full of what could be taken for their end.
-func awkward(t *testing.T, r *rand.Rand, options ...json.Options) []byte {
+// trickyJSON returns JSON whose strings are full of quotes, backslashes and brackets.
+func trickyJSON(t *testing.T, r *rand.Rand, options ...json.Options) []byte {
 	texts := make([]string, r.IntN(4))
 	for i := range texts {
 		for range r.IntN(6) {
@@ -27,10 +27,11 @@ func awkward(t *testing.T, r *rand.Rand, options ...json.Options) []byte {
 func TestAValueEndsAtItsBracketWhereverItIsCut(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		value := awkward(t, r)
+		value := trickyJSON(t, r)
 		for first := range value {
-			second, s := first+r.IntN(len(value)-first), scanner{}
-			if s.end(value[:first]) != -1 || s.end(value[first:second]) != -1 || s.end(append(bytes.Clone(value[second:]), `"]`...)) != len(value)-second {
+			second := first + r.IntN(len(value)-first)
+			s := scanner{}
+			if s.findEnd(value[:first]) != -1 || s.findEnd(value[first:second]) != -1 || s.findEnd(append(bytes.Clone(value[second:]), `"]`...)) != len(value)-second {
 				t.Fatalf("%s, cut at %d and %d, ends elsewhere", value, first, second)
 			}
 		}
@@ -39,8 +40,8 @@ func TestAValueEndsAtItsBracketWhereverItIsCut(t *testing.T) {
 
 func TestCompactDropsOnlyTheSpaceBetweenTokens(t *testing.T) {
 	for seed := range uint64(500) {
-		want := awkward(t, rand.New(rand.NewPCG(1, seed)))
-		for _, value := range [][]byte{want, awkward(t, rand.New(rand.NewPCG(1, seed)), jsontext.SpaceAfterComma(true))} {
+		want := trickyJSON(t, rand.New(rand.NewPCG(1, seed)))
+		for _, value := range [][]byte{want, trickyJSON(t, rand.New(rand.NewPCG(1, seed)), jsontext.SpaceAfterComma(true))} {
 			if got := Compact(value); !bytes.Equal(got, want) {
 				t.Fatalf("%s gave %s", value, got)
 			}

@@ -31,7 +31,7 @@ func IsDocument(head []byte) bool {
 		return bytes.HasPrefix(trimStart(rest), []byte("{"))
 	}
 	line, rest, more := bytes.Cut(head, []byte("\n"))
-	if !more || !bytes.HasPrefix(line, []byte("{")) || new(scanner).end(line) >= 0 {
+	if !more || !bytes.HasPrefix(line, []byte("{")) || new(scanner).findEnd(line) >= 0 {
 		return false
 	}
 	// The line is unfinished. If the next one starts a record, it was torn.
@@ -48,14 +48,15 @@ func Sniff(head []byte) iter.Seq[Fields] {
 				_, _ = dec.ReadToken()
 			}
 			for dec.PeekKind() == '{' {
-				if fields, whole := readFields(dec); !yield(fields) || !whole {
+				if fields, complete := readFields(dec); !yield(fields) || !complete {
 					return
 				}
 			}
 			return
 		}
 		for line := range bytes.Lines(head) {
-			if line = trimStart(line); bytes.HasPrefix(line, []byte("{")) {
+			line = trimStart(line)
+			if bytes.HasPrefix(line, []byte("{")) {
 				if fields, _ := readFields(newDecoder(line)); !yield(fields) {
 					return
 				}
@@ -69,7 +70,7 @@ func newDecoder(data []byte) *jsontext.Decoder {
 	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
 }
 
-func readFields(dec *jsontext.Decoder) (fields Fields, whole bool) {
+func readFields(dec *jsontext.Decoder) (fields Fields, complete bool) {
 	fields = Fields{}
 	_, _ = dec.ReadToken()
 	for dec.PeekKind() == '"' {

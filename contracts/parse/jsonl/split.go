@@ -11,16 +11,16 @@ import (
 // stored like any other bytes, and reported as malformed.
 const MaxRecord = 256 << 20
 
-// Place is where a record lies in its source. Lines count from 1.
+// Place is the location of a record in its source. Lines count from 1.
 type Place struct {
 	Offset int64
 	Line   int
 }
 
-// Sink receives what a [Splitter] finds.
+// Sink receives the records that a [Splitter] finds.
 type Sink interface {
-	// Record offers what may be one JSON value. On [ErrSyntax] the splitter looks
-	// for a shorter one, and otherwise calls Malformed.
+	// Record receives bytes that may be one JSON value. If it returns [ErrSyntax], the splitter looks for a shorter
+	// value, and calls Malformed if there is none.
 	Record(value []byte, at Place) error
 	Malformed(text []byte, at Place, cause string)
 	// Reread returns earlier bytes of the source. A splitter keeps none, so that
@@ -60,9 +60,10 @@ func (s *Splitter) Feed(chunk []byte, final bool, sink Sink) error {
 			s.consume(chunk, len(chunk))
 			return nil
 		case s.Skipping:
-			chunk, s.Skipping = s.consume(chunk, end), false
+			chunk = s.consume(chunk, end)
+			s.Skipping = false
 		case end < 0 && !final:
-			s.refuseIfLarge(sink)
+			s.skipIfTooLarge(sink)
 			return nil
 		default:
 			earlier, err := sink.Reread(s.Start, at)
@@ -78,34 +79,37 @@ func (s *Splitter) Feed(chunk []byte, final bool, sink Sink) error {
 	if final && !bytes.HasSuffix(chunk, []byte("\n")) {
 		s.Lines++
 	}
-	s.refuseIfLarge(sink)
+	s.skipIfTooLarge(sink)
 	return nil
 }
 
-// endOfUnfinished returns how much of chunk belongs to the unfinished record,
-// or -1 if it goes on beyond.
+// endOfUnfinished returns how many bytes of chunk belong to the unfinished record, or -1 if the record continues beyond
+// the chunk.
 func (s *Splitter) endOfUnfinished(chunk []byte) int {
-	if s.Document && !s.Scan.Broken {
-		if end := s.Scan.end(chunk); !s.Scan.Broken {
+	if s.Document && !s.Scan.Invalid {
+		end := s.Scan.findEnd(chunk)
+		if !s.Scan.Invalid {
 			return end
 		}
 	}
-	if newline := bytes.IndexByte(chunk, '\n'); newline >= 0 || s.Scan.Broken || s.Skipping {
+	if newline := bytes.IndexByte(chunk, '\n'); newline >= 0 || s.Scan.Invalid || s.Skipping {
 		return newline
 	}
-	return s.Scan.end(chunk)
+	return s.Scan.findEnd(chunk)
 }
 
-func (s *Splitter) refuseIfLarge(sink Sink) {
+func (s *Splitter) skipIfTooLarge(sink Sink) {
 	if s.Size-s.Start > s.limit() {
-		sink.Malformed(nil, s.place(), s.tooLarge())
+		sink.Malformed(nil, s.place(), s.tooLargeCause())
 		s.Start, s.Skipping = s.Size, true
 	}
 }
 
-func (s *Splitter) limit() int64     { return cmp.Or(s.Limit, MaxRecord) }
-func (s *Splitter) place() Place     { return Place{Offset: s.Start, Line: s.Lines + 1} }
-func (s *Splitter) tooLarge() string { return fmt.Sprintf("too large (over %d MiB)", s.limit()>>20) }
+func (s *Splitter) limit() int64 { return cmp.Or(s.Limit, MaxRecord) }
+func (s *Splitter) place() Place { return Place{Offset: s.Start, Line: s.Lines + 1} }
+func (s *Splitter) tooLargeCause() string {
+	return fmt.Sprintf("too large (over %d MiB)", s.limit()>>20)
+}
 
 func (s *Splitter) consume(data []byte, n int) []byte {
 	s.Start += int64(n)
@@ -113,13 +117,14 @@ func (s *Splitter) consume(data []byte, n int) []byte {
 	return data[n:]
 }
 
-// split reads data, which starts at s.Start, and leaves s.Start at what is unfinished.
+// split reads data, which starts at s.Start, and leaves s.Start at the start of any unfinished record.
 func (s *Splitter) split(data []byte, final bool, sink Sink) error {
-	// Remembering where the line ends keeps a line of many records linear.
+	// Caching the line's end keeps the work linear for a line that holds many records.
 	lineEnd := int64(-1)
 	for {
 		s.Scan = scanner{}
-		if data = s.consume(data, len(data)-len(trimStart(data))); len(data) == 0 {
+		data = s.consume(data, len(data)-len(trimStart(data)))
+		if len(data) == 0 {
 			return nil
 		}
 		if lineEnd < s.Start {
@@ -128,7 +133,8 @@ func (s *Splitter) split(data []byte, final bool, sink Sink) error {
 				lineEnd = s.Start + int64(newline)
 			}
 		}
-		n, err := s.next(data, data[:lineEnd-s.Start], final || lineEnd < s.Size, sink)
+		lineEnded := final || lineEnd < s.Size
+		n, err := s.nextRecord(data, data[:lineEnd-s.Start], lineEnded, sink)
 		if err != nil || n == 0 {
 			return err
 		}
@@ -136,33 +142,33 @@ func (s *Splitter) split(data []byte, final bool, sink Sink) error {
 	}
 }
 
-// next reads the record at the start of data, whose first line is given, and
-// returns its length, or 0 if it is unfinished.
-func (s *Splitter) next(data, line []byte, lineEnded bool, sink Sink) (int, error) {
+// nextRecord reads the record at the start of data, and returns its length, or 0 if it is unfinished. The line is the first
+// line of data.
+func (s *Splitter) nextRecord(data, line []byte, lineEnded bool, sink Sink) (int, error) {
 	text := bytes.TrimRight(line, " \t\r")
 	if s.Document && (data[0] == '{' || data[0] == '[') {
-		end := s.Scan.end(data)
+		end := s.Scan.findEnd(data)
 		if end < 0 {
 			return 0, nil
 		}
-		return end, s.offer(data[:end], sink)
+		return end, s.deliver(data[:end], sink)
 	}
 	if lineEnded {
 		// Nearly every line is one record, and decoding it is the only check it needs.
 		if int64(len(text)) > s.limit() {
-			return len(line), s.offer(text, sink)
+			return len(line), s.deliver(text, sink)
 		}
 		if err := sink.Record(text, s.place()); !errors.Is(err, ErrSyntax) {
 			return len(line), err
 		}
 	}
-	if end := s.Scan.end(line); end > 0 {
+	if end := s.Scan.findEnd(line); end > 0 {
 		if data[0] == '{' && int64(end) <= s.limit() {
-			if err := s.record(line[:end], sink); !errors.Is(err, ErrSyntax) {
+			if err := s.tryRecord(line[:end], sink); !errors.Is(err, ErrSyntax) {
 				return end, err
 			}
 		}
-		s.Scan.Broken = true
+		s.Scan.Invalid = true
 	}
 	if !lineEnded {
 		return 0, nil
@@ -171,13 +177,13 @@ func (s *Splitter) next(data, line []byte, lineEnded bool, sink Sink) (int, erro
 	return len(line), nil
 }
 
-// offer passes on a value whose extent is certain.
-func (s *Splitter) offer(value []byte, sink Sink) error {
+// deliver passes a value whose end is certain to the sink, as a record or as malformed.
+func (s *Splitter) deliver(value []byte, sink Sink) error {
 	if int64(len(value)) > s.limit() {
-		sink.Malformed(nil, s.place(), s.tooLarge())
+		sink.Malformed(nil, s.place(), s.tooLargeCause())
 		return nil
 	}
-	err := s.record(value, sink)
+	err := s.tryRecord(value, sink)
 	if errors.Is(err, ErrSyntax) {
 		sink.Malformed(value, s.place(), err.Error())
 		return nil
@@ -185,12 +191,12 @@ func (s *Splitter) offer(value []byte, sink Sink) error {
 	return err
 }
 
-// record passes on a value, and if it is not JSON, again without what Python adds to that.
-func (s *Splitter) record(value []byte, sink Sink) error {
+// tryRecord passes a value to the sink. If it is not valid JSON, tryRecord tries again without Python's NaN and Infinity.
+func (s *Splitter) tryRecord(value []byte, sink Sink) error {
 	err := sink.Record(value, s.place())
 	if errors.Is(err, ErrSyntax) {
-		if mended, changed := Finite(value); changed {
-			return sink.Record(mended, s.place())
+		if fixed, changed := Finite(value); changed {
+			return sink.Record(fixed, s.place())
 		}
 	}
 	return err

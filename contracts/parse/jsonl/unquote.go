@@ -8,10 +8,10 @@ import (
 
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// unquotePlain reads a JSON string that is valid UTF-8 and has only one-letter
-// escapes, as most tool output does. The decoder has checked it already, so this
-// can copy from one escape to the next where the library looks at every byte.
-func unquotePlain(quoted []byte) (string, bool) {
+// unquoteSimple is the fast path for a JSON string that is valid UTF-8 and has only one-letter escapes, as most tool
+// output does. The decoder has already validated the string, so this function can copy everything between two escapes
+// at once, whereas the library looks at every byte.
+func unquoteSimple(quoted []byte) (string, bool) {
 	if len(quoted) < 2 || quoted[len(quoted)-1] != '"' || !utf8.Valid(quoted) {
 		return "", false
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// Attributes are named values. Exporters write the same one as a string in one
-// version and as a number in the next, so each is read as the caller needs it.
+// Attributes are named values. An exporter may write an attribute as a string in one version and as a number in the
+// next, so each accessor converts the value to the type that the caller needs.
 type Attributes []attribute
 
 type attribute struct {
@@ -50,22 +50,22 @@ func (as Attributes) find(key string) *attribute {
 	return &attribute{}
 }
 
-// Raw returns the JSON string that a key has, and nothing for a value of another type.
+// Raw returns the key's value as a JSON string, or nil if the value has another type.
 func (as Attributes) Raw(key string) jsonl.Raw { return as.find(key).Value.String }
 
-// Text returns a string, number or truth value as text.
+// Text returns a string, number or boolean as text.
 func (as Attributes) Text(key string) string { return as.find(key).text() }
 
 // Number returns a finite number.
-func (as Attributes) Number(key string) (float64, bool) { return number(as.find(key).raw()) }
+func (as Attributes) Number(key string) (float64, bool) { return parseNumber(as.find(key).raw()) }
 
-// Count returns a whole number, which is unknown if the key has none.
+// Count returns an integer, which is unknown if the key's value is not one.
 func (as Attributes) Count(key string) (c contracts.Count) {
-	_ = c.UnmarshalJSON(unquoted(as.find(key).raw()))
+	_ = c.UnmarshalJSON(trimQuotes(as.find(key).raw()))
 	return c
 }
 
-// String lists the attributes in an order, and a spelling, that no encoding changes.
+// String lists the attributes in a canonical form, which does not depend on how the export was encoded.
 func (as Attributes) String() string {
 	pairs := make([]string, len(as))
 	for i := range as {
@@ -75,11 +75,11 @@ func (as Attributes) String() string {
 	return strings.Join(pairs, "\n")
 }
 
-// unquoted accepts both spellings of a 64-bit number.
-func unquoted(raw []byte) []byte { return bytes.Trim(raw, `"`) }
+// trimQuotes removes the quotes that OTLP allows around a 64-bit number.
+func trimQuotes(raw []byte) []byte { return bytes.Trim(raw, `"`) }
 
-func number(raw []byte) (float64, bool) {
-	n, err := strconv.ParseFloat(string(unquoted(raw)), 64)
+func parseNumber(raw []byte) (float64, bool) {
+	n, err := strconv.ParseFloat(string(trimQuotes(raw)), 64)
 	return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
 }
 
@@ -88,11 +88,11 @@ type Nanos int64
 
 // UnmarshalJSON reads a number or a string. Anything else is unknown.
 func (n *Nanos) UnmarshalJSON(data []byte) error {
-	if parsed, err := strconv.ParseInt(string(unquoted(data)), 10, 64); err == nil {
+	if parsed, err := strconv.ParseInt(string(trimQuotes(data)), 10, 64); err == nil {
 		*n = Nanos(max(parsed, 0))
 	}
 	return nil
 }
 
-// Time converts n.
+// Time converts n to the precision of events.
 func (n Nanos) Time() contracts.Time { return contracts.Time(n / 1000) }

@@ -46,7 +46,7 @@ type scope struct {
 	Metrics []jsonl.Raw `json:"metrics"`
 }
 
-// ExportIn returns the export that a file's first record is, or an empty one.
+// ExportIn decodes a file's first record as an export. The result is empty if the record is not one.
 func ExportIn(record jsonl.Fields) *Export {
 	return &Export{
 		Logs: jsonl.As[[]resource](record["resourceLogs"]), Traces: jsonl.As[[]resource](record["resourceSpans"]),
@@ -54,19 +54,20 @@ func ExportIn(record jsonl.Fields) *Export {
 	}
 }
 
-// Empty reports whether the export has not even an envelope.
+// Empty reports whether the export has no resources.
 func (e *Export) Empty() bool { return len(e.Logs)+len(e.Traces)+len(e.Metrics) == 0 }
 
 // Items yields the export's log records, spans and metrics.
 func (e *Export) Items() iter.Seq[*Item] {
+	signals := []string{Logs, Traces, Metrics}
 	return func(yield func(*Item) bool) {
 		for _, r := range slices.Concat(e.Logs, e.Traces, e.Metrics) {
-			// Each item looks things up in these, so their number must not multiply the work.
+			// Every item searches these attributes, so their number is bounded to keep the work linear.
 			attributes := r.Resource.Attributes[:min(len(r.Resource.Attributes), maxResourceAttributes)]
 			for _, s := range slices.Concat(r.Logs, r.Traces, r.Metrics) {
 				for i, items := range [][]jsonl.Raw{s.Logs, s.Traces, s.Metrics} {
 					for _, raw := range items {
-						if raw.IsObject() && !yield(readItem([]string{Logs, Traces, Metrics}[i], raw, attributes, s.Scope.Name)) {
+						if raw.IsObject() && !yield(readItem(signals[i], raw, attributes, s.Scope.Name)) {
 							return
 						}
 					}
@@ -76,10 +77,10 @@ func (e *Export) Items() iter.Seq[*Item] {
 	}
 }
 
-// From reports whether any of the export is a harness's.
-func (e *Export) From(t *contracts.Telemetry) bool {
+// HasItemsFrom reports whether any item of the export comes from the harness that t describes.
+func (e *Export) HasItemsFrom(t *contracts.Telemetry) bool {
 	for item := range e.Items() {
-		if item.From(t) {
+		if item.IsFrom(t) {
 			return true
 		}
 	}
@@ -90,13 +91,13 @@ func (e *Export) From(t *contracts.Telemetry) bool {
 type Item struct {
 	Signal string
 	Raw    jsonl.Raw
-	// Name is empty for a log record that is no event.
+	// Name is empty for a log record that is not an event.
 	Name string
 	// Time is when a log record was made, or a span ended.
 	Time contracts.Time
-	// Attributes are a metric's first point's.
+	// For a metric, Attributes holds the attributes of the first point.
 	Attributes
-	// Points are those of a metric that is a sum.
+	// Points holds the data points of a metric that is a sum.
 	Points   []Point
 	Resource Attributes
 	scope    string
@@ -112,7 +113,7 @@ type Point struct {
 }
 
 // Value returns the sum, if the point has one.
-func (p *Point) Value() (float64, bool) { return number(slices.Concat(p.Double, p.Int)) }
+func (p *Point) Value() (float64, bool) { return parseNumber(slices.Concat(p.Double, p.Int)) }
 
 func readItem(signal string, raw jsonl.Raw, resource Attributes, scope string) *Item {
 	fields := jsonl.As[struct {
@@ -143,16 +144,16 @@ func readItem(signal string, raw jsonl.Raw, resource Attributes, scope string) *
 	return item
 }
 
-// From reports whether the item is a harness's. Users and host programs rename the
-// service, so the names that the harness's own code gives count too.
-func (it *Item) From(t *contracts.Telemetry) bool {
+// IsFrom reports whether the item comes from the harness that t describes. Users and host programs can rename the
+// service, so the names of the scope and of the item, which the harness's own code sets, are checked too.
+func (it *Item) IsFrom(t *contracts.Telemetry) bool {
 	return slices.ContainsFunc(t.Names, func(start string) bool {
 		return strings.HasPrefix(it.scope, start) || strings.HasPrefix(it.Name, start) || strings.HasPrefix(it.Resource.Text("service.name"), start)
 	})
 }
 
-// Session returns the session that attributes of the item name, if any.
-func (it *Item) Session(t *contracts.Telemetry, in Attributes) string {
+// SessionID returns the session that the given attributes or the item's resource name, or "" if they name none.
+func (it *Item) SessionID(t *contracts.Telemetry, in Attributes) string {
 	for _, key := range t.Session {
 		if id := cmp.Or(in.Raw(key).String(), it.Resource.Raw(key).String()); id != "" {
 			return id

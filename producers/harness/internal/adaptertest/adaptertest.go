@@ -1,8 +1,8 @@
-// Package adaptertest is the contract that every adapter's tests run.
+// Package adaptertest holds the contract tests that every adapter runs.
 //
-// An adapter's samples lie in testdata/native/<name> at the module's root, and
-// what they must yield in testdata/golden/<name>. Run the tests with -update to
-// rewrite those, and review the difference as you would code.
+// An adapter's samples are in testdata/native/<name> at the module's root, and their expected output is in
+// testdata/golden/<name>. Run the tests with -update to rewrite the golden files, and review the difference as you
+// would code.
 package adaptertest
 
 import (
@@ -25,45 +25,45 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// testdata is the module's, as seen from an adapter's package.
+// testdata is the module's testdata folder, relative to an adapter's package.
 const testdata = "../../../../../testdata"
 
-// maxState bounds what a normalizer may remember, as it is saved with every message.
-const maxState = 64 << 10
+// maxStateSize bounds the size of a normalizer's state, because the state is saved with every message.
+const maxStateSize = 64 << 10
 
-// Run checks an adapter against each sample that it reads.
+// Run checks an adapter against each of its samples.
 func Run(t *testing.T, adapter contracts.Adapter) {
 	t.Helper()
 	harness := adapter.Harness()
 	if !regexp.MustCompile(`^[a-z][a-z0-9-]*$`).MatchString(harness.Name) || harness.Title == "" || harness.Version < 1 {
 		t.Errorf("the harness needs a subject token for a name, a title and a version: %+v", harness)
 	}
-	unsampled := map[string]bool{}
+	withoutSample := map[string]bool{}
 	for _, channel := range harness.Channels {
 		if len(channel.Capabilities) > 0 {
-			unsampled[channel.Name] = true
+			withoutSample[channel.Name] = true
 		}
 	}
 	for _, s := range samples(t, adapter) {
 		t.Run(s.name, func(t *testing.T) {
-			reading := s.read(t, s.source)
-			s.checkGolden(t, reading)
-			s.checkRestarts(t, reading)
-			s.checkBadInput(t, reading)
+			normalized := s.read(t, s.source)
+			s.checkGolden(t, normalized)
+			s.checkRestarts(t, normalized)
+			s.checkBadInput(t, normalized)
 			s.checkMutations(t)
-			for _, record := range reading.Records {
+			for _, record := range normalized.Records {
 				if len(record.Events) > 0 {
-					delete(unsampled, checkDeclared(t, harness, record))
+					delete(withoutSample, checkDeclared(t, harness, record))
 				}
 			}
 		})
 	}
-	for channel := range unsampled {
+	for channel := range withoutSample {
 		t.Errorf("no sample shows the channel %s", channel)
 	}
 }
 
-// Fuzz checks that no input makes the normalizer fail, starting from the samples.
+// Fuzz checks that no input makes the normalizer fail. The samples are the seed corpus.
 func Fuzz(f *testing.F, adapter contracts.Adapter) {
 	f.Helper()
 	for _, s := range samples(f, adapter) {
@@ -96,10 +96,13 @@ func samples(t testing.TB, adapter contracts.Adapter) (found []sample) {
 			return err
 		}
 		s := sample{adapter: adapter, name: name}
-		if s.source, err = fs.ReadFile(root, name); s.recognised() || ownedBy(bundles, name) {
+		if s.source, err = fs.ReadFile(root, name); err != nil {
+			return err
+		}
+		if s.recognised() || ownedBy(bundles, name) {
 			found = append(found, s)
 		}
-		return err
+		return nil
 	})
 	if err != nil || len(found) == 0 {
 		t.Fatalf("no sample was recognised: %v", err)
@@ -143,23 +146,23 @@ func (s sample) recognised() bool {
 	return false
 }
 
-func (s sample) read(t *testing.T, source []byte) Reading {
+func (s sample) read(t *testing.T, source []byte) Result {
 	t.Helper()
-	reading, err := Read(s.adapter, s.path(), source)
+	normalized, err := Read(s.adapter, s.path(), source)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reading
+	return normalized
 }
 
-func (s sample) checkGolden(t *testing.T, reading Reading) {
+func (s sample) checkGolden(t *testing.T, normalized Result) {
 	t.Helper()
 	golden := filepath.Join(testdata, "golden", s.adapter.Harness().Name, s.name+".txt")
 	if *update {
 		if err := os.MkdirAll(filepath.Dir(golden), 0o750); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(golden, []byte(reading.String()), 0o600); err != nil {
+		if err := os.WriteFile(golden, []byte(normalized.String()), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -167,30 +170,32 @@ func (s sample) checkGolden(t *testing.T, reading Reading) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "the golden file", string(want), reading)
+	checkEqual(t, "the golden file", string(want), normalized)
 }
 
-func same(t *testing.T, what, want string, got Reading) {
+func checkEqual(t *testing.T, what, want string, got Result) {
 	t.Helper()
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Errorf("differs from %s (-want +got):\n%s", what, diff)
 	}
 }
 
-func (s sample) checkRestarts(t *testing.T, restarted Reading) {
+// checkRestarts checks that saving and restoring the normalizer between records does not change its output.
+func (s sample) checkRestarts(t *testing.T, restarted Result) {
 	t.Helper()
-	straight, err := read(s.adapter, s.path(), s.source, false)
+	uninterrupted, err := read(s.adapter, s.path(), s.source, false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, "a reading without restarts", straight.String(), restarted)
-	if restarted.State > maxState {
-		t.Errorf("the normalizer remembers %d bytes", restarted.State)
+	checkEqual(t, "the result without restarts", uninterrupted.String(), restarted)
+	if restarted.StateSize > maxStateSize {
+		t.Errorf("the normalizer remembers %d bytes", restarted.StateSize)
 	}
 }
 
-// checkBadInput saves the sample as an editor might, tears it, and spoils it.
-func (s sample) checkBadInput(t *testing.T, clean Reading) {
+// checkBadInput reads variants of the sample: saved again by an editor, with a torn last record, joined into one array,
+// with malformed lines, and with a record of an unknown type.
+func (s sample) checkBadInput(t *testing.T, clean Result) {
 	t.Helper()
 	whole := bytes.TrimSpace(s.source)
 	edited := append([]byte("\ufeff"), bytes.ReplaceAll(whole, []byte("\n"), []byte("\r\n\r\n"))...)
@@ -208,10 +213,10 @@ func (s sample) checkBadInput(t *testing.T, clean Reading) {
 	}
 	if clean.Malformed == 0 && !clean.Torn {
 		joined := s.read(t, slices.Concat([]byte("["), bytes.ReplaceAll(whole, []byte("\n"), []byte(",\n")), []byte("]")))
-		same(t, "the sample's records in one array", clean.String(), joined)
+		checkEqual(t, "the sample's records in one array", clean.String(), joined)
 	}
-	spoiled := s.read(t, bytes.ReplaceAll(s.source, []byte("\n"), []byte("\n{\"type\":\"user\",\"cut\n")))
-	same(t, "the sample without malformed lines", clean.String(), spoiled)
+	corrupted := s.read(t, bytes.ReplaceAll(s.source, []byte("\n"), []byte("\n{\"type\":\"user\",\"cut\n")))
+	checkEqual(t, "the sample without malformed lines", clean.String(), corrupted)
 	future := s.read(t, slices.Concat(whole, []byte("\n"+`{"type":"from-the-future"}`)))
 	if last := future.Records[len(future.Records)-1]; last.Mapped || len(last.Events) > 0 {
 		t.Errorf("a record of an unknown type was mapped: %+v", last)
@@ -220,7 +225,7 @@ func (s sample) checkBadInput(t *testing.T, clean Reading) {
 
 var jsonMember = regexp.MustCompile(`":\s*("(?:[^"\\]|\\.)*"|[-0-9.]+|true|false|null)`)
 
-// checkMutations puts values of the wrong type into the sample.
+// checkMutations checks that values of the wrong type in the sample do not make the normalizer fail.
 func (s sample) checkMutations(t *testing.T) {
 	t.Helper()
 	wrong := []string{`null`, `""`, `-1`, `1e99`, `[]`, `[null]`, `{}`, `"{"`, `true`}
@@ -238,8 +243,8 @@ func (s sample) checkMutations(t *testing.T) {
 	}
 }
 
-// checkDeclared holds a record's events against what its channel, whose name it
-// returns, says that it shows.
+// checkDeclared checks that the record's channel declares the capability that each of its events needs. It returns the
+// channel's name.
 func checkDeclared(t *testing.T, harness *contracts.Harness, record contracts.Record) string {
 	t.Helper()
 	channel := harness.Channel(record.Session.Channel)

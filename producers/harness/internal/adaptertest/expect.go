@@ -13,13 +13,13 @@ import (
 )
 
 // MustRead reads a source that has to be well formed.
-func MustRead(t *testing.T, adapter contracts.Adapter, path, source string) Reading {
+func MustRead(t *testing.T, adapter contracts.Adapter, path, source string) Result {
 	t.Helper()
-	reading, err := Read(adapter, path, []byte(source))
-	if err != nil || reading.Malformed > 0 || reading.Torn {
-		t.Fatalf("%d malformed records, torn: %t, error: %v", reading.Malformed, reading.Torn, err)
+	normalized, err := Read(adapter, path, []byte(source))
+	if err != nil || normalized.Malformed > 0 || normalized.Torn {
+		t.Fatalf("%d malformed records, torn: %t, error: %v", normalized.Malformed, normalized.Torn, err)
 	}
-	return reading
+	return normalized
 }
 
 // Recognises reports whether the adapter claims a file that starts with head.
@@ -32,9 +32,9 @@ func Recognises(adapter contracts.Adapter, path, head string) bool {
 	return false
 }
 
-// Expect compares the events of some kinds with want. That has a line for each:
-// its kind, then whichever it has of call, action, command, status, state and cause.
-func (r Reading) Expect(t *testing.T, want string, kinds ...contracts.Kind) {
+// Expect compares the events of the given kinds with want, which has one line for each event. A line holds the event's
+// kind, followed by its call, action, command, status, state and cause where they are not empty.
+func (r Result) Expect(t *testing.T, want string, kinds ...contracts.Kind) {
 	t.Helper()
 	var got, wanted []string
 	for _, e := range r.Events() {
@@ -51,15 +51,16 @@ func (r Reading) Expect(t *testing.T, want string, kinds ...contracts.Kind) {
 	}
 }
 
-// Counted returns those of a session's events that count: none that is inherited, and of those
-// with one kind and key the first of the highest revision.
+// Counted returns the events of a session that count. It drops inherited events. Among events with the same kind and
+// key, it keeps the first one with the highest revision.
 func Counted(events []contracts.Event) (counted []contracts.Event) {
 	events = slices.DeleteFunc(slices.Clone(events), func(e contracts.Event) bool { return e.Inherited })
 	for i, e := range events {
 		outranked := false
 		for j, other := range events {
-			same := e.Key != "" && other.Kind == e.Kind && other.Key == e.Key
-			outranked = outranked || same && (other.Revision > e.Revision || other.Revision == e.Revision && j < i)
+			sameKey := e.Key != "" && other.Kind == e.Kind && other.Key == e.Key
+			preferred := other.Revision > e.Revision || other.Revision == e.Revision && j < i
+			outranked = outranked || sameKey && preferred
 		}
 		if !outranked {
 			counted = append(counted, e)
@@ -68,13 +69,13 @@ func Counted(events []contracts.Event) (counted []contracts.Event) {
 	return counted
 }
 
-// Of returns the events of one kind.
-func (r Reading) Of(kind contracts.Kind) []contracts.Event {
+// OfKind returns the events of one kind.
+func (r Result) OfKind(kind contracts.Kind) []contracts.Event {
 	return slices.DeleteFunc(r.Events(), func(e contracts.Event) bool { return e.Kind != kind })
 }
 
 // Labels returns the labels of all records.
-func (r Reading) Labels() map[string]string {
+func (r Result) Labels() map[string]string {
 	labels := map[string]string{}
 	for _, record := range r.Records {
 		maps.Copy(labels, record.Labels)

@@ -14,30 +14,30 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// Reading is what an adapter made of one source.
-type Reading struct {
+// Result is an adapter's output for one source.
+type Result struct {
 	Records   []contracts.Record
 	Malformed int
 	Torn      bool
-	// State is the size of the largest state that the normalizer asked to keep.
-	State int
+	// StateSize is the size in bytes of the largest state that the normalizer saved.
+	StateSize int
 }
 
-// Read normalizes a source as the pipeline does at its most awkward: after each
-// record, the normalizer is replaced by one restored from its saved state.
-func Read(adapter contracts.Adapter, path string, source []byte) (Reading, error) {
+// Read normalizes a source as the pipeline does in the worst case: after each record, the normalizer is replaced by a
+// new one that is restored from the saved state.
+func Read(adapter contracts.Adapter, path string, source []byte) (Result, error) {
 	return read(adapter, path, source, true)
 }
 
-func read(adapter contracts.Adapter, path string, source []byte, restart bool) (Reading, error) {
+func read(adapter contracts.Adapter, path string, source []byte, restart bool) (Result, error) {
 	r := &reader{
 		adapter: adapter, path: path, source: source, restart: restart,
 		normalizer: adapter.NewNormalizer(path), out: contracts.NewOutput(adapter.Harness(), contracts.Session{}),
 	}
 	splitter := jsonl.Splitter{Document: jsonl.IsDocument(source)}
 	err := splitter.Feed(source, false, r)
-	r.reading.Torn = splitter.Torn()
-	return r.reading, err
+	r.result.Torn = splitter.Torn()
+	return r.result, err
 }
 
 type reader struct {
@@ -47,7 +47,7 @@ type reader struct {
 	restart    bool
 	normalizer contracts.Normalizer
 	out        *contracts.Output
-	reading    Reading
+	result     Result
 }
 
 func (r *reader) Record(value []byte, _ jsonl.Place) error {
@@ -57,23 +57,23 @@ func (r *reader) Record(value []byte, _ jsonl.Place) error {
 	}
 	for _, record := range records {
 		record.Events = append([]contracts.Event(nil), record.Events...)
-		r.reading.Records = append(r.reading.Records, record)
+		r.result.Records = append(r.result.Records, record)
 	}
 	if !r.restart {
 		return nil
 	}
 	state, err := contracts.SaveNormalizer(r.normalizer)
-	r.reading.State = max(r.reading.State, len(state))
+	r.result.StateSize = max(r.result.StateSize, len(state))
 	r.normalizer = r.adapter.NewNormalizer(r.path)
 	return errors.Join(err, contracts.RestoreNormalizer(state, r.normalizer))
 }
 
-func (r *reader) Malformed([]byte, jsonl.Place, string) { r.reading.Malformed++ }
+func (r *reader) Malformed([]byte, jsonl.Place, string) { r.result.Malformed++ }
 
 func (r *reader) Reread(from, to int64) ([]byte, error) { return bytes.Clone(r.source[from:to]), nil }
 
-// Events returns the events of all records, before any are dropped as repeats.
-func (r Reading) Events() (events []contracts.Event) {
+// Events returns the events of all records, before deduplication.
+func (r Result) Events() (events []contracts.Event) {
 	for _, record := range r.Records {
 		events = append(events, record.Events...)
 	}
@@ -81,7 +81,7 @@ func (r Reading) Events() (events []contracts.Event) {
 }
 
 // String lists sessions, records and events, as the golden files do.
-func (r Reading) String() string {
+func (r Result) String() string {
 	var (
 		text    strings.Builder
 		session contracts.Session
@@ -89,7 +89,7 @@ func (r Reading) String() string {
 	for _, record := range r.Records {
 		if record.Session != session {
 			session = record.Session
-			fmt.Fprintf(&text, "session %s\n", brief(session))
+			fmt.Fprintf(&text, "session %s\n", compactJSON(session))
 		}
 		if !record.Mapped {
 			fmt.Fprintf(&text, "unmapped %s\n", record.Type)
@@ -98,15 +98,16 @@ func (r Reading) String() string {
 			fmt.Fprintf(&text, "label %s=%s\n", key, record.Labels[key])
 		}
 		for _, note := range record.Notes {
-			fmt.Fprintf(&text, "note %s\n", brief(note))
+			fmt.Fprintf(&text, "note %s\n", compactJSON(note))
 		}
 		for _, capability := range record.Proves {
 			fmt.Fprintf(&text, "proves %s\n", capability)
 		}
 		for _, e := range record.Events {
 			kind := e.Kind
-			e.Kind, e.Text = "", contracts.Clip(e.Text, 120)
-			fmt.Fprintf(&text, "%s %s\n", kind, brief(struct {
+			e.Kind = ""
+			e.Text = contracts.Clip(e.Text, 120)
+			fmt.Fprintf(&text, "%s %s\n", kind, compactJSON(struct {
 				contracts.Event `json:",inline"`
 				Key             string `json:"key"`
 				Revision        int64  `json:"revision"`
@@ -117,7 +118,7 @@ func (r Reading) String() string {
 	return text.String()
 }
 
-func brief(value any) string {
+func compactJSON(value any) string {
 	text, err := json.Marshal(value, json.OmitZeroStructFields(true), json.Deterministic(true))
 	if err != nil {
 		return err.Error()

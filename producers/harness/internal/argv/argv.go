@@ -19,8 +19,8 @@ func Option(flag, value string) []string {
 // Reserved holds the flags that a condition may not add, each with the reason.
 type Reserved map[string]string
 
-// The usual reasons. A model or an effort among the arguments would be missing from
-// the study's prices and comparisons.
+// The usual reasons for reserving a flag. A model or an effort that is passed as an extra argument would be missing
+// from the study's prices and comparisons.
 const (
 	Recording  = "the recording depends on it"
 	Workspace  = "the work has to be done in the attempt's workspace"
@@ -30,7 +30,7 @@ const (
 	Permission = "set the condition's permission instead"
 )
 
-// Check refuses a reserved flag among the extra arguments, and a model that would be read as a flag.
+// Check rejects a reserved flag among the extra arguments, and a model name that would be parsed as a flag.
 func (r Reserved) Check(s contracts.LaunchSettings) error {
 	if strings.HasPrefix(s.Model, "-") {
 		return &contracts.SettingError{Setting: contracts.SettingModel, Problem: fmt.Sprintf("%q is no model's name", s.Model)}

@@ -1,4 +1,4 @@
-// Package bundlefile reads the files that tell which bundle a folder is.
+// Package bundlefile reads the files that identify a folder as a bundle.
 package bundlefile
 
 import (
@@ -10,10 +10,11 @@ import (
 	"strings"
 )
 
-// Name returns what a file was called before someone gzipped its folder's files.
+// Name returns a file's name without the suffix that it gets when someone gzips the folder's files.
 func Name(file string) string { return strings.TrimSuffix(file, ".gz") }
 
-// Head returns the start of the file of this name among a folder's, or nothing if there is none.
+// Head returns up to limit bytes from the start of the named file, which may be gzipped. The names are the folder's
+// entries. Head returns nil if there is no such file.
 func Head(dir fs.FS, names []string, name string, limit int64) ([]byte, error) {
 	i := slices.IndexFunc(names, func(file string) bool { return Name(file) == name })
 	if i < 0 {
@@ -21,7 +22,7 @@ func Head(dir fs.FS, names []string, name string, limit int64) ([]byte, error) {
 	}
 	// Opening a named pipe would wait for ever.
 	if info, err := fs.Stat(dir, names[i]); err != nil || !info.Mode().IsRegular() {
-		return nil, nil //nolint:nilerr // the importer reports it when it comes to the file
+		return nil, nil //nolint:nilerr // the importer reports the error when it reaches the file
 	}
 	file, err := dir.Open(names[i])
 	if err != nil {
@@ -33,7 +34,7 @@ func Head(dir fs.FS, names []string, name string, limit int64) ([]byte, error) {
 	}
 	var head []byte
 	if unzipped, err := gzip.NewReader(file); err == nil {
-		head, _ = io.ReadAll(io.LimitReader(unzipped, limit)) // what comes before any damage will do
+		head, _ = io.ReadAll(io.LimitReader(unzipped, limit)) // if the file is damaged, the bytes before the damage are enough
 	}
 	return head, nil
 }

@@ -34,15 +34,15 @@ type usage struct {
 	Output        contracts.Count `json:"output_tokens"`
 	CacheRead     contracts.Count `json:"cache_read_input_tokens"`
 	CacheWrite    contracts.Count `json:"cache_creation_input_tokens"`
-	PromptDetails details         `json:"prompt_tokens_details"`
-	InputDetails  details         `json:"input_tokens_details"`
+	PromptDetails promptDetails   `json:"prompt_tokens_details"`
+	InputDetails  promptDetails   `json:"input_tokens_details"`
 }
 
-type details struct {
+type promptDetails struct {
 	Cached contracts.Count `json:"cached_tokens"`
 }
 
-// Tokens returns what the response says of its tokens.
+// Tokens returns the response's token counts.
 func (r *Response) Tokens() Tokens {
 	u := &r.Usage
 	return Tokens{
@@ -65,7 +65,7 @@ func (r *Response) Arguments(call string) jsonl.Raw {
 	return nil
 }
 
-// Tokens are counts that may overlap: Prompt usually takes in CacheRead, and may take in CacheWrite.
+// Tokens holds counts that may overlap: Prompt usually includes CacheRead, and may include CacheWrite.
 type Tokens struct {
 	Prompt     contracts.Count `json:"prompt_tokens"`
 	Completion contracts.Count `json:"completion_tokens"`
@@ -73,7 +73,7 @@ type Tokens struct {
 	CacheWrite contracts.Count `json:"cache_write_tokens"`
 }
 
-// Minus takes the counts of a part out of t.
+// Minus subtracts the counts of part from t.
 func (t Tokens) Minus(part Tokens) Tokens {
 	return Tokens{
 		Prompt: t.Prompt.Minus(part.Prompt), Completion: t.Completion.Minus(part.Completion),
@@ -81,7 +81,7 @@ func (t Tokens) Minus(part Tokens) Tokens {
 	}
 }
 
-// Plus adds up what is known of both.
+// Plus adds the known counts of t and other.
 func (t Tokens) Plus(other Tokens) Tokens {
 	return Tokens{
 		Prompt: t.Prompt.Plus(other.Prompt), Completion: t.Completion.Plus(other.Completion),
@@ -89,37 +89,38 @@ func (t Tokens) Plus(other Tokens) Tokens {
 	}
 }
 
-// Buckets turns the counts of one run into disjoint buckets.
+// Accounting says whether the prompt counts of one run exclude cache reads and cache writes. It is needed to turn the
+// counts into disjoint buckets.
 //
-// Whether the prompt takes in cache writes differs between writers and between
-// versions of LiteLLM, and no field says which. A single response whose writes do not
-// fit into its prompt shows that they are apart in the whole run. So it is with reads.
-type Buckets struct{ ReadsApart, WritesApart bool }
+// Whether the prompt count includes cache writes differs between harnesses and between versions of LiteLLM, and no
+// field says which is the case. If a single response has more cache writes than fit into its prompt count, they are
+// excluded in the whole run. The same holds for cache reads.
+type Accounting struct{ ExcludesReads, ExcludesWrites bool }
 
-// BucketsFor looks at all that is known of a run's responses.
-func BucketsFor(run ...Tokens) Buckets {
-	return Buckets{ReadsApart: slices.ContainsFunc(run, Tokens.readsApart), WritesApart: slices.ContainsFunc(run, Tokens.writesApart)}
+// AccountingFor infers the accounting from all known responses of a run.
+func AccountingFor(run ...Tokens) Accounting {
+	return Accounting{ExcludesReads: slices.ContainsFunc(run, Tokens.excludesReads), ExcludesWrites: slices.ContainsFunc(run, Tokens.excludesWrites)}
 }
 
-func (t Tokens) readsApart() bool { return t.Prompt.Known && t.Prompt.N < t.CacheRead.N }
+func (t Tokens) excludesReads() bool { return t.Prompt.Known && t.Prompt.N < t.CacheRead.N }
 
-func (t Tokens) writesApart() bool { return t.Prompt.Minus(t.CacheRead).N < t.CacheWrite.N }
+func (t Tokens) excludesWrites() bool { return t.Prompt.Minus(t.CacheRead).N < t.CacheWrite.N }
 
 // Usage converts the counts of one response, or a total.
-func (b Buckets) Usage(t Tokens) contracts.Usage {
+func (a Accounting) Usage(t Tokens) contracts.Usage {
 	u := contracts.Usage{Input: t.Prompt, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite, Output: t.Completion}
-	if b.ReadsApart || t.readsApart() {
+	if a.ExcludesReads || t.excludesReads() {
 		return u
 	}
 	u.Input = u.Input.Minus(t.CacheRead)
-	if !b.WritesApart && !t.writesApart() {
+	if !a.ExcludesWrites && !t.excludesWrites() {
 		u.Input = u.Input.Minus(t.CacheWrite)
 	}
 	return u
 }
 
-// Usage converts counts of whose run nothing else is known.
-func (t Tokens) Usage() contracts.Usage { return Buckets{}.Usage(t) }
+// Usage converts the counts when nothing else is known about their run.
+func (t Tokens) Usage() contracts.Usage { return Accounting{}.Usage(t) }
 
-// Priced reports whether dollars is a cost. LiteLLM writes zero for a model that it has no price for.
-func Priced(dollars float64) bool { return dollars > 0 }
+// IsCost reports whether dollars is a real cost. LiteLLM writes zero for a model that it has no price for.
+func IsCost(dollars float64) bool { return dollars > 0 }

@@ -27,8 +27,8 @@ func TestUsageOfEachShape(t *testing.T) {
 
 func TestOneResponseSettlesCacheWritesForTheRun(t *testing.T) {
 	ambiguous := Tokens{Prompt: n(100), CacheRead: n(60), CacheWrite: n(30)}
-	telling := Tokens{Prompt: n(64), CacheRead: n(60), CacheWrite: n(30)}
-	if got := BucketsFor(ambiguous, telling).Usage(ambiguous).Input; got != n(40) {
+	decisive := Tokens{Prompt: n(64), CacheRead: n(60), CacheWrite: n(30)}
+	if got := AccountingFor(ambiguous, decisive).Usage(ambiguous).Input; got != n(40) {
 		t.Errorf("uncached input is %v, want 40", got)
 	}
 }

@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// Expand puts the home folder in the place of a leading ~, which a shell leaves
-// as it is inside quotes.
+// Expand replaces a leading ~ with the home folder. A shell does not do that inside quotes.
 func Expand(home, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		return filepath.Join(home, rest)

@@ -1,4 +1,4 @@
-// Package telemetry is what the harnesses share in reading their OTLP exports.
+// Package telemetry holds the code that adapters share for reading OTLP exports.
 package telemetry
 
 import (
@@ -12,10 +12,11 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-// otherService is the type of what a collector put into the same export.
+// otherService is the native type of an item from another service, which a collector put into the same export.
 const otherService = "other-service"
 
-// Channel describes one signal. Each is a channel of its own, since they repeat each other.
+// Channel describes the channel of one signal. Each signal is a separate channel, because the signals repeat each
+// other's content.
 func Channel(signal string, c contracts.Channel) contracts.Channel {
 	c.Name, c.Signal = channelName(signal), signal
 	return c
@@ -34,55 +35,59 @@ func Types(signal string, names ...string) []string {
 
 // Reader is the part of a normalizer that reads exports.
 type Reader struct {
-	// Signal is the source's first. A source is of one channel, so no other is read.
+	// Signal is the first signal in the source. A source belongs to one channel, so items of other signals are not
+	// read.
 	Signal string `json:",omitzero"`
 }
 
-// Item is a record on its way to events.
+// Item is one log record, span or metric that is being normalized.
 type Item struct {
 	*otel.Item
 	Out *contracts.Output
-	// Session is empty if the item names none. It must then give no event.
+	// Session is empty if the item names no session. Such an item must not emit an event.
 	Session string
 }
 
-// Read makes each item of the export a record, and passes on those of the harness.
-func (r *Reader) Read(export *otel.Export, of *contracts.Telemetry, out *contracts.Output, read func(Item)) {
+// Read makes a record of each item in the export, and calls handle for the items that come from the harness.
+func (r *Reader) Read(export *otel.Export, config *contracts.Telemetry, out *contracts.Output, handle func(Item)) {
 	for item := range export.Items() {
 		out.Element(item.Raw)
-		if !item.From(of) {
+		if !item.IsFrom(config) {
 			out.Type(otherService)
 			continue
 		}
-		if r.Signal = cmp.Or(r.Signal, item.Signal); r.Signal != item.Signal {
+		r.Signal = cmp.Or(r.Signal, item.Signal)
+		if r.Signal != item.Signal {
 			out.Type(item.Signal + " among " + r.Signal)
 			continue
 		}
-		it := Item{Item: item, Out: out, Session: item.Session(of, item.Attributes)}
+		it := Item{Item: item, Out: out, Session: item.SessionID(config, item.Attributes)}
 		out.Type(item.Signal + "/" + item.Name)
 		out.Session(contracts.Session{ID: it.Session, Channel: channelName(item.Signal), Version: item.Resource.Text("service.version")})
-		read(it)
+		handle(it)
 	}
 }
 
-// Key identifies the item, also in a retry that is encoded differently.
+// Key identifies the item. It stays the same if the exporter retries with a different encoding.
 func (it Item) Key() string { return Key(it.Name, int64(it.Time), it.Attributes) }
 
-// Key identifies what has a name, a time and attributes.
+// Key builds an event key from a name, a time and attributes.
 func Key(name string, time int64, attributes otel.Attributes) string {
 	return strconv.FormatInt(time, 10) + "-" + strconv.FormatUint(xxhash.Sum64String(name+"\n"+attributes.String()), 16)
 }
 
 // Emit adds an event, by default with the item's time and key.
 func (it Item) Emit(e contracts.Event) {
-	e.Time, e.Key = cmp.Or(e.Time, it.Time), cmp.Or(e.Key, it.Key())
+	e.Time = cmp.Or(e.Time, it.Time)
+	e.Key = cmp.Or(e.Key, it.Key())
 	it.Out.Emit(e)
 }
 
-// Message emits a prompt or a reply. If the harness was set to withhold its text, a
-// prompt still starts a turn.
+// Message emits a prompt or a reply. If the harness was configured to redact the text, a prompt is still emitted,
+// because it starts a turn.
 func (it Item) Message(e contracts.Event, text jsonl.Raw) {
-	if e.Text = text.String(); e.Text == "<REDACTED>" || e.Text == "[REDACTED]" {
+	e.Text = text.String()
+	if e.Text == "<REDACTED>" || e.Text == "[REDACTED]" {
 		e.Text = ""
 	}
 	if e.Text != "" {

@@ -35,7 +35,8 @@ func (r replacement) change(path string) contracts.Change {
 		cmp.Or(r.NewStr, r.NewString, r.NewCamel, r.NewText, r.Inserted))
 }
 
-// changes reads an edit. Command is the verb of an editor that has several.
+// changes returns the file changes that the edit makes. The command is the subcommand, for an editor tool that has
+// several.
 func (e *edit) changes(path, command string) (changes []contracts.Change) {
 	switch {
 	case path == "":

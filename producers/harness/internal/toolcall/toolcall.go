@@ -1,6 +1,5 @@
-// Package toolcall says what a call does, from the tool's name and arguments. It
-// serves the formats that do not fix a set of tools, and so knows the names that
-// agents commonly give to theirs.
+// Package toolcall classifies a tool call by the tool's name and arguments. It serves the formats that have no fixed
+// set of tools, so it knows the names that agents commonly give to their tools.
 package toolcall
 
 import (
@@ -12,8 +11,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
-// Names are in lower case.
-var actions = index(map[contracts.Action]string{
+// actions maps the name of a tool, in lower case, to its action.
+var actions = actionsByName(map[contracts.Action]string{
 	contracts.ActionShell: "bash bash_command exec exec_command execute execute_bash run run_shell_command run_terminal_cmd shell shell_command terminal",
 	contracts.ActionRead:  "read read_file view view_image",
 	contracts.ActionEdit: "apply_patch create_file edit edit_file file_editor multiedit patch planning_file_editor replace " +
@@ -26,7 +25,7 @@ var actions = index(map[contracts.Action]string{
 	contracts.ActionSkill:    "invoke_skill skill",
 })
 
-func index(names map[contracts.Action]string) map[string]contracts.Action {
+func actionsByName(names map[contracts.Action]string) map[string]contracts.Action {
 	byName := map[string]contracts.Action{}
 	for action, list := range names {
 		for name := range strings.FieldsSeq(list) {
@@ -65,13 +64,14 @@ func Event(id, tool string, input jsonl.Raw) contracts.Event {
 	path := cmp.Or(args.Path, args.FilePath, args.CamelPath, args.DirPath)
 	switch e.Action {
 	case contracts.ActionShell:
-		args.shell(&e)
+		args.describeShell(&e)
 	case contracts.ActionRead, contracts.ActionSearch:
 		e.Path = path
 	case contracts.ActionSkill:
 		e.Name = cmp.Or(args.Skill, args.Name)
 	case contracts.ActionEdit:
-		if e.Path = path; args.Command.String() == "view" {
+		e.Path = path
+		if args.Command.String() == "view" {
 			e.Action = contracts.ActionRead
 		} else {
 			e.Changes = args.changes(path, args.Command.String())
@@ -80,12 +80,12 @@ func Event(id, tool string, input jsonl.Raw) contracts.Event {
 	return e
 }
 
-// MCP returns the call event for a tool of an MCP server, whose name says nothing of what it does.
+// MCP returns the call event for a tool of an MCP server. The name of such a tool does not reliably say what it does.
 func MCP(id, tool string, input jsonl.Raw) contracts.Event {
 	return contracts.Event{Kind: contracts.KindCall, Call: id, Tool: tool, Action: contracts.ActionMCP, Input: input}
 }
 
-func (a *arguments) shell(e *contracts.Event) {
+func (a *arguments) describeShell(e *contracts.Event) {
 	command := a.Command
 	if command == nil {
 		command = a.Cmd
@@ -95,12 +95,13 @@ func (a *arguments) shell(e *contracts.Event) {
 	}
 	text := command.String()
 	if command.IsArray() {
-		text = script(jsonl.As[[]string](command))
+		text = commandLine(jsonl.As[[]string](command))
 	}
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case command == nil:
 		e.Action = contracts.ActionOther
-	// Models write is_input as a string too. An empty command asks for more output.
+	// Models also write is_input as a string. An empty command asks for more output.
 	case text == "" || strings.Trim(string(a.IsInput), `"`) == "true":
 		e.Action = contracts.ActionPoll
 	default:
@@ -108,15 +109,15 @@ func (a *arguments) shell(e *contracts.Event) {
 	}
 }
 
-// script takes a command out of the "bash -lc" around it.
-func script(argv []string) string {
+// commandLine returns the command line that argv runs, without any "bash -lc" around it.
+func commandLine(argv []string) string {
 	if len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && (argv[1] == "-c" || argv[1] == "-lc") {
 		return argv[2]
 	}
 	return shellword.Quote(argv...)
 }
 
-// StatusOf is the status of a command that ended with this code, and empty if the code is unknown.
+// StatusOf returns the status of a command with this exit code. The status is empty if the code is unknown.
 func StatusOf(exit contracts.Count) contracts.Status {
 	switch {
 	case !exit.Known:

@@ -65,20 +65,20 @@ func TestTheChain(t *testing.T) {
 		"a foreign record":             {slices.Concat(legacy, []string{"{}"}), unverified + "; " + broken + "7 is not an event of schema version 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reading := adaptertest.MustRead(t, agentskit.New(), "", strings.Join(c.lines, ""))
-			var said []string
-			for _, record := range reading.Records {
+			normalized := adaptertest.MustRead(t, agentskit.New(), "", strings.Join(c.lines, ""))
+			var messages []string
+			for _, record := range normalized.Records {
 				for _, note := range record.Notes {
-					said = append(said, note.Text)
+					messages = append(messages, note.Text)
 					if (note.AtBest == contracts.Unqualified) != strings.HasPrefix(note.Text, broken) {
 						t.Errorf("%q leaves the attempt %s", note.Text, note.AtBest)
 					}
 				}
 				if verified, ok := record.Labels["verified"]; ok {
-					said = append(said, "verified="+verified)
+					messages = append(messages, "verified="+verified)
 				}
 			}
-			if got := strings.Join(said, "; "); got != c.want {
+			if got := strings.Join(messages, "; "); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})

@@ -13,22 +13,23 @@ import (
 
 const genesis = "GENESIS"
 
-// chain is how far a log has passed the checks that the gate makes of it.
+// chain is the state of validating an event log with the same checks that the gate makes.
 type chain struct {
 	Events int64
-	// Run and Config are the first event's, to which the others are bound.
+	// Run and Config come from the first event. All later events must have the same values.
 	Run, Config string
 	// Head is the last event's hash, and empty in a legacy log.
 	Head   string
 	Broken bool
 }
 
-// add checks the next event. Only the first fault is named, as the rest follow from it.
+// add validates the next event. Only the first problem is reported, because later ones follow from it.
 func (c *chain) add(r *record, data []byte, out *contracts.Output) {
 	if c.Broken {
 		return
 	}
-	if c.Events++; c.Events == 1 {
+	c.Events++
+	if c.Events == 1 {
 		c.Run, c.Config = r.RunID, r.ConfigHash
 		if len(r.EventHash) > 0 {
 			c.Head = genesis
@@ -36,15 +37,17 @@ func (c *chain) add(r *record, data []byte, out *contracts.Output) {
 			out.Gap("a legacy event log: it has no hash chain, and is not verified")
 		}
 	}
-	if fault := c.fault(r, data); fault != "" {
-		c.Broken, c.Head = true, ""
-		out.Reject(fmt.Sprintf("the event log is broken: event %d %s", c.Events, fault))
+	if problem := c.validate(r, data); problem != "" {
+		c.Broken = true
+		c.Head = ""
+		out.Reject(fmt.Sprintf("the event log is broken: event %d %s", c.Events, problem))
 		return
 	}
 	c.Head = r.EventHash.String()
 }
 
-func (c *chain) fault(r *record, data []byte) string {
+// validate returns what is wrong with the event, or "" if it is valid.
+func (c *chain) validate(r *record, data []byte) string {
 	hashed := len(r.EventHash) > 0
 	switch {
 	case r.SchemaVersion != 1 || r.RunID == "" || !r.Payload.IsObject():
@@ -59,21 +62,22 @@ func (c *chain) fault(r *record, data []byte) string {
 		return "mixes legacy and hashed records"
 	case r.PreviousHash.String() != c.Head:
 		return "does not continue the hash chain"
-	case hashed && !matches(data, r.EventHash.String()):
+	case hashed && !matchesHash(data, r.EventHash.String()):
 		return "does not match its hash"
 	}
 	return ""
 }
 
-// matches reports whether hash is the SHA-256 of the event without it. The gate
+// matchesHash reports whether hash is the SHA-256 of the event without it. The gate
 // accepts two forms: canonical JSON (RFC 8785), and from older versions what
 // JSON.stringify writes, which differs only in leaving members in their order.
-func matches(event []byte, hash string) bool {
+func matchesHash(event []byte, hash string) bool {
 	body, err := withoutHash(event)
 	if err != nil {
 		return false
 	}
-	// Only JavaScript can write a lone surrogate anew, so strings with one stay as it wrote them.
+	// Only JavaScript can encode a lone surrogate again, so the strings of an event that has one are kept as they were
+	// written.
 	verbatim := !body.IsValid()
 	for _, sorted := range []bool{true, false} {
 		form := body.Clone()

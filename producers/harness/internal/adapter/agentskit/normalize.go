@@ -39,13 +39,15 @@ type payload struct {
 
 type normalizer struct {
 	Chain chain
-	// OverBudget is what the last verification said, and Ended is set once the run has a final state.
-	OverBudget, Ended bool
+	// OverBudget is set if the last verification exceeded its budget.
+	OverBudget bool
+	// Ended is set once the run has a final state.
+	Ended bool
 }
 
 func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 	var r record
-	// The elements of an array come again one by one, and only they are links of the chain.
+	// An array is skipped, because its elements are passed again one by one, and only they are links of the chain.
 	if err := jsonl.Decode(data, &r); err != nil || jsonl.Raw(data).IsArray() {
 		return err
 	}
@@ -62,7 +64,8 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 
 func (n *normalizer) events(r *record, p *payload, out *contracts.Output) []contracts.Event {
 	id := r.SessionID + "/" + p.ActionID
-	// A call's first event depends on the policy, so each that can be first has one with the same key.
+	// Which record comes first for a call depends on the policy. So every record that can be first emits the call,
+	// under the same key.
 	call := contracts.Event{Kind: contracts.KindCall, Call: id, Key: id, Tool: p.ToolID, Action: contracts.ActionOther, Input: []byte(p.ArgumentsHash)}
 	result := contracts.Event{Kind: contracts.KindResult, Call: id, Text: cmp.Or(p.ErrorCode, p.Reason)}
 	switch r.Type {
@@ -82,7 +85,9 @@ func (n *normalizer) events(r *record, p *payload, out *contracts.Output) []cont
 	case "tool.approval.requested":
 		return []contracts.Event{call, {Kind: contracts.KindPermissionRequest, Call: id, Tool: p.ToolID, Text: p.Reason}}
 	case "tool.blocked":
-		if result.Status = contracts.StatusDenied; p.PolicyID == "recovery" { // it had started, and was given up after a crash
+		result.Status = contracts.StatusDenied
+		if p.PolicyID == "recovery" {
+			// The call had started, and was abandoned after a crash.
 			result.Status = contracts.StatusAborted
 		}
 		return []contracts.Event{call, result}
@@ -106,13 +111,16 @@ func (n *normalizer) transition(p *payload, out *contracts.Output) []contracts.E
 	passed := false
 	switch p.To {
 	case "COMPLETE":
-		e.State, passed = contracts.StateCompleted, true
-	case "AWAITING_HUMAN_APPROVAL", "AWAITING_AUTHORIZATION": // open, however the agent's session ended
+		e.State = contracts.StateCompleted
+		passed = true
+	case "AWAITING_HUMAN_APPROVAL", "AWAITING_AUTHORIZATION":
+		// The run is still open, however the agent's session ended.
 		passed = true
 	case "BLOCKED":
-		e.State, e.Cause = n.blocked(p.From)
+		e.State, e.Cause = n.blockedOutcome(p.From)
 	case "CANCELLED", "STALE", "SUPERSEDED":
-		if e.State = contracts.StateStopped; n.Ended {
+		e.State = contracts.StateStopped
+		if n.Ended {
 			e.Kind, e.State = contracts.KindNotice, ""
 		}
 	default:
@@ -121,24 +129,25 @@ func (n *normalizer) transition(p *payload, out *contracts.Output) []contracts.E
 	if e.Kind == contracts.KindOutcome {
 		n.Ended = e.State != contracts.StateUnknown
 	}
-	// The event that ends a verification has no verdict: the next state is the verdict.
-	if p.From != "VERIFYING" || !passed && p.To != "BLOCKED" {
+	// The event that ends a verification has no verdict. The state that follows VERIFYING is the verdict.
+	isVerdict := p.From == "VERIFYING" && (passed || p.To == "BLOCKED")
+	if !isVerdict {
 		return []contracts.Event{e}
 	}
 	check := contracts.Event{Kind: contracts.KindCheck, Name: "gate", Status: contracts.StatusFailed, Text: p.Reason}
 	if passed {
 		check.Status = contracts.StatusOK
 	}
-	// The gate itself believes no verdict from a log without a chain.
+	// The gate itself does not trust a verdict from a log without a hash chain.
 	if n.Chain.Head != "" {
 		out.Label("verified", strconv.FormatBool(passed))
 	}
 	return []contracts.Event{check, e}
 }
 
-func (n *normalizer) blocked(from string) (contracts.State, contracts.Cause) {
+func (n *normalizer) blockedOutcome(from string) (contracts.State, contracts.Cause) {
 	switch {
-	case from != "VERIFYING": // a person said no
+	case from != "VERIFYING": // a person rejected the run
 		return contracts.StateStopped, contracts.CausePolicy
 	case n.OverBudget:
 		return contracts.StateStopped, contracts.CauseBudget

@@ -70,7 +70,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	}
 	a := jsonl.As[agent](t.Agent)
 	session := n.session(&t, out)
-	// Some agents give all that their --version printed.
+	// Some agents record the whole output of --version.
 	session.Version, _, _ = strings.Cut(a.Version, "\n")
 	session.Model = a.Model
 	out.Session(session)
@@ -85,7 +85,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 
 var (
 	placeholder = regexp.MustCompile(`^([A-Z_]*|(?i:unknown|none|null)|[{<].*[}>])$`)
-	// Terminus derives the ids and file names of a run's further parts from those of its first.
+	// When a run continues in further files, Terminus derives their ids and names from those of the first file.
 	continuation  = regexp.MustCompile(`[-.]cont-\d+`)
 	summarization = regexp.MustCompile(`-summarization-\d+-\w+$`)
 )
@@ -93,13 +93,14 @@ var (
 func (n *normalizer) session(t *trajectory, out *contracts.Output) contracts.Session {
 	id := continuation.ReplaceAllString(t.Session, "")
 	name := path.Base(n.Path)
-	switch parent := summarization.ReplaceAllString(id, ""); {
+	parent := summarization.ReplaceAllString(id, "")
+	switch {
 	case !placeholder.MatchString(parent) && parent != id:
 		return contracts.Session{ID: id, Parent: parent}
 	case !placeholder.MatchString(parent):
 		return contracts.Session{ID: id}
 	case n.Path != "" && (t.Continued != "" || continuation.MatchString(name)):
-		// Only their place joins the parts of a run that has no id.
+		// If a run has no id, only the path shows which files belong to it.
 		first := path.Join(path.Dir(n.Path), continuation.ReplaceAllString(name, ""))
 		return contracts.Session{ID: fmt.Sprintf("path-%x", xxhash.Sum64String(first))}
 	default:
@@ -115,25 +116,25 @@ func (t *trajectory) read(subagent string, out *contracts.Output) {
 	for i, element := range t.Steps {
 		steps[i] = jsonl.As[step](element)
 	}
-	r := reader{out: out, agent: subagent, model: a.Model, embedded: map[string]*trajectory{}, spent: spendingOf(a.Name, steps)}
-	r.whole = t.Continued == "" && !continuation.MatchString(t.Session) && len(t.Subagents) == 0
+	r := reader{out: out, agent: subagent, model: a.Model, unreadSubagents: map[string]*trajectory{}, stepTotals: sumSteps(a.Name, steps)}
+	r.stepsComplete = t.Continued == "" && !continuation.MatchString(t.Session) && len(t.Subagents) == 0
 	names := make([]string, len(t.Subagents))
 	for i := range t.Subagents {
 		names[i] = t.Subagents[i].ID
-		if names[i] == "" || r.embedded[names[i]] != nil {
+		if names[i] == "" || r.unreadSubagents[names[i]] != nil {
 			names[i] = cmp.Or(subagent, "subagent") + "-" + strconv.Itoa(i+1)
 		}
-		r.embedded[names[i]] = &t.Subagents[i]
+		r.unreadSubagents[names[i]] = &t.Subagents[i]
 	}
 	for i, element := range t.Steps {
 		if element != nil {
-			r.step(element, &steps[i])
+			r.readStep(element, &steps[i])
 		}
 	}
 	for _, name := range names {
-		r.embed(name)
+		r.readSubagent(name)
 	}
 	if t.Final != nil {
-		r.totals(t.Final)
+		r.readTotals(t.Final)
 	}
 }

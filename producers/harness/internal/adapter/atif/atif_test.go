@@ -13,7 +13,7 @@ func TestContract(t *testing.T) { adaptertest.Run(t, New()) }
 
 func FuzzNormalize(f *testing.F) { adaptertest.Fuzz(f, New()) }
 
-func read(t *testing.T, path, fields string) adaptertest.Reading {
+func read(t *testing.T, path, fields string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, New(), path, `{"schema_version":"ATIF-v1.7",`+fields+`}`)
 }
@@ -36,7 +36,7 @@ func TestSessions(t *testing.T) {
 	}
 }
 
-func TestStatusNeedsAMark(t *testing.T) {
+func TestStatusNeedsAnExplicitMarker(t *testing.T) {
 	read(t, "", `"steps":[{"source":"agent","observation":{"results":[
 		{"source_call_id":"1","content":"error: all is lost"},
 		{"source_call_id":"2","content":"{\"output\":\"x\",\"exit_code\":3}"},
@@ -52,12 +52,12 @@ func TestStatusNeedsAMark(t *testing.T) {
 		result 6`, contracts.KindResult)
 }
 
-func TestTotalsOnlyStandInForSilentSteps(t *testing.T) {
+func TestTotalsAreUsedOnlyIfStepsHaveNoCounts(t *testing.T) {
 	const totals = `"final_metrics":{"total_prompt_tokens":100,"total_cached_tokens":30,"total_completion_tokens":5}`
 	read(t, "", `"steps":[{"source":"agent","metrics":{"prompt_tokens":50}}],`+totals).Expect(t, "", contracts.KindUsage)
 	read(t, "", `"steps":[{"source":"agent"}],"final_metrics":{"total_prompt_tokens":0}`).Expect(t, "", contracts.KindUsage)
 	want := contracts.Usage{Input: contracts.Known(70), CacheRead: contracts.Known(30), Output: contracts.Known(5)}
-	if got := read(t, "", `"steps":[{"source":"agent"}],`+totals).Of(contracts.KindUsage); len(got) != 1 || got[0].Usage != want {
+	if got := read(t, "", `"steps":[{"source":"agent"}],`+totals).OfKind(contracts.KindUsage); len(got) != 1 || got[0].Usage != want {
 		t.Errorf("the totals are %+v", got)
 	}
 }
@@ -75,7 +75,7 @@ func TestCacheWrites(t *testing.T) {
 		"never given":                 {"x", step(100, ""), "40+null"},
 	} {
 		var got []string
-		for _, e := range read(t, "", `"agent":{"name":"`+c.agent+`"},"steps":[`+c.steps+`]`).Of(contracts.KindResponse) {
+		for _, e := range read(t, "", `"agent":{"name":"`+c.agent+`"},"steps":[`+c.steps+`]`).OfKind(contracts.KindResponse) {
 			writes, _ := e.Usage.CacheWrite.MarshalJSON()
 			got = append(got, fmt.Sprintf("%d+%s", e.Usage.Input.N, writes))
 		}
@@ -90,11 +90,11 @@ func TestFinalMetricsBeyondTheSteps(t *testing.T) {
 		step  = `"steps":[{"source":"agent","metrics":{"prompt_tokens":50,"cost_usd":1,"extra":{"cache_write_tokens":20}}`
 		final = `}],"final_metrics":{"total_prompt_tokens":80,"total_cost_usd":1.5}`
 	)
-	reading := read(t, "", step+final)
-	if totals := reading.Of(contracts.KindTotal); len(totals) != 1 || totals[0].Usage.Input.N != 60 || totals[0].Usage.CacheWrite.N != 20 {
+	normalized := read(t, "", step+final)
+	if totals := normalized.OfKind(contracts.KindTotal); len(totals) != 1 || totals[0].Usage.Input.N != 60 || totals[0].Usage.CacheWrite.N != 20 {
 		t.Errorf("the totals are %+v", totals)
 	}
-	if costs := reading.Of(contracts.KindCost); len(costs) != 2 || *costs[1].Value != 0.5 {
+	if costs := normalized.OfKind(contracts.KindCost); len(costs) != 2 || *costs[1].Value != 0.5 {
 		t.Errorf("the costs are %+v", costs)
 	}
 	const elsewhere = `,"observation":{"results":[{"subagent_trajectory_ref":[{"session_id":"other"}]}]}`

@@ -30,37 +30,37 @@ type result struct {
 	} `json:"extra"`
 }
 
-func (r *reader) calls(s *step, message string) {
+func (r *reader) emitCalls(s *step, message string) {
 	calls := s.Calls
 	if len(calls) == 0 {
-		calls = typed(message)
+		calls = commandsInMessage(message)
 	}
 	for i := range calls {
 		c := &calls[i]
 		c.ID = cmp.Or(c.ID, "call-"+strconv.Itoa(i+1))
 		r.emit(toolcall.Event(c.ID, c.Tool, c.Arguments))
 	}
-	answered := map[string]bool{}
+	hasResult := map[string]bool{}
 	var unnamed []result
 	for _, result := range s.Observation.Results {
 		if result.Call == "" {
 			unnamed = append(unnamed, result)
 			continue
 		}
-		answered[result.Call] = true
+		hasResult[result.Call] = true
 		r.emit(result.event(result.Call))
 	}
-	r.pair(slices.DeleteFunc(calls, func(c call) bool { return answered[c.ID] }), unnamed)
+	r.pairResults(slices.DeleteFunc(calls, func(c call) bool { return hasResult[c.ID] }), unnamed)
 }
 
-// pair gives the results that name no call to the calls that have no result.
-func (r *reader) pair(calls []call, results []result) {
+// pairResults matches the results that name no call with the calls that have no result.
+func (r *reader) pairResults(calls []call, results []result) {
 	for i, c := range calls {
 		switch {
 		case len(results) == len(calls):
 			r.emit(results[i].event(c.ID))
 		case len(results) > 0:
-			// One screen answers a batch of commands, and does not say how each of them ended.
+			// One terminal screen is the result of a batch of commands, and it does not say how each of them ended.
 			e := contracts.Event{Kind: contracts.KindResult, Call: c.ID}
 			if i == len(calls)-1 {
 				e.Text = results[len(results)-1].Content.Text()
@@ -68,30 +68,32 @@ func (r *reader) pair(calls []call, results []result) {
 			r.emit(e)
 		case c.Tool == "finish":
 			r.emit(contracts.Event{Kind: contracts.KindResult, Call: c.ID})
-			r.reply(jsonl.As[step](c.Arguments).Message.Text())
+			r.emitReply(jsonl.As[step](c.Arguments).Message.Text())
 		}
 	}
 }
 
-// typed returns the commands in a response that Terminus saved as the model wrote it.
-func typed(message string) (calls []call) {
+// commandsInMessage returns the commands in a response that Terminus saved verbatim, as the model's JSON.
+func commandsInMessage(message string) (calls []call) {
 	if !strings.HasPrefix(message, "{") {
 		return nil
 	}
-	for _, command := range jsonl.As[struct {
+	type response struct {
 		Commands []jsonl.Raw `json:"commands"`
-	}](jsonl.Raw(message)).Commands {
-		if jsonl.As[struct {
-			Keys jsonl.Raw `json:"keystrokes"`
-		}](command).Keys.IsString() {
+	}
+	type input struct {
+		Keys jsonl.Raw `json:"keystrokes"`
+	}
+	for _, command := range jsonl.As[response](jsonl.Raw(message)).Commands {
+		if jsonl.As[input](command).Keys.IsString() {
 			calls = append(calls, call{Tool: "bash_command", Arguments: command})
 		}
 	}
 	return calls
 }
 
-// envelope is the JSON that some agents wrap around a tool's output.
-type envelope struct {
+// wrappedOutput is the JSON that some agents wrap around a tool's output.
+type wrappedOutput struct {
 	Output  *string         `json:"output"`
 	Exit    contracts.Count `json:"exit_code"`
 	Status  string          `json:"status"`
@@ -99,12 +101,13 @@ type envelope struct {
 	Error   string          `json:"error"`
 }
 
-// event has a status only where the agent left a mark of its own, as ATIF has none.
+// event converts the result. ATIF has no status field, so the event has a status only if the agent marked the result in
+// a way of its own.
 func (res *result) event(call string) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindResult, Call: call, Text: res.Content.Text()}
-	var wrapped envelope
+	var wrapped wrappedOutput
 	if strings.HasPrefix(e.Text, "{") {
-		wrapped = jsonl.As[envelope](jsonl.Raw(e.Text))
+		wrapped = jsonl.As[wrappedOutput](jsonl.Raw(e.Text))
 	}
 	if wrapped.Output != nil && wrapped.Exit.Known {
 		e.Text, e.Exit = cmp.Or(*wrapped.Output, wrapped.Error), wrapped.Exit
@@ -112,7 +115,8 @@ func (res *result) event(call string) contracts.Event {
 		e.Text, e.Exit = output, contracts.Known(code)
 	}
 	e.Status = toolcall.StatusOf(e.Exit)
-	switch marked := string(res.Extra.IsError); {
+	marked := string(res.Extra.IsError)
+	switch {
 	case wrapped.Error != "" && (wrapped.Status == "error" || string(wrapped.Success) == "false"):
 		e.Status, e.Text = contracts.StatusFailed, wrapped.Error
 	case marked == "true":

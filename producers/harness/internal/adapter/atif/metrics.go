@@ -21,7 +21,7 @@ func (m *metrics) tokens() completion.Tokens {
 	return completion.Tokens{Prompt: m.Prompt, Completion: m.Completion, CacheRead: m.Cached, CacheWrite: m.Extra.count()}
 }
 
-// cacheWrites has the names that writers give to a count for which the format has no field.
+// cacheWrites holds the count of cache writes under each name that agents use for it. The format has no standard field.
 type cacheWrites struct {
 	Write           contracts.Count `json:"cache_write_tokens,case:ignore"`
 	WriteInput      contracts.Count `json:"cache_write_input_tokens,case:ignore"`
@@ -44,51 +44,54 @@ func (c *cacheWrites) count() contracts.Count {
 	return cmp.Or(c.CreationInput, c.Write, c.WriteInput, c.Creation, c.InputCreation, c.TotalCreation, c.TotalWrite, c.TotalWriteInput)
 }
 
-// writesApart lists the agents whose converters in Harbor leave cache_write_tokens out of the prompt's count.
-var writesApart = []string{"opencode", "openclaw", "rovodev-cli"}
+// agentsExcludingWrites lists the agents whose converters in Harbor exclude cache_write_tokens from the prompt count.
+var agentsExcludingWrites = []string{"opencode", "openclaw", "rovodev-cli"}
 
-// spending is what a trajectory's steps say of tokens and cost, taken together.
-type spending struct {
-	buckets completion.Buckets
-	sum     completion.Tokens
-	cost    float64
+// stepTotals is the sum of the tokens and the cost of a trajectory's steps.
+type stepTotals struct {
+	accounting completion.Accounting
+	sum        completion.Tokens
+	cost       float64
 }
 
-func spendingOf(agentName string, steps []step) spending {
+func sumSteps(agentName string, steps []step) stepTotals {
 	var (
-		s     spending
-		run   []completion.Tokens
-		apart bool
+		s              stepTotals
+		run            []completion.Tokens
+		excludesWrites bool
 	)
 	for i := range steps {
-		if m := &steps[i].Metrics; steps[i].Source == "agent" && !steps[i].Copied {
+		m := &steps[i].Metrics
+		if steps[i].Source == "agent" && !steps[i].Copied {
 			run = append(run, m.tokens())
-			s.sum, s.cost = s.sum.Plus(m.tokens()), s.cost+m.Cost
-			apart = apart || m.Extra.Write.Known && slices.Contains(writesApart, agentName)
+			s.sum = s.sum.Plus(m.tokens())
+			s.cost += m.Cost
+			excludesWrites = excludesWrites || m.Extra.Write.Known && slices.Contains(agentsExcludingWrites, agentName)
 		}
 	}
-	s.buckets = completion.BucketsFor(run...)
-	s.buckets.WritesApart = s.buckets.WritesApart || apart
+	s.accounting = completion.AccountingFor(run...)
+	s.accounting.ExcludesWrites = s.accounting.ExcludesWrites || excludesWrites
 	return s
 }
 
-// usage converts a step's counts. Converters leave out a count of the cache that is zero.
-func (s *spending) usage(m *metrics) contracts.Usage {
+// usage converts a step's counts. Converters omit a cache count that is zero, so that count is known if any step has
+// one.
+func (s *stepTotals) usage(m *metrics) contracts.Usage {
 	t := m.tokens()
 	if t.Prompt.Known {
 		t.CacheRead.Known, t.CacheWrite.Known = s.sum.CacheRead.Known, s.sum.CacheWrite.Known
 	}
-	u := s.buckets.Usage(t)
+	u := s.accounting.Usage(t)
 	u.CacheWriteHour = min(m.Extra.Lifetimes.Hour, u.CacheWrite.N)
 	return u
 }
 
-// costRounding is more, in dollars, than writers lose by rounding a total.
+// costRounding is an upper bound, in dollars, on the error that agents introduce by rounding a total.
 const costRounding = 0.0001
 
-// totals reads the final metrics. They stand in for steps that say nothing, and else count for what
-// they have beyond the steps, unless that may be the work of a subagent that is an attempt of its own.
-func (r *reader) totals(element jsonl.Raw) {
+// readTotals reads the final metrics. If the steps have no counts, the final metrics replace them. Otherwise only the
+// excess over the steps counts, unless that excess may be the work of a subagent that is a separate attempt.
+func (r *reader) readTotals(element jsonl.Raw) {
 	r.out.Element(element)
 	r.out.Type("final_metrics")
 	f := jsonl.As[struct {
@@ -98,7 +101,7 @@ func (r *reader) totals(element jsonl.Raw) {
 		Cost       float64         `json:"total_cost_usd"`
 		Extra      cacheWrites     `json:"extra"`
 	}](element)
-	steps := r.spent.sum
+	steps := r.stepTotals.sum
 	tokens := completion.Tokens{
 		Prompt: f.Prompt, Completion: f.Completion,
 		CacheRead: cmp.Or(f.Cached, steps.CacheRead), CacheWrite: cmp.Or(f.Extra.count(), steps.CacheWrite),
@@ -106,22 +109,23 @@ func (r *reader) totals(element jsonl.Raw) {
 	total := contracts.Event{Agent: r.agent, Model: r.model, Key: r.agent + "/total", Revision: f.Prompt.N + f.Completion.N}
 
 	usage := total
-	usage.Usage, usage.Cumulative = r.spent.buckets.Usage(tokens), r.agent == ""
+	usage.Usage = r.stepTotals.accounting.Usage(tokens)
+	usage.Cumulative = r.agent == ""
 	switch {
-	case total.Revision == 0: // converters that have no counts sum them up to zero
+	case total.Revision == 0: // a converter that has no counts writes a total of zero
 	case steps == completion.Tokens{} && r.agent == "":
 		usage.Kind = contracts.KindUsage
 		r.out.Emit(usage)
-	case !r.external:
+	case !r.hasExternalSubagent:
 		usage.Kind, usage.Model = contracts.KindTotal, ""
 		r.out.Emit(usage)
 	}
 
-	total.Kind, total.Value = contracts.KindCost, new(f.Cost-r.spent.cost)
+	total.Kind, total.Value = contracts.KindCost, new(f.Cost-r.stepTotals.cost)
 	switch {
-	case !completion.Priced(r.spent.cost) && completion.Priced(f.Cost):
+	case !completion.IsCost(r.stepTotals.cost) && completion.IsCost(f.Cost):
 		r.out.Emit(total)
-	case r.whole && !r.external && *total.Value > costRounding:
+	case r.stepsComplete && !r.hasExternalSubagent && *total.Value > costRounding:
 		r.out.Emit(total)
 	}
 }

@@ -37,13 +37,13 @@ type step struct {
 type reader struct {
 	out          *contracts.Output
 	agent, model string
-	// embedded holds the subagents whose steps are still to be read.
-	embedded map[string]*trajectory
-	spent    spending
-	// whole is set while the steps are all the work that the final metrics can take in.
-	whole bool
-	// external is set once a step names a subagent that is in another file.
-	external bool
+	// unreadSubagents holds the embedded subagents whose steps have not been read yet.
+	unreadSubagents map[string]*trajectory
+	stepTotals      stepTotals
+	// stepsComplete is set as long as the steps hold all the work that the final metrics can include.
+	stepsComplete bool
+	// hasExternalSubagent is set once a step names a subagent that is in another file.
+	hasExternalSubagent bool
 
 	current *step
 	key     string
@@ -57,44 +57,47 @@ func (r *reader) emit(e contracts.Event) {
 	r.out.Emit(e)
 }
 
-func (r *reader) step(element jsonl.Raw, s *step) {
+func (r *reader) readStep(element jsonl.Raw, s *step) {
 	r.out.Element(element)
 	r.out.Type("step/" + s.Source)
 	if s.Copied {
-		r.whole = false
+		r.stepsComplete = false
 		return
 	}
-	// Step numbers restart in each file of a session, so only content tells a step saved twice.
-	r.current, r.emitted = s, 0
+	// Step numbers restart in each file of a session, so a step that was saved twice can only be recognised by its
+	// content.
+	r.current = s
+	r.emitted = 0
 	r.key = r.agent + "/" + strconv.FormatUint(xxhash.Sum64(jsonl.Compact(element)), 16)
 	text := s.Message.Text()
 	switch {
 	case s.Source == "user":
 		r.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 	case s.Source == "agent":
-		r.response(s)
-		r.reply(text)
-		r.calls(s, text)
+		r.emitResponse(s)
+		r.emitReply(text)
+		r.emitCalls(s, text)
 	case s.Source != "system":
 		return
 	case s.Extra.Context.Type == "compaction" || strings.HasPrefix(text, "Performed context summarization"):
 		r.emit(contracts.Event{Kind: contracts.KindCompaction})
-		// The trajectories that it names wrote the summary: nothing was delegated.
-		r.whole = false
+		// The subagent trajectories that this step names only wrote the summary, so they are not delegations.
+		r.stepsComplete = false
 		return
 	default:
 		r.emit(contracts.Event{Kind: contracts.KindInjection, Name: "system", Text: text})
 	}
-	r.delegations(s)
+	r.readDelegations(s)
 }
 
-func (r *reader) response(s *step) {
+func (r *reader) emitResponse(s *step) {
 	if s.Requests == contracts.Known(0) {
 		return
 	}
-	m, model := &s.Metrics, cmp.Or(s.Model, r.model)
-	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: r.spent.usage(m)})
-	if completion.Priced(m.Cost) {
+	m := &s.Metrics
+	model := cmp.Or(s.Model, r.model)
+	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: r.stepTotals.usage(m)})
+	if completion.IsCost(m.Cost) {
 		r.emit(contracts.Event{Kind: contracts.KindCost, Model: model, Value: &m.Cost})
 	}
 	if len(s.Reasoning) > len(`""`) {
@@ -102,33 +105,33 @@ func (r *reader) response(s *step) {
 	}
 }
 
-func (r *reader) reply(text string) {
+func (r *reader) emitReply(text string) {
 	switch strings.TrimSpace(text) {
-	// A step must have a message, so converters make one up.
+	// The format requires a message in each step, so converters insert these placeholders.
 	case "", "[tool call]", "(tool use)", "(no assistant text)", "(no assistant text in JSON output)":
 	default:
 		r.emit(contracts.Event{Kind: contracts.KindReply, Text: text})
 	}
 }
 
-func (r *reader) delegations(s *step) {
+func (r *reader) readDelegations(s *step) {
 	var children []string
 	for _, result := range s.Observation.Results {
 		for _, ref := range result.Subagents {
 			child := cmp.Or(ref.ID, ref.Session, ref.Path)
 			children = append(children, child)
-			r.external = r.external || r.embedded[child] == nil
+			r.hasExternalSubagent = r.hasExternalSubagent || r.unreadSubagents[child] == nil
 			r.emit(contracts.Event{Kind: contracts.KindSpawn, Call: result.Call, Child: child})
 		}
 	}
 	for _, child := range children {
-		r.embed(child)
+		r.readSubagent(child)
 	}
 }
 
-func (r *reader) embed(name string) {
-	if t := r.embedded[name]; t != nil {
-		delete(r.embedded, name)
+func (r *reader) readSubagent(name string) {
+	if t := r.unreadSubagents[name]; t != nil {
+		delete(r.unreadSubagents, name)
 		t.read(name, r.out)
 	}
 }

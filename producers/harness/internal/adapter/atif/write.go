@@ -14,14 +14,14 @@ import (
 )
 
 const (
-	writtenSchema = schemaPrefix + "7"
-	writtenNotes  = "Written by ebo from its events. Credentials are masked, reasoning is left out, and long text is cut where " +
+	outputSchema = schemaPrefix + "7"
+	outputNotes  = "Written by ebo from its events. Credentials are masked, reasoning is left out, and long text is cut where " +
 		"extra.truncated says so; 'ebo native EVENT' gives the whole record. final_metrics takes in subagents."
 )
 
-type extra = map[string]any
+type object = map[string]any
 
-type writtenTrajectory struct {
+type outputTrajectory struct {
 	Schema  string `json:"schema_version"`
 	Session string `json:"session_id"`
 	ID      string `json:"trajectory_id"`
@@ -30,22 +30,25 @@ type writtenTrajectory struct {
 		Version string `json:"version"`
 		Model   string `json:"model_name,omitzero"`
 	} `json:"agent"`
-	Steps     []*writtenStep       `json:"steps"`
-	Notes     string               `json:"notes,omitzero"`
-	Final     extra                `json:"final_metrics,omitempty"`
-	Extra     extra                `json:"extra,omitempty"`
-	Subagents []*writtenTrajectory `json:"subagent_trajectories,omitempty"`
+	Steps     []*outputStep       `json:"steps"`
+	Notes     string              `json:"notes,omitzero"`
+	Final     object              `json:"final_metrics,omitempty"`
+	Extra     object              `json:"extra,omitempty"`
+	Subagents []*outputTrajectory `json:"subagent_trajectories,omitempty"`
 
-	// open is the agent's step that is being filled, and calls holds each call's step by its event.
-	open  *writtenStep
-	calls map[string]placed
-	// leads is set if the harness records a response before what it holds, and responded once it has recorded any.
-	leads, responded bool
+	// currentStep is the agent step that is being filled.
+	currentStep *outputStep
+	// calls maps the id of a call's event to the call.
+	calls map[string]callRef
+	// responseFirst is set if the harness records a response event before the reply and the calls of that response.
+	responseFirst bool
+	// sawResponse is set once there has been a response event.
+	sawResponse bool
 }
 
 // Write writes an attempt as one trajectory of ATIF 1.7, with its subagents inside.
-func (adapter) Write(out io.Writer, row *contracts.Attempt, events iter.Seq2[*contracts.Event, error]) error {
-	w := writer{row: row, agents: map[string]*writtenTrajectory{}, spawned: map[string]*writtenResult{}}
+func (adapter) Write(out io.Writer, attempt *contracts.Attempt, events iter.Seq2[*contracts.Event, error]) error {
+	w := writer{attempt: attempt, agents: map[string]*outputTrajectory{}, spawnResults: map[string]*outputResult{}}
 	main := w.trajectory("")
 	for e, err := range events {
 		if err != nil {
@@ -54,22 +57,25 @@ func (adapter) Write(out io.Writer, row *contracts.Attempt, events iter.Seq2[*co
 		w.add(w.trajectory(e.Agent), e)
 	}
 	for _, t := range w.order[1:] {
-		// A trajectory must have a step, and a reference must lead to one.
+		// The format requires a step in each trajectory, and a trajectory for each reference.
 		if len(t.Steps) == 0 {
 			continue
 		}
-		if main.Subagents = append(main.Subagents, t); w.spawned[t.ID] != nil {
-			w.spawned[t.ID].Subagents = append(w.spawned[t.ID].Subagents, extra{"trajectory_id": t.ID})
+		main.Subagents = append(main.Subagents, t)
+		if w.spawnResults[t.ID] != nil {
+			w.spawnResults[t.ID].Subagents = append(w.spawnResults[t.ID].Subagents, object{"trajectory_id": t.ID})
 		}
 	}
 	if len(main.Steps) == 0 && len(main.Subagents) == 0 {
-		return fmt.Errorf("the attempt %s has no message or call, so it makes no trajectory; 'ebo show' says what it has", row.ID)
+		return fmt.Errorf("the attempt %s has no message or call, so it makes no trajectory; 'ebo show' says what it has", attempt.ID)
 	} else if len(main.Steps) == 0 {
-		main.step("system", &contracts.Event{}).Message = "Only subagents were recorded."
+		main.addStep("system", &contracts.Event{}).Message = "Only subagents were recorded."
 	}
-	main.Notes, main.Final = writtenNotes, finalMetrics(row, len(main.Steps))
-	main.Extra = extra{"ebo": extra{
-		"attempt": row.ID, "state": row.State, "qualification": row.Qualification, "verified": row.Verified, "labels": row.Labels, "findings": row.Findings,
+	main.Notes = outputNotes
+	main.Final = finalMetrics(attempt, len(main.Steps))
+	main.Extra = object{"ebo": object{
+		"attempt": attempt.ID, "state": attempt.State, "qualification": attempt.Qualification,
+		"verified": attempt.Verified, "labels": attempt.Labels, "findings": attempt.Findings,
 	}}
 	err := json.MarshalWrite(out, main, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
 	_, endErr := io.WriteString(out, "\n")
@@ -77,87 +83,93 @@ func (adapter) Write(out io.Writer, row *contracts.Attempt, events iter.Seq2[*co
 }
 
 type writer struct {
-	row    *contracts.Attempt
-	agents map[string]*writtenTrajectory
-	order  []*writtenTrajectory
-	// spawned holds, for each subagent, the result of the call that started it.
-	spawned map[string]*writtenResult
+	attempt *contracts.Attempt
+	agents  map[string]*outputTrajectory
+	order   []*outputTrajectory
+	// spawnResults holds, for each subagent, the result of the call that started it.
+	spawnResults map[string]*outputResult
 }
 
-func (w *writer) trajectory(agent string) *writtenTrajectory {
+func (w *writer) trajectory(agent string) *outputTrajectory {
 	t := w.agents[agent]
 	if t == nil {
-		t = &writtenTrajectory{Schema: writtenSchema, Session: w.row.Session, ID: cmp.Or(agent, w.row.ID), calls: map[string]placed{}}
+		t = &outputTrajectory{Schema: outputSchema, Session: w.attempt.Session, ID: cmp.Or(agent, w.attempt.ID), calls: map[string]callRef{}}
 		// The format requires a version, which events do not have.
-		if t.Agent.Name, t.Agent.Version = w.row.Harness, "unknown"; agent == "" && w.row.Model != nil {
-			t.Agent.Model = *w.row.Model
+		t.Agent.Name, t.Agent.Version = w.attempt.Harness, "unknown"
+		if agent == "" && w.attempt.Model != nil {
+			t.Agent.Model = *w.attempt.Model
 		}
-		w.agents[agent], w.order = t, append(w.order, t)
+		w.agents[agent] = t
+		w.order = append(w.order, t)
 	}
 	return t
 }
 
-func (w *writer) add(t *writtenTrajectory, e *contracts.Event) {
+func (w *writer) add(t *outputTrajectory, e *contracts.Event) {
 	switch e.Kind {
 	case contracts.KindPrompt:
-		t.open = nil
-		t.step("user", e).say(e)
+		t.currentStep = nil
+		t.addStep("user", e).appendText(e)
 	case contracts.KindInjection:
-		t.step("system", e).say(e)
+		t.addStep("system", e).appendText(e)
 	case contracts.KindCompaction:
-		s := t.step("system", e)
-		s.Message, s.Extra["context_management"] = "The context was summarised.", extra{"type": "compaction", "boundary": "replace"}
-		t.open = nil
+		s := t.addStep("system", e)
+		s.Message = "The context was summarised."
+		s.Extra["context_management"] = object{"type": "compaction", "boundary": "replace"}
+		t.currentStep = nil
 	case contracts.KindResponse:
-		t.agentStep(e).respond(e)
+		t.agentStep(e).setResponse(e)
 	case contracts.KindReply:
-		t.agentStep(e).say(e)
+		t.agentStep(e).appendText(e)
 	case contracts.KindCall:
-		t.calls[e.ID] = t.agentStep(e).call(e)
+		t.calls[e.ID] = t.agentStep(e).addCall(e)
 	case contracts.KindResult:
 		if call, known := t.calls[e.Parent]; known {
-			call.answer(e)
+			call.setResult(e)
 		}
 	case contracts.KindSpawn:
-		if call, known := t.calls[e.Parent]; known && w.spawned[e.Child] == nil {
-			w.spawned[e.Child] = call.result()
+		if call, known := t.calls[e.Parent]; known && w.spawnResults[e.Child] == nil {
+			w.spawnResults[e.Child] = call.result()
 		}
 	}
 }
 
-func (t *writtenTrajectory) step(source string, e *contracts.Event) *writtenStep {
-	s := &writtenStep{ID: len(t.Steps) + 1, Time: e.Time, Source: source, Extra: extra{}}
-	if t.Steps = append(t.Steps, s); e.ID != "" {
+func (t *outputTrajectory) addStep(source string, e *contracts.Event) *outputStep {
+	s := &outputStep{ID: len(t.Steps) + 1, Time: e.Time, Source: source, Extra: object{}}
+	t.Steps = append(t.Steps, s)
+	if e.ID != "" {
 		s.Extra["event"] = e.ID
 	}
 	return s
 }
 
-// agentStep returns the step that an event of the agent's belongs to: one model response,
-// with what it said and called. Harnesses record the response before those, among them, or not at all.
-func (t *writtenTrajectory) agentStep(e *contracts.Event) *writtenStep {
-	s := t.open
-	if e.Kind == contracts.KindResponse && !t.responded {
-		t.responded, t.leads = true, s == nil
+// agentStep returns the step that an event of the agent belongs to. A step is one model response with its reply and its
+// calls. Depending on the harness, the response event comes before the reply and the calls, between them, or not at
+// all.
+func (t *outputTrajectory) agentStep(e *contracts.Event) *outputStep {
+	s := t.currentStep
+	if e.Kind == contracts.KindResponse && !t.sawResponse {
+		t.sawResponse = true
+		t.responseFirst = s == nil
 	}
 	switch {
 	case s == nil:
-	case e.Kind == contracts.KindResponse && s.Requests == 0 && (!t.leads || !s.answered):
+	case e.Kind == contracts.KindResponse && s.Requests == 0 && (!t.responseFirst || !s.hasResult):
 		return s
-	case e.Kind == contracts.KindReply && !s.answered && (t.leads || s.Requests == 0):
+	case e.Kind == contracts.KindReply && !s.hasResult && (t.responseFirst || s.Requests == 0):
 		return s
-	case e.Kind == contracts.KindCall && (t.leads || !s.answered):
+	case e.Kind == contracts.KindCall && (t.responseFirst || !s.hasResult):
 		return s
 	}
-	t.open = t.step("agent", e)
-	return t.open
+	t.currentStep = t.addStep("agent", e)
+	return t.currentStep
 }
 
-// finalMetrics has only the totals that are exact.
-func finalMetrics(row *contracts.Attempt, steps int) extra {
-	final := extra{"total_steps": steps}
+// finalMetrics returns the attempt's totals, leaving out those that are not exact.
+func finalMetrics(attempt *contracts.Attempt, steps int) object {
+	final := object{"total_steps": steps}
 	exact := func(name string) *float64 {
-		if o := row.Observations[name]; o.Lacking == 0 {
+		if o := attempt.Observations[name]; o.Lacking == 0 {
 			return o.Value
 		}
 		return nil
@@ -171,8 +183,8 @@ func finalMetrics(row *contracts.Attempt, steps int) extra {
 	}
 	if input := exact(contracts.InputTokens); input != nil {
 		// A harness that has no bucket for the cache counts those tokens as input.
-		final["total_prompt_tokens"] = *input + *cmp.Or(row.Observations[contracts.CacheReadTokens].Value, new(0.0)) +
-			*cmp.Or(row.Observations[contracts.CacheWriteTokens].Value, new(0.0))
+		final["total_prompt_tokens"] = *input + *cmp.Or(attempt.Observations[contracts.CacheReadTokens].Value, new(0.0)) +
+			*cmp.Or(attempt.Observations[contracts.CacheWriteTokens].Value, new(0.0))
 	}
 	return final
 }

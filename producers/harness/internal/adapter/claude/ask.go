@@ -17,15 +17,16 @@ import (
 
 var _ contracts.Asker = adapter{}
 
-// bare holds the switches that leave a judge with the question alone, and with the model that was named.
-var bare = []string{
+// judgeSwitches lists the environment variables that make Claude Code send nothing but the judge's question, and use no model
+// but the named one.
+var judgeSwitches = []string{
 	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
 	"CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO", "CLAUDE_CODE_DISABLE_CURRENT_DATE",
-	// Without these, "@path" in a transcript would have that file read and sent, tools or no tools.
+	// Without these two, "@path" in a transcript would make Claude Code read and send that file, even with no tools.
 	"CLAUDE_CODE_DISABLE_ATTACHMENTS", "CLAUDE_CODE_DISABLE_FILE_MENTIONS",
 	"CLAUDE_CODE_NO_MODEL_FALLBACK", "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
 	"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK", "CLAUDE_CODE_DISABLE_REFUSAL_RETRY",
-	// No package is sent twice, so writing it to the cache only costs.
+	// No evidence is sent twice, so writing it to the cache would only add cost.
 	"DISABLE_PROMPT_CACHING",
 }
 
@@ -36,12 +37,12 @@ func (adapter) Backend() contracts.ProgramBackend {
 	}
 }
 
-// Ask speaks to the program as the Agent SDK does. It passes no schema, since the
-// program would enforce one by means of a tool.
+// Ask talks to the program as the Agent SDK does. It passes no schema, because the program would use a tool to enforce
+// it.
 func (adapter) Ask(r *contracts.LaunchRequest, q *contracts.Question, answer *contracts.Answer) (*contracts.Launch, error) {
 	const instructions = "instructions.txt"
 	env := map[string]string{"CLAUDE_CODE_MAX_OUTPUT_TOKENS": strconv.Itoa(q.MaxOutputTokens)}
-	for _, name := range bare {
+	for _, name := range judgeSwitches {
 		env[name] = "1"
 	}
 	prompt, err := json.Marshal(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": q.Evidence}})
@@ -54,16 +55,17 @@ func (adapter) Ask(r *contracts.LaunchRequest, q *contracts.Question, answer *co
 		Env:   env,
 		Files: []contracts.HomeFile{{Path: instructions, Content: []byte(q.Instructions)}},
 		Converse: func(_ context.Context, peer contracts.Peer) error {
-			go peer.Stdin.Write(append(prompt, '\n')) //nolint:errcheck // a process that has gone ends its output too
-			return listen(peer, answer)
+			go peer.Stdin.Write(append(prompt, '\n')) //nolint:errcheck // if the process has exited, reading its output fails too
+			return readAnswer(peer, answer)
 		},
 	}, err
 }
 
-// listen reads up to the result, or to the first response that stopped short, which the
-// program would go on paying to have continued.
-func listen(peer contracts.Peer, answer *contracts.Answer) error {
-	for out := bufio.NewReader(peer.Stdout); answer.Failure == ""; {
+// readAnswer reads the program's output up to the result. It stops early at a truncated response, because the program would
+// pay for further requests to continue it.
+func readAnswer(peer contracts.Peer, answer *contracts.Answer) error {
+	out := bufio.NewReader(peer.Stdout)
+	for answer.Failure == "" {
 		line, err := out.ReadBytes('\n')
 		if err != nil {
 			return err
@@ -88,7 +90,8 @@ func listen(peer contracts.Peer, answer *contracts.Answer) error {
 			Usage      usage     `json:"usage"`
 		}](line)
 		answer.Build = cmp.Or(answer.Build, r.Version)
-		switch event := r.Event; cmp.Or(event.Type, r.Type) {
+		event := r.Event
+		switch cmp.Or(event.Type, r.Type) {
 		case "message_start":
 			answer.Text, answer.Model, answer.Usage = "", event.Message.Model, event.Message.Usage.tokens()
 		case "content_block_delta":
@@ -97,10 +100,11 @@ func listen(peer contracts.Peer, answer *contracts.Answer) error {
 			answer.Usage.Output = event.Usage.Output
 			answer.Stopped(event.Delta.StopReason)
 		case "result":
-			if total := r.Usage.tokens(); size(total) > 0 {
+			if total := r.Usage.tokens(); totalTokens(total) > 0 {
 				answer.Usage = total
 			}
-			if answer.Stopped(r.StopReason); r.IsError {
+			answer.Stopped(r.StopReason)
+			if r.IsError {
 				answer.FailWithStatus(r.Status, cmp.Or(r.Result, r.Errors.Text()))
 			} else {
 				answer.Text = r.Result

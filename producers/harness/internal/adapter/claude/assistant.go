@@ -6,13 +6,13 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-func (r *reading) assistant() {
+func (r *recordReader) readAssistant() {
 	m := &r.Message
 	if m.Model == "<synthetic>" || r.IsAPIError {
-		r.synthetic()
+		r.readSynthetic()
 		return
 	}
-	last := r.respond(m)
+	last := r.trackResponse(m)
 	text := m.Content.text()
 	if strings.TrimSpace(text) != "" {
 		r.emit(contracts.Event{Kind: contracts.KindReply, Text: text})
@@ -24,11 +24,11 @@ func (r *reading) assistant() {
 		case "thinking", "redacted_thinking":
 			r.emit(contracts.Event{Kind: contracts.KindReasoning})
 		case "tool_use", "server_tool_use":
-			r.call(b)
+			r.emitCall(b)
 			called = true
 		case "web_search_tool_result", "web_fetch_tool_result", "advisor_tool_result":
 			b.IsError = len(b.Content) == 1 && strings.HasSuffix(b.Content[0].Type, "_error")
-			r.result(b, &details{})
+			r.emitResult(b, &resultDetails{})
 		default:
 			r.out.Type("assistant/" + b.Type)
 		}
@@ -40,31 +40,32 @@ func (r *reading) assistant() {
 	end := contracts.Event{State: contracts.StateCompleted, Key: last.Key, Revision: last.Blocks}
 	switch m.StopReason {
 	case "end_turn", "stop_sequence":
-		// Some gateways say end_turn of a response that calls a tool.
+		// Some gateways report end_turn for a response that calls a tool.
 		if !called {
-			r.turnEnded(end)
+			r.emitTurnOutcome(end)
 		}
 	case "refusal":
 		end.State, end.Cause = contracts.StateFailed, contracts.CausePolicy
-		r.turnEnded(end)
+		r.emitTurnOutcome(end)
 	}
 }
 
-// turnEnded gives a transcript's turn its outcome. A stream has a record for that.
-func (r *reading) turnEnded(outcome contracts.Event) {
-	if r.agent == "" && !r.stream {
-		outcome.Kind, r.Replied = contracts.KindOutcome, false
+// emitTurnOutcome emits the outcome of a turn of the main agent in a transcript. A stream has a result record for that.
+func (r *recordReader) emitTurnOutcome(outcome contracts.Event) {
+	if r.agent == "" && !r.isStream {
+		outcome.Kind = contracts.KindOutcome
+		r.Replied = false
 		r.emit(outcome)
 	}
 }
 
-// synthetic reads a message that the harness wrote in the model's place.
-func (r *reading) synthetic() {
+// readSynthetic reads an assistant message that the harness wrote, and not the model.
+func (r *recordReader) readSynthetic() {
 	text := r.Message.Content.text()
 	if !r.IsAPIError && len(r.Error) == 0 && !strings.HasPrefix(text, "API Error") {
 		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: "synthetic", Text: text})
 		return
 	}
 	r.emit(contracts.Event{Kind: contracts.KindProviderError, Text: text})
-	r.turnEnded(contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseInfrastructure, Text: text})
+	r.emitTurnOutcome(contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseInfrastructure, Text: text})
 }

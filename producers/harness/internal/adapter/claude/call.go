@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-func action(tool string) contracts.Action {
+func actionOf(tool string) contracts.Action {
 	switch tool {
 	case "Bash", "PowerShell":
 		return contracts.ActionShell
@@ -40,7 +40,7 @@ type replacement struct {
 	New string `json:"new_string"`
 }
 
-// arguments are those of the built-in tools.
+// arguments holds the arguments of the built-in tools.
 type arguments struct {
 	Command      string `json:"command"`
 	FilePath     string `json:"file_path"`
@@ -55,17 +55,18 @@ type arguments struct {
 	Background bool          `json:"run_in_background"`
 }
 
-func (r *reading) call(b *block) {
+func (r *recordReader) emitCall(b *block) {
 	e, args := toolCall(b.Name, b.Input)
-	if e.Call, e.Key = b.ID, r.callKey(b.ID); e.Action == contracts.ActionDelegate {
-		r.await(task{Call: b.ID, Key: e.Key, Subagent: true, Name: args.AgentType, Time: r.Time, Background: args.Background})
+	e.Call, e.Key = b.ID, r.callKey(b.ID)
+	if e.Action == contracts.ActionDelegate {
+		r.trackTask(task{Call: b.ID, Key: e.Key, Subagent: true, Name: args.AgentType, Time: r.Time, Background: args.Background})
 	}
 	r.emit(e)
 }
 
 // toolCall describes a call from the model's input.
 func toolCall(tool string, input jsonl.Raw) (e contracts.Event, args arguments) {
-	e = contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: action(tool), Input: input}
+	e = contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: actionOf(tool), Input: input}
 	switch e.Action {
 	case contracts.ActionShell:
 		args = jsonl.As[arguments](input)
@@ -75,7 +76,7 @@ func toolCall(tool string, input jsonl.Raw) (e contracts.Event, args arguments) 
 		e.Path = cmp.Or(args.FilePath, args.NotebookPath, args.Path)
 		e.Changes = args.changes(tool, e.Path)
 	case contracts.ActionSkill:
-		// The argument was first named command.
+		// Early versions named the argument "command".
 		args = jsonl.As[arguments](input)
 		e.Name = cmp.Or(args.Skill, args.Command)
 	case contracts.ActionMCP:

@@ -62,7 +62,7 @@ func TestFolders(t *testing.T) {
 		t.Errorf("the usual folders are %q", got)
 	}
 	env := map[string]string{"CLAUDE_CONFIG_DIR": "elsewhere"}
-	same(t, []string{filepath.Join("elsewhere", "projects")}, folders("home", func(name string) string { return env[name] }))
+	checkEqual(t, []string{filepath.Join("elsewhere", "projects")}, folders("home", func(name string) string { return env[name] }))
 }
 
 // BenchmarkNormalize reads the transcripts under EBO_BENCH_DIR, or else the samples.
@@ -75,7 +75,8 @@ func BenchmarkNormalize(b *testing.B) {
 			return err
 		}
 		source, err := fs.ReadFile(root, name)
-		sources, size = append(sources, source), size+len(source)
+		sources = append(sources, source)
+		size += len(source)
 		return err
 	})
 	if err != nil {
@@ -115,21 +116,21 @@ const (
 )
 
 // read normalizes records, given without their braces, session and uuid.
-func read(t *testing.T, session string, records ...string) adaptertest.Reading {
+func read(t *testing.T, session string, records ...string) adaptertest.Result {
 	t.Helper()
 	var source []byte
 	for i, record := range records {
 		source = fmt.Appendf(source, "{%s,\"uuid\":\"u%d\",%s}\n", session, i, strings.ReplaceAll(record, "\n", ""))
 	}
-	reading, err := adaptertest.Read(claude.New(), "", source)
-	if err != nil || reading.Malformed > 0 {
-		t.Fatalf("%d malformed records, %v", reading.Malformed, err)
+	normalized, err := adaptertest.Read(claude.New(), "", source)
+	if err != nil || normalized.Malformed > 0 {
+		t.Fatalf("%d malformed records, %v", normalized.Malformed, err)
 	}
-	return reading
+	return normalized
 }
 
 // counted returns the events of these kinds that count, each as show describes it.
-func counted(r adaptertest.Reading, show func(contracts.Event) string, kinds ...contracts.Kind) (shown []string) {
+func counted(r adaptertest.Result, show func(contracts.Event) string, kinds ...contracts.Kind) (shown []string) {
 	var events []contracts.Event
 	for _, e := range r.Events() {
 		switch i := slices.IndexFunc(events, func(o contracts.Event) bool { return o.Kind == e.Kind && o.Key == e.Key }); {
@@ -153,23 +154,23 @@ func number(c contracts.Count) string {
 	return fmt.Sprint(c.N)
 }
 
-func same[T any](t *testing.T, want, got T) {
+func checkEqual[T any](t *testing.T, want, got T) {
 	t.Helper()
 	if diff := gocmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
-func said(content string) string { return `"type":"user","message":{"content":` + content + `}` }
+func userRecord(content string) string { return `"type":"user","message":{"content":` + content + `}` }
 
-func replied(stopReason string) string {
+func replyRecord(stopReason string) string {
 	return `"type":"assistant","message":{"id":"m","stop_reason":` + stopReason + `,"content":[{"type":"text","text":"Done."}]}`
 }
 
-func called(id, tool, input string) string {
+func callRecord(id, tool, input string) string {
 	return fmt.Sprintf(`"type":"assistant","message":{"content":[{"type":"tool_use","id":%q,"name":%q,"input":%s}]}`, id, tool, input)
 }
 
-func answered(id, text string, isError bool) string {
-	return said(fmt.Sprintf(`[{"type":"tool_result","tool_use_id":%q,"content":%q,"is_error":%t}]`, id, text, isError))
+func resultRecord(id, text string, isError bool) string {
+	return userRecord(fmt.Sprintf(`[{"type":"tool_result","tool_use_id":%q,"content":%q,"is_error":%t}]`, id, text, isError))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// hook is a command of the user's that Claude Code ran at some event.
+// hook is a user's command that Claude Code ran at a hook event.
 type hook struct {
 	Event   string `json:"hookEvent"`
 	Command string `json:"command"`
@@ -16,9 +16,9 @@ type hook struct {
 
 var checkWords = strings.Fields("test tests pytest vitest jest lint eslint clippy vet check checks typecheck tsc mypy pyright build verify")
 
-// hookRan notes a hook that runs after the agent's work, and is named like a check. Most hooks only
-// notify or record, and there may be several for each call, so the others give no event.
-func (r *reading) hookRan(event, command string) {
+// noteCheckHook emits a notice for a hook that runs after the agent's work and whose command looks like a check. Other hooks
+// emit nothing, because most of them only notify or record, and there may be several for each call.
+func (r *recordReader) noteCheckHook(event, command string) {
 	if event != "PostToolUse" && event != "Stop" && event != "SubagentStop" {
 		return
 	}

@@ -10,9 +10,9 @@ import (
 
 var _ contracts.Launcher = adapter{}
 
-// unattended allows every built-in tool that asks. Unlike bypassPermissions it is
-// open to root, which is who runs most containers.
-var unattended = []string{
+// unattendedArgs allows every built-in tool that would ask for permission. Unlike bypassPermissions it works for root,
+// which is the user in most containers.
+var unattendedArgs = []string{
 	"--permission-mode", "acceptEdits",
 	"--allowedTools=Bash,PowerShell,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill",
 }
@@ -39,12 +39,12 @@ func (adapter) Check(s contracts.LaunchSettings) error {
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	permission := argv.Option("--permission-mode", r.Permission)
 	if permission == nil {
-		permission = unattended
+		permission = unattendedArgs
 	}
 	return &contracts.Launch{
 		Args: slices.Concat([]string{"-p", "--output-format", "stream-json", "--verbose"},
 			permission, argv.Option("--model", r.Model), argv.Option("--effort", r.Effort), r.Args),
-		// This also keeps it from updating itself in the middle of a study.
+		// This also keeps Claude Code from updating itself in the middle of a study.
 		Env:      map[string]string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
 		Stdin:    r.Prompt,
 		Sessions: []string{".claude/projects"},

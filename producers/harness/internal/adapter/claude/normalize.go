@@ -16,65 +16,67 @@ type normalizer struct {
 	path string
 
 	Session string
-	// Placed is set once the session's directory is known. Later ones follow the shell's cd.
-	Placed bool `json:",omitzero"`
+	// HasDir is set once the session's working directory is known. Directories in later records are ignored, because
+	// they follow the shell's cd.
+	HasDir bool `json:",omitzero"`
 	Forked bool `json:",omitzero"`
-	// Main and Side are the latest responses of the main agent and of any subagent.
-	Main, Side response
-	// Prompts is the size of all responses' prompts, which is all that a fork's total can be held against.
-	Prompts int64 `json:",omitzero"`
-	// Replied is set while the main agent's last word may be the end of a turn.
+	// Main and Subagent are the latest responses of the main agent and of any subagent.
+	Main, Subagent response
+	// PromptTokens is the sum of the prompt tokens of all responses. It is the only figure that a fork's total can be
+	// compared with.
+	PromptTokens int64 `json:",omitzero"`
+	// Replied is set while the main agent's latest message is a reply without a call, which may have ended the turn.
 	Replied bool   `json:",omitzero"`
 	Tasks   []task `json:",omitzero"`
-	Process process
+	Process processTotals
 
 	Telemetry telemetry.Reader `json:",omitzero"`
 }
 
-// reading is a record on its way to events.
-type reading struct {
+// recordReader turns one record into events.
+type recordReader struct {
 	*normalizer
 	*record
-	out    *contracts.Output
-	stream bool
-	agent  string
+	out      *contracts.Output
+	isStream bool
+	agent    string
 }
 
-// records spares each line an allocation that is often larger than the line.
-var records = sync.Pool{New: func() any { return new(record) }}
+// recordPool saves an allocation for each line. A record struct is often larger than its line.
+var recordPool = sync.Pool{New: func() any { return new(record) }}
 
 func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
-	r := reading{normalizer: n, record: records.Get().(*record), out: out}
+	r := recordReader{normalizer: n, record: recordPool.Get().(*record), out: out}
 	defer func() {
 		*r.record = record{}
-		records.Put(r.record)
+		recordPool.Put(r.record)
 	}()
 	if err := jsonl.Decode(value, r.record); err != nil {
 		return err
 	}
 	if !r.Empty() {
-		n.Telemetry.Read(&r.Export, exports, out, readExported)
+		n.Telemetry.Read(&r.Export, telemetryConfig, out, readTelemetry)
 		return nil
 	}
 	r.identify()
 	out.Type(r.nativeType())
 	switch r.Type {
 	case "user":
-		r.user()
+		r.readUser()
 	case "assistant":
-		r.assistant()
+		r.readAssistant()
 	case "system":
-		r.system()
+		r.readSystem()
 	case "attachment":
-		r.attachment()
+		r.readAttachment()
 	case "progress":
-		r.progress()
+		r.readProgress()
 	case "cost-state":
-		r.costState()
+		r.readCostState()
 	case "stream_event":
-		r.partial()
+		r.readStreamEvent()
 	case "result":
-		r.endOfTurn()
+		r.readTurnResult()
 	case "control_request":
 		if r.Request.Subtype == "can_use_tool" {
 			r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: r.Request.Call, Tool: r.Request.Tool})
@@ -83,7 +85,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	return nil
 }
 
-func (r *reading) nativeType() string {
+func (r *recordReader) nativeType() string {
 	switch {
 	case r.Type == "attachment":
 		return "attachment/" + r.Attachment.Type
@@ -98,10 +100,10 @@ func (r *reading) nativeType() string {
 	}
 }
 
-// identify settles the record's session, channel and agent.
-func (r *reading) identify() {
+// identify determines the record's session, channel and agent.
+func (r *recordReader) identify() {
 	// Some transcript records have both spellings of the id.
-	r.stream = r.SessionID == "" && r.StreamSession != ""
+	r.isStream = r.SessionID == "" && r.StreamSession != ""
 	session := contracts.Session{ID: cmp.Or(r.SessionID, r.StreamSession), Version: cmp.Or(r.Version, r.StreamVersion)}
 	if r.isSubagentMeta() {
 		if dir, _, ok := strings.Cut(path.Dir(r.path)+"/", "/subagents/"); ok {
@@ -109,26 +111,29 @@ func (r *reading) identify() {
 		}
 	}
 	if session.ID != "" {
-		session.Channel = transcript
-		if r.stream {
-			session.Channel = stream
+		session.Channel = channelTranscript
+		if r.isStream {
+			session.Channel = channelStream
 		}
 		if session.ID != r.Session {
-			r.Session, r.Placed, r.Forked, r.Prompts = session.ID, false, false, 0
+			r.Session = session.ID
+			r.HasDir, r.Forked, r.PromptTokens = false, false, 0
 		}
 	}
-	if !r.Placed && r.Dir != "" {
-		session.Dir, r.Placed = r.Dir, true
+	if !r.HasDir && r.Dir != "" {
+		session.Dir = r.Dir
+		r.HasDir = true
 	}
 	if origin := cmp.Or(r.ForkedFrom.SessionID, r.RequestSession); origin != "" && origin != r.Session {
-		session.ForkOf, r.Forked = origin, true
+		session.ForkOf = origin
+		r.Forked = true
 	}
 	r.out.Session(session)
 
 	r.Time = cmp.Or(r.Time, r.WrittenAt)
 	switch {
 	case r.ParentCall != "":
-		r.agent = r.spawned(r.ParentCall, r.StreamAgent)
+		r.agent = r.markSpawned(r.ParentCall, r.StreamAgent)
 	case r.IsSidechain:
 		// Before 2.0, subagents wrote to the main file and had no id.
 		r.agent = cmp.Or(r.AgentID, "sidechain")
@@ -137,7 +142,7 @@ func (r *reading) identify() {
 
 // isSubagentMeta reports whether the record is the small file that describes a
 // subagent. Only its path names the session.
-func (r *reading) isSubagentMeta() bool {
+func (r *recordReader) isSubagentMeta() bool {
 	return r.Type == "" && r.AgentType != "" && isSubagentMeta(r.path)
 }
 
@@ -146,62 +151,62 @@ func isSubagentMeta(file string) bool {
 	return strings.HasPrefix(name, "agent-") && strings.Contains(name, ".meta.json")
 }
 
-// emit adds what all of a record's events share. A fork or a resume copies
-// records with their uuid, which makes it the key where there is no better one.
-func (r *reading) emit(e contracts.Event) {
+// emit fills in the fields that all events of a record share. A fork or a resume copies records together with their
+// uuid, so the uuid is the default key.
+func (r *recordReader) emit(e contracts.Event) {
 	e.Agent, e.NativeID, e.NativeParent = r.agent, r.UUID, r.ParentUUID
 	e.Time = cmp.Or(e.Time, r.Time)
 	e.Key = cmp.Or(e.Key, r.UUID)
 	r.out.Emit(e)
 }
 
-// unique reports whether an id is long enough to be random. Gateways to other
+// isUniqueID reports whether an id is long enough to be random. Gateways to other
 // models give ids such as "relay" and "call_0", which recur.
-func unique(id string) bool { return len(id) >= 20 }
+func isUniqueID(id string) bool { return len(id) >= 20 }
 
-// callKey identifies a call, or its result, in all sessions.
-func (r *reading) callKey(id string) string {
-	if unique(id) {
+// callKey returns a key for a call or its result that is unique across all sessions.
+func (r *recordReader) callKey(id string) string {
+	if isUniqueID(id) {
 		return id
 	}
 	return r.partKey(id)
 }
 
-// partKey identifies one of a record's several events of a kind.
-func (r *reading) partKey(part string) string {
+// partKey returns a key for one of several events of the same kind in a record.
+func (r *recordReader) partKey(part string) string {
 	if r.UUID == "" {
 		return ""
 	}
 	return r.UUID + "/" + part
 }
 
-func (r *reading) attachment() {
+func (r *recordReader) readAttachment() {
 	switch a := &r.Attachment; {
 	case a.Type == "queued_command":
-		// What was typed, or a task reported, while the agent worked.
-		r.userText(a.Prompt)
+		// This is text that the user typed, or that a task reported, while the agent was working.
+		r.readUserText(a.Prompt)
 	case a.Type == "hook_success":
-		r.hookRan(a.Event, a.Command)
-	case slices.Contains(injected, a.Type):
+		r.noteCheckHook(a.Event, a.Command)
+	case slices.Contains(injectedAttachments, a.Type):
 		r.emit(contracts.Event{Kind: contracts.KindInjection, Name: a.Type, Text: a.Content.Text()})
 	}
 }
 
-// progress reads the subagent's records that early 2.1 nests in the parent's file.
-// Their keys are those of the subagent's own file, so they count once.
-func (r *reading) progress() {
+// readProgress reads hook progress, and the subagent records that early 2.1 versions nest in the parent's file. Those get
+// the same keys as in the subagent's own file, so they count once.
+func (r *recordReader) readProgress() {
 	if r.Progress.Type == "hook_progress" {
-		r.hookRan(r.Progress.Event, r.Progress.Command)
+		r.noteCheckHook(r.Progress.Event, r.Progress.Command)
 	}
 	if r.Progress.Type != "agent_progress" || r.Progress.Record == nil {
 		return
 	}
-	inner := reading{normalizer: r.normalizer, record: r.Progress.Record, out: r.out}
-	inner.agent = cmp.Or(r.spawned(r.ProgressOf, r.Progress.AgentID), "sidechain")
+	inner := recordReader{normalizer: r.normalizer, record: r.Progress.Record, out: r.out}
+	inner.agent = cmp.Or(r.markSpawned(r.ProgressOf, r.Progress.AgentID), "sidechain")
 	switch inner.Type {
 	case "assistant":
-		inner.assistant()
+		inner.readAssistant()
 	case "user":
-		inner.results()
+		inner.readToolResults()
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-// record holds what is read of any line. The two channels share the shape of a
-// message, and name what surrounds it in camel case and in snake case.
+// record holds the fields that are read from a line of any channel. A message has the same shape in a transcript and in
+// a stream. The fields around it are in camel case in a transcript, and in snake case in a stream.
 type record struct {
 	Type    string         `json:"type"`
 	Subtype string         `json:"subtype"`
@@ -39,13 +39,13 @@ type transcriptFields struct {
 		SessionID string `json:"sessionId"`
 	} `json:"forkedFrom"`
 
-	IsMeta           bool      `json:"isMeta"`
-	IsCompactSummary bool      `json:"isCompactSummary"`
-	IsAPIError       bool      `json:"isApiErrorMessage"`
-	Content          jsonl.Raw `json:"content"`
-	Details          details   `json:"toolUseResult"`
-	DenialKind       string    `json:"toolDenialKind"`
-	CallEnded        string    `json:"toolCallEnded"`
+	IsMeta           bool          `json:"isMeta"`
+	IsCompactSummary bool          `json:"isCompactSummary"`
+	IsAPIError       bool          `json:"isApiErrorMessage"`
+	Content          jsonl.Raw     `json:"content"`
+	Details          resultDetails `json:"toolUseResult"`
+	DenialKind       string        `json:"toolDenialKind"`
+	CallEnded        string        `json:"toolCallEnded"`
 
 	Attachment struct {
 		Type    string    `json:"type"`
@@ -71,7 +71,7 @@ type streamFields struct {
 	StreamVersion string         `json:"claude_code_version"`
 	StreamAgent   string         `json:"agent_id"`
 	StreamRequest string         `json:"request_id"`
-	StreamDetails details        `json:"tool_use_result"`
+	StreamDetails resultDetails  `json:"tool_use_result"`
 	ParentCall    string         `json:"parent_tool_use_id"`
 	WrittenAt     contracts.Time `json:"written_at"`
 	Model         string         `json:"model"`
@@ -128,7 +128,7 @@ type block struct {
 	Content content   `json:"content"`
 }
 
-// content is a list of blocks, which a plain string or a lone block stands for too.
+// content is a list of blocks. In JSON it may also be a plain string or a single block.
 type content []block
 
 // UnmarshalJSONFrom looks at the value's kind first, so that its bytes are read once.
@@ -158,9 +158,9 @@ func (c content) text() string {
 	return strings.Join(parts, "\n")
 }
 
-// details is a tool's own account of its result. Each tool has its own shape, and
-// an error is a string, which gives no details.
-type details struct {
+// resultDetails is a tool's structured result. Each tool has its own shape. For an error the JSON is a string, and the struct
+// stays empty.
+type resultDetails struct {
 	Type     string    `json:"type"`
 	Status   jsonl.Raw `json:"status"`
 	Content  jsonl.Raw `json:"content"`
@@ -168,13 +168,13 @@ type details struct {
 	FilePath string    `json:"filePath"`
 	Patch    jsonl.Raw `json:"structuredPatch"`
 
-	// These are a subagent's. Its usage is that of its last request.
+	// These fields describe a subagent. Usage is the usage of its last request.
 	Calls contracts.Count `json:"totalToolUseCount"`
 	Usage usage           `json:"usage"`
 	Model string          `json:"resolvedModel"`
 	Skill string          `json:"commandName"`
 
-	// Only a web search has the first two, and only a fetch the last two.
+	// Only a web search has Query and Seconds, and only a fetch has URL and Code.
 	Query   jsonl.Raw `json:"query"`
 	Seconds jsonl.Raw `json:"durationSeconds"`
 	URL     jsonl.Raw `json:"url"`
@@ -194,11 +194,11 @@ type details struct {
 	} `json:"task"`
 }
 
-// UnmarshalJSONFrom skips all but an object without the cost of a mismatch.
-func (d *details) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+// UnmarshalJSONFrom skips any value that is not an object, which avoids the slow path for a type mismatch.
+func (d *resultDetails) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	if dec.PeekKind() != '{' {
 		return dec.SkipValue()
 	}
-	type plain details
+	type plain resultDetails
 	return json.UnmarshalDecode(dec, (*plain)(d))
 }

@@ -9,59 +9,61 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-const interruptedCall = "Interrupted by user"
+const interruptedCallPrefix = "Interrupted by user"
 
-// Until late in 2.1, only a result's wording tells why the call did not run.
+// Until late in 2.1, only the wording of a result says why the call did not run.
 var (
-	abortOpenings  = []string{interruption, interruptedCall, "Sibling tool call errored", "Cancelled: parallel tool call"}
-	denialOpenings = []string{
+	abortPrefixes  = []string{interruptionPrefix, interruptedCallPrefix, "Sibling tool call errored", "Cancelled: parallel tool call"}
+	denialPrefixes = []string{
 		"The user doesn't want to ", "Claude requested permissions to ", "Permission to use ", "Permission for this ",
 		"This command requires approval", "This Bash command contains multiple operations", "PreToolUse:",
 	}
 )
 
-func (r *reading) results() {
-	last := r.latest()
-	last.Open = last.Open && last.Uncounted
+func (r *recordReader) readToolResults() {
+	last := r.latestResponse()
+	last.Open = last.Open && last.AwaitingCounts
 	blocks := r.Message.Content
 	d := &r.Details
-	if r.stream {
+	if r.isStream {
 		d = &r.StreamDetails
 	}
 	for i := range blocks {
 		if blocks[i].Type == "tool_result" {
-			r.result(&blocks[i], d)
-			// A record has the details of one result.
-			d = &details{}
+			r.emitResult(&blocks[i], d)
+			// The record's details belong to its first result only.
+			d = &resultDetails{}
 		}
 	}
 }
 
-func (r *reading) result(b *block, d *details) {
-	e := contracts.Event{Kind: contracts.KindResult, Call: b.Call, Key: r.callKey(b.Call), Status: contracts.StatusOK, Text: output(b, d)}
+func (r *recordReader) emitResult(b *block, d *resultDetails) {
+	e := contracts.Event{Kind: contracts.KindResult, Call: b.Call, Key: r.callKey(b.Call), Status: contracts.StatusOK, Text: resultText(b, d)}
 	switch {
 	case b.IsError:
 		e.Exit, e.Text = cutExit(e.Text)
-		e.Status = r.failure(&e, d)
+		e.Status = r.failureStatus(&e, d)
 	case d.Background != "":
-		// How the command ends is for a later record to say.
+		// The command runs in the background, and a later record says how it ended.
 		e.Status = ""
-		r.await(task{Call: b.Call, Key: e.Key, ID: d.Background})
+		r.trackTask(task{Call: b.Call, Key: e.Key, ID: d.Background})
 	default:
 		e.Changes = d.changes()
-		// A model runs the search, or reads the page.
-		e.SideRequest = len(d.Query) > 0 && len(d.Seconds) > 0 || len(d.URL) > 0 && len(d.Code) > 0
-		// A code with a meaning of its own, such as grep's 1, is no error and is not given.
+		// A web search or a fetch makes a model request of its own.
+		isSearch := len(d.Query) > 0 && len(d.Seconds) > 0
+		isFetch := len(d.URL) > 0 && len(d.Code) > 0
+		e.SideRequest = isSearch || isFetch
+		// An exit code with a special meaning, such as grep's 1, is not an error, and the record does not give it.
 		if len(d.Stdout) > 0 && d.ShellID == "" && d.ExitMeaning == "" && !d.Interrupted {
 			e.Exit = contracts.Known(0)
 		}
 	}
 	r.emit(e)
-	r.answered(&e, d)
+	r.updateTasks(&e, d)
 }
 
-// output returns a result's text without what the harness put around it.
-func output(b *block, d *details) string {
+// resultText returns a result's text without the wrappers that the harness added.
+func resultText(b *block, d *resultDetails) string {
 	if d.AgentID != "" && d.Content.IsArray() {
 		return d.Content.Text()
 	}
@@ -80,7 +82,7 @@ func output(b *block, d *details) string {
 	return text
 }
 
-// cutExit takes the exit code off a failed command's output, its only record.
+// cutExit splits the exit code off a failed command's output, which is the only place that records it.
 func cutExit(text string) (contracts.Count, string) {
 	line, rest, _ := strings.Cut(text, "\n")
 	if digits, ok := strings.CutPrefix(line, "Exit code "); ok {
@@ -91,8 +93,8 @@ func cutExit(text string) (contracts.Count, string) {
 	return contracts.Count{}, text
 }
 
-// failure says in which way a call that is marked as an error went wrong.
-func (r *reading) failure(e *contracts.Event, d *details) contracts.Status {
+// failureStatus returns the status of a call whose result is marked as an error: aborted, denied or failed.
+func (r *recordReader) failureStatus(e *contracts.Event, d *resultDetails) contracts.Status {
 	denial, ended := r.DenialKind, r.CallEnded
 	for _, meta := range r.ResultMeta {
 		if meta.ID == e.Call {
@@ -100,34 +102,34 @@ func (r *reading) failure(e *contracts.Event, d *details) contracts.Status {
 		}
 	}
 	line, _, _ := strings.Cut(e.Text, "\n")
-	opens := func(opening string) bool { return strings.HasPrefix(line, opening) }
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
+	markedAborted := ended == "stopped_during_run" || denial == "interrupted" || denial == "cancelled" || d.Interrupted
 	switch {
-	// An interruption is worded, and marked, as the user's rejection too.
-	case ended == "stopped_during_run" || denial == "interrupted" || denial == "cancelled" || d.Interrupted ||
-		slices.ContainsFunc(abortOpenings, opens):
+	// This case comes first, because an interruption is also worded and marked as a rejection by the user.
+	case markedAborted || slices.ContainsFunc(abortPrefixes, hasPrefix):
 		return contracts.StatusAborted
 	case e.Exit.Known:
 		return contracts.StatusFailed
-	case denial != "" || slices.ContainsFunc(denialOpenings, opens) || strings.Contains(line, " was blocked. For security, "):
+	case denial != "" || slices.ContainsFunc(denialPrefixes, hasPrefix) || strings.Contains(line, " was blocked. For security, "):
 		return contracts.StatusDenied
 	default:
 		return contracts.StatusFailed
 	}
 }
 
-// changes returns what only a result shows: whether a written file was new and
-// what it held before, and the files that a shell command changed.
-func (d *details) changes() (changes []contracts.Change) {
+// changes returns the file changes that only a result shows: whether a written file was new, what it held before, and
+// the files that a shell command changed.
+func (d *resultDetails) changes() (changes []contracts.Change) {
 	switch {
 	case d.FilePath != "" && d.Type == "create":
 		return []contracts.Change{{Path: d.FilePath, Op: contracts.OpAdd, Added: d.Content.String()}}
 	case d.FilePath != "" && d.Type == "update":
 		if hunks := jsonl.As[[]hunk](d.Patch); len(hunks) > 0 {
-			return []contracts.Change{patched(d.FilePath, hunks)}
+			return []contracts.Change{changeFromHunks(d.FilePath, hunks)}
 		}
 	}
 	for _, file := range jsonl.As[shellDiff](d.ShellDiff).Files {
-		change := patched(file.Path, file.Hunks)
+		change := changeFromHunks(file.Path, file.Hunks)
 		if file.Deleted {
 			change.Op = contracts.OpDelete
 		} else if file.Created {
@@ -151,7 +153,7 @@ type shellDiff struct {
 	} `json:"files"`
 }
 
-func patched(path string, hunks []hunk) contracts.Change {
+func changeFromHunks(path string, hunks []hunk) contracts.Change {
 	diff := []string{"@@"}
 	for _, h := range hunks {
 		diff = append(diff, h.Lines...)

@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-func (r *reading) system() {
+func (r *recordReader) readSystem() {
 	switch r.Subtype {
 	case "init":
 		r.out.Session(contracts.Session{Model: modelName(r.Model)})
@@ -25,30 +25,30 @@ func (r *reading) system() {
 		r.emit(contracts.Event{Kind: contracts.KindProviderError, Text: strings.TrimSpace(string(r.ErrorStatus) + " " + r.Error.String())})
 	case "turn_duration", "stop_hook_summary":
 		for _, h := range r.StopHooks {
-			r.hookRan("Stop", h.Command)
+			r.noteCheckHook("Stop", h.Command)
 		}
-		// Many versions write no stop reason, which leaves these as the only sign of a turn's end.
+		// Many versions write no stop reason, so these records are the only sign that a turn has ended.
 		if r.Replied {
-			r.turnEnded(contracts.Event{State: contracts.StateCompleted})
+			r.emitTurnOutcome(contracts.Event{State: contracts.StateCompleted})
 		}
 	case "task_started":
-		r.spawned(r.TaskCall, r.TaskID)
+		r.markSpawned(r.TaskCall, r.TaskID)
 	case "task_notification":
-		r.notified(r.TaskID, r.Status, r.Summary, r.Usage.Calls)
+		r.endNotifiedTask(r.TaskID, r.Status, r.Summary, r.Usage.Calls)
 	case "informational", "local_command", "microcompact_boundary":
 		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: r.Subtype, Text: r.Content.String()})
 	}
 }
 
-// errorText finds the message in an error, whose shape follows the client library's.
+// errorText returns the message of an error. The error's shape depends on the client library.
 func errorText(raw jsonl.Raw) string {
 	fields := jsonl.As[jsonl.Fields](raw)
 	return cmp.Or(raw.String(), fields["formatted"].String(), fields["message"].String(), string(raw))
 }
 
-// endOfTurn reads a stream's result record.
-func (r *reading) endOfTurn() {
-	r.turnUsage()
+// readTurnResult reads a stream's result record.
+func (r *recordReader) readTurnResult() {
+	r.emitTurnUsage()
 	outcome := contracts.Event{Kind: contracts.KindOutcome}
 	outcome.State, outcome.Cause = r.terminalState()
 	if outcome.State != contracts.StateCompleted {
@@ -58,8 +58,9 @@ func (r *reading) endOfTurn() {
 	r.emit(outcome)
 }
 
-// terminalState goes by the reason, as the subtype is success even after a fatal error.
-func (r *reading) terminalState() (contracts.State, contracts.Cause) {
+// terminalState returns how a turn ended. It prefers the terminal reason to the subtype, which is "success" even after
+// a fatal error.
+func (r *recordReader) terminalState() (contracts.State, contracts.Cause) {
 	reason := r.TerminalReason
 	if reason == "" || reason == "completed" {
 		reason = r.Subtype

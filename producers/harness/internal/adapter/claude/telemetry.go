@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-var exports = &contracts.Telemetry{
+var telemetryConfig = &contracts.Telemetry{
 	Names: []string{"claude-code", "claude_code.", "com.anthropic.claude_code"}, Session: []string{"session.id"},
 	Where: "~/.claude/settings.json",
 	Settings: func(endpoint, token string) string {
@@ -69,14 +69,15 @@ func telemetryTypes() []string {
 	)
 }
 
-// exported is an item of telemetry. Each is read alone, so exports may come in any order.
-type exported struct{ telemetry.Item }
+// telemetryItem is one item of telemetry. It is read without any state, so exports may arrive in any order.
+type telemetryItem struct{ telemetry.Item }
 
-func readExported(item telemetry.Item) {
+func readTelemetry(item telemetry.Item) {
 	if item.Session == "" {
 		return
 	}
-	switch x := (exported{item}); x.Name {
+	x := telemetryItem{item}
+	switch x.Name {
 	case "user_prompt":
 		x.Message(contracts.Event{Kind: contracts.KindPrompt, NativeID: x.Text("message.uuid")}, x.Attributes.Raw("prompt"))
 	case "assistant_response":
@@ -84,33 +85,33 @@ func readExported(item telemetry.Item) {
 			x.Message(contracts.Event{Kind: contracts.KindReply, Agent: x.agent(), NativeID: x.Text("message.uuid")}, x.Attributes.Raw("response"))
 		}
 	case "api_request", "claude_code.llm_request":
-		x.request()
+		x.readRequest()
 	case "api_error":
 		x.Emit(contracts.Event{Kind: contracts.KindProviderError, Agent: x.agent(), Text: x.Text("error")})
 	case "tool_decision", "tool_result":
-		x.tool()
+		x.readTool()
 	case "compaction":
 		if x.Text("success") != "false" {
 			x.Emit(contracts.Event{Kind: contracts.KindCompaction, Agent: x.agent()})
 		}
 	case "subagent_completed":
-		// Nothing is exported when it starts, and only this record gives its type.
+		// Nothing is exported when a subagent starts, and only this record has its type.
 		x.Emit(contracts.Event{Kind: contracts.KindSpawn, Child: x.agent(), Name: x.Text("agent_type")})
 		x.Emit(contracts.Event{Kind: contracts.KindReturn, Child: x.agent()})
 	case "claude_code.token.usage", "claude_code.cost.usage":
-		x.sums()
+		x.readCounters()
 	}
 }
 
-func (x exported) agent() string { return x.Text("agent_id") }
+func (x telemetryItem) agent() string { return x.Text("agent_id") }
 
-// isSideRequest reports whether the harness asked for its own ends, such as for a summary or a title.
-func (x exported) isSideRequest() bool {
+// isSideRequest reports whether the harness made the request for its own purposes, such as a summary or a title.
+func (x telemetryItem) isSideRequest() bool {
 	source := x.Text("query_source")
 	return source != "" && source != "sdk" && !strings.HasPrefix(source, "repl_main_thread") && !strings.HasPrefix(source, "agent:")
 }
 
-func (x exported) request() {
+func (x telemetryItem) readRequest() {
 	if x.Text("success") == "false" {
 		return
 	}
@@ -118,35 +119,40 @@ func (x exported) request() {
 		Input: x.Count("input_tokens"), CacheRead: x.Count("cache_read_tokens"), CacheWrite: x.Count("cache_creation_tokens"),
 		Output: x.Count("output_tokens"),
 	}}
-	u.Written.Hour = x.Count("cache_creation_1h_tokens")
+	u.CacheCreation.Hour = x.Count("cache_creation_1h_tokens")
 	x.Emit(contracts.Event{
 		Kind: contracts.KindResponse, Agent: x.agent(), NativeID: x.Text("request_id"), Model: modelName(x.Text("model")), Usage: u.tokens(),
 	})
-	// The other channels give the whole session's cost as the main agent's. A subagent's would add to that.
+	// The cost has no agent. The other channels attribute the whole session's cost to the main agent, so a subagent's
+	// cost would be counted on top of that.
 	if cost, ok := x.Number("cost_usd"); ok && cost > 0 {
 		x.Emit(contracts.Event{Kind: contracts.KindCost, Value: &cost})
 	}
 }
 
-// tool reads the decision whether a call may run, which is all that is left of a call
-// that was refused or cut off, or its result, which has more of its arguments.
-func (x exported) tool() {
-	id, ended, denied := x.Text("tool_use_id"), x.Name == "tool_result", x.Text("decision") == "reject"
+// readTool reads a tool_decision or a tool_result. The decision whether a call may run is the only record of a call that
+// was denied or cut off. The result has more of the call's arguments.
+func (x telemetryItem) readTool() {
+	id := x.Text("tool_use_id")
+	ended := x.Name == "tool_result"
+	denied := x.Text("decision") == "reject"
 	if id == "" && !ended {
-		return // in early versions, nothing pairs the two
+		return // in early versions, nothing links a decision to its result
 	}
-	if id = cmp.Or(id, x.Key()); !unique(id) {
+	id = cmp.Or(id, x.Key())
+	if !isUniqueID(id) {
 		id += "/" + x.Text("request_id")
 	}
 	input := jsonl.Raw(x.Text("tool_input"))
 	parameters := jsonl.As[jsonl.Fields](jsonl.Raw(x.Text("tool_parameters")))
 	call, args := toolCall(x.Text("tool_name"), input)
 	call.Call, call.Key, call.Agent = id, id, x.agent()
-	call.Server, call.Name = cmp.Or(call.Server, parameters["mcp_server_name"].String()), cmp.Or(call.Name, parameters["skill_name"].String())
+	call.Server = cmp.Or(call.Server, parameters["mcp_server_name"].String())
+	call.Name = cmp.Or(call.Name, parameters["skill_name"].String())
 	if call.Server != "" {
 		call.Action = contracts.ActionMCP
 	}
-	// The strings in tool_input are cut short.
+	// The strings in tool_input are truncated.
 	call.Command = cmp.Or(parameters["full_command"].String(), call.Command)
 	if len(input) > 0 || call.Command != "" {
 		x.Out.Proves(contracts.ShowsArguments)
@@ -157,29 +163,32 @@ func (x exported) tool() {
 	result := contracts.Event{Kind: contracts.KindResult, Call: id, Key: id, Agent: call.Agent, Text: x.Text("error")}
 	switch {
 	case denied:
-		call.Revision, result.Status = 2, contracts.StatusDenied
+		call.Revision = 2
+		result.Status = contracts.StatusDenied
 	case ended:
 		call.Revision = 1
 		result.Status = map[string]contracts.Status{"true": contracts.StatusOK, "false": contracts.StatusFailed}[x.Text("success")]
 	}
 	if result.Status == contracts.StatusOK && args.Background && call.Action == contracts.ActionShell {
-		result.Status = "" // it has only been started
+		result.Status = "" // the command has only been started
 	}
 	x.Emit(call)
-	if result.Revision = call.Revision; call.Revision > 0 {
+	result.Revision = call.Revision
+	if call.Revision > 0 {
 		x.Emit(result)
 	}
 }
 
-// sums reads counters. A point counts from its start: a delta has a start of its own,
-// and a cumulative one shares it with the points that it replaces.
-func (x exported) sums() {
+// readCounters reads the token and cost counters. A point is keyed by its start time: each delta point has its own start, and a
+// cumulative point shares its start with the earlier points that it replaces.
+func (x telemetryItem) readCounters() {
 	for _, p := range x.Points {
 		value, ok := p.Value()
-		// One metric has the points of every session of its process, and a record has one session.
 		if !ok || value <= 0 {
 			continue
-		} else if x.Item.Item.Session(exports, p.Attributes) != x.Session {
+		}
+		// A metric has points for every session of its process, but a record belongs to one session.
+		if x.SessionID(telemetryConfig, p.Attributes) != x.Session {
 			x.Out.Type("metrics/" + x.Name + " of several sessions")
 			continue
 		}
@@ -196,7 +205,7 @@ func (x exported) sums() {
 			}
 			e.Kind, e.Value, e.Model = contracts.KindUsage, nil, modelName(p.Attributes.Text("model"))
 			e.Usage = contracts.Usage{Input: bucket("input"), CacheRead: bucket("cacheRead"), CacheWrite: bucket("cacheCreation"), Output: bucket("output")}
-			// Beside a transcript, the counters show the requests that it lacks.
+			// If there is also a transcript, the total reveals the requests that the transcript lacks.
 			total := e
 			total.Kind, total.Cumulative = contracts.KindTotal, true
 			x.Emit(total)

@@ -9,7 +9,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// modelUsage is the harness's total for one model, with subagents and side requests.
+// modelUsage is the harness's total for one model, including subagents and side requests.
 type modelUsage struct {
 	Input      contracts.Count `json:"inputTokens"`
 	CacheRead  contracts.Count `json:"cacheReadInputTokens"`
@@ -26,25 +26,25 @@ func (m modelUsage) tokens() contracts.Usage {
 	}
 }
 
-// process is what a stream's last result gave as running totals.
-type process struct {
+// processTotals holds the running totals from the latest result record of a stream.
+type processTotals struct {
 	Session string                `json:",omitzero"`
 	Totals  map[string]modelUsage `json:",omitzero"`
 	Cost    float64               `json:",omitzero"`
 }
 
-// modelName drops the mark of a context size, as in claude-opus-4-6[1m].
+// modelName drops the suffix for the context size, as in claude-opus-4-6[1m].
 func modelName(name string) string {
 	name, _, _ = strings.Cut(name, "[")
 	return name
 }
 
-// turnUsage emits the tokens and the cost that a result adds to the earlier ones.
-func (r *reading) turnUsage() {
+// emitTurnUsage emits the tokens and the cost that a result adds to the earlier ones.
+func (r *recordReader) emitTurnUsage() {
 	turn, cost := r.sinceLastResult()
 	main := r.Usage.tokens()
-	// Early versions count only the main agent. A crash leaves zeros, which are no count.
-	if len(turn) == 0 && size(main) > 0 {
+	// Early versions count only the main agent. After a crash the counts are zero, which means unknown.
+	if len(turn) == 0 && totalTokens(main) > 0 {
 		r.emit(contracts.Event{Kind: contracts.KindUsage, Model: r.Main.Model, Usage: main})
 	}
 	for _, name := range slices.Sorted(maps.Keys(turn)) {
@@ -55,27 +55,27 @@ func (r *reading) turnUsage() {
 			e.Usage.Tier = main.Tier
 			e.Usage.CacheWriteHour = min(max(total.Hour.N, main.CacheWriteHour), total.CacheWrite.N)
 		}
-		if size(e.Usage) > 0 {
+		if totalTokens(e.Usage) > 0 {
 			e.Key = r.partKey(name)
 			r.emit(e)
 		}
 	}
-	// These count where a transcript gives the responses, in place of the usage above.
+	// If a transcript provides the responses, these totals count instead of the usage above.
 	if r.TurnTotals != nil {
-		r.totals(r.TurnTotals, r.UUID)
+		r.emitTotals(r.TurnTotals, r.UUID)
 	} else {
-		r.totals(r.Totals, r.Session)
+		r.emitTotals(r.Totals, r.Session)
 	}
 	if cost > 0 {
 		r.emit(contracts.Event{Kind: contracts.KindCost, Value: &cost})
 	}
 }
 
-// totals emits the harness's totals. Of those in one series, the greatest for each model counts.
-func (r *reading) totals(models map[string]modelUsage, series string) {
+// emitTotals emits the harness's totals. Within one series, the greatest total for each model counts.
+func (r *recordReader) emitTotals(models map[string]modelUsage, series string) {
 	for _, name := range slices.Sorted(maps.Keys(models)) {
 		e := contracts.Event{Kind: contracts.KindTotal, Model: modelName(name), Usage: models[name].tokens(), Cumulative: true}
-		e.Revision = size(e.Usage)
+		e.Revision = totalTokens(e.Usage)
 		if series != "" {
 			e.Key = series + "/" + name
 		}
@@ -85,21 +85,22 @@ func (r *reading) totals(models map[string]modelUsage, series string) {
 	}
 }
 
-// sinceLastResult prefers the harness's own difference, as the running totals of
-// a resume or a fork start from those of another process.
-func (r *reading) sinceLastResult() (turn map[string]modelUsage, cost float64) {
+// sinceLastResult returns the usage and cost since the previous result record. It prefers the difference that the
+// harness itself reports, because the running totals of a resume or a fork start from those of another process.
+func (r *recordReader) sinceLastResult() (turn map[string]modelUsage, cost float64) {
 	before := r.Process
-	for name, was := range before.Totals {
-		if now := r.Totals[name]; now.Output.N < was.Output.N || now.Input.N < was.Input.N {
+	for name, previous := range before.Totals {
+		if current := r.Totals[name]; current.Output.N < previous.Output.N || current.Input.N < previous.Input.N {
 			// The totals fell, so another process wrote them.
-			before = process{}
+			before = processTotals{}
 		}
 	}
 	if len(r.Totals) > 0 {
 		r.Process.Totals = r.Totals
 	}
 	if r.Cost > 0 {
-		if cost = r.Cost - before.Cost; cost < 0 {
+		cost = r.Cost - before.Cost
+		if cost < 0 {
 			cost = r.Cost
 		}
 		r.Process.Cost = r.Cost
@@ -112,37 +113,39 @@ func (r *reading) sinceLastResult() (turn map[string]modelUsage, cost float64) {
 		return r.TurnTotals, cost
 	}
 	turn = map[string]modelUsage{}
-	for name, now := range r.Totals {
-		was := before.Totals[name]
+	for name, current := range r.Totals {
+		previous := before.Totals[name]
 		turn[name] = modelUsage{
-			Input: now.Input.Minus(was.Input), CacheRead: now.CacheRead.Minus(was.CacheRead), Hour: now.Hour.Minus(was.Hour),
-			CacheWrite: now.CacheWrite.Minus(was.CacheWrite), Output: now.Output.Minus(was.Output), Searches: now.Searches.Minus(was.Searches),
+			Input: current.Input.Minus(previous.Input), CacheRead: current.CacheRead.Minus(previous.CacheRead),
+			CacheWrite: current.CacheWrite.Minus(previous.CacheWrite), Hour: current.Hour.Minus(previous.Hour),
+			Output: current.Output.Minus(previous.Output), Searches: current.Searches.Minus(previous.Searches),
 		}
 	}
 	return turn, cost
 }
 
-// costState reads a transcript's running totals. Those of a fork start from its
-// parent's, by an amount that the file does not give.
-func (r *reading) costState() {
+// readCostState reads a transcript's running totals. A fork's totals start from those of its parent, and the file does not
+// say from which amount.
+func (r *recordReader) readCostState() {
 	series := r.Session + "/" + string(r.CostSince)
 	if r.Forked {
-		r.forkTotal(series)
+		r.noteForkTotal(series)
 		return
 	}
-	r.totals(r.Totals, series)
+	r.emitTotals(r.Totals, series)
 	if r.SessionCost > 0 {
 		r.emit(contracts.Event{Kind: contracts.KindCost, Value: new(r.SessionCost), Key: series, Revision: int64(r.SessionCost * 1e9)})
 	}
 }
 
-// forkTotal notes that a fork's total shows more than its file does. The file does not say whose requests those were.
-func (r *reading) forkTotal(series string) {
+// noteForkTotal emits a notice if a fork's total has more prompt tokens than its file. The file does not say whether the
+// extra requests were the fork's or its parent's.
+func (r *recordReader) noteForkTotal(series string) {
 	var prompts int64
 	for _, m := range r.Totals {
 		prompts += m.tokens().Context().N
 	}
-	if prompts > r.Prompts {
+	if prompts > r.PromptTokens {
 		r.emit(contracts.Event{
 			Kind: contracts.KindNotice, Name: "cost-state", Key: series, SideRequest: true,
 			Text: "The total has requests that this file lacks, which may be this session's or its parent's.",

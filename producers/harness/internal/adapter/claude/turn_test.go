@@ -10,9 +10,9 @@ import (
 	"github.com/ebo/ebo/producers/harness/internal/adaptertest"
 )
 
-func TestOnlyWhatAUserAskedIsAPrompt(t *testing.T) {
-	text := func(s string) string { return said(strconv.Quote(s)) }
-	reading := read(t, inTranscript,
+func TestOnlyTheUsersOwnTextIsAPrompt(t *testing.T) {
+	text := func(s string) string { return userRecord(strconv.Quote(s)) }
+	normalized := read(t, inTranscript,
 		text("<b>Fix</b> it"),
 		text("<command-name>/clear</command-name>\n <command-message>clear</command-message>"),
 		text("<local-command-stdout>Bye</local-command-stdout>"),
@@ -22,13 +22,13 @@ func TestOnlyWhatAUserAskedIsAPrompt(t *testing.T) {
 		text("So far")+`,"isCompactSummary":true`,
 		text("<task-notification><task-id>t</task-id></task-notification>\nRead its output."),
 		text("[Request interrupted by user]"),
-		said(`[{"type":"text","text":"<ide_selection>x</ide_selection>"},{"type":"text","text":"Why?"}]`),
+		userRecord(`[{"type":"text","text":"<ide_selection>x</ide_selection>"},{"type":"text","text":"Why?"}]`),
 		text("<system-reminder>Mind this.</system-reminder>\nGo on"),
-		said(`[{"type":"image"}]`),
+		userRecord(`[{"type":"image"}]`),
 		`"type":"attachment","attachment":{"type":"queued_command","prompt":"And the docs"}`,
 	)
 	want := []string{"<b>Fix</b> it", "/review 12", "Why?", "Go on", "", "And the docs"}
-	same(t, want, counted(reading, func(e contracts.Event) string { return e.Text }, contracts.KindPrompt))
+	checkEqual(t, want, counted(normalized, func(e contracts.Event) string { return e.Text }, contracts.KindPrompt))
 }
 
 func TestOutcomes(t *testing.T) {
@@ -40,15 +40,15 @@ func TestOutcomes(t *testing.T) {
 		session       string
 		records, want []string
 	}{
-		"a stop reason":         {inTranscript, []string{replied(`"end_turn"`), replied(`"end_turn"`), timed}, []string{"completed"}},
-		"no stop reason":        {inTranscript, []string{replied("null")}, nil},
-		"a timed turn":          {inTranscript, []string{replied("null"), timed}, []string{"completed"}},
-		"timed without a reply": {inTranscript, []string{replied("null"), called("c", "Bash", "{}"), timed}, nil},
-		"a subagent's end":      {inTranscript, []string{replied(`"end_turn"`) + `,"isSidechain":true`}, nil},
-		"a refusal":             {inTranscript, []string{replied(`"refusal"`)}, []string{"failed policy"}},
-		"an interruption":       {inTranscript, []string{replied("null"), said(`"[Request interrupted by user]"`), timed}, []string{"interrupted"}},
-		"a fatal error":         {inTranscript, []string{replied(`"stop_sequence"`) + `,"isApiErrorMessage":true`}, []string{"failed infrastructure"}},
-		"success":               {inStream, append([]string{replied(`"end_turn"`)}, result("success", "", false)...), []string{"completed"}},
+		"a stop reason":         {inTranscript, []string{replyRecord(`"end_turn"`), replyRecord(`"end_turn"`), timed}, []string{"completed"}},
+		"no stop reason":        {inTranscript, []string{replyRecord("null")}, nil},
+		"a timed turn":          {inTranscript, []string{replyRecord("null"), timed}, []string{"completed"}},
+		"timed without a reply": {inTranscript, []string{replyRecord("null"), callRecord("c", "Bash", "{}"), timed}, nil},
+		"a subagent's end":      {inTranscript, []string{replyRecord(`"end_turn"`) + `,"isSidechain":true`}, nil},
+		"a refusal":             {inTranscript, []string{replyRecord(`"refusal"`)}, []string{"failed policy"}},
+		"an interruption":       {inTranscript, []string{replyRecord("null"), userRecord(`"[Request interrupted by user]"`), timed}, []string{"interrupted"}},
+		"a fatal error":         {inTranscript, []string{replyRecord(`"stop_sequence"`) + `,"isApiErrorMessage":true`}, []string{"failed infrastructure"}},
+		"success":               {inStream, append([]string{replyRecord(`"end_turn"`)}, result("success", "", false)...), []string{"completed"}},
 		"an error as success":   {inStream, result("success", "", true), []string{"failed infrastructure"}},
 		"too many turns":        {inStream, result("error_max_turns", "", false), []string{"stopped budget"}},
 		"stopped by a hook":     {inStream, result("success", "hook_stopped", false), []string{"stopped policy"}},
@@ -56,33 +56,33 @@ func TestOutcomes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			show := func(e contracts.Event) string { return string(e.State) + " " + string(e.Cause) }
-			same(t, c.want, counted(read(t, c.session, c.records...), show, contracts.KindOutcome))
+			checkEqual(t, c.want, counted(read(t, c.session, c.records...), show, contracts.KindOutcome))
 		})
 	}
 }
 
-func TestTheFirstDirectoryIsTheSessions(t *testing.T) {
-	reading := read(t, inTranscript, said(`"Hi"`)+`,"cwd":"/repo"`, replied("null")+`,"cwd":"/repo/docs","session_id":"s"`)
-	same(t, contracts.Session{ID: "s", Channel: "transcript", Dir: "/repo"}, reading.Records[1].Session)
+func TestTheSessionKeepsItsFirstDirectory(t *testing.T) {
+	normalized := read(t, inTranscript, userRecord(`"Hi"`)+`,"cwd":"/repo"`, replyRecord("null")+`,"cwd":"/repo/docs","session_id":"s"`)
+	checkEqual(t, contracts.Session{ID: "s", Channel: "transcript", Dir: "/repo"}, normalized.Records[1].Session)
 }
 
 func TestAStreamAsOneArray(t *testing.T) {
-	source := `[{` + inStream + `,` + replied("null") + `},{` + inStream + `,"type":"result","subtype":"success"}]`
-	reading, err := adaptertest.Read(claude.New(), "", []byte(source))
+	source := `[{` + inStream + `,` + replyRecord("null") + `},{` + inStream + `,"type":"result","subtype":"success"}]`
+	normalized, err := adaptertest.Read(claude.New(), "", []byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
-	same(t, 2, len(reading.Records))
-	same(t, contracts.StateCompleted, reading.Records[1].Events[0].State)
+	checkEqual(t, 2, len(normalized.Records))
+	checkEqual(t, contracts.StateCompleted, normalized.Records[1].Events[0].State)
 }
 
 func TestOnlyAHookThatIsNamedLikeACheckIsNoticed(t *testing.T) {
-	reading := read(t, inTranscript,
+	normalized := read(t, inTranscript,
 		`"type":"progress","data":{"type":"hook_progress","hookEvent":"PostToolUse","command":"npx tsc --noEmit"}`,
 		`"type":"progress","data":{"type":"hook_progress","hookEvent":"PreToolUse","command":"check-command.sh"}`,
 		`"type":"attachment","attachment":{"type":"hook_success","hookEvent":"PostToolUse","command":".claude/hooks/lint.sh"}`,
 		`"type":"system","subtype":"stop_hook_summary","hookInfos":[{"command":"notify-send latest"},{"command":"make test"}]`,
 	)
 	want := []string{"npx tsc --noEmit", ".claude/hooks/lint.sh", "make test"}
-	same(t, want, counted(reading, func(e contracts.Event) string { return e.Text }, contracts.KindNotice))
+	checkEqual(t, want, counted(normalized, func(e contracts.Event) string { return e.Text }, contracts.KindNotice))
 }

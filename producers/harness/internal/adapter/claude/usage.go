@@ -6,13 +6,13 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// counts are the API's, whose buckets are already disjoint.
+// counts holds the API's token counts, whose buckets are already disjoint.
 type counts struct {
-	Input      contracts.Count `json:"input_tokens"`
-	CacheRead  contracts.Count `json:"cache_read_input_tokens"`
-	CacheWrite contracts.Count `json:"cache_creation_input_tokens"`
-	Output     contracts.Count `json:"output_tokens"`
-	Written    struct {
+	Input         contracts.Count `json:"input_tokens"`
+	CacheRead     contracts.Count `json:"cache_read_input_tokens"`
+	CacheWrite    contracts.Count `json:"cache_creation_input_tokens"`
+	Output        contracts.Count `json:"output_tokens"`
+	CacheCreation struct {
 		Hour contracts.Count `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
 }
@@ -20,11 +20,12 @@ type counts struct {
 func (c *counts) tokens() contracts.Usage {
 	return contracts.Usage{
 		Input: c.Input, CacheRead: c.CacheRead, CacheWrite: c.CacheWrite, Output: c.Output,
-		CacheWriteHour: min(c.Written.Hour.N, c.CacheWrite.N),
+		CacheWriteHour: min(c.CacheCreation.Hour.N, c.CacheWrite.N),
 	}
 }
 
-// usage is that of a response. Its counts sum the passes of the model that answers, and leave out all others.
+// usage is the usage of a response. Its counts are the sum over the passes of the answering model, and exclude all
+// other passes.
 type usage struct {
 	counts
 	Tier        string `json:"service_tier"`
@@ -34,29 +35,32 @@ type usage struct {
 		WebSearches int64 `json:"web_search_requests"`
 	} `json:"server_tool_use"`
 	Iterations []iteration `json:"iterations"`
-	// Calls is only in the notice that a subagent has ended.
+	// Calls is only present in the notification that a subagent has ended.
 	Calls contracts.Count `json:"tool_uses"`
 }
 
-// iteration is one pass of a model within a request: the answering model's, an advisor's, or one that compacts the context.
+// iteration is one pass of a model within a request. It is a pass of the answering model, of an advisor, or of a
+// compaction.
 type iteration struct {
 	counts
 	Type  string `json:"type"`
 	Model string `json:"model"`
 }
 
-func (it *iteration) answers() bool { return it.Type != "advisor_message" && it.Type != "compaction" }
+func (it *iteration) isAnswering() bool {
+	return it.Type != "advisor_message" && it.Type != "compaction"
+}
 
 func (u *usage) tokens() contracts.Usage {
-	tokens := u.served(&u.counts)
+	tokens := u.withTierAndRegion(&u.counts)
 	if u.ServerTools != nil {
 		tokens.WebSearches = max(u.ServerTools.WebSearches, 0)
 	}
 	return tokens
 }
 
-// served returns some counts of the request, with how it was served.
-func (u *usage) served(c *counts) contracts.Usage {
+// withTierAndRegion converts some of the request's counts, and adds the request's tier and region.
+func (u *usage) withTierAndRegion(c *counts) contracts.Usage {
 	tokens := c.tokens()
 	if u.Speed == "fast" {
 		tokens.Tier = u.Speed
@@ -69,34 +73,35 @@ func (u *usage) served(c *counts) contracts.Usage {
 	return tokens
 }
 
-// pass is the tokens of one prompt. Its model is empty if it is the response's.
+// pass holds the tokens of one prompt. Its model is empty if it is the response's model.
 type pass struct {
 	model  string
 	tokens contracts.Usage
 }
 
-// passes divides the usage, or returns nothing if it is that of a single pass.
+// passes splits the usage into its passes. It returns nil if there was only one pass.
 func (u *usage) passes() (passes []pass) {
-	if len(u.Iterations) == 0 || len(u.Iterations) == 1 && u.Iterations[0].answers() {
+	if len(u.Iterations) == 0 || len(u.Iterations) == 1 && u.Iterations[0].isAnswering() {
 		return nil
 	}
-	whole, iterations := u.tokens(), u.Iterations
+	whole := u.tokens()
+	iterations := u.Iterations
 	var answered int64
 	for i := range iterations {
-		if iterations[i].answers() {
-			answered += size(iterations[i].tokens())
+		if iterations[i].isAnswering() {
+			answered += totalTokens(iterations[i].tokens())
 		}
 	}
-	if answered < size(whole) {
-		// The list lacks some of the answering model's passes, so their sum stands for them.
-		iterations = slices.DeleteFunc(slices.Clone(iterations), func(it iteration) bool { return it.answers() })
+	if answered < totalTokens(whole) {
+		// The list lacks some of the answering model's passes, so they are all replaced by their sum.
+		iterations = slices.DeleteFunc(slices.Clone(iterations), func(it iteration) bool { return it.isAnswering() })
 		iterations = append(iterations, iteration{counts: u.counts})
 	}
 	for i := range iterations {
 		it := &iterations[i]
-		p := pass{model: modelName(it.Model), tokens: u.served(&it.counts)}
+		p := pass{model: modelName(it.Model), tokens: u.withTierAndRegion(&it.counts)}
 		if it.Type == "advisor_message" && p.tokens.Tier != "batch" {
-			p.tokens.Tier = "" // fast mode and priority are the answering model's
+			p.tokens.Tier = "" // fast mode and priority apply only to the answering model
 		}
 		passes = append(passes, p)
 	}

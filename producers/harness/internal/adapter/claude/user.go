@@ -8,61 +8,62 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-const interruption = "[Request interrupted by user"
+const interruptionPrefix = "[Request interrupted by user"
 
-// wrappers are the tags around what the harness, not the user, puts into a user message.
-var wrappers = strings.Fields(`bash-input bash-stderr bash-stdout command-args command-message command-name
+// wrapperTags lists the tags around text that the harness, and not the user, puts into a user message.
+var wrapperTags = strings.Fields(`bash-input bash-stderr bash-stdout command-args command-message command-name
 	ide_diagnostics ide_opened_file ide_selection local-command-caveat local-command-stderr local-command-stdout
 	system-reminder task-notification teammate-message user-prompt-submit-hook`)
 
-func (r *reading) user() {
-	r.results()
-	r.userText(r.Message.Content)
+func (r *recordReader) readUser() {
+	r.readToolResults()
+	r.readUserText(r.Message.Content)
 }
 
-// userText tells what a user asked from all else that is written in their name.
-func (r *reading) userText(blocks content) {
-	var asked []string
+// readUserText separates the user's prompt from the text that the harness injected into the same message.
+func (r *recordReader) readUserText(blocks content) {
+	var promptParts []string
 	injection := contracts.Event{Kind: contracts.KindInjection}
-	attached, answers := false, false
+	hasAttachment, hasResults := false, false
 	for i := range blocks {
 		switch b := &blocks[i]; b.Type {
 		case "tool_result":
-			answers = true
+			hasResults = true
 		case "image", "document":
-			attached = true
+			hasAttachment = true
 		case "text":
 			whole := b.Text.String()
-			tag, rest := unwrap(whole)
-			// A command for the model starts with its message; a local one, with its name.
+			tag, rest := cutWrappers(whole)
+			// A slash command for the model starts with command-message. A local command starts with command-name.
 			if tag == "command-message" {
-				tag, rest = "", strings.TrimSpace(element(whole, "command-name")+" "+element(whole, "command-args"))
+				tag = ""
+				rest = strings.TrimSpace(elementText(whole, "command-name") + " " + elementText(whole, "command-args"))
 			}
 			if tag == "task-notification" {
-				r.notification(whole)
+				r.readTaskNotification(whole)
 			}
 			if tag != "" {
 				injection.Name = cmp.Or(injection.Name, tag)
 				injection.Text += strings.TrimSuffix(strings.TrimSpace(whole), rest)
 			}
 			if rest != "" {
-				asked = append(asked, rest)
+				promptParts = append(promptParts, rest)
 			}
 		default:
 			r.out.Type("user/" + b.Type)
 		}
 	}
-	text := strings.Join(asked, "\n")
+	text := strings.Join(promptParts, "\n")
 	switch {
 	case r.IsCompactSummary:
 		injection.Name, injection.Text = "compact-summary", text
 	case r.IsMeta || r.IsSynthetic || injection.Name == "task-notification":
 		injection.Name, injection.Text = cmp.Or(injection.Name, "meta"), injection.Text+text
-	case strings.HasPrefix(text, interruption):
-		r.turnEnded(contracts.Event{State: contracts.StateInterrupted, Text: text})
-	case text != "" || attached && !answers:
+	case strings.HasPrefix(text, interruptionPrefix):
+		r.emitTurnOutcome(contracts.Event{State: contracts.StateInterrupted, Text: text})
+	case text != "" || hasAttachment && !hasResults:
 		r.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
-		r.latest().Open = false
+		r.latestResponse().Open = false
 		r.Replied = r.Replied && r.agent != ""
 	}
 	if injection.Name != "" {
@@ -70,11 +71,12 @@ func (r *reading) userText(blocks content) {
 	}
 }
 
-// unwrap takes the harness's elements off the start of text, and names the first.
-func unwrap(text string) (first, rest string) {
+// cutWrappers removes the harness's elements from the start of text. It returns the tag of the first one, and the remaining
+// text.
+func cutWrappers(text string) (first, rest string) {
 	for rest = strings.TrimSpace(text); strings.HasPrefix(rest, "<"); rest = strings.TrimSpace(rest) {
 		end := strings.IndexAny(rest, "> ")
-		if end < 0 || !slices.Contains(wrappers, rest[1:end]) {
+		if end < 0 || !slices.Contains(wrapperTags, rest[1:end]) {
 			break
 		}
 		tag := rest[1:end]
@@ -84,8 +86,8 @@ func unwrap(text string) (first, rest string) {
 	return first, rest
 }
 
-// element returns what the first element with this tag holds.
-func element(text, tag string) string {
+// elementText returns the content of the first element with this tag.
+func elementText(text, tag string) string {
 	_, text, _ = strings.Cut(text, "<"+tag+">")
 	text, _, _ = strings.Cut(text, "</"+tag+">")
 	return text

@@ -16,8 +16,9 @@ import (
 
 var _ contracts.Asker = adapter{}
 
-// toolless leaves a judge with the question alone. Codex has no one switch for that.
-const toolless = `web_search = "disabled"
+// noToolsConfig turns off all tools and extra context, so that a judge sees only the question. Codex has no single switch
+// for that.
+const noToolsConfig = `web_search = "disabled"
 project_doc_max_bytes = 0
 include_environment_context = false
 include_permissions_instructions = false
@@ -48,24 +49,27 @@ func (adapter) Ask(r *contracts.LaunchRequest, q *contracts.Question, answer *co
 	if err != nil {
 		return nil, err
 	}
-	models, err := catalogue(q)
+	models, err := modelCatalogue(q)
 	if err != nil {
 		return nil, err
 	}
-	// Of a CODEX_HOME only the login is used: its settings may name servers of tools.
-	config := fmt.Appendf(nil, "model_catalog_json = %s\n%s", quote(filepath.Join(r.Home, models.Path)), toolless)
-	files[0].Link, files[0].Content = "", append(config, files[0].Content...)
+	// Only the login of a user's CODEX_HOME is used, because its settings may name tool servers.
+	config := fmt.Appendf(nil, "model_catalog_json = %s\n%s", quote(filepath.Join(r.Home, models.Path)), noToolsConfig)
+	files[0].Link = ""
+	files[0].Content = append(config, files[0].Content...)
 	return &contracts.Launch{
 		Args: []string{"app-server"}, Env: map[string]string{"CODEX_HOME": filepath.Join(r.Home, ".codex")}, Files: append(files, models),
-		Converse: func(_ context.Context, peer contracts.Peer) error { return inquire(peer, r.Workspace, q, answer) },
+		Converse: func(_ context.Context, peer contracts.Peer) error {
+			return askThroughAppServer(peer, r.Workspace, q, answer)
+		},
 	}, nil
 }
 
 type object = map[string]any
 
-// catalogue describes the model with the fields that Codex requires, and no others. Codex's
-// own description would give it apply_patch, or JavaScript, which no setting takes away.
-func catalogue(q *contracts.Question) (contracts.HomeFile, error) {
+// modelCatalogue returns a model catalogue that has only the fields that Codex requires. Codex's own catalogue would give
+// the model apply_patch or JavaScript, and no setting removes those.
+func modelCatalogue(q *contracts.Question) (contracts.HomeFile, error) {
 	efforts := []object{}
 	if q.Effort != "" {
 		efforts = append(efforts, object{"effort": q.Effort, "description": ""})
@@ -78,19 +82,20 @@ func catalogue(q *contracts.Question) (contracts.HomeFile, error) {
 	return contracts.HomeFile{Path: ".codex/models.json", Content: content}, err
 }
 
-// inquire starts a thread and a turn, each once the request before it has its reply. A
-// request's id is its method.
-func inquire(peer contracts.Peer, dir string, q *contracts.Question, answer *contracts.Answer) error {
+// askThroughAppServer initializes the server, starts a thread and starts a turn. It sends each request once the
+// previous one has been answered, and uses the method as the request's id.
+func askThroughAppServer(peer contracts.Peer, dir string, q *contracts.Question, answer *contracts.Answer) error {
 	send := func(method string, params object) {
 		message := object{"id": method, "method": method, "params": params}
 		if params == nil {
 			message = object{"method": method}
 		}
 		line, _ := json.Marshal(message)
-		_, _ = peer.Stdin.Write(append(line, '\n')) // a process that has gone ends its output too
+		_, _ = peer.Stdin.Write(append(line, '\n')) // if the process has exited, reading its output fails too
 	}
 	send("initialize", object{"clientInfo": object{"name": "ebo", "version": "1"}})
-	for out := bufio.NewReader(peer.Stdout); answer.Failure == ""; {
+	out := bufio.NewReader(peer.Stdout)
+	for answer.Failure == "" {
 		line, err := out.ReadBytes('\n')
 		if err != nil {
 			return err
@@ -101,11 +106,11 @@ func inquire(peer contracts.Peer, dir string, q *contracts.Question, answer *con
 		case r.Method != "" && r.ID != nil:
 			answer.Fail(contracts.FailureToolUse, "the model made Codex ask for %s, though it has no tools", r.Method)
 		case r.Method != "":
-			if heed(r.Method, p, answer) {
+			if handleNotification(r.Method, p, answer) {
 				return nil
 			}
 		case r.Error != nil:
-			answer.Fail(contracts.FailureSetup, "Codex refused %s: %s", r.ID.String(), faultOf(r.Error).Message)
+			answer.Fail(contracts.FailureSetup, "Codex refused %s: %s", r.ID.String(), parseError(r.Error).Message)
 		case r.ID.String() == "initialize":
 			send("initialized", nil)
 			send("thread/start", object{
@@ -127,14 +132,14 @@ func inquire(peer contracts.Peer, dir string, q *contracts.Question, answer *con
 	return nil
 }
 
-// Only an error's message says why a response stopped short, and with which status a request failed.
+// Only an error's message says why a response was truncated, and with which HTTP status a request failed.
 var (
 	stopReason = regexp.MustCompile(`Incomplete response.*?reason: (\w+)`)
 	httpStatus = regexp.MustCompile(`status:? (\d{3})\b`)
 )
 
-// heed takes a notification, and reports whether the turn has ended.
-func heed(method string, p *params, answer *contracts.Answer) (ended bool) {
+// handleNotification updates the answer from a notification, and reports whether the turn has ended.
+func handleNotification(method string, p *params, answer *contracts.Answer) (ended bool) {
 	switch method {
 	case "item/completed":
 		if p.Item != nil && p.Item.Type == "agentMessage" {
@@ -145,12 +150,12 @@ func heed(method string, p *params, answer *contracts.Answer) (ended bool) {
 	case "model/rerouted":
 		answer.Fail(contracts.FailureProvider, "the provider gave the question to %s instead", p.ToModel)
 	case "error":
-		// Codex takes a response that stopped short for a broken stream, and would pay for it again.
+		// Codex treats a truncated response as a broken stream, and would pay for a retry.
 		if found := stopReason.FindStringSubmatch(string(p.Error)); found != nil {
 			answer.Stopped(found[1])
 		}
 	case "turn/completed":
-		if f := faultOf(p.Turn.Error); f.cause() == contracts.CausePolicy {
+		if f := parseError(p.Turn.Error); f.cause() == contracts.CausePolicy {
 			answer.Fail(contracts.FailureRefusal, "%s", f.Message)
 		} else if p.Turn.Status != "completed" {
 			status := 0

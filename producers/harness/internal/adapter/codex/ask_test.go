@@ -19,7 +19,7 @@ func TestAJudgeBorrowsALoginButNoSettings(t *testing.T) {
 	for _, file := range plan.Files {
 		files[filepath.Base(file.Path)] = file
 	}
-	if config := files["config.toml"]; config.Link != "" || !strings.Contains(string(config.Content), toolless) {
+	if config := files["config.toml"]; config.Link != "" || !strings.Contains(string(config.Content), noToolsConfig) {
 		t.Errorf("the settings are %+v", config)
 	}
 	if files["auth.json"].Link != filepath.Join(own, "auth.json") || plan.Env["CODEX_HOME"] == own {

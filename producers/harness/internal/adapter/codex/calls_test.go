@@ -10,7 +10,7 @@ const running = "Chunk ID: 1\nWall time: 1.0 seconds\nProcess running with sessi
 
 func TestCalls(t *testing.T) {
 	start, poll := call("a", "exec_command", `{"cmd":"make"}`), call("p", "write_stdin", `{"session_id":7}`)
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"output that quotes a header": {
 			[]string{start, output("a", exited("0")+exited("1"))},
 			[]string{"call a make", "result a ok 0"},
@@ -20,7 +20,7 @@ func TestCalls(t *testing.T) {
 			[]string{"call a make", "result a failed 2"},
 		},
 		"an item before or after the output": {
-			[]string{start, ran("a", "make", 2), output("a", exited("2")), start, output("a", exited("3")), ran("a", "make", 3)},
+			[]string{start, commandItem("a", "make", 2), output("a", exited("2")), start, output("a", exited("3")), commandItem("a", "make", 3)},
 			[]string{"call a make", "result a failed 2", "call a make", "result a failed 3"},
 		},
 		"an exit that a poll brings": {
@@ -32,7 +32,7 @@ func TestCalls(t *testing.T) {
 			[]string{"call a make", "progress a", "call p poll", "result p failed"},
 		},
 		"a command that outlives its turn": {
-			[]string{start, output("a", running), event("task_complete", ""), event("task_complete", ""), ran("a", "make", 0)},
+			[]string{start, output("a", running), event("task_complete", ""), event("task_complete", ""), commandItem("a", "make", 0)},
 			[]string{"call a make", "progress a", "result a", "outcome completed", "outcome completed", "result a ok 0"},
 		},
 		"refused": {
@@ -40,7 +40,7 @@ func TestCalls(t *testing.T) {
 			[]string{"call a make", "result a denied", "call a make", "result a denied"},
 		},
 		"interrupted": {
-			[]string{start, output("a", "Wall time: 1.6 seconds\naborted by user"), event("turn_aborted", `,"reason":"interrupted"`), ran("a", "make", -1)},
+			[]string{start, output("a", "Wall time: 1.6 seconds\naborted by user"), event("turn_aborted", `,"reason":"interrupted"`), commandItem("a", "make", -1)},
 			[]string{"call a make", "result a aborted", "outcome interrupted"},
 		},
 		"a command of the user's": {
@@ -79,17 +79,17 @@ func TestCodeMode(t *testing.T) {
 	)
 	one := script("s", `await tools.exec_command({cmd: "make"})`)
 	two := script("s", "await tools.exec_command({cmd: 'make'}); await tools.exec_command({\"cmd\": `rm -rf x`})")
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"cut off": {
 			[]string{script("s", "// tools.apply_patch(\nawait tools.exec_command({cmd: 'echo \\'\\u00e9\\' \"tools.x(\"'})")},
 			[]string{`call s echo 'é' "tools.x("`},
 		},
 		"commands that are computed": {
-			[]string{script("s", `for (const cmd of all) await tools.exec_command({cmd})`), ran("exec-1", "a", 0), ran("exec-2", "b", 1), output("s", done)},
+			[]string{script("s", `for (const cmd of all) await tools.exec_command({cmd})`), commandItem("exec-1", "a", 0), commandItem("exec-2", "b", 1), output("s", done)},
 			[]string{"call s a", "result s ok 0", "call exec-2 b", "result exec-2 failed 1"},
 		},
 		"the second command refused": {
-			[]string{two, ran("exec-1", "make", 0), output("s", thrown+`exec_command failed: CreateProcess { message: "Rejected(\"no\")" }`)},
+			[]string{two, commandItem("exec-1", "make", 0), output("s", thrown+`exec_command failed: CreateProcess { message: "Rejected(\"no\")" }`)},
 			[]string{"call s make", "result s ok 0", "call s/error rm -rf x", "result s/error denied"},
 		},
 		"a patch that does not apply": {
@@ -101,7 +101,7 @@ func TestCodeMode(t *testing.T) {
 			[]string{"call s edit", "result s failed"},
 		},
 		"an item after the interruption": {
-			[]string{one, output("s", "aborted by user after 1.6s"), event("turn_aborted", ""), ran("exec-1", "make", 137)},
+			[]string{one, output("s", "aborted by user after 1.6s"), event("turn_aborted", ""), commandItem("exec-1", "make", 137)},
 			[]string{"call s make", "result s aborted", "outcome interrupted"},
 		},
 		"no items, and a printed result": {
@@ -115,14 +115,14 @@ func TestCodeMode(t *testing.T) {
 		"a command that a later script waits for": {
 			[]string{
 				one, output("s", done+`{"chunk_id":"1","session_id":7,"output":""}`),
-				script("p", `text(await tools.write_stdin({"session_id": 7}))`), ran("exec-1", "make", 1), output("p", done+`{"chunk_id":"2","exit_code":1}`),
+				script("p", `text(await tools.write_stdin({"session_id": 7}))`), commandItem("exec-1", "make", 1), output("p", done+`{"chunk_id":"2","exit_code":1}`),
 			},
 			[]string{"call s make", "progress s", "call p poll", "result s failed 1", "result p ok"},
 		},
 		"a script that is waited for": {
 			[]string{
 				one, output("s", "Script running with cell ID 3\nWall time 10 seconds\nOutput:\n"),
-				call("w", "wait", `{"cell_id":"3"}`), ran("exec-1", "make", 1), output("w", done),
+				call("w", "wait", `{"cell_id":"3"}`), commandItem("exec-1", "make", 1), output("w", done),
 			},
 			[]string{"call s make", "progress s", "call w poll", "result s failed 1", "result w ok"},
 		},
@@ -134,7 +134,7 @@ func TestStateStaysSmall(t *testing.T) {
 	for range 300 {
 		records = append(records, script("s", `tools.exec_command({cmd: "never ends"})`))
 	}
-	if some, all := read(t, "", records[:150]...).State, read(t, "", records...).State; all > some {
+	if some, all := read(t, "", records[:150]...).StateSize, read(t, "", records...).StateSize; all > some {
 		t.Errorf("the state grew from %d to %d bytes", some, all)
 	}
 }

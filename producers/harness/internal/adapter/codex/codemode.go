@@ -8,82 +8,87 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// opened is a code-mode script of which items may still come. The calls that
-// count are those that the script makes. The script stands for the first of them
-// until an item, whose id has nothing in common with the script's, shows it.
-type opened struct {
-	// Key lets a later event take the place of the script's own call.
+// openScript is a code-mode script whose items may still arrive. The calls that count are the calls that the script makes.
+// The script's own call event represents the first of them until an item for it arrives. An item's id is unrelated to
+// the script's id.
+type openScript struct {
+	// Key lets a later event replace the script's own call event.
 	Key string
-	// Exact is set if the script makes one call, with its arguments written out.
-	Exact bool `json:",omitzero"`
-	// Commands are those written out in the script that no item has shown yet.
+	// SingleLiteralCall is set if the script makes exactly one call, and its arguments are literals.
+	SingleLiteralCall bool `json:",omitzero"`
+	// Commands holds the script's literal commands that have no item yet.
 	Commands []string `json:",omitzero"`
-	// Returned is set once the script has ended.
-	Returned bool `json:",omitzero"`
+	Finished bool     `json:",omitzero"`
 }
 
-func (call *open) beginScript(source string, out sink) contracts.Event {
-	s := readScript(source)
+func (call *openCall) beginScript(source string, out emitter) contracts.Event {
+	s := parseScript(source)
 	e := s.call(source)
 	e.Call = call.ID
-	e.Key = cmp.Or(out.keyOf(&e), call.ID) // some providers use an id again
-	call.Polls = s.polled
-	call.Script = &opened{Key: e.Key, Exact: len(s.tools) == 1 && len(s.commands)+len(s.patches) == 1}
+	e.Key = cmp.Or(out.keyOf(&e), call.ID) // some providers reuse ids
+	call.PolledID = s.polledID
+	call.Script = &openScript{Key: e.Key, SingleLiteralCall: len(s.tools) == 1 && len(s.commands)+len(s.patches) == 1}
 	if e.Action == contracts.ActionShell {
-		for _, command := range s.commands[:min(len(s.commands), maxCommands)] {
-			call.Script.Commands = append(call.Script.Commands, contracts.Clip(command, maxCommand))
+		for _, command := range s.commands[:min(len(s.commands), maxScriptCommands)] {
+			call.Script.Commands = append(call.Script.Commands, contracts.Clip(command, maxCommandLength))
 		}
 	}
 	return e
 }
 
-// scriptItem reads the item of a call that a script made.
-func (c *calls) scriptItem(it *item, e contracts.Event, out sink) {
-	command := contracts.Clip(e.Command, maxCommand)
-	call := c.find(func(call *open) bool { return call.Script != nil && slices.Contains(call.Script.Commands, command) })
-	exact := call != nil && call.Script.Exact
+// readScriptItem reads the item of a call that a script made.
+func (c *callTracker) readScriptItem(it *item, e contracts.Event, out emitter) {
+	command := contracts.Clip(e.Command, maxCommandLength)
+	call := c.find(func(call *openCall) bool { return call.Script != nil && slices.Contains(call.Script.Commands, command) })
+	exact := call != nil && call.Script.SingleLiteralCall
 	if call != nil {
 		i := slices.Index(call.Script.Commands, command)
 		call.Script.Commands = slices.Delete(call.Script.Commands, i, i+1)
 	} else {
-		call = c.find(func(call *open) bool {
-			return call.Script != nil && !call.Script.Returned && (call.Action == e.Action || call.Action == contracts.ActionOther)
+		call = c.find(func(call *openCall) bool {
+			return call.Script != nil && !call.Script.Finished && (call.Action == e.Action || call.Action == contracts.ActionOther)
 		})
 	}
 	if call == nil || call.Ended {
 		out.emit(e)
 	} else {
-		call.Ended, e.Call = true, call.ID
-		if e.Key, e.Revision = call.Script.Key, 1; !exact {
+		call.Ended = true
+		e.Call = call.ID
+		e.Key, e.Revision = call.Script.Key, 1
+		if !exact {
 			out.emit(e)
 		}
 	}
 	out.emit(it.result(e))
-	if call != nil && call.Ended && call.Script.Returned && len(call.Script.Commands) == 0 {
-		c.forget(call)
+	if call != nil && call.Ended && call.Script.Finished && len(call.Script.Commands) == 0 {
+		c.remove(call)
 	}
 }
 
-// endScript gives an error that ended a script to the call that raised it, where
-// that is not the one that the script stands for.
-func (call *open) endScript(o toolOutput, out sink) {
+// endScript marks the script as finished. If an error ended it, and the call that raised the error is not the one that
+// the script's event represents, endScript emits that call with the error as its result.
+func (call *openCall) endScript(o toolOutput, out emitter) {
 	s := call.Script
-	s.Returned = true
-	ofPatch := hasAnyPrefix(o.text, toolPatch, "patch rejected")
-	if !o.thrown || !call.Ended && (!ofPatch || call.Action == contracts.ActionEdit) {
+	s.Finished = true
+	fromPatch := hasAnyPrefix(o.text, toolPatch, "patch rejected")
+	// The script's event represents the failed call if it has no result yet, unless a patch failed and the event is not an edit.
+	representsFailedCall := !call.Ended && (!fromPatch || call.Action == contracts.ActionEdit)
+	if !o.threw || representsFailedCall {
 		return
 	}
 	e := namedCall(toolScript)
-	if ofPatch {
+	if fromPatch {
 		e = namedCall(toolPatch)
 	} else if len(s.Commands) > 0 && (o.status == contracts.StatusDenied || strings.HasPrefix(o.text, toolShell)) {
 		e = namedCall(toolShell)
 		e.Command = s.Commands[0]
 	}
-	if e.Input = []byte(o.text); call.Ended {
+	e.Input = []byte(o.text)
+	if call.Ended {
 		e.Call = call.ID + "/error"
 	} else {
-		e.Call, e.Key, e.Revision, call.Ended = call.ID, s.Key, 1, true
+		e.Call, e.Key, e.Revision = call.ID, s.Key, 1
+		call.Ended = true
 	}
 	out.emit(e)
 	out.emit(o.result(e.Call))

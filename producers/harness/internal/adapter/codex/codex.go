@@ -24,7 +24,7 @@ type adapter struct{ harness *contracts.Harness }
 func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
-		Name: "codex", Title: "Codex", Version: 5, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: exports,
+		Name: "codex", Title: "Codex", Version: 5, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: telemetryConfig,
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{
 			{Name: channelRollout, Capabilities: contracts.Supporting(contracts.Capabilities{
@@ -72,26 +72,28 @@ func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 		reply := jsonl.As[params](record["result"])
 		return reply.CodexHome != "" || reply.Thread.CLIVersion != ""
 	}
-	return !record.Has("type") && record.Has("id", "timestamp", "instructions") && isUUID(record["id"].String()) ||
-		otel.ExportIn(record).From(exports)
+	isEarlyHeader := !record.Has("type") && record.Has("id", "timestamp", "instructions") && isUUID(record["id"].String())
+	return isEarlyHeader || otel.ExportIn(record).HasItemsFrom(telemetryConfig)
 }
 
 func (adapter) NewNormalizer(source string) contracts.Normalizer {
-	// A rollout's name ends in its thread's id, which stands in for a lost header. Archives keep only the id.
+	// A rollout's file name ends with its thread's id, which is used if the header is lost. An archived file's name is
+	// only the id.
 	name, _, _ := strings.Cut(path.Base(source), ".")
 	n := &normalizer{}
-	if id := name[max(len(name)-uuidLength, 0):]; isUUID(id) && (id == name || strings.HasPrefix(name, "rollout-")) {
-		n.Rollout.named = id
+	id := name[max(len(name)-uuidLength, 0):]
+	if isUUID(id) && (id == name || strings.HasPrefix(name, "rollout-")) {
+		n.Rollout.idFromName = id
 	}
 	return n
 }
 
-// normalizer tells the forms apart record by record, as a source may start anywhere.
+// normalizer detects the format of each record separately, because a source may start at any record.
 type normalizer struct {
-	Rollout rollout   `json:",omitzero"`
-	Exec    exec      `json:",omitzero"`
-	Server  appServer `json:",omitzero"`
-	OTLP    exported  `json:",omitzero"`
+	Rollout rollout         `json:",omitzero"`
+	Exec    execReader      `json:",omitzero"`
+	Server  appServer       `json:",omitzero"`
+	OTLP    telemetryReader `json:",omitzero"`
 }
 
 func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
@@ -99,12 +101,13 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 	if err := jsonl.Decode(data, &r); err != nil {
 		return err
 	}
+	isRPCReply := r.Type == "" && len(r.ID) > 0 && (r.Result != nil || len(r.Error) > 0)
 	switch {
 	case r.Payload != nil:
 		n.Rollout.read(&r, out)
 	case !r.Empty():
-		n.OTLP.Reader.Read(&r.Export, exports, out, n.OTLP.read)
-	case r.Method != "" || r.Type == "" && len(r.ID) > 0 && (r.Result != nil || len(r.Error) > 0):
+		n.OTLP.Reader.Read(&r.Export, telemetryConfig, out, n.OTLP.read)
+	case r.Method != "" || isRPCReply:
 		n.Server.read(&r, out)
 	case strings.Contains(r.Type, ".") || r.Type == "error":
 		n.Exec.read(&r, out)
@@ -114,25 +117,25 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 	return nil
 }
 
-// sink stamps the events of one record with what they share.
-type sink struct {
+// emitter emits the events of one record, and fills in the fields that they share.
+type emitter struct {
 	*contracts.Output
 	time      contracts.Time
 	turn      string
 	inherited bool
 	// key identifies a record that may be stored twice.
 	key string
-	// keys is set in a rollout.
-	keys *keys
-	// imported is set in a turn that Codex took over from another harness.
-	imported bool
-	// undated is set where a migration has replaced the record's time.
-	undated bool
+	// keys is only set in a rollout.
+	keys *keyGenerator
+	// foreign is set in a turn that Codex took over from another harness.
+	foreign bool
+	// timeReplaced is set where a migration has replaced the record's time.
+	timeReplaced bool
 }
 
-func (s sink) emit(e contracts.Event) {
-	if s.imported {
-		// The other harness did that work, and its own records count it. Here it is context.
+func (s emitter) emit(e contracts.Event) {
+	if s.foreign {
+		// The other harness did that work, and its own records count it. Here its messages are only injected context.
 		if e.Kind != contracts.KindPrompt && e.Kind != contracts.KindReply && e.Kind != contracts.KindInjection {
 			return
 		}
@@ -142,13 +145,14 @@ func (s sink) emit(e contracts.Event) {
 	if e.Key == "" {
 		e.Key = s.keyOf(&e)
 	}
-	if s.undated {
-		e.Revision -= 2 // below either revision that the same event has in the file as it was
+	if s.timeReplaced {
+		// Rank the event below both revisions that it can have in the file from before the migration.
+		e.Revision -= 2
 	}
 	s.Emit(e)
 }
 
-func (s sink) keyOf(e *contracts.Event) string {
+func (s emitter) keyOf(e *contracts.Event) string {
 	switch {
 	case s.key != "":
 		return s.key + e.Call
@@ -162,8 +166,7 @@ const uuidLength = 36
 
 func isUUID(id string) bool { return len(id) == uuidLength && strings.Count(id, "-") == 4 }
 
-// remember appends to a list that a normalizer keeps, forgetting the oldest
-// entry of a full one.
-func remember[T any](list []T, entry T, limit int) []T {
+// appendBounded appends an entry to a list in a normalizer's state. If the list is full, it drops the oldest entry.
+func appendBounded[T any](list []T, entry T, limit int) []T {
 	return append(list[max(len(list)+1-limit, 0):], entry)
 }

@@ -26,7 +26,9 @@ func line(kind, payload string, args ...any) string {
 	return fmt.Sprintf(`{"timestamp":"2026-05-01T10:00:00Z","type":%q,"payload":{%s}}`, kind, fmt.Sprintf(payload, args...))
 }
 
-func later(record string) string { return strings.Replace(record, "10:00:00", "10:00:30", 1) }
+func halfAMinuteLater(record string) string {
+	return strings.Replace(record, "10:00:00", "10:00:30", 1)
+}
 
 func header(id, more string) string { return line("session_meta", `"id":%q%s`, id, more) }
 
@@ -34,8 +36,8 @@ func event(kind, more string) string { return line("event_msg", `"type":%q%s`, k
 
 func turn(id string) string { return event("task_started", `,"turn_id":"`+id+`"`) }
 
-// numbered gives records the ordinals that they have in a paginated file.
-func numbered(records ...string) []string {
+// withOrdinals gives records the ordinals that they have in a paginated file.
+func withOrdinals(records ...string) []string {
 	for i, record := range records {
 		records[i] = fmt.Sprintf(`{"ordinal":%d,%s`, i, record[1:])
 	}
@@ -58,7 +60,7 @@ func output(id, text string) string {
 	return line("response_item", `"type":"function_call_output","call_id":%q,"output":%q`, id, text)
 }
 
-func ran(id, command string, exit int) string {
+func commandItem(id, command string, exit int) string {
 	return event("item_completed", fmt.Sprintf(`,"item":{"type":"CommandExecution","id":%q,"command":["/bin/bash","-lc",%q],"exit_code":%d}`, id, command, exit))
 }
 
@@ -67,27 +69,27 @@ func tokenCount(total, last int) string {
 	return event("token_count", fmt.Sprintf(`,"info":{"total_token_usage":`+usage+`,"last_token_usage":`+usage+`}`, total, last))
 }
 
-func read(t *testing.T, path string, records ...string) adaptertest.Reading {
+func read(t *testing.T, path string, records ...string) adaptertest.Result {
 	t.Helper()
-	reading, err := adaptertest.Read(codex.New(), path, []byte(strings.Join(records, "\n")))
-	if err != nil || reading.Malformed > 0 {
-		t.Fatalf("%d malformed lines, error %v", reading.Malformed, err)
+	normalized, err := adaptertest.Read(codex.New(), path, []byte(strings.Join(records, "\n")))
+	if err != nil || normalized.Malformed > 0 {
+		t.Fatalf("%d malformed lines, error %v", normalized.Malformed, err)
 	}
-	return reading
+	return normalized
 }
 
-// story is some records, and in short the events of theirs that count.
-type story struct{ records, want []string }
+// testCase holds some records, and a summary of each of their events that counts.
+type testCase struct{ records, want []string }
 
-func check(t *testing.T, stories map[string]story) {
+func check(t *testing.T, cases map[string]testCase) {
 	t.Helper()
-	for name, s := range stories {
+	for name, s := range cases {
 		t.Run(name, func(t *testing.T) {
 			events := read(t, "", s.records...).Events()
 			var got []string
 			for _, e := range adaptertest.Counted(events) {
 				if e.Kind != contracts.KindStart {
-					got = append(got, brief(e))
+					got = append(got, summarize(e))
 				}
 			}
 			if diff := cmp.Diff(s.want, got); diff != "" {
@@ -97,7 +99,7 @@ func check(t *testing.T, stories map[string]story) {
 	}
 }
 
-func brief(e contracts.Event) string {
+func summarize(e contracts.Event) string {
 	parts := []string{string(e.Kind), e.Call, e.Child, e.Name, e.Server, e.Command, string(e.Status), string(e.State), string(e.Cause), e.Usage.Tier}
 	if e.Usage.TierUncertain {
 		parts = append(parts, "perhaps")

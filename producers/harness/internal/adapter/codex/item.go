@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// item is one step of a turn, as Codex shows it to a client. All three forms
-// have items, each in its own spelling.
+// item is one step of a turn, as Codex shows it to a client. Rollouts, exec and the app server all have items, each
+// with its own spelling of the names.
 type item struct {
 	Type    string    `json:"type"`
 	ID      string    `json:"id"`
@@ -49,8 +49,8 @@ type item struct {
 	States    jsonl.Raw `json:"agents_states,case:ignore"`
 }
 
-// fold makes one name of CommandExecution, commandExecution and command_execution.
-func fold(name string) string {
+// foldName maps CommandExecution, commandExecution and command_execution to the same name.
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' {
 			return -1
@@ -61,9 +61,9 @@ func fold(name string) string {
 
 // call describes the item as a tool call, if it is one.
 func (it *item) call() (e contracts.Event, ok bool) {
-	switch fold(it.Type) {
+	switch foldName(it.Type) {
 	case "commandexecution":
-		if fold(it.Source.String()) == "usershell" { // typed by the user, after a "!"
+		if foldName(it.Source.String()) == "usershell" { // typed by the user, after a "!"
 			return e, false
 		}
 		e = contracts.Event{Tool: toolShell, Action: contracts.ActionShell, Command: commandOf(it.Command)}
@@ -80,7 +80,7 @@ func (it *item) call() (e contracts.Event, ok bool) {
 	case "imagegeneration":
 		e = contracts.Event{Tool: toolImage, Action: contracts.ActionOther}
 	case "collabtoolcall", "collabagenttoolcall":
-		tool := cmp.Or(agentTools[fold(it.Tool)], it.Tool)
+		tool := cmp.Or(agentTools[foldName(it.Tool)], it.Tool)
 		e = contracts.Event{Tool: tool, Action: actionOf(tool), Input: it.Prompt}
 	default:
 		return e, false
@@ -89,7 +89,7 @@ func (it *item) call() (e contracts.Event, ok bool) {
 	return e, true
 }
 
-// agentTools gives the names by which the model calls the tools that items name.
+// agentTools maps a tool's folded name in an item to the name by which the model calls it.
 var agentTools = map[string]string{
 	"spawnagent": toolSpawn, "wait": "wait_agent", "sendinput": "send_input",
 	"resumeagent": "resume_agent", "closeagent": "close_agent",
@@ -104,14 +104,16 @@ func (it *item) result(call contracts.Event) contracts.Event {
 	e := contracts.Event{
 		Kind: contracts.KindResult, Call: call.Call, NativeID: it.ID, Status: contracts.StatusOK, Exit: it.Exit, Changes: call.Changes,
 		Text: cmp.Or(it.Aggregated.String(), it.Stdout.String()+it.Stderr.String(),
-			faultOf(it.Error).Message, reply.Content.Text(), it.ContentItems.Text()),
+			parseError(it.Error).Message, reply.Content.Text(), it.ContentItems.Text()),
 	}
-	switch status := fold(it.Status.String()); {
+	status := foldName(it.Status.String())
+	hasError := it.Exit.N != 0 || len(it.Error) > 0 || reply.IsError || it.Success != nil && !*it.Success
+	switch {
 	case status == "declined":
 		e.Status, e.Exit = contracts.StatusDenied, contracts.Count{}
 	case status == "interrupted":
 		e.Status = contracts.StatusAborted
-	case status == "failed" || it.Exit.N != 0 || len(it.Error) > 0 || reply.IsError || it.Success != nil && !*it.Success:
+	case status == "failed" || hasError:
 		e.Status = contracts.StatusFailed
 	case status == "inprogress": // a command that outlives its turn
 		e.Status = ""
@@ -121,32 +123,33 @@ func (it *item) result(call contracts.Event) contracts.Event {
 
 // delegations returns the starts and ends of subagents that a completed item shows.
 func (it *item) delegations() (events []contracts.Event) {
-	switch fold(it.Type) {
+	switch foldName(it.Type) {
 	case "subagentactivity":
 		if it.Kind == "started" {
-			return append(events, spawn(it.Agent, it.AgentPath, it.ID))
+			return append(events, spawnEvent(it.Agent, it.AgentPath, it.ID))
 		}
-		return returned(it.Agent, it.Kind)
+		return returnEvents(it.Agent, it.Kind)
 	case "collabtoolcall", "collabagenttoolcall":
-		if agentTools[fold(it.Tool)] == toolSpawn {
+		if agentTools[foldName(it.Tool)] == toolSpawn {
 			for _, child := range it.Receivers {
-				events = append(events, spawn(child, "", it.ID))
+				events = append(events, spawnEvent(child, "", it.ID))
 			}
 		}
 		states := jsonl.As[map[string]jsonl.Raw](it.States)
 		for _, child := range slices.Sorted(maps.Keys(states)) {
-			events = append(events, returned(child, agentState(states[child]))...)
+			events = append(events, returnEvents(child, agentState(states[child]))...)
 		}
 	}
 	return events
 }
 
-// Several records tell of one subagent's start or end, so its id is their key.
-func spawn(child, name, call string) contracts.Event {
+// spawnEvent returns the event for a subagent's start. Several records report the same start or end, so the subagent's
+// id is the key of both events.
+func spawnEvent(child, name, call string) contracts.Event {
 	return contracts.Event{Kind: contracts.KindSpawn, Child: child, Name: name, Call: call, Key: child}
 }
 
-func returned(child, state string) []contracts.Event {
+func returnEvents(child, state string) []contracts.Event {
 	e := contracts.Event{Kind: contracts.KindReturn, Child: child, Key: child}
 	switch state {
 	case "completed":

@@ -42,7 +42,7 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	}
 	files, err := homeFiles(r.Env)
 	return &contracts.Launch{
-		// Without a prompt among its arguments, it reads one from stdin.
+		// Without a prompt among its arguments, Codex reads the prompt from stdin.
 		Args:     append(args, r.Args...),
 		Stdin:    r.Prompt,
 		Env:      map[string]string{"CODEX_HOME": filepath.Join(r.Home, ".codex")},
@@ -51,17 +51,17 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	}, err
 }
 
-// quiet keeps each fresh home from fetching the catalogue of plugins anew.
-const quiet = "analytics.enabled = false\nfeatures.plugins = false\n"
+// baseConfig turns off analytics, and keeps Codex from fetching the plugin catalogue again for each fresh home folder.
+const baseConfig = "analytics.enabled = false\nfeatures.plugins = false\n"
 
-// homeFiles makes up for the variables that "codex exec" does not read: OPENAI_BASE_URL and
-// OPENAI_API_KEY. A named CODEX_HOME lends its login and settings, but keeps no sessions.
+// homeFiles returns the files that pass on OPENAI_BASE_URL and OPENAI_API_KEY, because "codex exec" does not read those
+// variables. If CODEX_HOME is set, its login and settings are linked, but no sessions are written there.
 func homeFiles(env map[string]string) ([]contracts.HomeFile, error) {
-	config := contracts.HomeFile{Path: ".codex/config.toml", Content: []byte(quiet)}
+	config := contracts.HomeFile{Path: ".codex/config.toml", Content: []byte(baseConfig)}
 	auth := contracts.HomeFile{Path: ".codex/auth.json"}
 	switch own := env["CODEX_HOME"]; {
 	case env["OPENAI_BASE_URL"] != "":
-		config.Content = append(config.Content, provider(env)...)
+		config.Content = append(config.Content, providerConfig(env)...)
 	case own != "" && !filepath.IsAbs(own):
 		return nil, errors.New("CODEX_HOME must be an absolute path")
 	case own != "":
@@ -74,8 +74,8 @@ func homeFiles(env map[string]string) ([]contracts.HomeFile, error) {
 	return []contracts.HomeFile{config}, nil
 }
 
-// provider is a provider of its own, as the built-in one expects more of a server than the Responses API.
-func provider(env map[string]string) string {
+// providerConfig declares a custom provider, because the built-in one needs more from a server than the Responses API.
+func providerConfig(env map[string]string) string {
 	text := fmt.Sprintf("model_provider = \"endpoint\"\n\n[model_providers.endpoint]\nname = \"endpoint\"\nwire_api = \"responses\"\nbase_url = %s\n",
 		quote(env["OPENAI_BASE_URL"]))
 	for _, key := range []string{"CODEX_API_KEY", "OPENAI_API_KEY"} {
@@ -86,7 +86,7 @@ func provider(env map[string]string) string {
 	return text
 }
 
-// quote writes a string for JSON, and so for TOML.
+// quote returns a JSON string, which is also a valid TOML string.
 func quote(text string) string {
 	quoted, _ := jsontext.AppendQuote(nil, text) // the error is for invalid UTF-8, which has been replaced
 	return string(quoted)

@@ -7,21 +7,21 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// fault is why a turn or a call failed.
-type fault struct {
+// errorInfo describes why a turn or a call failed.
+type errorInfo struct {
 	Message string    `json:"message"`
 	Info    jsonl.Raw `json:"codex_error_info,case:ignore"`
 }
 
-func faultOf(raw jsonl.Raw) fault {
+func parseError(raw jsonl.Raw) errorInfo {
 	if raw.IsString() {
-		return fault{Message: raw.String()}
+		return errorInfo{Message: raw.String()}
 	}
-	return jsonl.As[fault](raw)
+	return jsonl.As[errorInfo](raw)
 }
 
-func (f fault) cause() contracts.Cause {
-	switch fold(f.Info.String()) {
+func (f errorInfo) cause() contracts.Cause {
+	switch foldName(f.Info.String()) {
 	case "contextwindowexceeded", "sessionbudgetexceeded":
 		return contracts.CauseBudget
 	case "cyberpolicy":
@@ -30,19 +30,19 @@ func (f fault) cause() contracts.Cause {
 	return contracts.CauseInfrastructure
 }
 
-func (f fault) providerError() contracts.Event {
+func (f errorInfo) providerError() contracts.Event {
 	return contracts.Event{Kind: contracts.KindProviderError, Text: f.Message}
 }
 
-func (f fault) outcome() contracts.Event {
+func (f errorInfo) outcome() contracts.Event {
 	return contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateFailed, Cause: f.cause(), Text: f.Message}
 }
 
-func completed() contracts.Event {
+func completedOutcome() contracts.Event {
 	return contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateCompleted}
 }
 
-func aborted(reason string) contracts.Event {
+func abortedOutcome(reason string) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateStopped, Text: reason}
 	switch cmp.Or(reason, "interrupted") {
 	case "interrupted":

@@ -12,23 +12,24 @@ import (
 // cellPrefix keeps the ids of running scripts apart from those of processes.
 const cellPrefix = "cell "
 
-// toolOutput is what a rollout's text says of a call. Outputs have no error flag.
+// toolOutput is the parsed text of a call's output in a rollout. An output has no error flag.
 type toolOutput struct {
 	text   string
 	status contracts.Status // empty if the text does not say
 	exit   contracts.Count
-	// running names the process or script that the call has left running.
-	running string
-	// thrown is set for a script that an error ended.
-	thrown bool
+	// runningID is the id of the process or script that the call left running.
+	runningID string
+	// threw is set if a script ended with an error.
+	threw bool
 }
 
 func (o toolOutput) result(call string) contracts.Event {
 	return contracts.Event{Kind: contracts.KindResult, Call: call, Status: o.status, Exit: o.exit, Text: o.text}
 }
 
-func (o *toolOutput) exited(code contracts.Count) {
-	if o.exit = code; code.N != 0 {
+func (o *toolOutput) setExit(code contracts.Count) {
+	o.exit = code
+	if code.N != 0 {
 		o.status = contracts.StatusFailed
 	} else if code.Known {
 		o.status = contracts.StatusOK
@@ -39,9 +40,9 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// readOutput takes a status only from the header that Codex wrote, never from
-// the tool's own text below it, which may quote one.
-func readOutput(text string) toolOutput {
+// parseOutput parses a call's output. It takes the status only from the header that Codex wrote, and never from the
+// tool's own text below it, which may quote such a header.
+func parseOutput(text string) toolOutput {
 	o := toolOutput{text: text}
 	if strings.HasPrefix(text, `{"output":`) {
 		early := jsonl.As[struct {
@@ -50,15 +51,15 @@ func readOutput(text string) toolOutput {
 		}](jsonl.Raw(text))
 		if early.Metadata.Exit.Known {
 			o.text = early.Output
-			o.exited(early.Metadata.Exit)
+			o.setExit(early.Metadata.Exit)
 		}
 		return o
 	}
-	if strings.HasPrefix(text, "Command: ") { // which may take any number of lines
+	if strings.HasPrefix(text, "Command: ") { // the command may span any number of lines
 		text = text[strings.Index(text, "\nChunk ID: ")+1:]
 	}
 	if !hasAnyPrefix(text, "Chunk ID: ", "Wall time", "Exit code: ", "Process ", "Script ") {
-		o.status = refusal(text)
+		o.status = statusOfMessage(text)
 		return o
 	}
 	header, body, found := strings.Cut(text, "\nOutput:")
@@ -70,15 +71,15 @@ func readOutput(text string) toolOutput {
 		switch {
 		case hasAnyPrefix(line, "Process exited with code ", "Exit code: "):
 			code, err := strconv.ParseInt(last, 10, 64)
-			o.exited(contracts.Count{N: code, Known: err == nil})
+			o.setExit(contracts.Count{N: code, Known: err == nil})
 		case strings.HasPrefix(line, "Process running with session ID "):
-			o.running = last
+			o.runningID = last
 		case strings.HasPrefix(line, "Script running with cell ID "):
-			o.running = cellPrefix + last
+			o.runningID = cellPrefix + last
 		case line == "Script completed":
 			o.readPrinted()
 		case line == "Script failed":
-			o.readThrown()
+			o.readScriptError()
 		case hasAnyPrefix(line, "Script terminated", "aborted by user"):
 			o.status = contracts.StatusAborted
 		}
@@ -86,8 +87,8 @@ func readOutput(text string) toolOutput {
 	return o
 }
 
-// readPrinted reads the results of commands that a script printed whole. A script
-// completes whatever their exit codes, so without them the status is unknown.
+// readPrinted reads the command results that a script printed in full. A script completes whatever the exit codes of
+// its commands are, so without those results the status is unknown.
 func (o *toolOutput) readPrinted() {
 	o.text = strings.TrimPrefix(o.text, "\n")
 	if !strings.HasPrefix(o.text, `{"chunk_id":`) {
@@ -102,9 +103,10 @@ func (o *toolOutput) readPrinted() {
 			Output  string          `json:"output"`
 		}](jsonl.Raw(line))
 		if printed.Chunk != "" {
-			line, o.running = printed.Output, string(printed.Session)
+			line = printed.Output
+			o.runningID = string(printed.Session)
 			if o.exit.N == 0 {
-				o.exited(printed.Exit)
+				o.setExit(printed.Exit)
 			}
 		}
 		text.WriteString(line)
@@ -112,18 +114,20 @@ func (o *toolOutput) readPrinted() {
 	o.text = text.String()
 }
 
-func (o *toolOutput) readThrown() {
+func (o *toolOutput) readScriptError() {
 	const mark = "Script error:\n"
 	if i := strings.LastIndex(o.text, mark); i >= 0 {
 		o.text = o.text[i+len(mark):]
 	}
-	if o.thrown, o.status = true, refusal(o.text); o.status == "" {
+	o.threw = true
+	o.status = statusOfMessage(o.text)
+	if o.status == "" {
 		o.status = contracts.StatusFailed
 	}
 }
 
-// refusal recognises the messages that Codex gives in place of a tool's output.
-func refusal(text string) contracts.Status {
+// statusOfMessage returns the status for a message that Codex writes instead of a tool's output, or "" for any other text.
+func statusOfMessage(text string) contracts.Status {
 	switch {
 	case text == "aborted" || strings.HasPrefix(text, "aborted by user"):
 		return contracts.StatusAborted

@@ -33,10 +33,12 @@ func patchChanges(patch string) (changes []contracts.Change) {
 			hunks.WriteString(line)
 			continue
 		}
-		switch verb, name, _ := strings.Cut(strings.TrimSpace(header), ": "); verb {
+		verb, name, _ := strings.Cut(strings.TrimSpace(header), ": ")
+		switch verb {
 		case "Add File", "Update File", "Delete File":
 			flush()
-			path, op = name, contracts.Op(strings.ToLower(strings.TrimSuffix(verb, " File")))
+			path = name
+			op = contracts.Op(strings.ToLower(strings.TrimSuffix(verb, " File")))
 		case "Move to":
 			moved = name
 		}
@@ -45,8 +47,8 @@ func patchChanges(patch string) (changes []contracts.Change) {
 	return changes
 }
 
-// fileChange is one file of an item. Rollouts key these by path, and the streams
-// list them, with the type in Kind.
+// fileChange is one changed file of an item. A rollout has a map of them by path. The streams have a list, with the
+// type of the change in Kind.
 type fileChange struct {
 	Path        string    `json:"path"`
 	Type        string    `json:"type"`
@@ -81,7 +83,8 @@ func itemChanges(raw jsonl.Raw) (changes []contracts.Change) {
 		case contracts.OpDelete:
 			lines.Removed = strings.TrimSuffix(text, "\n")
 		default:
-			op, lines = contracts.OpUpdate, contracts.Patched(file.Path, text)
+			op = contracts.OpUpdate
+			lines = contracts.Patched(file.Path, text)
 		}
 		changes = append(changes, fileChanges(file.Path, cmp.Or(file.Moved, kind.Moved), op, lines)...)
 	}

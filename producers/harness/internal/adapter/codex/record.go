@@ -6,8 +6,8 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-// record is a line of any form. Fields marked case:ignore are in snake case in
-// rollouts and exec, and in camel case from the app server.
+// record is a line of any channel. Fields marked case:ignore are in snake case in rollouts and exec, and in camel case
+// from the app server.
 type record struct {
 	Type string `json:"type"`
 
@@ -34,8 +34,8 @@ type record struct {
 	otel.Export
 }
 
-// payload is the body of a rollout's record. The events that end a call have
-// the fields of the items that later took their place.
+// payload is the body of a rollout's record. The events that end a call have the same fields as the items that replaced
+// them in later versions.
 type payload struct {
 	item
 	thread
@@ -69,12 +69,12 @@ type payload struct {
 
 	HistoryStart int64  `json:"subagent_history_start_ordinal"`
 	HistoryMode  string `json:"history_mode"`
-	// HistoryBase names the file that has the history which this one continues.
+	// HistoryBase names the file whose history this file continues.
 	HistoryBase jsonl.Raw `json:"history_base"`
 	EventID     string    `json:"event_id"`
 }
 
-// thread is what a rollout's header, or the app server, says of a session.
+// thread is the description of a session in a rollout's header or from the app server.
 type thread struct {
 	Dir        string `json:"cwd"`
 	CLIVersion string `json:"cli_version,case:ignore"`
@@ -82,7 +82,7 @@ type thread struct {
 	ForkOf     string `json:"forked_from_id,case:ignore"`
 }
 
-// session describes the thread. Before 0.139 only its source names a subagent's parent.
+// session describes the thread. Before 0.139, only the thread's source field names a subagent's parent.
 func (t thread) session(id string, source jsonl.Raw) contracts.Session {
 	s := contracts.Session{ID: id, Parent: t.Parent, Dir: t.Dir, Version: t.CLIVersion}
 	if s.Parent == "" && source.IsObject() {

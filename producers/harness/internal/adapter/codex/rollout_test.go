@@ -11,7 +11,7 @@ import (
 )
 
 func TestUsage(t *testing.T) {
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"a total that repeats, and starts over": {
 			[]string{event("token_count", `,"info":null`), tokenCount(5, 5), tokenCount(5, 5), tokenCount(10, 5), tokenCount(3, 3)},
 			[]string{"response 5", "response 5", "response 3"},
@@ -60,7 +60,7 @@ func TestUsage(t *testing.T) {
 func TestACompactionWithoutUsageIsASideRequest(t *testing.T) {
 	remote, local := line("compacted", `"message":""`), line("compacted", `"message":"So far."`)
 	var got []bool
-	for _, e := range read(t, "", remote, local, line("token_usage_record", `"usage":{}`), remote).Of(contracts.KindCompaction) {
+	for _, e := range read(t, "", remote, local, line("token_usage_record", `"usage":{}`), remote).OfKind(contracts.KindCompaction) {
 		got = append(got, e.SideRequest)
 	}
 	if !slices.Equal(got, []bool{true, false, false}) {
@@ -71,10 +71,10 @@ func TestACompactionWithoutUsageIsASideRequest(t *testing.T) {
 func TestCopiedHistory(t *testing.T) {
 	fork := header(threadID, `,"forked_from_id":"`+parentID+`"`)
 	old, own := message("assistant", "old"), message("assistant", "own")
-	check(t, map[string]story{
-		"by turn ids":                 {[]string{fork, header(parentID, ""), turn(oldTurn), later(old), turn(newTurn), own}, []string{"reply own"}},
+	check(t, map[string]testCase{
+		"by turn ids":                 {[]string{fork, header(parentID, ""), turn(oldTurn), halfAMinuteLater(old), turn(newTurn), own}, []string{"reply own"}},
 		"without the parent's header": {[]string{fork, turn(oldTurn), old, turn(newTurn), own}, []string{"reply own"}},
-		"without turn ids":            {[]string{header(threadID, ""), header(parentID, ""), old, later(own)}, []string{"reply own"}},
+		"without turn ids":            {[]string{header(threadID, ""), header(parentID, ""), old, halfAMinuteLater(own)}, []string{"reply own"}},
 		"its own header again":        {[]string{header(threadID, ""), header(threadID, ""), own}, []string{"reply own"}},
 		"the output of a copied call": {
 			[]string{fork, turn(oldTurn), call("a", "spawn_agent", "{}"), turn(newTurn), output("a", "You are the new agent."), own},
@@ -87,34 +87,34 @@ func TestMigratedSubagent(t *testing.T) {
 	const subagent = `,"parent_thread_id":"` + parentID + `","history_mode":"paginated","subagent_history_start_ordinal":5`
 	fresh, forked := header(threadID, subagent), header(threadID, subagent+`,"forked_from_id":"`+parentID+`"`)
 	old, own := message("assistant", "old"), message("assistant", "own")
-	check(t, map[string]story{
-		"no fork":                     {numbered(fresh, turn(newTurn), own), []string{"reply own"}},
-		"no fork, or ids of turns":    {numbered(fresh, turn("rollout-2"), own), []string{"reply own"}},
-		"a fork":                      {numbered(forked, turn(oldTurn), old, turn(newTurn), own), []string{"reply own"}},
-		"a fork that did nothing":     {numbered(forked, old, turn(oldTurn), later(old), tokenCount(5, 5)), nil},
-		"a fork without ids of turns": {numbered(forked, turn("rollout-2"), old, later(own)), []string{"reply own"}},
-		"resumed since":               {numbered(forked, turn(oldTurn), old, old, old, own), []string{"reply own"}},
-		"cut down to its last turn":   {numbered(fresh, turn(newTurn), own, tokenCount(50, 5)), []string{"reply own", "response 5", "total 50"}},
+	check(t, map[string]testCase{
+		"no fork":                     {withOrdinals(fresh, turn(newTurn), own), []string{"reply own"}},
+		"no fork, or ids of turns":    {withOrdinals(fresh, turn("rollout-2"), own), []string{"reply own"}},
+		"a fork":                      {withOrdinals(forked, turn(oldTurn), old, turn(newTurn), own), []string{"reply own"}},
+		"a fork that did nothing":     {withOrdinals(forked, old, turn(oldTurn), halfAMinuteLater(old), tokenCount(5, 5)), nil},
+		"a fork without ids of turns": {withOrdinals(forked, turn("rollout-2"), old, halfAMinuteLater(own)), []string{"reply own"}},
+		"resumed since":               {withOrdinals(forked, turn(oldTurn), old, old, old, own), []string{"reply own"}},
+		"cut down to its last turn":   {withOrdinals(fresh, turn(newTurn), own, tokenCount(50, 5)), []string{"reply own", "response 5", "total 50"}},
 	})
 }
 
 func TestMigrationDoesNotMakeCacheWritesKnown(t *testing.T) {
 	zero := strings.ReplaceAll(tokenCount(5, 5), `"output_tokens"`, `"cache_write_input_tokens":0,"output_tokens"`)
 	for version, want := range map[string]bool{"0.144.3": false, "0.145.0-alpha.18": true} {
-		reading := read(t, "", header(threadID, `,"history_mode":"paginated","cli_version":"`+version+`"`), zero)
-		if got := reading.Of(contracts.KindResponse)[0].Usage.CacheWrite.Known; got != want {
+		normalized := read(t, "", header(threadID, `,"history_mode":"paginated","cli_version":"`+version+`"`), zero)
+		if got := normalized.OfKind(contracts.KindResponse)[0].Usage.CacheWrite.Known; got != want {
 			t.Errorf("in a file of %s, cache writes are known: %t", version, got)
 		}
 	}
 }
 
-func TestMigrationCountsNothingAgain(t *testing.T) {
+func TestMigrationDoesNotCountEventsTwice(t *testing.T) {
 	const subagent = `,"parent_thread_id":"` + parentID + `"`
 	done := event("task_complete", "")
 	work := func(echo string, total int) []string {
 		return []string{
 			message("user", "Go."), echo, call("a", "exec_command", `{"cmd":"ls"}`), output("a", "x"),
-			script("b", `tools.exec_command({cmd:"pwd"})`), ran("exec-1", "pwd", 0), output("b", "y"),
+			script("b", `tools.exec_command({cmd:"pwd"})`), commandItem("exec-1", "pwd", 0), output("b", "y"),
 			message("assistant", "Yes."), tokenCount(total, 5), done,
 		}
 	}
@@ -122,9 +122,9 @@ func TestMigrationCountsNothingAgain(t *testing.T) {
 	echo := event("user_message", `,"message":"Go."`)
 	legacy := slices.Concat([]string{turn(newTurn)}, work(echo, 5), []string{turn(lastTurn)}, work(echo, 10))
 	for i := range legacy {
-		legacy[i] = later(legacy[i])
+		legacy[i] = halfAMinuteLater(legacy[i])
 	}
-	migrated := numbered(slices.Concat(
+	migrated := withOrdinals(slices.Concat(
 		[]string{header(threadID, subagent+`,"subagent_history_start_ordinal":12`), turn(lastTurn)},
 		work(event("item_completed", `,"item":{"type":"UserMessage","content":[{"text":"Go."}]}`), 10))...)
 
@@ -136,8 +136,8 @@ func TestMigrationCountsNothingAgain(t *testing.T) {
 	}
 }
 
-func TestTurnsImportedFromAnotherHarnessAreContext(t *testing.T) {
-	check(t, map[string]story{"and Codex goes on": {
+func TestTurnsFromAnotherHarnessAreContext(t *testing.T) {
+	check(t, map[string]testCase{"and Codex goes on": {
 		[]string{
 			header(threadID, ""), turn("external-import-turn-1"), event("user_message", `,"message":"Theirs."`), message("user", "Theirs."),
 			message("assistant", "Done."), tokenCount(40, 40), event("task_complete", ""),
@@ -148,17 +148,17 @@ func TestTurnsImportedFromAnotherHarnessAreContext(t *testing.T) {
 }
 
 func TestASpawnThatNoItemShows(t *testing.T) {
-	asked, told := call("a", "spawn_agent", "{}"), output("a", `{"task_name":"/root/x"}`)
+	spawnCall, spawnOutput := call("a", "spawn_agent", "{}"), output("a", `{"task_name":"/root/x"}`)
 	started := event("sub_agent_activity", `,"event_id":"a","kind":"started","agent_thread_id":"child","agent_path":"/root/x"`)
-	check(t, map[string]story{
-		"alone":        {[]string{asked, told}, []string{"call a delegate", "result a ok", "spawn a /root/x"}},
-		"with an item": {[]string{asked, started, told}, []string{"call a delegate", "spawn a child /root/x", "result a ok"}},
+	check(t, map[string]testCase{
+		"alone":        {[]string{spawnCall, spawnOutput}, []string{"call a delegate", "result a ok", "spawn a /root/x"}},
+		"with an item": {[]string{spawnCall, started, spawnOutput}, []string{"call a delegate", "spawn a child /root/x", "result a ok"}},
 	})
 }
 
 func TestPrompts(t *testing.T) {
 	echo := func(text string) string { return event("user_message", `,"message":"`+text+`"`) }
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"the same one twice": {
 			[]string{message("user", "Go."), echo("Go."), message("user", "Go."), echo("Go.")}, []string{"prompt Go.", "prompt Go."},
 		},
@@ -180,7 +180,7 @@ func TestPrompts(t *testing.T) {
 }
 
 func TestOutcomes(t *testing.T) {
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"a fatal error": {
 			[]string{event("task_complete", `,"error":{"message":"x","codex_error_info":"context_window_exceeded"}`)},
 			[]string{"provider-error", "outcome failed budget"},

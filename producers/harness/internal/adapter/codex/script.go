@@ -9,35 +9,35 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// script is what can be told of a code-mode script without running it. A call
-// that is refused or cut off leaves no item, so this is all that shows it.
+// script holds what can be learned about a code-mode script without running it. A call that is denied or cut off leaves
+// no item, so the script is the only record of it.
 type script struct {
 	tools    []string
 	commands []string
 	patches  []string
-	polled   string
+	polledID string
 }
 
-// Both match at the start of the text, so that the work is that of one token.
+// Both patterns are anchored at the start of the text, so that a match costs only as much as one token.
 var (
 	toolUse   = regexp.MustCompile(`^tools\.(\w+)\s*\(`)
 	sessionID = regexp.MustCompile(`^session_id["']?\s*:\s*(\d+)`)
 )
 
-// readScript finds the tools that JavaScript calls, and the literals that are
-// commands or patches. Text inside strings and comments calls nothing.
-func readScript(source string) (s script) {
-	var last string // the latest name or string, with the colon after it
+// parseScript finds the tools that a JavaScript source calls, and the string literals that are commands or patches. Tool
+// names inside strings and comments are ignored.
+func parseScript(source string) (s script) {
+	var last string // the latest name or string; "cmd" and "command" keep the colon after them
 	for rest := source; rest != ""; {
 		size := 1
 		switch c := rest[0]; {
 		case strings.HasPrefix(rest, "//"):
-			size = through(rest, "\n")
+			size = indexAfter(rest, "\n")
 		case strings.HasPrefix(rest, "/*"):
-			size = through(rest, "*/")
+			size = indexAfter(rest, "*/")
 		case c == '"' || c == '\'' || c == '`':
 			var text string
-			text, size = literal(rest)
+			text, size = readStringLiteral(rest)
 			if strings.HasPrefix(strings.TrimSpace(text), patchStart) {
 				s.patches = append(s.patches, text)
 			} else if last == "cmd:" || last == "command:" {
@@ -49,7 +49,8 @@ func readScript(source string) (s script) {
 			for size < len(rest) && isNameByte(rest[size]) {
 				size++
 			}
-			if last = rest[:size]; last == "tools" {
+			last = rest[:size]
+			if last == "tools" {
 				if use := toolUse.FindStringSubmatch(rest); use != nil {
 					s.tools = append(s.tools, use[1])
 				}
@@ -68,7 +69,7 @@ func readScript(source string) (s script) {
 func (s *script) notePoll(rest string) {
 	if strings.HasPrefix(rest, "session_id") {
 		if id := sessionID.FindStringSubmatch(rest); id != nil {
-			s.polled = id[1]
+			s.polledID = id[1]
 		}
 	}
 }
@@ -77,15 +78,16 @@ func isNameByte(c byte) bool {
 	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
 
-func through(text, end string) int {
+// indexAfter returns the index after the first occurrence of end, or the length of text if there is none.
+func indexAfter(text, end string) int {
 	if i := strings.Index(text, end); i >= 0 {
 		return i + len(end)
 	}
 	return len(text)
 }
 
-// literal reads the string that source starts with.
-func literal(source string) (text string, size int) {
+// readStringLiteral reads the string literal at the start of source, and returns its value and its size in the source.
+func readStringLiteral(source string) (text string, size int) {
 	var value strings.Builder
 	quote, rest := source[0], source[1:]
 	for rest != "" && rest[0] != quote && (rest[0] != '\n' || quote == '`') {
@@ -103,8 +105,8 @@ func literal(source string) (text string, size int) {
 	return value.String(), min(len(source)-len(rest)+1, len(source))
 }
 
-// call describes the script as one call. Commands come first, as some rollouts
-// keep items for patches alone.
+// call describes the script as one call. Commands take precedence over patches, because some rollouts keep items only
+// for patches.
 func (s script) call(source string) contracts.Event {
 	shell := slices.IndexFunc(s.tools, func(tool string) bool { return actionOf(tool) == contracts.ActionShell })
 	e := namedCall(toolScript)

@@ -11,19 +11,19 @@ const maxStarted = 256
 
 // itemStream reads the items of exec and of the app server.
 type itemStream struct {
-	// Started holds the ids of calls that have not completed. Some items only complete.
+	// Started holds the ids of calls that have started and not completed. Some items complete without having started.
 	Started []string `json:",omitzero"`
 }
 
-func (s *itemStream) start(it *item, out sink) {
+func (s *itemStream) start(it *item, out emitter) {
 	// A search has no query until it completes.
 	if call, ok := it.call(); ok && call.Action != contracts.ActionWeb {
-		s.Started = remember(s.Started, it.ID, maxStarted)
+		s.Started = appendBounded(s.Started, it.ID, maxStarted)
 		out.emit(call)
 	}
 }
 
-func (s *itemStream) complete(it *item, out sink) {
+func (s *itemStream) complete(it *item, out emitter) {
 	if call, ok := it.call(); ok {
 		if i := slices.Index(s.Started, it.ID); i >= 0 {
 			s.Started = slices.Delete(s.Started, i, i+1)
@@ -32,7 +32,7 @@ func (s *itemStream) complete(it *item, out sink) {
 		}
 		out.emit(it.result(call))
 	}
-	switch fold(it.Type) {
+	switch foldName(it.Type) {
 	case "usermessage":
 		out.emit(contracts.Event{Kind: contracts.KindPrompt, NativeID: it.ID, Text: it.Content.Text()})
 	case "agentmessage":
@@ -44,7 +44,7 @@ func (s *itemStream) complete(it *item, out sink) {
 	case "error":
 		out.emit(contracts.Event{Kind: contracts.KindNotice, Name: "warning", Text: it.Message.String()})
 	case "subagentactivity":
-		if it.Kind == "started" { // the call has no item of its own
+		if it.Kind == "started" { // the call that started the subagent has no item
 			out.emit(contracts.Event{Kind: contracts.KindCall, Call: it.ID, Tool: toolSpawn, Action: contracts.ActionDelegate, Input: []byte(it.AgentPath)})
 			out.emit(contracts.Event{Kind: contracts.KindResult, Call: it.ID, Status: contracts.StatusOK})
 		}
@@ -54,14 +54,15 @@ func (s *itemStream) complete(it *item, out sink) {
 	}
 }
 
-// exec reads the output of "codex exec --json".
-type exec struct {
+// execReader reads the output of "codex exec --json".
+type execReader struct {
 	Items itemStream `json:",omitzero"`
 }
 
-func (x *exec) read(r *record, output *contracts.Output) {
-	out, it := sink{Output: output}, cmp.Or(r.Item, &item{})
-	out.Type(nested(r.Type, it.Type))
+func (x *execReader) read(r *record, output *contracts.Output) {
+	out := emitter{Output: output}
+	it := cmp.Or(r.Item, &item{})
+	out.Type(qualifiedType(r.Type, it.Type))
 	switch r.Type {
 	case "thread.started":
 		x.Items.Started = nil // each process numbers its items from 0
@@ -72,15 +73,15 @@ func (x *exec) read(r *record, output *contracts.Output) {
 	case "item.completed":
 		x.Items.complete(it, out)
 	case "error":
-		out.emit(fault{Message: r.Message.String()}.providerError())
+		out.emit(errorInfo{Message: r.Message.String()}.providerError())
 	case "turn.failed":
-		out.emit(faultOf(r.Error).outcome())
+		out.emit(parseError(r.Error).outcome())
 	case "turn.completed":
 		// The usage is the thread's total so far, earlier processes included.
 		if r.Usage.sum() > 0 {
 			out.emit(contracts.Event{Kind: contracts.KindUsage, Usage: r.Usage.usage(), Key: "thread", Revision: r.Usage.sum()})
 		}
-		out.emit(completed())
+		out.emit(completedOutcome())
 	default:
 		return
 	}

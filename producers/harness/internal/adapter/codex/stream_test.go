@@ -10,7 +10,7 @@ func TestExec(t *testing.T) {
 	command := func(phase, line, more string) string {
 		return fmt.Sprintf(`{"type":"item.%s","item":{"id":"item_0","type":"command_execution","command":%q%s}}`, phase, line, more)
 	}
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"a running total": {
 			[]string{start, `{"type":"turn.completed","usage":{"input_tokens":5}}`, start, `{"type":"turn.completed","usage":{"input_tokens":12}}`},
 			[]string{"outcome completed", "usage 12", "outcome completed"},
@@ -37,7 +37,7 @@ func TestAppServer(t *testing.T) {
 	usage := func(total, last int) string {
 		return notify("thread/tokenUsage/updated", fmt.Sprintf(`,"tokenUsage":{"total":{"inputTokens":%d},"last":{"inputTokens":%d}}`, total, last))
 	}
-	check(t, map[string]story{
+	check(t, map[string]testCase{
 		"a resumed thread's earlier usage": {
 			[]string{`{"id":2,"result":{"thread":{"id":"t"},"model":"m"}}`, usage(9, 4), notify("turn/started", ""), usage(9, 4), usage(11, 2)},
 			[]string{"response 2"},

@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/producers/internal/otel"
 )
 
-var exports = &contracts.Telemetry{
+var telemetryConfig = &contracts.Telemetry{
 	Names: []string{"codex", "Codex"}, Session: []string{"conversation.id", "sender_thread_id", "thread_id", "thread.id"},
 	Where: "~/.codex/config.toml",
 	Settings: func(endpoint, token string) string {
@@ -48,23 +48,23 @@ func telemetryChannels() []contracts.Channel {
 
 func telemetryTypes() []string {
 	return slices.Concat(
-		// The first is for the lines of Codex's own log, which have no name.
+		// The empty name is for the lines of Codex's own log.
 		telemetry.Types(otel.Logs, "", "codex.sse_event", "codex.api_request", "codex.tool_result", "codex.tool_decision",
 			"codex.user_prompt", "codex.agent_response", "codex.agent_communication", "codex.conversation_starts", "codex.startup_phase",
 			"codex.turn_ttft", "codex.websocket_*", "codex.guardian_*", "codex.auth_recovery", "codex.sandbox_outcome",
 			"codex.network_proxy.*", "codex.skill_invocation"),
-		// These time Codex's own functions, under hundreds of names.
+		// Traces and metrics time Codex's own functions, under hundreds of names.
 		telemetry.Types(otel.Traces, "*"), telemetry.Types(otel.Metrics, "*"),
 	)
 }
 
-// exported reads telemetry.
-type exported struct {
+// telemetryReader reads Codex's OTLP exports.
+type telemetryReader struct {
 	Reader telemetry.Reader `json:",omitzero"`
-	Calls  calls            `json:",omitzero"`
+	Calls  callTracker      `json:",omitzero"`
 }
 
-func (x *exported) read(it telemetry.Item) {
+func (x *telemetryReader) read(it telemetry.Item) {
 	if it.Session == "" {
 		return
 	}
@@ -84,32 +84,34 @@ func (x *exported) read(it telemetry.Item) {
 	case "codex.api_request", "codex.websocket_request":
 		// Codex also asks for lists of models, and the like.
 		if endpoint := it.Text("endpoint"); endpoint == "" || strings.Contains(endpoint, "/responses") {
-			providerError(it)
+			emitProviderError(it)
 		}
 	case "codex.sse_event":
-		// Whatever ends a stream early is reported again under this kind.
+		// An error that ends a stream early is reported again as response.completed.
 		if it.Text("event.kind") != "response.completed" {
 			return
 		}
-		providerError(it)
-		if t := countedAs(it, "input_token_count", "cached_token_count", "cache_write_token_count", "output_token_count"); t.sum() > 0 {
+		emitProviderError(it)
+		t := tokensFromAttributes(it, "input_token_count", "cached_token_count", "cache_write_token_count", "output_token_count")
+		if t.sum() > 0 {
 			it.Emit(t.response(model, it.Text("service_tier")))
 		}
 	case "codex.tool_result":
-		x.result(it)
+		x.readToolResult(it)
 	case "session_task.turn":
-		const of = "codex.turn.token_usage."
-		if t := countedAs(it, of+"input_tokens", of+"cached_input_tokens", of+"cache_write_input_tokens", of+"output_tokens"); t.sum() > 0 {
+		const prefix = "codex.turn.token_usage."
+		t := tokensFromAttributes(it, prefix+"input_tokens", prefix+"cached_input_tokens", prefix+"cache_write_input_tokens", prefix+"output_tokens")
+		if t.sum() > 0 {
 			it.Emit(contracts.Event{Kind: contracts.KindUsage, Model: model, Usage: t.usage()})
 		}
 	}
 }
 
-func countedAs(it telemetry.Item, input, cached, written, output string) tokens {
+func tokensFromAttributes(it telemetry.Item, input, cached, written, output string) tokens {
 	return tokens{Input: it.Count(input), Cached: it.Count(cached), CacheWrite: it.Count(written), Output: it.Count(output)}
 }
 
-func providerError(it telemetry.Item) {
+func emitProviderError(it telemetry.Item) {
 	text := it.Text("error.message")
 	if status := it.Count("http.response.status_code"); text == "" && status.N >= 400 {
 		text = fmt.Sprint("http ", status.N)
@@ -119,22 +121,23 @@ func providerError(it telemetry.Item) {
 	}
 }
 
-// result reads the one record that a call has, which is made when it ends.
-func (x *exported) result(it telemetry.Item) {
+// readToolResult reads a call's only record, which is exported when the call ends.
+func (x *telemetryReader) readToolResult(it telemetry.Item) {
 	p := &payload{Name: it.Text("tool_name"), Namespace: it.Text("tool_namespace"), CallID: cmp.Or(it.Text("call_id"), it.Key())}
-	if p.Input = it.Attributes.Raw("arguments"); p.Name == toolScript {
+	p.Input = it.Attributes.Raw("arguments")
+	if p.Name == toolScript {
 		return // each call that the script made has a record of its own
 	}
-	out := sink{Output: it.Out, time: it.Time, key: it.Key()}
+	out := emitter{Output: it.Out, time: it.Time, key: it.Key()}
 	x.Calls.begin(p, out)
-	o := readOutput(it.Text("output"))
-	// A command that exits with an error is still a success of the tool.
+	o := parseOutput(it.Text("output"))
+	// The success attribute is only a fallback, because it is true even for a command that exits with an error.
 	if o.status == "" && it.Text("success") == "false" {
 		o.status = contracts.StatusFailed
 	}
-	x.Calls.told(p.CallID, o, out)
-	// Nothing marks the end of a turn, so a process that is left running is settled at once.
-	if call := x.Calls.byID(p.CallID); call != nil && call.Running != "" {
+	x.Calls.applyOutput(p.CallID, o, out)
+	// Nothing marks the end of a turn, so a process that is left running gets its provisional result at once.
+	if call := x.Calls.byID(p.CallID); call != nil && call.RunningID != "" {
 		out.emit(contracts.Event{Kind: contracts.KindResult, Call: call.ID})
 	}
 }

@@ -44,7 +44,7 @@ func actionOf(tool string) contracts.Action {
 	return contracts.ActionOther
 }
 
-// arguments are those of the built-in tools.
+// arguments holds the arguments of the built-in tools.
 type arguments struct {
 	Cmd       jsonl.Raw `json:"cmd"`
 	Command   jsonl.Raw `json:"command"`
@@ -56,8 +56,8 @@ type arguments struct {
 	CellID    jsonl.Raw `json:"cell_id"`
 }
 
-// polled names the process or script that a poll asks after, as its output did.
-func (a arguments) polled() string {
+// polledID returns the id of the process or script that a poll asks about, in the same form as toolOutput.runningID.
+func (a arguments) polledID() string {
 	if len(a.CellID) > 0 {
 		return cellPrefix + strings.Trim(string(a.CellID), `"`)
 	}
@@ -73,7 +73,8 @@ func toolCall(tool string, input []byte) (contracts.Event, arguments) {
 	case contracts.ActionShell:
 		e.Command = cmp.Or(commandOf(args.Cmd), commandOf(args.Command))
 		// Codex applies a patch itself when a command would pass it to apply_patch.
-		if before, _, ok := strings.Cut(e.Command, patchStart); ok && strings.Contains(before, toolPatch) && strings.Count(before, "\n") <= 1 {
+		before, _, hasPatch := strings.Cut(e.Command, patchStart)
+		if hasPatch && strings.Contains(before, toolPatch) && strings.Count(before, "\n") <= 1 {
 			e = editCall(patchChanges(cmp.Or(lastArgument(args.Command), e.Command)))
 		}
 	case contracts.ActionEdit:
@@ -94,7 +95,8 @@ func namedCall(tool string) contracts.Event {
 
 func editCall(changes []contracts.Change) contracts.Event {
 	e := namedCall(toolPatch)
-	if e.Changes = changes; len(changes) == 1 {
+	e.Changes = changes
+	if len(changes) == 1 {
 		e.Path = changes[0].Path
 	}
 	return e

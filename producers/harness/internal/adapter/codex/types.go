@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// nested names a type that lies inside another.
-func nested(outer, inner string) string {
+// qualifiedType returns the name of a type that is nested in another type.
+func qualifiedType(outer, inner string) string {
 	if inner == "" {
 		return outer
 	}
@@ -35,8 +35,8 @@ const (
 
 	execRecords = `thread.started turn.started turn.completed turn.failed`
 
-	// quietMethods repeat what items say, or concern the server and not a thread's work.
-	quietMethods = `reply item/agentMessage/delta item/plan/delta item/reasoning/* item/commandExecution/* item/fileChange/*
+	// ignoredMethods repeat the content of items, or concern the server and not a thread's work.
+	ignoredMethods = `reply item/agentMessage/delta item/plan/delta item/reasoning/* item/commandExecution/* item/fileChange/*
 		item/mcpToolCall/progress item/permissions/requestApproval item/tool/* item/autoApprovalReview/* codex/event/*
 		rawResponseItem/completed* turn/diff/updated turn/plan/updated thread/started thread/status/changed thread/name/updated
 		thread/goal/* thread/archived thread/unarchived thread/closed hook/started hook/completed serverRequest/resolved
@@ -45,20 +45,20 @@ const (
 )
 
 func nativeTypes() []string {
-	under := func(outer, names string) []string {
+	qualify := func(outer, names string) []string {
 		types := strings.Fields(names)
 		for i, name := range types {
 			if outer == "event_msg/item_completed" {
 				name = strings.ToUpper(name[:1]) + name[1:]
 			}
-			types[i] = nested(outer, name)
+			types[i] = qualifiedType(outer, name)
 		}
 		return types
 	}
 	return slices.Concat(
-		under("response_item", responseItems), under("event_msg", rolloutEvents), strings.Fields(rolloutRecords),
-		under("event_msg/item_completed", turnItems), strings.Fields(responseItems),
-		strings.Fields(quietMethods), turnMethods, under("item/started", turnItems), under("item/completed", turnItems),
-		strings.Fields(execRecords), under("item.started", execItems), under("item.updated", execItems), under("item.completed", execItems),
+		qualify("response_item", responseItems), qualify("event_msg", rolloutEvents), strings.Fields(rolloutRecords),
+		qualify("event_msg/item_completed", turnItems), strings.Fields(responseItems),
+		strings.Fields(ignoredMethods), turnMethods, qualify("item/started", turnItems), qualify("item/completed", turnItems),
+		strings.Fields(execRecords), qualify("item.started", execItems), qualify("item.updated", execItems), qualify("item.completed", execItems),
 	)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// tokens are counts as Codex gives them: Input includes what was read from the
-// cache and written to it, and Output includes reasoning.
+// tokens holds counts as Codex reports them: Input includes cache reads and cache writes, and Output includes
+// reasoning.
 type tokens struct {
 	Input      contracts.Count `json:"input_tokens,case:ignore"`
 	Cached     contracts.Count `json:"cached_input_tokens,case:ignore"`
@@ -35,43 +35,44 @@ func (t tokens) minus(part tokens) tokens {
 	return tokens{t.Input.Minus(part.Input), t.Cached.Minus(part.Cached), t.CacheWrite.Minus(part.CacheWrite), t.Output.Minus(part.Output)}
 }
 
-// snapshot is a thread's running total, and the usage of the response that was last added to it.
-// It is announced again whenever rate limits or the context change, at times after a later one.
-// The total may start over, or go back, after a resume.
+// snapshot is a thread's running total, and the usage of the response that was last added to it. Codex repeats a
+// snapshot whenever the rate limits or the context change, sometimes after a later snapshot. After a resume, the total
+// may restart or decrease.
 type snapshot struct{ total, last tokens }
 
-// response returns the last response, under a key that each announcement of it has.
+// response returns the event of the last response. Every repeat of the snapshot gives the same key.
 func (s snapshot) response(model, tier string) contracts.Event {
 	e := s.last.configuredResponse(model, tier)
 	e.Key = fmt.Sprint(s.total.Input.N, s.total.Cached.N, s.total.Output.N, s.last.Input.N, s.last.Cached.N, s.last.Output.N)
 	return e
 }
 
-// meter is the latest total.
-type meter int64
+// lastTotal is the total of the latest snapshot.
+type lastTotal int64
 
-// moved reports whether a snapshot differs from the one before and tells of a response.
-// One whose last usage is empty only estimates the size of the context.
-func (m *meter) moved(s snapshot) bool {
-	if !s.total.Input.Known || meter(s.total.sum()) == *m {
+// update stores the snapshot's total, and reports whether the snapshot is new and describes a response. A snapshot whose
+// last usage is empty only estimates the size of the context.
+func (m *lastTotal) update(s snapshot) bool {
+	if !s.total.Input.Known || lastTotal(s.total.sum()) == *m {
 		return false
 	}
-	*m = meter(s.total.sum())
+	*m = lastTotal(s.total.sum())
 	return s.last.sum() > 0
 }
 
-// runningTotal watches a thread's own snapshots for responses that have none.
-type runningTotal struct {
-	// Base is what the thread's total began with, as that of its parent or of an earlier file.
+// totalTracker detects responses that are included in a thread's total but have no snapshot of their own.
+type totalTracker struct {
+	// Base is the total that the thread started with, which comes from its parent or from an earlier file.
 	Base tokens `json:",omitzero"`
-	// Peak is the highest total so far. Skipped is set once it has risen by more than a response.
-	Peak    int64 `json:",omitzero"`
-	Skipped bool  `json:",omitzero"`
+	// Peak is the highest total so far.
+	Peak int64 `json:",omitzero"`
+	// MissedResponses is set once the total has risen by more than the last response.
+	MissedResponses bool `json:",omitzero"`
 }
 
-// add takes a snapshot, and emits the total if the responses fall short of it.
-// Continued says that the total need not begin at zero.
-func (r *runningTotal) add(s snapshot, continued bool, out sink) {
+// add reads a snapshot, and emits the total if it exceeds the sum of the responses. If continued is set, the total need
+// not start at zero.
+func (r *totalTracker) add(s snapshot, continued bool, out emitter) {
 	if s.total.sum() <= r.Peak {
 		return
 	}
@@ -79,9 +80,9 @@ func (r *runningTotal) add(s snapshot, continued bool, out sink) {
 	if r.Peak == 0 && continued {
 		r.Base, r.Peak = before, before.sum()
 	}
-	r.Skipped = r.Skipped || before.sum() > r.Peak
+	r.MissedResponses = r.MissedResponses || before.sum() > r.Peak
 	r.Peak = s.total.sum()
-	if r.Skipped {
+	if r.MissedResponses {
 		out.emit(contracts.Event{Kind: contracts.KindTotal, Usage: s.total.minus(r.Base).usage(), Key: "thread", Revision: r.Peak})
 	}
 }
@@ -93,27 +94,27 @@ func predatesCacheWrites(version string) bool {
 	return err == nil && minor < 145
 }
 
-// tokenCount reads a rollout's snapshot.
-func (n *rollout) tokenCount(s snapshot, out sink) {
-	if !n.Tokens.moved(s) {
+// readTokenCount reads a rollout's snapshot.
+func (n *rollout) readTokenCount(s snapshot, out emitter) {
+	if !n.LastTotal.update(s) {
 		return
 	}
-	n.NoWrites = n.NoWrites && s.total.CacheWrite.N == 0
-	if n.NoWrites {
+	n.CacheWritesUnknown = n.CacheWritesUnknown && s.total.CacheWrite.N == 0
+	if n.CacheWritesUnknown {
 		s.total.CacheWrite, s.last.CacheWrite = contracts.Count{}, contracts.Count{}
 	}
-	if n.Forked && !out.inherited {
-		n.Continued = n.Continued || !out.undated
+	if n.BeforeOwnResponse && !out.inherited {
+		n.TotalInherited = n.TotalInherited || !out.timeReplaced
 		return
 	}
-	if !n.Recorded {
+	if !n.HasUsageRecords {
 		out.emit(s.response(n.Model, n.Tier))
 	}
-	if out.inherited || out.imported {
+	if out.inherited || out.foreign {
 		return
 	}
-	if out.undated && n.Total.Peak == 0 && s.total != s.last {
+	if out.timeReplaced && n.Total.Peak == 0 && s.total != s.last {
 		out.Gap("Codex's migration dropped a subagent's records from before its last compaction")
 	}
-	n.Total.add(s, n.Continued, out)
+	n.Total.add(s, n.TotalInherited, out)
 }

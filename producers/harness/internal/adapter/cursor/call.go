@@ -10,7 +10,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-func action(tool string) contracts.Action {
+func actionOf(tool string) contracts.Action {
 	switch tool {
 	case "Shell":
 		return contracts.ActionShell
@@ -35,9 +35,8 @@ func action(tool string) contracts.Action {
 	}
 }
 
-// describe makes the event of a call. A stream names arguments in camel case, and
-// a transcript in snake case.
-func describe(tool string, input jsonl.Raw) contracts.Event {
+// callEvent returns the event for a call. A stream names arguments in camel case, and a transcript in snake case.
+func callEvent(tool string, input jsonl.Raw) contracts.Event {
 	args := jsonl.As[jsonl.Fields](input)
 	arg := func(names ...string) (value string) {
 		for _, name := range names {
@@ -45,7 +44,7 @@ func describe(tool string, input jsonl.Raw) contracts.Event {
 		}
 		return value
 	}
-	e := contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: action(tool), Input: withoutCallID(input, args)}
+	e := contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: actionOf(tool), Input: withoutCallID(input, args)}
 	switch e.Action {
 	case contracts.ActionShell:
 		e.Command = arg("command")
@@ -68,7 +67,7 @@ func describe(tool string, input jsonl.Raw) contracts.Event {
 	return e
 }
 
-// withoutCallID leaves out the one argument that differs between equal calls.
+// withoutCallID removes toolCallId from the arguments, because it differs between calls that are otherwise equal.
 func withoutCallID(input jsonl.Raw, args jsonl.Fields) []byte {
 	if !args.Has("toolCallId") {
 		return input
@@ -82,8 +81,8 @@ func withoutCallID(input jsonl.Raw, args jsonl.Fields) []byte {
 	return []byte("{" + strings.Join(members, ",") + "}")
 }
 
-// subagentType is a string in a transcript. In a stream it is the only member of
-// an object, which for a custom type holds the name.
+// subagentType returns the type of the subagent that a call starts. In a transcript the type is a string. In a stream
+// it is the name of an object's only member, and for a custom type that member holds the real name.
 func subagentType(input jsonl.Raw) string {
 	args := jsonl.As[jsonl.Fields](input)
 	if kinds := jsonl.As[map[string]jsonl.Fields](args["subagentType"]); len(kinds) == 1 {

@@ -9,22 +9,21 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// The channels.
 const (
-	stream     = "stream"
-	transcript = "transcript"
+	channelStream     = "stream"
+	channelTranscript = "transcript"
 )
 
 var harness = &contracts.Harness{
 	Name: "cursor", Title: "Cursor", Version: 1,
 	Channels: []contracts.Channel{
-		{Name: stream, Capabilities: contracts.Supporting(contracts.Capabilities{
+		{Name: channelStream, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsSubagents: contracts.Partial,
 			contracts.ShowsRequests: contracts.Unsupported, contracts.ShowsCompactions: contracts.Unsupported,
 			contracts.ShowsProviderErrors: contracts.Unsupported,
 		})},
-		// A prompt's time, to the minute, dates an attempt but cannot measure it.
-		{Name: transcript, Capabilities: contracts.Capabilities{
+		// Only prompts have a time, to the minute. That is enough to date an attempt, but not to measure its duration.
+		{Name: channelTranscript, Capabilities: contracts.Capabilities{
 			contracts.ShowsPrompts: contracts.Available, contracts.ShowsReplies: contracts.Available,
 			contracts.ShowsCalls: contracts.Partial, contracts.ShowsArguments: contracts.Available, contracts.ShowsDiffs: contracts.Partial,
 			contracts.ShowsSubagents: contracts.Partial, contracts.ShowsOutcome: contracts.Partial,
@@ -48,25 +47,26 @@ func New() contracts.Adapter { return adapter{} }
 func (adapter) Harness() *contracts.Harness { return harness }
 
 func (adapter) NewNormalizer(path string) contracts.Normalizer {
-	return &normalizer{place: placeOf(path)}
+	return &normalizer{path: parsePath(path)}
 }
 
 func (adapter) Recognise(path string, record jsonl.Fields) bool {
 	switch record["type"].String() {
 	case "system":
-		// Claude Code's looks the same, but lists its tools before the key's source.
+		// Claude Code's init record looks the same, but has "tools" before "apiKeySource".
 		return record["subtype"].String() == "init" && record.Has("session_id", "apiKeySource", "model") && !record.Has("tools")
 	case "tool_call":
 		return record.Has("call_id", "tool_call", "session_id")
 	case "turn_ended":
-		return placeOf(path).slug != ""
+		return parsePath(path).slug != ""
 	case "":
 		if !record.Has("role", "message") || !slices.Contains([]string{"user", "assistant"}, record["role"].String()) {
 			return false
 		}
 		// Other chat logs have these two members too. A long prompt may be cut off.
 		message := jsonl.As[jsonl.Fields](record["message"])
-		return placeOf(path).slug != "" || len(record) == 2 && len(message) == 1 && message["content"].IsArray()
+		hasExactShape := len(record) == 2 && len(message) == 1 && message["content"].IsArray()
+		return parsePath(path).slug != "" || hasExactShape
 	default:
 		return false
 	}

@@ -51,7 +51,7 @@ func TestRecognise(t *testing.T) {
 func TestFolders(t *testing.T) {
 	for dir, want := range map[string]string{"": "home/.cursor/projects", "data": "data/projects"} {
 		env := map[string]string{"CURSOR_DATA_DIR": dir}
-		same(t, []string{filepath.FromSlash(want)}, cursor.New().Harness().Folders("home", func(name string) string { return env[name] }))
+		checkEqual(t, []string{filepath.FromSlash(want)}, cursor.New().Harness().Folders("home", func(name string) string { return env[name] }))
 	}
 }
 
@@ -66,16 +66,16 @@ func TestThePathNamesATranscriptsSession(t *testing.T) {
 		"/backup/" + id + ".jsonl":         {ID: id},
 	} {
 		want.Channel = "transcript"
-		same(t, want, read(t, path, reads).Records[0].Session)
+		checkEqual(t, want, read(t, path, reads).Records[0].Session)
 	}
-	same(t, read(t, "/a.jsonl", hello).Records[0].Session, read(t, "/renamed.jsonl", hello).Records[0].Session)
+	checkEqual(t, read(t, "/a.jsonl", hello).Records[0].Session, read(t, "/renamed.jsonl", hello).Records[0].Session)
 }
 
 func TestAPromptsTime(t *testing.T) {
 	for zone, want := range map[string]string{"UTC": "15:01", "UTC-5": "20:01", "UTC+5:30": "09:31", "UTC-3:30": "18:31"} {
 		text := "<timestamp>Tuesday, Sep 8, 2026, 3:01 PM (" + zone + ")</timestamp><user_query>Hi</user_query>"
 		prompt := read(t, "", strings.Replace(hello, "Hello", text, 1)).Events()[0]
-		same(t, "Hi 2026-09-08 "+want+":00", prompt.Text+" "+prompt.Time.UTC().Format(time.DateTime))
+		checkEqual(t, "Hi 2026-09-08 "+want+":00", prompt.Text+" "+prompt.Time.UTC().Format(time.DateTime))
 	}
 }
 
@@ -86,7 +86,7 @@ func TestOutcomes(t *testing.T) {
 		`{"type":"result","subtype":"success","is_error":true}`:                 contracts.StateFailed,
 		`{"type":"result","subtype":"success"}`:                                 contracts.StateCompleted,
 	} {
-		same(t, want, read(t, "", record).Events()[0].State)
+		checkEqual(t, want, read(t, "", record).Events()[0].State)
 	}
 }
 
@@ -106,14 +106,14 @@ func TestResults(t *testing.T) {
 	} {
 		// The call comes first, though no record started it.
 		e := read(t, "", completed(c.tool, `{"path":"a"}`, c.result)).Events()[1]
-		same(t, c.want, fmt.Sprintf("%s %v %s %v", e.Status, e.Exit, e.Text, e.Changes))
+		checkEqual(t, c.want, fmt.Sprintf("%s %v %s %v", e.Status, e.Exit, e.Text, e.Changes))
 	}
 }
 
 func TestEqualCallsHaveOneSignature(t *testing.T) {
 	signature := func(args string) uint64 { return read(t, "", completed("grep", args, "{}")).Events()[0].Signature }
 	first := signature(`{"pattern":"a","toolCallId":"1"}`)
-	same(t, first, signature(`{"pattern":"a","toolCallId":"2"}`))
+	checkEqual(t, first, signature(`{"pattern":"a","toolCallId":"2"}`))
 	if first == signature(`{"pattern":"b","toolCallId":"1"}`) {
 		t.Error("different calls have one signature")
 	}
@@ -127,22 +127,22 @@ func TestCalls(t *testing.T) {
 		`"name":"CallMcpTool","input":{"server":"stock","toolName":"look_up"}`: "look_up stock []",
 	} {
 		e := read(t, "", `{"role":"assistant","message":{"content":[{"type":"tool_use",`+block+`}]}}`).Events()[0]
-		same(t, want, fmt.Sprintf("%s %s %v", e.Tool, e.Server, e.Changes))
+		checkEqual(t, want, fmt.Sprintf("%s %s %v", e.Tool, e.Server, e.Changes))
 	}
 	function := `{"type":"tool_call","subtype":"started","tool_call":{"function":{"name":"Shell","arguments":"{\"command\":\"ls\"}"}}}`
-	same(t, "ls", read(t, "", function).Events()[0].Command)
+	checkEqual(t, "ls", read(t, "", function).Events()[0].Command)
 }
 
-func read(t *testing.T, path, source string) adaptertest.Reading {
+func read(t *testing.T, path, source string) adaptertest.Result {
 	t.Helper()
-	reading, err := adaptertest.Read(cursor.New(), path, []byte(source))
-	if err != nil || len(reading.Records) == 0 {
+	normalized, err := adaptertest.Read(cursor.New(), path, []byte(source))
+	if err != nil || len(normalized.Records) == 0 {
 		t.Fatalf("nothing was read of %s: %v", source, err)
 	}
-	return reading
+	return normalized
 }
 
-func same[T any](t *testing.T, want, got T) {
+func checkEqual[T any](t *testing.T, want, got T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

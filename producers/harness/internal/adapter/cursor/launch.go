@@ -12,7 +12,7 @@ import (
 
 var _ contracts.Launcher = adapter{}
 
-// permissions has the flags of each mode. With none, Cursor runs what its allowlist has.
+// permissions holds the flags for each permission mode. Without a flag, Cursor runs only what its allowlist permits.
 var permissions = map[string][]string{
 	"force": {"--force"}, "auto-review": {"--auto-review"}, "allowlist": nil,
 	"plan": {"--mode", "plan"}, "ask": {"--mode", "ask"},
@@ -37,7 +37,7 @@ func (adapter) Check(s contracts.LaunchSettings) error {
 
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	return &contracts.Launch{
-		// It refuses a folder that it has not been told to trust, and every workspace is new.
+		// Cursor refuses a folder that it has not been told to trust, and every workspace is new.
 		Args: slices.Concat([]string{"-p", "--output-format", "stream-json", "--trust", "--workspace", r.Workspace},
 			permissions[cmp.Or(r.Permission, "force")], argv.Option("--model", r.Model), r.Args),
 		Env:      map[string]string{"NO_OPEN_BROWSER": "1", "CURSOR_DATA_DIR": filepath.Join(r.Home, ".cursor")},

@@ -7,7 +7,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// record holds what is read of a line of either channel.
+// record holds the fields that are read from a line of either channel.
 type record struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
@@ -38,7 +38,7 @@ type record struct {
 }
 
 type normalizer struct {
-	place place
+	path pathInfo
 
 	Model string `json:",omitzero"`
 	// Running lists a stream's calls that have started and not completed.
@@ -51,10 +51,10 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 		return err
 	}
 	if r.Type == "turn_ended" || r.Type == "" && r.Role != "" {
-		n.transcriptRecord(&r, out)
+		n.readTranscriptRecord(&r, out)
 		return nil
 	}
 	out.Type(strings.TrimSuffix(r.Type+"/"+r.Subtype, "/"))
-	n.streamRecord(&r, out)
+	n.readStreamRecord(&r, out)
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// details is what the tools put under the member that names how a call ended.
-type details struct {
+// resultDetails is the content of the result's member that says how the call ended, such as "success".
+type resultDetails struct {
 	Exit         contracts.Count `json:"exitCode"`
 	IsError      bool            `json:"isError"`
 	IsBackground bool            `json:"isBackground"`
@@ -35,36 +35,35 @@ type details struct {
 	} `json:"conversationSteps"`
 }
 
-func resultOf(call *contracts.Event, members jsonl.Fields) (contracts.Event, details) {
-	ending := endingOf(members)
-	d := jsonl.As[details](members[ending])
+func resultOf(call *contracts.Event, members jsonl.Fields) (contracts.Event, resultDetails) {
+	outcome := outcomeMember(members)
+	d := jsonl.As[resultDetails](members[outcome])
 	e := contracts.Event{Kind: contracts.KindResult, Call: call.Call, Exit: d.Exit, Text: d.text()}
 	if e.Text == "" && call.Action != contracts.ActionShell && call.Action != contracts.ActionEdit {
-		e.Text = string(members[ending])
+		e.Text = string(members[outcome])
 	}
 	switch {
-	case ending == "":
-	case ending == "rejected" || strings.HasSuffix(strings.ToLower(ending), "permissiondenied"):
+	case outcome == "":
+	case outcome == "rejected" || strings.HasSuffix(strings.ToLower(outcome), "permissiondenied"):
 		e.Status = contracts.StatusDenied
 	case d.Aborted:
 		e.Status = contracts.StatusAborted
-	case ending != "success" || d.IsError || d.Exit.N != 0:
+	case outcome != "success" || d.IsError || d.Exit.N != 0:
 		e.Status = contracts.StatusFailed
 	case d.IsBackground || jsonl.As[bool](members["isBackground"]):
-		// The work goes on, and the zero in place of its exit code says nothing.
+		// The command is still running, so its exit code of zero is only a placeholder.
 		e.Exit = contracts.Count{}
 	default:
 		e.Status = contracts.StatusOK
 		if d.Diff != "" && call.Path != "" {
-			e.Changes = []contracts.Change{patched(call.Path, d.Diff)}
+			e.Changes = []contracts.Change{changeFromDiff(call.Path, d.Diff)}
 		}
 	}
 	return e, d
 }
 
-// endingOf names the member that says how a call ended. Each tool has its own
-// names for going wrong.
-func endingOf(members jsonl.Fields) string {
+// outcomeMember returns the name of the member that says how a call ended. Each tool has its own names for failures.
+func outcomeMember(members jsonl.Fields) string {
 	if members.Has("success") {
 		return "success"
 	}
@@ -76,7 +75,7 @@ func endingOf(members jsonl.Fields) string {
 	return ""
 }
 
-func (d *details) text() string {
+func (d *resultDetails) text() string {
 	text := cmp.Or(d.Interleaved, d.Stdout+d.Stderr, d.Content.String(), d.Error, d.ErrorMessage, d.Reason, d.Message, d.ForModel)
 	for _, step := range d.Steps {
 		text = cmp.Or(step.Reply.Text, text)
@@ -92,8 +91,8 @@ func (d *details) text() string {
 	return strings.Join(parts, "\n")
 }
 
-// patched reads a unified diff, or the older form without hunks, which has a space after each sign.
-func patched(path, diff string) contracts.Change {
+// changeFromDiff reads a unified diff, or the older form without hunks, which has a space after each sign.
+func changeFromDiff(path, diff string) contracts.Change {
 	if !strings.Contains("\n"+diff, "\n@@") {
 		diff = strings.NewReplacer("\n+ ", "\n+", "\n- ", "\n-").Replace("\n" + diff)
 	}

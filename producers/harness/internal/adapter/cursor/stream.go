@@ -10,12 +10,12 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// maxRunning bounds the memory of calls that never complete.
+// maxRunning bounds the number of tracked calls, because some calls never complete.
 const maxRunning = 256
 
-func (n *normalizer) streamRecord(r *record, out *contracts.Output) {
+func (n *normalizer) readStreamRecord(r *record, out *contracts.Output) {
 	if r.Session != "" {
-		out.Session(contracts.Session{ID: r.Session, Channel: stream})
+		out.Session(contracts.Session{ID: r.Session, Channel: channelStream})
 	}
 	emit := func(e contracts.Event) {
 		e.Time, e.NativeID, e.NativeParent = r.Time, cmp.Or(e.Call, r.Request), r.ModelCall
@@ -31,12 +31,13 @@ func (n *normalizer) streamRecord(r *record, out *contracts.Output) {
 	case r.Type == "thinking" && r.Subtype == "completed":
 		emit(contracts.Event{Kind: contracts.KindReasoning})
 	case r.Type == "assistant":
-		// A delta has a time but no model call, and its text comes again whole.
-		if text := r.Message.Content.Text(); strings.TrimSpace(text) != "" && (r.Time == 0 || r.ModelCall != "") {
+		// A delta has a time but no model call. It is skipped, because a later record repeats the whole text.
+		isDelta := r.Time != 0 && r.ModelCall == ""
+		if text := r.Message.Content.Text(); strings.TrimSpace(text) != "" && !isDelta {
 			emit(contracts.Event{Kind: contracts.KindReply, Text: text})
 		}
 	case r.Type == "tool_call" && (r.Subtype == "started" || r.Subtype == "completed"):
-		n.toolCall(r, emit)
+		n.readToolCall(r, emit)
 	case r.Type == "result":
 		usage := contracts.Usage{Input: r.Usage.Input, CacheRead: r.Usage.CacheRead, CacheWrite: r.Usage.CacheWrite, Output: r.Usage.Output}
 		if usage != (contracts.Usage{}) {
@@ -50,7 +51,7 @@ func (n *normalizer) streamRecord(r *record, out *contracts.Output) {
 	}
 }
 
-// invocation is what a tool_call holds under its tool's name.
+// invocation is the member of a tool_call that is named after the tool.
 type invocation struct {
 	Args   jsonl.Raw    `json:"args"`
 	Result jsonl.Fields `json:"result"`
@@ -59,26 +60,27 @@ type invocation struct {
 	Arguments jsonl.Raw `json:"arguments"`
 }
 
-// invoked finds the tool among the members of a tool_call, and spells its name as a transcript does.
-func invoked(members jsonl.Fields) (string, invocation) {
+// findInvocation finds the tool among the members of a tool_call, and spells its name as a transcript does.
+func findInvocation(members jsonl.Fields) (string, invocation) {
 	for _, member := range slices.Sorted(maps.Keys(members)) {
 		if name, ok := strings.CutSuffix(member, "ToolCall"); ok && name != "" {
 			return strings.ToUpper(name[:1]) + name[1:], jsonl.As[invocation](members[member])
 		}
 	}
 	function := jsonl.As[invocation](members["function"])
-	if function.Args = function.Arguments; function.Arguments.IsString() {
+	function.Args = function.Arguments
+	if function.Arguments.IsString() {
 		function.Args = jsonl.Raw(function.Arguments.String())
 	}
 	return function.Name, function
 }
 
-func (n *normalizer) toolCall(r *record, emit func(contracts.Event)) {
-	tool, inv := invoked(r.Tool)
+func (n *normalizer) readToolCall(r *record, emit func(contracts.Event)) {
+	tool, inv := findInvocation(r.Tool)
 	id := cmp.Or(r.Call, r.Tool["toolCallId"].String())
-	call := describe(tool, inv.Args)
+	call := callEvent(tool, inv.Args)
 	call.Call = id
-	// A capture that starts late has calls that only complete.
+	// If the capture started late, a call may complete without having started.
 	if !slices.Contains(n.Running, id) {
 		emit(call)
 		n.Running = append(n.Running[max(len(n.Running)+1-maxRunning, 0):], id)

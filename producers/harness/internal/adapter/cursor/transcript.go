@@ -10,8 +10,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// hidden stands at the end of a text for the model's reasoning.
-const hidden = "[REDACTED]"
+// redactedReasoning is the marker that replaces the model's reasoning at the end of a text.
+const redactedReasoning = "[REDACTED]"
 
 type block struct {
 	Type  string    `json:"type"`
@@ -19,20 +19,20 @@ type block struct {
 	Input jsonl.Raw `json:"input"`
 }
 
-func (n *normalizer) transcriptRecord(r *record, out *contracts.Output) {
+func (n *normalizer) readTranscriptRecord(r *record, out *contracts.Output) {
 	out.Type(cmp.Or(r.Type, r.Role))
-	out.Session(contracts.Session{ID: n.place.session, Parent: n.place.parent, Channel: transcript})
+	out.Session(contracts.Session{ID: n.path.session, Parent: n.path.parent, Channel: channelTranscript})
 	switch {
 	case r.Type == "turn_ended":
-		out.Emit(turnEnded(r.Status, r.Error.String()))
+		out.Emit(turnOutcome(r.Status, r.Error.String()))
 	case r.Role == "user":
-		out.Emit(prompt(r.Message.Content.Text()))
+		out.Emit(promptEvent(r.Message.Content.Text()))
 	case r.Role == "assistant":
-		n.assistant(r.Message.Content, out)
+		n.readAssistant(r.Message.Content, out)
 	}
 }
 
-func turnEnded(status, cause string) contracts.Event {
+func turnOutcome(status, cause string) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateUnknown, Text: cause}
 	switch {
 	case status == "success":
@@ -45,8 +45,8 @@ func turnEnded(status, cause string) contracts.Event {
 	return e
 }
 
-// prompt takes the user's words out of the context that Cursor puts around them.
-func prompt(text string) contracts.Event {
+// promptEvent extracts the user's text from the context that Cursor puts around it.
+func promptEvent(text string) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindPrompt, Text: text}
 	context, query, ok := strings.Cut(text, "<user_query>")
 	if !ok {
@@ -55,16 +55,16 @@ func prompt(text string) contracts.Event {
 	if end := strings.LastIndex(query, "</user_query>"); end >= 0 {
 		query = query[:end]
 	}
-	_, stamp, _ := strings.Cut(context, "<timestamp>")
-	stamp, _, _ = strings.Cut(stamp, "</timestamp>")
-	e.Text, e.Time = strings.TrimSpace(query), parseStamp(stamp)
+	_, timestamp, _ := strings.Cut(context, "<timestamp>")
+	timestamp, _, _ = strings.Cut(timestamp, "</timestamp>")
+	e.Text, e.Time = strings.TrimSpace(query), parseTimestamp(timestamp)
 	return e
 }
 
-// parseStamp reads a time such as "Tuesday, Sep 8, 2026, 3:01 PM (UTC+5:30)".
-func parseStamp(stamp string) contracts.Time {
+// parseTimestamp reads a time such as "Tuesday, Sep 8, 2026, 3:01 PM (UTC+5:30)".
+func parseTimestamp(timestamp string) contracts.Time {
 	// Newer runtimes put a narrow space before AM and PM.
-	local, zone, _ := strings.Cut(strings.ReplaceAll(stamp, "\u202f", " "), " (UTC")
+	local, zone, _ := strings.Cut(strings.ReplaceAll(timestamp, "\u202f", " "), " (UTC")
 	at, err := time.Parse("Monday, Jan 2, 2006, 3:04 PM", local)
 	if err != nil {
 		return 0
@@ -77,21 +77,22 @@ func parseStamp(stamp string) contracts.Time {
 	return contracts.TimeOf(at.Add(-offset))
 }
 
-func (n *normalizer) assistant(content jsonl.Raw, out *contracts.Output) {
-	text, reasoned := strings.CutSuffix(content.Text(), hidden)
+func (n *normalizer) readAssistant(content jsonl.Raw, out *contracts.Output) {
+	text, reasoned := strings.CutSuffix(content.Text(), redactedReasoning)
 	if reasoned {
 		out.Emit(contracts.Event{Kind: contracts.KindReasoning})
 	}
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		out.Emit(contracts.Event{Kind: contracts.KindReply, Text: text})
 	}
 	for _, b := range jsonl.As[[]block](content) {
 		switch b.Type {
 		case "text":
 		case "tool_use":
-			// These have no id, and so no key: equal calls are separate calls.
-			call := describe(b.Name, b.Input)
-			out.Session(contracts.Session{Dir: n.place.workspaceOf(call.Path)})
+			// A transcript's calls have no id, and so no key. Equal calls count separately.
+			call := callEvent(b.Name, b.Input)
+			out.Session(contracts.Session{Dir: n.path.workspaceOf(call.Path)})
 			out.Emit(call)
 			if call.Action == contracts.ActionDelegate {
 				out.Emit(contracts.Event{Kind: contracts.KindSpawn, Name: subagentType(b.Input)})

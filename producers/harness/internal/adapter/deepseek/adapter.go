@@ -64,7 +64,8 @@ func (adapter) Harness() *contracts.Harness { return &harness }
 func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 	if record["method"].String() == "session.event" {
 		// Other servers have a method of this name.
-		return isEvent(jsonl.As[jsonl.Fields](jsonl.As[jsonl.Fields](record["params"])["event"]))
+		params := jsonl.As[jsonl.Fields](record["params"])
+		return isEvent(jsonl.As[jsonl.Fields](params["event"]))
 	}
 	if record["type"].String() == "session" {
 		return record.Has("id", "createdAt") && !record["createdAt"].IsString() &&
@@ -81,7 +82,7 @@ func isEvent(record jsonl.Fields) bool {
 var logPath = regexp.MustCompile(`(?:^|/)(?:--[^/]*|_no-cwd)/([^/]+)/session(?:\.v\d+)?\.jsonl[^/]*$`)
 
 func (adapter) NewNormalizer(name string) contracts.Normalizer {
-	// The folder's name stands in for a lost header.
+	// The folder's name is the session id if the header is lost.
 	if match := logPath.FindStringSubmatch(name); match != nil {
 		return &normalizer{ID: match[1]}
 	}

@@ -33,7 +33,7 @@ type arguments struct {
 	JobID    string `json:"job_id"`
 	Input    string `json:"input"`
 	Patch    string `json:"patch"`
-	// The edit and write tools have one name for each of these, and str_replace_editor the other.
+	// In each of these pairs, the edit and write tools use the first name, and str_replace_editor uses the second.
 	Content   string `json:"content"`
 	FileText  string `json:"file_text"`
 	OldString string `json:"old_string"`
@@ -42,7 +42,7 @@ type arguments struct {
 	NewStr    string `json:"new_str"`
 }
 
-// openCall is what reading a result needs to know of its call.
+// openCall holds what is needed of a call to read its result.
 type openCall struct {
 	Action contracts.Action
 	// Job is the key in Jobs of the job that the call asks about.
@@ -52,8 +52,9 @@ type openCall struct {
 	Inherited bool `json:",omitzero"`
 }
 
-func (r reading) call(id string, input jsonl.Raw) {
-	tool, args := r.Data.Name, jsonl.As[arguments](input)
+func (r eventReader) emitCall(id string, input jsonl.Raw) {
+	tool := r.Data.Name
+	args := jsonl.As[arguments](input)
 	e := contracts.Event{Kind: contracts.KindCall, Call: id, Tool: tool, Action: actionOf(tool), Input: input}
 	var job uint64
 	switch e.Action {
@@ -94,7 +95,7 @@ func (a *arguments) describeEdit(e *contracts.Event) {
 	case e.Action != contracts.ActionEdit || e.Path == "":
 	case a.Command == "view":
 		e.Action = contracts.ActionRead
-	case a.Command == "create": // refuses to overwrite
+	case a.Command == "create": // the tool refuses to overwrite a file
 		e.Changes = []contracts.Change{{Path: e.Path, Op: contracts.OpAdd, Added: a.FileText}}
 	case e.Tool == "write":
 		e.Changes = []contracts.Change{{Path: e.Path, Op: contracts.OpWrite, Added: a.Content}}

@@ -17,12 +17,12 @@ func TestContract(t *testing.T) { adaptertest.Run(t, deepseek.New()) }
 
 func FuzzNormalize(f *testing.F) { adaptertest.Fuzz(f, deepseek.New()) }
 
-func read(t *testing.T, lines ...string) adaptertest.Reading {
+func read(t *testing.T, lines ...string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, deepseek.New(), "/s/--demo--/named/session.jsonl.zstd", strings.Join(lines, "\n"))
 }
 
-func same(t *testing.T, want, got any) {
+func checkEqual(t *testing.T, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -46,9 +46,9 @@ func result(id, text string, isError bool, code string) string {
 }
 
 // outline has a word for each event.
-func outline(reading adaptertest.Reading) string {
+func outline(normalized adaptertest.Result) string {
 	var words []string
-	for _, e := range reading.Events() {
+	for _, e := range normalized.Events() {
 		words = append(words, strings.Join(strings.Fields(fmt.Sprintln(e.Kind, e.Call, e.Status, e.State, e.Cause)), ":"))
 	}
 	return strings.Join(words, " ")
@@ -66,11 +66,11 @@ func TestResults(t *testing.T) {
 		{"grep", "log\n[exit code: 3]", `ok {0 false} "log\n[exit code: 3]"`},
 	} {
 		e := read(t, call("c", c.tool, "{}"), result("c", c.text, false, "")).Events()[1]
-		same(t, c.want, fmt.Sprintf("%s %v %q", e.Status, e.Exit, e.Text))
+		checkEqual(t, c.want, fmt.Sprintf("%s %v %q", e.Status, e.Exit, e.Text))
 	}
 }
 
-func TestWhatRecordsGive(t *testing.T) {
+func TestEventsOfEachRecord(t *testing.T) {
 	bash := call("c", "bash", `{"command":"make test"}`)
 	for name, c := range map[string]struct {
 		lines []string
@@ -124,7 +124,7 @@ func TestWhatRecordsGive(t *testing.T) {
 			"outcome:interrupted outcome:stopped:policy outcome:stopped:budget outcome:unknown",
 		},
 	} {
-		t.Run(name, func(t *testing.T) { same(t, c.want, outline(read(t, c.lines...))) })
+		t.Run(name, func(t *testing.T) { checkEqual(t, c.want, outline(read(t, c.lines...))) })
 	}
 }
 
@@ -135,7 +135,7 @@ func TestTheEditorsCommands(t *testing.T) {
 		`"command":"str_replace","old_str":"x","new_str":"y"`: "edit [{a update x y}]",
 	} {
 		e := read(t, call("c", "str_replace_editor", `{"path":"a",`+arguments+`}`)).Events()[0]
-		same(t, want, fmt.Sprint(e.Action, " ", e.Changes))
+		checkEqual(t, want, fmt.Sprint(e.Action, " ", e.Changes))
 	}
 }
 
@@ -144,14 +144,14 @@ func TestForksAndSubagentsInheritTheirSeed(t *testing.T) {
 		"":         {ID: "s", ForkOf: "p", Channel: "session"},
 		"subagent": {ID: "s", Parent: "p", Channel: "session"},
 	} {
-		reading := read(t, `{"type":"session","id":"s","parentSession":"p","seedLength":1,"origin":"`+origin+`"}`, prompt(0, "old"), prompt(1, "new"))
-		same(t, want, reading.Records[2].Session)
-		same(t, []bool{true, false}, []bool{reading.Events()[0].Inherited, reading.Events()[1].Inherited})
+		normalized := read(t, `{"type":"session","id":"s","parentSession":"p","seedLength":1,"origin":"`+origin+`"}`, prompt(0, "old"), prompt(1, "new"))
+		checkEqual(t, want, normalized.Records[2].Session)
+		checkEqual(t, []bool{true, false}, []bool{normalized.Events()[0].Inherited, normalized.Events()[1].Inherited})
 	}
 }
 
 func TestASessionWithoutAnID(t *testing.T) {
-	same(t, "named", read(t, prompt(0, "a")).Records[0].Session.ID)
+	checkEqual(t, "named", read(t, prompt(0, "a")).Records[0].Session.ID)
 	const header = `{"type":"session","id":"{{sessionId}}","cwd":"{{cwd}}/x"}`
 	a, b := read(t, header, prompt(0, "a")).Records[1].Session, read(t, header, prompt(0, "b")).Records[1].Session
 	if a.ID == b.ID || a.Dir != "" {
@@ -165,7 +165,7 @@ func TestCallsWithoutResultsAreForgotten(t *testing.T) {
 		for i := range calls {
 			lines = append(lines, call(fmt.Sprint(i), "bash", "{}"))
 		}
-		return read(t, lines...).State
+		return read(t, lines...).StateSize
 	}
 	if few, many := state(300), state(600); many > few*11/10 {
 		t.Errorf("the state grew from %d to %d bytes", few, many)
@@ -188,6 +188,6 @@ func TestRecognise(t *testing.T) {
 func TestFolders(t *testing.T) {
 	for value, want := range map[string]string{" ": "/h/.dsh/sessions", "~/d": "/h/d/sessions", "/d": "/d/sessions"} {
 		env := map[string]string{"DSH_HOME": value}
-		same(t, []string{filepath.FromSlash(want)}, deepseek.New().Harness().Folders("/h", func(name string) string { return env[name] }))
+		checkEqual(t, []string{filepath.FromSlash(want)}, deepseek.New().Harness().Folders("/h", func(name string) string { return env[name] }))
 	}
 }

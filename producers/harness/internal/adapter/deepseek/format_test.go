@@ -12,7 +12,7 @@ import (
 )
 
 // log numbers events, each of which is written as "SECOND TYPE DATA", below a header that was made at second 50.
-func log(t *testing.T, header string, events ...string) adaptertest.Reading {
+func log(t *testing.T, header string, events ...string) adaptertest.Result {
 	t.Helper()
 	lines := []string{`{"type":"session","id":"s","createdAt":1767607250000,` + header + `}`}
 	for seq, e := range events {
@@ -23,7 +23,7 @@ func log(t *testing.T, header string, events ...string) adaptertest.Reading {
 }
 
 // counted describes the events of one session's logs that count.
-func counted(logs ...adaptertest.Reading) (lines []string) {
+func counted(logs ...adaptertest.Result) (lines []string) {
 	var events []contracts.Event
 	for _, l := range logs {
 		events = append(events, l.Events()...)
@@ -41,7 +41,7 @@ func counted(logs ...adaptertest.Reading) (lines []string) {
 func TestEveryFormatGivesTheSameEventsOnce(t *testing.T) {
 	const (
 		asked   = `"content":[{"type":"text","text":"Go."}],"source":{"kind":"user"}`
-		said    = `"content":[{"type":"text","text":"Yes."}]`
+		texts   = `"content":[{"type":"text","text":"Yes."}]`
 		usage   = `"usage":{"inputTokens":1,"outputTokens":%d}`
 		failure = `{"type":"finish","reason":{"kind":"error","failure":{"message":"cut off"}}}`
 		step    = `"turn":1,"step":1,`
@@ -59,13 +59,13 @@ func TestEveryFormatGivesTheSameEventsOnce(t *testing.T) {
 		})
 	}
 	prompt := `user/message "id":"legacy-message:s:0",` + asked
-	reply := `"message":{"id":"legacy-message:s:4","source":{"model":"m"},` + said + `}`
+	reply := `"message":{"id":"legacy-message:s:4","source":{"model":"m"},` + texts + `}`
 	wrapped := `"message":{"content":[{"type":"tool-result","toolCallId":"c",` + output + `}]}`
 	end := `{"kind":"error","error":{"message":"gave up"}}`
-	early := turn(`steering/message "turn":1,`+asked, chunks, `"provenance":{"model":"m"},`+said, "code-dispatch",
+	early := turn(`steering/message "turn":1,`+asked, chunks, `"provenance":{"model":"m"},`+texts, "code-dispatch",
 		`"callId":"c",`+output, "compact", `{"kind":"error","step":1,"message":"gave up"}`)
 	system := []string{`51 system/message "message":{"content":[]}`}
-	logs := []adaptertest.Reading{
+	logs := []adaptertest.Result{
 		log(t, `"version":0`, early...),
 		log(t, `"version":1`, turn(prompt, chunks, reply, "code-dispatch", wrapped, "compaction", end)...),
 		log(t, `"version":2`, turn(prompt, attempt, reply, "code-dispatch", wrapped, "compaction", end)...),
@@ -78,22 +78,22 @@ func TestEveryFormatGivesTheSameEventsOnce(t *testing.T) {
 	}
 	for version, l := range logs {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
-			same(t, want, counted(l))
-			same(t, false, slices.ContainsFunc(l.Records, func(r contracts.Record) bool { return !r.Mapped || len(r.Notes) > 0 }))
+			checkEqual(t, want, counted(l))
+			checkEqual(t, false, slices.ContainsFunc(l.Records, func(r contracts.Record) bool { return !r.Mapped || len(r.Notes) > 0 }))
 		})
 	}
-	same(t, want, counted(logs...))
-	same(t, 1, len(log(t, `"version":5`).Records[0].Notes))
+	checkEqual(t, want, counted(logs...))
+	checkEqual(t, 1, len(log(t, `"version":5`).Records[0].Notes))
 }
 
 func TestARequestWithoutUsageHasUnknownTokens(t *testing.T) {
 	const began, refused = `{"chunk":{"type":"block-start"}}`, `{"chunk":{"type":"finish","reason":{"kind":"error"}}}`
-	same(t, []string{"provider-error", "response", "provider-error"}, counted(log(t, `"version":4`,
+	checkEqual(t, []string{"provider-error", "response", "provider-error"}, counted(log(t, `"version":4`,
 		`51 assistant/attempt "stream":[`+refused+`]`, `52 assistant/attempt "stream":[`+began+`,`+refused+`]`)))
-	same(t, true, log(t, `"version":4`, "51 session/title-llm-request").Events()[0].SideRequest)
+	checkEqual(t, true, log(t, `"version":4`, "51 session/title-llm-request").Events()[0].SideRequest)
 }
 
-func TestTheLastInheritedMarkEndsASeed(t *testing.T) {
+func TestTheLastInheritedMarkerEndsASeed(t *testing.T) {
 	says := func(second, text string) string {
 		return second + ` user/message "source":{"kind":"user"},"content":"` + text + `"`
 	}
@@ -109,26 +109,26 @@ func TestTheLastInheritedMarkEndsASeed(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			same(t, []string{"prompt own"}, counted(log(t, `"version":4,"isSeeded":true,"parentSession":"p"`, events...)))
+			checkEqual(t, []string{"prompt own"}, counted(log(t, `"version":4,"isSeeded":true,"parentSession":"p"`, events...)))
 		})
 	}
-	same(t, []string{"prompt a", "prompt b"}, counted(log(t, `"version":4,"isSeeded":false`, says("51", "a"), "52"+reopened, says("53", "b"))))
+	checkEqual(t, []string{"prompt a", "prompt b"}, counted(log(t, `"version":4,"isSeeded":false`, says("51", "a"), "52"+reopened, says("53", "b"))))
 }
 
 func TestOnlyItsParentPromptsASubagent(t *testing.T) {
 	from := func(second, sender string) string {
 		return second + ` user/message "content":"Hi.","source":{"kind":"agent-message","senderSessionId":"` + sender + `"}`
 	}
-	same(t, "prompt injection", outline(log(t, `"origin":"subagent","parentSession":"p"`, from("51", "p"), from("52", "q"))))
+	checkEqual(t, "prompt injection", outline(log(t, `"origin":"subagent","parentSession":"p"`, from("51", "p"), from("52", "q"))))
 }
 
 func TestAPatchChangesItsFiles(t *testing.T) {
 	e := read(t, call("c", "apply_patch", `{"input":"*** Begin Patch\n*** Add File: a\n+new\n*** End Patch"}`)).Events()[0]
-	same(t, []contracts.Change{{Path: "a", Op: contracts.OpAdd, Added: "new"}}, e.Changes)
+	checkEqual(t, []contracts.Change{{Path: "a", Op: contracts.OpAdd, Added: "new"}}, e.Changes)
 }
 
 func TestALogWithoutItsHeaderIsNamedByItsFolder(t *testing.T) {
 	for _, path := range []string{"/s/--demo--/named/session.v4.jsonl.zstd", "/s/_no-cwd/named/session.v1.jsonl"} {
-		same(t, "named", adaptertest.MustRead(t, deepseek.New(), path, prompt(0, "a")).Records[0].Session.ID)
+		checkEqual(t, "named", adaptertest.MustRead(t, deepseek.New(), path, prompt(0, "a")).Records[0].Session.ID)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 var _ contracts.Launcher = adapter{}
 
-// defaultModel is dsh's own, which its JSON-RPC server has to be told.
+// defaultModel is dsh's own default. Its JSON-RPC server has to be given a model explicitly.
 const defaultModel = "deepseek-v4-flash"
 
 //go:embed server.mjs
@@ -36,8 +36,7 @@ func (adapter) Check(s contracts.LaunchSettings) error {
 
 type object = map[string]any
 
-// Launch puts the JSON-RPC server in the place of the headless profile's runner, which
-// prints only the final answer.
+// Launch replaces the headless profile's runner, which prints only the final answer, with the JSON-RPC server.
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	const patchFile, pluginFile = ".dsh/ebo/patch.yml", ".dsh/ebo/server.mjs"
 	rows := []object{
@@ -57,7 +56,7 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 			"DSH_PERMISSION_MODE": cmp.Or(r.Permission, "danger-full-access"),
 		},
 		Files:    []contracts.HomeFile{{Path: patchFile, Content: patch}, {Path: pluginFile, Content: serverPlugin}},
-		Converse: func(_ context.Context, peer contracts.Peer) error { return converse(peer, r) },
+		Converse: func(_ context.Context, peer contracts.Peer) error { return runSession(peer, r) },
 		Sessions: []string{".dsh/sessions"},
 	}, err
 }

@@ -14,20 +14,21 @@ import (
 const newestFormat = 4
 
 type normalizer struct {
-	// ID is a log's session.
+	// ID is the id of the log's session.
 	ID   string
-	Seed seed
-	// Parents has the parent of each subagent, and Models the model that each session last asked.
-	Parents recent[string]
-	Models  recent[string]
-	// Streams has the response that each session is receiving, in the formats that log its chunks.
-	Streams recent[stream]
-	// Calls has the calls that await their result, which names no tool.
-	Calls recent[openCall]
-	// Jobs has the call that started each command in the background.
-	Jobs recent[string]
-	// Blocked has the sessions in which a hook has just refused a call.
-	Blocked recent[bool]
+	Seed seedTracker
+	// Parents holds the parent of each subagent.
+	Parents lruCache[string]
+	// Models holds the model that each session last used.
+	Models lruCache[string]
+	// Responses holds the response that each session is receiving, in the formats that log a response's chunks.
+	Responses lruCache[partialResponse]
+	// Calls holds the calls that are waiting for their result, because a result does not name its tool.
+	Calls lruCache[openCall]
+	// Jobs holds the call that started each background command.
+	Jobs lruCache[string]
+	// Blocked holds the sessions in which a hook has just denied a call.
+	Blocked lruCache[bool]
 }
 
 func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
@@ -37,13 +38,13 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 	}
 	switch {
 	case r.Method != "":
-		n.notification(&r, out)
+		n.readNotification(&r, out)
 	case r.JSONRPC != "" && len(r.Error) > 0:
 		out.Type("rpc/error")
 	case r.JSONRPC != "":
 		out.Type("rpc/result")
 	case r.Type == "session":
-		n.header(&r, out)
+		n.readHeader(&r, out)
 	default:
 		out.Session(contracts.Session{ID: n.ID})
 		n.read(n.ID, &r.event, out)
@@ -51,11 +52,11 @@ func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
 	return nil
 }
 
-// header gives no event, since the first event names a session whose id is a
-// placeholder, and such headers are all alike.
-func (n *normalizer) header(r *record, out *contracts.Output) {
+// readHeader reads a log's header. It emits no event, because a session whose id is a placeholder is named after the record
+// of its first event, and the headers of such sessions are all alike.
+func (n *normalizer) readHeader(r *record, out *contracts.Output) {
 	out.Type(r.Type)
-	*n = normalizer{ID: given(r.ID.String()).value(), Seed: seedOf(r)}
+	*n = normalizer{ID: templateString(r.ID.String()).value(), Seed: newSeedTracker(r)}
 	if r.Version > newestFormat {
 		out.Gap(fmt.Sprintf("the log is of format %d, and the newest that ebo knows is %d", r.Version, newestFormat))
 	}
@@ -69,7 +70,7 @@ func (n *normalizer) header(r *record, out *contracts.Output) {
 	out.Session(session)
 }
 
-func (n *normalizer) notification(r *record, out *contracts.Output) {
+func (n *normalizer) readNotification(r *record, out *contracts.Output) {
 	id := r.Params.Session.value()
 	if r.Method == "subagent.started" {
 		n.Parents.put(keyOf(r.Params.Child.value(), ""), r.Params.Parent.value())
@@ -82,8 +83,8 @@ func (n *normalizer) notification(r *record, out *contracts.Output) {
 	n.read(id, &r.Params.Event, out)
 }
 
-// reading is one event of a session being turned into ours.
-type reading struct {
+// eventReader turns one native event of a session into ebo's events.
+type eventReader struct {
 	*normalizer
 	*event
 	session   string
@@ -97,40 +98,42 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	if e.SurfaceOp.IsObject() {
 		return
 	}
-	r, d := reading{n, e, session, n.Seed.copied(e), out}, &e.Data
+	inherited := n.Seed.copied(e)
+	r := eventReader{normalizer: n, event: e, session: session, inherited: inherited, out: out}
+	d := &e.Data
 	switch e.Type {
 	case "session/end-seed":
-		n.Seed.mark(e, out)
+		n.Seed.readEndMarker(e, out)
 	case "user/message", "steering/message":
-		r.userMessage()
+		r.readUserMessage()
 	case "command/run":
-		r.command()
+		r.readCommand()
 	case "assistant/message":
-		r.assistantMessage()
+		r.readAssistantMessage()
 	case "assistant/attempt":
-		r.attempt()
+		r.readFailedRequest()
 	case "assistant/chunk":
 		r.addChunk(d.Chunk, e.Time)
 	case "llm/retry", "step/end":
-		r.endStream()
+		r.endPartialResponse()
 	case "request/context":
 		n.Models.put(keyOf(session, ""), d.Model)
 		out.Session(contracts.Session{Model: d.Model})
 	case "session/title-llm-request", "web/deepseek-search-llm-request":
 		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: e.Type, SideRequest: true})
-	case "compaction/summary", "compact/summary": // a compaction that only starts and ends has failed
-		r.compaction()
+	case "compaction/summary", "compact/summary": // a compaction without a summary has failed
+		r.readCompaction()
 	case "turn/end":
-		r.endStream()
-		r.turnEnd()
+		r.endPartialResponse()
+		r.readTurnEnd()
 	case "tool/call":
-		r.call(d.CallID, jsonl.Raw(d.Arguments.String()))
+		r.emitCall(d.CallID, jsonl.Raw(d.Arguments.String()))
 	case "tool/code-dispatch-start", "tool/ptc-dispatch-start":
-		r.call(d.SubCallID, d.Arguments)
+		r.emitCall(d.SubCallID, d.Arguments)
 	case "tool/result":
-		r.toolResult()
+		r.readToolResult()
 	case "tool/code-dispatch", "tool/ptc-dispatch":
-		r.result(d.SubCallID, d.Content.Text(), d.IsError)
+		r.emitResult(d.SubCallID, d.Content.Text(), d.IsError)
 	case "tool-workflow/agent-start":
 		r.emit(contracts.Event{Kind: contracts.KindSpawn, Name: "workflow", Child: d.Child.value(), Text: d.Label})
 	case "approval/asked":
@@ -142,27 +145,27 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	}
 }
 
-// emit adds an event that the record's own time and step identify.
-func (r reading) emit(e contracts.Event) {
-	r.emitAs(r.place(r.Time), e)
+// emit adds an event whose key is built from the record's own time and step.
+func (r eventReader) emit(e contracts.Event) {
+	r.emitWithPrefix(r.keyPrefix(r.Time), e)
 }
 
-// emitAs adds an event whose key begins with a place.
-func (r reading) emitAs(place string, e contracts.Event) {
+// emitWithPrefix adds an event whose key starts with the given prefix.
+func (r eventReader) emitWithPrefix(prefix string, e contracts.Event) {
 	e.Time, e.Inherited = r.Time, r.inherited
 	if r.Seq.Known {
 		e.NativeID = strconv.FormatInt(r.Seq.N, 10)
 	}
 	// Without an id, the sessions of a stream cannot be told apart.
-	if r.session != "" && place != "" {
-		e.Key = place + "/" + cmp.Or(e.Call, e.Child, r.messageID(e))
+	if r.session != "" && prefix != "" {
+		e.Key = prefix + "/" + cmp.Or(e.Call, e.Child, r.messageID(e))
 	}
 	r.out.Emit(e)
 }
 
-// place says where in its session something happened, in a way that survives an upgrade
-// of the log, which keeps times and steps and renumbers the events.
-func (r reading) place(at contracts.Time) string {
+// keyPrefix identifies a point in the session by its time and step. That survives an upgrade of the log, which keeps times
+// and steps but renumbers the events.
+func (r eventReader) keyPrefix(at contracts.Time) string {
 	switch {
 	case at != 0:
 		return fmt.Sprintf("%d/%d.%d", at, r.Data.Turn, r.Data.Step)
@@ -172,8 +175,9 @@ func (r reading) place(at contracts.Time) string {
 	return ""
 }
 
-// messageID tells apart the messages of one place. An upgrade makes up ids for those that have none.
-func (r reading) messageID(e contracts.Event) string {
+// messageID distinguishes the messages that have the same key prefix. It ignores the ids that an upgrade invents for
+// messages without one.
+func (r eventReader) messageID(e contracts.Event) string {
 	if id := r.Data.body().ID; id != "" && !strings.HasPrefix(id, "legacy-message:") {
 		return id
 	}

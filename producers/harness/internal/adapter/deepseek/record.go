@@ -13,8 +13,8 @@ type record struct {
 	event
 
 	ID              jsonl.Raw      `json:"id"` // a number in a reply
-	Cwd             given          `json:"cwd"`
-	ParentSession   given          `json:"parentSession"`
+	Cwd             templateString `json:"cwd"`
+	ParentSession   templateString `json:"parentSession"`
 	Origin          string         `json:"origin"`
 	DelegationDepth int64          `json:"delegationDepth"`
 	SeedLength      int64          `json:"seedLength"`
@@ -26,17 +26,17 @@ type record struct {
 	Error   jsonl.Raw `json:"error"`
 	Method  string    `json:"method"`
 	Params  struct {
-		Session given `json:"sessionId"`
-		Event   event `json:"event"`
-		Parent  given `json:"parentSessionId"`
-		Child   given `json:"childSessionId"`
+		Session templateString `json:"sessionId"`
+		Event   event          `json:"event"`
+		Parent  templateString `json:"parentSessionId"`
+		Child   templateString `json:"childSessionId"`
 	} `json:"params"`
 }
 
-// given is text that a published file may have replaced by a {{placeholder}}.
-type given string
+// templateString is a string that a published file may have replaced with a {{placeholder}}.
+type templateString string
 
-func (g given) value() string {
+func (g templateString) value() string {
 	if strings.HasPrefix(string(g), "{{") {
 		return ""
 	}
@@ -47,17 +47,17 @@ type event struct {
 	Type string          `json:"type"`
 	Seq  contracts.Count `json:"seq"`
 	Time contracts.Time  `json:"time"`
-	// SurfaceOp is an object where the event takes the place of earlier ones in the context.
+	// SurfaceOp is an object if the event replaces earlier events in the model's context.
 	SurfaceOp jsonl.Raw `json:"surfaceOp"`
-	Data      data      `json:"data"`
+	Data      eventData `json:"data"`
 }
 
-// data has the fields of every event that is read. One whose type differs between events is raw.
-type data struct {
-	// A user's message is the data itself, as every message was early in format 0.
+// eventData has the fields of every event that is read. A field whose type differs between events is raw.
+type eventData struct {
+	// For a user's message the data is the message itself. Early in format 0, that was true of every message.
 	message
-	Message    *message `json:"message"`
-	Provenance source   `json:"provenance"`
+	Message    *message      `json:"message"`
+	Provenance messageSource `json:"provenance"`
 
 	Turn      int64     `json:"turn"`
 	Step      int64     `json:"step"`
@@ -78,25 +78,25 @@ type data struct {
 	Error     jsonl.Raw `json:"error"`
 	Meta      jsonl.Raw `json:"meta"`
 
-	Child given  `json:"childId"`
-	Label string `json:"label"`
+	Child templateString `json:"childId"`
+	Label string         `json:"label"`
 
 	Point    string `json:"point"`
 	Decision string `json:"decision"`
 }
 
 type message struct {
-	ID         string    `json:"id"`
-	Content    jsonl.Raw `json:"content"`
-	Source     source    `json:"source"`
-	ToolCallID string    `json:"toolCallId"`
-	IsError    bool      `json:"isError"`
+	ID         string        `json:"id"`
+	Content    jsonl.Raw     `json:"content"`
+	Source     messageSource `json:"source"`
+	ToolCallID string        `json:"toolCallId"`
+	IsError    bool          `json:"isError"`
 }
 
 // body returns the event's message, wherever its format has it.
-func (d *data) body() *message { return cmp.Or(d.Message, &d.message) }
+func (d *eventData) body() *message { return cmp.Or(d.Message, &d.message) }
 
-type source struct {
+type messageSource struct {
 	Kind   string `json:"kind"`
 	Plugin string `json:"plugin"`
 	Model  string `json:"model"`
@@ -111,8 +111,8 @@ type block struct {
 	IsError    bool      `json:"isError"`
 }
 
-// reason is why a response or a turn ended.
-type reason struct {
+// endReason says why a response or a turn ended.
+type endReason struct {
 	Kind    string  `json:"kind"`
 	Failure failure `json:"failure"`
 	Error   failure `json:"error"`

@@ -2,47 +2,47 @@ package deepseek
 
 import "github.com/ebo/ebo/contracts"
 
-// seed tells which of a log's first events a fork or a subagent copied from its parent.
+// seedTracker finds the events at the start of a log that a fork or a subagent copied from its parent. The harness calls them
+// the seed.
 //
-// Up to format 1 the header says how many. Later it only says that there are some, and
-// they end at the last session/end-seed that is marked as inherited. An earlier mark is
-// an ancestor's, copied with the rest. Copies keep their times, so what follows a mark
-// is still a copy if it is older than the session.
-type seed struct {
+// Up to format 1, the header gives their number. In later formats it only says that there are some, and they end at the
+// last session/end-seed that is marked as inherited. An earlier end marker belongs to an ancestor, and was copied with
+// the rest. Copies keep their times, so an event after a marker is still a copy if it is older than the session.
+type seedTracker struct {
 	Length int64 `json:",omitzero"`
-	// Open is set while copies may still come, and Marked once a mark has come.
-	Open    bool           `json:",omitzero"`
-	Marked  bool           `json:",omitzero"`
-	Created contracts.Time `json:",omitzero"`
-	// Began is set once the session has started a turn of its own.
-	Began bool `json:",omitzero"`
+	// MayCopy is set while copied events may still come, and SawEndMarker once an end marker has come.
+	MayCopy      bool           `json:",omitzero"`
+	SawEndMarker bool           `json:",omitzero"`
+	Created      contracts.Time `json:",omitzero"`
+	// HasOwnTurn is set once the session has started a turn of its own.
+	HasOwnTurn bool `json:",omitzero"`
 }
 
-func seedOf(header *record) seed {
+func newSeedTracker(header *record) seedTracker {
 	if header.SeedLength > 0 || !header.IsSeeded {
-		return seed{Length: header.SeedLength}
+		return seedTracker{Length: header.SeedLength}
 	}
-	return seed{Open: true, Created: header.CreatedAt}
+	return seedTracker{MayCopy: true, Created: header.CreatedAt}
 }
 
-// copied reports whether the next event is the parent's.
-func (s *seed) copied(e *event) bool {
-	if s.Marked && (e.Time == 0 || e.Time >= s.Created) {
-		s.Open = false
+// copied reports whether the next event was copied from the parent.
+func (s *seedTracker) copied(e *event) bool {
+	if s.SawEndMarker && (e.Time == 0 || e.Time >= s.Created) {
+		s.MayCopy = false
 	}
-	if s.Marked && !s.Open && e.Type == "turn/start" {
-		s.Began = true
+	if s.SawEndMarker && !s.MayCopy && e.Type == "turn/start" {
+		s.HasOwnTurn = true
 	}
-	return s.Open || e.Seq.Known && e.Seq.N < s.Length
+	return s.MayCopy || e.Seq.Known && e.Seq.N < s.Length
 }
 
-// mark reads a session/end-seed. One that is not marked as inherited only says that the session was opened again.
-func (s *seed) mark(e *event, out *contracts.Output) {
+// readEndMarker reads a session/end-seed. If that is not marked as inherited, it only says that the session was reopened.
+func (s *seedTracker) readEndMarker(e *event, out *contracts.Output) {
 	if !e.Data.Inherited {
 		return
 	}
-	if s.Began {
+	if s.HasOwnTurn {
 		out.Gap("copied turns are not older than the fork, and count as its own")
 	}
-	s.Marked = s.Marked || s.Open
+	s.SawEndMarker = s.SawEndMarker || s.MayCopy
 }

@@ -5,25 +5,25 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// chunk is a piece of a response. Up to format 1 each is an event, and later
-// they lie inside the event that ends their request.
+// chunk is a piece of a response. Up to format 1 each chunk is an event. In later formats the chunks are inside the
+// event that ends their request.
 type chunk struct {
-	Type   string `json:"type"`
-	Usage  *usage `json:"usage"`
-	Reason reason `json:"reason"`
+	Type   string    `json:"type"`
+	Usage  *usage    `json:"usage"`
+	Reason endReason `json:"reason"`
 }
 
-// stream is what the chunks of one request have shown. It counts only if no
-// message comes of it, as the request failed or was cancelled.
-type stream struct {
-	// Place is that of the first chunk to show that the model had begun to answer.
-	Place string `json:",omitzero"`
-	Began bool   `json:",omitzero"`
-	Usage *usage `json:",omitzero"`
+// partialResponse is what the chunks of one request have shown so far. It counts only if the request ends without a message,
+// because it failed or was cancelled.
+type partialResponse struct {
+	// KeyPrefix is the key prefix of the first chunk that shows that the model began to answer.
+	KeyPrefix string `json:",omitzero"`
+	Started   bool   `json:",omitzero"`
+	Usage     *usage `json:",omitzero"`
 }
 
-// attempt reads a request that left no message.
-func (r reading) attempt() {
+// readFailedRequest reads an assistant/attempt, which is a request that left no message.
+func (r eventReader) readFailedRequest() {
 	type timedChunk struct {
 		Time  contracts.Time `json:"time"`
 		Chunk chunk          `json:"chunk"`
@@ -31,33 +31,34 @@ func (r reading) attempt() {
 	for _, c := range jsonl.As[[]timedChunk](r.Data.Stream) {
 		r.addChunk(c.Chunk, c.Time)
 	}
-	r.endStream()
+	r.endPartialResponse()
 }
 
-func (r reading) addChunk(c chunk, at contracts.Time) {
+func (r eventReader) addChunk(c chunk, at contracts.Time) {
 	switch {
 	case c.Type == "block-start" || c.Type == "usage":
 		key := keyOf(r.session, "")
-		s := r.Streams.get(key)
-		if !s.Began {
-			s.Place, s.Began = r.place(at), true
+		s := r.Responses.get(key)
+		if !s.Started {
+			s.KeyPrefix = r.keyPrefix(at)
+			s.Started = true
 		}
 		if c.Usage != nil {
 			s.Usage = c.Usage
 		}
-		r.Streams.put(key, s)
+		r.Responses.put(key, s)
 	case c.Reason.Kind == "error":
-		r.endStream()
+		r.endPartialResponse()
 		failure := c.Reason.Failure
-		r.emitAs(r.place(at), contracts.Event{Kind: contracts.KindProviderError, Name: failure.Code, Text: failure.Message})
+		r.emitWithPrefix(r.keyPrefix(at), contracts.Event{Kind: contracts.KindProviderError, Name: failure.Code, Text: failure.Message})
 	}
 }
 
-// endStream counts a response that began and left no message. Its tokens are
-// unknown if it broke off before its usage.
-func (r reading) endStream() {
+// endPartialResponse emits a response that began and left no message. Its tokens are unknown if it ended before its usage
+// arrived.
+func (r eventReader) endPartialResponse() {
 	key := keyOf(r.session, "")
-	if s, began := r.Streams.take(key); began {
-		r.emitAs(s.Place, contracts.Event{Kind: contracts.KindResponse, Model: r.Models.get(key), Usage: s.Usage.tokens()})
+	if s, began := r.Responses.take(key); began {
+		r.emitWithPrefix(s.KeyPrefix, contracts.Event{Kind: contracts.KindResponse, Model: r.Models.get(key), Usage: s.Usage.tokens()})
 	}
 }

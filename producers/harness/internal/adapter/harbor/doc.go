@@ -5,5 +5,5 @@
 // It follows the models TrialResult and TrialPaths of Harbor's source, with single
 // and multi-step trials. It was not checked against a trial that Harbor wrote.
 //
-// A trial that is still running has no result.json, and so is not yet a trial.
+// A trial that is still running has no result.json, so it is not recognised yet.
 package harbor

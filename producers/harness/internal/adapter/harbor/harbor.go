@@ -21,7 +21,8 @@ var harness = &contracts.Harness{
 
 const (
 	resultFile = "result.json"
-	// The fields that identify a trial come first. Token ids for training can make the rest very long.
+	// headSize is how much of result.json is read to identify a trial. The identifying fields come first, and token ids
+	// for training can make the rest very long.
 	headSize = 64 << 10
 )
 
@@ -32,7 +33,7 @@ func New() contracts.Adapter { return adapter{} }
 
 func (adapter) Harness() *contracts.Harness { return harness }
 
-// Recognise leaves a job's own result.json alone: it has these fields only inside its list of trials.
+// Recognise does not claim a job's own result.json, which has these fields only inside its list of trials.
 func (adapter) Recognise(_ string, r jsonl.Fields) bool {
 	return r["task_name"].IsString() && r["trial_name"].IsString() &&
 		(r.Has("trial_uri") || r.Has("task_checksum") || r.Has("agent_info") || r.Has("verifier_result"))
@@ -62,13 +63,13 @@ func role(name string) contracts.FileRole {
 	switch base := path.Base(name); {
 	case name == resultFile:
 		return contracts.FileOwn
-	// Harbor puts an agent's home below agent/, where the agent may keep its login.
+	// Harbor puts an agent's home folder below agent/, and the agent may keep its login there.
 	case base == "auth.json" || base == ".credentials.json" || base == "oauth_creds.json" || base == ".env":
 		return contracts.FileIgnored
 	case parts[0] == "agent":
 		return contracts.FileNative
 	default:
-		// A transcript among the artifacts is something that the agent made, not a record of it.
+		// A transcript among the artifacts is something that the agent produced, and not a record of the agent's work.
 		return contracts.FileOpaque
 	}
 }

@@ -52,7 +52,7 @@ func TestRoles(t *testing.T) {
 	}
 }
 
-func read(t *testing.T, fields string) adaptertest.Reading {
+func read(t *testing.T, fields string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, New(), "", `{"trial_name":"t",`+fields+`}`)
 }
@@ -69,11 +69,11 @@ func TestVerdict(t *testing.T) {
 }
 
 func TestSteps(t *testing.T) {
-	reading := read(t, `"agent_result":null,"step_results":[{"agent_result":{"n_input_tokens":10,"n_cache_tokens":4}},
+	normalized := read(t, `"agent_result":null,"step_results":[{"agent_result":{"n_input_tokens":10,"n_cache_tokens":4}},
 		{"agent_result":{"n_input_tokens":20},"exception_info":{"exception_type":"VerifierTimeoutError"}}]`)
-	reading.Expect(t, "outcome failed infrastructure", contracts.KindOutcome)
+	normalized.Expect(t, "outcome failed infrastructure", contracts.KindOutcome)
 	want := contracts.Usage{Input: contracts.Known(26), CacheRead: contracts.Known(4)}
-	if got := reading.Of(contracts.KindUsage)[0].Usage; got != want {
+	if got := normalized.OfKind(contracts.KindUsage)[0].Usage; got != want {
 		t.Errorf("the tokens are %+v", got)
 	}
 }

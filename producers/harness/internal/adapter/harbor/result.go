@@ -33,9 +33,9 @@ type trial struct {
 	Steps []phase `json:"step_results"`
 }
 
-// phase is what a trial and each of its steps say of the agent's work.
+// phase holds the fields about the agent's work that a trial and each of its steps share.
 type phase struct {
-	Spent *struct {
+	Usage *struct {
 		Input  contracts.Count `json:"n_input_tokens"`
 		Cached contracts.Count `json:"n_cache_tokens"`
 		Output contracts.Count `json:"n_output_tokens"`
@@ -63,15 +63,15 @@ func (*normalizer) Normalize(value []byte, out *contracts.Output) error {
 	out.Label("dataset", t.Dataset)
 	out.Label("agent", t.Agent.Name)
 	out.Emit(contracts.Event{Kind: contracts.KindStart, Time: t.Started})
-	t.spending(out)
-	t.rewards(out)
-	t.outcome(out)
+	t.emitUsage(out)
+	t.emitRewards(out)
+	t.emitOutcome(out)
 	return nil
 }
 
-func (t *trial) spending(out *contracts.Output) {
+func (t *trial) emitUsage(out *contracts.Output) {
 	phases := t.Steps
-	if t.Spent != nil {
+	if t.Usage != nil {
 		phases = []phase{t.phase}
 	}
 	var (
@@ -79,22 +79,25 @@ func (t *trial) spending(out *contracts.Output) {
 		cost   float64
 	)
 	for _, p := range phases {
-		if s := p.Spent; s != nil {
-			tokens.Prompt, tokens.CacheRead = tokens.Prompt.Plus(s.Input), tokens.CacheRead.Plus(s.Cached)
-			tokens.Completion, cost = tokens.Completion.Plus(s.Output), cost+s.Cost
+		if s := p.Usage; s != nil {
+			tokens.Prompt = tokens.Prompt.Plus(s.Input)
+			tokens.CacheRead = tokens.CacheRead.Plus(s.Cached)
+			tokens.Completion = tokens.Completion.Plus(s.Output)
+			cost += s.Cost
 		}
 	}
-	// An agent whose log had no counts is given zeros.
+	// Harbor writes zeros if the agent's log had no counts.
 	if tokens.Prompt.N+tokens.Completion.N > 0 {
 		out.Emit(contracts.Event{Kind: contracts.KindUsage, Time: t.Finished, Model: t.Agent.Model.Name, Usage: tokens.Usage()})
 	}
-	if completion.Priced(cost) {
+	if completion.IsCost(cost) {
 		out.Emit(contracts.Event{Kind: contracts.KindCost, Time: t.Finished, Value: &cost})
 	}
 }
 
-// rewards gives no check event, which would pass for a test that the agent ran.
-func (t *trial) rewards(out *contracts.Output) {
+// emitRewards emits the verifier's rewards as labels and a measure. It emits no check event, because that would look like a
+// test that the agent ran.
+func (t *trial) emitRewards(out *contracts.Output) {
 	rewards := t.Verifier.Rewards
 	for _, name := range slices.Sorted(maps.Keys(rewards)) {
 		value, err := strconv.ParseFloat(string(rewards[name]), 64)
@@ -114,7 +117,7 @@ func (t *trial) rewards(out *contracts.Output) {
 	}
 }
 
-func (t *trial) outcome(out *contracts.Output) {
+func (t *trial) emitOutcome(out *contracts.Output) {
 	failure := t.Exception
 	for _, step := range t.Steps {
 		failure = cmp.Or(failure, step.Exception)
@@ -122,7 +125,7 @@ func (t *trial) outcome(out *contracts.Output) {
 	e := contracts.Event{Kind: contracts.KindOutcome, Time: t.Finished, State: contracts.StateCompleted}
 	if failure.Type != "" {
 		out.Label("exception", failure.Type)
-		e.State, e.Cause = failure.ending()
+		e.State, e.Cause = failure.outcome()
 		e.Text = strings.TrimSuffix(failure.Type+": "+failure.Message, ": ")
 	} else if t.Finished == 0 {
 		return
@@ -130,7 +133,7 @@ func (t *trial) outcome(out *contracts.Output) {
 	out.Emit(e)
 }
 
-func (e exception) ending() (contracts.State, contracts.Cause) {
+func (e exception) outcome() (contracts.State, contracts.Cause) {
 	switch e.Type {
 	case "AgentTimeoutError", "ContextWindowExceededError", "ContextLengthExceededError", "OutputTokenExceededError":
 		return contracts.StateStopped, contracts.CauseBudget

@@ -16,8 +16,8 @@ const (
 
 	runFile     = "run.json"
 	ledgersFile = "terminal-ledgers.json"
-	// maxHead is how far into a run.json its schema and id are looked for.
-	maxHead = 1 << 20
+	// headSize is how many bytes of run.json are searched for its schema and id.
+	headSize = 1 << 20
 )
 
 var harness = contracts.Harness{
@@ -51,10 +51,10 @@ func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 
 func (adapter) NewNormalizer(string) contracts.Normalizer { return &normalizer{} }
 
-// Bundle claims a run's folder, whose actor files would otherwise count the
-// traces in run.json a second time.
+// Bundle claims a run's folder. Otherwise its actor files would be imported separately, and the traces in run.json
+// would count twice.
 func (adapter) Bundle(dir fs.FS, names []string) (*contracts.Bundle, error) {
-	head, err := bundlefile.Head(dir, names, runFile, maxHead)
+	head, err := bundlefile.Head(dir, names, runFile, headSize)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +67,11 @@ func (adapter) Bundle(dir fs.FS, names []string) (*contracts.Bundle, error) {
 }
 
 func role(name string) contracts.FileRole {
-	switch name = bundlefile.Name(name); {
+	name = bundlefile.Name(name)
+	switch {
 	case name == runFile || name == ledgersFile:
 		return contracts.FileOwn
-	case strings.HasPrefix(name, "observer/"): // a web page that is made from the rest
+	case strings.HasPrefix(name, "observer/"): // a web page that is generated from the other files
 		return contracts.FileIgnored
 	default:
 		return contracts.FileOpaque

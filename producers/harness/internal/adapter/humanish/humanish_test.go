@@ -21,12 +21,12 @@ func run(members string) string {
 	return `{"schema":"humanish.run-bundle.v1","runId":"r",` + members + `}`
 }
 
-func read(t *testing.T, document string) adaptertest.Reading {
+func read(t *testing.T, document string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, humanish.New(), "/run.json", document)
 }
 
-func same(t *testing.T, want, got any) {
+func checkEqual(t *testing.T, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -53,11 +53,11 @@ func TestMeasuresKeepTheirNulls(t *testing.T) {
 				got = append(got, e.Text)
 			}
 		}
-		same(t, c.want, strings.Join(got, " "))
+		checkEqual(t, c.want, strings.Join(got, " "))
 	}
 }
 
-func TestTheRunsOutcome(t *testing.T) {
+func TestOutcomeOfARun(t *testing.T) {
 	const done, gaveUp = `{"actor":{"completionReason":"goal_satisfied"}}`, `{"actor":{"completionReason":"gave_up"}}`
 	for streams, want := range map[string][]contracts.State{
 		`{"id":"dry"}`:                   nil,
@@ -72,18 +72,18 @@ func TestTheRunsOutcome(t *testing.T) {
 				got = append(got, e.State)
 			}
 		}
-		same(t, want, got)
+		checkEqual(t, want, got)
 	}
 }
 
-func TestAnUnknownItemIsUnmappedAlone(t *testing.T) {
+func TestOnlyTheUnknownItemIsUnmapped(t *testing.T) {
 	var unmapped []string
 	for _, r := range read(t, run(`"streams":[{"actor":{"items":[{"kind":"gesture"},{"kind":"screenshot"}]}}]`)).Records {
 		if !r.Mapped {
 			unmapped = append(unmapped, r.Type)
 		}
 	}
-	same(t, []string{"item/gesture"}, unmapped)
+	checkEqual(t, []string{"item/gesture"}, unmapped)
 }
 
 func TestBundle(t *testing.T) {
@@ -98,10 +98,10 @@ func TestBundle(t *testing.T) {
 		t.Error("another format's run.json was claimed")
 	}
 	b := bundle(run(`"mode":"live"`))
-	same(t, "r", b.Session)
+	checkEqual(t, "r", b.Session)
 	for name, want := range map[string]contracts.FileRole{
 		"run.json": contracts.FileOwn, "actors/stream-001.json": contracts.FileOpaque, "observer/index.html": contracts.FileIgnored,
 	} {
-		same(t, want, b.Role(name))
+		checkEqual(t, want, b.Role(name))
 	}
 }

@@ -15,13 +15,13 @@ import (
 // affordanceClasses are the kinds of route that a computer-use actor can take.
 var affordanceClasses = []string{"pointer", "keyboard", "url-navigation", "script-execution", "devtools", "browser-internal", "observation"}
 
-// measure emits a figure, or why there is none.
-func (w writer) measure(name string, value *float64, why string) {
+// emitMeasure emits a measured value, or the reason why there is none.
+func (em emitter) emitMeasure(name string, value *float64, reason string) {
 	e := contracts.Event{Kind: contracts.KindMeasure, Name: snakeCase(name), Value: value}
 	if value == nil {
-		e.Text = cmp.Or(why, "not recorded")
+		e.Text = cmp.Or(reason, "not recorded")
 	}
-	w.emit(e)
+	em.emit(e)
 }
 
 func snakeCase(name string) string {
@@ -33,8 +33,8 @@ func snakeCase(name string) string {
 	}, name)
 }
 
-// number is nil for null, and for any other value that is no number.
-func number(raw jsonl.Raw) *float64 {
+// parseNumber returns nil for null, and for any other value that is not a number.
+func parseNumber(raw jsonl.Raw) *float64 {
 	n, err := strconv.ParseFloat(string(raw), 64)
 	if err != nil {
 		return nil
@@ -42,12 +42,12 @@ func number(raw jsonl.Raw) *float64 {
 	return &n
 }
 
-func (w writer) tokens(t *trace) {
+func (em emitter) readTokens(t *trace) {
 	e := contracts.Event{Kind: contracts.KindUsage, Time: t.CompletedAt, Model: t.IDs.Model}
-	if !w.part("tokens", t.TokenUsage) {
-		// Among several lanes, one without usage makes the run's total a lower bound.
-		if w.agent != "" {
-			w.emit(e)
+	if !em.startRecord("tokens", t.TokenUsage) {
+		// If there are several lanes, a lane without usage makes the run's total a lower bound.
+		if em.agent != "" {
+			em.emit(e)
 		}
 		return
 	}
@@ -55,15 +55,15 @@ func (w writer) tokens(t *trace) {
 	count := func(name string) contracts.Count { return jsonl.As[contracts.Count](u[name]) }
 	e.Usage = contracts.Usage{CacheRead: count("cachedInput"), CacheWrite: count("cacheWriteInput"), Output: count("output")}
 	e.Usage.Input = count("input").Minus(e.Usage.CacheRead).Minus(e.Usage.CacheWrite)
-	w.emit(e)
-	// The format keeps costUsd for what the provider charged, apart from its own estimates.
-	if charged := number(u["costUsd"]); charged != nil {
-		w.emit(contracts.Event{Kind: contracts.KindCost, Time: t.CompletedAt, Model: t.IDs.Model, Value: charged})
+	em.emit(e)
+	// The format uses costUsd for what the provider charged, and keeps its own estimates elsewhere.
+	if charged := parseNumber(u["costUsd"]); charged != nil {
+		em.emit(contracts.Event{Kind: contracts.KindCost, Time: t.CompletedAt, Model: t.IDs.Model, Value: charged})
 	}
 }
 
-func (w writer) affordances(t *trace) {
-	recorded := w.part("affordances", t.AffordanceUse)
+func (em emitter) readAffordances(t *trace) {
+	recorded := em.startRecord("affordances", t.AffordanceUse)
 	if !recorded && t.Lane.String() != "computer-use" {
 		return
 	}
@@ -71,48 +71,50 @@ func (w writer) affordances(t *trace) {
 	counts := map[string]*float64{}
 	for _, class := range affordanceClasses {
 		// A record leaves out the classes that never occurred.
-		if counts[class] = nil; use["counts"].IsObject() {
+		counts[class] = nil
+		if use["counts"].IsObject() {
 			counts[class] = new(0.0)
 		}
 	}
 	for class, count := range jsonl.As[jsonl.Fields](use["counts"]) {
-		counts[class] = number(count)
+		counts[class] = parseNumber(count)
 	}
-	counts["total"], counts["shortcuts"] = number(use["total"]), number(use["shortcutTotal"])
+	counts["total"], counts["shortcuts"] = parseNumber(use["total"]), parseNumber(use["shortcutTotal"])
 	for _, class := range slices.Sorted(maps.Keys(counts)) {
-		w.measure("affordance_"+class, counts[class], "")
+		em.emitMeasure("affordance_"+class, counts[class], "")
 	}
 }
 
-// estimate reads a line of a run's cost summary, or an actor's estimate, which has no kind.
-func (w writer) estimate(raw jsonl.Raw) {
-	if w.part("estimate", raw) {
+// readEstimate reads a line of a run's cost summary, or an actor's estimate, which has no kind.
+func (em emitter) readEstimate(raw jsonl.Raw) {
+	if em.startRecord("estimate", raw) {
 		line := jsonl.As[jsonl.Fields](raw)
 		kind := cmp.Or(line["kind"].String(), "model-tokens")
-		w.measure("estimated_"+kind+"_usd", number(line["estimatedCostUsd"]), line["reason"].String())
+		em.emitMeasure("estimated_"+kind+"_usd", parseNumber(line["estimatedCostUsd"]), line["reason"].String())
 	}
 }
 
-// ledger reads a terminal lane's spending, where a line that is absent does not apply.
-func (w writer) ledger(lines map[string]jsonl.Raw) {
+// readLedger reads a terminal lane's spending. A category that is absent does not apply to the lane.
+func (em emitter) readLedger(lines map[string]jsonl.Raw) {
 	for _, category := range slices.Sorted(maps.Keys(lines)) {
-		if w.part("spend", lines[category]) {
+		if em.startRecord("spend", lines[category]) {
 			line := jsonl.As[jsonl.Fields](lines[category])
-			w.measure("spend_"+category+"_usd", number(line["usd"]), cmp.Or(line["note"].String(), line["source"].String()))
+			em.emitMeasure("spend_"+category+"_usd", parseNumber(line["usd"]), cmp.Or(line["note"].String(), line["source"].String()))
 		}
 	}
 }
 
-// score reads the judgement of a product's own scorer, which unlike the review is independent of the actors.
-func (w writer) score(raw jsonl.Raw) {
-	if !w.part("score", raw) {
+// readScore reads the result of a product's own scorer. Unlike the review, it is independent of the actors.
+func (em emitter) readScore(raw jsonl.Raw) {
+	if !em.startRecord("score", raw) {
 		return
 	}
 	score := jsonl.As[jsonl.Fields](raw)
-	name, status := snakeCase("score_"+score["namespace"].String()), score["status"].String()
-	w.measure(name, number(score["score"]), "")
-	w.out.Label(name, status)
+	name := snakeCase("score_" + score["namespace"].String())
+	status := score["status"].String()
+	em.emitMeasure(name, parseNumber(score["score"]), "")
+	em.out.Label(name, status)
 	if status == "pass" || status == "fail" {
-		w.out.Label("verified", strconv.FormatBool(status == "pass"))
+		em.out.Label("verified", strconv.FormatBool(status == "pass"))
 	}
 }

@@ -27,7 +27,7 @@ type document struct {
 	} `json:"cost"`
 }
 
-// stream is a lane. It has a LiveActor while it runs, and neither in a dry run.
+// stream is a lane. It has a LiveActor while it runs and an Actor afterwards. In a dry run it has neither.
 type stream struct {
 	ID        string `json:"id"`
 	LaneID    string `json:"laneId"`
@@ -35,7 +35,7 @@ type stream struct {
 	LiveActor *trace `json:"liveActor"`
 }
 
-// normalizer remembers nothing, as each document is whole.
+// normalizer has no state, because each document is self-contained.
 type normalizer struct{}
 
 func (*normalizer) Normalize(data []byte, out *contracts.Output) error {
@@ -43,106 +43,109 @@ func (*normalizer) Normalize(data []byte, out *contracts.Output) error {
 	if err := jsonl.Decode(data, &d); err != nil {
 		return err
 	}
-	switch w := (writer{out: out}); d.Schema {
+	em := emitter{out: out}
+	switch d.Schema {
 	case schemaRun:
-		w.run(&d)
+		em.readRun(&d)
 	case schemaTrace:
 		t := jsonl.As[trace](data)
 		out.Session(contracts.Session{ID: cmp.Or(t.IDs.Session, t.IDs.Thread)})
-		w.trace(&t)
-		w.estimate(t.EstimatedCost)
+		em.readTrace(&t)
+		em.readEstimate(t.EstimatedCost)
 	case schemaLedgers:
-		w.ledger(d.Cost.Lines)
+		em.readLedger(d.Cost.Lines)
 	}
 	out.Type(d.Schema)
 	return nil
 }
 
-// writer emits the events of a run, or of one of its lanes.
-type writer struct {
+// emitter emits the events of a run, or of one of its lanes.
+type emitter struct {
 	out   *contracts.Output
 	agent string
 }
 
-// part makes a record of a part of the document, and reports whether there is one.
-func (w writer) part(name string, raw jsonl.Raw) bool {
+// startRecord starts a record for a member of the document, and reports whether the member is present.
+func (em emitter) startRecord(name string, raw jsonl.Raw) bool {
 	if len(raw) == 0 {
 		return false
 	}
-	w.out.Element(raw)
-	w.out.Type("part/" + name)
+	em.out.Element(raw)
+	em.out.Type("part/" + name)
 	return true
 }
 
-func (w writer) emit(e contracts.Event) {
-	e.Agent = w.agent
-	w.out.Emit(e)
+func (em emitter) emit(e contracts.Event) {
+	e.Agent = em.agent
+	em.out.Emit(e)
 }
 
-func (w writer) run(d *document) {
-	w.out.Session(contracts.Session{ID: d.RunID})
-	if w.part("scenario", d.Scenario) {
+func (em emitter) readRun(d *document) {
+	em.out.Session(contracts.Session{ID: d.RunID})
+	if em.startRecord("scenario", d.Scenario) {
 		scenario := jsonl.As[jsonl.Fields](d.Scenario)
-		w.out.Label("task", scenario["id"].String())
-		w.emit(contracts.Event{Kind: contracts.KindPrompt, Time: d.CreatedAt, Text: scenario["goal"].String()})
+		em.out.Label("task", scenario["id"].String())
+		em.emit(contracts.Event{Kind: contracts.KindPrompt, Time: d.CreatedAt, Text: scenario["goal"].String()})
 	}
-	w.out.Label("mode", d.Mode)
-	w.out.Label("lab", d.Lab.ID)
+	em.out.Label("mode", d.Mode)
+	em.out.Label("lab", d.Lab.ID)
 	for _, raw := range d.Events {
-		if w.part("event", raw) {
+		if em.startRecord("event", raw) {
 			e := jsonl.As[jsonl.Fields](raw)
-			w.emit(contracts.Event{
+			em.emit(contracts.Event{
 				Kind: contracts.KindNotice, Time: jsonl.As[contracts.Time](e["at"]), NativeID: e["id"].String(),
 				Name: e["type"].String(), Text: e["message"].String(),
 			})
 		}
 	}
-	ending := w.lanes(d)
+	outcome := em.readLanes(d)
 	for _, line := range d.Cost.Breakdown {
-		w.estimate(line)
+		em.readEstimate(line)
 	}
-	w.score(d.AdapterScore)
-	if w.part("review", d.Review) {
+	em.readScore(d.AdapterScore)
+	if em.startRecord("review", d.Review) {
 		// The verdict rests on what the actors said of themselves, so it does not verify the run.
-		w.out.Label("verdict", jsonl.As[jsonl.Fields](d.Review)["verdict"].String())
+		em.out.Label("verdict", jsonl.As[jsonl.Fields](d.Review)["verdict"].String())
 	}
-	if ending.Kind != "" {
-		w.emit(ending)
+	if outcome.Kind != "" {
+		em.emit(outcome)
 	}
 }
 
-// lanes reads a lone actor as the main agent, and several as subagents. For those
-// it returns the run's outcome: that of the first lane that did not complete.
-func (w writer) lanes(d *document) (ending contracts.Event) {
+// readLanes reads a single actor as the main agent, and several actors as subagents. For several actors it returns the
+// run's outcome, which is the outcome of the first lane that did not complete, if there is one.
+func (em emitter) readLanes(d *document) (outcome contracts.Event) {
 	var lanes []stream
 	unfinished := false
 	for _, s := range d.Streams {
 		unfinished = unfinished || s.Actor == nil && s.LiveActor != nil
-		if s.Actor = cmp.Or(s.Actor, s.LiveActor); s.Actor != nil {
+		s.Actor = cmp.Or(s.Actor, s.LiveActor)
+		if s.Actor != nil {
 			lanes = append(lanes, s)
 		}
 	}
 	if len(lanes) == 0 && d.Mode == "live" {
-		w.out.Gap("the run has no actor trace")
+		em.out.Gap("the run has no actor trace")
 	}
 	var last contracts.Time
 	for _, s := range lanes {
-		lane := w
+		lane := em
 		if len(lanes) > 1 {
 			lane.agent = cmp.Or(s.LaneID, s.ID, "lane")
 		}
-		lane.trace(s.Actor)
-		if len(d.Cost.Breakdown) == 0 { // which would repeat it
-			lane.estimate(s.Actor.EstimatedCost)
+		lane.readTrace(s.Actor)
+		// The run's cost breakdown would repeat the actor's estimate.
+		if len(d.Cost.Breakdown) == 0 {
+			lane.readEstimate(s.Actor.EstimatedCost)
 		}
-		if ending.Kind == "" || ending.State == contracts.StateCompleted {
-			ending = s.Actor.outcome()
+		if outcome.Kind == "" || outcome.State == contracts.StateCompleted {
+			outcome = s.Actor.outcome()
 		}
 		last = max(last, s.Actor.CompletedAt)
 	}
 	if len(lanes) < 2 || unfinished {
 		return contracts.Event{}
 	}
-	ending.Time = last
-	return ending
+	outcome.Time = last
+	return outcome
 }

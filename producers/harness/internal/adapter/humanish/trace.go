@@ -44,42 +44,42 @@ type item struct {
 	} `json:"command"`
 }
 
-func (w writer) trace(t *trace) {
-	if w.part("lane", t.Lane) {
-		w.begin(t)
+func (em emitter) readTrace(t *trace) {
+	if em.startRecord("lane", t.Lane) {
+		em.emitStart(t)
 	}
-	w.out.Session(contracts.Session{Model: t.IDs.Model})
+	em.out.Session(contracts.Session{Model: t.IDs.Model})
 	started := map[string]bool{}
 	for _, raw := range t.Items {
 		if len(raw) > 0 {
-			w.out.Element(raw)
-			w.item(jsonl.As[item](raw), started)
+			em.out.Element(raw)
+			em.readItem(jsonl.As[item](raw), started)
 		}
 	}
-	w.tokens(t)
-	w.affordances(t)
-	if w.part("completion", t.CompletionReason) {
-		w.emit(t.outcome())
+	em.readTokens(t)
+	em.readAffordances(t)
+	if em.startRecord("completion", t.CompletionReason) {
+		em.emit(t.outcome())
 	}
 }
 
-func (w writer) begin(t *trace) {
+func (em emitter) emitStart(t *trace) {
 	kind := t.Lane.String()
-	if w.agent == "" {
-		w.emit(contracts.Event{Kind: contracts.KindStart, Time: t.StartedAt, Name: kind})
+	if em.agent == "" {
+		em.emit(contracts.Event{Kind: contracts.KindStart, Time: t.StartedAt, Name: kind})
 	} else {
-		w.out.Emit(contracts.Event{Kind: contracts.KindSpawn, Time: t.StartedAt, Name: kind, Child: w.agent})
+		em.out.Emit(contracts.Event{Kind: contracts.KindSpawn, Time: t.StartedAt, Name: kind, Child: em.agent})
 	}
-	w.measure("lanes", new(1.0), "")
-	w.measure("lanes_"+kind, new(1.0), "")
+	em.emitMeasure("lanes", new(1.0), "")
+	em.emitMeasure("lanes_"+kind, new(1.0), "")
 }
 
-func (w writer) item(i item, started map[string]bool) {
-	w.out.Type("item/" + i.Kind)
+func (em emitter) readItem(i item, started map[string]bool) {
+	em.out.Type("item/" + i.Kind)
 	e := contracts.Event{Time: i.At, NativeID: i.ID}
 	switch i.Kind {
 	case "ui_action", "tool_call", "command", "file_change":
-		w.action(&i, started)
+		em.readAction(&i, started)
 		return
 	case "message":
 		e.Kind, e.Text = contracts.KindReply, i.Text
@@ -90,14 +90,15 @@ func (w writer) item(i item, started map[string]bool) {
 	case "notice", "plan":
 		e.Kind, e.Name, e.Text = contracts.KindNotice, i.Title, i.Text
 	}
-	if e.Kind != "" && i.Lifecycle != "started" && (e.Kind != contracts.KindReply || e.Text != "") {
-		w.emit(e)
+	isEmptyReply := e.Kind == contracts.KindReply && e.Text == ""
+	if e.Kind != "" && i.Lifecycle != "started" && !isEmptyReply {
+		em.emit(e)
 	}
 }
 
-// action reads a call, which some actors record once and others as it starts and
-// ends. The item that ends it has the same id, or that id with a suffix.
-func (w writer) action(i *item, started map[string]bool) {
+// readAction reads a call. Some actors record a call once, and others record its start and its end. The item for the end
+// has the same id as the start, or that id with a suffix.
+func (em emitter) readAction(i *item, started map[string]bool) {
 	id := i.ID
 	for _, suffix := range []string{"-result", "-end"} {
 		if stem, ok := strings.CutSuffix(i.ID, suffix); ok && started[stem] {
@@ -107,10 +108,11 @@ func (w writer) action(i *item, started map[string]bool) {
 	if !started[id] {
 		call := i.call()
 		call.Call = id
-		w.emit(call)
+		em.emit(call)
 	}
-	if started[id] = i.Lifecycle == "started"; !started[id] {
-		w.emit(contracts.Event{
+	started[id] = i.Lifecycle == "started"
+	if !started[id] {
+		em.emit(contracts.Event{
 			Kind: contracts.KindResult, Time: i.At, NativeID: i.ID, Call: id,
 			Status: i.status(), Exit: i.Command.ExitCode, Text: cmp.Or(i.Command.OutputTail, i.Text),
 		})

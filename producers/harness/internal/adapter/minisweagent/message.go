@@ -23,7 +23,7 @@ type message struct {
 	ItemCall string    `json:"call_id"`
 
 	Extra struct {
-		ending
+		exitInfo
 		Time      contracts.Time      `json:"timestamp"`
 		Actions   []action            `json:"actions"`
 		Response  completion.Response `json:"response"`

@@ -43,14 +43,16 @@ func New() contracts.Adapter { return adapter{} }
 func (adapter) Harness() *contracts.Harness { return harness }
 
 func (adapter) Recognise(file string, r jsonl.Fields) bool {
-	named := strings.Contains(path.Base(file), extension)
+	hasExtension := strings.Contains(path.Base(file), extension)
 	if r["role"].String() == "system" && r.Has("content") {
-		// A bare list looks like any chat, but for the way it is told to submit.
-		return named || bytes.Contains(r["content"], []byte("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"))
+		// A bare list of messages looks like any chat, except for the system prompt's instruction on how to submit.
+		return hasExtension || bytes.Contains(r["content"], []byte("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"))
 	}
-	// The format's name follows the messages, and even info is cut off if the submission is long.
-	return strings.HasPrefix(r["trajectory_format"].String(), formatPrefix) || jsonl.As[info](r["info"]).Version != "" ||
-		named && r.Has("info") && (len(r) == 1 || r.Has("messages"))
+	if strings.HasPrefix(r["trajectory_format"].String(), formatPrefix) || jsonl.As[info](r["info"]).Version != "" {
+		return true
+	}
+	// The format's name comes after the messages, and even info is cut off if the submission is long.
+	return hasExtension && r.Has("info") && (len(r) == 1 || r.Has("messages"))
 }
 
 func (adapter) NewNormalizer(file string) contracts.Normalizer {
@@ -70,7 +72,7 @@ type document struct {
 }
 
 type info struct {
-	ending
+	exitInfo
 	Version string `json:"mini_version"`
 	Stats   struct {
 		Cost     float64 `json:"instance_cost"`
@@ -86,16 +88,18 @@ type info struct {
 	} `json:"config"`
 }
 
-// maxUnrecorded bounds the responses that a run's count of requests can add to those of its messages.
-const maxUnrecorded = 10_000
+// maxUnrecordedResponses bounds the number of responses that are emitted for requests that the run counts but has no message
+// for.
+const maxUnrecordedResponses = 10_000
 
-// answered is the number of requests that got a response. Some versions keep none that they could not parse.
-func (i *info) answered() int {
+// answeredRequests returns the number of requests that got a response. Some versions keep no message for a response that they
+// could not parse.
+func (i *info) answeredRequests() int {
 	switch i.Status {
 	case "Submitted", "LimitsExceeded", "TimeExceeded", "RepeatedFormatError":
 		return max(i.Stats.Requests, 0)
 	}
-	return max(i.Stats.Requests, 1) - 1 // the last may have ended the run
+	return max(i.Stats.Requests, 1) - 1 // the last request may have failed and ended the run
 }
 
 func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
@@ -117,7 +121,7 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 		messages[at] = jsonl.As[message](element)
 		tokens[at] = messages[at].response().Tokens()
 	}
-	c.buckets = completion.BucketsFor(tokens...)
+	c.accounting = completion.AccountingFor(tokens...)
 	for at, element := range d.Messages {
 		if element != nil {
 			out.Element(element)
@@ -129,33 +133,33 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	}
 	out.Element(d.Info)
 	out.Type("info")
-	for range min(i.answered()-c.responses, maxUnrecorded) {
+	for range min(i.answeredRequests()-c.responses, maxUnrecordedResponses) {
 		c.emit(contracts.Event{Kind: contracts.KindResponse})
 	}
-	if completion.Priced(i.Stats.Cost) {
+	if completion.IsCost(i.Stats.Cost) {
 		c.emit(contracts.Event{Kind: contracts.KindCost, Value: &i.Stats.Cost})
 	}
 	// Before version 2 no message says how the run ended.
 	if !c.ended {
-		c.end(i.ending)
+		c.end(i.exitInfo)
 	}
 	return nil
 }
 
-type ending struct {
+type exitInfo struct {
 	Status    string `json:"exit_status"`
 	Exception string `json:"exception_str"`
 }
 
-func (c *conversation) end(how ending) {
-	outcome := contracts.Event{Kind: contracts.KindOutcome, Text: cmp.Or(how.Exception, how.Status)}
+func (c *conversation) end(exit exitInfo) {
+	outcome := contracts.Event{Kind: contracts.KindOutcome, Text: cmp.Or(exit.Exception, exit.Status)}
 	// A status is the class of the exception that ended the loop.
-	switch how.Status {
+	switch exit.Status {
 	case "":
 		return
 	case "Submitted":
 		// The command that submits gets no observation.
-		c.settle(contracts.StatusOK, "")
+		c.endPendingCalls(contracts.StatusOK, "")
 		outcome.State = contracts.StateCompleted
 	case "LimitsExceeded", "TimeExceeded", "ContextWindowExceededError":
 		outcome.State, outcome.Cause = contracts.StateStopped, contracts.CauseBudget
@@ -166,10 +170,10 @@ func (c *conversation) end(how ending) {
 	default:
 		outcome.State, outcome.Cause = contracts.StateFailed, contracts.CauseInfrastructure
 	}
-	if strings.HasPrefix(how.Exception, "litellm.") {
-		c.emit(contracts.Event{Kind: contracts.KindProviderError, Text: how.Exception})
+	if strings.HasPrefix(exit.Exception, "litellm.") {
+		c.emit(contracts.Event{Kind: contracts.KindProviderError, Text: exit.Exception})
 	}
 	c.ended = true
-	c.out.Label("exit_status", how.Status)
+	c.out.Label("exit_status", exit.Status)
 	c.emit(outcome)
 }

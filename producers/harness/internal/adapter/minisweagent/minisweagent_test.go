@@ -29,13 +29,13 @@ func TestRecognise(t *testing.T) {
 
 func TestHowACallEnds(t *testing.T) {
 	const (
-		start = `{"messages":[{"role":"user","content":"Go."},{"role":"assistant","extra":{"actions":[{"command":"x","tool_call_id":"c"}]}},`
-		unrun = `{"role":"tool","tool_call_id":"c","extra":{"returncode":-1,"exception_info":"action was not executed"}},`
+		start       = `{"messages":[{"role":"user","content":"Go."},{"role":"assistant","extra":{"actions":[{"command":"x","tool_call_id":"c"}]}},`
+		notExecuted = `{"role":"tool","tool_call_id":"c","extra":{"returncode":-1,"exception_info":"action was not executed"}},`
 	)
 	for rest, want := range map[string]string{
-		unrun + `{"role":"user","extra":{"interrupt_type":"UserRejection"}}]`:                             "result c denied",
-		unrun + `{"role":"user","extra":{"interrupt_type":"UserInterruption"}}]`:                          "result c aborted",
-		unrun + `{"role":"exit","extra":{"exit_status":"Submitted"}}]`:                                    "result c ok\noutcome completed",
+		notExecuted + `{"role":"user","extra":{"interrupt_type":"UserRejection"}}]`:                       "result c denied",
+		notExecuted + `{"role":"user","extra":{"interrupt_type":"UserInterruption"}}]`:                    "result c aborted",
+		notExecuted + `{"role":"exit","extra":{"exit_status":"Submitted"}}]`:                              "result c ok\noutcome completed",
 		`{"role":"tool","extra":{"returncode":-1,"raw_output":"","exception_info":"timeout"}}]`:           "result c failed",
 		`{"role":"user","content":"The last command <command>x</command> timed out"}]`:                    "result c failed",
 		`{"role":"user","content":"<returncode>0</returncode>"}],"info":{"exit_status":"LimitsExceeded"}`: "result c ok\noutcome stopped budget",
@@ -46,25 +46,25 @@ func TestHowACallEnds(t *testing.T) {
 }
 
 func TestResponsesAPI(t *testing.T) {
-	reading := adaptertest.MustRead(t, New(), "/runs/calc-1/calc-1.traj.json", `{"messages":[
+	normalized := adaptertest.MustRead(t, New(), "/runs/calc-1/calc-1.traj.json", `{"messages":[
 		{"object":"response","output":[{"type":"message","content":[{"text":"Look."}]}],"usage":{"input_tokens":9},
 			"extra":{"actions":[{"command":"ls","tool_call_id":"c"}]}},
 		{"type":"function_call_output","call_id":"c","extra":{"returncode":0,"raw_output":"f"}},
 		{"role":"user","content":"Go."},
 		{"role":"user","extra":{"interrupt_type":"FormatError","response":{"usage":{"input_tokens":4}}}}]}`)
-	reading.Expect(t, "reply\ncall c shell ls\nresult c ok", contracts.KindReply, contracts.KindCall, contracts.KindResult)
-	if got := reading.Of(contracts.KindResponse); len(got) != 2 || got[0].Usage.Input.N != 9 || got[1].Usage.Input.N != 4 {
+	normalized.Expect(t, "reply\ncall c shell ls\nresult c ok", contracts.KindReply, contracts.KindCall, contracts.KindResult)
+	if got := normalized.OfKind(contracts.KindResponse); len(got) != 2 || got[0].Usage.Input.N != 9 || got[1].Usage.Input.N != 4 {
 		t.Errorf("the responses, of which the second could not be parsed, are %+v", got)
 	}
-	if task := reading.Labels()["task"]; task != "calc-1" {
+	if task := normalized.Labels()["task"]; task != "calc-1" {
 		t.Errorf("the task is %q", task)
 	}
 }
 
 func TestRequestsWithoutAMessageHaveUnknownTokens(t *testing.T) {
 	for status, want := range map[string]int{"Submitted": 3, "APIError": 2} {
-		reading := adaptertest.MustRead(t, New(), "", `{"info":{"exit_status":"`+status+`","model_stats":{"api_calls":3}},"messages":[{"role":"assistant"}]}`)
-		if got := len(reading.Of(contracts.KindResponse)); got != want {
+		normalized := adaptertest.MustRead(t, New(), "", `{"info":{"exit_status":"`+status+`","model_stats":{"api_calls":3}},"messages":[{"role":"assistant"}]}`)
+		if got := len(normalized.OfKind(contracts.KindResponse)); got != want {
 			t.Errorf("%s: %d responses, want %d", status, got, want)
 		}
 	}

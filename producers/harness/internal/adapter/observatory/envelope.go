@@ -21,7 +21,7 @@ type record struct {
 	Kind    string `json:"kind"`
 	Channel string `json:"channel"`
 	Source  string `json:"source"`
-	// Conversation is that of an OpenHands event, which names none itself.
+	// Conversation is the conversation of an OpenHands event, which does not name it itself.
 	Conversation string    `json:"session_id"`
 	Method       jsonl.Raw `json:"method"`
 	Observed     jsonl.Raw `json:"observedAt"`
@@ -30,36 +30,36 @@ type record struct {
 	Message      jsonl.Raw `json:"message"`
 }
 
-// envelope is how the observatory wraps one harness's records.
+// envelope describes how the observatory wraps one harness's records.
 type envelope struct {
 	schema string
 	// kinds lists the envelope's kinds of record, where it has several.
 	kinds   []string
 	adapter contracts.Adapter
 	channel string
-	// source is set where other harnesses share the schema.
+	// source is set if other harnesses share the schema. A record's source must then contain it.
 	source string
-	// native returns the harness's own record, or nil if r has none or repeats one.
-	native func(r *record) []byte
+	// unwrap returns the harness's own record, or nil if r has none or repeats one.
+	unwrap func(r *record) []byte
 }
 
 func envelopes() []envelope {
 	return []envelope{{
 		schema: "ebo.protocol-observation/v1", adapter: codex.New(), channel: "app-server", source: "codex",
 		kinds: strings.Fields("frame request response notification completion capability error process"),
-		native: func(r *record) []byte {
+		unwrap: func(r *record) []byte {
 			if r.Kind != "frame" { // each frame is there again as a notification or a response
 				return nil
 			}
-			return timed(r.Payload, "emittedAtMs", r.Observed)
+			return withTime(r.Payload, "emittedAtMs", r.Observed)
 		},
 	}, {
 		schema: "ebo.agent-sdk-message/v1", adapter: claude.New(), channel: "stream", kinds: []string{""},
-		native: func(r *record) []byte { return timed(r.Message, "timestamp", r.Captured) },
+		unwrap: func(r *record) []byte { return withTime(r.Message, "timestamp", r.Captured) },
 	}, {
 		schema: "ebo.deepseek-native-observation/v1", adapter: deepseek.New(), channel: "rpc",
 		kinds: strings.Fields("composition capability request response notification diagnostic error"),
-		native: func(r *record) []byte {
+		unwrap: func(r *record) []byte {
 			if r.Kind != "notification" || !r.Method.IsString() || !r.Payload.IsObject() {
 				return nil
 			}
@@ -68,8 +68,9 @@ func envelopes() []envelope {
 	}, {
 		schema: "ebo.openhands-native-record/v1", adapter: openhands.New(), channel: "stream",
 		kinds: strings.Fields("websocket-event rest-event conversation-final conversation-created server-info websocket-status capture-error cleanup"),
-		native: func(r *record) []byte {
-			// The last reading repeats the events that were streamed, whose ids make them count once.
+		unwrap: func(r *record) []byte {
+			// The final fetch of the conversation repeats the events that were streamed. They have the same ids, so
+			// they count once.
 			if !strings.HasSuffix(r.Channel, "-event") && r.Channel != "conversation-final" {
 				return nil
 			}
@@ -78,12 +79,15 @@ func envelopes() []envelope {
 	}}
 }
 
-func (e envelope) typeOf(kind string) string { return strings.TrimSuffix(e.schema+"/"+kind, "/") }
+func (e envelope) nativeType(kind string) string { return strings.TrimSuffix(e.schema+"/"+kind, "/") }
 
-// timed gives an object the time at which it was received. A time of its own
-// comes later in the object, and so replaces that one.
-func timed(object jsonl.Raw, field string, at jsonl.Raw) []byte {
-	if !object.IsObject() || !at.IsString() || len(bytes.TrimSpace(object[1:])) == len("}") {
+// withTime adds the time at which an object was received, as its first member. If the object has its own time in that
+// field, that member comes later and wins.
+func withTime(object jsonl.Raw, field string, at jsonl.Raw) []byte {
+	if !object.IsObject() || !at.IsString() {
+		return object
+	}
+	if isEmpty := len(bytes.TrimSpace(object[1:])) == len("}"); isEmpty {
 		return object
 	}
 	return slices.Concat([]byte(`{"`+field+`":`), at, []byte(","), object[1:])
@@ -98,9 +102,9 @@ func (n *normalizer) unwrap(r *record, out *contracts.Output) error {
 			out.Type(r.Source)
 			return nil
 		}
-		out.Type(e.typeOf(cmp.Or(r.Kind, r.Channel)))
+		out.Type(e.nativeType(cmp.Or(r.Kind, r.Channel)))
 		var err error
-		if native := e.native(r); jsonl.Raw(native).IsObject() {
+		if native := e.unwrap(r); jsonl.Raw(native).IsObject() {
 			err = n.Inner[e.schema].Normalize(native, out)
 		}
 		out.Session(contracts.Session{ID: r.Conversation, Channel: e.adapter.Harness().Name})

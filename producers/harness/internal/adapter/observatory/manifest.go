@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	manifestName = "manifest.json"
-	maxDocument  = 16 << 20
+	manifestName    = "manifest.json"
+	maxDocumentSize = 16 << 20
 )
 
-type named struct {
+type reference struct {
 	ID      string `json:"id"`
 	Version string `json:"version"`
 	Digest  string `json:"digest"`
@@ -30,11 +30,11 @@ type named struct {
 type manifest struct {
 	BundleID string `json:"bundleId"`
 	Run      struct {
-		ID      string `json:"id"`
-		Task    named  `json:"task"`
-		Fixture named  `json:"fixture"`
-		Model   named  `json:"model"`
-		Harness named  `json:"harness"`
+		ID      string    `json:"id"`
+		Task    reference `json:"task"`
+		Fixture reference `json:"fixture"`
+		Model   reference `json:"model"`
+		Harness reference `json:"harness"`
 		Trial   struct {
 			Index contracts.Count `json:"index"`
 		} `json:"trial"`
@@ -58,24 +58,26 @@ type evidence struct {
 	SanitizedFrom jsonl.Raw `json:"sanitizedFrom"`
 }
 
-// session has the run in it, as an operator may choose the same attempt id for several.
-func (m manifest) session() string { return m.Run.ID + "/" + cmp.Or(m.Attempt.ID, m.BundleID) }
+// sessionID includes the run's id, because an operator may choose the same attempt id in several runs.
+func (m manifest) sessionID() string { return m.Run.ID + "/" + cmp.Or(m.Attempt.ID, m.BundleID) }
 
 func (adapter) Bundle(dir fs.FS, names []string) (*contracts.Bundle, error) {
 	if !slices.Contains(names, manifestName) {
 		return nil, nil
 	}
 	var m manifest
-	data := document(dir, manifestName)
+	data := readDocument(dir, manifestName)
 	if !isManifest(data) {
 		return nil, nil
-	} else if jsonl.Decode(data, &m) != nil {
+	}
+	if jsonl.Decode(data, &m) != nil {
 		return nil, fmt.Errorf("%s %w", manifestName, contracts.ErrUnfinished)
 	}
 	roles := map[string]contracts.FileRole{}
 	var verifiers []string
 	for _, e := range m.Evidence {
-		switch roles[e.Path] = contracts.FileOpaque; {
+		roles[e.Path] = contracts.FileOpaque
+		switch {
 		case len(e.SanitizedFrom) > 0: // a copy of other evidence
 		case e.Kind == "session":
 			roles[e.Path] = contracts.FileNative
@@ -86,19 +88,20 @@ func (adapter) Bundle(dir fs.FS, names []string) (*contracts.Bundle, error) {
 		}
 	}
 	if len(verifiers) > 0 {
-		roles[deciding(dir, verifiers)] = contracts.FileOwn
+		roles[decidingResult(dir, verifiers)] = contracts.FileOwn
 	}
 	roles[manifestName] = contracts.FileOwn
-	return &contracts.Bundle{Session: m.session(), Role: func(name string) contracts.FileRole { return roles[name] }}, nil
+	return &contracts.Bundle{Session: m.sessionID(), Role: func(name string) contracts.FileRole { return roles[name] }}, nil
 }
 
-// document reads a small JSON file, and returns nothing for one that cannot be read.
-func document(dir fs.FS, name string) []byte {
-	data, _ := bundlefile.Head(dir, []string{name}, name, maxDocument)
+// readDocument reads a small JSON file. It returns nil if the file cannot be read.
+func readDocument(dir fs.FS, name string) []byte {
+	data, _ := bundlefile.Head(dir, []string{name}, name, maxDocumentSize)
 	return bytes.TrimPrefix(data, []byte("\ufeff"))
 }
 
-// isManifest also knows one that is cut off before its schema, which comes late as its keys are sorted.
+// isManifest reports whether data is a run manifest. It also recognises a manifest that is cut off before its schema,
+// which comes late because the keys are sorted.
 func isManifest(data []byte) bool {
 	for fields := range jsonl.Sniff(data) {
 		schema := fields["schemaVersion"].String()
@@ -109,9 +112,9 @@ func isManifest(data []byte) bool {
 
 func (m manifest) read(out *contracts.Output) {
 	run := m.Run
-	out.Session(contracts.Session{ID: m.session(), Channel: channelBundle, Model: run.Model.ID, Version: run.Harness.Version})
+	out.Session(contracts.Session{ID: m.sessionID(), Channel: channelBundle, Model: run.Model.ID, Version: run.Harness.Version})
 	out.Label("task", run.Task.ID)
-	// The observatory's studies cross harnesses with models, and name no condition.
+	// The observatory's studies combine each harness with each model, and do not name their conditions.
 	out.Label("condition", strings.Trim(run.Harness.ID+"/"+run.Model.ID, "/"))
 	out.Label("runtime", run.Harness.ID)
 	out.Label("declared_model", run.Model.ID)
@@ -141,8 +144,10 @@ func (m manifest) read(out *contracts.Output) {
 
 func (m manifest) outcome() contracts.Event {
 	e := contracts.Event{Kind: contracts.KindOutcome, State: m.Terminal.State, NativeID: m.Attempt.ID}
-	if !slices.Contains([]contracts.State{contracts.StateCompleted, contracts.StateFailed, contracts.StateStopped, contracts.StateInterrupted}, e.State) {
-		e.State, e.Text = contracts.StateUnknown, string(e.State)
+	known := []contracts.State{contracts.StateCompleted, contracts.StateFailed, contracts.StateStopped, contracts.StateInterrupted}
+	if !slices.Contains(known, e.State) {
+		e.Text = string(e.State)
+		e.State = contracts.StateUnknown
 	}
 	for _, cause := range []contracts.Cause{contracts.CauseInfrastructure, contracts.CauseTask, contracts.CauseBudget, contracts.CausePolicy} {
 		if cause == m.Terminal.FailureClass || cause == m.Terminal.StopReason {

@@ -24,16 +24,16 @@ type adapter struct {
 func New() contracts.Adapter {
 	a := adapter{envelopes: envelopes(), harness: &contracts.Harness{
 		Name: "observatory", Title: "Engineering Behavior Observatory", Version: 3,
-		// The manifest comes first, as it alone knows how the whole attempt ended.
+		// The manifest's channel comes first, because only the manifest says how the whole attempt ended.
 		Channels: []contracts.Channel{{Name: channelBundle, Concludes: true, Capabilities: contracts.Capabilities{contracts.ShowsOutcome: contracts.Available}}},
 		Types:    []string{schemaManifest, schemaReport, schemaVerifier},
 	}}
 	for _, e := range a.envelopes {
 		inner := e.adapter.Harness()
-		a.harness.Version += inner.Version // so that a change there replays bundles too
+		a.harness.Version += inner.Version // so that a change to the inner adapter replays bundles too
 		a.harness.Channels = append(a.harness.Channels, contracts.Channel{Name: inner.Name, Capabilities: inner.Channel(e.channel).Capabilities})
 		for _, kind := range e.kinds {
-			a.harness.Types = append(a.harness.Types, e.typeOf(kind))
+			a.harness.Types = append(a.harness.Types, e.nativeType(kind))
 		}
 		a.harness.Types = append(a.harness.Types, inner.Types...)
 	}
@@ -57,7 +57,7 @@ func (a adapter) NewNormalizer(string) contracts.Normalizer {
 
 type normalizer struct {
 	envelopes []envelope
-	// Inner has the normalizer of each schema's harness. Saved state is restored into them.
+	// Inner holds the normalizer of each schema's harness. Saved state is restored into these values.
 	Inner map[string]contracts.Normalizer
 }
 

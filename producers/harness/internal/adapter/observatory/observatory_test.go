@@ -63,11 +63,11 @@ func TestOtherManifests(t *testing.T) {
 
 func read(t *testing.T, text string) contracts.Record {
 	t.Helper()
-	reading, err := adaptertest.Read(observatory.New(), "", []byte(text))
-	if err != nil || len(reading.Records) != 1 {
-		t.Fatalf("got %+v, %v", reading, err)
+	normalized, err := adaptertest.Read(observatory.New(), "", []byte(text))
+	if err != nil || len(normalized.Records) != 1 {
+		t.Fatalf("got %+v, %v", normalized, err)
 	}
-	return reading.Records[0]
+	return normalized.Records[0]
 }
 
 func TestIntegrity(t *testing.T) {
@@ -101,7 +101,7 @@ func TestNotRunIsNotAVerdict(t *testing.T) {
 	}
 }
 
-func TestAnotherHarnessesFramesAreUnmapped(t *testing.T) {
+func TestFramesOfAnotherHarnessAreUnmapped(t *testing.T) {
 	r := read(t, `{"schemaVersion":"ebo.protocol-observation/v1","kind":"frame","source":"other","payload":{"method":"error","params":{"threadId":"t"}}}`)
 	if r.Mapped || len(r.Events) > 0 {
 		t.Errorf("got %+v", r)

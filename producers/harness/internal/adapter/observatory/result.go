@@ -20,14 +20,16 @@ type verifierResult struct {
 	} `json:"assertions"`
 }
 
-// deciding picks the one of a bundle's verifier results that gives its verdict:
-// a failure, else one that has no verdict, else a pass.
-func deciding(dir fs.FS, names []string) string {
+// decidingResult returns the verifier result that gives the bundle's verdict. A failure comes first, then a result without a
+// verdict, then a pass.
+func decidingResult(dir fs.FS, names []string) string {
 	chosen := names[0]
 	for _, name := range names {
-		if status := jsonl.As[verifierResult](document(dir, name)).Status; status == "failed" {
+		status := jsonl.As[verifierResult](readDocument(dir, name)).Status
+		if status == "failed" {
 			return name
-		} else if status != "passed" {
+		}
+		if status != "passed" {
 			chosen = name
 		}
 	}
@@ -40,7 +42,7 @@ func (v verifierResult) read(out *contracts.Output) {
 	case "failed":
 		e.Status = contracts.StatusFailed
 	case "passed":
-	default: // it crashed or never ran, which is neither
+	default: // the verifier crashed or never ran, which is neither a pass nor a failure
 		out.Gap("the verifier gave no result: " + cmp.Or(v.Status, "no status"))
 		return
 	}
@@ -67,22 +69,23 @@ type captureReport struct {
 	} `json:"structuralQualification"`
 }
 
-// untrusted lists the observatory's reasons that are about identity or integrity.
-// For its others, such as a missing workspace, the session can still be read.
-var untrusted = []string{
+// integrityReasons lists the observatory's reason codes that concern identity or integrity. With any other reason, such as a
+// missing workspace, the session can still be read.
+var integrityReasons = []string{
 	"MANIFEST_INVALID", "ATTEMPT_IDENTITY_INVALID", "ARTIFACT_INTEGRITY_INVALID",
 	"SESSION_RECORD_IDENTITY_MISMATCH", "CAPTURE_REPORT_CONTRADICTS_SOURCE",
 }
 
 func (c captureReport) read(out *contracts.Output) {
 	for _, m := range c.Missing {
-		// Nothing is derived from telemetry, so its absence is no gap here.
+		// Nothing is derived from the bundle's telemetry, so missing telemetry is not a gap.
 		if !slices.Equal(m.Affects, []string{"timing-resource"}) {
 			out.Gap("the capture report lacks " + m.Kind + " (" + m.Reason + ")")
 		}
 	}
 	for _, reason := range c.Structural.Reasons {
-		if text := "the capture report says " + reason.Code; slices.Contains(untrusted, reason.Code) {
+		text := "the capture report says " + reason.Code
+		if slices.Contains(integrityReasons, reason.Code) {
 			out.Reject(text)
 		} else if c.Structural.Status == "unqualified" {
 			out.Gap(text)

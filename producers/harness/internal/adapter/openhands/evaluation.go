@@ -53,12 +53,13 @@ func (r report) verdict() string {
 }
 
 func (v *evaluation) readRun(failure jsonl.Raw, out *contracts.Output) {
-	setup, m := jsonl.As[evaluationSetup](v.Setup), jsonl.As[metrics](v.Metrics)
-	t := newTrajectory(new(v0Progress), contracts.Session{ID: out.ContentKey(), Model: setup.LLM.Model}, out)
+	setup := jsonl.As[evaluationSetup](v.Setup)
+	m := jsonl.As[metrics](v.Metrics)
+	t := newTrajectory(new(v0State), contracts.Session{ID: out.ContentKey(), Model: setup.LLM.Model}, out)
 	if setup.LLM.Model == "" && len(m.Costs) > 0 {
 		out.Session(contracts.Session{Model: m.Costs[0].Model})
 	}
-	w := emitter{Output: out}
+	em := emitter{Output: out}
 	if v.Instance != nil {
 		out.Element(v.Instance)
 		out.Type("evaluation/instance_id")
@@ -72,7 +73,7 @@ func (v *evaluation) readRun(failure jsonl.Raw, out *contracts.Output) {
 		out.Element(v.Issue)
 		out.Type("evaluation/issue")
 		out.Label("task", fmt.Sprintf("%s#%d", path.Join(i.Owner, i.Repository), i.Number.N))
-		// A model guesses this from the agent's last message, so it is no verdict.
+		// A model guesses this value from the agent's last message, so it is not a verdict.
 		out.Label("resolver_success", string(v.Success))
 	}
 	t.read(v.History, m.Responses)
@@ -81,24 +82,24 @@ func (v *evaluation) readRun(failure jsonl.Raw, out *contracts.Output) {
 		out.Type("evaluation/metrics")
 		for _, r := range m.Responses {
 			if !t.seen[r.Response] {
-				w.emit(contracts.Event{Kind: contracts.KindResponse, Model: r.Model, Usage: t.buckets.Usage(r.Tokens)})
+				em.emit(contracts.Event{Kind: contracts.KindResponse, Model: r.Model, Usage: t.accounting.Usage(r.Tokens)})
 			}
 		}
-		total := contracts.Event{Usage: t.buckets.Usage(m.Total), Cumulative: true, Key: "total", Revision: m.spent()}
-		if m.exceedsList() {
+		total := contracts.Event{Usage: t.accounting.Usage(m.Total), Cumulative: true, Key: "total", Revision: m.totalTokens()}
+		if m.hasUnlistedTokens() {
 			total.Kind = contracts.KindTotal
-			w.emit(total)
-		} else if len(m.Responses) == 0 && m.spent() > 0 {
+			em.emit(total)
+		} else if len(m.Responses) == 0 && m.totalTokens() > 0 {
 			total.Kind = contracts.KindUsage
-			w.emit(total)
+			em.emit(total)
 		}
-		if completion.Priced(m.Cost) {
-			w.emit(contracts.Event{Kind: contracts.KindCost, Value: &m.Cost, Key: "total", Revision: math.MaxInt64})
+		if completion.IsCost(m.Cost) {
+			em.emit(contracts.Event{Kind: contracts.KindCost, Value: &m.Cost, Key: "total", Revision: math.MaxInt64})
 		}
 	}
 	if reason := failure.String(); reason != "" {
 		out.Element(failure)
 		out.Type("evaluation/error")
-		t.end(w, v0Failure(reason))
+		t.emitOutcome(em, v0Failure(reason))
 	}
 }

@@ -40,137 +40,149 @@ type event struct {
 	Reason string    `json:"reason"`
 }
 
-// emitter gives the events of one record its time and identity.
+// emitter emits the events of one record, and fills in their time and ids from common.
 type emitter struct {
 	*contracts.Output
-	stamp contracts.Event
+	common contracts.Event
 }
 
-func (w emitter) emit(e contracts.Event) {
-	e.Time, e.Agent, e.NativeID = w.stamp.Time, w.stamp.Agent, w.stamp.NativeID
-	e.NativeParent, e.Key = cmp.Or(e.NativeParent, w.stamp.NativeParent), cmp.Or(e.Key, w.stamp.Key)
-	w.Emit(e)
+func (em emitter) emit(e contracts.Event) {
+	e.Time, e.Agent, e.NativeID = em.common.Time, em.common.Agent, em.common.NativeID
+	e.NativeParent = cmp.Or(e.NativeParent, em.common.NativeParent)
+	e.Key = cmp.Or(e.Key, em.common.Key)
+	em.Emit(e)
 }
 
-// say emits text, unless it is blank.
-func (w emitter) say(kind contracts.Kind, name, text string) {
+// emitText emits text, unless it is blank.
+func (em emitter) emitText(kind contracts.Kind, name, text string) {
 	if strings.TrimSpace(text) != "" {
-		w.emit(contracts.Event{Kind: kind, Name: name, Text: text})
+		em.emit(contracts.Event{Kind: kind, Name: name, Text: text})
 	}
 }
 
-func (n *normalizer) event(e *event, out *contracts.Output) {
+func (n *normalizer) readEvent(e *event, out *contracts.Output) {
 	id := e.ID.String()
 	out.Type(e.Kind)
-	n.enter(e, out)
-	w := emitter{out, contracts.Event{Time: e.Time, NativeID: id, NativeParent: e.Parent, Key: id}}
+	n.setSession(e, out)
+	em := emitter{out, contracts.Event{Time: e.Time, NativeID: id, NativeParent: e.Parent, Key: id}}
 	switch e.Kind {
 	case "SystemPromptEvent":
-		w.emit(contracts.Event{Kind: contracts.KindStart})
-		w.say(contracts.KindInjection, "system", e.SystemPrompt.Text.String())
+		em.emit(contracts.Event{Kind: contracts.KindStart})
+		em.emitText(contracts.KindInjection, "system", e.SystemPrompt.Text.String())
 	case "MessageEvent":
-		n.message(e, w)
+		n.readMessage(e, em)
 	case "ActionEvent":
 		n.Ended = false
-		n.response(e, e.Reasoning, w)
-		w.say(contracts.KindReply, "", spoken(e.Thought.Text()))
-		e.call(w)
+		n.emitResponse(e, e.Reasoning, em)
+		em.emitText(contracts.KindReply, "", stripReasoning(e.Thought.Text()))
+		e.emitCall(em)
 	case "ObservationEvent":
-		n.observation(e, w)
+		n.readObservation(e, em)
 	case "AgentErrorEvent":
-		e.answer(w, contracts.Event{Status: contracts.StatusFailed, Text: e.Error.String()})
+		e.emitResult(em, contracts.Event{Status: contracts.StatusFailed, Text: e.Error.String()})
 	case "UserRejectObservation":
-		e.answer(w, contracts.Event{Status: contracts.StatusDenied, Text: e.Rejection})
+		e.emitResult(em, contracts.Event{Status: contracts.StatusDenied, Text: e.Rejection})
 	case "ACPToolCallEvent":
-		e.acpCall(w)
+		e.readACPCall(em)
 	case "Condensation":
-		w.emit(contracts.Event{Kind: contracts.KindCompaction})
+		em.emit(contracts.Event{Kind: contracts.KindCompaction})
 	case "HookExecutionEvent":
-		w.emit(contracts.Event{Kind: contracts.KindNotice, Name: "hook/" + e.Hook, Text: e.Reason})
+		em.emit(contracts.Event{Kind: contracts.KindNotice, Name: "hook/" + e.Hook, Text: e.Reason})
 	case "PauseEvent", "InterruptEvent":
-		n.end(w, contracts.Event{State: contracts.StateInterrupted})
+		n.emitOutcome(em, contracts.Event{State: contracts.StateInterrupted})
 	case "ConversationErrorEvent":
-		n.fail(e, w)
+		n.emitFailure(e, em)
 	case "ConversationStateUpdateEvent":
-		n.update(e, w)
+		n.readStateUpdate(e, em)
 	}
 }
 
-// enter names the session. The server opens a stream with the whole state, which
-// has the conversation's id. An id that came later would split the attempt.
-func (n *normalizer) enter(e *event, out *contracts.Output) {
+// setSession sets the event's session. The server starts a stream with the full state, which has the conversation's id. An
+// id that arrives later is ignored, because it would split the attempt.
+func (n *normalizer) setSession(e *event, out *contracts.Output) {
 	if n.folder.ID != "" {
 		out.Session(n.folder)
-		if e.opensRun() {
+		if e.canStartStream() {
 			out.Session(contracts.Session{Alias: e.ID.String()})
 		}
 		return
 	}
-	if n.Stream != "" {
+	if n.StreamID != "" {
 		return
 	}
-	n.Stream = e.ID.String()
+	n.StreamID = e.ID.String()
 	if e.Key == "full_state" {
-		n.Stream = cmp.Or(jsonl.As[record](e.Value).ID.String(), n.Stream)
+		n.StreamID = cmp.Or(jsonl.As[record](e.Value).ID.String(), n.StreamID)
 	}
-	out.Session(contracts.Session{ID: n.Stream, Channel: channelStream})
+	out.Session(contracts.Session{ID: n.StreamID, Channel: channelStream})
 }
 
-// opensRun reports whether a stream may start with the event, and so be named after it.
-func (e *event) opensRun() bool {
-	return e.Kind == "SystemPromptEvent" || e.Kind == "MessageEvent" && e.Source == "user" || e.Kind == "ConversationStateUpdateEvent" && e.Value.String() == "running"
+// canStartStream reports whether a stream may start with the event, and so be named after it.
+func (e *event) canStartStream() bool {
+	switch e.Kind {
+	case "SystemPromptEvent":
+		return true
+	case "MessageEvent":
+		return e.Source == "user"
+	case "ConversationStateUpdateEvent":
+		return e.Value.String() == "running"
+	}
+	return false
 }
 
-// criticFollowUp starts what the SDK's critic sends in the user's name.
+// criticFollowUp is the start of the message that the SDK's critic sends in the user's role.
 const criticFollowUp = "The task appears incomplete (iteration "
 
-func (n *normalizer) message(e *event, w emitter) {
+func (n *normalizer) readMessage(e *event, em emitter) {
 	text := e.Message.Content.Text()
 	switch {
 	case e.Source == "agent":
-		n.response(e, e.Message.Reasoning, w)
-		// Text without a call hands the turn back. After an empty response the agent goes on.
-		if text = spoken(text); text != "" {
-			w.say(contracts.KindReply, "", text)
-			n.end(w, contracts.Event{State: contracts.StateCompleted})
+		n.emitResponse(e, e.Message.Reasoning, em)
+		// Text without a call ends the turn. After an empty response the agent continues.
+		text = stripReasoning(text)
+		if text != "" {
+			em.emitText(contracts.KindReply, "", text)
+			n.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 		}
 	case e.Source != "user":
-		w.say(contracts.KindInjection, e.Source, text)
+		em.emitText(contracts.KindInjection, e.Source, text)
 	case strings.HasPrefix(text, criticFollowUp):
-		w.say(contracts.KindInjection, "critic", text)
+		em.emitText(contracts.KindInjection, "critic", text)
 	default:
 		n.Ended = false
-		w.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
-		w.say(contracts.KindInjection, "skill", e.Extended.Text())
+		em.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
+		em.emitText(contracts.KindInjection, "skill", e.Extended.Text())
 	}
 }
 
-// response emits the response that an event came from. Its tokens are in the state.
-func (n *normalizer) response(e *event, reasoning jsonl.Raw, w emitter) {
-	// A stream with totals has told of the response already.
-	if e.Response != "" && len(n.Spent) == 0 {
-		w.emit(contracts.Event{Kind: contracts.KindResponse, Key: e.Response})
+// emitResponse emits the response that an event came from. Its tokens are in the state.
+func (n *normalizer) emitResponse(e *event, reasoning jsonl.Raw, em emitter) {
+	// If a stream has running totals, the response has already been emitted for them.
+	if e.Response != "" && len(n.TokenTotals) == 0 {
+		em.emit(contracts.Event{Kind: contracts.KindResponse, Key: e.Response})
 	}
 	if len(reasoning) > len(`""`) {
-		w.emit(contracts.Event{Kind: contracts.KindReasoning})
+		em.emit(contracts.Event{Kind: contracts.KindReasoning})
 	}
 }
 
-// spoken leaves out the reasoning that some models put before their text.
-func spoken(text string) string {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "<think>") {
+// stripReasoning removes the reasoning that some models put before their text.
+func stripReasoning(text string) string {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "<think>") {
 		_, text, _ = strings.Cut(text, "</think>")
 	}
 	return strings.TrimSpace(text)
 }
 
-func (n *normalizer) end(w emitter, outcome contracts.Event) {
-	n.Ended, outcome.Kind = true, contracts.KindOutcome
-	w.emit(outcome)
+func (n *normalizer) emitOutcome(em emitter, outcome contracts.Event) {
+	n.Ended = true
+	outcome.Kind = contracts.KindOutcome
+	em.emit(outcome)
 }
 
-// fail ends a run with an error, whose code is a limit or the class of an exception.
-func (n *normalizer) fail(e *event, w emitter) {
+// emitFailure ends a run with an error. The error's code names a limit or the class of an exception.
+func (n *normalizer) emitFailure(e *event, em emitter) {
 	outcome := contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseInfrastructure, Text: e.Code + ": " + e.Detail}
 	switch e.Code {
 	case "MaxIterationsReached", "MaxBudgetReached", "LLMContextWindowExceedError":
@@ -179,7 +191,7 @@ func (n *normalizer) fail(e *event, w emitter) {
 		outcome.Cause = contracts.CausePolicy
 	}
 	if strings.HasPrefix(e.Code, "LLM") || strings.HasPrefix(e.Detail, "litellm.") {
-		w.say(contracts.KindProviderError, "", outcome.Text)
+		em.emitText(contracts.KindProviderError, "", outcome.Text)
 	}
-	n.end(w, outcome)
+	n.emitOutcome(em, outcome)
 }

@@ -20,8 +20,8 @@ var (
 	uuid   = regexp.MustCompile(`^([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})$`)
 )
 
-// conversationOf returns the session whose folder holds a file, and the zero
-// session for a file that is no part of such a folder.
+// conversationOf returns the session whose folder holds a file. It returns the zero session if the file is not part of
+// such a folder.
 func conversationOf(file string) contracts.Session {
 	if !eventFile.MatchString(file) && !stateFile.MatchString(file) && !v0File.MatchString(file) {
 		return contracts.Session{}
@@ -39,14 +39,14 @@ func conversationOf(file string) contracts.Session {
 	return session
 }
 
-// folderID is the conversation's id, which OpenHands names the folder after. Any
-// other name may recur, as in one/task-7 and two/task-7, and so takes in its place.
+// folderID returns the conversation's id, which OpenHands uses as the folder's name. Any other name may recur, as in
+// one/task-7 and two/task-7, so a hash of the path is added to it.
 func folderID(dir string) string {
 	name := path.Base(dir)
 	return cmp.Or(conversationID(name), fmt.Sprintf("%s-%08x", name, uint32(xxhash.Sum64String(dir))))
 }
 
-// conversationID spells an id with its hyphens, and returns nothing for what is no id.
+// conversationID returns the id in its canonical form with hyphens, or "" if the text is not an id.
 func conversationID(text string) string {
 	if parts := uuid.FindStringSubmatch(strings.ToLower(text)); parts != nil {
 		return strings.Join(parts[1:], "-")

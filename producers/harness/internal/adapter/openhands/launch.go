@@ -39,18 +39,19 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	}
 	host, port, _ := net.SplitHostPort(address)
 	s := &server{address: address, key: rand.Text(), conversation: conversationFor(r), prompt: r.Prompt}
-	// The folders would else be made in the workspace. The key is in a file because the server takes
-	// one from its environment for a cipher too, and then saves the model's key instead of masking it.
+	// Without these paths, the server would create its folders in the workspace. The session key is passed in a file,
+	// because the server also uses a key from its environment for encryption, and then saves the model's key instead of
+	// masking it.
 	config, err := json.Marshal(object{
 		"session_api_keys": []string{s.key}, "enable_vscode": false, "preload_tools": false, "workspace_path": r.Workspace,
 		"conversations_path": filepath.Join(r.Home, conversations), "bash_events_dir": filepath.Join(r.Home, ".openhands", "bash_events"),
 	})
 	return &contracts.Launch{
-		// With a key and no host, it would listen on every interface.
+		// With a key and no host, the server would listen on every interface.
 		Args:     append([]string{"--host", host, "--port", port}, r.Args...),
 		Env:      map[string]string{"OPENHANDS_AGENT_SERVER_CONFIG_PATH": filepath.Join(r.Home, configFile)},
 		Files:    []contracts.HomeFile{{Path: configFile, Content: config}},
-		Converse: s.converse, Server: true,
+		Converse: s.drive, Server: true,
 		Sessions: []string{conversations},
 	}, err
 }
@@ -66,9 +67,9 @@ func freeAddress() (string, error) {
 
 // conversationFor asks for the SDK's default agent for the command line, which has no browser.
 func conversationFor(r *contracts.LaunchRequest) object {
-	llm := func(use string) object {
+	llm := func(usageID string) object {
 		fields := object{
-			"usage_id": use, "model": cmp.Or(r.Model, r.Env["LLM_MODEL"]), "reasoning_effort": r.Effort,
+			"usage_id": usageID, "model": cmp.Or(r.Model, r.Env["LLM_MODEL"]), "reasoning_effort": r.Effort,
 			"api_key": r.Env["LLM_API_KEY"], "base_url": r.Env["LLM_BASE_URL"],
 		}
 		maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" })
@@ -79,7 +80,7 @@ func conversationFor(r *contracts.LaunchRequest) object {
 			"kind": "Agent", "llm": llm("agent"), "system_prompt_kwargs": object{"cli_mode": true},
 			"condenser": object{"kind": "LLMSummarizingCondenser", "llm": llm("condenser"), "max_size": 80, "keep_first": 4},
 			"tools": []object{
-				// Given the choice it would use tmux, whose server outlives it.
+				// By default the tool would use tmux, whose server outlives the agent.
 				{"name": "terminal", "params": object{"terminal_type": "subprocess"}},
 				{"name": "file_editor"}, {"name": "task_tracker"},
 			},

@@ -65,12 +65,12 @@ func New() contracts.Adapter { return adapter{} }
 func (adapter) Harness() *contracts.Harness { return harness }
 
 func (adapter) Recognise(path string, r jsonl.Fields) bool {
-	stamped := r.Has("id", "timestamp", "source")
+	hasEventFields := r.Has("id", "timestamp", "source")
 	switch {
-	case stamped && r.Has("kind"):
+	case hasEventFields && r.Has("kind"):
 		kind := r["kind"].String()
 		return harness.Understands(kind) || strings.HasSuffix(kind, "Event") && eventFile.MatchString(path)
-	case stamped && !r.Has("args") && !r.Has("extras"):
+	case hasEventFields && !r.Has("args") && !r.Has("extras"):
 		// The kind comes last, so a long event is cut off before it.
 		return r.Has("system_prompt") || r.Has("llm_message") || r.Has("thought") || r.Has("tool_name", "tool_call_id") ||
 			eventFile.MatchString(path) || isV0(r)
@@ -94,8 +94,9 @@ func isV0(r jsonl.Fields) bool {
 	if !r.Has("message") && !r.Has("source") {
 		return false
 	}
-	return r.Has("args") && harness.Understands("action/"+r["action"].String()) ||
-		r.Has("content") && harness.Understands("observation/"+r["observation"].String())
+	isAction := r.Has("args") && harness.Understands("action/"+r["action"].String())
+	isObservation := r.Has("content") && harness.Understands("observation/"+r["observation"].String())
+	return isAction || isObservation
 }
 
 func (adapter) NewNormalizer(path string) contracts.Normalizer {
@@ -106,18 +107,18 @@ type normalizer struct {
 	// folder is the conversation that the path names. It has no ID for a stream or a trajectory.
 	folder contracts.Session
 
-	// Stream identifies a stream, by its conversation or else by its first event.
-	Stream string
-	// Spent is the latest total of tokens that a stream gave for each use of a model.
-	Spent map[string]int64
-	// ACP names the use of a model that is another agent's, where the state has said so.
-	ACP string `json:",omitzero"`
+	// StreamID identifies a stream. It is the id of the conversation, or else of the stream's first event.
+	StreamID string
+	// TokenTotals holds the latest token total that a stream reported for each usage id.
+	TokenTotals map[string]int64
+	// ACPUsageID is the usage id that belongs to an ACP agent, if the state has named one.
+	ACPUsageID string `json:",omitzero"`
 	// Ended is set from an outcome until the next prompt or call.
 	Ended bool
-	// Located is set once the working directory is known, as commands go on to change it.
-	Located bool
-	// V0 is the progress through V0 events that come one a line.
-	V0 v0Progress
+	// HasDir is set once the working directory is known. Later directories are ignored, because commands change it.
+	HasDir bool
+	// V0 is the state for V0 events that come one to a line.
+	V0 v0State
 }
 
 // record is any top-level object of any of the files.
@@ -134,8 +135,9 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 			return err
 		}
 		if len(history) > 0 {
-			if first := jsonl.As[jsonl.Fields](history[0]); first.Has("kind") || first.Has("instance_id") || first.Has("issue") {
-				return nil // lines that someone joined, which come again one by one
+			first := jsonl.As[jsonl.Fields](history[0])
+			if first.Has("kind") || first.Has("instance_id") || first.Has("issue") {
+				return nil // someone joined lines into an array, and they are passed again one by one
 			}
 		}
 		readTrajectory(history, n.folder, out)
@@ -147,13 +149,13 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	}
 	switch {
 	case r.Kind != "":
-		n.event(&r.event, out)
+		n.readEvent(&r.event, out)
 	case r.Action.IsString() || r.Observation.IsString():
-		n.looseV0(v0EventOf(value), out)
+		n.readV0Event(decodeV0Event(value), out)
 	case r.History != nil || r.Instance != nil:
 		r.readRun(r.Error, out)
 	case r.Agent.Kind != "":
-		n.baseState(&r, out)
+		n.readBaseState(&r, out)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ func TestContract(t *testing.T) { adaptertest.Run(t, New()) }
 
 func FuzzNormalize(f *testing.F) { adaptertest.Fuzz(f, New()) }
 
-func read(t *testing.T, records ...string) adaptertest.Reading {
+func read(t *testing.T, records ...string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, New(), "", strings.Join(records, "\n"))
 }
@@ -76,7 +76,7 @@ func TestResults(t *testing.T) {
 		result 7 failed`, contracts.KindResult)
 }
 
-func TestOnlyAPersonPrompts(t *testing.T) {
+func TestOnlyAPersonsMessageIsAPrompt(t *testing.T) {
 	read(t,
 		`{"kind":"MessageEvent","id":"1","source":"user","llm_message":{"content":"Go."}}`,
 		`{"kind":"MessageEvent","id":"2","source":"agent","llm_message":{"content":"<think>Hm.</think>"}}`,
@@ -85,21 +85,21 @@ func TestOnlyAPersonPrompts(t *testing.T) {
 	).Expect(t, "prompt", contracts.KindPrompt, contracts.KindReply, contracts.KindOutcome)
 }
 
-func TestEqualCallsAreEqualWhateverTheirNotes(t *testing.T) {
+func TestTheModelsNotesDoNotMakeEqualCallsDiffer(t *testing.T) {
 	call := func(note string) string {
 		return `{"kind":"ActionEvent","id":"` + note + `","tool_name":"grep","action":{"pattern":"x"},"summary":"` + note +
 			`","tool_call":{"arguments":"{\"pattern\":\"x\",\"summary\":\"` + note + `\"}"}}`
 	}
-	if calls := read(t, call("a"), call("b")).Of(contracts.KindCall); calls[0].Signature != calls[1].Signature {
+	if calls := read(t, call("a"), call("b")).OfKind(contracts.KindCall); calls[0].Signature != calls[1].Signature {
 		t.Error("the signatures differ")
 	}
 }
 
 func TestACPCallEndsWithItsLastReport(t *testing.T) {
 	const report = `{"kind":"ACPToolCallEvent","tool_call_id":"c","tool_kind":"execute","raw_input":{"command":"ls"},`
-	reading := read(t, report+`"id":"1","status":"pending"}`, report+`"id":"2","status":"failed"}`)
-	reading.Expect(t, "result c failed", contracts.KindResult)
-	if calls := reading.Of(contracts.KindCall); calls[0].Key != calls[1].Key || calls[0].Command != "ls" {
+	normalized := read(t, report+`"id":"1","status":"pending"}`, report+`"id":"2","status":"failed"}`)
+	normalized.Expect(t, "result c failed", contracts.KindResult)
+	if calls := normalized.OfKind(contracts.KindCall); calls[0].Key != calls[1].Key || calls[0].Command != "ls" {
 		t.Errorf("the reports are not one call of ls: %+v", calls)
 	}
 }
@@ -125,15 +125,15 @@ func TestV0Calls(t *testing.T) {
 }
 
 func TestV0DelegateDoesNotEndItsParent(t *testing.T) {
-	reading := read(t, `[{"id":1,"action":"delegate","args":{"agent":"BrowsingAgent"}},
+	normalized := read(t, `[{"id":1,"action":"delegate","args":{"agent":"BrowsingAgent"}},
 		{"id":2,"action":"finish","args":{}},{"id":3,"observation":"delegate"}]`)
-	reading.Expect(t, "result 2 ok\nresult 1 ok", contracts.KindResult)
-	if got, child := reading.Of(contracts.KindOutcome)[0].Agent, reading.Of(contracts.KindSpawn)[0].Child; got == "" || got != child {
+	normalized.Expect(t, "result 2 ok\nresult 1 ok", contracts.KindResult)
+	if got, child := normalized.OfKind(contracts.KindOutcome)[0].Agent, normalized.OfKind(contracts.KindSpawn)[0].Child; got == "" || got != child {
 		t.Errorf("%q finished, and the subagent is %q", got, child)
 	}
 }
 
-func TestEvaluationThatBrokeIsNoVerdict(t *testing.T) {
+func TestAFailedEvaluationGivesNoVerdict(t *testing.T) {
 	labels := read(t, `{"instance_id":7,"history":[],"test_result":{"report":{"resolved":false,"error_eval":true}}}`).Labels()
 	if labels["task"] != "7" || labels["verified"] != "" {
 		t.Errorf("the labels are %v", labels)
@@ -141,13 +141,13 @@ func TestEvaluationThatBrokeIsNoVerdict(t *testing.T) {
 }
 
 func TestResolverWritesEventsFlat(t *testing.T) {
-	reading := read(t, strings.ReplaceAll(`{"issue":{"owner":"o","repo":"r","number":3},"history":[
+	normalized := read(t, strings.ReplaceAll(`{"issue":{"owner":"o","repo":"r","number":3},"history":[
 		{"content":"Fix it.","wait_for_response":false,"action":"message"},
 		{"command":"make test","thought":"","action":"run"},{"content":"no","command":"make test","metadata":{"exit_code":2},"observation":"run"},
 		{"content":"bad arguments","observation":"error"},
 		{"content":"Which file?","wait_for_response":true,"action":"message"}],
 		"metrics":{"accumulated_cost":0.5,"accumulated_token_usage":{"prompt_tokens":9},"costs":[{"model":"m","cost":0.5}]},"success":true}`, "\n", ""))
-	reading.Expect(t, `
+	normalized.Expect(t, `
 		prompt
 		call call shell make test
 		result call failed
@@ -155,7 +155,7 @@ func TestResolverWritesEventsFlat(t *testing.T) {
 		outcome completed
 		usage
 		cost`, contracts.KindPrompt, contracts.KindCall, contracts.KindResult, contracts.KindReply, contracts.KindOutcome, contracts.KindUsage, contracts.KindCost)
-	if got := fmt.Sprint(reading.Labels(), reading.Records[0].Session.Model); got != "map[resolver_success:true task:o/r#3]m" {
+	if got := fmt.Sprint(normalized.Labels(), normalized.Records[0].Session.Model); got != "map[resolver_success:true task:o/r#3]m" {
 		t.Errorf("the labels and the model are %s", got)
 	}
 }

@@ -16,15 +16,15 @@ import (
 	"github.com/ebo/ebo/producers/internal/clock"
 )
 
-// server is one attempt's agent server, and what it is to be asked.
+// server is one attempt's agent server, with the conversation and the prompt to send to it.
 type server struct {
 	address, key string
 	conversation object
 	prompt       string
 }
 
-// direct keeps the model's key from any proxy that the environment names.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+// directClient ignores any proxy that the environment names, so that the model's key is never sent to one.
+var directClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // awaitReady reports whether the server became ready before ctx ended.
 func (s *server) awaitReady(ctx context.Context) bool {
@@ -36,7 +36,7 @@ func (s *server) awaitReady(ctx context.Context) bool {
 	return true
 }
 
-// request posts a body, or without one gets the path.
+// request sends a POST with the body, or a GET if the body is nil, and decodes the response into reply.
 func (s *server) request(ctx context.Context, path string, body object, reply any) error {
 	method, data := http.MethodGet, []byte(nil)
 	if body != nil {
@@ -52,13 +52,14 @@ func (s *server) request(ctx context.Context, path string, body object, reply an
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("X-Session-API-Key", s.key)
-	response, err := direct.Do(request)
+	response, err := directClient.Do(request)
 	if err != nil {
 		return fmt.Errorf("agent-server: %w", err)
 	}
 	defer response.Body.Close() //nolint:errcheck // only read
-	if data, err = io.ReadAll(io.LimitReader(response.Body, jsonl.MaxRecord)); err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("%s%s", response.Status, refusal(data))
+	data, err = io.ReadAll(io.LimitReader(response.Body, jsonl.MaxRecord))
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		err = fmt.Errorf("%s%s", response.Status, errorDetail(data))
 	}
 	if err == nil {
 		err = jsonl.Decode(data, reply)
@@ -69,12 +70,13 @@ func (s *server) request(ctx context.Context, path string, body object, reply an
 	return nil
 }
 
-// refusal returns the reasons in an error's body, without the input that it may repeat, as that has the model's key.
-func refusal(body []byte) string {
+// errorDetail returns the reasons in the body of an error response. It leaves out the request that the body may repeat,
+// because the request contains the model's key.
+func errorDetail(body []byte) string {
 	detail := jsonl.As[jsonl.Fields](body)["detail"]
 	reasons := detail.String()
-	for _, fault := range jsonl.As[[]jsonl.Fields](detail) {
-		reasons += fmt.Sprintf("%s %s. ", fault["loc"], fault["msg"].String())
+	for _, problem := range jsonl.As[[]jsonl.Fields](detail) {
+		reasons += fmt.Sprintf("%s %s. ", problem["loc"], problem["msg"].String())
 	}
 	if reasons == "" {
 		return ""

@@ -21,16 +21,18 @@ type state struct {
 type agent struct {
 	Kind string `json:"kind"`
 	LLM  struct {
-		Model string `json:"model"`
-		Use   string `json:"usage_id"`
+		Model   string `json:"model"`
+		UsageID string `json:"usage_id"`
 	} `json:"llm"`
 }
 
-func (n *normalizer) baseState(r *record, out *contracts.Output) {
+func (n *normalizer) readBaseState(r *record, out *contracts.Output) {
 	session := cmp.Or(n.folder, contracts.Session{ID: r.ID.String()})
-	// Only this file says which conversation a renamed folder holds, or a copy of one.
-	if id := conversationID(r.ID.String()); id != "" && session.Parent == "" && conversationID(session.ID) == "" {
-		session.ID, session.Alias = id, session.ID
+	// Only this file says which conversation a renamed or copied folder holds.
+	id := conversationID(r.ID.String())
+	if id != "" && session.Parent == "" && conversationID(session.ID) == "" {
+		session.Alias = session.ID
+		session.ID = id
 	}
 	out.Session(session)
 	if r.Stats == nil {
@@ -38,57 +40,59 @@ func (n *normalizer) baseState(r *record, out *contracts.Output) {
 		return
 	}
 	out.Type("base_state")
-	n.state(&r.state, emitter{out, contracts.Event{Key: r.ID.String()}})
+	n.readState(&r.state, emitter{out, contracts.Event{Key: r.ID.String()}})
 }
 
-func (n *normalizer) state(s *state, w emitter) {
-	w.Session(contracts.Session{Model: s.Agent.LLM.Model, Dir: s.Workspace.Dir})
-	n.Located = n.Located || s.Workspace.Dir != ""
+func (n *normalizer) readState(s *state, em emitter) {
+	em.Session(contracts.Session{Model: s.Agent.LLM.Model, Dir: s.Workspace.Dir})
+	n.HasDir = n.HasDir || s.Workspace.Dir != ""
 	if s.Agent.Kind == "ACPAgent" {
-		n.ACP = cmp.Or(s.Agent.LLM.Use, "default")
+		n.ACPUsageID = cmp.Or(s.Agent.LLM.UsageID, "default")
 	}
-	n.account(n.accountsOf(s.Stats), w)
-	n.status(cmp.Or(s.Execution, s.AgentStatus), w)
+	n.emitUsage(n.parseStats(s.Stats), em)
+	n.readStatus(cmp.Or(s.Execution, s.AgentStatus), em)
 }
 
-func (n *normalizer) update(e *event, w emitter) {
+func (n *normalizer) readStateUpdate(e *event, em emitter) {
 	switch {
 	case e.Key == "execution_status" || e.Key == "agent_status":
-		n.status(e.Value.String(), w)
+		n.readStatus(e.Value.String(), em)
 	case n.folder.ID != "":
-		// The server saves its updates too, but base_state.json has the last and the fullest.
+		// The server also saves its updates in the folder, but base_state.json has the latest and most complete state.
 	case e.Key == "full_state":
-		n.state(new(jsonl.As[state](e.Value)), w)
+		n.readState(new(jsonl.As[state](e.Value)), em)
 	case e.Key == "stats":
-		n.snapshot(n.accountsOf(e.Value), w)
+		n.readRunningTotals(n.parseStats(e.Value), em)
 	}
 }
 
-// snapshot reads running totals. The server sends them after each response and
-// before its events, so a response taken from those would seem to lack tokens.
-func (n *normalizer) snapshot(accounts []account, w emitter) {
-	spent := map[string]int64{}
-	for _, a := range accounts {
-		spent[a.use] = a.spent()
-		if a.spent() > n.Spent[a.use] && len(a.Responses) == 0 {
-			w.emit(contracts.Event{Kind: contracts.KindResponse, Model: a.Model, Key: w.stamp.Key + "/" + a.use})
+// readRunningTotals reads running totals, and emits a response for each total that has grown. The server sends the totals after
+// each response and before the response's events, so a response that was emitted from those events would seem to lack
+// tokens.
+func (n *normalizer) readRunningTotals(entries []usageEntry, em emitter) {
+	totals := map[string]int64{}
+	for _, a := range entries {
+		totals[a.usageID] = a.totalTokens()
+		if a.totalTokens() > n.TokenTotals[a.usageID] && len(a.Responses) == 0 {
+			em.emit(contracts.Event{Kind: contracts.KindResponse, Model: a.Model, Key: em.common.Key + "/" + a.usageID})
 		}
 	}
-	n.Spent = spent
-	n.account(accounts, w)
+	n.TokenTotals = totals
+	n.emitUsage(entries, em)
 }
 
-// status ends a run that no event has ended, as an event says more of the cause.
-func (n *normalizer) status(status string, w emitter) {
+// readStatus emits the outcome for a final status, unless an event has already ended the run. An event says more about the
+// cause.
+func (n *normalizer) readStatus(status string, em emitter) {
 	switch {
 	case status == "running":
 		n.Ended = false
 	case n.Ended:
 	case status == "finished":
-		n.end(w, contracts.Event{State: contracts.StateCompleted})
+		n.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 	case status == "error":
-		n.end(w, contracts.Event{State: contracts.StateFailed})
+		n.emitOutcome(em, contracts.Event{State: contracts.StateFailed})
 	case status == "stuck":
-		n.end(w, contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseTask, Text: "stuck in a loop"})
+		n.emitOutcome(em, contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseTask, Text: "stuck in a loop"})
 	}
 }

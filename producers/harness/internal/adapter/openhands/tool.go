@@ -37,12 +37,12 @@ type observation struct {
 	Output  jsonl.Raw `json:"output"`
 	Message jsonl.Raw `json:"message"`
 	Error   jsonl.Raw `json:"error"`
-	shell
+	commandResult
 	Subagent string `json:"subagent"`
 }
 
-// shell is how a command ended, in the SDK and in V0.
-type shell struct {
+// commandResult says how a command ended, in the SDK and in V0.
+type commandResult struct {
 	Exit     contracts.Count `json:"exit_code"`
 	Metadata struct {
 		Exit contracts.Count `json:"exit_code"`
@@ -50,8 +50,8 @@ type shell struct {
 	} `json:"metadata"`
 }
 
-// result has no status for a command that is still running, whose code is -1.
-func (s *shell) result(failed bool, text string) contracts.Event {
+// result returns the result event. It has no status if the command is still running, which the exit code -1 indicates.
+func (s *commandResult) result(failed bool, text string) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindResult, Status: contracts.StatusOK, Text: text}
 	switch exit := cmp.Or(s.Exit, s.Metadata.Exit); {
 	case exit == contracts.Known(-1):
@@ -65,15 +65,15 @@ func (s *shell) result(failed bool, text string) contracts.Event {
 	return e
 }
 
-// locate takes the working directory from the first command that shows one.
-func (s *shell) locate(located *bool, out *contracts.Output) {
-	if !*located && s.Metadata.Dir != "" {
-		*located = true
+// setDirOnce takes the working directory from the first command that shows one.
+func (s *commandResult) setDirOnce(hasDir *bool, out *contracts.Output) {
+	if !*hasDir && s.Metadata.Dir != "" {
+		*hasDir = true
 		out.Session(contracts.Session{Dir: s.Metadata.Dir})
 	}
 }
 
-func (e *toolEvent) call(w emitter) {
+func (e *toolEvent) emitCall(em emitter) {
 	// The action has the arguments without the model's notes on risk and purpose,
 	// which would make equal calls differ. It is null if they were invalid.
 	input := e.Action
@@ -81,42 +81,43 @@ func (e *toolEvent) call(w emitter) {
 		input = jsonl.Raw(e.ToolCall.Arguments.String())
 	}
 	call := toolcall.Event(e.Call, e.Tool, input)
-	if action := jsonl.As[struct {
+	action := jsonl.As[struct {
 		Kind string `json:"kind"`
-	}](e.Action); action.Kind == "MCPToolAction" {
+	}](e.Action)
+	if action.Kind == "MCPToolAction" {
 		call = toolcall.MCP(e.Call, e.Tool, input)
 	}
-	w.emit(call)
+	em.emit(call)
 }
 
-func (e *toolEvent) answer(w emitter, result contracts.Event) {
+func (e *toolEvent) emitResult(em emitter, result contracts.Event) {
 	result.Kind, result.Call, result.NativeParent = contracts.KindResult, e.Call, e.ActionID
-	w.emit(result)
+	em.emit(result)
 }
 
-func (n *normalizer) observation(e *event, w emitter) {
+func (n *normalizer) readObservation(e *event, em emitter) {
 	o := jsonl.As[observation](e.Observation)
-	o.locate(&n.Located, w.Output)
+	o.setDirOnce(&n.HasDir, em.Output)
 	problem := o.Error.String()
-	result := o.result(o.IsError || problem != "" || string(o.Error) == "true",
-		cmp.Or(problem, o.Content.Text(), o.Output.String(), o.Message.String()))
+	failed := o.IsError || problem != "" || string(o.Error) == "true"
+	result := o.result(failed, cmp.Or(problem, o.Content.Text(), o.Output.String(), o.Message.String()))
 	if o.Kind == "TaskObservation" {
-		w.emit(contracts.Event{Kind: contracts.KindSpawn, Call: e.Call, Name: o.Subagent})
-		w.emit(contracts.Event{Kind: contracts.KindReturn, Status: result.Status})
+		em.emit(contracts.Event{Kind: contracts.KindSpawn, Call: e.Call, Name: o.Subagent})
+		em.emit(contracts.Event{Kind: contracts.KindReturn, Status: result.Status})
 	}
-	e.answer(w, result)
+	e.emitResult(em, result)
 	if o.Kind == "FinishObservation" {
-		w.say(contracts.KindReply, "", result.Text)
-		n.end(w, contracts.Event{State: contracts.StateCompleted})
+		em.emitText(contracts.KindReply, "", result.Text)
+		n.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 	}
 }
 
-// acpCall reads one of the reports on a call, of which the last has the result.
-func (e *toolEvent) acpCall(w emitter) {
+// readACPCall reads one of several reports about an ACP agent's call. The last report has the result.
+func (e *toolEvent) readACPCall(em emitter) {
 	call := toolcall.Event(e.Call, cmp.Or(e.ToolKind, "other"), e.RawInput)
 	call.Key, call.Revision = e.Call, int64(len(e.RawInput))
-	w.emit(call)
+	em.emit(call)
 	if failed := e.IsError || e.Status == "failed"; failed || e.Status == "completed" {
-		e.answer(w, new(shell).result(failed, e.RawOutput.Text()))
+		e.emitResult(em, new(commandResult).result(failed, e.RawOutput.Text()))
 	}
 }

@@ -32,16 +32,16 @@ type v0Event struct {
 }
 
 type v0Extras struct {
-	shell
+	commandResult
 	State  string `json:"agent_state"`
 	Reason string `json:"reason"`
-	// An editor's output was here in early 2025, when content held a diff.
+	// In early 2025 this field held an editor's output, and content held a diff.
 	Formatted jsonl.Raw `json:"formatted_output_and_error"`
 }
 
-// v0EventOf decodes an element of a history. The resolver writes an event's own fields
+// decodeV0Event decodes an element of a history. The resolver writes an event's own fields
 // in place of args and extras, and leaves out its id, time and source.
-func v0EventOf(element jsonl.Raw) v0Event {
+func decodeV0Event(element jsonl.Raw) v0Event {
 	e := jsonl.As[v0Event](element)
 	switch {
 	case e.Action != "" && e.Args == nil:
@@ -66,73 +66,76 @@ type v0Args struct {
 	Version      string    `json:"openhands_version"`
 }
 
-// v0Progress is what one V0 event needs to know of those before it.
-type v0Progress struct {
+// v0State is the state that is carried from one V0 event to the next.
+type v0State struct {
 	Working bool
-	Located bool
-	// Awaiting is set from a call until its result.
-	Awaiting bool `json:",omitzero"`
-	// Delegation is the call whose subagent is at work. Its events are among the parent's, unmarked.
+	HasDir  bool
+	// AwaitingResult is set from a call until its result.
+	AwaitingResult bool `json:",omitzero"`
+	// Delegation is the id of the call whose subagent is running. The subagent's events are mixed with the parent's,
+	// and are not marked.
 	Delegation string
 }
 
-// unnumbered stands for the id of every call in the files of 2024, whose events have none.
-const unnumbered = "call"
+// defaultCallID is used as the id of every call in files from 2024, whose events have no ids.
+const defaultCallID = "call"
 
-func (t *trajectory) event(e *v0Event) {
+func (t *trajectory) readEvent(e *v0Event) {
 	id := string(e.ID)
-	w := emitter{t.out, contracts.Event{Time: e.Time, NativeID: id, NativeParent: string(e.Cause), Key: id}}
+	em := emitter{t.out, contracts.Event{Time: e.Time, NativeID: id, NativeParent: string(e.Cause), Key: id}}
 	if t.Delegation != "" && e.Observation != "delegate" {
-		w.stamp.Agent = "delegate-" + t.Delegation
+		em.common.Agent = "delegate-" + t.Delegation
 	}
 	if e.Action != "" {
 		t.out.Type("action/" + e.Action)
-		t.action(e, w)
+		t.readAction(e, em)
 	} else if e.Observation != "" {
 		t.out.Type("observation/" + e.Observation)
-		t.observation(e, w)
+		t.readObservation(e, em)
 	}
 }
 
-func (t *trajectory) action(e *v0Event, w emitter) {
+func (t *trajectory) readAction(e *v0Event, em emitter) {
 	args := jsonl.As[v0Args](e.Args)
 	switch e.Action {
 	case "system":
-		w.Session(contracts.Session{Version: args.Version})
-		w.say(contracts.KindInjection, "system", args.Content.String())
+		em.Session(contracts.Session{Version: args.Version})
+		em.emitText(contracts.KindInjection, "system", args.Content.String())
 	case "condensation":
-		w.emit(contracts.Event{Kind: contracts.KindCompaction})
+		em.emit(contracts.Event{Kind: contracts.KindCompaction})
 	case "message":
 		if e.Source == "user" {
 			t.Working = true
-			w.emit(contracts.Event{Kind: contracts.KindPrompt, Text: args.Content.String()})
+			em.emit(contracts.Event{Kind: contracts.KindPrompt, Text: args.Content.String()})
 			return
 		}
-		t.response(e, w)
-		w.say(contracts.KindReply, "", spoken(args.Content.String()))
+		t.emitResponse(e, em)
+		em.emitText(contracts.KindReply, "", stripReasoning(args.Content.String()))
 		if args.Wait {
-			t.end(w, contracts.Event{State: contracts.StateCompleted})
+			t.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 		}
 	case "reject":
-		t.end(w, contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseTask, Text: args.Thought})
+		t.emitOutcome(em, contracts.Event{State: contracts.StateFailed, Cause: contracts.CauseTask, Text: args.Thought})
 	case "browse", "browse_interactive", "call_tool_mcp", "delegate", "edit", "finish", "read", "run", "run_ipython", "task_tracking", "think", "write":
 		// People can run commands and edit files in the same session.
 		if e.Source != "user" {
-			t.call(e, &args, w)
+			t.emitCall(e, &args, em)
 		}
 	}
 }
 
-func (t *trajectory) call(e *v0Event, args *v0Args, w emitter) {
-	id, tool := cmp.Or(string(e.ID), unnumbered), cmp.Or(e.ToolCall.Name, e.Action)
+func (t *trajectory) emitCall(e *v0Event, args *v0Args, em emitter) {
+	id := cmp.Or(string(e.ID), defaultCallID)
+	tool := cmp.Or(e.ToolCall.Name, e.Action)
 	if args.Confirmation == "awaiting_confirmation" {
 		// The action is recorded again with the answer.
-		w.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: id, Tool: tool})
+		em.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: id, Tool: tool})
 		return
 	}
-	t.Working, t.Awaiting = true, true
-	t.response(e, w)
-	// What the model wrote is preferred, as args holds its thought too, and for a time held an edit as Python.
+	t.Working, t.AwaitingResult = true, true
+	t.emitResponse(e, em)
+	// Prefer the arguments that the model wrote. The args field also holds the model's thought, and in some versions
+	// held an edit as Python code.
 	input := e.ToolCall.Response.Arguments(e.ToolCall.ID)
 	if len(input) == 0 {
 		input = e.Args
@@ -142,77 +145,80 @@ func (t *trajectory) call(e *v0Event, args *v0Args, w emitter) {
 		call = toolcall.MCP(id, tool, input)
 	}
 	if e.Action != "finish" && e.Action != "think" {
-		w.say(contracts.KindReply, "", spoken(args.Thought))
+		em.emitText(contracts.KindReply, "", stripReasoning(args.Thought))
 	}
-	w.emit(call)
+	em.emit(call)
 	switch e.Action {
 	case "delegate":
 		t.Delegation = id
-		w.emit(contracts.Event{Kind: contracts.KindSpawn, Call: id, Child: "delegate-" + id, Name: args.Agent})
+		em.emit(contracts.Event{Kind: contracts.KindSpawn, Call: id, Child: "delegate-" + id, Name: args.Agent})
 	case "finish":
-		// It has no observation, and cannot fail.
-		w.emit(contracts.Event{Kind: contracts.KindResult, Call: id, Status: contracts.StatusOK})
-		w.say(contracts.KindReply, "", cmp.Or(args.FinalThought, spoken(args.Thought)))
-		t.end(w, contracts.Event{State: contracts.StateCompleted})
+		// The finish action has no observation, and cannot fail.
+		em.emit(contracts.Event{Kind: contracts.KindResult, Call: id, Status: contracts.StatusOK})
+		em.emitText(contracts.KindReply, "", cmp.Or(args.FinalThought, stripReasoning(args.Thought)))
+		t.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 	}
 }
 
-func (t *trajectory) observation(e *v0Event, w emitter) {
+func (t *trajectory) readObservation(e *v0Event, em emitter) {
 	text := cmp.Or(e.Extras.Formatted.String(), e.Content.String())
 	result := e.Extras.result(e.Observation == "error", text)
-	result.Call = cmp.Or(string(e.Cause), unnumbered)
+	result.Call = cmp.Or(string(e.Cause), defaultCallID)
 	switch e.Observation {
 	case "agent_state_changed":
-		t.stateChange(e, w)
+		t.readStateChange(e, em)
 		return
 	case "error", "loop_detection":
-		if e.Cause == nil && (e.ID != nil || !t.Awaiting) {
+		if e.Cause == nil && (e.ID != nil || !t.AwaitingResult) {
 			// A response that could not be parsed never became a call.
-			w.say(contracts.KindNotice, e.Observation, text)
+			em.emitText(contracts.KindNotice, e.Observation, text)
 			return
 		}
 	case "user_rejected":
 		result.Status = contracts.StatusDenied
 	case "delegate":
 		if t.Delegation != "" {
-			result.Call, t.Delegation, t.Working = t.Delegation, "", true
-			w.emit(contracts.Event{Kind: contracts.KindReturn, Child: "delegate-" + result.Call})
+			result.Call = t.Delegation
+			t.Delegation = ""
+			t.Working = true
+			em.emit(contracts.Event{Kind: contracts.KindReturn, Child: "delegate-" + result.Call})
 		}
 	case "edit", "read":
 		if strings.HasPrefix(text, "ERROR:") {
 			result.Status = contracts.StatusFailed
 		}
 	case "run":
-		e.Extras.locate(&t.Located, t.out)
+		e.Extras.setDirOnce(&t.HasDir, t.out)
 	case "run_ipython":
-		// A cell that raised is told by nothing but its text.
+		// Only a cell's text shows whether it raised an exception.
 		result.Status = ""
 	case "browse", "download", "mcp", "task_tracking", "think", "write":
 	default:
 		return
 	}
 	if e.Source != "user" || result.Status == contracts.StatusDenied {
-		t.Awaiting = false
-		w.emit(result)
+		t.AwaitingResult = false
+		em.emit(result)
 	}
 }
 
-func (t *trajectory) stateChange(e *v0Event, w emitter) {
+func (t *trajectory) readStateChange(e *v0Event, em emitter) {
 	switch state := e.Extras.State; {
 	case state == "error":
-		t.end(w, v0Failure(e.Extras.Reason))
+		t.emitOutcome(em, v0Failure(e.Extras.Reason))
 	// Closing a session stops it too, long after its work has ended.
 	case !t.Working:
 	case state == "finished":
-		t.end(w, contracts.Event{State: contracts.StateCompleted})
+		t.emitOutcome(em, contracts.Event{State: contracts.StateCompleted})
 	case state == "stopped" || state == "paused":
-		t.end(w, contracts.Event{State: contracts.StateInterrupted})
+		t.emitOutcome(em, contracts.Event{State: contracts.StateInterrupted})
 	}
 }
 
-func (t *trajectory) end(w emitter, outcome contracts.Event) {
-	t.Working, outcome.Kind = false, contracts.KindOutcome
-	w.emit(outcome)
+func (t *trajectory) emitOutcome(em emitter, outcome contracts.Event) {
+	t.Working = false
+	outcome.Kind = contracts.KindOutcome
+	em.emit(outcome)
 }
 
 func v0Failure(reason string) contracts.Event {

@@ -22,7 +22,7 @@ var capabilities = contracts.Supporting(contracts.Capabilities{
 })
 
 var (
-	// entryTypes are a session file's, and eventTypes JSON mode's.
+	// entryTypes lists the record types of a session file, and eventTypes those of JSON mode.
 	entryTypes = []string{
 		"message", "model_change", "thinking_level_change", "compaction", "branch_summary", "context_edit", "usage",
 		"custom", "custom_message", "label", "session_info",
@@ -59,7 +59,7 @@ func New() contracts.Adapter { return adapter{} }
 
 func (adapter) Harness() *contracts.Harness { return &harness }
 
-// Recognise also takes the records that only Pi writes, for a file that has lost its header.
+// Recognise accepts a header. For a file that has lost its header, it also accepts the records that only Pi writes.
 func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 	switch record["type"].String() {
 	case "session":
@@ -70,29 +70,31 @@ func (adapter) Recognise(_ string, record jsonl.Fields) bool {
 		return record.Has("timestamp", "thinkingLevel")
 	case "message", "message_end":
 		m := jsonl.As[jsonl.Fields](record["message"])
-		return m.Has("role", "api", "provider", "stopReason") || m["role"].String() == "toolResult" && m.Has("toolCallId")
+		isResponse := m.Has("role", "api", "provider", "stopReason")
+		isToolResult := m["role"].String() == "toolResult" && m.Has("toolCallId")
+		return isResponse || isToolResult
 	}
 	return false
 }
 
 func (adapter) NewNormalizer(path string) contracts.Normalizer {
-	return &normalizer{Fallback: sessionInName(path)}
+	return &normalizer{IDFromName: sessionInName(path)}
 }
 
-// sessionInName returns the id in the name of a session file, <time>_<id>.jsonl.
-// The path may be a parent's, and so have the separators of any system.
+// sessionInName returns the id in the name of a session file, <time>_<id>.jsonl. The path may be a parent session's
+// path from a header, so it may have the separators of any system.
 func sessionInName(path string) string {
 	name := path[strings.LastIndexAny(path, `/\`)+1:]
-	_, name, timed := strings.Cut(name, "Z_")
-	id, _, typed := strings.Cut(name, ".jsonl")
-	if !timed || !typed {
+	_, name, hasTime := strings.Cut(name, "Z_")
+	id, _, hasExtension := strings.Cut(name, ".jsonl")
+	if !hasTime || !hasExtension {
 		return ""
 	}
 	return id
 }
 
-// folders keeps the default beside PI_CODING_AGENT_SESSION_DIR, as the sessions
-// from before that was set stay where they were.
+// folders returns the default folder even if PI_CODING_AGENT_SESSION_DIR is set, because earlier sessions stay where
+// they were.
 func folders(home string, getenv func(string) string) []string {
 	dirs := []string{filepath.Join(cmp.Or(getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent"), "sessions")}
 	if dir := getenv("PI_CODING_AGENT_SESSION_DIR"); dir != "" {

@@ -36,7 +36,7 @@ func (adapter) Check(s contracts.LaunchSettings) error {
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	const sessions = ".pi/agent/sessions"
 	launch := &contracts.Launch{
-		// The folder is given so that it holds with a named PI_CODING_AGENT_DIR too.
+		// The session folder is passed explicitly, so that it also applies if PI_CODING_AGENT_DIR is set.
 		Args: slices.Concat([]string{"--print", "--mode", "json", "--offline", "--session-dir", filepath.Join(r.Home, sessions)},
 			argv.Option("--model", r.Model), argv.Option("--thinking", r.Effort)),
 		Stdin:    r.Prompt,
@@ -51,9 +51,9 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 			return nil, err
 		}
 		launch.Files = []contracts.HomeFile{{Path: ".pi/agent/models.json", Content: models}}
-		// Left to itself Pi refuses a model that it does not know, or finds it at another provider.
-		if _, own := endpoints[ownProvider]; own && r.Model != "" {
-			launch.Args = append(launch.Args, "--provider", ownProvider)
+		// Without --provider, Pi refuses a model that it does not know, or finds it at another provider.
+		if _, custom := endpoints[customProvider]; custom && r.Model != "" {
+			launch.Args = append(launch.Args, "--provider", customProvider)
 		} else if len(endpoints) == 1 && r.Model != "" && !strings.Contains(r.Model, "/") {
 			launch.Args = slices.AppendSeq(append(launch.Args, "--provider"), maps.Keys(endpoints))
 		}
@@ -62,8 +62,8 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	return launch, nil
 }
 
-// ownProvider is the name of the provider at LLM_BASE_URL.
-const ownProvider = "endpoint"
+// customProvider is the name of the provider at LLM_BASE_URL.
+const customProvider = "endpoint"
 
 // endpoint is a provider in models.json.
 type endpoint struct {
@@ -88,11 +88,11 @@ func endpointsOf(r *contracts.LaunchRequest) map[string]endpoint {
 	}
 	if url := r.Env["LLM_BASE_URL"]; url != "" {
 		// Pi offers no model without a key, even where the server wants none.
-		own := endpoint{URL: url, API: "openai-completions", Key: "none", Models: []endpointModel{{cmp.Or(r.Model, "default"), r.Effort != ""}}}
+		custom := endpoint{URL: url, API: "openai-completions", Key: "none", Models: []endpointModel{{cmp.Or(r.Model, "default"), r.Effort != ""}}}
 		if r.Env["LLM_API_KEY"] != "" {
-			own.Key = "$LLM_API_KEY"
+			custom.Key = "$LLM_API_KEY"
 		}
-		endpoints[ownProvider] = own
+		endpoints[customProvider] = custom
 	}
 	return endpoints
 }

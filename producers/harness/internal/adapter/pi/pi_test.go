@@ -17,12 +17,12 @@ func TestContract(t *testing.T) { adaptertest.Run(t, pi.New()) }
 
 func FuzzNormalize(f *testing.F) { adaptertest.Fuzz(f, pi.New()) }
 
-func read(t *testing.T, lines ...string) adaptertest.Reading {
+func read(t *testing.T, lines ...string) adaptertest.Result {
 	t.Helper()
 	return adaptertest.MustRead(t, pi.New(), "/s/2026-01-05T10-00-00-000Z_named.jsonl", strings.Join(lines, "\n"))
 }
 
-func same(t *testing.T, want, got any) {
+func checkEqual(t *testing.T, want, got any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -31,7 +31,7 @@ func same(t *testing.T, want, got any) {
 
 func ended(message string) string { return `{"type":"message_end","message":{` + message + `}}` }
 
-func TestWhatARecordGives(t *testing.T) {
+func TestEventsOfEachRecord(t *testing.T) {
 	const (
 		zeros = `"usage":{"input":0,"output":0,"cacheRead":0,"cacheWrite":0,"cost":{"total":0}}`
 		used  = `"usage":{"input":5,"output":2,"cacheRead":0,"cacheWrite":0}`
@@ -63,7 +63,7 @@ func TestWhatARecordGives(t *testing.T) {
 				}
 				got = append(got, strings.TrimSuffix(string(e.Kind)+":"+detail, ":"))
 			}
-			same(t, c.want, strings.Join(got, " "))
+			checkEqual(t, c.want, strings.Join(got, " "))
 		})
 	}
 }
@@ -82,7 +82,7 @@ func TestResults(t *testing.T) {
 		{"write", "Tool execution was blocked", true, `denied {0 false} "Tool execution was blocked"`},
 	} {
 		e := read(t, ended(fmt.Sprintf(`"role":"toolResult","toolName":%q,"content":%q,"isError":%t`, c.tool, c.text, c.failed))).Events()[0]
-		same(t, c.want, fmt.Sprintf("%s %v %q", e.Status, e.Exit, e.Text))
+		checkEqual(t, c.want, fmt.Sprintf("%s %v %q", e.Status, e.Exit, e.Text))
 	}
 }
 
@@ -90,7 +90,7 @@ func TestEveryShapeOfAnEdit(t *testing.T) {
 	const one = `"oldText":"x\nold","newText":"x\nnew"`
 	for _, shape := range []string{one, `"edits":[{` + one + `}]`, `"edits":{` + one + `}`, fmt.Sprintf(`"edits":%q`, `[{`+one+`}]`)} {
 		events := read(t, ended(`"role":"assistant","content":[{"type":"toolCall","name":"edit","arguments":{"path":"a",`+shape+`}}]`)).Events()
-		same(t, []contracts.Change{{Path: "a", Op: contracts.OpUpdate, Removed: "old", Added: "new"}}, events[1].Changes)
+		checkEqual(t, []contracts.Change{{Path: "a", Op: contracts.OpUpdate, Removed: "old", Added: "new"}}, events[1].Changes)
 	}
 }
 
@@ -103,20 +103,20 @@ func TestOnlyAForkInheritsWhatIsOlderThanItsHeader(t *testing.T) {
 		``: "[false false false] ",
 		`,"branchedFrom":"C:\\pi\\2026-01-05T09-00-00-000Z_my_run.jsonl"`: "[true false false] my_run",
 	} {
-		reading := read(t, `{"type":"session","id":"s","timestamp":"2026-01-05T10:00:00Z"`+parent+`}`,
+		normalized := read(t, `{"type":"session","id":"s","timestamp":"2026-01-05T10:00:00Z"`+parent+`}`,
 			prompt(1767607100000), prompt(1767607300000), prompt(1767607000000))
 		var inherited []bool
-		for _, e := range reading.Events() {
+		for _, e := range normalized.Events() {
 			inherited = append(inherited, e.Inherited)
 		}
-		same(t, want, fmt.Sprint(inherited, " ", reading.Records[1].Session.ForkOf))
+		checkEqual(t, want, fmt.Sprint(inherited, " ", normalized.Records[1].Session.ForkOf))
 	}
 }
 
-func TestTheFileNameStandsInForALostHeader(t *testing.T) {
+func TestTheFileNameGivesTheIDIfTheHeaderIsLost(t *testing.T) {
 	const entry = `{"type":"model_change","timestamp":"2026-01-05T10:00:00Z","modelId":"m"}`
-	same(t, contracts.Session{ID: "named", Channel: "session", Model: "m"}, read(t, entry).Records[0].Session)
-	same(t, "s", read(t, `{"type":"session","id":"s"}`, entry).Records[1].Session.ID)
+	checkEqual(t, contracts.Session{ID: "named", Channel: "session", Model: "m"}, read(t, entry).Records[0].Session)
+	checkEqual(t, "s", read(t, `{"type":"session","id":"s"}`, entry).Records[1].Session.ID)
 }
 
 func TestRecognise(t *testing.T) {
@@ -138,7 +138,7 @@ func TestFolders(t *testing.T) {
 	folders := func() string {
 		return filepath.ToSlash(strings.Join(pi.New().Harness().Folders("/h", func(name string) string { return env[name] }), " "))
 	}
-	same(t, "/h/.pi/agent/sessions", folders())
+	checkEqual(t, "/h/.pi/agent/sessions", folders())
 	env["PI_CODING_AGENT_DIR"], env["PI_CODING_AGENT_SESSION_DIR"] = "/agent", "~/kept"
-	same(t, "/agent/sessions /h/kept", folders())
+	checkEqual(t, "/agent/sessions /h/kept", folders())
 }

@@ -13,7 +13,7 @@ type record struct {
 	Timestamp contracts.Time `json:"timestamp"`
 	Message   message        `json:"message"`
 
-	// The header's. The first layout has BranchedFrom in the place of ParentSession.
+	// These fields belong to the header. The first layout has BranchedFrom instead of ParentSession.
 	Cwd           string `json:"cwd"`
 	ParentSession string `json:"parentSession"`
 	BranchedFrom  string `json:"branchedFrom"`
@@ -25,7 +25,7 @@ type record struct {
 	CustomType string    `json:"customType"`
 	Content    jsonl.Raw `json:"content"`
 
-	// JSON mode's.
+	// These fields belong to the events of JSON mode.
 	Entry   jsonl.Raw `json:"entry"`
 	Result  jsonl.Raw `json:"result"`
 	Aborted bool      `json:"aborted"`
@@ -79,7 +79,7 @@ type usage struct {
 	} `json:"cost"`
 }
 
-// reported tells a provider's counts from the zeros that Pi starts each response with.
+// reported distinguishes a provider's counts from the zeros that Pi starts each response with.
 func (u usage) reported() bool {
 	return u.Input.N > 0 || u.CacheRead.N > 0 || u.CacheWrite.N > 0 || u.Output.N > 0
 }

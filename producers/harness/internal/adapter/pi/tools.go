@@ -28,7 +28,7 @@ type edit struct {
 	NewText string `json:"newText"`
 }
 
-func call(id, tool string, input jsonl.Raw) contracts.Event {
+func callEvent(id, tool string, input jsonl.Raw) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindCall, Call: id, Tool: tool, Action: actions[tool], Input: input}
 	if e.Action == "" {
 		e.Action = contracts.ActionOther
@@ -43,7 +43,8 @@ func call(id, tool string, input jsonl.Raw) contracts.Event {
 		e.Command = args.Command
 		return e
 	}
-	switch e.Path = args.Path; {
+	e.Path = args.Path
+	switch {
 	case e.Path == "":
 	case tool == "write":
 		e.Changes = []contracts.Change{{Path: e.Path, Op: contracts.OpWrite, Added: args.Content}}
@@ -55,7 +56,7 @@ func call(id, tool string, input jsonl.Raw) contracts.Event {
 	return e
 }
 
-// edits accepts what Pi does: a list or a single edit, also as JSON in a string.
+// edits accepts the same forms as Pi does: a list or a single edit, either of which may be JSON inside a string.
 func (a *arguments) edits() []edit {
 	given := a.Edits
 	if given.IsString() {
@@ -73,7 +74,7 @@ func (a *arguments) edits() []edit {
 	return all
 }
 
-func result(id, tool, text string, failed bool) contracts.Event {
+func resultEvent(id, tool, text string, failed bool) contracts.Event {
 	e := contracts.Event{Kind: contracts.KindResult, Call: id, Status: contracts.StatusOK, Text: text}
 	switch {
 	case !failed:
@@ -85,18 +86,19 @@ func result(id, tool, text string, failed bool) contracts.Event {
 		e.Status = contracts.StatusFailed
 	}
 	if actions[tool] == contracts.ActionShell {
-		readShell(&e)
+		parseShellResult(&e)
 	}
 	return e
 }
 
-// readShell takes off the last line of a failed command's text, which is all
-// that says how it ended.
-func readShell(e *contracts.Event) {
+// parseShellResult sets a command's exit code. For a failed command it parses and removes the last line of the text, which is
+// the only record of how the command ended.
+func parseShellResult(e *contracts.Event) {
 	cut := strings.LastIndexByte(e.Text, '\n') + 1
 	output, last := strings.TrimRight(e.Text[:cut], "\n"), e.Text[cut:]
 	code, exited := strings.CutPrefix(last, "Command exited with code ")
-	switch exit, err := strconv.ParseInt(code, 10, 64); {
+	exit, err := strconv.ParseInt(code, 10, 64)
+	switch {
 	case e.Status == contracts.StatusOK:
 		e.Exit = contracts.Known(0)
 	case exited && err == nil:

@@ -5,5 +5,5 @@
 // calling.
 //
 // The files have no times, exit codes or session id, and tokens only as a total.
-// Of a run that retried, they are read for the try that was chosen.
+// If a run was retried, only the try that was chosen is read.
 package sweagent

@@ -25,7 +25,7 @@ type shellState struct {
 	Dir      string `json:"working_dir"`
 }
 
-// SWE-agent's tools are shell commands. Any other command is a call of bash.
+// tools maps SWE-agent's own tools, which are shell commands, to their actions. Any other command is a call of bash.
 var tools = map[string]contracts.Action{
 	"create": contracts.ActionEdit, "edit": contracts.ActionEdit, "insert": contracts.ActionEdit, "str_replace_editor": contracts.ActionEdit,
 	"open": contracts.ActionRead, "goto": contracts.ActionRead, "scroll_up": contracts.ActionRead, "scroll_down": contracts.ActionRead,
@@ -34,33 +34,37 @@ var tools = map[string]contracts.Action{
 	"submit": contracts.ActionOther, "exit_forfeit": contracts.ActionOther,
 }
 
-// An editor that changed nothing starts its output with one of these.
-var refusals = []string{
+// editFailurePrefixes lists how an editor's output starts if the editor changed nothing.
+var editFailurePrefixes = []string{
 	"Your proposed edit has introduced new syntax error", "Your edit was not applied", "No file open", "Usage: ", "usage: ",
 	"No replacement was performed", "No edit history", "Error: File ", "Warning: File ", "File already exists", "The path ", "The parent directory ",
 	"Parameter `", "Invalid `", "Ran into ",
 }
 
 func (s *step) read(number int, model string, out *contracts.Output) {
-	id, thought, action := strconv.Itoa(number), s.Thought.String(), strings.TrimSpace(s.Action)
+	id := strconv.Itoa(number)
+	thought := s.Thought.String()
+	action := strings.TrimSpace(s.Action)
 	if strings.HasPrefix(thought, "Exit due to ") || strings.HasPrefix(thought, "Exiting due to ") {
 		// SWE-agent wrote this step itself.
 		out.Emit(contracts.Event{Kind: contracts.KindNotice, NativeID: id, Name: "exit", Text: thought})
 		return
 	}
 	out.Emit(contracts.Event{Kind: contracts.KindResponse, NativeID: id, Model: model})
-	if thought = strings.TrimSpace(thought); thought != "" {
+	thought = strings.TrimSpace(thought)
+	if thought != "" {
 		out.Emit(contracts.Event{Kind: contracts.KindReply, NativeID: id, Text: thought})
 	}
 	if action == "" {
 		return
 	}
-	call := nested[shellState](s.State).call(action)
+	call := decodeObject[shellState](s.State).callEvent(action)
 	call.NativeID, call.Call = id, id
 	out.Emit(call)
 	result := contracts.Event{Kind: contracts.KindResult, NativeID: id, Call: id, Text: strings.ReplaceAll(s.Observation.String(), "\r\n", "\n")}
 	output := strings.TrimSpace(result.Text)
-	if call.Action == contracts.ActionEdit && slices.ContainsFunc(refusals, func(start string) bool { return strings.HasPrefix(output, start) }) {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(output, prefix) }
+	if call.Action == contracts.ActionEdit && slices.ContainsFunc(editFailurePrefixes, hasPrefix) {
 		result.Status = contracts.StatusFailed
 	}
 	out.Emit(result)
@@ -68,7 +72,7 @@ func (s *step) read(number int, model string, out *contracts.Output) {
 
 var lineRange = regexp.MustCompile(`^edit\s+\d+:\d+`)
 
-func (s shellState) call(action string) contracts.Event {
+func (s shellState) callEvent(action string) contracts.Event {
 	tool := action[:strings.IndexAny(action+" ", " \t\r\n")]
 	e := contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: tools[tool], Input: []byte(action)}
 	if e.Action == "" {
@@ -90,14 +94,16 @@ func (s shellState) call(action string) contracts.Event {
 	case tool == "open" || tool == "filemap" || tool == "view_image":
 		e.Path = s.resolve(word(1))
 	case tool == "create":
-		e.Path, change.Op = s.resolve(word(1)), contracts.OpAdd
+		e.Path = s.resolve(word(1))
+		change.Op = contracts.OpAdd
 	case tool == "str_replace_editor":
-		if e.Path = s.resolve(word(2)); word(1) == "view" {
+		e.Path = s.resolve(word(2))
+		if word(1) == "view" {
 			e.Action = contracts.ActionRead
 		}
 		change = editorChange(word(1), words)
 	case lineRange.MatchString(action):
-		// The lines that it replaces are not in the action.
+		// The action does not contain the lines that the edit replaces.
 		_, body, _ := strings.Cut(action, "\n")
 		body, _, _ = strings.Cut(body, "end_of_edit")
 		change = contracts.Replacement("", "", body)
@@ -106,13 +112,14 @@ func (s shellState) call(action string) contracts.Event {
 	default:
 		change = contracts.Replacement("", "", word(1))
 	}
-	if change.Path = e.Path; e.Action == contracts.ActionEdit && e.Path != "" {
+	change.Path = e.Path
+	if e.Action == contracts.ActionEdit && e.Path != "" {
 		e.Changes = []contracts.Change{change}
 	}
 	return e
 }
 
-// resolve makes a path absolute, as that of the open file is.
+// resolve makes a path absolute, like the path of the open file.
 func (s shellState) resolve(file string) string {
 	if file == "" || path.IsAbs(file) {
 		return file

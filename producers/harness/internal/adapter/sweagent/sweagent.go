@@ -41,8 +41,10 @@ func (adapter) Recognise(file string, r jsonl.Fields) bool {
 		return steps[0].Thought != nil && steps[0].Response != nil && steps[0].State != nil && steps[0].Observation != nil
 	}
 	// The steps are most of the file, and so are often cut off.
-	return r.Has("trajectory") && r["environment"].String() == "swe_main" ||
-		instanceOf(file) != "" && (r.Has("trajectory") || r.Has("attempts"))
+	if r.Has("trajectory") && r["environment"].String() == "swe_main" {
+		return true
+	}
+	return instanceOf(file) != "" && (r.Has("trajectory") || r.Has("attempts"))
 }
 
 // instanceOf returns the task that a file is named after, if it is a .traj file.
@@ -97,8 +99,8 @@ type info struct {
 	} `json:"model_stats"`
 }
 
-// nested decodes an object that some versions write as a string of JSON.
-func nested[T any](value jsonl.Raw) T {
+// decodeObject decodes an object that some versions write as a string of JSON.
+func decodeObject[T any](value jsonl.Raw) T {
 	if value.IsString() {
 		value = jsonl.Raw(value.String())
 	}
@@ -117,15 +119,16 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	if r.Steps == nil {
 		return nil
 	}
-	c, end := nested[config](r.Config), jsonl.As[info](r.Info)
+	c := decodeObject[config](r.Config)
+	end := jsonl.As[info](r.Info)
 	r.Steps = slices.DeleteFunc(r.Steps, func(element jsonl.Raw) bool { return element == nil })
 	session := contracts.Session{ID: out.ContentKey(), Model: c.Agent.Model.Name, Version: end.Version}
 	if len(r.Steps) > 0 {
-		session.Dir = nested[shellState](jsonl.As[step](r.Steps[0]).State).Dir
+		session.Dir = decodeObject[shellState](jsonl.As[step](r.Steps[0]).State).Dir
 	}
 	out.Session(session)
 	out.Label("task", cmp.Or(c.Problem.ID, n.Instance))
-	// The history is read for the task alone: the rest repeats the steps, or a demonstration.
+	// Only the task is read from the history. The rest of it repeats the steps, or is a demonstration.
 	for _, element := range r.History {
 		if m := jsonl.As[message](element); m.Role == "user" && !m.Demo {
 			out.Element(element)
@@ -137,7 +140,8 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 	for i, element := range r.Steps {
 		out.Element(element)
 		out.Type("step")
-		new(jsonl.As[step](element)).read(i+1, session.Model, out)
+		s := jsonl.As[step](element)
+		s.read(i+1, session.Model, out)
 	}
 	if r.Info != nil {
 		out.Element(r.Info)
@@ -148,21 +152,21 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 }
 
 func (i *info) read(model string, out *contracts.Output) {
-	// A replay, or a person in the model's place, leaves zeros that nothing measured.
+	// A replay, or a person who acts as the model, leaves counts of zero that were never measured.
 	if s := &i.Stats; s.Sent.N+s.Received.N > 0 {
 		out.Emit(contracts.Event{Kind: contracts.KindUsage, Model: model, Usage: contracts.Usage{Input: s.Sent, Output: s.Received}})
 	}
-	if completion.Priced(i.Stats.Cost) {
+	if completion.IsCost(i.Stats.Cost) {
 		out.Emit(contracts.Event{Kind: contracts.KindCost, Model: model, Value: &i.Stats.Cost})
 	}
 	if i.Exit != "" {
 		out.Label("exit_status", i.Exit)
-		state, cause := ending(i.Exit)
+		state, cause := outcomeOf(i.Exit)
 		out.Emit(contracts.Event{Kind: contracts.KindOutcome, State: state, Cause: cause, Text: i.Exit})
 	}
 }
 
-func ending(status string) (contracts.State, contracts.Cause) {
+func outcomeOf(status string) (contracts.State, contracts.Cause) {
 	// When a run is cut short, SWE-agent submits what there is: "submitted (exit_cost)".
 	switch strings.TrimSuffix(strings.TrimPrefix(status, "submitted ("), ")") {
 	case "submitted":

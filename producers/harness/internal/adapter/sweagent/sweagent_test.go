@@ -38,12 +38,12 @@ func TestEdits(t *testing.T) {
 		"insert '# $(x)' 4":                             {Path: "/r/open.py", Op: contracts.OpUpdate, Added: "# $(x)"},
 		"str_replace_editor str_replace /f --old_str a": {Path: "/f", Op: contracts.OpUpdate, Removed: "a"},
 	} {
-		if diff := cmp.Diff([]contracts.Change{want}, state.call(action).Changes); diff != "" {
+		if diff := cmp.Diff([]contracts.Change{want}, state.callEvent(action).Changes); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", action, diff)
 		}
 	}
 	for _, action := range []string{"str_replace_editor view /f", "editor f", "open f"} {
-		if e := state.call(action); e.Action == contracts.ActionEdit || e.Changes != nil {
+		if e := state.callEvent(action); e.Action == contracts.ActionEdit || e.Changes != nil {
 			t.Errorf("%s is an edit", action)
 		}
 	}

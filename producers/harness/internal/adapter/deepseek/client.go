@@ -15,14 +15,14 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// maxControl bounds the lines that are looked at. Replies and changes of status are
-// short; the long lines are events, which are only recorded.
-const maxControl = 64 << 10
+// maxControlLength is the length of the longest line that is parsed. Replies and status changes are short. The long lines are
+// events, which are only recorded.
+const maxControlLength = 64 << 10
 
-// converse sends the prompt, and shuts the server down when its session is idle again.
-// Output that ends early is no error here: the records and the exit status say why.
-func converse(peer contracts.Peer, r *contracts.LaunchRequest) error {
-	c := &client{in: peer.Stdin, out: bufio.NewReaderSize(peer.Stdout, maxControl), session: "session-" + rand.Text()}
+// runSession sends the prompt, and shuts the server down when its session is idle again. It is not an error here if the
+// output ends early, because the records and the exit status say why.
+func runSession(peer contracts.Peer, r *contracts.LaunchRequest) error {
+	c := &client{in: peer.Stdin, out: bufio.NewReaderSize(peer.Stdout, maxControlLength), session: "session-" + rand.Text()}
 	err := c.call("initialize", object{"cwd": r.Workspace, "provider": "deepseek-official", "model": cmp.Or(r.Model, defaultModel)})
 	if err == nil {
 		err = c.call("session/prompt", object{"sessionId": c.session, "contentBlocks": []object{{"type": "text", "text": r.Prompt}}})
@@ -43,12 +43,12 @@ type client struct {
 	in      io.Writer
 	out     *bufio.Reader
 	session string
-	calls   int
-	// The session has finished once it is idle after working. Its status can come before a reply.
+	lastID  int
+	// The session has finished once it is idle after working. A status change can arrive before the reply to a request.
 	working, finished bool
 }
 
-type control struct {
+type controlMessage struct {
 	ID     int    `json:"id"`
 	Method string `json:"method"`
 	Params struct {
@@ -61,19 +61,19 @@ type control struct {
 }
 
 func (c *client) call(method string, params object) error {
-	c.calls++
-	request, err := json.Marshal(object{"jsonrpc": "2.0", "id": c.calls, "method": method, "params": params}, jsontext.AllowInvalidUTF8(true))
+	c.lastID++
+	request, err := json.Marshal(object{"jsonrpc": "2.0", "id": c.lastID, "method": method, "params": params}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
-	// A stand-in need not read its input, so a write may block or fail while output goes on.
-	go c.in.Write(append(request, '\n')) //nolint:errcheck // a process that has gone ends its output too
+	// A mock of the harness may not read its input, so a write may block or fail while the output continues.
+	go c.in.Write(append(request, '\n')) //nolint:errcheck // if the process has exited, reading its output fails too
 	for {
 		m, err := c.read()
 		switch {
 		case err != nil:
 			return err
-		case m.Method != "" || m.ID != c.calls:
+		case m.Method != "" || m.ID != c.lastID:
 		case m.Error != nil:
 			return fmt.Errorf("dsh refused %s: %s", method, contracts.Clip(m.Error.Message, 500))
 		default:
@@ -82,11 +82,11 @@ func (c *client) call(method string, params object) error {
 	}
 }
 
-// read returns the next line, or the zero message for one that is long or not JSON.
-func (c *client) read() (m control, err error) {
+// read returns the next line as a message. The message is zero if the line is too long or is not JSON.
+func (c *client) read() (m controlMessage, err error) {
 	line, more, err := c.out.ReadLine()
 	if !more {
-		m = jsonl.As[control](line)
+		m = jsonl.As[controlMessage](line)
 	}
 	for more && err == nil {
 		_, more, err = c.out.ReadLine()

@@ -11,20 +11,19 @@ var (
 	separators = regexp.MustCompile(`[^A-Za-z0-9]+`)
 )
 
-// place is what a transcript's path says of it:
-// <slug>/agent-transcripts/<session>/<session>.jsonl, with subagents in
-// <parent>/subagents/<session>.jsonl.
-type place struct {
+// pathInfo holds the parts of a transcript's path. The path is <slug>/agent-transcripts/<session>/<session>.jsonl, and for
+// a subagent it ends in <parent>/subagents/<session>.jsonl.
+type pathInfo struct {
 	slug, session, parent string
 }
 
-func placeOf(file string) (p place) {
+func parsePath(file string) (p pathInfo) {
 	dir, name := path.Split(file)
 	name, _, _ = strings.Cut(name, ".")
 	if project, _, ok := strings.Cut(dir, "/agent-transcripts/"); ok {
 		p.slug = path.Base(project)
 	}
-	// A file that was taken elsewhere and renamed is known by its content.
+	// A file that was moved and renamed gets no session here, and is identified by its content.
 	if p.slug != "" || uuid.MatchString(name) {
 		p.session = name
 		if parent, ok := strings.CutSuffix(dir, "/subagents/"); ok {
@@ -34,15 +33,16 @@ func placeOf(file string) (p place) {
 	return p
 }
 
-// workspaceOf returns the workspace if the file lies in it. The slug alone does not
-// give it, as a dash there stands for any separator.
-func (p place) workspaceOf(file string) string {
+// workspaceOf returns the workspace folder if the file is inside it. The slug alone is not enough to find the folder,
+// because a dash in it stands for any separator.
+func (p pathInfo) workspaceOf(file string) string {
 	const longestPath = 4096
 	if p.slug == "" || len(file) > longestPath {
 		return ""
 	}
 	for end := len(file); end > 0; end = strings.LastIndexAny(file[:end], `/\`) {
-		if strings.EqualFold(strings.Trim(separators.ReplaceAllString(file[:end], "-"), "-"), p.slug) {
+		slug := strings.Trim(separators.ReplaceAllString(file[:end], "-"), "-")
+		if strings.EqualFold(slug, p.slug) {
 			return strings.TrimRight(file[:end], `/\`)
 		}
 	}

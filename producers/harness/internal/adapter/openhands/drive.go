@@ -16,27 +16,27 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// lastWord is how long the SDK's own client waits for the whole state after a final status.
-const lastWord = 30 * time.Second
+// finalStateTimeout is how long to wait for the full state after a final status. The SDK's own client waits as long.
+const finalStateTimeout = 30 * time.Second
 
-// converse runs one conversation on the server, and records its events.
-func (s *server) converse(ctx context.Context, peer contracts.Peer) error {
-	alive, ended := context.WithCancel(ctx)
-	defer ended()
-	replayed := make(chan error, 1)
+// drive runs one conversation on the server, and records its events.
+func (s *server) drive(ctx context.Context, peer contracts.Peer) error {
+	aliveCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stdoutErr := make(chan error, 1)
 	go func() {
-		replayed <- replay(peer)
-		ended()
+		stdoutErr <- recordStdout(peer)
+		cancel()
 	}()
-	if s.awaitReady(alive) {
+	if s.awaitReady(aliveCtx) {
 		return s.run(ctx, peer)
 	}
-	return <-replayed
+	return <-stdoutErr
 }
 
-// replay reads stdout to its end. A server only logs there. A stand-in prints events
-// instead of serving them, and all from its first event on is the record.
-func replay(peer contracts.Peer) error {
+// recordStdout reads stdout to its end. A real server only logs there. A mock of the harness prints events instead of serving
+// them, and everything from its first event on is recorded.
+func recordStdout(peer contracts.Peer) error {
 	lines := bufio.NewReaderSize(peer.Stdout, 64<<10)
 	for atStart := true; ; {
 		line, err := lines.ReadSlice('\n')
@@ -46,7 +46,8 @@ func replay(peer contracts.Peer) error {
 			}
 			return err
 		}
-		if atStart = err == nil; err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		atStart = err == nil
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return errors.New("agent-server ended before it was ready")
 		}
 	}
@@ -73,7 +74,8 @@ func (s *server) run(ctx context.Context, peer contracts.Peer) error {
 		return err
 	}
 	id := url.PathEscape(conversation.ID)
-	socket, _, err := websocket.Dial(ctx, "ws://"+s.address+"/sockets/events/"+id+"?resend_mode=all", &websocket.DialOptions{HTTPClient: direct}) //nolint:bodyclose // Dial does
+	eventsURL := "ws://" + s.address + "/sockets/events/" + id + "?resend_mode=all"
+	socket, _, err := websocket.Dial(ctx, eventsURL, &websocket.DialOptions{HTTPClient: directClient}) //nolint:bodyclose // Dial closes the body
 	if err != nil {
 		return fmt.Errorf("agent-server: %w", err)
 	}
@@ -82,7 +84,7 @@ func (s *server) run(ctx context.Context, peer contracts.Peer) error {
 	if err := wsjson.Write(ctx, socket, object{"type": "auth", "session_api_key": s.key}); err != nil {
 		return fmt.Errorf("agent-server: %w", err)
 	}
-	// The first event is the whole state, and shows that no later one can be missed.
+	// The first event is the full state. Once it has arrived, no later event can be missed.
 	if _, err := nextEvent(ctx, socket, peer.Record); err != nil {
 		return err
 	}
@@ -90,19 +92,19 @@ func (s *server) run(ctx context.Context, peer contracts.Peer) error {
 	if err := s.request(ctx, "/api/conversations/"+id+"/events", message, &struct{}{}); err != nil {
 		return err
 	}
-	return follow(ctx, socket, peer.Record)
+	return recordUntilFinalState(ctx, socket, peer.Record)
 }
 
-// follow records events until the whole state that the server sends after a run. A change of
-// status alone is not the end: events may follow it, and a stop hook can take it back.
-func follow(ctx context.Context, socket *websocket.Conn, record io.Writer) error {
-	waiting, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	timer := time.AfterFunc(lastWord, giveUp)
+// recordUntilFinalState records events up to the full state that the server sends after a run. A status change alone is
+// not the end, because events may follow it, and a stop hook can undo it.
+func recordUntilFinalState(ctx context.Context, socket *websocket.Conn, record io.Writer) error {
+	waitCtx, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	timer := time.AfterFunc(finalStateTimeout, stopWaiting)
 	timer.Stop()
 	defer timer.Stop()
 	for final := false; ; {
-		e, err := nextEvent(waiting, socket, record)
+		e, err := nextEvent(waitCtx, socket, record)
 		switch {
 		case err != nil && final && ctx.Err() == nil && errors.Is(err, errSocket):
 			return nil
@@ -112,14 +114,16 @@ func follow(ctx context.Context, socket *websocket.Conn, record io.Writer) error
 			return nil
 		case e.Key == "execution_status":
 			timer.Stop()
-			if final = isFinal(e.Value.String()); final {
-				timer.Reset(lastWord)
+			final = isFinal(e.Value.String())
+			if final {
+				timer.Reset(finalStateTimeout)
 			}
 		}
 	}
 }
 
-// isFinal also holds for a run that is paused or awaits a confirmation, as nobody will come.
+// isFinal reports whether a status ends the run. That includes a run that is paused or waits for a confirmation,
+// because nobody will resume it.
 func isFinal(status string) bool { return status != "" && status != "idle" && status != "running" }
 
 var errSocket = errors.New("agent-server's stream of events broke off")
