@@ -1,5 +1,5 @@
-// Package guarded holds what is recorded of an agent's session behind the guard, and
-// the order that its tool calls must keep. Prompts, arguments and results are only hashes here.
+// Package guarded holds the facts that record an agent's session behind the guard, and the state machine of its tool calls.
+// Prompts, arguments and results are stored only as hashes.
 package guarded
 
 import (
@@ -9,14 +9,14 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Entry is one event, with the session as that leaves it. So the last entry is all that the
-// next needs, however long the session has been.
+// Entry is one event, with the session's state after it. So a writer needs only the last entry to make the next one, however long
+// the session is.
 type Entry struct {
 	Event   Event   `json:"event"`
 	Session Session `json:"session"`
-	// Action is the one that the event is about, as it now stands.
+	// Action is the action that the event is about, in its state after the event.
 	Action *Action `json:"action,omitzero"`
-	// InputHash is that of the prompt that starts a turn.
+	// InputHash is the hash of the prompt that starts a turn.
 	InputHash string `json:"inputHash,omitzero"`
 }
 
@@ -28,10 +28,11 @@ const (
 	Opened      Event = "opened"
 	TurnStarted Event = "turn"
 	Ended       Event = "ended"
-	// SentBack and LetStop are the answers to a harness whose agent wants to stop.
+	// SentBack and LetStop are the hook's answers when an agent wants to stop: it must continue, or it may stop.
 	SentBack Event = "sent-back"
 	LetStop  Event = "let-stop"
-	// Pinned sets what a hooked session goes by, and PolicySeen notes a policy file that cannot be accepted, or need not be.
+	// Pinned fixes the policy and settings of a hooked session. PolicySeen notes a changed policy file that is invalid, or that
+	// equals the pinned policy again.
 	Pinned     Event = "pinned"
 	PolicySeen Event = "policy-seen"
 )
@@ -54,14 +55,14 @@ const (
 // Session is one agent's work, across restarts of its process.
 type Session struct {
 	ID string `json:"id"`
-	// Name is the agent's own for the session.
+	// Name is the agent's name for the session.
 	Name  string `json:"name"`
 	Agent Agent  `json:"agent"`
-	// Run is the run of the contract gate that it works on, if that is known.
+	// Run is the id of the gate run that the session works on, if that is known.
 	Run string `json:"runId,omitzero"`
 	// Hooked is set for a harness that runs its tools itself, so that neither turns nor results are seen.
 	Hooked bool `json:"hooked,omitzero"`
-	// Owner changes whenever the session is opened, which shuts out the process that had it.
+	// Owner is a fencing token. It changes whenever the session is opened, so that the previous process can record nothing more.
 	Owner   string         `json:"owner,omitzero"`
 	Opened  contracts.Time `json:"opened"`
 	Turns   int            `json:"turns"`
@@ -69,7 +70,7 @@ type Session struct {
 	Blocked int            `json:"blocked"`
 	// SentBack counts how often in a row the agent was kept from stopping.
 	SentBack int `json:"sentBack,omitzero"`
-	// Policy is the one that a hook goes by, whatever becomes of its file.
+	// Policy is the policy that the hook applies, even if its file has since changed.
 	Policy Pin `json:"policy,omitzero"`
 	// SeenPolicy is the digest that the file had when the hook last looked.
 	SeenPolicy string `json:"seenPolicy,omitzero"`
@@ -81,7 +82,7 @@ type Session struct {
 	Pending []Action `json:"pending"`
 }
 
-// Agent says which program a session is of.
+// Agent identifies the program that a session belongs to.
 type Agent struct {
 	ID           string   `json:"id"`
 	Version      string   `json:"version,omitzero"`
@@ -105,7 +106,7 @@ type Verdict struct {
 	Reason string `json:"reason"`
 }
 
-// State is where an action stands.
+// State is the state of an action.
 type State string
 
 // The states in which an action is pending.
@@ -113,18 +114,18 @@ const (
 	AwaitingApproval State = "awaiting-approval"
 	Ready            State = "ready"
 	Started          State = "started"
-	// Ambiguous says that it started and its result is lost, so it may or may not have had its effect.
+	// Ambiguous says that the action started and its result is lost, so it may or may not have had its effect.
 	Ambiguous State = "ambiguous"
 )
 
-// The states in which it has ended.
+// The states in which an action has ended.
 const (
 	Blocked   State = "blocked"
 	Rejected  State = "rejected"
 	Completed State = "completed"
 	Failed    State = "failed"
 	Abandoned State = "abandoned"
-	// Admitted says that a hooked harness was let run it.
+	// Admitted says that a hooked harness was allowed to run the action.
 	Admitted State = "admitted"
 )
 
@@ -137,7 +138,7 @@ func (s State) Pending() bool {
 type Action struct {
 	ID      string `json:"id"`
 	Session string `json:"session"`
-	// Name is the agent's own for the call.
+	// Name is the agent's id for the call.
 	Name          string `json:"name"`
 	Turn          int    `json:"turn,omitzero"`
 	Tool          string `json:"tool"`
@@ -145,14 +146,14 @@ type Action struct {
 	Verdict
 	State     State          `json:"state"`
 	Requested contracts.Time `json:"requested"`
-	// Executions counts its starts. Only a person's retry makes a second.
+	// Executions counts how often the action was started. Only a person's retry starts it again.
 	Executions int `json:"executions"`
-	// DecidedBy is the account that last answered for it, as a person.
+	// DecidedBy is the account of the person who last answered for the action.
 	DecidedBy string  `json:"decidedBy,omitzero"`
 	Result    *Result `json:"result,omitzero"`
 }
 
-// Next says how a person moves the action on, if it waits for one.
+// Next tells a person how to answer the action, if it is waiting for an answer.
 func (a Action) Next() string {
 	switch a.State {
 	case AwaitingApproval:
@@ -180,7 +181,7 @@ type Attestation struct {
 	ProfileHash string `json:"profileHash,omitzero"`
 }
 
-// Hash is how content is recorded.
+// Hash returns the digest that is recorded in place of some content.
 func Hash(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // SessionID names an agent's session.

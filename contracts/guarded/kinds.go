@@ -19,7 +19,7 @@ func attemptOf(_ string, e Entry) []string {
 	return []string{contracts.SessionID(e.Session.Agent.ID, e.Session.Name)}
 }
 
-// blobs gives the file no owner, as it is no session's own.
+// blobs returns the policy's text as a blob without an owner, because sessions share it.
 func (p Pin) blobs() []fact.Blob {
 	if p.Digest == "" {
 		return nil

@@ -7,7 +7,7 @@ const PolicyTool = "(policy)"
 
 // Pin names a policy by its content.
 type Pin struct {
-	// Digest is that of the file, and names the blob that holds it. It is empty if there is no file.
+	// Digest is the hash of the file, and names the blob that holds its text. It is empty if there is no file.
 	Digest string `json:"digest"`
 	File   string `json:"file"`
 	// Root is the folder that its paths start from.
@@ -22,9 +22,9 @@ func (s Session) Proposal() *Action {
 	return nil
 }
 
-// SeePolicy returns the next entry that the state of the policy's file calls for, or nil. A change is
-// proposed once, by the action that propose returns, which is nil for a file that is no policy.
-// It is pinned only if a person has approved that action, and the file is still the same.
+// SeePolicy compares the policy's file with the session, and returns the next entry that this calls for, or nil. A change is
+// proposed once, with the action that propose returns, which is nil if the file is not a valid policy. The change is pinned only
+// if a person has approved that action, and the file is still the same.
 func (s Session) SeePolicy(file Pin, propose func() *Action) (*Entry, error) {
 	proposal := s.Proposal()
 	switch {
@@ -44,6 +44,8 @@ func (s Session) SeePolicy(file Pin, propose func() *Action) (*Entry, error) {
 	if a == nil {
 		return s.Note(PolicySeen)
 	}
-	a.ID, a.Session, a.Tool, a.ArgumentsHash, a.State = ActionID(s.ID, a.Name), s.ID, PolicyTool, file.Digest, AwaitingApproval
-	return s.with(Requested, *a)
+	a.ID, a.Session = ActionID(s.ID, a.Name), s.ID
+	a.Tool, a.ArgumentsHash = PolicyTool, file.Digest
+	a.State = AwaitingApproval
+	return s.withAction(Requested, *a)
 }

@@ -15,7 +15,7 @@ type Snapshot struct {
 // Query is what a provider was asked.
 type Query struct {
 	Query string `json:"query"`
-	// Scope tells an empty list from none, as the hash does.
+	// Scope is a pointer because the hash distinguishes an empty list from a missing one.
 	Scope          *[]string `json:"scope,omitzero"`
 	SourceRevision *string   `json:"sourceRevision,omitzero"`
 }
@@ -29,13 +29,13 @@ type Reference struct {
 	ContentHash *string `json:"contentHash,omitzero"`
 }
 
-// Hash returns what SnapshotHash must be. The time of resolving is no part of it.
+// Hash returns what SnapshotHash must be. It does not cover ResolvedAt.
 func (s Snapshot) Hash() string {
 	s.SnapshotHash, s.ResolvedAt = "", ""
 	return Digest(s)
 }
 
-// ContextHash names some snapshots together, whenever they were resolved.
+// ContextHash returns one hash for a list of snapshots. It does not depend on when they were resolved.
 func ContextHash(all []Snapshot) string {
 	if len(all) == 0 {
 		return ""

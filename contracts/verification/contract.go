@@ -65,7 +65,8 @@ func (s *Surface) SetShorthand(text string) error {
 	if err != nil {
 		return errors.New(`must be true, false or {"required": false, "reason": "…"}`)
 	}
-	if s.Required = &required; !required {
+	s.Required = &required
+	if !required {
 		s.Reason = "not applicable"
 	}
 	return nil
@@ -84,7 +85,7 @@ type Check struct {
 	Evidence     string   `json:"evidence"`
 }
 
-// Optional reports whether the check may fail, as long as no outcome rests on it.
+// Optional reports whether the check may fail, as long as no outcome depends on it.
 func (c Check) Optional() bool { return c.Required != nil && !*c.Required }
 
 // Tracking says whether a person must also authorize a report to a tracker.
@@ -118,7 +119,7 @@ const (
 	Screenshot  = "screenshot"
 )
 
-// OutcomesOf lists the outcomes that rest on a check.
+// OutcomesOf lists the outcomes that depend on a check.
 func (c *Contract) OutcomesOf(check string) (ids []string) {
 	for _, o := range c.Task.Outcomes {
 		if slices.Contains(o.Checks, check) {

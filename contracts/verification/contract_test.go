@@ -107,7 +107,7 @@ func TestHowAContractIsSavedDoesNotMatter(t *testing.T) {
 	}
 }
 
-// FuzzParse holds that a contract which is accepted can be run, and reads back as itself from a fact.
+// FuzzParse checks that a contract which is accepted can be run, and reads back as itself from a fact.
 func FuzzParse(f *testing.F) {
 	f.Add(sample(f))
 	f.Add(strings.Replace(sample(f), `"budget"`, profiles, 1))
@@ -118,7 +118,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		nothing := &Verification{}
-		if nothing.Conclude(c); len(nothing.Lacking(c)) == 0 || len(nothing.Outcomes) == 0 || nothing.Outcomes[0].Status == Passed {
+		nothing.Conclude(c)
+		if len(nothing.Lacking(c)) == 0 || len(nothing.Outcomes) == 0 || nothing.Outcomes[0].Status == Passed {
 			t.Error("it is met without a check")
 		}
 		for _, check := range c.Checks {

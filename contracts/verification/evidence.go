@@ -12,7 +12,7 @@ const (
 	NotRun Status = "not-run"
 )
 
-// Verification is what running a contract's checks gave.
+// Verification is the result of running a contract's checks.
 type Verification struct {
 	Checks         []CheckResult   `json:"checks"`
 	Outcomes       []OutcomeResult `json:"outcomes"`
@@ -20,7 +20,7 @@ type Verification struct {
 	BudgetExceeded bool            `json:"budgetExceeded"`
 }
 
-// CheckResult is what one check gave.
+// CheckResult is the result of one check.
 type CheckResult struct {
 	ID     string `json:"id"`
 	Status Status `json:"status"`
@@ -29,17 +29,17 @@ type CheckResult struct {
 	// ExitCode is null unless the command ended by itself.
 	ExitCode   *int  `json:"exitCode"`
 	DurationMs int64 `json:"durationMs"`
-	// Structured says that the last line was evidence, whatever that said.
+	// Structured says that the last line of output was well-formed evidence, whether or not it reported a pass.
 	Structured bool `json:"structured"`
 	// Excerpt is the end of what a failed check wrote, with credentials masked.
 	Excerpt string `json:"excerpt,omitzero"`
-	// Files are its outputs, unless empty, and the artifacts that its evidence names.
+	// Files are the check's outputs that are not empty, and the artifacts that its evidence names.
 	Files []File `json:"files"`
 }
 
 // File is a piece of evidence. The log has it as a blob.
 type File struct {
-	// Kind is stdout, stderr or artifact. Only an artifact has the rest of what its check said of it.
+	// Kind is stdout, stderr or artifact. Only an artifact has a Path, a Type and a Viewport, which come from the evidence.
 	Kind     string `json:"kind"`
 	Path     string `json:"path,omitzero"`
 	Type     string `json:"type,omitzero"`
@@ -82,7 +82,7 @@ func (v *Verification) Conclude(c *Contract) {
 	}
 }
 
-// Lacking lists the checks that had to pass and did not: the required ones, and any that an outcome rests on.
+// Lacking lists the checks that had to pass and did not: the required ones, and any that an outcome depends on.
 func (v *Verification) Lacking(c *Contract) (ids []string) {
 	for _, check := range c.Checks {
 		if v.statusOf(check.ID) != Passed && (!check.Optional() || len(c.OutcomesOf(check.ID)) > 0) {
@@ -92,7 +92,7 @@ func (v *Verification) Lacking(c *Contract) (ids []string) {
 	return ids
 }
 
-// PassedChecks counts them.
+// PassedChecks counts the checks that passed.
 func (v *Verification) PassedChecks() (n int) {
 	for _, r := range v.Checks {
 		if r.Status == Passed {

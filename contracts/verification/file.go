@@ -26,7 +26,7 @@ type file struct {
 	Profiles map[string]profile `json:"profiles"`
 }
 
-// profile is laid over the contract, after those that it extends.
+// profile overrides parts of the contract. It is applied after the profiles that it extends.
 type profile struct {
 	Extends        names              `json:"extends"`
 	Surfaces       map[string]Surface `json:"surfaces"`
@@ -52,8 +52,8 @@ func Parse(name string, data []byte, profile string) (_ *Contract, warnings []st
 	f := &file{Contract: Contract{Root: ".", StateDir: ".codex/verification"}}
 	err = config.Parse(name, data, f, func(faults config.Faults) {
 		f.resolve(faults, profile)
-		f.complete()
-		f.check(faults)
+		f.setDefaults()
+		f.validate(faults)
 	})
 	if all, ok := errors.AsType[*config.Error](err); ok {
 		if slices.ContainsFunc(all.Faults, func(f config.Fault) bool { return !f.Unknown() }) {
@@ -73,7 +73,7 @@ func (f *file) resolve(faults config.Faults, chosen string) {
 	known := slices.Sorted(maps.Keys(f.Profiles))
 	for _, name := range known {
 		in := faults.In("profiles.%s", name)
-		if _, err := f.lineage(name, nil, nil); err != nil {
+		if _, err := f.appendInOrder(name, nil, nil); err != nil {
 			in.Add("extends", "%v", err)
 		}
 		for i, override := range f.Profiles[name].CheckOverrides {
@@ -87,25 +87,26 @@ func (f *file) resolve(faults config.Faults, chosen string) {
 	if _, defined := f.Profiles[f.Profile]; !defined && f.Profile != "" && (chosen != "" || len(known) > 0) {
 		faults.Add("profile", "there is no profile %q; the file has %s", f.Profile, cmp.Or(strings.Join(known, ", "), "none"))
 	}
-	order, _ := f.lineage(f.Profile, nil, nil)
+	order, _ := f.appendInOrder(f.Profile, nil, nil)
 	for _, name := range order {
 		f.apply(f.Profiles[name])
 	}
 }
 
-// lineage adds a profile to the order, once, after all that it extends.
-func (f *file) lineage(name string, order, heirs []string) (_ []string, err error) {
+// appendInOrder appends a profile to the order after all the profiles that it extends, unless it is there already. The descendants
+// are the profiles that led here, and reveal a cycle.
+func (f *file) appendInOrder(name string, order, descendants []string) (_ []string, err error) {
 	p, defined := f.Profiles[name]
 	switch {
 	case !defined:
 		return nil, fmt.Errorf("there is no profile %q", name)
-	case slices.Contains(heirs, name):
-		return nil, fmt.Errorf("the profiles extend each other in a cycle: %s", strings.Join(append(heirs, name), ", "))
+	case slices.Contains(descendants, name):
+		return nil, fmt.Errorf("the profiles extend each other in a cycle: %s", strings.Join(append(descendants, name), ", "))
 	case slices.Contains(order, name):
 		return order, nil
 	}
 	for _, parent := range p.Extends {
-		if order, err = f.lineage(parent, order, append(heirs, name)); err != nil {
+		if order, err = f.appendInOrder(parent, order, append(descendants, name)); err != nil {
 			return nil, err
 		}
 	}
@@ -133,17 +134,20 @@ func (c *Contract) apply(p profile) {
 		if check == nil {
 			continue
 		}
-		check.Category, check.Command = cmp.Or(o.Category, check.Category), cmp.Or(o.Command, check.Command)
-		check.Execution, check.Evidence = cmp.Or(o.Execution, check.Execution), cmp.Or(o.Evidence, check.Evidence)
-		check.Required, check.TimeoutMs = cmp.Or(o.Required, check.Required), cmp.Or(o.TimeoutMs, check.TimeoutMs)
+		check.Category = cmp.Or(o.Category, check.Category)
+		check.Command = cmp.Or(o.Command, check.Command)
+		check.Execution = cmp.Or(o.Execution, check.Execution)
+		check.Evidence = cmp.Or(o.Evidence, check.Evidence)
+		check.Required = cmp.Or(o.Required, check.Required)
+		check.TimeoutMs = cmp.Or(o.TimeoutMs, check.TimeoutMs)
 		if o.Capabilities != nil {
 			check.Capabilities = o.Capabilities
 		}
 	}
 }
 
-// complete fills in the defaults, so that writing one out does not change the digest.
-func (c *Contract) complete() {
+// setDefaults fills in the defaults, so that writing a default explicitly does not change the digest.
+func (c *Contract) setDefaults() {
 	if c.Surfaces == nil {
 		c.Surfaces = map[string]Surface{}
 	}
@@ -156,6 +160,7 @@ func (c *Contract) complete() {
 	}
 	for i := range c.Checks {
 		check := &c.Checks[i]
-		check.Required, check.TimeoutMs = cmp.Or(check.Required, new(true)), cmp.Or(check.TimeoutMs, new(int64(defaultTimeoutMs)))
+		check.Required = cmp.Or(check.Required, new(true))
+		check.TimeoutMs = cmp.Or(check.TimeoutMs, new(int64(defaultTimeoutMs)))
 	}
 }

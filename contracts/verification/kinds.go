@@ -11,7 +11,8 @@ import (
 // chain, and a retry ends one run and opens the next in a single append.
 var Fact = fact.Declare("gate", fact.Erasure[Step]{Owners: runsOf, Indivisible: true, Blobs: evidenceOf}, fact.Pushed, fact.NotExported)
 
-// runsOf names also the run before a retry, as the retry cannot open without it.
+// runsOf returns the runs that a step belongs to. For a retry, they include the superseded run, without which the retry cannot
+// open.
 func runsOf(_ string, s Step) []string {
 	if s.Plan != nil && s.Plan.Supersedes != "" {
 		return []string{s.Run, s.Plan.Supersedes}

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// WithoutText returns a step of a run under a contract with only its states, numbers, times and digests.
-// Checks and outcomes are named by their places. It copies what it knows, so a new field is left out.
+// WithoutText returns a copy of a step with only its states, numbers, times and digests. Checks and outcomes are named by their
+// indexes in the contract. Only listed fields are copied, so a new field is left out by default.
 func (s *Step) WithoutText(c *Contract) *Step {
 	public := &Step{Run: s.Run, Transition: Transition{From: s.From, To: s.To, Time: s.Time, By: s.By}}
 	if p := s.Plan; p != nil {
@@ -57,7 +57,9 @@ func (c *Contract) withoutText() Contract {
 func (v *Verification) withoutText(c *Contract) *Verification {
 	public := &Verification{DurationMs: v.DurationMs, BudgetExceeded: v.BudgetExceeded}
 	for _, r := range v.Checks {
-		public.Checks = append(public.Checks, CheckResult{ID: c.checkName(r.ID), Status: r.Status, ExitCode: r.ExitCode, DurationMs: r.DurationMs, Structured: r.Structured})
+		public.Checks = append(public.Checks, CheckResult{
+			ID: c.checkName(r.ID), Status: r.Status, ExitCode: r.ExitCode, DurationMs: r.DurationMs, Structured: r.Structured,
+		})
 	}
 	for _, o := range v.Outcomes {
 		public.Outcomes = append(public.Outcomes, OutcomeResult{c.outcomeName(o.ID), o.Status})

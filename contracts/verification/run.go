@@ -6,7 +6,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// State is where a run stands.
+// State is the state of a run.
 type State string
 
 // The states. A gate without a run is Clarifying.
@@ -27,7 +27,7 @@ const (
 // Active reports whether a run in this state still waits for work or for a person.
 func (s State) Active() bool { return s.Leads(Cancelled) }
 
-// Actor is who makes a transition, by their own word.
+// Actor is who makes a transition. It is self-declared, and not authenticated.
 type Actor string
 
 // The actors.
@@ -38,7 +38,7 @@ const (
 	Gate  Actor = "gate"
 )
 
-// Run is one try at a contract.
+// Run is one pass of a contract through the gate, from its plan to its approval.
 type Run struct {
 	ID    string `json:"runId"`
 	State State  `json:"state"`
@@ -58,7 +58,7 @@ type Run struct {
 
 // Plan is what a run freezes when it opens.
 type Plan struct {
-	// Path is that of the contract's file.
+	// Path is the path of the contract's file.
 	Path           string   `json:"path"`
 	Contract       Contract `json:"contract"`
 	ContractDigest string   `json:"contractDigest"`
@@ -125,7 +125,7 @@ type Summary struct {
 	Opened  contracts.Time `json:"opened"`
 	Updated contracts.Time `json:"updated"`
 	Checks  int            `json:"checks"`
-	// Passed counts the checks that did. It and DurationMs are null until they have run.
+	// Passed counts the checks that passed. It and DurationMs are null until the checks have run.
 	Passed       contracts.Count `json:"passed"`
 	DurationMs   contracts.Count `json:"durationMs"`
 	Supersedes   string          `json:"supersedes,omitzero"`

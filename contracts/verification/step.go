@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// Step is a transition of a run, with what that brings.
+// Step is a transition of a run, with the data that the transition needs.
 type Step struct {
 	Run string `json:"runId"`
 	Transition
@@ -17,7 +17,7 @@ type Step struct {
 	Decision     *Decision     `json:"decision,omitzero"`
 }
 
-var legal = map[State][]State{
+var legalTransitions = map[State][]State{
 	Clarifying:            {Planned, Implementing},
 	Planned:               {Implementing, Stale, Cancelled},
 	Implementing:          {Verifying, Stale, Cancelled},
@@ -31,7 +31,7 @@ var legal = map[State][]State{
 }
 
 // Leads reports whether a run can go from this state to another.
-func (s State) Leads(to State) bool { return slices.Contains(legal[s], to) }
+func (s State) Leads(to State) bool { return slices.Contains(legalTransitions[s], to) }
 
 // Open returns the run that a step with a plan opens in a gate, after the fact at a position.
 func Open(s *Step, gate string, after uint64) (*Run, error) {
@@ -52,7 +52,7 @@ func (r *Run) Concerns(s *Step) bool {
 	return s.Plan == nil && s.Run == r.ID || s.Plan != nil && s.Plan.Supersedes == r.ID
 }
 
-// Apply makes a transition, or says why there is no such one and leaves the run as it was.
+// Apply makes a transition. If the transition is not legal, it returns the reason and leaves the run unchanged.
 func (r *Run) Apply(s *Step) error {
 	t := s.Transition
 	if s.Plan != nil {
@@ -61,7 +61,7 @@ func (r *Run) Apply(s *Step) error {
 	if t.From != r.State || !r.State.Leads(t.To) {
 		return fmt.Errorf("a run that is %s cannot become %s", r.State, t.To)
 	}
-	if err := r.admit(s, t); err != nil {
+	if err := r.validateStep(s, t); err != nil {
 		return err
 	}
 	switch {
@@ -76,12 +76,13 @@ func (r *Run) Apply(s *Step) error {
 	case t.From == AwaitingAuthorization:
 		r.Authorization = s.Decision
 	}
-	r.State, r.History = t.To, append(r.History, t)
+	r.State = t.To
+	r.History = append(r.History, t)
 	return nil
 }
 
-// admit checks that a step brings what its transition rests on.
-func (r *Run) admit(s *Step, t Transition) error {
+// validateStep checks that a step has the actor and the data that its transition requires.
+func (r *Run) validateStep(s *Step, t Transition) error {
 	decides := (t.From == AwaitingApproval || t.From == AwaitingAuthorization) && t.To != Stale && t.To != Cancelled
 	v := cmp.Or(s.Verification, &Verification{})
 	switch {
@@ -99,7 +100,7 @@ func (r *Run) admit(s *Step, t Transition) error {
 	return nil
 }
 
-// DecisionOf returns an answer to what a run that awaits a person asks.
+// DecisionOf returns a person's yes or no to a run that awaits approval or authorization.
 func (r *Run) DecisionOf(approved bool) Decision {
 	d := Decision{Approved: approved, ContractDigest: r.ContractDigest, SourceDigest: r.Source.Digest}
 	if r.State == AwaitingAuthorization {

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// Of all steps that can be put together, none complete a run without passed checks and a person's yes to that very source.
+// No sequence of steps completes a run without passed checks and a person's yes to exactly that source.
 func TestNoStepsCompleteARunUnapproved(t *testing.T) {
 	for _, tracked := range []bool{false, true} {
 		plan := &Plan{Contract: *parse(t, sample(t), ""), ContractDigest: "c"}
@@ -27,11 +27,13 @@ func TestNoStepsCompleteARunUnapproved(t *testing.T) {
 			for _, to := range []State{Planned, Implementing, Verifying, AwaitingApproval, AwaitingAuthorization, Complete, Blocked, Stale, Cancelled, Superseded} {
 				for _, step := range variations(run.State, to) {
 					next := run
-					if next.History = slices.Clip(run.History); next.Apply(step) != nil {
+					next.History = slices.Clip(run.History)
+					if next.Apply(step) != nil {
 						continue
 					}
 					if key := Digest([]any{next.Last(), next.Source, next.Verification, next.Approval, next.Authorization}); !seen[key] {
-						seen[key], queue = true, append(queue, next)
+						seen[key] = true
+						queue = append(queue, next)
 					}
 				}
 			}

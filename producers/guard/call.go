@@ -16,25 +16,26 @@ import (
 
 // Call is a request to run a tool.
 type Call struct {
-	// ID is the agent's own, and unique in the session. After a restart, the same call must have the same ID.
+	// ID is chosen by the agent, and is unique in the session. After a restart, the same call must have the same ID.
 	ID   string
 	Tool string
 	// Arguments is JSON, or empty.
 	Arguments []byte
-	// Dir is where the policy takes relative paths to start; by default, at its root.
+	// Dir is the folder that the policy resolves relative paths against. The default is the policy's root.
 	Dir string
 }
 
 // Action returns what is recorded of a call that has this verdict.
 func (c Call) Action(v Verdict) (Action, error) {
-	// Spaces and the order of fields make no other call. Numbers stay as they are, or large ones would collide.
+	// White space and the order of fields must not change the hash. Numbers are not normalized, because large ones would collide.
 	arguments := jsontext.Value(c.Arguments).Clone()
 	if len(arguments) > 0 && arguments.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return Action{}, errors.New("the call's arguments are not JSON, or name a field twice")
 	}
-	v.Rule, v.Reason = contracts.Clip(v.Rule, maxName), contracts.Clip(v.Reason, 2*maxReason)
+	v.Rule = contracts.Clip(v.Rule, maxName)
+	v.Reason = contracts.Clip(v.Reason, 2*maxReason)
 	return Action{Name: c.ID, Tool: c.Tool, ArgumentsHash: guarded.Hash(arguments), Verdict: v, Requested: contracts.TimeOf(time.Now())},
-		errors.Join(named("the call's ID", c.ID), named("the tool's name", c.Tool))
+		errors.Join(validateName("the call's ID", c.ID), validateName("the tool's name", c.Tool))
 }
 
 // Denied is the error of a call that is not run: the policy blocked it, or a person rejected or abandoned it.
@@ -61,10 +62,10 @@ func (d *Done) Error() string {
 // [*Done], or says that something could not be recorded; nothing runs unrecorded.
 func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 	id := guarded.ActionID(s.id, call.ID)
-	if !s.take(id, true) {
+	if !s.acquire(id) {
 		return Result{}, fmt.Errorf("%w: the call %s is under way", ErrOrder, call.ID)
 	}
-	defer s.take(id, false)
+	defer s.release(id)
 	verdict := s.options.Policy.Judge(call)
 	wanted, err := call.Action(verdict)
 	if err == nil {
@@ -73,7 +74,7 @@ func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 	if err == nil && s.action(id).ID == "" {
 		err = s.record(ctx, func(state guarded.Session) (*guarded.Entry, error) { return state.Request(wanted) })
 	}
-	for told := guarded.State(""); err == nil; {
+	for notified := guarded.State(""); err == nil; {
 		a := s.action(id)
 		switch {
 		case a.Tool != wanted.Tool || a.ArgumentsHash != wanted.ArgumentsHash:
@@ -85,30 +86,43 @@ func (s *Session) Do(ctx context.Context, call Call) (Result, error) {
 		case a.State == guarded.Started:
 			// An earlier Do could not record its result.
 			err = s.move(ctx, id, guarded.Lost, nil)
-		case a.State == guarded.Ready && wanted.Effect != Allow && (wanted.Effect != Approve || a.Effect != Approve && a.DecidedBy == ""):
+		case a.State == guarded.Ready && !permits(wanted.Effect, a):
 			// The policy has become stricter since the call was requested.
 			err = s.move(ctx, id, guarded.Forbidden, func(a *Action) { a.Verdict = wanted.Verdict })
 		case a.State == guarded.Ready:
 			return s.execute(ctx, id, call)
 		default:
-			if told != a.State && s.options.Waiting != nil {
+			if notified != a.State && s.options.Waiting != nil {
 				s.options.Waiting(call, a)
 			}
-			told, err = a.State, s.wait(ctx)
+			notified = a.State
+			err = s.wait(ctx)
 		}
 	}
 	return Result{}, err
 }
 
-// take marks an action as busy or as free, and reports whether that is a change.
-func (s *Session) take(id string, busy bool) bool {
+// acquire marks an action as being handled by Do. It returns false if the action is marked already.
+func (s *Session) acquire(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	was := s.busy[id]
-	if s.busy[id] = busy; !busy {
-		delete(s.busy, id)
+	if s.busy[id] {
+		return false
 	}
-	return was != busy
+	s.busy[id] = true
+	return true
+}
+
+func (s *Session) release(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.busy, id)
+}
+
+// permits reports whether the policy's present effect lets an action run that was made ready earlier.
+func permits(effect guarded.Effect, a Action) bool {
+	approved := a.Effect == Approve || a.DecidedBy != ""
+	return effect == Allow || effect == Approve && approved
 }
 
 func (s *Session) action(id string) Action {
@@ -117,9 +131,10 @@ func (s *Session) action(id string) Action {
 	return s.actions[id]
 }
 
-// wait looks for an answer after a pause. A person may take longer than the node runs.
+// wait pauses, and then reads the log for a person's answer. An unavailable node is no error, because a person may take longer to
+// answer than the node runs.
 func (s *Session) wait(ctx context.Context) error {
-	if !clock.Pause(ctx, pollEvery) {
+	if !clock.Pause(ctx, pollInterval) {
 		return ctx.Err()
 	}
 	if err := s.catchUp(ctx); !errors.Is(err, streams.ErrAway) || s.log.Conn().IsClosed() {
@@ -138,7 +153,7 @@ func (s *Session) execute(ctx context.Context, id string, call Call) (Result, er
 	if result.Failure != nil {
 		recorded.Failure = result.Failure.code()
 	}
-	// That the call was cancelled is a result too.
+	// The result is recorded even if the call was cancelled.
 	if err := s.move(context.WithoutCancel(ctx), id, guarded.Returned, func(a *Action) { a.Result = &recorded }); err != nil {
 		return result, fmt.Errorf("the call %s has run, but its result is not recorded: %w", call.ID, err)
 	}

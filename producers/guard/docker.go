@@ -37,14 +37,14 @@ type Container struct {
 	Mounts []Mount
 }
 
-// Mount shows a container a folder or file of this machine.
+// Mount makes a folder or file of this machine visible in a container.
 type Mount struct {
 	Source, Target string
 	Writable       bool
 }
 
 // Docker runs each call in a container of its own: without a network or capabilities, on a
-// read-only file system but for a small /tmp, and within limits. That is no virtual machine, and
+// read-only file system but for a small /tmp, and within limits. A container is not a virtual machine, and this
 // trusts the engine. A result attests the image's digest, and a hash of all that the container was started with.
 type Docker struct {
 	Tools map[string]Container
@@ -66,7 +66,7 @@ func (d Docker) Execute(ctx context.Context, call Call) (result Result) {
 	defer func() { result.Attestation = attestation }()
 	c, known := d.Tools[call.Tool]
 	if !known {
-		return Result{Failure: unknown(call)}
+		return Result{Failure: unknownTool(call)}
 	}
 	profile, err := d.profile(c)
 	if err != nil {
@@ -75,14 +75,16 @@ func (d Docker) Execute(ctx context.Context, call Call) (result Result) {
 	found := process.Run(ctx, d.client(engineTimeout, "image", "inspect", "--format", "{{.Id}}", "--", c.Image))
 	image := strings.TrimSpace(string(found.Stdout))
 	if !found.OK() || !regexp.MustCompile(`^sha256:[0-9a-f]{64}$`).MatchString(image) {
-		return Result{Failure: &Failure{cmp.Or(failures[found.End], NoImage), fmt.Sprintf("look up the image %s: %v", c.Image, cmp.Or(found.Err(), errors.New("it has no digest")))}}
+		cause := cmp.Or(found.Err(), errors.New("it has no digest"))
+		return Result{Failure: &Failure{cmp.Or(failureCodes[found.End], NoImage), fmt.Sprintf("look up the image %s: %v", c.Image, cause)}}
 	}
-	// By its digest, so that what is attested is what runs even if the tag moves.
+	// The image is named by its digest, so that the attested image runs even if the tag moves.
 	profile = slices.Concat(profile, []string{image}, c.Command[1:])
 	name := "ebo-" + strings.ToLower(contracts.NewID())
-	command := d.client(positive(d.Timeout, DefaultTimeout), append([]string{"run", "--name=" + name}, profile...)...)
-	command.MaxOutput = positive(d.MaxOutput, DefaultMaxOutput)
-	attestation.ImageDigest, attestation.ProfileHash = image, guarded.Hash(fmt.Appendf(nil, "%q %v %d", profile, command.Timeout, command.MaxOutput))
+	command := d.client(positiveOr(d.Timeout, DefaultTimeout), append([]string{"run", "--name=" + name}, profile...)...)
+	command.MaxOutput = positiveOr(d.MaxOutput, DefaultMaxOutput)
+	attestation.ImageDigest = image
+	attestation.ProfileHash = guarded.Hash(fmt.Appendf(nil, "%q %v %d", profile, command.Timeout, command.MaxOutput))
 	result, ended := runProcess(ctx, call, command)
 	switch {
 	case ended.End != process.Exited && ended.End != process.NotStarted:
@@ -91,7 +93,7 @@ func (d Docker) Execute(ctx context.Context, call Call) (result Result) {
 			result.Failure.Message += fmt.Sprintf("; the container %s may be left: %v", name, removed.Err())
 		}
 	case ended.Code >= 125 && ended.Code <= 127:
-		// These are Docker's own: the engine failed, or the command cannot be run or found.
+		// These exit codes are Docker's own: the engine failed, or the command cannot be run or found.
 		result.Failure.Code = NotStarted
 	}
 	return result
@@ -106,13 +108,13 @@ func (d Docker) profile(c Container) ([]string, error) {
 	if c.Image == "" || len(c.Command) == 0 || c.Command[0] == "" {
 		return nil, errors.New("a container needs an Image and a Command")
 	}
-	memory := positive(d.MemoryBytes, 512<<20)
+	memory := positiveOr(d.MemoryBytes, 512<<20)
 	options := []string{
 		"--rm", "--interactive", "--init", "--pull=never", "--log-driver=none",
 		"--network=none", "--read-only", "--tmpfs=/tmp:rw,noexec,nosuid,size=64m",
 		"--cap-drop=ALL", "--security-opt=no-new-privileges", "--user=" + cmp.Or(d.User, "65534:65534"),
 		fmt.Sprint("--memory=", memory), fmt.Sprint("--memory-swap=", memory),
-		fmt.Sprint("--cpus=", positive(d.CPUs, 1)), fmt.Sprint("--pids-limit=", positive(d.Processes, 128)),
+		fmt.Sprint("--cpus=", positiveOr(d.CPUs, 1)), fmt.Sprint("--pids-limit=", positiveOr(d.Processes, 128)),
 		"--entrypoint=" + c.Command[0],
 	}
 	if c.Dir != "" {

@@ -37,10 +37,11 @@ type Policy interface {
 	Judge(Call) Verdict
 }
 
-// Rule gives its effect to the calls of some tools. With Commands, Paths or Writes, it holds only for those.
+// Rule gives its effect to the calls of some tools. If it has Commands, Paths or Writes, it applies only to the calls that match
+// those.
 //
-// A rule that allows holds only for what surely matches, and one that blocks or asks for approval
-// holds for all that might.
+// A rule that allows applies only to calls that certainly match. A rule that blocks or asks for approval applies to all calls that
+// might match.
 type Rule struct {
 	ID     string         `json:"id"`
 	Effect guarded.Effect `json:"effect"`
@@ -56,14 +57,15 @@ type Rule struct {
 	Writes []string `json:"writes"`
 	// Except leaves some uses of Commands to later rules, such as "git clean -n".
 	Except []string `json:"except"`
-	// ExceptPaths does so for a command of which each operand is among these files. With Paths or Writes, it leaves these files.
+	// ExceptPaths does the same for a command whose operands are all among these files. With Paths or Writes, it excepts these
+	// files.
 	ExceptPaths []string `json:"exceptPaths"`
 }
 
 // Rules is a policy of ordered rules. The first that matches wins, and without one the call is blocked.
 // Each command of a line of shell is judged by itself, and the strictest verdict is the call's.
 type Rules struct {
-	// roots has the policy's own first.
+	// roots are the folders that relative paths start from. The policy's own root is first.
 	roots []string
 	rules []rule
 }
@@ -111,9 +113,9 @@ func ParseRules(root, file string, text []byte) (*Rules, error) {
 			f.Add("rules", "is required")
 		}
 		for i := range policy.Rules {
-			// A list that is left blank must not make a rule hold for everything.
+			// A list that is left blank must not make a rule apply to everything.
 			rule, in := &policy.Rules[i], f.In("rules[%d]", i)
-			if rule.lists() == 0 && slices.ContainsFunc([]string{"commands", "paths", "writes"}, in.Given) {
+			if rule.countLists() == 0 && slices.ContainsFunc([]string{"commands", "paths", "writes"}, in.Given) {
 				rule.Commands = []string{}
 			}
 		}
@@ -125,8 +127,8 @@ func ParseRules(root, file string, text []byte) (*Rules, error) {
 	return r, nil
 }
 
-// lists counts those of Commands, Paths and Writes that are set.
-func (r Rule) lists() (n int) {
+// countLists returns how many of Commands, Paths and Writes are set.
+func (r Rule) countLists() (n int) {
 	for _, list := range [][]string{r.Commands, r.Paths, r.Writes} {
 		if list != nil {
 			n++
@@ -156,30 +158,32 @@ func (r *Rules) compile(rules []Rule, fault func(field, format string, v ...any)
 		return
 	}
 	for i, given := range rules {
-		at, c := fmt.Sprintf("rules[%d].", i), rule{Rule: given}
+		prefix := fmt.Sprintf("rules[%d].", i)
+		c := rule{Rule: given}
+		duplicate := slices.ContainsFunc(rules[:i], func(other Rule) bool { return other.ID == c.ID })
 		c.Effect = guarded.Effect(strings.ToLower(string(c.Effect)))
 		switch {
-		case c.ID == "" || c.ID == DefaultDeny || len(c.ID) > maxName || slices.ContainsFunc(rules[:i], func(other Rule) bool { return other.ID == c.ID }):
-			fault(at+"id", "must be a name of this rule's own, of up to %d bytes", maxName)
+		case c.ID == "" || c.ID == DefaultDeny || len(c.ID) > maxName || duplicate:
+			fault(prefix+"id", "must be a name of this rule's own, of up to %d bytes", maxName)
 		case !slices.Contains(strictness, c.Effect):
-			fault(at+"effect", "must be allow, block or approve")
+			fault(prefix+"effect", "must be allow, block or approve")
 		case strings.TrimSpace(c.Reason) == "" || len(c.Reason) > maxReason:
-			fault(at+"reason", "must tell the agent why, in up to %d bytes", maxReason)
+			fault(prefix+"reason", "must tell the agent why, in up to %d bytes", maxReason)
 		case len(c.Tools) == 0:
-			fault(at+"toolIds", `must name a tool, or "*" for all`)
-		case c.lists() > 1:
-			fault(at[:len(at)-1], "a rule has commands or paths or writes; write a rule for each")
-		case c.lists() == 1 && len(c.Commands)+len(c.Paths)+len(c.Writes) == 0:
-			fault(at[:len(at)-1], "has an empty list of commands, paths or writes; leave that out to mean all")
-		case c.Commands == nil && len(c.Except) > 0 || c.lists() == 0 && len(c.ExceptPaths) > 0:
-			fault(at[:len(at)-1], "has exceptions, and no commands that they are exceptions to")
+			fault(prefix+"toolIds", `must name a tool, or "*" for all`)
+		case c.countLists() > 1:
+			fault(prefix[:len(prefix)-1], "a rule has commands or paths or writes; write a rule for each")
+		case c.countLists() == 1 && len(c.Commands)+len(c.Paths)+len(c.Writes) == 0:
+			fault(prefix[:len(prefix)-1], "has an empty list of commands, paths or writes; leave that out to mean all")
+		case c.Commands == nil && len(c.Except) > 0 || c.countLists() == 0 && len(c.ExceptPaths) > 0:
+			fault(prefix[:len(prefix)-1], "has exceptions, and no commands that they are exceptions to")
 		}
-		compileEach(at+"toolIds", c.Tools, fault, func(tool string) (bool, error) { return path.Match(tool, "") })
-		c.commands = compileEach(at+"commands", c.Commands, fault, acts.ParseCommand)
-		c.files = compileEach(at+"paths", c.Paths, fault, acts.ParseFiles)
-		c.writes = compileEach(at+"writes", c.Writes, fault, acts.ParseFiles)
-		c.except.Commands = compileEach(at+"except", c.Except, fault, acts.ParseCommand)
-		c.except.Operands = compileEach(at+"exceptPaths", c.ExceptPaths, fault, acts.ParseFiles)
+		compileEach(prefix+"toolIds", c.Tools, fault, func(tool string) (bool, error) { return path.Match(tool, "") })
+		c.commands = compileEach(prefix+"commands", c.Commands, fault, acts.ParseCommand)
+		c.files = compileEach(prefix+"paths", c.Paths, fault, acts.ParseFiles)
+		c.writes = compileEach(prefix+"writes", c.Writes, fault, acts.ParseFiles)
+		c.except.Commands = compileEach(prefix+"except", c.Except, fault, acts.ParseCommand)
+		c.except.Operands = compileEach(prefix+"exceptPaths", c.ExceptPaths, fault, acts.ParseFiles)
 		r.rules = append(r.rules, c)
 	}
 }
@@ -191,7 +195,8 @@ func compileEach[T any](field string, patterns []string, fault func(field, forma
 	}
 	for i, text := range patterns {
 		parsed, err := parse(text)
-		if all = append(all, parsed); err != nil {
+		all = append(all, parsed)
+		if err != nil {
 			fault(fmt.Sprintf("%s[%d]", field, i), "%v", err)
 		}
 	}

@@ -53,9 +53,15 @@ func TestCommandsAreJudgedOneByOne(t *testing.T) {
 			"git $verb", "$git push", "git pu{s,}h", `git $'pu\x73h'`, "rm -fr a", "rm -r -f a", "rm a -vrf", "git status 'unclosed",
 			strings.Repeat("(", 100_000),
 		},
-		"ask":       {"npm publish", "echo && npm --silent publish"},
-		"secrets":   {"cat .env", "cat < app/.env", "echo > .ENV", "rm vault", "cat src/../vault/key", "cat .env*", "git --file=.env", `cat "$HOME/.ssh/id"`, "cat $PWD/vault/key"},
-		DefaultDeny: {"curl x", "git status; curl x", "go vet", "./git status", "PATH=. git status", "export PATH=.", "echo > other", "echo > src/$x", "echo > src/../a", ""},
+		"ask": {"npm publish", "echo && npm --silent publish"},
+		"secrets": {
+			"cat .env", "cat < app/.env", "echo > .ENV", "rm vault", "cat src/../vault/key", "cat .env*", "git --file=.env",
+			`cat "$HOME/.ssh/id"`, "cat $PWD/vault/key",
+		},
+		DefaultDeny: {
+			"curl x", "git status; curl x", "go vet", "./git status", "PATH=. git status", "export PATH=.",
+			"echo > other", "echo > src/$x", "echo > src/../a", "",
+		},
 	} {
 		for _, line := range lines {
 			// In a line with a command that no rule allows, that one may be the first to block.
@@ -179,7 +185,7 @@ func TestAPolicyThatCouldBeMisreadIsRefused(t *testing.T) {
 	}
 }
 
-// FuzzRules holds that no file and no command get a call past the policy, but by a rule that the file has.
+// FuzzRules checks that every verdict comes from a rule of the file, or is the default denial.
 func FuzzRules(f *testing.F) {
 	f.Add(policy, "git status && echo $(cat a) > src/b")
 	f.Add(`{"rules": [{"id": "a", "effect": "allow", "toolIds": ["B*"], "paths": ["~/[a-c]?/**"], "reason": "r"}]}`, "sudo sh -c 'eval \"$x\"' <<E\n`a`\nE")
@@ -190,7 +196,8 @@ func FuzzRules(f *testing.F) {
 			return
 		}
 		v := rules.Judge(callWith("Bash", "command", strings.ToValidUTF8(command, "?")))
-		if denied := v.Rule == DefaultDeny && v.Effect == Block; !denied && !slices.ContainsFunc(rules.rules, func(r rule) bool { return r.ID == v.Rule && r.Effect == v.Effect }) {
+		denied := v.Rule == DefaultDeny && v.Effect == Block
+		if !denied && !slices.ContainsFunc(rules.rules, func(r rule) bool { return r.ID == v.Rule && r.Effect == v.Effect }) {
 			t.Errorf("the verdict %+v is of no rule", v)
 		}
 		if _, err := json.Marshal(v); err != nil {

@@ -20,8 +20,8 @@ import (
 const (
 	// maxName bounds the names of agents, sessions, calls, tools and rules.
 	maxName = 200
-	// pollEvery is how often a call that waits looks for a person's answer.
-	pollEvery = 100 * time.Millisecond
+	// pollInterval is how often a waiting call reads the log for a person's answer.
+	pollInterval = 100 * time.Millisecond
 )
 
 // Agent names the program whose session is recorded.
@@ -33,13 +33,13 @@ type Action = guarded.Action
 // Recorder is a connection to the log. It is safe for concurrent use.
 type Recorder struct{ log *streams.Log }
 
-// Connect connects to a URL as 'ebo url --role publisher' prints it. The recorder outlasts restarts of the node.
+// Connect connects to a URL as 'ebo url --role publisher' prints it. The recorder reconnects if the node restarts.
 func Connect(ctx context.Context, urls string, options ...nats.Option) (*Recorder, error) {
 	if urls == "" {
 		// NATS would try its own default port.
 		return nil, errors.New("no URL was given; 'ebo url --role publisher' prints one")
 	}
-	conn, err := streams.Connect(urls, append([]nats.Option{nats.MaxReconnects(-1), nats.ReconnectWait(pollEvery)}, options...)...)
+	conn, err := streams.Connect(urls, append([]nats.Option{nats.MaxReconnects(-1), nats.ReconnectWait(pollInterval)}, options...)...)
 	if _, malformed := errors.AsType[*url.Error](err); malformed {
 		// The error would repeat the password.
 		return nil, errors.New("the URL cannot be read; 'ebo url --role publisher' prints one")
@@ -60,7 +60,7 @@ func (r *Recorder) Close() { r.log.Conn().Close() }
 // Options describe a session.
 type Options struct {
 	Agent Agent
-	// Name is the agent's own for the session. One that the log has for this agent is resumed.
+	// Name is the agent's name for the session. If the log has a session of this agent with that name, it is resumed.
 	Name    string
 	Policy  Policy
 	Runtime Runtime
@@ -77,10 +77,10 @@ func (r *Recorder) Open(ctx context.Context, o Options) (_ *Session, err error) 
 	if o.Policy == nil || o.Runtime == nil {
 		return nil, errors.New("a session needs a Policy and a Runtime")
 	}
-	if err := errors.Join(named("the agent's ID", o.Agent.ID), named("the session's Name", o.Name)); err != nil {
+	if err := errors.Join(validateName("the agent's ID", o.Agent.ID), validateName("the session's Name", o.Name)); err != nil {
 		return nil, err
 	}
-	if o.Run, err = r.implementing(ctx, o.Run); err != nil {
+	if o.Run, err = r.implementingRun(ctx, o.Run); err != nil {
 		return nil, err
 	}
 	s := &Session{
@@ -89,7 +89,8 @@ func (r *Recorder) Open(ctx context.Context, o Options) (_ *Session, err error) 
 	}
 	opened, err := journal.Record(ctx, r.log, s.id, func(state guarded.Session) (*guarded.Entry, error) {
 		if state.Opened == 0 {
-			state.Name, state.Run, state.Opened = o.Name, o.Run, contracts.TimeOf(time.Now())
+			state.Name, state.Run = o.Name, o.Run
+			state.Opened = contracts.TimeOf(time.Now())
 		} else if state.Run != o.Run || state.Hooked {
 			return nil, fmt.Errorf("the session %s belongs to another run, or to a hook; give this one another name", o.Name)
 		}
@@ -103,7 +104,7 @@ func (r *Recorder) Open(ctx context.Context, o Options) (_ *Session, err error) 
 		if a.State != guarded.Started {
 			continue
 		}
-		// A person may have given it up meanwhile.
+		// A person may have abandoned the action meanwhile.
 		if err := s.move(ctx, a.ID, guarded.Lost, nil); err != nil && !errors.Is(err, ErrOrder) {
 			return nil, err
 		}
@@ -114,8 +115,8 @@ func (r *Recorder) Open(ctx context.Context, o Options) (_ *Session, err error) 
 	return s, nil
 }
 
-// implementing returns the whole id of a run that is in that state.
-func (r *Recorder) implementing(ctx context.Context, id string) (string, error) {
+// implementingRun returns the full id of a gate run, and fails unless the run is IMPLEMENTING.
+func (r *Recorder) implementingRun(ctx context.Context, id string) (string, error) {
 	if id == "" {
 		return "", nil
 	}
@@ -129,7 +130,7 @@ func (r *Recorder) implementing(ctx context.Context, id string) (string, error) 
 	return run.ID, nil
 }
 
-func named(what, name string) error {
+func validateName(what, name string) error {
 	if name == "" || len(name) > maxName {
 		return fmt.Errorf("%s must have 1 to %d bytes", what, maxName)
 	}

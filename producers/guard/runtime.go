@@ -16,7 +16,7 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
-// The limits of a runtime that is given none.
+// The default limits of a runtime.
 const (
 	DefaultTimeout   = 30 * time.Second
 	DefaultMaxOutput = 1 << 20
@@ -41,7 +41,7 @@ type Result struct {
 // Failure says how a tool failed. Only its code is recorded, as the message may quote content.
 type Failure struct{ Code, Message string }
 
-// The codes of the built-in runtimes.
+// The failure codes of the built-in runtimes.
 const (
 	UnknownTool = "unknown-tool"
 	ToolError   = "tool-error"
@@ -56,7 +56,7 @@ func (f *Failure) Error() string { return f.Code + ": " + f.Message }
 
 func (f *Failure) code() string { return contracts.Clip(cmp.Or(f.Code, ToolError), maxName) }
 
-func unknown(call Call) *Failure {
+func unknownTool(call Call) *Failure {
 	return &Failure{UnknownTool, fmt.Sprintf("there is no tool %q", call.Tool)}
 }
 
@@ -75,9 +75,9 @@ func (f Functions) Execute(ctx context.Context, call Call) (result Result) {
 	defer func() { result.Attestation.Runtime = "function" }()
 	tool := f.Tools[call.Tool]
 	if tool == nil {
-		return Result{Failure: unknown(call)}
+		return Result{Failure: unknownTool(call)}
 	}
-	limit := positive(f.Timeout, DefaultTimeout)
+	limit := positiveOr(f.Timeout, DefaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	done := make(chan Result, 1)
@@ -115,7 +115,7 @@ type Program struct {
 	Path string
 	Args []string
 	Dir  string
-	// Env, as NAME=VALUE, is all that it gets beside PATH.
+	// Env, as NAME=VALUE, is the program's whole environment, apart from PATH.
 	Env []string
 }
 
@@ -135,13 +135,13 @@ func (p Processes) Execute(ctx context.Context, call Call) (result Result) {
 			Timeout: p.Timeout, MaxOutput: p.MaxOutput,
 		})
 	} else {
-		result.Failure = unknown(call)
+		result.Failure = unknownTool(call)
 	}
 	result.Attestation.Runtime = "process"
 	return result
 }
 
-var failures = map[process.End]string{
+var failureCodes = map[process.End]string{
 	process.TimedOut: TimedOut, process.Overflowed: OutputLimit, process.Cancelled: Cancelled, process.NotStarted: NotStarted,
 }
 
@@ -155,17 +155,18 @@ func runProcess(ctx context.Context, call Call, command process.Command) (Result
 		return Result{Failure: &Failure{NotStarted, "the arguments are not JSON"}}, process.Result{End: process.NotStarted}
 	}
 	command.Stdin = bytes.NewReader(append(request, '\n'))
-	command.Timeout, command.MaxOutput = positive(command.Timeout, DefaultTimeout), positive(command.MaxOutput, DefaultMaxOutput)
+	command.Timeout = positiveOr(command.Timeout, DefaultTimeout)
+	command.MaxOutput = positiveOr(command.MaxOutput, DefaultMaxOutput)
 	ended := process.Run(ctx, command)
 	result := Result{Output: ended.Stdout[:min(int64(len(ended.Stdout)), command.MaxOutput)]}
 	if !ended.OK() {
-		result.Failure = &Failure{cmp.Or(failures[ended.End], ToolError), ended.Err().Error()}
+		result.Failure = &Failure{cmp.Or(failureCodes[ended.End], ToolError), ended.Err().Error()}
 	}
 	return result, ended
 }
 
-// positive leaves no way to turn a limit off.
-func positive[N ~int | ~int64 | ~float64](given, otherwise N) N {
+// positiveOr returns the given limit, or the default if that is not positive, so that no limit can be turned off.
+func positiveOr[N ~int | ~int64 | ~float64](given, otherwise N) N {
 	if given > 0 {
 		return given
 	}

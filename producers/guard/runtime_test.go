@@ -73,7 +73,8 @@ func TestProcesses(t *testing.T) {
 	expect(t, run("missing"), NotStarted, "")
 	expect(t, run("none"), UnknownTool, "")
 	flood := run("floods")
-	if expect(t, flood, OutputLimit, ""); len(flood.Output) != 1000 {
+	expect(t, flood, OutputLimit, "")
+	if len(flood.Output) != 1000 {
 		t.Errorf("it kept %d bytes", len(flood.Output))
 	}
 	p.Timeout = 50 * time.Millisecond
@@ -82,8 +83,8 @@ func TestProcesses(t *testing.T) {
 
 const digest = "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
-// standIn is Docker's client for an engine with one image. It notes its calls, and runs what follows the image as a script.
-const standIn = `#!/bin/sh
+// fakeDocker is Docker's client for an engine with one image. It notes its calls, and runs what follows the image as a script.
+const fakeDocker = `#!/bin/sh
 printf '%s\n' "$*" >>"$0.calls"
 case $1 in
 image) [ "$6" = cached ] && echo ` + digest + ` || { echo "No such image: $6" >&2; exit 1; } ;;
@@ -91,10 +92,10 @@ run) while [ "$1" != ` + digest + ` ]; do shift; done; exec sh -c "$2" ;;
 esac
 `
 
-func TestDockerWithAStandIn(t *testing.T) {
+func TestDockerWithAFakeClient(t *testing.T) {
 	needShell(t)
 	program := filepath.Join(t.TempDir(), "docker")
-	logtest.Check(t, os.WriteFile(program, []byte(standIn), 0o700))
+	logtest.Check(t, os.WriteFile(program, []byte(fakeDocker), 0o700))
 	script := func(text string) Container { return Container{Image: "cached", Command: []string{"worker", text}} }
 	d := Docker{Program: program, Tools: map[string]Container{
 		"cat": {
@@ -121,18 +122,24 @@ func TestDockerWithAStandIn(t *testing.T) {
 	}
 	again, _ := run("cat")
 	d.MemoryBytes = 1 << 30
-	if larger, _ := run("cat"); first.Attestation.ImageDigest != digest || again.Attestation != first.Attestation || larger.Attestation.ProfileHash == first.Attestation.ProfileHash {
+	larger, _ := run("cat")
+	if first.Attestation.ImageDigest != digest || again.Attestation != first.Attestation || larger.Attestation.ProfileHash == first.Attestation.ProfileHash {
 		t.Errorf("attested %+v, %+v, and with more memory %+v", first.Attestation, again.Attestation, larger.Attestation)
 	}
 	for tool, c := range map[string]struct {
 		code  string
 		calls int
-	}{"absent": {NoImage, 1}, "inherits": {NotStarted, 1}, "fails": {ToolError, 2}, "unstartable": {NotStarted, 2}, "floods": {OutputLimit, 3}, "sleeps": {TimedOut, 3}} {
-		if d.Timeout = 0; c.code == TimedOut {
+	}{
+		"absent": {NoImage, 1}, "inherits": {NotStarted, 1}, "fails": {ToolError, 2}, "unstartable": {NotStarted, 2},
+		"floods": {OutputLimit, 3}, "sleeps": {TimedOut, 3},
+	} {
+		d.Timeout = 0
+		if c.code == TimedOut {
 			d.Timeout = time.Second
 		}
 		result, calls := run(tool)
-		if expect(t, result, c.code, ""); len(calls) != c.calls || (c.calls > 1) != (result.Attestation.ImageDigest == digest) {
+		expect(t, result, c.code, "")
+		if len(calls) != c.calls || (c.calls > 1) != (result.Attestation.ImageDigest == digest) {
 			t.Errorf("%s: %q, attested as %+v", tool, calls, result.Attestation)
 		} else if c.calls == 3 && calls[2] != "rm --force "+strings.TrimPrefix(strings.Fields(calls[1])[1], "--name=") {
 			t.Errorf("%s: its container was not removed: %q", tool, calls)
@@ -157,7 +164,8 @@ func TestDockerWithAnEngine(t *testing.T) {
 	} {
 		d := Docker{Tools: map[string]Container{"t": {Image: image, Command: []string{"sh", "-c", script}}}}
 		result := d.Execute(t.Context(), Call{Tool: "t"})
-		if expect(t, result, "", want); !strings.HasPrefix(result.Attestation.ImageDigest, "sha256:") {
+		expect(t, result, "", want)
+		if !strings.HasPrefix(result.Attestation.ImageDigest, "sha256:") {
 			t.Errorf("attested %+v", result.Attestation)
 		}
 	}

@@ -27,11 +27,11 @@ type Session struct {
 	id, owner string
 
 	mu sync.Mutex
-	// The session and its actions, by id, are those of the log up to position.
+	// state and actions, which is keyed by id, reflect the log up to position.
 	position uint64
 	state    guarded.Session
 	actions  map[string]Action
-	// busy holds the actions that a call of Do is at.
+	// busy holds the ids of the actions that a call of Do is handling.
 	busy map[string]bool
 }
 
@@ -65,7 +65,7 @@ func (s *Session) Turn(ctx context.Context, input []byte) error {
 
 // End ends the session for good, with a word such as completed, failed or cancelled. No call may be pending.
 func (s *Session) End(ctx context.Context, ending string) error {
-	if err := named("the ending", ending); err != nil {
+	if err := validateName("the ending", ending); err != nil {
 		return err
 	}
 	return s.record(ctx, func(state guarded.Session) (*guarded.Entry, error) { return state.End(ending) })
@@ -97,7 +97,8 @@ func (s *Session) catchUp(ctx context.Context) error {
 			return err
 		}
 		if entry, ok := streams.Fact(m, guarded.Fact); ok {
-			if s.state = entry.Session; entry.Action != nil {
+			s.state = entry.Session
+			if entry.Action != nil {
 				s.actions[entry.Action.ID] = *entry.Action
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// rig has a policy by which a tool's name is its effect, and tools that count their runs.
-type rig struct {
+// fixture has a policy by which a tool's name is its effect, and tools that count their runs.
+type fixture struct {
 	*testing.T
 	server  *logtest.Server
 	options Options
@@ -28,8 +28,8 @@ type byName struct{}
 
 func (byName) Judge(c Call) Verdict { return Verdict{Effect: guarded.Effect(c.Tool), Rule: "by-name"} }
 
-func newRig(t *testing.T) *rig {
-	r := &rig{T: t, server: logtest.Start(t), during: func() {}}
+func newFixture(t *testing.T) *fixture {
+	r := &fixture{T: t, server: logtest.Start(t), during: func() {}}
 	tool := func(context.Context, []byte) ([]byte, error) {
 		r.runs.Add(1)
 		r.during()
@@ -40,7 +40,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) open() *Session {
+func (r *fixture) open() *Session {
 	recorder, err := Connect(r.Context(), r.server.URL(streams.Publisher))
 	logtest.Check(r, err)
 	r.Cleanup(recorder.Close)
@@ -49,19 +49,19 @@ func (r *rig) open() *Session {
 	return s
 }
 
-func (r *rig) inTurn() *Session {
+func (r *fixture) inTurn() *Session {
 	s := r.open()
 	logtest.Check(r, s.Turn(r.Context(), []byte("private prompt")))
 	return s
 }
 
-func (r *rig) answer(a Action, event guarded.Event) {
+func (r *fixture) answer(a Action, event guarded.Event) {
 	_, err := journal.Record(r.Context(), r.server.Log(), a.Session, func(s guarded.Session) (*guarded.Entry, error) { return s.Move(a.ID, event, nil) })
 	logtest.Check(r, err)
 }
 
 // do makes a call, and checks its error and how many tools have run in all.
-func (r *rig) do(s *Session, id, tool, want string, runs int32) {
+func (r *fixture) do(s *Session, id, tool, want string, runs int32) {
 	r.Helper()
 	_, err := s.Do(r.Context(), Call{ID: id, Tool: tool, Arguments: []byte(`{"a": "private argument"}`)})
 	if !strings.Contains(fmt.Sprint(err), want) || r.runs.Load() != runs {
@@ -70,7 +70,7 @@ func (r *rig) do(s *Session, id, tool, want string, runs int32) {
 }
 
 func TestASessionKeepsItsOrderAndStoresOnlyHashes(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	s := r.open()
 	r.do(s, "1", "allow", "a tool is called in a turn", 0)
 	logtest.Check(t, s.Turn(t.Context(), []byte("private prompt")))
@@ -103,7 +103,7 @@ func TestASessionKeepsItsOrderAndStoresOnlyHashes(t *testing.T) {
 }
 
 func TestACallWaitsForApprovalAcrossARestart(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	ctx, giveUp := context.WithCancel(t.Context())
 	r.options.Waiting = func(Call, Action) { giveUp() }
 	s := r.inTurn()
@@ -127,7 +127,7 @@ type blockAll struct{}
 func (blockAll) Judge(Call) Verdict { return Verdict{Effect: Block, Rule: "newer"} }
 
 func TestAResultThatComesAfterATakeOverIsNotRepeated(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	s := r.inTurn()
 	var resumed *Session
 	r.options.Policy, r.options.Waiting = blockAll{}, func(_ Call, a Action) { r.answer(a, guarded.Retried) }
@@ -145,7 +145,7 @@ type askAll struct{}
 func (askAll) Judge(Call) Verdict { return Verdict{Effect: Approve, Rule: "newer"} }
 
 func TestACallThatHadNotStartedSkipsNoNewApproval(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	s := r.inTurn()
 	allowed, err := Call{ID: "1", Tool: "allow", Arguments: []byte(`{"a":"private argument"}`)}.Action(Verdict{Effect: Allow})
 	logtest.Check(t, err)
@@ -154,8 +154,8 @@ func TestACallThatHadNotStartedSkipsNoNewApproval(t *testing.T) {
 	r.do(r.open(), "1", "allow", "blocked by the rule newer", 0)
 }
 
-func TestCallsAtOnceEachRunOnce(t *testing.T) {
-	r := newRig(t)
+func TestConcurrentCallsEachRunOnce(t *testing.T) {
+	r := newFixture(t)
 	s := r.inTurn()
 	var all sync.WaitGroup
 	for i := range 24 {
@@ -165,14 +165,15 @@ func TestCallsAtOnceEachRunOnce(t *testing.T) {
 			}
 		})
 	}
-	if all.Wait(); r.runs.Load() != 8 {
+	all.Wait()
+	if r.runs.Load() != 8 {
 		t.Errorf("8 calls ran %d times", r.runs.Load())
 	}
 	logtest.Check(t, s.End(t.Context(), "completed"))
 }
 
 func TestNothingRunsUnrecorded(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	s := r.inTurn()
 	s.log.Conn().Close()
 	r.do(s, "1", "allow", "went away", 0)

@@ -1,4 +1,4 @@
-// Package journal appends to the record of a guarded session, for the agent and for whoever answers it.
+// Package journal appends entries to a guarded session's facts, for the agent and for the person who answers its calls.
 package journal
 
 import (
@@ -9,8 +9,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Record appends the entry that next makes of a session, and returns it. A new session has only its
-// id. Next is asked again if another writer is first, and returns nil to add nothing.
+// Record calls next with the session's current state, appends the entry that it returns, and returns that entry. A new session has
+// only its id. If another writer appends first, next is called again. It returns nil to append nothing.
 func Record(ctx context.Context, log *streams.Log, id string, next func(guarded.Session) (*guarded.Entry, error)) (entry *guarded.Entry, err error) {
 	err = streams.Decide(ctx, log, guarded.Fact, id, func(m *streams.Message) (_ *guarded.Entry, err error) {
 		last, ok := streams.Fact(m, guarded.Fact)
@@ -19,7 +19,8 @@ func Record(ctx context.Context, log *streams.Log, id string, next func(guarded.
 		} else if !ok || !m.Chained() || last.Session.ID != id {
 			return nil, fmt.Errorf("the fact at position %d is not one of the session %s; start a new session", m.Position, id)
 		}
-		if entry, err = next(last.Session); entry == nil || err != nil {
+		entry, err = next(last.Session)
+		if entry == nil || err != nil {
 			return nil, err
 		}
 		return entry, nil

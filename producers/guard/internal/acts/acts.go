@@ -1,5 +1,7 @@
-// Package acts takes a tool call apart into what it would do, as far as its text tells, and
-// matches those acts against a rule's patterns.
+// Package acts breaks a tool call down into the commands that it would run and the files that it names, as far as its text shows
+// them. It matches these acts against a rule's patterns.
+//
+// Matching comes in two strengths. A rule that allows needs a certain match, and a rule that blocks needs only a possible one.
 package acts
 
 import (
@@ -10,38 +12,38 @@ import (
 )
 
 const (
-	// hole stands in a word for what only running the shell would tell.
-	hole = "\x00"
+	// unknown stands, within a word, for text that is known only when the shell runs.
+	unknown = "\x00"
 
 	maxActs = 1000
-	// maxWords bounds one command, once its braces are expanded, and maxAllWords all of a call.
+	// maxWords bounds the words of one command after brace expansion, and maxAllWords those of a whole call.
 	maxWords    = 1000
 	maxAllWords = 20_000
 )
 
 // Act is one simple command, or one file that is named. A call with neither is one empty act.
 type Act struct {
-	// Opaque is a command that cannot be read, and so could be any.
+	// Opaque says that the command cannot be parsed, and so could be any command.
 	Opaque bool
 
 	words []string
-	// assigns says that variables are set for the command, which can make it another.
-	assigns bool
-	// runs are the commands that the words may start.
-	runs []run
+	// setsVariables says that variables are set for the command, which can change what it runs, as PATH does.
+	setsVariables bool
+	// invocations are the programs that the words may start.
+	invocations []invocation
 
 	path string
-	// input says that the path is only read.
-	input bool
+	// readOnly says that the path is only read.
+	readOnly bool
 
-	// dirs are the folders in which it may happen.
+	// dirs are the working directories that the act may have.
 	dirs []string
-	// matches has the files that the wildcards of a word stand for.
-	matches map[string][]string
+	// globMatches holds, for each word with wildcards, the files that it matches.
+	globMatches map[string][]string
 }
 
-// Of returns the acts of a call that is made in a folder, at least one. It reads the arguments
-// command, as a line of shell or a list of words, and file_path, notebook_path and path.
+// Of returns the acts of a call that is made in a folder. There is always at least one. It reads the argument command, as a shell
+// line or a list of words, and the arguments file_path, notebook_path and path.
 func Of(arguments []byte, dir string) ([]Act, error) {
 	// Go's own decoder ignores case, so a tool may well read Command as command.
 	var named struct {
@@ -63,7 +65,7 @@ func Of(arguments []byte, dir string) ([]Act, error) {
 		for _, item := range command {
 			word, ok := item.(string)
 			if !ok {
-				word = hole
+				word = unknown
 			}
 			words = append(words, word)
 		}

@@ -28,54 +28,57 @@ func ParseCommand(text string) (Command, error) {
 }
 
 func matches(pattern, word string) bool {
-	// A word is no path, so a wildcard may cover its slashes.
+	// A word is not a path, so a wildcard may match its slashes.
 	ok, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x01"), strings.ReplaceAll(word, "/", "\x01"))
 	return ok || pattern == word
 }
 
-// Is reports whether an act is surely this command: its words begin with exactly these.
+// Is reports whether an act is certainly this command, which means that its words begin with exactly these.
 func (c Command) Is(a Act) bool {
-	return !a.assigns && len(a.words) >= len(c) && slices.EqualFunc(c, a.words[:len(c)], surelyMatches)
+	return !a.setsVariables && len(a.words) >= len(c) && slices.EqualFunc(c, a.words[:len(c)], certainlyMatches)
 }
 
-func surelyMatches(pattern, word string) bool {
-	return !strings.Contains(word, hole) && matches(pattern, word)
+func certainlyMatches(pattern, word string) bool {
+	return !strings.Contains(word, unknown) && matches(pattern, word)
 }
 
 // Exceptions are the uses of a command that a rule leaves to later rules.
 type Exceptions struct {
 	Commands []Command
-	// Operands excepts a command of which each operand is surely among these files. Of a rule about files, it excepts these.
+	// Operands excepts a command whose operands are all certainly among these files. In a rule about files, it excepts these
+	// files.
 	Operands []Files
 }
 
-// MayBe reports whether an act could be this command, and none of the exceptions: under any path or
-// wrapper, with its options anywhere and however they are grouped, and with other words between its own.
-func (c Command) MayBe(a Act, except Exceptions, at *Place) bool {
-	return a.Opaque || slices.ContainsFunc(a.runs, func(r run) bool { return c.mayRun(r) && !except.cover(r, a, at) })
+// MayBe reports whether an act could be this command, and is not one of the exceptions. The program may have any path or wrapper,
+// the options may be anywhere and in any groups, and other words may come between the pattern's.
+func (c Command) MayBe(a Act, except Exceptions, roots *Roots) bool {
+	return a.Opaque || slices.ContainsFunc(a.invocations, func(r invocation) bool { return c.mayRun(r) && !except.cover(r, a, roots) })
 }
 
-func (c Command) mayRun(r run) bool {
+func (c Command) mayRun(r invocation) bool {
 	if matches(path.Base(c[0]), r.program) {
-		return c[1:].among(r)
+		return c[1:].mayMatchArgs(r)
 	}
-	// An unknown program is told by its first arguments. Else every variable would match every rule.
-	unknown := r.guessed && !r.onlyReads() || couldBe(path.Base(c[0]), r.program)
-	if !unknown || len(c) == 1 || len(r.args) == 0 {
+	// An unknown program matches only by its first argument. Otherwise every variable would match every rule.
+	mayBeProgram := r.fromExpansion && !r.onlyReads() || couldBe(path.Base(c[0]), r.program)
+	if !mayBeProgram || len(c) == 1 || len(r.args) == 0 {
 		return false
 	}
-	first := run{args: r.args[:1]}
-	return (surelyMatches(c[1], r.args[0]) || isOption(c[1]) && first.has(c[1])) && c[1:].among(r)
+	first := invocation{args: r.args[:1]}
+	return (certainlyMatches(c[1], r.args[0]) || isOption(c[1]) && first.has(c[1])) && c[1:].mayMatchArgs(r)
 }
 
-func (c Command) among(r run) bool {
+// mayMatchArgs reports whether the pattern's words could all be among an invocation's arguments: options anywhere, and other words
+// in order.
+func (c Command) mayMatchArgs(r invocation) bool {
 	next := 0
 	for _, pattern := range c {
 		rest := r.args[next:]
 		if isOption(pattern) {
 			// A variable or a wildcard is taken for an option only after a dash.
-			unknown := slices.ContainsFunc(r.args, func(word string) bool { return isOption(word) && couldBe(pattern, word) })
-			if !unknown && !r.has(pattern) {
+			mayBeGiven := slices.ContainsFunc(r.args, func(word string) bool { return isOption(word) && couldBe(pattern, word) })
+			if !mayBeGiven && !r.has(pattern) {
 				return false
 			}
 			continue
@@ -84,7 +87,7 @@ func (c Command) among(r run) bool {
 			rest = rest[:min(1, len(rest))] // the subcommand
 		}
 		i := slices.IndexFunc(rest, func(word string) bool { return matches(pattern, word) })
-		// An unknown word counts only in the very place of the wanted one.
+		// An unknown word matches only if it is exactly where the pattern's word is expected.
 		if i < 0 && (len(rest) == 0 || !couldBe(pattern, rest[0])) {
 			return false
 		}
@@ -93,21 +96,21 @@ func (c Command) among(r run) bool {
 	return true
 }
 
-// couldBe reports whether a word has a hole, and what comes before that fits.
+// couldBe reports whether a word has an unknown part, and the text before that part is a prefix of the pattern.
 func couldBe(pattern, word string) bool {
-	known, _, open := strings.Cut(word, hole)
+	known, _, open := strings.Cut(word, unknown)
 	return open && strings.HasPrefix(pattern, known)
 }
 
 // MayCover reports whether an act could be one of the commands, or name one of the files.
-func (e Exceptions) MayCover(a Act, at *Place) bool {
-	return slices.ContainsFunc(e.Commands, func(c Command) bool { return c.MayBe(a, Exceptions{}, at) }) ||
-		slices.ContainsFunc(e.Operands, func(f Files) bool { return f.MayBe(a, Exceptions{}, at) })
+func (e Exceptions) MayCover(a Act, roots *Roots) bool {
+	return slices.ContainsFunc(e.Commands, func(c Command) bool { return c.MayBe(a, Exceptions{}, roots) }) ||
+		slices.ContainsFunc(e.Operands, func(f Files) bool { return f.MayBe(a, Exceptions{}, roots) })
 }
 
-// cover reports whether a run is surely one of the exceptions.
-func (e Exceptions) cover(r run, a Act, at *Place) bool {
-	if slices.ContainsFunc(e.Commands, func(c Command) bool { return c.surelyRuns(r) }) {
+// cover reports whether an invocation is certainly one of the exceptions.
+func (e Exceptions) cover(r invocation, a Act, roots *Roots) bool {
+	if slices.ContainsFunc(e.Commands, func(c Command) bool { return c.certainlyRuns(r) }) {
 		return true
 	}
 	operands := r.operands()
@@ -115,30 +118,30 @@ func (e Exceptions) cover(r run, a Act, at *Place) bool {
 		return false
 	}
 	for _, operand := range operands {
-		if !e.haveOperand(operand, a, at) {
+		if !e.haveOperand(operand, a, roots) {
 			return false
 		}
 	}
 	return true
 }
 
-func (e Exceptions) haveOperand(operand string, a Act, at *Place) bool {
-	return slices.ContainsFunc(e.Operands, func(f Files) bool { return f.surelyHasOperand(operand, a, at) })
+func (e Exceptions) haveOperand(operand string, a Act, roots *Roots) bool {
+	return slices.ContainsFunc(e.Operands, func(f Files) bool { return f.certainlyHasOperand(operand, a, roots) })
 }
 
-// surelyRuns reports whether a program's first operands are the pattern's, and it has the pattern's options.
-func (c Command) surelyRuns(r run) bool {
-	if !surelyMatches(path.Base(c[0]), r.program) {
+// certainlyRuns reports whether a program's first operands are the pattern's, and it has the pattern's options.
+func (c Command) certainlyRuns(r invocation) bool {
+	if !certainlyMatches(path.Base(c[0]), r.program) {
 		return false
 	}
 	operands := r.operands()
 	for _, pattern := range c[1:] {
 		switch {
 		case isOption(pattern):
-			if !r.surelyHas(pattern) {
+			if !r.certainlyHas(pattern) {
 				return false
 			}
-		case len(operands) > 0 && surelyMatches(pattern, operands[0]):
+		case len(operands) > 0 && certainlyMatches(pattern, operands[0]):
 			operands = operands[1:]
 		default:
 			return false
@@ -147,17 +150,17 @@ func (c Command) surelyRuns(r run) bool {
 	return true
 }
 
-// surelyHas reports whether an option is given, and is neither the value of another nor taken back.
-func (r run) surelyHas(option string) bool {
+// certainlyHas reports whether an option is given, and is neither the value of another option nor negated.
+func (r invocation) certainlyHas(option string) bool {
 	options := r.options()
 	if slices.Contains(options, "--no-dry-run") || slices.Contains(options, "--no-"+strings.TrimLeft(option, "-")) {
 		return false
 	}
 	for i, word := range options {
-		// The values of git's options are gone already.
+		// The values of git's options have been removed already.
 		mayBeValue := i > 0 && r.program != "git" && isOption(options[i-1]) && !strings.Contains(options[i-1], "=")
-		grouped := len(option) == 2 && hasFlag(word, rune(option[1])) && !strings.Contains(word, hole)
-		if !mayBeValue && (grouped || surelyMatches(option, word)) {
+		grouped := len(option) == 2 && hasFlag(word, rune(option[1])) && !strings.Contains(word, unknown)
+		if !mayBeValue && (grouped || certainlyMatches(option, word)) {
 			return true
 		}
 	}

@@ -8,10 +8,10 @@ import (
 )
 
 var (
-	// gitValued are git's own options whose value is the next word.
-	gitValued = strings.Fields("-C -c --attr-source --config-env --git-dir --namespace --super-prefix --work-tree")
-	// subcommandValued has such options of the subcommands where a value could pass for an option or a path.
-	subcommandValued = map[string][]string{
+	// gitValueOptions are git's own options whose value is the next word.
+	gitValueOptions = strings.Fields("-C -c --attr-source --config-env --git-dir --namespace --super-prefix --work-tree")
+	// subcommandValueOptions has such options for the subcommands in which a value could be mistaken for an option or a path.
+	subcommandValueOptions = map[string][]string{
 		"checkout": {"-b", "-B", "--orphan", "--conflict"},
 		"clean":    {"-e", "--exclude"},
 		"push":     {"-o", "--push-option", "--repo", "--receive-pack", "--exec"},
@@ -21,17 +21,17 @@ var (
 	}
 )
 
-// pathspec matches what no branch can be called, and what ends as the name of a file does. 1.x is a branch.
+// pathspec matches a word that cannot be a branch name, or that ends like a file name. It does not match 1.x, which is a branch.
 var pathspec = regexp.MustCompile(`^[.:/]|[*?[]|/$|\.([a-z]{2,5}|[ch])$`)
 
-// gitArgs returns git's arguments from its subcommand on, with what git implies spelled out:
-// the -- of a checkout of files, and the --worktree of a restore. One that resolves conflicts has neither.
+// gitArgs returns git's arguments from its subcommand on, and adds the arguments that git implies: the -- of a checkout of files,
+// and the --worktree of a restore. A command that resolves conflicts gets neither.
 func gitArgs(args, dirs []string) []string {
 	var aliases []string
 	for len(args) > 0 && isOption(args[0]) && args[0] != "--help" {
 		option := args[0]
 		args = args[1:]
-		if !slices.Contains(gitValued, option) || len(args) == 0 {
+		if !slices.Contains(gitValueOptions, option) || len(args) == 0 {
 			continue
 		}
 		if alias, ok := strings.CutPrefix(args[0], "alias."); ok {
@@ -47,9 +47,9 @@ func gitArgs(args, dirs []string) []string {
 		return nil
 	}
 	if slices.Contains(aliases, args[0]) {
-		return append([]string{hole}, args[1:]...)
+		return append([]string{unknown}, args[1:]...)
 	}
-	r := run{args: withoutValues(args[1:], subcommandValued[args[0]])}
+	r := invocation{args: withoutValues(args[1:], subcommandValueOptions[args[0]])}
 	switch {
 	case (args[0] == "checkout" || args[0] == "restore") && resolvesConflicts(r, dirs):
 		r.args = slices.DeleteFunc(r.args, func(word string) bool { return word == "--" })
@@ -62,14 +62,17 @@ func gitArgs(args, dirs []string) []string {
 }
 
 // withoutValues drops the values of some options, also from a group such as -fdeVALUE.
-func withoutValues(args, valued []string) (kept []string) {
+func withoutValues(args, valueOptions []string) (kept []string) {
 	for i := 0; i < len(args); i++ {
 		word := args[i]
 		if word == "--" {
 			return append(kept, args[i:]...)
 		}
-		end := strings.IndexFunc(word, func(letter rune) bool { return hasFlag(word, letter) && slices.Contains(valued, "-"+string(letter)) }) + 1
-		if slices.Contains(valued, word) || end > 0 && end == len(word) {
+		takesValue := func(letter rune) bool {
+			return hasFlag(word, letter) && slices.Contains(valueOptions, "-"+string(letter))
+		}
+		end := strings.IndexFunc(word, takesValue) + 1
+		if slices.Contains(valueOptions, word) || end > 0 && end == len(word) {
 			i++
 		} else if end > 0 {
 			word = word[:end]
@@ -81,23 +84,23 @@ func withoutValues(args, valued []string) (kept []string) {
 
 // resolvesConflicts reports whether a checkout or a restore takes one side of a merge, for files that it names one by one.
 // For a folder or a pattern it would also discard the changes of files that have no conflict.
-func resolvesConflicts(r run, dirs []string) bool {
+func resolvesConflicts(r invocation, dirs []string) bool {
 	mayBeSeveral := func(name string) bool {
 		return severalFiles.MatchString(name) || slices.ContainsFunc(joinEach(dirs, name), isFolder)
 	}
-	oneSide := r.surelyHas("--ours") || r.surelyHas("--theirs")
+	oneSide := r.certainlyHas("--ours") || r.certainlyHas("--theirs")
 	return oneSide && !r.has("--pathspec-from-file") && !slices.ContainsFunc(r.operands(), mayBeSeveral)
 }
 
-var severalFiles = regexp.MustCompile(`^:|[*?[` + hole + `]|(^|/)\.{0,2}$`)
+var severalFiles = regexp.MustCompile(`^:|[*?[` + unknown + `]|(^|/)\.{0,2}$`)
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-// checkoutArgs returns the arguments with a -- exactly if they name files.
-func checkoutArgs(r run, dirs []string) []string {
+// checkoutArgs returns the arguments of git checkout, with a -- if and only if they name files.
+func checkoutArgs(r invocation, dirs []string) []string {
 	options, operands := r.options(), r.operands()
 	if len(options) < len(r.args)-1 {
 		return r.args
@@ -114,11 +117,11 @@ func checkoutArgs(r run, dirs []string) []string {
 	return slices.Concat(slices.DeleteFunc(slices.Clone(options), func(word string) bool { return !isOption(word) }), []string{"--"}, operands)
 }
 
-func scriptOfGit(r run) (string, origin) {
+func scriptOfGit(r invocation) (string, scriptSource) {
 	switch {
 	case len(r.args) < 2:
 	case r.args[0] == "rebase":
-		return valueOf(r.args, 'x', "--exec")
+		return scriptOption(r.args, 'x', "--exec")
 	case r.args[0] == "submodule" && slices.Contains(r.args, "foreach"), r.args[0] == "bisect" && r.args[1] == "run":
 		rest := r.args[slices.IndexFunc(r.args, func(word string) bool { return word == "foreach" || word == "run" })+1:]
 		for len(rest) > 0 && isOption(rest[0]) {
@@ -126,5 +129,5 @@ func scriptOfGit(r run) (string, origin) {
 		}
 		return strings.Join(rest, " "), fromArgument
 	}
-	return "", nowhere
+	return "", noScript
 }

@@ -14,7 +14,7 @@ import (
 // maxSteps bounds the links and missing folders that are followed in one path.
 const maxSteps = 255
 
-// Files is a pattern of paths. One that is relative holds only inside the root.
+// Files is a pattern of paths. A relative pattern matches only inside a root.
 type Files struct {
 	exact, anyCase *regexp.Regexp
 	absolute       bool
@@ -22,7 +22,7 @@ type Files struct {
 
 // ParseFiles reads a pattern, in which ** stands for any number of folders.
 func ParseFiles(text string) (f Files, err error) {
-	text = filepath.ToSlash(atHome(strings.TrimPrefix(text, "./")))
+	text = filepath.ToSlash(expandHome(strings.TrimPrefix(text, "./")))
 	if text == "" || slices.Contains(strings.Split(text, "/"), "..") {
 		return f, errors.New("must be a path from the root, from ~/ or from /, with no .. in it")
 	}
@@ -43,46 +43,46 @@ func ParseFiles(text string) (f Files, err error) {
 	return f, nil
 }
 
-// Place has the folders that relative patterns start from, for one call.
-type Place struct {
-	roots []string
-	// resolved remembers where links lead.
+// Roots holds the folders that relative patterns start from, for one call.
+type Roots struct {
+	dirs []string
+	// resolved caches where symbolic links lead.
 	resolved map[string]string
 }
 
-// NewPlace returns a place with some absolute roots.
-func NewPlace(roots []string) *Place { return &Place{roots, map[string]string{}} }
+// NewRoots returns the roots for some absolute folders.
+func NewRoots(roots []string) *Roots { return &Roots{roots, map[string]string{}} }
 
-func (p *Place) resolve(path string) string {
+func (p *Roots) resolve(path string) string {
 	if _, known := p.resolved[path]; !known {
 		p.resolved[path] = resolve(path, maxSteps)
 	}
 	return p.resolved[path]
 }
 
-// Is reports whether an act is surely about one of these files, wherever its links lead.
-func (f Files) Is(a Act, at *Place) bool {
-	return a.path != "" && f.surelyHas(a.withMatches(a.path), a, at)
+// Is reports whether an act is certainly about one of these files, after its links are followed.
+func (f Files) Is(a Act, roots *Roots) bool {
+	return a.path != "" && f.certainlyHas(a.withMatches(a.path), a, roots)
 }
 
-// surelyHasOperand reports whether a command's operand is one of these files. An absolute
-// pattern that takes in the root, as /tmp/** may, says nothing of what is near the project.
-func (f Files) surelyHasOperand(operand string, a Act, at *Place) bool {
-	if f.absolute && slices.ContainsFunc(at.roots, func(root string) bool { return f.holds(f.exact, root, at.resolve(root)) }) {
+// certainlyHasOperand reports whether a command's operand is certainly one of these files. An absolute pattern that contains a
+// root, as /tmp/** may, never matches, because it would cover the project and its neighbours.
+func (f Files) certainlyHasOperand(operand string, a Act, roots *Roots) bool {
+	if f.absolute && slices.ContainsFunc(roots.dirs, func(root string) bool { return f.matchesPath(f.exact, root, roots.resolve(root)) }) {
 		return false
 	}
 	names := a.withMatches(operand)
 	if dir, base := filepath.Split(operand); strings.Trim(base, "*") == "" {
-		names = append(names, dir+".") // all that is in a folder counts as the folder
+		names = append(names, dir+".") // a wildcard for a folder's whole content counts as the folder
 	}
-	return f.surelyHas(names, a, at)
+	return f.certainlyHas(names, a, roots)
 }
 
-func (f Files) surelyHas(names []string, a Act, at *Place) bool {
+func (f Files) certainlyHas(names []string, a Act, roots *Roots) bool {
 	for _, name := range names {
 		for _, path := range joinEach(a.dirs, name) {
-			inside := func(root string) bool { return f.holds(f.exact, at.resolve(root), at.resolve(path)) }
-			if strings.Contains(path, hole) || !slices.ContainsFunc(at.roots, inside) {
+			inside := func(root string) bool { return f.matchesPath(f.exact, roots.resolve(root), roots.resolve(path)) }
+			if strings.Contains(path, unknown) || !slices.ContainsFunc(roots.dirs, inside) {
 				return false
 			}
 		}
@@ -90,23 +90,23 @@ func (f Files) surelyHas(names []string, a Act, at *Place) bool {
 	return true
 }
 
-// MayBe reports whether an act names one of these files, by itself or among a command's words,
-// before or after its links are followed, and in any letter case. One that is surely among the exceptions does not count.
-func (f Files) MayBe(a Act, except Exceptions, at *Place) bool {
-	return a.Opaque || f.mayHave(append(withoutExcluded(a.words), a.path), a, except, at)
+// MayBe reports whether an act may name one of these files, as its path or among a command's words, before or after links are
+// followed, and in any letter case. A file that is certainly among the exceptions does not count.
+func (f Files) MayBe(a Act, except Exceptions, roots *Roots) bool {
+	return a.Opaque || f.mayHave(append(withoutExcluded(a.words), a.path), a, except, roots)
 }
 
 // MayChange is like [Files.MayBe], but leaves out the files that an act is known only to read.
-func (f Files) MayChange(a Act, except Exceptions, at *Place) bool {
-	return a.Opaque || f.mayHave(a.written(), a, except, at)
+func (f Files) MayChange(a Act, except Exceptions, roots *Roots) bool {
+	return a.Opaque || f.mayHave(a.written(), a, except, roots)
 }
 
-func (f Files) mayHave(words []string, a Act, except Exceptions, at *Place) bool {
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return except.haveOperand(word, a, at) })
-	for _, name := range a.names(words) {
+func (f Files) mayHave(words []string, a Act, except Exceptions, roots *Roots) bool {
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return except.haveOperand(word, a, roots) })
+	for _, name := range a.possibleFiles(words) {
 		for _, path := range joinEach(a.dirs, name) {
-			for _, root := range at.roots {
-				if f.holds(f.anyCase, root, filepath.Clean(path)) || f.holds(f.anyCase, at.resolve(root), at.resolve(path)) {
+			for _, root := range roots.dirs {
+				if f.matchesPath(f.anyCase, root, filepath.Clean(path)) || f.matchesPath(f.anyCase, roots.resolve(root), roots.resolve(path)) {
 					return true
 				}
 			}
@@ -115,20 +115,20 @@ func (f Files) mayHave(words []string, a Act, except Exceptions, at *Place) bool
 	return false
 }
 
-func (a Act) withMatches(word string) []string { return append([]string{word}, a.matches[word]...) }
+func (a Act) withMatches(word string) []string { return append([]string{word}, a.globMatches[word]...) }
 
-// wildcards removes what may stand for nothing.
-var wildcards = strings.NewReplacer(hole, "", "*", "")
+// dropWildcards removes the parts of a word that may expand to nothing.
+var dropWildcards = strings.NewReplacer(unknown, "", "*", "")
 
-// names returns what in some words could be a file: a word, what its wildcards match, or its value as
-// in --file=NAME. An unknown part may be empty, as in .env*, or be the home folder, as in $DIR/.ssh.
-func (a Act) names(words []string) (all []string) {
+// possibleFiles returns the parts of some words that could be files: a word, the matches of its wildcards, or its value as in
+// --file=NAME. An unknown part may be empty, as in .env*, or be the home folder, as in $DIR/.ssh.
+func (a Act) possibleFiles(words []string) (all []string) {
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
-		all = append(all, a.matches[word]...)
+		all = append(all, a.globMatches[word]...)
 		_, value, _ := strings.Cut(word, "=")
 		for _, name := range []string{word, value} {
-			all = append(all, name, wildcards.Replace(name))
-			if rest, unknown := strings.CutPrefix(name, hole+"/"); unknown {
+			all = append(all, name, dropWildcards.Replace(name))
+			if rest, ok := strings.CutPrefix(name, unknown+"/"); ok {
 				all = append(all, "~/"+rest, rest)
 			}
 		}
@@ -137,20 +137,23 @@ func (a Act) names(words []string) (all []string) {
 	return slices.DeleteFunc(slices.Compact(all), func(name string) bool { return name == "" })
 }
 
-func (f Files) holds(expression *regexp.Regexp, root, path string) bool {
+func (f Files) matchesPath(expression *regexp.Regexp, root, path string) bool {
 	if !f.absolute {
 		var err error
 		if path, err = filepath.Rel(root, path); err != nil || !filepath.IsLocal(path) {
 			return false
 		}
 	}
-	// A folder counts as what is in it.
-	return expression.MatchString(filepath.ToSlash(path)) || strings.HasSuffix(expression.String(), ".*$") && expression.MatchString(filepath.ToSlash(path)+"/")
+	path = filepath.ToSlash(path)
+	// A pattern for a folder's whole content also matches the folder.
+	matchesContent := strings.HasSuffix(expression.String(), ".*$")
+	return expression.MatchString(path) || matchesContent && expression.MatchString(path+"/")
 }
 
-// join does not clean the path, as .. after a link is not the folder that holds the link.
+// join does not clean the path, because a .. after a link does not lead to the folder that holds the link.
 func join(dir, name string) string {
-	if name = atHome(name); filepath.IsAbs(name) {
+	name = expandHome(name)
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return dir + string(filepath.Separator) + name
@@ -164,14 +167,14 @@ func joinEach(dirs []string, name string) []string {
 	return paths
 }
 
-func atHome(name string) string {
+func expandHome(name string) string {
 	if home, err := os.UserHomeDir(); err == nil && (name == "~" || strings.HasPrefix(name, "~/")) {
 		return home + name[1:]
 	}
 	return name
 }
 
-// resolve follows the links of a path whose end need not exist.
+// resolve follows the links of a path whose last elements need not exist.
 func resolve(path string, steps int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

@@ -9,21 +9,21 @@ import (
 
 var shells = strings.Fields("ash bash csh dash fish ksh mksh sh shell tcsh zsh")
 
-// origin is where a command takes a script from.
-type origin int
+// scriptSource is where a command takes a script from.
+type scriptSource int
 
 const (
-	nowhere origin = iota
+	noScript scriptSource = iota
 	fromArgument
 	fromInput
 )
 
 // scriptOf returns the script that a command hands to a shell, other than as a file.
-func scriptOf(r run) (string, origin) {
+func scriptOf(r invocation) (string, scriptSource) {
 	operands := r.operands()
 	wrapper, _ := shellword.LookupWrapper(r.program)
 	switch {
-	case slices.Contains(shells, r.program) && (r.guessed || r.program != "shell"):
+	case slices.Contains(shells, r.program) && (r.fromExpansion || r.program != "shell"):
 		return scriptOfShell(r.args)
 	case (r.program == "source" || r.program == ".") && len(operands) > 0:
 		if isInput(operands[0]) {
@@ -36,22 +36,22 @@ func scriptOf(r run) (string, origin) {
 			return operands[i], fromArgument
 		}
 	case r.program == "su" || r.program == "script" || r.program == "flock":
-		return valueOf(r.args, 'c', "--command")
+		return scriptOption(r.args, 'c', "--command")
 	case r.program == "env":
-		return valueOf(r.args, 'S', "--split-string")
+		return scriptOption(r.args, 'S', "--split-string")
 	case r.program == "git":
 		return scriptOfGit(r)
 	}
-	return "", nowhere
+	return "", noScript
 }
 
-func scriptOfShell(args []string) (string, origin) {
+func scriptOfShell(args []string) (string, scriptSource) {
 	command, input := false, false
 	for len(args) > 0 && (isOption(args[0]) || strings.HasPrefix(args[0], "+")) {
 		option := args[0]
 		args = args[1:]
 		if option == "--version" || option == "--help" {
-			return "", nowhere
+			return "", noScript
 		}
 		command = command || hasFlag(option, 'c')
 		input = input || hasFlag(option, 's')
@@ -65,20 +65,20 @@ func scriptOfShell(args []string) (string, origin) {
 	case input || len(args) == 0 || isInput(args[0]):
 		return "", fromInput
 	case isStream(args[0]):
-		return hole, fromArgument
+		return unknown, fromArgument
 	}
-	return "", nowhere
+	return "", noScript
 }
 
 func isInput(file string) bool {
 	return slices.Contains([]string{"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"}, file)
 }
 
-// isStream reports whether a file is what another command prints.
+// isStream reports whether a file is the output of another command, as after a process substitution.
 func isStream(file string) bool { return strings.HasPrefix(file, "/dev/fd/") }
 
-// valueOf returns the value of an option that takes a script.
-func valueOf(args []string, short rune, long string) (string, origin) {
+// scriptOption returns the value of an option that takes a script.
+func scriptOption(args []string, short rune, long string) (string, scriptSource) {
 	for i, word := range args {
 		if value, ok := strings.CutPrefix(word, long+"="); ok {
 			return value, fromArgument
@@ -88,5 +88,5 @@ func valueOf(args []string, short rune, long string) (string, origin) {
 			return args[i+1], fromArgument
 		}
 	}
-	return "", nowhere
+	return "", noScript
 }

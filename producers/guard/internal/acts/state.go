@@ -16,16 +16,16 @@ const (
 	maxValue     = 4 << 10
 )
 
-// state is what the text so far tells of the shell.
+// state is what the script so far shows of the shell's state.
 type state struct {
-	// dirs are the folders that it may be in. The list is replaced, and never changed.
+	// dirs are the shell's possible working directories. The slice is replaced, and never modified.
 	dirs []string
-	// variables holds those whose value is sure.
+	// variables holds the variables whose value is certain.
 	variables map[string]string
 }
 
-// inherited returns the variables that a shell has in common with the program that judges it.
-func inherited() map[string]string {
+// inheritedVariables returns the variables that the shell is assumed to share with this process.
+func inheritedVariables() map[string]string {
 	variables := map[string]string{}
 	for _, name := range []string{"HOME", "TMPDIR"} {
 		if value := os.Getenv(name); value != "" {
@@ -37,7 +37,7 @@ func inherited() map[string]string {
 
 func (s *state) clone() state { return state{s.dirs, maps.Clone(s.variables)} }
 
-// merge leaves what holds whichever of the two states the shell is in.
+// merge keeps only what is true in both states.
 func (s *state) merge(other state) {
 	s.dirs = union(other.dirs, s.dirs)
 	maps.DeleteFunc(s.variables, func(name, value string) bool {
@@ -46,7 +46,8 @@ func (s *state) merge(other state) {
 	})
 }
 
-// union keeps the first folder and the latest ones, and an unknown one for those that are too many.
+// union merges two lists of folders. Beyond maxDirs it keeps the first and the latest ones, and an unknown folder in place of the
+// rest.
 func union(earlier, later []string) []string {
 	all := slices.Clone(earlier)
 	for _, dir := range later {
@@ -55,12 +56,12 @@ func union(earlier, later []string) []string {
 		}
 	}
 	if len(all) > maxDirs {
-		return slices.Concat(all[:1], []string{"/" + hole}, all[len(all)-maxDirs+2:])
+		return slices.Concat(all[:1], []string{"/" + unknown}, all[len(all)-maxDirs+2:])
 	}
 	return all
 }
 
-// value returns that of a variable, if it is sure.
+// value returns the value of a variable, if that is certain.
 func (s *state) value(name string) (string, bool) {
 	if name == "PWD" && len(s.dirs) == 1 {
 		return s.dirs[0], true
@@ -77,14 +78,14 @@ func (w *walker) assign(all []*syntax.Assign) {
 		value := w.text(a.Value)
 		delete(w.variables, a.Name.Value)
 		plain := !a.Append && a.Index == nil && a.Array == nil
-		if plain && value != hole && len(value) <= maxValue && len(w.variables) < maxVariables {
+		if plain && value != unknown && len(value) <= maxValue && len(w.variables) < maxVariables {
 			w.variables[a.Name.Value] = value
 		}
 	}
 }
 
-func (w *walker) changeDir(r run) {
-	target := hole
+func (w *walker) changeDir(r invocation) {
+	target := unknown
 	if operands := r.operands(); len(operands) > 0 && operands[0] != "-" {
 		target = operands[0]
 	} else if len(r.args) == 0 && r.program == "cd" {
@@ -94,12 +95,12 @@ func (w *walker) changeDir(r run) {
 	for _, dir := range w.dirs {
 		entered = union(entered, []string{filepath.Clean(join(dir, target))})
 	}
-	if strings.Contains(target, hole) {
-		entered = union(w.dirs, entered) // it may be the folder that the shell is in
+	if strings.Contains(target, unknown) {
+		entered = union(w.dirs, entered) // the target may be the current folder
 	}
-	w.entered = entered
+	w.dirsAfterCd = entered
 	if slices.ContainsFunc(entered, func(dir string) bool { return !exists(dir) }) {
-		w.dirs = union(w.dirs, entered) // it may fail
+		w.dirs = union(w.dirs, entered) // the cd may fail
 	} else {
 		w.dirs = entered
 	}

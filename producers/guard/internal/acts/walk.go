@@ -10,23 +10,23 @@ import (
 const (
 	maxScript  = 1 << 20
 	maxNesting = 4
-	// maxOpenings bounds how deeply the parser could recurse.
-	maxOpenings = 20_000
+	// maxBrackets bounds the opening brackets of a script, and so how deeply the parser can recurse.
+	maxBrackets = 20_000
 )
 
-// walker collects the acts of a script, in the order in which the shell would come to them.
+// walker collects the acts of a script, in the order in which the shell would run them.
 type walker struct {
 	acts []Act
 	state
-	// entered holds the folders that the last statement has led to, if it was a cd that succeeded.
-	entered        []string
+	// dirsAfterCd holds the possible working directories if the last statement was a cd and succeeded. Otherwise it is nil.
+	dirsAfterCd    []string
 	nesting, words int
 	// listed counts the folders and files that wildcards have been tried on.
 	listed int
 }
 
 func newWalker(dir string) *walker {
-	return &walker{state: state{dirs: []string{dir}, variables: inherited()}}
+	return &walker{state: state{dirs: []string{dir}, variables: inheritedVariables()}}
 }
 
 func (w *walker) add(act Act) {
@@ -37,12 +37,12 @@ func (w *walker) add(act Act) {
 func (w *walker) opaque() { w.add(Act{Opaque: true}) }
 
 func (w *walker) script(text string) {
-	if w.nesting > maxNesting || len(text) > maxScript || strings.Count(text, "(")+strings.Count(text, "{") > maxOpenings {
+	if w.nesting > maxNesting || len(text) > maxScript || strings.Count(text, "(")+strings.Count(text, "{") > maxBrackets {
 		w.opaque()
 		return
 	}
 	if w.nesting > 0 {
-		text = strings.ReplaceAll(text, hole, "${_}")
+		text = strings.ReplaceAll(text, unknown, "${_}")
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
@@ -65,25 +65,25 @@ func (w *walker) walk(root syntax.Node) {
 		case *syntax.BinaryCmd:
 			w.binary(node)
 		case *syntax.IfClause:
-			w.mayRun(slices.Concat(node.Cond, node.Then)...)
+			w.optional(slices.Concat(node.Cond, node.Then)...)
 			if node.Else != nil {
 				w.walk(node.Else)
 			}
 		case *syntax.WhileClause:
-			w.mayRun(slices.Concat(node.Cond, node.Do)...)
+			w.optional(slices.Concat(node.Cond, node.Do)...)
 		case *syntax.ForClause:
 			if loop, ok := node.Loop.(*syntax.WordIter); ok {
 				delete(w.variables, loop.Name.Value)
 			}
 			w.walk(node.Loop)
-			w.mayRun(node.Do...)
+			w.optional(node.Do...)
 		case *syntax.CaseItem:
 			for _, pattern := range node.Patterns {
 				w.walk(pattern)
 			}
-			w.mayRun(node.Stmts...)
+			w.optional(node.Stmts...)
 		case *syntax.FuncDecl:
-			w.mayRun(node.Body)
+			w.optional(node.Body)
 		case *syntax.Subshell:
 			w.subshell(node.Stmts...)
 		case *syntax.CmdSubst:
@@ -97,14 +97,14 @@ func (w *walker) walk(root syntax.Node) {
 	})
 }
 
-// mayRun walks statements that the shell may pass over.
-func (w *walker) mayRun(statements ...*syntax.Stmt) {
+// optional walks statements that the shell may skip.
+func (w *walker) optional(statements ...*syntax.Stmt) {
 	before := w.clone()
 	for _, s := range statements {
 		w.walk(s)
 	}
 	w.merge(before)
-	w.entered = nil
+	w.dirsAfterCd = nil
 }
 
 func (w *walker) subshell(statements ...*syntax.Stmt) {
@@ -112,43 +112,43 @@ func (w *walker) subshell(statements ...*syntax.Stmt) {
 	for _, s := range statements {
 		w.walk(s)
 	}
-	w.state, w.entered = before, nil
+	w.state, w.dirsAfterCd = before, nil
 }
 
 func (w *walker) binary(b *syntax.BinaryCmd) {
 	switch b.Op {
 	case syntax.AndStmt:
-		w.chain(links(b))
+		w.andList(andOperands(b))
 	case syntax.OrStmt:
 		w.walk(b.X)
-		w.mayRun(b.Y)
+		w.optional(b.Y)
 	default:
 		w.subshell(b.X)
-		w.mayRun(b.Y) // zsh runs the end of a pipe in the shell itself
+		w.optional(b.Y) // zsh runs the end of a pipe in the shell itself
 	}
 }
 
-// links returns the statements that && joins.
-func links(b *syntax.BinaryCmd) []*syntax.Stmt {
+// andOperands returns the statements that && joins.
+func andOperands(b *syntax.BinaryCmd) []*syntax.Stmt {
 	left, ok := b.X.Cmd.(*syntax.BinaryCmd)
 	if ok && left.Op == syntax.AndStmt && len(b.X.Redirs) == 0 {
-		return append(links(left), b.Y)
+		return append(andOperands(left), b.Y)
 	}
 	return []*syntax.Stmt{b.X, b.Y}
 }
 
-// chain walks statements of which each runs only if the one before has succeeded.
-func (w *walker) chain(statements []*syntax.Stmt) {
+// andList walks statements that each run only if the previous one has succeeded.
+func (w *walker) andList(statements []*syntax.Stmt) {
 	w.walk(statements[0])
 	stopped := w.clone()
 	for _, s := range statements[1:] {
-		if w.entered != nil {
-			w.dirs = w.entered
+		if w.dirsAfterCd != nil {
+			w.dirs = w.dirsAfterCd
 		}
 		w.walk(s)
 		stopped.merge(w.state)
 	}
-	w.state, w.entered = stopped, nil
+	w.state, w.dirsAfterCd = stopped, nil
 }
 
 func (w *walker) statement(s *syntax.Stmt) {
@@ -159,11 +159,12 @@ func (w *walker) statement(s *syntax.Stmt) {
 	for _, r := range s.Redirs {
 		w.walk(r)
 		files = append(files, w.redirected(r)...)
-		if slices.Contains([]syntax.RedirOperator{syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc, syntax.RdrIn}, r.Op) && (r.N == nil || r.N.Value == "0") {
+		readsInput := slices.Contains([]syntax.RedirOperator{syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc, syntax.RdrIn}, r.Op)
+		if readsInput && (r.N == nil || r.N.Value == "0") {
 			input = r
 		}
 	}
-	w.entered = nil
+	w.dirsAfterCd = nil
 	if s.Cmd != nil {
 		w.walk(s.Cmd)
 	}
@@ -171,11 +172,11 @@ func (w *walker) statement(s *syntax.Stmt) {
 	case *syntax.CallExpr:
 		w.call(command, input)
 	case *syntax.DeclClause:
-		w.add(Act{words: []string{command.Variant.Value}, runs: []run{{program: command.Variant.Value}}})
+		w.add(Act{words: []string{command.Variant.Value}, invocations: []invocation{{program: command.Variant.Value}}})
 		w.assign(command.Args)
 	}
 	if s.Negated {
-		w.entered = nil
+		w.dirsAfterCd = nil
 	}
 	w.acts = append(w.acts, files...)
 }
@@ -185,16 +186,16 @@ func (w *walker) call(c *syntax.CallExpr, input *syntax.Redirect) {
 		w.assign(c.Assigns)
 	}
 	act := w.expand(c.Args)
-	act.assigns = len(c.Assigns) > 0
-	if len(act.words) > 0 && act.words[0] == hole {
+	act.setsVariables = len(c.Assigns) > 0
+	if len(act.words) > 0 && act.words[0] == unknown {
 		name, quoted := variableName(c.Args[0])
 		if len(act.words) == 1 && (name == "" || !quoted) {
-			w.opaque() // it may also be several words
+			w.opaque() // the expansion may give several words
 			return
 		}
 		if name != "" {
 			// $GIT is likely to be git, and $PYTHON is not.
-			act.words[0] = hole + "/" + strings.ToLower(name)
+			act.words[0] = unknown + "/" + strings.ToLower(name)
 		}
 	}
 	w.command(act, input)
@@ -211,7 +212,7 @@ func (w *walker) redirected(r *syntax.Redirect) (files []Act) {
 		if descriptor || slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target) {
 			continue
 		}
-		files = append(files, Act{path: target, input: r.Op == syntax.RdrIn, dirs: w.dirs, matches: targets.matches})
+		files = append(files, Act{path: target, readOnly: r.Op == syntax.RdrIn, dirs: w.dirs, globMatches: targets.globMatches})
 	}
 	return files
 }
@@ -219,28 +220,28 @@ func (w *walker) redirected(r *syntax.Redirect) (files []Act) {
 // command adds an act, and those of the scripts that it hands to a shell.
 func (w *walker) command(act Act, input *syntax.Redirect) {
 	w.words += len(act.words)
-	if len(act.words) > maxWords || w.words > maxAllWords || slices.Equal(act.words, []string{hole}) {
+	if len(act.words) > maxWords || w.words > maxAllWords || slices.Equal(act.words, []string{unknown}) {
 		w.opaque()
 		return
 	}
-	act.runs = runsOf(act.words, w.dirs)
+	act.invocations = invocationsOf(act.words, w.dirs)
 	w.add(act)
-	for _, r := range act.runs {
+	for _, r := range act.invocations {
 		if len(w.acts) > maxActs {
 			return
 		}
 		if r.enclosed {
 			before := w.clone()
-			w.follow(r, input)
-			w.state, w.entered = before, nil
+			w.applyEffects(r, input)
+			w.state, w.dirsAfterCd = before, nil
 		} else {
-			w.follow(r, input)
+			w.applyEffects(r, input)
 		}
 	}
 }
 
-// follow takes in what a command does to the shell's state, or has a shell do.
-func (w *walker) follow(r run, input *syntax.Redirect) {
+// applyEffects applies an invocation's changes to the shell's state, and walks any script that it hands to a shell.
+func (w *walker) applyEffects(r invocation, input *syntax.Redirect) {
 	switch r.program {
 	case "cd", "pushd", "popd":
 		w.changeDir(r)
@@ -255,12 +256,12 @@ func (w *walker) follow(r run, input *syntax.Redirect) {
 		if from == fromInput {
 			text = w.inputText(input)
 		}
-		if from == nowhere || text == "" {
+		if from == noScript || text == "" {
 			return
 		}
 		outer := w.state
-		w.variables = inherited()
+		w.variables = inheritedVariables()
 		w.script(text)
-		w.state, w.entered = outer, nil
+		w.state, w.dirsAfterCd = outer, nil
 	}
 }

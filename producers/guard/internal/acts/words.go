@@ -15,14 +15,14 @@ import (
 // maxListed bounds the folders and files that the wildcards of one call are tried on.
 const maxListed = 5000
 
-// expand returns an act with the words that the shell would make of these. Wildcards stay in
-// them, and each part that the text does not tell is a hole.
+// expand returns an act with the words that the shell would expand these to. Wildcards stay in them, and each part that the text
+// does not show is replaced by [unknown].
 func (w *walker) expand(words []*syntax.Word) (act Act) {
 	for _, word := range words {
-		word = &syntax.Word{Parts: w.known(word.Parts)}
+		word = &syntax.Word{Parts: w.withKnownParts(word.Parts)}
 		fields, err := expand.Fields(w.config(), word)
 		if err != nil || len(fields) > maxWords/2 {
-			fields = []string{hole}
+			fields = []string{unknown}
 		}
 		act.words = append(act.words, fields...)
 		if len(act.words) > maxWords {
@@ -32,10 +32,10 @@ func (w *walker) expand(words []*syntax.Word) (act Act) {
 		if i < 0 {
 			continue
 		}
-		if act.matches == nil {
-			act.matches = map[string][]string{}
+		if act.globMatches == nil {
+			act.globMatches = map[string][]string{}
 		}
-		act.matches[fields[i]] = append(act.matches[fields[i]], w.glob(word)...)
+		act.globMatches[fields[i]] = append(act.globMatches[fields[i]], w.glob(word)...)
 	}
 	return act
 }
@@ -73,37 +73,37 @@ func (w *walker) text(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	text, err := expand.Literal(w.config(), &syntax.Word{Parts: w.known(word.Parts)})
+	text, err := expand.Literal(w.config(), &syntax.Word{Parts: w.withKnownParts(word.Parts)})
 	if err != nil {
-		return hole
+		return unknown
 	}
 	return text
 }
 
-// inputText returns the script that a shell reads from its input. That of a file is empty, as scripts are not opened.
+// inputText returns the script that a shell reads from its input. It is empty for a file, because script files are not opened.
 func (w *walker) inputText(r *syntax.Redirect) string {
 	switch {
 	case r == nil:
-		return hole
+		return unknown
 	case r.Op == syntax.WordHdoc:
 		return w.text(r.Word)
 	case r.Op == syntax.RdrIn && isStream(w.text(r.Word)):
-		return hole
+		return unknown
 	case r.Hdoc == nil:
 		return ""
 	case r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`):
 		return r.Hdoc.Lit() // a quoted delimiter leaves the text as it is
 	}
-	text, err := expand.Document(w.config(), &syntax.Word{Parts: w.known(r.Hdoc.Parts)})
+	text, err := expand.Document(w.config(), &syntax.Word{Parts: w.withKnownParts(r.Hdoc.Parts)})
 	if err != nil {
-		return hole
+		return unknown
 	}
 	return text
 }
 
-// known prepares a word for the expand package, which then only splits it and expands braces, tildes and wildcards.
+// withKnownParts prepares a word for the expand package, which then only splits it and expands braces, tildes and wildcards.
 // Unquoted text and unquoted known variables stay. Each other part becomes quoted text, so that expanding it runs nothing.
-func (w *walker) known(parts []syntax.WordPart) []syntax.WordPart {
+func (w *walker) withKnownParts(parts []syntax.WordPart) []syntax.WordPart {
 	all := make([]syntax.WordPart, len(parts))
 	for i, part := range parts {
 		switch part := part.(type) {
@@ -121,7 +121,7 @@ func (w *walker) known(parts []syntax.WordPart) []syntax.WordPart {
 	return all
 }
 
-// substitute returns the value of an expansion, with a hole for what only running the shell would tell.
+// substitute returns the value of an expansion, with [unknown] for text that is known only when the shell runs.
 func (w *walker) substitute(part syntax.WordPart) string {
 	switch part := part.(type) {
 	case *syntax.ParamExp:
@@ -129,11 +129,11 @@ func (w *walker) substitute(part syntax.WordPart) string {
 			return value
 		}
 	case *syntax.CmdSubst:
-		return w.output(part)
+		return w.commandOutput(part)
 	case *syntax.ProcSubst:
-		return "/dev/fd/" + hole
+		return "/dev/fd/" + unknown
 	}
-	return hole
+	return unknown
 }
 
 // plainName returns the name of a variable that is expanded to its whole value, or nothing.
@@ -161,29 +161,29 @@ func variableName(word *syntax.Word) (name string, quoted bool) {
 	return p.Param.Value, quoted
 }
 
-// setsUpShell has the verbs with which tools print variables for eval.
-var setsUpShell = strings.Fields("activate env export hook init shellenv")
+// shellSetupVerbs are the subcommands with which tools print variables for eval.
+var shellSetupVerbs = strings.Fields("activate env export hook init shellenv")
 
-// output returns what a substituted command prints, as far as its name tells.
-func (w *walker) output(c *syntax.CmdSubst) string {
+// commandOutput returns what a substituted command prints, as far as its name shows that.
+func (w *walker) commandOutput(c *syntax.CmdSubst) string {
 	if len(c.Stmts) != 1 {
-		return hole
+		return unknown
 	}
 	call, ok := c.Stmts[0].Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 {
-		return hole
+		return unknown
 	}
 	program, last := call.Args[0].Lit(), call.Args[len(call.Args)-1].Lit()
-	dir, sure := w.value("PWD")
+	dir, certain := w.value("PWD")
 	switch {
-	case program == "pwd" && sure:
+	case program == "pwd" && certain:
 		return dir
 	case program == "mktemp":
-		return "/tmp/mktemp" // wherever it really is, it is new
+		return "/tmp/mktemp" // the real path does not matter, as the file is new
 	case (program == "which" || program == "command" && len(call.Args) == 3 && call.Args[1].Lit() == "-v") && last != "":
-		return hole + "/" + last
-	case program == "ssh-agent", len(call.Args) > 1 && !slices.Contains(readers, program) && slices.Contains(setsUpShell, call.Args[1].Lit()):
-		return "export " + hole
+		return unknown + "/" + last
+	case program == "ssh-agent", len(call.Args) > 1 && !slices.Contains(readOnlyPrograms, program) && slices.Contains(shellSetupVerbs, call.Args[1].Lit()):
+		return "export " + unknown
 	}
-	return hole
+	return unknown
 }

@@ -9,14 +9,14 @@ import (
 // maxPending bounds the size of an entry.
 const maxPending = 64
 
-// ErrOrder says that the session, or the action, is not in a state for this.
+// ErrOrder says that the session or the action is in a state that does not allow the event.
 var ErrOrder = errors.New("out of order")
 
 func outOfOrder(format string, v ...any) error {
 	return fmt.Errorf("%w: %s", ErrOrder, fmt.Sprintf(format, v...))
 }
 
-var moves = map[Event]struct {
+var transitions = map[Event]struct {
 	from []State
 	to   State
 }{
@@ -29,7 +29,7 @@ var moves = map[Event]struct {
 	Returned:  {[]State{Started}, Completed},
 	Lost:      {[]State{Started}, Ambiguous},
 	Retried:   {[]State{Ambiguous}, Ready},
-	// An agent that never comes back leaves its action in any of these.
+	// An agent that never comes back can leave its action in any of these states.
 	GivenUp: {[]State{Ambiguous, Started, Ready}, Abandoned},
 }
 
@@ -66,8 +66,10 @@ func (s Session) Request(a Action) (*Entry, error) {
 	if s.Turns == 0 && !s.Hooked {
 		return nil, outOfOrder("a tool is called in a turn, and none has started")
 	}
-	a.ID, a.Session, a.Turn = ActionID(s.ID, a.Name), s.ID, s.Turns
-	switch s.Calls++; {
+	a.ID = ActionID(s.ID, a.Name)
+	a.Session, a.Turn = s.ID, s.Turns
+	s.Calls++
+	switch {
 	case a.Effect == Allow && s.Hooked:
 		a.State = Admitted
 	case a.Effect == Allow:
@@ -83,20 +85,21 @@ func (s Session) Request(a Action) (*Entry, error) {
 	if a.State.Pending() && len(s.Pending) >= maxPending {
 		return nil, fmt.Errorf("the session has %d pending calls, which is the limit; 'ebo gate tools' lists them", maxPending)
 	}
-	return s.with(Requested, a)
+	return s.withAction(Requested, a)
 }
 
-// Move returns the entry of an event of a pending action. Detail, unless nil, adds to the action.
+// Move returns the entry of an event of a pending action. If detail is not nil, it is called to fill in more of the action.
 func (s Session) Move(id string, event Event, detail func(*Action)) (*Entry, error) {
 	pending := s.Find(id)
 	if pending == nil {
 		return nil, outOfOrder("the action %s has ended, or was never requested", id)
 	}
-	a, move := *pending, moves[event]
-	if !slices.Contains(move.from, a.State) {
+	a, transition := *pending, transitions[event]
+	if !slices.Contains(transition.from, a.State) {
 		return nil, outOfOrder("the action %s is %s", id, a.State)
 	}
-	if a.State = move.to; detail != nil {
+	a.State = transition.to
+	if detail != nil {
 		detail(&a)
 	}
 	if event == Began {
@@ -104,7 +107,7 @@ func (s Session) Move(id string, event Event, detail func(*Action)) (*Entry, err
 	} else if event == Returned && a.Result.Failure != "" {
 		a.State = Failed
 	}
-	return s.with(event, a)
+	return s.withAction(event, a)
 }
 
 // Find returns a pending action, or nil.
@@ -115,7 +118,7 @@ func (s Session) Find(id string) *Action {
 	return nil
 }
 
-func (s Session) with(event Event, a Action) (*Entry, error) {
+func (s Session) withAction(event Event, a Action) (*Entry, error) {
 	s.Pending = slices.DeleteFunc(slices.Clone(s.Pending), func(other Action) bool { return other.ID == a.ID })
 	if a.State.Pending() {
 		s.Pending = append(s.Pending, a)

@@ -8,34 +8,34 @@ import (
 	"github.com/ebo/ebo/contracts/parse/shellword"
 )
 
-// run is a program that a command may start, with its arguments.
-type run struct {
+// invocation is a program that a command may start, with its arguments.
+type invocation struct {
 	// program has no folder.
 	program string
-	// guessed says that the program is a variable or a substitution.
-	guessed bool
-	// enclosed says that the program runs behind a wrapper for which [run.encloses] is true.
+	// fromExpansion says that the program's name comes from a variable or a substitution.
+	fromExpansion bool
+	// enclosed says that the program runs behind a wrapper for which [invocation.encloses] is true.
 	enclosed bool
 	args     []string
 }
 
-// runsOf returns the program of a command's words, and each that it may start in turn.
-func runsOf(words, dirs []string) (all []run) {
+// invocationsOf returns the program of a command's words, and each program that this one may start in turn.
+func invocationsOf(words, dirs []string) (all []invocation) {
 	if slices.ContainsFunc(words, appendsInput) {
-		words = append(slices.Clip(words), hole) // the input gives further arguments
+		words = append(slices.Clip(words), unknown) // the input gives further arguments
 	}
 	wrapped := false
 	for i, word := range words {
 		if i > 0 && isOption(word) {
 			continue
 		}
-		r := run{program: path.Base(word), guessed: strings.HasPrefix(word, hole), args: words[i+1:]}
+		r := invocation{program: path.Base(word), fromExpansion: strings.HasPrefix(word, unknown), args: words[i+1:]}
 		if r.program == "git" {
 			r.args = gitArgs(r.args, dirs)
 		}
 		all = append(all, r)
 		if r.program == "find" && len(all) <= maxWords {
-			all = append(all, runsOfFind(r, dirs)...)
+			all = append(all, invocationsOfFind(r, dirs)...)
 		}
 		wrapped = wrapped || r.wraps()
 		// After an option, the name of a program may be that option's value.
@@ -57,10 +57,10 @@ func appendsInput(program string) bool {
 	return w.AppendsInput
 }
 
-// encloses reports whether a program is a wrapper that does more than start a command: it runs the command elsewhere,
-// or writes files of its own. The command is judged too, but it must not make the line look more harmless than
-// the wrapper alone does. So its cd does not count, and neither does its only reading files.
-func (r run) encloses() bool {
+// encloses reports whether a program is a wrapper that does more than start a command: it runs the command elsewhere, or writes
+// files of its own. The inner command is judged too, but it must not make the line look more harmless than the wrapper alone does.
+// So an inner cd is ignored, and the wrapper's arguments count as written even if the inner command only reads.
+func (r invocation) encloses() bool {
 	w, _ := shellword.LookupWrapper(r.program)
 	return w.Remote || w.WritesFiles
 }
@@ -68,10 +68,10 @@ func (r run) encloses() bool {
 // wraps reports whether a program may run a command that is among its arguments. A policy must allow for all that
 // a line may run. So, unlike the projectors, the guard does not rely on a wrapper's options to find the command,
 // and accepts any wrapper's subcommand in any place.
-func (r run) wraps() bool {
+func (r invocation) wraps() bool {
 	w, isWrapper := shellword.LookupWrapper(r.program)
 	switch {
-	case r.guessed:
+	case r.fromExpansion:
 		return !r.onlyReads()
 	case r.program == "command":
 		return !r.has("-v") && !r.has("-V")
@@ -84,13 +84,14 @@ func (r run) wraps() bool {
 	return len(r.args) > 0 && slices.Contains([]string{"git", "gh", "ebo"}, r.args[0])
 }
 
-// runsOfFind returns the commands of -exec and its like, and an rm for -delete, on what find would find.
-func runsOfFind(find run, dirs []string) (all []run) {
-	found := foundBy(find.args)
+// invocationsOfFind returns the commands of -exec and similar actions, and an rm for -delete, applied to the paths that find would
+// list.
+func invocationsOfFind(find invocation, dirs []string) (all []invocation) {
+	found := pathsFoundBy(find.args)
 	for i, word := range find.args {
 		switch word {
 		case "-delete":
-			all = append(all, run{program: "rm", args: append([]string{"-r"}, found...)})
+			all = append(all, invocation{program: "rm", args: append([]string{"-r"}, found...)})
 		case "-exec", "-execdir", "-ok", "-okdir":
 			var words []string
 			for _, word := range find.args[i+1:] {
@@ -103,7 +104,7 @@ func runsOfFind(find run, dirs []string) (all []run) {
 					words = append(words, word)
 				}
 			}
-			all = append(all, runsOf(words[:min(len(words), maxWords)], dirs)...)
+			all = append(all, invocationsOf(words[:min(len(words), maxWords)], dirs)...)
 		}
 		if len(all) > maxWords {
 			break
@@ -112,8 +113,9 @@ func runsOfFind(find run, dirs []string) (all []run) {
 	return all
 }
 
-// foundBy returns paths that stand for what find finds: where it starts, with the name if all have one.
-func foundBy(args []string) (found []string) {
+// pathsFoundBy returns paths that stand for the results of find: its starting points, followed by the -name pattern if every
+// result must match that.
+func pathsFoundBy(args []string) (found []string) {
 	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0]) {
 		args = args[1:]
 	}
@@ -141,15 +143,15 @@ func foundBy(args []string) (found []string) {
 func isOption(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // options returns the arguments before any --.
-func (r run) options() []string {
+func (r invocation) options() []string {
 	if end := slices.Index(r.args, "--"); end >= 0 {
 		return r.args[:end]
 	}
 	return r.args
 }
 
-// operands returns the arguments that are no options. The value of an option counts as one.
-func (r run) operands() []string {
+// operands returns the arguments that are not options. The value of an option counts as an operand.
+func (r invocation) operands() []string {
 	options := r.options()
 	operands := slices.DeleteFunc(slices.Clone(options), isOption)
 	if len(options) < len(r.args) {
@@ -159,7 +161,7 @@ func (r run) operands() []string {
 }
 
 // has reports whether an option is among the arguments: with a value, shortened, or with its letters in any groups.
-func (r run) has(option string) bool {
+func (r invocation) has(option string) bool {
 	given := slices.ContainsFunc(r.args, func(word string) bool {
 		name, _, _ := strings.Cut(word, "=")
 		shortened := len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(option, name)

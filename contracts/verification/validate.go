@@ -19,17 +19,17 @@ const (
 
 var (
 	surfaces = []string{"logic", "endpoint", "database", "cli", "mcp", CategoryUI, "docs"}
-	// needReal are the surfaces of which a mock shows nothing.
-	needReal   = []string{"endpoint", "database", "cli", "mcp", CategoryUI}
-	categories = slices.Concat([]string{"build", "test", "lint"}, surfaces, []string{"custom"})
+	// surfacesWithoutMocks are the surfaces whose checks must run the real thing.
+	surfacesWithoutMocks = []string{"endpoint", "database", "cli", "mcp", CategoryUI}
+	categories           = slices.Concat([]string{"build", "test", "lint"}, surfaces, []string{"custom"})
 )
 
-func (c *Contract) check(f config.Faults) {
+func (c *Contract) validate(f config.Faults) {
 	if c.SchemaVersion != 1 {
 		f.Add("schemaVersion", "must be 1")
 	}
-	required(f, "project", c.Project)
-	required(f, "contract.intent", c.Task.Intent)
+	validateNotEmpty(f, "project", c.Project)
+	validateNotEmpty(f, "contract.intent", c.Task.Intent)
 	if !filepath.IsLocal(c.StateDir) || filepath.Clean(c.StateDir) == "." {
 		f.Add("stateDir", "must be a folder below the root")
 	}
@@ -41,38 +41,39 @@ func (c *Contract) check(f config.Faults) {
 		f.Add("contract.outcomes", "must list 1 to %d outcomes", maxOutcomes)
 		return
 	}
-	c.checkOutcomes(f)
-	c.checkChecks(f)
-	c.checkSurfaces(f)
+	c.validateOutcomes(f)
+	c.validateChecks(f)
+	c.validateSurfaces(f)
 	if c.Tracking.Required {
-		required(f, "tracking.target", c.Tracking.Target)
+		validateNotEmpty(f, "tracking.target", c.Tracking.Target)
 	} else if f.Given("tracking") && c.Tracking.Reason == "" {
 		f.Add("tracking.reason", "must say why no tracking is required")
 	}
-	duration(f, "budget.maxDurationMs", c.Budget.MaxDurationMs)
+	validateDuration(f, "budget.maxDurationMs", c.Budget.MaxDurationMs)
 	if b := c.Benchmark; b != nil {
-		required(f, "benchmark.suiteId", b.SuiteID)
-		required(f, "benchmark.taskId", b.TaskID)
+		validateNotEmpty(f, "benchmark.suiteId", b.SuiteID)
+		validateNotEmpty(f, "benchmark.taskId", b.TaskID)
 		if b.Mode != "harness" {
 			f.Add("benchmark.mode", "must be harness")
 		}
 	}
 }
 
-func required(f config.Faults, field, value string) {
+func validateNotEmpty(f config.Faults, field, value string) {
 	if strings.TrimSpace(value) == "" {
 		f.Add(field, "is required")
 	}
 }
 
-func duration(f config.Faults, field string, ms *int64) {
+func validateDuration(f config.Faults, field string, ms *int64) {
 	if ms != nil && (*ms < 1 || *ms > maxDurationMs) {
 		f.Add(field, "must be from 1 ms to a week")
 	}
 }
 
-func unique(f config.Faults, id string, seen map[string]bool) {
-	switch required(f, "id", id); {
+func validateID(f config.Faults, id string, seen map[string]bool) {
+	validateNotEmpty(f, "id", id)
+	switch {
 	case seen[id]:
 		f.Add("id", "%q is used twice", id)
 	case len(id) > maxID:
@@ -81,12 +82,12 @@ func unique(f config.Faults, id string, seen map[string]bool) {
 	seen[id] = true
 }
 
-func (c *Contract) checkOutcomes(f config.Faults) {
+func (c *Contract) validateOutcomes(f config.Faults) {
 	seen := map[string]bool{}
 	for i, o := range c.Task.Outcomes {
 		in := f.In("contract.outcomes[%d]", i)
-		unique(in, o.ID, seen)
-		required(in, "statement", o.Statement)
+		validateID(in, o.ID, seen)
+		validateNotEmpty(in, "statement", o.Statement)
 		if len(o.Checks) == 0 {
 			in.Add("checks", "the outcome %q has no check, so nothing could show it", o.ID)
 		}
@@ -98,20 +99,20 @@ func (c *Contract) checkOutcomes(f config.Faults) {
 	}
 }
 
-func (c *Contract) checkChecks(f config.Faults) {
+func (c *Contract) validateChecks(f config.Faults) {
 	seen := map[string]bool{}
 	for i, check := range c.Checks {
 		in := f.In("checks[%d]", i)
-		unique(in, check.ID, seen)
-		required(in, "command", check.Command)
-		duration(in, "timeoutMs", check.TimeoutMs)
+		validateID(in, check.ID, seen)
+		validateNotEmpty(in, "command", check.Command)
+		validateDuration(in, "timeoutMs", check.TimeoutMs)
 		if !slices.Contains(categories, check.Category) {
 			in.Add("category", "must be one of %s", strings.Join(categories, ", "))
 		}
 		if check.Evidence != "structured" {
 			in.Add("evidence", "must be structured")
 		}
-		if slices.Contains(needReal, check.Category) && check.Execution != "real" {
+		if slices.Contains(surfacesWithoutMocks, check.Category) && check.Execution != "real" {
 			in.Add("execution", "must be real, as a check of the %s surface has to run the thing itself", check.Category)
 		}
 		if check.Category == CategoryUI && (!slices.Contains(check.Capabilities, RealBrowser) || !slices.Contains(check.Capabilities, Screenshot)) {
@@ -123,7 +124,7 @@ func (c *Contract) checkChecks(f config.Faults) {
 	}
 }
 
-func (c *Contract) checkSurfaces(f config.Faults) {
+func (c *Contract) validateSurfaces(f config.Faults) {
 	for _, name := range slices.Sorted(maps.Keys(c.Surfaces)) {
 		s, field := c.Surfaces[name], "surfaces."+name
 		covers := func(check Check) bool { return check.Category == name && !check.Optional() }
