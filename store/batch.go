@@ -101,21 +101,6 @@ type Snapshot struct {
 	Checkpoint Checkpoint
 }
 
-// Moment is a view at one position.
-type Moment struct {
-	view     *View
-	position uint64
-}
-
-// Moment returns when the snapshot was taken.
-func (s *Snapshot) Moment() Moment { return Moment{s.view, s.Checkpoint.Position} }
-
-// Unchanged reports whether an id has not been touched since an earlier moment of the same view.
-func (s *Snapshot) Unchanged(id string, since Moment) bool {
-	touched, _ := changedAt.Get(s, id)
-	return s.view == since.view && touched <= since.position && since.position <= s.Checkpoint.Position
-}
-
 // Close releases the snapshot.
 func (s *Snapshot) Close() {
 	s.dropIterators()

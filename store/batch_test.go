@@ -137,24 +137,3 @@ func TestDifference(t *testing.T) {
 		})
 	}
 }
-
-func TestASnapshotKnowsWhatIsUnchangedSinceAnEarlierOne(t *testing.T) {
-	touch := func(v *View, id string, position uint64) *Snapshot {
-		b := v.Batch()
-		defer b.Close()
-		b.Touch(id, position)
-		if err := b.Commit(Checkpoint{Position: position}); err != nil {
-			t.Fatal(err)
-		}
-		return snapshot(t, v)
-	}
-	v := newView(t)
-	first, second, rebuilt := touch(v, "a", 1), touch(v, "b", 2), touch(newView(t), "a", 1)
-	got := []bool{
-		second.Unchanged("a", first.Moment()), second.Unchanged("b", first.Moment()),
-		first.Unchanged("b", second.Moment()), rebuilt.Unchanged("a", first.Moment()),
-	}
-	if !slices.Equal(got, []bool{true, false, false, false}) {
-		t.Errorf("untouched, touched, from later and from another view give %v", got)
-	}
-}

@@ -63,7 +63,7 @@ func (as *Assertions) Projector() worker.Projector {
 func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string) {
 	remove(b, found, id)
 	remove(b, withdrawn, id)
-	a := as.events.OpenRelayed(upstream, id)
+	a := as.events.Open(upstream, id)
 	if a == nil {
 		tallies.Delete(b, id)
 		return

@@ -24,12 +24,11 @@ type Events struct {
 	adapters []contracts.Adapter
 	log      *streams.Log
 	torn     unfinished
-	relay    relay
 }
 
 // New reads the log's sources with the adapters, of which the earlier outrank the later.
 func New(adapters []contracts.Adapter, log *streams.Log) *Events {
-	return &Events{adapters: adapters, log: log, relay: relay{waiting: map[string]relayed{}}}
+	return &Events{adapters: adapters, log: log}
 }
 
 // Projector returns the projector that builds the view.

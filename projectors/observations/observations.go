@@ -84,7 +84,7 @@ func (o *Observations) prices(view store.Reader) *prices.Table {
 }
 
 func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id string) {
-	a := o.events.OpenAndRelay(upstream, id)
+	a := o.events.Open(upstream, id)
 	if a == nil {
 		measured.Delete(b, id)
 		return
