@@ -52,7 +52,7 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 	delete(labels, "model")
 	page := &query.AttemptPage{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
 	if lower != "" {
-		holds := ag.events.Holds(ctx, views, request.Text)
+		holds := ag.events.SearchMatcher(ctx, views, request.Text)
 		ids, page.More = first(ids, request, func(id string) bool { return named[id] || holds(id) })
 		page.Total = len(ids)
 	}

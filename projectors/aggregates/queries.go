@@ -68,7 +68,7 @@ func (ag *Aggregates) show(ctx context.Context, views worker.Views, name string,
 	a := ag.events.Open(views, id)
 	shown := query.AttemptDetail{Attempt: e.Row, Capabilities: contracts.Capabilities{}, Channels: a.Channels(), Tallies: e.Tallies}
 	for _, capability := range contracts.AllCapabilities() {
-		shown.Capabilities[capability] = a.Shows.Of(capability)
+		shown.Capabilities[capability] = a.Capabilities.Of(capability)
 	}
 	return rows.Add(shown)
 }

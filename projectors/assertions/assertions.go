@@ -68,22 +68,22 @@ func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string
 		tallies.Delete(b, id)
 		return
 	}
-	judge, proposed := rules.New(a.Shows, a.Dir, as.projectFiles), readProposals(b, id)
+	judge, proposed := rules.New(a.Capabilities, a.Dir, as.projectFiles), readProposals(b, id)
 	for e := range a.Events() {
-		if proposed.see(e); a.Derived == nil {
+		if proposed.see(e); a.Imported == nil {
 			judge.Add(e)
 		}
 	}
 	made, counted := judge.Finish()
 	if a.Row.Qualification == contracts.Unqualified {
 		for rule := range counted {
-			counted[rule] = contracts.Tally{Undecidable: events.NothingDerived}
+			counted[rule] = contracts.Tally{Undecidable: events.ReasonUnqualified}
 		}
 	}
 	proposals := proposed.assertions(a.Row.Harness)
-	if a.Derived != nil {
-		made, counted = derivedFindings(a.Derived)
-		keepStale(a.Derived, proposals)
+	if a.Imported != nil {
+		made, counted = derivedFindings(a.Imported)
+		keepStale(a.Imported, proposals)
 	}
 	made = append(made, proposals...)
 	tallies.Set(b, id, counted)

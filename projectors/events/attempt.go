@@ -17,12 +17,12 @@ type Attempt struct {
 	// Row has all that the sources say of the attempt. Its times, title, model, state
 	// and qualification are complete once Events has been read to its end.
 	Row contracts.Attempt
-	// Shows is the best that any of its channels shows.
-	Shows contracts.Capabilities
+	// Capabilities is the best that any of its channels shows.
+	Capabilities contracts.Capabilities
 	// Dir is the main agent's working directory.
 	Dir string
-	// Derived is set for one that came in a bundle, whose row is complete from the start.
-	Derived *export.Imported
+	// Imported is set for one that came in a bundle, whose row is complete from the start.
+	Imported *export.Imported
 
 	view   store.Reader
 	events iter.Seq[*contracts.Event]
@@ -30,13 +30,13 @@ type Attempt struct {
 	all, counted []*strand
 }
 
-// NothingDerived is why an unqualified attempt has no observations or findings.
-const NothingDerived = "the attempt is unqualified"
+// ReasonUnqualified is why an unqualified attempt has no observations or findings.
+const ReasonUnqualified = "the attempt is unqualified"
 
 // Channels lists the forms in which the attempt was recorded, the most authoritative first.
 func (a *Attempt) Channels() (names []string) {
-	if a.Derived != nil {
-		return a.Derived.Channels
+	if a.Imported != nil {
+		return a.Imported.Channels
 	}
 	for _, s := range a.counted {
 		if s.Records != (contracts.Records{}) && !slices.Contains(names, s.channel.Name) {
@@ -46,8 +46,8 @@ func (a *Attempt) Channels() (names []string) {
 	return names
 }
 
-// Digests returns the SHA-256 of each of the attempt's sources, sorted and without repeats.
-func (a *Attempt) Digests() (digests []string) {
+// SourceDigests returns the SHA-256 of each of the attempt's sources, sorted and without repeats.
+func (a *Attempt) SourceDigests() (digests []string) {
 	for _, g := range a.generations() {
 		digests = append(digests, generationOf(a.view, g.source, g.number).Chain.Tail.SHA256)
 	}

@@ -157,7 +157,7 @@ func (r *rig) ask(views worker.Views, verb, session string) (got []string) {
 		got = strings.Fields(strings.Join(r.events.Open(views, id).Row.Gaps, "; "))
 	case "search":
 		for id := range store.Changed(views[Name], 0) {
-			if r.events.Holds(r.t.Context(), views, session)(id) {
+			if r.events.SearchMatcher(r.t.Context(), views, session)(id) {
 				got = append(got, r.events.Open(views, id).Row.Session)
 			}
 		}

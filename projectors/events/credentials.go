@@ -36,7 +36,7 @@ func (ev *Events) learn(ctx context.Context, views worker.Views, attempts ...str
 		for e := range a.Events() {
 			l.read(e)
 		}
-		err := ev.Wholes(ctx, a, func(whole export.Whole) error {
+		err := ev.FullTexts(ctx, a, func(whole export.Whole) error {
 			l.masker.Learn(whole.Text)
 			return nil
 		})
@@ -90,6 +90,6 @@ func newFeedMask() func(*contracts.Event) *contracts.Event {
 		if !l.masker.HasLearnt() {
 			return e
 		}
-		return Masked(&l.masker, e)
+		return MaskEvent(&l.masker, e)
 	}
 }

@@ -153,12 +153,12 @@ func (a *Attempt) openDerived() *Attempt {
 	if !known {
 		return nil
 	}
-	a.Derived, a.Row, a.Shows, a.events = &d, d.Row, d.Capabilities, a.derivedEvents
+	a.Imported, a.Row, a.Capabilities, a.events = &d, d.Row, d.Capabilities, a.derivedEvents
 	return a
 }
 
 func (a *Attempt) derivedEvents(yield func(*contracts.Event) bool) {
-	for _, events := range blocks.Scan(a.view, heldPart.blockKey(a.Row.ID+eventsSource(a.Derived))) {
+	for _, events := range blocks.Scan(a.view, heldPart.blockKey(a.Row.ID+eventsSource(a.Imported))) {
 		for i := range events {
 			if !yield(&events[i]) {
 				return
@@ -167,8 +167,8 @@ func (a *Attempt) derivedEvents(yield func(*contracts.Event) bool) {
 	}
 }
 
-// Counted returns the ids of the events behind each observation of a derived attempt.
-func (a *Attempt) Counted() map[string][]string {
+// ImportedEvidence returns the ids of the events behind each observation of a derived attempt.
+func (a *Attempt) ImportedEvidence() map[string][]string {
 	all, _ := counted.Get(a.view, a.Row.ID)
 	return all
 }

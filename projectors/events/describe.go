@@ -15,7 +15,7 @@ import (
 func (a *Attempt) describe() {
 	row := &a.Row
 	row.State, row.Qualification, row.Labels = contracts.StateUnknown, contracts.Qualified, map[string]string{}
-	a.Shows = contracts.Capabilities{}
+	a.Capabilities = contracts.Capabilities{}
 	var main contracts.Session
 	for _, s := range slices.Backward(a.counted) {
 		row.Records.Add(s.Records)
@@ -25,8 +25,8 @@ func (a *Attempt) describe() {
 		}
 		row.Harness = s.from.Harness
 		for capability, support := range s.channel.Capabilities {
-			if s.shows(capability) && (support == contracts.Available || !a.Shows.Shows(capability)) {
-				a.Shows[capability] = support
+			if s.shows(capability) && (support == contracts.Available || !a.Capabilities.Shows(capability)) {
+				a.Capabilities[capability] = support
 			}
 		}
 	}

@@ -207,8 +207,8 @@ func (in *intake) noteOpening(g *gathering, e *contracts.Event) {
 	}
 }
 
-// LacksTimes reports whether some inherited history that counts has the time of its copying, and not its own.
-func (a *Attempt) LacksTimes() bool {
+// LacksOriginalTimes reports whether some inherited history that counts has the time of its copying, and not its own.
+func (a *Attempt) LacksOriginalTimes() bool {
 	starts := map[string]contracts.Time{}
 	for _, s := range a.counted {
 		if !s.Inherited && s.Start != 0 {

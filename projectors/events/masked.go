@@ -109,8 +109,8 @@ func sectionStart(read rangeReader, at int64) (int64, error) {
 	return 0, errSectionTooLong
 }
 
-// Masked returns an event with its texts as an analyst gets them. Else a search would tell a credential, letter by letter.
-func Masked(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
+// MaskEvent returns an event with its texts as an analyst gets them. Else a search would tell a credential, letter by letter.
+func MaskEvent(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
 	masked := *e
 	masked.Changes = slices.Clone(e.Changes)
 	texts := []*string{&masked.Text, &masked.Command, &masked.Uncut}
@@ -136,5 +136,5 @@ func foundBy(ctx context.Context, maskerOf MaskerFunc, e *contracts.Event, lower
 	if err != nil {
 		return nil
 	}
-	return found(Masked(masker, e), lower)
+	return found(MaskEvent(masker, e), lower)
 }

@@ -21,9 +21,9 @@ const (
 	maxRereads = 64
 )
 
-// Stored returns the generations that count for the attempt, copies included, and any others of
+// ExportSources returns the generations that count for the attempt, copies included, and any others of
 // its sources that the citations name. One that is broken is not among them.
-func (a *Attempt) Stored(cited []contracts.Citation) (all []export.Source) {
+func (a *Attempt) ExportSources(cited []contracts.Citation) (all []export.Source) {
 	wanted := a.generations()
 	for _, cite := range cited {
 		_, ended := generations.Get(a.view, generationKey(cite.Source, cite.Generation))
@@ -51,15 +51,15 @@ func (s *strand) holds(cite contracts.Citation) bool {
 	return s.source == cite.Source && s.Retained != nil && slices.Contains(s.Retained.Generations, cite.Generation)
 }
 
-// Copy passes on the bytes of one generation of a source, in pieces. Zero stands for the newest.
-func (ev *Events) Copy(ctx context.Context, views worker.Views, source string, generation int, write func([]byte) error) error {
+// CopySource passes on the bytes of one generation of a source, in pieces. Zero stands for the newest.
+func (ev *Events) CopySource(ctx context.Context, views worker.Views, source string, generation int, write func([]byte) error) error {
 	tail := generationOf(views[Name], source, generation).Chain.Tail
 	return ev.answerBytes(ctx, views, contracts.Citation{Source: source, Generation: tail.Generation, Length: tail.Size}, write)
 }
 
-// Wholes reads an attempt's records again, for the texts that its events have cut or masked. Whoever
+// FullTexts reads an attempt's records again, for the texts that its events have cut or masked. Whoever
 // sanitizes needs them whole: a cut can leave half of what a pattern would have known.
-func (ev *Events) Wholes(ctx context.Context, a *Attempt, add func(export.Whole) error) error {
+func (ev *Events) FullTexts(ctx context.Context, a *Attempt, add func(export.Whole) error) error {
 	wanted := map[generation]map[int64]bool{}
 	for e := range a.Events() {
 		masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
@@ -76,7 +76,7 @@ func (ev *Events) Wholes(ctx context.Context, a *Attempt, add func(export.Whole)
 		if s.Sessions > maxRereads {
 			continue
 		}
-		r := &rereader{ctx: ctx, ev: ev, view: a.view, wanted: wanted[g], add: add, derived: a.Derived != nil}
+		r := &rereader{ctx: ctx, ev: ev, view: a.view, wanted: wanted[g], add: add, derived: a.Imported != nil}
 		if err := r.read(g.source, &s); err != nil {
 			return err
 		}

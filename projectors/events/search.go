@@ -57,8 +57,8 @@ func found(e *contracts.Event, lower string) *contracts.Event {
 	return nil
 }
 
-// Holds returns the test of whether a search for the text finds anything in an attempt.
-func (ev *Events) Holds(ctx context.Context, views worker.Views, text string) func(attempt string) bool {
+// SearchMatcher returns the test of whether a search for the text finds anything in an attempt.
+func (ev *Events) SearchMatcher(ctx context.Context, views worker.Views, text string) func(attempt string) bool {
 	mayHold, lower := sieve(views[Name], text), smallLetters(text)
 	return func(attempt string) bool {
 		if !mayHold(attempt) {

@@ -18,11 +18,11 @@ func takeDerived(a *events.Attempt, cite func(observation, event string)) (cells
 			a.Row.Observations[d.Name] = contracts.Observation{Reason: "the bundle does not have it"}
 		}
 	}
-	for _, line := range a.Derived.Lines {
+	for _, line := range a.Imported.Lines {
 		cells = append(cells, Cell{Place(line.Place), line.Values})
 	}
 	if cite != nil {
-		for name, ids := range a.Counted() {
+		for name, ids := range a.ImportedEvidence() {
 			for _, id := range ids {
 				cite(name, id)
 			}
@@ -40,8 +40,8 @@ func (o *Observations) Account(views worker.Views, a *events.Attempt, into *expo
 	for _, cell := range measure(a, table, named, func(name, event string) { counts[event] = append(counts[event], name) }) {
 		into.Lines, models = append(into.Lines, export.Line{Place: export.Place(cell.Place), Values: cell.Values}), append(models, cell.Model)
 	}
-	if into.Row.Observations = a.Row.Observations; a.Derived != nil {
-		into.Rates = a.Derived.Rates
+	if into.Row.Observations = a.Row.Observations; a.Imported != nil {
+		into.Rates = a.Imported.Rates
 		return counts
 	}
 	listed := map[string]bool{}

@@ -64,7 +64,7 @@ func (f *fold) markAbsent() {
 	if at := f.spent.hiddenRequests(); at != nil {
 		f.lack(*at, 1, requestsOnlyInTotal, contracts.ModelRequests)
 	}
-	if f.attempt.LacksTimes() {
+	if f.attempt.LacksOriginalTimes() {
 		f.lack(point{}, 1, timesAbsent, contracts.Duration)
 	}
 	// Where the harness has added up its tokens too, a difference in cost is one of prices.

@@ -88,7 +88,7 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 	if a.Row.Model == nil && named != "" {
 		a.Row.Model = &named
 	}
-	if a.Derived != nil {
+	if a.Imported != nil {
 		return takeDerived(a, cite)
 	}
 	f := &fold{attempt: a, prices: table, cite: cite}
@@ -143,9 +143,9 @@ func (f *fold) canPrice(model string) (some bool) {
 // unshown says why the source cannot show an observation, if it cannot.
 func (f *fold) unshown(d *definition) string {
 	if f.attempt.Row.Qualification == contracts.Unqualified {
-		return events.NothingDerived
+		return events.ReasonUnqualified
 	}
-	if i := slices.IndexFunc(d.needs, func(c contracts.Capability) bool { return !f.attempt.Shows.Shows(c) }); i >= 0 {
+	if i := slices.IndexFunc(d.needs, func(c contracts.Capability) bool { return !f.attempt.Capabilities.Shows(c) }); i >= 0 {
 		return "the source does not show " + string(d.needs[i])
 	}
 	return ""

@@ -91,7 +91,7 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 	}
 	table, named := o.prices(b), namedModel(b, &a.Row)
 	m := Measured{Cells: measure(a, table, named, nil), Partial: contracts.Capabilities{}}
-	for capability, support := range a.Shows {
+	for capability, support := range a.Capabilities {
 		if support == contracts.Partial {
 			m.Partial[capability] = support
 		}

@@ -67,7 +67,7 @@ func (f *fold) noteSubagent(e *contracts.Event) {
 	}
 	byCall := f.subagents.byCall
 	switch {
-	case e.Kind == contracts.KindCall && e.Action == contracts.ActionDelegate && f.attempt.Shows.Shows(contracts.ShowsOutput):
+	case e.Kind == contracts.KindCall && e.Action == contracts.ActionDelegate && f.attempt.Capabilities.Shows(contracts.ShowsOutput):
 		byCall[e.Call] = f.subagent("", e)
 		byCall[e.Call].unanswered = true
 	case e.Kind == contracts.KindResult && byCall[e.Call] != nil:

@@ -104,7 +104,7 @@ func (b *builder) inputs() error {
 		row, _ := aggregates.Row(b.views, a.ID)
 		input := &query.LineageAttempt{ID: a.ID, Session: a.Session, Row: aggregation.DigestOf(row)}
 		if open := b.events.Open(b.views, a.ID); open != nil {
-			for _, sum := range open.Digests() {
+			for _, sum := range open.SourceDigests() {
 				input.Sources = append(input.Sources, "sha256:"+sum)
 			}
 		}

@@ -153,8 +153,8 @@ func (r *reader) onlyTexts(attempts []string) error {
 }
 
 func (r *reader) texts(a *events.Attempt, counts map[string][]string) error {
-	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Derived != nil {
-		if err := r.Events.Wholes(r.ctx, a, func(w export.Whole) error { return r.add(export.Piece{Whole: &w}) }); err != nil {
+	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Imported != nil {
+		if err := r.Events.FullTexts(r.ctx, a, func(w export.Whole) error { return r.add(export.Piece{Whole: &w}) }); err != nil {
 			return err
 		}
 	}
@@ -169,7 +169,7 @@ func (r *reader) texts(a *events.Attempt, counts map[string][]string) error {
 func (r *reader) describe(a *events.Attempt) (_ *export.Attempt, counts map[string][]string) {
 	id := a.Row.ID
 	d := &export.Attempt{
-		Results:   export.Results{Capabilities: a.Shows, Channels: a.Channels(), Tallies: assertions.Tallies(r.views, id), Assertions: assertions.Of(r.views, id)},
+		Results:   export.Results{Capabilities: a.Capabilities, Channels: a.Channels(), Tallies: assertions.Tallies(r.views, id), Assertions: assertions.Of(r.views, id)},
 		Judgments: slices.Collect(assertions.JudgmentsOf(r.views, id)), Decisions: slices.Collect(assertions.DecisionsOf(r.views, id)),
 		Run: aggregates.StudyResult(r.views, id),
 	}
@@ -188,14 +188,14 @@ type file struct {
 
 // sources returns the files that go with the attempt, and have not gone with another.
 func (r *reader) sources(a *events.Attempt, d *export.Attempt) (files []file) {
-	if r.class == contracts.ShareInternal && a.Derived == nil {
+	if r.class == contracts.ShareInternal && a.Imported == nil {
 		var cited []contracts.Citation
 		for _, assertion := range d.Assertions {
 			for _, evidence := range assertion.Evidence {
 				cited = append(cited, evidence.Cite)
 			}
 		}
-		d.Sources = a.Stored(cited)
+		d.Sources = a.ExportSources(cited)
 		for _, s := range d.Sources {
 			if !r.sent[s.File()] {
 				r.sent[s.File()] = true
@@ -212,7 +212,7 @@ func (r *reader) source(f file) error {
 	if err := r.add(export.Piece{Source: f.name}); err != nil {
 		return err
 	}
-	return r.Events.Copy(r.ctx, r.views, f.source, f.generation, func(piece []byte) error {
+	return r.Events.CopySource(r.ctx, r.views, f.source, f.generation, func(piece []byte) error {
 		for chunk := range slices.Chunk(piece, streams.ChunkSize) {
 			if err := r.add(export.Piece{Bytes: chunk}); err != nil {
 				return err

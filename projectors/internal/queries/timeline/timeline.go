@@ -69,7 +69,7 @@ func searched(ctx context.Context, maskerOf events.MaskerFunc, all iter.Seq[*con
 				if err != nil {
 					return // the answer's first row fails with it
 				}
-				e = events.Masked(masker, e)
+				e = events.MaskEvent(masker, e)
 			}
 			if !yield(e) {
 				return
