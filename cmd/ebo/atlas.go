@@ -75,7 +75,7 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	config := atlas.Config{Target: a.target, Listener: l, Zone: localZone(), Program: a.print.Program, Bound: timeBound}
+	config := atlas.Config{Target: a.target, Listener: l, Zone: localZone(), Program: a.print.Program, ParseBound: timeBound}
 	if config.ScrapeToken, err = a.target.Folder.ScrapeToken(); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 	a.warn.Say("serving the Atlas; keep its link to yourself, and end it with Ctrl-C")
 	if !o.noOpen {
 		go func() {
-			if browse(app.Ticket()) != nil {
+			if browse(app.OneTimeURL()) != nil {
 				a.warn.Say("no browser could be opened; open the link yourself")
 			}
 		}()

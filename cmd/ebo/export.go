@@ -132,7 +132,7 @@ func askBundleReport(ctx context.Context, conn *nats.Conn, filter contracts.Filt
 }
 
 func (r *bundleReport) Add(a *contracts.Assertion, cited map[string]*contracts.Event) {
-	r.Quote(new(*a), cited)
+	r.AddFinding(new(*a), cited)
 }
 
 func (r *bundleReport) Write(out io.Writer, s bundle.Sanitizer) error {

@@ -71,7 +71,7 @@ func (o *labelOptions) table(args []string) (table *label.Table, err error) {
 		case key == "" || aggregates.Unlabelled(key):
 			return nil, contracts.Usagef("%q cannot be the key of a label; choose another", key)
 		default:
-			if labels[key], err = label.Clean(key, strings.TrimSpace(value)); err != nil {
+			if labels[key], err = label.Normalize(key, strings.TrimSpace(value)); err != nil {
 				return nil, contracts.UsageError(err.Error())
 			}
 		}

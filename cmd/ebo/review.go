@@ -27,7 +27,7 @@ func reviewCommand(a *app) *cobra.Command {
 			"With --json, list the sample's items instead: all, or those that --reviewer has yet to decide.",
 		Example: "  ebo review sample --size 60\n  ebo review --reviewer ana\n  ebo review calibration",
 		Args:    cobra.NoArgs,
-		RunE: a.reviewing(func(ctx context.Context, desk review.Desk, _ []string) error {
+		RunE: a.reviewing(func(ctx context.Context, desk review.Client, _ []string) error {
 			queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, scope)
 			switch {
 			case err != nil:
@@ -47,12 +47,12 @@ func reviewCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func deskOn(conn *nats.Conn, log *streams.Log) review.Desk {
-	return review.Desk{Conn: conn, Log: log}
+func deskOn(conn *nats.Conn, log *streams.Log) review.Client {
+	return review.Client{Conn: conn, Log: log}
 }
 
 // reviewing runs an action that records decisions.
-func (a *app) reviewing(act func(context.Context, review.Desk, []string) error) func(*cobra.Command, []string) error {
+func (a *app) reviewing(act func(context.Context, review.Client, []string) error) func(*cobra.Command, []string) error {
 	return a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		log, err := streams.Open(ctx, conn)
 		if err != nil {
@@ -75,7 +75,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.reviewing(func(ctx context.Context, desk review.Desk, args []string) error {
+		RunE: a.reviewing(func(ctx context.Context, desk review.Client, args []string) error {
 			d.Assertion = args[0]
 			assertion, err := desk.Decide(ctx, d)
 			if err != nil {
@@ -130,7 +130,7 @@ func readBackCommand(a *app) *cobra.Command {
 		Use:   "import FILE",
 		Short: "Record the decisions in a CSV file: all of them, or none if a row is at fault",
 		Args:  needs("a FILE like what 'ebo review export' prints, or - for standard input"),
-		RunE: a.reviewing(func(ctx context.Context, desk review.Desk, args []string) (err error) {
+		RunE: a.reviewing(func(ctx context.Context, desk review.Client, args []string) (err error) {
 			file := os.Stdin
 			if args[0] != "-" {
 				if file, err = os.Open(args[0]); err != nil {

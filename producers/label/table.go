@@ -151,7 +151,7 @@ func (t *Table) row(cells sheet.Row, names []string, keyed, labelled []int) (Row
 		} else if plain := strings.TrimPrefix(value, "'"); sheet.Defuse(plain) == value {
 			value = plain // an export put the apostrophe there
 		}
-		value, err := Clean(names[i], value)
+		value, err := Normalize(names[i], value)
 		switch {
 		case err != nil:
 			return row, err

@@ -23,8 +23,8 @@ var verdicts = map[string]bool{
 	"fail": false, "failed": false, "unresolved": false, "failure": false,
 }
 
-// Clean checks a label, and gives its value the one spelling that filters compare with.
-func Clean(key, value string) (string, error) {
+// Normalize checks a label, and gives its value the one spelling that filters compare with.
+func Normalize(key, value string) (string, error) {
 	switch {
 	case len(key) > maxKey || !utf8.ValidString(key) || strings.ContainsAny(key, "=,") || strings.ContainsFunc(key, unicode.IsControl):
 		return "", fmt.Errorf("%.40q cannot be a label's key, which is up to %d bytes of text without a comma or an equals sign", key, maxKey)

@@ -30,9 +30,9 @@ func recordOf(d contracts.Decision) string {
 // Export returns all decisions, oldest first for each attempt, and then the queue's items that
 // have none. For a reviewer it returns a row for each item, with only that reviewer's decision.
 // Names, if any, are the rules and rubrics to keep to.
-func (desk Desk) Export(ctx context.Context, queue []contracts.ReviewItem, reviewer string, names []string) (rows []Row, err error) {
+func (desk Client) Export(ctx context.Context, queue []contracts.ReviewItem, reviewer string, names []string) (rows []Row, err error) {
 	if reviewer != "" {
-		reviewer, err = Reviewer(reviewer)
+		reviewer, err = NormalizeReviewer(reviewer)
 	} else {
 		rows, err = desk.decided(ctx, names)
 	}
@@ -55,7 +55,7 @@ func (desk Desk) Export(ctx context.Context, queue []contracts.ReviewItem, revie
 	return rows, nil
 }
 
-func (desk Desk) decided(ctx context.Context, names []string) (rows []Row, err error) {
+func (desk Client) decided(ctx context.Context, names []string) (rows []Row, err error) {
 	history, err := streams.All(ctx, desk.Conn, query.Decisions, contracts.Filter{})
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (desk Desk) decided(ctx context.Context, names []string) (rows []Row, err e
 }
 
 // lookUp returns what each decision is about.
-func (desk Desk) lookUp(ctx context.Context, decisions []contracts.Decision) (all []contracts.Lookup, err error) {
+func (desk Client) lookUp(ctx context.Context, decisions []contracts.Decision) (all []contracts.Lookup, err error) {
 	const perRequest = 2000
 	for some := range slices.Chunk(decisions, perRequest) {
 		names := make([]string, len(some))
@@ -86,7 +86,7 @@ func (desk Desk) lookUp(ctx context.Context, decisions []contracts.Decision) (al
 	return all, nil
 }
 
-// WriteSheet writes rows as CSV, which [Desk.Import] reads.
+// WriteSheet writes rows as CSV, which [Client.Import] reads.
 func WriteSheet(out io.Writer, rows []Row) error {
 	w := sheet.NewWriter(out)
 	_ = w.Write("assertion", "attempt", "by", "evidence", "claim", "rationale", "alternative",

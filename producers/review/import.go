@@ -17,8 +17,8 @@ import (
 
 const maxRows = 200_000
 
-// Imported counts a sheet's rows by what became of them.
-type Imported struct {
+// ImportCounts counts a sheet's rows by what became of them.
+type ImportCounts struct {
 	Added int `json:"added"`
 	// Known rows say what the log holds already, and Blank ones have no decision.
 	Known int `json:"known"`
@@ -27,7 +27,7 @@ type Imported struct {
 
 // reading is one sheet on its way into the log.
 type reading struct {
-	Imported
+	ImportCounts
 	faults config.Error
 	// lines holds where each of the decisions stands.
 	decisions []contracts.Decision
@@ -36,41 +36,41 @@ type reading struct {
 
 // Import records a sheet's decisions in the order of its rows, or none if any row is at
 // fault. Reading a sheet again adds nothing. The reviewer is for rows that name none.
-func (desk Desk) Import(ctx context.Context, name string, file io.Reader, reviewer string) (Imported, error) {
+func (desk Client) Import(ctx context.Context, name string, file io.Reader, reviewer string) (ImportCounts, error) {
 	table, err := sheet.Read(name, file, "assertion", "decision")
 	if err != nil {
-		return Imported{}, err
+		return ImportCounts{}, err
 	}
 	if table.Column("assertion", "id") < 0 || table.Column("decision") < 0 {
-		return Imported{}, fmt.Errorf("%s: it needs the columns assertion and decision, as 'ebo review export' writes them", name)
+		return ImportCounts{}, fmt.Errorf("%s: it needs the columns assertion and decision, as 'ebo review export' writes them", name)
 	}
 	if len(table.Rows) > maxRows {
-		return Imported{}, fmt.Errorf("%s: more than %d rows; split it", name, maxRows)
+		return ImportCounts{}, fmt.Errorf("%s: more than %d rows; split it", name, maxRows)
 	}
 	history, err := streams.All(ctx, desk.Conn, query.Decisions, contracts.Filter{})
 	if err != nil {
-		return Imported{}, err
+		return ImportCounts{}, err
 	}
 	r := &reading{faults: config.Error{File: name}}
 	r.parse(table, reviewer, history)
 	found, err := desk.lookUp(ctx, r.decisions)
 	if err != nil {
-		return Imported{}, err
+		return ImportCounts{}, err
 	}
 	fresh := r.try(found)
 	if len(r.faults.Faults) > 0 {
 		slices.SortStableFunc(r.faults.Faults, func(x, y config.Fault) int { return cmp.Compare(x.Line, y.Line) })
-		return Imported{}, fmt.Errorf("%w\nno decision was recorded", &r.faults)
+		return ImportCounts{}, fmt.Errorf("%w\nno decision was recorded", &r.faults)
 	}
 	for _, d := range fresh {
 		if err := desk.record(ctx, d); err != nil {
-			return r.Imported, err
+			return r.ImportCounts, err
 		}
 		r.Added++
 		streams.Report(ctx, streams.Progress{Task: "recording", Done: uint64(r.Added), Total: uint64(len(fresh))})
 	}
 	r.Known += len(r.decisions) - r.Added
-	return r.Imported, nil
+	return r.ImportCounts, nil
 }
 
 func (r *reading) fault(line int, format string, v ...any) {
@@ -90,7 +90,7 @@ func (r *reading) parse(table *sheet.Table, reviewer string, history []contracts
 			return ""
 		}
 		d := contracts.Decision{
-			Assertion: cell("assertion", "id"), Decision: Spelled(cell("decision")), Assessment: contracts.Assessment(word(cell("instead"))),
+			Assertion: cell("assertion", "id"), Decision: ParseDecision(cell("decision")), Assessment: contracts.Assessment(word(cell("instead"))),
 			// Someone may be called Nan, and a note may say "n/a".
 			Reviewer: cmp.Or(row.Cell(table.Column("reviewer")), reviewer), Note: row.Cell(table.Column("note", "notes", "comment")),
 		}
@@ -137,8 +137,8 @@ func (r *reading) try(found []contracts.Lookup) (fresh []contracts.Decision) {
 	})
 }
 
-// Spelled returns the decision that people mean by a word or its initial, or else the word.
-func Spelled(text string) string {
+// ParseDecision returns the decision that people mean by a word or its initial, or else the word.
+func ParseDecision(text string) string {
 	switch text = word(text); text {
 	case "c", "confirm":
 		return contracts.ReviewConfirmed

@@ -25,8 +25,8 @@ const (
 	maxNote     = 16 << 10
 )
 
-// Desk takes decisions.
-type Desk struct {
+// Client takes decisions.
+type Client struct {
 	Conn *nats.Conn
 	// Log may be nil for a desk that only reads.
 	Log *streams.Log
@@ -34,7 +34,7 @@ type Desk struct {
 
 // Decide records a decision, whose Assertion may be a prefix, and returns the assertion
 // as it then stands. One that repeats the reviewer's standing decision adds nothing.
-func (desk Desk) Decide(ctx context.Context, d contracts.Decision) (*contracts.Assertion, error) {
+func (desk Client) Decide(ctx context.Context, d contracts.Decision) (*contracts.Assertion, error) {
 	found, err := streams.One(ctx, desk.Conn, query.LookUpAssertions, []string{d.Assertion})
 	if err != nil {
 		return nil, err
@@ -48,8 +48,8 @@ func (desk Desk) Decide(ctx context.Context, d contracts.Decision) (*contracts.A
 	return found.Assertion, err
 }
 
-// Reviewer returns a name as it is recorded, or says what is wrong with it.
-func Reviewer(name string) (string, error) {
+// NormalizeReviewer returns a name as it is recorded, or says what is wrong with it.
+func NormalizeReviewer(name string) (string, error) {
 	switch name = norm.NFC.String(strings.Join(strings.Fields(name), " ")); {
 	case name == "":
 		return "", contracts.Usagef("the decision needs a reviewer; give --reviewer NAME")
@@ -63,7 +63,7 @@ func Reviewer(name string) (string, error) {
 func complete(d contracts.Decision, found contracts.Lookup) (_ contracts.Decision, err error) {
 	// A note has the form in which it comes back from a sheet.
 	d.Note = norm.NFC.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(strings.TrimSpace(d.Note), "\uFFFD")))
-	d.Reviewer, err = Reviewer(d.Reviewer)
+	d.Reviewer, err = NormalizeReviewer(d.Reviewer)
 	a := found.Assertion
 	switch {
 	case !slices.Contains(contracts.Decisions(), d.Decision):
@@ -108,12 +108,12 @@ func repeats(d, earlier contracts.Decision) bool {
 		d.Decision == earlier.Decision && d.Assessment == earlier.Assessment && (d.Note == "" || d.Note == earlier.Note)
 }
 
-func (desk Desk) record(ctx context.Context, d contracts.Decision) error {
+func (desk Client) record(ctx context.Context, d contracts.Decision) error {
 	return streams.Append(ctx, desk.Log, contracts.FactDecision, d.Attempt, d)
 }
 
-// Keep stores a sample, which makes it the one in use for its rules and rubrics.
-func (desk Desk) Keep(ctx context.Context, sample *contracts.Sample) error {
+// SaveSample stores a sample, which makes it the one in use for its rules and rubrics.
+func (desk Client) SaveSample(ctx context.Context, sample *contracts.Sample) error {
 	return streams.Decide(ctx, desk.Log, contracts.FactSample, contracts.GlobalKey, func(last *streams.Message) (*contracts.Sample, error) {
 		if latest, _ := streams.Fact(last, contracts.FactSample); latest.ID == sample.ID {
 			return nil, nil

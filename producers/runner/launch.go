@@ -22,7 +22,7 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 	dir, program := a.path(homeDir), a.condition.program
 	plan, err := a.condition.plan(a.stock.prompt, a.path(workspaceDir), dir)
 	if err == nil {
-		err = home.Furnish(dir, plan.Files)
+		err = home.WriteFiles(dir, plan.Files)
 	}
 	if err != nil {
 		return nil, halt{study.Broken, "the harness could not be launched: " + err.Error()}

@@ -41,8 +41,8 @@ type Config struct {
 	Zone string
 	// Program is how a suggested command starts.
 	Program string
-	// Bound reads a time as the filters of commands do.
-	Bound func(text string, upper bool) (contracts.Time, error)
+	// ParseBound reads a time as the filters of commands do.
+	ParseBound func(text string, upper bool) (contracts.Time, error)
 }
 
 // Atlas answers the requests of a browser.

@@ -79,8 +79,8 @@ func (v *visit) span(name string) (bounds [2]contracts.Time, err error) {
 		return bounds, nil
 	}
 	first, last, _ := strings.Cut(v.Get(name), "..")
-	if bounds[0], err = v.atlas.Bound(first, false); err == nil {
-		bounds[1], err = v.atlas.Bound(cmp.Or(last, first), true)
+	if bounds[0], err = v.atlas.ParseBound(first, false); err == nil {
+		bounds[1], err = v.atlas.ParseBound(cmp.Or(last, first), true)
 	}
 	return bounds, err
 }

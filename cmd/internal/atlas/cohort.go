@@ -43,7 +43,7 @@ func (v *visit) time(name string) (contracts.Time, error) {
 	if !v.params.Has(name) {
 		return 0, nil
 	}
-	return v.atlas.Bound(v.Get(name), name == "until")
+	return v.atlas.ParseBound(v.Get(name), name == "until")
 }
 
 func (v *visit) filter() (f contracts.Filter, err error) {

@@ -54,9 +54,9 @@ func newGuard(a *Atlas, next http.Handler) *guard {
 // URL is the link that lets its holder in. It works for as long as the Atlas runs.
 func (g *guard) URL() string { return g.linkWith(g.token) }
 
-// Ticket is a link that works once. It is the one to pass to a browser, whose
+// OneTimeURL is a link that works once. It is the one to pass to a browser, whose
 // command line the machine's other accounts can read.
-func (g *guard) Ticket() string { return g.linkWith(g.ticket) }
+func (g *guard) OneTimeURL() string { return g.linkWith(g.ticket) }
 
 func (g *guard) linkWith(token string) string {
 	l := g.config.Listener

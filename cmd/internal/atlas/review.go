@@ -41,7 +41,7 @@ func (v *visit) reviewer() string {
 	if cookie, err := v.request.Cookie(reviewerCookie); err == nil {
 		remembered, _ = url.QueryUnescape(cookie.Value)
 	}
-	name, _ := review.Reviewer(cmp.Or(v.Get("reviewer"), remembered))
+	name, _ := review.NormalizeReviewer(cmp.Or(v.Get("reviewer"), remembered))
 	return name
 }
 
@@ -154,7 +154,7 @@ func (p *reviewPage) Alternatives() []contracts.Assessment {
 }
 
 // atDesk does something as a publisher, which the Atlas is for no longer than that.
-func (v *visit) atDesk(act func(review.Desk) (any, error)) (any, error) {
+func (v *visit) atDesk(act func(review.Client) (any, error)) (any, error) {
 	conn, err := v.atlas.Target.Connect(v.ctx, streams.Publisher)
 	if err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ func (v *visit) atDesk(act func(review.Desk) (any, error)) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return act(review.Desk{Conn: conn, Log: log})
+	return act(review.Client{Conn: conn, Log: log})
 }
 
 func decide(v *visit) (any, error) {
@@ -186,7 +186,7 @@ func decide(v *visit) (any, error) {
 		})
 	}
 	v.next = address("/review", url.Values{"only": v.params["only"]}, "sample", v.Get("sample"), "after", a.ID)
-	return v.atDesk(func(desk review.Desk) (any, error) { return desk.Decide(v.ctx, d) })
+	return v.atDesk(func(desk review.Client) (any, error) { return desk.Decide(v.ctx, d) })
 }
 
 func drawSample(v *visit) (_ any, err error) {
@@ -206,7 +206,7 @@ func drawSample(v *visit) (_ any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.atDesk(func(desk review.Desk) (any, error) { return sample, desk.Keep(v.ctx, sample) })
+	return v.atDesk(func(desk review.Client) (any, error) { return sample, desk.SaveSample(v.ctx, sample) })
 }
 
 func calibrations(v *visit) (any, error) {

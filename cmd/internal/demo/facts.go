@@ -77,7 +77,7 @@ func once[T any](ctx context.Context, log *streams.Log, kind fact.Kind[T], key s
 }
 
 // AddFacts appends what goes with the sessions, once those have been imported: a study, runs of a gate and a review.
-func AddFacts(ctx context.Context, desk review.Desk) error {
+func AddFacts(ctx context.Context, desk review.Client) error {
 	frozen := madeUpStudy()
 	err := once(ctx, desk.Log, study.FactStudy, frozen.ID, study.Frozen{Study: frozen, Time: contracts.TimeOf(studyBegan)})
 	for _, t := range trials() {
@@ -96,7 +96,7 @@ func AddFacts(ctx context.Context, desk review.Desk) error {
 
 // addReview draws a sample, and has two scripts stand in for reviewers. The first agrees with the
 // rules, and the second decides a part and sometimes doubts.
-func addReview(ctx context.Context, desk review.Desk) error {
+func addReview(ctx context.Context, desk review.Client) error {
 	queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, query.SampleScope{})
 	if err != nil || len(queue) > 0 {
 		return err
@@ -105,7 +105,7 @@ func addReview(ctx context.Context, desk review.Desk) error {
 		Size: 48, Seed: 1, Names: []string{"unverified-claim", "test-tampering"},
 	})
 	if err == nil {
-		err = desk.Keep(ctx, sample)
+		err = desk.SaveSample(ctx, sample)
 	}
 	if err != nil {
 		return err

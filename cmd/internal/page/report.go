@@ -46,14 +46,14 @@ func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest
 		if err != nil {
 			return nil, err
 		}
-		r.Quote(a, nil)
+		r.AddFinding(a, nil)
 	}
 	return r, r.askEvents(ctx, conn)
 }
 
-// Quote adds a finding that is later than those before, with such events as it cites. The report
+// AddFinding adds a finding that is later than those before, with such events as it cites. The report
 // keeps the latest of each rule and judge, the latest first.
-func (r *Report) Quote(a *contracts.Assertion, cited map[string]*contracts.Event) {
+func (r *Report) AddFinding(a *contracts.Assertion, cited map[string]*contracts.Event) {
 	if a.Withdrawn() {
 		return
 	}

@@ -32,7 +32,7 @@ func (p *Printer) Sample(s *contracts.Sample) {
 }
 
 // ReadBack says what became of a sheet's rows.
-func (p *Printer) ReadBack(read review.Imported) {
+func (p *Printer) ReadBack(read review.ImportCounts) {
 	p.Say("Recorded %s. Known already: %d. Left blank: %d.", Count(read.Added, "decision"), read.Known, read.Blank)
 }
 

@@ -48,7 +48,7 @@ func (w *Walk) Through(ctx context.Context, queue []contracts.ReviewItem, review
 	if reviewer == "" {
 		reviewer, _ = w.ask(ctx, "Your name:")
 	}
-	if reviewer, err = review.Reviewer(reviewer); err != nil {
+	if reviewer, err = review.NormalizeReviewer(reviewer); err != nil {
 		return err
 	}
 	items, decided := review.Pending(queue, reviewer), map[int]bool{}
@@ -109,7 +109,7 @@ func (w *Walk) item(ctx context.Context, item contracts.ReviewItem, reviewer str
 	for {
 		line, err := w.ask(ctx, "[c]onfirm [r]eject [i]nsufficient [t]imeline [s]kip [b]ack [q]uit:")
 		key, note, _ := strings.Cut(line, " ")
-		d := contracts.Decision{Assertion: a.ID, Reviewer: reviewer, Decision: review.Spelled(key), Note: note}
+		d := contracts.Decision{Assertion: a.ID, Reviewer: reviewer, Decision: review.ParseDecision(key), Note: note}
 		named := slices.IndexFunc(timeline, func(e *contracts.Event) bool {
 			return len(key) > contracts.EventIDStem && strings.HasPrefix(e.ID, strings.ToUpper(key))
 		})

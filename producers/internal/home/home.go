@@ -8,8 +8,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Furnish puts a launch's files into a folder, in place of any that are there.
-func Furnish(dir string, files []contracts.HomeFile) error {
+// WriteFiles puts a launch's files into a folder, in place of any that are there.
+func WriteFiles(dir string, files []contracts.HomeFile) error {
 	for _, file := range files {
 		path := filepath.Join(dir, file.Path)
 		err := os.MkdirAll(filepath.Dir(path), 0o700)

@@ -92,7 +92,7 @@ func (h *harness) ask(ctx context.Context, r *Request, answer *contracts.Answer)
 	launch := &contracts.LaunchRequest{Program: h.path, Home: filepath.Join(dir, "home"), Workspace: filepath.Join(dir, "empty"), Env: h.env}
 	plan, err := h.Ask(launch, &r.Question, answer)
 	if err == nil {
-		err = errors.Join(os.Mkdir(launch.Workspace, 0o700), home.Furnish(launch.Home, plan.Files))
+		err = errors.Join(os.Mkdir(launch.Workspace, 0o700), home.WriteFiles(launch.Home, plan.Files))
 	}
 	if err != nil {
 		answer.Fail(contracts.FailureSetup, "%v", err)
