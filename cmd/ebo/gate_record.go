@@ -41,7 +41,7 @@ func (a *gateApp) statusCommand() *cobra.Command {
 			case check && (run == nil || run.State != verification.Complete):
 				return fmt.Errorf("the task is not %s", verification.Complete)
 			case check && elsewhere:
-				return g.Holds(ctx, "pass the check", run)
+				return g.RequireSameSource(ctx, "pass the check", run)
 			case elsewhere:
 				a.warning("the run is of " + run.Path + ", and this is the state in which it was last seen there")
 			}

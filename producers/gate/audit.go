@@ -10,13 +10,13 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Audit is a run that agrees with its facts.
+// Audit is a run that has been checked against its facts.
 type Audit struct {
 	*verification.Run
-	// Facts are those that made it, and Checked counts all of the gate's whose hashes were checked.
+	// Facts are the run's own facts. Checked counts all of the gate's facts whose hashes were checked.
 	Facts   []Fact `json:"facts"`
 	Checked int    `json:"checkedFacts"`
-	// Files counts the pieces of evidence that were read back, and have their digests.
+	// Files counts the evidence files that were read back from the log and matched their digests.
 	Files int `json:"checkedFiles"`
 
 	lastHash string
@@ -37,7 +37,7 @@ func (g *Gate) Status(ctx context.Context, id string) (*verification.Run, error)
 	if run == nil || err != nil {
 		return nil, err
 	}
-	a, err := g.reconcile(ctx, run, run.After)
+	a, err := g.compareWithFacts(ctx, run, run.After)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (g *Gate) Audit(ctx context.Context, id string) (*Audit, error) {
 	} else if run == nil {
 		return nil, ErrNoRun
 	}
-	a, err := g.reconcile(ctx, run, 0)
+	a, err := g.compareWithFacts(ctx, run, 0)
 	if err != nil || a.Verification == nil {
 		return a, err
 	}
@@ -67,9 +67,9 @@ func (g *Gate) Audit(ctx context.Context, id string) (*Audit, error) {
 	return a, nil
 }
 
-// reconcile folds a run again from the facts after a position, and holds that against the view's.
-// If the run has moved on meanwhile, the audit has its later state.
-func (g *Gate) reconcile(ctx context.Context, viewed *verification.Run, after uint64) (*Audit, error) {
+// compareWithFacts replays a run from the facts after a position, and compares the result with the run that the view gave. If the
+// run has advanced since then, the audit holds its later state.
+func (g *Gate) compareWithFacts(ctx context.Context, viewed *verification.Run, after uint64) (*Audit, error) {
 	a, agreed := &Audit{}, false
 	for m, err := range g.log.Facts(ctx, verification.Fact, viewed.Gate, after) {
 		if err == nil && (after == 0 || a.Checked > 0) {
@@ -77,7 +77,7 @@ func (g *Gate) reconcile(ctx context.Context, viewed *verification.Run, after ui
 			a.lastHash, err = g.log.Follows(ctx, m, a.lastHash)
 		}
 		if err == nil {
-			err = a.read(m, viewed)
+			err = a.addFact(m, viewed)
 		}
 		if errors.Is(err, streams.ErrBrokenChain) || errors.Is(err, errIllegal) {
 			return nil, fmt.Errorf("run %s cannot be trusted: %w; 'ebo verify' checks the whole log, and a new run starts afresh", viewed.ID, err)
@@ -96,9 +96,10 @@ func (g *Gate) reconcile(ctx context.Context, viewed *verification.Run, after ui
 
 var errIllegal = errors.New("is no legal step")
 
-func (a *Audit) read(m *streams.Message, viewed *verification.Run) (err error) {
+func (a *Audit) addFact(m *streams.Message, viewed *verification.Run) (err error) {
 	previous := a.lastHash
-	a.Checked, a.lastHash = a.Checked+1, m.Hash()
+	a.Checked++
+	a.lastHash = m.Hash()
 	step, _ := streams.Fact(m, verification.Fact)
 	switch {
 	case a.Run == nil && step.Run == viewed.ID && step.Plan != nil:
@@ -116,7 +117,7 @@ func (a *Audit) read(m *streams.Message, viewed *verification.Run) (err error) {
 	return err
 }
 
-// CopyEvidence writes what a check of a run gave: its stdout, its stderr, or the artifact with a path.
+// CopyEvidence writes one piece of a check's evidence. The name is stdout, stderr, or the path of an artifact.
 func (g *Gate) CopyEvidence(ctx context.Context, w io.Writer, id, check, name string) error {
 	run, err := g.lookUp(ctx, id)
 	switch {
@@ -125,7 +126,7 @@ func (g *Gate) CopyEvidence(ctx context.Context, w io.Writer, id, check, name st
 	case run == nil:
 		return ErrNoRun
 	case run.Verification == nil:
-		return fmt.Errorf("%s, and has no evidence", Standing(run))
+		return fmt.Errorf("%s, and has no evidence", DescribeState(run))
 	}
 	for _, result := range run.Verification.Checks {
 		if result.ID != check {
@@ -137,7 +138,7 @@ func (g *Gate) CopyEvidence(ctx context.Context, w io.Writer, id, check, name st
 			}
 		}
 		if name == verification.Stdout || name == verification.Stderr {
-			return nil // it was empty
+			return nil // an empty output is not stored
 		}
 	}
 	return fmt.Errorf("run %s has no %s of a check %q; 'ebo gate status %[1]s' lists what it has", run.ID, name, check)

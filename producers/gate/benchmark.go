@@ -7,11 +7,11 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 )
 
-// Benchmark sums up some runs.
+// Benchmark summarizes a set of runs.
 type Benchmark struct {
 	Schema string  `json:"schema"`
 	All    Figures `json:"all"`
-	// Effective is over the runs that no retry has superseded, which is how the tasks stand.
+	// Effective covers only the runs that no retry has superseded, and so shows the present state of each task.
 	Effective Figures `json:"effective"`
 }
 
@@ -19,12 +19,12 @@ type Benchmark struct {
 type Figures struct {
 	Runs   int                        `json:"runs"`
 	States map[verification.State]int `json:"states"`
-	// Retries counts the runs that are one. The next three count the runs that ever were so.
+	// Retries counts the runs that are retries. Stale, Approved and Completed count the runs that have ever been so.
 	Retries   int `json:"retries"`
 	Stale     int `json:"stale"`
 	Approved  int `json:"approved"`
 	Completed int `json:"completed"`
-	// The rest is over the runs whose checks ended. A check that was not run has not passed.
+	// The remaining fields cover the runs whose checks have ended. A check that was not run counts as not passed.
 	Verifications Rate     `json:"verificationsPassed"`
 	Checks        Rate     `json:"checksPassed"`
 	Outcomes      Rate     `json:"outcomesPassed"`
@@ -33,7 +33,7 @@ type Figures struct {
 	MedianMs      *float64 `json:"medianDurationMs"`
 }
 
-// Rate is a share with its counts. It is null where there is nothing to count.
+// Rate is a proportion with its counts. The proportion is null if there is nothing to count.
 type Rate struct {
 	Count int      `json:"count"`
 	Of    int      `json:"of"`
@@ -41,18 +41,19 @@ type Rate struct {
 }
 
 func (r *Rate) add(holds bool) {
-	r.Count, r.Of = r.Count+one(holds), r.Of+1
+	r.Count += boolToInt(holds)
+	r.Of++
 	r.Rate = statistics.Share(r.Count, r.Of)
 }
 
-func one(holds bool) int {
+func boolToInt(holds bool) int {
 	if holds {
 		return 1
 	}
 	return 0
 }
 
-// Measure sums up runs.
+// Measure summarizes runs.
 func Measure(all []*verification.Run) Benchmark {
 	effective := slices.DeleteFunc(slices.Clone(all), func(r *verification.Run) bool { return r.State == verification.Superseded })
 	return Benchmark{Schema: "ebo.gate-benchmark/v1", All: figuresOf(all), Effective: figuresOf(effective)}
@@ -63,10 +64,10 @@ func figuresOf(all []*verification.Run) Figures {
 	var durations []float64
 	for _, r := range all {
 		f.States[r.State]++
-		f.Retries += one(r.Supersedes != "")
-		f.Stale += one(r.Reached(verification.Stale))
-		f.Approved += one(r.Approval != nil && r.Approval.Approved)
-		f.Completed += one(r.Reached(verification.Complete))
+		f.Retries += boolToInt(r.Supersedes != "")
+		f.Stale += boolToInt(r.Reached(verification.Stale))
+		f.Approved += boolToInt(r.Approval != nil && r.Approval.Approved)
+		f.Completed += boolToInt(r.Reached(verification.Complete))
 		if r.Verification == nil {
 			continue
 		}

@@ -16,15 +16,15 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// fold returns the complete run that a bundle's facts give.
-func fold(lines []byte, exact bool) (run *verification.Run, _ error) {
+// replayFacts returns the complete run that a bundle's facts lead to. With checkHashes, each fact must also match its hash.
+func replayFacts(lines []byte, checkHashes bool) (run *verification.Run, _ error) {
 	n := 0
 	for line := range bytes.Lines(lines) {
 		n++
-		l, fact, step, err := readLink(line)
+		l, fact, step, err := parseFactLine(line)
 		switch {
 		case err != nil:
-		case exact && l.SHA256 != streams.FactHash(l.Previous, l.Fact):
+		case checkHashes && l.SHA256 != streams.FactHash(l.Previous, l.Fact):
 			err = errors.New("it does not have its hash")
 		case run == nil && step.Plan != nil:
 			run, err = verification.Open(&step, fact.Key, 0)
@@ -49,9 +49,10 @@ func AuditBundle(_ context.Context, b *seal.Bundle, v *seal.Verification) {
 	facts, err := readListed(b, factsFile)
 	var run *verification.Run
 	if err == nil {
-		run, err = fold(facts, exact)
+		run, err = replayFacts(facts, exact)
 	}
-	if v.Add("facts", "they are legal steps to a run that a person has approved", err); err != nil {
+	v.Add("facts", "they are legal steps to a run that a person has approved", err)
+	if err != nil {
 		return
 	}
 	var stated verification.Run
@@ -61,7 +62,7 @@ func AuditBundle(_ context.Context, b *seal.Bundle, v *seal.Verification) {
 	}
 	v.Add("run", fmt.Sprintf("run %s is %s, for the commit %.12q", run.ID, run.State, run.Source.Commit), err)
 	if b.Class == contracts.SharePublic {
-		v.Add("evidence", "the bundle has the run's states, numbers and digests, and no text or output", onlyPublic(b, facts, run))
+		v.Add("evidence", "the bundle has the run's states, numbers and digests, and no text or output", checkPublicContent(b, facts, run))
 		return
 	}
 	passed := "every output is there, sanitized; artifacts are left out"
@@ -76,7 +77,7 @@ func AuditBundle(_ context.Context, b *seal.Bundle, v *seal.Verification) {
 	}))
 }
 
-func onlyPublic(b *seal.Bundle, facts []byte, run *verification.Run) error {
+func checkPublicContent(b *seal.Bundle, facts []byte, run *verification.Run) error {
 	for _, f := range b.Files {
 		if strings.HasPrefix(f.Path, "checks/") {
 			return fmt.Errorf("a public bundle has no %s", f.Path)
@@ -90,8 +91,8 @@ func onlyPublic(b *seal.Bundle, facts []byte, run *verification.Run) error {
 }
 
 func readListed(b *seal.Bundle, name string) ([]byte, error) {
-	if listed, _ := b.Listed(name); listed.Bytes > maxFacts {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFacts>>20)
+	if listed, _ := b.Listed(name); listed.Bytes > maxFactsBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFactsBytes>>20)
 	}
 	return fs.ReadFile(b, name)
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/ebo/ebo/producers/gate/internal/worktree"
 )
 
-// Clean removes the contract's cleanup roots, and returns those that were there, from the top
-// of the tree. If one of them is not safe to remove, none is. A dry run only lists them.
+// Clean removes the contract's cleanup roots, and returns those that existed, relative to the top of the tree. If any of them is
+// not safe to remove, it removes none. A dry run only lists them.
 func (s *Site) Clean(ctx context.Context, profile string, dryRun bool) (removed []string, err error) {
-	d, err := s.read(profile)
+	d, err := s.readContract(profile)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (s *Site) Clean(ctx context.Context, profile string, dryRun bool) (removed 
 	if err != nil || dryRun {
 		return paths, err
 	}
-	// Whatever becomes a link meanwhile, nothing outside this can be reached.
+	// An os.Root reaches nothing outside the tree, even if a path has become a link since it was checked.
 	top, err := os.OpenRoot(s.tree.Top)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (s *Site) Clean(ctx context.Context, profile string, dryRun bool) (removed 
 	return paths, nil
 }
 
-// removable returns the cleanup roots that exist, or says which is not the task's own.
+// removable returns the cleanup roots that exist. It fails if one of them is not safe to remove.
 func (s *Site) removable(ctx context.Context, d *Diagnosis) (paths []string, err error) {
 	for i, name := range d.Contract.Cleanup.Roots {
 		path := filepath.Join(d.Root, name)
@@ -50,21 +50,21 @@ func (s *Site) removable(ctx context.Context, d *Diagnosis) (paths []string, err
 		if missing != nil && !errors.Is(missing, fs.ErrNotExist) {
 			return nil, missing
 		}
-		objection := s.objection(path)
+		reason := s.whyProtected(path)
 		switch {
-		case objection != "" || missing != nil:
+		case reason != "" || missing != nil:
 		case resolved != path:
-			objection = "is reached through a link"
+			reason = "is reached through a link"
 		default:
 			tracked, err := worktree.Tracked(ctx, path)
 			if err != nil {
 				return nil, err
 			} else if tracked != "" {
-				objection = "holds " + s.fromTop(tracked) + ", which git tracks"
+				reason = "holds " + s.fromTop(tracked) + ", which git tracks"
 			}
 		}
-		if objection != "" {
-			return nil, fmt.Errorf("%s: cleanup.roots[%d]: %q %s, so nothing is removed; name a folder of the task's own", s.fromTop(s.Path), i, name, objection)
+		if reason != "" {
+			return nil, fmt.Errorf("%s: cleanup.roots[%d]: %q %s, so nothing is removed; name a folder of the task's own", s.fromTop(s.Path), i, name, reason)
 		}
 		if missing == nil {
 			paths = append(paths, s.fromTop(path))
@@ -73,8 +73,8 @@ func (s *Site) removable(ctx context.Context, d *Diagnosis) (paths []string, err
 	return paths, nil
 }
 
-// objection says why a path is not the task's own, as far as its name tells.
-func (s *Site) objection(path string) string {
+// whyProtected returns the reason why a path must not be removed, judging by its name alone, or "".
+func (s *Site) whyProtected(path string) string {
 	data, _ := resolve(s.DataFolder)
 	contract, _ := resolve(s.Path)
 	switch {

@@ -27,8 +27,8 @@ const (
 	maxContext    = 1 << 20
 )
 
-// entry is a document of a Doc Bridge index.
-type entry struct {
+// indexEntry is a document of a Doc Bridge index.
+type indexEntry struct {
 	ID          string   `json:"id"`
 	Type        string   `json:"type"`
 	Title       *string  `json:"title"`
@@ -39,7 +39,7 @@ type entry struct {
 }
 
 // matches reports whether the entry mentions the query, and one of the scopes if there are any.
-func (e entry) matches(query string, scopes []string) bool {
+func (e indexEntry) matches(query string, scopes []string) bool {
 	text := strings.ToLower(strings.Join(append([]string{e.ID, e.Type, *cmp.Or(e.Title, new("")), e.Path, e.Description, e.Body}, e.Tags...), " "))
 	has := func(word string) bool { return strings.Contains(text, strings.ToLower(strings.TrimSpace(word))) }
 	return e.ID != "" && e.Path != "" && has(query) && (len(scopes) == 0 || slices.ContainsFunc(scopes, has))
@@ -49,7 +49,7 @@ func (e entry) matches(query string, scopes []string) bool {
 // Without a name, the index is [IndexFile].
 func (s *Site) ResolveContext(index, query string, scopes []string) (*verification.Snapshot, error) {
 	if index == "" {
-		d, err := s.read("")
+		d, err := s.readContract("")
 		if err != nil {
 			return nil, err
 		}
@@ -60,8 +60,8 @@ func (s *Site) ResolveContext(index, query string, scopes []string) (*verificati
 		return nil, fmt.Errorf("%w; Doc Bridge writes the index, and --index names another", err)
 	}
 	var document struct {
-		ContentHash string   `json:"contentHash"`
-		Knowledge   *[]entry `json:"knowledge"`
+		ContentHash string        `json:"contentHash"`
+		Knowledge   *[]indexEntry `json:"knowledge"`
 	}
 	if jsonl.Decode(data, &document) != nil || document.Knowledge == nil {
 		return nil, fmt.Errorf("%s is no Doc Bridge index: it has no list of knowledge", index)
@@ -73,16 +73,18 @@ func (s *Site) ResolveContext(index, query string, scopes []string) (*verificati
 	if len(scopes) > 0 {
 		snapshot.Query.Scope = &scopes
 	}
-	found := slices.DeleteFunc(*document.Knowledge, func(e entry) bool { return !e.matches(query, scopes) })
-	slices.SortStableFunc(found, func(x, y entry) int { return strings.Compare(strings.ToLower(x.ID), strings.ToLower(y.ID)) })
+	found := slices.DeleteFunc(*document.Knowledge, func(e indexEntry) bool { return !e.matches(query, scopes) })
+	slices.SortStableFunc(found, func(x, y indexEntry) int { return strings.Compare(strings.ToLower(x.ID), strings.ToLower(y.ID)) })
 	for _, e := range found[:min(len(found), maxReferences)] {
-		snapshot.References = append(snapshot.References, verification.Reference{ID: e.ID, URI: provider + "://" + e.Path, Title: e.Title, ContentHash: &snapshot.SourceHash})
+		snapshot.References = append(snapshot.References, verification.Reference{
+			ID: e.ID, URI: provider + "://" + e.Path, Title: e.Title, ContentHash: &snapshot.SourceHash,
+		})
 	}
 	snapshot.SnapshotHash = snapshot.Hash()
 	return snapshot, nil
 }
 
-// readJSON returns a file's JSON without its spaces, so that how it was saved does not matter.
+// readJSON returns a file's JSON without white space, so that its formatting does not matter.
 func readJSON(path string) (jsontext.Value, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -108,7 +110,8 @@ func readContext(paths []string) (all []verification.Snapshot, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(data); size > maxContext {
+		size += len(data)
+		if size > maxContext {
 			return nil, fmt.Errorf("%s: the context is larger than the limit of %d MiB", path, maxContext>>20)
 		}
 		if !bytes.HasPrefix(data, []byte("[")) {

@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Answer is what someone says to a run.
+// Answer is a person's answer to a run.
 type Answer struct {
-	// Run is its id, or empty for the latest.
+	// Run is the run's id, or empty for the latest run.
 	Run    string
 	Yes    bool
 	By     verification.Actor
@@ -31,14 +31,14 @@ func (g *Gate) Authorize(ctx context.Context, a Answer) (*verification.Run, erro
 }
 
 func (g *Gate) answer(ctx context.Context, a Answer, command, subject string, awaiting verification.State) (*verification.Run, error) {
-	return g.from(ctx, a.Run, command, func(run *verification.Run) (*verification.Step, error) {
-		if err := personal(a.By, command); err != nil {
+	return g.refreshAndAdvance(ctx, a.Run, command, func(run *verification.Run) (*verification.Step, error) {
+		if err := requireHuman(a.By, command); err != nil {
 			return nil, err
 		}
-		if err := g.Holds(ctx, command, run); err != nil {
+		if err := g.RequireSameSource(ctx, command, run); err != nil {
 			return nil, err
 		}
-		if _, err := g.reconcile(ctx, run, run.After); err != nil {
+		if _, err := g.compareWithFacts(ctx, run, run.After); err != nil {
 			return nil, err
 		}
 		reason := "a person rejected " + subject
@@ -54,32 +54,33 @@ func (g *Gate) answer(ctx context.Context, a Answer, command, subject string, aw
 	}, awaiting)
 }
 
-// Holds fails unless this tree has the very files that a run verified. So what CI has verified can be approved from another clone.
-func (g *Gate) Holds(ctx context.Context, command string, run *verification.Run) error {
-	change, err := g.change(ctx, run)
+// RequireSameSource fails unless this tree has exactly the contract and the files that a run verified. It compares content, so a
+// run that CI verified can be approved from another clone.
+func (g *Gate) RequireSameSource(ctx context.Context, command string, run *verification.Run) error {
+	change, err := g.describeChange(ctx, run)
 	if change != "" {
 		return fmt.Errorf("cannot %s: this worktree is not what run %s verified at %s: %s", command, run.ID, run.Path, change)
 	}
 	return err
 }
 
-// Cancel ends an active run, whatever has become of its files. Checks that are running are stopped.
+// Cancel ends an active run, even if its files have changed. Checks that are running are stopped.
 func (g *Gate) Cancel(ctx context.Context, a Answer) (*verification.Run, error) {
-	return g.advance(ctx, a.Run, only("cancel", func(*verification.Run) (*verification.Step, error) {
-		return stepTo(verification.Cancelled, a.By, a.Reason), personal(a.By, "cancel")
+	return g.advance(ctx, a.Run, onlyInStates("cancel", func(*verification.Run) (*verification.Step, error) {
+		return stepTo(verification.Cancelled, a.By, a.Reason), requireHuman(a.By, "cancel")
 	}, verification.Planned, verification.Implementing, verification.Verifying, verification.AwaitingApproval, verification.AwaitingAuthorization))
 }
 
-func personal(by verification.Actor, command string) error {
+func requireHuman(by verification.Actor, command string) error {
 	if by != verification.Human {
 		return fmt.Errorf("only a person can %s, and says so with --by human", command)
 	}
 	return nil
 }
 
-// AnswerTool records a person's answer about a pending tool call: an approval or a refusal, a retry or giving it up.
+// AnswerTool records a person's answer about a pending tool call: an approval or a refusal, a retry or an abandonment.
 func AnswerTool(ctx context.Context, log *streams.Log, action guarded.Action, answer guarded.Event, by verification.Actor) (*guarded.Action, error) {
-	if err := personal(by, "answer for a tool call"); err != nil {
+	if err := requireHuman(by, "answer for a tool call"); err != nil {
 		return nil, err
 	}
 	entry, err := journal.Record(ctx, log, action.Session, func(s guarded.Session) (*guarded.Entry, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/contracts/verification"
 	"github.com/ebo/ebo/producers/gate/internal/checks"
 )
@@ -18,11 +19,11 @@ import (
 //go:embed tool-policy.json
 var draftPolicy []byte
 
-// sign is something in a file that shows which command checks a repository.
-type sign struct{ file, pattern, id, command string }
+// detector is a pattern in a file that reveals which command checks a repository.
+type detector struct{ file, pattern, id, command string }
 
-// signs are in order of preference for each id. What the repository itself defines comes before its language's default.
-var signs = []sign{
+// detectors are in order of preference for each id. A command that the repository defines comes before its language's default.
+var detectors = []detector{
 	{"Makefile", `(?m)^test\s*:`, "tests", "make test"},
 	{"Makefile", `(?m)^lint\s*:`, "lint", "make lint"},
 	{"go.mod", ``, "tests", "go test ./..."},
@@ -41,18 +42,18 @@ var signs = []sign{
 	{"Gemfile", ``, "tests", "bundle exec rake test"},
 }
 
-// Draft says which files were written, and which were there already and are left as they are.
+// Draft lists the files that were written, and those that already existed and were left unchanged.
 type Draft struct {
 	Written []string `json:"written"`
 	Kept    []string `json:"kept"`
 }
 
 // Draft writes a contract with the checks that the repository seems to have, and a policy for
-// tools. What only a person knows is left as an ambiguity, so that the draft cannot be planned unread.
+// tools. It lists what only a person can know as an ambiguity, so that nobody can plan the draft without editing it.
 func (s *Site) Draft() (d Draft, err error) {
 	dir := filepath.Dir(s.Path)
 	root := dir
-	if filepath.Base(dir) == folder {
+	if filepath.Base(dir) == gateFolder {
 		root = filepath.Dir(dir)
 	}
 	c := draftContract(root)
@@ -96,9 +97,10 @@ func draftContract(root string) *verification.Contract {
 		Cleanup:  verification.Cleanup{Roots: []string{".codex/verification/tmp"}},
 	}
 	commands := map[string]string{}
-	for _, sign := range signs {
-		if text, err := os.ReadFile(filepath.Join(root, sign.file)); err == nil && commands[sign.id] == "" && regexp.MustCompile(sign.pattern).Match(text) {
-			commands[sign.id] = sign.command
+	for _, d := range detectors {
+		text, err := os.ReadFile(filepath.Join(root, d.file))
+		if err == nil && commands[d.id] == "" && regexp.MustCompile(d.pattern).Match(text) {
+			commands[d.id] = d.command
 		}
 	}
 	if commands["tests"] == "" {
@@ -106,12 +108,13 @@ func draftContract(root string) *verification.Contract {
 		c.Task.Ambiguities = append(c.Task.Ambiguities, "Which command runs the tests? Put it in the place of false.")
 	}
 	for _, kind := range []struct{ id, category, statement string }{{"tests", "logic", "The tests pass."}, {"lint", "lint", "The linter finds nothing."}} {
-		if command, ids := commands[kind.id], []string{kind.id}; command != "" {
+		ids := []string{kind.id}
+		if command := commands[kind.id]; command != "" {
 			c.Task.Outcomes = append(c.Task.Outcomes, verification.Outcome{ID: kind.id, Statement: kind.statement, Checks: ids})
 			c.Checks = append(c.Checks, verification.Check{
 				ID: kind.id, Category: kind.category, Evidence: "structured", TimeoutMs: new(int64(10 * 60_000)),
-				// The first echo ends a line that the command has left open.
-				Command: command + " && echo && echo '" + checks.Line(ids) + "'",
+				// The first echo ends the command's last line, in case that has no newline.
+				Command: command + " && echo && echo " + shellword.Quote(checks.Line(ids)),
 			})
 		}
 	}

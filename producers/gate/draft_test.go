@@ -15,7 +15,7 @@ import (
 	"github.com/ebo/ebo/producers/internal/logtest"
 )
 
-func drafted(t *testing.T, root string) func(tool, field, value string) string {
+func draftedPolicy(t *testing.T, root string) func(tool, field, value string) string {
 	if runtime.GOOS == "windows" {
 		t.Skip("the cases have POSIX paths")
 	}
@@ -30,7 +30,7 @@ func drafted(t *testing.T, root string) func(tool, field, value string) string {
 
 func TestTheDraftedPolicyJudgesCommands(t *testing.T) {
 	t.Setenv("HOME", "/home/nobody")
-	judge := drafted(t, "/home/nobody/project")
+	judge := draftedPolicy(t, "/home/nobody/project")
 	cases, err := txtar.ParseFile("testdata/commands.txtar")
 	logtest.Check(t, err)
 	for _, rule := range cases.Files {
@@ -47,8 +47,8 @@ func TestTheDraftedPolicyJudgesCommands(t *testing.T) {
 
 func TestTheDraftedPolicyLooksAtTheFiles(t *testing.T) {
 	root := t.TempDir()
-	judge := drafted(t, root)
-	logtest.Check(t, os.Mkdir(filepath.Join(root, folder), 0o700))
+	judge := draftedPolicy(t, root)
+	logtest.Check(t, os.Mkdir(filepath.Join(root, gateFolder), 0o700))
 	logtest.Check(t, os.WriteFile(filepath.Join(root, PolicyFile), nil, 0o600))
 	logtest.Check(t, os.Mkdir(filepath.Join(root, "src"), 0o700))
 	logtest.Check(t, os.WriteFile(filepath.Join(root, "Makefile"), nil, 0o600))
@@ -79,7 +79,7 @@ func TestAnyRuleOfTheDraftCanBeMadeToAllow(t *testing.T) {
 }
 
 func TestTheDraftedPolicyKnowsClaudeCodesTools(t *testing.T) {
-	judge := drafted(t, t.TempDir())
+	judge := draftedPolicy(t, t.TempDir())
 	for want, tools := range map[string]string{
 		"everyday":        "Read Grep StructuredOutput SendMessage ListAgents Monitor ScheduleWakeup ReportFindings EnterWorktree CronCreate Workflow TaskStop WebFetch",
 		"the-gate-itself": "Edit Write",

@@ -20,25 +20,25 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// BundleKind is that of the bundle of a run.
+// BundleKind is the kind of a bundle that holds a gate run.
 const BundleKind = "gate-run"
 
 const (
 	factsFile = "facts.jsonl"
 	runFile   = "run.json"
-	// maxFacts is more than a run's few facts can have.
-	maxFacts = 8 * streams.MaxMessage
+	// maxFactsBytes bounds the file of facts. A run's few facts cannot reach it.
+	maxFactsBytes = 8 * streams.MaxMessage
 )
 
-// link is a line of the bundle's facts. Its hash is that of the one before and the fact, unless that has been sanitized.
-type link struct {
+// factLine is a line of the bundle's file of facts. SHA256 is the hash of Previous and Fact, unless the fact has been scrubbed.
+type factLine struct {
 	Previous string         `json:"previous"`
 	SHA256   string         `json:"sha256"`
 	Fact     jsontext.Value `json:"fact"`
 }
 
-// Export writes a complete run as a bundle: its facts, the run that they give, and its evidence.
-// A public one has no text and no evidence. A partner's has its text sanitized, and no artifacts.
+// Export writes a complete run as a bundle: its facts, the run that they lead to, and its evidence. A public bundle has no text
+// and no evidence. A partner's bundle has scrubbed text, and no artifacts.
 func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sealed, error) {
 	o.Kind = BundleKind
 	a, err := g.Audit(ctx, id)
@@ -46,7 +46,7 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 		return nil, err
 	} else if a.State != verification.Complete {
 		return nil, refusal("export", a.Run)
-	} else if err := g.Holds(ctx, "export", a.Run); err != nil {
+	} else if err := g.RequireSameSource(ctx, "export", a.Run); err != nil {
 		return nil, err
 	}
 	o.About = []string{a.ID, a.Source.Commit, a.Baseline.Commit}
@@ -60,7 +60,7 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 	}
 	var facts []byte
 	for _, f := range a.Facts {
-		line, err := json.Marshal(link{f.previous, f.SHA256, f.payload})
+		line, err := json.Marshal(factLine{f.previous, f.SHA256, f.payload})
 		if err != nil {
 			return nil, err
 		}
@@ -75,20 +75,24 @@ func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sea
 	if err != nil {
 		return nil, err
 	}
-	run, err := fold(facts, false)
+	run, err := replayFacts(facts, false)
 	if err != nil {
 		return nil, fmt.Errorf("the policy removes what the run rests on: %w", err)
 	}
-	if err := errors.Join(w.WriteJSON(runFile, run), w.Write(factsFile, func(out io.Writer) error { _, err := out.Write(facts); return err })); err != nil {
+	writeFacts := func(out io.Writer) error {
+		_, err := out.Write(facts)
+		return err
+	}
+	if err := errors.Join(w.WriteJSON(runFile, run), w.Write(factsFile, writeFacts)); err != nil {
 		return nil, err
 	}
 	return w.Finish()
 }
 
-// withoutText returns a bundle's facts as a public one has them.
+// withoutText returns the lines of facts without their text, for a public bundle.
 func withoutText(lines []byte, c *verification.Contract) (public []byte, err error) {
 	for line := range bytes.Lines(lines) {
-		l, fact, step, err := readLink(line)
+		l, fact, step, err := parseFactLine(line)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +110,7 @@ func withoutText(lines []byte, c *verification.Contract) (public []byte, err err
 	return public, nil
 }
 
-func readLink(line []byte) (l link, fact contracts.Fact, step verification.Step, err error) {
+func parseFactLine(line []byte) (l factLine, fact contracts.Fact, step verification.Step, err error) {
 	if json.Unmarshal(line, &l) != nil || json.Unmarshal(l.Fact, &fact) != nil || json.Unmarshal(fact.Data, &step) != nil {
 		err = errors.New("it cannot be read")
 	}
@@ -125,7 +129,7 @@ func (g *Gate) exportFiles(ctx context.Context, w *seal.Writer, run *verificatio
 			return w.Write(name, func(out io.Writer) error { return g.log.CopyBlob(ctx, out, f.SHA256) })
 		})
 	}
-	// What one output shows to be a secret is removed from all, so they are read twice.
+	// A secret that is recognized in one output is scrubbed from all of them, so the outputs are read twice.
 	outputs := func(use func(name, text string) error) error {
 		return eachFile(run, func(name string, f verification.File) error {
 			if f.Kind == verification.Artifact {
@@ -152,7 +156,8 @@ func (g *Gate) exportFiles(ctx context.Context, w *seal.Writer, run *verificatio
 	)
 }
 
-// eachFile names each piece of evidence in a bundle by its place, as a check's id could be anything.
+// eachFile visits each piece of evidence with its name in a bundle. The name uses the check's index, because its id can be any
+// text.
 func eachFile(run *verification.Run, visit func(name string, f verification.File) error) error {
 	extension := regexp.MustCompile(`^\.\w{1,8}$`)
 	for i, check := range run.Verification.Checks {

@@ -1,8 +1,8 @@
-// Package gate is the contract gate: no task is complete without fresh evidence and a person's approval.
+// Package gate is the verification gate: no task is complete without fresh evidence and a person's approval.
 //
-// Each command reads its run from the view, decides, and appends one fact, on the condition
-// that the gate's last fact is the one that the view had. So of two commands only one makes a
-// transition, and the other decides again on what the first has done.
+// It uses optimistic concurrency. Each command reads its run from the view, decides, and appends one fact,
+// on the condition that the gate has no newer fact. If two commands race, only one append succeeds,
+// and the other command decides again from the new state.
 package gate
 
 import (
@@ -22,10 +22,10 @@ import (
 
 const maxReason = 4 << 10
 
-// Gate is a site with its runs.
+// Gate is a [Site] together with its runs in the log.
 //
-// A method that takes an id works on the latest run if that is empty. It returns the run as it
-// stands afterwards, also with an error that refuses the command, and nil if there is none.
+// A method that takes an id works on the latest run if the id is empty. It returns the run's resulting state, even together with
+// an error that refuses the command. It returns nil if there is no run.
 type Gate struct {
 	*Site
 	// Key names the gate in the log.
@@ -33,7 +33,7 @@ type Gate struct {
 	log *streams.Log
 }
 
-// Open joins a site to a log.
+// Open returns the gate of a site, whose runs are in the log.
 func Open(site *Site, log *streams.Log) (*Gate, error) {
 	key, err := site.key()
 	return &Gate{Site: site, Key: key, log: log}, err
@@ -42,11 +42,11 @@ func Open(site *Site, log *streams.Log) (*Gate, error) {
 // ErrNoRun refuses a command in a gate that is CLARIFYING.
 var ErrNoRun = errors.New("no run has been planned here; 'ebo gate plan approved --by human' plans one")
 
-// decision returns the step that a run is to make, or nil for none. It may be asked several times.
-type decision func(run *verification.Run) (*verification.Step, error)
+// stepFunc returns the next step of a run, or nil for none. It is called again if another writer appends first.
+type stepFunc func(run *verification.Run) (*verification.Step, error)
 
-// advance appends the step that decide makes of a run, which is nil if the gate has none.
-func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *verification.Run, err error) {
+// advance appends the step that decide returns for a run. The run is nil if the gate has none.
+func (g *Gate) advance(ctx context.Context, id string, decide stepFunc) (run *verification.Run, err error) {
 	key := g.Key
 	if id != "" {
 		if run, err = streams.One(ctx, g.log.Conn(), query.GateRun, id); err != nil {
@@ -56,7 +56,7 @@ func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *ve
 	}
 	var after *verification.Run
 	err = streams.Decide(ctx, g.log, verification.Fact, key, func(last *streams.Message) (_ *verification.Step, err error) {
-		// The view is at least as new as last. If it is newer, the append fails and this is asked again.
+		// The view is at least as new as last. If it is newer, the append fails and this function is called again.
 		if run, err = g.lookUp(ctx, id); err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (g *Gate) advance(ctx context.Context, id string, decide decision) (run *ve
 		if step == nil || err != nil {
 			return nil, err
 		}
-		after, err = stamp(step, run, key, last)
+		after, err = applyStep(step, run, key, last)
 		return step, err
 	})
 	if err != nil {
@@ -84,8 +84,8 @@ func (g *Gate) lookUp(ctx context.Context, id string) (*verification.Run, error)
 	return streams.One(ctx, g.log.Conn(), query.GateRun, id)
 }
 
-// stamp completes a step, and returns the run that it makes of another.
-func stamp(step *verification.Step, run *verification.Run, gate string, last *streams.Message) (*verification.Run, error) {
+// applyStep fills in a step's time, account and run, and returns the run that results from it. It does not modify the given run.
+func applyStep(step *verification.Step, run *verification.Run, gate string, last *streams.Message) (*verification.Run, error) {
 	step.Time, step.Account = contracts.TimeOf(time.Now()), account()
 	step.Reason = contracts.Clip(strings.ToValidUTF8(step.Reason, "?"), maxReason)
 	if step.Plan == nil {
@@ -111,43 +111,44 @@ func stepTo(state verification.State, by verification.Actor, reason string) *ver
 	return &verification.Step{Transition: verification.Transition{To: state, By: by, Reason: reason}}
 }
 
-// Refresh records what has happened to a run without the gate: a change to what it is
-// bound to, or the death of the process that ran its checks.
+// Refresh records what has happened to a run outside the gate's commands: a change to its contract or source, or the death of the
+// process that ran its checks.
 func (g *Gate) Refresh(ctx context.Context, id string) (*verification.Run, error) {
-	notice := func(run *verification.Run) (*verification.Step, error) {
+	detect := func(run *verification.Run) (*verification.Step, error) {
 		if run == nil || run.Gate != g.Key || !run.State.Leads(verification.Stale) {
 			return nil, nil
 		}
-		if change, err := g.change(ctx, run); err != nil {
+		if change, err := g.describeChange(ctx, run); err != nil {
 			return nil, err
 		} else if change != "" {
 			return stepTo(verification.Stale, verification.Gate, change), nil
 		}
-		if run.State == verification.Verifying && !g.checking() {
+		if run.State == verification.Verifying && !g.checksAreRunning() {
 			return stepTo(verification.Blocked, verification.Gate, interrupted), nil
 		}
 		return nil, nil
 	}
-	// Mostly nothing has happened, and one question is enough.
+	// Usually nothing has happened, and then one query is enough.
 	run, err := g.lookUp(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if step, err := notice(run); step == nil || err != nil {
+	if step, err := detect(run); step == nil || err != nil {
 		return run, err
 	}
-	return g.advance(ctx, id, notice)
+	return g.advance(ctx, id, detect)
 }
 
-// from refreshes a run, and lets decide move it if it is in one of some states.
-func (g *Gate) from(ctx context.Context, id, command string, decide decision, states ...verification.State) (*verification.Run, error) {
+// refreshAndAdvance refreshes a run, and then advances it if it is in one of the states.
+func (g *Gate) refreshAndAdvance(ctx context.Context, id, command string, decide stepFunc, states ...verification.State) (*verification.Run, error) {
 	if run, err := g.Refresh(ctx, id); err != nil {
 		return run, err
 	}
-	return g.advance(ctx, id, only(command, decide, states...))
+	return g.advance(ctx, id, onlyInStates(command, decide, states...))
 }
 
-func only(command string, decide decision, states ...verification.State) decision {
+// onlyInStates returns a stepFunc that refuses the command unless the run is in one of the states.
+func onlyInStates(command string, decide stepFunc, states ...verification.State) stepFunc {
 	return func(run *verification.Run) (*verification.Step, error) {
 		if run == nil {
 			return nil, ErrNoRun
@@ -160,11 +161,11 @@ func only(command string, decide decision, states ...verification.State) decisio
 }
 
 func refusal(command string, run *verification.Run) error {
-	return fmt.Errorf("cannot %s: %s. %s", command, Standing(run), Next(run))
+	return fmt.Errorf("cannot %s: %s. %s", command, DescribeState(run), Next(run))
 }
 
-// Standing says which state a run is in, and why if that is a setback.
-func Standing(run *verification.Run) string {
+// DescribeState says which state a run is in. Unless the run is active or complete, it adds the reason.
+func DescribeState(run *verification.Run) string {
 	text := fmt.Sprintf("run %s is %s", run.ID, run.State)
 	if !run.State.Active() && run.State != verification.Complete {
 		text += " (" + run.Last().Reason + ")"
@@ -172,7 +173,7 @@ func Standing(run *verification.Run) string {
 	return text
 }
 
-// Next says what moves a run on.
+// Next tells the user which command advances a run.
 func Next(run *verification.Run) string {
 	if run == nil {
 		return "A person who agrees with the contract runs 'ebo gate plan approved --by human'."

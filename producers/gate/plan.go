@@ -19,7 +19,7 @@ type PlanOptions struct {
 	AllowDirty   bool
 	Profile      string
 	ContextFiles []string
-	// Warn is told of what the contract has and the gate does not know.
+	// Warn is called for each field of the contract that the gate does not know.
 	Warn func(string)
 }
 
@@ -41,21 +41,23 @@ func (g *Gate) Plan(ctx context.Context, o PlanOptions) (*verification.Run, erro
 	var warnings []string
 	run, err := g.advance(ctx, "", func(latest *verification.Run) (*verification.Step, error) {
 		if latest != nil && latest.State.Active() {
-			return nil, fmt.Errorf("cannot plan: %s; finish it, or end it with 'ebo gate cancel %s --by human --reason TEXT'", Standing(latest), latest.ID)
+			return nil, fmt.Errorf("cannot plan: %s; finish it, or end it with 'ebo gate cancel %s --by human --reason TEXT'", DescribeState(latest), latest.ID)
 		}
 		f, err := g.freeze(ctx, o.Profile)
 		if err != nil {
 			return nil, err
 		}
-		if dirty := g.others(f.dirty, o.ContextFiles); len(dirty) > 0 && !o.AllowDirty {
-			return nil, fmt.Errorf("the worktree is dirty: %s; commit or stash that, or plan with --allow-dirty", worktree.Some(dirty))
+		if dirty := g.withoutGateFiles(f.dirty, o.ContextFiles); len(dirty) > 0 && !o.AllowDirty {
+			return nil, fmt.Errorf("the worktree is dirty: %s; commit or stash that, or plan with --allow-dirty", worktree.ListPaths(dirty))
 		}
 		step := stepTo(verification.Planned, o.By, "a person approved the contract")
 		if !o.Approved {
 			step.Reason = "CI prepared the run, which is no approval"
 		}
-		step.Plan, warnings = &f.Plan, f.warnings
-		f.ContractApproved, f.AllowDirty, f.Context, f.ContextHash = o.Approved, o.AllowDirty, snapshots, verification.ContextHash(snapshots)
+		step.Plan = &f.Plan
+		warnings = f.warnings
+		f.ContractApproved, f.AllowDirty = o.Approved, o.AllowDirty
+		f.Context, f.ContextHash = snapshots, verification.ContextHash(snapshots)
 		return step, nil
 	})
 	for _, warning := range warnings {
@@ -64,13 +66,13 @@ func (g *Gate) Plan(ctx context.Context, o PlanOptions) (*verification.Run, erro
 	return run, err
 }
 
-type frozen struct {
+type frozenPlan struct {
 	verification.Plan
 	dirty, warnings []string
 }
 
-func (g *Gate) freeze(ctx context.Context, profile string) (*frozen, error) {
-	d, err := g.read(profile)
+func (g *Gate) freeze(ctx context.Context, profile string) (*frozenPlan, error) {
+	d, err := g.readContract(profile)
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +80,15 @@ func (g *Gate) freeze(ctx context.Context, profile string) (*frozen, error) {
 		return nil, fmt.Errorf("the contract has open ambiguities; settle each, and remove it from %s:\n  %s", g.fromTop(g.Path), strings.Join(open, "\n  "))
 	}
 	now, err := g.snapshot(ctx, d.Contract)
-	plan := verification.Plan{Path: strings.ToValidUTF8(g.Path, "?"), Contract: *d.Contract, ContractDigest: d.Digest, ChosenProfile: profile, Baseline: now.Source}
-	return &frozen{plan, now.Dirty, d.Warnings}, err
+	plan := verification.Plan{
+		Path: strings.ToValidUTF8(g.Path, "?"), Contract: *d.Contract, ContractDigest: d.Digest, ChosenProfile: profile, Baseline: now.Source,
+	}
+	return &frozenPlan{plan, now.Dirty, d.Warnings}, err
 }
 
-// others leaves out of some paths the files that are written in order to plan.
-func (g *Gate) others(paths, contextFiles []string) []string {
+// withoutGateFiles removes from the paths the files that a person writes in order to plan: the contract, the policy and the
+// context.
+func (g *Gate) withoutGateFiles(paths, contextFiles []string) []string {
 	for _, own := range append([]string{g.Path, g.policy()}, contextFiles...) {
 		if own, err := resolve(own); err == nil {
 			paths = slices.DeleteFunc(paths, func(path string) bool { return path == g.fromTop(own) })
@@ -94,7 +99,7 @@ func (g *Gate) others(paths, contextFiles []string) []string {
 
 // Start begins the work on a planned run.
 func (g *Gate) Start(ctx context.Context) (*verification.Run, error) {
-	return g.from(ctx, "", "start", func(*verification.Run) (*verification.Step, error) {
+	return g.refreshAndAdvance(ctx, "", "start", func(*verification.Run) (*verification.Step, error) {
 		return stepTo(verification.Implementing, verification.Agent, "the work began"), nil
 	}, verification.Planned)
 }
@@ -102,16 +107,19 @@ func (g *Gate) Start(ctx context.Context) (*verification.Run, error) {
 // Retry opens a run that supersedes the latest. It takes the contract as it is now, which
 // keeps a person's approval only if it has not changed.
 func (g *Gate) Retry(ctx context.Context) (*verification.Run, error) {
-	return g.from(ctx, "", "retry", func(old *verification.Run) (*verification.Step, error) {
+	return g.refreshAndAdvance(ctx, "", "retry", func(old *verification.Run) (*verification.Step, error) {
 		f, err := g.freeze(ctx, old.ChosenProfile)
 		if err != nil {
 			return nil, err
 		}
-		step, same := stepTo(verification.Implementing, verification.Agent, "a retry of "+old.ID), f.ContractDigest == old.ContractDigest
+		step := stepTo(verification.Implementing, verification.Agent, "a retry of "+old.ID)
+		same := f.ContractDigest == old.ContractDigest
 		if !same {
 			step.Reason += ", under a changed contract"
 		}
-		step.Plan, f.Supersedes, f.ContractApproved = &f.Plan, old.ID, old.ContractApproved && same
+		step.Plan = &f.Plan
+		f.Supersedes = old.ID
+		f.ContractApproved = old.ContractApproved && same
 		f.AllowDirty, f.Context, f.ContextHash = old.AllowDirty, old.Context, old.ContextHash
 		return step, nil
 	}, verification.Blocked, verification.Stale, verification.Cancelled)

@@ -16,21 +16,21 @@ import (
 	"github.com/ebo/ebo/producers/guard"
 )
 
-// The usual places of the gate's files, from the folder that they are about.
+// The default paths of the gate's files, relative to the project's folder.
 const (
-	ContractFile = folder + "/verification.json"
-	PolicyFile   = folder + "/tool-policy.json"
-	folder       = ".codex"
+	ContractFile = gateFolder + "/verification.json"
+	PolicyFile   = gateFolder + "/tool-policy.json"
+	gateFolder   = ".codex"
 )
 
 // ErrNoContract says that a site has no contract.
 var ErrNoContract = errors.New("there is no contract")
 
-// Site is the place of a contract in a working tree, whether or not the file is there.
+// Site is the location of a contract in a working tree. The contract's file need not exist.
 type Site struct {
-	// Path is that of the contract.
+	// Path is the path of the contract's file.
 	Path string
-	// DataFolder is ebo's own, which is no source even if it lies in the tree.
+	// DataFolder is ebo's data folder, which does not count as source even if it lies in the tree.
 	DataFolder string
 	tree       worktree.Tree
 }
@@ -40,7 +40,7 @@ type Site struct {
 func Find(ctx context.Context, dir, contract string) (*Site, error) {
 	name := ContractFile
 	if contract != "" {
-		dir, name = split(contract)
+		dir, name = splitGatePath(contract)
 	}
 	resolved, err := resolve(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -59,11 +59,12 @@ func Find(ctx context.Context, dir, contract string) (*Site, error) {
 	return s, nil
 }
 
-// split returns the folder that one of the gate's files is about, and the file's name from there.
-// The gate's own folder may be a link, or not there yet. Either way the one above it is the file's "..".
-func split(file string) (dir, name string) {
-	if dir, name = filepath.Dir(file), filepath.Base(file); filepath.Base(dir) == folder {
-		return filepath.Dir(dir), filepath.Join(folder, name)
+// splitGatePath returns the project folder that one of the gate's files belongs to, and the file's path relative to it. It does
+// not follow links, so ".." means the project folder even if the gate's folder is a link or does not exist yet.
+func splitGatePath(file string) (dir, name string) {
+	dir, name = filepath.Dir(file), filepath.Base(file)
+	if filepath.Base(dir) == gateFolder {
+		return filepath.Dir(dir), filepath.Join(gateFolder, name)
 	}
 	return dir, name
 }
@@ -74,7 +75,7 @@ func Policy(project, named string) (root, file string) {
 		root = cmp.Or(Nearest(project, PolicyFile), project)
 		return root, filepath.Join(root, PolicyFile)
 	}
-	if dir, name := split(named); filepath.Dir(name) == folder {
+	if dir, name := splitGatePath(named); filepath.Dir(name) == gateFolder {
 		return dir, named
 	}
 	return project, named
@@ -88,7 +89,7 @@ func (s *Site) nearest(dir, file string) string {
 // policy returns the path of the tool policy that belongs to the contract.
 func (s *Site) policy() string { return s.nearest(filepath.Dir(s.Path), PolicyFile) }
 
-// Nearest returns the first folder that has a file, from dir up to the top of its working tree, or nothing.
+// Nearest returns the first folder that has a file, from dir up to the top of its working tree, or "".
 func Nearest(dir, file string) string {
 	has := func(name string) bool { _, err := os.Lstat(filepath.Join(dir, name)); return err == nil }
 	for ; !has(file); dir = filepath.Dir(dir) {
@@ -107,7 +108,7 @@ func resolve(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// Diagnosis is a sound contract, as a run would freeze it.
+// Diagnosis is a valid contract, in the form in which a run would freeze it, with any warnings.
 type Diagnosis struct {
 	Status   string                 `json:"status"`
 	Path     string                 `json:"path"`
@@ -117,8 +118,8 @@ type Diagnosis struct {
 	Warnings []string               `json:"warnings"`
 }
 
-// read reads and checks the contract, under a profile or under its own.
-func (s *Site) read(profile string) (*Diagnosis, error) {
+// readContract reads and checks the contract, under a profile or under its own.
+func (s *Site) readContract(profile string) (*Diagnosis, error) {
 	file, err := os.Open(s.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w at %s; 'ebo gate init' drafts one", ErrNoContract, s.Path)
@@ -135,7 +136,8 @@ func (s *Site) read(profile string) (*Diagnosis, error) {
 		return nil, err
 	}
 	d.Digest = verification.Digest(d.Contract)
-	if d.Root, err = resolve(s.root(d.Contract)); err != nil || !contracts.Inside(s.tree.Top, d.Root) {
+	d.Root, err = resolve(s.root(d.Contract))
+	if err != nil || !contracts.Inside(s.tree.Top, d.Root) {
 		return nil, fmt.Errorf("%s: root: %q, from the contract's folder, must be a folder of the repository", s.fromTop(s.Path), d.Contract.Root)
 	}
 	return d, nil
@@ -143,7 +145,7 @@ func (s *Site) read(profile string) (*Diagnosis, error) {
 
 // Doctor checks the contract, that its cleanup roots are safe to remove, and the tool policy if there is one.
 func (s *Site) Doctor(ctx context.Context, profile string) (*Diagnosis, error) {
-	d, err := s.read(profile)
+	d, err := s.readContract(profile)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +155,7 @@ func (s *Site) Doctor(ctx context.Context, profile string) (*Diagnosis, error) {
 	if _, err := guard.LoadRules(s.tree.Top, s.policy()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if filepath.Base(d.Root) == folder {
+	if filepath.Base(d.Root) == gateFolder {
 		d.Warnings = append(d.Warnings, fmt.Sprintf(`checks will run in %s; "root": ".." is the folder above it`, s.fromTop(d.Root)))
 	}
 	return d, nil
@@ -180,7 +182,7 @@ func (s *Site) key() (string, error) {
 func (s *Site) snapshot(ctx context.Context, c *verification.Contract) (worktree.Snapshot, error) {
 	// Claude Code keeps other working trees here, each of which has a gate of its own.
 	leaveOut := []string{filepath.Join(s.tree.Top, ".claude", "worktrees")}
-	// Git names a file by where it really is.
+	// Git reports paths with their links resolved.
 	if state, err := resolve(filepath.Join(s.root(c), c.StateDir)); err == nil && !contracts.Inside(state, s.tree.Top) {
 		leaveOut = append(leaveOut, state)
 	}
@@ -190,9 +192,10 @@ func (s *Site) snapshot(ctx context.Context, c *verification.Contract) (worktree
 	return s.tree.Snapshot(ctx, leaveOut...)
 }
 
-// change says what differs here from what a run is bound to, if anything does.
-func (s *Site) change(ctx context.Context, run *verification.Run) (string, error) {
-	switch d, err := s.read(run.ChosenProfile); {
+// describeChange says how the contract or the source differs from that of a run, or returns "" if neither does.
+func (s *Site) describeChange(ctx context.Context, run *verification.Run) (string, error) {
+	d, err := s.readContract(run.ChosenProfile)
+	switch {
 	case err != nil:
 		return "the contract changed, and can no longer be read", nil
 	case d.Digest != run.ContractDigest:

@@ -20,47 +20,49 @@ import (
 
 const (
 	interrupted = "the checks were interrupted"
-	// watchEvery is how often running checks learn whether their run has been cancelled.
-	watchEvery = 250 * time.Millisecond
-	// lockWait outlasts the checks of a cancelled run, which get two seconds to end.
-	lockWait = 5 * time.Second
+	// cancelPollInterval is how often the gate looks whether a run has been cancelled while its checks run.
+	cancelPollInterval = 250 * time.Millisecond
+	// lockTimeout is longer than the two seconds that the checks of a cancelled run get to end.
+	lockTimeout = 5 * time.Second
 )
 
-var errOvertaken = errors.New("another command has moved the run")
+var errRunMoved = errors.New("another command has moved the run")
 
-// lock is held while checks run. The system frees it when its holder dies, which no fact could say.
+// lock returns the file lock that is held while checks run. The system releases it when its holder dies, which a fact could not
+// record.
 func (g *Gate) lock() *flock.Flock {
 	return flock.New(filepath.Join(g.tree.GitDir, "ebo-gate-"+g.Key+".lock"))
 }
 
-func (g *Gate) checking() bool {
+func (g *Gate) checksAreRunning() bool {
 	lock := g.lock()
 	defer func() { _ = lock.Close() }()
 	free, _ := lock.TryRLock()
 	return !free
 }
 
-// Verify binds the latest run to the source as it is now, and runs its checks, telling report of
-// each. It fails unless the run then awaits approval.
+// Verify binds the latest run to the present source, runs its checks, and calls report with each result. It fails unless the run
+// then awaits approval.
 func (g *Gate) Verify(ctx context.Context, report func(verification.CheckResult)) (*verification.Run, error) {
 	const command = "run the checks"
-	run, err := g.from(ctx, "", command, func(*verification.Run) (*verification.Step, error) { return nil, nil }, verification.Implementing)
+	run, err := g.refreshAndAdvance(ctx, "", command, func(*verification.Run) (*verification.Step, error) { return nil, nil }, verification.Implementing)
 	if err != nil {
 		return run, err
 	}
 	lock := g.lock()
 	defer func() { _ = lock.Close() }()
-	wait, cancel := context.WithTimeout(ctx, lockWait)
+	wait, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	if _, err := lock.TryLockContext(wait, 20*time.Millisecond); err != nil {
 		return run, fmt.Errorf("cannot %s: another 'ebo gate run' is at work in this worktree (%w)", command, err)
 	}
-	if run, err = g.advance(ctx, run.ID, only(command, func(run *verification.Run) (*verification.Step, error) {
+	begin := func(run *verification.Run) (*verification.Step, error) {
 		now, err := g.snapshot(ctx, &run.Contract)
 		step := stepTo(verification.Verifying, verification.Agent, "the checks began")
 		step.Source = &now.Source
 		return step, err
-	}, verification.Implementing)); err != nil {
+	}
+	if run, err = g.advance(ctx, run.ID, onlyInStates(command, begin, verification.Implementing)); err != nil {
 		return run, err
 	}
 
@@ -73,31 +75,35 @@ func (g *Gate) Verify(ctx context.Context, report func(verification.CheckResult)
 	} else if failure != nil {
 		step = stepTo(verification.Blocked, verification.Gate, fmt.Sprintf("%s: %v", interrupted, failure))
 	}
-	run, err = g.advance(context.WithoutCancel(ctx), run.ID, only("finish the checks", func(*verification.Run) (*verification.Step, error) { return step, nil }, verification.Verifying))
+	finish := func(*verification.Run) (*verification.Step, error) { return step, nil }
+	run, err = g.advance(context.WithoutCancel(ctx), run.ID, onlyInStates("finish the checks", finish, verification.Verifying))
 	if err == nil && run.State != verification.AwaitingApproval {
-		err = fmt.Errorf("%s. %s", Standing(run), Next(run))
+		err = fmt.Errorf("%s. %s", DescribeState(run), Next(run))
 	}
 	return run, err
 }
 
+// watch calls stop once another command has moved the run out of VERIFYING.
 func (g *Gate) watch(ctx context.Context, id string, stop context.CancelCauseFunc) {
-	for seen := uint64(0); clock.Pause(ctx, watchEvery); {
-		// A reader of the view keeps the projectors from resting, so it is asked only after a new fact.
+	for seen := uint64(0); clock.Pause(ctx, cancelPollInterval); {
+		// Only a new fact can move the run, so the view is queried only after one.
 		last, _ := g.log.LastFact(ctx, verification.Fact, g.Key)
 		if last == nil || last.Position == seen {
 			continue
 		}
 		if run, err := streams.One(ctx, g.log.Conn(), query.GateRun, id); err == nil && run.State != verification.Verifying {
-			stop(errOvertaken)
+			stop(errRunMoved)
 		} else if err == nil {
 			seen = last.Position
 		}
 	}
 }
 
-// runChecks returns the step that ends a run's verifying.
+// runChecks runs the checks, and returns the step that leaves VERIFYING.
 func (g *Gate) runChecks(ctx context.Context, run *verification.Run, report func(verification.CheckResult)) (*verification.Step, error) {
-	c, v, change := &run.Contract, &verification.Verification{}, ""
+	c := &run.Contract
+	v := &verification.Verification{}
+	change := ""
 	state := filepath.Join(g.root(c), c.StateDir)
 	runner := checks.Runner{Blobs: g.log, Contract: c, Root: g.root(c), Env: []string{"EBO_GATE_RUN=" + run.ID, "EBO_GATE_STATE=" + state}}
 	if err := os.MkdirAll(state, 0o777); err != nil {
@@ -107,11 +113,11 @@ func (g *Gate) runChecks(ctx context.Context, run *verification.Run, report func
 		result := verification.CheckResult{ID: check.ID, Status: verification.NotRun}
 		if change == "" && !v.BudgetExceeded {
 			var err error
-			if result, err = runWithin(ctx, &runner, check, v); err != nil {
+			if result, err = runWithinBudget(ctx, &runner, check, v); err != nil {
 				return nil, err
 			}
-			// After each, so that one check cannot undo what another changed.
-			if change, err = g.change(ctx, run); err != nil {
+			// The source is compared after each check, so that one check cannot undo another's change.
+			if change, err = g.describeChange(ctx, run); err != nil {
 				return nil, err
 			}
 		}
@@ -120,20 +126,24 @@ func (g *Gate) runChecks(ctx context.Context, run *verification.Run, report func
 	}
 	v.Conclude(c)
 	step := stepTo(verification.AwaitingApproval, verification.Gate, "the checks passed")
-	switch lacking := v.Lacking(c); {
+	lacking := v.Lacking(c)
+	switch {
 	case change != "":
-		step.To, step.Reason = verification.Stale, change+" during the checks; what a check writes belongs in "+c.StateDir+", or where git ignores it"
+		step.To = verification.Stale
+		step.Reason = change + " during the checks; what a check writes belongs in " + c.StateDir + ", or where git ignores it"
 	case v.BudgetExceeded:
-		step.To, step.Reason = verification.Blocked, fmt.Sprintf("the checks used up their budget of %v", milliseconds(*c.Budget.MaxDurationMs))
+		step.To = verification.Blocked
+		step.Reason = fmt.Sprintf("the checks used up their budget of %v", milliseconds(*c.Budget.MaxDurationMs))
 	case len(lacking) > 0:
-		step.To, step.Reason = verification.Blocked, "these checks failed: "+strings.Join(lacking, ", ")
+		step.To = verification.Blocked
+		step.Reason = "these checks failed: " + strings.Join(lacking, ", ")
 	}
 	step.Verification = v
 	return step, nil
 }
 
-// runWithin runs a check within its own limit and what is left of the budget, and charges its time to that.
-func runWithin(ctx context.Context, runner *checks.Runner, check verification.Check, v *verification.Verification) (verification.CheckResult, error) {
+// runWithinBudget runs a check for at most its own timeout and the rest of the budget, and charges its duration to the budget.
+func runWithinBudget(ctx context.Context, runner *checks.Runner, check verification.Check, v *verification.Verification) (verification.CheckResult, error) {
 	limit, budget := *check.TimeoutMs, runner.Contract.Budget.MaxDurationMs
 	if budget != nil {
 		limit = min(limit, *budget-v.DurationMs)

@@ -29,9 +29,9 @@ const (
 	configChange = "ConfigChange"
 	stop         = "Stop"
 	agent        = "claude"
-	// deadline is how long an answer may take, beside waiting for a person.
-	deadline = 30 * time.Second
-	maxInput = 64 << 20
+	// answerTimeout is how long an answer may take, apart from waiting for a person.
+	answerTimeout = 30 * time.Second
+	maxInput      = 64 << 20
 )
 
 // Hook answers for one project.
@@ -41,7 +41,7 @@ type Hook struct {
 	// Contract and Policy name those files, from the project's folder. By default they are the nearest from there upwards.
 	Contract, Policy string
 	DataFolder       string
-	// Flags returns what the agent must add to a command of the gate, for it to reach that of this contract.
+	// Flags returns the flags that the agent must add to a gate command, so that it uses this contract.
 	Flags func(contract string) string
 	// Wait is how long a call that needs approval is held, before it is denied for now.
 	Wait time.Duration
@@ -56,22 +56,22 @@ type input struct {
 	Tool      string         `json:"tool_name"`
 	Arguments jsontext.Value `json:"tool_input"`
 	Call      string         `json:"tool_use_id"`
-	// Again says that the agent is at work only because a Stop hook sent it back.
-	Again bool `json:"stop_hook_active"`
-	// Tasks and Wakeups are what will wake an agent that stops.
+	// SentBack says that the agent is working only because a Stop hook kept it from stopping.
+	SentBack bool `json:"stop_hook_active"`
+	// Tasks and Wakeups are the things that will wake the agent after it stops.
 	Tasks   []task   `json:"background_tasks"`
 	Wakeups []wakeup `json:"session_crons"`
 	// Source says how a session has started.
 	Source string `json:"source"`
 }
 
-// id returns that of the session in the log.
+// id returns the session's id in the log.
 func (in *input) id() string { return guarded.SessionID(agent, in.Session) }
 
 // project returns the folder in which Claude Code was started. The agent may have moved since.
 func (in *input) project() string { return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), in.Dir) }
 
-// inProject returns where a named file is, or nothing without a name.
+// inProject resolves a path against the project's folder. An empty path stays empty.
 func (in *input) inProject(name string) string {
 	if name == "" || filepath.IsAbs(name) {
 		return name
@@ -97,26 +97,26 @@ type permission struct {
 
 // Answer reads a hook's input, and decides. With an error the program must exit with 2, which denies the call.
 func (h *Hook) Answer(ctx context.Context, from io.Reader) (Output, error) {
-	limit := deadline + h.Wait
+	limit := answerTimeout + h.Wait
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not decide within %v", limit))
 	defer cancel()
-	in, err := within(ctx, func() (*input, error) { return read(from) })
+	in, err := runCancellable(ctx, func() (*input, error) { return read(from) })
 	if err != nil {
 		return Output{}, err
 	}
 	switch in.Event {
 	case sessionStart:
-		out, err := within(ctx, func() (Output, error) { return h.atStart(ctx, in) })
+		out, err := runCancellable(ctx, func() (Output, error) { return h.atStart(ctx, in) })
 		if err != nil {
 			out.Message = fmt.Sprintf("ebo's gate failed, and denies each call until that is mended: %v", err)
 		}
 		return out, nil
 	case configChange:
-		return within(ctx, func() (Output, error) { return h.beforeSettings(ctx, in) })
+		return runCancellable(ctx, func() (Output, error) { return h.beforeSettings(ctx, in) })
 	case preToolUse:
-		return within(ctx, func() (Output, error) { return h.beforeTool(ctx, in) })
+		return runCancellable(ctx, func() (Output, error) { return h.beforeTool(ctx, in) })
 	case stop:
-		out, err := within(ctx, func() (Output, error) { return h.beforeStop(ctx, in) })
+		out, err := runCancellable(ctx, func() (Output, error) { return h.beforeStop(ctx, in) })
 		if err != nil {
 			out = stopUnchecked(in, err)
 		}
@@ -127,8 +127,8 @@ func (h *Hook) Answer(ctx context.Context, from io.Reader) (Output, error) {
 	return Output{Message: fmt.Sprintf("ebo gate hook answers %s, %s, %s and %s, and not %.40q.", sessionStart, preToolUse, configChange, stop, in.Event)}, nil
 }
 
-// within returns when the context ends, even if the work is stuck in a call that takes none.
-func within[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+// runCancellable runs work, and returns when the context ends even if work is stuck in a call that takes no context.
+func runCancellable[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
 	var value T
 	done := make(chan error, 1)
 	go func() {
@@ -159,7 +159,10 @@ func read(from io.Reader) (in *input, err error) {
 func record(ctx context.Context, log *streams.Log, in *input, next func(guarded.Session) (*guarded.Entry, error)) (*guarded.Entry, error) {
 	return journal.Record(ctx, log, in.id(), func(s guarded.Session) (*guarded.Entry, error) {
 		if s.Opened == 0 {
-			s.Name, s.Agent.ID, s.Hooked, s.Opened = contracts.Clip(in.Session, 200), agent, true, contracts.TimeOf(time.Now())
+			s.Name = contracts.Clip(in.Session, 200)
+			s.Agent.ID = agent
+			s.Hooked = true
+			s.Opened = contracts.TimeOf(time.Now())
 		}
 		return next(s)
 	})

@@ -27,64 +27,65 @@ import (
 type policyFile struct {
 	guarded.Pin
 	text []byte
-	// It has either rules or a fault.
+	// Either rules or err is set.
 	rules *guard.Rules
-	fault error
+	err   error
 }
 
 func (h *Hook) readPolicy(in *input) (f policyFile) {
 	f.Root, f.File = gate.Policy(in.project(), in.inProject(h.Policy))
-	f.text, f.fault = config.Read(f.File)
-	if errors.Is(f.fault, fs.ErrNotExist) {
-		f.fault = fmt.Errorf("there is no policy at %s; 'ebo gate init' drafts one", f.File)
+	f.text, f.err = config.Read(f.File)
+	if errors.Is(f.err, fs.ErrNotExist) {
+		f.err = fmt.Errorf("there is no policy at %s; 'ebo gate init' drafts one", f.File)
 	}
-	if f.fault == nil {
+	if f.err == nil {
 		f.Digest = guarded.Hash(f.text)
-		f.rules, f.fault = guard.ParseRules(f.Root, f.File, f.text)
+		f.rules, f.err = guard.ParseRules(f.Root, f.File, f.text)
 	}
 	return f
 }
 
-// pinning keeps one session to its policy, for one answer of the hook.
-type pinning struct {
+// sessionPolicy tracks a session's pinned policy against the file on disk, during one answer of the hook.
+type sessionPolicy struct {
 	log  *streams.Log
 	in   *input
 	file policyFile
-	// session is as the log last had it.
+	// session is the latest state that was read from the log.
 	session guarded.Session
-	// notice is what the user has yet to be told.
+	// notice is a message for the user, or empty.
 	notice string
 }
 
-// pin returns the session's pinning, once the log has what has become of the policy's file. A session that
-// has no policy yet takes the file if it is to open, and otherwise stays without one.
-func (h *Hook) pin(ctx context.Context, log *streams.Log, in *input, open bool) (*pinning, error) {
-	p := &pinning{log: log, in: in, file: h.readPolicy(in)}
+// syncPolicy records any change to the policy's file in the log, and returns the session's policy. If the session has no policy
+// yet, it pins the file if pinIfNew is set, and otherwise stays without one.
+func (h *Hook) syncPolicy(ctx context.Context, log *streams.Log, in *input, pinIfNew bool) (*sessionPolicy, error) {
+	p := &sessionPolicy{log: log, in: in, file: h.readPolicy(in)}
 	for {
 		entry, err := record(ctx, log, in, func(s guarded.Session) (*guarded.Entry, error) {
 			p.session = s
-			return p.next(ctx, open)
+			return p.next(ctx, pinIfNew)
 		})
 		if entry == nil || err != nil {
 			return p, err
 		}
 		p.session = entry.Session
-		if err := p.announce(ctx, entry); err != nil {
+		if err := p.setNotice(ctx, entry); err != nil {
 			return p, err
 		}
 	}
 }
 
-func (p *pinning) next(ctx context.Context, open bool) (entry *guarded.Entry, err error) {
+func (p *sessionPolicy) next(ctx context.Context, pinIfNew bool) (entry *guarded.Entry, err error) {
 	s := p.session
 	switch {
 	case s.Policy.Digest != "":
 		entry, err = s.SeePolicy(p.file.Pin, func() *guarded.Action { return p.proposal(ctx) })
-	case open:
-		if s.Policy, err = p.first(ctx); err != nil {
+	case pinIfNew:
+		if s.Policy, err = p.initialPolicy(ctx); err != nil {
 			return nil, err
 		}
-		s.SeenPolicy, s.Settings = s.Policy.Digest, settingsDigest(p.in)
+		s.SeenPolicy = s.Policy.Digest
+		s.Settings = settingsDigest(p.in)
 		entry, err = s.Note(guarded.Pinned)
 	}
 	if entry != nil && entry.Session.Policy.Digest == p.file.Digest {
@@ -93,8 +94,8 @@ func (p *pinning) next(ctx context.Context, open bool) (entry *guarded.Entry, er
 	return entry, err
 }
 
-// first returns the policy of a new session. One that an agent has started gets that agent's.
-func (p *pinning) first(ctx context.Context) (guarded.Pin, error) {
+// initialPolicy returns the policy of a new session. A session that another agent has started inherits that agent's policy.
+func (p *sessionPolicy) initialPolicy(ctx context.Context) (guarded.Pin, error) {
 	if parent := p.in.parent(); parent != "" {
 		last, err := p.log.LastFact(ctx, guarded.Fact, parent)
 		entry, _ := streams.Fact(last, guarded.Fact)
@@ -102,55 +103,56 @@ func (p *pinning) first(ctx context.Context) (guarded.Pin, error) {
 			return entry.Session.Policy, err
 		}
 	}
-	return p.file.Pin, p.file.fault
+	return p.file.Pin, p.file.err
 }
 
-func (p *pinning) proposal(ctx context.Context) *guarded.Action {
-	if p.file.fault != nil {
+func (p *sessionPolicy) proposal(ctx context.Context) *guarded.Action {
+	if p.file.err != nil {
 		return nil
 	}
 	return &guarded.Action{
 		Name: contracts.NewID(), Requested: contracts.TimeOf(time.Now()),
-		Verdict: guarded.Verdict{Effect: guard.Approve, Rule: "policy-changed", Reason: p.change(ctx, p.session.Policy)},
+		Verdict: guarded.Verdict{Effect: guard.Approve, Rule: "policy-changed", Reason: p.describeChange(ctx, p.session.Policy)},
 	}
 }
 
-// announce notes what the user must be told of an entry.
-func (p *pinning) announce(ctx context.Context, e *guarded.Entry) error {
+// setNotice sets the message that tells the user about an entry.
+func (p *sessionPolicy) setNotice(ctx context.Context, e *guarded.Entry) error {
 	switch {
 	case e.Event == guarded.Pinned && e.Session.Policy.Digest == p.file.Digest:
-		earlier, err := p.remember(ctx)
+		earlier, err := p.recordLastKnown(ctx)
 		if earlier.Digest != "" && earlier.Digest != p.file.Digest {
-			p.notice = "ebo's gate: this session has another tool policy than the last one here. " + p.change(ctx, earlier) +
+			p.notice = "ebo's gate: this session has another tool policy than the last one here. " + p.describeChange(ctx, earlier) +
 				" If that is not your doing, restore the file and start a new session."
 		}
 		return err
 	case e.Event == guarded.HandedOn:
 		p.notice = "ebo's gate now goes by the changed policy, which " + e.Action.DecidedBy + " has accepted."
-		_, err := p.remember(ctx)
+		_, err := p.recordLastKnown(ctx)
 		return err
 	case e.Event == guarded.Requested, e.Event == guarded.PolicySeen:
-		p.notice = p.standing()
+		p.notice = p.describeMismatch()
 	}
 	return nil
 }
 
-// standing says how the file differs from the session's policy, unless it does not, or a person has rejected it.
-func (p *pinning) standing() string {
+// describeMismatch says how the file differs from the session's policy. It returns "" if they are the same, or if a person has
+// rejected the change.
+func (p *sessionPolicy) describeMismatch() string {
 	const kept = "ebo's gate keeps this session to the policy that it had. "
 	proposal := p.session.Proposal()
 	switch {
 	case p.session.Policy.Digest == "":
 	case proposal != nil:
 		return fmt.Sprintf("%s%s To accept that, read the file, and run 'ebo gate approve-tool %s --by human' yourself.", kept, proposal.Reason, proposal.ID)
-	case p.file.fault != nil:
-		return fmt.Sprintf("%sThe file has changed, and a new session would deny every call: %s", kept, contracts.Clip(p.file.fault.Error(), maxDetail))
+	case p.file.err != nil:
+		return fmt.Sprintf("%sThe file has changed, and a new session would deny every call: %s", kept, contracts.Clip(p.file.err.Error(), maxDetail))
 	}
 	return ""
 }
 
-// remember makes the file the policy that people here know of, and returns the one before.
-func (p *pinning) remember(ctx context.Context) (earlier guarded.Pin, err error) {
+// recordLastKnown records the file as the policy that the users of this working tree last knew of, and returns the previous one.
+func (p *sessionPolicy) recordLastKnown(ctx context.Context) (earlier guarded.Pin, err error) {
 	key := contracts.DeriveID("policy", cmp.Or(gate.Top(p.in.project()), p.in.project()))
 	err = streams.Decide(ctx, p.log, guarded.FactPolicy, key, func(last *streams.Message) (*guarded.Pin, error) {
 		earlier, _ = streams.Fact(last, guarded.FactPolicy)
@@ -162,10 +164,10 @@ func (p *pinning) remember(ctx context.Context) (earlier guarded.Pin, err error)
 	return earlier, err
 }
 
-// rules returns those of a pinned policy.
-func (p *pinning) rules(ctx context.Context, pin guarded.Pin) (*guard.Rules, error) {
+// rules returns the rules of a pinned policy.
+func (p *sessionPolicy) rules(ctx context.Context, pin guarded.Pin) (*guard.Rules, error) {
 	if pin == p.file.Pin {
-		return p.file.rules, p.file.fault
+		return p.file.rules, p.file.err
 	}
 	if pin.Digest == p.file.Digest {
 		return guard.ParseRules(pin.Root, pin.File, p.file.text)
@@ -177,8 +179,8 @@ func (p *pinning) rules(ctx context.Context, pin guarded.Pin) (*guard.Rules, err
 	return guard.ParseRules(pin.Root, pin.File, text.Bytes())
 }
 
-// change says in which rules the file differs from an earlier policy.
-func (p *pinning) change(ctx context.Context, earlier guarded.Pin) string {
+// describeChange says in which rules the file differs from an earlier policy.
+func (p *sessionPolicy) describeChange(ctx context.Context, earlier guarded.Pin) string {
 	text := p.file.File + " has changed"
 	if rules, err := p.rules(ctx, earlier); err == nil {
 		text += " (" + contracts.Clip(difference(rules.List(), p.file.rules.List()), maxDetail) + ")"
@@ -218,10 +220,10 @@ func difference(before, after []guard.Rule) string {
 	return cmp.Or(strings.Join(changes, "; "), "its rules are the same")
 }
 
-// sessionVariable names a guarded session to the commands of its agent, and so to any Claude Code that they start.
+// sessionVariable passes a guarded session's id to the commands of its agent, and so to any Claude Code that they start.
 const sessionVariable = "EBO_GATE_SESSION"
 
-// parent returns the id of the session whose agent has started this one, or nothing.
+// parent returns the id of the session whose agent has started this one, or "".
 func (in *input) parent() string {
 	id := os.Getenv(sessionVariable)
 	_, err := ulid.ParseStrict(id)

@@ -19,10 +19,10 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Settings returns what Claude Code's settings need, for a command that starts the hook.
+// Settings returns the Claude Code settings that install the hook, given the command that starts it.
 func Settings(command string) map[string]any {
 	entry := func(command string) []any {
-		return []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 2 * deadline.Seconds()}}}}
+		return []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 2 * answerTimeout.Seconds()}}}}
 	}
 	// A program that is missing, or is killed, would let the call or the change through.
 	strict := entry(command + " || exit 2")
@@ -38,7 +38,7 @@ func (h *Hook) atStart(ctx context.Context, in *input) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	p, err := h.pin(ctx, log, in, true)
+	p, err := h.syncPolicy(ctx, log, in, true)
 	if err != nil {
 		return Output{}, err
 	}
@@ -51,7 +51,7 @@ func (h *Hook) atStart(ctx context.Context, in *input) (Output, error) {
 		s.Settings = now
 		return s.Note(guarded.Pinned)
 	})
-	return Output{Message: cmp.Or(p.notice, p.standing())}, err
+	return Output{Message: cmp.Or(p.notice, p.describeMismatch())}, err
 }
 
 // exportSession adds the session's id to the variables that Claude Code sets for the agent's commands.
@@ -68,7 +68,7 @@ func exportSession(in *input) error {
 	return errors.Join(err, file.Close())
 }
 
-// beforeSettings keeps a running session from taking up settings that would remove the hook, or send it elsewhere.
+// beforeSettings keeps a running session from loading settings that would remove the hook, or point it at another gate.
 func (h *Hook) beforeSettings(ctx context.Context, in *input) (Output, error) {
 	log, err := h.Connect(ctx)
 	if err != nil {
@@ -82,9 +82,10 @@ func (h *Hook) beforeSettings(ctx context.Context, in *input) (Output, error) {
 	return Output{Decision: "block", Reason: settingsChanged, Message: settingsChanged}, nil
 }
 
-const settingsChanged = "Claude Code's settings have changed ebo's hooks, or the variables that those get. This session keeps the earlier ones, and the next one may run without the gate."
+const settingsChanged = "Claude Code's settings have changed ebo's hooks, or the variables that those get. " +
+	"This session keeps the earlier ones, and the next one may run without the gate."
 
-// settingsDigest covers what the user's and the project's settings say of this hook.
+// settingsDigest returns a digest of the user's and the project's settings that affect this hook.
 func settingsDigest(in *input) string {
 	home, _ := os.UserHomeDir()
 	user, project := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), filepath.Join(in.project(), ".claude")
@@ -102,7 +103,7 @@ type hookSettings struct {
 	Env      map[string]any   `json:"env"`
 }
 
-// readSettings returns the part of a file that bears on this hook. One that cannot be read has none.
+// readSettings returns the settings in a file that affect this hook. A file that cannot be read has none.
 func readSettings(file string) (s hookSettings) {
 	text, _ := config.Read(file)
 	if json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {

@@ -33,10 +33,10 @@ type wakeup struct {
 
 // background says what an agent that stops has left running.
 type background struct {
-	// awaited is work that ends by itself and then wakes the agent, such as a subagent.
-	awaited bool
-	// open is work that may never end: a command, which may be a server, or a recurring prompt.
-	open bool
+	// finite says that there is work that ends by itself and then wakes the agent, such as a subagent.
+	finite bool
+	// endless says that there is work that may never end: a command, which may be a server, or a recurring prompt.
+	endless bool
 }
 
 func (in *input) background() (b background) {
@@ -44,12 +44,12 @@ func (in *input) background() (b background) {
 		if slices.Contains([]string{"completed", "failed", "killed", "stopped"}, t.Status) {
 			continue
 		}
-		b.open = b.open || t.Type == "shell"
-		b.awaited = b.awaited || t.Type != "shell"
+		b.endless = b.endless || t.Type == "shell"
+		b.finite = b.finite || t.Type != "shell"
 	}
 	for _, w := range in.Wakeups {
-		b.open = b.open || w.Recurring
-		b.awaited = b.awaited || !w.Recurring
+		b.endless = b.endless || w.Recurring
+		b.finite = b.finite || !w.Recurring
 	}
 	return b
 }
@@ -60,15 +60,15 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
 		project = in.Dir // the project is a folder of repositories
 	}
 	var (
-		both errgroup.Group
-		log  *streams.Log
+		group errgroup.Group
+		log   *streams.Log
 	)
-	both.Go(func() (err error) { log, err = h.Connect(ctx); return err })
-	move := gate.MoveOf(project, in.Dir)
+	group.Go(func() (err error) { log, err = h.Connect(ctx); return err })
+	move := gate.TreeSwitchOf(project, in.Dir)
 	site, notFound := gate.Find(ctx, move.Path(project), move.Path(in.inProject(h.Contract)))
-	err := both.Wait()
+	err := group.Wait()
 	if notFound != nil && h.Contract == "" && gate.Top(project) == "" && gate.Nearest(project, gate.ContractFile) == "" {
-		return noRun, nil // it is neither a repository nor has it a contract
+		return noRun, nil // the project is not a repository, and has no contract
 	}
 	if err = cmp.Or(notFound, err); err != nil {
 		return Output{}, err
@@ -86,8 +86,8 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
 		out.Message = fmt.Sprintf("The work is NOT verified: the agent is in the worktree %s, where ebo's gate has no run, and a run of %s does not cover it. "+
 			"Plan one there with 'ebo gate plan approved --by human', or bring the work back and verify it.", move.To, move.From)
 	}
-	p, err := h.pin(ctx, log, in, false)
-	out.Message = strings.TrimSpace(out.Message + "\n" + cmp.Or(p.notice, p.standing()))
+	p, err := h.syncPolicy(ctx, log, in, false)
+	out.Message = strings.TrimSpace(out.Message + "\n" + cmp.Or(p.notice, p.describeMismatch()))
 	if p.session.Settings != "" && p.session.Settings != settingsDigest(in) {
 		out.Message = strings.TrimSpace(out.Message + "\n" + settingsChanged)
 	}
@@ -95,7 +95,7 @@ func (h *Hook) beforeStop(ctx context.Context, in *input) (Output, error) {
 }
 
 func (h *Hook) judgeStop(ctx context.Context, log *streams.Log, g *gate.Gate, in *input) (out Output, err error) {
-	// The view holds only legal steps. Reading the facts again is left to the approval, which rests on them.
+	// The view holds only legal steps, so the facts are not read again here. An approval does read them.
 	run, err := g.Refresh(ctx, "")
 	if run == nil || err != nil {
 		return noRun, err
@@ -106,10 +106,10 @@ func (h *Hook) judgeStop(ctx context.Context, log *streams.Log, g *gate.Gate, in
 	}
 	_, err = record(ctx, log, in, func(s guarded.Session) (*guarded.Entry, error) {
 		s.Run = run.ID
-		if !in.Again {
+		if !in.SentBack {
 			s.SentBack = 0
 		}
-		out = verdict(run, next, s.SentBack, in.background())
+		out = stopOutput(run, next, s.SentBack, in.background())
 		if out.Decision != "" {
 			return s.Note(guarded.SentBack)
 		}
@@ -118,40 +118,44 @@ func (h *Hook) judgeStop(ctx context.Context, log *streams.Log, g *gate.Gate, in
 	return out, err
 }
 
-func verdict(run *verification.Run, next string, sentBack int, left background) Output {
-	standing := gate.Standing(run)
+func stopOutput(run *verification.Run, next string, sentBack int, left background) Output {
+	state := gate.DescribeState(run)
 	switch run.State {
 	case verification.Complete:
 		return Output{}
 	case verification.Cancelled:
-		return Output{Message: "ebo's gate verified nothing: " + standing + "."}
+		return Output{Message: "ebo's gate verified nothing: " + state + "."}
 	case verification.AwaitingApproval, verification.AwaitingAuthorization:
 		if !run.ContractApproved {
-			standing += ", under a contract that no person has approved"
+			state += ", under a contract that no person has approved"
 		}
-		return Output{Message: fmt.Sprintf("ebo's gate: %s. %s", standing, next)}
+		return Output{Message: fmt.Sprintf("ebo's gate: %s. %s", state, next)}
 	}
-	if left.awaited || left.open && (sentBack > 0 || run.State == verification.Verifying) {
-		return Output{Message: fmt.Sprintf("The work is NOT verified yet: %s. The agent has work in the background, and ebo's gate looks again when it next stops.", standing)}
+	if left.finite || left.endless && (sentBack > 0 || run.State == verification.Verifying) {
+		return Output{Message: fmt.Sprintf("The work is NOT verified yet: %s. "+
+			"The agent has work in the background, and ebo's gate looks again when it next stops.", state)}
 	}
 	if sentBack >= maxSentBack {
-		wayOut := "'ebo gate cancel --by human --reason TEXT'"
+		remedy := "'ebo gate cancel --by human --reason TEXT'"
 		if !run.State.Active() {
-			wayOut = "'ebo gate retry', and then " + wayOut
+			remedy = "'ebo gate retry', and then " + remedy
 		}
-		return Output{Message: fmt.Sprintf("The work is NOT verified: %s. ebo's gate sent the agent back %d times, and now lets it stop. If the task is over, say so with %s.", standing, sentBack, wayOut)}
+		return Output{Message: fmt.Sprintf("The work is NOT verified: %s. ebo's gate sent the agent back %d times, and now lets it stop. "+
+			"If the task is over, say so with %s.", state, sentBack, remedy)}
 	}
-	reason := fmt.Sprintf("The work has no fresh evidence yet: %s. %s Mend what fails, and leave the contract as it is. If you cannot, say that the work is not verified.", standing, next)
-	if left.open {
+	reason := fmt.Sprintf("The work has no fresh evidence yet: %s. %s "+
+		"Mend what fails, and leave the contract as it is. If you cannot, say that the work is not verified.", state, next)
+	if left.endless {
 		reason += " If you are waiting for a command in the background, say so and stop."
 	}
 	return Output{Decision: "block", Reason: reason}
 }
 
-// stopUnchecked is the answer of a gate that has failed. It cannot count, so it sends the agent back once.
+// stopUnchecked is the answer when the gate has failed. It cannot count the stops in the log, so it sends the agent back only
+// once.
 func stopUnchecked(in *input, cause error) Output {
 	text := fmt.Sprintf("ebo's gate failed, so the work is NOT verified: %v", cause)
-	if in.Again {
+	if in.SentBack {
 		return Output{Message: text}
 	}
 	return Output{Decision: "block", Reason: text + ". Tell the user so."}

@@ -17,7 +17,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-const pollEvery = 100 * time.Millisecond
+const pollInterval = 100 * time.Millisecond
 
 // beforeTool touches neither git nor a view, so no import or rebuild holds up a call.
 func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
@@ -25,7 +25,7 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	p, err := h.pin(ctx, log, in, true)
+	p, err := h.syncPolicy(ctx, log, in, true)
 	if err != nil {
 		return Output{}, err
 	}
@@ -34,7 +34,7 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	call.Arguments = essence(in)
+	call.Arguments = approvalSubject(in)
 	action, err := call.Action(verdict)
 	if err != nil {
 		return Output{}, err
@@ -45,9 +45,10 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	decision, reason := "deny", fmt.Sprintf("The rule %s of ebo's gate blocks this call. %s", action.Rule, action.Reason)
 	switch action.State {
 	case guarded.Admitted:
-		if decision, reason = "allow", action.Reason; !h.Grant {
+		if !h.Grant {
 			return Output{Message: p.notice}, nil
 		}
+		decision, reason = "allow", action.Reason
 	case guarded.AwaitingApproval:
 		reason = fmt.Sprintf("The rule %s of ebo's gate wants a person's approval for this call. %s Tell the user what you want to run, and that %s. "+
 			"Once it is approved, make exactly the same call again.", action.Rule, action.Reason, action.Next())
@@ -57,8 +58,9 @@ func (h *Hook) beforeTool(ctx context.Context, in *input) (Output, error) {
 	return Output{Permission: &permission{preToolUse, decision, reason}, Message: p.notice}, nil
 }
 
-// reserved comes before every policy. Else an agent could accept a policy, or approve its own run, under one that does not think of it.
-var reserved = []guard.Rule{
+// builtinRules apply before every policy. Without them, an agent could accept a policy or approve its own run whenever the policy
+// forgets to forbid that.
+var builtinRules = []guard.Rule{
 	{
 		ID: "a-person-decides", Effect: guard.Block, Tools: []string{"*"}, Reason: "Only a person plans, approves or cancels.",
 		Commands: []string{
@@ -75,28 +77,28 @@ var reserved = []guard.Rule{
 	{ID: "rest", Effect: guard.Allow, Tools: []string{"*"}, Reason: "The policy decides."},
 }
 
-func (p *pinning) judge(ctx context.Context, call guard.Call) (guard.Verdict, error) {
+func (p *sessionPolicy) judge(ctx context.Context, call guard.Call) (guard.Verdict, error) {
 	pin := p.session.Policy
-	first, err := guard.NewRules(pin.Root, reserved...)
+	builtin, err := guard.NewRules(pin.Root, builtinRules...)
 	if err != nil {
 		return guard.Verdict{}, err
 	}
-	if verdict := first.Judge(call); verdict.Effect != guard.Allow {
+	if verdict := builtin.Judge(call); verdict.Effect != guard.Allow {
 		return verdict, nil
 	}
 	rules, err := p.rules(ctx, pin)
 	if err != nil {
 		return guard.Verdict{}, err
 	}
-	if moved := gate.MoveOf(p.in.project(), p.in.Dir).Path(pin.Root); moved != pin.Root {
+	if moved := gate.TreeSwitchOf(p.in.project(), p.in.Dir).Path(pin.Root); moved != pin.Root {
 		rules = rules.WithRoot(moved)
 	}
 	return rules.Judge(call), nil
 }
 
-// essence returns what an approval is for: the arguments and the folder. The model words a
-// command's description anew each time, and that changes nothing of what runs.
-func essence(in *input) []byte {
+// approvalSubject returns what an approval covers: the arguments and the folder. It leaves out a command's description, which the
+// model words differently each time and which does not affect what runs.
+func approvalSubject(in *input) []byte {
 	var (
 		arguments any = in.Arguments
 		fields    map[string]jsontext.Value
@@ -109,10 +111,11 @@ func essence(in *input) []byte {
 	return data
 }
 
-// submit records a call. One that needs approval takes the place of the same call from before, so
-// that asking again adds nothing, and an approval is used up by one execution.
+// submit records a call, and waits up to h.Wait for its approval. A call that needs approval is deduplicated against the same
+// pending call, so that asking again adds nothing, and an approval is used up by one execution.
 func (h *Hook) submit(ctx context.Context, log *streams.Log, in *input, action guarded.Action) (guarded.Action, error) {
-	for until, asked := time.Now().Add(h.Wait), false; ; asked = true {
+	until := time.Now().Add(h.Wait)
+	for asked := false; ; asked = true {
 		entry, err := record(ctx, log, in, func(s guarded.Session) (*guarded.Entry, error) {
 			i := slices.IndexFunc(s.Pending, func(a guarded.Action) bool {
 				return action.Effect == guard.Approve && a.Tool == action.Tool && a.ArgumentsHash == action.ArgumentsHash
@@ -135,6 +138,6 @@ func (h *Hook) submit(ctx context.Context, log *streams.Log, in *input, action g
 		if err != nil || action.State != guarded.AwaitingApproval || time.Now().After(until) {
 			return action, err
 		}
-		time.Sleep(pollEvery)
+		time.Sleep(pollInterval)
 	}
 }

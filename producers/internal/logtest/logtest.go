@@ -55,6 +55,9 @@ func (s *Server) URL(role streams.Role) string {
 	return fmt.Sprintf("nats://%s:%s@127.0.0.1:%d", role, s.config.Passwords[role], s.config.Port)
 }
 
+// Answers returns the connection on which a test can answer queries in place of the views.
+func (s *Server) Answers() *nats.Conn { return s.server.Answers }
+
 // Dial opens the log as a publisher, on a connection that ends with the server.
 func (s *Server) Dial() (*streams.Log, error) {
 	conn, err := streams.Connect(s.URL(streams.Publisher), nats.NoReconnect())

@@ -1,4 +1,4 @@
-// Package checks runs one check of a contract, judges its evidence, and keeps that in the log.
+// Package checks runs one check of a contract, validates its evidence, and stores the evidence in the log.
 package checks
 
 import (
@@ -36,15 +36,15 @@ type Blobs interface {
 type Runner struct {
 	Blobs    Blobs
 	Contract *verification.Contract
-	// Root is the contract's, and Env what a check gets beside the gate's own environment.
+	// Root is the contract's root folder, and Env has the variables that a check gets in addition to the gate's own.
 	Root string
 	Env  []string
 }
 
 // Run runs a check for at most the given time. An error says that the gate failed, and not the check.
 func (r *Runner) Run(ctx context.Context, check verification.Check, limit time.Duration) (result verification.CheckResult, err error) {
-	stdout, err1 := newSpool()
-	stderr, err2 := newSpool()
+	stdout, err1 := newTempFile()
+	stderr, err2 := newTempFile()
 	defer stdout.discard()
 	defer stderr.discard()
 	if err := errors.Join(err1, err2); err != nil {
@@ -65,37 +65,43 @@ func (r *Runner) Run(ctx context.Context, check verification.Check, limit time.D
 	if ended.End == process.Exited {
 		result.ExitCode = &ended.Code
 	}
-	err = errors.Join(r.keep(ctx, &result, stdout, verification.File{Kind: verification.Stdout}), r.keep(ctx, &result, stderr, verification.File{Kind: verification.Stderr}))
+	err = errors.Join(
+		r.store(ctx, &result, stdout, verification.File{Kind: verification.Stdout}),
+		r.store(ctx, &result, stderr, verification.File{Kind: verification.Stderr}),
+	)
 	if err != nil {
 		return result, err
 	}
-	end := stdout.end(maxLine)
-	said, problem := readEvidence(end)
-	switch result.Structured = problem == nil; {
+	end := stdout.tail(maxLine)
+	reported, problem := readEvidence(end)
+	result.Structured = problem == nil
+	switch {
 	case !ended.OK():
 		result.Failures = []string{"it " + ended.String()}
 	case problem != nil:
 		result.Failures = []string{fmt.Sprintf("it exited with 0, but %v; end it with %s", problem, Line(r.Contract.OutcomesOf(check.ID)))}
 	default:
-		result.Failures = said.faults(check, r.Contract.OutcomesOf(check.ID))
-		err = r.keepArtifacts(ctx, &result, said.Artifacts)
+		result.Failures = reported.problems(check, r.Contract.OutcomesOf(check.ID))
+		err = r.storeArtifacts(ctx, &result, reported.Artifacts)
 	}
 	if len(result.Failures) > 0 {
-		result.Status, result.Excerpt = verification.Failed, strings.TrimSpace(excerpt(end)+"\n"+excerpt(string(ended.Stderr)))
+		result.Status = verification.Failed
+		result.Excerpt = strings.TrimSpace(excerpt(end) + "\n" + excerpt(string(ended.Stderr)))
 	}
 	return result, err
 }
 
 func excerpt(output string) string {
-	// Masking comes before the last cut, which could leave half of a credential.
+	// Masking comes before the final truncation, which could leave half of a credential.
 	masked, _ := secrets.Mask(output[max(len(output)-16*excerptBytes, 0):])
 	lines := strings.Split(strings.TrimSpace(masked[max(len(masked)-excerptBytes, 0):]), "\n")
 	return strings.ToValidUTF8(strings.Join(lines[max(len(lines)-excerptLines, 0):], "\n"), "?")
 }
 
-// keep stores what a spool holds, unless that is nothing, and lists it in the result.
-func (r *Runner) keep(ctx context.Context, result *verification.CheckResult, s spool, file verification.File) (err error) {
-	if file.SHA256, file.Bytes, err = hash(io.NewSectionReader(s, 0, math.MaxInt64)); err != nil || file.Bytes == 0 {
+// store stores a temporary file as a blob, unless it is empty, and lists it in the result.
+func (r *Runner) store(ctx context.Context, result *verification.CheckResult, s tempFile, file verification.File) (err error) {
+	file.SHA256, file.Bytes, err = hash(io.NewSectionReader(s, 0, math.MaxInt64))
+	if err != nil || file.Bytes == 0 {
 		return err
 	}
 	result.Files = append(result.Files, file)
@@ -111,25 +117,25 @@ func hash(content io.Reader) (digest string, size int64, err error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), size, err
 }
 
-// spool is a temporary file.
-type spool struct{ *os.File }
+type tempFile struct{ *os.File }
 
-func newSpool() (spool, error) {
+func newTempFile() (tempFile, error) {
 	file, err := os.CreateTemp("", "ebo-check-")
 	if err == nil {
-		_ = os.Remove(file.Name()) // where that works, a kill leaves nothing behind
+		_ = os.Remove(file.Name()) // on systems that allow this, a killed process leaves no file behind
 	}
-	return spool{file}, err
+	return tempFile{file}, err
 }
 
-func (s spool) discard() {
+func (s tempFile) discard() {
 	if s.File != nil {
-		_, _ = s.Close(), os.Remove(s.Name())
+		_ = s.Close()
+		_ = os.Remove(s.Name())
 	}
 }
 
-// end returns the last bytes.
-func (s spool) end(limit int64) string {
+// tail returns the file's last bytes, up to the limit.
+func (s tempFile) tail(limit int64) string {
 	size, _ := s.Seek(0, io.SeekEnd)
 	data := make([]byte, min(size, limit))
 	n, _ := s.ReadAt(data, size-int64(len(data)))

@@ -22,7 +22,7 @@ const (
 	maxText      = 300
 )
 
-// evidence is what the gate reads of a check's last line.
+// evidence is the JSON on the last line of a check's output.
 type evidence struct {
 	Status     string     `json:"status"`
 	Criteria   []string   `json:"criteria"`
@@ -55,8 +55,8 @@ func readEvidence(output string) (e evidence, err error) {
 	return e, nil
 }
 
-// faults says what the evidence lacks, without looking at any file.
-func (e evidence) faults(check verification.Check, outcomes []string) (all []string) {
+// problems says what the evidence lacks, without looking at any file.
+func (e evidence) problems(check verification.Check, outcomes []string) (all []string) {
 	if e.Status != string(verification.Passed) {
 		all = append(all, fmt.Sprintf("its evidence has the status %.40q", e.Status))
 	}
@@ -89,8 +89,8 @@ func (a artifact) viewport() string {
 	return contracts.Clip(text, maxText)
 }
 
-// keepArtifacts stores a copy of each artifact, and fails the check for one that is not what it claims.
-func (r *Runner) keepArtifacts(ctx context.Context, result *verification.CheckResult, all []artifact) error {
+// storeArtifacts stores a copy of each artifact. An artifact that does not match its evidence fails the check.
+func (r *Runner) storeArtifacts(ctx context.Context, result *verification.CheckResult, all []artifact) error {
 	if len(all) > maxArtifacts {
 		result.Failures = append(result.Failures, fmt.Sprintf("its evidence has more than the limit of %d artifacts", maxArtifacts))
 		return nil
@@ -99,23 +99,24 @@ func (r *Runner) keepArtifacts(ctx context.Context, result *verification.CheckRe
 		file := verification.File{
 			Kind: verification.Artifact, Path: contracts.Clip(a.Path, maxText), Type: contracts.Clip(a.Type, maxText), Viewport: a.viewport(),
 		}
-		copied, err := newSpool()
+		copied, err := newTempFile()
 		if err != nil {
 			return err
 		}
 		if problem := r.copyArtifact(copied, a); problem != nil {
 			result.Failures = append(result.Failures, fmt.Sprintf("the artifact %q %v", file.Path, problem))
 		} else {
-			err = r.keep(ctx, result, copied, file)
+			err = r.store(ctx, result, copied, file)
 		}
-		if copied.discard(); err != nil {
+		copied.discard()
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Runner) copyArtifact(to spool, a artifact) error {
+func (r *Runner) copyArtifact(to tempFile, a artifact) error {
 	if !filepath.IsLocal(a.Path) {
 		return errors.New("needs a path that starts from the root and stays inside it")
 	}
@@ -125,7 +126,8 @@ func (r *Runner) copyArtifact(to spool, a artifact) error {
 	}
 	defer func() { _ = root.Close() }()
 	// The root refuses a link that leads out of it. Opening a pipe would wait for ever.
-	switch info, err := root.Stat(a.Path); {
+	info, err := root.Stat(a.Path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return errors.New("does not exist")
 	case err != nil:

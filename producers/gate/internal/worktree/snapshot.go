@@ -24,7 +24,7 @@ import (
 const (
 	// maxListed is how many files a source names. Its digest covers all.
 	maxListed = 200
-	gone      = "gone"
+	deleted   = "gone"
 )
 
 // Snapshot is the state of a tree.
@@ -36,26 +36,28 @@ type Snapshot struct {
 
 // Snapshot hashes what differs from the commit. It leaves out what git ignores, and
 // untracked files in the folders that are given. Staging a file changes nothing.
-func (t Tree) Snapshot(ctx context.Context, leaveOut ...string) (s Snapshot, err error) {
+func (t Tree) Snapshot(ctx context.Context, exclude ...string) (s Snapshot, err error) {
 	var (
-		both   errgroup.Group
+		group  errgroup.Group
 		hidden []string
 	)
-	both.Go(func() (err error) { s.Commit, s.Dirty, err = t.status(ctx, leaveOut); return err })
-	both.Go(func() (err error) { hidden, err = t.unwatched(ctx); return err })
-	if err := both.Wait(); err != nil {
+	group.Go(func() (err error) { s.Commit, s.Dirty, err = t.status(ctx, exclude); return err })
+	group.Go(func() (err error) { hidden, err = t.uncheckedFiles(ctx); return err })
+	if err := group.Wait(); err != nil {
 		return s, err
 	}
-	digest, paths := sha256.New(), slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Dirty, hidden))))
+	digest := sha256.New()
+	paths := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Dirty, hidden))))
 	fmt.Fprintf(digest, "%s\x00", s.Commit)
 	s.Files = map[string]string{}
 	for _, path := range paths {
-		content, err := describe(ctx, filepath.Join(t.Top, path), leaveOut)
+		content, err := fingerprint(ctx, filepath.Join(t.Top, path), exclude)
 		if err != nil {
 			return s, fmt.Errorf("%w; make it readable, or have git ignore it", err)
 		}
 		fmt.Fprintf(digest, "%s\x00%s\x00", path, content)
-		if s.Changed++; s.Changed <= maxListed {
+		s.Changed++
+		if s.Changed <= maxListed {
 			s.Files[strings.ToValidUTF8(path, "?")] = content
 		}
 	}
@@ -63,12 +65,13 @@ func (t Tree) Snapshot(ctx context.Context, leaveOut ...string) (s Snapshot, err
 	return s, nil
 }
 
-func (t Tree) status(ctx context.Context, leaveOut []string) (commit string, paths []string, err error) {
-	out, err := git(ctx, t.Top, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+func (t Tree) status(ctx context.Context, exclude []string) (commit string, paths []string, err error) {
+	out, err := git(ctx, t.Top, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return "", nil, err
 	}
-	// How many fields an entry has, of which the path is the last: changed, unmerged and untracked.
+	// The number of fields in the entry of a changed, an unmerged and an untracked file. The path is the last field.
 	fields := map[string]int{"1": 9, "u": 11, "?": 2}
 	for entry := range strings.SplitSeq(out, "\x00") {
 		if id, ok := strings.CutPrefix(entry, "# branch.oid "); ok && id != "(initial)" {
@@ -80,18 +83,19 @@ func (t Tree) status(ctx context.Context, leaveOut []string) (commit string, pat
 		}
 		parts := strings.SplitN(entry, " ", fields[kind])
 		path := strings.TrimSuffix(parts[len(parts)-1], "/")
-		if kind != "?" || !slices.ContainsFunc(leaveOut, func(dir string) bool { return contracts.Inside(dir, filepath.Join(t.Top, path)) }) {
+		if kind != "?" || !slices.ContainsFunc(exclude, func(dir string) bool { return contracts.Inside(dir, filepath.Join(t.Top, path)) }) {
 			paths = append(paths, path)
 		}
 	}
 	return commit, paths, nil
 }
 
-// unwatched lists the files that git was told not to look at, other than those a sparse checkout lacks.
-func (t Tree) unwatched(ctx context.Context) (paths []string, err error) {
+// uncheckedFiles lists the files that git was told to assume unchanged or to skip, except those that a sparse checkout leaves out.
+func (t Tree) uncheckedFiles(ctx context.Context) (paths []string, err error) {
 	out, err := git(ctx, t.Top, "ls-files", "-v", "-z", "--recurse-submodules")
 	for entry := range strings.SplitSeq(out, "\x00") {
-		switch tag, path, _ := strings.Cut(entry, " "); tag {
+		tag, path, _ := strings.Cut(entry, " ")
+		switch tag {
 		case "h":
 			paths = append(paths, path)
 		case "S", "s":
@@ -103,12 +107,12 @@ func (t Tree) unwatched(ctx context.Context) (paths []string, err error) {
 	return paths, err
 }
 
-// describe returns text that changes whenever what is at a path does.
-func describe(ctx context.Context, path string, leaveOut []string) (string, error) {
+// fingerprint returns a text that changes whenever the content or the type of a path does.
+func fingerprint(ctx context.Context, path string, exclude []string) (string, error) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return gone, nil
+		return deleted, nil
 	case err != nil:
 		return "", err
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -116,9 +120,9 @@ func describe(ctx context.Context, path string, leaveOut []string) (string, erro
 		return fmt.Sprintf("link %x", sha256.Sum256([]byte(target))), err
 	case info.IsDir():
 		if _, err := os.Lstat(filepath.Join(path, ".git")); err != nil {
-			return "folder", nil // git lists its files by themselves
+			return "folder", nil // git lists the folder's files separately
 		}
-		inner, err := Tree{Top: path}.Snapshot(ctx, leaveOut...)
+		inner, err := Tree{Top: path}.Snapshot(ctx, exclude...)
 		return "repository " + inner.Digest, err
 	case !info.Mode().IsRegular():
 		return "special", nil
@@ -136,7 +140,7 @@ func describe(ctx context.Context, path string, leaveOut []string) (string, erro
 	return fmt.Sprintf("%s%x", kind, digest.Sum(nil)), errors.Join(err, ctx.Err())
 }
 
-// Difference says how one source differs from another, or nothing if they are the same.
+// Difference says how one source differs from another, or returns "" if they are the same.
 func Difference(before, now verification.Source) string {
 	switch {
 	case before.Digest == now.Digest:
@@ -151,11 +155,11 @@ func Difference(before, now verification.Source) string {
 	if len(all) == 0 || max(before.Changed, now.Changed) > maxListed {
 		return "the source changed"
 	}
-	return "the source changed (" + Some(slices.Sorted(maps.Keys(all))) + ")"
+	return "the source changed (" + ListPaths(slices.Sorted(maps.Keys(all))) + ")"
 }
 
-// Some names the first few of some paths, in quotes where one would not fit in a line of text.
-func Some(paths []string) string {
+// ListPaths joins the first few paths for a message. A path with control characters is quoted.
+func ListPaths(paths []string) string {
 	const shown = 5
 	names := slices.Clone(paths[:min(len(paths), shown)])
 	for i, name := range names {

@@ -19,7 +19,7 @@ import (
 // Tree is a working tree. Its paths are absolute, and have no links in them.
 type Tree struct {
 	Top string
-	// GitDir is this tree's own, where a repository has several.
+	// GitDir is this tree's own git folder. A repository with several working trees has one for each.
 	GitDir string
 }
 
@@ -36,7 +36,7 @@ func Find(ctx context.Context, dir string) (t Tree, err error) {
 	return t, err
 }
 
-// ID tells this tree from one at the same path on another machine, or in a later clone.
+// ID returns an id that distinguishes this tree from one at the same path on another machine, or in a later clone.
 func (t Tree) ID() (string, error) {
 	path := filepath.Join(t.GitDir, "ebo-gate")
 	id, err := os.ReadFile(path)
@@ -66,8 +66,12 @@ func Tracked(ctx context.Context, path string) (string, error) {
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
-	// No cache may vouch for a file. Git starts nothing that outlives it here, so it needs no keeper, which a hook has no time for.
-	settings := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustctime=true"}
+	// Git's caches are turned off, so that it looks at every file. It starts no process that outlives it here,
+	// so it runs in the foreground, which saves a hook the time to start a supervising process.
+	settings := []string{
+		"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false",
+		"-c", "core.checkStat=default", "-c", "core.trustctime=true",
+	}
 	result := process.Run(ctx, process.Command{
 		Path: "git", Args: append(settings, args...), Dir: dir, Env: process.GitEnv(), Timeout: 10 * time.Minute, MaxOutput: 256 << 20, Foreground: true,
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Top returns the top of the working tree that holds a folder, or nothing. It does not run git.
+// Top returns the top of the working tree that holds a folder, or "". It does not run git.
 func Top(dir string) string {
 	dir, err := resolve(dir)
 	if err != nil {
@@ -17,21 +17,21 @@ func Top(dir string) string {
 	return Nearest(dir, ".git")
 }
 
-// Move is an agent's way from the working tree of its project to another one of the same repository.
-// The zero value is that of an agent that has stayed.
-type Move struct{ From, To string }
+// TreeSwitch is an agent's move from its project's working tree to another one of the same repository. The zero value means that
+// the agent has not moved.
+type TreeSwitch struct{ From, To string }
 
-// MoveOf returns the move of an agent that was started in one folder, and is now in another.
-func MoveOf(project, dir string) Move {
+// TreeSwitchOf returns the switch of an agent that was started in the project's folder, and is now in dir.
+func TreeSwitchOf(project, dir string) TreeSwitch {
 	from, to := Top(project), Top(dir)
 	if from == "" || to == "" || from == to || commonDir(from) != commonDir(to) {
-		return Move{}
+		return TreeSwitch{}
 	}
-	return Move{from, to}
+	return TreeSwitch{from, to}
 }
 
-// Path returns the counterpart of a path in the tree that the agent is in. One outside the tree that it left stays as it is.
-func (m Move) Path(path string) string {
+// Path returns the counterpart of a path in the tree that the agent is in. A path outside the original tree is unchanged.
+func (m TreeSwitch) Path(path string) string {
 	if m.From == "" || path == "" {
 		return path
 	}
@@ -59,7 +59,8 @@ func commonDir(top string) string {
 }
 
 func startingAt(dir, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+	path = strings.TrimSpace(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
