@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/app/aggregate"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
@@ -99,14 +100,12 @@ func (a *app) importBundles(ctx context.Context, conn *nats.Conn, bundles []stri
 	if len(bundles) == 0 {
 		return nil
 	}
-	imported, err := a.importPaths(ctx, conn, bundles, importOptions{})
+	imported, err := importing.Import(ctx, conn, importing.Request{Target: a.target, Paths: bundles})
 	if err != nil {
 		return err
 	}
 	a.warn.Warnings(imported)
-	for _, failed := range imported.Failed {
-		err = errors.Join(err, fmt.Errorf("%s: %s", failed.Path, failed.Reason))
-	}
+	err = imported.Err()
 	if err == nil && len(imported.Harnesses) == 0 {
 		return errors.New("its sources hold no run bundle")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
@@ -109,7 +109,7 @@ func TestRealSessionsGiveTheReferenceTotals(t *testing.T) {
 		}
 	}
 	// The copies differ only in ids and dates, on which no count may depend.
-	for _, g := range jsonRows[render.Report](m, "report", "--by", "model,subagent")[0].Groups {
+	for _, g := range jsonRows[report.Report](m, "report", "--by", "model,subagent")[0].Groups {
 		for name, o := range g.Observations {
 			if o.Value != nil && o.Unit != "USD" && o.Unit != "seconds" && name != contracts.PeakContextTokens && int(*o.Value)%totals["copies"] != 0 {
 				t.Errorf("the subagent %s has %v of %s under one model, in %d copies", *g.Key["subagent"], *o.Value, name, totals["copies"])

@@ -1,19 +1,15 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/node"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/capture"
-	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/streams"
 )
 
 func captureCommand(a *app) *cobra.Command {
@@ -34,7 +30,7 @@ func captureCommand(a *app) *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
 	labels := labelFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
-		spool, err := a.spool()
+		spool, err := importing.Spool(a.target)
 		if err != nil {
 			return err
 		}
@@ -47,31 +43,4 @@ func captureCommand(a *app) *cobra.Command {
 		return exitCode(result.Code)
 	}
 	return cmd
-}
-
-// spool returns the place where the output of the programs that ebo runs waits for the log.
-func (a *app) spool() (*capture.Spool, error) {
-	// A connection that was handed out ends with the node or with this process.
-	opener := func(connect func(context.Context, streams.Role) (*nats.Conn, error)) func(context.Context) (*streams.Log, error) {
-		return func(ctx context.Context) (*streams.Log, error) {
-			conn, err := connect(ctx, streams.Publisher)
-			if err != nil {
-				return nil, err
-			}
-			log, err := streams.Open(ctx, conn)
-			if err != nil {
-				conn.Close()
-				return nil, err
-			}
-			return log, nil
-		}
-	}
-	origin, err := a.target.Folder.Origin()
-	return &capture.Spool{
-		Dir: a.target.Folder.Path(node.PendingDir), Origin: origin, Adapters: harness.All(), Await: opener(a.target.Await),
-		Open: opener(func(ctx context.Context, role streams.Role) (*nats.Conn, error) {
-			// A node that is being started is not left half way, however short the command.
-			return a.target.Connect(context.WithoutCancel(ctx), role)
-		}),
-	}, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
@@ -36,7 +36,7 @@ func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
 	m := newMachine(t)
 	c, h := m.startCluster(), m.writeHistory(4)
 	for _, bytes := range []int64{h.bytes, 0} {
-		if imported := jsonRows[render.Imported](m, "import", h.dir, "--server", c.url("publisher"))[0]; imported.Bytes != bytes || !imported.Unattended {
+		if imported := jsonRows[importing.Result](m, "import", h.dir, "--server", c.url("publisher"))[0]; imported.Bytes != bytes || !imported.NoWorker {
 			t.Fatalf("without a worker, the import gives %+v", imported)
 		}
 	}

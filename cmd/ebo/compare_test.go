@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
@@ -64,7 +64,7 @@ func TestCompareFollowsPairsThroughSimpsonsParadox(t *testing.T) {
 	m.run("import", m.write("sessions.jsonl", sessions.Bytes()))
 	m.run("label", "--from", m.write("labels.csv", []byte(labels)))
 
-	groups := jsonRows[render.Report](m, "report", "--by", "model")[0].Groups
+	groups := jsonRows[report.Report](m, "report", "--by", "model")[0].Groups
 	if a, b := groups[0].Rates["verified"], groups[1].Rates["verified"]; a.Numerator != 8 || b.Numerator != 5 || a.Denominator != 12 || b.Denominator != 12 {
 		t.Fatalf("pooled, a has %+v and b %+v", a, b)
 	}
@@ -141,7 +141,7 @@ func TestDaysAreLocal(t *testing.T) {
 	madeSession{name: "late", model: "m", started: time.Date(2026, 3, 1, 18, 28, 0, 0, time.UTC), calls: 2}.write(&session)
 	m.run("import", m.write("late.jsonl", session.Bytes()))
 	days := func(args ...string) (all []string) {
-		for _, g := range jsonRows[render.Report](m, append([]string{"report", "--by", "day"}, args...)...)[0].Groups {
+		for _, g := range jsonRows[report.Report](m, append([]string{"report", "--by", "day"}, args...)...)[0].Groups {
 			all = append(all, fmt.Sprint(*g.Key["day"], ":", *g.Observations[contracts.ToolCalls].Value))
 		}
 		return all
@@ -182,7 +182,7 @@ func TestATurnBelongsToTheModelThatAnswersIt(t *testing.T) {
 		"model": {"first": 1, "second": 2, "helper-x": 0, "helper-y": 0}, "subagent": {"main": 3, "unnamed": 0},
 	} {
 		got := map[string]float64{}
-		for _, g := range jsonRows[render.Report](m, "report", "--by", key)[0].Groups {
+		for _, g := range jsonRows[report.Report](m, "report", "--by", key)[0].Groups {
 			got[*g.Key[key]] = *g.Observations[contracts.Turns].Value
 		}
 		if diff := cmp.Diff(want, got); diff != "" {

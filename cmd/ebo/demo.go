@@ -12,6 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/importing"
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/cmd/internal/demo"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
@@ -23,7 +25,7 @@ import (
 // demonstration is what the demo shows.
 type demonstration struct {
 	Data    node.Folder          `json:"data"`
-	Report  *render.Report       `json:"report"`
+	Report  *report.Report       `json:"report"`
 	Finding *contracts.Assertion `json:"finding"`
 }
 
@@ -82,7 +84,7 @@ func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err
 	if err := demo.Unpack(samples); err != nil {
 		return err
 	}
-	if _, err := a.importPaths(ctx, conn, []string{samples}, importOptions{}); err != nil {
+	if _, err := importing.Import(ctx, conn, importing.Request{Target: a.target, Paths: []string{samples}}); err != nil {
 		return err
 	}
 	log, err := streams.Open(ctx, conn)
@@ -92,7 +94,7 @@ func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err
 	if err != nil {
 		return err
 	}
-	if d.Report, err = askReport(ctx, conn, query.ReportRequest{By: []string{"harness"}}); err != nil {
+	if d.Report, err = report.Ask(ctx, conn, query.ReportRequest{By: []string{"harness"}}); err != nil {
 		return err
 	}
 	recorded := contracts.Filter{Findings: []string{"contradicted-claim"}, Where: map[string][]string{"harness": {"codex"}}}

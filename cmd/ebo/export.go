@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/cmd/internal/render"
@@ -120,8 +121,8 @@ type bundleReport struct{ page.Report }
 // askBundleReport groups by condition where every attempt has one.
 func askBundleReport(ctx context.Context, conn *nats.Conn, filter contracts.Filter, class contracts.SharingClass) (*bundleReport, error) {
 	request := query.ReportRequest{Filter: filter, By: []string{"condition"}}
-	report, err := render.AskReport(ctx, conn, request)
-	if err != nil || slices.ContainsFunc(report.Groups, func(g *query.Group) bool { return g.Key["condition"] == nil }) {
+	byCondition, err := report.Ask(ctx, conn, request)
+	if err != nil || slices.ContainsFunc(byCondition.Groups, func(g *query.Group) bool { return g.Key["condition"] == nil }) {
 		request.By = []string{"harness"}
 	}
 	summary, err := page.AskSummary(ctx, conn, request)

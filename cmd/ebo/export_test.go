@@ -12,7 +12,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
@@ -54,7 +54,7 @@ func (m *machine) expectSameElsewhere(classes ...contracts.SharingClass) {
 			m.t.Fatalf("%s: %s", class, diff)
 		}
 		before := other.run("verify", "--json")
-		if again := jsonRows[render.Imported](other, "import", out)[0]; again.Bundles[0].Attempts != 0 || other.run("verify", "--json") != before {
+		if again := jsonRows[importing.Result](other, "import", out)[0]; again.Bundles[0].Attempts != 0 || other.run("verify", "--json") != before {
 			m.t.Errorf("%s: a second import adds %+v", class, again.Bundles[0])
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
@@ -28,7 +28,7 @@ func TestEightImportersAtOnceStoreEachByteOnce(t *testing.T) {
 	for i := range added {
 		importers.Go(func() {
 			stdout, stderr, code := m.try(append([]string{"import", "--json"}, h.files[2*i:18+2*i]...)...)
-			var imported render.Imported
+			var imported importing.Result
 			if code != 0 || json.Unmarshal([]byte(stdout), &imported) != nil {
 				t.Errorf("importer %d: exit %d: %s", i, code, stderr)
 			}

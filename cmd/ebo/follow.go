@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness"
@@ -72,11 +73,11 @@ func (a *app) newFollower(paths []string, labels map[string]string) (*follower, 
 func (f *follower) follow(ctx context.Context, conn *nats.Conn) error {
 	// A bar would be drawn for each line that a harness writes.
 	ctx = streams.WithProgress(ctx, func(streams.Progress) {})
-	im, err := f.newImporter(ctx, conn, f.labels)
+	im, err := importing.NewImporter(ctx, conn, f.target, f.labels)
 	if err != nil {
 		return err
 	}
-	spool, err := f.spool()
+	spool, err := importing.Spool(f.target)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (f *follower) report(ctx context.Context, conn *nats.Conn, result importer.
 	asking, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	imported, err := summarise(asking, conn, result)
+	imported, err := importing.Summarise(asking, conn, result)
 	if err != nil || result.Bytes == 0 {
 		return // a failure of the node ends the following too, which says so
 	}

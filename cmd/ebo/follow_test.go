@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
 )
@@ -39,7 +39,7 @@ func TestFollowingOutlastsItsNode(t *testing.T) {
 	if code := follower.end(os.Interrupt); code != 0 {
 		t.Errorf("Ctrl-C gave exit %d", code)
 	}
-	var last render.Imported
+	var last importing.Result
 	for line := range strings.Lines(follower.stdout.String()) {
 		check(t, json.Unmarshal([]byte(line), &last))
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ebo/ebo/cmd/internal/app/forget"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
@@ -66,7 +67,7 @@ func (a *app) forget(ctx context.Context, conn *nats.Conn, request forget.Reques
 	if request.Log, err = streams.Open(ctx, conn); err != nil {
 		return err
 	}
-	if request.Spool, err = a.spool(); err != nil {
+	if request.Spool, err = importing.Spool(a.target); err != nil {
 		return err
 	}
 	if a.target.Server == "" {

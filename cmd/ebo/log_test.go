@@ -12,8 +12,8 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/node"
-	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
@@ -65,7 +65,7 @@ func TestABackupRestoresTheSameAnswersOrNothing(t *testing.T) {
 	restored.run("log", "restore", backup)
 	restored.expectAnswers(m.answers())
 	restored.run("verify")
-	if imported := jsonRows[render.Imported](restored, "import", native("claude"))[0]; imported.Sources != 0 {
+	if imported := jsonRows[importing.Result](restored, "import", native("claude"))[0]; imported.Sources != 0 {
 		t.Errorf("after a restore, an import stores %d sources again", imported.Sources)
 	}
 	restored.expectFailure("not empty", "log", "restore", backup)
@@ -200,7 +200,7 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	}
 	m.run("log", "backup", "backup")
 	m.run("log", "restore", "backup", "--data", "restored")
-	if imported := jsonRows[render.Imported](m, "import", "runs", "--data", "restored")[0]; imported.Sources != 0 || len(imported.Skipped) != 3 {
+	if imported := jsonRows[importing.Result](m, "import", "runs", "--data", "restored")[0]; imported.Sources != 0 || len(imported.Skipped) != 3 {
 		t.Errorf("after a restore, the import gives %+v", imported)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -36,15 +37,15 @@ func reportCommand(a *app) *cobra.Command {
 			return errors.Join(cobra.NoArgs(cmd, args), readTimesIn(cmd, request.Zone))
 		},
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			request.By = trimmed(request.By)
 			if *format == "html" {
-				request.By = trimmed(request.By)
 				return writeHTMLReport(ctx, conn, request, a.out)
 			}
-			report, err := askReport(ctx, conn, request)
+			r, err := report.Ask(ctx, conn, request)
 			if err != nil {
 				return err
 			}
-			return a.writeReport(report, *format, request.Filter)
+			return a.writeReport(r, *format, request.Filter)
 		}),
 	}
 	cmd.Flags().StringSliceVar(&request.By, "by", []string{"harness"}, "the `keys` to group by, separated by commas")
@@ -98,25 +99,20 @@ func trimmed(keys []string) []string {
 	return keys
 }
 
-func askReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*render.Report, error) {
-	request.By = trimmed(request.By)
-	return render.AskReport(ctx, conn, request)
-}
-
-func (a *app) writeReport(report *render.Report, format string, filter contracts.Filter) error {
+func (a *app) writeReport(r *report.Report, format string, filter contracts.Filter) error {
 	switch format {
 	case "csv":
-		return report.CSV(a.out)
+		return render.ReportCSV(a.out, r)
 	case "markdown":
-		report.Markdown(a.out)
+		render.ReportMarkdown(a.out, r)
 		return nil
 	}
-	return emit(a, report, func(report *render.Report) {
+	return emit(a, r, func(r *report.Report) {
 		switch {
-		case report.Total.Attempts > 0:
-			a.print.Report(report)
-		case report.OfCalls():
-			a.print.Say("No call has a value for each of: %s. For all calls: %s", render.Line(strings.Join(report.By, ", ")), a.print.Command("report --by tool"))
+		case r.Total.Attempts > 0:
+			a.print.Report(r)
+		case r.OfCalls():
+			a.print.Say("No call has a value for each of: %s. For all calls: %s", render.Line(strings.Join(r.By, ", ")), a.print.Command("report --by tool"))
 		default:
 			a.print.Say("%s", a.noAttempts(filter))
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
@@ -16,7 +16,7 @@ import (
 
 // Summary is what the charts of a cohort are drawn from. A chart whose groups are missing is left out.
 type Summary struct {
-	Report *render.Report `json:"report"`
+	Report *report.Report `json:"report"`
 	// These are the groups of the same cohort by day, by tool and by qualification.
 	Days           []*query.Group `json:"days"`
 	Tools          []*query.Group `json:"tools"`
@@ -30,7 +30,7 @@ func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportReques
 	s := &Summary{}
 	asking, ctx := errgroup.WithContext(ctx)
 	asking.Go(func() (err error) {
-		s.Report, err = render.AskReport(ctx, conn, request)
+		s.Report, err = report.Ask(ctx, conn, request)
 		return err
 	})
 	for key, into := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
@@ -42,9 +42,9 @@ func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportReques
 			}
 		}
 		asking.Go(func() error {
-			report, err := render.AskReport(ctx, conn, by)
+			grouped, err := report.Ask(ctx, conn, by)
 			if err == nil {
-				*into = report.Groups
+				*into = grouped.Groups
 			}
 			return err
 		})

@@ -8,43 +8,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/producers/bundle"
-	"github.com/ebo/ebo/producers/importer"
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 )
 
-// Imported is what one import added.
-type Imported struct {
-	Sources int   `json:"sources"`
-	Bytes   int64 `json:"bytes"`
-	// The counts of records are unknown while no worker has read them.
-	Mapped    contracts.Count `json:"mapped"`
-	Unmapped  contracts.Count `json:"unmapped"`
-	Malformed contracts.Count `json:"malformed"`
-	Unchanged int             `json:"unchanged"`
-	Skipped   []importer.Skip `json:"skipped"`
-	Failed    []importer.Skip `json:"failed"`
-	// Problems has the sources with malformed, unmapped or torn records.
-	Problems []*query.Receipt `json:"problems"`
-	// Bundles has the exports that were among the paths.
-	Bundles []*bundle.Imported `json:"bundles,omitempty"`
-	// Harnesses sums up all that is stored now.
-	Harnesses []Stored `json:"harnesses"`
-	// Unattended is set if the log is a cluster's that has no worker.
-	Unattended bool `json:"unattended,omitzero"`
-}
-
-// Stored is how much the log has of one harness.
-type Stored struct {
-	Harness  string         `json:"harness"`
-	Attempts int            `json:"attempts"`
-	First    contracts.Time `json:"first"`
-	Last     contracts.Time `json:"last"`
-}
-
 // Warnings says what an import could not read, with the first few of each kind.
-func (p *Printer) Warnings(im *Imported) {
+func (p *Printer) Warnings(im *importing.Result) {
 	lines := map[string][]string{}
 	for _, receipt := range im.Problems {
 		for _, problem := range receipt.Problems {
@@ -76,7 +44,7 @@ func (p *Printer) Warnings(im *Imported) {
 }
 
 // Added says in one line what an import added.
-func (p *Printer) Added(im *Imported) {
+func (p *Printer) Added(im *importing.Result) {
 	if im.Sources == 0 {
 		p.Say("Nothing new in %s.", Count(im.Unchanged, "file"))
 		return
@@ -90,7 +58,7 @@ func (p *Printer) Added(im *Imported) {
 }
 
 // Imported writes an import's summary.
-func (p *Printer) Imported(im *Imported) {
+func (p *Printer) Imported(im *importing.Result) {
 	files := im.Sources + im.Unchanged
 	for _, b := range im.Bundles {
 		p.importedBundle(b)
@@ -99,7 +67,7 @@ func (p *Printer) Imported(im *Imported) {
 	if files > 0 || len(im.Bundles) == 0 {
 		p.Added(im)
 	}
-	if im.Unattended {
+	if im.NoWorker {
 		p.Say("It is all stored, and no worker is running to read it; 'ebo worker' starts one.")
 		return
 	} else if len(im.Harnesses) == 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 )
 
@@ -19,6 +20,10 @@ func Words() map[string]any {
 		"short":      func(id string) string { return short(id, shortID) },
 		"shortEvent": func(id string) string { return short(id, shortEventID) },
 		"line":       func(limit int, s string) string { return Line(contracts.Clip(s, limit)) },
+
+		"reportTables":    reportTables,
+		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
+		"absentCallsNote": absentCallsNote,
 	}
 }
 
@@ -31,9 +36,9 @@ type Table struct {
 	Rows    [][]string
 }
 
-// Tables returns the report's tables.
-func (r *Report) Tables() (all []Table) {
-	for _, g := range r.grids(verbatim) {
+func reportTables(r *report.Report) (all []Table) {
+	view := reportView{r}
+	for _, g := range view.grids(verbatim) {
 		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
 		for _, header := range g.headers {
 			name, numeric := strings.CutPrefix(header, ">")
@@ -43,6 +48,3 @@ func (r *Report) Tables() (all []Table) {
 	}
 	return all
 }
-
-// Notes says what the report's numbers leave out.
-func (r *Report) Notes() []string { return r.notes() }

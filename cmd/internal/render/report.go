@@ -1,41 +1,21 @@
 package render
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/text"
-	"github.com/nats-io/nats.go"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
-	"github.com/ebo/ebo/streams"
 )
 
-// Report is the whole answer to a report's request.
-type Report struct {
-	By       []string            `json:"by"`
-	Attempts query.AttemptPolicy `json:"attemptPolicy"`
-	Groups   []*query.Group      `json:"groups"`
-	Total    *query.Group        `json:"total"`
-}
-
-// AskReport has a node make a report.
-func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Report, error) {
-	groups, err := streams.All(ctx, conn, query.Report, request)
-	if err != nil {
-		return nil, err
-	}
-	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:]}, nil
-}
-
-// OfCalls reports whether the groups are of tool calls alone.
-func (r *Report) OfCalls() bool { return slices.ContainsFunc(r.By, projectors.IsCallKey) }
+// reportView lays a report out as tables and notes.
+type reportView struct{ *report.Report }
 
 // column is an observation that a report's table shows, or with rate its share.
 type column struct {
@@ -43,7 +23,7 @@ type column struct {
 	rate         bool
 }
 
-func (r *Report) columns() []column {
+func (r reportView) columns() []column {
 	calls := []column{{"calls", contracts.ToolCalls, false}, {"failed", contracts.ToolFailures, false}, {"rate", contracts.ToolFailures, true}}
 	if r.OfCalls() {
 		return append(calls, column{"repeated", contracts.RepeatedCalls, false})
@@ -66,7 +46,7 @@ func (c column) of(g *query.Group) string {
 func verbatim(s string) string { return s }
 
 // keys names a group. Its text is escaped for wherever it will stand.
-func (r *Report) keys(g *query.Group, escape func(string) string) []string {
+func (r reportView) keys(g *query.Group, escape func(string) string) []string {
 	keys := make([]string, len(r.By))
 	for i, key := range r.By {
 		if g != r.Total {
@@ -79,7 +59,7 @@ func (r *Report) keys(g *query.Group, escape func(string) string) []string {
 }
 
 // grids returns the report's tables, without those that would have nothing to show.
-func (r *Report) grids(escape func(string) string) []*grid {
+func (r reportView) grids(escape func(string) string) []*grid {
 	r = r.abridged()
 	headers := []string{"attempts"}
 	for _, c := range r.columns() {
@@ -105,7 +85,7 @@ func (r *Report) grids(escape func(string) string) []*grid {
 }
 
 // byGroup returns a table of numbers with a row for each group.
-func (r *Report) byGroup(title string, escape func(string) string, headers []string, cells func(*query.Group) []string) *grid {
+func (r reportView) byGroup(title string, escape func(string) string, headers []string, cells func(*query.Group) []string) *grid {
 	table := &grid{title: title}
 	for _, key := range r.By {
 		// A leading mark would make a column of numbers of it.
@@ -123,7 +103,7 @@ func (r *Report) byGroup(title string, escape func(string) string, headers []str
 	return table
 }
 
-func (r *Report) findings(escape func(string) string) *grid {
+func (r reportView) findings(escape func(string) string) *grid {
 	const roomFor = 6
 	g, groups := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}, []*query.Group{r.Total}
 	if len(r.Groups) > 1 && len(r.Groups) <= roomFor {
@@ -145,7 +125,7 @@ func (r *Report) findings(escape func(string) string) *grid {
 }
 
 // notes says what the numbers leave out.
-func (r *Report) notes() (notes []string) {
+func (r reportView) notes() (notes []string) {
 	var lacking []string
 	for _, c := range r.columns() {
 		if o := r.Total.Observations[c.name]; o.Lacking > 0 && !c.rate {
@@ -156,7 +136,7 @@ func (r *Report) notes() (notes []string) {
 		notes = append(notes, "≥ marks a lower bound. Attempts with an unknown or partial value: "+strings.Join(lacking, ", ")+".")
 	}
 	notes = append(notes, r.gapNotes()...)
-	if note := r.AbsentCalls(); note != "" {
+	if note := absentCallsNote(r.Report); note != "" {
 		notes = append(notes, note)
 	}
 	if r.Total.Superseded > 0 {
@@ -192,7 +172,10 @@ func (r *Report) notes() (notes []string) {
 }
 
 // Report writes a report's tables, and what they leave out.
-func (p *Printer) Report(r *Report) { p.tablesAndNotes(r.grids(verbatim), r.notes()) }
+func (p *Printer) Report(r *report.Report) {
+	view := reportView{r}
+	p.tablesAndNotes(view.grids(verbatim), view.notes())
+}
 
 func (p *Printer) tablesAndNotes(grids []*grid, notes []string) {
 	for i, g := range grids {

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// CSV writes a row for each group, with every digit. What is unknown is empty.
-func (r *Report) CSV(out io.Writer) error {
+// ReportCSV writes a row for each group, without rounding. An unknown value is an empty cell.
+func ReportCSV(out io.Writer, r *report.Report) error {
 	// The total has every metric that any group has.
 	header, groups := slices.Clone(r.By), r.Groups
 	for _, cell := range flatten(r.Total) {

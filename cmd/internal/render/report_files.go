@@ -5,6 +5,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/ebo/ebo/cmd/internal/app/report"
 )
 
 // markup matches what Markdown could make a link, an image, a tag or a style of.
@@ -15,8 +17,11 @@ func escapeMarkdown(s string) string {
 	return markup.ReplaceAllStringFunc(s, func(found string) string { return found[:len(found)-1] + `\` + found[len(found)-1:] })
 }
 
-// Markdown writes the report's tables and notes.
-func (r *Report) Markdown(out io.Writer) { markdown(out, r.grids(escapeMarkdown), r.notes()) }
+// ReportMarkdown writes a report's tables and notes.
+func ReportMarkdown(out io.Writer, r *report.Report) {
+	view := reportView{r}
+	markdown(out, view.grids(escapeMarkdown), view.notes())
+}
 
 // markdown writes tables whose cells are escaped, and notes that are not.
 func markdown(out io.Writer, grids []*grid, notes []string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/contracts/query"
@@ -13,7 +14,7 @@ import (
 const maxGapNotes = 5
 
 // gapNotes gives the most common reasons why the totals are not exact, each with its columns.
-func (r *Report) gapNotes() (notes []string) {
+func (r reportView) gapNotes() (notes []string) {
 	attempts, headers := query.Exclusions{}, map[string][]string{}
 	for _, c := range r.columns() {
 		if c.rate {
@@ -34,8 +35,8 @@ func (r *Report) gapNotes() (notes []string) {
 	return notes
 }
 
-// AbsentCalls says how many calls the parents of absent subagents report, and is empty if they report none.
-func (r *Report) AbsentCalls() string {
+// absentCallsNote says how many calls the parents of absent subagents report, and is empty if they report none.
+func absentCallsNote(r *report.Report) string {
 	m := r.Total.Observations[contracts.AbsentSubagentCalls]
 	if m == nil || m.Value == nil {
 		return ""

@@ -12,7 +12,7 @@ const keyWidth = 60
 
 // abridged returns the report with its groups' keys as a table shows them. A project is named
 // by as many of its last folders as tell it from the others, which is also what a filter takes.
-func (r *Report) abridged() *Report {
+func (r reportView) abridged() reportView {
 	projects, sharing := map[string]bool{}, map[string]int{}
 	for _, g := range r.Groups {
 		if project := g.Key["project"]; project != nil && !projects[*project] {
@@ -22,7 +22,7 @@ func (r *Report) abridged() *Report {
 			}
 		}
 	}
-	short := *r
+	short := *r.Report
 	short.Groups = make([]*query.Group, len(r.Groups))
 	for i, g := range r.Groups {
 		short.Groups[i] = new(*g)
@@ -38,7 +38,7 @@ func (r *Report) abridged() *Report {
 			short.Groups[i].Key[key] = new(fit(name, keyWidth))
 		}
 	}
-	return &short
+	return reportView{&short}
 }
 
 // tails returns the ends of a path that start after a slash, the shortest first, and then the whole.

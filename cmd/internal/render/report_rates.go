@@ -44,7 +44,7 @@ func typical(m *query.ObservationTotal) string {
 }
 
 // spreads is the table of what a typical attempt took.
-func (r *Report) spreads(escape func(string) string) *grid {
+func (r reportView) spreads(escape func(string) string) *grid {
 	if !slices.ContainsFunc(r.Groups, func(g *query.Group) bool { return g.Attempts > 1 }) {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (r *Report) spreads(escape func(string) string) *grid {
 }
 
 // success is the table of verified outcomes, with pass@k and pass^k for the greatest k that most tasks have.
-func (r *Report) success(escape func(string) string) *grid {
+func (r reportView) success(escape func(string) string) *grid {
 	if r.Total.Rates["verified"].Value == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (r *Report) success(escape func(string) string) *grid {
 }
 
 // behaviours is the table of judges' assessments. Those that nobody has reviewed have rows of their own.
-func (r *Report) behaviours(escape func(string) string) *grid {
+func (r reportView) behaviours(escape func(string) string) *grid {
 	g := &grid{title: "Judges", headers: []string{"rubric", "evaluator", "group", "review", ">attempts"}}
 	for _, assessment := range contracts.Assessments() {
 		g.headers = append(g.headers, ">"+string(assessment))

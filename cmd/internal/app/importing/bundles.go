@@ -1,4 +1,4 @@
-package main
+package importing
 
 import (
 	"context"
@@ -8,16 +8,16 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/bundle"
-	"github.com/ebo/ebo/producers/bundle/keys"
 	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/streams"
 )
 
-// importExports imports the bundles that an import of files has come upon, and adds them to its result.
-func (a *app) importExports(ctx context.Context, conn *nats.Conn, files *importer.Importer, result *importer.Result, trusted *keys.Store) (all []*bundle.Imported, err error) {
-	im := &bundle.Importer{Log: files.Log, Origin: files.Origin, Labels: files.Labels, Trusted: trusted}
+// importBundles imports the bundles that the importer of files has found, and adds them to its result.
+func (r Request) importBundles(ctx context.Context, conn *nats.Conn, files *importer.Importer, result *importer.Result) (all []*bundle.Imported, err error) {
+	im := &bundle.Importer{Log: files.Log, Origin: files.Origin, Labels: files.Labels, Trusted: r.Trusted}
 	for _, path := range result.Exports {
-		if im.Rows, err = heldAttempts(ctx, conn); err != nil && !a.target.Unattended(err) {
+		im.Rows, err = storedAttempts(ctx, conn)
+		if err != nil && !r.Target.Unattended(err) {
 			return nil, err
 		}
 		imported, err := im.Import(ctx, path)
@@ -33,8 +33,8 @@ func (a *app) importExports(ctx context.Context, conn *nats.Conn, files *importe
 	return all, nil
 }
 
-// heldAttempts returns what an import of a bundle needs to know of each attempt in the log.
-func heldAttempts(ctx context.Context, conn *nats.Conn) (map[string]*contracts.Attempt, error) {
+// storedAttempts returns what an import of a bundle needs to know of each attempt in the log.
+func storedAttempts(ctx context.Context, conn *nats.Conn) (map[string]*contracts.Attempt, error) {
 	rows := map[string]*contracts.Attempt{}
 	for row, err := range streams.Ask(ctx, conn, query.Attempts, contracts.Filter{}) {
 		if err != nil {

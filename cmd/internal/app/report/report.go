@@ -1,0 +1,34 @@
+// Package report asks a node for the totals and rates of groups of attempts.
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors"
+	"github.com/ebo/ebo/streams"
+)
+
+// Report is the whole answer to a [query.ReportRequest].
+type Report struct {
+	By       []string            `json:"by"`
+	Attempts query.AttemptPolicy `json:"attemptPolicy"`
+	Groups   []*query.Group      `json:"groups"`
+	Total    *query.Group        `json:"total"`
+}
+
+// Ask asks a node for a report.
+func Ask(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Report, error) {
+	groups, err := streams.All(ctx, conn, query.Report, request)
+	if err != nil {
+		return nil, err
+	}
+	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:]}, nil
+}
+
+// OfCalls reports whether the report groups tool calls, as it does by tool, and not whole attempts.
+func (r *Report) OfCalls() bool { return slices.ContainsFunc(r.By, projectors.IsCallKey) }
