@@ -26,7 +26,7 @@ func SetOf(chars string) *Set {
 	return &set
 }
 
-// AllBut returns the set of the bytes that chars lacks.
+// AllBut returns the set of the bytes that are not in chars.
 func AllBut(chars string) *Set {
 	set := SetOf(chars)
 	for c := range set {
@@ -43,9 +43,9 @@ func (set *Set) End(text string, i int) int {
 	return i
 }
 
-// Start returns where the run that ends at i starts, looking back at most so many bytes.
-func (set *Set) Start(text string, i, most int) int {
-	for floor := max(i-most, 0); i > floor && set[text[i-1]]; {
+// Start returns where the run of the set's bytes that ends at i starts. It looks back at most maxLength bytes.
+func (set *Set) Start(text string, i, maxLength int) int {
+	for floor := max(i-maxLength, 0); i > floor && set[text[i-1]]; {
 		i--
 	}
 	return i
@@ -64,12 +64,12 @@ func (set *Set) Count(text string) (n int) {
 	return n
 }
 
-// Runs yields the start and the end of each run of the set's bytes that has a least length.
-func (set *Set) Runs(text string, least int) iter.Seq2[int, int] {
+// Runs yields the start and the end of each run of the set's bytes that has at least minLength bytes.
+func (set *Set) Runs(text string, minLength int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for start := 0; start+least <= len(text); start++ {
+		for start := 0; start+minLength <= len(text); start++ {
 			end := set.End(text, start)
-			if end-start >= least && !yield(start, end) {
+			if end-start >= minLength && !yield(start, end) {
 				return
 			}
 			start = end
@@ -77,8 +77,8 @@ func (set *Set) Runs(text string, least int) iter.Seq2[int, int] {
 	}
 }
 
-// Places yields where text has an anchor, without overlaps.
-func Places(text, anchor string) iter.Seq[int] {
+// Indexes yields the index of each occurrence of anchor in text. The occurrences do not overlap.
+func Indexes(text, anchor string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for from := 0; ; from += len(anchor) {
 			i := strings.Index(text[from:], anchor)
@@ -101,7 +101,7 @@ func At(text string, i int) byte {
 // Window returns at most n bytes of text, from i on.
 func Window(text string, i, n int) string { return text[i:min(i+n, len(text))] }
 
-// Fold puts ASCII letters into lower case, which moves no byte.
+// Fold puts ASCII letters into lower case. Unlike [strings.ToLower], it keeps every byte at its index.
 func Fold(text string) string {
 	folded := []byte(text)
 	for i, c := range folded {

@@ -25,7 +25,7 @@ var (
 	quote      = ascii.SetOf("\"'`")
 )
 
-// hasPrefixFold ignores the case of text. The prefix is in lower case.
+// hasPrefixFold is [strings.HasPrefix] for a text in any letter case. The prefix must be in lower case.
 func hasPrefixFold(text, prefix string) bool {
 	if len(text) < len(prefix) {
 		return false
@@ -38,13 +38,13 @@ func hasPrefixFold(text, prefix string) bool {
 	return true
 }
 
-// words is a list of words in lower case, which match in any case.
-type words []string
+// wordList holds words in lower case, which match in any letter case.
+type wordList []string
 
-func wordsOf(list string) words { return strings.Fields(list) }
+func wordsOf(list string) wordList { return strings.Fields(list) }
 
-// prefix returns the length of the longest word that text starts with.
-func (list words) prefix(text string) (n int) {
+// longestPrefix returns the length of the longest word that text starts with.
+func (list wordList) longestPrefix(text string) (n int) {
 	for _, word := range list {
 		if len(word) > n && hasPrefixFold(text, word) {
 			n = len(word)
@@ -53,11 +53,12 @@ func (list words) prefix(text string) (n int) {
 	return n
 }
 
-func (list words) has(text string) bool { return text != "" && list.prefix(text) == len(text) }
+func (list wordList) has(text string) bool {
+	return text != "" && list.longestPrefix(text) == len(text)
+}
 
-// startsWord tells whether text[i] does not continue a run of the set's bytes.
-// The last byte of an escape (\n in JSON, %20 in a URL, a terminal's colour)
-// is no part of the word that follows it.
+// startsWord reports whether text[i] starts a word, and does not continue a run of the set's bytes. The last byte of an
+// escape (\n in JSON, %20 in a URL, a terminal's colour) is not part of the word that follows it.
 func startsWord(text string, i int, set *ascii.Set) bool {
 	before := ascii.At(text, i-1)
 	switch {

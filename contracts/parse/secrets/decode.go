@@ -11,12 +11,12 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// MaxDecodings is how many layers of encoding are worth taking off a text.
+// MaxDecodings is how many layers of encoding are removed from a text to look for credentials.
 const MaxDecodings = 3
 
-// Unescape takes one layer of escapes off a text: those of JSON, URLs, HTML and shells, and what splits a word
-// unseen. For each byte of the result, and for its end, it gives the place in the text. That is nil if there is no escape.
-func Unescape(text string) (plain string, from []int32) { return unescape(text, anyEscape) }
+// Unescape removes one layer of escapes from a text: those of JSON, URLs, HTML and shells, and invisible characters that split a
+// word. For each byte of plain, and for its end, offsets holds the index in text. If there is no escape, offsets is nil.
+func Unescape(text string) (plain string, offsets []int32) { return unescape(text, anyEscape) }
 
 // The bytes that start an escape.
 var (
@@ -24,48 +24,53 @@ var (
 	jsonEscape = ascii.SetOf(`\`)
 )
 
-func unescape(text string, starts *ascii.Set) (_ string, from []int32) {
+func unescape(text string, starts *ascii.Set) (_ string, offsets []int32) {
 	var plain []byte
 	for i := 0; i < len(text); {
 		decoded, n := "", 0
 		switch c := text[i]; {
 		case starts[c]:
 			decoded, n = escapeAt(ascii.Window(text, i, 12))
-		case c == 0 || c == '\n' && wrapsBase64(text, i): // UTF-16 that was read as bytes has the zeros
+		case c == 0 || c == '\n' && wrapsBase64(text, i): // UTF-16 that was read as bytes has zeros between its characters.
 			n = 1
 		case c == zeroWidthSpace[0] && strings.HasPrefix(text[i:], zeroWidthSpace):
 			n = len(zeroWidthSpace)
 		}
-		if n > 0 && from == nil {
-			plain, from = append(make([]byte, 0, len(text)), text[:i]...), make([]int32, i, len(text)+1)
-			for j := range from {
-				from[j] = int32(j)
+		if n > 0 && offsets == nil {
+			plain = append(make([]byte, 0, len(text)), text[:i]...)
+			offsets = make([]int32, i, len(text)+1)
+			for j := range offsets {
+				offsets[j] = int32(j)
 			}
 		}
 		if n == 0 {
 			decoded, n = text[i:i+1], 1
 		}
-		for j := 0; from != nil && j < len(decoded); j++ {
-			plain, from = append(plain, decoded[j]), append(from, int32(i))
+		for j := 0; offsets != nil && j < len(decoded); j++ {
+			plain = append(plain, decoded[j])
+			offsets = append(offsets, int32(i))
 		}
 		i += n
 	}
-	if from == nil {
+	if offsets == nil {
 		return "", nil
 	}
-	return string(plain), append(from, int32(len(text)))
+	return string(plain), append(offsets, int32(len(text)))
 }
 
 const zeroWidthSpace = "\u200b"
 
 // wrapsBase64 reports whether the line that ends at i is a full one of base64, as MIME or PEM wraps it.
 func wrapsBase64(text string, i int) bool {
-	line := text[encoded.Start(text, i, 77):i]
-	return (len(line) == 64 || len(line) == 76) && encoded[ascii.At(text, i+1)] && strings.ContainsAny(line, ascii.Upper) && strings.ContainsAny(line, ascii.Lower) &&
-		strings.Count(line, "/") < 6 && !strings.ContainsAny(line, "_-")
+	line := text[base64Chars.Start(text, i, 77):i]
+	if len(line) != 64 && len(line) != 76 || !base64Chars[ascii.At(text, i+1)] {
+		return false
+	}
+	hasBothCases := strings.ContainsAny(line, ascii.Upper) && strings.ContainsAny(line, ascii.Lower)
+	return hasBothCases && strings.Count(line, "/") < 6 && !strings.ContainsAny(line, "_-")
 }
 
-// escapeAt decodes the escape that a text starts with, and returns its length, which is 0 for none.
+// escapeAt decodes the escape that a text starts with, and returns its length. The length is 0 if there is no escape.
 func escapeAt(text string) (string, int) {
 	number := func(from, to int) (rune, bool) {
 		if to > len(text) {
@@ -97,7 +102,8 @@ func escapeAt(text string) (string, int) {
 	default:
 		if i := strings.IndexByte("nrt", next); i >= 0 {
 			return "\n\r\t"[i : i+1], 2
-		} else if strings.IndexByte(`"'\/ !#$&()*;<>?|`, next) >= 0 {
+		}
+		if strings.IndexByte(`"'\/ !#$&()*;<>?|`, next) >= 0 {
 			return text[1:2], 2
 		}
 	}
@@ -106,20 +112,22 @@ func escapeAt(text string) (string, int) {
 
 // A run of base64 is decoded if its length lies between these. A longer one is data, such as an image.
 const (
-	ShortestBase64 = 12
-	LongestBase64  = 256
+	MinBase64Length = 12
+	MaxBase64Length = 256
 )
 
 var urlAlphabet = strings.NewReplacer("-", "+", "_", "/")
 
-// FromBase64 returns the text that a run encodes, if it encodes text.
+// FromBase64 decodes a run of base64. It returns "" unless the result is text.
 func FromBase64(run string) string {
-	if len(run) > LongestBase64 || !strings.ContainsAny(run, ascii.Upper) {
+	if len(run) > MaxBase64Length || !strings.ContainsAny(run, ascii.Upper) {
 		return ""
 	}
 	plain, err := base64.RawStdEncoding.DecodeString(urlAlphabet.Replace(run))
-	if text := string(plain); err == nil && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !space[r] }) {
-		return text
+	text := string(plain)
+	isControl := func(r rune) bool { return r < ' ' && !space[r] }
+	if err != nil || !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
+		return ""
 	}
-	return ""
+	return text
 }

@@ -5,15 +5,15 @@ import "strings"
 // Exposure is a credential's value that looks real.
 type Exposure struct {
 	Kind string
-	// Context is the start of its line, up to and with the value's mask.
+	// Context is the start of the value's line, up to and including the value's mask.
 	Context string
 }
 
 const (
 	maxExposures = 4
 	maxContext   = 80
-	// leastEntropyLength is the shortest value whose randomness tells it from a password that a person made up.
-	leastEntropyLength = 12
+	// minEntropyLength is the length from which a random value can be told from a password that a person made up.
+	minEntropyLength = 12
 )
 
 // publicNames are parts of the names of keys that are meant to reach a browser.
@@ -22,9 +22,9 @@ var publicNames = []string{"PUBLIC", "PUBLISHABLE", "ANON", "VITE_", "REACT_APP_
 // Exposures returns the first few values in a text that have a provider's format or real entropy,
 // and are neither made up nor public by design. [Mask] removes more than these.
 func Exposures(text string) (all []Exposure) {
-	for found := next(text, 0); found.kind != ""; found = next(text, found.end) {
+	for found := nextMatch(text, 0); found.kind != ""; found = nextMatch(text, found.end) {
 		lineStart := strings.LastIndexByte(text[:found.start], '\n') + 1
-		before := text[max(lineStart, found.start-maxJudged*4):found.start]
+		before := text[max(lineStart, found.start-maxInspected*4):found.start]
 		if !looksReal(text, found) || isPublic(before[max(len(before)-maxContext, 0):]) {
 			continue
 		}
@@ -41,20 +41,20 @@ func Exposures(text string) (all []Exposure) {
 func looksReal(text string, found span) bool {
 	value := text[found.start:found.end]
 	switch {
-	case madeUp(value):
+	case isMadeUp(value):
 		return false
 	case strings.HasPrefix(value, dashes), strings.HasPrefix(value, "eyJ"):
 		return true
 	case formatAt(text, found.start) != "":
 		// A provider's prefix before hyphenated words is a person's imitation.
-		return generated(value) || !strings.ContainsAny(value[max(len(value)-16, 0):], "-_")
+		return looksGenerated(value) || !strings.ContainsAny(value[max(len(value)-16, 0):], "-_")
 	case !isAssigned(text[max(found.start-maxContext, 0):found.start]):
 		return false
 	}
-	return generated(value) || len(value) >= leastEntropyLength && oddness(value) >= max(4, len(value)/4)
+	return looksGenerated(value) || len(value) >= minEntropyLength && randomness(value) >= max(4, len(value)/4)
 }
 
-// isAssigned reports whether the text before a value gives it to a name or an option, and does not only mention one.
+// isAssigned reports whether the text before a value assigns it to a name or an option, and does not merely mention a name.
 func isAssigned(before string) bool {
 	words := strings.Fields(strings.TrimRight(before, `"'\`))
 	if len(words) == 0 {

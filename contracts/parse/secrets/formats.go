@@ -12,15 +12,15 @@ type format struct {
 	kind     string
 	prefixes string
 	body     *ascii.Set
-	// least is the shortest body that counts. It is below the provider's own
-	// length where the prefix leaves no doubt, as lengths change and output is cut.
-	least int
-	// check, if set, tells a body from other text that has the prefix.
+	// minLength is the length of the shortest body that counts. It is below the provider's own length
+	// where the prefix leaves no doubt, as lengths change and output is truncated.
+	minLength int
+	// check, if set, reports whether a body is a token's, and not other text that has the prefix.
 	check func(body string) bool
 }
 
-// Most of these shapes are documented by the rules of github.com/gitleaks/gitleaks.
-// Where two match, the earlier counts.
+// formats is the project's one table of token formats. Most are documented by the rules of
+// github.com/gitleaks/gitleaks. Where two match, the earlier counts.
 var formats = []format{
 	{"aws-access-key-id", "AKIA", upperDigit, 16, func(s string) bool { return len(s) <= 20 }},
 	{"aws-access-key-id", "ASIA ABIA", upperDigit, 16, func(s string) bool { return len(s) == 16 && !letter.All(s) }},
@@ -31,16 +31,16 @@ var formats = []format{
 	{"google-client-secret", "GOCSPX-", urlSafe, 20, nil},
 	{"digitalocean-token", "dop_v1_ doo_v1_ dor_v1_", alnum, 40, nil},
 	{"heroku-key", "HRKU-", urlSafe, 30, nil},
-	{"fly-token", "fo1_ fm1a_ fm1r_ fm2_", tokenChars, 43, random},
+	{"fly-token", "fo1_ fm1a_ fm1r_ fm2_", tokenChars, 43, looksRandom},
 	{"databricks-token", "dapi", hex, 32, nil},
 	{"planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", dotted, 32, nil},
-	{"supabase-key", "sbp_ sb_secret_", urlSafe, 30, random},
+	{"supabase-key", "sbp_ sb_secret_", urlSafe, 30, looksRandom},
 	{"openshift-token", "sha256~", urlSafe, 43, nil},
 
 	{"anthropic-key", "sk-ant-", urlSafe, 24, nil},
 	{"openai-key", "sk-proj- sk-svcacct- sk-admin-", urlSafe, 20, nil},
 	{"openrouter-key", "sk-or-v1-", alnum, 32, nil},
-	{"api-key", "sk-", urlSafe, 20, unhyphenated}, // older OpenAI keys, DeepSeek, and many gateways
+	{"api-key", "sk-", urlSafe, 20, isGeneratedBody}, // older OpenAI keys, DeepSeek, and many gateways
 	{"huggingface-token", "hf_ api_org_", alnum, 30, nil},
 	{"groq-key", "gsk_", alnum, 40, nil},
 	{"xai-key", "xai-", alnum, 40, nil},
@@ -60,10 +60,10 @@ var formats = []format{
 	{"postman-key", "PMAK-", urlSafe, 50, nil},
 	{"linear-key", "lin_api_", alnum, 30, nil},
 	{"notion-token", "ntn_", alnum, 40, nil},
-	{"grafana-token", "glsa_ glc_", tokenChars, 32, random},
+	{"grafana-token", "glsa_ glc_", tokenChars, 32, looksRandom},
 	{"sentry-token", "sntrys_ sntryu_", tokenChars, 40, nil},
 
-	{"vault-token", "hvs. hvb.", urlSafe, 24, generated},
+	{"vault-token", "hvs. hvb.", urlSafe, 24, looksGenerated},
 	{"doppler-token", "dp.pt. dp.st.", dotted, 40, nil},
 	{"1password-token", "ops_eyJ", tokenChars, 40, nil},
 	{"age-key", "AGE-SECRET-KEY-1", upperDigit, 50, nil},
@@ -75,16 +75,16 @@ var formats = []format{
 	{"webhook-secret", "whsec_", base64Std, 24, nil},
 	{"shopify-token", "shpat_ shpca_ shppa_ shpss_", alnum, 32, nil},
 	{"square-token", "sq0atp- sq0csp-", urlSafe, 22, nil},
-	{"sendgrid-key", "SG.", dotted, 40, func(s string) bool { return strings.Count(s, ".") == 1 && generated(s) }},
+	{"sendgrid-key", "SG.", dotted, 40, func(s string) bool { return strings.Count(s, ".") == 1 && looksGenerated(s) }},
 	{"brevo-key", "xkeysib-", urlSafe, 64, nil},
 	{"aws-mws-key", "amzn.mws.", urlSafe, 36, nil},
 	{"dynatrace-token", "dt0c01.", dotted, 60, nil},
 	{"sourcegraph-token", "sgp_", identifier, 40, nil},
 }
 
-// shapes are the formats that [Mask] does not look for, as their prefix is too short, is missing, or
-// is joined to another word. They are matched in each long word that has the anchor.
-var shapes = []struct {
+// regexpFormats are the formats that [Mask] does not look for, as their prefix is too short, is missing, or is
+// joined to another word. [ByFormat] matches each in every long word that has its anchor.
+var regexpFormats = []struct {
 	kind, anchor string
 	pattern      func() *regexp.Regexp
 }{
@@ -104,14 +104,14 @@ var shapes = []struct {
 	{"api-key", "_", lazy(`\b(?:ghp|sm_[aps]at|shippo_(?:live|test)|duffel_(?:live|test)|(?i:clojars))_[\w-]{16,}`)},
 }
 
-var shapeChars = ascii.SetOf(ascii.Alphanumerics + "_-.~:|")
+var regexpFormatChars = ascii.SetOf(ascii.Alphanumerics + "_-.~:|")
 
-// mixedCase tells a body with more capitals than a name in camel case has.
-func mixedCase(body string) bool { return min(upper.Count(body), lower.Count(body)) >= len(body)/4 }
+// hasMixedCase reports whether a body has more capitals than a name in camel case has.
+func hasMixedCase(body string) bool { return min(upper.Count(body), lower.Count(body)) >= len(body)/4 }
 
-// unhyphenated tells a generated body from a name such as sk-ssh-ed25519-cert-v01.
-func unhyphenated(body string) bool {
-	return generated(body) && (upper.Count(body) > 0 || strings.Count(body, "-") <= len(body)/9)
+// isGeneratedBody reports whether a body is generated, and not a hyphenated name such as sk-ssh-ed25519-cert-v01.
+func isGeneratedBody(body string) bool {
+	return looksGenerated(body) && (upper.Count(body) > 0 || strings.Count(body, "-") <= len(body)/9)
 }
 
 func formatRules() (rules []rule) {
@@ -120,7 +120,7 @@ func formatRules() (rules []rule) {
 			rules = append(rules, rule{strings.ToLower(prefix), ascii.Alphanumerics + "_-", func(text string, start, _ int) span {
 				found := f.match(text, start, prefix)
 				if found.kind != "" {
-					// The scan may come on a short prefix before a longer one that starts alike.
+					// The scan may reach a short prefix, such as sk-, before a longer one that starts with it.
 					found.kind = formatAt(text, start)
 				}
 				return found
@@ -135,14 +135,17 @@ func (f *format) match(text string, start int, prefix string) span {
 		return span{}
 	}
 	from := start + len(prefix)
-	body := ascii.Window(text, from, maxJudged)
+	body := ascii.Window(text, from, maxInspected)
 	body = strings.TrimRight(body[:f.body.End(body, 0)], ".")
-	if len(body) < f.least || filler(body) || f.check != nil && !f.check(body) {
+	if len(body) < f.minLength || isFiller(body) || f.check != nil && !f.check(body) {
 		return span{}
 	}
-	// Words make a placeholder or an identifier. Only a body that cannot have lower case may lack variety.
-	if f.body != upperDigit && (!generated(body) && !mixedCase(body) && digit.Count(body) < 3 || hasHint(body) && !random(body)) {
-		return span{}
+	// A body of words is a placeholder or an identifier. A format without lower case is exempt, as its real tokens may lack variety too.
+	if f.body != upperDigit {
+		lacksVariety := !looksGenerated(body) && !hasMixedCase(body) && digit.Count(body) < 3
+		if lacksVariety || hasPlaceholderWord(body) && !looksRandom(body) {
+			return span{}
+		}
 	}
 	return span{start, trimDots(text, f.body.End(text, from)), f.kind}
 }
@@ -159,15 +162,14 @@ func formatAt(text string, i int) string {
 	return matchJWT(text, i, i).kind
 }
 
-// withinBlob tells whether text[i] lies deep in encoded data, such as an image,
-// where any short prefix occurs by chance.
+// withinBlob reports whether text[i] lies deep in encoded data, such as an image, where any short prefix occurs by chance.
 func withinBlob(text string, i int) bool {
 	const depth = 48
 	if i < depth || text[i-1] == '=' {
 		return false
 	}
 	before := text[i-depth : i]
-	return (base64Std.All(before) || urlSafe.All(before)) && oddness(before) >= depth/4
+	return (base64Std.All(before) || urlSafe.All(before)) && randomness(before) >= depth/4
 }
 
 // trimDots leaves out the full stop of a sentence that ends in a token.
@@ -184,7 +186,8 @@ func matchJWT(text string, start, _ int) span {
 		if ascii.At(text, end) != '.' {
 			return span{}
 		}
-		if end = urlSafe.End(text, from); end-from < 10 || filler(text[from:end]) {
+		end = urlSafe.End(text, from)
+		if end-from < 10 || isFiller(text[from:end]) {
 			return span{}
 		}
 	}

@@ -9,24 +9,24 @@ import (
 // maxLearnt bounds the values that a masker learns, as each costs a pass over every text.
 const maxLearnt = 2000
 
-// A Masker also masks what other texts have shown to be a credential, where nothing else shows it:
-// in the output of a command that prints one, and where an agent repeats it. The zero Masker knows none.
+// A Masker masks credentials, also where only another text has shown them to be credentials: in the output of a command that
+// prints one, and where an agent repeats one. The zero Masker has learnt none, and is ready to use.
 type Masker struct {
-	// learnt says of each value whether it is [Distinctive]. Another is masked only where it is a whole free text.
+	// learnt maps each value to whether it [IsDistinctive]. A value that is not is masked only where it makes up a whole free text.
 	learnt map[string]bool
 }
 
-// Learn reads a text for its credentials.
+// Learn remembers the credentials in a text.
 func (m *Masker) Learn(text string) {
 	m.learnFrom(text)
-	if plain, from := unescape(text, jsonEscape); from != nil {
+	if plain, offsets := unescape(text, jsonEscape); offsets != nil {
 		m.learnFrom(plain)
 	}
 }
 
 func (m *Masker) learnFrom(text string) {
-	for _, found := range append(ByFormat(text), ByPlace(text)...) {
-		if value := text[found.Start:found.End]; Distinctive(value) && !strings.Contains(value, "[secret:") {
+	for _, found := range append(ByFormat(text), ByContext(text)...) {
+		if value := text[found.Start:found.End]; IsDistinctive(value) && !strings.Contains(value, "[secret:") {
 			m.add(value)
 		}
 	}
@@ -34,15 +34,15 @@ func (m *Masker) learnFrom(text string) {
 
 // LearnOutput learns the credentials that a command prints without their names.
 func (m *Masker) LearnOutput(command, output string) {
-	for _, found := range Printed(command, output) {
+	for _, found := range ByCommand(command, output) {
 		m.add(output[found.Start:found.End])
 	}
 }
 
-// HasLearnt reports whether it knows any credential.
+// HasLearnt reports whether the masker has learnt any credential.
 func (m *Masker) HasLearnt() bool { return len(m.learnt) > 0 }
 
-// add also learns what a value encodes, as that of a Kubernetes Secret does.
+// add remembers a value. If the value is base64, as in a Kubernetes Secret, it also remembers the decoded text.
 func (m *Masker) add(value string) {
 	if len(m.learnt) >= maxLearnt {
 		return
@@ -50,19 +50,19 @@ func (m *Masker) add(value string) {
 	if m.learnt == nil {
 		m.learnt = map[string]bool{}
 	}
-	m.learnt[value] = Distinctive(value)
-	if plain := strings.TrimSpace(FromBase64(strings.TrimRight(value, "="))); Distinctive(plain) {
+	m.learnt[value] = IsDistinctive(value)
+	if plain := strings.TrimSpace(FromBase64(strings.TrimRight(value, "="))); IsDistinctive(plain) {
 		m.learnt[plain] = true
 	}
 }
 
-func (m *Masker) findLearnt(text string, freeText bool) (all []Found) {
+func (m *Masker) findLearnt(text string, freeText bool) (all []Match) {
 	for value, distinctive := range m.learnt {
 		if !distinctive && (!freeText || strings.TrimSpace(text) != value) {
 			continue
 		}
-		for i := range ascii.Places(text, value) {
-			all = append(all, Found{i, i + len(value), KindNamed})
+		for i := range ascii.Indexes(text, value) {
+			all = append(all, Match{i, i + len(value), KindNamed})
 		}
 	}
 	return all

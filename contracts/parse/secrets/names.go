@@ -6,49 +6,49 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// keywords end the names that credentials are given.
+// keywords are the words that the names of credentials end with.
 var keywords = []struct {
 	word, kind string
-	// accept, if set, judges the name by the word before the keyword.
+	// accept, if set, decides by the word before the keyword whether a name is a credential's.
 	accept func(n name) bool
 }{
 	{"password", "password", nil},
 	{"passwd", "password", nil},
 	{"passphrase", "password", nil},
 	{"pwd", "password", name.isWord},
-	{"pass", "password", func(n name) bool { return n.isWord() && accounts.has(n.before) }},
+	{"pass", "password", func(n name) bool { return n.isWord() && accountWords.has(n.before) }},
 	{"secret", "secret", nil},
 	{"credential", "secret", nil},
 	{"auth", "secret", name.isWord},
 	{"authorization", "authorization", nil},
-	{"token", "token", func(n name) bool { return !otherTokens.has(n.before) }},
+	{"token", "token", func(n name) bool { return !nonSecretTokenWords.has(n.before) }},
 	{"key", "api-key", func(n name) bool {
-		return keyUses.has(n.before) || n.shouted && n.isWord() && n.before != "" && !otherKeys.has(n.before)
+		return secretKeyWords.has(n.before) || n.upperCase && n.isWord() && n.before != "" && !nonSecretKeyWords.has(n.before)
 	}},
 }
 
 var (
-	accounts = wordsOf("db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user auth default proxy ldap store")
-	keyUses  = wordsOf(`api secret access private auth signing encryption master license app application account service admin
+	accountWords   = wordsOf("db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user auth default proxy ldap store")
+	secretKeyWords = wordsOf(`api secret access private auth signing encryption master license app application account service admin
 		client session shared subscription role hmac jwt deploy webhook consumer xapi`)
-	otherKeys = wordsOf(`public pub publishable anon site gpg pgp host cache storage object s3 idempotency partition sort
+	nonSecretKeyWords = wordsOf(`public pub publishable anon site gpg pgp host cache storage object s3 idempotency partition sort
 		primary foreign row lock routing project query`)
-	otherTokens = wordsOf(`page next continuation pagination cursor sync resume csrf xsrf authenticity verification
+	nonSecretTokenWords = wordsOf(`page next continuation pagination cursor sync resume csrf xsrf authenticity verification
 		cancel cancellation lock lease idempotency client key progress design`)
-	// suffixes may follow a keyword, as in SECRET_KEY_BASE.
-	suffixes = wordsOf("s _base _value _prod _production _staging _live _dev _b64 _base64 _1 _2 -data")
-	types    = wordsOf("string str &str")
+	// nameSuffixes may follow a keyword, as in SECRET_KEY_BASE.
+	nameSuffixes = wordsOf("s _base _value _prod _production _staging _live _dev _b64 _base64 _1 _2 -data")
+	typeNames    = wordsOf("string str &str")
 )
 
-// name is what stands before a separator, seen from its keyword.
+// name describes the name that a keyword is part of.
 type name struct {
-	before  string // the word before the keyword
-	glued   bool   // nothing parts the two, as in apikey
-	shouted bool   // upper case, as an environment variable is
-	flag    bool   // starts with a dash
+	before    string // the word before the keyword
+	joined    bool   // nothing separates that word from the keyword, as in apikey
+	upperCase bool   // upper case, as an environment variable is
+	flag      bool   // starts with a dash
 }
 
-func (n name) isWord() bool { return !n.glued }
+func (n name) isWord() bool { return !n.joined }
 
 func nameAt(text string, start, end int) name {
 	floor := max(start-48, 0)
@@ -56,21 +56,22 @@ func nameAt(text string, start, end int) name {
 	for first > floor && !startsWord(text, first, urlSafe) {
 		first--
 	}
-	n := name{shouted: lower.Count(text[first:end]) == 0, flag: text[first] == '-'}
+	n := name{upperCase: lower.Count(text[first:end]) == 0, flag: text[first] == '-'}
 	to := start
 	if c := ascii.At(text, to-1); c == '_' || c == '-' || c == '.' || c == ' ' {
 		to--
 	} else {
-		n.glued = first < start && (upper[c] || !upper[text[start]])
+		n.joined = first < start && (upper[c] || !upper[text[start]])
 	}
 	from := to
 	for from > floor && !startsWord(text, from, alnum) {
-		if from--; upper[text[from]] && !upper[ascii.At(text, from-1)] {
+		from--
+		if upper[text[from]] && !upper[ascii.At(text, from-1)] {
 			break
 		}
 	}
 	n.before = text[from:to]
-	if ascii.At(text, start-1) == ' ' && !keyUses.has(n.before) {
+	if ascii.At(text, start-1) == ' ' && !secretKeyWords.has(n.before) {
 		n.before = ""
 	}
 	return n
@@ -79,7 +80,7 @@ func nameAt(text string, start, end int) name {
 func nameRules() (rules []rule) {
 	for _, k := range keywords {
 		rules = append(rules, rule{k.word, "=:\"'`\\>_-* \t\r\n", func(text string, start, end int) span {
-			from, how := separator(text, end)
+			from, how := readSeparator(text, end)
 			if how == unrelated {
 				return span{}
 			}
@@ -91,7 +92,7 @@ func nameRules() (rules []rule) {
 				return span{}
 			}
 			n := nameAt(text, start, end)
-			if k.accept != nil && !k.accept(n) || !assigned(k.kind, n, how, v) {
+			if k.accept != nil && !k.accept(n) || !isAssignedSecret(k.kind, n, how, v) {
 				return span{}
 			}
 			return v.span(text, k.kind)
@@ -100,20 +101,20 @@ func nameRules() (rules []rule) {
 	return rules
 }
 
-// A link is how a name is tied to what follows it.
-type link int
+// A relation is the syntax between a name and what follows it.
+type relation int
 
 const (
-	unrelated link = iota
-	beside         // only a space or a comma, as in a flag or a call
-	given          // a colon, a spaced equals sign, or "is"
-	bound          // NAME=value
+	unrelated     relation = iota
+	adjacent               // only a space or a comma, as in a flag or a call
+	stated                 // a colon, a spaced equals sign, or "is"
+	envAssignment          // NAME=value
 )
 
-// separator reads from the end of a keyword to the start of the value.
-func separator(text string, i int) (int, link) {
+// readSeparator reads from the end of a keyword at text[i], and returns where the value starts.
+func readSeparator(text string, i int) (int, relation) {
 	if c := ascii.At(text, i); c == '_' || c == '-' || c|0x20 == 's' {
-		i += suffixes.prefix(text[i:])
+		i += nameSuffixes.longestPrefix(text[i:])
 	}
 	if urlSafe[ascii.At(text, i)] {
 		return 0, unrelated
@@ -127,51 +128,55 @@ func separator(text string, i int) (int, link) {
 	}
 	gap := blank.End(rest, 0)
 	rest = rest[gap:]
-	how := given
+	how := stated
 	switch c := ascii.At(rest, 0); {
 	case strings.HasPrefix(rest, "==") || strings.HasPrefix(rest, "::"):
 		return 0, unrelated
 	case strings.HasPrefix(rest, ":=") || strings.HasPrefix(rest, "=>") || strings.HasPrefix(rest, ":-"):
 		rest = rest[2:]
 	case c == '=' && gap == 0 && !blank[ascii.At(rest, 1)]:
-		rest, how = rest[1:], bound
+		rest = rest[1:]
+		how = envAssignment
 	case c == '=' && gap == 0:
 		// NAME= is empty in a shell, and what follows is the next word.
-		rest, how = rest[1:], beside
+		rest = rest[1:]
+		how = adjacent
 	case c == '=' || c == '>' && gap == 0:
 		rest = rest[1:]
 	case c == ':':
 		rest = strings.TrimLeft(strings.TrimPrefix(rest[1:], "** "), " \t")
-		if n := types.prefix(rest); n > 0 && strings.HasPrefix(rest[n:], " =") {
+		if n := typeNames.longestPrefix(rest); n > 0 && strings.HasPrefix(rest[n:], " =") {
 			rest = rest[n+2:]
 		}
 	case gap > 0 && strings.HasPrefix(rest, "is "):
 		rest = rest[3:]
 	case c == ',' && closed:
-		rest, how = rest[1:], beside
+		rest = rest[1:]
+		how = adjacent
 	case gap > 0:
-		how = beside
+		how = adjacent
 	default:
 		return 0, unrelated
 	}
 	return i + len(s) - len(rest) + blank.End(rest, 0), how
 }
 
-// assigned judges a value by the name that it is given, and how.
-func assigned(kind string, n name, how link, v value) bool {
-	if v.code() {
+// isAssignedSecret reports whether a value is a credential, given its name and the syntax between them.
+func isAssignedSecret(kind string, n name, how relation, v value) bool {
+	if v.isCode() {
 		return false
 	}
-	if how == beside && !n.flag {
+	if how == adjacent && !n.flag {
 		// In a sentence, a keyword often stands before a commit's hash or an id.
-		return (n.before != "" || kind == "password") && random(v.text) && tokenChars.All(v.text) && isKey(v.text)
+		return (n.before != "" || kind == "password") && looksRandom(v.text) && tokenChars.All(v.text) && isKey(v.text)
 	}
-	literal := n.flag || n.shouted && (how == bound || v.quoted)
-	if kind == "password" || kind == "secret" && literal && digit.Count(v.text) > 0 && oddness(v.text) > 1 {
-		return (literal || !v.variable()) && isPassword(v.text, literal && how != beside)
+	literal := n.flag || n.upperCase && (how == envAssignment || v.quoted)
+	secretLikePassword := kind == "secret" && literal && digit.Count(v.text) > 0 && randomness(v.text) > 1
+	if kind == "password" || secretLikePassword {
+		return (literal || !v.isVariable()) && isPassword(v.text, literal && how != adjacent)
 	}
 	if kind == "token" && strings.HasPrefix(v.text, "0x") {
-		return false // the address of a contract
+		return false // the address of a smart contract
 	}
-	return isKey(v.text) && (kind != "token" || v.quoted || literal || !v.variable())
+	return isKey(v.text) && (kind != "token" || v.quoted || literal || !v.isVariable())
 }

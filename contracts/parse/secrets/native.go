@@ -8,19 +8,19 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Native returns a copy of native bytes in which each byte of whatever may be a credential is
-// an asterisk. Offsets and lengths stay as they were, and JSON stays JSON. Give it whole records.
+// Native returns a copy of native bytes in which every possible credential is overwritten with asterisks. Offsets
+// and lengths stay as they were, and JSON stays valid. The data must be whole records.
 func (m *Masker) Native(data []byte) []byte {
 	masked := bytes.Clone(data)
 	for from := 0; from < len(data); {
 		from += m.maskJSON(masked[from:], data[from:])
-		// What is not JSON is text, up to the next line that starts a record.
+		// Bytes that are not JSON are masked as text, up to the next line that starts a record.
 		to := len(data)
 		if n := bytes.Index(data[from:], []byte("\n{")); n >= 0 {
 			to = from + n + 1
 		}
-		for _, found := range m.suspects(string(data[from:to]), true, MaxDecodings) {
-			fill(masked[from+found.Start : from+found.End])
+		for _, found := range m.findAll(string(data[from:to]), true, MaxDecodings) {
+			overwrite(masked[from+found.Start : from+found.End])
 		}
 		from = to
 	}
@@ -32,9 +32,11 @@ func (m *Masker) maskJSON(masked, data []byte) (end int) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var name, previous string
 	for {
-		if kind := dec.PeekKind(); dec.StackDepth() == 0 && kind != '{' && kind != '[' {
+		kind := dec.PeekKind()
+		if dec.StackDepth() == 0 && kind != '{' && kind != '[' {
 			return end
-		} else if kind != '"' {
+		}
+		if kind != '"' {
 			if _, err := dec.ReadToken(); err != nil {
 				return end
 			}
@@ -56,9 +58,9 @@ func (m *Masker) maskJSON(masked, data []byte) (end int) {
 			continue
 		}
 		// In a list of variables or of arguments, the name is the string before.
-		follows := strings.EqualFold(name, "value") || within == '[' && strings.HasPrefix(previous, "--")
-		if !isID(name) && NamesSecret(name, text) || follows && NamesSecret(previous, text) {
-			fill(masked[to-len(text) : to])
+		namedByPrevious := strings.EqualFold(name, "value") || within == '[' && strings.HasPrefix(previous, "--")
+		if !isID(name) && NamesSecret(name, text) || namedByPrevious && NamesSecret(previous, text) {
+			overwrite(masked[to-len(text) : to])
 		} else {
 			m.maskString(masked[to-len(text):to], text, !isID(name))
 		}
@@ -66,52 +68,53 @@ func (m *Masker) maskJSON(masked, data []byte) (end int) {
 	}
 }
 
-// isID tells the fields whose random values tie records together.
+// isID reports whether a field holds an id or a signature. Their values look random, but link records to each other.
 func isID(name string) bool {
 	return name == "id" || name == "signature" || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID")
 }
 
-// maskString masks the inside of a JSON string, and never half of an escape.
-func (m *Masker) maskString(masked []byte, escaped string, byLooks bool) {
-	text, from := unescape(escaped, jsonEscape)
-	if from == nil {
+// maskString masks the content of a JSON string. It masks an escape either whole or not at all.
+func (m *Masker) maskString(masked []byte, escaped string, byAppearance bool) {
+	text, offsets := unescape(escaped, jsonEscape)
+	if offsets == nil {
 		text = escaped
 	}
-	for _, found := range m.suspects(text, byLooks, MaxDecodings-1) {
-		if from != nil {
-			found.Start, found.End = int(from[found.Start]), int(from[found.End])
+	for _, found := range m.findAll(text, byAppearance, MaxDecodings-1) {
+		if offsets != nil {
+			found.Start, found.End = int(offsets[found.Start]), int(offsets[found.End])
 		}
-		fill(masked[found.Start:found.End])
+		overwrite(masked[found.Start:found.End])
 	}
 }
 
-func (m *Masker) suspects(text string, byLooks bool, decodings int) []Found {
-	all := m.findLearnt(text, byLooks)
+// findAll finds every possible credential in a text, also under as many layers of encoding as decodings allows.
+func (m *Masker) findAll(text string, byAppearance bool, decodings int) []Match {
+	all := m.findLearnt(text, byAppearance)
 	if len(text) < 8 {
 		return all
 	}
-	all = slices.Concat(all, ByFormat(text), ByPlace(text))
-	if byLooks {
-		all = append(all, ByLooks(text)...)
+	all = slices.Concat(all, ByFormat(text), ByContext(text))
+	if byAppearance {
+		all = append(all, ByAppearance(text)...)
 	}
 	if decodings == 0 {
 		return all
 	}
-	if plain, from := Unescape(text); from != nil {
-		for _, found := range m.suspects(plain, byLooks, decodings-1) {
-			all = append(all, Found{int(from[found.Start]), int(from[found.End]), found.Kind})
+	if plain, offsets := Unescape(text); offsets != nil {
+		for _, found := range m.findAll(plain, byAppearance, decodings-1) {
+			all = append(all, Match{int(offsets[found.Start]), int(offsets[found.End]), found.Kind})
 		}
 	}
-	for start, end := range encoded.Runs(text, ShortestBase64) {
-		if len(m.suspects(FromBase64(text[start:end]), false, decodings-1)) > 0 {
-			all = append(all, Found{start, end, KindOpaque})
+	for start, end := range base64Chars.Runs(text, MinBase64Length) {
+		if len(m.findAll(FromBase64(text[start:end]), false, decodings-1)) > 0 {
+			all = append(all, Match{start, end, KindOpaque})
 		}
 	}
 	return all
 }
 
-// fill keeps line breaks, so that lines keep their numbers.
-func fill(masked []byte) {
+// overwrite replaces bytes with asterisks. It keeps line breaks, so that lines keep their numbers.
+func overwrite(masked []byte) {
 	for i, c := range masked {
 		if c != '\n' {
 			masked[i] = '*'

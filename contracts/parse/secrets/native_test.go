@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-func TestNativeBytesKeepTheirPlaces(t *testing.T) {
+func TestNativeBytesKeepTheirOffsets(t *testing.T) {
 	g := newGenerator()
 	for _, c := range []struct{ template, value string }{
 		{`{"id":"toolu_01` + g.alnum(22) + `","password":"§","n":1}`, `mar\"malade`},

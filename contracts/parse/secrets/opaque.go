@@ -7,66 +7,68 @@ import (
 )
 
 var (
-	encoded   = ascii.SetOf(ascii.Alphanumerics + "+/_-")
-	padding   = ascii.SetOf("=")
-	crockford = ascii.SetOf(ascii.Digits + "ABCDEFGHJKMNPQRSTVWXYZ")
+	base64Chars = ascii.SetOf(ascii.Alphanumerics + "+/_-")
+	padding     = ascii.SetOf("=")
+	crockford   = ascii.SetOf(ascii.Digits + "ABCDEFGHJKMNPQRSTVWXYZ")
 )
 
-// ByLooks finds each word that could be a key by its looks alone. Many are none. Commit hashes,
-// SHA-256 digests, ULIDs and long runs of data are passed over.
-func ByLooks(text string) (all []Found) {
+// ByAppearance finds each word that looks random enough to be a key. Many such words are not keys.
+// It skips commit hashes, SHA-256 digests, ULIDs and long runs of data.
+func ByAppearance(text string) (all []Match) {
 	const shortest = 20
-	for start, end := range encoded.Runs(text, shortest) {
+	for start, end := range base64Chars.Runs(text, shortest) {
 		run := text[start:end]
-		if !opaque(run) {
+		if !isOpaque(run) {
 			continue
 		}
 		from, to := withoutFolders(run)
 		if to == len(run) {
 			to += padding.End(text, end) - end
 		}
-		if to-from <= LongestBase64 {
-			all = append(all, Found{start + from, start + to, KindOpaque})
+		if to-from <= MaxBase64Length {
+			all = append(all, Match{start + from, start + to, KindOpaque})
 		}
 	}
 	return all
 }
 
-func opaque(run string) bool {
+func isOpaque(run string) bool {
 	for i := 0; i < len(run); i++ {
 		end := alnum.End(run, i)
-		if opaqueWord(run[i:end]) {
+		if isOpaqueWord(run[i:end]) {
 			return true
 		}
 		i = end
 	}
-	// Marks may cut a key into words that are each too short to tell.
+	// Punctuation may split a key into words that are each too short to classify.
 	const width = 32
 	for i := 0; i+width <= len(run); i += 2 {
-		if w := run[i : i+width]; upper.Count(w) >= 8 && lower.Count(w) >= 6 && alnum.Count(w) >= width-4 && oddness(w) >= 5 && !hasULID(run) {
+		window := run[i : i+width]
+		mixesCases := upper.Count(window) >= 8 && lower.Count(window) >= 6
+		if mixesCases && alnum.Count(window) >= width-4 && randomness(window) >= 5 && !hasULID(run) {
 			return true
 		}
 	}
 	return false
 }
 
-func opaqueWord(word string) bool {
+func isOpaqueWord(word string) bool {
 	switch n := len(word); {
-	case n < 20 || digit.All(word) || filler(word) || isULID(word):
+	case n < 20 || digit.All(word) || isFiller(word) || isULID(word):
 		return false
 	case hex.All(word):
 		return n >= 32 && n != 40 && n != 64
 	case strings.Contains(word, "EXAMPLE"):
 		return true
 	case lower.Count(word) == 0 || upper.Count(word) == 0:
-		return digit.Count(word) >= 2 && oddness(word) >= 3
+		return digit.Count(word) >= 2 && randomness(word) >= 3
 	}
-	return random(word) && (digit.Count(word) > 0 || mixedCase(word))
+	return looksRandom(word) && (digit.Count(word) > 0 || hasMixedCase(word))
 }
 
 func isULID(word string) bool { return len(word) == 26 && word[0] <= '7' && crockford.All(word) }
 
-// hasULID tells a path with one of ebo's ids and plain words from a key.
+// hasULID reports whether a run is a path that is made of one of ebo's ids and plain words.
 func hasULID(run string) (found bool) {
 	for word := range strings.FieldsFuncSeq(run, func(r rune) bool { return !alnum[byte(r)] }) {
 		if isULID(word) {

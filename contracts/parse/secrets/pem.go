@@ -8,14 +8,14 @@ import (
 
 const (
 	dashes = "-----"
-	// The bytes that may come before a key's first line (the headers of an
-	// encrypted key), and between two lines (numbers, quotes, indentation).
+	// maxKeyHeaders is how many bytes may come before a key's first line, such as the headers of an encrypted key.
 	maxKeyHeaders = 160
-	maxKeyGap     = 64
+	// maxKeyGap is how many bytes may come between two lines, such as line numbers, quotes and indentation.
+	maxKeyGap = 64
 )
 
 // matchPrivateKey finds a PEM or PGP private key, also when it is quoted,
-// numbered or cut short. A header without key material is code or prose.
+// numbered or truncated. A header without key material is code or prose.
 func matchPrivateKey(text string, start, end int) span {
 	start++ // past the dash that the anchor starts with
 	if !strings.HasSuffix(text[:start], dashes) {
@@ -30,8 +30,10 @@ func matchPrivateKey(text string, start, end int) span {
 	for limit := i + maxKeyHeaders; i < min(limit, len(text)) && !strings.HasPrefix(text[i:], dashes); {
 		to := base64Std.End(text, i)
 		run := text[i:to]
-		if key.kind == "" && keyMaterial(run) || key.kind != "" && len(run) >= 16 {
-			key.end, key.kind, limit = to, "private-key", to+maxKeyGap
+		if key.kind == "" && isKeyMaterial(run) || key.kind != "" && len(run) >= 16 {
+			key.end = to
+			key.kind = "private-key"
+			limit = to + maxKeyGap
 		}
 		i = max(to, i+1)
 	}
@@ -41,6 +43,6 @@ func matchPrivateKey(text string, start, end int) span {
 	return key
 }
 
-func keyMaterial(run string) bool {
-	return len(run) >= 24 && !filler(run) && (len(run) >= 48 || generated(run))
+func isKeyMaterial(run string) bool {
+	return len(run) >= 24 && !isFiller(run) && (len(run) >= 48 || looksGenerated(run))
 }

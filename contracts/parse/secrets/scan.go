@@ -14,8 +14,8 @@ type rule struct {
 	anchor string
 	// follow lists the bytes that may follow an anchor of only three.
 	follow string
-	// match gets the place of the anchor. To keep the scan linear, it may read
-	// without bound only what it then reports, or one word from its start.
+	// match gets the start and end of the anchor. To keep the scan linear, it may read without bound
+	// only the bytes that it then reports, or one word from the anchor's start.
 	match func(text string, start, end int) span
 }
 
@@ -42,7 +42,7 @@ func init() {
 	})
 	for i := range rules {
 		r := &rules[i]
-		offset := rarest(r.anchor)
+		offset := rarestOffset(r.anchor)
 		register(r.anchor[offset:], candidate{r, offset})
 		if len(r.anchor) > 3 {
 			register(r.anchor[offset+1:], candidate{r, offset + 1})
@@ -54,14 +54,14 @@ func init() {
 	}
 }
 
-// rarest returns where the four bytes start that ordinary text is least likely to have.
-func rarest(anchor string) (offset int) {
+// rarestOffset returns the offset of those four bytes of an anchor that ordinary text is least likely to have.
+func rarestOffset(anchor string) (offset int) {
 	const byFrequency = "zqjxkvbywgpfmucdlhrsnioate "
 	least := math.MaxInt
 	for i := 0; i+4 <= len(anchor); i++ {
 		score := 0
 		for _, c := range anchor[i : i+4] {
-			score += strings.IndexRune(byFrequency, c) // below them all for a digit or a mark
+			score += strings.IndexRune(byFrequency, c) // A digit or a symbol scores -1, which is the rarest.
 		}
 		if score < least {
 			least, offset = score, i
@@ -90,26 +90,26 @@ func hashAt(text string, i int) uint32 {
 	return hash(uint32(text[i]) | uint32(text[i+1])<<8 | uint32(text[i+2])<<16)
 }
 
-// load compiles to one instruction.
-func load(s string) uint32 {
+// load32 reads four bytes in little-endian order. It compiles to one instruction.
+func load32(s string) uint32 {
 	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
 }
 
-// skip returns the first of i, i+2, … at which some rule may apply, or -1.
-func skip(text string, i int) int {
+// nextCandidate returns the first of i, i+2, … at which some rule may apply, or -1.
+func nextCandidate(text string, i int) int {
 	for ; i >= 0 && i < len(text)-14; i += 12 {
 		switch s := text[i : i+14]; {
-		case slots[hash(load(s))] != 0:
+		case slots[hash(load32(s))] != 0:
 			return i
-		case slots[hash(load(s[2:]))] != 0:
+		case slots[hash(load32(s[2:]))] != 0:
 			return i + 2
-		case slots[hash(load(s[4:]))] != 0:
+		case slots[hash(load32(s[4:]))] != 0:
 			return i + 4
-		case slots[hash(load(s[6:]))] != 0:
+		case slots[hash(load32(s[6:]))] != 0:
 			return i + 6
-		case slots[hash(load(s[8:]))] != 0:
+		case slots[hash(load32(s[8:]))] != 0:
 			return i + 8
-		case slots[hash(load(s[10:]))] != 0:
+		case slots[hash(load32(s[10:]))] != 0:
 			return i + 10
 		}
 	}
@@ -121,9 +121,9 @@ func skip(text string, i int) int {
 	return -1
 }
 
-// next returns the first credential whose anchor is at or after from.
-func next(text string, from int) span {
-	for i := skip(text, from); i >= 0; i = skip(text, i+2) {
+// nextMatch returns the first credential whose anchor is at or after from.
+func nextMatch(text string, from int) span {
+	for i := nextCandidate(text, from); i >= 0; i = nextCandidate(text, i+2) {
 		for _, c := range candidates[slots[hashAt(text, i)]] {
 			start := i - c.offset
 			if start < from || !hasPrefixFold(text[start:], c.anchor) {
@@ -137,8 +137,8 @@ func next(text string, from int) span {
 	return span{}
 }
 
-// line is [ascii.Window], ending also at a line break.
-func line(text string, i, n int) string {
+// lineWindow is like [ascii.Window], but also ends at a line break.
+func lineWindow(text string, i, n int) string {
 	s, _, _ := strings.Cut(ascii.Window(text, i, n), "\n")
 	return s
 }

@@ -22,7 +22,7 @@ func Mask(text string) (masked string, kinds []string) {
 	var out strings.Builder
 	done := 0
 	for {
-		found := next(text, done)
+		found := nextMatch(text, done)
 		if found.kind == "" {
 			break
 		}
@@ -32,7 +32,7 @@ func Mask(text string) (masked string, kinds []string) {
 		out.WriteString(text[done:found.start])
 		out.WriteString("[secret:" + found.kind + "]")
 		done = found.end
-		if !slices.Contains(kinds, found.kind) && !madeUp(text[found.start:found.end]) {
+		if !slices.Contains(kinds, found.kind) && !isMadeUp(text[found.start:found.end]) {
 			kinds = append(kinds, found.kind)
 		}
 	}
@@ -43,7 +43,7 @@ func Mask(text string) (masked string, kinds []string) {
 	return out.String(), kinds
 }
 
-// span is the place of a credential's value. The zero span is none.
+// span is where a credential's value lies in a text. The zero span means that none was found.
 type span struct {
 	start, end int
 	kind       string

@@ -78,7 +78,7 @@ func expectMasked(t *testing.T, template, value, kind string) {
 	}
 }
 
-func TestTokensAreFoundWhereverTheyStand(t *testing.T) {
+func TestTokensAreFoundInAnySurroundings(t *testing.T) {
 	for kind, token := range newGenerator().tokens() {
 		for _, template := range []string{
 			"§", "It is §.", "`§`", `{"out":"first\n§\n"}`, "\x1b[1;32m§\x1b[0m", "q=a%20§&b=1", "a\r\n§\r\n", "§ and § again", "é§é",
@@ -98,7 +98,7 @@ func TestEveryFormatIsFoundUnderItsOwnKind(t *testing.T) {
 			return -1
 		}, ascii.Alphanumerics)
 		for prefix := range strings.FieldsSeq(f.prefixes) {
-			body := g.of(chars, f.least-2) + "7" + g.of(chars, 1)
+			body := g.of(chars, f.minLength-2) + "7" + g.of(chars, 1)
 			if f.kind == "sendgrid-key" {
 				body += "." + g.alnum(20)
 			}

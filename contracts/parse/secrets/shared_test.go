@@ -61,7 +61,8 @@ func TestPlantedValuesAreMasked(t *testing.T) {
 	for path, text := range files {
 		masked, _ := Mask(text)
 		for value := range planted {
-			if checked += strings.Count(text, value); strings.Contains(masked, value) {
+			checked += strings.Count(text, value)
+			if strings.Contains(masked, value) {
 				t.Errorf("%s keeps a planted value of %d bytes", path, len(value))
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// bare holds the bytes of a value that has no quotes around it.
-var bare = ascii.SetOf(ascii.Alphanumerics + "_-.+/=~!@#$%^*?:()[]{}")
+// unquotedChars holds the bytes of a value that has no quotes around it.
+var unquotedChars = ascii.SetOf(ascii.Alphanumerics + "_-.+/=~!@#$%^*?:()[]{}")
 
 // value is the word or string that follows a name.
 type value struct {
@@ -29,10 +29,11 @@ func valueAt(text string, i int) value {
 	if v.quoted {
 		v.start++
 	}
-	end := v.end(text[:min(v.start+maxJudged, len(text))])
-	v.text, v.after = text[v.start:end], ascii.At(text, end)
+	end := v.end(text[:min(v.start+maxInspected, len(text))])
+	v.text = text[v.start:end]
+	v.after = ascii.At(text, end)
 	if strings.HasPrefix(text[end:], "</") {
-		v.after = 0 // a closing tag, and no argument of a type
+		v.after = 0 // This is a closing tag, and not a type's argument.
 	}
 	if v.quoted && blank[v.after] {
 		v.text = ""
@@ -53,14 +54,15 @@ func (v value) end(text string) int {
 		return i
 	}
 	// An ampersand is part of a password, unless it starts a parameter or a command.
-	for i = bare.End(text, i); ascii.At(text, i) == '&' && bare[ascii.At(text, i+1)] && ascii.At(text, dotted.End(text, i+1)) != '='; {
-		i = bare.End(text, i+1)
+	i = unquotedChars.End(text, i)
+	for ascii.At(text, i) == '&' && unquotedChars[ascii.At(text, i+1)] && ascii.At(text, dotted.End(text, i+1)) != '=' {
+		i = unquotedChars.End(text, i+1)
 	}
 	return v.start + len(strings.TrimRight(text[v.start:i], ".:)]}"))
 }
 
-// code tells an expression from a literal.
-func (v value) code() bool {
+// isCode reports whether the value is an expression or a pattern, and not a literal.
+func (v value) isCode() bool {
 	if v.quoted {
 		return strings.Contains(v.text, `\d`) || strings.Contains(v.text, `\x`) || strings.Contains(v.text, "(?") || strings.Contains(v.text, "0-9")
 	}
@@ -68,22 +70,24 @@ func (v value) code() bool {
 	if lower.Count(name) == 0 && strings.Count(name, "_") >= 2 {
 		return true // a constant
 	}
-	if c := ascii.At(v.text, len(name)); c == '(' || c == '[' || c == '{' || c == '?' || strings.Contains(v.text, "::") || v.after == '<' && oddness(name) < 2 {
-		return oddness(name) < max(4, len(name)/3)
+	c := ascii.At(v.text, len(name))
+	hasOperator := c == '(' || c == '[' || c == '{' || c == '?' || strings.Contains(v.text, "::")
+	if hasOperator || v.after == '<' && randomness(name) < 2 {
+		return randomness(name) < max(4, len(name)/3)
 	}
-	return strings.Contains(name, ".") && letter[name[0]] && oddness(name) < max(3, len(name)/6)
+	return strings.Contains(name, ".") && letter[name[0]] && randomness(name) < max(3, len(name)/6)
 }
 
-// variable tells a bare word that reads like the name of a variable.
-func (v value) variable() bool {
-	if v.quoted || !identifier.All(v.text) || digit[v.text[0]] || oddness(v.text) >= max(3, len(v.text)/4) {
+// isVariable reports whether the value is an unquoted word that reads like the name of a variable.
+func (v value) isVariable() bool {
+	if v.quoted || !identifier.All(v.text) || digit[v.text[0]] || randomness(v.text) >= max(3, len(v.text)/4) {
 		return false
 	}
 	return v.after == ',' || v.after == ';' || v.after == ')' || strings.Contains(v.text, "_")
 }
 
-// span returns the place of the whole value. A provider's format tells more
-// than the name does, so its kind is preferred.
+// span returns where the whole value lies. If the value has a provider's format,
+// that kind replaces the given one, as it says more.
 func (v value) span(text, kind string) span {
 	return span{v.start, v.end(text), cmp.Or(formatAt(text, v.start), kind)}
 }

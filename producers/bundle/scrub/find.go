@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// span is the place of something to remove.
+// span is a range of a text that is to be removed.
 type span struct {
 	start, end int
 	kind       Kind
@@ -19,20 +19,20 @@ type span struct {
 	detail string
 }
 
-// mode says what is looked for besides the patterns and the policy's values.
+// mode selects the rules that run in addition to the patterns and the policy's values.
 type mode int
 
 const (
-	// learnt adds what only the exporter knows, and what is too ordinary to refuse a bundle for: names and UUIDs.
-	learnt mode = 1 << iota
-	// prose adds what a name may equal by chance: an id, as some formats use a task's name for one, and an ordinary variable's value.
-	// It also adds the settings, which only a text has.
-	prose
-	// cuts adds what an earlier truncation has left of a word.
-	cuts
-	// wholeLines takes a variable's value to the end of its line, as env prints it.
+	// withLearnt adds the values that only the exporter knows, and those too common to refuse a bundle for: names and UUIDs.
+	withLearnt mode = 1 << iota
+	// freeText adds the rules that a name, such as a label, could match by chance: ids (some formats use a task's name as one)
+	// and the values of ordinary variables. It also adds the context rules, which need surrounding text.
+	freeText
+	// withFragments adds the parts of words that an earlier truncation has left.
+	withFragments
+	// wholeLines makes a variable's value run to the end of its line, as env prints it.
 	wholeLines
-	// markup leaves out what goes by looks alone.
+	// markup leaves out the rules that would match a page's scripts and styles.
 	markup
 )
 
@@ -42,17 +42,18 @@ func (s *Scrubber) find(text string, m mode) []span {
 		return nil
 	}
 	// Markers are hidden, or their words would be taken for the names of secrets.
-	shown := text
+	searched := text
 	if strings.Contains(text, "[") {
-		shown = marker().ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("*", len(found)) })
+		searched = markerPattern().ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("*", len(found)) })
 	}
-	spans := s.collect(nil, shown, m, secrets.MaxDecodings)
-	if m&cuts != 0 {
-		spans = s.fragments(spans, shown)
+	spans := s.collect(nil, searched, m, secrets.MaxDecodings)
+	if m&withFragments != 0 {
+		spans = s.findFragments(spans, searched)
 	}
 	spans = slices.DeleteFunc(spans, func(sp span) bool {
-		part := shown[sp.start:sp.end]
-		return part == "" || part != text[sp.start:sp.end] && !strings.ContainsFunc(part, func(r rune) bool { return r > 127 || alnum[r] })
+		part := searched[sp.start:sp.end]
+		coversMarker := part != text[sp.start:sp.end]
+		return part == "" || coversMarker && !strings.ContainsFunc(part, func(r rune) bool { return r > 127 || alnum[r] })
 	})
 	slices.SortFunc(spans, func(x, y span) int { return cmp.Or(x.start-y.start, y.end-x.end) })
 	merged := spans[:0]
@@ -62,7 +63,8 @@ func (s *Scrubber) find(text string, m mode) []span {
 			continue
 		}
 		last := &merged[len(merged)-1]
-		if sp.start == last.start && sp.end == last.end && sp.outranks(*last) || last.kind == Fragment && sp.end >= last.end {
+		sameRange := sp.start == last.start && sp.end == last.end
+		if sameRange && sp.outranks(*last) || last.kind == Fragment && sp.end >= last.end {
 			last.kind, last.detail = sp.kind, sp.detail
 		}
 		last.end = max(last.end, sp.end)
@@ -70,49 +72,57 @@ func (s *Scrubber) find(text string, m mode) []span {
 	return merged
 }
 
-// vague lists the details of secrets that say less than a provider's format does, the least last.
-var vague = []string{known, secrets.KindNamed, secrets.KindOpaque}
+// vagueDetails lists the details of secrets that say less than a provider's format does. The vaguest is last.
+var vagueDetails = []string{learntDetail, secrets.KindNamed, secrets.KindOpaque}
 
 func (sp span) outranks(other span) bool {
 	if sp.kind == other.kind {
-		return slices.Index(vague, sp.detail) < slices.Index(vague, other.detail)
+		return slices.Index(vagueDetails, sp.detail) < slices.Index(vagueDetails, other.detail)
 	}
 	return slices.Index(precedence, sp.kind) < slices.Index(precedence, other.kind)
 }
 
+// collect runs the rules on a text, and then on what the text decodes to. Its spans are in no order and may overlap.
 func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []span {
 	folded := ascii.Fold(text)
-	spans = findValues(spans, folded, s.given, m)
-	spans = findEmails(s.findHomes(addSecrets(spans, secrets.ByFormat(text)), text), text)
+	spans = findValues(spans, folded, s.policyValues, m)
+	spans = addSecrets(spans, secrets.ByFormat(text))
+	spans = s.findHomes(spans, text)
+	spans = findEmails(spans, text)
 	if m&markup == 0 {
-		spans = addSecrets(spans, secrets.ByLooks(text))
-		spans = findPlaced(spans, text, m)
-		spans = findVariables(findReasoning(findBlocks(spans, text), text, folded), text, m)
+		spans = addSecrets(spans, secrets.ByAppearance(text))
+		spans = findByContext(spans, text, m)
+		spans = findEncodedData(spans, text)
+		spans = findReasoning(spans, text, folded)
+		spans = findVariables(spans, text, m)
 	}
-	if m&learnt != 0 {
-		spans = findValues(s.findIDs(spans, text, m), folded, s.known, m)
+	if m&withLearnt != 0 {
+		spans = s.findIDs(spans, text, m)
+		spans = findValues(spans, folded, s.learntValues, m)
 		spans = s.names.find(spans, text, folded)
-		spans = findAddresses(findHosts(spans, text), text)
+		spans = findHosts(spans, text)
+		spans = findAddresses(spans, text)
 	}
-	if m&prose != 0 {
-		spans = findValues(spans, folded, s.ambient, m)
-		spans = findSettings(spans, settings, text, folded)
-		spans = s.people.find(findPeople(spans, text), text, folded)
-		if value := strings.TrimSpace(text); s.printed[value] {
+	if m&freeText != 0 {
+		spans = findValues(spans, folded, s.envValues, m)
+		spans = findByRules(spans, contextRules, text, folded)
+		spans = findPeople(spans, text)
+		spans = s.people.find(spans, text, folded)
+		if value := strings.TrimSpace(text); s.printedSecrets[value] {
 			start := strings.Index(text, value)
-			spans = append(spans, span{start, start + len(value), Secret, known})
+			spans = append(spans, span{start, start + len(value), Secret, learntDetail})
 		}
 	}
 	if decodings == 0 {
 		return spans
 	}
-	if plain, from := secrets.Unescape(text); from != nil {
+	if plain, offsets := secrets.Unescape(text); offsets != nil {
 		for _, sp := range s.collect(nil, plain, m, decodings-1) {
-			sp.start, sp.end = int(from[sp.start]), int(from[sp.end])
+			sp.start, sp.end = int(offsets[sp.start]), int(offsets[sp.end])
 			spans = append(spans, sp)
 		}
 	}
-	for start, end := range base64Chars.Runs(text, secrets.ShortestBase64) {
+	for start, end := range base64Chars.Runs(text, secrets.MinBase64Length) {
 		if plain := secrets.FromBase64(text[start:end]); plain != "" {
 			if inside := s.collect(nil, plain, m&markup, decodings-1); len(inside) > 0 {
 				spans = append(spans, span{start, end, inside[0].kind, inside[0].detail})
@@ -122,7 +132,7 @@ func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []s
 	return spans
 }
 
-// lazy compiles a pattern when it is first needed, so that a command which sanitizes nothing starts no later.
+// lazy compiles a pattern on first use, so that unused patterns do not slow the start of a command.
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

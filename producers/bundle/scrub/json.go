@@ -10,12 +10,14 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// JSON sanitizes each name and string of some JSON values, and returns them one a line. It is for
-// content whose every field may be shared once it is clean.
+// JSON sanitizes every name and string in a sequence of JSON values, and returns the values one to a line.
+// Use it only for content in which every field may be shared once it is sanitized.
 func (s *Scrubber) JSON(data []byte) ([]byte, error) {
 	var out bytes.Buffer
-	dec, enc := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true)), jsontext.NewEncoder(&out)
-	for name := ""; ; {
+	dec := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true))
+	enc := jsontext.NewEncoder(&out)
+	var name string
+	for {
 		token, err := dec.ReadToken()
 		if errors.Is(err, io.EOF) {
 			return out.Bytes(), nil

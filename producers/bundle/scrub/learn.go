@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// maxKnown is how many spellings of values a scrubber learns. Each costs a pass over every text.
-	maxKnown = 2000
-	// longestKnown is the size of the longest value that is learnt.
-	longestKnown = 1 << 10
+	// maxLearnt is how many spellings of values a scrubber learns. Each costs a pass over every text.
+	maxLearnt = 2000
+	// maxLearntLength is the size of the longest value that is learnt.
+	maxLearntLength = 1 << 10
 )
 
 // Machine is what identifies the machine that exports.
@@ -28,7 +28,7 @@ type Machine struct {
 	Environment []string
 }
 
-// ThisMachine describes the one that the program runs on.
+// ThisMachine describes the machine that the program runs on.
 func ThisMachine() Machine {
 	m := Machine{Environment: os.Environ()}
 	m.Home, _ = os.UserHomeDir()
@@ -39,7 +39,8 @@ func ThisMachine() Machine {
 	return m
 }
 
-// SecretsOnly keeps of a machine the variables that are named as credentials, for output that should be the same on any other.
+// SecretsOnly returns a machine with nothing but the variables that are named as
+// credentials. Use it for output that should be the same on every machine.
 func (m Machine) SecretsOnly() Machine {
 	return Machine{Environment: slices.DeleteFunc(slices.Clone(m.Environment), func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
@@ -48,11 +49,12 @@ func (m Machine) SecretsOnly() Machine {
 }
 
 var (
-	// ordinary variables are those of every session, and those that choose a model.
-	ordinary = lazy(`^(TERM|COLORTERM|LANG|LANGUAGE|LC_|TZ$|XDG_|EBO_(TASK|CONDITION|TRIAL)$|GITHUB_(WORKFLOW|JOB|REF|EVENT)|npm_)|MODEL`)
-	secretly = lazy(`(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL`)
-	// naming matches what says who or where: env, id and uname.
-	naming = lazy(`(?m)(?:\b(?:USER|LOGNAME|USERNAME)="?|\buid=\d+\()([\w.-]+)|(?:\b(?:HOSTNAME|COMPUTERNAME)="?([\w.-]+)|^(?:Linux|Darwin) ([\w.-]+) \d+\.\d)`)
+	// ordinaryVariable matches the variables that every session has, and those that choose a model.
+	ordinaryVariable = lazy(`^(TERM|COLORTERM|LANG|LANGUAGE|LC_|TZ$|XDG_|EBO_(TASK|CONDITION|TRIAL)$|GITHUB_(WORKFLOW|JOB|REF|EVENT)|npm_)|MODEL`)
+	secretVariable   = lazy(`(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL`)
+	// userOrHostOutput matches the user or the host in the output of env, id and uname.
+	userOrHostOutput = lazy(`(?m)(?:\b(?:USER|LOGNAME|USERNAME)="?|\buid=\d+\()([\w.-]+)|` +
+		`(?:\b(?:HOSTNAME|COMPUTERNAME)="?([\w.-]+)|^(?:Linux|Darwin) ([\w.-]+) \d+\.\d)`)
 )
 
 func (s *Scrubber) learnMachine(m Machine) {
@@ -68,23 +70,26 @@ func (s *Scrubber) learnMachine(m Machine) {
 			s.LearnName(User, value)
 		case name == "HOSTNAME":
 			s.LearnName(Host, value)
-		case ordinary().MatchString(name) || filepath.IsAbs(value) || len(value) < distinctive:
-		case secretly().MatchString(name):
+		case ordinaryVariable().MatchString(name) || filepath.IsAbs(value) || len(value) < minDistinctiveLength:
+		case secretVariable().MatchString(name):
 			s.learnValue(Environment, value)
-		case len(value) >= 12 && len(value) <= longestKnown && !ulid().MatchString(value):
-			s.ambient = append(s.ambient, spellings(value, Environment)...)
+		case len(value) >= 12 && len(value) <= maxLearntLength && !ulid().MatchString(value):
+			s.envValues = append(s.envValues, spellingsOf(value, Environment)...)
 		}
 	}
 }
 
 func (s *Scrubber) learnValue(kind Kind, value string) {
-	if len(s.known) < maxKnown && len(value) <= longestKnown && !slices.ContainsFunc(s.known, func(n needle) bool { return n.text == ascii.Fold(value) }) {
-		s.known = append(s.known, spellings(value, kind)...)
+	if len(s.learntValues) >= maxLearnt || len(value) > maxLearntLength {
+		return
+	}
+	if !slices.ContainsFunc(s.learntValues, func(n spelling) bool { return n.text == ascii.Fold(value) }) {
+		s.learntValues = append(s.learntValues, spellingsOf(value, kind)...)
 	}
 }
 
-// Learn reads a text for what it shows to be a secret, a user or a host. Those are then also
-// removed where nothing shows it, as when an agent repeats a password that it has read.
+// Learn remembers the secrets, users and hosts that a text reveals. They are then removed from
+// other texts too, as when an agent repeats a password that it has read.
 func (s *Scrubber) Learn(text string) {
 	if text == "" {
 		return
@@ -101,8 +106,11 @@ func (s *Scrubber) Learn(text string) {
 
 func (s *Scrubber) learnNames(text string) {
 	s.learnOwners(text)
-	spans := findSettings(nil, named, text, ascii.Fold(text))
-	for _, sp := range findPeople(findHosts(s.findHomes(spans, text), text), text) {
+	spans := findByRules(nil, nameRules, text, ascii.Fold(text))
+	spans = s.findHomes(spans, text)
+	spans = findHosts(spans, text)
+	spans = findPeople(spans, text)
+	for _, sp := range spans {
 		switch {
 		case sp.kind == Home && !wordChars[text[sp.start]]:
 			s.LearnName(User, sp.detail)
@@ -113,30 +121,30 @@ func (s *Scrubber) learnNames(text string) {
 	if !slices.ContainsFunc([]string{"USER", "NAME=", "uid=", "Linux ", "Darwin "}, func(hint string) bool { return strings.Contains(text, hint) }) {
 		return
 	}
-	for _, match := range naming().FindAllStringSubmatch(text, -1) {
+	for _, match := range userOrHostOutput().FindAllStringSubmatch(text, -1) {
 		s.LearnName(User, match[1])
 		s.LearnName(Host, match[2]+match[3])
 	}
 }
 
-var named = slices.Concat(accounts, people)
+var nameRules = slices.Concat(accountRules, personRules)
 
 func (s *Scrubber) learnSecrets(text string) {
 	for _, f := range secrets.ByFormat(text) {
-		// What has a provider's format is found wherever it stands.
-		if value := text[f.Start:f.End]; len(value) >= distinctive && len(secrets.ByFormat(value)) == 0 {
+		// A value with a provider's format is found without any context, so it need not be learnt.
+		if value := text[f.Start:f.End]; len(value) >= minDistinctiveLength && len(secrets.ByFormat(value)) == 0 {
 			s.learnValue(Secret, value)
 		}
 	}
-	for _, f := range secrets.ByPlace(text) {
+	for _, f := range secrets.ByContext(text) {
 		s.learnSecret(text[f.Start:f.End])
 	}
 }
 
-// learnSecret also learns what a value encodes, as that of a Kubernetes Secret does.
+// learnSecret remembers a value. If the value is base64, as in a Kubernetes Secret, it also remembers the decoded text.
 func (s *Scrubber) learnSecret(value string) {
 	for _, form := range []string{value, strings.TrimSpace(secrets.FromBase64(strings.TrimRight(value, "=")))} {
-		if secrets.Distinctive(form) && !marker().MatchString(form) {
+		if secrets.IsDistinctive(form) && !markerPattern().MatchString(form) {
 			s.learnValue(Secret, form)
 		}
 	}
@@ -145,7 +153,8 @@ func (s *Scrubber) learnSecret(value string) {
 // maxCalls bounds the calls that await their results.
 const maxCalls = 1000
 
-// LearnEvent is [Scrubber.Learn] for each event of an attempt, in their order. It also reads an output in the light of its command.
+// LearnEvent is [Scrubber.Learn] for an event. Call it for the events of an attempt in
+// order, as it reads a call's output together with its command.
 func (s *Scrubber) LearnEvent(e *contracts.Event) {
 	for _, id := range []string{e.Agent, e.NativeID, e.NativeParent, e.Call, e.Child} {
 		s.ID(id)
@@ -171,17 +180,17 @@ func (s *Scrubber) LearnEvent(e *contracts.Event) {
 	}
 }
 
-// LearnOutput learns the secrets and names that a command prints bare.
+// LearnOutput learns the secrets and names that a command prints without a label.
 func (s *Scrubber) LearnOutput(command, output string) {
-	output = colours().ReplaceAllString(output, "")
-	for _, f := range secrets.Printed(command, output) {
+	output = ansiCodes().ReplaceAllString(output, "")
+	for _, f := range secrets.ByCommand(command, output) {
 		value := output[f.Start:f.End]
 		s.learnSecret(value)
-		if len(s.printed) < maxKnown {
-			s.printed[value] = true
+		if len(s.printedSecrets) < maxLearnt {
+			s.printedSecrets[value] = true
 		}
 	}
-	s.learnPrinted(command, output)
+	s.learnPrintedNames(command, output)
 }
 
 // LearnAttempt learns from the whole texts and the events of one attempt.

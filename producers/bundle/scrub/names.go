@@ -9,36 +9,39 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// maxNames bounds the different first words of a set of names, and maxAlike the names that start with one.
+// maxFirstWords bounds the different first words in an index of names, and maxPerFirstWord the names that start with each.
 const (
-	maxNames = 50_000
-	maxAlike = 200
+	maxFirstWords   = 50_000
+	maxPerFirstWord = 200
 )
 
-// name is one of a person, an account or a host.
+// name is the name of a person, an account or a host.
 type name struct {
-	// text is in lower case, unless the name counts only as it is written.
+	// text is in lower case, unless exact is set, in which case the name matches only in its own letter case.
 	text  string
 	exact bool
-	// before, unless empty, must follow it, as an organization may be named with a word that a text needs.
-	before string
-	kind   Kind
-	// whole is the name that this is a part or a spelling of, so that both get one pseudonym.
-	whole string
+	// followedBy, unless empty, must follow the name. An organization's name may be an ordinary word, which must stay elsewhere.
+	followedBy string
+	kind       Kind
+	// fullName is the name that this one is a part or a spelling of, so that both get the same pseudonym.
+	fullName string
 }
 
-// names holds names by the letters and digits of ASCII that they start with, in lower case.
-type names map[string][]name
+// nameIndex holds names by their first word: the ASCII letters and digits that they start with, in lower case.
+type nameIndex map[string][]name
 
-func (all names) add(n name) {
+func (all nameIndex) add(n name) {
 	first := ascii.Fold(n.text[:alnum.End(n.text, 0)])
-	if len(all) < maxNames && len(all[first]) < maxAlike && !slices.ContainsFunc(all[first], func(other name) bool { return other.text == n.text && other.before == n.before }) {
+	if len(all) >= maxFirstWords || len(all[first]) >= maxPerFirstWord {
+		return
+	}
+	if !slices.ContainsFunc(all[first], func(other name) bool { return other.text == n.text && other.followedBy == n.followedBy }) {
 		all[first] = append(slices.Clip(all[first]), n)
 	}
 }
 
-// find finds each name where it stands as a word.
-func (all names) find(spans []span, text, folded string) []span {
+// find finds each name where it is a whole word.
+func (all nameIndex) find(spans []span, text, folded string) []span {
 	if len(all) == 0 {
 		return spans
 	}
@@ -48,8 +51,8 @@ func (all names) find(spans []span, text, folded string) []span {
 			within = text
 		}
 		end := start + len(n.text)
-		if strings.HasPrefix(within[start:], n.text) && !alnum[ascii.At(text, end)] && strings.HasPrefix(folded[end:], n.before) {
-			spans = append(spans, span{start, end, n.kind, n.whole})
+		if strings.HasPrefix(within[start:], n.text) && !alnum[ascii.At(text, end)] && strings.HasPrefix(folded[end:], n.followedBy) {
+			spans = append(spans, span{start, end, n.kind, n.fullName})
 		}
 	}
 	for start, end := range alnum.Runs(folded, 1) {
@@ -58,7 +61,7 @@ func (all names) find(spans []span, text, folded string) []span {
 		}
 	}
 	for _, n := range all[""] {
-		for start := range ascii.Places(folded, ascii.Fold(n.text)) {
+		for start := range ascii.Indexes(folded, ascii.Fold(n.text)) {
 			try(n, start)
 		}
 	}
@@ -66,8 +69,8 @@ func (all names) find(spans []span, text, folded string) []span {
 }
 
 var (
-	// common names belong to nobody, and are words that a text needs.
-	common = wordSet(`root user users admin administrator dev developer test tester testing guest default public shared home local localhost
+	// commonNames identify nobody, and are ordinary words that must stay in a text.
+	commonNames = wordSet(`root user users admin administrator dev developer test tester testing guest default public shared home local localhost
 		ubuntu debian centos fedora alpine linux windows node app runner build builder agent worker sandbox workspace work project projects
 		vscode codespace docker git www web server host main master demo example data code name username you your yourname foo bar
 		claude codex cursor deepseek openhands harbor python java index src api unknown copilot gemini anthropic openai
@@ -89,21 +92,21 @@ func wordSet(list string) map[string]bool {
 	return set
 }
 
-// isSomebody tells a name from a role, such as "Test User" or "github-actions[bot]".
-func isSomebody(_, text string) bool {
+// isPersonName reports whether a text names a person, and not a role such as "Test User" or "github-actions[bot]".
+func isPersonName(_, text string) bool {
 	folded := ascii.Fold(text)
 	first, _, _ := strings.Cut(strings.ReplaceAll(folded, "-", " "), " ")
 	if strings.HasSuffix(folded, "bot") || strings.HasSuffix(folded, "[bot]") || strings.HasSuffix(folded, " team") {
 		return false
 	}
-	return !common[folded] && !common[strings.TrimRight(first, ascii.Digits)] && !strings.HasPrefix(folded, "test")
+	return !commonNames[folded] && !commonNames[strings.TrimRight(first, ascii.Digits)] && !strings.HasPrefix(folded, "test")
 }
 
-// LearnName has the name of a person, an account or a host removed wherever it stands as a word.
+// LearnName remembers the name of a person, an account or a host. It is then removed wherever it is a whole word.
 func (s *Scrubber) LearnName(kind Kind, text string) {
 	text = strings.TrimSpace(text)
 	whole := ascii.Fold(text)
-	if len(text) < 3 || len(text) > 100 || strings.ContainsAny(text, "\n*[") || common[whole] || strings.Trim(text, ascii.Digits) == "" {
+	if len(text) < 3 || len(text) > 100 || strings.ContainsAny(text, "\n*[") || commonNames[whole] || strings.Trim(text, ascii.Digits) == "" {
 		return
 	}
 	s.names.add(name{text: whole, kind: kind})
@@ -114,18 +117,18 @@ func (s *Scrubber) LearnName(kind Kind, text string) {
 	if len(parts) < 2 {
 		return
 	}
-	for _, joint := range []string{" ", "", ".", "-", "_"} {
-		s.people.add(name{text: ascii.Fold(strings.Join(parts, joint)), kind: kind, whole: whole})
+	for _, separator := range []string{" ", "", ".", "-", "_"} {
+		s.people.add(name{text: ascii.Fold(strings.Join(parts, separator)), kind: kind, fullName: whole})
 	}
 	for _, part := range parts {
 		folded := ascii.Fold(part)
 		initial, _ := utf8.DecodeRuneInString(part)
 		switch {
-		case len(part) < 3 || !unicode.IsUpper(initial) || common[folded] || wordsAsNames[folded]:
+		case len(part) < 3 || !unicode.IsUpper(initial) || commonNames[folded] || wordsAsNames[folded]:
 		case len(part) < 5:
-			s.names.add(name{text: part, exact: true, kind: kind, whole: whole})
+			s.names.add(name{text: part, exact: true, kind: kind, fullName: whole})
 		default:
-			s.names.add(name{text: folded, kind: kind, whole: whole})
+			s.names.add(name{text: folded, kind: kind, fullName: whole})
 		}
 	}
 }

@@ -12,15 +12,15 @@ import (
 
 var (
 	domain = lazy(`^(?:[\pL\pN](?:[\pL\pN-]*[\pL\pN])?\.)+\pL{2,}`)
-	// prompt follows the user and the at sign in a shell's prompt.
-	prompt = lazy(`^([A-Za-z][\w-]*)(?:[: ]~|[: ]/[^\s"']* ?[$#%](?:\s|$)| MINGW\d| [\w.-]+(?:\][$#]| % )|:? ?[$#%] )`)
-	// packageSource follows the at sign in what a package manager installs.
+	// shellPrompt matches what follows the user and the at sign in a shell's prompt.
+	shellPrompt = lazy(`^([A-Za-z][\w-]*)(?:[: ]~|[: ]/[^\s"']* ?[$#%](?:\s|$)| MINGW\d| [\w.-]+(?:\][$#]| % )|:? ?[$#%] )`)
+	// packageSource matches what follows the at sign in a package's specification.
 	packageSource = lazy(`^(?:file|link|npm|workspace|latest|next|beta|canary|main|master|HEAD|[0-9a-f]{20,}|v?\d+(?:\.[\dx]+){0,2})$`)
-	// notMail is an image for a dense screen, or the account that everyone has on a git server.
-	notMail = lazy(`^git@(?:github\.com|gitlab\.com|bitbucket\.org)$|@\dx\.(?:png|jpe?g|webp)$|@v?\d+\.\d+\.`)
+	// notEmail matches a high-resolution image's name, a version, and the account that everyone shares on a git server.
+	notEmail = lazy(`^git@(?:github\.com|gitlab\.com|bitbucket\.org)$|@\dx\.(?:png|jpe?g|webp)$|@v?\d+\.\d+\.`)
 )
 
-// userBefore returns where the name before an at sign starts, which is at the sign if there is none.
+// userBefore returns where the name before an at sign starts. If there is no name, it returns the sign's index.
 func userBefore(text string, sign int) int {
 	inName := func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) }
 	before := text[max(sign-64, 0):sign]
@@ -33,9 +33,9 @@ func userBefore(text string, sign int) int {
 }
 
 func findEmails(spans []span, text string) []span {
-	for i := range ascii.Places(text, "@") {
+	for i := range ascii.Indexes(text, "@") {
 		if start := userBefore(text, i); start < i {
-			if found := domain().FindString(ascii.Window(text, i+1, 255)); found != "" && !notMail().MatchString(text[start:i+1]+found) {
+			if found := domain().FindString(ascii.Window(text, i+1, 255)); found != "" && !notEmail().MatchString(text[start:i+1]+found) {
 				spans = append(spans, span{start: start, end: i + 1 + len(found), kind: Email})
 			}
 		}
@@ -48,12 +48,13 @@ var privateDomains = []string{".local", ".lan", ".internal", ".corp", ".localdom
 
 var remoteCommand = lazy(`(?:ssh|scp|sftp|rsync) [^\n]*$`)
 
-// findHosts finds a user with a host, and the names of a private network.
+// findHosts finds user@host, and the host names of a private network.
 func findHosts(spans []span, text string) []span {
-	for i := range ascii.Places(text, "@") {
-		start, rest := userBefore(text, i), ascii.Window(text, i+1, 128)
+	for i := range ascii.Indexes(text, "@") {
+		start := userBefore(text, i)
+		rest := ascii.Window(text, i+1, 128)
 		host := rest[:dottedChars.End(rest, 0)]
-		if match := prompt().FindStringSubmatch(rest); match != nil {
+		if match := shellPrompt().FindStringSubmatch(rest); match != nil {
 			host = match[1]
 		} else if before := text[max(start-80, 0):start]; !remoteCommand().MatchString(before) {
 			continue
@@ -63,12 +64,13 @@ func findHosts(spans []span, text string) []span {
 		}
 	}
 	for _, ending := range privateDomains {
-		for i := range ascii.Places(text, ending) {
+		for i := range ascii.Indexes(text, ending) {
 			start, end := dottedChars.Start(text, i, 128), i+len(ending)
 			// In code the same endings are fields and files, such as settings.local.json.
 			name, next := text[start:i], ascii.At(text, end)
-			named := strings.ContainsAny(name, "-"+ascii.Digits) || strings.HasSuffix(text[:start], "//") || ascii.At(text, start-1) == '@'
-			if named && name != "" && !wordChars[next] && next != '(' && (next != '.' || !alnum[ascii.At(text, end+1)]) {
+			likeHost := strings.ContainsAny(name, "-"+ascii.Digits) || strings.HasSuffix(text[:start], "//") || ascii.At(text, start-1) == '@'
+			continues := wordChars[next] || next == '(' || next == '.' && alnum[ascii.At(text, end+1)]
+			if likeHost && name != "" && !continues {
 				spans = append(spans, span{start: start, end: end, kind: Host})
 			}
 		}
@@ -78,8 +80,8 @@ func findHosts(spans []span, text string) []span {
 
 var (
 	addressChars = ascii.SetOf(ascii.Digits + ".")
-	// impersonal addresses are the same on every machine, or are masks.
-	impersonal = []byte{0, 127, 255}
+	// genericFirstOctets start the addresses that are the same on every machine, and netmasks.
+	genericFirstOctets = []byte{0, 127, 255}
 )
 
 // findAddresses finds IPv4 addresses. A version may have four numbers too, but they are small, or follow a name.
@@ -87,10 +89,12 @@ func findAddresses(spans []span, text string) []span {
 	for start, end := range addressChars.Runs(text, len("1.1.1.1")) {
 		end = start + len(strings.TrimRight(text[start:end], "."))
 		address, err := netip.ParseAddr(text[start:end])
-		if err != nil || wordChars[ascii.At(text, start-1)] || alnum[ascii.At(text, end)] || ascii.At(text, start-1) == '/' && alnum[ascii.At(text, start-2)] {
+		inWord := wordChars[ascii.At(text, start-1)] || alnum[ascii.At(text, end)]
+		followsProductName := ascii.At(text, start-1) == '/' && alnum[ascii.At(text, start-2)]
+		if err != nil || inWord || followsProductName {
 			continue
 		}
-		if parts := address.AsSlice(); !slices.Contains(impersonal, parts[0]) && (address.IsPrivate() || slices.Max(parts) > 31) {
+		if parts := address.AsSlice(); !slices.Contains(genericFirstOctets, parts[0]) && (address.IsPrivate() || slices.Max(parts) > 31) {
 			spans = append(spans, span{start: start, end: end, kind: Host})
 		}
 	}
@@ -107,7 +111,7 @@ var (
 
 func (s *Scrubber) findHomes(spans []span, text string) []span {
 	for _, anchor := range []string{"home", "Users"} {
-		for i := range ascii.Places(text, anchor) {
+		for i := range ascii.Indexes(text, anchor) {
 			pattern, separator := homeFolder, ascii.At(text, i-1)
 			if separator == '-' || separator == '_' {
 				pattern = homeInName
@@ -115,7 +119,8 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 				continue
 			}
 			match := pattern().FindStringSubmatch(ascii.Window(text, i, 128))
-			if before := strings.TrimRight(text[max(i-16, 0):i-1], `-_\`); match == nil || !mounts().MatchString(before) {
+			before := strings.TrimRight(text[max(i-16, 0):i-1], `-_\`)
+			if match == nil || !mounts().MatchString(before) {
 				continue
 			}
 			name := strings.TrimRight(strings.Join(match[1:], ""), ".")
@@ -123,8 +128,11 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 		}
 	}
 	for _, home := range append(s.homes[:len(s.homes):len(s.homes)], "/root") {
-		for i := range ascii.Places(text, home) {
-			if end := i + len(home); !dottedChars[ascii.At(text, i-1)] && !wordChars[ascii.At(text, end)] && ascii.At(text, i-1) != '<' && ascii.At(text, i-1) != '*' {
+		for i := range ascii.Indexes(text, home) {
+			end := i + len(home)
+			before := ascii.At(text, i-1)
+			startsPath := !dottedChars[before] && before != '<' && before != '*'
+			if startsPath && !wordChars[ascii.At(text, end)] {
 				spans = append(spans, span{i, end, Home, home[strings.LastIndexAny(home, `/\`)+1:]})
 			}
 		}
@@ -134,8 +142,8 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 
 var (
 	variableChars = ascii.SetOf(ascii.Upper + ascii.Digits + "_")
-	// harmless values say nothing of a machine.
-	harmless = lazy(`^(?i:\d{1,4}|true|false|yes|no|on|off|none|null|\$\{?\w+\}?|\$\{?\w+\}?[/:].*|\$\(.*|=.*|%[a-z](?:\\n)?|<.*>|\W*)$`)
+	// harmlessValue matches the values that reveal nothing about a machine.
+	harmlessValue = lazy(`^(?i:\d{1,4}|true|false|yes|no|on|off|none|null|\$\{?\w+\}?|\$\{?\w+\}?[/:].*|\$\(.*|=.*|%[a-z](?:\\n)?|<.*>|\W*)$`)
 	// lineStart is what may precede a variable on its line: a number, a diff's mark, or a shell's keyword.
 	lineStart = lazy(`(?:^|\n)[\s\d+:|→-]*$`)
 	valueEnd  = ascii.SetOf(" \t\r\n;&|)`\"'")
@@ -144,18 +152,20 @@ var (
 // findVariables finds the values of environment variables: NAME=value, and "SOME_NAME": "value".
 func findVariables(spans []span, text string, m mode) []span {
 	add := func(start, end int) {
-		if !harmless().MatchString(text[start:end]) {
+		if !harmlessValue().MatchString(text[start:end]) {
 			spans = append(spans, span{start: start, end: end, kind: Environment})
 		}
 	}
 	done := 0
-	for i := range ascii.Places(text, "=") {
+	for i := range ascii.Indexes(text, "=") {
 		name := variableChars.Start(text, i, 128)
-		if word := text[name:i]; i < done || len(word) < 2 || word[0] <= '9' || alnum[ascii.At(text, name-1)] || spaces[ascii.At(text, i+1)] || isPadding(text, name, i) {
+		word := text[name:i]
+		isVariable := len(word) >= 2 && word[0] > '9' && !alnum[ascii.At(text, name-1)]
+		if i < done || !isVariable || spaces[ascii.At(text, i+1)] || isPadding(text, name, i) {
 			continue
 		}
 		start, end := valueAt(text, i+1)
-		if m&wholeLines != 0 && start == i+1 && lineStart().MatchString(text[max(name-24, 0):name]) && !harmless().MatchString(text[start:end]) {
+		if m&wholeLines != 0 && start == i+1 && lineStart().MatchString(text[max(name-24, 0):name]) && !harmlessValue().MatchString(text[start:end]) {
 			line, _, _ := strings.Cut(text[start:], "\n")
 			end = start + len(strings.TrimRight(line, "\r"))
 		}
@@ -163,7 +173,7 @@ func findVariables(spans []span, text string, m mode) []span {
 		done = end
 	}
 	for _, quote := range []string{`"`, `'`} {
-		for i := range ascii.Places(text, quote+":") {
+		for i := range ascii.Indexes(text, quote+":") {
 			name, value := variableChars.Start(text, i, 128), blanks.End(text, i+2)
 			if strings.Contains(text[name:i], "_") && ascii.At(text, name-1) == quote[0] && quotes[ascii.At(text, value)] {
 				add(valueAt(text, value))
@@ -173,15 +183,15 @@ func findVariables(spans []span, text string, m mode) []span {
 	return spans
 }
 
-// isPadding tells the end of base64 from an assignment.
+// isPadding reports whether an equals sign is the padding of base64, and not an assignment.
 func isPadding(text string, name, sign int) bool {
 	return ascii.At(text, sign+1) == '=' || (ascii.At(text, name-1) == '/' || ascii.At(text, name-1) == '+') && name > 1 && alnum[text[name-2]]
 }
 
-// valueAt returns the place of the word or of the string, without its quotes, that starts at i.
+// valueAt returns the range of the word or the string that starts at i, without any quotes.
 func valueAt(text string, i int) (start, end int) {
 	if ascii.At(text, i) == '\\' && quotes[ascii.At(text, i+1)] {
-		return i, i // it is read once the escapes are off
+		return i, i // The string is found later, in the unescaped text.
 	}
 	if quote := ascii.At(text, i); quote == '"' || quote == '\'' {
 		for end = i + 1; end < len(text) && text[end] != quote && text[end] != '\n'; end++ {
@@ -204,19 +214,19 @@ var (
 	dataChars   = ascii.SetOf(ascii.Alphanumerics + "+/=%_.-")
 )
 
-// longestDrawing bounds an SVG that a data URL holds as it is.
-const longestDrawing = 64 << 10
+// maxSVGLength bounds an SVG that a data URL holds without encoding.
+const maxSVGLength = 64 << 10
 
-// findBlocks finds images and other encoded data.
-func findBlocks(spans []span, text string) []span {
-	for i := range ascii.Places(text, "data:") {
+// findEncodedData finds images and other encoded data.
+func findEncodedData(spans []span, text string) []span {
+	for i := range ascii.Indexes(text, "data:") {
 		if match := dataURL().FindStringSubmatch(ascii.Window(text, i, 128)); match != nil && strings.Contains(match[1], "/") {
 			sp := span{start: i, end: dataChars.End(text, i+len(match[0])), kind: Encoded}
 			if strings.HasPrefix(match[1], "image/") {
 				sp.kind = Image
 			}
-			if drawing, _, closed := strings.Cut(ascii.Window(text, sp.end, longestDrawing), "</svg>"); closed && strings.HasPrefix(drawing, "<") {
-				sp.end += len(drawing) + len("</svg>")
+			if svg, _, closed := strings.Cut(ascii.Window(text, sp.end, maxSVGLength), "</svg>"); closed && strings.HasPrefix(svg, "<") {
+				sp.end += len(svg) + len("</svg>")
 			}
 			if sp.end > i+len(match[0]) {
 				spans = append(spans, sp)
@@ -230,7 +240,7 @@ func findBlocks(spans []span, text string) []span {
 		}
 		if imageStarts().MatchString(run) {
 			spans = append(spans, span{start: start, end: end, kind: Image})
-		} else if len(run) > secrets.LongestBase64 && strings.ContainsAny(run, ascii.Digits) && strings.ContainsAny(run, ascii.Lower+ascii.Upper) {
+		} else if len(run) > secrets.MaxBase64Length && strings.ContainsAny(run, ascii.Digits) && strings.ContainsAny(run, ascii.Lower+ascii.Upper) {
 			spans = append(spans, span{start: start, end: end, kind: Encoded})
 		}
 	}
@@ -241,10 +251,11 @@ var uuid = lazy(`[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`)
 
 // findIDs finds the ids that were given pseudonyms, and every UUID.
 func (s *Scrubber) findIDs(spans []span, text string, m mode) []span {
-	for start, end := range wordChars.Runs(text, distinctive) {
+	for start, end := range wordChars.Runs(text, minDistinctiveLength) {
 		word := text[start:end]
 		// A file is often named for an id, as agent-ID is.
-		if _, rest, _ := strings.Cut(word, "-"); m&prose != 0 && (s.ids[word] || len(rest) >= distinctive && s.ids[rest]) {
+		_, rest, _ := strings.Cut(word, "-")
+		if m&freeText != 0 && (s.ids[word] || len(rest) >= minDistinctiveLength && s.ids[rest]) {
 			if !s.ids[word] {
 				start = end - len(rest)
 			}
@@ -253,8 +264,8 @@ func (s *Scrubber) findIDs(spans []span, text string, m mode) []span {
 				spans = append(spans, span{start: start, end: end, kind: Correlation})
 			}
 		} else if len(word) >= 36 && strings.Count(word, "-") >= 4 {
-			for _, place := range uuid().FindAllStringIndex(word, -1) {
-				spans = append(spans, span{start: start + place[0], end: start + place[1], kind: Correlation})
+			for _, match := range uuid().FindAllStringIndex(word, -1) {
+				spans = append(spans, span{start: start + match[0], end: start + match[1], kind: Correlation})
 			}
 		}
 	}

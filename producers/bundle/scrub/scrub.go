@@ -1,8 +1,8 @@
-// Package scrub takes out of text what must not leave a machine, and finds what is left of it.
-// Where it is in doubt it removes: a word too many costs less than a key.
+// Package scrub removes from text what must not leave a machine, and scans text for anything that was missed.
+// When in doubt it removes, because a lost word costs less than a leaked key.
 //
-// What it removes becomes a marker such as [secret:github-token] or [email:3fa91c]. The digits
-// are a pseudonym, so that two mentions of one thing stay one, and two things stay two.
+// A removed value becomes a marker such as [secret:github-token] or [email:3fa91c]. The digits are
+// a pseudonym, so a reader can still tell whether two markers stand for the same value.
 package scrub
 
 import (
@@ -20,7 +20,7 @@ import (
 // Kind is a kind of thing that is removed.
 type Kind string
 
-// The kinds. Where two overlap, the earlier names the whole.
+// The kinds. Where two kinds match the same bytes, precedence decides between them.
 const (
 	Reasoning   Kind = "reasoning"
 	Image       Kind = "image"
@@ -33,7 +33,8 @@ const (
 	User        Kind = "user-name"
 	Correlation Kind = "correlation-id"
 	Encoded     Kind = "encoded-data"
-	// Fragment is a word that an earlier cut went through, and Truncated a text that was cut here.
+	// Fragment is the rest of a word that an earlier truncation split. Truncated
+	// counts the texts that the scrubber itself has truncated.
 	Fragment  Kind = "cut-word"
 	Truncated Kind = "truncated-text"
 )
@@ -66,48 +67,55 @@ type Options struct {
 	Machine   Machine
 }
 
-// Scrubber removes and counts. One goroutine may use it and its children at a time.
+// Scrubber removes values from text, and counts them. A scrubber and its children may be used by only one goroutine at a time.
 type Scrubber struct {
 	salt      string
 	maxString int
 	homes     []string
-	// given are the policy's values, and known those that were learnt.
-	given, known []needle
-	// ambient are the other values of the environment.
-	ambient []needle
-	names   names
-	// people are the full names, which a scrubber shares with its parent and its children.
-	people names
-	// printed holds the outputs that are a password too ordinary to remove from other texts.
-	printed map[string]bool
-	// commands holds those of the calls that await their results, by id.
+	// policyValues are the policy's sensitive values, and learntValues the
+	// credentials that were learnt from texts and the environment.
+	policyValues, learntValues []spelling
+	// envValues are the values of the environment that are not named as credentials.
+	envValues []spelling
+	names     nameIndex
+	// people holds full names. A scrubber shares them with its parent and its children.
+	people nameIndex
+	// printedSecrets holds the credentials that commands have printed. One that is an
+	// ordinary word is removed only where it is a whole text.
+	printedSecrets map[string]bool
+	// commands holds the commands of the calls that await their results, by the call's id.
 	commands map[string]string
 	ids      map[string]bool
 	removed  map[string]int
-	// scanned saves scanning the names of fields again for each value.
-	scanned map[string]Kind
+	// scanCache holds the results of Scan for short texts, such as the names of fields, which recur with every value.
+	scanCache map[string]Kind
 }
 
 // New returns a scrubber.
 func New(o Options) *Scrubber {
-	s := &Scrubber{salt: o.Salt, maxString: o.MaxString, ids: map[string]bool{}, removed: map[string]int{}, scanned: map[string]Kind{}}
-	s.names, s.people, s.printed, s.commands = names{}, names{}, map[string]bool{}, map[string]string{}
+	s := &Scrubber{
+		salt: o.Salt, maxString: o.MaxString, names: nameIndex{}, people: nameIndex{}, printedSecrets: map[string]bool{}, commands: map[string]string{},
+		ids: map[string]bool{}, removed: map[string]int{}, scanCache: map[string]Kind{},
+	}
 	for _, value := range o.Values {
-		s.given = append(s.given, spellings(value, Sensitive)...)
+		s.policyValues = append(s.policyValues, spellingsOf(value, Sensitive)...)
 	}
 	s.learnMachine(o.Machine)
 	return s
 }
 
-// Child returns a scrubber that counts with s, and keeps to itself what it learns, but for people's full names.
+// Child returns a scrubber that shares the counts of s. What the child learns stays with it, except for people's full names.
 func (s *Scrubber) Child() *Scrubber {
 	child := *s
-	child.known, child.names, child.ids = slices.Clip(s.known), maps.Clone(s.names), map[string]bool{}
-	child.printed, child.commands = map[string]bool{}, map[string]string{}
+	child.learntValues = slices.Clip(s.learntValues)
+	child.names = maps.Clone(s.names)
+	child.ids = map[string]bool{}
+	child.printedSecrets = map[string]bool{}
+	child.commands = map[string]string{}
 	return &child
 }
 
-// Count adds to what was removed or left out.
+// Count adds n to the number of things of a kind that were removed or left out.
 func (s *Scrubber) Count(kind Kind, n int) {
 	if n > 0 {
 		s.removed[string(kind)] += n
@@ -117,29 +125,35 @@ func (s *Scrubber) Count(kind Kind, n int) {
 // Removed returns the counts by kind.
 func (s *Scrubber) Removed() map[string]int { return maps.Clone(s.removed) }
 
-// Text sanitizes a text, and only then cuts it to its bound.
-func (s *Scrubber) Text(text string) string { return s.cut(s.Document(text)) }
+// Text sanitizes a text, and only then truncates it to MaxString.
+func (s *Scrubber) Text(text string) string { return s.truncate(s.Document(text)) }
 
-// Document is [Scrubber.Text] without a bound.
-func (s *Scrubber) Document(text string) string { return s.clean(text, learnt|prose|cuts|wholeLines) }
+// Document is like [Scrubber.Text], but does not truncate.
+func (s *Scrubber) Document(text string) string {
+	return s.scrub(text, withLearnt|freeText|withFragments|wholeLines)
+}
 
 // Command is [Scrubber.Text] for a command line, where the value of a variable is one word.
-func (s *Scrubber) Command(text string) string { return s.cut(s.clean(text, learnt|prose|cuts)) }
+func (s *Scrubber) Command(text string) string {
+	return s.truncate(s.scrub(text, withLearnt|freeText|withFragments))
+}
 
-// Name sanitizes what attempts are grouped by, such as a label or a model. Names that differ still do afterwards.
+// Name sanitizes a name that attempts are grouped by, such as a label or a model. Different names stay different.
 func (s *Scrubber) Name(name string) string {
-	spans := s.find(name, learnt)
+	spans := s.find(name, withLearnt)
 	if len(spans) == 0 {
 		return name
 	}
-	if !slices.ContainsFunc(spans, func(sp span) bool { return sp.kind != Home && sp.kind != User && sp.kind != Correlation }) && strings.ContainsAny(name, `/\`) {
-		return s.clean(name, learnt)
+	// A path stays readable if it has nothing worse than a home, a user or an id.
+	hasOtherKind := slices.ContainsFunc(spans, func(sp span) bool { return sp.kind != Home && sp.kind != User && sp.kind != Correlation })
+	if !hasOtherKind && strings.ContainsAny(name, `/\`) {
+		return s.scrub(name, withLearnt)
 	}
 	s.Count(spans[0].kind, 1)
 	return s.Pseudonym("name", name)
 }
 
-// Pseudonym stands for a value: the same for the same, under one salt.
+// Pseudonym returns a replacement for a value. Under one salt, the same value always gets the same pseudonym.
 func (s *Scrubber) Pseudonym(prefix, value string) string { return prefix + "-" + s.digest(value)[:12] }
 
 func (s *Scrubber) digest(value string) string {
@@ -148,9 +162,9 @@ func (s *Scrubber) digest(value string) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// ID returns the pseudonym of an id of a harness or a provider. From now on, a text gets the same in its place.
+// ID returns the pseudonym of a harness's or a provider's id. From then on, the id is replaced with that pseudonym in texts too.
 func (s *Scrubber) ID(id string) string {
-	if id == "" || ownID().MatchString(id) {
+	if id == "" || pseudonymID().MatchString(id) {
 		return id
 	}
 	if !s.ids[id] {
@@ -161,10 +175,10 @@ func (s *Scrubber) ID(id string) string {
 }
 
 var (
-	ownID  = lazy(`^id-[0-9a-f]{12}$`)
-	marker = lazy(`\[(secret:[a-z0-9-]{1,30}|(home|user|host|email):[0-9a-f]{6}|reasoning|image|sensitive|env|encoded|removed)\]`)
-	// colours may split a value in two, as grep's do.
-	colours = lazy("\x1b\\[[0-9;?]*[A-Za-z]")
+	pseudonymID   = lazy(`^id-[0-9a-f]{12}$`)
+	markerPattern = lazy(`\[(secret:[a-z0-9-]{1,30}|(home|user|host|email):[0-9a-f]{6}|reasoning|image|sensitive|env|encoded|removed)\]`)
+	// ansiCodes matches a terminal's colour codes. They may split a value in two, as grep's do.
+	ansiCodes = lazy("\x1b\\[[0-9;?]*[A-Za-z]")
 )
 
 func (s *Scrubber) marker(sp span, value string) string {
@@ -185,13 +199,14 @@ func (s *Scrubber) marker(sp span, value string) string {
 	return "[" + name + "]"
 }
 
-// clean replaces until nothing is found, as taking one thing out can bring another to light.
-func (s *Scrubber) clean(text string, m mode) string {
-	if text = strings.ToValidUTF8(text, "\uFFFD"); strings.Contains(text, "\x1b[") {
-		text = colours().ReplaceAllString(text, "")
+// scrub replaces matches until it finds no more, as removing one value can reveal another.
+func (s *Scrubber) scrub(text string, m mode) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if strings.Contains(text, "\x1b[") {
+		text = ansiCodes().ReplaceAllString(text, "")
 	}
-	const rounds = 12
-	for range rounds {
+	const maxRounds = 12
+	for range maxRounds {
 		spans := s.find(text, m)
 		if len(spans) == 0 {
 			return text
@@ -204,13 +219,15 @@ func (s *Scrubber) clean(text string, m mode) string {
 			done = sp.end
 			s.Count(sp.kind, 1)
 		}
-		text, m = strings.ToValidUTF8(out.String()+text[done:], ""), m&^(cuts|wholeLines)
+		text = strings.ToValidUTF8(out.String()+text[done:], "")
+		m &^= withFragments | wholeLines
 	}
 	return "[removed]"
 }
 
-// cut bounds a clean text. Half of a harmless word may look like a key, so the cut moves until none does.
-func (s *Scrubber) cut(text string) string {
+// truncate shortens a sanitized text to maxString. Half of a harmless word may look like
+// a key, so it shortens further until a scan finds nothing.
+func (s *Scrubber) truncate(text string) string {
 	if s.maxString == 0 || len(text) <= s.maxString {
 		return text
 	}
@@ -223,16 +240,17 @@ func (s *Scrubber) cut(text string) string {
 	return ""
 }
 
-// Scan returns the kind of the first thing in a text that should have been removed, or nothing.
+// Scan returns the kind of the first thing in a text that should have been removed, or "" if there is none.
 func (s *Scrubber) Scan(text string) Kind {
-	const short, many = 32, 4096
-	kind, known := s.scanned[text]
-	if !known {
-		if kind, _ = s.Locate(text); len(s.scanned) >= many {
-			clear(s.scanned)
+	const maxCachedLength, maxCached = 32, 4096
+	kind, cached := s.scanCache[text]
+	if !cached {
+		kind, _ = s.Locate(text)
+		if len(s.scanCache) >= maxCached {
+			clear(s.scanCache)
 		}
-		if len(text) <= short {
-			s.scanned[text] = kind
+		if len(text) <= maxCachedLength {
+			s.scanCache[text] = kind
 		}
 	}
 	return kind
@@ -241,7 +259,7 @@ func (s *Scrubber) Scan(text string) Kind {
 // Locate is [Scrubber.Scan] with the line of what was found.
 func (s *Scrubber) Locate(text string) (kind Kind, line int) { return s.locate(text, 0) }
 
-// LocateInPage is [Scrubber.Locate] for HTML, whose scripts and styles have much that only looks suspect.
+// LocateInPage is [Scrubber.Locate] for HTML. It uses fewer rules, as scripts and styles would give many false matches.
 func (s *Scrubber) LocateInPage(page string) (kind Kind, line int) { return s.locate(page, markup) }
 
 func (s *Scrubber) locate(text string, m mode) (Kind, int) {

@@ -79,7 +79,7 @@ func TestText(t *testing.T) {
 	}
 }
 
-func TestAValueIsKnownByItsSetting(t *testing.T) {
+func TestAValueIsFoundByItsContext(t *testing.T) {
 	for value, texts := range map[string][]string{
 		"chocolate": {"db:\n  password: §\n", "password = §", "smtp_pass=§"},
 		"marmalade": {
@@ -131,7 +131,7 @@ func TestACommandKeepsAllButTheValue(t *testing.T) {
 	}
 }
 
-func TestWhatOneTextShowsIsRemovedFromOthersOfItsChildAlone(t *testing.T) {
+func TestWhatAChildLearnsStaysWithIt(t *testing.T) {
 	parent := New(Options{})
 	s := parent.Child()
 	s.Learn("DB_PASSWORD=tr0ub4dor3x\n/home/ingrid/a\nuid=501(okafor)\nLinux fjord 6.1.0\ndrwxr-xr-x 2 bo7 bo7")
@@ -145,7 +145,7 @@ func TestWhatOneTextShowsIsRemovedFromOthersOfItsChildAlone(t *testing.T) {
 	}
 }
 
-func TestNamesThatDifferStillDo(t *testing.T) {
+func TestDifferentNamesStayDifferent(t *testing.T) {
 	if got := New(Options{Machine: machine}).Name("north-of-the-wall"); got != "north-of-the-wall" {
 		t.Errorf("a name that a variable also has became %s", got)
 	}

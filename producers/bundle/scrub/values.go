@@ -13,21 +13,22 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// needle is one spelling of a value, in lower case.
-type needle struct {
+// spelling is one way to write a value, in lower case.
+type spelling struct {
 	text string
 	kind Kind
-	// encoded marks a spelling that is part of a run of base64, all of which goes.
+	// encoded marks a spelling in base64. The whole run of base64 around it is removed.
 	encoded bool
 }
 
-// distinctive is the length from which a piece of a value is unlikely to be anything else.
-const distinctive = 8
+// minDistinctiveLength is the length from which a part of a value is unlikely to occur by chance.
+const minDistinctiveLength = 8
 
-// spellings returns the forms of a value that taking off escapes does not bring back to it.
-func spellings(value string, kind Kind) (all []needle) {
+// spellingsOf returns the forms of a value to search for. It leaves out escaped
+// forms, as texts are also searched without their escapes.
+func spellingsOf(value string, kind Kind) (all []spelling) {
 	add := func(text string, encoded bool) {
-		if n := (needle{ascii.Fold(text), kind, encoded}); !slices.Contains(all, n) {
+		if n := (spelling{ascii.Fold(text), kind, encoded}); !slices.Contains(all, n) {
 			all = append(all, n)
 		}
 	}
@@ -39,13 +40,14 @@ func spellings(value string, kind Kind) (all []needle) {
 		add(form, false)
 	}
 	// Prose is wrapped at any of its spaces.
-	for i := range ascii.Places(ascii.Window(value, 0, 80), " ") {
+	for i := range ascii.Indexes(ascii.Window(value, 0, 80), " ") {
 		add(value[:i]+"\n"+value[i+1:], false)
 	}
 	// A diff puts marks between lines, and the views mask a credential inside a longer value.
 	masked, _ := secrets.Mask(value)
-	for _, piece := range slices.Concat(strings.Split(value, "\n"), marker().Split(masked, -1)) {
-		if piece = strings.TrimSpace(piece); len(piece) >= distinctive {
+	for _, piece := range slices.Concat(strings.Split(value, "\n"), markerPattern().Split(masked, -1)) {
+		piece = strings.TrimSpace(piece)
+		if len(piece) >= minDistinctiveLength {
 			add(piece, false)
 		}
 	}
@@ -58,23 +60,25 @@ func spellings(value string, kind Kind) (all []needle) {
 			}
 		}
 	}
-	if len(value) >= distinctive {
+	if len(value) >= minDistinctiveLength {
 		add(hex.EncodeToString([]byte(value)), false)
 	}
 	return all
 }
 
-func findValues(spans []span, folded string, needles []needle, m mode) []span {
-	for _, n := range needles {
+func findValues(spans []span, folded string, values []spelling, m mode) []span {
+	for _, n := range values {
 		done := 0
-		for start := range ascii.Places(folded, n.text) {
+		for start := range ascii.Indexes(folded, n.text) {
 			end := start + len(n.text)
 			if n.encoded && start >= done {
 				start, end = base64Chars.Start(folded, start, start), base64Chars.End(folded, end)
 			}
 			// A scan also reads ids and digests, which hold any short value by chance.
-			if m&learnt != 0 || len(n.text) >= distinctive || !alnum[ascii.At(folded, start-1)] && !alnum[ascii.At(folded, end)] {
-				spans, done = append(spans, span{start, end, n.kind, known}), end
+			wholeWord := !alnum[ascii.At(folded, start-1)] && !alnum[ascii.At(folded, end)]
+			if m&withLearnt != 0 || len(n.text) >= minDistinctiveLength || wholeWord {
+				spans = append(spans, span{start, end, n.kind, learntDetail})
+				done = end
 			}
 		}
 	}
@@ -82,45 +86,47 @@ func findValues(spans []span, folded string, needles []needle, m mode) []span {
 }
 
 const (
-	ellipsis  = "…"
-	middleCut = "\n" + ellipsis + "\n"
-	// maxFragment is how much goes on either side of a cut.
+	ellipsis       = "…"
+	middleEllipsis = "\n" + ellipsis + "\n"
+	// maxFragment is how many bytes are removed at most on either side of a truncation.
 	maxFragment = 256
 )
 
-var unspaced = ascii.AllBut(" \t\r\n")
+var nonSpaceChars = ascii.AllBut(" \t\r\n")
 
-// fragments finds what is left of anything that a cut went through. The views bound their texts,
-// and rules quote from those, so a part of a value may stand where no pattern can tell it.
-func (s *Scrubber) fragments(spans []span, text string) []span {
+// findFragments finds the remains of any word or value that a truncation has split. The views truncate their texts,
+// and rules quote from those, so a part of a value may be left that no pattern matches.
+func (s *Scrubber) findFragments(spans []span, text string) []span {
 	folded := ascii.Fold(text)
-	spans = s.halves(spans, folded, len(text), 0, 6)
-	for i := range ascii.Places(text, ellipsis) {
+	spans = s.findValueParts(spans, folded, len(text), 0, 6)
+	for i := range ascii.Indexes(text, ellipsis) {
 		left, right := i, i+len(ellipsis)
-		start, end := unspaced.Start(text, left, maxFragment), left
-		if i > 0 && strings.HasPrefix(text[i-1:], middleCut) {
-			// The name that shows a word to be a password may have been cut off, so the rest of the line goes too.
+		start, end := nonSpaceChars.Start(text, left, maxFragment), left
+		if i > 0 && strings.HasPrefix(text[i-1:], middleEllipsis) {
+			// The name that shows a word to be a password may have been cut off, so the rest of the line is removed too.
 			left, right = left-1, right+1
 			rest, _, _ := strings.Cut(ascii.Window(text, right, maxFragment), "\n")
-			start, end = unspaced.Start(text, left, maxFragment), left
-			spans = append(spans, span{start: right, end: unspaced.End(ascii.Window(text, 0, right+2*maxFragment), right+len(rest)), kind: Fragment})
+			start, end = nonSpaceChars.Start(text, left, maxFragment), left
+			spans = append(spans, span{start: right, end: nonSpaceChars.End(ascii.Window(text, 0, right+2*maxFragment), right+len(rest)), kind: Fragment})
 		} else if end-start < 12 && strings.Trim(text[min(start+1, end):end], ascii.Lower) == "" {
 			start = end // a word of prose
 		}
-		spans = s.halves(append(spans, span{start: start, end: end, kind: Fragment}), folded, left, right, 2)
+		spans = append(spans, span{start: start, end: end, kind: Fragment})
+		spans = s.findValueParts(spans, folded, left, right, 2)
 	}
 	return spans
 }
 
-// halves finds the start of a value that ends at left, and the end of one that starts at right.
-func (s *Scrubber) halves(spans []span, folded string, left, right, least int) []span {
-	for _, needles := range [][]needle{s.given, s.known} {
-		for _, n := range needles {
-			for size := min(len(n.text)-1, maxFragment); size >= least && !n.encoded; size-- {
+// findValueParts finds the start of a known value that ends at left, and the end of one that starts at right.
+func (s *Scrubber) findValueParts(spans []span, folded string, left, right, minLength int) []span {
+	for _, values := range [][]spelling{s.policyValues, s.learntValues} {
+		for _, n := range values {
+			for size := min(len(n.text)-1, maxFragment); size >= minLength && !n.encoded; size-- {
 				if size <= left && folded[left-size] == n.text[0] && folded[left-size:left] == n.text[:size] {
 					spans = append(spans, span{start: left - size, end: left, kind: Fragment})
 				}
-				if end := right + size; end <= len(folded) && folded[right] == n.text[len(n.text)-size] && strings.HasSuffix(n.text, folded[right:end]) {
+				end := right + size
+				if end <= len(folded) && folded[right] == n.text[len(n.text)-size] && strings.HasSuffix(n.text, folded[right:end]) {
 					spans = append(spans, span{start: right, end: end, kind: Fragment})
 				}
 			}

@@ -6,8 +6,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// flags take a password although their names do not say so.
-var flags = []struct {
+// passwordFlags take a password although their names do not say so.
+var passwordFlags = []struct {
 	flag     string
 	commands []string
 	withUser bool // the value is user:password
@@ -20,14 +20,14 @@ var flags = []struct {
 }
 
 func commandRules() (rules []rule) {
-	for _, f := range flags {
+	for _, f := range passwordFlags {
 		rules = append(rules, rule{f.flag, ascii.Alphanumerics + `"'`, func(text string, start, end int) span {
 			if text[start:end] != f.flag || !inCommand(text, start, f.commands) {
 				return span{}
 			}
 			v := valueAt(text, end)
 			if f.withUser && v.text != "" {
-				return userPassword(text, v.start, v.end(ascii.Window(text, 0, v.start+maxUserInfo)), "password")
+				return matchUserPassword(text, v.start, v.end(ascii.Window(text, 0, v.start+maxUserInfo)), "password")
 			}
 			if isPassword(v.text, true) {
 				return v.span(text, "password")
@@ -38,7 +38,7 @@ func commandRules() (rules []rule) {
 	return rules
 }
 
-// inCommand tells whether the flag at text[i] belongs to one of the commands.
+// inCommand reports whether the flag at text[i] belongs to one of the commands.
 func inCommand(text string, i int, commands []string) bool {
 	before := text[max(i-160, 0) : i+1]
 	for _, command := range commands {

@@ -8,19 +8,19 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// A syntax has a password in a fixed position.
+// A syntax is a notation that has a password in a fixed position.
 type syntax struct {
 	// anchors are in lower case, and separated by bars.
 	anchors string
 	// fromLine makes the pattern match from the start of the anchor's line, and not from the anchor.
 	fromLine bool
-	// pattern has the password in the one group that takes part in a match.
+	// pattern captures the password. Only one of its groups takes part in any match.
 	pattern func() *regexp.Regexp
 }
 
 const (
-	aString  = `(?:"([^"\n]+)"|'([^'\n]+)')`
-	argument = `(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,\s*`
+	quotedString = `(?:"([^"\n]+)"|'([^'\n]+)')`
+	argument     = `(?:"[^"\n]*"|'[^'\n]*'|[\w.]+)\s*,\s*`
 	// pgpassHost is a host, or a socket's folder, after what a tool or a command puts before it.
 	pgpassHost = `(?:^|[\s"'→+:])(?:\*|[A-Za-z/][\w./-]*|\d+\.[\d.]+)`
 )
@@ -34,7 +34,7 @@ var syntaxes = []syntax{
 	{"jdbc:oracle:", false, lazy(`^jdbc:oracle:\w+:\w+/([^\s"']+)@`)},
 	{"webhook.office.com/", false, lazy(`^webhook\.office\.com/([\w@/-]{40,})`)},
 	// SQL, and the settings of servers and routers.
-	{"identified ", false, lazy(`^(?i:identified (?:with \w+ )?(?:by|as) (?:password )?)(?:` + aString + `|(\S*\d[^\s;]*|[^\s;]+);)`)},
+	{"identified ", false, lazy(`^(?i:identified (?:with \w+ )?(?:by|as) (?:password )?)(?:` + quotedString + `|(\S*\d[^\s;]*|[^\s;]+);)`)},
 	{"password '|password e'|secret '", false, lazy(`^(?i:password|secret) E?'([^'\n]+)'`)},
 	{"crypt(", false, lazy(`^crypt\('([^'\n]+)'`)},
 	{"password 0 |password 7 |secret 0 |secret 5 |secret 9 ", false, lazy(`^\w+ \d (\S{6,})`)},
@@ -44,13 +44,14 @@ var syntaxes = []syntax{
 	{":543|:6432:|:*:", true, lazy(pgpassHost + `:(?:\d{4,5}|\*):(?:[A-Za-z][\w-]*|\*):(?:[A-Za-z][\w.@-]*|\*):([^\s"']+)`)},
 	{"$1$|$2a$|$2b$|$2y$|$5$|$6$|$y$|$apr1$|$argon2", false, lazy(`^(\$\w+\$[\w./$=,+]{20,})`)},
 	// A user and a password as arguments.
-	{"auth|login(|credential|signin", false, lazy(`^(?i:auth(?:enticat\w+)?|login|credentials?|signin\w*)(?: ?[=:] ?)?\(\s*` + argument + aString + `\s*[,)]`)},
-	{"getconnection(|mysqli|new pdo(|mysql_connect(|sequelize(|plainauth(", false, lazy(`^[\w ]+\(\s*` + argument + argument + aString)},
-	{"basic(", false, lazy(`^\w+\(` + argument + aString + `\s*\)`)},
+	{"auth|login(|credential|signin", false,
+		lazy(`^(?i:auth(?:enticat\w+)?|login|credentials?|signin\w*)(?: ?[=:] ?)?\(\s*` + argument + quotedString + `\s*[,)]`)},
+	{"getconnection(|mysqli|new pdo(|mysql_connect(|sequelize(|plainauth(", false, lazy(`^[\w ]+\(\s*` + argument + argument + quotedString)},
+	{"basic(", false, lazy(`^\w+\(` + argument + quotedString + `\s*\)`)},
 	{"${", false, lazy(`^\$\{\w*(?:PASS|SECRET|TOKEN|_KEY)\w*-([^}\s]+)\}`)},
-	{"secretstr(", false, lazy(`^\w+\(` + aString)},
-	{"net use ", false, lazy(`^(?i:net use) (?:\S+ )?\\{2,}\S+ (?:/\S+ )*(?:` + aString + `|([^/\s"'][^\s"']*))`)},
-	{"userpassword(", false, lazy(`^\w+\(` + argument + aString)},
+	{"secretstr(", false, lazy(`^\w+\(` + quotedString)},
+	{"net use ", false, lazy(`^(?i:net use) (?:\S+ )?\\{2,}\S+ (?:/\S+ )*(?:` + quotedString + `|([^/\s"'][^\s"']*))`)},
+	{"userpassword(", false, lazy(`^\w+\(` + argument + quotedString)},
 	{`type="password"`, false, lazy(`^type="password"[^<>]*? value="([^"\n]+)"`)},
 	{"credentials|login:|creds", false, lazy(`^(?i:credentials|login|creds)\W{1,5}[\w.@*-]+\W? / \W?([^\s"'` + "`" + `]{6,})`)},
 	// Headers.
@@ -61,20 +62,21 @@ var syntaxes = []syntax{
 }
 
 func (s *search) findInSyntax() {
-	const reach = 400
+	const window = 400
 	for _, x := range syntaxes {
 		for anchor := range strings.SplitSeq(x.anchors, "|") {
-			for i := range ascii.Places(s.folded, anchor) {
-				near := ascii.Window(s.text, i, reach)
+			for i := range ascii.Indexes(s.folded, anchor) {
+				nearby := ascii.Window(s.text, i, window)
 				if x.fromLine {
-					end := i + len(line(s.text, i, reach/2))
-					i = lineChars.Start(s.text, i, reach/2)
-					near = s.text[i:end]
+					end := i + len(lineWindow(s.text, i, window/2))
+					i = lineChars.Start(s.text, i, window/2)
+					nearby = s.text[i:end]
 				}
-				for _, match := range x.pattern().FindAllStringSubmatchIndex(near, -1) {
-					group := 2 + slices.IndexFunc(match[2:], func(place int) bool { return place >= 0 })
+				for _, match := range x.pattern().FindAllStringSubmatchIndex(nearby, -1) {
+					group := 2 + slices.IndexFunc(match[2:], func(index int) bool { return index >= 0 })
 					start, end := i+match[group], i+match[group+1]
-					if value := s.text[start:end]; anchor[0] == '$' || !isPlaceholder(value) && !isProse(value) {
+					value := s.text[start:end]
+					if anchor[0] == '$' || !isPlaceholder(value) && !isProse(value) {
 						s.add(start, end)
 					}
 				}
@@ -85,39 +87,41 @@ func (s *search) findInSyntax() {
 
 var (
 	userInfoChars = ascii.AllBut(" \t\r\n\"'`<>=(/@")
-	// server follows the at sign of a connection string: a host and its port, or a database.
-	server = lazy(`^(?:[A-Za-z\d][\w.-]*:\d{2,5}\b|(?:[A-Za-z][\w.-]*|\d+(?:\.\d+){3})?/[A-Za-z])`)
+	// serverAddress matches what follows the at sign of a connection string: a host and its port, or a database.
+	serverAddress = lazy(`^(?:[A-Za-z\d][\w.-]*:\d{2,5}\b|(?:[A-Za-z][\w.-]*|\d+(?:\.\d+){3})?/[A-Za-z])`)
 )
 
 // findWithoutScheme finds the password of user:password@host/database, as the drivers of MySQL and Snowflake take it.
 func (s *search) findWithoutScheme() {
-	for i := range ascii.Places(s.text, "@") {
+	for i := range ascii.Indexes(s.text, "@") {
 		user, password, _ := strings.Cut(s.text[userInfoChars.Start(s.text, i, 128):i], ":")
 		rest := ascii.Window(s.text, i+1, 128)
-		if user != "" && looksLikePassword(password) && server().MatchString(rest) && !strings.HasPrefix(rest, "sha256:") {
+		if user != "" && looksLikePassword(password) && serverAddress().MatchString(rest) && !strings.HasPrefix(rest, "sha256:") {
 			s.add(i-len(password), i)
 		}
 	}
 }
 
-// pgpassLine is one of .pgpass with any port, on its own or in a string.
+// pgpassLine matches a line of .pgpass with any port, on its own or in a string.
 var pgpassLine = lazy(`(?:^(?:\s*\d+(?:→|\t)|\+)?|["'])[\w.-]+:\d{4,5}:[A-Za-z][\w-]*:[A-Za-z][\w.@-]*:([^\s"']+)(?:["']|\s*$)`)
 
-// findPgpass finds the lines with an unusual port. As grep prints much that is like them, the password must look like one.
+// findPgpass finds the lines of .pgpass that have an unusual port. The password must
+// look like one, as grep prints many lines of the same shape.
 func (s *search) findPgpass() {
 	for start, end := range lineChars.Runs(s.text, 16) {
 		if end-start > maxLiteral || strings.Count(s.text[start:end], ":") < 4 {
 			continue
 		}
-		if match := pgpassLine().FindStringSubmatchIndex(s.text[start:end]); match != nil && looksLikePassword(s.text[start+match[2]:start+match[3]]) {
+		match := pgpassLine().FindStringSubmatchIndex(s.text[start:end])
+		if match != nil && looksLikePassword(s.text[start+match[2]:start+match[3]]) {
 			s.add(start+match[2], start+match[3])
 		}
 	}
 }
 
-// looksLikePassword tells a password from the other words of a text.
+// looksLikePassword reports whether a word looks like a password, and unlike the other words of a text.
 func looksLikePassword(word string) bool {
-	return !isPlaceholder(word) && (mixed(word) || len(word) >= 12 && lower.All(word) && !isOrdinary(word))
+	return !isPlaceholder(word) && (hasMixedChars(word) || len(word) >= 12 && lower.All(word) && !isOrdinaryWord(word))
 }
 
 var (
@@ -125,20 +129,20 @@ var (
 	dataField  = lazy(`\b(?:data|stringData)["']?:[ \t]*(\{|\r?\n)`)
 	// dataEntry is a line of a mapping or of a block, after its indentation.
 	dataEntry = lazy(`^(?:["']?[\w.-]+["']?:(?:[ \t]+|$))?(.*?),?\s*$`)
-	flowEntry = lazy(`:\s*(?:` + aString + `|([^\s,"']+))`)
-	// indented has in its group the indentation that follows a line's number or a diff's mark.
-	indented = lazy(`^(?:\s*\d+(?:→|\t|:)|[+-])?([ \t]*)`)
+	flowEntry = lazy(`:\s*(?:` + quotedString + `|([^\s,"']+))`)
+	// lineIndent captures the indentation that follows any line number or diff mark.
+	lineIndent = lazy(`^(?:\s*\d+(?:→|\t|:)|[+-])?([ \t]*)`)
 )
 
 // findSecretData finds the values of a Kubernetes Secret, whatever their keys. The kind may come before them or after.
 func (s *search) findSecretData() {
-	const reach = 16 << 10
+	const window = 16 << 10
 	done := 0
-	for i := range ascii.Places(s.text, "kind") {
+	for i := range ascii.Indexes(s.text, "kind") {
 		if !secretKind().MatchString(ascii.Window(s.text, i, 24)) {
 			continue
 		}
-		start, end := max(i-reach, done), min(i+reach, len(s.text))
+		start, end := max(i-window, done), min(i+window, len(s.text))
 		start = min(start, i)
 		start += strings.LastIndex(s.text[start:i], "---\n") + 1
 		if n := strings.Index(s.text[i:end], "---\n"); n >= 0 {
@@ -165,9 +169,9 @@ func (s *search) addFlowData(start int) {
 
 // addBlockData reads the lines from start on that are indented further than the field.
 func (s *search) addBlockData(field, start int) {
-	depth := len(indented().FindStringSubmatch(s.text[lineChars.Start(s.text, field, 200):field])[1])
+	depth := len(lineIndent().FindStringSubmatch(s.text[lineChars.Start(s.text, field, 200):field])[1])
 	for l := range strings.Lines(s.text[start:]) {
-		margins := indented().FindStringSubmatch(l)
+		margins := lineIndent().FindStringSubmatch(l)
 		rest := strings.TrimRight(l[len(margins[0]):], "\r\n")
 		if rest != "" && len(margins[1]) <= depth {
 			return

@@ -8,8 +8,8 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// A printer is a command that prints names, and nothing that shows them to be names.
-type printer struct {
+// A nameCommand is a command that prints names without any label that shows them to be names.
+type nameCommand struct {
 	kind    Kind
 	command func() *regexp.Regexp
 	// line has the name in its first group.
@@ -19,41 +19,43 @@ type printer struct {
 const commandEnds = `(?: 2>\S+)?\s*(?:$|[;&|\n)"'])`
 
 var (
-	// printerAnchors spare most commands the patterns.
-	printerAnchors = []string{"git ", "gh ", "whoami", "id -", "name", "USER"}
-	wholeLine      = lazy(`(?m)^[ \t]*(?:\d+ )?"?` + anyName + `"?\r?$`)
-	printers       = []printer{
+	// nameCommandAnchors are a prefilter: a command that has none of them is not matched against the patterns.
+	nameCommandAnchors = []string{"git ", "gh ", "whoami", "id -", "name", "USER"}
+	wholeLine          = lazy(`(?m)^[ \t]*(?:\d+ )?"?` + anyName + `"?\r?$`)
+	nameCommands       = []nameCommand{
 		{User, lazy(`\b(?:whoami|id -un|id -F|logname|echo "?\$\{?USER\}?|git (?:-C \S+ )?config (?:\S+ ){0,3}?user\.name)` + commandEnds), wholeLine},
 		{Host, lazy(`(?:^|[;&"'] ?)(?:hostname(?: -f| -s)?|uname -n)` + commandEnds), wholeLine},
 		{User, lazy(`\bgit (?:\S+ ){0,3}?shortlog\b`), lazy(`(?m)^(?: *\d+\t)?` + anyName + `(?: <[^\s<>]*>)?(?: \(\d+\):)?\r?$`)},
 		{User, lazy(`\bgit var\b`), lazy(`(?m)^` + anyName + ` <`)},
-		{User, lazy(`\bgh .*(?:--jq|-q|\| *jq(?: -r)?)[ =]['"]?(?:[\w.\[\]| ]*\.login|[\w.\[\]| ]*(?:author|user|owner|committer)s?(?:\[\])?\.name)['"]?` + commandEnds), wholeLine},
+		{User, lazy(`\bgh .*(?:--jq|-q|\| *jq(?: -r)?)[ =]['"]?` +
+			`(?:[\w.\[\]| ]*\.login|[\w.\[\]| ]*(?:author|user|owner|committer)s?(?:\[\])?\.name)['"]?` + commandEnds), wholeLine},
 		{User, lazy(`\bgh api /?users?\b.*\.name\b`), wholeLine},
 		{User, lazy(`\bgh .*(?:\.login|\.author)\b`), lazy(`"(?:user|by|who|reviewer|commenter|owner|actor)": ?"` + login + `"`)},
 		{User, lazy(`\bgh pr list\b`), lazy(`\t` + login + `:[\w./-]+\t(?:OPEN|DRAFT|MERGED|CLOSED)`)},
 		{User, lazy(`\bgh (?:pr|issue) view\b`), lazy(`(?m)(?:^|• )` + login + ` (?:wants to merge \d|opened about |commented (?:\(\w+\) )?•)`)},
 	}
-	isFull = lazy(`^` + fullName + `$`)
+	onlyFullName = lazy(`^` + fullName + `$`)
 )
 
-// learnPrinted learns the names in a command's output that only the command shows to be names.
-func (s *Scrubber) learnPrinted(command, output string) {
+// learnPrintedNames learns the names in a command's output that only the command shows to be names.
+func (s *Scrubber) learnPrintedNames(command, output string) {
 	// Where several commands share an output, a line of one word may be anything.
 	several := strings.Count(output, "\n") > 4 && (strings.Contains(command, "&&") || strings.ContainsAny(command, ";\n"))
 	learn := func(kind Kind, line *regexp.Regexp) {
 		for _, match := range line.FindAllStringSubmatch(output, -1) {
 			for _, text := range match[1:] {
 				alone := strings.TrimSpace(match[0]) == text
-				if isSomebody("", text) && (!alone || isFull().MatchString(text) || !several && !strings.Contains(text, " ")) {
+				certain := !alone || onlyFullName().MatchString(text) || !several && !strings.Contains(text, " ")
+				if certain && isPersonName("", text) {
 					s.LearnName(kind, text)
 				}
 			}
 		}
 	}
-	if !slices.ContainsFunc(printerAnchors, func(anchor string) bool { return strings.Contains(command, anchor) }) {
+	if !slices.ContainsFunc(nameCommandAnchors, func(anchor string) bool { return strings.Contains(command, anchor) }) {
 		return
 	}
-	for _, p := range printers {
+	for _, p := range nameCommands {
 		if p.command().MatchString(command) {
 			learn(p.kind, p.line())
 		}
@@ -79,11 +81,11 @@ var (
 	ghResult   = lazy(`(?m)^(?:https://github\.com/|name:\t)` + repository + `|^` + repository + `\t.*\t(?:public|private|internal)\b`)
 )
 
-// learnFromGh learns the accounts in a command of gh, and whose the repositories are.
+// learnFromGh learns the accounts that a gh command is given, and the owners of the repositories that it names or prints.
 func (s *Scrubber) learnFromGh(command, output string) {
 	for _, match := range ghAccounts().FindAllStringSubmatch(command, -1) {
 		for account := range strings.SplitSeq(match[1], ",") {
-			if isSomebody("", account) {
+			if isPersonName("", account) {
 				s.LearnName(User, account)
 			}
 		}
@@ -91,8 +93,8 @@ func (s *Scrubber) learnFromGh(command, output string) {
 	for _, match := range append(ghArgument().FindAllStringSubmatch(command, -1), ghResult().FindAllStringSubmatch(output, -1)...) {
 		// One pair of groups has matched.
 		parts := slices.DeleteFunc(match[1:], func(part string) bool { return part == "" })
-		if isSomebody("", parts[0]) {
-			s.names.add(name{text: ascii.Fold(parts[0]), before: ascii.Fold(strings.TrimSuffix(parts[1], ".git")), kind: User})
+		if isPersonName("", parts[0]) {
+			s.names.add(name{text: ascii.Fold(parts[0]), followedBy: ascii.Fold(strings.TrimSuffix(parts[1], ".git")), kind: User})
 		}
 	}
 }
@@ -105,10 +107,10 @@ var (
 	jqPerson = lazy(`\.login\b|(?:author|user|committer)\.name\b`)
 )
 
-// formatsOf returns the formats in which a command has git or gh print, all in the notation of 'git log'.
+// formatsOf returns the output formats that a command gives to git or gh, all in the notation of 'git log'.
 func formatsOf(command string) (formats []string) {
-	const most = 8
-	for _, match := range logFormat().FindAllStringSubmatch(command, most) {
+	const maxFormats = 8
+	for _, match := range logFormat().FindAllStringSubmatch(command, maxFormats) {
 		formats = append(formats, match[1]+match[2]+match[3])
 	}
 	placeholder := func(field string) string {
@@ -117,7 +119,7 @@ func formatsOf(command string) (formats []string) {
 		}
 		return "%f"
 	}
-	for _, match := range jqFormat().FindAllStringSubmatch(command, most) {
+	for _, match := range jqFormat().FindAllStringSubmatch(command, maxFormats) {
 		if match[1] != "" {
 			format := jqField().ReplaceAllStringFunc(match[1], placeholder)
 			formats = append(formats, strings.NewReplacer(`\t`, "%x09", `\n`, "%n").Replace(format))
@@ -133,18 +135,19 @@ func formatsOf(command string) (formats []string) {
 }
 
 var (
-	placeholders = lazy(`%C\([^)]*\)|%C(?:red|green|blue|reset)|%[<>]+\|?\([^)]*\)|%\([^)]*\)|%x[0-9a-fA-F]{2}|%\d\d|%[acgG][A-Za-z?]|%[A-Za-z]|[^%]+|%`)
-	namesPerson  = lazy(`^%(?:[ac][nNlL]|\((?:author|committer|tagger)name\))$`)
-	namesDate    = lazy(`^%[ac][dDrtiIsh]$`)
-	namesAddress = lazy(`^%[ac][eE]$`)
-	// besideText is a name that only a space parts from a commit's subject.
-	besideText = lazy(`%[ac][nN] +%[sbB]|%[sbB] +%[ac][nN]`)
+	placeholders      = lazy(`%C\([^)]*\)|%C(?:red|green|blue|reset)|%[<>]+\|?\([^)]*\)|%\([^)]*\)|%x[0-9a-fA-F]{2}|%\d\d|%[acgG][A-Za-z?]|%[A-Za-z]|[^%]+|%`)
+	personPlaceholder = lazy(`^%(?:[ac][nNlL]|\((?:author|committer|tagger)name\))$`)
+	datePlaceholder   = lazy(`^%[ac][dDrtiIsh]$`)
+	emailPlaceholder  = lazy(`^%[ac][eE]$`)
+	// nameBesideSubject matches a format in which only spaces separate a name from a commit's subject.
+	nameBesideSubject = lazy(`%[ac][nN] +%[sbB]|%[sbB] +%[ac][nN]`)
 )
 
-// formatPattern turns a format of 'git log' into the pattern of what it prints, with a group for each name. It is nil if there is none.
+// formatPattern turns a format of 'git log' into a pattern that matches its output, with a
+// group for each name. It returns nil if the format prints no name.
 func formatPattern(format string) *regexp.Regexp {
 	person := anyName
-	if besideText().MatchString(format) {
+	if nameBesideSubject().MatchString(format) {
 		person = `(` + namePart + ` ` + namePart + `)`
 	} else if strings.Contains(format, "%an %f") || strings.Contains(format, "%f %an") {
 		person = login
@@ -152,7 +155,7 @@ func formatPattern(format string) *regexp.Regexp {
 	var pattern strings.Builder
 	for _, part := range placeholders().FindAllString(format, 64) {
 		switch {
-		case namesPerson().MatchString(part):
+		case personPlaceholder().MatchString(part):
 			pattern.WriteString(person + ` *`)
 		case part[0] != '%':
 			pattern.WriteString(regexp.QuoteMeta(part))
@@ -162,9 +165,9 @@ func formatPattern(format string) *regexp.Regexp {
 			pattern.WriteString(`[0-9a-f]{7,}`)
 		case part == "%b" || part == "%B":
 			pattern.WriteString(`(?s:.*?)`)
-		case namesDate().MatchString(part):
+		case datePlaceholder().MatchString(part):
 			pattern.WriteString(`(?:\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:.*?(?:\d|ago|Z))??`)
-		case namesAddress().MatchString(part):
+		case emailPlaceholder().MatchString(part):
 			pattern.WriteString(`\S*@\S*`)
 		case strings.HasPrefix(part, "%C") || strings.HasPrefix(part, "%<") || strings.HasPrefix(part, "%>"):
 		case strings.HasPrefix(part, "%x") || part == "%09" || part == "%00":

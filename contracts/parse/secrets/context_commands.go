@@ -7,28 +7,29 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// A usage says where a program takes a password, if no option's name shows it.
-type usage struct {
+// A passwordUsage says where some programs take a password, when no option's name shows it. Its lists are separated by spaces.
+type passwordUsage struct {
 	programs string
-	// needs, unless empty, lists words of which the command must have one.
-	needs string
-	// options take the password as their next word or joined to them, and joined ones only in the second way.
+	// requires, unless empty, lists words of which the command must have one.
+	requires string
+	// options take the password as the next word, or attached to them. Those in joined take it only attached.
 	options, joined string
-	// after lists words that the password follows, at a distance of so many other words.
+	// after lists words that the password follows. distance is the number of other words in between.
 	after    string
 	distance int
 	// last, unless empty, is the letter of a switch that makes the last operand the password.
 	last string
-	// separator, unless empty, parts a user's name from the password.
+	// separator, unless empty, stands between a user's name and the password.
 	separator string
 }
 
-var usages = []usage{
-	{programs: "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mysqlpump mysqlbinlog mysqlshow mysqlslap mariadb mariadb-dump mariadb-admin mycli 7z 7za 7zz rar unrar", joined: "-p"},
+var passwordUsages = []passwordUsage{
+	{programs: "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mysqlpump mysqlbinlog mysqlshow mysqlslap", joined: "-p"},
+	{programs: "mariadb mariadb-dump mariadb-admin mycli 7z 7za 7zz rar unrar", joined: "-p"},
 	{programs: "sqlcmd bcp osql isql tsql zip unzip ipmitool mosquitto_pub mosquitto_sub mqttx", options: "-P"},
 	{programs: "sshpass mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell beeline couchbase-cli rabbitmqadmin", options: "-p"},
 	{programs: "useradd usermod rdesktop twine ncftp ncftpput jmeter crackmapexec nxc evil-winrm psexec PsExec certutil mydumper myloader", options: "-p"},
-	{programs: "docker podman buildah skopeo nerdctl oras crane helm az oc cf fly argocd", needs: "login", options: "-p"},
+	{programs: "docker podman buildah skopeo nerdctl oras crane helm az oc cf fly argocd", requires: "login", options: "-p"},
 	{programs: "redis-cli valkey-cli", options: "-a --pass", after: "AUTH auth"},
 	{programs: "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd", options: "-w"},
 	{programs: "ldappasswd slappasswd", options: "-s"},
@@ -45,11 +46,11 @@ var usages = []usage{
 	{programs: "snmpwalk snmpget snmpset", options: "-c -A -X"},
 	{programs: "xfreerdp", joined: "/p:"},
 	{programs: "signtool", options: "/p"},
-	{programs: "security", needs: "add-generic-password add-internet-password", options: "-w"},
-	{programs: "security", needs: "create-keychain unlock-keychain import", options: "-p -P"},
-	{programs: "gh glab", needs: "secret", options: "-b --body"},
-	{programs: "aws az", needs: "secretsmanager secret put-parameter", options: "--secret-string --value"},
-	{programs: "kubectl oc", needs: "secret", options: "--from-literal", separator: "="},
+	{programs: "security", requires: "add-generic-password add-internet-password", options: "-w"},
+	{programs: "security", requires: "create-keychain unlock-keychain import", options: "-p -P"},
+	{programs: "gh glab", requires: "secret", options: "-b --body"},
+	{programs: "aws az", requires: "secretsmanager secret put-parameter", options: "--secret-string --value"},
+	{programs: "kubectl oc", requires: "secret", options: "--from-literal", separator: "="},
 	{programs: "vault", after: "login unseal"},
 	{programs: "mysqladmin nmcli", after: "password"},
 	{programs: "openssl", after: "-1 -5 -6 -apr1"},
@@ -60,12 +61,12 @@ var usages = []usage{
 	{programs: "htpasswd mosquitto_passwd", last: "b"},
 	{programs: "rclone", after: "obscure"},
 	{programs: "db2", after: "using USING"},
-	{programs: "mc", needs: "alias", after: "set", distance: 3},
+	{programs: "mc", requires: "alias", after: "set", distance: 3},
 }
 
-var usagesOf = func() map[string][]usage {
-	byProgram := map[string][]usage{}
-	for _, u := range usages {
+var usagesByProgram = func() map[string][]passwordUsage {
+	byProgram := map[string][]passwordUsage{}
+	for _, u := range passwordUsages {
 		for program := range strings.FieldsSeq(u.programs) {
 			byProgram[program] = append(byProgram[program], u)
 		}
@@ -73,16 +74,16 @@ var usagesOf = func() map[string][]usage {
 	return byProgram
 }()
 
-// maxCommand is how much of a command is read.
+// maxCommand is how many bytes of a command are read.
 const maxCommand = 600
 
 // findArguments finds the passwords among the arguments of commands.
 func (s *search) findArguments() {
 	for start, end := range urlSafe.Runs(s.text, 2) {
-		if ascii.At(s.text, start-1) == '\\' && s.text[start] == 'n' && usagesOf[s.text[start:end]] == nil {
+		if ascii.At(s.text, start-1) == '\\' && s.text[start] == 'n' && usagesByProgram[s.text[start:end]] == nil {
 			start++ // an escaped line break
 		}
-		known := usagesOf[s.text[start:end]]
+		known := usagesByProgram[s.text[start:end]]
 		if known == nil {
 			continue
 		}
@@ -91,7 +92,7 @@ func (s *search) findArguments() {
 		case blank[ascii.At(text, end)] || strings.HasPrefix(text[end:], ".exe "):
 			args = argumentsAt(text, start)
 		case quote[ascii.At(text, end)] && ascii.At(text, end+1) == ',':
-			args = listedAt(text, start, end)
+			args = argumentListAt(text, start, end)
 		}
 		for _, u := range known {
 			s.readArguments(u, args)
@@ -99,9 +100,9 @@ func (s *search) findArguments() {
 	}
 }
 
-func (s *search) readArguments(u usage, args []literal) {
+func (s *search) readArguments(u passwordUsage, args []literal) {
 	isIn := func(list string, arg literal) bool { return slices.Contains(strings.Fields(list), arg.text) }
-	if u.needs != "" && !slices.ContainsFunc(args, func(arg literal) bool { return isIn(u.needs, arg) }) {
+	if u.requires != "" && !slices.ContainsFunc(args, func(arg literal) bool { return isIn(u.requires, arg) }) {
 		return
 	}
 	if u.last != "" && slices.ContainsFunc(args, func(arg literal) bool { return isSwitches(arg.text) && strings.Contains(arg.text, u.last) }) {
@@ -125,19 +126,24 @@ func (s *search) readArguments(u usage, args []literal) {
 		if i+1 < len(args) && isIn(u.options, arg) {
 			s.addArgument(args[i+1], u.separator)
 		}
-		if at := i + 1 + u.distance; at < len(args) && isIn(u.after, arg) && !isProse(args[at].text) && ascii.At(args[at].text, 0) != '/' {
+		at := i + 1 + u.distance
+		if at < len(args) && isIn(u.after, arg) && !isProse(args[at].text) && ascii.At(args[at].text, 0) != '/' {
 			s.addArgument(args[at], u.separator)
 		}
 		for option := range strings.FieldsSeq(u.options + " " + u.joined) {
 			rest, ok := strings.CutPrefix(arg.text, option)
-			if ok && rest != "" && (rest[0] == '=' || len(option) == 2 && len(rest) >= 6 || option == u.joined) {
+			if !ok || rest == "" {
+				continue
+			}
+			attachedToShortOption := len(option) == 2 && len(rest) >= 6
+			if rest[0] == '=' || attachedToShortOption || option == u.joined {
 				s.addArgument(unquoted(s.text, arg.end-len(strings.TrimPrefix(rest, "=")), arg.end), u.separator)
 			}
 		}
 	}
 }
 
-// isSwitches tells one or more options of one letter, such as -sS.
+// isSwitches reports whether a word is one or more single-letter options, such as -sS.
 func isSwitches(word string) bool {
 	return len(word) > 1 && len(word) <= 7 && word[0] == '-' && letter.All(word[1:])
 }
@@ -156,12 +162,13 @@ func (s *search) addArgument(arg literal, separator string) {
 		password = password[:host]
 	}
 	arg = unquoted(s.text, start, start+len(password))
-	if !isPlaceholder(arg.text) && arg.text[0] != '-' && !address().MatchString(arg.text) {
+	if !isPlaceholder(arg.text) && arg.text[0] != '-' && !pathOrURL().MatchString(arg.text) {
 		s.add(arg.start, arg.end)
 	}
 }
 
-// argumentsAt splits the command that starts at i into words. The text may be anything, so no parser would take it.
+// argumentsAt splits the command that starts at i into words. It uses no shell
+// parser, as the text around the command may be anything.
 func argumentsAt(text string, i int) (args []literal) {
 	for {
 		i = blank.End(text, i)
@@ -178,8 +185,8 @@ func argumentsAt(text string, i int) (args []literal) {
 	}
 }
 
-// listedAt reads a command that is a list of strings, of which the first ends in text[start:end].
-func listedAt(text string, start, end int) []literal {
+// argumentListAt reads a command that is written as a list of strings. The first string ends with text[start:end].
+func argumentListAt(text string, start, end int) []literal {
 	args := []literal{unquoted(text, start, end)}
 	for ascii.At(text, end+1) == ',' {
 		i := space.End(text, end+2)
@@ -220,18 +227,20 @@ func unquoted(text string, start, end int) literal {
 	return literal{text: text[start:end], start: start, end: end, quoted: quoted}
 }
 
-// readsSecret matches a command that takes a password on its standard input.
-var readsSecret = lazy(`(?i:-(?:pass\w*|token|secret|key)-(?:stdin|fd))|--with-(?:token|api-key)|\bsudo(?: -\w+)* (?:-\w*S|--stdin)|\b(?:chpasswd|passwd|smbpasswd|htpasswd|vncpasswd|kinit|cryptsetup|su)\b|\bsecrets? (?:set|put|create|versions add)\b|\benv add\b|\bpass insert\b|\blogin\b|-pass(?:in)? stdin`)
+// secretReader matches a command that takes a password on its standard input.
+var secretReader = lazy(`(?i:-(?:pass\w*|token|secret|key)-(?:stdin|fd))|--with-(?:token|api-key)|\bsudo(?: -\w+)* (?:-\w*S|--stdin)|` +
+	`\b(?:chpasswd|passwd|smbpasswd|htpasswd|vncpasswd|kinit|cryptsetup|su)\b|\bsecrets? (?:set|put|create|versions add)\b|` +
+	`\benv add\b|\bpass insert\b|\blogin\b|-pass(?:in)? stdin`)
 
 // findInput finds what is piped or redirected to a command that reads a password.
 func (s *search) findInput() {
 	for _, printer := range []string{"echo ", "printf ", "yes ", "Write-Output "} {
-		for i := range ascii.Places(s.text, printer) {
+		for i := range ascii.Indexes(s.text, printer) {
 			text := ascii.Window(s.text, 0, i+maxCommand)
 			args := argumentsAt(text, i)
 			last := args[len(args)-1]
 			before := text[lineChars.Start(text, i, 200):i]
-			if strings.HasSuffix(before, "<(") && readsSecret().MatchString(before) {
+			if strings.HasSuffix(before, "<(") && secretReader().MatchString(before) {
 				word, _, _ := strings.Cut(text[last.start:], ")")
 				s.addInput(unquoted(text, last.start, min(last.end, last.start+len(word))))
 			} else if len(args) > 1 && goesToSecret(text[last.end:]) {
@@ -241,17 +250,17 @@ func (s *search) findInput() {
 	}
 	// PowerShell pipes a string as it is.
 	for _, end := range []string{`" |`, `' |`} {
-		for i := range ascii.Places(s.text, end) {
+		for i := range ascii.Indexes(s.text, end) {
 			start := wordChars.Start(s.text, i, maxLiteral)
 			if start > 0 && s.text[start-1] == end[0] && startsLine(s.text, start-1) && goesToSecret(ascii.Window(s.text, i, 200)) {
 				s.addInput(unquoted(s.text, start, i))
 			}
 		}
 	}
-	for i := range ascii.Places(s.text, "<<") {
+	for i := range ascii.Indexes(s.text, "<<") {
 		text := ascii.Window(s.text, 0, i+maxCommand)
 		start := lineChars.Start(text, i, 200)
-		if !readsSecret().MatchString(text[start:i]) && !pipesSecret(line(text, i, 200)) {
+		if !secretReader().MatchString(text[start:i]) && !pipesSecret(lineWindow(text, i, 200)) {
 			continue
 		}
 		if ascii.At(text, i+2) == '<' {
@@ -268,15 +277,15 @@ func goesToSecret(rest string) bool {
 	rest = strings.TrimLeft(rest, "\"' \t\\\r\n")
 	if file, redirected := strings.CutPrefix(rest, ">"); redirected {
 		file = strings.TrimLeft(file, "> ")
-		return holdsSecret(file[:argumentEnd(file, 0)])
+		return isSecretName(file[:argumentEnd(file, 0)])
 	}
 	reader, piped := strings.CutPrefix(rest, "|")
-	return piped && !strings.HasPrefix(reader, "|") && readsSecret().MatchString(firstCommand(reader))
+	return piped && !strings.HasPrefix(reader, "|") && secretReader().MatchString(firstCommand(reader))
 }
 
 func pipesSecret(command string) bool {
 	_, reader, _ := strings.Cut(command, "|")
-	return readsSecret().MatchString(reader)
+	return secretReader().MatchString(reader)
 }
 
 func firstCommand(text string) string {
@@ -287,7 +296,7 @@ func firstCommand(text string) string {
 	return text
 }
 
-// addInput takes each line of the input for a password, or for a user and a password.
+// addInput treats each line of a command's input as a password, or as user:password.
 func (s *search) addInput(input literal) {
 	if variable, ok := strings.CutPrefix(input.text, "$"); ok {
 		s.addVariable(strings.Trim(variable, "{}"), input.start)
@@ -304,7 +313,7 @@ func (s *search) addInput(input literal) {
 	}
 }
 
-// addVariable takes for a password what a variable was last set to before text[i].
+// addVariable treats as a password the value that a variable was last set to before text[i].
 func (s *search) addVariable(name string, i int) {
 	from := max(i-maxCommand, 0)
 	at := from + strings.LastIndex(s.text[from:i], name+"=")

@@ -21,7 +21,8 @@ func cases(t *testing.T, name string) (all []string) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.HasPrefix(line, "## ") {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && !strings.HasPrefix(line, "## ") {
 			all = append(all, strings.NewReplacer("⏎", "\n", "⇥", "\t").Replace(line))
 		}
 	}
@@ -44,7 +45,7 @@ func hasPartOf(text, value string) bool {
 	return strings.Contains(text, value[:5]) || strings.Contains(text, value[len(value)-5:])
 }
 
-func TestAPasswordIsKnownByItsPlace(t *testing.T) {
+func TestAPasswordIsFoundByItsContext(t *testing.T) {
 	for _, text := range cases(t, "passwords.txt") {
 		for _, value := range []string{"violetbadgerxkcq", "Osprey5172!vn", "Tundra88#Lq", "k7Rw2pXq9z", "Juniper2031"} {
 			planted := strings.ReplaceAll(text, "§", value)
@@ -62,7 +63,7 @@ func TestAPasswordIsKnownByItsPlace(t *testing.T) {
 	}
 }
 
-func TestPeopleAreKnownByTheirPlace(t *testing.T) {
+func TestPeopleAreFoundByTheirContext(t *testing.T) {
 	for _, text := range cases(t, "people.txt") {
 		for _, person := range []string{"Wendeline Oxbury", "Éloi d'Arcambal-Tissot"} {
 			if strings.Contains(text, "%s") {
@@ -81,7 +82,7 @@ func TestPeopleAreKnownByTheirPlace(t *testing.T) {
 	}
 }
 
-func TestARemotesOwnerGoesOnlyFromPaths(t *testing.T) {
+func TestARemotesOwnerIsRemovedOnlyFromPaths(t *testing.T) {
 	for _, text := range []string{"origin\tgit@github.com:walnut/shop.git (fetch)", "To https://github.com/walnut/shop.git\n", "From github.com:walnut/shop\n"} {
 		got := withoutDigits(scrubbed(text, "The walnut is in github.com/walnut/shop/a."))
 		if strings.Count(got, "walnut") != 1 || !strings.HasSuffix(got, "The walnut is in github.com/[user]/shop/a.") {
@@ -90,7 +91,7 @@ func TestARemotesOwnerGoesOnlyFromPaths(t *testing.T) {
 	}
 }
 
-func TestTheOwnerOfARepositoryOfGhGoesOnlyFromItsName(t *testing.T) {
+func TestTheOwnerOfAGhRepositoryIsRemovedOnlyFromItsName(t *testing.T) {
 	for _, text := range []string{
 		"gh pr create ⇒ https://github.com/walnut/shop/pull/3", "gh api repos/walnut/shop/pulls ⇒ []", "gh repo view ⇒ name:\twalnut/shop", "gh repo list ⇒ walnut/shop\tA shop\tprivate",
 	} {
@@ -119,7 +120,7 @@ func TestOrdinaryOutputStays(t *testing.T) {
 }
 
 // The shapes are those of providers' keys. In them, A is any letter or digit, U a capital or a digit, H a hexadecimal digit and D a digit.
-func TestGeneratedKeysAreRemovedWhereverTheyStand(t *testing.T) {
+func TestGeneratedKeysAreRemovedInAnySurroundings(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	alphabets := map[string]string{"A": ascii.Alphanumerics, "U": ascii.Upper + "234567", "H": ascii.Digits + "abcdef", "D": ascii.Digits}
 	run := lazy(`<([AUHD])(\d+)>`)()

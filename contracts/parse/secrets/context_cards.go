@@ -8,24 +8,25 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// cardGap parts the groups of a card's number.
-const cardGap = `[ .\x{a0}-]`
+// cardSeparator matches what separates the groups of a card's number.
+const cardSeparator = `[ .\x{a0}-]`
 
 var (
-	// cardLayouts are the groups that cards print, and a number that is written whole.
+	// cardLayouts match a number in the groups that cards print, or written without gaps.
 	cardLayouts = []func() *regexp.Regexp{
-		lazy(`^\d{4}(?:` + cardGap + `\d{4}){3}` + cardGap + `\d{3}\b`),
-		lazy(`^(?:\d{13,19}|\d{4}(?:` + cardGap + `\d{4}){3}|\d{4}` + cardGap + `\d{6}` + cardGap + `\d{4,5})\b`),
+		lazy(`^\d{4}(?:` + cardSeparator + `\d{4}){3}` + cardSeparator + `\d{3}\b`),
+		lazy(`^(?:\d{13,19}|\d{4}(?:` + cardSeparator + `\d{4}){3}|\d{4}` + cardSeparator + `\d{6}` + cardSeparator + `\d{4,5})\b`),
 	}
-	// issued matches the prefixes and lengths of Visa, Mastercard, Maestro, American Express, Diners, JCB, Discover and UnionPay.
-	issued = lazy(`^(?:4\d{12}|[4-6]\d{15}|[46]\d{18}|(?:2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
+	// issuerPattern matches the prefixes and lengths of Visa, Mastercard, Maestro, American Express, Diners, JCB, Discover and UnionPay.
+	issuerPattern = lazy(`^(?:4\d{12}|[4-6]\d{15}|[46]\d{18}|(?:2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
 )
 
 // findCards finds the numbers of payment cards.
 func (s *search) findCards() {
 	for start, end := range digit.Runs(s.text, 4) {
 		fraction := ascii.At(s.text, start-1) == '.' && digit[ascii.At(s.text, start-2)]
-		if end-start > 4 && end-start < 13 || fraction || !startsWord(s.text, start, alnum) || digit.Count(ascii.Window(s.text, start, 28)) < 13 {
+		wrongLength := end-start > 4 && end-start < 13
+		if wrongLength || fraction || !startsWord(s.text, start, alnum) || digit.Count(ascii.Window(s.text, start, 28)) < 13 {
 			continue
 		}
 		for _, layout := range cardLayouts {
@@ -34,8 +35,8 @@ func (s *search) findCards() {
 			if ascii.At(s.text, to) == '.' && digit[ascii.At(s.text, to+1)] {
 				continue
 			}
-			if number := onlyDigits(written); issued().MatchString(number) && passesLuhn(number) {
-				s.found = append(s.found, Found{start, to, "card-number"})
+			if number := onlyDigits(written); issuerPattern().MatchString(number) && passesLuhn(number) {
+				s.found = append(s.found, Match{start, to, "card-number"})
 				break
 			}
 		}

@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	heading = lazy(`^(?:.*": ?")?[\s\d→+"]*[\w -]{0,30}["\s]*$`)
-	insert  = lazy(`^(?i:insert into) [^\s(]+ ?\(([^()]+)\)\s*(?i:values)\s*`)
-	// sqlValue is one value of a row, with what ends it.
+	columnHeading   = lazy(`^(?:.*": ?")?[\s\d→+"]*[\w -]{0,30}["\s]*$`)
+	insertStatement = lazy(`^(?i:insert into) [^\s(]+ ?\(([^()]+)\)\s*(?i:values)\s*`)
+	// sqlValue matches one value of a row, and the comma or parenthesis after it.
 	sqlValue = lazy(`^[\s(,]*(?:'((?:[^']|'')*)'|[\w.$?:-]+(?:\([^()]*\))?)\s*[,)]`)
 )
 
@@ -18,13 +18,13 @@ var (
 func (s *search) findInColumns() {
 	for _, anchor := range []string{"passw", "secret", "api_key", "token"} {
 		done := 0
-		for i := range ascii.Places(s.folded, anchor) {
+		for i := range ascii.Indexes(s.folded, anchor) {
 			if i >= done {
 				done = s.readTable(i)
 			}
 		}
 	}
-	for i := range ascii.Places(s.folded, "insert into ") {
+	for i := range ascii.Indexes(s.folded, "insert into ") {
 		s.readInsert(i)
 	}
 }
@@ -36,17 +36,20 @@ func isSecretColumn(name string) bool {
 // readTable reads the rows under the line of text[i], if that is a header, and returns where they end.
 func (s *search) readTable(i int) int {
 	start := lineChars.Start(s.text, i, 200)
-	header := line(s.text, start, 400)
+	header := lineWindow(s.text, start, 400)
 	end := start + len(header)
 	for _, separator := range []string{"|", ",", ";", "\t"} {
 		names := strings.Split(header, separator)
 		column := slices.IndexFunc(names, isSecretColumn)
-		if len(names) < 2 || column < 0 || strings.HasSuffix(header, ",") || strings.HasPrefix(header, "\t") ||
-			slices.ContainsFunc(names, func(name string) bool { return !heading().MatchString(name) }) {
+		looksLikeCode := strings.HasSuffix(header, ",") || strings.HasPrefix(header, "\t")
+		if len(names) < 2 || column < 0 || looksLikeCode {
+			continue
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return !columnHeading().MatchString(name) }) {
 			continue
 		}
 		for end < len(s.text) {
-			row := line(s.text, end+1, 1000)
+			row := lineWindow(s.text, end+1, 1000)
 			cells := strings.Split(row, separator)
 			if len(cells) != len(names) && letter.Count(row) > 0 || row == "" {
 				break
@@ -66,7 +69,7 @@ func (s *search) readTable(i int) int {
 }
 
 func (s *search) readInsert(i int) {
-	head := insert().FindStringSubmatch(ascii.Window(s.text, i, 400))
+	head := insertStatement().FindStringSubmatch(ascii.Window(s.text, i, 400))
 	if head == nil {
 		return
 	}
