@@ -1,16 +1,13 @@
 package store
 
 import (
-	"bytes"
-	"fmt"
 	"iter"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// The store's own tables sort before the letters. They say how a view was built
-// and not what it holds, so they are no part of a comparison.
+// The store's own tables sort before the letters. They record how a view was built and
+// not what it holds, so [Difference] and [Snapshot.Digest] leave them out.
 const (
 	checkpoints Table[Checkpoint] = 1
 	feed        Table[struct{}]   = 2 // position, then id
@@ -24,8 +21,18 @@ type Checkpoint struct {
 	Position, Hash uint64
 	// LastFact is the position of the last fact up to there.
 	LastFact uint64
-	// Erasure is the position of the latest erasure that the view was built without.
+	// Erasure is the position of the latest erasure whose messages the view does not hold.
 	Erasure uint64
+	// DeferredFrom, unless zero, is the position of the first change that was read but is not yet reflected.
+	DeferredFrom uint64
+}
+
+// Complete returns the position up to which the view reflects every change.
+func (c Checkpoint) Complete() uint64 {
+	if c.DeferredFrom == 0 {
+		return c.Position
+	}
+	return min(c.Position, c.DeferredFrom-1)
 }
 
 // Batch is writes that commit together. Its reads see them.
@@ -38,19 +45,16 @@ type Batch struct {
 // Size is about how many bytes the batch holds.
 func (b *Batch) Size() int { return b.batch.Len() }
 
-// Touch notes in the view's feed that the thing with this id changed at a
-// position. It reports whether that has been touched before.
-func (b *Batch) Touch(id string, position uint64) (again bool) {
-	before, again := changedAt.Get(b, id)
-	if again {
+// Touch notes in the view's feed that the thing with this id changed at a position.
+func (b *Batch) Touch(id string, position uint64) {
+	if before, touched := changedAt.Get(b, id); touched {
 		if before >= position {
-			return true
+			return
 		}
 		feed.Delete(b, Number(before)+id)
 	}
 	changedAt.Set(b, id, position)
 	feed.Set(b, Number(position)+id, struct{}{})
-	return again
 }
 
 // TouchAll touches everything that was ever touched.
@@ -76,9 +80,11 @@ func Changed(r Reader, after uint64) iter.Seq[string] {
 // batch empty for more.
 func (b *Batch) Commit(at Checkpoint) error {
 	b.dropIterators()
-	if checkpoints.Set(b, "", at); b.err != nil {
+	checkpoints.Set(b, "", at)
+	if b.err != nil {
 		return b.err
 	}
+	b.view.CheckFolder()
 	if err := b.view.Err(); err != nil {
 		return err
 	}
@@ -92,70 +98,4 @@ func (b *Batch) Close() {
 	b.dropIterators()
 	_ = b.batch.Close()
 	b.view.release()
-}
-
-// Snapshot is a view as it was at one moment. One goroutine may use it at a time.
-type Snapshot struct {
-	reader
-	// Checkpoint is the least that the snapshot reflects.
-	Checkpoint Checkpoint
-}
-
-// Close releases the snapshot.
-func (s *Snapshot) Close() {
-	s.dropIterators()
-	_ = s.pebble.Close()
-	s.view.release()
-}
-
-// Digest returns a hash of what [Difference] compares.
-func (s *Snapshot) Digest() (uint64, error) {
-	it, err := s.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte{firstTable}})
-	if err != nil {
-		return 0, err
-	}
-	digest := xxhash.New()
-	for it.First(); it.Valid(); it.Next() {
-		_, _ = fmt.Fprintf(digest, "%d %s %d %s", len(it.Key()), it.Key(), len(it.Value()), it.Value())
-	}
-	return digest.Sum64(), it.Close()
-}
-
-// Difference compares what two snapshots hold. It returns how many keys differ,
-// and describes the first.
-func Difference(a, b *Snapshot) (count int, first string, err error) {
-	var iterators [2]*pebble.Iterator
-	for i, s := range []*Snapshot{a, b} {
-		if iterators[i], err = s.pebble.NewIter(&pebble.IterOptions{LowerBound: []byte{firstTable}}); err != nil {
-			return 0, "", err
-		}
-		defer func() {
-			if s.fail(iterators[i].Close()); err == nil {
-				err = s.Err()
-			}
-		}()
-		iterators[i].First()
-	}
-	differ := func(key []byte) {
-		if count++; count == 1 {
-			first = fmt.Sprintf("%q", key)
-		}
-	}
-	for left, right := iterators[0], iterators[1]; left.Valid() || right.Valid(); {
-		switch {
-		case !right.Valid() || left.Valid() && bytes.Compare(left.Key(), right.Key()) < 0:
-			differ(left.Key())
-			left.Next()
-		case !left.Valid() || !bytes.Equal(left.Key(), right.Key()):
-			differ(right.Key())
-			right.Next()
-		default:
-			if !bytes.Equal(left.Value(), right.Value()) {
-				differ(left.Key())
-			}
-			left.Next()
-			right.Next()
-		}
-	}
-	return count, first, nil
 }

@@ -125,7 +125,8 @@ func TestDifference(t *testing.T) {
 			// How a view was built is no difference.
 			b := right.Batch()
 			defer b.Close()
-			if b.Touch("a", 9); b.Commit(Checkpoint{Position: 9}) != nil {
+			b.Touch("a", 9)
+			if b.Commit(Checkpoint{Position: 9}) != nil {
 				t.Fatal(b.Err())
 			}
 			for _, pair := range [][2]*View{{left, right}, {right, left}} {

@@ -16,7 +16,7 @@ import (
 // number. Events have many fields and use few, and are read several times for
 // each time that they are written: this is several times faster than JSON, and
 // unlike gob it costs nothing to start on a small value. Equal values give equal
-// bytes. There is no evolution: a view's version includes each [Table.Layout].
+// bytes. There is no schema evolution: a view's version includes each [Table.Layout].
 type codec struct {
 	write  func([]byte, reflect.Value) []byte
 	read   func(*decoder, reflect.Value)
@@ -226,7 +226,8 @@ func structCodec(t reflect.Type) *codec {
 				b = binary.AppendUvarint(b, uint64(i+1))
 				body := len(b)
 				// An empty slice or map, or a struct of such, is zero once read back.
-				if b = field.write(b, f); b[body] == 0 {
+				b = field.write(b, f)
+				if b[body] == 0 {
 					b = b[:before]
 				}
 			}

@@ -15,15 +15,15 @@ type reader struct {
 	view   *View
 	pebble pebble.Reader
 	err    error
-	// idle iterators are used again, as a new one has to open every file that it looks in.
+	// idle holds iterators for reuse, as a new one has to open every file that it looks in.
 	idle []*pebble.Iterator
-	// age counts the times that the iterators were dropped, and uses how often one was wanted.
-	age, uses int
+	// epoch counts the times that the iterators were dropped, and uses counts the requests for one.
+	epoch, uses int
 }
 
 type iterator struct {
 	*pebble.Iterator
-	age int
+	epoch int
 }
 
 func (r *reader) source() *reader { return r }
@@ -39,9 +39,10 @@ func (r *reader) fail(err error) {
 
 // iterate returns an iterator over a range of keys, which is empty after a failure.
 func (r *reader) iterate(from, before []byte) iterator {
-	// An iterator keeps the memtables of its first moment, which take the room of the cache.
-	const mostUses = 2000
-	if r.uses++; r.uses%mostUses == 0 {
+	// An iterator pins the memtables that existed when it was made, and they take up the cache. So it is not reused for ever.
+	const maxUses = 2000
+	r.uses++
+	if r.uses%maxUses == 0 {
 		r.dropIterators()
 	}
 	options := pebble.IterOptions{LowerBound: from, UpperBound: before, UseL6Filters: true}
@@ -49,15 +50,15 @@ func (r *reader) iterate(from, before []byte) iterator {
 		it := r.idle[n-1]
 		r.idle = r.idle[:n-1]
 		it.SetOptions(&options) // which also shows it a batch's latest writes
-		return iterator{it, r.age}
+		return iterator{it, r.epoch}
 	}
 	it, err := r.pebble.NewIter(&options)
 	r.fail(err)
-	return iterator{it, r.age}
+	return iterator{it, r.epoch}
 }
 
 func (r *reader) finish(it iterator) {
-	if it.Error() == nil && it.age == r.age {
+	if it.Error() == nil && it.epoch == r.epoch {
 		r.idle = append(r.idle, it.Iterator)
 	} else {
 		r.fail(it.Close())
@@ -69,5 +70,6 @@ func (r *reader) dropIterators() {
 	for _, it := range r.idle {
 		r.fail(it.Close())
 	}
-	r.idle, r.age = r.idle[:0], r.age+1
+	r.idle = r.idle[:0]
+	r.epoch++
 }

@@ -34,7 +34,8 @@ func (t Table[T]) Layout() string { return string(rune(t)) + codecFor(reflect.Ty
 
 func (Table[T]) decode(r *reader, data []byte) (value T, ok bool) {
 	d := decoder{data: data}
-	if codecFor(reflect.TypeFor[T]()).read(&d, reflect.ValueOf(&value).Elem()); d.failed {
+	codecFor(reflect.TypeFor[T]()).read(&d, reflect.ValueOf(&value).Elem())
+	if d.failed {
 		r.fail(errUndecodable)
 		return *new(T), false
 	}
@@ -44,21 +45,22 @@ func (Table[T]) decode(r *reader, data []byte) (value T, ok bool) {
 // Get returns the value at a key.
 func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 	r := from.source()
-	sought := t.key(key)
-	if r.view.written.lacks(sought) {
+	stored := t.key(key)
+	if r.view.keyFilter.lacks(stored) {
 		return value, false
 	}
 	// Pebble's own Get ignores the filters of the last level, and most keys that are asked for are absent.
-	it := r.iterate(sought, append(sought, 0))
+	it := r.iterate(stored, append(stored, 0))
 	if it.Iterator == nil {
 		return value, false
 	}
 	defer r.finish(it)
-	if !it.SeekPrefixGE(sought) {
+	if !it.SeekPrefixGE(stored) {
 		return value, false
 	}
 	data, err := it.ValueAndErr()
-	if r.fail(err); err != nil {
+	r.fail(err)
+	if err != nil {
 		return value, false
 	}
 	return t.decode(r, data)
@@ -68,7 +70,7 @@ func (t Table[T]) Get(from Reader, key string) (value T, found bool) {
 func (t Table[T]) Set(b *Batch, key string, value T) {
 	b.buf = codecFor(reflect.TypeFor[T]()).write(b.buf[:0], reflect.ValueOf(&value).Elem())
 	stored := t.key(key)
-	b.view.written.add(stored)
+	b.view.keyFilter.add(stored)
 	b.fail(b.batch.Set(stored, b.buf, nil))
 }
 
@@ -80,7 +82,7 @@ func (t Table[T]) Scan(from Reader, prefix string) iter.Seq2[string, T] {
 	return t.ScanFrom(from, prefix, prefix)
 }
 
-// ScanFrom is like Scan, but passes over the keys before start.
+// ScanFrom is like Scan, but skips the keys before start.
 func (t Table[T]) ScanFrom(from Reader, prefix, start string) iter.Seq2[string, T] {
 	return func(yield func(string, T) bool) {
 		for key, data := range t.Raw(from, prefix, start) {
@@ -102,13 +104,15 @@ func (t Table[T]) Keys(from Reader, prefix string) iter.Seq[string] {
 	}
 }
 
-// Raw is like ScanFrom, but yields values as they are stored, valid until the
-// next. Their strings lie in them unchanged.
+// Raw is like ScanFrom, but yields values as they are stored, each valid until
+// the next is yielded. A stored value holds its strings byte for byte, so it can be searched.
 func (t Table[T]) Raw(from Reader, prefix, start string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		r := from.source()
-		first, withinID := t.key(max(start, prefix)), 1+len(prefix) >= filtered
-		if start > prefix && !strings.HasPrefix(start, prefix) || withinID && r.view.written.lacks(first) {
+		first := t.key(max(start, prefix))
+		withinID := 1+len(prefix) >= prefixLength
+		pastEnd := start > prefix && !strings.HasPrefix(start, prefix)
+		if pastEnd || withinID && r.view.keyFilter.lacks(first) {
 			return
 		}
 		it := r.iterate(first, successor(t.key(prefix)))
@@ -122,20 +126,21 @@ func (t Table[T]) Raw(from Reader, prefix, start string) iter.Seq2[string, []byt
 		}
 		for seek(first); it.Valid(); it.Next() {
 			data, err := it.ValueAndErr()
-			if r.fail(err); err != nil || !yield(string(it.Key()[1:]), data) {
+			r.fail(err)
+			if err != nil || !yield(string(it.Key()[1:]), data) {
 				return
 			}
 		}
 	}
 }
 
-// filtered is how much of a key the bloom filters hold: a table's letter and a ULID. Most scans
-// stay within one id, and so pass over the files that lack it.
-const filtered = 1 + 26
+// prefixLength is how much of a key the bloom filters hold: a table's letter and a ULID. Most scans
+// stay within one id, and so skip the files that lack it.
+const prefixLength = 1 + 26
 
 func comparer() *pebble.Comparer {
 	c := *pebble.DefaultComparer
-	c.Name, c.Split = "ebo.table-and-id", func(key []byte) int { return min(len(key), filtered) }
+	c.Name, c.Split = "ebo.table-and-id", func(key []byte) int { return min(len(key), prefixLength) }
 	c.ImmediateSuccessor = nil // right only for whole keys, and needed only for range keys
 	return &c
 }

@@ -89,11 +89,13 @@ func TestScansYieldTheirKeysInOrder(t *testing.T) {
 		}
 		var got []string
 		for k, value := range names.ScanFrom(b, prefix, start) {
-			if got = append(got, k); value != "of "+k {
+			got = append(got, k)
+			if value != "of "+k {
 				t.Fatalf("%q has %q", k, value)
 			}
 		}
-		if want = slices.DeleteFunc(want, func(k string) bool { return k < start }); !slices.Equal(got, want) || b.Err() != nil {
+		want = slices.DeleteFunc(want, func(k string) bool { return k < start })
+		if !slices.Equal(got, want) || b.Err() != nil {
 			t.Fatalf("ScanFrom: got %q (%v), want %q", got, b.Err(), want)
 		}
 		if _, found := names.Get(b, start); found != model[start] {

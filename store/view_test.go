@@ -91,7 +91,8 @@ func TestBuildAndSwap(t *testing.T) {
 	if got := maps.Collect(names.Scan(reading, "")); !maps.Equal(got, someRows) || reading.Err() != nil {
 		t.Errorf("a reader of the dropped view got %v, %v", got, reading.Err())
 	}
-	if reading.Close(); exists(dir) {
+	reading.Close()
+	if exists(dir) {
 		t.Error("the dropped view outlasts its last reader")
 	}
 	next.Close()
@@ -103,7 +104,8 @@ func TestAnUnfinishedBuildIsThrownAway(t *testing.T) {
 	next := build(t, s, "1")
 	put(t, next, 2, map[string]string{"c": "3"})
 	next.Close()
-	if expectLive(t, s, "1", 5, someRows); exists(next.dir) {
+	expectLive(t, s, "1", 5, someRows)
+	if exists(next.dir) {
 		t.Error("its folder is left")
 	}
 }
@@ -126,7 +128,8 @@ func TestAViewThatCannotBeOpenedIsReplaced(t *testing.T) {
 			neighbour := filepath.Join(s.dir, "neighbour")
 			write(t, neighbour, "")
 			damage(t, s, dir)
-			if expectLive(t, s, "1", 0, nil); !exists(neighbour) {
+			expectLive(t, s, "1", 0, nil)
+			if !exists(neighbour) {
 				t.Error("more than the view was deleted")
 			}
 		})

@@ -126,7 +126,7 @@ func Briefs(views worker.Views) attemptrow.Set { return briefsFrom(views, "") }
 
 func briefsFrom(views worker.Views, prefix string) attemptrow.Set {
 	return func(yield func(*attemptrow.Row) bool) {
-		for id, b := range briefs.Sweep(views[Name], prefix) {
+		for id, b := range briefs.ScanPrefetching(views[Name], prefix) {
 			if b.ID = id; !yield(b) {
 				return
 			}

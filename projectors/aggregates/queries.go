@@ -9,6 +9,7 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/aggregates/internal/gates"
 	"github.com/ebo/ebo/projectors/aggregates/internal/studies"
+	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
@@ -34,7 +35,9 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 		worker.Answer(s, p, Name, query.Facets, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[query.Facet]) error {
 			return rows.AddAll(slices.Values(facets(Briefs(views))))
 		}),
-		worker.Answer(s, p, Name, query.Attempt, ag.show),
+		streams.Handle(s, query.Attempt, func(ctx context.Context, name string, rows streams.Rows[query.AttemptDetail]) error {
+			return ag.readAttempt(ctx, p, Name, name, func(views worker.Views) error { return ag.show(ctx, views, name, rows) })
+		}),
 		worker.Answer(s, p, Name, query.Report, func(_ context.Context, views worker.Views, request query.ReportRequest, rows streams.Rows[*query.Group]) error {
 			if err := ag.Resolve(views, &request.Filter); err != nil {
 				return err
@@ -73,12 +76,25 @@ func (ag *Aggregates) show(ctx context.Context, views worker.Views, name string,
 	return rows.Add(shown)
 }
 
+// readAttempt calls read once the views up to the named one are up to date for one attempt. It waits for no other attempt.
+func (ag *Aggregates) readAttempt(ctx context.Context, p *worker.Pipeline, view, name string, read func(worker.Views) error) error {
+	var id string
+	err := p.ReadFacts(ctx, events.Name, func(views worker.Views) (err error) {
+		id, err = ag.events.Find(views, name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.ReadAttempt(ctx, view, id, read)
+}
+
 // Selector returns the function with which the other views' queries apply a filter.
 // One that names only an attempt does not wait for this view.
 func (ag *Aggregates) Selector(p *worker.Pipeline) worker.Selector {
 	return func(ctx context.Context, view string, filter contracts.Filter, read func(worker.Views, []string) error) error {
 		if filter.Attempt != "" && !filter.Narrows() {
-			return p.Read(ctx, view, func(views worker.Views) error {
+			return ag.readAttempt(ctx, p, view, filter.Attempt, func(views worker.Views) error {
 				if err := ag.Resolve(views, &filter); err != nil {
 					return err
 				}

@@ -16,8 +16,8 @@ import (
 // Serve has the service answer the view's queries.
 func (o *Observations) Serve(s *streams.Service, p *worker.Pipeline) error {
 	return errors.Join(
-		worker.Answer(s, p, Name, query.Observations, o.explain),
-		worker.Answer(s, p, Name, query.Prices, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*prices.Table]) error {
+		worker.AnswerFromFacts(s, p, Name, query.Observations, o.explain),
+		worker.AnswerFromFacts(s, p, Name, query.Prices, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*prices.Table]) error {
 			return rows.Add(o.prices(views[Name]))
 		}),
 	)

@@ -10,21 +10,21 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Feed is the items of a view as they arrive. It follows the view rather than its
-// projector, so a rebuild repeats none.
+// Feed gives live subscribers the new items of a view. It follows the view and not its
+// projector, so a rebuild repeats no item.
 type Feed[T any] struct {
 	View string
 	// Find resolves the name of an attempt.
 	Find func(Views, string) (string, error)
-	// Follower starts one reader of the items that a request covers. The request has a bookmark.
+	// Follower starts one reader of the items that a request covers. The request's Resume is set.
 	Follower func(query.TailRequest) Follower[T]
 	// Stamp returns where in the log an item was completed, and when it happened.
 	Stamp   func(T) (position uint64, at contracts.Time)
 	Subject func(T) string
-	// OnlyIfHeard, if set, saves the work of announcing while nobody subscribes to
-	// a subject that matches it.
+	// OnlyIfHeard, if set, is a subject pattern. Nothing is announced while nobody subscribes to a matching subject.
 	OnlyIfHeard string
-	// NewMask, if set, starts what masks the items of one reader who may be an analyst, in the light of those before them.
+	// NewMask, if set, returns the function that masks credentials for one analyst. It remembers
+	// the credentials of earlier items, to mask their repeats.
 	NewMask func() func(T) T
 }
 
@@ -50,13 +50,13 @@ type Audience interface {
 func (f Feed[T]) Announce(ctx context.Context, p *Pipeline, after uint64, to Audience) error {
 	arrived := f.Follower(query.TailRequest{Resume: &query.Bookmark{Position: after}})
 	mask := f.mask(true)
-	var heard time.Time
+	var lastListened time.Time
 	return p.follow(ctx, f.View, after, func(views Views, after uint64) error {
-		// Asking costs as much as announcing a few items, and a second too many does no harm.
-		if time.Since(heard) > time.Second && (f.OnlyIfHeard == "" || to.Listening(f.OnlyIfHeard)) {
-			heard = time.Now()
+		// Looking for subscribers costs as much as a few announcements, so a positive answer is cached for a second.
+		if time.Since(lastListened) > time.Second && (f.OnlyIfHeard == "" || to.Listening(f.OnlyIfHeard)) {
+			lastListened = time.Now()
 		}
-		if time.Since(heard) <= time.Second {
+		if time.Since(lastListened) <= time.Second {
 			for item := range arrived(views, after) {
 				to.Announce(f.Subject(item), mask(item))
 			}
@@ -72,13 +72,13 @@ func (f Feed[T]) Serve(s *streams.Service, p *Pipeline, q query.Query[query.Tail
 		if err != nil {
 			return err
 		}
-		mark := func() error {
+		sendBookmark := func() error {
 			if err := rows.Add(query.TailRow[T]{Bookmark: &at}); err != nil {
 				return err
 			}
 			return rows.Flush()
 		}
-		if err := mark(); err != nil {
+		if err := sendBookmark(); err != nil {
 			return err
 		}
 		request.Resume = &at
@@ -86,29 +86,33 @@ func (f Feed[T]) Serve(s *streams.Service, p *Pipeline, q query.Query[query.Tail
 		mask := f.mask(streams.Masked(ctx))
 		return p.follow(ctx, f.View, at.Position, func(views Views, after uint64) error {
 			for item := range arrived(views, after) {
-				if position, happened := f.Stamp(item); position > at.Began || happened >= request.Since || happened == 0 && position > at.Recent {
-					if err := rows.Add(query.TailRow[T]{Item: mask(item)}); err != nil {
-						return err
-					}
+				position, happened := f.Stamp(item)
+				isNew := position > at.Began
+				isRecent := happened >= request.Since || happened == 0 && position > at.Recent
+				if !isNew && !isRecent {
+					continue
+				}
+				if err := rows.Add(query.TailRow[T]{Item: mask(item)}); err != nil {
+					return err
 				}
 			}
 			if err := views.err(); err != nil {
 				return err
 			}
-			at.Position = views[f.View].Checkpoint.Position
-			return mark()
+			at.Position = max(at.Position, views[f.View].Checkpoint.Complete())
+			return sendBookmark()
 		})
 	})
 }
 
-// clockSlack is how far a record's time may lie after its arrival, as it does when a
+// maxClockSkew is how far a record's time may lie after its arrival, as it does when a
 // harness writes local times without their zone.
-const clockSlack = 48 * time.Hour
+const maxClockSkew = 48 * time.Hour
 
 // begin resolves the request's attempt, and returns where its tail starts.
 func (f Feed[T]) begin(ctx context.Context, p *Pipeline, request *query.TailRequest) (at query.Bookmark, err error) {
 	err = p.Read(ctx, f.View, func(views Views) (err error) {
-		at.Began = views[f.View].Checkpoint.Position
+		at.Began = views[f.View].Checkpoint.Complete()
 		if request.Attempt != "" {
 			request.Attempt, err = f.Find(views, request.Attempt)
 		}
@@ -124,8 +128,9 @@ func (f Feed[T]) begin(ctx context.Context, p *Pipeline, request *query.TailRequ
 	default:
 		// What arrived long before the time cannot have happened after it, and is not read.
 		since := request.Since.UTC()
+		earliest := min(request.Since, contracts.TimeOf(time.Now())).UTC().Add(-maxClockSkew)
 		if at.Recent, err = p.log.PositionAt(ctx, since, at.Began); err == nil {
-			at.Position, err = p.log.PositionAt(ctx, min(request.Since, contracts.TimeOf(time.Now())).UTC().Add(-clockSlack), at.Recent)
+			at.Position, err = p.log.PositionAt(ctx, earliest, at.Recent)
 		}
 	}
 	return at, err

@@ -1,4 +1,4 @@
-package worker_test
+package worker
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
@@ -27,17 +26,21 @@ type toy struct {
 	applied atomic.Int64
 }
 
-func newToy(t *testing.T) *toy {
+func startLog(t *testing.T) *streams.Log {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
 	check(t, err)
 	t.Cleanup(server.Close)
-	return &toy{t: t, log: server.Log, dir: t.TempDir(), factor: 2}
+	return server.Log
 }
 
-func (y *toy) start() *worker.Pipeline {
-	times := func(upstream string, factor int, before func()) func(*store.Batch, worker.Views, string) {
-		return func(b *store.Batch, views worker.Views, id string) {
+func newToy(t *testing.T) *toy {
+	return &toy{t: t, log: startLog(t), dir: t.TempDir(), factor: 2}
+}
+
+func (y *toy) start() *Pipeline {
+	times := func(upstream string, factor int, before func()) func(*store.Batch, Views, string) {
+		return func(b *store.Batch, views Views, id string) {
 			if before != nil {
 				before()
 			}
@@ -45,7 +48,7 @@ func (y *toy) start() *worker.Pipeline {
 			counts.Set(b, id, n*factor)
 		}
 	}
-	p, err := worker.Start(y.log, y.dir, []worker.Projector{
+	p, err := Start(y.log, y.dir, []Projector{
 		{Name: "first", Apply: func(_ context.Context, b *store.Batch, m *streams.Message) error {
 			n, _ := counts.Get(b, "all")
 			counts.Set(b, "all", n+1)
@@ -67,15 +70,15 @@ func (y *toy) append(messages int) {
 	}
 }
 
-func (y *toy) read(p *worker.Pipeline, view string) (n int, err error) {
-	err = p.Read(y.t.Context(), view, func(views worker.Views) error {
+func (y *toy) read(p *Pipeline, view string) (n int, err error) {
+	err = p.Read(y.t.Context(), view, func(views Views) error {
 		n, _ = counts.Get(views[view], "all")
 		return nil
 	})
 	return n, err
 }
 
-func (y *toy) expect(p *worker.Pipeline, view string, want int) {
+func (y *toy) expect(p *Pipeline, view string, want int) {
 	y.t.Helper()
 	if got, err := y.read(p, view); got != want || err != nil {
 		y.t.Errorf("the %s view has %d, %v; want %d", view, got, err, want)
@@ -133,14 +136,15 @@ func TestACheckFindsAViewThatTheLogDoesNotGive(t *testing.T) {
 	y.expect(p, "last", 40)
 	p.Close()
 	// A projector that has changed and kept its version.
-	p, err := worker.Start(y.log, y.dir, []worker.Projector{{Name: "first", Apply: func(_ context.Context, b *store.Batch, _ *streams.Message) error {
+	p, err := Start(y.log, y.dir, []Projector{{Name: "first", Apply: func(_ context.Context, b *store.Batch, _ *streams.Message) error {
 		counts.Set(b, "all", -1)
 		return nil
 	}}})
 	check(t, err)
 	defer p.Close()
 	replayed, err := p.Replay(t.Context(), nil, true)
-	if check(t, err); replayed[0].Differences != 1 {
+	check(t, err)
+	if replayed[0].Differences != 1 {
 		t.Errorf("got %+v", replayed)
 	}
 	y.expect(p, "first", 2)

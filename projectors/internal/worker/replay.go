@@ -29,7 +29,7 @@ func (p *Pipeline) Replay(ctx context.Context, views []string, check bool) ([]qu
 	}
 	defer p.replaying.Unlock()
 	state, err := p.log.State(ctx)
-	if err = errors.Join(err, p.log.Damage()); err != nil {
+	if err := errors.Join(err, p.log.Damage()); err != nil {
 		return nil, err
 	}
 	if check {
@@ -38,46 +38,49 @@ func (p *Pipeline) Replay(ctx context.Context, views []string, check bool) ([]qu
 	return p.swap(ctx, from, state.Position)
 }
 
+// swap builds new views from the one at an index on, and makes them the live ones once they have reached end.
 func (p *Pipeline) swap(ctx context.Context, from int, end uint64) (replayed []query.Replayed, err error) {
 	workers, err := p.extend(p.workers[:from], p.store.Build, nil)
 	if err != nil {
 		return nil, err
 	}
-	built, err := p.await(ctx, func() []*worker { return workers }, end, urgently)
+	built, err := p.await(ctx, func() []*worker { return workers }, needAll(end))
 	if err != nil {
-		retire(workers[from:], (*store.View).Drop)
+		stopAll(workers[from:], (*store.View).Drop)
 		return nil, err
 	}
 	built.close()
 	old := slices.Clone(p.workers[from:])
 	p.update(func() {
 		for _, w := range old {
-			w.aside = true
+			w.live = false
 		}
 		for _, w := range workers[from:] {
-			w.aside, err = false, errors.Join(err, w.view.Promote())
-			replayed = append(replayed, query.Replayed{View: w.Name, Position: w.position})
+			w.live = true
+			err = errors.Join(err, w.view.Promote())
+			replayed = append(replayed, query.Replayed{View: w.Name, Position: w.progress.Complete()})
 		}
 		p.workers = workers
 	})
-	retire(old, (*store.View).Drop)
+	stopAll(old, (*store.View).Drop)
 	return replayed, err
 }
 
+// check builds new views, and compares those from an index on with the live ones.
 func (p *Pipeline) check(ctx context.Context, from int, end uint64) (replayed []query.Replayed, err error) {
 	live, err := p.aligned(ctx, end)
 	if err != nil {
 		return nil, err
 	}
 	defer live.close()
-	position := live.least().Position
-	// The live views upstream have moved on, so all are built.
+	position := live[p.chain[0].Name].Checkpoint.Position
+	// The live views go on past that position, so the upstream views are built again too.
 	workers, err := p.extend(nil, p.store.Build, &position)
 	if err != nil {
 		return nil, err
 	}
-	defer retire(workers, (*store.View).Drop)
-	built, err := p.await(ctx, func() []*worker { return workers }, position, urgently)
+	defer stopAll(workers, (*store.View).Drop)
+	built, err := p.await(ctx, func() []*worker { return workers }, needAll(position))
 	if err != nil {
 		return nil, err
 	}
@@ -94,29 +97,30 @@ func (p *Pipeline) check(ctx context.Context, from int, end uint64) (replayed []
 
 // aligned returns the live views at one position, at or after end.
 func (p *Pipeline) aligned(ctx context.Context, end uint64) (Views, error) {
-	// The hold is limited, because a first view that breaks meanwhile cannot be rebuilt under it.
+	// The pause has a timeout, because the first view cannot be rebuilt during it if it breaks.
 	for limit := time.Second; ; limit *= 2 {
-		views, err := p.await(ctx, func() []*worker { return p.workers }, end, urgently)
+		views, err := p.await(ctx, func() []*worker { return p.workers }, needAll(end))
 		if err != nil {
 			return nil, err
 		}
 		views.close()
-		if views, err = p.holdFirst(ctx, end, limit); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+		views, err = p.pauseFirst(ctx, end, limit)
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return views, err
 		}
 	}
 }
 
-// holdFirst keeps the first view still until the others have caught up with it.
-func (p *Pipeline) holdFirst(ctx context.Context, end uint64, limit time.Duration) (Views, error) {
+// pauseFirst stops the first view's commits until the others have caught up with it.
+func (p *Pipeline) pauseFirst(ctx context.Context, end uint64, limit time.Duration) (Views, error) {
 	p.workers[0].commits.Lock()
 	defer p.workers[0].commits.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	first, err := p.await(ctx, func() []*worker { return p.workers[:1] }, end, urgently)
+	first, err := p.await(ctx, func() []*worker { return p.workers[:1] }, needAll(end))
 	if err != nil {
 		return nil, err
 	}
 	defer first.close()
-	return p.await(ctx, func() []*worker { return p.workers }, first.least().Position, urgently)
+	return p.await(ctx, func() []*worker { return p.workers }, needAll(first[p.chain[0].Name].Checkpoint.Position))
 }

@@ -24,20 +24,16 @@ type worker struct {
 	upstream []*worker
 	// limit, unless nil, is the position at which the first worker stops.
 	limit *uint64
-	// commits is held to keep the view where it is.
+	// commits is held to pause the first view's commits.
 	commits sync.Mutex
 	stop    func()
-	// repeated is the time spent, since the last rest, on attempts that were computed before.
-	repeated time.Duration
-	// passed is when the latest pass over changed attempts began.
-	passed time.Time
-	// erasure is the latest that the next view will be built without.
+	// erasure is the position of the latest erasure. A rebuilt view holds nothing that it names.
 	erasure uint64
 
 	// The rest is guarded by the pipeline's mutex.
 	view      *store.View
-	aside     bool // the view is not the live one
-	position  uint64
+	live      bool // false while a replay builds the view, and once it has been replaced
+	progress  progress
 	failure   error
 	interrupt context.CancelFunc
 }
@@ -60,14 +56,17 @@ func (w *worker) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		w.view.CheckFolder()
 		if cause := w.view.Err(); cause != nil || errors.Is(err, errOtherLog) || errors.Is(err, errHoldsErased) {
 			slog.Warn("rebuilding a view", "view", w.Name, "cause", errors.Join(cause, err))
-			again := time.Since(rebuilt) < retryAfter
-			if err, rebuilt = w.reset(), time.Now(); err == nil && again {
-				err = cause
+			rebuiltRecently := time.Since(rebuilt) < retryAfter
+			err = w.reset()
+			rebuilt = time.Now()
+			if err == nil && rebuiltRecently {
+				err = cause // back off, as the view keeps breaking
 			}
 		} else if errors.Is(err, store.ErrBroken) || errors.Is(err, streams.ErrErased) {
-			err = nil // the worker upstream rebuilds it, or the next consumer knows of the erasure
+			err = nil // an upstream worker rebuilds its own view, and a new consumer knows of the erasure
 		}
 		if err != nil {
 			slog.Error("a projector has stopped", "view", w.Name, "error", err)
@@ -86,6 +85,7 @@ var (
 	errHoldsErased = errors.New("it may hold what an operator has erased")
 )
 
+// reset replaces the view with an empty one.
 func (w *worker) reset() error {
 	view, err := w.pipeline.store.Build(w.Name, w.version)
 	if err != nil {
@@ -99,8 +99,8 @@ func (w *worker) reset() error {
 	}
 	old := w.view
 	w.pipeline.update(func() {
-		w.view, w.position = view, 0
-		if !w.aside {
+		w.view, w.progress = view, progress{}
+		if w.live {
 			err = view.Promote()
 		}
 	})
@@ -108,6 +108,7 @@ func (w *worker) reset() error {
 	return err
 }
 
+// work goes on from the view's checkpoint, and returns only with an error.
 func (w *worker) work(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -137,15 +138,8 @@ func (w *worker) work(ctx context.Context) (err error) {
 	defer consumer.Close()
 	batch := w.view.Batch()
 	defer batch.Close()
-	step := w.recomputeChanged
 	if w.Recompute == nil {
-		if step, w.erasure = w.applyWaiting, consumer.Erasure(); w.erasure != at.Erasure {
-			return errHoldsErased
-		}
+		return w.applyMessages(ctx, consumer, batch, at)
 	}
-	for err == nil {
-		w.pipeline.update(func() { w.position, w.failure = at.Position, nil })
-		at, err = step(ctx, consumer, batch, at)
-	}
-	return err
+	return w.recomputeChanges(ctx, consumer, batch, at)
 }

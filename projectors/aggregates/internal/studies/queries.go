@@ -38,16 +38,18 @@ func Serve(s *streams.Service, p *worker.Pipeline, view string) error {
 			}
 			return rows.AddAll(resultsOf(views[view], frozen.Name()))
 		}),
-		worker.Answer(s, p, view, query.StudyResult, func(_ context.Context, views worker.Views, id string, rows streams.Rows[*study.Result]) error {
-			if result := ResultOf(views[view], id); result != nil {
-				return rows.Add(result)
-			}
-			return nil
+		streams.Handle(s, query.StudyResult, func(ctx context.Context, id string, rows streams.Rows[*study.Result]) error {
+			return p.ReadAttempt(ctx, view, id, func(views worker.Views) error {
+				if result := ResultOf(views[view], id); result != nil {
+					return rows.Add(result)
+				}
+				return nil
+			})
 		}),
 		worker.Answer(s, p, view, query.StudyUsage, func(_ context.Context, views worker.Views, request study.UsageRequest, rows streams.Rows[study.Usage]) error {
 			return rows.Add(usage(views[view], request))
 		}),
-		worker.Answer(s, p, view, query.Runners, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*study.Presence]) error {
+		worker.AnswerFromFacts(s, p, view, query.Runners, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*study.Presence]) error {
 			return rows.AddAll(slices.Values(presences(views[view])))
 		}),
 	)

@@ -6,13 +6,13 @@ import (
 	"testing"
 )
 
-func TestASweepGivesWhatAScanDoes(t *testing.T) {
+func TestScanPrefetchingGivesWhatAScanDoes(t *testing.T) {
 	type row struct {
 		Name, Note string
 		Values     []float64
 	}
 	const rows Table[row] = 'r'
-	for _, count := range []int{0, 1, sweepRun - 1, sweepRun, sweepRun + 1, 3 * sweepRun} {
+	for _, count := range []int{0, 1, chunkRows - 1, chunkRows, chunkRows + 1, 3 * chunkRows} {
 		v := newView(t)
 		b := v.Batch()
 		for i := range count {
@@ -22,24 +22,24 @@ func TestASweepGivesWhatAScanDoes(t *testing.T) {
 		for key, value := range rows.Scan(b, "") {
 			scanned = append(scanned, key, &value)
 		}
-		for key, value := range rows.Sweep(b, "") {
+		for key, value := range rows.ScanPrefetching(b, "") {
 			swept = append(swept, key, value)
 		}
 		if len(swept) != 2*count || !reflect.DeepEqual(swept, scanned) || b.Err() != nil {
 			t.Errorf("%d rows: the sweep differs from the scan (%v)", count, b.Err())
 		}
-		for range rows.Sweep(b, "") {
+		for range rows.ScanPrefetching(b, "") {
 			break // going on after this would panic
 		}
 		b.Close()
 	}
 }
 
-func TestASweepFailsOnAValueOfAnotherShape(t *testing.T) {
+func TestScanPrefetchingFailsOnAValueOfAnotherShape(t *testing.T) {
 	b := newView(t).Batch()
 	defer b.Close()
 	Table[int]('n').Set(b, "key", 100)
-	for key := range names.Sweep(b, "") {
+	for key := range names.ScanPrefetching(b, "") {
 		t.Errorf("it yielded %q", key)
 	}
 	if b.Err() == nil {

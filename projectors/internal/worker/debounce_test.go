@@ -1,0 +1,177 @@
+package worker
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/store"
+	"github.com/ebo/ebo/streams"
+)
+
+const messages store.Table[int] = 'm'
+
+// counter is a chain whose first view counts each attempt's messages, and whose other two copy the counts.
+type counter struct {
+	t   *testing.T
+	log *streams.Log
+	dir string
+	// delay is the debouncer's, for every attempt.
+	delay time.Duration
+	*Pipeline
+
+	mu         sync.Mutex
+	recomputed map[string]int
+}
+
+func newCounter(t *testing.T, delay time.Duration) *counter {
+	c := &counter{t: t, log: startLog(t), dir: t.TempDir(), delay: delay, recomputed: map[string]int{}}
+	c.start()
+	t.Cleanup(func() { c.Close() })
+	return c
+}
+
+func (c *counter) start() {
+	count := func(_ context.Context, b *store.Batch, m *streams.Message) error {
+		attempt := strings.Split(m.Subject, ".")[3]
+		n, _ := messages.Get(b, attempt)
+		messages.Set(b, attempt, n+1)
+		b.Touch(attempt, m.Position)
+		return nil
+	}
+	copyOf := func(upstream string) func(*store.Batch, Views, string) {
+		return func(b *store.Batch, views Views, attempt string) {
+			n, _ := messages.Get(views[upstream], attempt)
+			messages.Set(b, attempt, n)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.recomputed[upstream+" "+attempt]++
+		}
+	}
+	chain := []Projector{{Name: "first", Apply: count}, {Name: "middle", Recompute: copyOf("first")}, {Name: "last", Recompute: copyOf("middle")}}
+	var err error
+	c.Pipeline, err = start(c.log, c.dir, chain, func(time.Duration, int) time.Duration { return c.delay })
+	c.check(err)
+}
+
+func (c *counter) check(err error) {
+	c.t.Helper()
+	if err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+func (c *counter) append(attempts ...string) {
+	for _, attempt := range attempts {
+		w := c.log.Begin(contracts.Tail{Subject: contracts.NativeSubject("toy", attempt, contracts.NewID())})
+		c.check(w.Append(c.t.Context(), []byte("{}")))
+	}
+}
+
+// expect returns a read that checks the last view's counts.
+func (c *counter) expect(want map[string]int) func(Views) error {
+	return func(views Views) error {
+		c.t.Helper()
+		for attempt, n := range want {
+			if got, _ := messages.Get(views["last"], attempt); got != n {
+				c.t.Errorf("%s has %d messages, want %d", attempt, got, n)
+			}
+		}
+		return nil
+	}
+}
+
+// deferBoth leaves the attempts a and b with one message each in the last view, and a second one deferred.
+func (c *counter) deferBoth() {
+	c.append("a", "b")
+	c.check(c.Read(c.t.Context(), "last", c.expect(map[string]int{"a": 1, "b": 1})))
+	c.append("a", "b")
+	c.check(c.ReadFacts(c.t.Context(), "last", c.expect(map[string]int{"a": 1, "b": 1})))
+}
+
+func TestAReadRecomputesOnlyWhatItNeeds(t *testing.T) {
+	c := newCounter(t, time.Hour)
+	c.deferBoth()
+	if status := c.Status(4); status[0].Lag != 0 || status[2].Lag != 2 {
+		t.Errorf("deferred attempts must show as lag: %+v", status)
+	}
+	c.check(c.ReadAttempt(t.Context(), "last", "a", c.expect(map[string]int{"a": 2, "b": 1})))
+	c.append("b", "new", "b")
+	c.check(c.ReadFacts(t.Context(), "last", c.expect(map[string]int{"b": 1, "new": 1})))
+	c.check(c.Read(t.Context(), "last", c.expect(map[string]int{"a": 2, "b": 4, "new": 1})))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n := c.recomputed["first b"]; n != 2 {
+		t.Errorf("b was recomputed %d times for two reads of it", n)
+	}
+}
+
+func TestADeferredAttemptIsRecomputedWithoutARead(t *testing.T) {
+	c := newCounter(t, 50*time.Millisecond)
+	c.append("a")
+	c.check(c.Read(t.Context(), "last", c.expect(map[string]int{"a": 1})))
+	c.append("a")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	seen := 0
+	_ = c.follow(ctx, "last", 2, func(views Views, _ uint64) error {
+		seen, _ = messages.Get(views["last"], "a")
+		cancel()
+		return nil
+	})
+	if seen != 2 {
+		t.Errorf("a follower at position 2 saw %d messages", seen)
+	}
+}
+
+func TestDeferredAttemptsSurviveARestart(t *testing.T) {
+	c := newCounter(t, time.Hour)
+	c.deferBoth()
+	c.Close()
+	c.start()
+	c.check(c.ReadAttempt(t.Context(), "last", "b", c.expect(map[string]int{"b": 2})))
+	c.check(c.Read(t.Context(), "last", c.expect(map[string]int{"a": 2, "b": 2})))
+}
+
+func TestReadsAreNeverStale(t *testing.T) {
+	for seed, delay := range []time.Duration{time.Millisecond, 10 * time.Millisecond, time.Hour} {
+		c, random, want := newCounter(t, delay), rand.New(rand.NewPCG(uint64(seed), 1)), map[string]int{}
+		for range 300 {
+			attempt := string(rune('a' + random.IntN(4)))
+			switch step := random.IntN(100); {
+			case step < 60:
+				c.append(attempt)
+				want[attempt]++
+			case step < 75:
+				c.check(c.ReadFacts(t.Context(), "last", c.expect(nil)))
+			case step < 90:
+				c.check(c.ReadAttempt(t.Context(), "last", attempt, c.expect(map[string]int{attempt: want[attempt]})))
+			case step < 95:
+				c.check(c.Read(t.Context(), "last", c.expect(want)))
+			case step < 97:
+				_, err := c.Replay(t.Context(), []string{Names(c.chain)[random.IntN(3)]}, false)
+				c.check(err)
+			default:
+				c.Close()
+				c.start()
+			}
+		}
+		replayed, err := c.Replay(t.Context(), nil, true)
+		c.check(err)
+		for _, r := range replayed {
+			if r.Differences != 0 {
+				t.Errorf("seed %d: %+v", seed, r)
+			}
+		}
+	}
+}
+
+func TestWaitingAttemptsShareATenthOfTheTime(t *testing.T) {
+	if alone, among := debounceDelay(time.Second, 0), debounceDelay(time.Second, 3); alone != 10*time.Second || among != 40*time.Second {
+		t.Errorf("the delays are %v and %v", alone, among)
+	}
+}
