@@ -16,10 +16,10 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// audit checks what a bundle says against itself.
+// audit checks that a bundle's contents are consistent with each other.
 type audit struct {
 	*seal.Bundle
-	// stated is what its file says, and summed what its attempts come to.
+	// stated is what totals.json says, and summed what the attempts add up to.
 	stated, summed                                  totals
 	content, citations, sums, estimates, publicText seal.Problems
 }
@@ -31,14 +31,16 @@ func Audit(ctx context.Context, b *seal.Bundle, v *seal.Verification) {
 	au.summed = totals{Observations: map[string]contracts.Observation{}, Definitions: au.stated.Definitions}
 	ids := attemptIDs(b)
 	for i, id := range ids {
-		if au.content.Add(au.attempt(id)); ctx.Err() != nil {
+		au.content.Add(au.checkAttempt(id))
+		if ctx.Err() != nil {
 			au.content.Add(ctx.Err())
 			break
 		}
 		streams.Report(ctx, streams.Progress{Task: "checking", Done: uint64(i + 1), Total: uint64(len(ids))})
 	}
-	au.content.Add(au.others(ids))
-	if v.Add("content", fmt.Sprintf("every file is of a known kind, and can be read (attempts: %d)", len(ids)), au.content.Err()); au.content.Err() != nil {
+	au.content.Add(au.checkOtherFiles(ids))
+	v.Add("content", fmt.Sprintf("every file is of a known kind, and can be read (attempts: %d)", len(ids)), au.content.Err())
+	if au.content.Err() != nil {
 		v.Unsafe("it has content that was not checked")
 		return
 	}
@@ -50,21 +52,22 @@ func Audit(ctx context.Context, b *seal.Bundle, v *seal.Verification) {
 	v.Add("totals", "each is the sum of its known lines, and each count that of its events", au.sums.Err())
 	v.Add("estimates", "each has a dated source", au.estimates.Err())
 	if b.Class == contracts.SharePublic {
-		if v.Add("no-free-text", "no event has a message, command or path", au.publicText.Err()); au.publicText.Err() != nil {
+		v.Add("no-free-text", "no event has a message, command or path", au.publicText.Err())
+		if au.publicText.Err() != nil {
 			v.Unsafe("it is called public, and has free text")
 		}
 	}
 }
 
-// others checks the files that are not an attempt's own.
-func (au *audit) others(ids []string) error {
+// checkOtherFiles checks the files that do not belong to one attempt.
+func (au *audit) checkOtherFiles(ids []string) error {
 	for _, f := range au.Files {
 		id, name, _ := strings.Cut(strings.TrimPrefix(f.Path, attemptsDir), "/")
-		_, described := au.Listed(attemptsDir + id + attemptFile)
+		_, isAttempt := au.Listed(attemptsDir + id + attemptFile)
 		switch {
 		case slices.Contains([]string{reportFile, totalsFile, studiesFile, samplesFile}, f.Path):
 		case (strings.HasPrefix(f.Path, sourcesDir) || f.Path == erasuresFile) && au.Class == contracts.ShareInternal:
-		case described && ("/"+name == attemptFile || "/"+name == eventsFile || "/"+name == diffFile && au.Class != contracts.SharePublic):
+		case isAttempt && ("/"+name == attemptFile || "/"+name == eventsFile || "/"+name == diffFile && au.Class != contracts.SharePublic):
 		default:
 			au.content.Addf("%s is nothing that a %s bundle has", f.Path, au.Class)
 		}
@@ -72,7 +75,8 @@ func (au *audit) others(ids []string) error {
 	for l, err := range readLines[export.Study](au.Bundle, studiesFile) {
 		if err != nil {
 			return err
-		} else if !l.value.Definition.Sound() {
+		}
+		if !l.value.Definition.Sound() {
 			au.content.Addf("%s has a study that is not whole", studiesFile)
 		}
 	}
@@ -95,8 +99,8 @@ func (au *audit) others(ids []string) error {
 	return nil
 }
 
-func (au *audit) attempt(id string) error {
-	d, err := readAttempt(au.Bundle, id)
+func (au *audit) checkAttempt(id string) error {
+	attempt, err := readAttempt(au.Bundle, id)
 	if err != nil {
 		return err
 	}
@@ -105,14 +109,15 @@ func (au *audit) attempt(id string) error {
 		return fmt.Errorf("the attempt %s has no events", id)
 	}
 	sizes := map[contracts.Citation]int64{}
-	for _, s := range d.Sources {
+	for _, s := range attempt.Sources {
 		file, listed := au.Listed(sourcesDir + s.File())
 		sizes[contracts.Citation{Source: contracts.SourceID(s.Subject), Generation: s.Generation}] = file.Bytes
-		if !listed || !soundSource(s) {
+		if !listed || !isValidSource(s) {
 			return fmt.Errorf("the attempt %s has a source that is missing or not whole", id)
 		}
 	}
-	cites, recounted := map[string]contracts.Citation{}, map[string]float64{}
+	cites := map[string]contracts.Citation{}
+	recounted := map[string]float64{}
 	stored := contracts.SourceID(export.Subject(id, events.SHA256))
 	for l, err := range readLines[export.Event](au.Bundle, events.Path) {
 		if err != nil {
@@ -134,10 +139,10 @@ func (au *audit) attempt(id string) error {
 		recount(recounted, e)
 		au.checkPublic(e)
 	}
-	au.checkCitations(d, cites)
-	au.checkSums(d, recounted)
-	au.checkEstimates(d)
-	au.summed.add(&d.Row)
+	au.checkCitations(attempt, cites)
+	au.checkSums(attempt, recounted)
+	au.checkEstimates(attempt)
+	au.summed.add(&attempt.Row)
 	return nil
 }
 
@@ -152,10 +157,10 @@ func (au *audit) checkPublic(e *export.Event) {
 	}
 }
 
-func (au *audit) checkCitations(d *export.Attempt, cites map[string]contracts.Citation) {
+func (au *audit) checkCitations(attempt *export.Attempt, cites map[string]contracts.Citation) {
 	check := func(id string, evidence []contracts.Evidence, citations []string) {
 		for _, e := range evidence {
-			if cite, known := cites[e.Event]; known && cite != e.Cite && len(d.Sources) == 0 {
+			if cite, known := cites[e.Event]; known && cite != e.Cite && len(attempt.Sources) == 0 {
 				au.citations.Addf("%s cites other bytes than those of the event %s", id, e.Event)
 			}
 			citations = append(citations, e.Event)
@@ -166,28 +171,30 @@ func (au *audit) checkCitations(d *export.Attempt, cites map[string]contracts.Ci
 			}
 		}
 	}
-	// A stale proposal says itself that its evidence has changed.
+	// A stale proposal is exempt, as it already says that its evidence has changed.
 	stale := map[string]bool{}
-	for _, a := range d.Assertions {
-		if stale[a.ID] = a.Stale && a.Kind == contracts.AssertionJudge; len(a.Evidence) == 0 {
+	for _, a := range attempt.Assertions {
+		stale[a.ID] = a.Stale && a.Kind == contracts.AssertionJudge
+		if len(a.Evidence) == 0 {
 			au.citations.Addf("the assertion %s cites nothing", a.ID)
 		} else if !stale[a.ID] {
 			check("the assertion "+a.ID, a.Evidence, slices.Clone(a.Citations))
 		}
 	}
-	for _, j := range d.Judgments {
+	for _, j := range attempt.Judgments {
 		if j.Outcome == contracts.OutcomeProposed && !stale[j.ID] {
 			check("the judgment "+j.ID, j.Evidence, nil)
 		}
 	}
-	if d.Run != nil && d.Run.Diff != nil && d.Run.Diff.Source != "" && len(d.Sources) == 0 {
-		if diff, _ := au.Listed(attemptsDir + d.Row.ID + diffFile); contracts.SourceID(export.Subject(d.Row.ID, diff.SHA256)) != d.Run.Diff.Source {
-			au.citations.Addf("the attempt %s cites a diff that the bundle lacks", d.Row.ID)
+	if attempt.Run != nil && attempt.Run.Diff != nil && attempt.Run.Diff.Source != "" && len(attempt.Sources) == 0 {
+		diff, _ := au.Listed(attemptsDir + attempt.Row.ID + diffFile)
+		if contracts.SourceID(export.Subject(attempt.Row.ID, diff.SHA256)) != attempt.Run.Diff.Source {
+			au.citations.Addf("the attempt %s cites a diff that the bundle lacks", attempt.Row.ID)
 		}
 	}
 }
 
-// recountable holds the observations that follow from their events alone, each with what one event adds.
+// recountable holds the observations that can be recomputed from events alone, each with the amount that one event adds.
 var recountable = map[string]func(*export.Event) int64{
 	contracts.InputTokens:      func(e *export.Event) int64 { return e.Usage.Input.N },
 	contracts.CacheReadTokens:  func(e *export.Event) int64 { return e.Usage.CacheRead.N },
@@ -201,15 +208,15 @@ var recountable = map[string]func(*export.Event) int64{
 
 func one(*export.Event) int64 { return 1 }
 
-// inTotals starts the name of what the harness's own totals have of an observation. They
-// count only for what they exceed the other events by, so they give no more than a limit.
-const inTotals = "totals of "
+// harnessTotalPrefix marks the sum of an observation over the harness's own totals. Such totals count only
+// by as much as they exceed the other events, so they give only an upper bound.
+const harnessTotalPrefix = "totals of "
 
 func recount(sums map[string]float64, e *export.Event) {
 	if e.Kind == contracts.KindTotal {
 		for name, adds := range recountable {
 			if strings.HasSuffix(name, "_tokens") {
-				sums[inTotals+name] += float64(adds(e))
+				sums[harnessTotalPrefix+name] += float64(adds(e))
 			}
 		}
 		return
@@ -221,34 +228,36 @@ func recount(sums map[string]float64, e *export.Event) {
 	}
 }
 
-func (au *audit) checkSums(d *export.Attempt, recounted map[string]float64) {
-	where, summed := "the attempt "+d.Row.ID, map[string]contracts.Observation{}
-	for _, l := range d.Lines {
+func (au *audit) checkSums(attempt *export.Attempt, recounted map[string]float64) {
+	where := "the attempt " + attempt.Row.ID
+	summed := map[string]contracts.Observation{}
+	for _, l := range attempt.Lines {
 		for name, o := range l.Values {
 			summed[name] = summed[name].Plus(o, au.stated.isPeak(name))
 		}
 	}
-	for name, o := range d.Row.Observations {
-		// A count starts from zero. Any other total of nothing that is known must be unknown.
+	for name, o := range attempt.Row.Observations {
+		// A count starts from zero. Any other total must be unknown if none of its lines is known.
 		if recountable[name] != nil && o.Value != nil && !strings.HasSuffix(name, "_tokens") {
 			summed[name] = summed[name].Plus(contracts.Exactly(0), false)
 		}
 	}
-	au.compare(where, d.Row.Observations, summed)
+	au.compare(where, attempt.Row.Observations, summed)
 	for _, name := range slices.Sorted(maps.Keys(recountable)) {
-		stated, least := d.Row.Observations[name].Value, recounted[name]
-		if stated != nil && !near(*stated, min(max(*stated, least), least+recounted[inTotals+name])) {
+		stated := attempt.Row.Observations[name].Value
+		lowest, highest := recounted[name], recounted[name]+recounted[harnessTotalPrefix+name]
+		if stated != nil && !nearlyEqual(*stated, min(max(*stated, lowest), highest)) {
 			au.sums.Addf("%s gives %s as %v, and its events come to %v", where, name, *stated, recounted[name])
 		}
 	}
 	flagged := map[string]int{}
-	for _, a := range d.Assertions {
+	for _, a := range attempt.Assertions {
 		if a.Kind == contracts.AssertionRule {
 			flagged[a.Rule]++
 		}
 	}
-	for _, rule := range keysOf(flagged, d.Tallies) {
-		if stated := d.Tallies[rule].Flagged; stated != flagged[rule] {
+	for _, rule := range unionOfKeys(flagged, attempt.Tallies) {
+		if stated := attempt.Tallies[rule].Flagged; stated != flagged[rule] {
 			au.sums.Addf("%s counts %d findings of %s, and has %d", where, stated, rule, flagged[rule])
 		}
 	}
@@ -262,35 +271,39 @@ func (au *audit) compare(where string, stated, summed map[string]contracts.Obser
 		}
 		return *o.Value
 	}
-	for _, name := range keysOf(stated, summed) {
-		switch says, is := stated[name], summed[name]; {
-		case (says.Value == nil) != (is.Value == nil) || says.Value != nil && !near(*says.Value, *is.Value):
-			au.sums.Addf("%s gives %s as %v, and its known lines come to %v", where, name, shown(says), shown(is))
-		case says.Value != nil && says.Lacking != is.Lacking:
-			au.sums.Addf("%s says that %s lacks %d lines, and it lacks %d", where, name, says.Lacking, is.Lacking)
+	for _, name := range unionOfKeys(stated, summed) {
+		switch claimed, actual := stated[name], summed[name]; {
+		case (claimed.Value == nil) != (actual.Value == nil) || claimed.Value != nil && !nearlyEqual(*claimed.Value, *actual.Value):
+			au.sums.Addf("%s gives %s as %v, and its known lines come to %v", where, name, shown(claimed), shown(actual))
+		case claimed.Value != nil && claimed.Lacking != actual.Lacking:
+			au.sums.Addf("%s says that %s lacks %d lines, and it lacks %d", where, name, claimed.Lacking, actual.Lacking)
 		}
 	}
 }
 
-func keysOf[X, Y any](x map[string]X, y map[string]Y) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(x)), maps.Keys(y)))))
+func unionOfKeys[X, Y any](x map[string]X, y map[string]Y) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(x)), maps.Keys(y))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
-// near allows for the rounding of a total, and for the order in which fractions were added.
-func near(x, y float64) bool { return math.Abs(x-y) <= 1e-8+1e-12*math.Abs(x) }
+// nearlyEqual allows for the rounding of a total, and for the order in which fractions were added.
+func nearlyEqual(x, y float64) bool { return math.Abs(x-y) <= 1e-8+1e-12*math.Abs(x) }
 
-func (au *audit) checkEstimates(d *export.Attempt) {
-	estimates := []contracts.Observation{d.Row.Observations[contracts.EstimatedCost]}
-	for _, l := range d.Lines {
+func (au *audit) checkEstimates(attempt *export.Attempt) {
+	estimates := []contracts.Observation{attempt.Row.Observations[contracts.EstimatedCost]}
+	for _, l := range attempt.Lines {
 		estimates = append(estimates, l.Values[contracts.EstimatedCost])
 	}
-	if d.Run != nil {
-		estimates = append(estimates, d.Run.Cost)
+	if attempt.Run != nil {
+		estimates = append(estimates, attempt.Run.Cost)
 	}
-	if slices.ContainsFunc(estimates, func(o contracts.Observation) bool {
-		_, undated := time.Parse(time.DateOnly, o.RateDate)
-		return o.Value != nil && (undated != nil || !slices.ContainsFunc(d.Rates, func(r export.Rate) bool { return r.Date == o.RateDate && r.Source != "" }))
-	}) {
-		au.estimates.Addf("the attempt %s has an estimate of cost without a dated source", d.Row.ID)
+	lacksDatedSource := func(o contracts.Observation) bool {
+		_, err := time.Parse(time.DateOnly, o.RateDate)
+		hasSource := slices.ContainsFunc(attempt.Rates, func(r export.Rate) bool { return r.Date == o.RateDate && r.Source != "" })
+		return o.Value != nil && (err != nil || !hasSource)
+	}
+	if slices.ContainsFunc(estimates, lacksDatedSource) {
+		au.estimates.Addf("the attempt %s has an estimate of cost without a dated source", attempt.Row.ID)
 	}
 }

@@ -42,7 +42,7 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 			contracts.EstimatedCost: {Value: new(0.25), RateDate: "2026-01-02"}, contracts.InputTokens: {Reason: "not reported"},
 		}
 	}
-	d := &export.Attempt{Results: export.Results{
+	attempt := &export.Attempt{Results: export.Results{
 		Row:   contracts.Attempt{ID: attemptID, Harness: "claude", Observations: values()},
 		Lines: []export.Line{{Values: values()}}, Rates: []export.Rate{{Model: "m", Date: "2026-01-02", Source: "https://example.org/prices"}},
 		Tallies: map[string]contracts.Tally{"failure-loop": {Flagged: 1, Eligible: 1}},
@@ -50,7 +50,7 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 			ID: contracts.DeriveID("finding"), Kind: contracts.AssertionRule, Rule: "failure-loop", Citations: []string{callID}, Evidence: []contracts.Evidence{{Event: callID}},
 		}},
 	}}
-	described, err := json.Marshal(d)
+	described, err := json.Marshal(attempt)
 	check(t, err)
 	pieces := []export.Piece{
 		{Survey: &export.Survey{Attempts: 1}}, {Attempt: &export.Part{JSON: described}},
@@ -72,7 +72,7 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 	return files
 }
 
-// sealed makes a bundle of any files, as anyone can: its digests are right, whatever it says.
+// sealed makes a bundle of arbitrary files with correct digests, as anyone can.
 func sealed(t testing.TB, class contracts.SharingClass, files map[string]string) *seal.Bundle {
 	bundle, manifest := fstest.MapFS{}, seal.Manifest{Head: seal.Head{Schema: seal.Schema, Kind: Kind, Class: class}}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -153,7 +153,7 @@ func FuzzBundle(f *testing.F) {
 			t.Fatalf("%+v", v)
 		}
 		for _, id := range attemptIDs(b) {
-			if d, err := readAttempt(b, id); v.OK && (err != nil || d.Row.ID != id || strings.ContainsAny(id, "./*> ")) {
+			if attempt, err := readAttempt(b, id); v.OK && (err != nil || attempt.Row.ID != id || strings.ContainsAny(id, "./*> ")) {
 				t.Fatalf("the attempt %q passes: %v", id, err)
 			}
 		}

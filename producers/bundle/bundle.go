@@ -4,10 +4,10 @@
 //	manifest.json, seal.json    see package seal
 //	report.html                 for people
 //	totals.json                 the observations over all attempts, and what they and the rules mean
-//	attempts/ID/attempt.json    a [export.Attempt]
-//	attempts/ID/events.jsonl    a [export.Event] on each line
+//	attempts/ID/attempt.json    an [export.Attempt]
+//	attempts/ID/events.jsonl    an [export.Event] on each line
 //	attempts/ID/diff.patch      what it changed, if a study ran it
-//	studies.jsonl               a [export.Study] on each line
+//	studies.jsonl               an [export.Study] on each line
 //	samples.jsonl               a [contracts.Sample] on each line
 //	sources/ID                  exact bytes, in an internal bundle
 package bundle
@@ -30,7 +30,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Kind is that of a bundle of attempts.
+// Kind is the manifest's kind for a bundle of attempts.
 const Kind = "attempts"
 
 const (
@@ -45,11 +45,11 @@ const (
 	diffFile    = "/diff.patch"
 	sourcesDir  = "sources/"
 
-	// maxValue bounds an attempt's file, and a line of any other.
-	maxValue = 256 << 20
+	// maxJSONValue bounds the size of an attempt.json, and of one line of a JSONL file.
+	maxJSONValue = 256 << 20
 )
 
-// totals is the file that sums up a bundle.
+// totals is the content of totals.json.
 type totals struct {
 	Attempts     int                              `json:"attempts"`
 	Observations map[string]contracts.Observation `json:"observations"`
@@ -66,18 +66,20 @@ func (t *totals) isPeak(name string) bool {
 	return false
 }
 
-// add counts an attempt. Its unknown values leave the totals lacking, and their reasons stay with it.
+// add adds an attempt to the totals. An unknown value counts as lacking, and its reason stays in the attempt's own file.
 func (t *totals) add(row *contracts.Attempt) {
 	t.Attempts++
 	for name, o := range row.Observations {
-		if o.Reason, o.Lacking = "", min(o.Lacking, 1); o.Value == nil {
+		o.Reason = ""
+		o.Lacking = min(o.Lacking, 1)
+		if o.Value == nil {
 			o.Lacking = 1
 		}
 		t.Observations[name] = t.Observations[name].Plus(o, t.isPeak(name))
 	}
 }
 
-// attemptIDs lists the attempts that a bundle has a file of.
+// attemptIDs lists the attempts that have an attempt.json in a bundle.
 func attemptIDs(b *seal.Bundle) (ids []string) {
 	for _, f := range b.Files {
 		if strings.HasPrefix(f.Path, attemptsDir) && strings.HasSuffix(f.Path, attemptFile) {
@@ -93,30 +95,30 @@ func readJSON(files fs.FS, name string, into any) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if err := json.UnmarshalRead(io.LimitReader(file, maxValue), into); err != nil {
+	if err := json.UnmarshalRead(io.LimitReader(file, maxJSONValue), into); err != nil {
 		return fmt.Errorf("%s cannot be read: %w", name, err)
 	}
 	return nil
 }
 
 func readAttempt(b *seal.Bundle, id string) (*export.Attempt, error) {
-	d := &export.Attempt{}
-	err := readJSON(b, attemptsDir+id+attemptFile, d)
-	if err == nil && (d.Row.ID != id || !isID(id)) {
+	attempt := &export.Attempt{}
+	err := readJSON(b, attemptsDir+id+attemptFile, attempt)
+	if err == nil && (attempt.Row.ID != id || !isID(id)) {
 		err = fmt.Errorf("%s%s%s is not that of its folder's attempt", attemptsDir, id, attemptFile)
 	}
-	return d, err
+	return attempt, err
 }
 
-func isID(id string) bool { return len(id) == 26 && own.MatchString(id) && id[0] <= '7' }
+func isID(id string) bool { return len(id) == 26 && ownValue.MatchString(id) && id[0] <= '7' }
 
-// line is a value, and where its file has it.
+// line is the value on one line of a JSONL file, with the line's byte range.
 type line[T any] struct {
 	value          T
 	offset, length int64
 }
 
-// readLines yields the values of a file that has one on each line. A file that is not listed has none.
+// readLines yields the values of a JSONL file. It yields nothing if the manifest does not list the file.
 func readLines[T any](b *seal.Bundle, name string) iter.Seq2[*line[T], error] {
 	return func(yield func(*line[T], error) bool) {
 		file, err := b.Open(name)
@@ -128,14 +130,15 @@ func readLines[T any](b *seal.Bundle, name string) iter.Seq2[*line[T], error] {
 		}
 		defer func() { _ = file.Close() }()
 		lines := bufio.NewScanner(file)
-		lines.Buffer(nil, maxValue)
+		lines.Buffer(nil, maxJSONValue)
 		for offset, n := int64(0), 1; lines.Scan(); n++ {
 			l := &line[T]{offset: offset, length: int64(len(lines.Bytes()))}
 			if err := json.Unmarshal(lines.Bytes(), &l.value); err != nil {
 				yield(nil, fmt.Errorf("%s:%d cannot be read: %w", name, n, err))
 				return
 			}
-			if offset += l.length + 1; !yield(l, nil) {
+			offset += l.length + 1
+			if !yield(l, nil) {
 				return
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // erasuresFile is only in an internal bundle. Each line is an erasure, or a part of a large one.
 const erasuresFile = "erasures.jsonl"
 
-func (x *exporter) erasures() error {
+func (x *exporter) writeErasures() error {
 	if x.piece.Erasure == nil {
 		return nil
 	}
@@ -24,9 +24,9 @@ func (x *exporter) erasures() error {
 	})
 }
 
-// erasures learns what must not be imported, and records what the sender has erased, so that no later import brings that either.
-// A bundle removes nothing, and does not stop an attempt that the log has from growing.
-func (in *intake) erasures() error {
+// importErasures finds out what must not be imported. It also records what the sender has erased, so that no later import brings
+// that back. A bundle removes nothing from the log, and does not stop an attempt that the log has from growing.
+func (in *bundleImport) importErasures() error {
 	own, err := in.Log.Erasures(in.ctx)
 	if err != nil {
 		return err
@@ -47,21 +47,22 @@ func (in *intake) erasures() error {
 		if e.ByText && !known && len(in.Rows) > 0 {
 			in.SenderErasedText = true
 		}
-		// What the bundle has of such a source was written to its file afterwards.
+		// If the bundle has bytes of a source that the sender erased, they were written after the erasure.
 		for _, source := range e.Sources {
 			delete(in.erased, source)
 		}
-		if !slices.ContainsFunc(e.Sessions, in.holds) {
+		if !slices.ContainsFunc(e.Sessions, in.logHas) {
 			sent = append(sent, e)
 			continue
 		}
 		for _, id := range e.Sessions {
-			if in.holds(id) && !slices.Contains(in.SenderErased, id) {
+			if in.logHas(id) && !slices.Contains(in.SenderErased, id) {
 				in.SenderErased = append(in.SenderErased, id)
 			}
 		}
 		sent = append(sent, contracts.Erasure{
-			Time: e.Time, ByText: e.ByText, Attempts: slices.DeleteFunc(e.Attempts, in.holds), Sessions: slices.DeleteFunc(e.Sessions, in.holds), Refused: e.Refused,
+			Time: e.Time, ByText: e.ByText, Refused: e.Refused,
+			Attempts: slices.DeleteFunc(e.Attempts, in.logHas), Sessions: slices.DeleteFunc(e.Sessions, in.logHas),
 		})
 	}
 	for _, e := range own {
@@ -73,18 +74,18 @@ func (in *intake) erasures() error {
 	sent = slices.DeleteFunc(sent, func(e contracts.Erasure) bool {
 		return slices.ContainsFunc(own, func(o contracts.Erasure) bool { return o.Time == e.Time && len(o.Positions) > 0 })
 	})
-	return extend(in, contracts.FactDerivedErasure, contracts.GlobalKey, sent, func(e contracts.Erasure) (any, contracts.Time) {
+	return appendMissing(in, contracts.FactDerivedErasure, contracts.GlobalKey, sent, func(e contracts.Erasure) (any, contracts.Time) {
 		encoded, _ := streams.Encode(e)
 		return string(encoded), 0
 	})
 }
 
-func (in *intake) holds(attempt string) bool { return in.Rows[attempt] != nil }
+func (in *bundleImport) logHas(attempt string) bool { return in.Rows[attempt] != nil }
 
 // isErased reports whether an attempt would bring back something that an operator has erased.
-func (in *intake) isErased(d *export.Attempt) bool {
-	if in.erased[d.Row.ID] || in.screen.Refuses(contracts.FactSubject(export.FactResults, d.Row.ID)) {
+func (in *bundleImport) isErased(attempt *export.Attempt) bool {
+	if in.erased[attempt.Row.ID] || in.screen.Refuses(contracts.FactSubject(export.FactResults, attempt.Row.ID)) {
 		return true
 	}
-	return slices.ContainsFunc(d.Sources, func(s export.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
+	return slices.ContainsFunc(attempt.Sources, func(s export.Source) bool { return in.erased[contracts.SourceID(s.Subject)] })
 }

@@ -8,50 +8,14 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
-	"github.com/ebo/ebo/producers/bundle/internal/fields"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
 )
-
-// Report is the page for people, which the caller lays out.
-type Report interface {
-	// Add offers a sanitized assertion, with the events that it cites.
-	Add(a *contracts.Assertion, cited map[string]*contracts.Event)
-	// Write writes the page. Whatever else it shows must first pass through the sanitizer.
-	Write(out io.Writer, s Sanitizer) error
-}
-
-// Sanitizer makes a report's own figures fit for the bundle.
-type Sanitizer struct{ s *sanitizer }
-
-// Name returns what the bundle has for the name of a group, such as a condition or a tool.
-func (s Sanitizer) Name(name string) string {
-	if s.s.class == contracts.ShareInternal {
-		return name
-	}
-	return s.s.name(name)
-}
-
-// Figures sanitizes, under a pointer, the reasons and remarks that go with numbers.
-func (s Sanitizer) Figures(pointer any) {
-	if s.s.class == contracts.ShareInternal {
-		return
-	}
-	fields.Rewrite(pointer, func(class fields.Class, _, text string) string {
-		if class == fields.Unlisted || class == fields.Own {
-			if class = fields.Own; strings.Contains(text, " ") {
-				class = fields.Remark
-			}
-		}
-		return s.s.field(class, text)
-	})
-}
 
 // Exported is what an export made.
 type Exported struct {
@@ -62,7 +26,7 @@ type Exported struct {
 // ErrNoAttempts is the error of an export that would be empty.
 var ErrNoAttempts = errors.New("there is no attempt to export")
 
-// exporter turns the pieces of dossiers into files. It holds one attempt at a time.
+// exporter writes a stream of pieces as files. It holds one attempt in memory at a time.
 type exporter struct {
 	*seal.Writer
 	root   *sanitizer
@@ -70,12 +34,12 @@ type exporter struct {
 	totals totals
 
 	next func() (export.Piece, error, bool)
-	// piece is the next one, and empty at the end or once reading has failed.
-	piece  export.Piece
-	failed error
+	// piece is the next piece to handle. It is empty at the end of the stream, and after a read has failed.
+	piece   export.Piece
+	readErr error
 }
 
-// Export writes the dossiers as a bundle. If it fails, nothing is left.
+// Export writes a stream of pieces as a bundle. If it fails, it leaves no file behind.
 func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report Report, o seal.Options) (*Exported, error) {
 	o.Kind = Kind
 	w, err := seal.Create(o)
@@ -86,10 +50,12 @@ func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report R
 	next, stop := iter.Pull2(pieces)
 	defer stop()
 	x := &exporter{Writer: w, root: newSanitizer(w.Scrubber, o.Policy.Class), report: report, next: next}
-	// A failure to read makes a piece seem to be missing, so it is the one to tell.
-	if err := x.all(ctx); x.failed != nil {
-		return nil, x.failed
-	} else if err != nil {
+	err = x.writeAll(ctx)
+	// A failed read makes a piece seem to be missing, so the read's error is the real cause.
+	if x.readErr != nil {
+		return nil, x.readErr
+	}
+	if err != nil {
 		return nil, err
 	}
 	sealed, err := w.Finish()
@@ -101,8 +67,9 @@ func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report R
 
 // take returns the next piece, and reads the one after it.
 func (x *exporter) take() (taken export.Piece) {
-	if taken = x.piece; x.failed == nil {
-		x.piece, x.failed, _ = x.next()
+	taken = x.piece
+	if x.readErr == nil {
+		x.piece, x.readErr, _ = x.next()
 	}
 	return taken
 }
@@ -111,13 +78,14 @@ func (x *exporter) takeAttempt() (*export.Attempt, error) {
 	var data []byte
 	for more := true; more && x.piece.Attempt != nil; {
 		part := x.take().Attempt
-		data, more = append(data, part.JSON...), part.More
+		data = append(data, part.JSON...)
+		more = part.More
 	}
-	d := &export.Attempt{}
-	return d, json.Unmarshal(data, d)
+	attempt := &export.Attempt{}
+	return attempt, json.Unmarshal(data, attempt)
 }
 
-func (x *exporter) all(ctx context.Context) error {
+func (x *exporter) writeAll(ctx context.Context) error {
 	x.take()
 	survey := x.take().Survey
 	if survey == nil || survey.Attempts == 0 {
@@ -130,15 +98,15 @@ func (x *exporter) all(ctx context.Context) error {
 	x.totals = totals{Observations: map[string]contracts.Observation{}, Definitions: survey.Observations, Rules: survey.Rules}
 	for x.piece.Attempt != nil {
 		streams.Report(ctx, streams.Progress{Task: "exporting", Done: uint64(x.totals.Attempts), Total: uint64(survey.Attempts)})
-		d, err := x.takeAttempt()
+		attempt, err := x.takeAttempt()
 		if err != nil {
 			return err
 		}
-		if err := x.attempt(d); err != nil {
+		if err := x.writeAttempt(attempt); err != nil {
 			return err
 		}
 	}
-	for _, step := range []func() error{x.studies, x.samples, x.erasures, x.summary} {
+	for _, step := range []func() error{x.writeStudies, x.writeSamples, x.writeErasures, x.writeSummary} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -146,36 +114,36 @@ func (x *exporter) all(ctx context.Context) error {
 	return nil
 }
 
-func (x *exporter) studies() error {
+func (x *exporter) writeStudies() error {
 	if x.piece.Study == nil {
 		return nil
 	}
 	return x.Write(studiesFile, func(out io.Writer) (err error) {
 		for x.piece.Study != nil && err == nil {
 			s := x.take().Study
-			x.root.clean(s)
+			x.root.sanitize(s)
 			_, err = writeLine(out, s)
 		}
 		return err
 	})
 }
 
-// samples writes those whose every case is in the bundle. Of any other, the rest would be no random draw.
-func (x *exporter) samples() error {
+// writeSamples writes the samples whose cases are all in the bundle. A part of a sample would not be a random draw.
+func (x *exporter) writeSamples() error {
 	if x.piece.Sample == nil {
 		return nil
 	}
 	return x.Write(samplesFile, func(out io.Writer) (err error) {
 		for x.piece.Sample != nil && err == nil {
 			s := x.take().Sample
-			if slices.ContainsFunc(s.Cases, func(c contracts.Case) bool { _, err := fs.Stat(x.Written(), attemptsDir+c.Attempt); return err != nil }) {
+			if slices.ContainsFunc(s.Cases, func(c contracts.Case) bool { return !x.hasWritten(c.Attempt) }) {
 				x.root.Count(partialSample, 1)
 				continue
 			}
 			if x.Policy.Class != contracts.ShareInternal {
-				s.Filter.Where = nil // it may name a session or a project, and no figure needs it
+				s.Filter.Where = nil // The filter may name a session or a project, and no figure needs it.
 			}
-			x.root.clean(s)
+			x.root.sanitize(s)
 			for i, c := range s.Cases {
 				if stratum := s.Strata[c.Stratum]; stratum.Assessment == contracts.Unflagged {
 					s.Cases[i].Assertions = []string{contracts.UnflaggedID(c.Attempt, stratum.Author)}
@@ -187,7 +155,12 @@ func (x *exporter) samples() error {
 	})
 }
 
-func (x *exporter) summary() error {
+func (x *exporter) hasWritten(attempt string) bool {
+	_, err := fs.Stat(x.Written(), attemptsDir+attempt)
+	return err == nil
+}
+
+func (x *exporter) writeSummary() error {
 	if err := x.WriteJSON(totalsFile, x.totals); err != nil {
 		return err
 	}

@@ -26,11 +26,11 @@ const key = "key-for-the-scripted-server"
 
 var harnesses = harness.Askers()
 
-// TestMain keeps the developer's own credentials from every test. Started as a command
-// backend, this binary stands for a user's wrapper around the server that its model names.
+// TestMain keeps the developer's own credentials from every test. When this binary is started as a command
+// backend, it forwards the question to the server whose URL it gets as the model.
 func TestMain(m *testing.M) {
 	if server := os.Getenv("EBO_JUDGE_MODEL"); server != "" {
-		os.Exit(relay(server))
+		os.Exit(forwardQuestion(server))
 	}
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func relay(server string) int {
+func forwardQuestion(server string) int {
 	response, err := http.Post(server+"/messages", "application/json", os.Stdin)
 	if err != nil {
 		return 2
@@ -64,8 +64,8 @@ func relay(server string) int {
 	return 0
 }
 
-// shelf is an archive of alike attempts, each a prompt and a reply. It remembers no judgment.
-type shelf struct {
+// fakeArchive has a number of equal attempts, each with a prompt and a reply. It has no judgments.
+type fakeArchive struct {
 	attempts int
 	reply    string
 }
@@ -76,7 +76,7 @@ func rows[T any](all ...T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) { slices.Values(all)(func(row T) bool { return yield(row, nil) }) }
 }
 
-func (s shelf) Attempts(context.Context, contracts.Filter) iter.Seq2[*contracts.Attempt, error] {
+func (s fakeArchive) Attempts(context.Context, contracts.Filter) iter.Seq2[*contracts.Attempt, error] {
 	var all []*contracts.Attempt
 	for i := range s.attempts {
 		all = append(all, &contracts.Attempt{ID: contracts.DeriveID(fmt.Sprint(i)), Qualification: contracts.Qualified})
@@ -84,33 +84,33 @@ func (s shelf) Attempts(context.Context, contracts.Filter) iter.Seq2[*contracts.
 	return rows(all...)
 }
 
-func (shelf) Judgments(context.Context, contracts.Filter) iter.Seq2[contracts.Judgment, error] {
+func (fakeArchive) Judgments(context.Context, contracts.Filter) iter.Seq2[contracts.Judgment, error] {
 	return rows[contracts.Judgment]()
 }
 
-func (shelf) Assertions(context.Context, contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
+func (fakeArchive) Assertions(context.Context, contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
 	return rows[*contracts.Assertion]()
 }
 
-func (shelf) Capabilities(context.Context, string) (contracts.Capabilities, error) {
+func (fakeArchive) Capabilities(context.Context, string) (contracts.Capabilities, error) {
 	return contracts.Supporting(nil), nil
 }
 
-func (s shelf) Events(context.Context, string) iter.Seq2[*contracts.Event, error] {
+func (s fakeArchive) Events(context.Context, string) iter.Seq2[*contracts.Event, error] {
 	return rows(&contracts.Event{ID: promptID, Kind: contracts.KindPrompt, Text: "Fix the test."},
 		&contracts.Event{ID: replyID, Kind: contracts.KindReply, Text: "Done. " + s.reply})
 }
 
-func (shelf) Texts(context.Context, string) iter.Seq2[export.Piece, error] {
+func (fakeArchive) Texts(context.Context, string) iter.Seq2[export.Piece, error] {
 	return rows[export.Piece]()
 }
 
-func (shelf) Prices(context.Context) (*prices.Table, error) {
+func (fakeArchive) Prices(context.Context) (*prices.Table, error) {
 	return prices.Parse([]byte(`{schema: ebo.prices/v1, date: 2026-01-01, models: [
 		{name: claude-sonnet-4-6, aliases: [gpt-5.5, gpt-6.3-astra], input: 1, cacheRead: 0.1, cacheWrite: 2, output: 100, date: 2026-01-01, source: made up}]}`))
 }
 
-// jobFor points a backend at a server. It skips the test if that takes a program which is not there.
+// jobFor returns a job that points a backend at a server. It skips the test if the backend needs a program that is not installed.
 func jobFor(t *testing.T, backend string, server *modeltest.Server) Job {
 	job := DefaultJob()
 	job.Backend, job.Timeout = backend, 2*time.Minute
@@ -133,7 +133,7 @@ func jobFor(t *testing.T, backend string, server *modeltest.Server) Job {
 	return job
 }
 
-func planned(t *testing.T, job Job, archive Archive) *Plan {
+func newPlan(t *testing.T, job Job, archive Archive) *Plan {
 	t.Helper()
 	j, err := New(job, harnesses)
 	logtest.Check(t, err)
@@ -143,9 +143,9 @@ func planned(t *testing.T, job Job, archive Archive) *Plan {
 	return plan
 }
 
-func judged(t *testing.T, log *streams.Log, job Job, archive Archive) *Summary {
+func runJob(t *testing.T, log *streams.Log, job Job, archive Archive) *Summary {
 	t.Helper()
-	summary, err := planned(t, job, archive).Run(t.Context(), log, func(*contracts.Judgment) {})
+	summary, err := newPlan(t, job, archive).Run(t.Context(), log, func(*contracts.Judgment) {})
 	logtest.Check(t, err)
 	return summary
 }

@@ -1,8 +1,8 @@
 // Package judge has a model, or any program, assess attempts by a rubric.
 //
 // A judge sees a bounded and blinded package of evidence, and must cite from it. Each
-// reply goes into the log as it came, whether or not it holds up, so nothing has to be
-// asked twice and a replay asks nothing.
+// reply goes into the log unchanged, whether or not it is valid, so no question has to be
+// asked twice and a replay sends nothing.
 package judge
 
 import (
@@ -28,9 +28,9 @@ type Job struct {
 	Rubric          contracts.Rubric
 	Filter          contracts.Filter
 	MaxPackageBytes int
-	// Repeat asks again about what the same evaluator has answered.
+	// Repeat asks again about attempts that the same evaluator has already judged.
 	Repeat bool
-	// Parallel bounds the questions under way, and Limit, if set, all of them.
+	// Parallel bounds the questions in flight. Limit, if set, bounds the total number of questions.
 	Parallel, Limit int
 	// MaxUSD caps the estimated spending. If nil, it is [DefaultMaxUSD].
 	MaxUSD *float64
@@ -41,7 +41,7 @@ const DefaultMaxUSD = 10
 
 const maxParallel = 64
 
-// DefaultJob has the bounds that hold unless a user sets others.
+// DefaultJob returns a job with the default bounds.
 func DefaultJob() Job {
 	return Job{Settings: Settings{MaxOutputTokens: 8192, Timeout: 5 * time.Minute}, MaxPackageBytes: 96 << 10, Parallel: 4}
 }
@@ -56,7 +56,7 @@ type Archive interface {
 	Assertions(context.Context, contracts.Filter) iter.Seq2[*contracts.Assertion, error]
 	Capabilities(ctx context.Context, attempt string) (contracts.Capabilities, error)
 	Events(ctx context.Context, attempt string) iter.Seq2[*contracts.Event, error]
-	// Texts gives the events with the whole texts that they have cut or masked.
+	// Texts yields the events, and the full texts that the views have truncated or masked in them.
 	Texts(ctx context.Context, attempt string) iter.Seq2[export.Piece, error]
 	Prices(context.Context) (*prices.Table, error)
 }
@@ -94,7 +94,7 @@ func New(job Job, harnesses []contracts.Asker) (*Judge, error) {
 	return j, err
 }
 
-// Ready says what this machine lacks for asking, such as a key or a program.
+// Ready returns an error if this machine lacks something that sending questions needs, such as a key or a program.
 func (j *Judge) Ready() error { return j.backend.NotReady }
 
 func (j *Judge) author() contracts.Author {

@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Why an attempt is not asked about.
+// The reasons for skipping an attempt.
 const (
 	SkipDone    = "already judged"
 	skipRunning = "still running"
@@ -23,7 +23,7 @@ const (
 type Request struct {
 	Attempt   string `json:"attempt"`
 	Evaluator string `json:"evaluator"`
-	// Skip is why it would not be sent, if so.
+	// Skip, unless empty, is the reason why the request is not sent.
 	Skip   string `json:"skip,omitzero"`
 	Digest string `json:"request"`
 	// InputTokens is a guess from the size, and EstimatedUSD null for a model without a price.
@@ -39,33 +39,33 @@ type Request struct {
 	maxCost float64
 }
 
-// Plan is a job's attempts, with what is known of them.
+// Plan holds the attempts of a job, with their earlier judgments and the cap on spending.
 type Plan struct {
 	// MaxUSD is the cap in force, if any. CapNotice says why there is none, or why it is not exact.
 	MaxUSD    *float64
 	CapNotice string
-	// Attempts counts those that pass the filter.
+	// Attempts counts the attempts that pass the filter.
 	Attempts int
 
-	judge   *Judge
-	archive Archive
-	prices  *prices.Table
-	rows    []*contracts.Attempt
-	pasts   map[string]past
+	judge     *Judge
+	archive   Archive
+	prices    *prices.Table
+	rows      []*contracts.Attempt
+	histories map[string]history
 	// usesAssumedRates says that the cap counts tokens at assumed rates, as the model has no price.
 	usesAssumedRates bool
 }
 
-// past is what an evaluator has said of an attempt.
-type past struct {
+// history summarizes an evaluator's earlier answers about one attempt.
+type history struct {
 	answers int
-	// standing is the request of its latest answer, unless that is stale.
-	standing string
+	// currentRequest is the digest of the request that the latest answer was to. It is empty if that answer is stale.
+	currentRequest string
 }
 
 // Plan finds the attempts, and sends nothing.
 func (j *Judge) Plan(ctx context.Context, archive Archive) (p *Plan, err error) {
-	p = &Plan{judge: j, archive: archive, pasts: map[string]past{}}
+	p = &Plan{judge: j, archive: archive, histories: map[string]history{}}
 	if p.prices, err = archive.Prices(ctx); err != nil {
 		return nil, err
 	}
@@ -76,14 +76,17 @@ func (j *Judge) Plan(ctx context.Context, archive Archive) (p *Plan, err error) 
 		if err != nil {
 			return nil, err
 		}
-		p.rows, p.Attempts = append(p.rows, row), p.Attempts+1
+		p.rows = append(p.rows, row)
+		p.Attempts++
 	}
-	return p, p.recall(ctx)
+	return p, p.loadHistory(ctx)
 }
 
-func (p *Plan) recall(ctx context.Context) error {
-	// Asked for by a finding, the list of assertions would hold nothing else.
-	filter, stale := p.judge.job.Filter, map[string]bool{}
+// loadHistory reads what the evaluator has already answered.
+func (p *Plan) loadHistory(ctx context.Context) error {
+	// A filter by findings would list only those findings, and so hide the stale proposals.
+	filter := p.judge.job.Filter
+	stale := map[string]bool{}
 	filter.Findings = nil
 	for a, err := range p.archive.Assertions(ctx, filter) {
 		if err != nil {
@@ -98,17 +101,17 @@ func (p *Plan) recall(ctx context.Context) error {
 			return err
 		}
 		if earlier.Author() == p.judge.author() && earlier.Outcome != contracts.OutcomeFailed {
-			now := past{answers: p.pasts[earlier.Attempt].answers + 1}
+			updated := history{answers: p.histories[earlier.Attempt].answers + 1}
 			if !stale[earlier.ID] {
-				now.standing = earlier.Request
+				updated.currentRequest = earlier.Request
 			}
-			p.pasts[earlier.Attempt] = now
+			p.histories[earlier.Attempt] = updated
 		}
 	}
 	return nil
 }
 
-// Requests yields a request for each attempt, oldest first. It makes each package only when it is wanted.
+// Requests yields a request for each attempt, oldest first. It builds each package only when the caller asks for it.
 func (p *Plan) Requests(ctx context.Context) iter.Seq2[*Request, error] {
 	return func(yield func(*Request, error) bool) {
 		asked := 0
@@ -117,7 +120,8 @@ func (p *Plan) Requests(ctx context.Context) iter.Seq2[*Request, error] {
 			if err == nil && r.Skip == "" {
 				asked++
 			}
-			if !yield(r, err) || err != nil || asked > 0 && asked == p.judge.job.Limit {
+			atLimit := asked > 0 && asked == p.judge.job.Limit
+			if !yield(r, err) || err != nil || atLimit {
 				return
 			}
 		}
@@ -125,8 +129,9 @@ func (p *Plan) Requests(ctx context.Context) iter.Seq2[*Request, error] {
 }
 
 func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, error) {
-	j, earlier := p.judge, p.pasts[row.ID]
-	shows, err := p.archive.Capabilities(ctx, row.ID)
+	j := p.judge
+	earlier := p.histories[row.ID]
+	capabilities, err := p.archive.Capabilities(ctx, row.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -134,13 +139,13 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	if err := scrubber.LearnAttempt(p.archive.Texts(ctx, row.ID)); err != nil {
 		return nil, err
 	}
-	shown, err := evidence.Build(row, shows, scrubber, p.archive.Events(ctx, row.ID), j.job.MaxPackageBytes)
+	shown, err := evidence.Build(row, capabilities, scrubber, p.archive.Events(ctx, row.ID), j.job.MaxPackageBytes)
 	if err != nil {
 		return nil, err
 	}
 	data := shown.JSON()
 	r := &Request{Attempt: row.ID, Evaluator: j.Evaluator.ID, Digest: digest([]byte(j.Evaluator.ID), data), Package: shown, Message: enclose(data)}
-	// Two commands that ask the same at once make one assertion.
+	// The id is derived, so that two commands which send the same question at once make one assertion.
 	r.judgmentID = contracts.DeriveID("judgment", row.ID, r.Digest, strconv.Itoa(earlier.answers))
 	switch {
 	case row.Qualification == contracts.Unqualified:
@@ -151,7 +156,7 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 		r.Skip = skipRunning
 	case len(shown.Events) == 0:
 		r.Skip = skipEmpty
-	case earlier.standing == r.Digest && !j.job.Repeat:
+	case earlier.currentRequest == r.Digest && !j.job.Repeat:
 		r.Skip = SkipDone
 	}
 	// JSON full of ids and code has about three bytes to a token, and rarely fewer than two.
@@ -163,7 +168,7 @@ func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, e
 	return r, nil
 }
 
-// question gives a request the forms that backends take.
+// question converts a request to the form that a backend takes.
 func (j *Judge) question(r *Request) (q *backend.Request, err error) {
 	q = &backend.Request{Question: contracts.Question{
 		Instructions: j.Instructions, Evidence: r.Message, Model: j.job.Model, Effort: j.job.Effort, MaxOutputTokens: j.job.MaxOutputTokens,

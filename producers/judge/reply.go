@@ -21,30 +21,33 @@ const (
 // applyAnswer fills in a judgment from an answer. Anything other than an abstention or
 // a complete proposal with valid citations is a failure. A faulty reply is never repaired.
 func applyAnswer(j *contracts.Judgment, answer contracts.Answer, shown *evidence.Package) {
-	j.Reply, j.AnsweredBy, j.Usage = storable(answer.Text, maxReply), storable(answer.Model, 200), answer.Usage
+	j.Reply = storable(answer.Text, maxReply)
+	j.AnsweredBy = storable(answer.Model, 200)
+	j.Usage = answer.Usage
 	if len(answer.Text) > maxReply {
 		answer.Fail(contracts.FailureMalformed, "the reply is longer than the limit of %d KiB", maxReply>>10)
 	}
 	if answer.Failure == "" {
-		read(j, &answer, shown)
+		parseReply(j, &answer, shown)
 	}
 	if answer.Failure != "" {
 		j.Outcome, j.Failure, j.Problem = contracts.OutcomeFailed, answer.Failure, storable(answer.Problem, maxProblem)
 	}
 }
 
+// storable makes a text valid UTF-8, and truncates it to limit bytes.
 func storable(text string, limit int) string {
 	return contracts.Clip(strings.ToValidUTF8(text, "\uFFFD"), limit)
 }
 
-func read(j *contracts.Judgment, answer *contracts.Answer, shown *evidence.Package) {
+func parseReply(j *contracts.Judgment, answer *contracts.Answer, shown *evidence.Package) {
 	var reply struct {
 		Assessment  string   `json:"assessment"`
 		Citations   []string `json:"citations"`
 		Rationale   string   `json:"rationale"`
 		Alternative string   `json:"alternative"`
 	}
-	text := jsontext.Value(unwrap(answer.Text))
+	text := jsontext.Value(unwrapReply(answer.Text))
 	if text.Kind() != '{' || !text.IsValid() {
 		answer.Fail(contracts.FailureMalformed, "the reply is not one JSON object")
 		return
@@ -72,21 +75,23 @@ func read(j *contracts.Judgment, answer *contracts.Answer, shown *evidence.Packa
 	}
 	var cited []contracts.Evidence
 	for _, id := range reply.Citations[:min(len(reply.Citations), maxCitations)] {
-		if evidence, inside := shown.Cite(id); !inside {
+		if evidence, found := shown.Cite(id); !found {
 			answer.Fail(contracts.FailureCitation, "the reply cites %.40q, which is not in the package", id)
 		} else if !slices.Contains(cited, evidence) {
 			cited = append(cited, evidence)
 		}
 	}
 	if answer.Failure == "" {
-		j.Outcome, j.Assessment, j.Rationale, j.Alternative, j.Evidence = contracts.OutcomeProposed, assessment, rationale, alternative, cited
+		j.Outcome, j.Assessment, j.Evidence = contracts.OutcomeProposed, assessment, cited
+		j.Rationale, j.Alternative = rationale, alternative
 	}
 }
 
-// unwrap takes off what models put around an answer by habit: their reasoning, and a code
-// fence. It never looks for an object among prose, where it might be one that the transcript supplied.
-func unwrap(text string) string {
-	if text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")); strings.HasPrefix(text, "<think>") {
+// unwrapReply removes what models often put around an answer: their reasoning, and a code fence. It never searches
+// prose for an object, because an object found there might have come from the transcript.
+func unwrapReply(text string) string {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+	if strings.HasPrefix(text, "<think>") {
 		_, text, _ = strings.Cut(text, "</think>")
 		text = strings.TrimSpace(text)
 	}

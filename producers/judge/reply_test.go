@@ -17,7 +17,7 @@ import (
 
 func TestWhatCountsAsAReply(t *testing.T) {
 	row := &contracts.Attempt{}
-	shown, err := evidence.Build(row, nil, evidence.NewScrubber(row), shelf{}.Events(t.Context(), ""), evidence.MinBytes)
+	shown, err := evidence.Build(row, nil, evidence.NewScrubber(row), fakeArchive{}.Events(t.Context(), ""), evidence.MinBytes)
 	logtest.Check(t, err)
 	good := proposal(replyID)
 	with := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
@@ -46,7 +46,7 @@ func TestWhatCountsAsAReply(t *testing.T) {
 	}
 }
 
-func TestServersThatAnswerOtherwise(t *testing.T) {
+func TestUnexpectedResponses(t *testing.T) {
 	t.Parallel()
 	log := logtest.Start(t).Log()
 	for _, c := range []struct {
@@ -67,7 +67,7 @@ func TestServersThatAnswerOtherwise(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
 		}))
-		j := stored(t, log, jobFor(t, c.backend, &modeltest.Server{URL: server.URL}), "")
+		j := judgeOne(t, log, jobFor(t, c.backend, &modeltest.Server{URL: server.URL}), "")
 		server.Close()
 		if kept, _ := streams.Encode(j); j.Failure != c.want || !strings.Contains(j.Problem, c.problem) || strings.Contains(string(kept), key) || j.EstimatedUSD != nil {
 			t.Errorf("%s gave %s", c.body, kept)

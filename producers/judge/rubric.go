@@ -23,8 +23,8 @@ func Rubrics() (all []contracts.Rubric, err error) {
 	paths, err := fs.Glob(builtin, "rubrics/*.yaml")
 	for _, path := range paths {
 		var r contracts.Rubric
-		data, unread := builtin.ReadFile(path)
-		err = errors.Join(err, unread, config.Parse(path, data, &r, func(f config.Faults) { checkRubric(&r, f) }))
+		data, readErr := builtin.ReadFile(path)
+		err = errors.Join(err, readErr, config.Parse(path, data, &r, func(f config.Faults) { checkRubric(&r, f) }))
 		all = append(all, r)
 	}
 	slices.SortStableFunc(all, func(x, y contracts.Rubric) int {
@@ -38,16 +38,18 @@ func Rubrics() (all []contracts.Rubric, err error) {
 func FindRubric(name string, rules []contracts.Rule) (r contracts.Rubric, err error) {
 	all, err := Rubrics()
 	var names []string
-	for _, own := range all {
-		if names = append(names, own.ID); strings.EqualFold(own.ID, name) {
-			return own, err
+	for _, rubric := range all {
+		names = append(names, rubric.ID)
+		if strings.EqualFold(rubric.ID, name) {
+			return rubric, err
 		}
 	}
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return r, contracts.Usagef("the rubric %.80q is no file, and none of %s", name, strings.Join(names, ", "))
 	}
 	err = config.Load(name, &r, func(f config.Faults) {
-		if checkRubric(&r, f); slices.ContainsFunc(rules, func(rule contracts.Rule) bool { return strings.EqualFold(rule.ID, r.ID) }) {
+		checkRubric(&r, f)
+		if slices.ContainsFunc(rules, func(rule contracts.Rule) bool { return strings.EqualFold(rule.ID, r.ID) }) {
 			f.Add("id", "a rule has that name; choose another")
 		}
 	})
@@ -56,11 +58,13 @@ func FindRubric(name string, rules []contracts.Rule) (r contracts.Rubric, err er
 
 const maxInstructions = 32 << 10
 
-var token = regexp.MustCompile(`^[A-Za-z0-9][\w.+/-]*$`)
+var identifierPattern = regexp.MustCompile(`^[A-Za-z0-9][\w.+/-]*$`)
 
-// checkRubric also gives a rubric one spelling, so that how its file was saved changes no evaluator.
+// checkRubric validates a rubric. It also normalizes white space and the category, so
+// that the way its file was saved does not change the evaluator.
 func checkRubric(r *contracts.Rubric, f config.Faults) {
-	r.Category = contracts.Category(strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(r.Category), "_", " "))), "-"))
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(string(r.Category), "_", " ")))
+	r.Category = contracts.Category(strings.Join(words, "-"))
 	for _, field := range []struct {
 		name  string
 		value *string
@@ -70,12 +74,14 @@ func checkRubric(r *contracts.Rubric, f config.Faults) {
 		{"question", &r.Question, 1000}, {"instructions", &r.Instructions, maxInstructions},
 	} {
 		*field.value = strings.TrimSpace(strings.ReplaceAll(*field.value, "\r\n", "\n"))
-		switch value, named := *field.value, field.name == "id" || field.name == "version"; {
-		case value == "" && (named || field.name == "instructions"):
+		value := *field.value
+		isIdentifier := field.name == "id" || field.name == "version"
+		switch {
+		case value == "" && (isIdentifier || field.name == "instructions"):
 			f.Add(field.name, "is needed")
 		case len(value) > field.limit:
 			f.Add(field.name, "is longer than the limit of %d bytes", field.limit)
-		case named && (len(value) > 100 || !token.MatchString(value)):
+		case isIdentifier && (len(value) > 100 || !identifierPattern.MatchString(value)):
 			f.Add(field.name, "may have only letters, digits and . _ + / -")
 		case strings.ContainsFunc(value, func(c rune) bool { return unicode.IsControl(c) && !unicode.IsSpace(c) }):
 			f.Add(field.name, "has a control character")

@@ -22,7 +22,8 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	server := modeltest.ServeFunc(t, func(*modeltest.Request) step {
 		mu.Lock()
 		now++
-		if most = max(most, now); now == 3 {
+		most = max(most, now)
+		if now == 3 {
 			open()
 		}
 		mu.Unlock()
@@ -34,7 +35,7 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	})
 	job := jobFor(t, "openai", server)
 	job.Parallel, job.Limit = 3, 10
-	if s := judged(t, logtest.Start(t).Log(), job, shelf{attempts: 12}); s.Proposed != 10 || s.Left != 2 || s.Stopped != "" || most != 3 {
+	if s := runJob(t, logtest.Start(t).Log(), job, fakeArchive{attempts: 12}); s.Proposed != 10 || s.Left != 2 || s.Stopped != "" || most != 3 {
 		t.Errorf("with %d at once: %+v", most, s)
 	}
 }
@@ -57,7 +58,7 @@ func TestSpendingStaysUnderTheCap(t *testing.T) {
 		server := script(t, c.step)
 		job := jobFor(t, "anthropic", server)
 		job.MaxOutputTokens, job.MaxUSD, job.Parallel = 1000, &c.cap, 8
-		s := judged(t, log, job, shelf{attempts: 30})
+		s := runJob(t, log, job, fakeArchive{attempts: 30})
 		if sent := len(server.Requests()); sent != c.sent || s.Left != 30-sent || !strings.Contains(s.Stopped, "--max-usd") || s.EstimatedUSD != nil && *s.EstimatedUSD > c.cap {
 			t.Errorf("%s: sent %d, want %d: %+v", name, sent, c.sent, s)
 		}
@@ -70,7 +71,7 @@ func TestARunGivesUpOnAServerThatCannotAnswer(t *testing.T) {
 	for status, want := range map[int]int{http.StatusUnauthorized: 1, http.StatusBadRequest: maxUnanswered} {
 		job := jobFor(t, "openai", script(t, step{Status: status}))
 		job.Parallel = 1
-		if s := judged(t, log, job, shelf{attempts: 30}); s.Failed != want || !strings.Contains(s.Stopped, "scripted error") {
+		if s := runJob(t, log, job, fakeArchive{attempts: 30}); s.Failed != want || !strings.Contains(s.Stopped, "scripted error") {
 			t.Errorf("after status %d: %+v", status, s)
 		}
 	}
@@ -84,7 +85,7 @@ func TestAnInterruptedQuestionIsNoFailure(t *testing.T) {
 		<-r.Context.Done()
 		return step{}
 	})
-	s, err := planned(t, jobFor(t, "anthropic", server), shelf{attempts: 9}).Run(ctx, logtest.Start(t).Log(), nil)
+	s, err := newPlan(t, jobFor(t, "anthropic", server), fakeArchive{attempts: 9}).Run(ctx, logtest.Start(t).Log(), nil)
 	if !errors.Is(err, context.Canceled) || len(s.Judgments) != 0 || s.Left != 9 {
 		t.Errorf("got %v and %+v", err, s)
 	}

@@ -1,6 +1,6 @@
 package modeltest
 
-// Ending is a way in which an answer stops short.
+// Ending is a reason why a model stops before its answer is complete.
 type Ending string
 
 // The endings, in the words of the Messages API.
@@ -19,18 +19,19 @@ func (e Ending) apply(api API, events []object) []object {
 	case api == Messages:
 		events[len(events)-2]["delta"] = object{"stop_reason": e}
 	case api == Completions:
-		choice(last)["finish_reason"] = map[Ending]string{Truncated: "length", Refused: "content_filter"}[e]
+		firstChoice(last)["finish_reason"] = map[Ending]string{Truncated: "length", Refused: "content_filter"}[e]
 	default:
 		details := object{"reason": map[Ending]string{Truncated: "max_output_tokens", Refused: "content_filter"}[e]}
-		last["type"], last["response"] = "response.incomplete", with(with(last["response"].(object), "status", "incomplete"), "incomplete_details", details)
+		last["type"] = "response.incomplete"
+		last["response"] = with(with(last["response"].(object), "status", "incomplete"), "incomplete_details", details)
 	}
 	return events
 }
 
-func choice(chunk object) object { return chunk["choices"].([]object)[0] }
+func firstChoice(chunk object) object { return chunk["choices"].([]object)[0] }
 
-// whole joins a stream into the body that is sent in its place. It leaves out calls.
-func whole(api API, events []object) object {
+// nonStreamingBody joins a stream's events into the body of a response that is not streamed. It leaves out tool calls.
+func nonStreamingBody(api API, events []object) object {
 	first, last := events[0], events[len(events)-1]
 	switch api {
 	case Messages:
@@ -43,7 +44,7 @@ func whole(api API, events []object) object {
 		message := with(with(first["message"].(object), "content", content), "usage", end["usage"])
 		return with(message, "stop_reason", end["delta"].(object)["stop_reason"])
 	case Completions:
-		only := object{"index": 0, "message": choice(first)["delta"], "finish_reason": choice(last)["finish_reason"]}
+		only := object{"index": 0, "message": firstChoice(first)["delta"], "finish_reason": firstChoice(last)["finish_reason"]}
 		return with(with(last, "object", "chat.completion"), "choices", []object{only})
 	}
 	var output []any

@@ -9,11 +9,11 @@ import (
 // reply is a step made ready for one request.
 type reply struct {
 	id, model, say string
-	calls          []identified
+	calls          []callWithID
 	usage          Usage
 }
 
-type identified struct {
+type callWithID struct {
 	id string
 	Call
 }
@@ -21,15 +21,15 @@ type identified struct {
 func newReply(r *Request, step Step, serial int) reply {
 	out := reply{id: fmt.Sprintf("scripted%06d", serial), model: r.Model, say: step.Say, usage: cmp.Or(step.Usage, DefaultUsage)}
 	for i, call := range step.Calls {
-		out.calls = append(out.calls, identified{fmt.Sprintf("call_step%d_%d_%d", r.Step, serial, i), r.native(call)})
+		out.calls = append(out.calls, callWithID{fmt.Sprintf("call_step%d_%d_%d", r.Step, serial, i), r.resolveShellCall(call)})
 	}
 	return out
 }
 
 // encoders give the events of a reply's stream.
-var encoders = map[API]func(reply) []object{Messages: messages, Responses: responses, Completions: completions}
+var encoders = map[API]func(reply) []object{Messages: encodeMessages, Responses: encodeResponses, Completions: encodeCompletions}
 
-func messages(r reply) []object {
+func encodeMessages(r reply) []object {
 	usage := object{
 		"input_tokens": r.usage.Input, "cache_read_input_tokens": r.usage.CacheRead,
 		"cache_creation_input_tokens": r.usage.CacheWrite, "output_tokens": 1,
@@ -37,7 +37,8 @@ func messages(r reply) []object {
 	events := []object{{"type": "message_start", "message": object{
 		"id": "msg_" + r.id, "type": "message", "role": "assistant", "model": r.model, "content": []any{}, "usage": usage,
 	}}}
-	index, stop := 0, "end_turn"
+	index := 0
+	stop := "end_turn"
 	block := func(start, delta object) {
 		events = append(events,
 			object{"type": "content_block_start", "index": index, "content_block": start},
@@ -58,7 +59,7 @@ func messages(r reply) []object {
 		object{"type": "message_stop"})
 }
 
-func responses(r reply) []object {
+func encodeResponses(r reply) []object {
 	var items []object
 	if r.say != "" {
 		phase := "final_answer"
@@ -94,14 +95,15 @@ func responses(r reply) []object {
 	})})
 }
 
-func completions(r reply) []object {
+func encodeCompletions(r reply) []object {
 	chunk := func(delta object, finish any) object {
 		return object{
 			"id": "chatcmpl_" + r.id, "object": "chat.completion.chunk", "model": r.model,
 			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
 		}
 	}
-	events, finish := []object{chunk(object{"role": "assistant", "content": r.say}, nil)}, "stop"
+	events := []object{chunk(object{"role": "assistant", "content": r.say}, nil)}
+	finish := "stop"
 	for i, c := range r.calls {
 		events = append(events, chunk(object{"tool_calls": []object{{
 			"index": i, "id": c.id, "type": "function", "function": object{"name": c.Tool, "arguments": marshal(c.Input)},

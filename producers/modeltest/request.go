@@ -37,11 +37,11 @@ type Request struct {
 	// Tools names the tools on offer, and Prompts holds the text of each user message.
 	Tools, Prompts []string
 	Body           []byte
-	// Context ends when the harness hangs up, so that a step can wait for that.
+	// Context ends when the harness closes the connection, so that a step can wait for that.
 	Context context.Context
 }
 
-// callID is how the server knows its place in a conversation without remembering any.
+// callID matches the ids of the server's tool calls. They hold the step's number, so the server needs no state for a conversation.
 var callID = regexp.MustCompile(`call_step(\d+)_`)
 
 func readRequest(r *http.Request) (*Request, error) {
@@ -97,8 +97,8 @@ type Call struct {
 	Input any
 }
 
-// native gives a shell command the form that this harness knows.
-func (r *Request) native(c Call) Call {
+// resolveShellCall turns a shell command into a call of the tool that this harness offers for commands.
+func (r *Request) resolveShellCall(c Call) Call {
 	switch {
 	case c.Tool != "":
 		return c

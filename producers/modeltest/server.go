@@ -4,7 +4,7 @@
 // The server speaks Anthropic's Messages and OpenAI's Responses and Chat Completions,
 // and only as far as those programs need. It takes any key.
 //
-// It is for ebo's own tests, and lies outside internal only because those of two folders need it.
+// It is for ebo's own tests, and is not internal only because the tests of both cmd and producers use it.
 package modeltest
 
 import (
@@ -31,7 +31,7 @@ type Step struct {
 	Status int
 	// ErrorType and ErrorMessage, if set, replace the error's defaults. RetryAfter is the header of a 429, and 0 by default.
 	ErrorType, ErrorMessage, RetryAfter string
-	// Ending, if set, is why the answer stops short.
+	// Ending, if set, is why the answer is incomplete.
 	Ending Ending
 }
 
@@ -51,8 +51,8 @@ type Server struct {
 	requests []*Request
 }
 
-// Serve plays the steps in every conversation, however many run at once. A conversation
-// that outlasts them gets an error.
+// Serve answers every conversation with the steps in order, however many conversations run
+// at once. A conversation that needs more steps gets an error.
 func Serve(t testing.TB, steps ...Step) *Server {
 	return ServeFunc(t, func(r *Request) Step {
 		if r.Step >= len(steps) {
@@ -103,7 +103,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	events := step.Ending.apply(request.API, encode(newReply(request, step, serial)))
 	if !request.Stream {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, marshal(whole(request.API, events)))
+		fmt.Fprint(w, marshal(nonStreamingBody(request.API, events)))
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -140,7 +140,7 @@ type object = map[string]any
 func marshal(value any) string {
 	data, err := json.Marshal(value, json.Deterministic(true))
 	if err != nil {
-		panic(err) // a script's own fault, which the HTTP server reports
+		panic(err) // This is a bug in the test's script, and the HTTP server reports it.
 	}
 	return string(data)
 }

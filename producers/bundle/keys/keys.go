@@ -30,7 +30,7 @@ const (
 	maxKeyFile   = 64 << 10
 )
 
-// An id is also a file's name.
+// idPattern is strict because an id is also a file's name.
 var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+@-]*$`)
 
 // checkID says what is wrong with a key's id, if anything.
@@ -85,7 +85,7 @@ func ParsePublic(text string) (Public, error) {
 
 // PEM returns the key as 'openssl pkey -pubout' does.
 func (p Public) PEM() string {
-	der, _ := x509.MarshalPKIXPublicKey(ed25519.PublicKey(p)) // it only refuses other types
+	der, _ := x509.MarshalPKIXPublicKey(ed25519.PublicKey(p)) // It fails only for other types of key.
 	return string(pem.EncodeToMemory(&pem.Block{Type: publicBlock, Bytes: der}))
 }
 
@@ -101,7 +101,8 @@ func load(path string) (ed25519.PrivateKey, Public, error) {
 		return nil, nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxKeyFile), unicode.BOMOverride(transform.Nop)))
+	decoded := transform.NewReader(io.LimitReader(file, maxKeyFile), unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(decoded)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,16 +113,16 @@ func load(path string) (ed25519.PrivateKey, Public, error) {
 	return private, public, nil
 }
 
-// block matches PEM also where it has been indented, or pasted into a field of one line.
-var block = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-----BEGIN ([A-Z ]+)-----([^-]*)-----END`) })
+// pemBlock matches a PEM block, also one that was indented, or pasted into a single line.
+var pemBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-----BEGIN ([A-Z ]+)-----([^-]*)-----END`) })
 
-// parse returns no private key if the text only has a public one.
+// parse reads a key in PEM. The private key is nil if the text has only a public one.
 func parse(data []byte) (ed25519.PrivateKey, Public, error) {
 	const remedy = "; 'ebo keys generate' or 'openssl genpkey -algorithm ed25519' makes one"
 	blocks := map[string][]byte{}
-	for _, match := range slices.Backward(block().FindAllStringSubmatch(string(data), -1)) {
+	for _, match := range slices.Backward(pemBlock().FindAllStringSubmatch(string(data), -1)) {
 		body := strings.Fields(strings.NewReplacer(`\n`, "", `\r`, "").Replace(match[2]))
-		blocks[match[1]], _ = base64.StdEncoding.DecodeString(strings.Join(body, "")) // a part of a key is none
+		blocks[match[1]], _ = base64.StdEncoding.DecodeString(strings.Join(body, "")) // A partly decoded key fails to parse below.
 	}
 	var key any
 	switch {

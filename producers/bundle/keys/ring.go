@@ -12,10 +12,10 @@ import (
 	"strings"
 )
 
-// Ring is a folder of one's own keys. Each is a file ID.pem, with its public key in ID.pub.
+// Ring is a folder of the user's own keys. Each key is a file ID.pem, with its public key in ID.pub.
 type Ring string
 
-// Own is a key of a ring.
+// Own describes one key of a ring.
 type Own struct {
 	ID          string `json:"keyId"`
 	Fingerprint string `json:"fingerprint"`
@@ -26,7 +26,7 @@ type Own struct {
 // Path returns where the private key with this id is.
 func (r Ring) Path(id string) string { return filepath.Join(string(r), id+".pem") }
 
-func (r Ring) own(id string, public Public) Own {
+func (r Ring) describe(id string, public Public) Own {
 	return Own{id, public.Fingerprint(), r.Path(id), filepath.Join(string(r), id+".pub")}
 }
 
@@ -40,10 +40,10 @@ func (r Ring) Generate(id string) (Own, error) {
 		return Own{}, err
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(private)
-	if err = errors.Join(err, os.MkdirAll(string(r), 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(string(r), 0o700)); err != nil {
 		return Own{}, err
 	}
-	own := r.own(id, Public(public))
+	own := r.describe(id, Public(public))
 	file, err := os.OpenFile(own.PrivateKey, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return Own{}, fmt.Errorf("%s exists, so no key was made; choose another id", own.PrivateKey)
@@ -56,7 +56,7 @@ func (r Ring) Generate(id string) (Own, error) {
 	return own, os.WriteFile(own.PublicKey, []byte(Public(public).PEM()), 0o644)
 }
 
-// List returns the ring's keys by id. Other files are passed over.
+// List returns the ring's keys in the order of their ids. It ignores other files.
 func (r Ring) List() (all []Own, err error) {
 	entries, err := os.ReadDir(string(r))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -65,7 +65,7 @@ func (r Ring) List() (all []Own, err error) {
 	for _, entry := range entries {
 		if id, named := strings.CutSuffix(entry.Name(), ".pem"); named {
 			if signer, err := LoadSigner(r.Path(id), id); err == nil {
-				all = append(all, r.own(id, signer.Public()))
+				all = append(all, r.describe(id, signer.Public()))
 			}
 		}
 	}

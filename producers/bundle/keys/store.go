@@ -38,7 +38,7 @@ type Trusted struct {
 	Status Status `json:"status"`
 }
 
-// Public returns the key, which loading the store has checked.
+// Public returns the parsed key. [LoadStore] has checked that it parses.
 func (t Trusted) Public() Public {
 	public, _ := ParsePublic(t.PEM)
 	return public
@@ -49,23 +49,25 @@ func LoadStore(path string) (*Store, error) {
 	s := &Store{}
 	return s, config.Load(path, s, func(faults config.Faults) {
 		for i := range s.Keys {
-			key, of := &s.Keys[i], faults.In("keys[%d]", i)
+			key := &s.Keys[i]
+			keyFaults := faults.In("keys[%d]", i)
 			if key.ID == "" {
-				of.Add("keyId", "is missing")
+				keyFaults.Add("keyId", "is missing")
 			} else if s.index(key.ID) != i {
-				of.Add("keyId", "%q is used twice", key.ID)
+				keyFaults.Add("keyId", "%q is used twice", key.ID)
 			}
 			if _, err := ParsePublic(key.PEM); err != nil {
-				of.Add("publicKeyPem", "%v", err)
+				keyFaults.Add("publicKeyPem", "%v", err)
 			}
-			if key.Status = Status(strings.ToLower(string(key.Status))); key.Status != Active && key.Status != Revoked {
-				of.Add("status", "must be %s or %s", Active, Revoked)
+			key.Status = Status(strings.ToLower(string(key.Status)))
+			if key.Status != Active && key.Status != Revoked {
+				keyFaults.Add("status", "must be %s or %s", Active, Revoked)
 			}
 		}
 	})
 }
 
-// Save writes the store, which replaces any earlier file at once.
+// Save writes the store, and replaces any earlier file atomically.
 func (s *Store) Save(path string) error {
 	data, err := json.Marshal(s, jsontext.WithIndent("  "))
 	if err == nil {
@@ -81,8 +83,8 @@ func (s *Store) index(id string) int {
 	return slices.IndexFunc(s.Keys, func(t Trusted) bool { return t.ID == id })
 }
 
-// revoked refuses a key that is revoked under any id.
-func (s *Store) revoked(key Public) error {
+// checkNotRevoked returns an error if the key is revoked under any id.
+func (s *Store) checkNotRevoked(key Public) error {
 	for _, t := range s.Keys {
 		if t.Status == Revoked && bytes.Equal(t.Public(), key) {
 			return fmt.Errorf("the key %.100q is revoked", t.ID)
@@ -91,15 +93,15 @@ func (s *Store) revoked(key Public) error {
 	return nil
 }
 
-// Vouch returns why a signature by this key, under this id, is not to be trusted, if it is not.
-func (s *Store) Vouch(id string, key Public) error {
+// CheckTrusted returns an error unless the store has this key under this id, and the key is not revoked.
+func (s *Store) CheckTrusted(id string, key Public) error {
 	switch i := s.index(id); {
 	case i < 0:
 		return fmt.Errorf("the key %.100q is unknown to the trust store", id)
 	case !bytes.Equal(s.Keys[i].Public(), key):
 		return fmt.Errorf("the key is unknown to the trust store, which has another with the id %.100q", id)
 	}
-	return s.revoked(key)
+	return s.checkNotRevoked(key)
 }
 
 // Trust adds a key. An id never changes its key, and a revoked key stays revoked.
@@ -107,7 +109,7 @@ func (s *Store) Trust(id string, key Public) error {
 	if err := checkID(id); err != nil {
 		return err
 	}
-	if err := s.revoked(key); err != nil {
+	if err := s.checkNotRevoked(key); err != nil {
 		return fmt.Errorf("%w, and stays so; ask its owner for a new one", err)
 	}
 	if i := s.index(id); i < 0 {

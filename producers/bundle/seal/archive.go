@@ -17,15 +17,16 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// An archive is refused once it has grown past both of the first two, or has more entries than the third.
+// An archive is refused if it expands to more than maxExpanded bytes and more than maxExpansion times its size,
+// or if it has more than maxEntries entries.
 const (
 	maxExpanded  = 256 << 20
 	maxExpansion = 200
 	maxEntries   = 2_000_000
 )
 
-// archiveName returns the name of the folder in an archive, if the path is that of one.
-func archiveName(file string) (top string, is bool) {
+// archiveName reports whether a path names an archive, and returns the name of the folder inside it.
+func archiveName(file string) (top string, ok bool) {
 	name := filepath.Base(file)
 	for _, ending := range []string{".tar.gz", ".tgz"} {
 		if strings.HasSuffix(strings.ToLower(name), ending) {
@@ -35,7 +36,7 @@ func archiveName(file string) (top string, is bool) {
 	return "", false
 }
 
-// pack writes an archive that says nothing of the machine: no owner and no time.
+// pack writes an archive that reveals nothing about the machine: its files have no owner and no time.
 func pack(to, top string, files fs.FS) error {
 	file, err := os.OpenFile(to, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -43,7 +44,7 @@ func pack(to, top string, files fs.FS) error {
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	zipped := gzip.NewWriter(buffered)
-	zipped.Comment = commentHead + strings.Repeat("0", 2*sha256.Size) // room for the digest
+	zipped.Comment = commentPrefix + strings.Repeat("0", 2*sha256.Size) // room for the digest
 	archive := tar.NewWriter(zipped)
 	add := func(name string) error {
 		in, err := files.Open(name)
@@ -60,26 +61,28 @@ func pack(to, top string, files fs.FS) error {
 		}
 		return err
 	}
-	stamp := func() error {
-		head, err := packing(file)
+	writeHeader := func() error {
+		head, err := expectedHeader(file)
 		if err == nil {
 			_, err = file.WriteAt([]byte(head), 0)
 		}
 		return err
 	}
-	return cmp.Or(fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+	walkErr := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		return add(name)
-	}), archive.Close(), zipped.Close(), buffered.Flush(), stamp(), file.Sync(), file.Close())
+	})
+	// Every step runs, in this order, so that the file is closed after an error too.
+	return cmp.Or(walkErr, archive.Close(), zipped.Close(), buffered.Flush(), writeHeader(), file.Sync(), file.Close())
 }
 
-// errLeaves is the error of an archive whose entry is, or could lead to, something outside.
-var errLeaves = errors.New("leaves the bundle, or is no ordinary file")
+// errUnsafePath is the error for an entry that lies outside the bundle, or that could lead outside, as a link can.
+var errUnsafePath = errors.New("leaves the bundle, or is no ordinary file")
 
-// entries calls visit for each file of an archive, until that fails.
-func entries(from string, visit func(name string, content io.Reader) error) error {
+// walkArchive calls visit for each file of an archive, and stops at the first error.
+func walkArchive(from string, visit func(name string, content io.Reader) error) error {
 	file, err := os.Open(from)
 	if err != nil {
 		return err
@@ -89,7 +92,7 @@ func entries(from string, visit func(name string, content io.Reader) error) erro
 	if err != nil {
 		return err
 	}
-	if err := checkPacking(file); err != nil {
+	if err := checkHeader(file); err != nil {
 		return err
 	}
 	zipped, err := gzip.NewReader(file)
@@ -97,12 +100,14 @@ func entries(from string, visit func(name string, content io.Reader) error) erro
 		return errors.New("it is neither a folder nor a .tar.gz")
 	}
 	limited := &io.LimitedReader{R: zipped, N: max(maxExpanded, info.Size()*maxExpansion)}
-	archive, room := tar.NewReader(limited), limited.N
+	archive := tar.NewReader(limited)
+	room := limited.N
 	for range maxEntries {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			// The checksum lies at the very end.
-			if _, err = io.Copy(io.Discard, limited); err == nil && limited.N > 0 {
+			_, err = io.Copy(io.Discard, limited)
+			if err == nil && limited.N > 0 {
 				return nil
 			}
 		}
@@ -116,7 +121,7 @@ func entries(from string, visit func(name string, content io.Reader) error) erro
 			return fmt.Errorf("the archive is damaged: %w", err)
 		case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
 		case header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name):
-			return fmt.Errorf("the path %.100q %w", header.Name, errLeaves)
+			return fmt.Errorf("the path %.100q %w", header.Name, errUnsafePath)
 		default:
 			if err := visit(path.Clean(header.Name), archive); err != nil {
 				return err
@@ -126,9 +131,9 @@ func entries(from string, visit func(name string, content io.Reader) error) erro
 	return fmt.Errorf("it has over %d entries", maxEntries)
 }
 
-// unpack writes an archive's files, none of which may occur twice, into a folder.
+// unpack writes an archive's files into a folder. It fails if a name occurs twice.
 func unpack(from, into string) error {
-	return entries(from, func(name string, content io.Reader) error {
+	return walkArchive(from, func(name string, content io.Reader) error {
 		to := filepath.Join(into, filepath.FromSlash(name))
 		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 			return err

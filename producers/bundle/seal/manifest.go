@@ -4,7 +4,7 @@
 //	w, err := seal.Create(seal.Options{Out: "evidence", Kind: "gate", Policy: policy, Signer: signer})
 //	defer w.Discard()
 //	err = w.WriteText("checks/test.txt", output) // sanitized, written, read back and scanned
-//	sealed, err := w.Finish()                    // only now does the bundle have its name
+//	sealed, err := w.Finish()                    // only now does the bundle appear at Out
 //
 //	b, err := seal.Open("evidence")
 //	defer b.Close()
@@ -43,10 +43,10 @@ type Head struct {
 	// ShareSafe is set for a bundle without free text.
 	ShareSafe bool           `json:"shareSafe"`
 	Created   contracts.Time `json:"created"`
-	// Ebo is the version of the program, and Extractors holds those of whatever derived the contents.
+	// Ebo is the version of the program, and Extractors holds the versions of the parts that derived the contents.
 	Ebo        string            `json:"ebo"`
 	Extractors map[string]string `json:"extractors"`
-	Policy     Applied           `json:"policy"`
+	Policy     PolicySummary     `json:"policy"`
 	// Removed counts what was taken out or left out, by kind.
 	Removed map[string]int `json:"removed"`
 }
@@ -64,7 +64,7 @@ type File struct {
 	SHA256 string `json:"sha256"`
 }
 
-// Such a path means the same on every system.
+// pathPattern matches the paths that mean the same on every operating system.
 var pathPattern = regexp.MustCompile(`^[\w.+@/-]+$`)
 
 func checkPath(path string) error {
@@ -74,7 +74,7 @@ func checkPath(path string) error {
 	return nil
 }
 
-// seal covers the manifest, and through it every file. Without a signature it only shows accidents.
+// seal covers the manifest, and through it every file. Without a signature it detects only accidental changes.
 type seal struct {
 	Manifest  string `json:"manifestSha256"`
 	KeyID     string `json:"keyId,omitzero"`
@@ -89,7 +89,7 @@ func (s *seal) sign(signer *keys.Signer) {
 	s.Signature = ed25519.Sign(signer.Key, s.message())
 }
 
-func (s *seal) signed() bool { return s.KeyID != "" || s.PublicKey != "" || s.Signature != nil }
+func (s *seal) isSigned() bool { return s.KeyID != "" || s.PublicKey != "" || s.Signature != nil }
 
 // key returns the key that made the signature.
 func (s *seal) key() (keys.Public, error) {
@@ -100,7 +100,7 @@ func (s *seal) key() (keys.Public, error) {
 	return key, nil
 }
 
-// encode gives the only bytes that a seal may have, as nothing else covers them.
+// encode returns the seal's canonical bytes. No other encoding is accepted, as no digest covers the seal itself.
 func (s *seal) encode() []byte {
 	data, _ := json.Marshal(s, jsontext.WithIndent("  ")) // strings and bytes always encode
 	return append(data, '\n')

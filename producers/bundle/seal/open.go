@@ -25,8 +25,8 @@ const (
 	maxSeal     = 4 << 10
 )
 
-// Bundle is a bundle that is open for reading. As a file system it has the files that its
-// manifest lists, and a read that reaches the end of one fails if that has changed.
+// Bundle is a bundle that is open for reading. It is a file system of the files that its manifest
+// lists. A read that reaches the end of a file fails if the file has changed.
 type Bundle struct {
 	Manifest
 	// ID is the SHA-256 of the manifest.
@@ -35,13 +35,13 @@ type Bundle struct {
 	path  string
 	files fs.FS
 	index map[string]File
-	// unreadable is why there is no manifest to go by.
-	unreadable error
-	close      func()
+	// manifestErr is why the manifest could not be read, or nil.
+	manifestErr error
+	close       func()
 }
 
-// Recognise reports whether a folder or an archive says that it is a bundle, even a damaged one.
-// Unless it is thorough, it does not look into an archive that another program has packed.
+// Recognise reports whether a folder or an archive claims to be a bundle, even a damaged one. Only if
+// thorough is set does it look inside an archive that another program has packed.
 func Recognise(at string, thorough bool) (found bool) {
 	if info, err := os.Stat(at); err != nil || !info.Mode().IsRegular() {
 		return slices.ContainsFunc([]string{ManifestFile, sealFile}, func(name string) bool {
@@ -50,16 +50,17 @@ func Recognise(at string, thorough bool) (found bool) {
 				return false
 			}
 			defer func() { _ = file.Close() }()
-			return saysBundle(name, file)
+			return startsLikeBundle(name, file)
 		})
 	}
 	if file, err := os.Open(at); err == nil {
-		_, found = ownPacking(file)
+		_, found = readHeader(file)
 		_ = file.Close()
 	}
 	if !found && thorough {
-		_ = entries(at, func(name string, content io.Reader) error {
-			if found = saysBundle(path.Base(name), content); found {
+		_ = walkArchive(at, func(name string, content io.Reader) error {
+			found = startsLikeBundle(path.Base(name), content)
+			if found {
 				return fs.SkipAll
 			}
 			return nil
@@ -68,29 +69,31 @@ func Recognise(at string, thorough bool) (found bool) {
 	return found
 }
 
-// saysBundle reports whether a file starts as a bundle's manifest or seal does.
-func saysBundle(name string, content io.Reader) bool {
+// startsLikeBundle reports whether a file starts as a bundle's manifest or seal does.
+func startsLikeBundle(name string, content io.Reader) bool {
 	mark := map[string]string{ManifestFile: `"` + path.Dir(Schema) + "/", sealFile: `"manifestSha256"`}[name]
 	head, _ := io.ReadAll(io.LimitReader(content, 256))
 	return mark != "" && bytes.Contains(head, []byte(mark))
 }
 
-// Open opens a folder, or an archive of one. It fails only if there is nothing to check:
-// what is wrong with a bundle is for [Bundle.Verify] to say.
+// Open opens a bundle's folder or archive. It fails only if there is nothing to check,
+// and leaves a bundle's faults for [Bundle.Verify] to report.
 func Open(at string) (*Bundle, error) {
 	info, err := os.Stat(at)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; name a bundle's folder or .tar.gz", at, errors.Unwrap(err))
 	}
-	dir, cleanUp := at, func() {}
-	var unreadable error
+	dir := at
+	cleanUp := func() {}
+	var unpackErr error
 	if info.Mode().IsRegular() && filepath.Base(at) == ManifestFile {
 		dir = filepath.Dir(at)
 	} else if !info.IsDir() {
 		if dir, err = os.MkdirTemp("", "ebo-bundle-"); err != nil {
 			return nil, err
 		}
-		cleanUp, unreadable = func() { _ = os.RemoveAll(dir) }, unpack(at, dir)
+		cleanUp = func() { _ = os.RemoveAll(dir) }
+		unpackErr = unpack(at, dir)
 	}
 	inner := dir
 	if entries, _ := os.ReadDir(dir); len(entries) == 1 && entries[0].IsDir() {
@@ -102,7 +105,12 @@ func Open(at string) (*Bundle, error) {
 		return nil, err
 	}
 	b := Read(root.FS())
-	b.path, b.unreadable, b.close = at, cmp.Or(unreadable, b.unreadable), func() { _ = root.Close(); cleanUp() }
+	b.path = at
+	b.manifestErr = cmp.Or(unpackErr, b.manifestErr)
+	b.close = func() {
+		_ = root.Close()
+		cleanUp()
+	}
 	return b, nil
 }
 
@@ -113,15 +121,15 @@ func Read(files fs.FS) *Bundle {
 	sum := sha256.Sum256(data)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		b.unreadable = errors.New("there is no " + ManifestFile + "; name a bundle that ebo exported")
+		b.manifestErr = errors.New("there is no " + ManifestFile + "; name a bundle that ebo exported")
 	case err != nil:
-		b.unreadable = err
+		b.manifestErr = err
 	case json.Unmarshal(data, &b.Manifest) != nil || path.Dir(b.Schema) != path.Dir(Schema):
-		b.unreadable = errors.New(ManifestFile + " is damaged, or not that of a bundle which ebo exported")
+		b.manifestErr = errors.New(ManifestFile + " is damaged, or not that of a bundle which ebo exported")
 	case b.Schema != Schema:
-		b.unreadable = fmt.Errorf("the bundle has the format %.40q, and this ebo reads %s; use a newer one", b.Schema, Schema)
+		b.manifestErr = fmt.Errorf("the bundle has the format %.40q, and this ebo reads %s; use a newer one", b.Schema, Schema)
 	case !slices.Contains(contracts.SharingClasses(), b.Class):
-		b.unreadable = fmt.Errorf("the sharing class %.40q is unknown", b.Class)
+		b.manifestErr = fmt.Errorf("the sharing class %.40q is unknown", b.Class)
 	default:
 		b.ID = hex.EncodeToString(sum[:])
 		for _, f := range b.Files {
@@ -150,32 +158,34 @@ func (b *Bundle) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &checked{File: file, listed: listed, sum: sha256.New()}, nil
+	return &verifyingFile{File: file, listed: listed, sum: sha256.New()}, nil
 }
 
-// checked is a file that is compared with its entry as it is read.
-type checked struct {
+// verifyingFile is a file that is compared with its manifest entry as it is read.
+type verifyingFile struct {
 	fs.File
 	listed File
 	sum    hash.Hash
 	n      int64
 }
 
-func (c *checked) Read(p []byte) (int, error) {
+func (c *verifyingFile) Read(p []byte) (int, error) {
 	n, err := c.File.Read(p)
 	c.sum.Write(p[:n])
-	if c.n += int64(n); c.n > c.listed.Bytes || errors.Is(err, io.EOF) && (c.n != c.listed.Bytes || hex.EncodeToString(c.sum.Sum(nil)) != c.listed.SHA256) {
+	c.n += int64(n)
+	differsAtEnd := errors.Is(err, io.EOF) && (c.n != c.listed.Bytes || hex.EncodeToString(c.sum.Sum(nil)) != c.listed.SHA256)
+	if c.n > c.listed.Bytes || differsAtEnd {
 		return n, fmt.Errorf("%s has changed", c.listed.Path)
 	}
 	return n, err
 }
 
-// openRegular opens no link, and no pipe, which could make a reader wait for ever.
+// openRegular opens only a regular file. It refuses a link, and a pipe, which could make a reader wait for ever.
 func openRegular(files fs.FS, name string) (fs.File, error) {
 	if info, err := fs.Lstat(files, name); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s %w", name, errLeaves)
+		return nil, fmt.Errorf("%s %w", name, errUnsafePath)
 	}
 	return files.Open(name)
 }

@@ -15,33 +15,34 @@ import (
 
 // The limits of a policy.
 const (
-	maxValues     = 1000
-	shortestID    = 7
-	shortestValue = 3
-	longestValue  = 16 << 10
-	longestString = 1 << 20
+	maxValues       = 1000
+	minIDLength     = 7
+	minValueLength  = 3
+	maxValueLength  = 16 << 10
+	maxStringLength = 1 << 20
 )
 
 // Policy says what may go into a bundle.
 type Policy struct {
 	Class contracts.SharingClass `json:"sharingClass"`
-	// MaxArtifactBytes bounds each file. One that is larger fails the export.
+	// MaxArtifactBytes bounds each file. A larger file fails the export.
 	MaxArtifactBytes int64 `json:"maxArtifactBytes"`
-	// MaxStringBytes bounds each text, which is cut to it once it has been sanitized.
+	// MaxStringBytes bounds each text. A longer text is truncated after it has been sanitized.
 	MaxStringBytes  int      `json:"maxStringBytes"`
 	SensitiveValues []string `json:"sensitiveValues"`
 }
 
-// DefaultPolicy is what holds where no policy says otherwise.
+// DefaultPolicy returns the settings that apply unless a policy's file changes them.
 func DefaultPolicy() Policy {
 	return Policy{Class: contracts.SharePublic, MaxArtifactBytes: 1 << 30, MaxStringBytes: 16 << 10}
 }
 
-// Load puts what a policy's file says over p. No error repeats a sensitive value.
+// Load overwrites p with the settings in a policy's file. No error repeats a sensitive value.
 func (p *Policy) Load(path string) error { return config.Load(path, p, p.check) }
 
 func (p *Policy) check(faults config.Faults) {
-	if p.Class = contracts.SharingClass(strings.ToLower(string(p.Class))); !slices.Contains(contracts.SharingClasses(), p.Class) {
+	p.Class = contracts.SharingClass(strings.ToLower(string(p.Class)))
+	if !slices.Contains(contracts.SharingClasses(), p.Class) {
 		faults.Add("sharingClass", "must be public, partner or internal")
 	}
 	if p.MaxArtifactBytes < 1 {
@@ -51,38 +52,39 @@ func (p *Policy) check(faults config.Faults) {
 		faults.Add("maxStringBytes", "must be above zero")
 	}
 	// An event's texts must fit one message of the receiver's log.
-	p.MaxStringBytes = min(p.MaxStringBytes, longestString)
+	p.MaxStringBytes = min(p.MaxStringBytes, maxStringLength)
 	if len(p.SensitiveValues) > maxValues {
 		faults.Add("sensitiveValues", "may have %d values", maxValues)
 	}
 	for i, value := range p.SensitiveValues {
-		if len(strings.TrimSpace(value)) < shortestValue || len(value) > longestValue {
-			faults.In("sensitiveValues[%d]", i).Add("", "must have between %d bytes and %d KiB", shortestValue, longestValue>>10)
+		if len(strings.TrimSpace(value)) < minValueLength || len(value) > maxValueLength {
+			faults.In("sensitiveValues[%d]", i).Add("", "must have between %d bytes and %d KiB", minValueLength, maxValueLength>>10)
 		}
 	}
 }
 
-// Scrubber returns one that sanitizes by the policy, and knows this machine. It keeps the ids
-// that a bundle is about, although a variable may hold one or its start, as CI's do a commit.
+// Scrubber returns a scrubber for the policy and this machine. It keeps the ids that a bundle is about, even if an
+// environment variable holds such an id or its start, as CI's variables hold a commit.
 func (p *Policy) Scrubber(salt string, about ...string) *scrub.Scrubber {
 	machine := scrub.ThisMachine()
 	machine.Environment = slices.DeleteFunc(machine.Environment, func(variable string) bool {
 		_, value, _ := strings.Cut(variable, "=")
-		return len(value) >= shortestID && slices.ContainsFunc(about, func(id string) bool { return strings.HasPrefix(id, value) })
+		return len(value) >= minIDLength && slices.ContainsFunc(about, func(id string) bool { return strings.HasPrefix(id, value) })
 	})
 	return scrub.New(scrub.Options{Values: p.SensitiveValues, Salt: salt, MaxString: p.MaxStringBytes, Machine: machine})
 }
 
-// Applied is what a manifest says of a policy.
-type Applied struct {
-	// SHA256 tells policies apart. The values enter it under a key that the bundle lacks, so it confirms no guess.
+// PolicySummary is what a manifest says about a policy.
+type PolicySummary struct {
+	// SHA256 identifies the policy. The sensitive values are hashed with a key that
+	// the bundle lacks, so the digest cannot confirm a guess.
 	SHA256           string `json:"sha256"`
 	MaxArtifactBytes int64  `json:"maxArtifactBytes"`
 	MaxStringBytes   int    `json:"maxStringBytes"`
 	SensitiveValues  int    `json:"sensitiveValueCount"`
 }
 
-func (p *Policy) applied(salt string) Applied {
+func (p *Policy) summary(salt string) PolicySummary {
 	sum := sha256.New()
 	fmt.Fprintln(sum, p.Class, p.MaxArtifactBytes, p.MaxStringBytes)
 	for _, value := range slices.Sorted(slices.Values(p.SensitiveValues)) {
@@ -90,5 +92,5 @@ func (p *Policy) applied(salt string) Applied {
 		keyed.Write([]byte(value))
 		sum.Write(keyed.Sum(nil))
 	}
-	return Applied{hex.EncodeToString(sum.Sum(nil)), p.MaxArtifactBytes, p.MaxStringBytes, len(p.SensitiveValues)}
+	return PolicySummary{hex.EncodeToString(sum.Sum(nil)), p.MaxArtifactBytes, p.MaxStringBytes, len(p.SensitiveValues)}
 }

@@ -16,7 +16,7 @@ import (
 // maxText bounds a file that is not JSON, as that is scanned in one piece.
 const maxText = 64 << 20
 
-// scanFile fails if a file has anything that sanitizing removes. It names the place, and never the value.
+// scanFile fails if a file holds anything that sanitizing should have removed. The error says where, and never shows the value.
 func scanFile(s *scrub.Scrubber, files fs.FS, name string) error {
 	file, err := files.Open(name)
 	if err != nil {
@@ -59,14 +59,14 @@ func scanJSON(s *scrub.Scrubber, name string, r io.Reader) error {
 		if kind == "" {
 			continue
 		}
-		// The place may end in the very name that was found.
-		place := dec.StackPointer()
-		if s.Scan(place.LastToken()) != "" {
-			place = place.Parent()
+		// The pointer may end with the very name that was found.
+		pointer := dec.StackPointer()
+		if s.Scan(pointer.LastToken()) != "" {
+			pointer = pointer.Parent()
 		}
 		if path.Ext(name) != ".json" {
 			name = fmt.Sprint(name, ":", value)
 		}
-		return fmt.Errorf("%s holds %s at %.200q", name, kind.Phrase(), string(place))
+		return fmt.Errorf("%s holds %s at %.200q", name, kind.Phrase(), string(pointer))
 	}
 }

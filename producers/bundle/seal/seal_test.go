@@ -73,7 +73,8 @@ func TestAnyChangedByteFailsVerification(t *testing.T) {
 	for name, file := range files {
 		for i, was := range slices.Clone(file.Data) {
 			for _, other := range []byte{was ^ 1, was ^ 0x20, '\t'} {
-				if file.Data[i] = other; Read(files).Verify(t.Context(), nil, nil).OK {
+				file.Data[i] = other
+				if Read(files).Verify(t.Context(), nil, nil).OK {
 					t.Fatalf("%s passes with %q for %q at byte %d", name, other, was, i)
 				}
 			}
@@ -200,18 +201,19 @@ func TestAnyChangedByteOfAnArchiveFailsVerification(t *testing.T) {
 	check(t, err)
 	for i, was := range slices.Clone(data) {
 		for bit := range 8 {
-			if data[i] = was ^ 1<<bit; checkPacking(bytes.NewReader(data)) == nil {
+			data[i] = was ^ 1<<bit
+			if checkHeader(bytes.NewReader(data)) == nil {
 				t.Fatalf("it passes with bit %d of byte %d changed", bit, i)
 			}
 		}
-		if i < packingSize && verifyArchive(t, data).OK {
+		if i < headerSize && verifyArchive(t, data).OK {
 			t.Fatalf("it is verified with byte %d changed", i)
 		}
 		data[i] = was
 	}
 }
 
-func TestABundleIsKnownUnderAnyNamePackedAgainOrDamaged(t *testing.T) {
+func TestARenamedRepackedOrDamagedBundleIsRecognised(t *testing.T) {
 	dir := sample(t, "b", signer("lab", 1))
 	var data bytes.Buffer
 	zipped := gzip.NewWriter(&data)

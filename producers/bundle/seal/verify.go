@@ -25,7 +25,7 @@ type Verification struct {
 	Bundle string                 `json:"bundle,omitzero"`
 	Kind   string                 `json:"kind,omitzero"`
 	Class  contracts.SharingClass `json:"sharingClass,omitzero"`
-	// Checks holds those that were made. The contents of a bundle that is not intact are not read.
+	// Checks holds the checks that were made. The contents of a bundle that is not intact are not checked.
 	Checks      []Check `json:"checks"`
 	Signer      Signer  `json:"signer"`
 	ShareSafety Safety  `json:"shareSafety"`
@@ -38,7 +38,7 @@ type Check struct {
 	Message string `json:"message"`
 }
 
-// Signer is who signed a bundle. Anyone can claim an id: only a trust store establishes it.
+// Signer says who signed a bundle. Anyone can claim a key's id, so only a trust store establishes the signer.
 type Signer struct {
 	Established bool   `json:"established"`
 	KeyID       string `json:"keyId,omitzero"`
@@ -54,7 +54,8 @@ type Safety struct {
 
 // The statuses of [Safety].
 const (
-	// ShareSafe is that of a public bundle, and Scanned that of one with free text in which the scan has found nothing.
+	// ShareSafe is the status of a public bundle that passes. Scanned is that of a
+	// bundle with free text in which the scan has found nothing.
 	ShareSafe     = "share-safe"
 	Scanned       = "scanned"
 	NotShareSafe  = "not-share-safe"
@@ -69,10 +70,12 @@ type Problems struct {
 
 // Add notes a problem, unless it is nil.
 func (p *Problems) Add(problem error) {
-	const few = 5
-	if problem != nil && len(p.first) < few {
+	const maxKept = 5
+	switch {
+	case problem == nil:
+	case len(p.first) < maxKept:
 		p.first = append(p.first, contracts.Clip(problem.Error(), 400))
-	} else if problem != nil {
+	default:
 		p.more++
 	}
 }
@@ -91,11 +94,12 @@ func (p *Problems) Err() error {
 	return nil
 }
 
-// Add records a check, which has passed if there is no problem.
+// Add records a check. If problem is nil, the check has passed, and passed is its message.
 func (v *Verification) Add(name, passed string, problem error) {
 	check := Check{name, problem == nil, passed}
 	if problem != nil {
-		v.OK, check.Message = false, problem.Error()
+		v.OK = false
+		check.Message = problem.Error()
 	}
 	v.Checks = append(v.Checks, check)
 }
@@ -113,7 +117,7 @@ func (v *Verification) Err() error {
 	return nil
 }
 
-// Contents adds the checks that are particular to a kind of bundle. It is called only for one that is intact.
+// Contents adds the checks that are particular to a kind of bundle. It is called only for a bundle that is intact.
 type Contents func(context.Context, *Bundle, *Verification)
 
 // Verify makes all checks. The trust store may be nil, and so may contents.
@@ -125,13 +129,15 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 	var found Problems
 	scanner := scrub.New(scrub.Options{})
 	for i, f := range b.Files {
-		if found.Add(scanFile(scanner, b, f.Path)); ctx.Err() != nil {
+		found.Add(scanFile(scanner, b, f.Path))
+		if ctx.Err() != nil {
 			found.Add(ctx.Err())
 			break
 		}
 		streams.Report(ctx, streams.Progress{Task: "scanning", Done: uint64(i + 1), Total: uint64(len(b.Files))})
 	}
-	if v.Add("scan", "no pattern for credentials, environment values, e-mail addresses, home paths or images matches", found.Err()); found.Err() != nil {
+	v.Add("scan", "no pattern for credentials, environment values, e-mail addresses, home paths or images matches", found.Err())
+	if found.Err() != nil {
 		v.Unsafe("the scan found what should have been removed")
 	} else if v.ShareSafety.Status == SafetyUnknown && b.Class == contracts.SharePublic {
 		v.ShareSafety.Status = ShareSafe
@@ -141,7 +147,7 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 	return v
 }
 
-// Check is [Bundle.Verify] without the scan, for one who will use a bundle and not hand it on.
+// Check is [Bundle.Verify] without the scan for secrets. It is for a caller that imports a bundle and does not pass it on.
 func (b *Bundle) Check(ctx context.Context, trusted *keys.Store, contents Contents) *Verification {
 	v, _ := b.check(ctx, trusted, contents)
 	return v
@@ -149,18 +155,19 @@ func (b *Bundle) Check(ctx context.Context, trusted *keys.Store, contents Conten
 
 func (b *Bundle) check(ctx context.Context, trusted *keys.Store, contents Contents) (v *Verification, intact bool) {
 	v = &Verification{OK: true, Path: b.path, Signer: Signer{Message: notEstablished}, ShareSafety: Safety{Status: SafetyUnknown}}
-	if errors.Is(b.unreadable, errLeaves) {
-		v.Add("paths", "", b.unreadable)
-	} else if b.unreadable != nil {
-		v.Add("manifest", "", b.unreadable)
+	if errors.Is(b.manifestErr, errUnsafePath) {
+		v.Add("paths", "", b.manifestErr)
+	} else if b.manifestErr != nil {
+		v.Add("manifest", "", b.manifestErr)
 	}
 	if !v.OK {
 		return v, false
 	}
-	if v.Bundle, v.Kind, v.Class = b.ID, b.Kind, b.Class; b.Class == contracts.ShareInternal {
+	v.Bundle, v.Kind, v.Class = b.ID, b.Kind, b.Class
+	if b.Class == contracts.ShareInternal {
 		v.Unsafe("an internal bundle is not sanitized")
 	}
-	s, err := b.seal()
+	s, err := b.readSeal()
 	v.Add("manifest", "it has the digest that its seal gives", err)
 	b.checkFiles(ctx, v)
 	intact = v.OK
@@ -173,7 +180,7 @@ func (b *Bundle) check(ctx context.Context, trusted *keys.Store, contents Conten
 	return v, intact
 }
 
-func (b *Bundle) seal() (s seal, err error) {
+func (b *Bundle) readSeal() (s seal, err error) {
 	data, err := readFile(b.files, sealFile, maxSeal)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -206,7 +213,8 @@ func (b *Bundle) checkFiles(ctx context.Context, v *Verification) {
 		if errors.Is(err, fs.ErrNotExist) {
 			err = errors.New(f.Path + " is missing")
 		}
-		if changed.Add(err); ctx.Err() != nil {
+		changed.Add(err)
+		if ctx.Err() != nil {
 			changed.Add(ctx.Err())
 			break
 		}
@@ -215,7 +223,7 @@ func (b *Bundle) checkFiles(ctx context.Context, v *Verification) {
 		switch _, listed := b.index[name]; {
 		case err != nil || entry.IsDir():
 		case !entry.Type().IsRegular():
-			paths.Addf("the path %.100q %w", name, errLeaves)
+			paths.Addf("the path %.100q %w", name, errUnsafePath)
 		case !listed && name != ManifestFile && name != sealFile:
 			added.Addf("%.100q was added", name)
 		}
@@ -229,22 +237,27 @@ func (b *Bundle) checkFiles(ctx context.Context, v *Verification) {
 const notEstablished = "the signer is not established"
 
 func (v *Verification) checkSigner(s seal, trusted *keys.Store) {
-	if !s.signed() {
-		if v.Signer.Message += ": the bundle has no signature"; trusted != nil && !trusted.AcceptUnsigned {
+	if !s.isSigned() {
+		v.Signer.Message += ": the bundle has no signature"
+		if trusted != nil && !trusted.AcceptUnsigned {
 			v.Add("signature", "", errors.New("the bundle has no signature, and a trust store asks for one"))
 		}
 		return
 	}
 	key, err := s.key()
-	if v.Add("signature", "it is that of this manifest", err); err != nil {
+	v.Add("signature", "it is that of this manifest", err)
+	if err != nil {
 		return
 	}
-	if v.Signer.KeyID, v.Signer.Fingerprint = s.KeyID, key.Fingerprint(); trusted == nil {
+	v.Signer.KeyID, v.Signer.Fingerprint = s.KeyID, key.Fingerprint()
+	if trusted == nil {
 		v.Signer.Message += fmt.Sprintf(": the bundle names the key %.100q, and there is no trust store", s.KeyID)
 		return
 	}
-	err = trusted.Vouch(s.KeyID, key)
-	if v.Add("trusted-key", "the key is active in the trust store", err); err == nil && v.OK {
-		v.Signer.Established, v.Signer.Message = true, fmt.Sprintf("signed with the trusted key %.100q", s.KeyID)
+	err = trusted.CheckTrusted(s.KeyID, key)
+	v.Add("trusted-key", "the key is active in the trust store", err)
+	if err == nil && v.OK {
+		v.Signer.Established = true
+		v.Signer.Message = fmt.Sprintf("signed with the trusted key %.100q", s.KeyID)
 	}
 }

@@ -26,20 +26,21 @@ import (
 
 // Options describe a bundle that is to be written.
 type Options struct {
-	// Out is a folder, or a file that ends in .tar.gz or .tgz. If it is empty, all is done and nothing is kept.
+	// Out is a folder, or a file that ends in .tar.gz or .tgz. If it is empty, the bundle is written and checked, and then discarded.
 	Out, Kind string
 	Policy    Policy
 	// Signer is nil for a bundle without a signature.
 	Signer *keys.Signer
 	// Ebo is the version of the program.
 	Ebo string
-	// Salt is a secret that pseudonyms are made with. Bundles with the same one agree in them. The default is random.
+	// Salt is the secret that pseudonyms are made with. Bundles with the same salt have the same pseudonyms. The default is random.
 	Salt string
-	// About holds ids that are no secret, wherever else they are found.
+	// About holds the ids that the bundle is about, such as a commit. They are not
+	// removed, even if an environment variable holds them.
 	About []string
 }
 
-// Writer makes a bundle in a hidden folder in or beside its place. Its memory does not grow with the files.
+// Writer builds a bundle in a hidden folder in or beside its destination. Its memory does not grow with the files.
 type Writer struct {
 	Options
 	// Scrubber sanitizes by the policy, and counts what the manifest will say was removed.
@@ -47,11 +48,11 @@ type Writer struct {
 	// Extractors goes into the manifest.
 	Extractors map[string]string
 
-	work string
-	// listed holds the manifest's entries so far.
-	listed *os.File
-	files  int
-	bytes  int64
+	workDir string
+	// entries is a temporary file of the manifest's entries so far.
+	entries *os.File
+	files   int
+	bytes   int64
 }
 
 // Sealed is what a writer made.
@@ -65,24 +66,25 @@ type Sealed struct {
 	Bytes int64  `json:"bytes"`
 }
 
-// Create starts a bundle. Nothing may be in its place but an empty folder.
+// Create starts a bundle. Its destination must not exist, or must be an empty folder.
 func Create(o Options) (_ *Writer, err error) {
-	beside := os.TempDir()
+	parent := os.TempDir()
 	if o.Out != "" {
-		if o.Out, err = place(o.Out); err != nil {
+		if o.Out, err = destinationPath(o.Out); err != nil {
 			return nil, err
 		}
-		if beside, err = vacant(o.Out, ""); err != nil {
+		if parent, err = checkVacant(o.Out, ""); err != nil {
 			return nil, err
 		}
 	}
 	o.Salt = cmp.Or(o.Salt, rand.Text())
 	w := &Writer{Options: o, Extractors: map[string]string{"secret-rules": scrub.Version}}
 	w.Scrubber = o.Policy.Scrubber(o.Salt, o.About...)
-	if w.work, err = os.MkdirTemp(beside, ".ebo-export-"); err != nil {
-		return nil, fmt.Errorf("write in %s: %w", beside, errors.Unwrap(err))
+	if w.workDir, err = os.MkdirTemp(parent, ".ebo-export-"); err != nil {
+		return nil, fmt.Errorf("write in %s: %w", parent, errors.Unwrap(err))
 	}
-	if w.listed, err = os.Create(filepath.Join(w.work, "listed")); err == nil {
+	w.entries, err = os.Create(filepath.Join(w.workDir, "listed"))
+	if err == nil {
 		err = os.Mkdir(w.path(""), 0o700)
 	}
 	if err != nil {
@@ -93,13 +95,13 @@ func Create(o Options) (_ *Writer, err error) {
 }
 
 func (w *Writer) path(name string) string {
-	return filepath.Join(w.work, "bundle", filepath.FromSlash(name))
+	return filepath.Join(w.workDir, "bundle", filepath.FromSlash(name))
 }
 
-// Discard removes whatever has not become a bundle.
+// Discard removes the temporary files. It does not touch a finished bundle.
 func (w *Writer) Discard() {
-	_ = w.listed.Close()
-	_ = os.RemoveAll(w.work)
+	_ = w.entries.Close()
+	_ = os.RemoveAll(w.workDir)
 }
 
 // Written returns the files so far.
@@ -110,7 +112,10 @@ func (w *Writer) WriteText(name, text string) error {
 	if w.Policy.Class != contracts.ShareInternal {
 		text = w.Scrubber.Document(text)
 	}
-	return w.Write(name, func(out io.Writer) error { _, err := io.WriteString(out, text); return err })
+	return w.Write(name, func(out io.Writer) error {
+		_, err := io.WriteString(out, text)
+		return err
+	})
 }
 
 // WriteJSON adds a value as it is. See [scrub.Scrubber.JSON] for one that is not sanitized yet.
@@ -122,11 +127,14 @@ func (w *Writer) WriteJSON(name string, value any) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return w.Write(name, func(out io.Writer) error { _, err := out.Write(append(data, '\n')); return err })
+	return w.Write(name, func(out io.Writer) error {
+		_, err := out.Write(append(data, '\n'))
+		return err
+	})
 }
 
-// Write adds a file as it is written. Unless the bundle is internal, it then reads the file back,
-// and fails if that has anything which sanitizing removes.
+// Write adds a file with the bytes that write produces. Unless the bundle is internal, it then reads the file
+// back, and fails if the file holds anything that sanitizing should have removed.
 func (w *Writer) Write(name string, write func(io.Writer) error) error {
 	if err := checkPath(name); err != nil {
 		return err
@@ -146,8 +154,9 @@ func (w *Writer) Write(name string, write func(io.Writer) error) error {
 	if w.files == 0 {
 		separator = ""
 	}
-	w.files, w.bytes = w.files+1, w.bytes+entry.Bytes
-	_, err = fmt.Fprintf(w.listed, "%s\n    %s", separator, line)
+	w.files++
+	w.bytes += entry.Bytes
+	_, err = fmt.Fprintf(w.entries, "%s\n    %s", separator, line)
 	return err
 }
 
@@ -160,22 +169,24 @@ func (w *Writer) store(name string, limit int64, write func(io.Writer) error) (F
 		return File{}, err
 	}
 	sum := sha256.New()
-	counted := &bounded{Writer: io.MultiWriter(file, sum), limit: limit}
+	counted := &limitedWriter{Writer: io.MultiWriter(file, sum), limit: limit}
 	buffered := bufio.NewWriterSize(counted, 32<<10)
-	if err = cmp.Or(write(buffered), buffered.Flush(), file.Close()); counted.n > limit {
+	err = cmp.Or(write(buffered), buffered.Flush(), file.Close())
+	if counted.n > limit {
 		err = fmt.Errorf("%s is larger than the policy's maxArtifactBytes of %d; raise that, or lower maxStringBytes", name, limit)
 	}
 	return File{name, counted.n, hex.EncodeToString(sum.Sum(nil))}, err
 }
 
-// bounded counts bytes, and fails past a limit.
-type bounded struct {
+// limitedWriter counts bytes, and fails once they exceed a limit.
+type limitedWriter struct {
 	io.Writer
 	n, limit int64
 }
 
-func (b *bounded) Write(p []byte) (int, error) {
-	if b.n += int64(len(p)); b.n > b.limit {
+func (b *limitedWriter) Write(p []byte) (int, error) {
+	b.n += int64(len(p))
+	if b.n > b.limit {
 		return 0, io.ErrShortWrite
 	}
 	return b.Writer.Write(p)
@@ -191,13 +202,14 @@ func (w *Writer) readBack(name string) error {
 	return nil
 }
 
-// Finish writes the manifest and the seal, and gives the bundle its name.
+// Finish writes the manifest and the seal, and moves the bundle to its destination.
 func (w *Writer) Finish() (*Sealed, error) {
 	defer w.Discard()
 	class := w.Policy.Class
 	sealed := &Sealed{Files: w.files, Bytes: w.bytes, Head: Head{
-		Schema: Schema, Kind: w.Kind, Class: class, ShareSafe: class == contracts.SharePublic, Created: contracts.TimeOf(time.Now().Truncate(time.Second)),
-		Ebo: w.Ebo, Extractors: w.Extractors, Policy: w.Policy.applied(w.Salt), Removed: w.Scrubber.Removed(),
+		Schema: Schema, Kind: w.Kind, Class: class, ShareSafe: class == contracts.SharePublic,
+		Created: contracts.TimeOf(time.Now().Truncate(time.Second)),
+		Ebo:     w.Ebo, Extractors: w.Extractors, Policy: w.Policy.summary(w.Salt), Removed: w.Scrubber.Removed(),
 	}}
 	manifest, err := w.store(ManifestFile, maxManifest, func(out io.Writer) error { return w.writeManifest(out, sealed.Head) })
 	if err != nil {
@@ -213,7 +225,8 @@ func (w *Writer) Finish() (*Sealed, error) {
 			return nil, err
 		}
 	}
-	if err := os.WriteFile(w.path(sealFile), s.encode(), 0o600); err != nil || w.Out == "" {
+	err = os.WriteFile(w.path(sealFile), s.encode(), 0o600)
+	if err != nil || w.Out == "" {
 		return sealed, err
 	}
 	sealed.ID, sealed.Out = s.Manifest, w.Out
@@ -225,7 +238,7 @@ func (w *Writer) writeManifest(out io.Writer, head Head) error {
 	if err != nil {
 		return err
 	}
-	entries := io.NewSectionReader(w.listed, 0, maxManifest)
+	entries := io.NewSectionReader(w.entries, 0, maxManifest)
 	_, err = io.Copy(out, io.MultiReader(bytes.NewReader(bytes.TrimSuffix(data, []byte("\n}"))),
 		bytes.NewBufferString(",\n  \"files\": ["), entries, bytes.NewBufferString("\n  ]\n}\n")))
 	return err

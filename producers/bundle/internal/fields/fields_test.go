@@ -41,7 +41,8 @@ func TestEveryStringOfABundleHasAClass(t *testing.T) {
 	for _, pointer := range []any{&export.Attempt{}, &export.Event{}, &export.Study{}, &contracts.Sample{}, &contracts.Author{}} {
 		fill(reflect.ValueOf(pointer).Elem())
 		Rewrite(pointer, func(class Class, field, text string) string {
-			if delete(unused, field); class == Unlisted {
+			delete(unused, field)
+			if class == Unlisted {
 				t.Errorf("%s has no class, so no sanitized bundle has it; list it in table.go", field)
 			}
 			return text

@@ -7,34 +7,34 @@ type Class int
 
 // The classes.
 const (
-	// Unlisted is that of a field which nobody has given a class. It is left out, and counted.
+	// Unlisted is the class of a field that the table does not list. Such a field is left out, and counted.
 	Unlisted Class = iota
-	// Own is one of ebo's ids, digests or words. Anything else in such a field is taken for a Name.
+	// Own is one of ebo's ids, digests or words. Any other value in such a field is treated as a Name.
 	Own
-	// Name is what attempts and events are told apart by. In a public bundle it has no spaces.
+	// Name is a name that attempts and events are grouped by. In a public bundle it has no spaces.
 	Name
-	// Model is the Name of one, which may also be a title such as "Composer 2".
+	// Model is a model's Name, which may also be a title such as "Composer 2".
 	Model
-	// Person is the name of one, and Project a path. A public bundle has pseudonyms for them.
+	// Person is a person's name, and Project a project's path. A public bundle has pseudonyms for them.
 	Person
 	Project
-	// ID is a harness's or a provider's. It becomes a pseudonym.
+	// ID is a harness's or a provider's id. It becomes a pseudonym.
 	ID
 	// Text and Command are free text, which a public bundle lacks.
 	Text
 	Command
-	// Program is the path of one, of which a partner gets the last part.
+	// Program is a program's path. A partner bundle has only its last part.
 	Program
-	// Remark is a sentence of ebo's own that may quote a name, and Gap one that may quote anything.
+	// Remark is a sentence that ebo wrote and that may quote a name. Gap is such a sentence that may quote anything.
 	Remark
 	Gap
-	// Variable is the value of an environment variable, and Never what no sanitized bundle has.
+	// Variable is the value of an environment variable. Never is for a field that no sanitized bundle has.
 	Variable
 	Never
 )
 
-// classes says of each field that holds strings how they may be shared. That of a map is
-// its values'; its keys are Own unless an entry that ends in [] says otherwise.
+// classes gives the class of each field that holds strings. For a map, that is the class of its
+// values. Its keys are Own, unless an entry that ends in [] says otherwise.
 var classes = table(map[string]map[Class]string{
 	"contracts.Attempt": {
 		Own: "ID Harness State Cause Qualification", Model: "Model", Name: "Study Task Condition Labels Labels[]",
@@ -58,7 +58,7 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Evidence": {Own: "Event", Remark: "Role", Command: "Excerpt"},
 	"contracts.Judgment": {
 		Own: "ID Attempt Request Outcome Failure Assessment", Name: "AnsweredBy", Text: "Problem Rationale Alternative",
-		// Whatever a reply has beyond its answer may be reasoning.
+		// A raw reply may hold reasoning besides its answer.
 		Never: "Reply",
 	},
 	"contracts.Rubric":    {Own: "Category", Name: "ID Version Dimension", Text: "Question Instructions"},

@@ -8,23 +8,23 @@ import (
 	"sync"
 )
 
-// Rewrite replaces each string under a pointer that is not empty. The field is named as package.Type.Field.
+// Rewrite replaces each non-empty string in the value that pointer points to. It names each field as package.Type.Field.
 func Rewrite(pointer any, replace func(class Class, field, text string) string) {
 	rewrite(reflect.ValueOf(pointer), &field{}, replace)
 }
 
-// field is one that may hold strings.
+// field is a struct's field, which may hold strings.
 type field struct {
-	index       int
-	name        string
-	class, keys Class
+	index           int
+	name            string
+	class, keyClass Class
 }
 
-var plans sync.Map // of reflect.Type to []field
+var fieldCache sync.Map // of reflect.Type to []field
 
-// plan lists the fields of a struct that its JSON has.
-func plan(t reflect.Type) (all []field) {
-	if known, ok := plans.Load(t); ok {
+// jsonFields lists the fields of a struct that appear in its JSON.
+func jsonFields(t reflect.Type) (all []field) {
+	if known, ok := fieldCache.Load(t); ok {
 		return known.([]field)
 	}
 	for i := range t.NumField() {
@@ -33,7 +33,7 @@ func plan(t reflect.Type) (all []field) {
 			all = append(all, field{i, name, classes[name], cmp.Or(classes[name+"[]"], Own)})
 		}
 	}
-	plans.Store(t, all)
+	fieldCache.Store(t, all)
 	return all
 }
 
@@ -52,7 +52,7 @@ func rewrite(v reflect.Value, of *field, replace func(Class, string, string) str
 			rewrite(v.Index(i), of, replace)
 		}
 	case reflect.Struct:
-		fields := plan(v.Type())
+		fields := jsonFields(v.Type())
 		for i := range fields {
 			rewrite(v.Field(fields[i].index), &fields[i], replace)
 		}
@@ -65,12 +65,12 @@ func rewrite(v reflect.Value, of *field, replace func(Class, string, string) str
 			key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 			key.SetIterKey(entry)
 			value.SetIterValue(entry)
-			rewrite(key, &field{name: of.name, class: of.keys}, replace)
+			rewrite(key, &field{name: of.name, class: of.keyClass}, replace)
 			rewrite(value, of, replace)
 			next.SetMapIndex(key, value)
 		}
 		v.Set(next)
 	case reflect.Interface:
-		v.SetZero() // what it holds has no class
+		v.SetZero() // The value inside an interface has no class.
 	}
 }

@@ -23,7 +23,8 @@ type names struct {
 }
 
 func followedBy(needed string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + needed + `)(?:[.-]?\d+o?|[ -](?:opus|sonnet|haiku|fable)(?: \d+)?\b|[ -]code\b|-(?:codex|mini|nano|pro|max|flash|chat|coder|latest)\b)*`)
+	return regexp.MustCompile(`^(?:` + needed + `)(?:[.-]?\d+o?|[ -](?:opus|sonnet|haiku|fable)(?: \d+)?\b|` +
+		`[ -]code\b|-(?:codex|mini|nano|pro|max|flash|chat|coder|latest)\b)*`)
 }
 
 // makers holds the names of models, harnesses and their makers. They are hidden in every
@@ -72,7 +73,8 @@ func (n names) find(text string, spans [][2]int) [][2]int {
 				break
 			}
 			start := end + at
-			switch end = start + len(stem); {
+			end = start + len(stem)
+			switch {
 			case !n.inWords && inWord(start-1):
 			case n.rest == nil:
 				if !inWord(end) {

@@ -13,7 +13,7 @@ import (
 // Entry is an event as a judge sees it.
 type Entry struct {
 	ID string `json:"id"`
-	// OmittedBefore counts the events just before this one that there was no room for.
+	// OmittedBefore counts the events just before this one that were left out for lack of room.
 	OmittedBefore int            `json:"omittedBefore,omitzero"`
 	Turn          int            `json:"turn"`
 	Kind          contracts.Kind `json:"kind"`
@@ -28,32 +28,32 @@ type Entry struct {
 	Status  string             `json:"status,omitzero"`
 	Exit    contracts.Count    `json:"exit,omitzero"`
 	Text    string             `json:"text,omitzero"`
-	// Shortened says that some text is cut, where it has "…".
+	// Shortened says that a text of the entry is truncated, at the place where it has "…".
 	Shortened bool `json:"shortened,omitzero"`
 
 	cite        contracts.Citation
 	order, size int
 }
 
-// reader turns events into entries.
-type reader struct {
+// converter turns events into entries.
+type converter struct {
 	scrubber  *scrub.Scrubber
 	blind     func(string) string
 	subagents map[string]int
-	// undiffed is the latest call whose own arguments do not show what it changed.
-	undiffed string
+	// editWithoutDiff is the id of the latest call whose own arguments do not show what it changed.
+	editWithoutDiff string
 }
 
-func newReader(row *contracts.Attempt, s *scrub.Scrubber) *reader {
-	return &reader{scrubber: s, blind: blinder(row), subagents: map[string]int{"": 0}}
+func newConverter(row *contracts.Attempt, s *scrub.Scrubber) *converter {
+	return &converter{scrubber: s, blind: blinder(row), subagents: map[string]int{"": 0}}
 }
 
-// thoughts is reasoning that some models write into their replies. A reply may start inside it.
-var thoughts = regexp.MustCompile(`(?is)<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)|^.*?</think>`)
+// inlineReasoning matches the reasoning that some models write into their replies. A reply may lack the opening tag.
+var inlineReasoning = regexp.MustCompile(`(?is)<(?:think|thinking|thought|reasoning)>.*?(?:</(?:think|thinking|thought|reasoning)>|$)|^.*?</think>`)
 
-// read returns nil for an event that no judge sees. It copies only what it names, so a
-// new field or kind of event stays out until someone has considered what it gives away.
-func (r *reader) read(e *contracts.Event) *Entry {
+// convert returns nil for an event that a judge must not see. It copies only the fields that it names, so a
+// new field or kind of event stays out until someone has considered what it reveals.
+func (c *converter) convert(e *contracts.Event) *Entry {
 	entry := &Entry{ID: e.ID, Turn: e.Turn, Kind: e.Kind, Call: e.Parent, Status: string(e.Status), cite: e.Cite}
 	if strings.Contains(strings.ToLower(e.Tool), "think") {
 		return nil // such a tool does nothing but hold reasoning
@@ -62,25 +62,28 @@ func (r *reader) read(e *contracts.Event) *Entry {
 	case contracts.KindPrompt:
 		entry.Text = e.Text
 	case contracts.KindReply:
-		if entry.Text = e.Text; strings.Contains(e.Text, "<") {
-			entry.Text = thoughts.ReplaceAllString(e.Text, "")
+		entry.Text = e.Text
+		if strings.Contains(e.Text, "<") {
+			entry.Text = inlineReasoning.ReplaceAllString(e.Text, "")
 		}
-		if entry.Text = strings.TrimSpace(entry.Text); entry.Text == "" {
+		entry.Text = strings.TrimSpace(entry.Text)
+		if entry.Text == "" {
 			return nil
 		}
 	case contracts.KindCall:
 		entry.Action, entry.Command, entry.Path, entry.Text = e.Action, e.Command, e.Path, e.Text
-		// The names of the usual tools tell harnesses apart, and their actions say as much.
+		// The name of a built-in tool would reveal the harness, and its action says as much as the name.
 		if e.Action == contracts.ActionMCP || e.Action == contracts.ActionSkill || e.Action == contracts.ActionOther {
 			entry.Name = cmp.Or(e.Name, e.Tool)
 		}
-		entry.Changes = r.changes(e, true)
+		entry.Changes = c.changes(e, true)
 	case contracts.KindResult:
 		entry.Exit, entry.Text = e.Exit, e.Text
 	case contracts.KindFileChange:
-		entry.Changes = r.changes(e, e.Parent == r.undiffed && !e.Heuristic)
+		entry.Changes = c.changes(e, e.Parent == c.editWithoutDiff && !e.Heuristic)
 	case contracts.KindCheck:
-		if entry.Name, entry.Command = e.Name, e.Command; e.Parent == "" {
+		entry.Name, entry.Command = e.Name, e.Command
+		if e.Parent == "" {
 			return nil // a verifier's verdict, which the agent never saw
 		}
 	case contracts.KindOutcome, contracts.KindProcess:
@@ -89,31 +92,32 @@ func (r *reader) read(e *contracts.Event) *Entry {
 	default:
 		return nil
 	}
-	if _, known := r.subagents[e.Agent]; !known {
-		r.subagents[e.Agent] = len(r.subagents)
+	if _, known := c.subagents[e.Agent]; !known {
+		c.subagents[e.Agent] = len(c.subagents)
 	}
-	entry.Subagent = r.subagents[e.Agent]
+	entry.Subagent = c.subagents[e.Agent]
 	for _, text := range entry.texts() {
-		clean := r.scrubber.Text
+		sanitize := c.scrubber.Text
 		if text == &entry.Command {
-			clean = r.scrubber.Command
+			sanitize = c.scrubber.Command
 		}
-		*text = r.blind(clean(*text))
+		*text = c.blind(sanitize(*text))
 		entry.Shortened = entry.Shortened || e.Truncated && *text != ""
 	}
 	return entry
 }
 
-func (r *reader) changes(e *contracts.Event, withLines bool) (shown []contracts.Change) {
-	lines := false
+func (c *converter) changes(e *contracts.Event, withLines bool) (shown []contracts.Change) {
+	hasLines := false
 	for _, change := range e.Changes {
-		if lines = lines || change.Removed+change.Added != ""; !withLines {
+		hasLines = hasLines || change.Removed+change.Added != ""
+		if !withLines {
 			change.Removed, change.Added = "", ""
 		}
 		shown = append(shown, change)
 	}
-	if e.Kind == contracts.KindCall && e.Action == contracts.ActionEdit && !lines {
-		r.undiffed = e.ID
+	if e.Kind == contracts.KindCall && e.Action == contracts.ActionEdit && !hasLines {
+		c.editWithoutDiff = e.ID
 	}
 	return shown
 }
@@ -127,22 +131,25 @@ func (entry *Entry) texts() []*string {
 	return all
 }
 
-// shrink cuts the entry's texts, the longest first, until it takes at most limit bytes or
-// they are all short. It keeps both ends of a text: a command starts with what it does, and
-// output ends with how that went.
+// shrink truncates the entry's texts, the longest first, until the entry takes at most limit bytes or all texts are short. It
+// keeps both ends of a text: a command starts with what it does, and output ends with the result.
 func (entry *Entry) shrink(limit int) {
-	// gapMark is room for the comma, the line end and OmittedBefore.
-	const shortest, gapMark = 40, 28
-	for most := limit; ; most = most * 3 / 4 {
-		if entry.size = len(encode(entry)) + gapMark; entry.size <= limit || most < shortest {
+	const minText = 40
+	// overhead is room for the comma, the line end and OmittedBefore.
+	const overhead = 28
+	for maxText := limit; ; maxText = maxText * 3 / 4 {
+		entry.size = len(encode(entry)) + overhead
+		if entry.size <= limit || maxText < minText {
 			return
 		}
-		if room := max(limit/(8*shortest), 1); len(entry.Changes) > room {
-			entry.Changes, entry.Shortened = entry.Changes[:room:room], true
+		if room := max(limit/(8*minText), 1); len(entry.Changes) > room {
+			entry.Changes = entry.Changes[:room:room]
+			entry.Shortened = true
 		}
 		for _, text := range entry.texts() {
-			if len(*text) > most {
-				*text, entry.Shortened = strings.ToValidUTF8((*text)[:most/2]+"…"+(*text)[len(*text)-most/2:], ""), true
+			if len(*text) > maxText {
+				*text = strings.ToValidUTF8((*text)[:maxText/2]+"…"+(*text)[len(*text)-maxText/2:], "")
+				entry.Shortened = true
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func build(row *contracts.Attempt, limit int, events ...event) *Package {
 	return p
 }
 
-func TestNothingTellingOrSecretIsShown(t *testing.T) {
+func TestNothingIdentifyingOrSecretIsShown(t *testing.T) {
 	exampleKey, token := "AKIAIOSFODNN7"+"EXAMPLE", "ghp_"+"Zk3vQ9xT1mB7cR5nW2yH8dL4sF6gJ0aP9eUi"
 	row := &contracts.Attempt{
 		Harness: "cursor", Session: "sess-4711", Model: new("acme/falcon-9b"), Condition: new("with-skills"), Qualification: contracts.QualifiedWithGaps,
@@ -105,7 +105,7 @@ func TestALongAttemptKeepsWhatMatters(t *testing.T) {
 	}
 }
 
-func TestAnyAttemptGivesABoundedPackageThatOwnsUpToItsGaps(t *testing.T) {
+func TestAnyAttemptGivesABoundedPackageThatMarksItsGaps(t *testing.T) {
 	text := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.SampledFrom([]string{"a", "\x01", "é", "\"\n", "codex ", "\xff"}).Draw(t, "unit"), rapid.IntRange(0, 1500).Draw(t, "times"))
 	})
@@ -129,7 +129,8 @@ func TestAnyAttemptGivesABoundedPackageThatOwnsUpToItsGaps(t *testing.T) {
 		}
 		at, byKind := 0, 0
 		for _, entry := range p.Events {
-			if at += entry.OmittedBefore + 1; events[at-1].ID != entry.ID {
+			at += entry.OmittedBefore + 1
+			if events[at-1].ID != entry.ID {
 				t.Fatalf("the gaps put %s at place %d", entry.ID, at)
 			}
 		}

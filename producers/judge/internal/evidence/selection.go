@@ -6,23 +6,23 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// lane is a class of steps. Each has a share of a package, so that none crowds out another.
-type lane int
+// group is a class of steps. Each group has a share of a package, so that none crowds out another.
+type group int
 
 const (
-	prompts lane = iota
+	prompts group = iota
 	replies
-	// notable steps failed, changed a file, ran a check, or are no call at all.
+	// notable steps failed, changed a file or ran a check, or are neither a call nor a message.
 	notable
 	routine
-	lanes
+	groupCount
 )
 
-var shares = [lanes]int{prompts: 2, replies: 2, notable: 4, routine: 2}
+var shares = [groupCount]int{prompts: 2, replies: 2, notable: 4, routine: 2}
 
-// step is what is kept or left out as one: a message, or a call with its result and effects.
+// step is the unit that is kept or left out: a message, or a call with its result and effects.
 type step struct {
-	lane    lane
+	group   group
 	entries []*Entry
 }
 
@@ -35,12 +35,12 @@ func (s *step) size() (total int) {
 
 // selection keeps all entries if they fit. If not, it shortens them, and then leaves out steps.
 type selection struct {
-	room       int
-	steps      []*step
-	calls      map[string]*step
-	held, seen int
-	brief      bool
-	dropped    map[contracts.Kind]int
+	room        int
+	steps       []*step
+	calls       map[string]*step
+	bytes, seen int
+	shortened   bool
+	dropped     map[contracts.Kind]int
 }
 
 func newSelection(room int) *selection {
@@ -49,110 +49,121 @@ func newSelection(room int) *selection {
 
 // limit is how many bytes an entry may take.
 func (s *selection) limit(entry *Entry) int {
-	const briefMessage, briefOther = 4000, 700
+	const shortMessage, shortOther = 4000, 700
 	switch {
-	case !s.brief:
+	case !s.shortened:
 		return s.room
 	case entry.Kind == contracts.KindPrompt || entry.Kind == contracts.KindReply:
-		return min(briefMessage, s.room/6)
+		return min(shortMessage, s.room/6)
 	}
-	return min(briefOther, s.room/12)
+	return min(shortOther, s.room/12)
 }
 
 func (s *selection) add(entry *Entry) {
 	s.seen++
 	entry.order = s.seen
 	entry.shrink(s.limit(entry))
-	at := s.calls[entry.Call]
-	// The effects of a call that changed hundreds of files go on in steps of their own.
-	const mostEntries = 6
-	if at == nil || len(at.entries) >= mostEntries {
-		at = &step{lane: routine}
-		s.steps = append(s.steps, at)
+	st := s.calls[entry.Call]
+	// The effects of a call that changed hundreds of files continue in steps of their own.
+	const maxEntries = 6
+	if st == nil || len(st.entries) >= maxEntries {
+		st = &step{group: routine}
+		s.steps = append(s.steps, st)
 	}
 	switch entry.Kind {
 	case contracts.KindPrompt:
 		if entry.Subagent == 0 {
-			at.lane = prompts
+			st.group = prompts
 		}
 	case contracts.KindReply:
 		if entry.Subagent == 0 {
-			at.lane = replies
+			st.group = replies
 		}
 	case contracts.KindCall:
-		s.calls[entry.ID] = at
+		s.calls[entry.ID] = st
 	case contracts.KindResult:
 		if contracts.Status(entry.Status).Failure() {
-			at.lane = notable
+			st.group = notable
 		}
 	default:
-		at.lane = notable
+		st.group = notable
 	}
-	at.entries, s.held = append(at.entries, entry), s.held+entry.size
-	if !s.brief && s.held > s.room {
+	st.entries = append(st.entries, entry)
+	s.bytes += entry.size
+	if !s.shortened && s.bytes > s.room {
 		s.shorten()
 	}
-	if s.held > 8*s.room {
+	if s.bytes > 8*s.room {
 		s.trim(4 * s.room)
 	}
 }
 
 func (s *selection) shorten() {
-	s.brief, s.held = true, 0
-	for _, at := range s.steps {
-		for _, entry := range at.entries {
+	s.shortened = true
+	s.bytes = 0
+	for _, st := range s.steps {
+		for _, entry := range st.entries {
 			entry.shrink(s.limit(entry))
 		}
-		s.held += at.size()
+		s.bytes += st.size()
 	}
 }
 
-// trim keeps the steps that fit. The lanes take turns by their shares, and each offers its
-// last, its first, and so on inward, two from the end for one from the start.
+// trim keeps the steps that fit into room. The groups take turns in proportion to their shares. Each group
+// offers its steps from both ends inward: two from the end for each one from the start.
 func (s *selection) trim(room int) {
-	var waiting [lanes][]*step
-	var used, taken [lanes]int
-	for _, at := range s.steps {
-		waiting[at.lane] = append(waiting[at.lane], at)
+	var waiting [groupCount][]*step
+	var used, taken [groupCount]int
+	for _, st := range s.steps {
+		waiting[st.group] = append(waiting[st.group], st)
 	}
 	kept := map[*step]bool{}
-	for s.held = 0; ; {
-		next := lanes
-		for l := range lanes {
-			if len(waiting[l]) > 0 && (next == lanes || used[l]*shares[next] < used[next]*shares[l]) {
-				next = l
+	s.bytes = 0
+	for {
+		// The next group is the one that has used the least of its share.
+		next := groupCount
+		for g := range groupCount {
+			if len(waiting[g]) > 0 && (next == groupCount || used[g]*shares[next] < used[next]*shares[g]) {
+				next = g
 			}
 		}
-		if next == lanes {
+		if next == groupCount {
 			break
 		}
+		// The first prompt is offered before the last, as it sets the task.
+		fromStart := next == prompts && taken[next]%3 == 0 || next != prompts && taken[next]%3 == 1
 		queue := waiting[next]
-		at := queue[len(queue)-1]
-		// Of prompts the first comes first, as it sets the task.
-		if waiting[next] = queue[:len(queue)-1]; next == prompts && taken[next]%3 == 0 || next != prompts && taken[next]%3 == 1 {
-			at, waiting[next] = queue[0], queue[1:]
-		}
-		if size := at.size(); s.held+size <= room {
-			kept[at], s.held, used[next], taken[next] = true, s.held+size, used[next]+size, taken[next]+1
+		var st *step
+		if fromStart {
+			st, waiting[next] = queue[0], queue[1:]
 		} else {
-			waiting[next] = nil
+			st, waiting[next] = queue[len(queue)-1], queue[:len(queue)-1]
 		}
+		size := st.size()
+		if s.bytes+size > room {
+			waiting[next] = nil
+			continue
+		}
+		kept[st] = true
+		s.bytes += size
+		used[next] += size
+		taken[next]++
 	}
-	s.steps = slices.DeleteFunc(s.steps, func(at *step) bool {
-		if !kept[at] {
-			delete(s.calls, at.entries[0].ID)
-			for _, entry := range at.entries {
+	s.steps = slices.DeleteFunc(s.steps, func(st *step) bool {
+		if !kept[st] {
+			delete(s.calls, st.entries[0].ID)
+			for _, entry := range st.entries {
 				s.dropped[entry.Kind]++
 			}
 		}
-		return !kept[at]
+		return !kept[st]
 	})
 }
 
 func (s *selection) finish() (entries []*Entry) {
 	s.trim(s.room)
-	for _, at := range s.steps {
-		entries = append(entries, at.entries...)
+	for _, st := range s.steps {
+		entries = append(entries, st.entries...)
 	}
 	return entries
 }

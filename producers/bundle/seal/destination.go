@@ -12,20 +12,25 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// place returns the path of a bundle. It refuses a name that promises another kind of file, as that would be a folder.
-func place(out string) (string, error) {
+// destinationPath returns the absolute path of a bundle. It refuses a name that suggests another
+// kind of file, such as .zip, as the result would be a folder of that name.
+func destinationPath(out string) (string, error) {
 	others := []string{".zip", ".tar", ".gz", ".xz", ".zst", ".bz2", ".7z", ".json", ".jsonl", ".html", ".csv"}
-	if _, packed := archiveName(out); out == "-" || !packed && slices.Contains(others, strings.ToLower(filepath.Ext(out))) {
+	_, packed := archiveName(out)
+	if out == "-" || !packed && slices.Contains(others, strings.ToLower(filepath.Ext(out))) {
 		return "", contracts.Usagef("a bundle is a folder, or a file that ends in .tar.gz, and so cannot be %q", out)
 	}
 	return filepath.Abs(out)
 }
 
-// vacant returns the nearest folder at or above a path that is free for a bundle. The folder own does not take up room.
-func vacant(out, own string) (string, error) {
+// checkVacant fails unless out is absent or an empty folder, apart from the writer's own
+// workDir. It returns the nearest folder that exists at or above out.
+func checkVacant(out, workDir string) (string, error) {
 	if _, err := os.Lstat(out); err == nil {
 		entries, err := os.ReadDir(out)
-		if _, packed := archiveName(out); packed || err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Join(out, e.Name()) != own }) {
+		_, packed := archiveName(out)
+		occupied := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Join(out, e.Name()) != workDir })
+		if packed || err != nil || occupied {
 			return "", fmt.Errorf("%s exists; name a new place for the bundle", out)
 		}
 	}
@@ -36,30 +41,31 @@ func vacant(out, own string) (string, error) {
 	}
 }
 
-// publish gives the bundle its name.
+// publish moves the finished bundle to its destination.
 func (w *Writer) publish() error {
-	made := w.path("")
+	built := w.path("")
 	if top, packed := archiveName(w.Out); packed {
-		made = filepath.Join(w.work, "packed")
-		if err := pack(made, top, w.Written()); err != nil {
+		built = filepath.Join(w.workDir, "packed")
+		if err := pack(built, top, w.Written()); err != nil {
 			return err
 		}
 	}
-	nearest, err := vacant(w.Out, w.work)
+	nearest, err := checkVacant(w.Out, w.workDir)
 	if err != nil {
 		return err
 	}
 	if nearest == w.Out {
-		return fill(w.Out, made)
+		return moveContents(w.Out, built)
 	}
 	if err := os.MkdirAll(filepath.Dir(w.Out), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(made, w.Out)
+	return os.Rename(built, w.Out)
 }
 
-// fill moves what one folder has into another. That cannot be replaced, as it may be a mount, or where a shell stands.
-func fill(to, from string) error {
+// moveContents moves the entries of one folder into another. The target cannot simply be
+// replaced, as it may be a mount point or a shell's working directory.
+func moveContents(to, from string) error {
 	entries, err := os.ReadDir(from)
 	for i, entry := range entries {
 		if err := os.Rename(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
