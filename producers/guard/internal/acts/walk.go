@@ -253,6 +253,10 @@ func (w *walker) applyEffects(r invocation, input *syntax.Redirect) {
 		w.script(strings.Join(r.args, " "))
 	default:
 		text, from := scriptOf(r)
+		// A shell without a script, as in "docker run -dit image bash", mostly just keeps a container alive.
+		if from == fromInput && r.enclosed && input == nil {
+			return
+		}
 		if from == fromInput {
 			text = w.inputText(input)
 		}
