@@ -23,6 +23,14 @@ linters:
           list-mode: lax
           allow: [github.com/ebo/ebo/contracts, github.com/ebo/ebo/streams]
           deny: *ours
+        server:
+          files: ["**/streams/*.go", "**/contracts/**", "**/producers/**", "**/projectors/**", "**/store/**", "!**/logtest/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/nats-io/nats-server
+              desc: &linked programs that use producers/client or producers/guard must not link the NATS server
+            - pkg: github.com/ebo/ebo/streams/server
+              desc: *linked
         store:
           files: ["**/store/**"]
           list-mode: lax

@@ -223,7 +223,7 @@ func (a *answer) message() *nats.Msg {
 
 func isInbox(subject string) bool {
 	root, _, _ := strings.Cut(subject, ".")
-	return root == Analyst.inbox() || root == Publisher.inbox() || root == Operator.inbox()
+	return root == Analyst.Inbox() || root == Publisher.Inbox() || root == Operator.Inbox()
 }
 
 func guarded(run func(*answer) error, a *answer) (err error) {

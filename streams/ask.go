@@ -94,8 +94,8 @@ func decodeRows[Row any](ask func(lineReader) error) iter.Seq2[Row, error] {
 	}
 }
 
-// Unanswered reports whether the server says that nobody takes the query.
-func Unanswered[Request, Row any](conn *nats.Conn, q query.Query[Request, Row]) bool {
+// NoResponders reports whether the server says that nobody takes the query.
+func NoResponders[Request, Row any](conn *nats.Conn, q query.Query[Request, Row]) bool {
 	_, err := conn.Request(string(q), nil, beat)
 	return errors.Is(err, nats.ErrNoResponders)
 }
@@ -150,7 +150,7 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 		case codeMissing:
 			return contracts.MissingError(msg.Data)
 		case codeAway:
-			return ErrAway
+			return ErrUnavailable
 		default:
 			return errors.New(string(msg.Data))
 		}
@@ -188,12 +188,12 @@ func nextReply(ctx context.Context, conn *nats.Conn, sub *nats.Subscription, rec
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, nats.ErrNoResponders):
-			return nil, ErrUnanswered
+			return nil, ErrNoResponders
 		case conn.Stats().Reconnects != reconnects:
-			return nil, ErrAway
+			return nil, ErrUnavailable
 		case !errors.Is(err, context.DeadlineExceeded) || refused(conn) || conn.IsClosed():
 			return nil, explain(conn, err)
 		}
 	}
-	return nil, fmt.Errorf("%w: it has been silent for %v", ErrAway, limit)
+	return nil, fmt.Errorf("%w: it has been silent for %v", ErrUnavailable, limit)
 }

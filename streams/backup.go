@@ -20,9 +20,9 @@ import (
 
 const backupKind = "ebo.backup"
 
-// Backup is the first line of a backup file. After it, each message is an [entry] on a
+// BackupHeader is the first line of a backup file. After it, each message is an [entry] on a
 // line and then its payload. The last entry has only the SHA-256 of all bytes before it.
-type Backup struct {
+type BackupHeader struct {
 	Kind   string `json:"kind"`
 	Format int    `json:"format"`
 	// Position is that of the last message that the backup has.
@@ -38,9 +38,9 @@ type entry struct {
 	SHA256  string      `json:"sha256,omitzero"`
 }
 
-// BackedUp is what a backup has saved.
-type BackedUp struct {
-	Backup `json:",inline"`
+// BackupResult is what a backup has saved.
+type BackupResult struct {
+	BackupHeader `json:",inline"`
 	// Damage is that of the log. Incomplete is set if some of it could not be recovered, and so is not in the backup.
 	Damage     []string `json:"damage,omitempty"`
 	Incomplete bool     `json:"incomplete,omitzero"`
@@ -48,14 +48,14 @@ type BackedUp struct {
 
 // WriteBackup writes the log as it stands now. What is appended meanwhile is left out. Of a damaged log it
 // writes what is intact, and a record of the damage. Known is a loss that only the log's node can see, if any.
-func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known string) (BackedUp, error) {
+func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known string) (BackupResult, error) {
 	state, err := l.State(ctx)
 	if err != nil {
-		return BackedUp{}, err
+		return BackupResult{}, err
 	}
-	done := BackedUp{Backup: Backup{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}}
+	done := BackupResult{BackupHeader: BackupHeader{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}}
 	w := backupWriter{to: to, digest: sha256.New()}
-	if err := w.write(done.Backup, nil); err != nil {
+	if err := w.write(done.BackupHeader, nil); err != nil {
 		return done, err
 	}
 	var losses []string
@@ -72,7 +72,7 @@ func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known strin
 	if err != nil {
 		return done, err
 	}
-	if found, ok := errors.AsType[damage](l.Damage()); ok {
+	if found, ok := errors.AsType[DamageError](l.Damage()); ok {
 		known = string(found)
 	}
 	if known != "" && !slices.Contains(losses, known) {
@@ -125,7 +125,7 @@ var (
 )
 
 // readBackup passes on each message, and fails at the end if any byte has changed.
-func readBackup(from io.Reader, read func(*Message) error) (head Backup, err error) {
+func readBackup(from io.Reader, read func(*Message) error) (head BackupHeader, err error) {
 	const maxLine = 1 << 20
 	r, digest := bufio.NewReaderSize(from, maxLine), sha256.New()
 	line, _ := r.ReadSlice('\n')
@@ -163,7 +163,7 @@ func readBackup(from io.Reader, read func(*Message) error) (head Backup, err err
 }
 
 // CheckBackup reads a whole backup, and returns its first line if it is intact.
-func CheckBackup(from io.Reader) (Backup, error) {
+func CheckBackup(from io.Reader) (BackupHeader, error) {
 	return readBackup(from, func(*Message) error { return nil })
 }
 
@@ -181,15 +181,15 @@ func (l *Log) CheckEmpty(ctx context.Context) error {
 }
 
 // Restore appends a backup that has been checked to an empty log.
-func (l *Log) Restore(ctx context.Context, from io.Reader, head Backup) (Copied, error) {
+func (l *Log) Restore(ctx context.Context, from io.Reader, head BackupHeader) (CopyResult, error) {
 	g := newMerger(l)
 	g.bridges = func(contracts.Tail) bool { return true }
 	if err := l.CheckEmpty(ctx); err != nil {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
 	_, err := readBackup(from, func(m *Message) error {
 		Report(ctx, Progress{Task: "restoring", Done: m.Position, Total: head.Position})
 		return g.add(ctx, m)
 	})
-	return g.Copied, err
+	return g.CopyResult, err
 }

@@ -22,7 +22,7 @@ func (l *Log) PutBlob(ctx context.Context, digest string, content io.ReadSeeker)
 	if err != nil {
 		return err
 	}
-	if NewScreen(erasures).Refuses(subject) {
+	if NewErasureFilter(erasures).Refuses(subject) {
 		return ErrHoldsErasedText
 	}
 	return l.Put(ctx, contracts.Tail{Subject: subject, Framing: contracts.FramingBytes, SHA256: digest}, content)

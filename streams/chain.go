@@ -27,10 +27,10 @@ type Chain struct {
 // whether they start a generation.
 func (c *Chain) Next(m *Message, buf []byte) (data []byte, fresh bool) { return c.next(m, buf, false) }
 
-// Skim is like Next, but takes a chained message's hash on trust: hashing is a quarter of the
+// NextTrusted is like Next, but takes a chained message's hash on trust: hashing is a quarter of the
 // work of reading a source, and the server checks a sum of its own. If a message then needs hashing
 // after all, reread must pass on the generation's bytes so far.
-func (c *Chain) Skim(m *Message, buf []byte, reread func(write func([]byte) error) error) (data []byte, fresh bool, err error) {
+func (c *Chain) NextTrusted(m *Message, buf []byte, reread func(write func([]byte) error) error) (data []byte, fresh bool, err error) {
 	if !m.Chained() && c.Digest == nil && c.Tail.Size > 0 {
 		whole := Chain{}
 		if err := reread(func(piece []byte) error { whole.add(piece); return nil }); err != nil {

@@ -148,7 +148,7 @@ func (c *Consumer) missing(ctx context.Context, from, to uint64) error {
 	case now.last > c.erased.last:
 		return ErrErased
 	}
-	return c.log.damaged("%s", lost(from, to))
+	return c.log.MarkDamaged(lost(from, to))
 }
 
 // checkStall reports whether the log has a message that the consumer has not been sent.

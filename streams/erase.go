@@ -132,6 +132,12 @@ func takeFrom[T any](list *[]T, n int) []T {
 	return taken
 }
 
+// ErasedPositions returns, in order, the positions that the erasures of this log name. Their messages may still be stored.
+func (l *Log) ErasedPositions(ctx context.Context) ([]uint64, error) {
+	e, err := l.erased(ctx)
+	return e.positions, err
+}
+
 func (l *Log) erased(ctx context.Context) (e erased, err error) {
 	e.all, err = l.Erasures(ctx)
 	e.links = map[string][]string{}

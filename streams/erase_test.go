@@ -1,12 +1,8 @@
 package streams
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -54,53 +50,6 @@ func TestALargeErasureIsDividedAndJoinedWhole(t *testing.T) {
 	}
 	if !reflect.DeepEqual(whole, again) {
 		t.Error("the parts do not make the whole")
-	}
-}
-
-// onDisk reports whether any file under a folder holds some bytes.
-func onDisk(t *testing.T, dir string, data []byte) (found bool) {
-	check(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		content, _ := os.ReadFile(path)
-		found = found || bytes.Contains(content, data)
-		return err
-	}))
-	return found
-}
-
-func TestAnErasureIsPendingUntilItsBytesAreOverwritten(t *testing.T) {
-	t.Parallel()
-	for name, interrupt := range map[string]func(*Log) error{
-		"before any removal": func(*Log) error { return nil },
-		// A plain delete leaves what the server does when it is killed after the tombstone of a secure one.
-		"inside the last removal": func(log *Log) error {
-			return errors.Join(log.stream.SecureDeleteMsg(t.Context(), 1), log.stream.DeleteMsg(t.Context(), 2))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			ctx, dir, content := t.Context(), t.TempDir(), noise(1, 2000)
-			secret := content[1500:1550]
-			s := start(t, dir)
-			check(t, store(ctx, s.Log, content, 1000))
-			check(t, Decide(ctx, s.Log, counter, "k", increment))
-			_, err := s.Log.Erase(ctx, contracts.Erasure{Time: 1, Positions: []uint64{1, 2}}, nil)
-			check(t, errors.Join(err, interrupt(s.Log)))
-			s.stop()
-			check(t, os.WriteFile(blockPath(dir, 1)+".tmp", content, 0o600))
-
-			files, err := ReadFiles(ctx, dir, Quick)
-			check(t, err)
-			if v, err := files.Verify(ctx, nil); err != nil || v.PendingErasure == 0 || len(v.Damage) > 0 {
-				t.Fatalf("before the restart, got %+v, %v", v, err)
-			}
-			s = start(t, dir)
-			check(t, NewEraser(s.Log).Finish(ctx))
-			if v, err := s.Verify(ctx, nil); err != nil || v.PendingErasure > 0 || len(v.Damage) > 0 || v.Facts != 2 {
-				t.Errorf("got %+v, %v", v, err)
-			}
-			if s.stop(); onDisk(t, dir, secret) {
-				t.Error("the bytes are still on disk")
-			}
-		})
 	}
 }
 

@@ -14,10 +14,10 @@ var (
 	ErrDamaged = errors.New("the log is damaged")
 	// ErrConflict says that another writer appended to the subject first.
 	ErrConflict = errors.New("another writer was first")
-	// ErrAway says that the connection to the server was lost.
-	ErrAway = errors.New("the node went away")
-	// ErrUnanswered says that the server is there, and nobody answers the query.
-	ErrUnanswered = fmt.Errorf("%w, or is of a version that lacks this query; see 'ebo status'", ErrAway)
+	// ErrUnavailable says that the connection to the server was lost.
+	ErrUnavailable = errors.New("the node went away")
+	// ErrNoResponders says that the server is there, and nobody answers the query.
+	ErrNoResponders = fmt.Errorf("%w, or is of a version that lacks this query; see 'ebo status'", ErrUnavailable)
 	// ErrNoLog says that the server has no log.
 	ErrNoLog = errors.New("the server has no log yet; 'ebo cluster init' creates it")
 	// ErrDiskFull says that the log cannot be written.
@@ -32,18 +32,19 @@ func (l *Log) Damage() error {
 	return nil
 }
 
-func (l *Log) damaged(format string, v ...any) error {
-	var err error = damage(fmt.Sprintf(format, v...))
+// MarkDamaged records damage, unless some is recorded already, and returns it as an error.
+func (l *Log) MarkDamaged(description string) error {
+	var err error = DamageError(description)
 	l.damage.CompareAndSwap(nil, &err)
 	return err
 }
 
-// damage says what the log lacks.
-type damage string
+// DamageError describes what the log has lost. It matches [ErrDamaged].
+type DamageError string
 
-func (d damage) Is(target error) bool { return target == ErrDamaged }
+func (d DamageError) Is(target error) bool { return target == ErrDamaged }
 
-func (d damage) Error() string {
+func (d DamageError) Error() string {
 	return fmt.Sprintf("%v: %s. 'ebo verify' lists the damage, and 'ebo log repair' keeps all that can be recovered", ErrDamaged, string(d))
 }
 
@@ -69,7 +70,7 @@ func explain(conn *nats.Conn, err error) error {
 	case api != nil && api.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount:
 		return errors.New("this user's account has no JetStream, and so no log; name an operator, publisher or analyst")
 	case api == nil && !conn.IsConnected():
-		return fmt.Errorf("%w; run the command again, and see node.log in the data folder if it goes on", ErrAway)
+		return fmt.Errorf("%w; run the command again, and see node.log in the data folder if it goes on", ErrUnavailable)
 	}
 	return err
 }

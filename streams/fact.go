@@ -61,7 +61,7 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 		for at := max(after, 1) - 1; ; {
 			m, err := l.next(ctx, contracts.FactSubject(kind, key), at)
 			if m != nil && m.Position != after {
-				_, err = l.Follows(ctx, m, previous)
+				_, err = l.PreviousHash(ctx, m, previous)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -75,8 +75,8 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 	}
 }
 
-// Follows returns the hash that a fact is chained to: that of the one before it, or of an erased one between them.
-func (l *Log) Follows(ctx context.Context, m *Message, before string) (string, error) {
+// PreviousHash returns the hash that a fact is chained to: that of the one before it, or of an erased one between them.
+func (l *Log) PreviousHash(ctx context.Context, m *Message, before string) (string, error) {
 	if m.Hash() == FactHash(before, m.payload) {
 		return before, nil
 	}

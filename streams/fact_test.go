@@ -99,7 +99,7 @@ func TestConsumersReadInOrderFromAPositionAndThenFollow(t *testing.T) {
 		for i, position := range want {
 			m, err := c.Next(ctx)
 			check(t, err)
-			if holds, _ := log.Holds(ctx, m.Mark()); m.Position != position || !holds || m.IsFact() == slices.Contains([]uint64{2, 3}, position) ||
+			if holds, _ := log.Contains(ctx, m.Mark()); m.Position != position || !holds || m.IsFact() == slices.Contains([]uint64{2, 3}, position) ||
 				c.Behind() != (i < len(want)-1) {
 				t.Errorf("got position %d on %s, held: %v, behind: %v; want %d", m.Position, m.Subject, holds, c.Behind(), position)
 			}

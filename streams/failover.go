@@ -18,14 +18,14 @@ func failOver(ctx context.Context, conn *nats.Conn, ask func() error) error {
 	var firstFailure, lastAttended time.Time
 	for {
 		err := ask()
-		if !errors.Is(err, ErrAway) || !remote(conn) || conn.IsClosed() {
+		if !errors.Is(err, ErrUnavailable) || !remote(conn) || conn.IsClosed() {
 			return err
 		}
 		now := time.Now()
 		if firstFailure.IsZero() {
 			firstFailure, lastAttended = now, now
 		}
-		if !errors.Is(err, ErrUnanswered) {
+		if !errors.Is(err, ErrNoResponders) {
 			lastAttended = now
 		}
 		if now.Sub(lastAttended) > takeover || now.Sub(firstFailure) > patience {

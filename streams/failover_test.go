@@ -11,7 +11,7 @@ import (
 
 // reconnecting returns a connection like one to a cluster.
 func (s testServer) reconnecting() *nats.Conn {
-	conn, err := Connect(s.url(string(Analyst) + ":" + password(Analyst) + "@"))
+	conn, err := Connect(s.url(Analyst))
 	check(s.t, err)
 	s.t.Cleanup(conn.Close)
 	return conn

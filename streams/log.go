@@ -26,21 +26,24 @@ const (
 	// 4 MB in place of 8, and it loads a whole block again whenever the collector has taken it.
 	unreachable = 1 << 52
 
-	streamName = "EBO_LOG"
-	formatKey  = "ebo.format"
-	idKey      = "ebo.id"
+	// StreamName is the name of the JetStream stream that holds the log.
+	StreamName = "EBO_LOG"
+
+	formatKey = "ebo.format"
+	idKey     = "ebo.id"
 	// duplicateWindow is how long a Nats-Msg-Id makes a retry safe.
 	duplicateWindow = time.Hour
 )
 
-func logSubjects() []string {
+// LogSubjects returns the patterns of the subjects that the log stores.
+func LogSubjects() []string {
 	return []string{contracts.NativeSubjects + ">", contracts.FactSubjects + ">", contracts.BlobSubjects + ">"}
 }
 
 // Log is a client's handle on the log. It is safe for concurrent use.
 type Log struct {
-	messageStore
-	// faults say what is wrong with the files of a log that [ReadFiles] has opened. Such a log has no connection.
+	store Store
+	// faults lists the damage in the files of a log from [OpenStore]. Such a log has no connection.
 	faults []string
 
 	conn   *nats.Conn
@@ -62,7 +65,7 @@ func Create(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
 	}
 	// DenyDelete and DenyPurge could never be unset, and would rule out erasure.
 	config := jetstream.StreamConfig{
-		Name: streamName, Subjects: logSubjects(), Storage: jetstream.FileStorage, Duplicates: duplicateWindow, Replicas: replicas,
+		Name: StreamName, Subjects: LogSubjects(), Storage: jetstream.FileStorage, Duplicates: duplicateWindow, Replicas: replicas,
 		MaxMsgsPerSubject: unreachable,
 		Metadata:          map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
 	}
@@ -80,22 +83,26 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{conn: conn, js: js}
-	l.messageStore = serverStore{l}
+	l.store = serverStore{l}
 	if l.stream, err = l.describe(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, ErrNoLog
 	} else if err != nil {
 		return nil, fmt.Errorf("open the log: %w", err)
 	}
-	metadata := l.stream.CachedInfo().Config.Metadata
+	l.id, err = ParseMetadata(l.stream.CachedInfo().Config.Metadata)
+	return l, err
+}
+
+// ParseMetadata returns the log's id from the metadata of its stream. It fails if the log has another [Format].
+func ParseMetadata(metadata map[string]string) (id string, err error) {
 	format, _ := strconv.Atoi(metadata[formatKey])
-	l.id = metadata[idKey]
-	return l, checkFormat(format)
+	return metadata[idKey], checkFormat(format)
 }
 
 // describe returns a new handle, as Stream.Info caches its answer without a lock.
 func (l *Log) describe(ctx context.Context) (jetstream.Stream, error) {
 	return request(ctx, l.conn, func(ctx context.Context) (jetstream.Stream, error) {
-		stream, err := l.js.Stream(ctx, streamName)
+		stream, err := l.js.Stream(ctx, StreamName)
 		// Without a leader, a replica answers with what it has, which may be old.
 		if err == nil && stream.CachedInfo().Config.Replicas > 1 && (stream.CachedInfo().Cluster == nil || stream.CachedInfo().Cluster.Leader == "") {
 			return nil, errNoLeader
@@ -118,7 +125,7 @@ func checkFormat(format int) error {
 func (l *Log) Conn() *nats.Conn { return l.conn }
 
 // State returns the log's extent.
-func (l *Log) State(ctx context.Context) (query.LogState, error) { return l.state(ctx) }
+func (l *Log) State(ctx context.Context) (query.LogState, error) { return l.store.State(ctx) }
 
 // append stores a message if the subject's last one is at the position after.
 // That check is what makes a retry or a race store it once.

@@ -22,7 +22,7 @@ const HeaderMasked = "Ebo-Masked"
 
 func analystsHear(inbox string) bool {
 	root, _, _ := strings.Cut(inbox, ".")
-	return root != Publisher.inbox() && root != Operator.inbox()
+	return root != Publisher.Inbox() && root != Operator.Inbox()
 }
 
 // GetsMasked reports whether the answers to a connection's queries have their credentials masked.

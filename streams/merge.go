@@ -14,8 +14,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Copied is what a copy from one log into another added.
-type Copied struct {
+// CopyResult is what a copy from one log into another added.
+type CopyResult struct {
 	Messages int   `json:"messages"`
 	Bytes    int64 `json:"bytes"` // decompressed
 	Sources  int   `json:"sources"`
@@ -30,7 +30,7 @@ type Copied struct {
 // order. It goes by content, so a repeat adds nothing, even if the same bytes reached
 // the log in other pieces.
 type merger struct {
-	Copied
+	CopyResult
 	into *Log
 	// done is a position up to which messages are only read, and not looked for.
 	done uint64

@@ -18,25 +18,25 @@ var factPush = fact.Declare("push", fact.Unowned[Mark](), fact.NotPushed, fact.N
 
 // Push copies into another log what that lacks. The other's own prices and checks stay,
 // and what its operator has erased does not come back. Nor do some further generations.
-func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generation) (Copied, error) {
+func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generation) (CopyResult, error) {
 	g := newMerger(into)
 	if l.id == into.id {
-		return g.Copied, errors.New("that is the log itself; name the server of another")
+		return g.CopyResult, errors.New("that is the log itself; name the server of another")
 	}
 	state, err := l.State(ctx)
 	if err != nil {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
 	if g.done, err = l.pushedInto(ctx, into); err != nil || g.done == state.Position {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
 	erasures, err := into.Erasures(ctx)
 	if err != nil {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
-	screen := NewScreen(append(erasures, contracts.Erasure{Time: math.MaxInt64, Generations: without}))
+	screen := NewErasureFilter(append(erasures, contracts.Erasure{Time: math.MaxInt64, Generations: without}))
 	add := func(m *Message) error {
-		rest := screen.Pass(m)
+		rest := screen.Apply(m)
 		if rest == nil || staysHome(m) {
 			return nil
 		}
@@ -48,25 +48,25 @@ func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generati
 		return add(m)
 	}, refuseLoss)
 	if err != nil {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
 	g.done = 0
 	// Backwards, a subject is done with before a generation of another is put on it.
 	for _, subject := range slices.Backward(slices.Sorted(maps.Keys(g.subjects))) {
 		if err := l.pushUnplaced(ctx, g, subject, add); err != nil {
-			return g.Copied, err
+			return g.CopyResult, err
 		}
 		if err := g.restateLatest(ctx, subject); err != nil {
-			return g.Copied, err
+			return g.CopyResult, err
 		}
 	}
 	if g.Messages > 0 && len(g.LeftOut) == 0 {
 		err = Append(ctx, into, factPush, l.id, end)
 	}
-	return g.Copied, err
+	return g.CopyResult, err
 }
 
-func refuseLoss(from, to uint64) error { return damage(lost(from, to)) }
+func refuseLoss(from, to uint64) error { return DamageError(lost(from, to)) }
 
 // pushedInto returns the position up to which an earlier push has copied everything.
 func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
@@ -75,7 +75,7 @@ func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
 	if !ok {
 		return 0, err
 	}
-	if holds, err := l.Holds(ctx, mark); !holds {
+	if holds, err := l.Contains(ctx, mark); !holds {
 		return 0, err
 	}
 	return mark.Position, nil

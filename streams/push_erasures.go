@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 )
 
-// ErasuresLackingIn returns those of the log's erasures of which another log still holds something.
+// ErasuresMissingFrom returns those of the log's erasures of which another log still holds something.
 // A publisher, who cannot erase there, may use it.
-func (l *Log) ErasuresLackingIn(ctx context.Context, other *Log) (lacking []contracts.Erasure, err error) {
+func (l *Log) ErasuresMissingFrom(ctx context.Context, other *Log) (lacking []contracts.Erasure, err error) {
 	erasures, err := l.Erasures(ctx)
 	if err != nil || len(erasures) == 0 {
 		return nil, err
@@ -40,7 +40,7 @@ func (l *Log) ErasuresLackingIn(ctx context.Context, other *Log) (lacking []cont
 		if len(e.Runs) > 0 {
 			patterns = append(patterns, contracts.FactPattern(verification.Fact))
 		}
-		held, err := other.holdsCovered(ctx, NewScreen([]contracts.Erasure{e}), patterns)
+		held, err := other.holdsCovered(ctx, NewErasureFilter([]contracts.Erasure{e}), patterns)
 		if err != nil {
 			return nil, err
 		}
@@ -51,10 +51,10 @@ func (l *Log) ErasuresLackingIn(ctx context.Context, other *Log) (lacking []cont
 	return lacking, nil
 }
 
-func (l *Log) holdsCovered(ctx context.Context, screen *Screen, patterns []string) (bool, error) {
+func (l *Log) holdsCovered(ctx context.Context, screen *ErasureFilter, patterns []string) (bool, error) {
 	for _, pattern := range patterns {
 		for m, err := range l.On(ctx, pattern) {
-			if err != nil || screen.Pass(m) != m {
+			if err != nil || screen.Apply(m) != m {
 				return err == nil, err
 			}
 		}

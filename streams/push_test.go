@@ -94,7 +94,7 @@ func TestTheLatestFactStaysLastWhicheverWayItIsPushed(t *testing.T) {
 	var file bytes.Buffer
 	backup, err := first.WriteBackup(t.Context(), &file, "", "")
 	check(t, err)
-	_, err = restored.Restore(t.Context(), &file, backup.Backup)
+	_, err = restored.Restore(t.Context(), &file, backup.BackupHeader)
 	check(t, err)
 	for i, pair := range [][2]*Log{{restored, second}, {second, first}, {first, second}, {restored, first}} {
 		_, err := pair[0].Push(t.Context(), pair[1])

@@ -95,7 +95,7 @@ func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 	expectError(t, err, "the request is not the JSON")
 	_, err = All(t.Context(), conn, query.Query[order, string](listing), order{Rows: 1})
 	expectError(t, err, "answer cannot be read")
-	if _, err = All(t.Context(), conn, listing+"s", order{}); !errors.Is(err, ErrAway) {
+	if _, err = All(t.Context(), conn, listing+"s", order{}); !errors.Is(err, ErrUnavailable) {
 		t.Errorf("an unknown query gave %v", err)
 	}
 }
@@ -156,7 +156,7 @@ func TestAWaitingReaderSeesProgressAndThenTheServerGo(t *testing.T) {
 		service.Close()
 		s.stop()
 	}), s.connect(Analyst), listing, order{})
-	if got != want || !errors.Is(err, ErrAway) {
+	if got != want || !errors.Is(err, ErrUnavailable) {
 		t.Errorf("got %+v, then %v", got, err)
 	}
 }

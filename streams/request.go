@@ -37,7 +37,7 @@ func request[T any](ctx context.Context, conn *nats.Conn, send func(context.Cont
 		case !passing(err) || ctx.Err() != nil || conn.IsClosed():
 			return reply, explain(conn, err)
 		case time.Since(began) > patience:
-			return reply, fmt.Errorf("%w: the log has not answered for %v (%w); most of a cluster's servers must run", ErrAway, patience, err)
+			return reply, fmt.Errorf("%w: the log has not answered for %v (%w); most of a cluster's servers must run", ErrUnavailable, patience, err)
 		case errors.Is(err, context.DeadlineExceeded):
 			wait *= 2
 		}

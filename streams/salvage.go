@@ -20,12 +20,12 @@ func bounded(r contracts.Repair) contracts.Repair {
 // Salvage copies all that is intact into an empty log, and records the repair. A source with a gap ends there if
 // importable reports that its file still has the bytes up to that tail, so that an import goes on from the gap.
 // Any other goes on after the gap.
-func (l *Log) Salvage(ctx context.Context, into *Log, repair contracts.Repair, importable func(contracts.Tail) bool) (Copied, error) {
+func (l *Log) Salvage(ctx context.Context, into *Log, repair contracts.Repair, importable func(contracts.Tail) bool) (CopyResult, error) {
 	g := newMerger(into)
 	g.bridges = func(tail contracts.Tail) bool { return !importable(tail) }
 	state, err := l.State(ctx)
 	if err != nil {
-		return g.Copied, err
+		return g.CopyResult, err
 	}
 	err = l.walk(ctx, "repairing", state.Position, func(m *Message) error {
 		// Whoever pushed must look again at what this log has.
@@ -37,5 +37,5 @@ func (l *Log) Salvage(ctx context.Context, into *Log, repair contracts.Repair, i
 	if err == nil {
 		err = Append(ctx, into, factRepair, contracts.GlobalKey, bounded(repair))
 	}
-	return g.Copied, err
+	return g.CopyResult, err
 }

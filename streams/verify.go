@@ -35,14 +35,14 @@ func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (query.LogVeri
 	if erased, err := l.erased(ctx); err == nil && erased.last > state.Position {
 		return l.Verify(ctx, nil)
 	}
-	if found, ok := errors.AsType[damage](l.Damage()); ok && !strings.Contains(strings.Join(v.Damage, "\n"), string(found)) {
+	if found, ok := errors.AsType[DamageError](l.Damage()); ok && !strings.Contains(strings.Join(v.Damage, "\n"), string(found)) {
 		v.Damage = append(v.Damage, string(found))
 	}
 	if len(v.Damage) > 0 {
 		v.nameEnds(known)
 	}
 	if firstLoss != "" {
-		_ = l.damaged("%s", firstLoss)
+		_ = l.MarkDamaged(firstLoss)
 	}
 	if v.PendingErasure, err = l.PendingErasure(ctx); err != nil {
 		return query.LogVerification{}, err

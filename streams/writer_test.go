@@ -171,3 +171,13 @@ func TestWhatCouldNotBeReadBackIsNotStored(t *testing.T) {
 		t.Errorf("the largest message gave %d bytes and %v", len(data), err)
 	}
 }
+
+func TestAWriterIsToldThatTheServerHasGone(t *testing.T) {
+	t.Parallel()
+	s := start(t, t.TempDir())
+	w := s.open(Publisher).Begin(contracts.Tail{Subject: source})
+	s.stop()
+	if err := w.Append(t.Context(), []byte("late\n")); !errors.Is(err, ErrUnavailable) {
+		t.Errorf("got %v", err)
+	}
+}

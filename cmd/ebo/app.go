@@ -103,7 +103,7 @@ type action func(ctx context.Context, conn *nats.Conn, args []string) error
 // as runs an action on a connection of the least role that it needs.
 func (a *app) as(role streams.Role, act action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		conn, release, err := a.target.Use(cmd.Context(), role)
+		conn, release, err := a.target.Acquire(cmd.Context(), role)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 // cluster is what 'cluster init' prints.
@@ -35,7 +36,7 @@ func clusterCommand(a *app) *cobra.Command {
 		Example: "  ebo cluster init > ebo.conf\n  ebo cluster init --server tls://operator:PASSWORD@one.example:4222 > /dev/null",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c := cluster{Config: streams.ClusterConfig()}
+			c := cluster{Config: server.ClusterConfig()}
 			next := "Start three servers with this configuration, and run this again with --server."
 			if a.target.Server != "" {
 				next = "The log is there. Next: 'ebo worker' with the same --server, on as many machines as you like."
@@ -74,7 +75,7 @@ func (c *cluster) create(ctx context.Context, conn *nats.Conn, replicas int, sys
 	}
 	state, unknown := log.State(ctx)
 	c.Log = &state
-	if c.Warnings, err = log.Risks(ctx, asking); asking == nil {
+	if c.Warnings, err = log.DurabilityWarnings(ctx, asking); asking == nil {
 		c.Warnings = append(c.Warnings, "it is unknown whether the servers sync before they acknowledge; --system URL asks them")
 	}
 	c.Warnings = append(c.Warnings, withoutPassword(ctx, conn, system.Access)...)

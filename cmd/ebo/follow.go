@@ -23,10 +23,10 @@ func (a *app) outlast(ctx context.Context, conn *nats.Conn, role streams.Role, t
 	a.releaseNode()
 	for said := (time.Time{}); err == nil; {
 		err = task(conn)
-		away := errors.Is(err, streams.ErrAway) || conn.IsClosed()
+		away := errors.Is(err, streams.ErrUnavailable) || conn.IsClosed()
 		if conn.Close(); away && ctx.Err() == nil {
 			// A node on its way out may still take a connection.
-			if quiet := time.Since(said) > time.Second; quiet && a.target.Unattended(err) {
+			if quiet := time.Since(said) > time.Second; quiet && a.target.HasNoWorker(err) {
 				a.warn.Say("no worker answers; waiting for one")
 			} else if quiet {
 				a.warn.Say("the node went away; waiting for the next")

@@ -17,6 +17,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 func logCommand(a *app) *cobra.Command {
@@ -27,7 +28,7 @@ func logCommand(a *app) *cobra.Command {
 // knownDamage returns what the log's node knows it to lack. Nobody else can see a lost end.
 func (a *app) knownDamage(ctx context.Context, conn *nats.Conn) (string, error) {
 	status, err := streams.One(ctx, conn, query.Status, struct{}{})
-	if a.target.Unattended(err) {
+	if a.target.HasNoWorker(err) {
 		return "", nil
 	}
 	return status.Damage, err
@@ -56,7 +57,7 @@ func backupCommand(a *app) *cobra.Command {
 			if a.target.Server != "" {
 				return a.as(streams.Publisher, a.backUpServer)(cmd, args)
 			}
-			log, err := a.target.Folder.ReadLog(cmd.Context(), streams.Thorough)
+			log, err := a.target.Folder.ReadLog(cmd.Context(), server.Thorough)
 			if err != nil {
 				return err
 			}
@@ -78,7 +79,7 @@ func (a *app) backUpServer(ctx context.Context, conn *nats.Conn, args []string) 
 }
 
 func (a *app) backUp(ctx context.Context, log *streams.Log, path, origin, knownDamage string) error {
-	var backup streams.BackedUp
+	var backup streams.BackupResult
 	err := writeWhole(path, private, func(w io.Writer) (err error) {
 		backup, err = log.WriteBackup(ctx, w, origin, knownDamage)
 		if earlier, missing := os.Stat(path); err == nil && backup.Incomplete && missing == nil && earlier.Size() > 0 {
@@ -89,7 +90,7 @@ func (a *app) backUp(ctx context.Context, log *streams.Log, path, origin, knownD
 	if err != nil {
 		return err
 	}
-	err = emit(a, backup, func(streams.BackedUp) {
+	err = emit(a, backup, func(streams.BackupResult) {
 		a.print.Say("Wrote the log up to position %d to %s.", backup.Position, render.Line(path))
 	})
 	for _, damage := range backup.Damage {
@@ -123,7 +124,7 @@ func restoreCommand(a *app) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
-			var copied streams.Copied
+			var copied streams.CopyResult
 			if a.target.Server == "" {
 				copied, err = a.target.Restore(cmd.Context(), file, head)
 			} else {
@@ -140,9 +141,9 @@ func restoreCommand(a *app) *cobra.Command {
 	}
 }
 
-func (a *app) copied(verb string, copied streams.Copied, err error) error {
+func (a *app) copied(verb string, copied streams.CopyResult, err error) error {
 	if err == nil {
-		err = emit(a, copied, func(streams.Copied) { a.print.Copied(verb, copied) })
+		err = emit(a, copied, func(streams.CopyResult) { a.print.Copied(verb, copied) })
 	}
 	if err == nil && len(copied.LeftOut) > 0 {
 		return fmt.Errorf("%s left out; 'ebo verify' shows whether a log is damaged, and importing a file again stores it anew", render.Count(len(copied.LeftOut), "source"))
@@ -185,7 +186,7 @@ func pushCommand(a *app) *cobra.Command {
 				return err
 			}
 			erased, err := forget.ErasedThere(ctx, log, into)
-			if err != nil && !a.target.Unattended(err) {
+			if err != nil && !a.target.HasNoWorker(err) {
 				return err
 			}
 			copied, err := log.Push(ctx, into, erased...)

@@ -76,7 +76,7 @@ func TestAPushAddsOnlyWhatTheOtherLogLacks(t *testing.T) {
 	t.Parallel()
 	laptop, team := newMachine(t), newMachine(t)
 	to := strings.TrimSpace(team.run("url", "--role", "publisher"))
-	push := func() streams.Copied { return jsonRows[streams.Copied](laptop, "log", "push", "--to", to)[0] }
+	push := func() streams.CopyResult { return jsonRows[streams.CopyResult](laptop, "log", "push", "--to", to)[0] }
 	// The team has had the start of this file directly, which ends inside one of the laptop's messages.
 	text := transcript("both", 100, 8000)
 	laptop.run("import", laptop.write("both.jsonl", text[:len(text)/3]), "--server", to)
@@ -91,7 +91,7 @@ func TestAPushAddsOnlyWhatTheOtherLogLacks(t *testing.T) {
 	// A restored log has no mark of how far it was pushed, and still adds nothing.
 	laptop.run("log", "backup", "backup")
 	laptop.run("log", "restore", "backup", "--data", "restored")
-	if copied := jsonRows[streams.Copied](laptop, "log", "push", "--to", to, "--data", "restored")[0]; copied.Bytes != 0 || copied.Facts != 0 || push().Messages != 0 {
+	if copied := jsonRows[streams.CopyResult](laptop, "log", "push", "--to", to, "--data", "restored")[0]; copied.Bytes != 0 || copied.Facts != 0 || push().Messages != 0 {
 		t.Errorf("a repeat added %+v", copied)
 	}
 	team.expectAnswers(laptop.answers())
@@ -113,7 +113,7 @@ func TestARepairOrABackupRecoversADamagedLog(t *testing.T) {
 			m := newMachine(t)
 			h := m.writeHistory(16)
 			m.run("import", h.dir)
-			if repaired := jsonRows[node.Repaired](m, "log", "repair")[0]; len(repaired.Lost) != 0 {
+			if repaired := jsonRows[node.RepairResult](m, "log", "repair")[0]; len(repaired.Lost) != 0 {
 				t.Fatalf("an intact log was repaired: %+v", repaired)
 			}
 			m.run("stop")
@@ -124,10 +124,10 @@ func TestARepairOrABackupRecoversADamagedLog(t *testing.T) {
 			if _, stderr, code := m.try("log", "backup", "backup"); code != 0 || !strings.Contains(stderr, "the log is damaged") {
 				t.Errorf("the backup: exit %d: %s", code, stderr)
 			}
-			if restored := jsonRows[streams.Copied](m, "log", "restore", "backup", "--data", "restored")[0]; restored.Bytes != h.bytes {
+			if restored := jsonRows[streams.CopyResult](m, "log", "restore", "backup", "--data", "restored")[0]; restored.Bytes != h.bytes {
 				t.Errorf("the backup has %d of %d bytes", restored.Bytes, h.bytes)
 			}
-			if kept := jsonRows[node.Repaired](m, "log", "repair")[0]; !kept.Recovered || kept.Bytes != h.bytes {
+			if kept := jsonRows[node.RepairResult](m, "log", "repair")[0]; !kept.Recovered || kept.Bytes != h.bytes {
 				t.Errorf("%d of %d bytes were kept", kept.Bytes, h.bytes)
 			}
 			m.expectOnce(h)
@@ -160,7 +160,7 @@ func TestWhatCannotBeRecoveredIsNamedAndTheRestIsKept(t *testing.T) {
 	m.expectFailure("was not replaced", "log", "backup", "earlier")
 	m.expectFailure("has all that is intact", "log", "backup", "backup")
 	m.run("log", "restore", "backup", "--data", "restored")
-	if kept := jsonRows[node.Repaired](m, "log", "repair")[0]; kept.Recovered || len(kept.Gaps) != 1 || len(kept.LeftOut) != 1 {
+	if kept := jsonRows[node.RepairResult](m, "log", "repair")[0]; kept.Recovered || len(kept.Gaps) != 1 || len(kept.LeftOut) != 1 {
 		t.Errorf("got %+v", kept)
 	}
 	m.run("import", "stays.jsonl")

@@ -30,13 +30,13 @@ func tailCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if findings {
-				return printTail(cmd.Context(), a, "findings", a.print.Finding, &streams.Tail[*contracts.Assertion]{
+				return printTail(cmd.Context(), a, "findings", a.print.Finding, &streams.FeedReader[*contracts.Assertion]{
 					Query: query.TailAssertions, Request: request, ID: func(x *contracts.Assertion) string { return x.ID },
 					State: func(x *contracts.Assertion) string { return fmt.Sprint(x.Review, x.Stale) },
 				})
 			}
 			return printTail(cmd.Context(), a, "events", (&render.EventList{Printer: a.print}).Add,
-				&streams.Tail[*contracts.Event]{Query: query.TailEvents, Request: request, ID: func(e *contracts.Event) string { return e.ID }})
+				&streams.FeedReader[*contracts.Event]{Query: query.TailEvents, Request: request, ID: func(e *contracts.Event) string { return e.ID }})
 		},
 	}
 	choiceFlag(cmd, &request.Harness, "harness", "only this `harness`: "+strings.Join(harness.Names()[:3], ", ")+", …", harness.Names())
@@ -54,7 +54,7 @@ func tailCommand(a *app) *cobra.Command {
 }
 
 // printTail prints a tail until it is interrupted.
-func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T), tail *streams.Tail[T]) error {
+func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T), tail *streams.FeedReader[T]) error {
 	conn, err := a.target.Connect(ctx, streams.Analyst)
 	if err != nil {
 		return err

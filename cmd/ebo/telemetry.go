@@ -16,7 +16,7 @@ import (
 )
 
 // receiverFlags adds the flags that turn on the node's receiver of telemetry.
-func receiverFlags(cmd *cobra.Command, a *app, into *node.Receiving) {
+func receiverFlags(cmd *cobra.Command, a *app, into *node.TelemetryOptions) {
 	into.Say = func(news string) { a.warn.Say("%s", render.Line(news)) }
 	cmd.Flags().BoolVar(&into.On, "otlp", false, "receive the harnesses' telemetry over OTLP/HTTP; 'ebo harnesses --telemetry NAME' prints their settings")
 	usage := fmt.Sprintf("receive it on this `port`, from now on (at first %d; 0 picks a free one)", otlp.DefaultPort)

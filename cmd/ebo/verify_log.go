@@ -14,7 +14,7 @@ import (
 
 // verifyLog needs no node, so that it also checks a folder that is read-only, or too damaged for one.
 func (a *app) verifyLog(cmd *cobra.Command) error {
-	if a.target.Unserved() {
+	if a.target.HasLogButNoNode() {
 		verification, err := a.target.Folder.Verify(cmd.Context())
 		if verification.PendingErasure > 0 && len(verification.Damage) == 0 {
 			// Only a node finishes it. If none can start, the erasure is reported all the same.

@@ -24,7 +24,7 @@ func workerCommand(a *app) *cobra.Command {
 				return contracts.Usagef("a worker needs the cluster's URL in --server or EBO_SERVER; for a data folder's own log, run 'ebo serve'")
 			}
 			limitMemory()
-			return a.target.Work(cmd.Context(), func(doing string) { a.warn.Say("%s", render.Line(doing)) })
+			return a.target.RunWorker(cmd.Context(), func(doing string) { a.warn.Say("%s", render.Line(doing)) })
 		},
 	}
 }

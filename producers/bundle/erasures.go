@@ -31,7 +31,7 @@ func (in *bundleImport) importErasures() error {
 	if err != nil {
 		return err
 	}
-	in.screen = streams.NewScreen(own)
+	in.screen = streams.NewErasureFilter(own)
 	for _, e := range own {
 		for _, id := range e.Sources {
 			in.erased[id] = true

@@ -58,7 +58,7 @@ type bundleImport struct {
 	ctx    context.Context
 	bundle *seal.Bundle
 	erased map[string]bool
-	screen *streams.Screen
+	screen *streams.ErasureFilter
 	// changed is set whenever something is appended for the current attempt.
 	changed bool
 	// addedEarlier says of each file of an earlier generation whether this import has stored it.

@@ -74,7 +74,7 @@ func (g *Gate) compareWithFacts(ctx context.Context, viewed *verification.Run, a
 	for m, err := range g.log.Facts(ctx, verification.Fact, viewed.Gate, after) {
 		if err == nil && (after == 0 || a.Checked > 0) {
 			// Runs before this one may have been erased.
-			a.lastHash, err = g.log.Follows(ctx, m, a.lastHash)
+			a.lastHash, err = g.log.PreviousHash(ctx, m, a.lastHash)
 		}
 		if err == nil {
 			err = a.addFact(m, viewed)

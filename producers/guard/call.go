@@ -137,7 +137,7 @@ func (s *Session) wait(ctx context.Context) error {
 	if !clock.Pause(ctx, pollInterval) {
 		return ctx.Err()
 	}
-	if err := s.catchUp(ctx); !errors.Is(err, streams.ErrAway) || s.log.Conn().IsClosed() {
+	if err := s.catchUp(ctx); !errors.Is(err, streams.ErrUnavailable) || s.log.Conn().IsClosed() {
 		return err
 	}
 	return nil

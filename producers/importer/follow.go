@@ -139,7 +139,7 @@ func (f *follower) loop(ctx context.Context, listening func(), besides <-chan Re
 		case <-poll.C:
 			f.poll()
 			if f.offer(reports); f.Log.Conn().IsClosed() {
-				return streams.ErrAway
+				return streams.ErrUnavailable
 			}
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 const token = "the-token"
@@ -42,12 +43,12 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
+	srv, err := server.Start(t.Context(), server.Config{Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(server.Close)
-	f := &fixture{T: t, log: server.Log}
+	t.Cleanup(srv.Close)
+	f := &fixture{T: t, log: srv.Log}
 	f.restart()
 	return f
 }

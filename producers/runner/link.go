@@ -38,7 +38,7 @@ func (l *link) open(ctx context.Context) (*streams.Log, error) {
 	}
 	wait, cancel := context.WithDeadline(ctx, l.away.Add(handover))
 	defer cancel()
-	log, err := (*streams.Log)(nil), streams.ErrAway
+	log, err := (*streams.Log)(nil), streams.ErrUnavailable
 	if wait.Err() == nil {
 		log, err = l.spool.Await(wait)
 	}
@@ -72,7 +72,7 @@ func (l *link) do(ctx context.Context, request func(*streams.Log) error) error {
 		switch {
 		case err == nil:
 			return nil
-		case log == nil && errors.Is(err, streams.ErrAway) || log != nil && log.Conn().IsClosed():
+		case log == nil && errors.Is(err, streams.ErrUnavailable) || log != nil && log.Conn().IsClosed():
 			failing = 0
 		case failing >= leaving:
 			return err

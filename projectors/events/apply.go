@@ -36,7 +36,7 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 	buf := buffers.Get().(*[streams.ChunkSize + 4096]byte)
 	defer buffers.Put(buf)
 	tail := &in.source.Chain.Tail
-	data, fresh, err := in.source.Chain.Skim(m, buf[:0], func(write func([]byte) error) error {
+	data, fresh, err := in.source.Chain.NextTrusted(m, buf[:0], func(write func([]byte) error) error {
 		return ev.copyBytes(ctx, b, in.cite(0, int(tail.Size)), write)
 	})
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 // TestCases runs testdata/*.txtar, whose README gives the notation.
@@ -56,10 +57,10 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
+	srv, err := server.Start(t.Context(), server.Config{Dir: t.TempDir()})
 	check(t, err)
-	t.Cleanup(server.Close)
-	r := &rig{t: t, log: server.Log, random: rand.New(rand.NewPCG(1, 1)), writers: map[string]*streams.Writer{}}
+	t.Cleanup(srv.Close)
+	r := &rig{t: t, log: srv.Log, random: rand.New(rand.NewPCG(1, 1)), writers: map[string]*streams.Writer{}}
 	r.events = New([]contracts.Adapter{toy{}}, r.log)
 	r.pipeline, err = worker.Start(r.log, t.TempDir(), []worker.Projector{r.events.Projector()})
 	check(t, err)

@@ -187,7 +187,7 @@ func (a *Atlas) fail(w http.ResponseWriter, r *http.Request, err error) {
 		status = http.StatusBadRequest
 	} else if _, missing := errors.AsType[contracts.MissingError](err); missing {
 		status = http.StatusNotFound
-	} else if errors.Is(err, streams.ErrAway) {
+	} else if errors.Is(err, streams.ErrUnavailable) {
 		status = http.StatusServiceUnavailable
 	}
 	a.refuse(w, r, status, a.Target.Explain(err).Error())

@@ -35,7 +35,7 @@ func (l *link) connect(ctx context.Context, start bool) (conn *nats.Conn, err er
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		if conn, _ = l.target.Await(ctx, streams.Analyst); conn == nil {
-			err = streams.ErrAway
+			err = streams.ErrUnavailable
 		}
 	}
 	if err != nil {

@@ -37,7 +37,7 @@ func (a Access) options() (options []nats.Option, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s is no NATS credentials file; 'nsc generate creds' writes one", a.Creds)
 		}
-		options = append(options, nats.UserCredentials(a.Creds), streams.Role(user.Name).Replies())
+		options = append(options, nats.UserCredentials(a.Creds), streams.Role(user.Name).InboxOption())
 	}
 	if a.CA != "" {
 		options = append(options, nats.RootCAs(a.CA))

@@ -106,7 +106,7 @@ func onEach[Request, Row any](w *worker, own *streams.Service, q query.Query[Req
 		for _, each := range all {
 			answer, failed := streams.All(ctx, w.log.Conn(), of(each.ID), request)
 			// One that has just died is listed for some seconds more.
-			if !errors.Is(failed, streams.ErrUnanswered) {
+			if !errors.Is(failed, streams.ErrNoResponders) {
 				err = errors.Join(err, failed, rows.AddAll(slices.Values(answer)))
 			}
 		}

@@ -62,9 +62,9 @@ func (t Target) Connect(ctx context.Context, role streams.Role) (*nats.Conn, err
 	return t.dial(role)
 }
 
-// Use is like Connect, for a command that would fail if its node left. Until release is called,
+// Acquire is like Connect, for a command that would fail if its node left. Until release is called,
 // a command of another build waits before it replaces the node.
-func (t Target) Use(ctx context.Context, role streams.Role) (conn *nats.Conn, release func(), err error) {
+func (t Target) Acquire(ctx context.Context, role streams.Role) (conn *nats.Conn, release func(), err error) {
 	for {
 		conn, err = t.Connect(ctx, role)
 		if err != nil || t.Server != "" {
@@ -93,8 +93,8 @@ func (t Target) HasLog() error {
 	return nil
 }
 
-// Unserved reports whether the target is a data folder with a log, and without a node of this build.
-func (t Target) Unserved() bool {
+// HasLogButNoNode reports whether the target is a data folder with a log, and without a node of this build.
+func (t Target) HasLogButNoNode() bool {
 	if t.Server != "" || t.HasLog() != nil {
 		return false
 	}
@@ -141,7 +141,7 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 	network, _ := errors.AsType[net.Error](err)
 	switch {
 	case err == nil:
-		for _, warning := range streams.Exposures(conn) {
+		for _, warning := range streams.SecurityWarnings(conn) {
 			if t.Warn != nil {
 				t.Warn(warning)
 			}
@@ -153,7 +153,7 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 	case errors.Is(err, nats.ErrAuthorization):
 		return nil, errors.New("the server refused the credentials; check the URL's user and password, or --creds. A node prints its own with 'ebo url'")
 	case errors.Is(err, nats.ErrNoServers):
-		return nil, fmt.Errorf("%w: nothing answers at %s; start the servers there, or a node with 'ebo serve'", streams.ErrAway, strings.Join(Addresses(address), " or "))
+		return nil, fmt.Errorf("%w: nothing answers at %s; start the servers there, or a node with 'ebo serve'", streams.ErrUnavailable, strings.Join(Addresses(address), " or "))
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return nil, fmt.Errorf("the server at %s has no TLS, which a tls:// URL, --tls-ca or EBO_TLS_CA asks for", strings.Join(Addresses(address), " or "))
 	}

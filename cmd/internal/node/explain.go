@@ -17,18 +17,18 @@ import (
 // deletes its unfinished files, so some is free again by the time anyone looks.
 const fullBelow = 16 << 20
 
-// Unattended reports whether an error means that the target is a cluster without a worker.
-func (t Target) Unattended(err error) bool {
-	return t.Server != "" && errors.Is(err, streams.ErrUnanswered)
+// HasNoWorker reports whether an error means that the target is a cluster without a worker.
+func (t Target) HasNoWorker(err error) bool {
+	return t.Server != "" && errors.Is(err, streams.ErrNoResponders)
 }
 
 // Explain names a missing worker, or a full disk if that is why the folder's node failed
 // or went away. Neither NATS nor Pebble answers the client whose write met one.
 func (t Target) Explain(err error) error {
-	if t.Unattended(err) {
+	if t.HasNoWorker(err) {
 		return errors.New("no worker answers this read; start one with 'ebo worker --server URL', as an operator")
 	}
-	away := errors.Is(err, streams.ErrAway)
+	away := errors.Is(err, streams.ErrUnavailable)
 	if t.Server != "" || errors.Is(err, streams.ErrDiskFull) || !away && !saysFull(err.Error()) {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 // Options say how a node runs.
@@ -23,7 +23,7 @@ type Options struct {
 	Ready func(address string)
 	// Listen, unless it is zero, stands in for the folder's own port on loopback.
 	Listen    Listener
-	Telemetry Receiving
+	Telemetry TelemetryOptions
 }
 
 // Serve runs the folder's node until the context ends, an operator stops it, or it
@@ -44,30 +44,30 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if err := f.finishReplacement(); err != nil {
 		return err
 	}
-	server, err := f.listen(ctx, config, options.Listen)
+	srv, err := f.listen(ctx, config, options.Listen)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
+	defer srv.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p, err := project(ctx, server.Log, server.Answers, server, f.Path(viewsDir))
+	p, err := project(ctx, srv.Log, srv.Answers, srv, f.Path(viewsDir))
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	p.verifyLog, p.checkFiles = server.Verify, server.CheckFiles
+	p.verifyLog, p.checkFiles = srv.Verify, srv.CheckFiles
 	if err := errors.Join(p.serveAdmin(f, commands, stop), p.service.Open()); err != nil {
 		return err
 	}
-	closeReceiver, err := f.receive(server.Log, config.Origin, options.Telemetry)
+	closeReceiver, err := f.receive(srv.Log, config.Origin, options.Telemetry)
 	if err != nil {
 		return err
 	}
 	defer closeReceiver()
 	node := running{
 		processID: thisProcess(), Drains: true, Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
-		Host: cmp.Or(options.Listen.Host, loopback), Port: server.Port(),
+		Host: cmp.Or(options.Listen.Host, loopback), Port: srv.Port(),
 	}
 	if options.Listen.TLS != nil {
 		node.Certificate = options.Listen.TLS.Certificates[0].Certificate[0]
@@ -79,13 +79,13 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if options.Ready != nil {
 		options.Ready(net.JoinHostPort(node.Host, strconv.Itoa(node.Port)))
 	}
-	return f.tend(ctx, server, options.Idle)
+	return f.tend(ctx, srv, options.Idle)
 }
 
 // listen starts the server on the folder's port, or moves to another if that is taken.
-func (f Folder) listen(ctx context.Context, config settings, on Listener) (*streams.Server, error) {
+func (f Folder) listen(ctx context.Context, config settings, on Listener) (*server.Server, error) {
 	if on.Host != "" {
-		return streams.StartServer(ctx, streams.ServerConfig{Dir: f.Path(logDir), Host: on.Host, Port: on.Port, TLS: on.TLS, Passwords: config.Passwords})
+		return server.Start(ctx, server.Config{Dir: f.Path(logDir), Host: on.Host, Port: on.Port, TLS: on.TLS, Passwords: config.Passwords})
 	}
 	// These lie below the ports that systems hand out to outgoing connections.
 	const firstPort, ports, tries = 20000, 12000, 20
@@ -96,15 +96,15 @@ func (f Folder) listen(ctx context.Context, config settings, on Listener) (*stre
 				return nil, err
 			}
 		}
-		server, err := streams.StartServer(ctx, streams.ServerConfig{Dir: f.Path(logDir), Port: config.Port, Passwords: config.Passwords})
-		if !errors.Is(err, streams.ErrPortTaken) || try == tries {
-			return server, err
+		srv, err := server.Start(ctx, server.Config{Dir: f.Path(logDir), Port: config.Port, Passwords: config.Passwords})
+		if !errors.Is(err, server.ErrPortTaken) || try == tries {
+			return srv, err
 		}
 	}
 }
 
 // tend returns when it is time for the node to leave.
-func (f Folder) tend(ctx context.Context, server *streams.Server, idle time.Duration) error {
+func (f Folder) tend(ctx context.Context, srv *server.Server, idle time.Duration) error {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for used, clients := time.Now(), 0; ; {
@@ -116,10 +116,10 @@ func (f Folder) tend(ctx context.Context, server *streams.Server, idle time.Dura
 		if _, err := os.Stat(f.Path(logDir)); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s was deleted", f.Path(logDir))
 		}
-		if err := server.Tend(ctx); err != nil {
+		if err := srv.Maintain(ctx); err != nil {
 			return err
 		}
-		if open, ever := server.Clients(); open > 0 || ever != clients {
+		if open, ever := srv.Clients(); open > 0 || ever != clients {
 			used, clients = time.Now(), ever
 		} else if idle > 0 && time.Since(used) > idle {
 			return nil

@@ -16,14 +16,15 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 // damagedLogs starts the name that a repair gives to the log that it replaces.
 const damagedLogs = "log.damaged-"
 
-// Repaired is what a repair did.
-type Repaired struct {
-	streams.Copied `json:",inline"`
+// RepairResult is what a repair did.
+type RepairResult struct {
+	streams.CopyResult `json:",inline"`
 	// Lost lists the damage, and Recovered is set if all of it was recovered.
 	Lost      []string `json:"lost"`
 	Recovered bool     `json:"recovered,omitzero"`
@@ -32,8 +33,8 @@ type Repaired struct {
 }
 
 // ReadLog opens the folder's log from its files, for reading only. It needs no node, and changes nothing.
-func (f Folder) ReadLog(ctx context.Context, effort streams.Effort) (*streams.Log, error) {
-	return streams.ReadFiles(ctx, f.logPath(), effort)
+func (f Folder) ReadLog(ctx context.Context, effort server.Effort) (*streams.Log, error) {
+	return server.ReadFiles(ctx, f.logPath(), effort)
 }
 
 // logPath is where the log lies. That is the next one, if a replacement was interrupted between its two renames.
@@ -56,11 +57,11 @@ func (f Folder) finishReplacement() error {
 
 // Verify checks the log without a node.
 func (f Folder) Verify(ctx context.Context) (query.LogVerification, error) {
-	_, verification, err := f.verifyFiles(ctx, streams.Thorough)
+	_, verification, err := f.verifyFiles(ctx, server.Thorough)
 	return verification, err
 }
 
-func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*streams.Log, query.LogVerification, error) {
+func (f Folder) verifyFiles(ctx context.Context, effort server.Effort) (*streams.Log, query.LogVerification, error) {
 	log, err := f.ReadLog(ctx, effort)
 	if err != nil {
 		return nil, query.LogVerification{}, err
@@ -70,9 +71,9 @@ func (f Folder) verifyFiles(ctx context.Context, effort streams.Effort) (*stream
 }
 
 // Repair replaces the folder's log, if it is damaged, by all of it that is intact or can be recovered.
-func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
+func (t Target) Repair(ctx context.Context) (r RepairResult, err error) {
 	f := t.Folder
-	_, verification, err := f.verifyFiles(ctx, streams.Quick)
+	_, verification, err := f.verifyFiles(ctx, server.Quick)
 	if err != nil || len(verification.Damage) == 0 {
 		return r, err
 	}
@@ -81,12 +82,12 @@ func (t Target) Repair(ctx context.Context) (r Repaired, err error) {
 		r.Aside = fmt.Sprintf("%s-%d", first, n)
 	}
 	err = t.replaceLog(ctx, r.Aside, func(fresh *streams.Log) error {
-		old, verification, err := f.verifyFiles(ctx, streams.Thorough)
+		old, verification, err := f.verifyFiles(ctx, server.Thorough)
 		if err != nil {
 			return err
 		}
 		r.Lost, r.Recovered = verification.Damage, verification.Recoverable
-		r.Copied, err = old.Salvage(ctx, fresh, contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
+		r.CopyResult, err = old.Salvage(ctx, fresh, contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
 		return err
 	})
 	return r, err
@@ -108,10 +109,10 @@ func importable(tail contracts.Tail) bool {
 }
 
 // Restore gives a folder with an empty log that of a backup, whole or not at all.
-func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Backup) (copied streams.Copied, err error) {
+func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.BackupHeader) (copied streams.CopyResult, err error) {
 	f := t.Folder
 	checkEmpty := func() error {
-		old, err := f.ReadLog(ctx, streams.Quick)
+		old, err := f.ReadLog(ctx, server.Quick)
 		if err != nil {
 			return err
 		}
@@ -173,10 +174,10 @@ func (t Target) replaceLog(ctx context.Context, aside string, fill func(fresh *s
 
 // withLog opens a log on a server that only this process can reach.
 func withLog(ctx context.Context, dir string, use func(*streams.Log) error) error {
-	server, err := streams.StartServer(ctx, streams.ServerConfig{Dir: dir})
+	srv, err := server.Start(ctx, server.Config{Dir: dir})
 	if err != nil {
 		return fmt.Errorf("open %s: %w", dir, err)
 	}
-	defer server.Close()
-	return use(server.Log)
+	defer srv.Close()
+	return use(srv.Log)
 }

@@ -111,7 +111,7 @@ func (f Folder) spawn(ctx context.Context) error {
 	if _, last, found := strings.Cut(string(said), "ebo: "); found && errors.Is(context.Cause(ctx), errExited) {
 		return fmt.Errorf("the node did not start: %s", strings.TrimSpace(last))
 	}
-	return fmt.Errorf("%w before it was ready; see %s", streams.ErrAway, f.Path(outputFile))
+	return fmt.Errorf("%w before it was ready; see %s", streams.ErrUnavailable, f.Path(outputFile))
 }
 
 var errExited = errors.New("the node has exited")

@@ -72,7 +72,7 @@ func (t Target) askToStop(ctx context.Context, node running, request query.StopR
 	if errors.Is(err, context.DeadlineExceeded) && !request.Now {
 		return fmt.Errorf("%w of %s; run this again when it has finished, or interrupt it with 'ebo stop'", errInUse, t.Folder)
 	}
-	if err != nil && (!errors.Is(err, streams.ErrAway) || t.Unattended(err)) {
+	if err != nil && (!errors.Is(err, streams.ErrUnavailable) || t.HasNoWorker(err)) {
 		return err
 	}
 	if err := poll(ctx, pollEvery, conn.IsClosed); err != nil {

@@ -19,8 +19,8 @@ import (
 
 const receiverFile = "otlp.json"
 
-// Receiving says how a node receives telemetry.
-type Receiving struct {
+// TelemetryOptions says how a node receives telemetry.
+type TelemetryOptions struct {
 	On bool
 	// Port, unless nil, replaces the folder's. Zero picks a free one.
 	Port *int
@@ -67,7 +67,7 @@ func (f Folder) Receives() bool {
 }
 
 // receive starts the receiver, if it is wanted. The function that it returns ends it.
-func (f Folder) receive(log *streams.Log, origin string, options Receiving) (func(), error) {
+func (f Folder) receive(log *streams.Log, origin string, options TelemetryOptions) (func(), error) {
 	if !options.On {
 		return func() {}, nil
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/versions.json")
@@ -111,9 +112,9 @@ func sampleSets(t *testing.T) map[string][]pending {
 func digestSet(t *testing.T, sources []pending) setOfSamples {
 	dir := filepath.Join(t.TempDir(), "log")
 	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("..", "..", "..", "testdata", "formats", "1", "log"))))
-	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: dir})
+	srv, err := server.Start(t.Context(), server.Config{Dir: dir})
 	check(t, err)
-	defer server.Close()
+	defer srv.Close()
 	set := setOfSamples{Samples: map[string]string{}, Views: map[string]string{}}
 	slices.SortFunc(sources, func(x, y pending) int { return strings.Compare(x.generations[0].tail.Path, y.generations[0].tail.Path) })
 	for _, s := range sources {
@@ -123,10 +124,10 @@ func digestSet(t *testing.T, sources []pending) setOfSamples {
 		}
 		set.Samples[s.generations[0].tail.Path] = fmt.Sprintf("%016x", xxhash.Sum64(sample.Bytes()))
 		for done := false; !done; {
-			done = s.send(t, server.Log, min(len(s.rest()), streams.ChunkSize))
+			done = s.send(t, srv.Log, min(len(s.rest()), streams.ChunkSize))
 		}
 	}
-	running, err := projectors.Start(t.Context(), projectors.Config{Log: server.Log, Dir: t.TempDir(), Adapters: harness.All()})
+	running, err := projectors.Start(t.Context(), projectors.Config{Log: srv.Log, Dir: t.TempDir(), Adapters: harness.All()})
 	check(t, err)
 	defer running.Close()
 	digests, err := running.Digests(t.Context())

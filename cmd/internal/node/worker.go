@@ -29,8 +29,8 @@ const standInCheck = 250 * time.Millisecond
 type worker struct {
 	*projection
 	self      query.ClusterWorker
-	roster    *streams.Roster[query.ClusterWorker]
-	watermark *streams.Watermark
+	roster    *streams.Registry[query.ClusterWorker]
+	watermark *streams.HighWaterMark
 	// ends holds the log's end at each of the latest seconds, oldest first.
 	ends  []uint64
 	lease lease
@@ -41,9 +41,9 @@ type worker struct {
 	standsInUntil time.Time
 }
 
-// Work keeps views of the server's log in the target's folder, and answers queries
+// RunWorker keeps views of the server's log in the target's folder, and answers queries
 // from them, until the context ends. It tells say of each change in what it does.
-func (t Target) Work(ctx context.Context, say func(string)) error {
+func (t Target) RunWorker(ctx context.Context, say func(string)) error {
 	conn, err := t.dial(streams.Operator, nats.MaxReconnects(-1))
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 	if err != nil {
 		return err
 	}
-	risks, _ := log.Risks(ctx, nil)
+	risks, _ := log.DurabilityWarnings(ctx, nil)
 	for _, risk := range risks {
 		say("warning: " + risk)
 	}
@@ -69,13 +69,13 @@ func (t Target) Work(ctx context.Context, say func(string)) error {
 	w.self.Host, _ = os.Hostname()
 	dir, err := t.Folder.workerDir(log.ID())
 	if err == nil {
-		w.watermark, err = streams.OpenWatermark(dir)
+		w.watermark, err = streams.OpenHighWaterMark(dir)
 	}
 	if err == nil {
 		err = w.watermark.Check(ctx, log)
 	}
 	if err == nil {
-		w.roster, err = streams.OpenRoster[query.ClusterWorker](ctx, log, w.self.ID)
+		w.roster, err = streams.OpenRegistry[query.ClusterWorker](ctx, log, w.self.ID)
 	}
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (w *worker) run(ctx context.Context, say func(string)) error {
 // tick settles whether the worker answers and announces. One that is behind does so
 // only while none is current, so that a read waits rather than fails.
 func (w *worker) tick(ctx context.Context) (doing string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, streams.RosterLife/2)
+	ctx, cancel := context.WithTimeout(ctx, streams.RegistryTTL/2)
 	defer cancel()
 	state, err := w.log.State(ctx)
 	if err == nil {
@@ -159,8 +159,8 @@ func (w *worker) tick(ctx context.Context) (doing string, err error) {
 		return "", err
 	}
 	needed := w.self.Current || !slices.ContainsFunc(all, func(other query.ClusterWorker) bool { return other.Current && other.ID != w.self.ID })
-	until := time.Now().Add(streams.RosterLife - time.Second)
-	if w.self.Announcing = needed && w.roster.Claim(ctx); w.self.Announcing {
+	until := time.Now().Add(streams.RegistryTTL - time.Second)
+	if w.self.Announcing = needed && w.roster.AcquireLease(ctx); w.self.Announcing {
 		w.lease.until.Store(&until)
 	}
 	serving, err := w.serve(needed)
@@ -191,10 +191,10 @@ func (w *worker) serve(needed bool) (bool, error) {
 func (w *worker) standIn() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.service.IsOpen() || !streams.Unanswered(w.log.Conn(), query.Status) {
+	if w.service.IsOpen() || !streams.NoResponders(w.log.Conn(), query.Status) {
 		return
 	}
-	w.standsInUntil = time.Now().Add(streams.RosterLife)
+	w.standsInUntil = time.Now().Add(streams.RegistryTTL)
 	if err := w.service.Open(); err != nil {
 		slog.Warn("the worker cannot take queries", "error", err)
 	}

@@ -39,7 +39,7 @@ func attemptIDs(ids []string) string {
 }
 
 // Copied says what a copy added to a log.
-func (p *Printer) Copied(verb string, c streams.Copied) {
+func (p *Printer) Copied(verb string, c streams.CopyResult) {
 	if c.Messages == 0 {
 		p.Say("Nothing new.")
 	} else {
@@ -54,7 +54,7 @@ func (p *Printer) Copied(verb string, c streams.Copied) {
 }
 
 // Repaired says what a repair kept and what is lost.
-func (p *Printer) Repaired(r node.Repaired) {
+func (p *Printer) Repaired(r node.RepairResult) {
 	if len(r.Lost) == 0 {
 		p.Say("The log is intact, and stays as it is.")
 		return
@@ -62,7 +62,7 @@ func (p *Printer) Repaired(r node.Repaired) {
 	for _, loss := range r.Lost {
 		p.Say("damaged: %s", Line(loss))
 	}
-	p.Copied("Kept", r.Copied)
+	p.Copied("Kept", r.CopyResult)
 	if r.Recovered {
 		p.Say("Everything was recovered. You may delete %s.", Line(r.Aside))
 		return

@@ -11,19 +11,20 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 // Server is an embedded server, which stops with its test at the latest.
 type Server struct {
 	t      testing.TB
-	config streams.ServerConfig
-	server *streams.Server
+	config server.Config
+	server *server.Server
 }
 
 // Start starts a server with an empty log.
 func Start(t testing.TB) *Server {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	s := &Server{t: t, config: streams.ServerConfig{Dir: t.TempDir(), Passwords: map[streams.Role]string{}}}
+	s := &Server{t: t, config: server.Config{Dir: t.TempDir(), Passwords: map[streams.Role]string{}}}
 	for _, role := range streams.Roles() {
 		s.config.Passwords[role] = "of-the-" + string(role)
 	}
@@ -43,10 +44,10 @@ func (s *Server) Stop() {
 // Restart starts the server again, with the same log and port.
 func (s *Server) Restart() {
 	s.Stop()
-	server, err := streams.StartServer(s.t.Context(), s.config)
+	srv, err := server.Start(s.t.Context(), s.config)
 	Check(s.t, err)
-	if s.server = server; s.config.Port == 0 {
-		s.config.Port = server.Port()
+	if s.server = srv; s.config.Port == 0 {
+		s.config.Port = srv.Port()
 	}
 }
 

@@ -136,7 +136,7 @@ func (r *Recording) End(ctx context.Context, ending contracts.Ending) error {
 		ending.CutOff = cmp.Or(ending.CutOff, "the output could not be saved: "+(*lost).Error())
 	}
 	unsaved := errors.Join(r.closeFiles(), r.note(contracts.ProcessRecord{Time: contracts.TimeOf(time.Now()), End: &ending}))
-	err := streams.ErrAway
+	err := streams.ErrUnavailable
 	if r.importer.Log != nil {
 		_, err = r.sync(ctx, true)
 	}

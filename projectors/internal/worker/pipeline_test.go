@@ -11,6 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
+	"github.com/ebo/ebo/streams/server"
 )
 
 const counts store.Table[int] = 'n'
@@ -28,10 +29,10 @@ type toy struct {
 
 func startLog(t *testing.T) *streams.Log {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	server, err := streams.StartServer(t.Context(), streams.ServerConfig{Dir: t.TempDir()})
+	srv, err := server.Start(t.Context(), server.Config{Dir: t.TempDir()})
 	check(t, err)
-	t.Cleanup(server.Close)
-	return server.Log
+	t.Cleanup(srv.Close)
+	return srv.Log
 }
 
 func newToy(t *testing.T) *toy {

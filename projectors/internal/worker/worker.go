@@ -126,7 +126,7 @@ func (w *worker) work(ctx context.Context) (err error) {
 	if err := errors.Join(w.view.Err(), log.Damage()); err != nil {
 		return err
 	}
-	if holds, err := log.Holds(ctx, streams.Mark{Position: at.Position, Hash: at.Hash}); err != nil {
+	if holds, err := log.Contains(ctx, streams.Mark{Position: at.Position, Hash: at.Hash}); err != nil {
 		return err
 	} else if !holds {
 		return errOtherLog

@@ -38,7 +38,7 @@ func ErasedThere(ctx context.Context, log, other *streams.Log) (generations []co
 
 // CheckErasedIn fails if another log still holds what has been erased from this one, and says how to erase it there.
 func CheckErasedIn(ctx context.Context, log, other *streams.Log) error {
-	lacking, err := log.ErasuresLackingIn(ctx, other)
+	lacking, err := log.ErasuresMissingFrom(ctx, other)
 	if err != nil || len(lacking) == 0 {
 		return err
 	}

@@ -17,7 +17,7 @@ func (r Request) importBundles(ctx context.Context, conn *nats.Conn, files *impo
 	im := &bundle.Importer{Log: files.Log, Origin: files.Origin, Labels: files.Labels, Trusted: r.Trusted}
 	for _, path := range result.Exports {
 		im.Rows, err = storedAttempts(ctx, conn)
-		if err != nil && !r.Target.Unattended(err) {
+		if err != nil && !r.Target.HasNoWorker(err) {
 			return nil, err
 		}
 		imported, err := im.Import(ctx, path)

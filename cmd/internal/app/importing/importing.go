@@ -70,7 +70,7 @@ func Import(ctx context.Context, conn *nats.Conn, r Request) (*Result, error) {
 	if err == nil {
 		result.Harnesses, err = harnessTotals(ctx, conn)
 	}
-	result.NoWorker = r.Target.Unattended(err)
+	result.NoWorker = r.Target.HasNoWorker(err)
 	if err != nil && !result.NoWorker {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func NewImporter(ctx context.Context, conn *nats.Conn, target node.Target, label
 		return nil, err
 	}
 	for tail, err := range streams.Ask(ctx, conn, query.Tails, im.Origin) {
-		if target.Unattended(err) {
+		if target.HasNoWorker(err) {
 			break // the importer asks the log about each file instead
 		} else if err != nil {
 			return nil, err

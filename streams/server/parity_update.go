@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"cmp"
@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // The parity of the group that grows is kept in memory. It is saved once this much is new, or this old.
@@ -53,7 +55,7 @@ type parityPass struct {
 	buf   []byte
 }
 
-// update fails with [ErrDamaged] if a block has a bad record, or has lost one that no erasure names.
+// update fails with [streams.ErrDamaged] if a block has a bad record, or has lost one that no erasure names.
 // The parity of such a block stays as it was.
 func (k *parityKeeper) update(pass parityPass) (err error) {
 	k.mu.Lock()
@@ -165,7 +167,7 @@ func (p *parityPass) check(dir string, index int, before covered) (b block, reco
 	records, damaged := b.records()
 	for _, r := range damaged {
 		if index != p.last || !b.unfinished(r) {
-			return b, nil, false, damage(badBytes(index, r))
+			return b, nil, false, streams.DamageError(badBytes(index, r))
 		}
 		b.data = b.data[:r.offset]
 	}
@@ -174,7 +176,7 @@ func (p *parityPass) check(dir string, index int, before covered) (b block, reco
 	}
 	gone, err := p.erased()
 	if err == nil && !before.keptIn(records, gone) {
-		err = damage(changedBlock(index))
+		err = streams.DamageError(changedBlock(index))
 	}
 	return b, records, true, err
 }

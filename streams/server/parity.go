@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bufio"
@@ -15,6 +15,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // groupSize is how many consecutive blocks share a parity file.
@@ -174,7 +176,7 @@ func parityLine(text string) string { return fmt.Sprintf("%016x %s\n", xxhash.Su
 
 func (g *parityGroup) save(dir string, number int) error {
 	g.Hash = xxhash.Sum64(g.xor)
-	text, err := Encode(g)
+	text, err := streams.Encode(g)
 	if err != nil {
 		return err
 	}

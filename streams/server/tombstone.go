@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"errors"
@@ -73,7 +73,7 @@ func readRecordStart(dir string, index, offset int) (record, error) {
 	return record{offset, raw}, nil
 }
 
-// undoUnfinishedDeletion makes such a message a part of the log again, so that an [Eraser] overwrites it,
+// undoUnfinishedDeletion makes such a message a part of the log again, so that an [streams.Eraser] overwrites it,
 // and deletes the server's temporary copies of blocks. The server must not be running.
 func undoUnfinishedDeletion(dir string, readErased func() (erased, error)) error {
 	blocks := filepath.Dir(blockPath(dir, 0))

@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // recoverBlock indexes a suspect block again, with all that can be rebuilt or corrected, and says what is wrong with it.
@@ -71,7 +73,5 @@ func (f *blockFiles) recoverBlock(ctx context.Context, index int, gone erased) (
 
 // owner names the source or the facts that a framed record belongs to.
 func (r record) owner() string {
-	m := r.message()
-	tail := tailOf(m.Subject, m)
-	return strings.ToValidUTF8(tail.Name(), "?")
+	return strings.ToValidUTF8(streams.SourceName(r.message()), "?")
 }

@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // correct returns the record that a damaged range was before one of its bits flipped. It tries each bit
@@ -82,7 +84,7 @@ func (b block) search(ctx context.Context, r record) (bit int, found bool) {
 				if at < 0 {
 					return
 				}
-				Report(ctx, Progress{Task: "looking for a flipped bit", Done: uint64(done), Total: uint64(len(content))})
+				streams.Report(ctx, streams.Progress{Task: "looking for a flipped bit", Done: uint64(done), Total: uint64(len(content))})
 				before.Reset()
 				_, _ = before.Write(r.raw[4:20])
 				_, _ = before.Write(content[:at])

@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bytes"
@@ -16,6 +16,9 @@ import (
 
 	"github.com/minio/highwayhash"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // JetStream keeps a stream in numbered block files, each a series of records (filestore.go in nats-server):
@@ -34,7 +37,7 @@ const (
 )
 
 func streamDir(dir string) string {
-	return filepath.Join(dir, "jetstream", "$G", "streams", streamName)
+	return filepath.Join(dir, "jetstream", "$G", "streams", streams.StreamName)
 }
 
 func blockPath(dir string, index int) string {
@@ -135,7 +138,7 @@ func (b block) unfinished(r record) bool {
 
 // digest returns the hash that the block's records are summed with.
 func (b block) digest() *highwayhash.Digest64 {
-	return keyedDigest(fmt.Sprintf("%s-%d", streamName, b.index))
+	return keyedDigest(fmt.Sprintf("%s-%d", streams.StreamName, b.index))
 }
 
 func keyedDigest(name string) *highwayhash.Digest64 {
@@ -215,10 +218,10 @@ func (r record) intact(digest *highwayhash.Digest64) bool {
 }
 
 // message decodes a framed record. The message shares its bytes.
-func (r record) message() *Message {
-	m := &Message{Position: r.position(), Subject: string(r.subject()), payload: r.body()[r.headerLength():], arrived: time.Unix(0, r.arrived()).UTC()}
+func (r record) message() *jetstream.RawStreamMsg {
+	m := &jetstream.RawStreamMsg{Sequence: r.position(), Subject: string(r.subject()), Data: r.body()[r.headerLength():], Time: time.Unix(0, r.arrived()).UTC()}
 	if r.hasHeader() {
-		m.header, _ = nats.DecodeHeadersMsg(r.body()[:r.headerLength()]) // one that cannot be read counts as none
+		m.Header, _ = nats.DecodeHeadersMsg(r.body()[:r.headerLength()]) // one that cannot be read counts as none
 	}
 	return m
 }

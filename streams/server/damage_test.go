@@ -1,106 +1,23 @@
-package streams
+package server
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/nats-io/nats.go"
-
-	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/streams"
 )
-
-func expectDamage(t *testing.T, log *Log, words string) {
-	t.Helper()
-	v, err := log.Verify(t.Context(), nil)
-	if check(t, err); !strings.Contains(strings.Join(v.Damage, "\n"), words) {
-		t.Errorf("Verify found %q, want %q", v.Damage, words)
-	}
-}
-
-// consumeAll reads the log up to a position, and returns what stopped it sooner.
-func consumeAll(t *testing.T, log *Log, end uint64) error {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), wait)
-	defer cancel()
-	c, err := log.Consume(ctx, "test", 0, false)
-	check(t, err)
-	defer c.Close()
-	for range end {
-		if _, err := c.Next(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func TestVerifyFindsAChangedMessage(t *testing.T) {
-	t.Parallel()
-	for words, change := range map[string]func(*nats.Msg){
-		"its bytes do not match its hash":      func(m *nats.Msg) { m.Data = []byte("TWO\n") },
-		"it starts at byte 9 of generation 1":  func(m *nats.Msg) { m.Header.Set(headerOffset, "9") },
-		"its headers cannot be read":           func(m *nats.Msg) { m.Header.Set(headerLength, "-1") },
-		"it cannot be decompressed":            func(m *nats.Msg) { m.Header.Set(headerCodec, codecS2) },
-		`it has the unknown codec "shorthand"`: func(m *nats.Msg) { m.Header.Set(headerCodec, "shorthand") },
-	} {
-		t.Run(words, func(t *testing.T) {
-			log := start(t, t.TempDir()).Log
-			w := log.Begin(contracts.Tail{Subject: source, Path: "a.jsonl"})
-			check(t, w.Append(t.Context(), []byte("one\n")))
-			extend(&w.Tail, w.digest, []byte("two\n"))
-			msg := chained(w.Tail, []byte("two\n"), nil)
-			change(msg)
-			_, err := log.js.PublishMsg(t.Context(), msg)
-			check(t, err)
-			expectDamage(t, log, "a.jsonl: the message at position 2 breaks the chain: "+words)
-		})
-	}
-}
-
-func TestVerifyFindsARepeatedFact(t *testing.T) {
-	t.Parallel()
-	log := start(t, t.TempDir()).Log
-	check(t, Decide(t.Context(), log, counter, "k", increment))
-	m, err := log.Get(t.Context(), 1)
-	check(t, err)
-	_, err = log.js.PublishMsg(t.Context(), &nats.Msg{Subject: m.Subject, Data: m.payload, Header: nats.Header{headerSHA256: m.header[headerSHA256]}})
-	check(t, err)
-	expectDamage(t, log, "the fact at position 2 breaks the chain")
-}
-
-func TestAMissingMessageIsNamed(t *testing.T) {
-	t.Parallel()
-	for position := uint64(1); position <= 3; position++ {
-		words := lost(position, position)
-		t.Run(words, func(t *testing.T) {
-			t.Parallel()
-			dir := t.TempDir()
-			s := start(t, dir)
-			check(t, store(t.Context(), s.Log, []byte("abc"), 1))
-			check(t, s.Log.stream.DeleteMsg(t.Context(), position))
-			expectError(t, consumeAll(t, s.open(Operator), 3), words)
-			expectDamage(t, s.Log, words)
-			expectError(t, s.Log.Damage(), words)
-			s.stop()
-			if err := start(t, dir).Log.Damage(); !errors.Is(err, ErrDamaged) {
-				t.Errorf("after a restart: %v", err)
-			}
-		})
-	}
-}
 
 func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 	t.Parallel()
 	// Enough for three of the server's blocks.
 	const messages = 18
-	intact, content := t.TempDir(), noise(3, messages*ChunkSize)
+	intact, content := t.TempDir(), noise(3, messages*streams.ChunkSize)
 	s := start(t, intact)
-	check(t, store(t.Context(), s.Log, content, ChunkSize))
+	check(t, store(t.Context(), s.Log, content, streams.ChunkSize))
 	s.stop()
 
 	edit := func(change func([]byte) []byte) func(string) error {
@@ -129,10 +46,10 @@ func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 			dir := t.TempDir()
 			check(t, os.CopyFS(dir, os.DirFS(intact)))
 			check(t, c.damage(streamFile(dir, c.file)))
-			_, err := StartServer(t.Context(), ServerConfig{Dir: dir})
+			_, err := Start(t.Context(), Config{Dir: dir})
 			expectError(t, err, "the log is damaged: its file "+filepath.Base(c.file))
 			log, v := readFiles(t, dir)
-			if got, _ := generations(t, log); !v.Recoverable || len(got) != 1 || got[0] != string(content) {
+			if got := generations(t, log); !v.Recoverable || len(got) != 1 || got[0] != string(content) {
 				t.Errorf("%+v", v)
 			}
 		})
@@ -152,7 +69,7 @@ func TestALogWithoutParityNeverGetsSilentlyShorter(t *testing.T) {
 			check(t, os.Remove(streamFile(dir, "msgs/index.db")))
 		}
 		editFile(t, blockPath(dir, 1), func(data []byte) []byte { return data[:len(data)/2] })
-		if _, v := readFiles(t, dir); v.Recoverable || !slices.Contains(v.Damage, lost(3, 4)) {
+		if _, v := readFiles(t, dir); v.Recoverable || !slices.Contains(v.Damage, "the messages at positions 3 to 4 are lost") {
 			t.Errorf("after %s: %+v", after, v)
 		}
 		// The server tidies its files, which must not hide the loss.
@@ -165,7 +82,7 @@ func TestALogWithoutParityNeverGetsSilentlyShorter(t *testing.T) {
 }
 
 func streamFile(dir, name string) string {
-	return filepath.Join(dir, "jetstream", "$G", "streams", streamName, filepath.FromSlash(name))
+	return filepath.Join(dir, "jetstream", "$G", "streams", streams.StreamName, filepath.FromSlash(name))
 }
 
 func TestADamagedDefinitionCostsNoMessages(t *testing.T) {
@@ -182,7 +99,7 @@ func TestADamagedDefinitionCostsNoMessages(t *testing.T) {
 				s.stop()
 				check(t, damage(streamFile(dir, file)))
 				log := start(t, dir).Log
-				if got, _ := generations(t, log); len(got) != 1 || got[0] != "abc" || log.Damage() != nil {
+				if got := generations(t, log); len(got) != 1 || got[0] != "abc" || log.Damage() != nil {
 					t.Errorf("got %q, %v", got, log.Damage())
 				}
 			})
@@ -218,9 +135,13 @@ func TestPositionsThatAreGivenOutAgainAreNoticed(t *testing.T) {
 	check(t, errors.Join(os.RemoveAll(streamFile(dir, ".")), os.RemoveAll(parityDir(dir))))
 	s = start(t, dir)
 	expectError(t, s.Log.Damage(), "the messages at positions 1 to 3 are lost")
-	check(t, store(t.Context(), s.open(Publisher), []byte("other"), 1))
+	check(t, store(t.Context(), s.open(streams.Publisher), []byte("other"), 1))
 	s.stop()
-	expectDamage(t, start(t, dir).Log, "the message at position 3 is not the one that was stored there")
+	v, err := start(t, dir).Log.Verify(t.Context(), nil)
+	check(t, err)
+	if !slices.Contains(v.Damage, "the message at position 3 is not the one that was stored there") {
+		t.Errorf("Verify found %q", v.Damage)
+	}
 }
 
 func TestADamagedNoteOfTheEndIsRefused(t *testing.T) {
@@ -230,6 +151,6 @@ func TestADamagedNoteOfTheEndIsRefused(t *testing.T) {
 	path := filepath.Join(dir, "log.json")
 	data, err := os.ReadFile(path)
 	check(t, errors.Join(err, os.WriteFile(path, bytes.TrimRight(data, "}"), 0o600)))
-	_, err = StartServer(t.Context(), ServerConfig{Dir: dir})
+	_, err = Start(t.Context(), Config{Dir: dir})
 	expectError(t, err, "log.json is damaged")
 }

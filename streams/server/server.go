@@ -1,4 +1,8 @@
-package streams
+// Package server runs the embedded NATS server that holds a data folder's log, and defines what each role may do on it.
+//
+// It also reads JetStream's block files directly, because JetStream truncates a file at its first corrupt record.
+// The files are checked before the server opens them, a parity is kept of them, and [ReadFiles] recovers a damaged log.
+package server
 
 import (
 	"cmp"
@@ -14,15 +18,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // ErrPortTaken says that another program listens on the server's port.
 var ErrPortTaken = errors.New("the port is taken")
 
-// ServerConfig says where a server keeps the log, and whom it lets in.
-type ServerConfig struct {
+// Config says where a server keeps the log, and whom it lets in.
+type Config struct {
 	// Dir is the log's folder. The server does not lock it: the caller must.
 	Dir string
 	// Host is the loopback address if empty. A Port of zero takes any that is free.
@@ -30,29 +36,29 @@ type ServerConfig struct {
 	Port int
 	// TLS, unless nil, is required of every other process.
 	TLS       *tls.Config
-	Passwords map[Role]string
+	Passwords map[streams.Role]string
 }
 
 // Server is an embedded NATS server with the log in it.
 type Server struct {
 	// Log is open to this process as an operator.
-	Log *Log
+	Log *streams.Log
 	// Answers is the connection on which to answer queries.
 	Answers *nats.Conn
 
-	nats      *server.Server
+	nats      *natsserver.Server
 	dir       string
-	watermark *Watermark
+	watermark *streams.HighWaterMark
 	parity    *parityKeeper
-	// sampled is when Tend last checked a block that had not changed.
+	// sampled is when Maintain last checked a block that had not changed.
 	sampled time.Time
 }
 
-// StartServer starts a server, and creates the log if the folder has none. It fails with
-// [ErrDamaged] on a corrupt block, which the server would truncate; [ReadFiles] opens such a log.
-func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error) {
+// Start starts a server, and creates the log if the folder has none. It fails with
+// [streams.ErrDamaged] on a corrupt block, which the server would truncate; [ReadFiles] opens such a log.
+func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{dir: config.Dir, sampled: time.Now()}
-	if s.watermark, err = OpenWatermark(config.Dir); err != nil {
+	if s.watermark, err = streams.OpenHighWaterMark(config.Dir); err != nil {
 		return nil, err
 	}
 	if err := mendDefinition(config.Dir); err != nil {
@@ -67,24 +73,24 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	if err := s.parity.update(parityPass{recheck: readAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
 		return nil, err
 	}
-	users := map[Role]*server.User{}
-	options := &server.Options{
+	users := map[streams.Role]*natsserver.User{}
+	options := &natsserver.Options{
 		ServerName: "ebo", Host: cmp.Or(config.Host, "127.0.0.1"), Port: config.Port, TLSConfig: config.TLS, NoSigs: true,
-		MaxPayload: MaxMessage, JetStream: true, StoreDir: config.Dir, SyncAlways: true,
+		MaxPayload: streams.MaxMessage, JetStream: true, StoreDir: config.Dir, SyncAlways: true,
 		// The default is a share of the disk that was free at start, which a log outgrows.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
 	}
 	if config.Port == 0 {
-		options.Port = server.RANDOM_PORT
+		options.Port = natsserver.RANDOM_PORT
 	}
-	for _, role := range append(Roles(), answerer) {
-		users[role] = &server.User{Username: string(role), Password: config.Passwords[role], Permissions: role.permissions()}
+	for _, role := range append(streams.Roles(), answerer) {
+		users[role] = &natsserver.User{Username: string(role), Password: config.Passwords[role], Permissions: permissions(role)}
 		if users[role].Password == "" {
 			users[role].Password = rand.Text()
 		}
 		options.Users = append(options.Users, users[role])
 	}
-	if s.nats, err = server.NewServer(options); err != nil {
+	if s.nats, err = natsserver.NewServer(options); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -101,18 +107,18 @@ func StartServer(ctx context.Context, config ServerConfig) (_ *Server, err error
 	if !s.nats.ReadyForConnections(time.Minute) {
 		return nil, errors.New("the NATS server did not start")
 	}
-	connect := func(role Role) (*nats.Conn, error) {
+	connect := func(role streams.Role) (*nats.Conn, error) {
 		address := url.URL{Scheme: "nats", User: url.UserPassword(string(role), users[role].Password), Host: "127.0.0.1"}
-		return Connect(address.String(), nats.InProcessServer(s.nats), nats.NoReconnect())
+		return streams.Connect(address.String(), nats.InProcessServer(s.nats), nats.NoReconnect())
 	}
-	own, err := connect(Operator)
+	own, err := connect(streams.Operator)
 	if err != nil {
 		return nil, err
 	}
 	if s.Answers, err = connect(answerer); err != nil {
 		return nil, err
 	}
-	if s.Log, err = Create(ctx, own, 1); err != nil {
+	if s.Log, err = streams.Create(ctx, own, 1); err != nil {
 		return nil, err
 	}
 	return s, s.watermark.Check(ctx, s.Log)
@@ -134,24 +140,24 @@ func (s *Server) Clients() (open, ever int) {
 
 // Listening reports whether anyone subscribes to a subject that matches the pattern.
 func (s *Server) Listening(pattern string) bool {
-	all, err := s.nats.Subsz(&server.SubszOptions{Subscriptions: true, Account: server.DEFAULT_GLOBAL_ACCOUNT, Limit: 1 << 20})
-	return err != nil || slices.ContainsFunc(all.Subs, func(sub server.SubDetail) bool { return server.SubjectsCollide(sub.Subject, pattern) })
+	all, err := s.nats.Subsz(&natsserver.SubszOptions{Subscriptions: true, Account: natsserver.DEFAULT_GLOBAL_ACCOUNT, Limit: 1 << 20})
+	return err != nil || slices.ContainsFunc(all.Subs, func(sub natsserver.SubDetail) bool { return natsserver.SubjectsCollide(sub.Subject, pattern) })
 }
 
 // Announce is the log's.
 func (s *Server) Announce(subject string, value any) { s.Log.Announce(subject, value) }
 
-// Tend notes the log's end outside the stream and updates the parity, and should be called about
+// Maintain notes the log's end outside the stream and updates the parity, and should be called about
 // once a second. It fails if the server has stopped storing messages: after one failed
 // write it answers no other, until it is started again.
-func (s *Server) Tend(ctx context.Context) error {
+func (s *Server) Maintain(ctx context.Context) error {
 	if fault := lasting(func() string { return s.nats.Healthz(nil).Error }); fault != "" {
-		return fmt.Errorf("%w (%s)", ErrDiskFull, fault)
+		return fmt.Errorf("%w (%s)", streams.ErrDiskFull, fault)
 	}
 	if err := s.watermark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
 		slog.Warn("the log's end was not noted", "error", err)
 	}
-	if err := s.updateParity(ctx, s.nextPass()); err != nil && ctx.Err() == nil && !errors.Is(err, ErrDamaged) {
+	if err := s.updateParity(ctx, s.nextPass()); err != nil && ctx.Err() == nil && !errors.Is(err, streams.ErrDamaged) {
 		slog.Warn("the log's parity was not updated", "error", err)
 	}
 	return nil
@@ -171,9 +177,9 @@ func lasting(check func() string) (fault string) {
 
 // Close stops the server, and returns once its files are closed.
 func (s *Server) Close() {
-	_ = s.Tend(context.Background())
+	_ = s.Maintain(context.Background())
 	s.Answers.Close()
-	s.Log.conn.Close()
+	s.Log.Conn().Close()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
 	// What this finds, the next start finds too.

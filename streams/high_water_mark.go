@@ -11,13 +11,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/moby/sys/atomicwriter"
-
-	"github.com/ebo/ebo/contracts/query"
 )
 
-// Watermark keeps the log's format and highest position in a file beside the stream.
+// HighWaterMark keeps the log's format and highest position in a file beside the stream.
 // JetStream drops a damaged end without a word, and gives out its positions again.
-type Watermark struct {
+type HighWaterMark struct {
 	path   string
 	Format int `json:"format"`
 	// End is the last message. Its time tells it from a later one at that position: reading it
@@ -28,22 +26,24 @@ type Watermark struct {
 	} `json:"end"`
 }
 
-// OpenWatermark reads a folder's watermark, and first makes the folder if it is new.
-func OpenWatermark(dir string) (*Watermark, error) {
+// OpenHighWaterMark reads a folder's watermark, and first makes the folder if it is new.
+func OpenHighWaterMark(dir string) (*HighWaterMark, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	w, err := readWatermark(dir)
+	w, err := ReadHighWaterMark(dir)
 	if err == nil && w.End.Position == 0 {
 		err = w.save()
 	}
 	return w, err
 }
 
-const watermarkFile = "log.json"
+// HighWaterMarkFile is the name of the file, in a log's folder, that holds its [HighWaterMark].
+const HighWaterMarkFile = "log.json"
 
-func readWatermark(dir string) (*Watermark, error) {
-	w := &Watermark{path: filepath.Join(dir, watermarkFile), Format: Format}
+// ReadHighWaterMark is like [OpenHighWaterMark], but writes nothing.
+func ReadHighWaterMark(dir string) (*HighWaterMark, error) {
+	w := &HighWaterMark{path: filepath.Join(dir, HighWaterMarkFile), Format: Format}
 	data, err := os.ReadFile(w.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return w, nil
@@ -64,7 +64,7 @@ func readWatermark(dir string) (*Watermark, error) {
 	return w, checkFormat(w.Format)
 }
 
-func (w *Watermark) save() error {
+func (w *HighWaterMark) save() error {
 	data, err := json.Marshal(w)
 	if err != nil {
 		return err
@@ -72,8 +72,8 @@ func (w *Watermark) save() error {
 	return atomicwriter.WriteFile(w.path, data, 0o600)
 }
 
-// Check marks the log as damaged if it lacks something that it once held.
-func (w *Watermark) Check(ctx context.Context, log *Log) error {
+// Check marks the log as damaged if it lacks the recorded last message, or any message that no erasure names.
+func (w *HighWaterMark) Check(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
 	if err != nil {
 		return err
@@ -82,11 +82,6 @@ func (w *Watermark) Check(ctx context.Context, log *Log) error {
 	if err != nil {
 		return err
 	}
-	return w.compare(ctx, log, state, erased)
-}
-
-// compare marks the log as damaged if it lacks the noted end, or a message that no erasure names.
-func (w *Watermark) compare(ctx context.Context, log *Log, state query.LogState, erased erased) (err error) {
 	accounted := state.Messages + uint64(len(erased.positions))
 	if accounted > state.Position {
 		pending, err := log.present(ctx, erased.positions)
@@ -107,20 +102,20 @@ func (w *Watermark) compare(ctx context.Context, log *Log, state query.LogState,
 	case err != nil:
 		return err
 	case state.Position < w.End.Position:
-		_ = log.damaged("%s", lost(state.Position+1, w.End.Position))
+		_ = log.MarkDamaged(lost(state.Position+1, w.End.Position))
 	case accounted < state.Position:
-		_ = log.damaged("%d of its %d messages are lost", state.Position-accounted, state.Position)
+		_ = log.MarkDamaged(fmt.Sprintf("%d of its %d messages are lost", state.Position-accounted, state.Position))
 	case !holds && !erased.has(w.End.Position):
-		_ = log.damaged("the message at position %d is not the one that was stored there", w.End.Position)
+		_ = log.MarkDamaged(fmt.Sprintf("the message at position %d is not the one that was stored there", w.End.Position))
 	}
 	return nil
 }
 
 // Advance notes the log's end. If that has gone back, it marks the log as damaged.
-func (w *Watermark) Advance(ctx context.Context, log *Log) error {
+func (w *HighWaterMark) Advance(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
 	if err == nil && state.Position < w.End.Position {
-		_ = log.damaged("%s", lost(state.Position+1, w.End.Position))
+		_ = log.MarkDamaged(lost(state.Position+1, w.End.Position))
 	}
 	if err != nil || state.Position <= w.End.Position || log.Damage() != nil {
 		return err

@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"cmp"
@@ -9,12 +9,13 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"unique"
 
-	"github.com/nats-io/nats-server/v2/server"
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
 )
 
 // Effort is the size of the largest message in which [ReadFiles] looks for a flipped bit that no parity covers.
@@ -28,17 +29,18 @@ const (
 )
 
 // ReadFiles opens the log in a folder for reading only, with no server, and changes no file. What is damaged
-// is rebuilt from the parity or corrected, where that is possible, and [Log.Verify] names it either way.
-func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
+// is rebuilt from the parity or corrected, where that is possible, and [streams.Log.Verify] names it either way.
+func ReadFiles(ctx context.Context, dir string, effort Effort) (*streams.Log, error) {
 	files := &blockFiles{dir: dir, effort: effort, blocks: map[int]*blockIndex{}}
-	log := &Log{messageStore: files}
-	// A node may be appending, so what describes the blocks is read before them.
-	watermark, unreadable := readWatermark(dir)
-	if err := log.identify(dir, unreadable); err != nil {
+	// A node may be appending, so the files that describe the blocks are read before the blocks.
+	mark, markErr := streams.ReadHighWaterMark(dir)
+	id, err := readLogID(dir, markErr)
+	if err != nil {
 		return nil, err
 	}
-	if unreadable != nil {
-		log.faults = append(log.faults, "its file "+watermarkFile+" cannot be read")
+	var faults []string
+	if markErr != nil {
+		faults = append(faults, "its file "+streams.HighWaterMarkFile+" cannot be read")
 	}
 	parities, _, err := readParities(dir)
 	if err != nil {
@@ -47,7 +49,7 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
 	if err := files.scan(ctx, parities); err != nil {
 		return nil, err
 	}
-	gone, err := log.erased(ctx)
+	gone, err := streams.OpenStore(files, id, nil).ErasedPositions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -55,39 +57,37 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*Log, error) {
 		if !files.blocks[index].suspect {
 			continue
 		}
-		faults, err := files.recoverBlock(ctx, index, gone)
+		found, err := files.recoverBlock(ctx, index, gone)
 		if err != nil {
 			return nil, err
 		}
-		log.faults = append(log.faults, faults...)
+		faults = append(faults, found...)
 	}
 	if err := files.showUnfinishedDeletion(gone); err != nil {
 		return nil, err
 	}
 	files.order()
-	// An erasure may be among what was recovered.
-	if gone, err = log.erased(ctx); err == nil && unreadable == nil {
-		err = watermark.compare(ctx, log, files.extent(), gone)
+	log := streams.OpenStore(files, id, faults)
+	if markErr == nil {
+		err = mark.Check(ctx, log)
 	}
 	return log, cmp.Or(err, ctx.Err())
 }
 
-// identify takes the log's id from the stream's definition, and checks the format that it names.
-// If that is beyond correction, the watermark is left to tell the format.
-func (l *Log) identify(dir string, watermarkErr error) error {
+// readLogID reads the log's id from the stream's metadata, and checks the format named there.
+// If the metadata cannot be corrected, only the high-water mark tells the format, so markErr is returned.
+func readLogID(dir string, markErr error) (string, error) {
 	d, err := readDefinition(dir)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if !d.correct() {
-		return watermarkErr
+		return "", markErr
 	}
-	l.id = d.metadata()[idKey]
-	format, _ := strconv.Atoi(d.metadata()[formatKey])
-	return checkFormat(format)
+	return streams.ParseMetadata(d.metadata())
 }
 
-// blockFiles is a [messageStore] on the block files themselves.
+// blockFiles is a [streams.Store] on the block files themselves.
 type blockFiles struct {
 	dir    string
 	effort Effort
@@ -158,7 +158,7 @@ func (f *blockFiles) scan(ctx context.Context, parities map[int]*parityGroup) er
 			x.add(index, r, false)
 		}
 		f.blocks[index], buf = x, b.data
-		Report(ctx, Progress{Task: "checking the log's files", Done: uint64(i + 1), Total: uint64(len(known))})
+		streams.Report(ctx, streams.Progress{Task: "checking the log's files", Done: uint64(i + 1), Total: uint64(len(known))})
 	}
 	f.order()
 	return nil
@@ -195,7 +195,7 @@ func (f *blockFiles) from(position uint64) []locator {
 	return f.messages[i:]
 }
 
-func (f *blockFiles) at(ctx context.Context, position uint64) (*Message, error) {
+func (f *blockFiles) At(ctx context.Context, position uint64) (*jetstream.RawStreamMsg, error) {
 	rest := f.from(position)
 	if len(rest) == 0 || rest[0].position != position {
 		return nil, ctx.Err()
@@ -203,36 +203,34 @@ func (f *blockFiles) at(ctx context.Context, position uint64) (*Message, error) 
 	return f.read(ctx, rest[0])
 }
 
-func (f *blockFiles) next(ctx context.Context, pattern string, after uint64) (*Message, error) {
+func (f *blockFiles) Next(ctx context.Context, pattern string, after uint64) (*jetstream.RawStreamMsg, error) {
 	return f.first(ctx, slices.All(f.from(after+1)), pattern)
 }
 
-func (f *blockFiles) last(ctx context.Context, pattern string) (*Message, error) {
+func (f *blockFiles) Last(ctx context.Context, pattern string) (*jetstream.RawStreamMsg, error) {
 	return f.first(ctx, slices.Backward(f.messages), pattern)
 }
 
-func (f *blockFiles) first(ctx context.Context, messages iter.Seq2[int, locator], pattern string) (*Message, error) {
+func (f *blockFiles) first(ctx context.Context, messages iter.Seq2[int, locator], pattern string) (*jetstream.RawStreamMsg, error) {
 	for _, at := range messages {
-		if server.SubjectMatchesFilter(at.subject.Value(), pattern) {
+		if natsserver.SubjectMatchesFilter(at.subject.Value(), pattern) {
 			return f.read(ctx, at)
 		}
 	}
 	return nil, nil
 }
 
-func (f *blockFiles) state(context.Context) (query.LogState, error) { return f.extent(), nil }
-
-func (f *blockFiles) extent() query.LogState {
-	state := query.LogState{Format: Format, Position: f.end, Messages: uint64(len(f.messages))}
+func (f *blockFiles) State(context.Context) (query.LogState, error) {
+	state := query.LogState{Format: streams.Format, Position: f.end, Messages: uint64(len(f.messages))}
 	for _, at := range f.messages {
 		state.Bytes += uint64(at.length)
 	}
-	return state
+	return state, nil
 }
 
 var errFilesChanged = errors.New("the log's files have changed while they were read, as in an erasure; run the command again")
 
-func (f *blockFiles) read(ctx context.Context, at locator) (*Message, error) {
+func (f *blockFiles) read(ctx context.Context, at locator) (*jetstream.RawStreamMsg, error) {
 	r := record{raw: at.recovered}
 	if at.recovered == nil {
 		file, err := os.Open(blockPath(f.dir, at.block))
@@ -249,6 +247,6 @@ func (f *blockFiles) read(ctx context.Context, at locator) (*Message, error) {
 		}
 	}
 	m := r.message()
-	m.Position = at.position
+	m.Sequence = at.position
 	return m, ctx.Err()
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Tail reads a feed, over as many connections as it takes.
-type Tail[T any] struct {
+// FeedReader reads a feed, over as many connections as it takes.
+type FeedReader[T any] struct {
 	Query   query.Query[query.TailRequest, query.TailRow[T]]
 	Request query.TailRequest
 	// ID tells items apart.
@@ -23,7 +23,7 @@ type Tail[T any] struct {
 
 // Read passes on each item until the answer breaks off, and calls listening as soon
 // as none can be missed. A further call goes on with no gap and no repeat.
-func (t *Tail[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), each func(T) error) error {
+func (t *FeedReader[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), each func(T) error) error {
 	if t.sent == nil {
 		t.sent = map[string]string{}
 	}
@@ -44,10 +44,10 @@ func (t *Tail[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), e
 			}
 		}
 	}
-	return ErrAway
+	return ErrUnavailable
 }
 
-func (t *Tail[T]) isNews(item T) bool {
+func (t *FeedReader[T]) isNews(item T) bool {
 	id, state := t.ID(item), ""
 	if t.State != nil {
 		state = t.State(item)

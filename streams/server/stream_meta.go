@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/ebo/ebo/streams"
 )
 
 // definition is the stream's configuration as JetStream stores it, with its checksum. It holds the log's id and format.
@@ -33,7 +35,7 @@ func readDefinition(dir string) (d definition, err error) {
 }
 
 func (d definition) intact() bool {
-	digest := keyedDigest(streamName)
+	digest := keyedDigest(streams.StreamName)
 	_, _ = digest.Write(d.config)
 	return bytes.Equal(d.sum, hex.AppendEncode(nil, digest.Sum(nil)))
 }

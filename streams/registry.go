@@ -14,32 +14,32 @@ const (
 	rosterBucket = "EBO_WORKERS"
 	leaseKey     = "lease"
 	memberKeys   = "worker."
-	// RosterLife is how long an entry or the lease lasts unless it is renewed. It is
+	// RegistryTTL is how long an entry or the lease lasts unless it is renewed. It is
 	// the bucket's, since an update drops a key's own.
-	RosterLife = 5 * time.Second
+	RegistryTTL = 5 * time.Second
 )
 
-// Roster is where the workers of a cluster say how they stand, and where one holds the lease.
-type Roster[Entry any] struct {
+// Registry is where the workers of a cluster say how they stand, and where one holds the lease.
+type Registry[Entry any] struct {
 	log    *Log
 	bucket jetstream.KeyValue
 	id     string
 }
 
-// OpenRoster opens the roster for the worker with an id, and first creates it if need be.
-func OpenRoster[Entry any](ctx context.Context, log *Log, id string) (*Roster[Entry], error) {
-	config := jetstream.KeyValueConfig{Bucket: rosterBucket, TTL: RosterLife, Replicas: log.stream.CachedInfo().Config.Replicas}
+// OpenRegistry opens the roster for the worker with an id, and first creates it if need be.
+func OpenRegistry[Entry any](ctx context.Context, log *Log, id string) (*Registry[Entry], error) {
+	config := jetstream.KeyValueConfig{Bucket: rosterBucket, TTL: RegistryTTL, Replicas: log.stream.CachedInfo().Config.Replicas}
 	bucket, err := request(ctx, log.conn, func(ctx context.Context) (jetstream.KeyValue, error) {
 		return log.js.CreateOrUpdateKeyValue(ctx, config)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open the list of workers: %w", err)
 	}
-	return &Roster[Entry]{log: log, bucket: bucket, id: id}, nil
+	return &Registry[Entry]{log: log, bucket: bucket, id: id}, nil
 }
 
 // Put renews the worker's entry.
-func (r *Roster[Entry]) Put(ctx context.Context, entry Entry) error {
+func (r *Registry[Entry]) Put(ctx context.Context, entry Entry) error {
 	data, err := Encode(entry)
 	if err == nil {
 		_, err = r.bucket.Put(ctx, memberKeys+r.id, data)
@@ -48,11 +48,11 @@ func (r *Roster[Entry]) Put(ctx context.Context, entry Entry) error {
 }
 
 // All returns the entry of every worker that is alive.
-func (r *Roster[Entry]) All(ctx context.Context) ([]Entry, error) {
+func (r *Registry[Entry]) All(ctx context.Context) ([]Entry, error) {
 	return request(ctx, r.log.conn, r.list)
 }
 
-func (r *Roster[Entry]) list(ctx context.Context) (all []Entry, err error) {
+func (r *Registry[Entry]) list(ctx context.Context) (all []Entry, err error) {
 	// Listing keys would make a consumer each time.
 	stream, err := r.log.js.Stream(ctx, "KV_"+rosterBucket)
 	if err != nil {
@@ -79,8 +79,8 @@ func (r *Roster[Entry]) list(ctx context.Context) (all []Entry, err error) {
 	}
 }
 
-// Claim takes or renews the lease, and reports whether this worker has it.
-func (r *Roster[Entry]) Claim(ctx context.Context) bool {
+// AcquireLease takes or renews the lease, and reports whether this worker has it.
+func (r *Registry[Entry]) AcquireLease(ctx context.Context) bool {
 	held, err := r.bucket.Get(ctx, leaseKey)
 	switch {
 	case errors.Is(err, jetstream.ErrKeyNotFound):
@@ -94,7 +94,7 @@ func (r *Roster[Entry]) Claim(ctx context.Context) bool {
 }
 
 // Leave removes the worker's entry and gives up its lease, so that no other waits for them to run out.
-func (r *Roster[Entry]) Leave(ctx context.Context) {
+func (r *Registry[Entry]) Leave(ctx context.Context) {
 	_ = r.bucket.Delete(ctx, memberKeys+r.id)
 	if held, err := r.bucket.Get(ctx, leaseKey); err == nil && string(held.Value()) == r.id {
 		_ = r.bucket.Delete(ctx, leaseKey, jetstream.LastRevision(held.Revision()))

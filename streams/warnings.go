@@ -3,44 +3,18 @@ package streams
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"net"
 	"strings"
-	"text/template"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-//go:embed cluster.conf
-var clusterConfig string
-
-// ClusterConfig returns a configuration for the stock NATS servers of a cluster. What
-// differs between them, and every password, comes from their environment.
-func ClusterConfig() string {
-	type user struct {
-		Name        Role
-		Permissions *server.Permissions
-	}
-	var users []user
-	for _, role := range Roles() {
-		users = append(users, user{role, role.permissions()})
-	}
-	functions := template.FuncMap{
-		"upper": func(r Role) string { return strings.ToUpper(string(r)) },
-		"list":  func(subjects []string) string { return `["` + strings.Join(subjects, `", "`) + `"]` },
-	}
-	var text strings.Builder
-	_ = template.Must(template.New("").Funcs(functions).Parse(clusterConfig)).Execute(&text, map[string]any{"Users": users, "MaxPayload": MaxMessage})
-	return text.String()
-}
-
-// Exposures says what lets strangers in on a connection. Without TLS, only those on the way could listen.
-func Exposures(conn *nats.Conn) (warnings []string) {
+// SecurityWarnings says what lets strangers in on a connection. Without TLS, only those on the way could listen.
+func SecurityWarnings(conn *nats.Conn) (warnings []string) {
 	if !conn.AuthRequired() || isAnonymous(conn) {
 		warnings = append(warnings, "the server asks for no credentials, so anyone who reaches it can read and delete the log")
 	}
@@ -51,9 +25,9 @@ func Exposures(conn *nats.Conn) (warnings []string) {
 	return warnings
 }
 
-// Risks says what could cost the log of a cluster its messages. System, unless nil,
+// DurabilityWarnings says what could cost the log of a cluster its messages. System, unless nil,
 // is a connection to the servers' system account, which alone tells whether they sync.
-func (l *Log) Risks(ctx context.Context, system *nats.Conn) (warnings []string, err error) {
+func (l *Log) DurabilityWarnings(ctx context.Context, system *nats.Conn) (warnings []string, err error) {
 	config := l.stream.CachedInfo().Config
 	if _, plain := l.conn.TLSConnectionState(); plain != nil {
 		warnings = append(warnings, "the servers have no TLS")
@@ -63,7 +37,7 @@ func (l *Log) Risks(ctx context.Context, system *nats.Conn) (warnings []string, 
 	}
 	if config.MaxAge > 0 || config.MaxBytes > 0 || config.MaxMsgs > 0 || config.MaxMsgsPerSubject > 0 && config.MaxMsgsPerSubject < unreachable ||
 		config.Storage != jetstream.FileStorage || config.Retention != jetstream.LimitsPolicy || config.PersistMode == jetstream.AsyncPersistMode {
-		warnings = append(warnings, "the stream "+streamName+" has a limit, a retention or a kind of storage that drops messages")
+		warnings = append(warnings, "the stream "+StreamName+" has a limit, a retention or a kind of storage that drops messages")
 	}
 	if system == nil {
 		return warnings, nil

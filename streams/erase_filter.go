@@ -9,8 +9,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Screen tells which messages of a log some erasures cover, whatever log those were made in.
-type Screen struct {
+// ErasureFilter tells which messages of a log some erasures cover, whatever log those were made in.
+type ErasureFilter struct {
 	// owners holds sessions and gate runs.
 	owners, refused, facts map[string]bool
 	// erasedAt says when a generation was last erased. The number 0 stands for all of a source's.
@@ -24,9 +24,9 @@ type screened struct {
 	covered    bool
 }
 
-// NewScreen returns the screen of some erasures.
-func NewScreen(erasures []contracts.Erasure) *Screen {
-	s := &Screen{
+// NewErasureFilter returns the screen of some erasures.
+func NewErasureFilter(erasures []contracts.Erasure) *ErasureFilter {
+	s := &ErasureFilter{
 		owners: map[string]bool{}, refused: map[string]bool{}, facts: map[string]bool{},
 		erasedAt: map[contracts.Generation]contracts.Time{}, reading: map[string]screened{},
 	}
@@ -50,18 +50,18 @@ func NewScreen(erasures []contracts.Erasure) *Screen {
 	return s
 }
 
-func (s *Screen) note(generation contracts.Generation, at contracts.Time) {
+func (s *ErasureFilter) note(generation contracts.Generation, at contracts.Time) {
 	s.erasedAt[generation] = max(s.erasedAt[generation], at)
 }
 
 // Refuses reports whether a subject held a text that was erased, so that no import may store it again.
-func (s *Screen) Refuses(subject string) bool {
+func (s *ErasureFilter) Refuses(subject string) bool {
 	return len(s.refused) > 0 && s.refused[contracts.SourceID(subject)]
 }
 
-// Pass returns a message as it is unless an erasure covers it. Otherwise it returns what is
+// Apply returns a message as it is unless an erasure covers it. Otherwise it returns what is
 // left of it, which is mostly nil. The messages of a subject must come in their order.
-func (s *Screen) Pass(m *Message) *Message {
+func (s *ErasureFilter) Apply(m *Message) *Message {
 	if m.IsFact() {
 		return s.passFact(m)
 	}
@@ -82,7 +82,7 @@ func (s *Screen) Pass(m *Message) *Message {
 	return m
 }
 
-func (s *Screen) passFact(m *Message) *Message {
+func (s *ErasureFilter) passFact(m *Message) *Message {
 	if len(s.owners)+len(s.facts) == 0 {
 		return m
 	}

@@ -1,4 +1,4 @@
-package streams
+package server
 
 import (
 	"bytes"
@@ -16,19 +16,22 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
 )
 
 // contents describes each message that a log gives.
-func contents(t *testing.T, log *Log) (all []string) {
+func contents(t *testing.T, log *streams.Log) (all []string) {
 	t.Helper()
 	for m, err := range log.On(t.Context(), ">") {
 		check(t, err)
-		all = append(all, fmt.Sprint(m.Subject, m.header, m.arrived.UnixNano(), string(m.payload)))
+		// The headers are not exported, but fmt prints them. The position is left out, as a recovery may move it.
+		m.Position = 0
+		all = append(all, fmt.Sprint(*m))
 	}
 	return all
 }
 
-func readFiles(t *testing.T, dir string) (*Log, query.LogVerification) {
+func readFiles(t *testing.T, dir string) (*streams.Log, query.LogVerification) {
 	t.Helper()
 	log, err := ReadFiles(t.Context(), dir, Thorough)
 	check(t, err)
@@ -57,9 +60,9 @@ func TestEveryFlippedBitOfABlockIsRecovered(t *testing.T) {
 			if !withParity {
 				foreign.Header = nats.Header{"Any": {"header"}}
 			}
-			_, err := s.Log.js.PublishMsg(t.Context(), foreign)
+			_, err := jetStream(t, s.Log).PublishMsg(t.Context(), foreign)
 			check(t, err)
-			check(t, Append(t.Context(), s.Log, counter, "k", 7))
+			check(t, streams.Append(t.Context(), s.Log, counter, "k", 7))
 			want := contents(t, s.Log)
 			s.stop()
 			if !withParity {
@@ -88,7 +91,7 @@ func TestWhatARunningServerTruncatesIsRecovered(t *testing.T) {
 	dir := t.TempDir()
 	s := start(t, dir)
 	for n := range 5 {
-		check(t, Append(t.Context(), s.Log, counter, fmt.Sprint(n), n))
+		check(t, streams.Append(t.Context(), s.Log, counter, fmt.Sprint(n), n))
 	}
 	want := contents(t, s.Log)
 	s.stop()
@@ -97,7 +100,7 @@ func TestWhatARunningServerTruncatesIsRecovered(t *testing.T) {
 	check(t, os.Rename(parityDir(dir), parityDir(saved)))
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { return data[:2*len(data)/5] })
 	s = start(t, dir)
-	check(t, Append(t.Context(), s.Log, counter, "at a position that was given out before", 9))
+	check(t, streams.Append(t.Context(), s.Log, counter, "at a position that was given out before", 9))
 	later := contents(t, s.Log)
 	s.stop()
 	check(t, errors.Join(os.RemoveAll(parityDir(dir)), os.Rename(parityDir(saved), parityDir(dir))))
@@ -111,10 +114,10 @@ func TestARunningServerFindsACorruptBlockBeforeItReadsIt(t *testing.T) {
 	dir := t.TempDir()
 	s := start(t, dir)
 	check(t, store(t.Context(), s.Log, []byte("abc"), 1))
-	check(t, s.Tend(t.Context()))
+	check(t, s.Maintain(t.Context()))
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { data[1] ^= 4; return data })
 	v, err := s.Verify(t.Context(), nil)
-	if check(t, err); !v.Recoverable || v.Messages != 3 || !errors.Is(s.Log.Damage(), ErrDamaged) {
+	if check(t, err); !v.Recoverable || v.Messages != 3 || !errors.Is(s.Log.Damage(), streams.ErrDamaged) {
 		t.Errorf("%+v, %v", v, s.Log.Damage())
 	}
 }
@@ -123,13 +126,13 @@ func TestARunningServerComesUponDamageThatChangedNoTime(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := start(t, dir)
-	check(t, errors.Join(store(t.Context(), s.Log, []byte("abc"), 1), s.Tend(t.Context())))
+	check(t, errors.Join(store(t.Context(), s.Log, []byte("abc"), 1), s.Maintain(t.Context())))
 	before, err := os.Stat(blockPath(dir, 1))
 	check(t, err)
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { data[50] ^= 4; return data })
 	check(t, os.Chtimes(blockPath(dir, 1), before.ModTime(), before.ModTime()))
 	s.sampled = s.sampled.Add(-time.Hour)
-	check(t, s.Tend(t.Context()))
+	check(t, s.Maintain(t.Context()))
 	expectError(t, s.Log.Damage(), "its file 1.blk is corrupt")
 }
 
@@ -163,7 +166,7 @@ func TestTheParityFollowsAnErasure(t *testing.T) {
 	dir := t.TempDir()
 	s := start(t, dir)
 	check(t, store(t.Context(), s.Log, []byte(secret), 100))
-	check(t, Append(t.Context(), s.Log, counter, "k", 7))
+	check(t, streams.Append(t.Context(), s.Log, counter, "k", 7))
 	holders := func() (names []string) {
 		check(t, s.CheckFiles(t.Context()))
 		check(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
@@ -177,8 +180,8 @@ func TestTheParityFollowsAnErasure(t *testing.T) {
 	if names := holders(); !slices.Contains(names, "0.xor") {
 		t.Fatalf("before the erasure, the search finds only %v", names)
 	}
-	check(t, Append(t.Context(), s.Log, contracts.FactErasure, contracts.GlobalKey, contracts.Erasure{Log: s.Log.id, Positions: []uint64{1}}))
-	check(t, s.Log.stream.SecureDeleteMsg(t.Context(), 1))
+	check(t, streams.Append(t.Context(), s.Log, contracts.FactErasure, contracts.GlobalKey, contracts.Erasure{Log: s.Log.ID(), Positions: []uint64{1}}))
+	check(t, rawStream(t, s.Log).SecureDeleteMsg(t.Context(), 1))
 	if names := holders(); names != nil {
 		t.Errorf("it is still in %v", names)
 	}
@@ -215,14 +218,14 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 	check(t, os.RemoveAll(parityDir(dir)))
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { return bytes.Replace(data, []byte("two\n"), []byte("????"), 1) })
 	damaged, v := readFiles(t, dir)
-	if v.Recoverable || !slices.Contains(v.Damage, lost(2, 2)) {
+	if v.Recoverable || !slices.Contains(v.Damage, "the message at position 2 is lost") {
 		t.Fatalf("%+v", v)
 	}
 	const bridged = "one\n\n[ebo: 4 bytes were lost here]\nsix\nten\n"
-	expect := func(log *Log, want string) {
+	expect := func(log *streams.Log, want string) {
 		t.Helper()
 		v, err := log.Verify(t.Context(), nil)
-		if got := allGenerations(t, log); err != nil || v.Damage != nil || len(v.Repairs) != 1 || strings.Join(got, "|") != want {
+		if got := generations(t, log); err != nil || v.Damage != nil || len(v.Repairs) != 1 || strings.Join(got, "|") != want {
 			t.Errorf("got %q, %+v, %v", got, v, err)
 		}
 	}
@@ -238,7 +241,7 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 		t.Errorf("the backup says %+v", backup)
 	}
 	restored := start(t, t.TempDir()).Log
-	_, err = restored.Restore(t.Context(), &file, backup.Backup)
+	_, err = restored.Restore(t.Context(), &file, backup.BackupHeader)
 	check(t, err)
 	expect(restored, bridged)
 }

@@ -1,0 +1,35 @@
+package server
+
+import (
+	"slices"
+
+	natsserver "github.com/nats-io/nats-server/v2/server"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/streams"
+)
+
+// answerer is the user that answers queries. Whoever asks chooses the reply's
+// subject, so this user may publish on inboxes and nowhere else.
+const answerer streams.Role = "answerer"
+
+// permissions returns the subjects that a role may use, or nil if it may use all.
+func permissions(r streams.Role) *natsserver.Permissions {
+	publish := []string{contracts.QuerySubjects + ">"}
+	subscribe := []string{contracts.EventSubjects + ">", contracts.AssertionSubjects + ">", streams.Analyst.Inbox() + ".>"}
+	var deny []string
+	switch r {
+	case streams.Operator:
+		return nil
+	case streams.Publisher:
+		publish = slices.Concat(publish, streams.LogSubjects(), []string{"$JS.API.STREAM.INFO." + streams.StreamName, "$JS.API.STREAM.MSG.GET." + streams.StreamName})
+		subscribe, deny = append(subscribe, r.Inbox()+".>"), []string{contracts.FactSubjects + string(contracts.FactErasure.Name()) + ".>"}
+	case answerer:
+		publish = []string{streams.Analyst.Inbox() + ".>", streams.Publisher.Inbox() + ".>", streams.Operator.Inbox() + ".>"}
+		subscribe = []string{contracts.QuerySubjects + ">", contracts.AdminSubjects + ">", "$SRV.>"}
+	}
+	return &natsserver.Permissions{
+		Publish:   &natsserver.SubjectPermission{Allow: publish, Deny: deny},
+		Subscribe: &natsserver.SubjectPermission{Allow: subscribe},
+	}
+}
