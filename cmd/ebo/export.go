@@ -112,7 +112,9 @@ func (a *app) export(ctx context.Context, conn *nats.Conn, names []string, filte
 	} else if err != nil {
 		return err
 	}
-	return emit(a, exported, func(*bundle.Exported) { a.print.Sealed(&exported.Sealed, render.Count(exported.Attempts, "attempt")) })
+	return emit(a, exported, func(*bundle.ExportResult) {
+		a.print.Sealed(&exported.Result, render.Count(exported.Attempts, "attempt"))
+	})
 }
 
 // bundleReport is the page of 'report --format html', made of what the bundle has.

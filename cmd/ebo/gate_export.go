@@ -40,7 +40,7 @@ func (a *gateApp) exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return emit(a.app, sealed, func(*seal.Sealed) { a.print.Sealed(sealed, "the run") })
+		return emit(a.app, sealed, func(*seal.Result) { a.print.Sealed(sealed, "the run") })
 	})
 	return cmd
 }

@@ -80,7 +80,7 @@ func (k *keyring) generate(_ *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return emit(k.app, own, func(own keys.Own) { k.print.NewKey(own, k.dir == "") })
+	return emit(k.app, own, func(own keys.OwnKey) { k.print.NewKey(own, k.dir == "") })
 }
 
 func (k *keyring) list(*cobra.Command, []string) error {
@@ -99,7 +99,7 @@ func (k *keyring) list(*cobra.Command, []string) error {
 	return emitTable(k.app, rowsOf(rows), k.print.Keys, "There are no keys. "+k.print.Command("keys generate ID")+" makes one.")
 }
 
-func trustedRow(key keys.Trusted, path string) render.Key {
+func trustedRow(key keys.TrustedKey, path string) render.Key {
 	return render.Key{ID: key.ID, Status: string(key.Status), Fingerprint: key.Public().Fingerprint(), File: path}
 }
 

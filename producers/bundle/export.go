@@ -17,9 +17,9 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Exported is what an export made.
-type Exported struct {
-	seal.Sealed `json:",inline"`
+// ExportResult is what an export made.
+type ExportResult struct {
+	seal.Result `json:",inline"`
 	Attempts    int `json:"attempts"`
 }
 
@@ -40,7 +40,7 @@ type exporter struct {
 }
 
 // Export writes a stream of pieces as a bundle. If it fails, it leaves no file behind.
-func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report Report, o seal.Options) (*Exported, error) {
+func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report Report, o seal.Options) (*ExportResult, error) {
 	o.Kind = Kind
 	w, err := seal.Create(o)
 	if err != nil {
@@ -62,7 +62,7 @@ func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report R
 	if err != nil {
 		return nil, err
 	}
-	return &Exported{*sealed, x.totals.Attempts}, nil
+	return &ExportResult{*sealed, x.totals.Attempts}, nil
 }
 
 // take returns the next piece, and reads the one after it.

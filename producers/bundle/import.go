@@ -28,8 +28,8 @@ type Importer struct {
 	Trusted *keys.Store
 }
 
-// Imported is what the import of one bundle did.
-type Imported struct {
+// ImportResult is what the import of one bundle did.
+type ImportResult struct {
 	Path   string                 `json:"path"`
 	Bundle string                 `json:"bundle"`
 	Class  contracts.SharingClass `json:"sharingClass"`
@@ -54,7 +54,7 @@ type Imported struct {
 // bundleImport is the state of one bundle's import.
 type bundleImport struct {
 	*Importer
-	Imported
+	ImportResult
 	ctx    context.Context
 	bundle *seal.Bundle
 	erased map[string]bool
@@ -66,7 +66,7 @@ type bundleImport struct {
 }
 
 // Import checks the bundle at a path, and appends nothing unless it passes.
-func (im *Importer) Import(ctx context.Context, path string) (*Imported, error) {
+func (im *Importer) Import(ctx context.Context, path string) (*ImportResult, error) {
 	b, err := seal.Open(path)
 	if err != nil {
 		return nil, err
@@ -80,8 +80,8 @@ func (im *Importer) Import(ctx context.Context, path string) (*Imported, error) 
 		return nil, errors.Join(ctx.Err(), fmt.Errorf("nothing was imported, as %w", err))
 	}
 	in := &bundleImport{Importer: im, ctx: ctx, bundle: b, erased: map[string]bool{}}
-	in.Imported = Imported{Path: path, Bundle: b.ID, Class: b.Class, Signer: verification.Signer}
-	return &in.Imported, in.importAll()
+	in.ImportResult = ImportResult{Path: path, Bundle: b.ID, Class: b.Class, Signer: verification.Signer}
+	return &in.ImportResult, in.importAll()
 }
 
 func (in *bundleImport) importAll() error {

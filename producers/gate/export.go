@@ -39,7 +39,7 @@ type factLine struct {
 
 // Export writes a complete run as a bundle: its facts, the run that they lead to, and its evidence. A public bundle has no text
 // and no evidence. A partner's bundle has scrubbed text, and no artifacts.
-func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Sealed, error) {
+func (g *Gate) Export(ctx context.Context, id string, o seal.Options) (*seal.Result, error) {
 	o.Kind = BundleKind
 	a, err := g.Audit(ctx, id)
 	if err != nil {

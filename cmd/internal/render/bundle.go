@@ -51,7 +51,7 @@ func signedBy(trustedKey string) string {
 	return "signed with the trusted key " + Line(trustedKey)
 }
 
-func (p *Printer) importedBundle(b *bundle.Imported) {
+func (p *Printer) importedBundle(b *bundle.ImportResult) {
 	signer := ""
 	if b.Signer.Established {
 		signer = b.Signer.KeyID
@@ -74,7 +74,7 @@ func (p *Printer) importedBundle(b *bundle.Imported) {
 }
 
 // Sealed says what went into a bundle, which is described as what, and what was kept out of it.
-func (p *Printer) Sealed(s *seal.Sealed, what string) {
+func (p *Printer) Sealed(s *seal.Result, what string) {
 	size := Count(s.Files, "file") + ", " + Size(s.Bytes)
 	switch {
 	case s.Out == "":

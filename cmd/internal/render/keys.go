@@ -21,7 +21,7 @@ func (p *Printer) Keys(all []Key) {
 }
 
 // NewKey says where a new key is, and how to use it. One in the usual folder is found by its id.
-func (p *Printer) NewKey(k keys.Own, usual bool) {
+func (p *Printer) NewKey(k keys.OwnKey, usual bool) {
 	p.Say("Made the key %s, with the fingerprint %s.", k.ID, k.Fingerprint)
 	p.Say("  keep secret  %s\n  hand out     %s", Line(k.PrivateKey), Line(k.PublicKey))
 	if usual {

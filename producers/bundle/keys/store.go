@@ -26,20 +26,20 @@ const (
 
 // Store is a trust store.
 type Store struct {
-	Keys []Trusted `json:"keys"`
+	Keys []TrustedKey `json:"keys"`
 	// AcceptUnsigned lets a bundle without a signature pass, with no signer established.
 	AcceptUnsigned bool `json:"-"`
 }
 
-// Trusted is one key of a trust store.
-type Trusted struct {
+// TrustedKey is one key of a trust store.
+type TrustedKey struct {
 	ID     string `json:"keyId"`
 	PEM    string `json:"publicKeyPem"`
 	Status Status `json:"status"`
 }
 
 // Public returns the parsed key. [LoadStore] has checked that it parses.
-func (t Trusted) Public() Public {
+func (t TrustedKey) Public() Public {
 	public, _ := ParsePublic(t.PEM)
 	return public
 }
@@ -80,7 +80,7 @@ func (s *Store) Save(path string) error {
 }
 
 func (s *Store) index(id string) int {
-	return slices.IndexFunc(s.Keys, func(t Trusted) bool { return t.ID == id })
+	return slices.IndexFunc(s.Keys, func(t TrustedKey) bool { return t.ID == id })
 }
 
 // checkNotRevoked returns an error if the key is revoked under any id.
@@ -113,7 +113,7 @@ func (s *Store) Trust(id string, key Public) error {
 		return fmt.Errorf("%w, and stays so; ask its owner for a new one", err)
 	}
 	if i := s.index(id); i < 0 {
-		s.Keys = append(s.Keys, Trusted{id, key.PEM(), Active})
+		s.Keys = append(s.Keys, TrustedKey{id, key.PEM(), Active})
 	} else if !bytes.Equal(s.Keys[i].Public(), key) {
 		return fmt.Errorf("the trust store has another key with the id %q; a new key needs a new id", id)
 	}

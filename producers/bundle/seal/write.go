@@ -55,8 +55,8 @@ type Writer struct {
 	bytes   int64
 }
 
-// Sealed is what a writer made.
-type Sealed struct {
+// Result is what a writer made.
+type Result struct {
 	// ID is the SHA-256 of the manifest. Like Out, it is empty if nothing was kept.
 	ID    string `json:"bundle,omitzero"`
 	Out   string `json:"out,omitzero"`
@@ -203,10 +203,10 @@ func (w *Writer) readBack(name string) error {
 }
 
 // Finish writes the manifest and the seal, and moves the bundle to its destination.
-func (w *Writer) Finish() (*Sealed, error) {
+func (w *Writer) Finish() (*Result, error) {
 	defer w.Discard()
 	class := w.Policy.Class
-	sealed := &Sealed{Files: w.files, Bytes: w.bytes, Head: Head{
+	sealed := &Result{Files: w.files, Bytes: w.bytes, Head: Head{
 		Schema: Schema, Kind: w.Kind, Class: class, ShareSafe: class == contracts.SharePublic,
 		Created: contracts.TimeOf(time.Now().Truncate(time.Second)),
 		Ebo:     w.Ebo, Extractors: w.Extractors, Policy: w.Policy.summary(w.Salt), Removed: w.Scrubber.Removed(),

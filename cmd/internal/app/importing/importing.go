@@ -49,7 +49,7 @@ func Import(ctx context.Context, conn *nats.Conn, r Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var bundles []*bundle.Imported
+	var bundles []*bundle.ImportResult
 	im.ImportExports = func(added *importer.Result) (err error) {
 		bundles, err = r.importBundles(ctx, conn, im, added)
 		return err

@@ -29,7 +29,7 @@ type Result struct {
 	// Problems lists the sources with malformed, unmapped or torn records.
 	Problems []*query.Receipt `json:"problems"`
 	// Bundles lists the bundles that were among the paths.
-	Bundles []*bundle.Imported `json:"bundles,omitempty"`
+	Bundles []*bundle.ImportResult `json:"bundles,omitempty"`
 	// Harnesses covers everything that is stored now, and not only this import.
 	Harnesses []HarnessTotal `json:"harnesses"`
 	// NoWorker is set if the log is on a cluster where no worker is running.
