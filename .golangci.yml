@@ -18,6 +18,12 @@ linters:
           deny: &ours
             - pkg: github.com/ebo/ebo
               desc: see "Folders" in docs/design.md
+        contracts-read-no-files:
+          files: ["**/contracts/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: os
+              desc: contracts reads no files and no environment; take bytes or a reader
         streams:
           files: ["**/streams/**"]
           list-mode: lax

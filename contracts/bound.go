@@ -59,39 +59,44 @@ func ClipMiddle(text string, limit int) string {
 // Credentials are masked first, as a cut could leave half of one unrecognisable.
 func (e *Event) Bound() {
 	if e.Kind == KindCall {
-		e.sign()
+		e.setSignature()
 	}
 	e.Input = nil
 	switch e.Kind {
 	case KindPrompt, KindReply:
-		e.Text = e.keepUncut(e.Text, maxMessage)
+		e.Text = e.maskAndClipSearchable(e.Text, maxMessage)
 	case KindResult, KindCheck:
-		e.Text = e.keep(e.Text, maxOutput)
+		e.Text = e.maskAndClip(e.Text, maxOutput)
 	case KindReasoning:
 		e.Text = ""
 	default:
-		e.Text = e.keep(e.Text, maxOther)
+		e.Text = e.maskAndClip(e.Text, maxOther)
 	}
-	e.Command = e.keepUncut(e.Command, maxCommand)
-	e.Path = e.keep(e.Path, maxName*8)
+	e.Command = e.maskAndClipSearchable(e.Command, maxCommand)
+	e.Path = e.maskAndClip(e.Path, maxName*8)
 	if len(e.Changes) > maxChanges {
 		e.Changes, e.Truncated = e.Changes[:maxChanges], true
 	}
 	e.Changes = slices.Clone(e.Changes)
 	for i := range e.Changes {
 		c := &e.Changes[i]
-		c.Path, c.Removed, c.Added = e.keep(c.Path, maxName*8), e.keep(c.Removed, maxLines), e.keep(c.Added, maxLines)
+		c.Path = e.maskAndClip(c.Path, maxName*8)
+		c.Removed = e.maskAndClip(c.Removed, maxLines)
+		c.Added = e.maskAndClip(c.Added, maxLines)
 	}
-	for _, name := range []*string{&e.Agent, &e.NativeID, &e.NativeParent, &e.Name, &e.Model, &e.Call, &e.Tool, &e.Server, &e.Child, &e.Usage.Tier, &e.Usage.Region} {
+	names := []*string{
+		&e.Agent, &e.NativeID, &e.NativeParent, &e.Name, &e.Model, &e.Call, &e.Tool, &e.Server, &e.Child, &e.Usage.Tier, &e.Usage.Region,
+	}
+	for _, name := range names {
 		*name = Clip(*name, maxName)
 	}
 	slices.Sort(e.Secrets)
 	e.Secrets = slices.Compact(e.Secrets)
 }
 
-// sign sets a call's signature, and shows the arguments of one that has no
-// command or path to tell it by.
-func (e *Event) sign() {
+// setSignature sets a call's signature. If the call has no command or path that describes it,
+// its arguments become its text.
+func (e *Event) setSignature() {
 	sum := xxhash.New()
 	_, _ = sum.WriteString(e.Tool + "\x00")
 	if e.Command != "" {
@@ -111,14 +116,16 @@ func (e *Event) sign() {
 	e.Signature = sum.Sum64()
 }
 
-func (e *Event) keepUncut(text string, limit int) string {
-	if text = e.keep(text, maxUncut); len(text) > limit {
+// maskAndClipSearchable is like maskAndClip, and keeps the longer text in Uncut for searches.
+func (e *Event) maskAndClipSearchable(text string, limit int) string {
+	text = e.maskAndClip(text, maxUncut)
+	if len(text) > limit {
 		e.Uncut, e.Truncated = text, true
 	}
 	return ClipMiddle(text, limit)
 }
 
-func (e *Event) keep(text string, limit int) string {
+func (e *Event) maskAndClip(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
@@ -126,9 +133,11 @@ func (e *Event) keep(text string, limit int) string {
 	if len(found) > 0 && len(e.Exposures) == 0 {
 		e.Exposures = secrets.Exposures(text)
 	}
-	text, e.Secrets = masked, append(e.Secrets, found...)
+	text = masked
+	e.Secrets = append(e.Secrets, found...)
 	e.Truncated = e.Truncated || len(text) > limit
-	if text = ClipMiddle(text, limit); utf8.ValidString(text) { // which is many times as quick
+	text = ClipMiddle(text, limit)
+	if utf8.ValidString(text) { // checking is many times faster than replacing
 		return text
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")

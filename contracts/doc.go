@@ -2,6 +2,6 @@
 // attempt rows and assertions that users read, the subjects and facts of the
 // log, and the interface that a harness's adapter implements.
 //
-// It imports no other folder of the project. JSON field names here are a
+// It imports no other folder of the project, and reads no files. JSON field names here are a
 // promise to users' scripts: fields are added, never renamed or removed.
 package contracts

@@ -3,7 +3,7 @@ package contracts
 // Erasure records what an operator has had removed from the log. It holds only ids and hashes.
 type Erasure struct {
 	Time Time `json:"time"`
-	// ByText marks one that removed all that held some text.
+	// ByText marks an erasure that removed everything that held some text.
 	ByText   bool     `json:"byText,omitzero"`
 	Attempts []string `json:"attempts"`
 	// Sessions holds the ids of all their sessions, whose files are not stored again.
@@ -40,7 +40,7 @@ func (e *Erasure) IDLists() []*[]string {
 	return []*[]string{&e.Attempts, &e.Sessions, &e.Runs, &e.Sources, &e.Refused, &e.Facts}
 }
 
-// Portable returns what the erasure means in any log: it keeps things out, and removes nothing.
+// Portable returns the erasure without what is particular to its log. In another log it blocks imports, and removes nothing.
 func (e Erasure) Portable() Erasure {
 	e.Log, e.Positions, e.Links, e.More, e.Position = "", nil, nil, false, 0
 	return e

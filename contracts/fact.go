@@ -25,7 +25,7 @@ type Fact struct {
 
 // The kinds of fact whose types are in this package.
 var (
-	// FactChecks holds all of the user's own commands. The latest holds, for every attempt.
+	// FactChecks holds all of the user's own commands. The latest fact applies to every attempt.
 	FactChecks = fact.Declare("checks", fact.Unowned[[]CheckCommand](), fact.NotPushed, fact.NotExported)
 	// FactLabels has the attempt as its key if it labels only one, and otherwise [GlobalKey],
 	// so that a large table is not one sync for each row.
@@ -34,7 +34,7 @@ var (
 	FactJudgment = fact.Declare("judgment", fact.OwnedByKey[Judgment](), fact.Pushed, fact.Exported)
 	// FactDecision has the attempt as its key.
 	FactDecision = fact.Declare("decision", fact.OwnedByKey[Decision](), fact.Pushed, fact.Exported)
-	// FactSample has [GlobalKey] as its key. Of attempts it has only ids, and it would no longer be a random draw without one.
+	// FactSample has [GlobalKey] as its key. It holds only the ids of attempts, and an erasure leaves those: without one the draw would not be random.
 	FactSample = fact.Declare("sample", fact.Unowned[Sample](), fact.Pushed, fact.Exported)
 	// FactErasure has [GlobalKey] as its key. Only an operator may append one.
 	FactErasure = fact.Declare("erasure", fact.Unowned[Erasure](), fact.NotPushed, fact.NotExported)

@@ -6,8 +6,8 @@ import "fmt"
 type Filter struct {
 	// Attempt is an id, an unambiguous prefix of one, or a native session id.
 	Attempt string `json:"attempt,omitzero"`
-	// Where holds, for fields of the row or labels, the values of which each must
-	// have one. The value "null" matches what is unknown.
+	// Where maps fields of the row, or labels, to the values that are accepted for
+	// each. The value "null" matches what is unknown.
 	Where map[string][]string `json:"where,omitempty"`
 	// Findings are rules that must all have flagged the attempt.
 	Findings []string `json:"findings,omitempty"`
@@ -21,7 +21,7 @@ func (f Filter) Narrows() bool {
 	return len(f.Where) > 0 || len(f.Findings) > 0 || f.Since != 0 || f.Until != 0
 }
 
-// UsageError says that a request was wrongly put, whatever is stored.
+// UsageError says that a request is invalid, whatever is stored.
 type UsageError string
 
 func (e UsageError) Error() string { return string(e) }

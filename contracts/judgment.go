@@ -94,7 +94,7 @@ type Judgment struct {
 	// EstimatedUSD is at list prices, and null where tokens or prices are unknown.
 	EstimatedUSD *float64 `json:"estimatedUsd"`
 	Seconds      float64  `json:"seconds"`
-	// Derived marks one that came in a bundle.
+	// Derived marks a judgment that was imported from a bundle.
 	Derived bool `json:"derived,omitzero"`
 }
 

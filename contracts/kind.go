@@ -105,7 +105,7 @@ const (
 
 	// KindOutcome ends a turn: State, Cause, Text.
 	KindOutcome Kind = "outcome"
-	// KindProcess is what an onlooker saw of the harness's process: State, Cause,
+	// KindProcess is what ebo saw of the harness's process from outside: State, Cause,
 	// Exit, Text. Unless the exit was clean, the latest gives the attempt's state.
 	KindProcess Kind = "process"
 )

@@ -45,7 +45,8 @@ func Unknown(reason string) Observation { return Observation{Reason: reason, Lac
 // Plus returns the total of both, or with peak the greater. What is unknown in
 // either stays lacking.
 func (o Observation) Plus(other Observation, peak bool) Observation {
-	o.Reason, o.Lacking = cmp.Or(o.Reason, other.Reason), o.Lacking+other.Lacking
+	o.Reason = cmp.Or(o.Reason, other.Reason)
+	o.Lacking += other.Lacking
 	o.RateDate = min(cmp.Or(o.RateDate, other.RateDate), cmp.Or(other.RateDate, o.RateDate))
 	switch {
 	case o.Value == nil || other.Value == nil:
@@ -66,11 +67,11 @@ type Definition struct {
 	Definition string `json:"definition"`
 	// Denominator is the observation that this one is a part of, or "attempt".
 	Denominator string `json:"denominator"`
-	// Heuristic marks one that rests on recognising shell commands.
+	// Heuristic marks an observation that rests on recognising shell commands.
 	Heuristic bool `json:"heuristic,omitzero"`
-	// Peak marks one whose total is its greatest value.
+	// Peak marks an observation whose total is its greatest value.
 	Peak bool `json:"peak,omitzero"`
-	// PerTool marks one that divides among tools.
+	// PerTool marks an observation that divides among tools.
 	PerTool bool `json:"perTool,omitzero"`
 }
 

@@ -95,8 +95,9 @@ func (o *Output) Read(n Normalizer, value []byte) (records []Record, err error) 
 	if err != nil || !jsonl.Raw(value).IsArray() || len(records) > 1 || records[0].Type != noType {
 		return records, err
 	}
-	// An array that means nothing to n is records that were joined, by a harness's option or by a person.
-	whole, records := records[0], nil
+	// An array that n does not understand is a list of records that were joined, by a harness's option or by a person.
+	whole := records[0]
+	records = nil
 	for _, element := range jsonl.As[[]jsonl.Raw](value) {
 		if offset, ok := jsonl.OffsetIn(value, element); ok && element.IsObject() {
 			inner, err := o.normalize(n, element)
@@ -104,7 +105,8 @@ func (o *Output) Read(n Normalizer, value []byte) (records []Record, err error) 
 				return nil, err
 			}
 			for _, r := range inner {
-				r.Offset, r.Events = r.Offset+offset, slices.Clone(r.Events)
+				r.Offset += offset
+				r.Events = slices.Clone(r.Events)
 				records = append(records, r)
 			}
 		}
@@ -158,7 +160,7 @@ func (o *Output) Emit(e Event) {
 	if o.KeepWhole {
 		whole := e
 		if e.Kind == KindCall {
-			whole.sign()
+			whole.setSignature()
 		}
 		r.Whole = append(r.Whole, whole)
 	}

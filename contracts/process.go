@@ -1,6 +1,6 @@
 package contracts
 
-// ProcessHarness stands in a harness's place in the subject of a source of
+// ProcessHarness takes the place of a harness's name in the subject of a source of
 // [ProcessRecord] lines, and names the attempt of a program that showed no session.
 const ProcessHarness = "process"
 
@@ -16,11 +16,11 @@ type ProcessRecord struct {
 
 // Ending is how a program ended.
 type Ending struct {
-	// State is unknown after a clean exit, which leaves the word to the harness's own records.
+	// State is unknown after a clean exit, as the harness's own records then decide.
 	State State `json:"state"`
 	Cause Cause `json:"cause,omitzero"`
 	Exit  Count `json:"exit"`
-	// Text says it for people.
+	// Text describes the ending to a person.
 	Text string `json:"text"`
 	// CutOff, unless empty, says why some of the output may be missing.
 	CutOff string `json:"cutOff,omitzero"`

@@ -35,13 +35,13 @@ type Decision struct {
 	// Rule and Version are those of the finding that the reviewer saw, if a rule made it.
 	Rule    string `json:"rule,omitzero"`
 	Version int    `json:"version,omitzero"`
-	// Assessment is what one who rejects a judge's proposal would have said instead.
+	// Assessment is what the reviewer would have said instead, when rejecting a judge's proposal.
 	Assessment Assessment `json:"assessment,omitzero"`
 	Note       string     `json:"note,omitzero"`
 	// Adjudication marks a decision that settles all those before it.
 	Adjudication bool `json:"adjudication,omitzero"`
 	Time         Time `json:"time"`
-	// Derived marks one that came in a bundle.
+	// Derived marks a decision that was imported from a bundle.
 	Derived bool `json:"derived,omitzero"`
 }
 
@@ -74,7 +74,8 @@ func (s Standing) Unsettled() Standing {
 
 // Review returns the state that the decisions put their assertion in.
 func (s Standing) Review() string {
-	switch s = s.Unsettled(); {
+	s = s.Unsettled()
+	switch {
 	case len(s) == 0:
 		return ReviewProposed
 	case slices.ContainsFunc(s, func(d Decision) bool { return d.Decision != s[0].Decision }):
@@ -94,7 +95,7 @@ type Sample struct {
 	Strata []Stratum `json:"strata"`
 	// Cases are in random order, so a review that stops early is of a random sample too.
 	Cases []Case `json:"cases"`
-	// Derived marks one that came in a bundle, which takes the place of none that was drawn here.
+	// Derived marks a sample that was imported from a bundle. It never replaces one that was drawn in this log.
 	Derived bool `json:"derived,omitzero"`
 }
 
@@ -112,7 +113,7 @@ type Stratum struct {
 	Drawn      int  `json:"drawn"`
 }
 
-// Case is one that was drawn.
+// Case is one drawn case of a sample.
 type Case struct {
 	Attempt string `json:"attempt"`
 	Harness string `json:"harness"`

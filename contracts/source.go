@@ -18,8 +18,8 @@ type Binding struct {
 	Session string `json:"session"`
 }
 
-// Tail is where a source stands after one of its messages. Each message says so
-// in its headers, which is all that a writer needs in order to go on.
+// Tail is the state of a source after one of its messages. Each message carries it
+// in its headers, and it is all that a writer needs in order to append more.
 type Tail struct {
 	Subject string `json:"subject"`
 	// Position is that of the message in the log, and zero for a new source.
@@ -52,9 +52,9 @@ type Source struct {
 	Subject    string   `json:"subject"`
 	// Unchained marks a source with messages that came without a hash.
 	Unchained bool `json:"unchained,omitzero"`
-	// Torn marks a source whose last record waits for its rest.
+	// Torn marks a source whose last record is not complete yet.
 	Torn bool `json:"torn,omitzero"`
-	// Broken says why nothing is derived from the source, if that is so.
+	// Broken says why nothing is derived from the source, and is empty for a readable one.
 	Broken   string    `json:"broken,omitzero"`
 	Problems []Problem `json:"problems,omitzero"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/pricefile"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/fact"
@@ -52,7 +53,7 @@ func pricesCommand(a *app) *cobra.Command {
 }
 
 func (a *app) setPrices(ctx context.Context, conn *nats.Conn, path string) error {
-	file, err := prices.Load(path)
+	file, err := pricefile.Load(path)
 	if err != nil {
 		return err
 	}

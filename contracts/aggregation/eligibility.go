@@ -2,6 +2,7 @@ package aggregation
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ type Report struct {
 // SchemaOf returns the schemaVersion of a file.
 func SchemaOf(path string) (string, error) {
 	var fields map[string]any
-	err := config.Load(path, &fields, nil)
+	err := config.Load(os.Open, path, &fields, nil)
 	schema, _ := fields["schemaVersion"].(string)
 	return schema, err
 }
@@ -93,14 +94,14 @@ func Check(path string) (*Report, error) {
 		r     gateRequest
 		whole any
 	)
-	if err := config.Load(path, &r, r.check); err != nil {
+	if err := config.Load(os.Open, path, &r, r.check); err != nil {
 		return nil, err
 	}
 	report := &Report{Schema: strings.Replace(r.Schema, "request", "report", 1), Candidates: [2]string{r.Left.ID, r.Right.ID}, Reasons: r.objections()}
 	if report.Status = contracts.EligibilityOf(report.Reasons); r.Schema == gateV1 {
 		return report, nil
 	}
-	if err := config.Load(path, &whole, nil); err != nil {
+	if err := config.Load(os.Open, path, &whole, nil); err != nil {
 		return nil, err
 	}
 	digest, err := canonicalDigest(whole)

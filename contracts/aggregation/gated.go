@@ -2,6 +2,7 @@ package aggregation
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -39,7 +40,7 @@ func (l *loader) gates(c Comparison) (all []Gated, err error) {
 // isIn reports whether a file holds this report, in whatever words.
 func (r *Report) isIn(path string) (bool, error) {
 	var stored map[string]any
-	if err := config.Load(path, &stored, nil); err != nil {
+	if err := config.Load(os.Open, path, &stored, nil); err != nil {
 		return false, err
 	}
 	var codes, storedCodes []string

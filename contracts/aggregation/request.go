@@ -5,6 +5,7 @@ package aggregation
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -82,7 +83,7 @@ func Load(path string) (*Plan, error) {
 	plan := &Plan{Request: Request{Policy: AllAttempts}}
 	r := &plan.Request
 	r.Recurrence.Minimum = 2
-	if err := config.Load(path, r, r.check); err != nil {
+	if err := config.Load(os.Open, path, r, r.check); err != nil {
 		return nil, err
 	}
 	l := loader{Plan: plan, dir: filepath.Dir(path), digests: map[string]string{}}

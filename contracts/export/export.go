@@ -1,5 +1,5 @@
-// Package dossier holds what is known of attempts in the form in which it travels: from the views
-// to an export, inside a bundle, and as facts into the log of whoever imports that.
+// Package export holds the form in which attempts leave a log: from the views to an export,
+// inside a bundle, and as facts into the log that imports the bundle.
 package export
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// Harness stands in a harness's place in the subject of a bundle's file.
+// Harness takes the place of a harness's name in the subject of a bundle's file.
 const Harness = "bundle"
 
 // Subject is where an attempt's file with this SHA-256 is stored.
@@ -80,7 +80,7 @@ type Source struct {
 	Path       string            `json:"path,omitzero"`
 	Framing    contracts.Framing `json:"framing"`
 	Generation int               `json:"generation"`
-	// Earlier is set unless it is the sender's newest.
+	// Earlier is set unless this is the newest generation in the sender's log.
 	Earlier bool              `json:"earlier,omitzero"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Binding contracts.Binding `json:"binding,omitzero"`
@@ -98,13 +98,13 @@ func (s Source) File() string {
 type Study struct {
 	Definition study.Study    `json:"definition"`
 	Frozen     contracts.Time `json:"frozen"`
-	// Prompts holds each task's.
+	// Prompts holds each task's prompt, by the task's id.
 	Prompts map[string]string `json:"prompts,omitempty"`
 	// Skipped holds the runs that were not tried.
 	Skipped []study.Result `json:"skipped,omitempty"`
 }
 
-// Imported is an attempt's results, as a log has them that lacks its records. The row says where they came from.
+// Imported is an attempt's results from a bundle, in a log that lacks its native records. The row says where they came from.
 type Imported struct {
 	Results `json:",inline"`
 	// Events and Diff are the SHA-256 of its files, which are stored before it.
@@ -116,7 +116,7 @@ type Imported struct {
 	Digest string `json:"digest"`
 }
 
-// Request asks for the dossiers of the attempts that pass a filter.
+// Request asks for all that is known of the attempts that pass a filter.
 type Request struct {
 	contracts.Filter `json:",inline"`
 	Class            contracts.SharingClass `json:"class"`

@@ -9,10 +9,12 @@ import (
 
 // The kinds of fact that an import of a bundle adds, besides judgments, decisions, samples, labels and erasures.
 var (
-	// FactResults has the attempt as its key. The latest holds.
+	// FactResults has the attempt as its key. The latest fact applies.
 	FactResults = fact.Declare("derived", fact.OwnedByKey[Imported](), fact.PushedLatestHolds, fact.Exported)
 	// FactRun has the attempt as its key. It takes no part in a run of the study here.
-	FactRun = fact.Declare("derived-run", fact.Erasure[study.Result]{Owners: fact.OwnedByKey[study.Result]().Owners, Task: study.Result.TaskID}, fact.PushedLatestHolds, fact.Exported)
+	FactRun = fact.Declare("derived-run",
+		fact.Erasure[study.Result]{Owners: fact.OwnedByKey[study.Result]().Owners, Task: study.Result.TaskID},
+		fact.PushedLatestHolds, fact.Exported)
 	// FactStudy has the study's name as its key.
 	FactStudy = fact.Declare("derived-study", fact.Erasure[Study]{Owners: promptedTasks, Without: withoutPrompts}, fact.PushedLatestHolds, fact.Exported)
 )

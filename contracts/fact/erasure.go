@@ -11,7 +11,7 @@ type Erasure[T any] struct {
 	// Owners returns the ids of the attempts, gate runs or tasks whose text a fact may hold. It is removed with any of them.
 	Owners func(key string, data T) []string
 	// Without returns what the log must still say once some owners are erased, or nil. If it is not set, nothing is left.
-	// What it returns must come out of it unchanged.
+	// It must be idempotent.
 	Without func(data T, erased func(owner string) bool) *T
 	// Indivisible is set if a fact cannot be changed or removed alone. Its first owner is then erased with it.
 	Indivisible bool
@@ -46,7 +46,7 @@ type References struct {
 	Blobs       []Blob
 }
 
-// References says whose a fact is, and which blobs it needs. Data that is not a T belongs to its key.
+// References returns the owners of a fact, and the blobs that it needs. Data that is not a T belongs to its key.
 func (k Kind[T]) References(key string, data jsontext.Value) References {
 	var value T
 	if json.Unmarshal(data, &value) != nil {

@@ -17,7 +17,7 @@ type Push int
 const (
 	// Pushed facts are copied.
 	Pushed Push = iota + 1
-	// PushedLatestHolds facts are copied too. The last one of a key says how it stands, so a push leaves the latest one last.
+	// PushedLatestHolds facts are copied too. The last fact of a key is its current state, so a push makes sure that the latest one comes last.
 	PushedLatestHolds
 	// NotPushed facts are about their own log, or would change every attempt of another.
 	NotPushed
@@ -46,7 +46,7 @@ type AnyKind interface {
 	Name() Name
 	Push() Push
 	Export() Export
-	// References says whose a fact is, and which blobs it needs.
+	// References returns the owners of a fact, and the blobs that it needs.
 	References(key string, data jsontext.Value) References
 	// Without returns what is left of a fact once some of its owners are erased, or nil.
 	Without(data jsontext.Value, erased func(owner string) bool) (jsontext.Value, error)

@@ -3,7 +3,6 @@ package prices
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/ebo/ebo/contracts/parse/config"
 )
@@ -19,19 +18,14 @@ func parse(name string, data []byte) (*Table, error) {
 	return table, config.Parse(name, data, table, table.check)
 }
 
-// File is what a file of prices holds: one of the two.
+// File is the content of a file of prices. Exactly one field is set.
 type File struct {
 	Table     *Table
 	Published *Published
 }
 
-// Load reads a file as [Parse] does, unless it is one of the published tables.
-func Load(path string) (File, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return File{}, err
-	}
-	defer func() { _ = file.Close() }()
+// Read reads a file as [Parse] does, unless it is one of the published tables. Errors start with the path.
+func Read(path string, file io.Reader) (File, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
 		return File{}, err

@@ -3,7 +3,6 @@ package prices_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,11 +34,7 @@ func read(t *testing.T, path string) string {
 
 func load(t *testing.T, text string) (prices.File, error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "table.json")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return prices.Load(path)
+	return prices.Read("table.json", strings.NewReader(text))
 }
 
 func published(t *testing.T, text string) *prices.Published {

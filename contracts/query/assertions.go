@@ -4,14 +4,14 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// The view's queries.
+// The queries about assertions, judgments and decisions.
 const (
 	// Assertions gives the assertions of the attempts that pass the filter, each attempt's withdrawn
 	// findings last. If the filter names findings, it gives only those.
 	Assertions Query[contracts.Filter, *contracts.Assertion] = contracts.QuerySubjects + "assertions"
 	// TailAssertions gives assertions as they are made, and has no end.
 	TailAssertions Query[TailRequest, TailRow[*contracts.Assertion]] = contracts.QuerySubjects + "tail-assertions"
-	// LookUpAssertions gives a row for each id or prefix, in order. See [Find].
+	// LookUpAssertions gives a row for each id or prefix, in order.
 	LookUpAssertions Query[[]string, contracts.Lookup] = contracts.QuerySubjects + "assertion"
 	// Judgments gives all judgments of the attempts that pass the filter.
 	Judgments Query[contracts.Filter, contracts.Judgment] = contracts.QuerySubjects + "judgments"

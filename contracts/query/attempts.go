@@ -2,11 +2,11 @@ package query
 
 import "github.com/ebo/ebo/contracts"
 
-// The view's queries.
+// The queries about the rows of attempts.
 const (
 	// Attempts gives the rows that pass the filter, oldest first.
 	Attempts Query[contracts.Filter, *contracts.Attempt] = contracts.QuerySubjects + "attempts"
-	// AttemptList gives a stretch of the rows in some order, in one page or more.
+	// AttemptList gives some of the rows in a chosen order, as a stream of pages.
 	AttemptList Query[AttemptListRequest, *AttemptPage] = contracts.QuerySubjects + "attempt-list"
 	// Facets gives the values that there are to filter by.
 	Facets Query[struct{}, Facet] = contracts.QuerySubjects + "facets"
@@ -28,14 +28,14 @@ type AttemptListRequest struct {
 	// last in both directions, except that an attempt without a time is the oldest.
 	Sort       string `json:"sort,omitzero"`
 	Descending bool   `json:"descending,omitzero"`
-	// Offset rows are passed over, and at most Limit are given, unless that is zero.
+	// Offset rows are skipped, and at most Limit are given, unless that is zero.
 	Offset int `json:"offset,omitzero"`
 	Limit  int `json:"limit,omitzero"`
 }
 
 // Having narrows a list to the attempts behind a number of a report, where a filter cannot.
 type Having struct {
-	// Tool is one that was called, and Failed one whose call failed.
+	// Tool names a tool that the attempt called, and Failed a tool of which a call failed.
 	Tool   string `json:"tool,omitzero"`
 	Failed string `json:"failed,omitzero"`
 	// Lacking is an observation that is unknown, or only a lower bound.
@@ -44,7 +44,7 @@ type Having struct {
 	// unless empty, says whether that is confirmed or proposed.
 	Adverse string `json:"adverse,omitzero"`
 	Review  string `json:"review,omitzero"`
-	// Active is a time, and one after it, between which any part of the attempt lies.
+	// Active is a range of time in which some part of the attempt lies.
 	Active [2]contracts.Time `json:"active,omitzero"`
 }
 

@@ -5,7 +5,7 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// The queries.
+// The queries about reviews.
 const (
 	// DrawSample gives a sample. It counts once a publisher has appended it as a fact.
 	DrawSample Query[DrawRequest, *contracts.Sample] = contracts.QuerySubjects + "review-sample"

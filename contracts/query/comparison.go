@@ -5,7 +5,7 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// The queries.
+// The queries that compare attempts.
 const (
 	// Compare compares two sets of attempts in one measure.
 	Compare Query[CompareRequest, *Comparison] = contracts.QuerySubjects + "compare"
@@ -56,7 +56,7 @@ const (
 	ClaimUnmatched Claim = "unmatched"
 )
 
-// Comparison is a comparison.
+// Comparison says how two sets of attempts differ in one measure.
 type Comparison struct {
 	Measure string   `json:"measure"`
 	Unit    string   `json:"unit"`

@@ -4,7 +4,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// The view's queries.
+// The queries about events and their sources.
 const (
 	// Events gives events, attempt by attempt.
 	Events Query[EventsRequest, *contracts.Event] = contracts.QuerySubjects + "events"
@@ -16,7 +16,7 @@ const (
 	Coverage Query[struct{}, *Unmapped] = contracts.QuerySubjects + "coverage"
 	// Native gives bytes of a source, in pieces. For an analyst, credentials are asterisks.
 	Native Query[NativeRequest, []byte] = contracts.QuerySubjects + "native"
-	// Tails says where each source stands whose subject has the given origin.
+	// Tails gives the end of each source whose subject has the given origin.
 	Tails Query[string, contracts.Tail] = contracts.QuerySubjects + "tails"
 	// Checks gives the check commands that users have added.
 	Checks Query[struct{}, contracts.CheckCommand] = contracts.QuerySubjects + "checks"
@@ -78,7 +78,7 @@ type Receipt struct {
 	Broken string `json:"broken,omitzero"`
 }
 
-// ErasurePlan is all that holds the records of some attempts.
+// ErasurePlan lists everything in the log that holds the records of some attempts.
 type ErasurePlan struct {
 	Attempts []string `json:"attempts"`
 	Sessions []string `json:"sessions"`

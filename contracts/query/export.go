@@ -5,5 +5,5 @@ import (
 	"github.com/ebo/ebo/contracts/export"
 )
 
-// Export gives the dossiers.
+// Export streams all that is known of some attempts, for a bundle.
 const Export Query[export.Request, export.Piece] = contracts.QuerySubjects + "dossiers"

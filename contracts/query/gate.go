@@ -6,12 +6,13 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 )
 
-// The queries. Lists are oldest first, and a prefix will do for the id of a run or a session.
+// The queries about the verification gate and the guard.
+// Lists are oldest first, and a prefix will do for the id of a run or a session.
 // A run is in the state that was last recorded: no view can see that a file has changed since.
 const (
 	// GateRuns gives the runs of a gate, or without one of all gates.
 	GateRuns Query[string, verification.Summary] = contracts.QuerySubjects + "gate-runs"
-	// GateRunsInFull is like List, with each run in full.
+	// GateRunsInFull is like GateRuns, with each run in full.
 	GateRunsInFull Query[string, *verification.Run] = contracts.QuerySubjects + "gate-runs-full"
 	// GateRun gives one run in full.
 	GateRun Query[string, *verification.Run] = contracts.QuerySubjects + "gate-run"

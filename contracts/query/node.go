@@ -20,7 +20,7 @@ const (
 	Stop Query[StopRequest, struct{}] = contracts.AdminSubjects + "stop"
 )
 
-// NodeStatus is how a node stands, or a cluster and the worker that answered.
+// NodeStatus is the state of a node, or of a cluster and the worker that answered.
 type NodeStatus struct {
 	// PID is that of the node. A cluster has none.
 	PID     int      `json:"pid,omitzero"`
@@ -34,7 +34,7 @@ type NodeStatus struct {
 	Workers    []ClusterWorker   `json:"workers,omitempty"`
 }
 
-// ClusterWorker is how one of a cluster's workers stands.
+// ClusterWorker is the state of one of a cluster's workers.
 type ClusterWorker struct {
 	ID      string `json:"id"`
 	Host    string `json:"host"`
@@ -53,13 +53,13 @@ type ReplayRequest struct {
 	Check bool `json:"check,omitzero"`
 }
 
-// StopRequest asks a node to leave.
+// StopRequest asks a node to stop.
 type StopRequest struct {
 	// Now is set if it need not wait for the commands that use it.
 	Now bool `json:"now,omitzero"`
 }
 
-// ProjectorStatus is how one projector stands.
+// ProjectorStatus is the state of one projector.
 type ProjectorStatus struct {
 	Name     string `json:"name"`
 	Version  string `json:"version"`

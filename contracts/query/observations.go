@@ -5,7 +5,7 @@ import (
 	"github.com/ebo/ebo/contracts/prices"
 )
 
-// The view's queries.
+// The queries about observations and prices.
 const (
 	// Observations gives each observation of one attempt, with its citations.
 	Observations Query[string, ExplainedObservation] = contracts.QuerySubjects + "observations"

@@ -67,7 +67,7 @@ type Metric struct {
 	Unit        string  `json:"unit"`
 	Numerator   float64 `json:"numerator"`
 	Denominator float64 `json:"denominator"`
-	// Exclusions counts the attempts that were left out, by reason. For [Pass] it counts tasks.
+	// Exclusions counts the attempts that were left out, by reason. For [PassAtK] it counts tasks.
 	Exclusions Exclusions `json:"exclusions"`
 }
 

@@ -5,12 +5,13 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// The queries. A revision is named ID@REVISION, where a prefix of the revision will do,
+// The queries about studies.
+// A revision is named ID@REVISION, where a prefix of the revision will do,
 // or ID alone for the one that was run last.
 const (
 	// Studies gives every revision of the study with an id, or without one of all studies, oldest first.
 	Studies Query[string, study.Summary] = contracts.QuerySubjects + "studies"
-	// Study gives how a revision stands: its matrix, its ledger and its runners.
+	// Study gives the state of a revision: its matrix, its ledger and its runners.
 	Study Query[string, *study.Status] = contracts.QuerySubjects + "study"
 	// StudyResults gives a revision's attempts and skipped runs, run by run.
 	StudyResults Query[string, *study.Result] = contracts.QuerySubjects + "study-results"

@@ -47,7 +47,7 @@ type TimelineRequest struct {
 	Cited []string `json:"cited,omitempty"`
 }
 
-// TimelinePage is the answer.
+// TimelinePage is one page of an attempt's steps, with the shape of the whole attempt.
 type TimelinePage struct {
 	Show  StepFilter `json:"show"`
 	Agent string     `json:"agent,omitzero"`

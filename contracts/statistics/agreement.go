@@ -9,7 +9,8 @@ func (a Agreement) Add(first, second string) { a[[2]string{first, second}]++ }
 // Counts returns on how many of how many items the raters agree.
 func (a Agreement) Counts() (agreed, items int) {
 	for pair, n := range a {
-		if items += n; pair[0] == pair[1] {
+		items += n
+		if pair[0] == pair[1] {
 			agreed += n
 		}
 	}

@@ -103,7 +103,7 @@ func (a Audit) parts() (p parts, known bool) {
 func (p parts) combine(x, y float64) (float64, Interval) {
 	share := p.flagged.Value
 	value := x*share*p.hits.Value + y*(1-share)*p.misses.Value
-	return value, recovered(value, term{x * share, p.hits}, term{y * (1 - share), p.misses}, term{x*p.hits.Value - y*p.misses.Value, p.flagged})
+	return value, combineIntervals(value, term{x * share, p.hits}, term{y * (1 - share), p.misses}, term{x*p.hits.Value - y*p.misses.Value, p.flagged})
 }
 
 // term is an estimate, and how much a result moves with it.
@@ -112,8 +112,8 @@ type term struct {
 	Estimate
 }
 
-// recovered gives the interval of a value that depends on independent estimates.
-func recovered(value float64, terms ...term) Interval {
+// combineIntervals gives the interval of a value that depends on independent estimates.
+func combineIntervals(value float64, terms ...term) Interval {
 	var down, up float64
 	for _, t := range terms {
 		low, high := t.slope*(t.Interval[0]-t.Value), t.slope*(t.Interval[1]-t.Value)

@@ -45,7 +45,7 @@ func TestRecoveredIntervalsMatchNewcombe(t *testing.T) {
 		low, high  float64
 	}{{56, 70, 48, 80, 0.0524, 0.3339}, {9, 10, 3, 10, 0.1705, 0.8090}, {5, 56, 0, 29, -0.0381, 0.1926}, {0, 10, 0, 20, -0.1611, 0.2775}} {
 		first, second := *Proportion(c.a, c.m), *Proportion(c.b, c.n)
-		got := recovered(first.Value-second.Value, term{1, first}, term{-1, second})
+		got := combineIntervals(first.Value-second.Value, term{1, first}, term{-1, second})
 		within(t, "the lower bound", got[0], c.low, 0.00005)
 		within(t, "the upper bound", got[1], c.high, 0.00005)
 	}

@@ -1,7 +1,7 @@
 // Package statistics describes samples and their uncertainty.
 //
 // Every interval is a two-sided 95% one. Results depend on the arguments alone, and
-// what a sample cannot carry is nil, never zero.
+// a figure for which the sample is too small is nil, never zero.
 package statistics
 
 import (

@@ -40,7 +40,8 @@ func TestPassAgreesWithCountingEveryDraw(t *testing.T) {
 		for k := 1; k <= trials; k++ {
 			var draws, some, all float64
 			for drawn := range uint(1 << trials) {
-				if passing := bits.OnesCount(drawn & (1<<passed - 1)); bits.OnesCount(drawn) == k {
+				passing := bits.OnesCount(drawn & (1<<passed - 1))
+				if bits.OnesCount(drawn) == k {
 					draws, some, all = draws+1, some+float64(min(passing, 1)), all+float64(passing/k)
 				}
 			}

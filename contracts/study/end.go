@@ -19,7 +19,7 @@ type End struct {
 // How is a way of ending.
 type How string
 
-// The ways. In the first two the harness ended by itself, and its records have a say in the state.
+// The ways. In the first two the harness ended by itself, and its records help to decide the state.
 const (
 	// Exited is an exit with 0, or the end of a conversation with a server.
 	Exited How = "exited"
@@ -49,26 +49,26 @@ type Outcome struct {
 	Cause contracts.Cause `json:"cause,omitzero"`
 }
 
-// Settle joins the runner's account with the outcome that the harness recorded. It also
+// Settle combines what the runner saw with the outcome that the harness recorded. It also
 // says why the capture is incomplete, if it is.
 func (e *End) Settle(recorded Outcome) (_ Outcome, cutOff string) {
 	if e == nil {
 		return Outcome{State: contracts.StateRunning}, ""
 	}
-	silent := cmp.Or(recorded.State, contracts.StateUnknown) == contracts.StateUnknown
-	if silent || e.How == Lost {
+	unrecorded := cmp.Or(recorded.State, contracts.StateUnknown) == contracts.StateUnknown
+	if unrecorded || e.How == Lost {
 		cutOff = e.Reason
 	}
 	failed := Outcome{contracts.StateFailed, contracts.CauseInfrastructure}
 	switch e.How {
 	case Exited:
-		if silent {
+		if unrecorded {
 			return failed, e.Reason + " without its completion record"
 		}
 		return recorded, ""
 	case Crashed:
 		// A harness that gives up says why, and then exits with an error.
-		if silent || recorded.State == contracts.StateCompleted {
+		if unrecorded || recorded.State == contracts.StateCompleted {
 			return failed, cutOff
 		}
 		return recorded, ""
@@ -84,8 +84,8 @@ func (e *End) Settle(recorded Outcome) (_ Outcome, cutOff string) {
 }
 
 // Verifiable reports whether the final workspace of an attempt with this outcome says
-// something about the agent. That of one that ran into its own cap does: leaving it out
-// would flatter a slow condition.
+// something about the agent. It does for an attempt that reached its own cap: leaving that out
+// would make a slow condition look better.
 func (e *End) Verifiable(o Outcome) bool {
 	return e.How != Exhausted && o.State != contracts.StateInterrupted && o.Cause != contracts.CauseInfrastructure
 }

@@ -18,7 +18,7 @@ const (
 type Frozen struct {
 	Study `json:",inline"`
 	Time  contracts.Time `json:"time"`
-	// Folder is where its file lay. It is no part of the revision.
+	// Folder is the folder of its study file. It is no part of the revision.
 	Folder string `json:"folder"`
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/ebo/ebo/contracts/fact"
 )
 
-// The kinds of fact that studies add. Of each kind and key, the latest holds.
+// The kinds of fact that studies add. Of each kind and key, the latest fact applies.
 var (
 	// FactStudy has the study's id as its key.
 	FactStudy = fact.Declare("study", fact.Erasure[Frozen]{Owners: fact.Unowned[Frozen]().Owners, Blobs: inputs}, fact.PushedLatestHolds, fact.NotExported)

@@ -64,9 +64,11 @@ func newLedger(lines []Line) Ledger {
 	attempts := map[Spend]int{}
 	for i := range lines {
 		line := &lines[i]
-		line.Status, total = NotApplicable, total.Plus(line.Cost, false)
+		line.Status = NotApplicable
+		total = total.Plus(line.Cost, false)
 		for _, status := range []Spend{Zero, Unmeasured, Spent} {
-			if attempts[status] += line.Attempts[status]; line.Attempts[status] > 0 {
+			attempts[status] += line.Attempts[status]
+			if line.Attempts[status] > 0 {
 				line.Status = status
 			}
 		}
@@ -75,15 +77,19 @@ func newLedger(lines []Line) Ledger {
 	ran := attempts[Spent] + attempts[Unmeasured] + attempts[Zero]
 	switch {
 	case attempts[Spent] > 0 && total.Lacking > 0:
-		ledger.NoSpend, ledger.Statement = new(false), fmt.Sprintf("Estimated model spend is at least $%.4f: part of it is unmeasured.", *total.Value)
+		ledger.NoSpend = new(false)
+		ledger.Statement = fmt.Sprintf("Estimated model spend is at least $%.4f: part of it is unmeasured.", *total.Value)
 	case attempts[Spent] > 0:
-		ledger.NoSpend, ledger.Statement = new(false), fmt.Sprintf("Estimated model spend is $%.4f, at list prices.", *total.Value)
+		ledger.NoSpend = new(false)
+		ledger.Statement = fmt.Sprintf("Estimated model spend is $%.4f, at list prices.", *total.Value)
 	case attempts[Unmeasured] > 0:
 		ledger.Statement = fmt.Sprintf("Model spend is unknown: it is unmeasured for %d of the %d attempts that ran.", attempts[Unmeasured], ran)
 	case ran > 0:
-		ledger.NoSpend, ledger.Statement = new(true), "No model spend: every attempt that ran was measured at zero."
+		ledger.NoSpend = new(true)
+		ledger.Statement = "No model spend: every attempt that ran was measured at zero."
 	default:
-		ledger.NoSpend, ledger.Statement = new(true), "No model spend: no harness was started."
+		ledger.NoSpend = new(true)
+		ledger.Statement = "No model spend: no harness was started."
 	}
 	return ledger
 }

@@ -43,8 +43,8 @@ func (r Run) StudyName() string { return r.Study + "@" + r.Revision }
 func (s *Study) Runs() []Run {
 	type placed struct {
 		Run
-		place   [3]int
-		lottery string
+		place      [3]int
+		shuffleKey string
 	}
 	var all []placed
 	for t, task := range s.Tasks {
@@ -55,14 +55,14 @@ func (s *Study) Runs() []Run {
 				case Balanced:
 					p.place = [3]int{trial, t, (c + t + trial) % len(s.Conditions)}
 				case Shuffled:
-					p.lottery = contracts.DeriveID(strconv.FormatInt(s.Seed, 10), task.ID, condition.ID, strconv.Itoa(trial))
+					p.shuffleKey = contracts.DeriveID(strconv.FormatInt(s.Seed, 10), task.ID, condition.ID, strconv.Itoa(trial))
 				}
 				all = append(all, p)
 			}
 		}
 	}
 	slices.SortStableFunc(all, func(x, y placed) int {
-		return cmp.Or(slices.Compare(x.place[:], y.place[:]), cmp.Compare(x.lottery, y.lottery))
+		return cmp.Or(slices.Compare(x.place[:], y.place[:]), cmp.Compare(x.shuffleKey, y.shuffleKey))
 	})
 	runs := make([]Run, len(all))
 	for i, p := range all {

@@ -6,7 +6,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Result is a runner's account of an attempt, with what the views made of it.
+// Result is what a runner recorded of an attempt, with what the views derived from it.
 type Result struct {
 	// ID is empty, and so is all that is derived, for a run that was skipped before it was tried.
 	ID            string `json:"id,omitzero"`
@@ -15,7 +15,7 @@ type Result struct {
 	Cause         contracts.Cause         `json:"cause,omitzero"`
 	Qualification contracts.Qualification `json:"qualification,omitzero"`
 	Verified      *bool                   `json:"verified"`
-	// Recorded is what its records say, without its runner's account, and Said their reason if it did not complete.
+	// Recorded is the outcome by the harness's records alone, and Said is their reason if it did not complete.
 	Recorded Outcome `json:"recorded,omitzero"`
 	Said     string  `json:"said,omitzero"`
 	// Latest is false for an attempt whose run was tried again.
@@ -32,23 +32,23 @@ func (r *Result) Succeeded() bool {
 	return r.State == contracts.StateCompleted && (r.Verdict == nil || r.Verdict.Status == Passed)
 }
 
-// Summary is one revision of a study in brief.
+// Summary is the totals of one revision of a study.
 type Summary struct {
 	Study    string `json:"study"`
 	Revision string `json:"revision"`
 	// Current marks the revision that was run last.
 	Current bool           `json:"current"`
 	Frozen  contracts.Time `json:"frozen"`
-	// Derived marks one that came in a bundle. It has no workspaces, and cannot be run.
+	// Derived marks a revision that was imported from a bundle. It has no workspaces, and cannot be run.
 	Derived bool `json:"derived,omitzero"`
 	Tally   `json:",inline"`
 }
 
-// Status is how one revision of a study stands.
+// Status is the current state of one revision of a study.
 type Status struct {
 	Summary    `json:",inline"`
 	Definition Study `json:"definition"`
-	// Folder is where its file lay.
+	// Folder is the folder of its study file.
 	Folder string `json:"folder"`
 	// Cells is the matrix, task by task.
 	Cells  []Cell `json:"cells"`
@@ -65,7 +65,8 @@ func NewStatus(s *Study, results iter.Seq[*Result]) *Status {
 	lines, cells := make([]Line, len(s.Conditions)), map[[2]string]int{}
 	for _, task := range s.Tasks {
 		for i, condition := range s.Conditions {
-			lines[i].Condition, cells[[2]string{task.ID, condition.ID}] = condition.ID, len(status.Cells)
+			lines[i].Condition = condition.ID
+			cells[[2]string{task.ID, condition.ID}] = len(status.Cells)
 			status.Cells = append(status.Cells, Cell{Task: task.ID, Condition: condition.ID, Tally: Tally{Runs: s.Trials, Waiting: s.Trials}})
 		}
 	}
@@ -76,7 +77,8 @@ func NewStatus(s *Study, results iter.Seq[*Result]) *Status {
 		if i, known := cells[[2]string{r.Task, r.Condition}]; known && r.Trial >= 1 && r.Trial <= s.Trials {
 			status.add(r)
 			status.Cells[i].add(r)
-			if lines[i%len(lines)].add(r); r.Skipped != "" {
+			lines[i%len(lines)].add(r)
+			if r.Skipped != "" {
 				status.Cells[i].Skip = r.Skipped
 			}
 		}
@@ -122,7 +124,8 @@ func (t *Tally) Ended() int { return t.Runs - t.Waiting - t.Running }
 // add counts an attempt. If it is its run's latest, the run is no longer waiting.
 func (t *Tally) add(r *Result) {
 	if r.ID != "" {
-		t.Attempts, t.Seconds = t.Attempts+1, t.Seconds+r.Seconds
+		t.Attempts++
+		t.Seconds += r.Seconds
 	}
 	if r.Launch != nil {
 		t.Cost = t.Cost.Plus(r.Cost, false)
@@ -130,7 +133,8 @@ func (t *Tally) add(r *Result) {
 	if !r.Latest {
 		return
 	}
-	switch t.Waiting--; {
+	t.Waiting--
+	switch {
 	case r.Skipped != "":
 		t.Skipped++
 	case r.State == contracts.StateRunning:
@@ -145,7 +149,8 @@ func (t *Tally) add(r *Result) {
 		t.Failed++
 	}
 	if r.Verified != nil {
-		if t.Judged++; *r.Verified {
+		t.Judged++
+		if *r.Verified {
 			t.Passed++
 		}
 	} else if r.Verdict != nil && r.Verdict.Status == VerifierError {

@@ -1,4 +1,4 @@
-// Package study holds what runners and views share of a study: its file, its frozen
+// Package study holds what runners and views share of a study: its frozen
 // form, the facts that its runners append, and its status. docs/studies.md is the manual.
 package study
 
@@ -113,7 +113,7 @@ func (s *Study) Name() string { return Run{Study: s.ID, Revision: s.Revision}.St
 
 // digest is short enough to type in a filter.
 func digest(value any) string {
-	data, _ := json.Marshal(value, json.Deterministic(true)) // Load has refused what JSON cannot hold
+	data, _ := json.Marshal(value, json.Deterministic(true)) // reading the study file has refused what JSON cannot hold
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:6])
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -92,7 +93,7 @@ func NewRules(root string, rules ...Rule) (_ *Rules, err error) {
 
 // LoadRules is like [NewRules], for a JSON or YAML file that holds {"rules": […]}.
 func LoadRules(root, file string) (*Rules, error) {
-	text, err := config.Read(file)
+	text, err := config.Read(os.Open, file)
 	if err != nil {
 		return nil, err
 	}

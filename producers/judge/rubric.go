@@ -47,7 +47,7 @@ func FindRubric(name string, rules []contracts.Rule) (r contracts.Rubric, err er
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, `./\`) {
 		return r, contracts.Usagef("the rubric %.80q is no file, and none of %s", name, strings.Join(names, ", "))
 	}
-	err = config.Load(name, &r, func(f config.Faults) {
+	err = config.Load(os.Open, name, &r, func(f config.Faults) {
 		checkRubric(&r, f)
 		if slices.ContainsFunc(rules, func(rule contracts.Rule) bool { return strings.EqualFold(rule.ID, r.ID) }) {
 			f.Add("id", "a rule has that name; choose another")

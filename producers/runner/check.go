@@ -17,6 +17,7 @@ import (
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 )
 
@@ -125,7 +126,7 @@ func (r *Runner) checkTask(ctx context.Context, list *checklist, task *study.Tas
 	if task.Verifier == nil {
 		return nil
 	}
-	if study.NeedsNode(task.Verifier.File) {
+	if studyfile.NeedsNode(task.Verifier.File) {
 		list.tool("node", "runs the verifier; install Node.js")
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 )
 
 const exampleFile = "study.yaml"
@@ -22,7 +22,7 @@ var example embed.FS
 // WriteExample writes a study that runs as it is, and returns the paths of its files,
 // the study's first. If one of them exists, it writes none.
 func WriteExample(dir string) (paths []string, err error) {
-	files := map[string][]byte{filepath.Join(dir, "study.schema.json"): study.JSONSchema}
+	files := map[string][]byte{filepath.Join(dir, "study.schema.json"): studyfile.JSONSchema}
 	if err := fs.WalkDir(example, "example", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[filepath.Join(dir, strings.TrimPrefix(name, "example/"))], err = example.ReadFile(name)

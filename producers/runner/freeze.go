@@ -16,6 +16,7 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner/internal/repository"
+	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 	"github.com/ebo/ebo/streams"
 )
@@ -29,7 +30,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 		}
 	}
 	if missing == nil {
-		file, err := study.Load(name, r.launchers)
+		file, err := studyfile.Load(name, r.launchers)
 		if err != nil {
 			return err
 		}
@@ -37,7 +38,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 			return err
 		}
 		r.fromFile = true
-		return (&freezer{Runner: r, file: file, workspaces: map[study.Workspace]study.Task{}}).freeze(ctx)
+		return (&freezer{Runner: r, file: file, workspaces: map[studyfile.Workspace]study.Task{}}).freeze(ctx)
 	}
 	if strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
 		return fmt.Errorf("%w; 'ebo init' writes an example of a study", missing)
@@ -63,10 +64,10 @@ func (r *Runner) load(ctx context.Context, name string) error {
 // freezer packs a study's inputs into the scratch folder.
 type freezer struct {
 	*Runner
-	file *study.File
+	file *studyfile.File
 	// private holds the real paths that no workspace may have.
 	private    map[string]bool
-	workspaces map[study.Workspace]study.Task
+	workspaces map[studyfile.Workspace]study.Task
 }
 
 func (f *freezer) freeze(ctx context.Context) error {
@@ -98,7 +99,7 @@ func realPath(path string) string {
 	return path
 }
 
-func (f *freezer) task(ctx context.Context, t *study.TaskFile) (task study.Task, err error) {
+func (f *freezer) task(ctx context.Context, t *studyfile.Task) (task study.Task, err error) {
 	task, packed := f.workspaces[t.Workspace]
 	if !packed {
 		if task.Workspace, task.Repository, err = f.workspace(ctx, t.Workspace); err != nil {
@@ -112,7 +113,7 @@ func (f *freezer) task(ctx context.Context, t *study.TaskFile) (task study.Task,
 		return task, err
 	}
 	root := realPath(f.file.Resolve(t.Verifier.File))
-	task.Verifier = &study.Verifier{File: filepath.Base(root), Seconds: study.VerifierSeconds}
+	task.Verifier = &study.Verifier{File: filepath.Base(root), Seconds: studyfile.VerifierSeconds}
 	if t.Verifier.Seconds != nil {
 		task.Verifier.Seconds = *t.Verifier.Seconds
 	}
@@ -127,7 +128,7 @@ func (f *freezer) task(ctx context.Context, t *study.TaskFile) (task study.Task,
 	return task, nil
 }
 
-func (f *freezer) workspace(ctx context.Context, w study.Workspace) (digest string, isRepository bool, err error) {
+func (f *freezer) workspace(ctx context.Context, w studyfile.Workspace) (digest string, isRepository bool, err error) {
 	// root is what is packed, and origin where the same files lie among the study's.
 	origin := realPath(f.file.Resolve(cmp.Or(w.Git, w.Folder)))
 	root := origin

@@ -17,6 +17,7 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
+	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 )
 
 // Config says where a runner works.
@@ -49,7 +50,7 @@ type Runner struct {
 	id        string
 	link      *link
 	spool     recording.Spool
-	launchers study.Launchers
+	launchers studyfile.Launchers
 	scratch   *scratch
 
 	frozen study.Frozen
@@ -66,7 +67,7 @@ type Runner struct {
 func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	r := &Runner{
 		Config: config, id: contracts.NewID(), link: &link{spool: config.Spool, notice: config.Notice}, spool: *config.Spool,
-		launchers: study.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, ready: map[string]*stock{},
+		launchers: studyfile.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, ready: map[string]*stock{},
 	}
 	r.spool.Open, r.spool.Await = r.link.await, r.link.await
 	for _, adapter := range r.spool.Adapters {

@@ -12,6 +12,7 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/process"
+	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 	"github.com/ebo/ebo/producers/runner/internal/tree"
 	"github.com/ebo/ebo/producers/runner/internal/verifier"
 )
@@ -39,7 +40,7 @@ func (a *attempt) verify(ctx context.Context) error {
 		command := process.Command{
 			Path: filepath.Join(own, v.File), Args: []string{snapshot}, Dir: snapshot, Env: environment(a.task.Env, env), Timeout: study.Duration(v.Seconds),
 		}
-		if study.NeedsNode(v.File) {
+		if studyfile.NeedsNode(v.File) {
 			command.Path, command.Args = "node", []string{command.Path, snapshot}
 		}
 		// A child that another attempt was starting may hold the new file open for an instant.

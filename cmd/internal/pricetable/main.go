@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ebo/ebo/cmd/internal/pricefile"
 	"github.com/ebo/ebo/contracts/prices"
 )
 
@@ -37,11 +38,11 @@ func run(args []string, day string) error {
 	if len(args) != 2 {
 		return errors.New("give the published table and the built-in one")
 	}
-	source, err := prices.Load(args[0])
+	source, err := pricefile.Load(args[0])
 	if err != nil {
 		return err
 	}
-	builtin, err := prices.Load(args[1])
+	builtin, err := pricefile.Load(args[1])
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ebo/ebo/cmd/internal/pricefile"
 	"github.com/ebo/ebo/contracts/prices"
 )
 
@@ -22,7 +23,7 @@ func TestRegeneratingAddsModelsAndLosesNothing(t *testing.T) {
 	if err := run([]string{"../../../contracts/prices/testdata/genai-prices.json", path}, "2099-01-01"); err != nil {
 		t.Fatal(err)
 	}
-	file, err := prices.Load(path)
+	file, err := pricefile.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}

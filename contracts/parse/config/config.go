@@ -5,8 +5,8 @@
 //
 //	study.yaml:7: tasks[0].promt: unknown field; did you mean prompt?
 //
-// Fields are named by their json tags, and an embedded struct's fields count as its
-// holder's. A field that the file leaves out or empty keeps the value it had, which
+// Fields are named by their json tags, and an embedded struct's fields count as those of
+// the struct that embeds it. A field that the file leaves out or empty keeps the value it had, which
 // is how to give a default. A string takes any scalar as it was typed, so version
 // 1.10 stays "1.10". Also understood are pointers, slices, maps with string keys,
 // any, [time.Duration], [encoding.TextUnmarshaler] and [Shorthand].
@@ -15,7 +15,6 @@ package config
 import (
 	"bytes"
 	"io"
-	"os"
 	"reflect"
 
 	"golang.org/x/text/encoding/unicode"
@@ -37,18 +36,18 @@ type Shorthand interface {
 	SetShorthand(text string) error
 }
 
-// Load is [Parse] for the file at a path.
-func Load(path string, into any, check func(Faults)) error {
-	data, err := Read(path)
+// Load is [Parse] for a named file. The caller says how to open it, usually with os.Open.
+func Load[File io.ReadCloser](open func(name string) (File, error), name string, into any, check func(Faults)) error {
+	data, err := Read(open, name)
 	if err != nil {
 		return err
 	}
-	return Parse(path, data, into, check)
+	return Parse(name, data, into, check)
 }
 
 // Read returns a file's bytes, or as many as [Parse] needs to refuse one that is too large.
-func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
+func Read[File io.ReadCloser](open func(name string) (File, error), name string) ([]byte, error) {
+	file, err := open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +64,7 @@ func Parse(name string, data []byte, into any, check func(Faults)) error {
 	if root := r.document(data); root != nil {
 		r.decode(root, reflect.ValueOf(into).Elem(), "", root.line)
 		for _, fault := range r.faults {
-			// An unknown name, such as "" or "caps.usd", must not silence the checks of what it reads like.
+			// An unknown name, such as "" or "caps.usd", must not suppress the checks of the field with the same path.
 			r.unread[fault.Field] = r.unread[fault.Field] || !fault.Unknown()
 		}
 		if check != nil {

@@ -159,13 +159,13 @@ func TestRefusals(t *testing.T) {
 
 func TestLoadNamesTheFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "plan.json")
-	if err := config.Load(path, new(plan), nil); !errors.Is(err, os.ErrNotExist) {
+	if err := config.Load(os.Open, path, new(plan), nil); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing file gave %v", err)
 	}
 	if err := os.WriteFile(path, []byte("{\n\"trials\": true}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := config.Load(path, new(plan), nil); fmt.Sprint(err) != path+":2: trials: must be a whole number" {
+	if err := config.Load(os.Open, path, new(plan), nil); fmt.Sprint(err) != path+":2: trials: must be a whole number" {
 		t.Errorf("got %v", err)
 	}
 }

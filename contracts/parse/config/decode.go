@@ -13,7 +13,8 @@ import (
 // decode stores a value, or records why it does not fit. The library's own decoder
 // stops at the first fault, and rounds 2.5 to fit an integer.
 func (r *reader) decode(v *value, into reflect.Value, path string, line int) {
-	if r.lines[path] = line; v.shape == empty {
+	r.lines[path] = line
+	if v.shape == empty {
 		return
 	}
 	for into.Kind() == reflect.Pointer {
@@ -105,7 +106,7 @@ func setScalar(into reflect.Value, text string) error {
 	finite := err == nil && !math.IsInf(number, 0) && !math.IsNaN(number)
 	// Below 2^53 a float holds every whole number.
 	whole := finite && number == math.Trunc(number) && math.Abs(number) < 1<<53
-	truth, isTruth := truths[strings.ToLower(text)]
+	truth, isTruth := booleans[strings.ToLower(text)]
 	switch {
 	case into.Kind() == reflect.String:
 		into.SetString(text)
@@ -123,7 +124,7 @@ func setScalar(into reflect.Value, text string) error {
 	return nil
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
 func mismatch(into reflect.Value) error {
 	wanted := "a mapping, such as {name: value}"

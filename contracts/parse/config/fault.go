@@ -71,7 +71,8 @@ func (f Faults) Add(field, format string, v ...any) {
 		if r.unread[at] {
 			return
 		}
-		if line = cmp.Or(line, r.lines[at]); at == "" {
+		line = cmp.Or(line, r.lines[at])
+		if at == "" {
 			r.fault(line, field, format, v...)
 			return
 		}

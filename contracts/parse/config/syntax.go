@@ -67,16 +67,18 @@ func (r *reader) parse(text string) *value {
 	case len(docs) > 1:
 		r.fault(line(docs[1].Body), "", "a second document; a file holds one")
 	default:
-		if root := r.resolve(docs[0].Body); len(r.faults) == 0 {
+		root := r.resolve(docs[0].Body)
+		if len(r.faults) == 0 {
 			return root
 		}
 	}
 	return nil
 }
 
-// commentInJSON finds a comment in JavaScript's manner. To YAML it would be part of the next field's name, and that field lost.
+// commentInJSON finds a JavaScript comment. YAML would take it for part of the next field's name, and that field would be lost.
 func commentInJSON(text string, tokens token.Tokens) *token.Token {
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "/") {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "/") {
 		return nil
 	}
 	for _, t := range tokens {
@@ -182,7 +184,7 @@ func (r *reader) resolveFields(v *value, fields []*ast.MappingValueNode) {
 	}
 }
 
-// add holds the limits again, as an alias is small but may stand for much.
+// add checks the limits again, as an alias is small but may stand for much.
 func (r *reader) add(v *value, m member) {
 	if len(r.faults) > 0 {
 		return

@@ -47,7 +47,7 @@ func (t TrustedKey) Public() Public {
 // LoadStore reads a trust store.
 func LoadStore(path string) (*Store, error) {
 	s := &Store{}
-	return s, config.Load(path, s, func(faults config.Faults) {
+	return s, config.Load(os.Open, path, s, func(faults config.Faults) {
 		for i := range s.Keys {
 			key := &s.Keys[i]
 			keyFaults := faults.In("keys[%d]", i)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func DefaultPolicy() Policy {
 }
 
 // Load overwrites p with the settings in a policy's file. No error repeats a sensitive value.
-func (p *Policy) Load(path string) error { return config.Load(path, p, p.check) }
+func (p *Policy) Load(path string) error { return config.Load(os.Open, path, p, p.check) }
 
 func (p *Policy) check(faults config.Faults) {
 	p.Class = contracts.SharingClass(strings.ToLower(string(p.Class)))

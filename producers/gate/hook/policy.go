@@ -34,7 +34,7 @@ type policyFile struct {
 
 func (h *Hook) readPolicy(in *input) (f policyFile) {
 	f.Root, f.File = gate.Policy(in.project(), in.inProject(h.Policy))
-	f.text, f.err = config.Read(f.File)
+	f.text, f.err = config.Read(os.Open, f.File)
 	if errors.Is(f.err, fs.ErrNotExist) {
 		f.err = fmt.Errorf("there is no policy at %s; 'ebo gate init' drafts one", f.File)
 	}

@@ -105,7 +105,7 @@ type hookSettings struct {
 
 // readSettings returns the settings in a file that affect this hook. A file that cannot be read has none.
 func readSettings(file string) (s hookSettings) {
-	text, _ := config.Read(file)
+	text, _ := config.Read(os.Open, file)
 	if json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return hookSettings{Disabled: strings.Contains(string(text), "disableAllHooks")}
 	}

@@ -3,6 +3,7 @@ package baseline
 import (
 	"maps"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/ebo/ebo/contracts/parse/config"
@@ -43,7 +44,7 @@ type Limit struct {
 // LoadThresholds reads a YAML or JSON file.
 func LoadThresholds(path string) (*Thresholds, error) {
 	t := &Thresholds{Schema: thresholdsSchema, MinSamples: 3}
-	return t, config.Load(path, t, t.check)
+	return t, config.Load(os.Open, path, t, t.check)
 }
 
 func (t *Thresholds) check(f config.Faults) {

@@ -1,12 +1,15 @@
-package study
+// Package studyfile reads and checks a study as its author wrote it. docs/studies.md describes the format.
+package studyfile
 
 import (
 	_ "embed" // for the schema
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/config"
+	"github.com/ebo/ebo/contracts/study"
 )
 
 // Schema names the format of a study file.
@@ -20,38 +23,38 @@ var JSONSchema []byte
 // File is a study as its author wrote it.
 type File struct {
 	// Editor is where a JSON file names its JSON Schema.
-	Editor     string      `json:"$schema"`
-	Schema     string      `json:"schema"`
-	ID         string      `json:"id"`
-	Trials     int         `json:"trials"`
-	Order      Order       `json:"order"`
-	Seed       int64       `json:"seed"`
-	Caps       Caps        `json:"caps"`
-	Tasks      []TaskFile  `json:"tasks"`
-	Conditions []Condition `json:"conditions"`
+	Editor     string            `json:"$schema"`
+	Schema     string            `json:"schema"`
+	ID         string            `json:"id"`
+	Trials     int               `json:"trials"`
+	Order      study.Order       `json:"order"`
+	Seed       int64             `json:"seed"`
+	Caps       study.Caps        `json:"caps"`
+	Tasks      []Task            `json:"tasks"`
+	Conditions []study.Condition `json:"conditions"`
 
 	// Path is the file's own, and is absolute.
 	Path string `json:"-"`
 }
 
-// TaskFile is a task as its author wrote it.
-type TaskFile struct {
-	ID         string        `json:"id"`
-	Prompt     string        `json:"prompt"`
-	PromptFile string        `json:"promptFile"`
-	Persona    string        `json:"persona"`
-	Scenario   string        `json:"scenario"`
-	Workspace  Workspace     `json:"workspace"`
-	Setup      []string      `json:"setup"`
-	Env        []string      `json:"env"`
-	Verifier   *VerifierFile `json:"verifier"`
+// Task is a task as its author wrote it.
+type Task struct {
+	ID         string    `json:"id"`
+	Prompt     string    `json:"prompt"`
+	PromptFile string    `json:"promptFile"`
+	Persona    string    `json:"persona"`
+	Scenario   string    `json:"scenario"`
+	Workspace  Workspace `json:"workspace"`
+	Setup      []string  `json:"setup"`
+	Env        []string  `json:"env"`
+	Verifier   *Verifier `json:"verifier"`
 }
 
 // Text is what the agent is told.
-func (t *TaskFile) Text() string {
+func (t *Task) Text() string {
 	var parts []string
 	for _, part := range []string{t.Persona, t.Scenario} {
-		if part = strings.TrimSpace(part); part != "" {
+		if part := strings.TrimSpace(part); part != "" {
 			parts = append(parts, part)
 		}
 	}
@@ -71,8 +74,8 @@ func (w *Workspace) SetShorthand(folder string) error {
 	return nil
 }
 
-// VerifierFile is a verifier as its author wrote it.
-type VerifierFile struct {
+// Verifier is a verifier as its author wrote it.
+type Verifier struct {
 	File string `json:"file"`
 	// Folder, if set, holds File and all that it needs, such as hidden tests.
 	Folder  string   `json:"folder"`
@@ -80,7 +83,7 @@ type VerifierFile struct {
 }
 
 // SetShorthand implements [config.Shorthand].
-func (v *VerifierFile) SetShorthand(file string) error {
+func (v *Verifier) SetShorthand(file string) error {
 	v.File = file
 	return nil
 }
@@ -100,15 +103,15 @@ type Launchers map[string]contracts.Launcher
 // Load reads and checks a study file, and the prompts that it names. The error for a file
 // that could be opened is a [*config.Error].
 func Load(path string, launchers Launchers) (*File, error) {
-	f := &File{Trials: 1, Order: Balanced, Caps: Caps{Seconds: 3600, SetupSeconds: 600, OutputBytes: 1 << 30}}
+	f := &File{Trials: 1, Order: study.Balanced, Caps: study.Caps{Seconds: 3600, SetupSeconds: 600, OutputBytes: 1 << 30}}
 	var err error
 	if f.Path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	return f, config.Load(path, f, func(faults config.Faults) { f.check(faults, launchers) })
+	return f, config.Load(os.Open, path, f, func(faults config.Faults) { f.check(faults, launchers) })
 }
 
-// Resolve returns where a path that the file gives leads.
+// Resolve makes a path of the file absolute. A relative one starts from the file's folder.
 func (f *File) Resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)

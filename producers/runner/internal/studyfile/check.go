@@ -1,4 +1,4 @@
-package study
+package studyfile
 
 import (
 	"errors"
@@ -9,32 +9,15 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/config"
+	"github.com/ebo/ebo/contracts/study"
 )
 
-// The limits of a study.
-const (
-	maxCells   = 10_000
-	maxRuns    = 100_000
-	maxSeconds = 365 * 24 * 3600
-)
+const maxSeconds = 365 * 24 * 3600
 
-var (
-	// An id is also a folder's name and part of a subject.
-	idPattern  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]*$`)
-	envPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+var envPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // ownVariables are those that the runner sets for each attempt.
 var ownVariables = []string{"HOME", "USERPROFILE", "TMPDIR", "EBO_TASK", "EBO_CONDITION", "EBO_TRIAL"}
-
-// Sound reports whether a study from the log, which any publisher can append to,
-// keeps to the limits that a file is held to.
-func (s *Study) Sound() bool {
-	cells := len(s.Tasks) * len(s.Conditions)
-	return isID(s.ID) && isID(s.Revision) && cells > 0 && cells <= maxCells && s.Trials > 0 && s.Trials <= maxRuns/cells &&
-		!slices.ContainsFunc(s.Tasks, func(t Task) bool { return !isID(t.ID) }) &&
-		!slices.ContainsFunc(s.Conditions, func(c Condition) bool { return !isID(c.ID) })
-}
 
 func (f *File) check(faults config.Faults, launchers Launchers) {
 	if f.Schema != Schema {
@@ -44,17 +27,17 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	switch cells := len(f.Tasks) * len(f.Conditions); {
 	case f.Trials < 1:
 		faults.Add("trials", "must be at least 1")
-	case cells > maxCells:
-		faults.Add("tasks", "a study may have %d pairs of a task and a condition; split this one", maxCells)
-	case f.Trials > maxRuns/max(cells, 1):
-		faults.Add("trials", "a study may have %d runs; split this one", maxRuns)
+	case cells > study.MaxCells:
+		faults.Add("tasks", "a study may have %d pairs of a task and a condition; split this one", study.MaxCells)
+	case f.Trials > study.MaxRuns/max(cells, 1):
+		faults.Add("trials", "a study may have %d runs; split this one", study.MaxRuns)
 	}
-	if !slices.Contains([]Order{Balanced, Sequential, Shuffled}, f.Order) {
-		faults.Add("order", "must be %s, %s or %s", Balanced, Sequential, Shuffled)
-	} else if f.Order != Shuffled && faults.Given("seed") {
-		faults.Add("seed", "has no effect unless order is %s", Shuffled)
+	if !slices.Contains([]study.Order{study.Balanced, study.Sequential, study.Shuffled}, f.Order) {
+		faults.Add("order", "must be %s, %s or %s", study.Balanced, study.Sequential, study.Shuffled)
+	} else if f.Order != study.Shuffled && faults.Given("seed") {
+		faults.Add("seed", "has no effect unless order is %s", study.Shuffled)
 	}
-	f.Caps.check(faults.In("caps"))
+	checkCaps(faults.In("caps"), f.Caps)
 	if len(f.Tasks) == 0 {
 		faults.Add("tasks", "a study needs at least one task")
 	}
@@ -68,7 +51,7 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	}
 	for i := range f.Conditions {
 		checkID(faults.In("conditions[%d]", i), f.Conditions[i].ID, conditions)
-		f.Conditions[i].check(faults.In("conditions[%d]", i), launchers)
+		checkCondition(faults.In("conditions[%d]", i), &f.Conditions[i], launchers)
 	}
 }
 
@@ -76,7 +59,7 @@ func checkID(faults config.Faults, id string, taken map[string]bool) {
 	switch {
 	case id == "":
 		faults.Add("id", "is missing")
-	case !isID(id):
+	case !study.IsID(id):
 		faults.Add("id", "may have up to 100 letters, digits and . _ + -, and starts with a letter or digit")
 	case taken[id]:
 		faults.Add("id", "%q is used twice", id)
@@ -84,7 +67,7 @@ func checkID(faults config.Faults, id string, taken map[string]bool) {
 	taken[id] = true
 }
 
-func (c Caps) check(faults config.Faults) {
+func checkCaps(faults config.Faults, c study.Caps) {
 	checkSeconds(faults, "seconds", &c.Seconds)
 	checkSeconds(faults, "totalSeconds", c.TotalSeconds)
 	checkSeconds(faults, "setupSeconds", &c.SetupSeconds)
@@ -105,7 +88,7 @@ func checkSeconds(faults config.Faults, field string, seconds *float64) {
 	}
 }
 
-func (c *Condition) check(faults config.Faults, launchers Launchers) {
+func checkCondition(faults config.Faults, c *study.Condition, launchers Launchers) {
 	checkEnv(faults, c.Env)
 	launcher := launchers[c.Harness]
 	if launcher == nil {
@@ -131,5 +114,3 @@ func checkEnv(faults config.Faults, names []string) {
 		}
 	}
 }
-
-func isID(text string) bool { return len(text) <= 100 && idPattern.MatchString(text) }

@@ -1,4 +1,4 @@
-package study
+package studyfile
 
 import (
 	"errors"
@@ -18,7 +18,7 @@ import (
 
 const maxPrompt = 1 << 20
 
-func (f *File) checkTask(faults config.Faults, t *TaskFile) {
+func (f *File) checkTask(faults config.Faults, t *Task) {
 	checkEnv(faults, t.Env)
 	switch {
 	case t.PromptFile != "" && t.Prompt != "":
@@ -38,7 +38,7 @@ func (f *File) checkTask(faults config.Faults, t *TaskFile) {
 
 // readPrompt gives the same text however an editor has saved it.
 func (f *File) readPrompt(faults config.Faults, path string) string {
-	info := f.find(faults, path, false)
+	info := f.stat(faults, path, false)
 	if info == nil {
 		return ""
 	}
@@ -66,7 +66,7 @@ func (f *File) checkWorkspace(faults config.Faults, w Workspace) {
 	address, _ := url.Parse(w.Git)
 	switch {
 	case w.Folder != "":
-		f.find(faults, w.Folder, true)
+		f.stat(faults, w.Folder, true)
 	case w.Git == "" && faults.Given(""):
 		faults.Add("", "must be a folder or {git: URL, rev: REV}; leave it out for an empty workspace")
 	case strings.HasPrefix(w.Git, "-"):
@@ -78,7 +78,7 @@ func (f *File) checkWorkspace(faults config.Faults, w Workspace) {
 	}
 }
 
-func (f *File) checkVerifier(faults config.Faults, v *VerifierFile) {
+func (f *File) checkVerifier(faults config.Faults, v *Verifier) {
 	checkSeconds(faults, "seconds", v.Seconds)
 	file := faults
 	if faults.Given("file") || v.File == "" {
@@ -88,18 +88,18 @@ func (f *File) checkVerifier(faults config.Faults, v *VerifierFile) {
 		file.Add("", "is missing")
 		return
 	}
-	if info := f.find(file, v.File, false); info != nil && !NeedsNode(v.File) && info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
+	if info := f.stat(file, v.File, false); info != nil && !NeedsNode(v.File) && info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
 		file.Add("", "%s is neither JavaScript (.mjs, .cjs, .js) nor executable; run chmod +x on it", v.File)
 	}
-	if v.Folder != "" && f.find(faults.In("folder"), v.Folder, true) != nil {
+	if v.Folder != "" && f.stat(faults.In("folder"), v.Folder, true) != nil {
 		if !contracts.Inside(f.Resolve(v.Folder), f.Resolve(v.File)) {
 			file.Add("", "%s must lie in the verifier's folder, %s", v.File, v.Folder)
 		}
 	}
 }
 
-// find returns nil, having said why, unless the path leads to a file or a folder as wanted.
-func (f *File) find(faults config.Faults, path string, folder bool) fs.FileInfo {
+// stat returns nil, and adds a fault, unless the path is a file or a folder as wanted.
+func (f *File) stat(faults config.Faults, path string, folder bool) fs.FileInfo {
 	info, err := os.Stat(f.Resolve(path))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(path, `\`):
