@@ -29,8 +29,8 @@ func TestAnAccountWithoutCreditStopsTheRunAndStoresNothing(t *testing.T) {
 			if sent := len(server.Requests()); sent > job.Parallel || len(s.Judgments) > 0 || s.Left != 13 || !strings.Contains(s.Stopped, "no credit or quota") {
 				t.Errorf("after %d requests: %+v", sent, s)
 			}
-			for m := range log.On(t.Context(), contracts.FactSubject(contracts.FactJudgment, contracts.DeriveID("0"))) {
-				t.Errorf("the log has %+v", m)
+			for m, err := range log.On(t.Context(), contracts.FactSubject(contracts.FactJudgment, contracts.DeriveID("0"))) {
+				t.Errorf("the log has %+v (%v)", m, err)
 			}
 		})
 	}

@@ -137,11 +137,12 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 		streams.Report(ctx, streams.Progress{Task: "scanning", Done: uint64(i + 1), Total: uint64(len(b.Files))})
 	}
 	v.Add("scan", "no pattern for credentials, environment values, e-mail addresses, home paths or images matches", found.Err())
-	if found.Err() != nil {
+	switch {
+	case found.Err() != nil:
 		v.Unsafe("the scan found what should have been removed")
-	} else if v.ShareSafety.Status == SafetyUnknown && b.Class == contracts.SharePublic {
+	case v.ShareSafety.Status == SafetyUnknown && b.Class == contracts.SharePublic:
 		v.ShareSafety.Status = ShareSafe
-	} else if v.ShareSafety.Status == SafetyUnknown {
+	case v.ShareSafety.Status == SafetyUnknown:
 		v.ShareSafety = Safety{Scanned, []string{"it has free text, in which no scan can find every secret or name"}}
 	}
 	return v
