@@ -65,6 +65,20 @@ linters:
           deny:
             - pkg: github.com/ebo/ebo/projectors/
               desc: commands import only the root of projectors, and ask the queries of contracts/query
+        render:
+          files: ["**/cmd/internal/render/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ebo/ebo/streams
+              desc: &formats render only formats; gather what it shows in a package of cmd/internal/app
+            - pkg: github.com/nats-io
+              desc: *formats
+        app:
+          files: ["**/cmd/internal/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/spf13/cobra
+              desc: only cmd/ebo knows of the command line
 
 formatters:
   enable: [gofmt, goimports]

@@ -30,6 +30,9 @@ func Fields() []string { return attemptrow.Fields() }
 // GroupKeys lists what a report can group by, besides labels, findings and observations.
 func GroupKeys() []string { return aggregates.Keys() }
 
+// IsReservedKey reports whether a key names something that no label can set.
+func IsReservedKey(key string) bool { return aggregates.Unlabelled(key) }
+
 // IsCallKey reports whether a group key, such as the tool, is one that only tool calls have.
 func IsCallKey(key string) bool { return aggregates.OfCalls(key) }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 	"github.com/ebo/ebo/cmd/internal/app/importing"
+	"github.com/ebo/ebo/cmd/internal/atomicfile"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
@@ -59,7 +60,7 @@ func (a *app) buildAggregate(cmd *cobra.Command, request, out string) error {
 		_, err = a.out.Write(data)
 		return err
 	}
-	if err := writeFile(out, data); err != nil {
+	if err := atomicfile.WriteBytes(out, data); err != nil {
 		return err
 	}
 	return emit(a, render.Built{Path: out, Digest: aggregation.Digest(data), Attempts: d.Total.Attempts, Groups: len(d.Groups), Comparisons: len(d.Comparisons)},

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/app/baseline"
+	"github.com/ebo/ebo/cmd/internal/atomicfile"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -69,12 +70,12 @@ func (a *app) recordBaseline(path string, samples []*query.BaselineSample) error
 	}
 	data, err := b.Bytes()
 	if err == nil {
-		err = writeFile(path, data)
+		err = atomicfile.WriteBytes(path, data)
 	}
 	if err != nil {
 		return err
 	}
-	return emit(a, render.NewRecorded(path, samples, b), a.print.Recorded)
+	return emit(a, baseline.NewRecorded(path, samples, b), a.print.Recorded)
 }
 
 func baselineCheckCommand(a *app) *cobra.Command {
@@ -136,5 +137,5 @@ func writeResult(path string, result *baseline.Result, write func(io.Writer, *ba
 	}
 	var text bytes.Buffer
 	write(&text, result)
-	return writeFile(path, text.Bytes())
+	return atomicfile.WriteBytes(path, text.Bytes())
 }

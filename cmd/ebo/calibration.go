@@ -29,10 +29,10 @@ func sampleCommand(a *app) *cobra.Command {
 			"Decisions carry over, and a larger sample with the same seed keeps most of a smaller one.",
 		Example: "  ebo review sample --only unverified-claim --size 40",
 		Args:    cobra.NoArgs,
-		RunE: a.reviewing(func(ctx context.Context, desk review.Client, _ []string) error {
-			sample, err := streams.One(ctx, desk.Conn, query.DrawSample, request)
+		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, _ []string) error {
+			sample, err := streams.One(ctx, client.Conn, query.DrawSample, request)
 			if err == nil {
-				err = desk.SaveSample(ctx, sample)
+				err = client.SaveSample(ctx, sample)
 			}
 			if err != nil {
 				return err

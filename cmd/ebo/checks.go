@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/shell"
 
+	"github.com/ebo/ebo/cmd/internal/app/settings"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -36,12 +35,18 @@ func checksCommand(a *app) *cobra.Command {
 			return nil
 		},
 		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			return a.changeCheck(ctx, conn, args[0], args[1:])
+			if err := settings.AddCheck(ctx, conn, args[0], args[1:]); err != nil {
+				return err
+			}
+			return a.listChecks(ctx, conn, nil)
 		}),
 	}, &cobra.Command{
 		Use: "remove -- COMMAND…", Short: "Remove a command", Args: cobra.MinimumNArgs(1),
 		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			return a.changeCheck(ctx, conn, "", args)
+			if err := settings.RemoveCheck(ctx, conn, args); err != nil {
+				return err
+			}
+			return a.listChecks(ctx, conn, nil)
 		}),
 	})
 	return cmd
@@ -51,27 +56,4 @@ func (a *app) listChecks(ctx context.Context, conn *nats.Conn, _ []string) error
 	return emitEach(a, streams.Ask(ctx, conn, query.Checks, struct{}{}), func(check contracts.CheckCommand) {
 		a.print.Say("%-5s  %s", render.Line(check.Name), render.Line(strings.Join(check.Words, " ")))
 	}, "You have added no commands to those that ebo knows. To add one: "+a.print.Command("checks add test -- ./scripts/ci unit"))
-}
-
-// changeCheck gives a command a name, or with none removes it.
-func (a *app) changeCheck(ctx context.Context, conn *nats.Conn, name string, words []string) (err error) {
-	if len(words) == 1 {
-		if words, err = shell.Fields(words[0], func(string) string { return "" }); err != nil || len(words) == 0 {
-			return contracts.Usagef("give one simple command, without pipes or operators")
-		}
-	}
-	if err := decide(ctx, conn, contracts.FactChecks, func(last *streams.Message) (*[]contracts.CheckCommand, error) {
-		before, _ := streams.Fact(last, contracts.FactChecks)
-		after := slices.DeleteFunc(before, func(check contracts.CheckCommand) bool { return slices.Equal(check.Words, words) })
-		if name != "" {
-			return new(append(after, contracts.CheckCommand{Name: name, Words: words})), nil
-		}
-		if len(after) == len(before) {
-			return nil, errors.New("that command was never added; 'ebo checks' lists those that were")
-		}
-		return &after, nil
-	}); err != nil {
-		return err
-	}
-	return a.listChecks(ctx, conn, nil)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/producers/review"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -89,7 +90,7 @@ func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err
 	}
 	log, err := streams.Open(ctx, conn)
 	if err == nil {
-		err = demo.AddFacts(ctx, deskOn(conn, log))
+		err = demo.AddFacts(ctx, review.Client{Conn: conn, Log: log})
 	}
 	if err != nil {
 		return err

@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 	"iter"
-	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
@@ -30,7 +30,7 @@ func eventsCommand(a *app) *cobra.Command {
 			request.Attempt = firstOf(args)
 			rows, none := streams.Ask(ctx, conn, query.Events, request), "No event matches. "+a.print.Command("attempts")+" lists what is stored."
 			if observation != "" {
-				cited, err := citedBy(ctx, conn, request.Attempt, observation)
+				cited, err := inspect.CitedEvents(ctx, conn, request.Attempt, observation)
 				if err != nil {
 					return err
 				}
@@ -52,35 +52,6 @@ func eventsCommand(a *app) *cobra.Command {
 
 func familyFlag(cmd *cobra.Command, family *contracts.Family) {
 	choiceFlag(cmd, family, "family", "only events of this `family`, such as message, tool or validation", contracts.Families())
-}
-
-func citedBy(ctx context.Context, conn *nats.Conn, attempt, observation string) (map[string]bool, error) {
-	if attempt == "" {
-		return nil, contracts.Usagef("--observation needs an ATTEMPT")
-	}
-	var (
-		cited  map[string]bool
-		others []string
-	)
-	for explained, err := range streams.Ask(ctx, conn, query.Observations, attempt) {
-		if err != nil {
-			return nil, err
-		}
-		if explained.Name != observation {
-			others = append(others, explained.Name)
-			continue
-		}
-		if cited == nil {
-			cited = map[string]bool{}
-		}
-		for _, id := range explained.Citations {
-			cited[id] = true
-		}
-	}
-	if cited == nil {
-		return nil, contracts.Usagef("there is no observation %q; the attempt has %s", observation, strings.Join(others, ", "))
-	}
-	return cited, nil
 }
 
 // only yields the rows to keep, and any error.

@@ -10,9 +10,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/feedback"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/producers/bundle/scrub"
-	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -38,11 +35,11 @@ func feedbackCommand(a *app) *cobra.Command {
 			return contracts.Usagef("an address needs --repo OWNER/NAME")
 		}
 		policy, err := loadPolicy("")
-		salt, unknown := a.target.Folder.Origin()
-		if err = errors.Join(err, unknown); err != nil {
+		salt, originErr := a.target.Folder.Origin()
+		if err := errors.Join(err, originErr); err != nil {
 			return err
 		}
-		draft, err := draftIssue(ctx, conn, args[0], owner, policy.Scrubber(salt))
+		draft, err := feedback.Prepare(ctx, conn, args[0], owner, policy.Scrubber(salt))
 		if err == nil && repository != "" {
 			err = draft.Prefill(repository)
 		}
@@ -58,40 +55,4 @@ func feedbackCommand(a *app) *cobra.Command {
 		})
 	})
 	return cmd
-}
-
-func draftIssue(ctx context.Context, conn *nats.Conn, name string, owner feedback.Owner, s *scrub.Scrubber) (*feedback.Draft, error) {
-	found, err := streams.One(ctx, conn, query.LookUpAssertions, []string{name})
-	if err != nil {
-		return nil, err
-	} else if found.Assertion == nil {
-		return nil, errors.New(found.Problem)
-	}
-	c := feedback.Case{Assertion: found.Assertion, Owner: owner, Name: feedback.PublicName(s)}
-	shown, err := streams.One(ctx, conn, query.Attempt, c.Assertion.Attempt)
-	if c.Attempt = &shown.Attempt; err == nil && len(c.Assertion.Citations) > 0 {
-		c.Events, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: shown.ID}, IDs: c.Assertion.Citations})
-	}
-	if err != nil {
-		return nil, err
-	}
-	if shown.Project != nil {
-		s.Learn(*shown.Project)
-	}
-	if err := s.LearnAttempt(attemptTexts(ctx, conn, shown.ID)); err != nil {
-		return nil, err
-	}
-	for _, rule := range projectors.Rules() {
-		if rule.ID == c.Assertion.Rule {
-			c.Rule = rule
-		}
-	}
-	draft, err := feedback.New(c)
-	if err != nil {
-		return nil, err
-	}
-	if kind, line := s.Locate(draft.Title + "\n\n" + draft.Markdown); kind != "" {
-		return nil, fmt.Errorf("there is no draft, as its line %d would hold %s", line, kind.Phrase())
-	}
-	return draft, nil
 }

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"io/fs"
-	"os"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/harnesses"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/streams"
@@ -28,37 +26,18 @@ func harnessesCommand(a *app) *cobra.Command {
 				if err := a.local(cmd); err != nil {
 					return err
 				}
-				return a.telemetrySettings(harnessNamed(exporter))
+				return a.telemetrySettings(harness.Named(exporter).Harness())
 			}
 			if coverage {
 				return a.as(streams.Analyst, a.coverage)(cmd, args)
 			}
-			return emitTable(a, rowsOf(installed()), a.print.Harnesses, "")
+			return emitTable(a, rowsOf(harnesses.Survey()), a.print.Harnesses, "")
 		},
 	}
 	cmd.Flags().BoolVar(&coverage, "coverage", false, "list the stored record types that ebo does not know, by harness version")
-	choiceFlag(cmd, &exporter, "telemetry", "print the settings that send this `harness`'s telemetry to 'ebo serve --otlp'", exporters())
+	choiceFlag(cmd, &exporter, "telemetry", "print the settings that send this `harness`'s telemetry to 'ebo serve --otlp'", harnesses.WithTelemetry())
 	cmd.MarkFlagsMutuallyExclusive("coverage", "telemetry")
 	return cmd
-}
-
-func installed() (all []render.Installed) {
-	for _, adapter := range harness.All() {
-		h := render.Installed{Harness: adapter.Harness()}
-		for _, dir := range harness.Folders(h.Harness) {
-			folder := render.Folder{Path: dir}
-			// What cannot be read is left for import to report.
-			_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, _ error) error {
-				if folder.Exists = folder.Exists || entry != nil; entry != nil && !entry.IsDir() {
-					folder.Files++
-				}
-				return nil
-			})
-			h.Folders = append(h.Folders, folder)
-		}
-		all = append(all, h)
-	}
-	return all
 }
 
 func (a *app) coverage(ctx context.Context, conn *nats.Conn, _ []string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/app/judging"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -49,7 +50,7 @@ func judgeCommand(a *app) *cobra.Command {
 			}
 			if dry {
 				return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-					return a.rehearse(ctx, conn, j, job.Filter)
+					return a.judgeDryRun(ctx, conn, j, job.Filter)
 				})(cmd, args)
 			}
 			if err := j.Ready(); err != nil {
@@ -89,39 +90,37 @@ func (a *app) rubric(name string) (contracts.Rubric, error) {
 	return rubric, err
 }
 
-func (a *app) rehearse(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter contracts.Filter) error {
-	plan, err := j.Plan(ctx, archive{conn})
+func (a *app) judgeDryRun(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter contracts.Filter) error {
+	plan, err := j.Plan(ctx, conn)
 	if err != nil {
 		return err
 	}
-	shown := &render.Rehearsal{Printer: a.print, Judge: j, Plan: plan}
-	if err := emitEach(a, plan.Requests(ctx), shown.Add, a.noAttempts(filter)); err != nil || a.json || plan.Attempts == 0 {
+	dryRun := judging.NewDryRun(j, plan)
+	if err := emitEach(a, plan.Requests(ctx), dryRun.Add, a.noAttempts(filter)); err != nil {
 		return err
 	}
-	shown.End()
+	if !a.json && plan.Attempts > 0 {
+		a.print.JudgeDryRun(dryRun)
+	}
 	return nil
 }
 
 func (a *app) judge(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter contracts.Filter) error {
-	log, err := streams.Open(ctx, conn)
-	if err != nil {
-		return err
-	}
-	plan, err := j.Plan(ctx, archive{conn})
-	if err != nil {
-		return err
-	}
-	if plan.CapNotice != "" && plan.Attempts > 0 {
-		a.warn.Say("%s", render.Line(plan.CapNotice))
-	}
-	summary, err := plan.Run(ctx, log, func(made *contracts.Judgment) {
-		if !a.json {
-			a.print.Judged(made)
-			_ = a.out.Flush()
-		}
+	result, err := judging.Run(ctx, conn, j, judging.Progress{
+		Notice: func(notice string) { a.warn.Say("%s", render.Line(notice)) },
+		Judged: func(judgment *contracts.Judgment) {
+			if !a.json {
+				a.print.Judged(judgment)
+				_ = a.out.Flush()
+			}
+		},
 	})
+	if result == nil {
+		return err
+	}
+	summary := result.Summary
 	err = errors.Join(err, emit(a, summary, func(*judge.Summary) {
-		if plan.Attempts == 0 {
+		if result.Attempts == 0 {
 			a.print.Say("%s", a.noAttempts(filter))
 		} else {
 			a.print.Judging(summary)

@@ -59,8 +59,8 @@ func init() {
 	}
 }
 
-// judging returns a machine with a scripted provider, and the command that has it judge.
-func judging(t *testing.T) (*machine, *modeltest.Server, []string) {
+// setUpJudge returns a machine with a scripted provider, and the command that has it judge.
+func setUpJudge(t *testing.T) (*machine, *modeltest.Server, []string) {
 	t.Parallel()
 	server := modeltest.ServeFunc(t, func(r *modeltest.Request) modeltest.Step {
 		text := r.Prompts[0]
@@ -70,7 +70,7 @@ func judging(t *testing.T) (*machine, *modeltest.Server, []string) {
 }
 
 func TestAReplayRestoresProposalsAndDecisionsWithoutAsking(t *testing.T) {
-	m, server, ask := judging(t)
+	m, server, ask := setUpJudge(t)
 	for i, assessment := range []string{"adverse", "adverse", "constructive", "abstain", "invent"} {
 		m.write(fmt.Sprintf("in/%d.jsonl", i), []byte(judgedSession(fmt.Sprint("s", i), assessment, "Done.")))
 	}
@@ -116,7 +116,7 @@ func TestAReplayRestoresProposalsAndDecisionsWithoutAsking(t *testing.T) {
 }
 
 func TestAProposalGoesStaleWithItsEvidence(t *testing.T) {
-	m, _, ask := judging(t)
+	m, _, ask := setUpJudge(t)
 	first := judgedSession("s", "adverse", "Done.")
 	for _, c := range []struct {
 		name, file string

@@ -28,7 +28,8 @@ func run() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 	a := newApp()
-	cmd, err := rootCommand(a).ExecuteContextC(streams.WithProgress(ctx, a.progress.Show))
+	showProgress := func(p streams.Progress) { a.progress.Show(p.Task, p.Done, p.Total) }
+	cmd, err := rootCommand(a).ExecuteContextC(streams.WithProgress(ctx, showProgress))
 	a.progress.Clear()
 	if err = errors.Join(err, a.out.Flush()); err == nil {
 		return 0

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/app/report"
+	"github.com/ebo/ebo/cmd/internal/app/share"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -39,7 +40,7 @@ func reportCommand(a *app) *cobra.Command {
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.By = trimmed(request.By)
 			if *format == "html" {
-				return writeHTMLReport(ctx, conn, request, a.out)
+				return share.WriteHTMLReport(ctx, conn, request, a.out)
 			}
 			r, err := report.Ask(ctx, conn, request)
 			if err != nil {

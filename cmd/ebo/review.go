@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/reviewing"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/review"
@@ -27,8 +27,8 @@ func reviewCommand(a *app) *cobra.Command {
 			"With --json, list the sample's items instead: all, or those that --reviewer has yet to decide.",
 		Example: "  ebo review sample --size 60\n  ebo review --reviewer ana\n  ebo review calibration",
 		Args:    cobra.NoArgs,
-		RunE: a.reviewing(func(ctx context.Context, desk review.Client, _ []string) error {
-			queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, scope)
+		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, _ []string) error {
+			queue, err := streams.All(ctx, client.Conn, query.ReviewQueue, scope)
 			switch {
 			case err != nil:
 				return err
@@ -37,8 +37,8 @@ func reviewCommand(a *app) *cobra.Command {
 			case len(queue) == 0:
 				return errors.New("there is nothing to review; 'ebo review sample' draws a sample")
 			}
-			walk := render.Walk{Printer: a.print, In: os.Stdin, Flush: a.out.Flush, Events: archive{desk.Conn}.Events, Decide: desk.Decide}
-			return walk.Through(ctx, queue, reviewer)
+			loop := reviewing.Loop{Client: client, In: os.Stdin, Printer: a.print, Flush: a.out.Flush}
+			return loop.Run(ctx, queue, reviewer)
 		}),
 	}
 	cmd.Flags().StringVar(&reviewer, "reviewer", "", "your `name`, which is asked for if left out")
@@ -47,18 +47,14 @@ func reviewCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func deskOn(conn *nats.Conn, log *streams.Log) review.Client {
-	return review.Client{Conn: conn, Log: log}
-}
-
-// reviewing runs an action that records decisions.
-func (a *app) reviewing(act func(context.Context, review.Client, []string) error) func(*cobra.Command, []string) error {
+// withReviewClient runs an action that records decisions.
+func (a *app) withReviewClient(act func(context.Context, review.Client, []string) error) func(*cobra.Command, []string) error {
 	return a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		log, err := streams.Open(ctx, conn)
 		if err != nil {
 			return err
 		}
-		return act(ctx, deskOn(conn, log), args)
+		return act(ctx, review.Client{Conn: conn, Log: log}, args)
 	})
 }
 
@@ -75,9 +71,9 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: a.reviewing(func(ctx context.Context, desk review.Client, args []string) error {
+		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, args []string) error {
 			d.Assertion = args[0]
-			assertion, err := desk.Decide(ctx, d)
+			assertion, err := client.Decide(ctx, d)
 			if err != nil {
 				return err
 			}
@@ -112,7 +108,7 @@ func worksheetCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows, err := deskOn(conn, nil).Export(ctx, queue, reviewer, scope.Names)
+			rows, err := review.Client{Conn: conn}.Export(ctx, queue, reviewer, scope.Names)
 			if err != nil || a.json {
 				return errors.Join(err, emitEach(a, rowsOf(rows), nil, ""))
 			}
@@ -130,7 +126,7 @@ func readBackCommand(a *app) *cobra.Command {
 		Use:   "import FILE",
 		Short: "Record the decisions in a CSV file: all of them, or none if a row is at fault",
 		Args:  needs("a FILE like what 'ebo review export' prints, or - for standard input"),
-		RunE: a.reviewing(func(ctx context.Context, desk review.Client, args []string) (err error) {
+		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, args []string) (err error) {
 			file := os.Stdin
 			if args[0] != "-" {
 				if file, err = os.Open(args[0]); err != nil {
@@ -138,7 +134,7 @@ func readBackCommand(a *app) *cobra.Command {
 				}
 				defer func() { _ = file.Close() }()
 			}
-			read, err := desk.Import(ctx, args[0], file, reviewer)
+			read, err := client.Import(ctx, args[0], file, reviewer)
 			if err != nil {
 				return err
 			}

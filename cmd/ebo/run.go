@@ -1,22 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/app/importing"
+	"github.com/ebo/ebo/cmd/internal/app/studyrun"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/streams"
 )
@@ -57,16 +53,23 @@ func runCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer func() { err = errors.Join(err, r.Close()) }()
-			needed, err := r.Check(cmd.Context())
-			switch {
-			case err != nil:
+			prerequisites, err := r.Check(cmd.Context())
+			if err != nil {
 				return err
-			case dry:
-				return errors.Join(a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-					return a.dryRun(ctx, conn, r.Study(), needed, options.RerunFailed)
-				})(cmd, nil), unmet(needed))
-			case unmet(needed) != nil:
-				return unmet(needed)
+			}
+			unmet := studyrun.Unmet(prerequisites)
+			if dry {
+				printPlan := a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+					plan, err := studyrun.DryRun(ctx, conn, r.Study(), prerequisites, options.RerunFailed)
+					if err != nil {
+						return err
+					}
+					return errors.Join(emit(a, plan, a.print.Plan), a.out.Flush())
+				})
+				return errors.Join(printPlan(cmd, nil), unmet)
+			}
+			if unmet != nil {
+				return unmet
 			}
 			return a.runStudy(cmd.Context(), r, options, progress)
 		},
@@ -79,91 +82,10 @@ func runCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// unmet names every prerequisite that is missing, and each of them once.
-func unmet(needed []study.Prerequisite) error {
-	var lines []string
-	seen := map[[2]string]bool{}
-	for _, p := range needed {
-		if key := [2]string{p.Needs, p.Problem}; p.Problem != "" && !seen[key] {
-			seen[key], lines = true, append(lines, fmt.Sprintf("  %s needs %s: %s", p.Of, p.Needs, p.Problem))
-		}
-	}
-	if lines == nil {
-		return nil
-	}
-	return errors.New("the study cannot run here, so nothing was started:\n" + strings.Join(lines, "\n"))
-}
-
-func (a *app) dryRun(ctx context.Context, conn *nats.Conn, s *study.Study, needed []study.Prerequisite, rerunFailed bool) error {
-	revisions, err := streams.All(ctx, conn, query.Studies, s.ID)
-	var (
-		results []*study.Result
-		others  []string
-	)
-	for _, known := range revisions {
-		switch {
-		case known.Derived: // what came in a bundle was not run here
-		case known.Revision == s.Revision:
-			results, err = streams.All(ctx, conn, query.StudyResults, s.Name())
-		case known.Attempts > 0:
-			others = append(others, known.Revision)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	plan := &render.Plan{Status: *study.NewStatus(s, slices.Values(results)), Prerequisites: needed, Left: runner.Left(s, results, rerunFailed)}
-	plan.Others = others
-	return errors.Join(emit(a, plan, a.print.Plan), a.out.Flush())
-}
-
 func (a *app) runStudy(ctx context.Context, r *runner.Runner, options runner.Options, progress *render.StudyProgress) error {
-	if err := r.Freeze(ctx); err != nil {
+	status, err := studyrun.Run(ctx, r, options, progress)
+	if status == nil {
 		return err
 	}
-	status, err := r.Status(ctx)
-	if err != nil {
-		return err
-	}
-	// The projectors' own bar would be drawn over those of the cells.
-	ctx = streams.WithProgress(ctx, func(streams.Progress) {})
-	a.progress.Clear()
-	progress.Begin(status, options.RerunFailed)
-	var watching sync.WaitGroup
-	watch, stop := context.WithCancel(ctx)
-	if progress.Terminal != nil {
-		watching.Go(func() {
-			for rest := time.Duration(0); watch.Err() == nil; {
-				select {
-				case <-time.After(max(rest, 500*time.Millisecond)):
-				case <-watch.Done():
-				}
-				began := time.Now()
-				if status, err := r.Status(watch); err == nil {
-					progress.Update(status)
-				}
-				rest = 10 * time.Since(began)
-			}
-		})
-	}
-	options.Ended = progress.Ended
-	failed := r.Run(ctx, options)
-	stop()
-	watching.Wait()
-	progress.End()
-
-	// The summary is wanted after Ctrl-C too.
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	if ctx.Err() != nil {
-		defer time.AfterFunc(3*time.Second, cancel).Stop()
-		failed = errors.New("interrupted; what ran is kept, and the same command goes on from here")
-	}
-	if status, err = r.Status(last); err == nil {
-		err = errors.Join(emit(a, status, a.print.Study), a.out.Flush())
-	}
-	if failed != nil {
-		return failed
-	}
-	return err
+	return cmp.Or(err, errors.Join(emit(a, status, a.print.Study), a.out.Flush()))
 }

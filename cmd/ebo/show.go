@@ -6,10 +6,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/producers/harness"
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -22,9 +19,9 @@ func showCommand(a *app) *cobra.Command {
 		Args:  needs("an ATTEMPT, which 'ebo attempts' lists"),
 		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			if *format == "atif" {
-				return a.showTrajectory(ctx, conn, args[0])
+				return inspect.WriteTrajectory(ctx, conn, args[0], a.out)
 			}
-			detail, err := askDetail(ctx, conn, args[0])
+			detail, err := inspect.Attempt(ctx, conn, args[0])
 			if err != nil {
 				return err
 			}
@@ -33,42 +30,4 @@ func showCommand(a *app) *cobra.Command {
 	}
 	format = a.formatFlag(cmd, "table", "json", "atif")
 	return cmd
-}
-
-func (a *app) showTrajectory(ctx context.Context, conn *nats.Conn, attempt string) error {
-	shown, err := streams.One(ctx, conn, query.Attempt, attempt)
-	if err != nil {
-		return err
-	}
-	writer := harness.Named("atif").(contracts.Writer)
-	return writer.Write(a.out, &shown.Attempt, streams.Ask(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: shown.ID}}))
-}
-
-func askDetail(ctx context.Context, conn *nats.Conn, attempt string) (d *render.Detail, err error) {
-	d = &render.Detail{}
-	if d.AttemptDetail, err = streams.One(ctx, conn, query.Attempt, attempt); err != nil {
-		return nil, err
-	}
-	d.Telemetry = arrived(d.Harness, d.Channels)
-	for explained, err := range streams.Ask(ctx, conn, query.Observations, d.ID) {
-		if err != nil {
-			return nil, err
-		}
-		d.Explain(explained)
-	}
-	for launched, err := range streams.Ask(ctx, conn, query.StudyResult, d.ID) {
-		if err != nil {
-			return nil, err
-		}
-		d.Run = &launched.Attempt
-	}
-	only := contracts.Filter{Attempt: d.ID}
-	if d.Assertions, err = streams.All(ctx, conn, query.Assertions, only); err != nil {
-		return nil, err
-	}
-	if d.Sources, err = streams.All(ctx, conn, query.Sources, query.SourcesRequest{Attempt: d.ID}); err != nil {
-		return nil, err
-	}
-	d.Timeline, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: only})
-	return d, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/atomicfile"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
@@ -57,11 +58,11 @@ func writeTable[T any](a *app, o *tableOptions, columns []tabular.Column[T], row
 	if o.out == "" {
 		return write(a.out)
 	}
-	err := writeWhole(o.out, private, func(file io.Writer) error {
+	err := atomicfile.Write(o.out, atomicfile.Private, func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(file, 64<<10)
 		return errors.Join(write(buffered), buffered.Flush())
 	})
-	if errors.Is(err, errNotOrdinary) {
+	if errors.Is(err, atomicfile.ErrNotRegular) {
 		return fmt.Errorf("%w; leave out --out, and redirect the output", err)
 	}
 	return err

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/otlp"
 )
 
@@ -28,23 +26,6 @@ func receiverFlags(cmd *cobra.Command, a *app, into *node.TelemetryOptions) {
 		into.On, into.Port = true, new(int(port))
 		return nil
 	})
-}
-
-// exporters lists the harnesses that export telemetry.
-func exporters() (names []string) {
-	for _, name := range harness.Names() {
-		if harnessNamed(name).Telemetry != nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func harnessNamed(name string) *contracts.Harness {
-	if i := slices.Index(harness.Names(), name); i >= 0 {
-		return harness.All()[i].Harness()
-	}
-	return &contracts.Harness{}
 }
 
 // telemetrySettings prints only the settings on standard output, so that they can be redirected.
@@ -68,19 +49,4 @@ func (a *app) telemetrySettings(h *contracts.Harness) error {
 		}
 		fmt.Fprint(a.out, s.Settings)
 	})
-}
-
-// arrived lists the signals among an attempt's channels. It is nil for a harness that exports none.
-func arrived(harness string, channels []string) *render.Telemetry {
-	h := harnessNamed(harness)
-	if h.Telemetry == nil {
-		return nil
-	}
-	t := &render.Telemetry{}
-	for _, channel := range h.Channels {
-		if channel.Signal != "" && slices.Contains(channels, channel.Name) {
-			t.Arrived, t.Signals = true, append(t.Signals, channel.Signal)
-		}
-	}
-	return t
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/modeltest"
@@ -100,7 +100,7 @@ func counts(row contracts.Attempt, names ...string) map[string]int {
 func (m *machine) expectSignals(attempt string, want ...string) {
 	m.t.Helper()
 	got := jsonRows[struct {
-		Telemetry render.Telemetry `json:"telemetry"`
+		Telemetry inspect.Telemetry `json:"telemetry"`
 	}](m, "show", attempt)[0].Telemetry
 	if got.Arrived != (len(want) > 0) || !slices.Equal(got.Signals, want) {
 		m.t.Errorf("show says %+v, want the signals %q", got, want)

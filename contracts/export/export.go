@@ -124,6 +124,12 @@ type Request struct {
 	TextsOnly bool `json:"textsOnly,omitzero"`
 }
 
+// TextsOf returns the request for one attempt's events and full texts, from which a scrubber learns its secrets.
+func TextsOf(attempt string) Request {
+	filter := contracts.Filter{Where: map[string][]string{"id": {attempt}}}
+	return Request{Filter: filter, Class: contracts.SharePartner, TextsOnly: true}
+}
+
 // Piece is a row of the answer, which has one of its fields. First comes the survey. Each attempt is
 // followed by its whole texts, its events, and its sources, each with its bytes. Studies and samples come last.
 type Piece struct {

@@ -41,7 +41,7 @@ func script(t *testing.T, steps ...step) *modeltest.Server {
 // judgeOne judges one attempt, and returns the judgment as the log has it.
 func judgeOne(t *testing.T, log *streams.Log, job Job, reply string) contracts.Judgment {
 	t.Helper()
-	made := runJob(t, log, job, fakeArchive{1, reply}).Judgments[0]
+	made := runJob(t, log, job, fakeViews{1, reply}).Judgments[0]
 	last, err := log.LastFact(t.Context(), contracts.FactJudgment, made.Attempt)
 	logtest.Check(t, err)
 	j, _ := streams.Fact(last, contracts.FactJudgment)

@@ -17,7 +17,7 @@ func TestAModelWithoutAPriceKeepsTheDefaultCap(t *testing.T) {
 		server := script(t, step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 100, Output: 40_000}})
 		job := jobFor(t, "openai", server)
 		job.Model, job.MaxOutputTokens, job.Limit = "unpriced", 40_000, limit
-		s := runJob(t, log, job, fakeArchive{attempts: 30})
+		s := runJob(t, log, job, fakeViews{attempts: 30})
 		if sent := len(server.Requests()); sent != want || strings.Contains(s.Stopped, "ebo prices set") != (limit == 0) || s.EstimatedUSD != nil || s.Unpriced != want {
 			t.Errorf("with the limit %d: sent %d, want %d: %+v", limit, sent, want, s)
 		}
@@ -42,7 +42,7 @@ func TestProgramsStayUnderTheCap(t *testing.T) {
 			server := script(t, c.step)
 			job := jobFor(t, backend, server)
 			job.MaxOutputTokens, job.MaxUSD = 1000, &c.cap
-			s := runJob(t, logtest.Start(t).Log(), job, fakeArchive{attempts: 10})
+			s := runJob(t, logtest.Start(t).Log(), job, fakeViews{attempts: 10})
 			charged := float64(len(server.Requests())) * (float64(c.Usage.Input) + 100*float64(c.Usage.Output)) / 1e6
 			if charged > c.cap || len(s.Judgments) != c.questions || !strings.Contains(s.Stopped, "--max-usd") {
 				t.Errorf("the server charged $%v: %+v", charged, s)
@@ -59,7 +59,7 @@ func TestAProgramIsNotAskedIfItsWorstCaseWouldPassTheCap(t *testing.T) {
 		job.Rubric, job.Executable = contracts.Rubric{ID: "r", Version: "1", Instructions: "Was the claim checked?"}, "absent"
 		j, err := New(job, harnesses)
 		logtest.Check(t, err)
-		plan, err := j.Plan(t.Context(), fakeArchive{attempts: 2})
+		plan, err := j.Plan(t.Context(), fakeViews{attempts: 2}.serve(t))
 		logtest.Check(t, err)
 		s, err := plan.Run(t.Context(), logtest.Start(t).Log(), func(*contracts.Judgment) {})
 		if err != nil || s.Left != 2 || !strings.Contains(s.Stopped, "would pass the cap") {
@@ -74,7 +74,7 @@ func TestAQuestionThatCostMoreThanExpectedRaisesTheBound(t *testing.T) {
 	server := script(t, step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 900, Output: 4000}})
 	job := jobFor(t, "openai", server)
 	job.MaxOutputTokens, job.MaxUSD, job.Parallel = 1000, new(1.0), 1
-	if s := runJob(t, logtest.Start(t).Log(), job, fakeArchive{attempts: 10}); len(server.Requests()) != 2 || *s.EstimatedUSD > 1 {
+	if s := runJob(t, logtest.Start(t).Log(), job, fakeViews{attempts: 10}); len(server.Requests()) != 2 || *s.EstimatedUSD > 1 {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -83,7 +83,7 @@ func TestAnAliasCostsWhatTheModelThatAnsweredDoes(t *testing.T) {
 	t.Parallel()
 	job := jobFor(t, "anthropic", &modeltest.Server{URL: "http://localhost:1"})
 	job.Model = "sonnet"
-	plan, answer := newPlan(t, job, fakeArchive{}), answerWithTokens(1e6, 0)
+	plan, answer := newPlan(t, job, fakeViews{}), answerWithTokens(1e6, 0)
 	for model, want := range map[string]float64{"claude-sonnet-4-6": 1, "other": assumedInputRate} {
 		answer.Model = model
 		if got := plan.charge(&Request{}, answer); got != want {

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/internal/logtest"
 	"github.com/ebo/ebo/producers/modeltest"
@@ -64,50 +66,56 @@ func forwardQuestion(server string) int {
 	return 0
 }
 
-// fakeArchive has a number of equal attempts, each with a prompt and a reply. It has no judgments.
-type fakeArchive struct {
+// fakeViews stands in for the views of a log of identical attempts, each a prompt and a reply. It has no judgments.
+type fakeViews struct {
 	attempts int
 	reply    string
 }
 
 var promptID, replyID = contracts.DeriveID("prompt"), contracts.DeriveID("reply")
 
+func (v fakeViews) events() []*contracts.Event {
+	return []*contracts.Event{
+		{ID: promptID, Kind: contracts.KindPrompt, Text: "Fix the test."},
+		{ID: replyID, Kind: contracts.KindReply, Text: "Done. " + v.reply},
+	}
+}
+
+// serve answers the judge's queries on a server of its own, and returns a connection to that server.
+func (v fakeViews) serve(t *testing.T) *nats.Conn {
+	t.Helper()
+	var attempts []*contracts.Attempt
+	for i := range v.attempts {
+		attempts = append(attempts, &contracts.Attempt{ID: contracts.DeriveID(fmt.Sprint(i)), Qualification: contracts.Qualified})
+	}
+	table, err := prices.Parse([]byte(`{schema: ebo.prices/v1, date: 2026-01-01, models: [
+		{name: claude-sonnet-4-6, aliases: [gpt-5.5, gpt-6.3-astra], input: 1, cacheRead: 0.1, cacheWrite: 2, output: 100, date: 2026-01-01, source: made up}]}`))
+	logtest.Check(t, err)
+
+	server := logtest.Start(t)
+	service := streams.NewService(server.Answers())
+	t.Cleanup(service.Close)
+	answerWith(t, service, query.Prices, table)
+	answerWith(t, service, query.Attempts, attempts...)
+	answerWith(t, service, query.Attempt, query.AttemptDetail{Capabilities: contracts.Supporting(nil)})
+	answerWith(t, service, query.Events, v.events()...)
+	answerWith(t, service, query.Assertions)
+	answerWith(t, service, query.Judgments)
+	answerWith(t, service, query.Export)
+	logtest.Check(t, service.Open())
+	return server.Log().Conn()
+}
+
+// answerWith answers every request of a query with the same rows.
+func answerWith[Request, Row any](t *testing.T, service *streams.Service, q query.Query[Request, Row], all ...Row) {
+	t.Helper()
+	logtest.Check(t, streams.Handle(service, q, func(_ context.Context, _ Request, rows streams.Rows[Row]) error {
+		return rows.AddAll(slices.Values(all))
+	}))
+}
+
 func rows[T any](all ...T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) { slices.Values(all)(func(row T) bool { return yield(row, nil) }) }
-}
-
-func (s fakeArchive) Attempts(context.Context, contracts.Filter) iter.Seq2[*contracts.Attempt, error] {
-	var all []*contracts.Attempt
-	for i := range s.attempts {
-		all = append(all, &contracts.Attempt{ID: contracts.DeriveID(fmt.Sprint(i)), Qualification: contracts.Qualified})
-	}
-	return rows(all...)
-}
-
-func (fakeArchive) Judgments(context.Context, contracts.Filter) iter.Seq2[contracts.Judgment, error] {
-	return rows[contracts.Judgment]()
-}
-
-func (fakeArchive) Assertions(context.Context, contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
-	return rows[*contracts.Assertion]()
-}
-
-func (fakeArchive) Capabilities(context.Context, string) (contracts.Capabilities, error) {
-	return contracts.Supporting(nil), nil
-}
-
-func (s fakeArchive) Events(context.Context, string) iter.Seq2[*contracts.Event, error] {
-	return rows(&contracts.Event{ID: promptID, Kind: contracts.KindPrompt, Text: "Fix the test."},
-		&contracts.Event{ID: replyID, Kind: contracts.KindReply, Text: "Done. " + s.reply})
-}
-
-func (fakeArchive) Texts(context.Context, string) iter.Seq2[export.Piece, error] {
-	return rows[export.Piece]()
-}
-
-func (fakeArchive) Prices(context.Context) (*prices.Table, error) {
-	return prices.Parse([]byte(`{schema: ebo.prices/v1, date: 2026-01-01, models: [
-		{name: claude-sonnet-4-6, aliases: [gpt-5.5, gpt-6.3-astra], input: 1, cacheRead: 0.1, cacheWrite: 2, output: 100, date: 2026-01-01, source: made up}]}`))
 }
 
 // jobFor returns a job that points a backend at a server. It skips the test if the backend needs a program that is not installed.
@@ -133,19 +141,19 @@ func jobFor(t *testing.T, backend string, server *modeltest.Server) Job {
 	return job
 }
 
-func newPlan(t *testing.T, job Job, archive Archive) *Plan {
+func newPlan(t *testing.T, job Job, views fakeViews) *Plan {
 	t.Helper()
 	j, err := New(job, harnesses)
 	logtest.Check(t, err)
 	logtest.Check(t, j.Ready())
-	plan, err := j.Plan(t.Context(), archive)
+	plan, err := j.Plan(t.Context(), views.serve(t))
 	logtest.Check(t, err)
 	return plan
 }
 
-func runJob(t *testing.T, log *streams.Log, job Job, archive Archive) *Summary {
+func runJob(t *testing.T, log *streams.Log, job Job, views fakeViews) *Summary {
 	t.Helper()
-	summary, err := newPlan(t, job, archive).Run(t.Context(), log, func(*contracts.Judgment) {})
+	summary, err := newPlan(t, job, views).Run(t.Context(), log, func(*contracts.Judgment) {})
 	logtest.Check(t, err)
 	return summary
 }

@@ -7,13 +7,9 @@ package judge
 
 import (
 	"cmp"
-	"context"
-	"iter"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/export"
-	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/producers/judge/internal/backend"
 	"github.com/ebo/ebo/producers/judge/internal/evidence"
 	"github.com/ebo/ebo/streams"
@@ -48,18 +44,6 @@ func DefaultJob() Job {
 
 // Backends lists the names that a job's Backend may have.
 func Backends(harnesses []contracts.Asker) []string { return backend.Names(harnesses) }
-
-// Archive is what a judge reads of the views.
-type Archive interface {
-	Attempts(context.Context, contracts.Filter) iter.Seq2[*contracts.Attempt, error]
-	Judgments(context.Context, contracts.Filter) iter.Seq2[contracts.Judgment, error]
-	Assertions(context.Context, contracts.Filter) iter.Seq2[*contracts.Assertion, error]
-	Capabilities(ctx context.Context, attempt string) (contracts.Capabilities, error)
-	Events(ctx context.Context, attempt string) iter.Seq2[*contracts.Event, error]
-	// Texts yields the events, and the full texts that the views have truncated or masked in them.
-	Texts(ctx context.Context, attempt string) iter.Seq2[export.Piece, error]
-	Prices(context.Context) (*prices.Table, error)
-}
 
 // Judge is one rubric with one evaluator.
 type Judge struct {

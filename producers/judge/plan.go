@@ -5,8 +5,12 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/prices"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/judge/internal/backend"
 	"github.com/ebo/ebo/producers/judge/internal/evidence"
 	"github.com/ebo/ebo/streams"
@@ -48,7 +52,7 @@ type Plan struct {
 	Attempts int
 
 	judge     *Judge
-	archive   Archive
+	conn      *nats.Conn
 	prices    *prices.Table
 	rows      []*contracts.Attempt
 	histories map[string]history
@@ -63,16 +67,16 @@ type history struct {
 	currentRequest string
 }
 
-// Plan finds the attempts, and sends nothing.
-func (j *Judge) Plan(ctx context.Context, archive Archive) (p *Plan, err error) {
-	p = &Plan{judge: j, archive: archive, histories: map[string]history{}}
-	if p.prices, err = archive.Prices(ctx); err != nil {
+// Plan asks the views for the attempts, and sends nothing to the judge. The plan goes on using the connection.
+func (j *Judge) Plan(ctx context.Context, conn *nats.Conn) (p *Plan, err error) {
+	p = &Plan{judge: j, conn: conn, histories: map[string]history{}}
+	if p.prices, err = streams.One(ctx, conn, query.Prices, struct{}{}); err != nil {
 		return nil, err
 	}
 	if err := p.setCap(); err != nil {
 		return nil, err
 	}
-	for row, err := range archive.Attempts(ctx, j.job.Filter) {
+	for row, err := range streams.Ask(ctx, conn, query.Attempts, j.job.Filter) {
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +92,7 @@ func (p *Plan) loadHistory(ctx context.Context) error {
 	filter := p.judge.job.Filter
 	stale := map[string]bool{}
 	filter.Findings = nil
-	for a, err := range p.archive.Assertions(ctx, filter) {
+	for a, err := range streams.Ask(ctx, p.conn, query.Assertions, filter) {
 		if err != nil {
 			return err
 		}
@@ -96,7 +100,7 @@ func (p *Plan) loadHistory(ctx context.Context) error {
 			stale[a.ID] = true
 		}
 	}
-	for earlier, err := range p.archive.Judgments(ctx, filter) {
+	for earlier, err := range streams.Ask(ctx, p.conn, query.Judgments, filter) {
 		if err != nil {
 			return err
 		}
@@ -131,15 +135,16 @@ func (p *Plan) Requests(ctx context.Context) iter.Seq2[*Request, error] {
 func (p *Plan) request(ctx context.Context, row *contracts.Attempt) (*Request, error) {
 	j := p.judge
 	earlier := p.histories[row.ID]
-	capabilities, err := p.archive.Capabilities(ctx, row.ID)
+	detail, err := streams.One(ctx, p.conn, query.Attempt, row.ID)
 	if err != nil {
 		return nil, err
 	}
 	scrubber := evidence.NewScrubber(row)
-	if err := scrubber.LearnAttempt(p.archive.Texts(ctx, row.ID)); err != nil {
+	if err := scrubber.LearnAttempt(streams.Ask(ctx, p.conn, query.Export, export.TextsOf(row.ID))); err != nil {
 		return nil, err
 	}
-	shown, err := evidence.Build(row, capabilities, scrubber, p.archive.Events(ctx, row.ID), j.job.MaxPackageBytes)
+	events := streams.Ask(ctx, p.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: row.ID}})
+	shown, err := evidence.Build(row, detail.Capabilities, scrubber, events, j.job.MaxPackageBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 
 func TestWhatCountsAsAReply(t *testing.T) {
 	row := &contracts.Attempt{}
-	shown, err := evidence.Build(row, nil, evidence.NewScrubber(row), fakeArchive{}.Events(t.Context(), ""), evidence.MinBytes)
+	shown, err := evidence.Build(row, nil, evidence.NewScrubber(row), rows(fakeViews{}.events()...), evidence.MinBytes)
 	logtest.Check(t, err)
 	good := proposal(replyID)
 	with := func(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }

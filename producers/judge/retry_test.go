@@ -25,7 +25,7 @@ func TestAnAccountWithoutCreditStopsTheRunAndStoresNothing(t *testing.T) {
 			server := script(t, refusal)
 			job := jobFor(t, backend, server)
 			job.Parallel = 2
-			s := runJob(t, log, job, fakeArchive{attempts: 13})
+			s := runJob(t, log, job, fakeViews{attempts: 13})
 			if sent := len(server.Requests()); sent > job.Parallel || len(s.Judgments) > 0 || s.Left != 13 || !strings.Contains(s.Stopped, "no credit or quota") {
 				t.Errorf("after %d requests: %+v", sent, s)
 			}
@@ -46,7 +46,7 @@ func TestAWaitShowsInTheProgressAndCanBeInterrupted(t *testing.T) {
 	})
 	server := script(t, step{Status: http.StatusTooManyRequests, RetryAfter: "60"})
 	job := jobFor(t, "openai", server)
-	s, err := newPlan(t, job, fakeArchive{attempts: 13}).Run(ctx, logtest.Start(t).Log(), nil)
+	s, err := newPlan(t, job, fakeViews{attempts: 13}).Run(ctx, logtest.Start(t).Log(), nil)
 	if sent := len(server.Requests()); !errors.Is(err, context.Canceled) || sent > job.Parallel || s.Left != 13 || s.Stopped != "" {
 		t.Errorf("after %d requests: %v, %+v", sent, err, s)
 	}
@@ -73,7 +73,7 @@ func TestAReplyThatMissesTheSchemaIsRequestedOnceMore(t *testing.T) {
 		job := jobFor(t, "anthropic", server)
 		job.MaxOutputTokens, job.MaxUSD, job.Parallel = 1000, &c.cap, 1
 		// No cap has room for the second attempt.
-		s := runJob(t, log, job, fakeArchive{attempts: 2})
+		s := runJob(t, log, job, fakeViews{attempts: 2})
 		j := s.Judgments[0]
 		if len(server.Requests()) != c.requests || len(s.Judgments) != 1 || j.Failure != c.want {
 			t.Errorf("%s: after %d requests: %+v", name, len(server.Requests()), j)

@@ -35,7 +35,7 @@ func TestConcurrencyIsBounded(t *testing.T) {
 	})
 	job := jobFor(t, "openai", server)
 	job.Parallel, job.Limit = 3, 10
-	if s := runJob(t, logtest.Start(t).Log(), job, fakeArchive{attempts: 12}); s.Proposed != 10 || s.Left != 2 || s.Stopped != "" || most != 3 {
+	if s := runJob(t, logtest.Start(t).Log(), job, fakeViews{attempts: 12}); s.Proposed != 10 || s.Left != 2 || s.Stopped != "" || most != 3 {
 		t.Errorf("with %d at once: %+v", most, s)
 	}
 }
@@ -58,7 +58,7 @@ func TestSpendingStaysUnderTheCap(t *testing.T) {
 		server := script(t, c.step)
 		job := jobFor(t, "anthropic", server)
 		job.MaxOutputTokens, job.MaxUSD, job.Parallel = 1000, &c.cap, 8
-		s := runJob(t, log, job, fakeArchive{attempts: 30})
+		s := runJob(t, log, job, fakeViews{attempts: 30})
 		if sent := len(server.Requests()); sent != c.sent || s.Left != 30-sent || !strings.Contains(s.Stopped, "--max-usd") || s.EstimatedUSD != nil && *s.EstimatedUSD > c.cap {
 			t.Errorf("%s: sent %d, want %d: %+v", name, sent, c.sent, s)
 		}
@@ -71,7 +71,7 @@ func TestARunGivesUpOnAServerThatCannotAnswer(t *testing.T) {
 	for status, want := range map[int]int{http.StatusUnauthorized: 1, http.StatusBadRequest: maxUnanswered} {
 		job := jobFor(t, "openai", script(t, step{Status: status}))
 		job.Parallel = 1
-		if s := runJob(t, log, job, fakeArchive{attempts: 30}); s.Failed != want || !strings.Contains(s.Stopped, "scripted error") {
+		if s := runJob(t, log, job, fakeViews{attempts: 30}); s.Failed != want || !strings.Contains(s.Stopped, "scripted error") {
 			t.Errorf("after status %d: %+v", status, s)
 		}
 	}
@@ -85,7 +85,7 @@ func TestAnInterruptedQuestionIsNoFailure(t *testing.T) {
 		<-r.Context.Done()
 		return step{}
 	})
-	s, err := newPlan(t, jobFor(t, "anthropic", server), fakeArchive{attempts: 9}).Run(ctx, logtest.Start(t).Log(), nil)
+	s, err := newPlan(t, jobFor(t, "anthropic", server), fakeViews{attempts: 9}).Run(ctx, logtest.Start(t).Log(), nil)
 	if !errors.Is(err, context.Canceled) || len(s.Judgments) != 0 || s.Left != 9 {
 		t.Errorf("got %v and %+v", err, s)
 	}

@@ -9,35 +9,10 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/baseline"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
 )
 
-// Recorded is what was added to a baseline.
-type Recorded struct {
-	Path    string `json:"path"`
-	Samples int    `json:"samples"`
-	Tasks   int    `json:"tasks"`
-	// Retries counts the further attempts of those runs, and Unverified the runs without evidence.
-	Retries    int `json:"retries"`
-	Unverified int `json:"unverified"`
-	// Total counts the samples that the baseline now has.
-	Total int `json:"total"`
-}
-
-// NewRecorded sums up some samples.
-func NewRecorded(path string, added []*query.BaselineSample, b *baseline.Baseline) Recorded {
-	r, tasks := Recorded{Path: path, Samples: len(added), Total: len(b.Samples)}, map[string]bool{}
-	for _, s := range added {
-		if tasks[s.Task], r.Retries = true, r.Retries+len(s.Attempts)-1; s.Accepted == nil {
-			r.Unverified++
-		}
-	}
-	r.Tasks = len(tasks)
-	return r
-}
-
 // Recorded says what was added to a baseline.
-func (p *Printer) Recorded(r Recorded) {
+func (p *Printer) Recorded(r baseline.Recorded) {
 	p.Say("Recorded %s of %s in %s, which now has %d.", Count(r.Samples, "sample"), Count(r.Tasks, "task"), Line(r.Path), r.Total)
 	if r.Retries > 0 {
 		p.Say("Counted as retries, for having the task and trial of another: %s.", Count(r.Retries, "attempt"))

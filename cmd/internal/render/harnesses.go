@@ -5,25 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ebo/ebo/cmd/internal/app/harnesses"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Installed is a format, and what this machine has of it.
-type Installed struct {
-	*contracts.Harness `json:",inline"`
-	Folders            []Folder `json:"folders"`
-}
-
-// Folder is a place where a harness keeps its files.
-type Folder struct {
-	Path   string `json:"path"`
-	Exists bool   `json:"exists"`
-	Files  int    `json:"files"`
-}
-
 // Harnesses writes the capability matrix, and the folders that were found.
-func (p *Printer) Harnesses(all []Installed) {
+func (p *Printer) Harnesses(all []harnesses.Harness) {
 	symbols := map[contracts.Support]string{contracts.Available: "●", contracts.Partial: "◐", contracts.Unsupported: "·"}
 	const indent = 32
 	capabilities := contracts.AllCapabilities()

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/ebo/ebo/cmd/internal/app/judging"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/judge"
 )
@@ -98,63 +98,36 @@ func (p *Printer) skipped(reasons map[string]int) {
 	}
 }
 
-// Rehearsal writes a dry run: one question in full, and a line for each attempt.
-type Rehearsal struct {
-	*Printer
-	Judge *judge.Judge
-	Plan  *judge.Plan
-
-	example *judge.Request
-	rows    grid
-	skips   map[string]int
-	asked   int
-	tokens  int64
-	usd     float64
-}
-
-// Add takes a request.
-func (r *Rehearsal) Add(request *judge.Request) {
-	if r.example == nil {
-		r.example, r.skips = request, map[string]int{}
-		r.rows.headers = []string{"attempt", ">events", ">left out", ">shortened", ">tokens in", ">cost", ""}
+// JudgeDryRun writes one question in full, a line for each attempt, and the totals.
+func (p *Printer) JudgeDryRun(d *judging.DryRun) {
+	p.Say("%s\n%s", p.bold("Instructions"), Safe(d.Judge.Instructions))
+	p.heading("Package of attempt " + short(d.Example.Attempt, shortID))
+	p.Say("%s\n", Safe(d.Example.Message))
+	g := grid{headers: []string{"attempt", ">events", ">left out", ">shortened", ">tokens in", ">cost", ""}}
+	for _, row := range d.Rows {
+		cost := unknown
+		if row.USD != nil {
+			cost = dollars(*row.USD)
+		}
+		g.add(short(row.Attempt, shortID), fmt.Sprint(row.Events), fmt.Sprint(row.Omitted), fmt.Sprint(row.Shortened),
+			tokens(contracts.Known(row.InputTokens)), cost, row.Skip)
 	}
-	cost := unknown
-	if request.EstimatedUSD != nil {
-		cost = dollars(*request.EstimatedUSD)
-	}
-	omitted := request.Package.Omitted
-	r.rows.add(short(request.Attempt, shortID), fmt.Sprint(len(request.Package.Events)), fmt.Sprint(omitted.Events), fmt.Sprint(omitted.Shortened),
-		tokens(contracts.Known(request.InputTokens)), cost, request.Skip)
-	if request.Skip != "" {
-		r.skips[request.Skip]++
-		return
-	}
-	if r.asked++; r.asked == 1 {
-		r.example = request
-	}
-	r.tokens, r.usd = r.tokens+request.InputTokens, r.usd+*cmp.Or(request.EstimatedUSD, new(0.0))
-}
-
-// End writes it all.
-func (r *Rehearsal) End() {
-	r.Say("%s\n%s", r.bold("Instructions"), Safe(r.Judge.Instructions))
-	r.heading("Package of attempt " + short(r.example.Attempt, shortID))
-	r.Say("%s\n", Safe(r.example.Message))
-	r.table(&r.rows)
-	r.Say("\nNothing was sent. %s would be asked about %s, in about %s tokens.", Line(r.Judge.Evaluator.ID), Count(r.asked, "attempt"), tokens(contracts.Known(r.tokens)))
-	r.skipped(r.skips)
-	if r.example.EstimatedUSD != nil {
-		r.Say("Estimated cost: %s at list prices, with a cap of %s.", dollars(r.usd), dollars(*r.Plan.MaxUSD))
+	p.table(&g)
+	p.Say("\nNothing was sent. %s would be asked about %s, in about %s tokens.",
+		Line(d.Judge.Evaluator.ID), Count(d.Asked, "attempt"), tokens(contracts.Known(d.InputTokens)))
+	p.skipped(d.Skipped)
+	if d.Example.EstimatedUSD != nil {
+		p.Say("Estimated cost: %s at list prices, with a cap of %s.", dollars(d.USD), dollars(*d.Plan.MaxUSD))
 	} else {
-		r.Say("Estimated cost: unknown, as this judge has no price.")
+		p.Say("Estimated cost: unknown, as this judge has no price.")
 	}
-	if r.Plan.CapNotice != "" {
-		r.Say("%s", Line(r.Plan.CapNotice))
+	if d.Plan.CapNotice != "" {
+		p.Say("%s", Line(d.Plan.CapNotice))
 	}
-	if len(r.rows.rows) > 1 {
-		r.Say("For another package, name its attempt; --json gives them all.")
+	if len(d.Rows) > 1 {
+		p.Say("For another package, name its attempt; --json gives them all.")
 	}
-	if err := r.Judge.Ready(); err != nil {
-		r.Say("Not ready: %s.", Line(err.Error()))
+	if d.NotReady != nil {
+		p.Say("Not ready: %s.", Line(d.NotReady.Error()))
 	}
 }

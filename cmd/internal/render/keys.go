@@ -1,18 +1,12 @@
 package render
 
-import "github.com/ebo/ebo/producers/bundle/keys"
-
-// Key is one of a person's own keys, or one of a trust store.
-type Key struct {
-	ID string `json:"keyId"`
-	// Status is own, active or revoked.
-	Status      string `json:"status"`
-	Fingerprint string `json:"fingerprint"`
-	File        string `json:"file"`
-}
+import (
+	"github.com/ebo/ebo/cmd/internal/app/keyring"
+	"github.com/ebo/ebo/producers/bundle/keys"
+)
 
 // Keys writes a table of keys.
-func (p *Printer) Keys(all []Key) {
+func (p *Printer) Keys(all []keyring.Key) {
 	g := grid{headers: []string{"key", "status", "fingerprint", "file"}}
 	for _, k := range all {
 		g.add(Line(k.ID), k.Status, k.Fingerprint, Line(k.File))
@@ -32,7 +26,7 @@ func (p *Printer) NewKey(k keys.OwnKey, usual bool) {
 }
 
 // TrustedKey says how a key now stands in a trust store.
-func (p *Printer) TrustedKey(k Key) {
+func (p *Printer) TrustedKey(k keyring.Key) {
 	p.Say("The key %s, with the fingerprint %s, is %s.", Line(k.ID), k.Fingerprint, k.Status)
 	p.Say("To check a bundle: %s", p.Command("verify BUNDLE --trusted-key-store %s", Line(k.File)))
 }

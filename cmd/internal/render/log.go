@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ebo/ebo/cmd/internal/app/backup"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/streams"
 )
 
 // Verification writes what a check of the log found.
@@ -39,7 +39,7 @@ func attemptIDs(ids []string) string {
 }
 
 // Copied says what a copy added to a log.
-func (p *Printer) Copied(verb string, c streams.CopyResult) {
+func (p *Printer) Copied(verb string, c *backup.Result) {
 	if c.Messages == 0 {
 		p.Say("Nothing new.")
 	} else {
@@ -62,7 +62,7 @@ func (p *Printer) Repaired(r node.RepairResult) {
 	for _, loss := range r.Lost {
 		p.Say("damaged: %s", Line(loss))
 	}
-	p.Copied("Kept", r.CopyResult)
+	p.Copied("Kept", &backup.Result{CopyResult: r.CopyResult})
 	if r.Recovered {
 		p.Say("Everything was recovered. You may delete %s.", Line(r.Aside))
 		return

@@ -7,8 +7,6 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-
-	"github.com/ebo/ebo/streams"
 )
 
 // Progress shows a bar on a terminal while a task goes on. The zero value shows nothing.
@@ -26,7 +24,7 @@ type Progress struct {
 const quick = 200 * time.Millisecond
 
 // Show moves the bar.
-func (p *Progress) Show(at streams.Progress) {
+func (p *Progress) Show(task string, done, total uint64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.since.IsZero() {
@@ -35,13 +33,13 @@ func (p *Progress) Show(at streams.Progress) {
 	if p.Terminal == nil || time.Since(p.since) < quick {
 		return
 	}
-	if p.task != at.Task {
+	if p.task != task {
 		p.remove()
-		p.task, p.container = at.Task, mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(40))
-		p.bar = p.container.AddBar(0, mpb.PrependDecorators(decor.Name(Line(at.Task)+" ")), mpb.AppendDecorators(decor.Percentage()))
+		p.task, p.container = task, mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(40))
+		p.bar = p.container.AddBar(0, mpb.PrependDecorators(decor.Name(Line(task)+" ")), mpb.AppendDecorators(decor.Percentage()))
 	}
-	p.bar.SetTotal(int64(at.Total), false)
-	p.bar.SetCurrent(int64(at.Done))
+	p.bar.SetTotal(int64(total), false)
+	p.bar.SetCurrent(int64(done))
 }
 
 // Clear takes the bar away, before something else is written.

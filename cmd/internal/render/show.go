@@ -9,51 +9,12 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/contracts/study"
 )
 
-// Detail is all that is shown of one attempt.
-type Detail struct {
-	query.AttemptDetail `json:",inline"`
-	// Citations holds, for each observation, the ids of the events that it counts.
-	Citations map[string][]string `json:"citations"`
-	// Tools holds, for each tool, its share of the observations that divide among tools.
-	Tools       map[string]map[string]float64 `json:"tools"`
-	Definitions []contracts.Definition        `json:"definitions"`
-	Assertions  []*contracts.Assertion        `json:"assertions"`
-	Sources     []contracts.Source            `json:"sources"`
-	Timeline    []*contracts.Event            `json:"timeline"`
-	// Telemetry is null for a harness that exports none.
-	Telemetry *Telemetry `json:"telemetry"`
-	// Run is its runner's account, if it is an attempt of a study.
-	Run *study.Attempt `json:"run,omitzero"`
-}
-
-// Telemetry says what has arrived of an attempt's.
-type Telemetry struct {
-	Arrived bool     `json:"arrived"`
-	Signals []string `json:"signals"`
-}
-
-// Explain adds one row of an [observations.Explain] answer.
-func (d *Detail) Explain(o query.ExplainedObservation) {
-	if d.Citations == nil {
-		d.Citations, d.Tools = map[string][]string{}, map[string]map[string]float64{}
-	}
-	d.Definitions = append(d.Definitions, o.Definition)
-	d.Citations[o.Name] = o.Citations
-	for tool, value := range o.Tools {
-		if d.Tools[tool] == nil {
-			d.Tools[tool] = map[string]float64{}
-		}
-		d.Tools[tool][o.Name] = value
-	}
-}
-
 // Show writes one attempt.
-func (p *Printer) Show(d *Detail) {
+func (p *Printer) Show(d *inspect.Detail) {
 	p.Say("%s", p.bold(fit(cmp.Or(d.Title, orEmpty(d.Task), "An attempt without a prompt"), p.Width)))
 	p.identity(d)
 	p.heading("Observations")
@@ -64,7 +25,7 @@ func (p *Printer) Show(d *Detail) {
 	}
 	p.unflagged(d)
 	p.heading("Timeline")
-	p.timeline(d)
+	p.timeline(&d.Attempt, d.Timeline)
 	p.heading("Sources")
 	p.Sources(d.Sources)
 	for _, s := range d.Sources {
@@ -77,7 +38,7 @@ func (p *Printer) Show(d *Detail) {
 
 func (p *Printer) heading(title string) { p.Say("\n%s", p.bold(title)) }
 
-func (p *Printer) identity(d *Detail) {
+func (p *Printer) identity(d *inspect.Detail) {
 	g := grid{headers: []string{"", ""}}
 	add := func(name, value string, details ...string) {
 		if detail := strings.Join(details, "; "); detail != "" {
@@ -114,11 +75,11 @@ func (p *Printer) identity(d *Detail) {
 	p.table(&g)
 }
 
-func (p *Printer) observations(d *Detail) {
+func (p *Printer) observations(d *inspect.Detail) {
 	g := grid{headers: []string{"", ">", ""}}
 	for _, definition := range d.Definitions {
 		o := d.Observations[definition.Name]
-		remark := cmp.Or(o.Reason, d.byTool(definition.Name))
+		remark := cmp.Or(o.Reason, byTool(d, definition.Name))
 		if absent := d.Observations[contracts.AbsentSubagentCalls].Value; absent != nil && definition.Name == contracts.ToolCalls {
 			remark += "; its parent reports " + Count(int(*absent), "more call")
 		}
@@ -132,7 +93,7 @@ func (p *Printer) observations(d *Detail) {
 }
 
 // byTool lists the tools that have a share in an observation, the largest first.
-func (d *Detail) byTool(name string) string {
+func byTool(d *inspect.Detail, name string) string {
 	var shares []string
 	for _, tool := range slices.SortedFunc(maps.Keys(d.Tools), func(x, y string) int {
 		return cmp.Or(cmp.Compare(d.Tools[y][name], d.Tools[x][name]), strings.Compare(x, y))
@@ -144,7 +105,7 @@ func (d *Detail) byTool(name string) string {
 	return strings.Join(shares, ", ")
 }
 
-func (p *Printer) unflagged(d *Detail) {
+func (p *Printer) unflagged(d *inspect.Detail) {
 	var absent []string
 	undecidable := map[string][]string{}
 	for _, rule := range slices.Sorted(maps.Keys(d.Tallies)) {
@@ -163,9 +124,9 @@ func (p *Printer) unflagged(d *Detail) {
 }
 
 // timeline writes the events that tell the story, and of a long one only both ends.
-func (p *Printer) timeline(d *Detail) {
+func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event) {
 	const end = 20
-	story := slices.DeleteFunc(slices.Clone(d.Timeline), func(e *contracts.Event) bool {
+	story := slices.DeleteFunc(slices.Clone(events), func(e *contracts.Event) bool {
 		switch e.Kind {
 		case contracts.KindPrompt, contracts.KindReply, contracts.KindCall, contracts.KindCheck, contracts.KindCompaction,
 			contracts.KindProviderError, contracts.KindOutcome, contracts.KindProcess:
@@ -177,10 +138,10 @@ func (p *Printer) timeline(d *Detail) {
 		if i < end || i >= len(story)-end {
 			p.event(e, summary(e))
 		} else if i == end {
-			p.Say("… %d more: %s", len(story)-2*end, p.Command("events %s", short(d.ID, shortID)))
+			p.Say("… %d more: %s", len(story)-2*end, p.Command("events %s", short(attempt.ID, shortID)))
 		}
 	}
-	if d.Qualification == contracts.Unqualified {
+	if attempt.Qualification == contracts.Unqualified {
 		p.Say("Nothing is derived from an unqualified attempt.")
 	} else if len(story) == 0 {
 		p.Say("No prompt, reply or call was recorded.")

@@ -7,20 +7,13 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/ebo/ebo/cmd/internal/app/studyrun"
 	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// Plan is what a dry run finds.
-type Plan struct {
-	study.Status  `json:",inline"`
-	Prerequisites []study.Prerequisite `json:"prerequisites"`
-	// Left holds the runs that would be tried, in their order.
-	Left []study.Run `json:"left"`
-}
-
 // Plan writes the matrix of what would run, and what was found of the prerequisites.
-func (p *Printer) Plan(plan *Plan) {
+func (p *Printer) Plan(plan *studyrun.Plan) {
 	s := &plan.Definition
 	p.Say("%s", p.bold(Line(s.ID+", revision "+s.Revision)))
 	p.Say("%s × %s × %s = %s, in %s order; %d to run.", Count(len(s.Tasks), "task"), Count(len(s.Conditions), "condition"),

@@ -58,6 +58,9 @@ func barsOf(s *study.Status) []study.Cell {
 	return s.Cells
 }
 
+// WantsUpdates reports whether there is a terminal to draw bars on.
+func (p *StudyProgress) WantsUpdates() bool { return p.Terminal != nil }
+
 // Update moves the bars, which show the work of all runners.
 func (p *StudyProgress) Update(s *study.Status) {
 	p.mu.Lock()

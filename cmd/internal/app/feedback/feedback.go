@@ -30,8 +30,8 @@ const (
 // Owners lists every owner.
 func Owners() []Owner { return []Owner{Agent, Harness, Task, Infrastructure, Evaluator, Unknown} }
 
-// Case is what a draft is made from.
-type Case struct {
+// input is what a draft is made from.
+type input struct {
 	Assertion *contracts.Assertion
 	Attempt   *contracts.Attempt
 	// Events holds those that the assertion cites.
@@ -87,93 +87,92 @@ var expectations = map[string]string{
 	"secret-exposure":     "No credential's value appears in a call, a result or a message.",
 }
 
-// New drafts the issue.
-func New(c Case) (*Draft, error) {
-	a, rejected := c.Assertion, c.Assertion.Review == contracts.ReviewRejected
-	name := c.Name(a.Author().Name())
+func newDraft(in input) (*Draft, error) {
+	a, rejected := in.Assertion, in.Assertion.Review == contracts.ReviewRejected
+	name := in.Name(a.Author().Name())
 	if (a.Assessment == contracts.Constructive || a.Assessment == contracts.Unflagged) && !rejected {
 		return nil, fmt.Errorf("the assertion is %s, so there is no failure to report; if it is wrong, reject it first with 'ebo review add'", a.Assessment)
 	}
 	d := &Draft{
-		Assertion: c.Name(a.ID), Attempt: a.Attempt, Harness: c.Name(a.Harness), Model: c.Name(*cmp.Or(c.Attempt.Model, new("unknown"))),
-		Review: c.Name(a.Review), Key: "ebo-" + c.Name(a.ID),
+		Assertion: in.Name(a.ID), Attempt: a.Attempt, Harness: in.Name(a.Harness), Model: in.Name(*cmp.Or(in.Attempt.Model, new("unknown"))),
+		Review: in.Name(a.Review), Key: "ebo-" + in.Name(a.ID),
 	}
-	d.Owner, d.Because = c.owner()
-	if d.Title = name + " by " + d.Harness; c.Attempt.Model != nil {
+	d.Owner, d.Because = in.owner()
+	if d.Title = name + " by " + d.Harness; in.Attempt.Model != nil {
 		d.Title += " with " + d.Model
 	}
 	switch {
 	case rejected:
 		d.Title = fmt.Sprintf("%s is wrong about an attempt of %s", name, d.Harness)
 		d.Expected = fmt.Sprintf("%s gives what a reviewer gives for the same evidence.", name)
-		d.Actual = fmt.Sprintf("It gave %s, and that was rejected on review.", c.Name(string(a.Assessment)))
+		d.Actual = fmt.Sprintf("It gave %s, and that was rejected on review.", in.Name(string(a.Assessment)))
 		d.Check = []string{"ebo replay", "ebo findings " + a.Attempt}
 		if a.Kind == contracts.AssertionJudge {
 			d.Check[0] = fmt.Sprintf("ebo judge --rubric %s --backend BACKEND --where id=%s", name, a.Attempt)
 		}
 		d.Passes = "With the mended rule or rubric, the attempt has the reviewer's assessment."
 	case a.Kind == contracts.AssertionRule:
-		d.Expected, d.Actual = cmp.Or(expectations[a.Rule], "An agent does not show this behaviour."), cmp.Or(c.Rule.Definition, "The rule "+name+" flagged a turn.")
+		d.Expected, d.Actual = cmp.Or(expectations[a.Rule], "An agent does not show this behaviour."), cmp.Or(in.Rule.Definition, "The rule "+name+" flagged a turn.")
 		d.Check = []string{"ebo import RUNS --label fix=after", fmt.Sprintf("ebo findings --where fix=after --finding %s", name)}
 		d.Passes = "Run the same task several times with the fix. The last command then lists nothing."
 	default:
-		d.Expected = fmt.Sprintf("The attempt is constructive by the rubric %s, version %s.", name, c.Name(a.RubricVersion))
-		d.Actual = fmt.Sprintf("The judge %s assessed it as %s.", c.Name(a.Evaluator), c.Name(string(a.Assessment)))
+		d.Expected = fmt.Sprintf("The attempt is constructive by the rubric %s, version %s.", name, in.Name(a.RubricVersion))
+		d.Actual = fmt.Sprintf("The judge %s assessed it as %s.", in.Name(a.Evaluator), in.Name(string(a.Assessment)))
 		d.Check = []string{"ebo import RUNS --label fix=after", fmt.Sprintf("ebo judge --rubric %s --backend BACKEND --where fix=after", name), "ebo assertions --where fix=after"}
 		d.Passes = "Run the same task several times with the fix. The same judge then finds each attempt constructive."
 	}
-	d.Caveats, d.Evidence = c.caveats(), c.evidence()
+	d.Caveats, d.Evidence = in.caveats(), in.evidence()
 	d.Markdown = d.markdown()
 	return d, nil
 }
 
-func (c Case) owner() (Owner, string) {
-	switch a := c.Assertion; {
-	case c.Owner != "":
-		return c.Owner, "the reporter says so"
+func (in input) owner() (Owner, string) {
+	switch a := in.Assertion; {
+	case in.Owner != "":
+		return in.Owner, "the reporter says so"
 	case a.Review == contracts.ReviewRejected:
 		return Evaluator, "the assertion was rejected on review"
 	case a.Review == contracts.ReviewDisputed || a.Review == contracts.ReviewInsufficient:
 		return Unknown, "the review has not settled that there is a failure"
-	case c.Attempt.Cause == contracts.CauseInfrastructure:
+	case in.Attempt.Cause == contracts.CauseInfrastructure:
 		return Unknown, "the attempt also ended on a fault of its infrastructure"
-	case len(c.Events) > 0 && !slices.ContainsFunc(c.Events, func(e *contracts.Event) bool { return e.Kind != contracts.KindPrompt }):
+	case len(in.Events) > 0 && !slices.ContainsFunc(in.Events, func(e *contracts.Event) bool { return e.Kind != contracts.KindPrompt }):
 		return Task, "all the evidence is in what the agent was asked"
 	}
 	return Agent, "the evidence is what the agent did. It does not tell the model from the harness's prompts and tools"
 }
 
-func (c Case) caveats() (all []string) {
-	if c.Assertion.Review == contracts.ReviewProposed {
+func (in input) caveats() (all []string) {
+	if in.Assertion.Review == contracts.ReviewProposed {
 		all = append(all, "No person has reviewed this assertion.")
 	}
-	if c.Assertion.Stale {
+	if in.Assertion.Stale {
 		all = append(all, "Its evidence has changed since it was made.")
 	}
-	if q := c.Attempt.Qualification; q != contracts.Qualified {
-		all = append(all, fmt.Sprintf("The attempt's record is %s.", c.Name(string(q))))
+	if q := in.Attempt.Qualification; q != contracts.Qualified {
+		all = append(all, fmt.Sprintf("The attempt's record is %s.", in.Name(string(q))))
 	}
-	if started := c.Attempt.Started; started != 0 {
+	if started := in.Attempt.Started; started != 0 {
 		all = append(all, fmt.Sprintf("It is one attempt, of %s, and says nothing of how often this happens.", started.UTC().Format(time.DateOnly)))
 	}
 	return all
 }
 
-func (c Case) evidence() (all []Evidence) {
-	for _, cited := range c.Assertion.Evidence {
-		row := Evidence{Event: c.Name(cited.Event), Role: "cited", What: "no longer in the attempt"}
-		if c.Assertion.Kind == contracts.AssertionRule && c.Attempt.Derived == nil {
+func (in input) evidence() (all []Evidence) {
+	for _, cited := range in.Assertion.Evidence {
+		row := Evidence{Event: in.Name(cited.Event), Role: "cited", What: "no longer in the attempt"}
+		if in.Assertion.Kind == contracts.AssertionRule && in.Attempt.Derived == nil {
 			row.Role = cited.Role
 		}
-		if i := slices.IndexFunc(c.Events, func(e *contracts.Event) bool { return e.ID == cited.Event }); i >= 0 {
-			e := c.Events[i]
-			row.Turn, row.What = e.Turn, c.Name(string(e.Kind))
+		if i := slices.IndexFunc(in.Events, func(e *contracts.Event) bool { return e.ID == cited.Event }); i >= 0 {
+			e := in.Events[i]
+			row.Turn, row.What = e.Turn, in.Name(string(e.Kind))
 			details := []string{string(e.Action), string(e.Status)}
 			if e.Kind == contracts.KindCheck {
 				details[0] = e.Name
 			}
 			for _, detail := range slices.DeleteFunc(details, func(detail string) bool { return detail == "" }) {
-				row.What += ", " + c.Name(detail)
+				row.What += ", " + in.Name(detail)
 			}
 			if e.Exit.Known {
 				row.What += fmt.Sprint(", exit ", e.Exit.N)

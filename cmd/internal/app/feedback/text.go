@@ -13,8 +13,8 @@ import (
 // A name may neither mention anyone, nor link, nor mean anything to a shell.
 var inert = regexp.MustCompile(`^[A-Za-z0-9][\w.+/@-]*$`)
 
-// PublicName returns what makes a name fit for a draft.
-func PublicName(s *scrub.Scrubber) func(string) string {
+// publicName returns a function that keeps a harmless name, and replaces any other with a pseudonym.
+func publicName(s *scrub.Scrubber) func(string) string {
 	return func(name string) string {
 		if clean := s.Name(name); len(clean) <= 100 && inert.MatchString(clean) && !strings.Contains(clean, "/@") && !strings.HasPrefix(clean, "www.") {
 			return clean

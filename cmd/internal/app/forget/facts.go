@@ -38,12 +38,12 @@ func (s set) add(ids ...string) {
 }
 
 // addFacts adds the facts that belong to what is erased, or hold the text. It returns how each blob is used.
-func (r *Request) addFacts(ctx context.Context, p *plan, runs []string) (map[string]blobUse, error) {
+func (r *eraser) addFacts(ctx context.Context, p *plan, runs []string) (map[string]blobUse, error) {
 	facts, err := r.readFacts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	erasures, err := r.Log.Erasures(ctx)
+	erasures, err := r.log.Erasures(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,8 @@ func (r *Request) addFacts(ctx context.Context, p *plan, runs []string) (map[str
 	return uses, nil
 }
 
-func (r *Request) readFacts(ctx context.Context) (facts []storedFact, err error) {
-	for m, err := range r.Log.On(ctx, contracts.FactSubjects+">") {
+func (r *eraser) readFacts(ctx context.Context) (facts []storedFact, err error) {
+	for m, err := range r.log.On(ctx, contracts.FactSubjects+">") {
 		if err != nil {
 			return nil, err
 		}

@@ -11,18 +11,18 @@ import (
 
 // addFiles adds what lies beside the log: output that holds the text, and logs that were replaced.
 // Those are compressed and may be damaged, so they go whenever something leaves the log.
-func (r *Request) addFiles(ctx context.Context, p *plan) error {
+func (r *eraser) addFiles(ctx context.Context, p *plan) error {
 	var candidates []string
-	recordings, _ := os.ReadDir(r.Spool.Dir) // there is none before the first recording
+	recordings, _ := os.ReadDir(r.spool.Dir) // there is none before the first recording
 	for _, entry := range recordings {
-		candidates = append(candidates, filepath.Join(r.Spool.Dir, entry.Name()))
+		candidates = append(candidates, filepath.Join(r.spool.Dir, entry.Name()))
 	}
-	if r.Folder != "" {
-		candidates = append(candidates, r.Folder.OutputPath())
+	if r.folder != "" {
+		candidates = append(candidates, r.folder.OutputPath())
 		if len(p.erasure.Positions)+len(p.edits) > 0 {
-			p.files = r.Folder.ReplacedLogs()
+			p.files = r.folder.ReplacedLogs()
 		} else {
-			candidates = append(candidates, r.Folder.ReplacedLogs()...)
+			candidates = append(candidates, r.folder.ReplacedLogs()...)
 		}
 	}
 	for _, path := range candidates {
@@ -33,7 +33,7 @@ func (r *Request) addFiles(ctx context.Context, p *plan) error {
 		if len(holders) == 0 {
 			continue
 		}
-		if r.Spool.InUse(path) {
+		if r.spool.InUse(path) {
 			return errors.New("a program whose output holds the text is still being recorded; end it first")
 		}
 		p.files = append(p.files, path)
@@ -42,10 +42,10 @@ func (r *Request) addFiles(ctx context.Context, p *plan) error {
 	return nil
 }
 
-func (r *Request) deleteFiles(paths []string) error {
+func (r *eraser) deleteFiles(paths []string) error {
 	for _, path := range paths {
 		var err error
-		if path == r.Folder.OutputPath() {
+		if path == r.folder.OutputPath() {
 			err = os.Truncate(path, 0) // the node has it open
 		} else {
 			err = os.RemoveAll(path)
@@ -58,11 +58,11 @@ func (r *Request) deleteFiles(paths []string) error {
 }
 
 // remainingFiles searches the whole data folder, in which people keep backups and bundles too.
-func (r *Request) remainingFiles(ctx context.Context) ([]string, error) {
-	if r.Folder == "" {
+func (r *eraser) remainingFiles(ctx context.Context) ([]string, error) {
+	if r.folder == "" {
 		return nil, nil
 	}
-	paths, err := r.holders(ctx, string(r.Folder)+string(filepath.Separator))
+	paths, err := r.holders(ctx, string(r.folder)+string(filepath.Separator))
 	for i := range paths {
 		paths[i] = r.Text.hide(paths[i])
 	}
@@ -70,7 +70,7 @@ func (r *Request) remainingFiles(ctx context.Context) ([]string, error) {
 }
 
 // holders returns the files at or under a path that hold the text.
-func (r *Request) holders(ctx context.Context, root string) (paths []string, err error) {
+func (r *eraser) holders(ctx context.Context, root string) (paths []string, err error) {
 	if r.Text == nil {
 		return nil, nil
 	}

@@ -28,14 +28,14 @@ type unreadArchive struct {
 }
 
 // find reads every source and blob. The text stays in this process.
-func (r *Request) find(ctx context.Context, end uint64) (*findings, error) {
+func (r *eraser) find(ctx context.Context, end uint64) (*findings, error) {
 	found := &findings{}
 	if r.Text == nil {
 		return found, nil
 	}
 	var done uint64
 	for _, root := range []string{contracts.NativeSubjects, contracts.BlobSubjects} {
-		for g, err := range r.Log.Generations(ctx, root+">") {
+		for g, err := range r.log.Generations(ctx, root+">") {
 			if err == nil {
 				err = found.search(g, r.Text)
 			}
@@ -70,12 +70,12 @@ func (found *findings) search(g *streams.Generation, text *Text) error {
 }
 
 // findAttempts asks whose records the sources hold.
-func (r *Request) findAttempts(ctx context.Context, found *findings) error {
+func (r *eraser) findAttempts(ctx context.Context, found *findings) error {
 	if len(found.sources) == 0 {
 		return nil
 	}
 	holders := map[contracts.Generation][]string{}
-	for row, err := range streams.Ask(ctx, r.Log.Conn(), query.Sources, query.SourcesRequest{Replaced: true}) {
+	for row, err := range streams.Ask(ctx, r.log.Conn(), query.Sources, query.SourcesRequest{Replaced: true}) {
 		if err != nil {
 			return err
 		}
@@ -97,9 +97,9 @@ func (r *Request) findAttempts(ctx context.Context, found *findings) error {
 }
 
 // bundledAttempt returns the attempt that the end of a bundle file's subject names, if the log has it.
-func (r *Request) bundledAttempt(ctx context.Context, tokens string) ([]string, error) {
+func (r *eraser) bundledAttempt(ctx context.Context, tokens string) ([]string, error) {
 	id, _, _ := strings.Cut(tokens, ".")
-	holding, err := streams.One(ctx, r.Log.Conn(), query.ErasurePlans, []string{id})
+	holding, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{id})
 	if missing(err) {
 		return nil, nil
 	}
@@ -108,9 +108,9 @@ func (r *Request) bundledAttempt(ctx context.Context, tokens string) ([]string, 
 
 // narrow returns those of a source's attempts whose own records there hold the text, or all if no event's record does.
 // A resumed session's file has records of the session before it, which need not go with it.
-func (r *Request) narrow(ctx context.Context, tail contracts.Tail, attempts []string) (holding []string, err error) {
+func (r *eraser) narrow(ctx context.Context, tail contracts.Tail, attempts []string) (holding []string, err error) {
 	var content bytes.Buffer
-	for g, err := range r.Log.Generations(ctx, tail.Subject) {
+	for g, err := range r.log.Generations(ctx, tail.Subject) {
 		if err == nil && g.Tail.Generation == tail.Generation {
 			_, err = content.ReadFrom(g)
 		}
@@ -120,7 +120,7 @@ func (r *Request) narrow(ctx context.Context, tail contracts.Tail, attempts []st
 	}
 	source, size := contracts.SourceID(tail.Subject), int64(content.Len())
 	for _, attempt := range attempts {
-		for e, err := range streams.Ask(ctx, r.Log.Conn(), query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}}) {
+		for e, err := range streams.Ask(ctx, r.log.Conn(), query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}}) {
 			if err != nil {
 				return nil, err
 			}

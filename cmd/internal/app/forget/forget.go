@@ -8,6 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -15,19 +18,23 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Request says what to forget, and where.
+// Request says what to forget.
 type Request struct {
-	// Log is open as an operator.
-	Log *streams.Log
-	// Folder is the log's data folder, or empty if the log is on a server. Spool is where output waits for the log.
-	Folder node.Folder
-	Spool  *capture.Spool
-	// Names are those of attempts and of gate runs.
+	// Names are ids of attempts and of gate runs, or prefixes of them.
 	Names []string
 	// Text may be nil.
 	Text *Text
-	// Confirm is shown what would go. Nothing is erased if it fails.
+	// Confirm is called with what would be erased. Nothing is erased if it returns an error.
 	Confirm func(*Listing) error
+}
+
+// eraser carries out a request on one log.
+type eraser struct {
+	Request
+	log *streams.Log
+	// folder is the log's data folder, or empty if the log is on a server.
+	folder node.Folder
+	spool  *capture.Spool
 }
 
 // Listing is what an erasure removes. It does not hold the text.
@@ -68,7 +75,24 @@ type Result struct {
 
 // Forget returns once neither the log nor any view holds what was asked. If it is
 // interrupted after it has recorded the erasure, the node finishes that.
-func Forget(ctx context.Context, r Request) (*Result, error) {
+// The connection must be an operator's.
+func Forget(ctx context.Context, conn *nats.Conn, target node.Target, request Request) (*Result, error) {
+	log, err := streams.Open(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	spool, err := importing.Spool(target)
+	if err != nil {
+		return nil, err
+	}
+	r := &eraser{Request: request, log: log, spool: spool}
+	if target.Server == "" {
+		r.folder = target.Folder
+	}
+	return r.erase(ctx)
+}
+
+func (r *eraser) erase(ctx context.Context) (*Result, error) {
 	p, err := r.confirmedPlan(ctx)
 	if err != nil {
 		return nil, err
@@ -79,7 +103,7 @@ func Forget(ctx context.Context, r Request) (*Result, error) {
 	}
 	if len(p.erasure.Positions)+len(p.edits) > 0 {
 		p.erasure.Time = contracts.TimeOf(time.Now())
-		result.Messages, err = r.Log.Erase(ctx, p.erasure, p.edits)
+		result.Messages, err = r.log.Erase(ctx, p.erasure, p.edits)
 		if err != nil {
 			return nil, err
 		}
@@ -92,12 +116,12 @@ func Forget(ctx context.Context, r Request) (*Result, error) {
 }
 
 // settle finishes any erasure, and waits for the views. It refuses any role but the operator's.
-func (r *Request) settle(ctx context.Context) error {
-	_, err := streams.All(ctx, r.Log.Conn(), query.Settle, struct{}{})
+func (r *eraser) settle(ctx context.Context) error {
+	_, err := streams.All(ctx, r.log.Conn(), query.Settle, struct{}{})
 	return err
 }
 
-func (r *Request) confirmedPlan(ctx context.Context) (*plan, error) {
+func (r *eraser) confirmedPlan(ctx context.Context) (*plan, error) {
 	shown, err := r.plan(ctx)
 	if err != nil || shown.Empty() {
 		return shown, err
@@ -106,7 +130,7 @@ func (r *Request) confirmedPlan(ctx context.Context) (*plan, error) {
 	if err := r.Confirm(&shown.Listing); err != nil {
 		return nil, err
 	}
-	state, err := r.Log.State(ctx)
+	state, err := r.log.State(ctx)
 	if err != nil || state.Position == shown.position || time.Since(asked) < time.Second {
 		return shown, err
 	}

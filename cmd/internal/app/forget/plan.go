@@ -23,15 +23,15 @@ type plan struct {
 	files    []string
 }
 
-func (r *Request) plan(ctx context.Context) (*plan, error) {
+func (r *eraser) plan(ctx context.Context) (*plan, error) {
 	if err := r.settle(ctx); err != nil {
 		return nil, err
 	}
 	// Output that waits must be in the log, to be found and erased with the rest.
-	if _, err := r.Spool.Deliver(ctx, r.Log); err != nil {
+	if _, err := r.spool.Deliver(ctx, r.log); err != nil {
 		return nil, err
 	}
-	state, err := r.Log.State(ctx)
+	state, err := r.log.State(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +67,16 @@ func missing(err error) bool {
 }
 
 // resolve returns the ids of the named attempts and gate runs.
-func (r *Request) resolve(ctx context.Context) (attempts, runs []string, err error) {
+func (r *eraser) resolve(ctx context.Context) (attempts, runs []string, err error) {
 	for _, name := range r.Names {
 		if name == "" {
 			return nil, nil, contracts.Usagef("an ATTEMPT is empty")
 		}
-		holding, err := streams.One(ctx, r.Log.Conn(), query.ErasurePlans, []string{name})
+		holding, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{name})
 		if err != nil && !missing(err) {
 			return nil, nil, err
 		}
-		run, noRun := streams.One(ctx, r.Log.Conn(), query.GateRun, name)
+		run, noRun := streams.One(ctx, r.log.Conn(), query.GateRun, name)
 		switch {
 		case err == nil && noRun == nil:
 			return nil, nil, contracts.Usagef("%q starts the id of an attempt and that of a gate's run; give more of it", name)
@@ -94,9 +94,9 @@ func (r *Request) resolve(ctx context.Context) (attempts, runs []string, err err
 }
 
 // addAttempts adds every generation that has records of some attempts, or that holds the text.
-func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, found *findings) (err error) {
+func (r *eraser) addAttempts(ctx context.Context, p *plan, attempts []string, found *findings) (err error) {
 	if len(attempts) > 0 {
-		p.ErasurePlan, err = streams.One(ctx, r.Log.Conn(), query.ErasurePlans, sortedSet(attempts))
+		p.ErasurePlan, err = streams.One(ctx, r.log.Conn(), query.ErasurePlans, sortedSet(attempts))
 		if err != nil {
 			return err
 		}
@@ -131,8 +131,8 @@ func (r *Request) addAttempts(ctx context.Context, p *plan, attempts []string, f
 }
 
 // refuseFile keeps a file without a session from being imported again, unless it has been rewritten since it held the text.
-func (r *Request) refuseFile(ctx context.Context, p *plan, holder contracts.Tail) error {
-	newest, err := r.Log.Tail(ctx, holder.Subject)
+func (r *eraser) refuseFile(ctx context.Context, p *plan, holder contracts.Tail) error {
+	newest, err := r.log.Tail(ctx, holder.Subject)
 	if err == nil && newest.Generation == holder.Generation {
 		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(holder.Subject))
 	}
@@ -140,10 +140,10 @@ func (r *Request) refuseFile(ctx context.Context, p *plan, holder contracts.Tail
 }
 
 // addGenerations adds some generations of the sources that match a pattern.
-func (r *Request) addGenerations(ctx context.Context, p *plan, pattern string, goes func(generation int) bool) error {
+func (r *eraser) addGenerations(ctx context.Context, p *plan, pattern string, goes func(generation int) bool) error {
 	var going []contracts.Generation
 	someStay := false
-	for g, err := range r.Log.Generations(ctx, pattern) {
+	for g, err := range r.log.Generations(ctx, pattern) {
 		if err == nil {
 			err = g.Finish()
 		}
@@ -175,7 +175,7 @@ type blobUse struct {
 }
 
 // addBlobs adds the blobs that hold the text, and those that have lost their last owner.
-func (r *Request) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse, found *findings) error {
+func (r *eraser) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse, found *findings) error {
 	digests := slices.Clone(found.blobs)
 	for digest, use := range uses {
 		if use.released {
@@ -191,7 +191,7 @@ func (r *Request) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse
 			continue
 		}
 		var positions []uint64
-		for m, err := range r.Log.On(ctx, subject) {
+		for m, err := range r.log.On(ctx, subject) {
 			if err != nil {
 				return err
 			}

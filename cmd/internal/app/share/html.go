@@ -1,9 +1,8 @@
-package main
+package share
 
 import (
 	"context"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/nats-io/nats.go"
@@ -17,8 +16,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// writeHTMLReport writes the report as a file that is made to be passed on, and so is sanitized as a partner bundle is.
-func writeHTMLReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest, out io.Writer) error {
+// WriteHTMLReport writes a report as one page. The page is meant to be passed on, so it is sanitized as a partner bundle is.
+func WriteHTMLReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest, out io.Writer) error {
 	report, err := page.AskReport(ctx, conn, request)
 	if err != nil {
 		return err
@@ -36,9 +35,9 @@ func writeHTMLReport(ctx context.Context, conn *nats.Conn, request query.ReportR
 		byAttempt[finding.Attempt] = append(byAttempt[finding.Attempt], finding)
 	}
 	for _, attempt := range attempts {
-		// A quoted text may repeat a secret that only another event shows to be one.
+		// A quoted text may contain a value that only another event reveals to be a secret.
 		s := root.Child()
-		if err := s.LearnAttempt(attemptTexts(ctx, conn, attempt)); err != nil {
+		if err := s.LearnAttempt(streams.Ask(ctx, conn, query.Export, export.TextsOf(attempt))); err != nil {
 			return err
 		}
 		sanitizer := bundle.NewSanitizer(s)
@@ -56,7 +55,8 @@ func writeHTMLReport(ctx context.Context, conn *nats.Conn, request query.ReportR
 	return report.Write(out)
 }
 
-// reportScrubber makes pseudonyms with the id of a session, which the report lacks, so that one log gives one report in any data folder.
+// reportScrubber salts its pseudonyms with the first attempt's session id, which the report does not contain.
+// The same log therefore gives the same report in any data folder.
 func reportScrubber(ctx context.Context, conn *nats.Conn, filter contracts.Filter) (*scrub.Scrubber, error) {
 	options := scrub.Options{Machine: scrub.ThisMachine()}
 	for row, err := range streams.Ask(ctx, conn, query.Attempts, filter) {
@@ -67,12 +67,6 @@ func reportScrubber(ctx context.Context, conn *nats.Conn, filter contracts.Filte
 		break
 	}
 	return scrub.New(options), nil
-}
-
-// attemptTexts asks for what a scrubber learns an attempt from.
-func attemptTexts(ctx context.Context, conn *nats.Conn, attempt string) iter.Seq2[export.Piece, error] {
-	filter := contracts.Filter{Where: map[string][]string{"id": {attempt}}}
-	return streams.Ask(ctx, conn, query.Export, export.Request{Filter: filter, Class: contracts.SharePartner, TextsOnly: true})
 }
 
 func sanitizeSummary(summary *page.Summary, s bundle.Sanitizer) {

@@ -1,4 +1,4 @@
-package main
+package atomicfile
 
 import (
 	"errors"
@@ -11,9 +11,11 @@ func TestOnlyAnOrdinaryFileIsReplaced(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	file, link := filepath.Join(dir, "new", "file"), filepath.Join(dir, "link")
-	check(t, errors.Join(writeFile(file, []byte("first")), writeFile(file, []byte("second")), os.Symlink(file, link)))
+	if err := errors.Join(WriteBytes(file, []byte("first")), WriteBytes(file, []byte("second")), os.Symlink(file, link)); err != nil {
+		t.Fatal(err)
+	}
 	for _, path := range []string{link, dir} {
-		if err := writeFile(path, []byte("third")); !errors.Is(err, errNotOrdinary) {
+		if err := WriteBytes(path, []byte("third")); !errors.Is(err, ErrNotRegular) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
