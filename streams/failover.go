@@ -32,10 +32,8 @@ func failOver(ctx context.Context, conn *nats.Conn, ask func() error) error {
 			return err
 		}
 		Report(ctx, Progress{Task: "waiting for a worker", Done: uint64(now.Sub(firstFailure)), Total: uint64(patience)})
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := sleep(ctx, retryInterval); err != nil {
+			return err
 		}
 	}
 }

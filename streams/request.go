@@ -15,8 +15,8 @@ const (
 	patience = time.Minute
 	// firstTry is how long a request to another machine waits before it is sent again.
 	// The time doubles, so that a slow connection is not filled with repeats.
-	firstTry = 3 * time.Second
-	pause    = 200 * time.Millisecond
+	firstTry      = 3 * time.Second
+	retryInterval = 200 * time.Millisecond
 )
 
 var errNoLeader = errors.New("the log has no leader")
@@ -44,7 +44,7 @@ func request[T any](ctx context.Context, conn *nats.Conn, send func(context.Cont
 		if waited := time.Since(began); waited >= firstTry {
 			Report(ctx, Progress{Task: "waiting for the cluster", Done: uint64(waited), Total: uint64(patience)})
 		}
-		time.Sleep(pause)
+		time.Sleep(retryInterval)
 	}
 }
 
@@ -75,4 +75,13 @@ func passing(err error) bool {
 		}
 	}
 	return false
+}
+
+// sleep waits for a time, and fails if the context ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }

@@ -17,30 +17,25 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// outlast runs a task that has no end of its own, on this connection and then on one
-// to each node that follows, until it fails or the context ends.
-func (a *app) outlast(ctx context.Context, conn *nats.Conn, role streams.Role, task func(*nats.Conn) error) (err error) {
+// runReconnecting runs a task that has no end of its own, first on conn and then on a
+// connection to each node that follows, until the task fails or the context ends.
+func (a *app) runReconnecting(ctx context.Context, conn *nats.Conn, role streams.Role, task func(*nats.Conn) error) error {
 	a.releaseNode()
-	for said := (time.Time{}); err == nil; {
-		err = task(conn)
-		away := errors.Is(err, streams.ErrUnavailable) || conn.IsClosed()
-		if conn.Close(); away && ctx.Err() == nil {
-			// A node on its way out may still take a connection.
-			if quiet := time.Since(said) > time.Second; quiet && a.target.HasNoWorker(err) {
+	reconnector := streams.NewReconnector(a.target.Dialer(role), streams.ReconnectOptions{})
+	reconnector.Adopt(conn)
+	defer reconnector.Close()
+	var lastInterruption time.Time
+	return reconnector.Run(ctx, task, func(err error) {
+		// A node that is stopping interrupts the task several times in quick succession. That is reported once.
+		if time.Since(lastInterruption) > time.Second {
+			if a.target.HasNoWorker(err) {
 				a.warn.Say("no worker answers; waiting for one")
-			} else if quiet {
+			} else {
 				a.warn.Say("the node went away; waiting for the next")
 			}
-			said = time.Now()
-			conn, err = a.target.Await(ctx, role)
-		} else if err == nil {
-			break
 		}
-	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
+		lastInterruption = time.Now()
+	})
 }
 
 // follower imports files as they are written.

@@ -29,7 +29,7 @@ func importCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.outlast(ctx, conn, streams.Publisher, func(conn *nats.Conn) error { return f.follow(ctx, conn) })
+			return a.runReconnecting(ctx, conn, streams.Publisher, func(conn *nats.Conn) error { return f.follow(ctx, conn) })
 		}
 		trusted, err := trustStore()
 		if err != nil {

@@ -59,7 +59,7 @@ func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T
 	if err != nil {
 		return err
 	}
-	return a.outlast(ctx, conn, streams.Analyst, func(conn *nats.Conn) error {
+	return a.runReconnecting(ctx, conn, streams.Analyst, func(conn *nats.Conn) error {
 		return tail.Read(ctx, conn, func() { a.warn.Say("listening for %s; Ctrl-C ends it", what) },
 			func(item T) error { return errors.Join(emit(a, item, forPeople), a.out.Flush()) })
 	})

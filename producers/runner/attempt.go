@@ -71,7 +71,7 @@ func (a *attempt) run(ctx context.Context) error {
 		a.account.Verdict = &study.Verdict{Status: study.NotRun, Digest: a.task.Verifier.Digest, Reason: "the workspace says nothing about the agent"}
 	}
 	if !a.recorded {
-		err = errors.Join(err, a.link.do(a.lasting, func(log *streams.Log) error { return keepEnd(a.lasting, log, &a.account) }))
+		err = errors.Join(err, a.node.Retry(a.lasting, func(log *streams.Log) error { return keepEnd(a.lasting, log, &a.account) }))
 	}
 	if unsaid := a.report(); errors.Is(unsaid, errLost) {
 		a.account.End, a.account.Verdict = &study.End{How: errLost.how, Reason: errLost.reason, Time: now()}, nil
@@ -114,7 +114,7 @@ func (a *attempt) try(ctx context.Context, result *study.Result) (err error) {
 	// The views may be far behind, which must not hold up an interruption.
 	asking, cancel := outlasting(ctx, 3*time.Second)
 	defer cancel()
-	known, err := ask(asking, a.link, query.StudyResult, result.ID)
+	known, err := ask(asking, a.node, query.StudyResult, result.ID)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (a *attempt) try(ctx context.Context, result *study.Result) (err error) {
 // report appends the account, unless the attempt has been ended by another.
 func (a *attempt) report() error {
 	lost := false
-	err := decide(a.lasting, a.link, a.account.Run, func(last study.Attempt) *study.Attempt {
+	err := decide(a.lasting, a.node, a.account.Run, func(last study.Attempt) *study.Attempt {
 		if last.Binding == a.account.Binding && last.End == nil {
 			return &a.account
 		}
@@ -200,7 +200,7 @@ func (a *attempt) keep(name string, content []byte) (source string, err error) {
 	if len(content) == 0 {
 		return "", nil
 	}
-	err = a.link.do(a.lasting, func(log *streams.Log) (err error) {
+	err = a.node.Retry(a.lasting, func(log *streams.Log) (err error) {
 		source, err = keep(a.lasting, log, &a.account, name, contracts.FramingBytes, []byte(a.Replace(string(content))))
 		return err
 	})

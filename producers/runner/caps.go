@@ -48,7 +48,7 @@ func (a *attempt) enforceCaps(ctx context.Context, sessions *sessions) error {
 // overCap returns the cap that the attempt has crossed. That on its time is the process's own.
 func (a *attempt) overCap(ctx context.Context) (stopped, err error) {
 	if a.frozen.Caps.OnSpend() {
-		result, err := ask(ctx, a.link, query.StudyResult, a.account.ID())
+		result, err := ask(ctx, a.node, query.StudyResult, a.account.ID())
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +110,7 @@ func (a *attempt) reviewSpend(result *study.Result, outcome study.Outcome) {
 
 // disowned returns errLost if the attempt has been ended by whoever took its runner for dead.
 func (a *attempt) disowned(ctx context.Context) (stopped error) {
-	_ = a.link.do(ctx, func(log *streams.Log) error {
+	_ = a.node.Retry(ctx, func(log *streams.Log) error {
 		m, err := log.LastFact(ctx, study.FactRun, a.account.Key())
 		if last, ok := streams.Fact(m, study.FactRun); ok && (last.Binding != a.account.Binding || last.End != nil) {
 			stopped = errLost

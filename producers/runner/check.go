@@ -40,7 +40,7 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 	var table *prices.Table
 	if r.frozen.Caps.OnSpend() {
 		var err error
-		if table, err = ask(ctx, r.link, query.Prices, struct{}{}); err != nil {
+		if table, err = ask(ctx, r.node, query.Prices, struct{}{}); err != nil {
 			return nil, err
 		}
 	}

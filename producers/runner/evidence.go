@@ -82,7 +82,7 @@ func (r *Runner) collect(ctx context.Context, s *sessions, dir string) error {
 			return nil
 		})
 	}
-	return r.link.do(ctx, func(log *streams.Log) error {
+	return r.node.Retry(ctx, func(log *streams.Log) error {
 		s.importer.Log = log
 		for _, source := range found {
 			if _, err := s.importer.Sync(ctx, source); err != nil {

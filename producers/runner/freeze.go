@@ -34,7 +34,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if _, err = r.link.open(ctx); err != nil {
+		if _, err = r.node.Log(ctx); err != nil {
 			return err
 		}
 		r.fromFile = true
@@ -43,7 +43,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 	if strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
 		return fmt.Errorf("%w; 'ebo init' writes an example of a study", missing)
 	}
-	log, err := r.link.open(ctx)
+	log, err := r.node.Log(ctx)
 	if err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (r *Runner) Freeze(ctx context.Context) error {
 			}
 		}
 	}
-	return r.link.do(ctx, func(log *streams.Log) error {
+	return r.node.Retry(ctx, func(log *streams.Log) error {
 		return streams.Decide(ctx, log, study.FactStudy, r.frozen.ID, func(last *streams.Message) (*study.Frozen, error) {
 			if stored, _ := streams.Fact(last, study.FactStudy); stored.Name() == r.frozen.Name() && stored.Folder == r.frozen.Folder {
 				return nil, nil

@@ -18,7 +18,7 @@ import (
 // beat appends a heartbeat, or says that the runner has gone.
 func (r *Runner) beat(ctx context.Context, gone bool) error {
 	host, _ := os.Hostname()
-	return r.link.do(ctx, func(log *streams.Log) error {
+	return r.node.Retry(ctx, func(log *streams.Log) error {
 		return streams.Append(ctx, log, study.FactRunner, r.id, study.Runner{
 			ID: r.id, Study: r.frozen.ID, Revision: r.frozen.Revision, Host: host, PID: os.Getpid(),
 			Parallel: r.options.Parallel, Beat: now(), Seconds: r.options.Heartbeat.Seconds(), Gone: gone,

@@ -68,7 +68,7 @@ func (q *queue) work(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		var results []*study.Result
-		if err := q.link.do(ctx, func(log *streams.Log) (err error) {
+		if err := q.node.Retry(ctx, func(log *streams.Log) (err error) {
 			results, err = streams.All(ctx, log.Conn(), query.StudyResults, q.frozen.Name())
 			return err
 		}); err != nil {
@@ -125,7 +125,7 @@ func (q *queue) next(ctx context.Context, run study.Run) (*attempt, error) {
 	}
 	task, condition := q.tasks[run.Task], q.conditions[run.Condition]
 	if q.spent != "" {
-		return nil, decide(ctx, q.link, run, func(last study.Attempt) *study.Attempt {
+		return nil, decide(ctx, q.node, run, func(last study.Attempt) *study.Attempt {
 			// A run that has a result keeps it, rather than count as skipped.
 			if !q.open(&last) || last.Skipped != "" || last.End.Finished() {
 				return nil
@@ -139,7 +139,7 @@ func (q *queue) next(ctx context.Context, run study.Run) (*attempt, error) {
 		return nil, fmt.Errorf("fetch the task %s: %w", task.ID, err)
 	}
 	binding, won := contracts.Binding{Harness: condition.Harness, Session: contracts.NewID()}, false
-	err = decide(q.lasting, q.link, run, func(last study.Attempt) *study.Attempt {
+	err = decide(q.lasting, q.node, run, func(last study.Attempt) *study.Attempt {
 		// The claim may have been stored just before the node went away.
 		if won = last.Binding == binding && last.End == nil; last.Binding == binding || !q.open(&last) {
 			return nil
@@ -162,12 +162,12 @@ func (r *Runner) crossed(ctx context.Context) (string, error) {
 	if caps.TotalUSD == nil && caps.TotalSeconds == nil {
 		return "", nil
 	}
-	used, err := ask(ctx, r.link, query.StudyUsage, study.UsageRequest{Name: r.frozen.Name(), Now: now()})
+	used, err := ask(ctx, r.node, query.StudyUsage, study.UsageRequest{Name: r.frozen.Name(), Now: now()})
 	return caps.Crossed(used), err
 }
 
-func decide(ctx context.Context, l *link, run study.Run, next func(last study.Attempt) *study.Attempt) error {
-	return l.do(ctx, func(log *streams.Log) error { return decideOn(ctx, log, run, next) })
+func decide(ctx context.Context, node *streams.Reconnector, run study.Run, next func(last study.Attempt) *study.Attempt) error {
+	return node.Retry(ctx, func(log *streams.Log) error { return decideOn(ctx, log, run, next) })
 }
 
 // decideOn appends what next makes of the latest word on a run, unless that is nil.

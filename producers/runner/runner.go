@@ -18,6 +18,7 @@ import (
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
 	"github.com/ebo/ebo/producers/runner/internal/studyfile"
+	"github.com/ebo/ebo/streams"
 )
 
 // Config says where a runner works.
@@ -48,7 +49,7 @@ type Runner struct {
 	Config
 	options   Options
 	id        string
-	link      *link
+	node      *streams.Reconnector
 	spool     recording.Spool
 	launchers studyfile.Launchers
 	scratch   *scratch
@@ -66,10 +67,10 @@ type Runner struct {
 // It appends nothing.
 func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	r := &Runner{
-		Config: config, id: contracts.NewID(), link: &link{spool: config.Spool, notice: config.Notice}, spool: *config.Spool,
+		Config: config, id: contracts.NewID(), node: newReconnector(config), spool: *config.Spool,
 		launchers: studyfile.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, ready: map[string]*stock{},
 	}
-	r.spool.Open, r.spool.Await = r.link.await, r.link.await
+	r.spool.Dialer = sharedDialer(r.node)
 	for _, adapter := range r.spool.Adapters {
 		if launcher, ok := adapter.(contracts.Launcher); ok {
 			r.launchers[adapter.Harness().Name] = launcher
@@ -90,7 +91,7 @@ func New(ctx context.Context, config Config, name string) (*Runner, error) {
 
 // Close removes the runner's folder.
 func (r *Runner) Close() error {
-	r.link.close()
+	r.node.Close()
 	return r.scratch.remove()
 }
 
@@ -99,7 +100,7 @@ func (r *Runner) Study() *study.Study { return &r.frozen.Study }
 
 // Status returns how the revision stands, once Freeze has put it into the log.
 func (r *Runner) Status(ctx context.Context) (*study.Status, error) {
-	return ask(ctx, r.link, query.Study, r.frozen.Name())
+	return ask(ctx, r.node, query.Study, r.frozen.Name())
 }
 
 // Run returns once every run has ended, also those of other runners, whose place it takes

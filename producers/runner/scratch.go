@@ -102,7 +102,7 @@ func (r *Runner) salvage(ctx context.Context, dead *scratch) error {
 			}
 		}
 	}
-	return r.link.do(ctx, func(log *streams.Log) error {
+	return r.node.Retry(ctx, func(log *streams.Log) error {
 		if _, err := r.spool.Deliver(ctx, log); err != nil {
 			return err
 		}

@@ -30,13 +30,13 @@ func (r *Runner) storeBlob(ctx context.Context, digest string) error {
 	} else if err != nil {
 		return err
 	}
-	err = r.link.do(ctx, func(log *streams.Log) error { return log.PutBlob(ctx, digest, file) })
+	err = r.node.Retry(ctx, func(log *streams.Log) error { return log.PutBlob(ctx, digest, file) })
 	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 
 // fetchBlob copies a blob from the log to a file.
 func (r *Runner) fetchBlob(ctx context.Context, digest, path string) error {
-	return r.link.do(ctx, func(log *streams.Log) error {
+	return r.node.Retry(ctx, func(log *streams.Log) error {
 		return writeFile(path, func(w io.Writer) error { return log.CopyBlob(ctx, w, digest) })
 	})
 }

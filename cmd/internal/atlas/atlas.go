@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/ebo/ebo/cmd/internal/metrics"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/cmd/internal/page"
@@ -50,7 +48,7 @@ type Atlas struct {
 	*guard
 	Config
 	zone      *time.Location
-	link      *link
+	node      *streams.Reconnector
 	templates *template.Template
 }
 
@@ -98,8 +96,8 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Atlas{Config: config, zone: zone, link: &link{target: config.Target}}
-	if _, err := a.link.connect(ctx, true); err != nil {
+	a := &Atlas{Config: config, zone: zone, node: streams.NewReconnector(config.Target.Dialer(streams.Analyst), streams.ReconnectOptions{})}
+	if _, err := a.node.Conn(ctx); err != nil {
 		return nil, err
 	}
 	a.templates = template.Must(page.Templates(zone).Funcs(words(config.Program)).ParseFS(files, "templates/*.html"))
@@ -113,7 +111,7 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 	mux.HandleFunc("GET /api/native/{id}", a.native)
 	mux.HandleFunc("GET /api/pulse", a.pulse)
 	mux.HandleFunc("GET /healthz", a.health)
-	mux.Handle("GET /metrics", metrics.Handler(func(ctx context.Context) (*nats.Conn, error) { return a.link.connect(ctx, false) }))
+	mux.Handle("GET /metrics", metrics.Handler(a.awaitNode))
 	mux.Handle("GET /static/", http.FileServerFS(files))
 	style := []byte(page.Style() + page.Join(files, "style/*.css"))
 	mux.HandleFunc("GET /static/atlas.css", func(w http.ResponseWriter, r *http.Request) {
@@ -132,7 +130,7 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 }
 
 // Close ends the connection to the node.
-func (a *Atlas) Close() { a.link.close() }
+func (a *Atlas) Close() { a.node.Close() }
 
 func (a *Atlas) serve(r route, api bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {

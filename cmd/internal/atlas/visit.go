@@ -58,8 +58,12 @@ func (v *visit) begin() (err error) {
 			}
 		}
 	}
-	// A page that brings itself up to date says so.
-	if v.conn, err = v.atlas.link.connect(v.ctx, r.Header.Get("Ebo-Refresh") == ""); err != nil {
+	connect := v.atlas.node.Conn
+	// A page that refreshes itself sends this header, and must not start a node.
+	if r.Header.Get("Ebo-Refresh") != "" {
+		connect = v.atlas.awaitNode
+	}
+	if v.conn, err = connect(v.ctx); err != nil {
 		return err
 	}
 	v.status, err = streams.One(v.ctx, v.conn, query.Status, struct{}{})

@@ -117,6 +117,14 @@ func (t Target) Await(ctx context.Context, role streams.Role) (conn *nats.Conn, 
 	return conn, err
 }
 
+// Dialer returns [Target.Connect] and [Target.Await] for a role, for use with a [streams.Reconnector].
+func (t Target) Dialer(role streams.Role) streams.Dialer {
+	return streams.Dialer{
+		Dial:  func(ctx context.Context) (*nats.Conn, error) { return t.Connect(ctx, role) },
+		Await: func(ctx context.Context) (*nats.Conn, error) { return t.Await(ctx, role) },
+	}
+}
+
 func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, err error) {
 	// A node that is suspended keeps its connections open, and takes nothing from them.
 	address, options := t.Server, []nats.Option{nats.NoReconnect(), nats.FlusherTimeout(20 * time.Second)}

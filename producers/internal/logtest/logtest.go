@@ -59,19 +59,21 @@ func (s *Server) URL(role streams.Role) string {
 // Answers returns the connection on which a test can answer queries in place of the views.
 func (s *Server) Answers() *nats.Conn { return s.server.Answers }
 
-// Dial opens the log as a publisher, on a connection that ends with the server.
-func (s *Server) Dial() (*streams.Log, error) {
+// Dial connects as a publisher. The connection ends with the server.
+func (s *Server) Dial() (*nats.Conn, error) {
 	conn, err := streams.Connect(s.URL(streams.Publisher), nats.NoReconnect())
 	if err != nil {
 		return nil, err
 	}
 	s.t.Cleanup(conn.Close)
-	return streams.Open(s.t.Context(), conn)
+	return conn, nil
 }
 
-// Log is like Dial, for a server that runs.
+// Log opens the log on a new connection. The server must be running.
 func (s *Server) Log() *streams.Log {
-	log, err := s.Dial()
+	conn, err := s.Dial()
+	Check(s.t, err)
+	log, err := streams.Open(s.t.Context(), conn)
 	Check(s.t, err)
 	return log
 }

@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/streams"
@@ -99,30 +101,42 @@ func (o *output) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// stream sends what is written, for as long as the log is there. What is written
-// during one append goes into the next.
+// stream sends the output to the log while the program runs, until the context ends. It starts a node only at the beginning.
 func (r *Recording) stream(ctx context.Context) {
+	const retryInterval = 200 * time.Millisecond
 	defer close(r.stopped)
-	for open := r.Open; open != nil && ctx.Err() == nil; open = r.Await {
-		var err error
-		for r.importer.Log, err = open(ctx); err == nil; {
-			began := time.Now()
-			if _, err = r.sync(ctx, false); err != nil {
-				break
+	reconnector := streams.NewReconnector(r.Dialer, streams.ReconnectOptions{})
+	_, _ = reconnector.Conn(ctx) // If this fails, Run waits for a node.
+	for ctx.Err() == nil {
+		// No error is fatal here, not even a full disk: the output is in files, and End reports what is not stored.
+		_ = reconnector.Run(ctx, func(conn *nats.Conn) error { return r.streamTo(ctx, conn) }, func(error) {})
+		clock.Pause(ctx, retryInterval)
+	}
+}
+
+// streamTo appends new output until that fails or the context ends. Output that is written during one append goes into the next.
+func (r *Recording) streamTo(ctx context.Context, conn *nats.Conn) error {
+	log, err := streams.Open(ctx, conn)
+	if err != nil {
+		return err
+	}
+	r.importer.Log = log
+	for {
+		began := time.Now()
+		if _, err := r.sync(ctx, false); err != nil {
+			if ctx.Err() == nil {
+				r.importer.Log = nil
 			}
-			if r.binding == (contracts.Binding{}) {
-				// Output that is not recognised is read from its start each time.
-				clock.Pause(ctx, 4*time.Since(began))
-			}
-			select {
-			case <-r.written:
-			case <-ctx.Done():
-				return
-			}
+			return err
 		}
-		if ctx.Err() == nil {
-			r.importer.Log = nil
-			clock.Pause(ctx, 200*time.Millisecond)
+		if r.binding == (contracts.Binding{}) {
+			// Output that is not recognised yet is read from its start each time, so reading may take only a fifth of the time.
+			clock.Pause(ctx, 4*time.Since(began))
+		}
+		select {
+		case <-r.written:
+		case <-ctx.Done():
+			return nil
 		}
 	}
 }
@@ -141,15 +155,26 @@ func (r *Recording) End(ctx context.Context, ending contracts.Ending) error {
 		_, err = r.sync(ctx, true)
 	}
 	if err != nil && ctx.Err() == nil {
-		if r.importer.Log, err = r.Open(ctx); err == nil {
-			_, err = r.sync(ctx, true)
-		}
+		err = r.redialAndSync(ctx)
 	}
 	if err != nil {
 		r.release()
 		return errors.Join(fmt.Errorf("%w in %s, as the log could not take it: %w", ErrWaiting, filepath.Clean(r.dir), err), unsaved)
 	}
 	return errors.Join(unsaved, r.remove())
+}
+
+// redialAndSync makes the last try to store an ended recording, on a node that it starts if necessary.
+func (r *Recording) redialAndSync(ctx context.Context) error {
+	conn, err := r.Dialer.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	if r.importer.Log, err = streams.Open(ctx, conn); err != nil {
+		return err
+	}
+	_, err = r.sync(ctx, true)
+	return err
 }
 
 func (r *Recording) closeFiles() (err error) {

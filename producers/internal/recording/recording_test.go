@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/internal/logtest"
@@ -35,8 +37,9 @@ type rig struct {
 
 func newRig(t *testing.T) rig {
 	server := logtest.Start(t)
-	open := func(context.Context) (*streams.Log, error) { return server.Dial() }
-	return rig{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{harness.Named("codex")}, Open: open}, t, server}
+	dial := func(context.Context) (*nats.Conn, error) { return server.Dial() }
+	dialer := streams.Dialer{Dial: dial, Await: dial}
+	return rig{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{harness.Named("codex")}, Dialer: dialer}, t, server}
 }
 
 func (r rig) begin(spec Spec, stdout, stderr string) *Recording {
@@ -135,7 +138,6 @@ func TestOutputWaitsWhileTheLogIsAway(t *testing.T) {
 
 func TestStreamingGoesOnAfterARestart(t *testing.T) {
 	r := newRig(t)
-	r.Await = r.Open
 	rec := r.begin(Spec{}, first, "")
 	r.await(first)
 	r.server.Restart()

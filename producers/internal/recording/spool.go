@@ -35,9 +35,8 @@ type Spool struct {
 	// Origin and Adapters are as for an [importer.Importer].
 	Origin   string
 	Adapters []contracts.Adapter
-	// Open returns the log, or fails if it is away. Await, unless nil, waits for its
-	// return; without it, a recording that loses the log sends the rest when it ends.
-	Open, Await func(context.Context) (*streams.Log, error)
+	// Dialer connects as a publisher. A recording never closes a connection, because a runner shares its own.
+	Dialer streams.Dialer
 }
 
 // folder is a recording on disk, which this process has locked.

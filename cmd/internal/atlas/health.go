@@ -4,61 +4,28 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
 
-// link is an analyst's connection, to whichever node there is.
-type link struct {
-	target node.Target
-	mu     sync.Mutex
-	conn   *nats.Conn
-}
-
-// connect starts a node only for someone who asks for a page. What polls must not undo 'ebo stop'.
-func (l *link) connect(ctx context.Context, start bool) (conn *nats.Conn, err error) {
-	l.mu.Lock()
-	conn = l.conn
-	l.mu.Unlock()
-	if conn != nil && !conn.IsClosed() {
-		return conn, nil
-	}
-	if start {
-		conn, err = l.target.Connect(ctx, streams.Analyst)
-	} else {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		if conn, _ = l.target.Await(ctx, streams.Analyst); conn == nil {
-			err = streams.ErrUnavailable
-		}
-	}
+// awaitNode returns a connection to a node that is running, and waits briefly for one. Requests
+// that poll use it, because starting a node for them would undo 'ebo stop'.
+func (a *Atlas) awaitNode(ctx context.Context) (*nats.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	conn, err := a.node.Await(ctx)
 	if err != nil {
-		return nil, err
+		return nil, streams.ErrUnavailable
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.conn == nil || l.conn.IsClosed() {
-		l.conn = conn
-	} else {
-		conn.Close()
-	}
-	return l.conn, nil
+	return conn, nil
 }
 
-func (l *link) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.conn.Close()
-}
-
-func (l *link) status(ctx context.Context) (query.NodeStatus, error) {
-	conn, err := l.connect(ctx, false)
+func (a *Atlas) nodeStatus(ctx context.Context) (query.NodeStatus, error) {
+	conn, err := a.awaitNode(ctx)
 	if err != nil {
 		return query.NodeStatus{}, err
 	}
@@ -68,7 +35,7 @@ func (l *link) status(ctx context.Context) (query.NodeStatus, error) {
 // pulse tells an open page whether it may be out of date. Pages poll it: a stream for each
 // would use up the six connections that a browser makes to one host.
 func (a *Atlas) pulse(w http.ResponseWriter, r *http.Request) {
-	status, err := a.link.status(r.Context())
+	status, err := a.nodeStatus(r.Context())
 	answer := struct {
 		Position *uint64 `json:"position"`
 	}{}
@@ -82,7 +49,7 @@ func (a *Atlas) pulse(w http.ResponseWriter, r *http.Request) {
 func (a *Atlas) health(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
 	defer cancel()
-	if status, err := a.link.status(ctx); err != nil || len(faults(status)) > 0 {
+	if status, err := a.nodeStatus(ctx); err != nil || len(faults(status)) > 0 {
 		a.refuse(w, r, http.StatusServiceUnavailable, "unhealthy; see 'ebo status'")
 		return
 	}
