@@ -86,7 +86,7 @@ type Rows[Row any] struct{ answer *answer }
 
 // Add adds a row. It fails once the reader has gone.
 func (r Rows[Row]) Add(row Row) error {
-	line, err := EncodeFor(r.answer.ctx, row)
+	line, err := encodeFor(r.answer.ctx, row)
 	if err != nil {
 		return err
 	}

@@ -73,8 +73,8 @@ func inFreeText(enc *jsontext.Encoder) bool {
 	return slices.Contains(freeText, at.LastToken()) || at.Parent().LastToken() == "prompts"
 }
 
-// EncodeFor is like [Encode], for a value that goes into the answer of a context.
-func EncodeFor(ctx context.Context, value any) ([]byte, error) {
+// encodeFor is like [Encode], for a value that goes into the answer of a context.
+func encodeFor(ctx context.Context, value any) ([]byte, error) {
 	m, masked := ctx.Value(maskingKey{}).(*masking)
 	if !masked {
 		return Encode(value)

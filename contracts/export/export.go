@@ -134,7 +134,7 @@ func TextsOf(attempt string) Request {
 // followed by its whole texts, its events, and its sources, each with its bytes. Studies and samples come last.
 type Piece struct {
 	Survey  *Survey           `json:"survey,omitzero"`
-	Attempt *Part             `json:"attempt,omitzero"`
+	Attempt *Attempt          `json:"attempt,omitzero"`
 	Whole   *Whole            `json:"whole,omitzero"`
 	Event   *Event            `json:"event,omitzero"`
 	Source  string            `json:"source,omitzero"`
@@ -143,13 +143,6 @@ type Piece struct {
 	Sample  *contracts.Sample `json:"sample,omitzero"`
 	// Erasure comes after all else.
 	Erasure *contracts.Erasure `json:"erasure,omitzero"`
-}
-
-// Part is some of the JSON of an [Attempt], which may be larger than a message.
-type Part struct {
-	JSON []byte `json:"json"`
-	// More says that the next piece continues it.
-	More bool `json:"more,omitzero"`
 }
 
 // Survey is what an export must know before its first attempt.

@@ -50,16 +50,14 @@ func sample(t testing.TB, class contracts.SharingClass) map[string]string {
 			ID: contracts.DeriveID("finding"), Kind: contracts.AssertionRule, Rule: "failure-loop", Citations: []string{callID}, Evidence: []contracts.Evidence{{Event: callID}},
 		}},
 	}}
-	described, err := json.Marshal(attempt)
-	check(t, err)
 	pieces := []export.Piece{
-		{Survey: &export.Survey{Attempts: 1}}, {Attempt: &export.Part{JSON: described}},
+		{Survey: &export.Survey{Attempts: 1}}, {Attempt: attempt},
 		{Event: &export.Event{Event: contracts.Event{ID: callID, Kind: contracts.KindCall, Command: "make"}, Counts: []string{contracts.ToolCalls}}},
 		{Event: &export.Event{Event: contracts.Event{ID: responseID, Kind: contracts.KindResponse, Usage: contracts.Usage{Output: contracts.Known(70)}}, Counts: []string{contracts.OutputTokens}}},
 	}
 	options := seal.Options{Out: filepath.Join(t.TempDir(), "bundle"), Policy: seal.DefaultPolicy()}
 	options.Policy.Class = class
-	_, err = Export(t.Context(), func(yield func(export.Piece, error) bool) {
+	_, err := Export(t.Context(), func(yield func(export.Piece, error) bool) {
 		slices.Values(pieces)(func(p export.Piece) bool { return yield(p, nil) })
 	}, blankReport{}, options)
 	check(t, err)

@@ -9,8 +9,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/producers/bundle/seal"
@@ -74,17 +72,6 @@ func (x *exporter) take() (taken export.Piece) {
 	return taken
 }
 
-func (x *exporter) takeAttempt() (*export.Attempt, error) {
-	var data []byte
-	for more := true; more && x.piece.Attempt != nil; {
-		part := x.take().Attempt
-		data = append(data, part.JSON...)
-		more = part.More
-	}
-	attempt := &export.Attempt{}
-	return attempt, json.Unmarshal(data, attempt)
-}
-
 func (x *exporter) writeAll(ctx context.Context) error {
 	x.take()
 	survey := x.take().Survey
@@ -98,11 +85,7 @@ func (x *exporter) writeAll(ctx context.Context) error {
 	x.totals = totals{Observations: map[string]contracts.Observation{}, Definitions: survey.Observations, Rules: survey.Rules}
 	for x.piece.Attempt != nil {
 		streams.Report(ctx, streams.Progress{Task: "exporting", Done: uint64(x.totals.Attempts), Total: uint64(survey.Attempts)})
-		attempt, err := x.takeAttempt()
-		if err != nil {
-			return err
-		}
-		if err := x.writeAttempt(attempt); err != nil {
+		if err := x.writeAttempt(x.take().Attempt); err != nil {
 			return err
 		}
 	}

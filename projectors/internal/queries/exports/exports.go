@@ -114,7 +114,7 @@ func (r *reader) attempt(id string) error {
 	r.Events.MaskFor(r.ctx, r.views, id)
 	d, counts := r.describe(a)
 	sources := r.sources(a, d)
-	if err := r.addInParts(d); err != nil {
+	if err := r.add(export.Piece{Attempt: d}); err != nil {
 		return err
 	}
 	if err := r.texts(a, counts); err != nil {
@@ -126,16 +126,6 @@ func (r *reader) attempt(id string) error {
 		}
 	}
 	return nil
-}
-
-func (r *reader) addInParts(d *export.Attempt) error {
-	data, err := streams.EncodeFor(r.ctx, d)
-	for err == nil && len(data) > 0 {
-		n := min(len(data), streams.ChunkSize)
-		err = r.add(export.Piece{Attempt: &export.Part{JSON: data[:n], More: n < len(data)}})
-		data = data[n:]
-	}
-	return err
 }
 
 func (r *reader) onlyTexts(attempts []string) error {
