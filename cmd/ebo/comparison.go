@@ -9,7 +9,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
@@ -23,14 +22,16 @@ func comparisonCommand(a *app) *cobra.Command {
 			"through the eligibility gate. It answers supported, qualified-with-caveats or unsupported.",
 		Example: "  ebo comparison check 4HZ1 7KD2 --measure output_tokens\n  ebo comparison check pair.request.json --json > pair.report.json",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 1 && request.Measure == "" || len(args) == 2 && request.Measure != "" && args[0] != "" && args[1] != "" {
+			oneFile := len(args) == 1 && request.Measure == ""
+			twoAttempts := len(args) == 2 && request.Measure != "" && args[0] != "" && args[1] != ""
+			if oneFile || twoAttempts {
 				return nil
 			}
 			return contracts.Usagef("check takes a REQUEST file, or two attempts and --measure")
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				return a.checkRequest(cmd, args[0])
+				return a.checkRequest(cmd.Context(), args[0])
 			}
 			return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 				request.Attempts = [2]string(args)
@@ -38,7 +39,8 @@ func comparisonCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return errors.Join(emit(a, checked, func(c *query.EligibilityResult) { a.print.Eligibility(c.Status, c.Candidates, c.Reasons) }), refusal(checked.Status))
+				err = emit(a, checked, func(c *query.EligibilityResult) { a.print.Eligibility(c.Status, c.Candidates, c.Reasons) })
+				return errors.Join(err, errIfIneligible(checked.Status))
 			})(cmd, args)
 		},
 	}
@@ -48,41 +50,42 @@ func comparisonCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func refusal(status contracts.Eligibility) error {
+func errIfIneligible(status contracts.Eligibility) error {
 	if status == contracts.Ineligible {
 		return errors.New("the comparison is unsupported")
 	}
 	return nil
 }
 
-func (a *app) checkRequest(cmd *cobra.Command, path string) error {
-	schema, err := aggregation.SchemaOf(path)
+func (a *app) checkRequest(ctx context.Context, path string) error {
+	schema, err := aggregate.SchemaOf(path)
 	if err != nil {
 		return err
 	}
-	if schema != aggregation.RequestSchema {
-		report, err := aggregation.Check(path)
+	if schema != query.AggregateRequestSchema {
+		report, err := aggregate.CheckComparison(path)
 		if err != nil {
 			return err
 		}
-		return errors.Join(emit(a, report, func(r *aggregation.Report) { a.print.Eligibility(r.Status, r.Candidates, r.Reasons) }), refusal(report.Status))
+		err = emit(a, report, func(r *aggregate.ComparisonReport) { a.print.Eligibility(r.Status, r.Candidates, r.Reasons) })
+		return errors.Join(err, errIfIneligible(report.Status))
 	}
-	plan, err := aggregation.Load(path)
+	plan, err := aggregate.Load(path)
 	if err != nil {
 		return err
 	}
 	if len(plan.Request.Comparisons) == 0 {
 		return errors.New(path + " has no comparisons to check")
 	}
-	d, err := a.aggregate(cmd, path, plan)
+	d, err := a.aggregateBuilder().Build(ctx, plan)
 	if err != nil {
 		return err
 	}
 	var refused error
 	for _, c := range d.Comparisons {
 		if refused == nil {
-			refused = refusal(c.Eligibility)
+			refused = errIfIneligible(c.Eligibility)
 		}
 	}
-	return errors.Join(emitEach(a, rowsOf(d.Comparisons), func(c *aggregate.NamedComparison) { a.print.Gated(c) }, ""), refused)
+	return errors.Join(emitEach(a, rowsOf(d.Comparisons), a.print.PairEligibility, ""), refused)
 }

@@ -2,11 +2,10 @@ package query
 
 import (
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
 )
 
 // Aggregate answers an aggregation request, from one snapshot of the views.
-const Aggregate Query[*aggregation.Plan, *AggregateResult] = contracts.QuerySubjects + "aggregate"
+const Aggregate Query[*AggregatePlan, *AggregateResult] = contracts.QuerySubjects + "aggregate"
 
 // AggregateResult is the part of an aggregate document that comes from the views.
 type AggregateResult struct {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
 )
 
 // BaselineSamples gives a sample for each run of which an attempt passes the filter. The run is taken
@@ -37,7 +36,7 @@ type BaselineSample struct {
 // SetEvidence gives the sample its criteria, and the acceptance that follows from them.
 func (s *BaselineSample) SetEvidence(criteria []Criterion) {
 	slices.SortStableFunc(criteria, func(x, y Criterion) int { return strings.Compare(x.ID, y.ID) })
-	s.Evidence, s.EvidenceDigest, s.Accepted = criteria, aggregation.DigestOf(criteria), Accepted(criteria)
+	s.Evidence, s.EvidenceDigest, s.Accepted = criteria, DigestOf(criteria), Accepted(criteria)
 }
 
 // LatestAttempt returns the id of the attempt whose results the sample has.

@@ -9,7 +9,7 @@ import (
 const (
 	// Compare compares two sets of attempts in one measure.
 	Compare Query[CompareRequest, *Comparison] = contracts.QuerySubjects + "compare"
-	// CheckEligibility puts two attempts through the eligibility gate.
+	// CheckEligibility says whether two attempts may be compared.
 	CheckEligibility Query[EligibilityRequest, *EligibilityResult] = contracts.QuerySubjects + "comparison-check"
 )
 
@@ -71,7 +71,7 @@ type Comparison struct {
 	Difference *float64             `json:"difference"`
 	Interval   *statistics.Interval `json:"interval"`
 	Claim      Claim                `json:"claim"`
-	// Eligibility is unsupported if nothing passed the gate, and qualified if anything did so with a caveat.
+	// Eligibility is unsupported if nothing was eligible, and qualified if anything was eligible only with a caveat.
 	Eligibility contracts.Eligibility `json:"eligibility"`
 	// Higher and Lower count the pairs in which the right side is so.
 	Higher     int    `json:"higher"`
@@ -134,7 +134,7 @@ type EligibilityRequest struct {
 	Proposed  bool   `json:"proposed,omitzero"`
 }
 
-// EligibilityResult is the gate's answer.
+// EligibilityResult says whether two attempts may be compared, and why not.
 type EligibilityResult struct {
 	Measure    string                `json:"measure"`
 	Status     contracts.Eligibility `json:"status"`

@@ -27,8 +27,8 @@ func (p *Printer) Built(b Built, d *aggregate.Document) {
 	}
 }
 
-// Gated says what the gate made of the pairs of an aggregate's comparison.
-func (p *Printer) Gated(c *aggregate.NamedComparison) {
+// PairEligibility says how many pairs of an aggregate's comparison were eligible, and why other attempts were left out.
+func (p *Printer) PairEligibility(c *aggregate.NamedComparison) {
 	p.Say("%s: %s, with %s", p.bold(string(c.Eligibility)), Line(c.ID), Count(c.Pairs, "pair"))
 	for _, reason := range slices.Sorted(maps.Keys(c.Exclusions)) {
 		p.note(2, Count(c.Exclusions[reason], "attempt")+" left out: "+reason)

@@ -1,18 +1,18 @@
-// Package aggregate answers an aggregation request with one document: its groups, its
-// comparisons, and the digests of all that they came from. The document holds no time,
-// position or folder, so the same evidence gives the same bytes.
+// Package aggregate reads aggregation and comparison requests, in the formats of the Engineering Behavior Observatory, and
+// answers them. The answer to an aggregation request is one document: its groups, its comparisons, and the digests of their
+// inputs. The document holds no time, position or folder, so the same evidence gives the same bytes.
 package aggregate
 
 import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
@@ -23,31 +23,31 @@ const Schema = "ebo.aggregate/v1"
 // Document is an aggregate.
 type Document struct {
 	Schema string `json:"schemaVersion"`
-	// Request is as it was read, with its defaults.
-	Request     aggregation.Request `json:"request"`
-	Total       *query.Group        `json:"total"`
-	Groups      []*query.Group      `json:"groups"`
-	Comparisons []*NamedComparison  `json:"comparisons"`
-	Lineage     Lineage             `json:"lineage"`
-	Limitations []string            `json:"limitations"`
+	// Request is the request as it was read, with defaults filled in.
+	Request     query.AggregateRequest `json:"request"`
+	Total       *query.Group           `json:"total"`
+	Groups      []*query.Group         `json:"groups"`
+	Comparisons []*NamedComparison     `json:"comparisons"`
+	Lineage     Lineage                `json:"lineage"`
+	Limitations []string               `json:"limitations"`
 }
 
-// NamedComparison is the result of one that the request names.
+// NamedComparison is the result of a comparison, with the id that the request gave it.
 type NamedComparison struct {
 	ID               string `json:"id"`
 	query.Comparison `json:",inline"`
 }
 
-// Lineage is what a document came from.
+// Lineage identifies the inputs of a document.
 type Lineage struct {
 	Request string             `json:"requestDigest"`
-	Files   []aggregation.File `json:"files"`
+	Files   []query.FileDigest `json:"files"`
 	Prices  string             `json:"pricesDigest"`
-	// Projectors holds the version of each, which changes whenever the same log would give other numbers.
+	// Projectors holds each projector's version, which changes whenever the same log would give other numbers.
 	Projectors map[string]string      `json:"projectors"`
 	Attempts   []query.LineageAttempt `json:"attempts"`
 	// Assertions are those that the request names, each with its review.
-	Assertions []aggregation.Assertion `json:"assertions,omitempty"`
+	Assertions []query.ObservatoryAssertion `json:"assertions,omitempty"`
 }
 
 var limitations = []string{
@@ -56,8 +56,8 @@ var limitations = []string{
 	"Measures are not combined, and nothing is ranked.",
 }
 
-// Build has a node answer a request.
-func Build(ctx context.Context, conn *nats.Conn, plan *aggregation.Plan) (*Document, error) {
+// queryDocument asks a node for the content of a document.
+func queryDocument(ctx context.Context, conn *nats.Conn, plan *query.AggregatePlan) (*Document, error) {
 	if plan.Request.Sources != nil {
 		if err := checkIdentities(ctx, conn); err != nil {
 			return nil, err
@@ -68,8 +68,8 @@ func Build(ctx context.Context, conn *nats.Conn, plan *aggregation.Plan) (*Docum
 		return nil, err
 	}
 	d := &Document{
-		Schema: Schema, Request: plan.Request, Limitations: append(limitations[:len(limitations):len(limitations)], plan.Notes...),
-		Lineage: Lineage{Request: aggregation.DigestOf(plan.Request), Files: plan.Files, Prices: aggregation.DigestOf(prices), Assertions: plan.Assertions},
+		Schema: Schema, Request: plan.Request, Limitations: slices.Concat(limitations, plan.Notes),
+		Lineage: Lineage{Request: query.DigestOf(plan.Request), Files: plan.Files, Prices: query.DigestOf(prices), Assertions: plan.Assertions},
 	}
 	result, err := streams.One(ctx, conn, query.Aggregate, plan)
 	if err != nil {
@@ -83,7 +83,7 @@ func Build(ctx context.Context, conn *nats.Conn, plan *aggregation.Plan) (*Docum
 	return d, nil
 }
 
-// checkIdentities refuses bundles that claim to be the same attempt, and are not the same.
+// checkIdentities refuses two different bundles that claim to be the same attempt.
 func checkIdentities(ctx context.Context, conn *nats.Conn) error {
 	manifests := map[string]contracts.Source{}
 	for s, err := range streams.Ask(ctx, conn, query.Sources, query.SourcesRequest{}) {

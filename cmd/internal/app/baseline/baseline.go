@@ -17,7 +17,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/contracts/aggregation"
 	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
@@ -54,7 +53,7 @@ func Load(path string, create bool) (*Baseline, error) {
 		switch {
 		case s == nil || s.Task == "" || len(s.Attempts) == 0:
 			return nil, fmt.Errorf("%s: sample %d lacks its task or its attempts; record the baseline again", path, i+1)
-		case s.EvidenceDigest != aggregation.DigestOf(s.Evidence) || !sameTruth(s.Accepted, query.Accepted(s.Evidence)):
+		case s.EvidenceDigest != query.DigestOf(s.Evidence) || !sameTruth(s.Accepted, query.Accepted(s.Evidence)):
 			return nil, fmt.Errorf("%s: the evidence of sample %d, of the task %q, has changed since it was recorded; record the baseline again", path, i+1, s.Task)
 		case seen[s.Attempts[0]]:
 			return nil, fmt.Errorf("%s: sample %d repeats the run of the attempt %s; remove it", path, i+1, s.Attempts[0])

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/contracts/aggregation"
 	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/contracts/query"
 )
@@ -31,7 +30,7 @@ func AddEvidence(samples []*query.BaselineSample, path string) error {
 		return err
 	}
 	// A checkout may change the line ends.
-	sum := aggregation.Digest(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
+	sum := query.Digest(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
 	var file evidenceFile
 	return config.Parse(path, data, &file, func(f config.Faults) {
 		if len(file.Evidence) == 0 {

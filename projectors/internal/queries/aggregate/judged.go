@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
 // judged returns the attempt-dimensions that a request's assertions give, by session.
-func judged(all []aggregation.Assertion) map[string][]attemptrow.Judged {
+func judged(all []query.ObservatoryAssertion) map[string][]attemptrow.Judged {
 	type dimension struct {
 		session string
 		attemptrow.Judged

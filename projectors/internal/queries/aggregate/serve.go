@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/aggregation"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/aggregates"
 	"github.com/ebo/ebo/projectors/assertions"
@@ -23,17 +22,17 @@ import (
 
 // Serve has the service answer the query.
 func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events) error {
-	return worker.Answer(s, p, aggregates.Name, query.Aggregate, func(_ context.Context, views worker.Views, plan *aggregation.Plan, rows streams.Rows[*query.AggregateResult]) error {
-		if plan == nil || len(plan.Gates) != len(plan.Request.Comparisons) {
+	return worker.Answer(s, p, aggregates.Name, query.Aggregate, func(_ context.Context, views worker.Views, plan *query.AggregatePlan, rows streams.Rows[*query.AggregateResult]) error {
+		if plan == nil || len(plan.PairReports) != len(plan.Request.Comparisons) {
 			return contracts.Usagef("a plan has a request, and a list of gates for each of its comparisons")
 		}
 		result := &query.AggregateResult{Projectors: map[string]string{}}
 		for _, status := range p.Status(0) {
 			result.Projectors[status.Name] = status.Version
 		}
-		b := &builder{Plan: plan, views: views, events: ev, result: result, filter: contracts.Filter{Where: where(plan.Request.Where)}, policy: query.AllAttempts}
+		b := &builder{AggregatePlan: plan, views: views, events: ev, result: result, filter: contracts.Filter{Where: where(plan.Request.Where)}, policy: query.AllAttempts}
 		b.judged = judged(plan.Assertions)
-		if plan.Request.Policy == aggregation.LatestAttempt {
+		if plan.Request.Policy == query.SelectLatestAttempt {
 			b.policy = query.LatestAttempts
 		}
 		for _, step := range []func() error{b.inputs, b.groups, b.comparisons} {
@@ -46,13 +45,13 @@ func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events) error {
 }
 
 type builder struct {
-	*aggregation.Plan
+	*query.AggregatePlan
 	views  worker.Views
 	events *events.Events
 	result *query.AggregateResult
 	filter contracts.Filter
 	policy query.AttemptPolicy
-	// runs holds what a gate knows each attempt by.
+	// runs holds, for each attempt, the values by which an eligibility report identifies it.
 	runs map[string]run
 	// judged holds what the request's assertions make of each session.
 	judged map[string][]attemptrow.Judged
@@ -79,17 +78,25 @@ func (b *builder) attempts(yield func(*attemptrow.Row) bool) {
 	}
 }
 
+// keyOf returns ebo's key for a dimension of a request.
+func keyOf(dimension string) string {
+	if dimension == "capture-qualification" {
+		return "qualification"
+	}
+	return dimension
+}
+
 func where(values map[string]string) map[string][]string {
 	all := map[string][]string{}
 	for dimension, value := range values {
-		all[aggregation.Key(dimension)] = []string{value}
+		all[keyOf(dimension)] = []string{value}
 	}
 	return all
 }
 
 func keys(dimensions []string) (all []string) {
 	for _, dimension := range dimensions {
-		all = append(all, aggregation.Key(dimension))
+		all = append(all, keyOf(dimension))
 	}
 	return all
 }
@@ -102,7 +109,7 @@ func (b *builder) inputs() error {
 			continue
 		}
 		row, _ := aggregates.Row(b.views, a.ID)
-		input := &query.LineageAttempt{ID: a.ID, Session: a.Session, Row: aggregation.DigestOf(row)}
+		input := &query.LineageAttempt{ID: a.ID, Session: a.Session, Row: query.DigestOf(row)}
 		if open := b.events.Open(b.views, a.ID); open != nil {
 			for _, sum := range open.SourceDigests() {
 				input.Sources = append(input.Sources, "sha256:"+sum)
@@ -113,8 +120,8 @@ func (b *builder) inputs() error {
 			// It names sources by their ids, which differ between data folders. The citations stay.
 			made[i].Evidence = nil
 		}
-		input.Assertions = aggregation.DigestOf(made)
-		if slices.ContainsFunc(b.Gates, func(gates []aggregation.Gated) bool { return len(gates) > 0 }) {
+		input.Assertions = query.DigestOf(made)
+		if slices.ContainsFunc(b.PairReports, func(reports []query.PairReport) bool { return len(reports) > 0 }) {
 			b.runs[a.ID] = run{a.Label(attemptrow.LabelRun), input.Sources}
 		}
 		b.result.Attempts = append(b.result.Attempts, *input)
@@ -149,9 +156,9 @@ func refused(part string, err error) error { return errors.New(part + ": " + err
 func (b *builder) comparisons() error {
 	for i, c := range b.Request.Comparisons {
 		result, err := comparison.Of(b.attempts, query.CompareRequest{
-			Filter: b.filter, Left: where(c.Left), Right: where(c.Right), MatchBy: keys(c.MatchBy), Measure: aggregation.Measure(c.Measure),
+			Filter: b.filter, Left: where(c.Left), Right: where(c.Right), MatchBy: keys(c.MatchBy), Measure: c.MeasureName(),
 			Attempts: b.policy, Recurrence: b.Request.Recurrence.Minimum, Seed: b.Request.Seed,
-		}, b.gate(b.Gates[i]))
+		}, b.pairCheck(b.PairReports[i]))
 		if err != nil {
 			return refused(fmt.Sprintf("the comparison %q", c.ID), err)
 		}
@@ -160,12 +167,12 @@ func (b *builder) comparisons() error {
 	return nil
 }
 
-// gate lets through only the pairs that a report allows, and is nil if there are no reports.
-func (b *builder) gate(reports []aggregation.Gated) comparison.Gate {
+// pairCheck returns a check that allows only the pairs that a report allows, or nil if there are no reports.
+func (b *builder) pairCheck(reports []query.PairReport) comparison.PairCheck {
 	if len(reports) == 0 {
 		return nil
 	}
-	byRuns := map[[2]string][]aggregation.Gated{}
+	byRuns := map[[2]string][]query.PairReport{}
 	for _, g := range reports {
 		byRuns[g.Runs] = append(byRuns[g.Runs], g)
 		slices.Reverse(g.Runs[:])
@@ -173,18 +180,18 @@ func (b *builder) gate(reports []aggregation.Gated) comparison.Gate {
 		byRuns[g.Runs] = append(byRuns[g.Runs], g)
 	}
 	return func(left, right string) (objections []contracts.Objection) {
-		l, r, gated := b.runs[left], b.runs[right], false
+		l, r, reported := b.runs[left], b.runs[right], false
 		for _, g := range byRuns[[2]string{l.id, r.id}] {
 			if !slices.Contains(l.sources, g.Manifests[0]) || !slices.Contains(r.sources, g.Manifests[1]) {
 				continue
 			}
-			gated = true
+			reported = true
 			for _, o := range g.Reasons {
 				o.Fatal = g.Status == contracts.Ineligible
 				objections = append(objections, o)
 			}
 		}
-		if !gated {
+		if !reported {
 			return []contracts.Objection{{Code: "ungated", Detail: "no eligibility gate is about the pair's runs and manifests", Fatal: true}}
 		}
 		return objections

@@ -16,32 +16,32 @@ import (
 // fewClusters is the number below which a bootstrap has too little to draw from.
 const fewClusters = 10
 
-// Gate is a further check of a pair, which is given the ids of two attempts.
-type Gate func(left, right string) []contracts.Objection
+// PairCheck is a further check of a pair's eligibility. It is given the ids of the two attempts.
+type PairCheck func(left, right string) []contracts.Objection
 
 // comparing is one comparison under way.
 type comparing struct {
 	*query.CompareRequest
 	sides
-	measure attemptrow.Measure
-	gate    Gate
-	result  *query.Comparison
+	measure   attemptrow.Measure
+	pairCheck PairCheck
+	result    *query.Comparison
 	// keyed holds each side's members under their match key, which is empty for cohorts.
 	keyed     map[string]*[2][]*member
 	pooled    [2]statistics.Cluster
 	constants [2]constants
 	// bounded sums the values that are only lower bounds, which pooled leaves out.
 	bounded [2]statistics.Cluster
-	// objected counts the pairs, or a cohort's attempts, that passed the gate with each caveat.
+	// objected counts the pairs, or a cohort's attempts, that were eligible with each caveat.
 	objected map[string]int
 }
 
-// Of compares the attempts of a set. The request's Attempt must be a whole id, and gate may be nil.
-func Of(set attemptrow.Set, request query.CompareRequest, gate Gate) (*query.Comparison, error) {
+// Of compares the attempts of a set. The request's Attempt must be a whole id, and pairCheck may be nil.
+func Of(set attemptrow.Set, request query.CompareRequest, pairCheck PairCheck) (*query.Comparison, error) {
 	if request.Recurrence = cmp.Or(request.Recurrence, query.DefaultRecurrence); request.Recurrence < 2 || request.Limit < 0 {
 		return nil, contracts.Usagef("the recurrence threshold is at least 2, and a limit is not below zero")
 	}
-	c := &comparing{CompareRequest: &request, gate: gate, keyed: map[string]*[2][]*member{}, objected: map[string]int{}}
+	c := &comparing{CompareRequest: &request, pairCheck: pairCheck, keyed: map[string]*[2][]*member{}, objected: map[string]int{}}
 	c.result = &query.Comparison{
 		Matched: len(c.MatchBy) > 0, MatchBy: c.MatchBy, Recurrence: c.Recurrence, Seed: c.Seed,
 		Claim: query.ClaimUnavailable, Eligibility: contracts.Ineligible, Exclusions: query.Exclusions{},

@@ -24,15 +24,7 @@ type member struct {
 	objections []contracts.Objection
 }
 
-func fatal(code, dimension, detail string) contracts.Objection {
-	return contracts.Objection{Code: code, Dimension: dimension, Detail: detail, Fatal: true}
-}
-
-func caveat(code, dimension, detail string) contracts.Objection {
-	return contracts.Objection{Code: code, Dimension: dimension, Detail: detail}
-}
-
-// admit measures an attempt, and is the part of the gate that looks at one side.
+// admit measures an attempt, and finds the objections that do not depend on the other side.
 func admit(b *attemptrow.Row, measure *attemptrow.Measure) *member {
 	m := &member{id: b.ID, task: b.Task, taskRevision: b.Label(attemptrow.LabelTaskRevision), replica: b.Replica()}
 	for i, key := range conditionKeys {
@@ -42,20 +34,20 @@ func admit(b *attemptrow.Row, measure *attemptrow.Measure) *member {
 	m.value, problem = measure.Of(b)
 	switch {
 	case b.Qualification == contracts.Unqualified:
-		m.object(fatal("unqualified", "qualification", "it is unqualified"))
+		m.object(contracts.FatalObjection("unqualified", "qualification", "it is unqualified"))
 	case problem != "":
 		m.lowerBound = query.IsLowerBound(problem)
-		m.object(fatal("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
+		m.object(contracts.FatalObjection("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
 	case b.State == contracts.StateRunning:
-		m.object(fatal("running", "state", "it is still running"))
+		m.object(contracts.FatalObjection("running", "state", "it is still running"))
 	case b.Qualification == contracts.Incomplete && !measure.Outcome:
-		m.object(fatal("incomplete", "qualification", "its capture was cut off"))
+		m.object(contracts.FatalObjection("incomplete", "qualification", "its capture was cut off"))
 	case b.Qualification != contracts.Qualified:
-		m.object(caveat("capture-gaps", "qualification", "the record has gaps"))
+		m.object(contracts.Caveat("capture-gaps", "qualification", "the record has gaps"))
 	}
 	for _, capability := range measure.Needs {
 		if b.ShowsPartly(capability) {
-			m.object(caveat("capability-partial", string(capability), "a source shows "+string(capability)+" only in part"))
+			m.object(contracts.CapabilityObjection(string(capability), contracts.Partial, "a source shows "+string(capability)+" only in part"))
 		}
 	}
 	return m
@@ -71,25 +63,26 @@ func (m *member) problem() string {
 	return ""
 }
 
-// between is the part of the gate that looks at both sides. Declared are the keys in which they are meant to differ.
-func between(left, right *member, declared []string) (objections []contracts.Objection) {
-	switch {
-	case slices.Contains(declared, "task") || slices.Contains(declared, attemptrow.LabelTaskRevision):
-	case left.task != right.task:
-		objections = append(objections, fatal("task-mismatch", "task", "the pair's tasks differ"))
-	case left.taskRevision == right.taskRevision:
-	case left.taskRevision == "" || right.taskRevision == "":
-		objections = append(objections, caveat("task-revision-unknown", "task", "only one side names the task's revision"))
-	default:
-		objections = append(objections, fatal("task-mismatch", "task", "the pair has different revisions of its task"))
-	}
+// pairRules says what the two attempts of a pair are expected to share: their task, its revision, and the conditions.
+var pairRules = func() []contracts.PairRule[*member] {
+	taskKeys := []string{"task", attemptrow.LabelTaskRevision}
+	otherTask := contracts.FatalObjection("task-mismatch", "task", "the pair's tasks differ")
+	rules := []contracts.PairRule[*member]{{
+		Value: func(m *member) string { return m.task }, Keys: taskKeys,
+		Unknown: otherTask, Undeclared: otherTask,
+	}, {
+		Value: func(m *member) string { return m.taskRevision }, Keys: taskKeys,
+		Unknown:    contracts.Caveat("task-revision-unknown", "task", "only one side names the task's revision"),
+		Undeclared: contracts.FatalObjection("task-mismatch", "task", "the pair has different revisions of its task"),
+	}}
 	for i, key := range conditions {
-		if x, y := left.conditions[i], right.conditions[i]; x != y && x != "" && y != "" && !slices.Contains(declared, key) {
-			objections = append(objections, caveat("other-difference", key, "the sides also differ in "+key))
-		}
+		rules = append(rules, contracts.PairRule[*member]{
+			Value: func(m *member) string { return m.conditions[i] }, Keys: []string{key},
+			Undeclared: contracts.Caveat("other-difference", key, "the sides also differ in "+key),
+		})
 	}
-	return objections
-}
+	return rules
+}()
 
 // outcomes are labels that say how an attempt went or which one it is, not how it was set up.
 var outcomes = []string{

@@ -113,7 +113,7 @@ func (c *comparing) usable(members []*member) []*member {
 	})
 }
 
-// ineligible puts a pair through the gate. It says why the pair is unsupported, or else counts its caveats.
+// ineligible says why a pair is not eligible. If the pair is eligible, it counts the pair's caveats and returns "".
 func (c *comparing) ineligible(both [2][]*member, bounds [2][]float64) string {
 	var objections []contracts.Objection
 	for side, members := range both {
@@ -153,9 +153,9 @@ func (c *comparing) ineligible(both [2][]*member, bounds [2][]float64) string {
 }
 
 func (c *comparing) between(l, r *member) []contracts.Objection {
-	objections := between(l, r, c.declared)
-	if c.gate != nil {
-		objections = append(objections, c.gate(l.id, r.id)...)
+	objections := contracts.PairObjections(pairRules, l, r, c.declared)
+	if c.pairCheck != nil {
+		objections = append(objections, c.pairCheck(l.id, r.id)...)
 	}
 	return objections
 }

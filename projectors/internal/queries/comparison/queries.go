@@ -53,9 +53,10 @@ func check(pair []*attemptrow.Row, request query.EligibilityRequest) (*query.Eli
 		return nil, err
 	}
 	members := [2]*member{admit(pair[left], &measure), admit(pair[right], &measure)}
-	checked := &query.EligibilityResult{Measure: measure.Name, Candidates: [2]string{pair[left].ID, pair[right].ID}, Reasons: between(members[left], members[right], nil)}
+	checked := &query.EligibilityResult{Measure: measure.Name, Candidates: [2]string{pair[left].ID, pair[right].ID}}
+	checked.Reasons = contracts.PairObjections(pairRules, members[left], members[right], nil)
 	if members[left].task == "" && members[right].task == "" {
-		checked.Reasons = append(checked.Reasons, caveat("task-unknown", "task", "neither attempt names its task"))
+		checked.Reasons = append(checked.Reasons, contracts.Caveat("task-unknown", "task", "neither attempt names its task"))
 	}
 	for side, m := range members {
 		for _, o := range m.objections {

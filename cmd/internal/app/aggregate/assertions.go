@@ -1,4 +1,4 @@
-package aggregation
+package aggregate
 
 import (
 	"bytes"
@@ -15,28 +15,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // maxAssertions keeps a plan within one message.
 const maxAssertions = 10_000
 
-// Assertion is what the observatory's judge made of an attempt, and what people made of that.
-type Assertion struct {
-	// Session is the attempt's, as RUN/ATTEMPT.
-	Session string `json:"session"`
-	ID      string `json:"id"`
-	// Digest is that of its canonical JSON, by which a review names it.
-	Digest           string `json:"digest"`
-	contracts.Author `json:",inline"`
-	// Category is followed by the version of its vocabulary, as in evidence-use@1.0.0.
-	Category  contracts.Category `json:"category"`
-	Dimension string             `json:"dimension"`
-	// Assessment is empty if the judge abstained.
-	Assessment contracts.Assessment `json:"assessment,omitzero"`
-	Review     string               `json:"review"`
-}
-
-// assertionFile is what is read of an ebo.behavior-assertion/v1.
+// assertionFile has the fields of an ebo.behavior-assertion/v1 that ebo reads.
 type assertionFile struct {
 	ID, RunID, AttemptID string
 	Behavior             struct{ VocabularyVersion, CategoryID, DimensionID string }
@@ -50,7 +35,7 @@ type assertionFile struct {
 	}
 }
 
-// manifestFile is what an assertion is held against.
+// manifestFile has the fields of a run bundle's manifest that an assertion is validated against.
 type manifestFile struct {
 	Run, Attempt struct{ ID string }
 	Evidence     []struct{ ID, RelativePath string }
@@ -67,26 +52,26 @@ func readJSON(path, schema string, into any) (digest string, err error) {
 	if value.Canonicalize() != nil || decode(value, &head) != nil || head.SchemaVersion != schema || decode(value, into) != nil {
 		return "", fmt.Errorf("%s is not JSON with the schema %s", path, schema)
 	}
-	return Digest(value), nil
+	return query.Digest(value), nil
 }
 
-// read is [readJSON] for a file that the result comes from.
-func (l *loader) read(name, schema string, into any) (digest string, err error) {
-	path, err := l.use(name)
+// readInput is like [readJSON], and also records the file for the lineage.
+func (l *loader) readInput(name, schema string, into any) (digest string, err error) {
+	path, err := l.addInput(name)
 	if err != nil {
 		return "", err
 	}
 	return readJSON(path, schema, into)
 }
 
-// assertions reads each once, however often it is named.
-func (l *loader) assertions(sources []Derived) error {
+// loadAssertions reads the assertions' files. An assertion that is named several times counts once.
+func (l *loader) loadAssertions(sources []query.BundleFile) error {
 	if len(sources) > maxAssertions {
 		return fmt.Errorf("sources names more than the limit of %d assertions", maxAssertions)
 	}
-	all := map[[2]string]Assertion{}
+	all := map[[2]string]query.ObservatoryAssertion{}
 	for _, source := range sources {
-		a, err := l.assertion(source)
+		a, err := l.readAssertion(source)
 		if err != nil {
 			return err
 		}
@@ -96,20 +81,22 @@ func (l *loader) assertions(sources []Derived) error {
 		}
 		all[key] = a
 	}
-	l.Assertions = slices.SortedFunc(maps.Values(all), func(x, y Assertion) int { return cmp.Or(cmp.Compare(x.Session, y.Session), cmp.Compare(x.ID, y.ID)) })
+	l.Assertions = slices.SortedFunc(maps.Values(all), func(x, y query.ObservatoryAssertion) int {
+		return cmp.Or(cmp.Compare(x.Session, y.Session), cmp.Compare(x.ID, y.ID))
+	})
 	return nil
 }
 
-func (l *loader) assertion(source Derived) (a Assertion, err error) {
+func (l *loader) readAssertion(source query.BundleFile) (a query.ObservatoryAssertion, err error) {
 	var f assertionFile
-	digest, err := l.read(source.Path, "ebo.behavior-assertion/v1", &f)
+	digest, err := l.readInput(source.Path, "ebo.behavior-assertion/v1", &f)
 	if err != nil {
 		return a, err
 	}
-	if err := f.check(l.path(source.Bundle)); err != nil {
+	if err := f.validate(l.path(source.Bundle)); err != nil {
 		return a, fmt.Errorf("%s: %w", l.path(source.Path), err)
 	}
-	return Assertion{
+	return query.ObservatoryAssertion{
 		Session: f.RunID + "/" + f.AttemptID, ID: f.ID, Digest: digest,
 		Author: contracts.Author{
 			Rubric: f.Rubric.ID, RubricVersion: f.Rubric.Version,
@@ -120,20 +107,21 @@ func (l *loader) assertion(source Derived) (a Assertion, err error) {
 	}, nil
 }
 
-// check makes sure that the assertion is whole, is about a bundle, and cites records that this has.
-func (f *assertionFile) check(bundle string) error {
+// validate checks that the assertion is complete, is about the bundle, and cites only records that the bundle has.
+func (f *assertionFile) validate(bundle string) error {
 	var m manifestFile
 	if _, err := readJSON(filepath.Join(bundle, "manifest.json"), "run-manifest/v1", &m); err != nil {
 		return fmt.Errorf("its bundleRoot: %w", err)
 	}
 	j := f.Judgment
 	assessed := j.Disposition == "assessed" && slices.Contains(contracts.Assessments(), j.Assessment) && len(j.Citations) > 0
+	abstained := j.Disposition == "abstained" && j.Assessment == ""
 	switch {
 	case slices.Contains([]string{f.ID, f.Behavior.CategoryID, f.Behavior.DimensionID, f.Rubric.ID, f.Evaluator.ID}, ""):
 		return errors.New("it lacks its id, behavior, rubric or evaluator")
 	case f.RunID != m.Run.ID || f.AttemptID != m.Attempt.ID:
 		return fmt.Errorf("it is about %s/%s, and its bundleRoot holds %s/%s", f.RunID, f.AttemptID, m.Run.ID, m.Attempt.ID)
-	case !assessed && (j.Disposition != "abstained" || j.Assessment != ""):
+	case !assessed && !abstained:
 		return fmt.Errorf("its judgment is neither an abstention, nor one of %v with a citation", contracts.Assessments())
 	}
 	lines := map[string]int{}
@@ -149,9 +137,10 @@ func (f *assertionFile) check(bundle string) error {
 		}
 		if _, counted := lines[cited.ArtifactID]; !counted {
 			n, err := countLines(bundle, m.Evidence[i].RelativePath)
-			if lines[cited.ArtifactID] = n; err != nil {
+			if err != nil {
 				return err
 			}
+			lines[cited.ArtifactID] = n
 		}
 		if line < 1 || line > lines[cited.ArtifactID] {
 			return fmt.Errorf("it cites line %d of %s, which has %d; judge the attempt again", line, m.Evidence[i].RelativePath, lines[cited.ArtifactID])
@@ -168,8 +157,9 @@ func countLines(bundle, name string) (n int, err error) {
 	return n, err
 }
 
-// unpooled refuses a comparison in a rubric that was used for several dimensions, as it would have to choose among them.
-func (l *loader) unpooled(c Comparison) error {
+// checkOneDimension refuses a comparison in a rubric that was used for several dimensions, because their assessments must not
+// be pooled.
+func (l *loader) checkOneDimension(c query.RequestedComparison) error {
 	rubric, _, _ := strings.Cut(strings.TrimPrefix(c.Measure, "rubric:"), "=")
 	dimensions := map[string]bool{}
 	for _, a := range l.Assertions {

@@ -1,8 +1,7 @@
-package aggregation
+package aggregate
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,37 +13,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/verification"
+	"github.com/ebo/ebo/contracts/query"
 )
 
-// Sources names run bundles, and what the observatory derived from them.
-type Sources struct {
-	Root         string        `json:"corpusRoot"`
-	Index        string        `json:"corpusIndex"`
-	Observations []Derived     `json:"observationSets"`
-	Assertions   []Derived     `json:"assertions"`
-	Calibrations []Calibration `json:"calibrations"`
-}
-
-// Derived is a file that was made from a bundle.
-type Derived struct {
-	Bundle string `json:"bundleRoot"`
-	Path   string `json:"path"`
-}
-
-// Digest writes the SHA-256 of some bytes as requests and reports do.
-func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
-
-// DigestOf returns the [Digest] of a value's JSON. The value must be one that can be encoded.
-func DigestOf(value any) string { return "sha256:" + verification.Digest(value) }
-
-// canonicalDigest is how the observatory names a document: by the digest of its JSON in the form of RFC 8785.
+// canonicalDigest returns the digest of a document's JSON in the canonical form of RFC 8785. The observatory names documents by
+// it.
 func canonicalDigest(document any) (string, error) {
 	data, err := json.Marshal(document)
 	if err == nil {
 		err = (*jsontext.Value)(&data).Canonicalize()
 	}
-	return Digest(data), err
+	return query.Digest(data), err
 }
 
 func digestFile(path string) (string, error) {
@@ -66,27 +45,29 @@ func (l *loader) path(name string) string {
 	return filepath.Join(l.dir, filepath.FromSlash(name))
 }
 
-// use notes a file as one that the result came from, and returns where it is.
-func (l *loader) use(name string) (path string, err error) {
+// addInput records a file's digest for the lineage, and returns the file's path.
+func (l *loader) addInput(name string) (path string, err error) {
 	l.digests[name], err = digestFile(l.path(name))
 	return l.path(name), err
 }
 
-func (l *loader) sources(s *Sources) error {
-	listed, err := l.index(s)
+func (l *loader) loadSources(s *query.AggregateSources) error {
+	listed, err := l.readIndex(s)
 	if err != nil {
 		return err
 	}
-	if l.Bundles = listed; len(listed) == 0 && s.Root != "" {
+	l.Bundles = listed
+	if len(listed) == 0 && s.Root != "" {
 		l.Bundles = []string{l.path(s.Root)}
 	}
-	for _, derived := range slices.Concat(s.Observations, s.Assertions) {
-		if derived.Bundle != "" {
-			l.Bundles = append(l.Bundles, l.path(derived.Bundle))
+	for _, file := range slices.Concat(s.Observations, s.Assertions) {
+		if file.Bundle != "" {
+			l.Bundles = append(l.Bundles, l.path(file.Bundle))
 		}
 	}
 	slices.Sort(l.Bundles)
-	if l.Bundles = slices.Compact(l.Bundles); len(l.Bundles) == 0 {
+	l.Bundles = slices.Compact(l.Bundles)
+	if len(l.Bundles) == 0 {
 		return errors.New("sources names no bundles; give corpusRoot, or leave sources out to use the log")
 	}
 	if len(s.Observations) > 0 {
@@ -95,14 +76,14 @@ func (l *loader) sources(s *Sources) error {
 	if len(s.Assertions) > 0 {
 		l.Notes = append(l.Notes, "An assertion's citations are found among its bundle's records. The observatory's own events, and so its dataset's digest, are not checked.")
 	}
-	if err := l.assertions(s.Assertions); err != nil {
+	if err := l.loadAssertions(s.Assertions); err != nil {
 		return err
 	}
-	return l.calibrations(s.Calibrations)
+	return l.loadCalibrations(s.Calibrations)
 }
 
-// index returns the bundles that the corpus index lists, if there is one.
-func (l *loader) index(s *Sources) (bundles []string, err error) {
+// readIndex returns the bundles that the corpus index lists, if there is one.
+func (l *loader) readIndex(s *query.AggregateSources) (bundles []string, err error) {
 	if s.Index == "" {
 		return nil, nil
 	}
@@ -113,7 +94,7 @@ func (l *loader) index(s *Sources) (bundles []string, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	l.digests[s.Index] = Digest(data)
+	l.digests[s.Index] = query.Digest(data)
 	for i, line := range bytes.Split(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n")) {
 		var entry struct {
 			Kind   string `json:"manifestKind"`

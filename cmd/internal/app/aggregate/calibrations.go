@@ -1,4 +1,4 @@
-package aggregation
+package aggregate
 
 import (
 	"errors"
@@ -9,26 +9,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
-// Calibration names the assertions that were drawn for review, and the decisions on them.
-type Calibration struct {
-	Selection string `json:"selection"`
-	History   string `json:"history"`
-}
+// documentRef names a document by its id and the digest of its content.
+type documentRef struct{ ID, Digest string }
 
-// binding names a document by its content.
-type binding struct{ ID, Digest string }
-
-// sampleFile is what is read of an ebo.review-sample/v1.
+// sampleFile has the fields of an ebo.review-sample/v1 that ebo reads.
 type sampleFile struct {
 	Candidates []struct {
-		Assertion binding
+		Assertion documentRef
 		Context   struct{ RunID, AttemptID string }
 	}
 }
 
-// historyFile is an ebo.review-history/v1. Its parts stay as they are, for their digests.
+// historyFile is an ebo.review-history/v1. Its parts stay raw JSON, so that their digests can be computed.
 type historyFile struct {
 	Schema    string           `json:"schemaVersion"`
 	Selection jsontext.Value   `json:"selection"`
@@ -37,13 +32,13 @@ type historyFile struct {
 
 type decision struct {
 	Kind, State                string
-	Assertion, PreviousHistory binding
+	Assertion, PreviousHistory documentRef
 	Reviewer                   struct{ Kind, ID string }
 }
 
-// calibrations gives each assertion its review.
-func (l *loader) calibrations(all []Calibration) error {
-	byName, reviewed := map[[2]string]*Assertion{}, map[*Assertion]bool{}
+// loadCalibrations gives each assertion its review.
+func (l *loader) loadCalibrations(all []query.CalibrationFiles) error {
+	byName, reviewed := map[[2]string]*query.ObservatoryAssertion{}, map[*query.ObservatoryAssertion]bool{}
 	for i := range l.Assertions {
 		a := &l.Assertions[i]
 		byName[[2]string{a.Session, a.ID}] = a
@@ -53,40 +48,43 @@ func (l *loader) calibrations(all []Calibration) error {
 			sample  sampleFile
 			history historyFile
 		)
-		digest, err := l.read(c.Selection, "ebo.review-sample/v1", &sample)
+		digest, err := l.readInput(c.Selection, "ebo.review-sample/v1", &sample)
 		if err != nil {
 			return err
 		}
-		if _, err := l.read(c.History, "ebo.review-history/v1", &history); err != nil {
+		if _, err := l.readInput(c.History, "ebo.review-history/v1", &history); err != nil {
 			return err
 		}
-		standing, err := history.standing(&sample, digest)
+		decisions, err := history.currentDecisions(&sample, digest)
 		if err != nil {
 			return fmt.Errorf("%s: %w", l.path(c.History), err)
 		}
 		for _, drawn := range sample.Candidates {
-			review := standing[drawn.Assertion].Review()
-			switch a := byName[[2]string{drawn.Context.RunID + "/" + drawn.Context.AttemptID, drawn.Assertion.ID}]; {
+			review := decisions[drawn.Assertion].Review()
+			session := drawn.Context.RunID + "/" + drawn.Context.AttemptID
+			a := byName[[2]string{session, drawn.Assertion.ID}]
+			switch {
 			case a == nil:
 			case a.Digest != drawn.Assertion.Digest:
 				return fmt.Errorf("%s: the assertion %q has changed since it was drawn; review it again", l.path(c.Selection), a.ID)
 			case reviewed[a] && a.Review != review:
 				return fmt.Errorf("%s: the assertion %q is %s here, and %s in another calibration; leave one out", l.path(c.History), a.ID, review, a.Review)
 			default:
-				a.Review, reviewed[a] = review, true
+				a.Review = review
+				reviewed[a] = true
 			}
 		}
 	}
 	return nil
 }
 
-// standing returns the decisions that count for each assertion of a sample, which has a digest.
-func (h historyFile) standing(sample *sampleFile, digest string) (map[binding]contracts.Standing, error) {
-	var selection binding
+// currentDecisions returns the decisions that count for each assertion of a sample. The digest is the sample's.
+func (h historyFile) currentDecisions(sample *sampleFile, digest string) (map[documentRef]contracts.Standing, error) {
+	var selection documentRef
 	if decode(h.Selection, &selection) != nil || selection.Digest != digest {
 		return nil, errors.New("it is the history of another selection, or that has been edited")
 	}
-	all := map[binding]contracts.Standing{}
+	all := map[documentRef]contracts.Standing{}
 	for _, drawn := range sample.Candidates {
 		all[drawn.Assertion] = nil
 	}
@@ -99,7 +97,7 @@ func (h historyFile) standing(sample *sampleFile, digest string) (map[binding]co
 		if !drawn {
 			return nil, fmt.Errorf("decision %d is about an assertion that the selection does not have", i+1)
 		}
-		// The last has the digest of all the others.
+		// The last decision has the digest of all the earlier ones, so checking it checks them all.
 		if i == len(h.Decisions)-1 && d.PreviousHistory.Digest != h.digestBefore(i) {
 			return nil, errors.New("its decisions have been edited: the last does not follow from those before it")
 		}
@@ -110,7 +108,7 @@ func (h historyFile) standing(sample *sampleFile, digest string) (map[binding]co
 	return all, nil
 }
 
-// digestBefore returns the digest that the history had before a decision, and nothing before the first.
+// digestBefore returns the digest that the history had before a decision, or "" before the first.
 func (h historyFile) digestBefore(i int) string {
 	if i == 0 {
 		return ""
@@ -120,7 +118,7 @@ func (h historyFile) digestBefore(i int) string {
 	return digest
 }
 
-// decode reads the observatory's JSON, whose names are those of the fields but for their case.
+// decode reads the observatory's JSON, whose names differ from the Go fields' only in case.
 func decode(data []byte, into any) error {
 	return json.Unmarshal(data, into, json.MatchCaseInsensitiveNames(true))
 }

@@ -1,4 +1,4 @@
-package aggregation
+package aggregate
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // The files are in canonical form, so that their digests are those of their bytes.
@@ -16,27 +18,29 @@ const assertion = `{"attemptId":"attempt-1","behavior":{"categoryId":"c","dimens
 
 // reviewed returns the files of a request whose one assertion has these decisions, each as REVIEWER:STATE. The reviewer lead adjudicates.
 func reviewed(t *testing.T, decisions string) map[string]string {
-	bundle, err := filepath.Abs("../../testdata/native/observatory/claude")
+	bundle, err := filepath.Abs("../../../../testdata/native/observatory/claude")
 	if err != nil {
 		t.Fatal(err)
 	}
-	bound := fmt.Sprintf(`{"digest":%q,"id":"a"}`, Digest([]byte(assertion)))
+	bound := fmt.Sprintf(`{"digest":%q,"id":"a"}`, query.Digest([]byte(assertion)))
 	sample := `{"candidates":[{"assertion":` + bound + `,"context":{"attemptId":"attempt-1","runId":"run-claude"}}],"schemaVersion":"ebo.review-sample/v1"}`
 	history := func(all []string) string {
-		return fmt.Sprintf(`{"decisions":[%s],"schemaVersion":"ebo.review-history/v1","selection":{"digest":%q}}`, strings.Join(all, ","), Digest([]byte(sample)))
+		return fmt.Sprintf(`{"decisions":[%s],"schemaVersion":"ebo.review-history/v1","selection":{"digest":%q}}`, strings.Join(all, ","), query.Digest([]byte(sample)))
 	}
 	var all []string
 	previous := "null"
 	for d := range strings.FieldsSeq(decisions) {
 		who, state, _ := strings.Cut(d, ":")
 		kind := cmp.Or(map[string]string{"lead": "adjudication"}[who], "review")
-		all = append(all, fmt.Sprintf(`{"assertion":%s,"kind":%q,"previousHistory":%s,"reviewer":{"id":%q,"kind":"human"},"state":%q}`, bound, kind, previous, who, state))
-		previous = fmt.Sprintf(`{"digest":%q}`, Digest([]byte(history(all))))
+		all = append(all, fmt.Sprintf(`{"assertion":%s,"kind":%q,"previousHistory":%s,"reviewer":{"id":%q,"kind":"human"},"state":%q}`,
+			bound, kind, previous, who, state))
+		previous = fmt.Sprintf(`{"digest":%q}`, query.Digest([]byte(history(all))))
 	}
 	return map[string]string{
-		"a.json": assertion, "copy.json": "\ufeff" + strings.ReplaceAll(assertion, ",", ",\r\n"), "sample.json": sample, "history.json": history(all), "empty.json": history(nil),
+		"a.json": assertion, "copy.json": "\ufeff" + strings.ReplaceAll(assertion, ",", ",\r\n"),
+		"sample.json": sample, "history.json": history(all), "empty.json": history(nil),
 		"request.json": fmt.Sprintf(`{"schemaVersion":%q,"sources":{"assertions":[{"bundleRoot":%[2]q,"path":"a.json"},{"bundleRoot":%[2]q,"path":"copy.json"}],
-			"calibrations":[{"selection":"sample.json","history":"history.json"}]}}`, RequestSchema, bundle),
+			"calibrations":[{"selection":"sample.json","history":"history.json"}]}}`, query.AggregateRequestSchema, bundle),
 	}
 }
 
