@@ -2,6 +2,7 @@ package events
 
 import (
 	"fmt"
+	"iter"
 	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
@@ -10,98 +11,136 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/jsonl"
-	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/projectors/internal/worker"
-	"github.com/ebo/ebo/store"
-	"github.com/ebo/ebo/streams"
 	"github.com/ebo/ebo/streams/server"
 )
 
-// TestCases runs testdata/*.txtar, whose README gives the notation.
+// TestCases runs the cases in testdata/*.txtar. The README there explains their notation.
 func TestCases(t *testing.T) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	archives, err := filepath.Glob("testdata/*.txtar")
+	paths, err := filepath.Glob("testdata/*.txtar")
 	check(t, err)
-	for _, path := range archives {
+	for _, path := range paths {
 		archive, err := txtar.ParseFile(path)
 		check(t, err)
-		for _, c := range archive.Files {
-			t.Run(c.Name, func(t *testing.T) {
+		topic := strings.TrimSuffix(filepath.Base(path), ".txtar")
+		for _, file := range archive.Files {
+			t.Run(topic+"/"+file.Name, func(t *testing.T) {
 				t.Parallel()
-				r := newRig(t)
-				for line := range strings.Lines(string(c.Data)) {
-					if command, words, ok := strings.Cut(line, ":"); ok && !strings.HasPrefix(line, "#") {
-						r.run(strings.Fields(command), strings.Fields(words))
-					}
-				}
+				runCase(t, parseCase(t, string(file.Data)))
 			})
 		}
 	}
 }
 
-// rig is a log and its events view.
-type rig struct {
-	t        *testing.T
-	log      *streams.Log
-	events   *Events
-	pipeline *worker.Pipeline
-	random   *rand.Rand
-	writers  map[string]*streams.Writer
-
-	follower worker.Follower[*contracts.Event]
-	followed uint64
+// step is one line of a case: "VERB TARGET HEADER: WORD…".
+type step struct {
+	verb, target, header string
+	words                []string
 }
 
-func newRig(t *testing.T) *rig {
+func (s step) isInput() bool {
+	return slices.Contains([]string{"write", "document", "append", "erased"}, s.verb)
+}
+
+func parseCase(t *testing.T, text string) (steps []step) {
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "#") || strings.TrimSpace(line) == "" {
+			continue
+		}
+		command, words, found := strings.Cut(line, ":")
+		if !found {
+			t.Fatalf("the line %q has no colon", line)
+		}
+		fields := append(strings.Fields(command), "", "")
+		steps = append(steps, step{verb: fields[0], target: fields[1], header: fields[2], words: strings.Fields(words)})
+	}
+	if len(steps) == 0 || steps[len(steps)-1].isInput() {
+		t.Fatal("the case does not end with an expectation")
+	}
+	return steps
+}
+
+// runCase runs the steps as they are written. It then sends the same files in other orders, and each
+// order must give the same attempts, and meet the expectations that follow the last input.
+func runCase(t *testing.T, steps []step) {
 	srv, err := server.Start(t.Context(), server.Config{Dir: t.TempDir()})
 	check(t, err)
 	t.Cleanup(srv.Close)
-	r := &rig{t: t, log: srv.Log, random: rand.New(rand.NewPCG(1, 1)), writers: map[string]*streams.Writer{}}
-	r.events = New([]contracts.Adapter{toy{}}, r.log)
-	r.pipeline, err = worker.Start(r.log, t.TempDir(), []worker.Projector{r.events.Projector()})
-	check(t, err)
-	t.Cleanup(r.pipeline.Close)
-	r.follower = r.events.Feed().Follower(query.TailRequest{Resume: &query.Bookmark{}})
-	return r
-}
+	log := &testLog{Log: srv.Log}
+	random := rand.New(rand.NewPCG(1, 1))
 
-func (r *rig) run(command, words []string) {
-	switch verb := command[0]; verb {
-	case "write", "document", "append":
-		r.write(verb, command[1], strings.Join(command[2:], ""), words)
-	case "erased":
-		erasure := contracts.Erasure{Sessions: []string{contracts.SessionID("toy", command[1])}}
-		check(r.t, streams.Append(r.t.Context(), r.log, contracts.FactErasure, contracts.GlobalKey, erasure))
-	default:
-		var got []string
-		check(r.t, r.pipeline.Read(r.t.Context(), Name, func(views worker.Views) error {
-			got = r.ask(views, verb, strings.Join(command[1:], ""))
-			return nil
-		}))
-		if !slices.Equal(got, words) {
-			r.t.Errorf("%s: got %v, want %v", strings.Join(command, " "), got, words)
+	var inputs, finalExpectations []step
+	written := newFixture(t, log, "as written")
+	for _, s := range steps {
+		if s.isInput() {
+			written.send(messagesOf(t, random, s))
+			inputs = append(inputs, s)
+			finalExpectations = nil
+			continue
+		}
+		written.expect(s)
+		// What a tail gives does depend on the order of arrival.
+		if s.verb != "tail" {
+			finalExpectations = append(finalExpectations, s)
+		}
+	}
+	want := written.finish()
+
+	for name, messages := range otherOrders(t, random, inputs) {
+		f := newFixture(t, log, name)
+		f.send(messages)
+		for _, s := range finalExpectations {
+			f.expect(s)
+		}
+		if diff := cmp.Diff(want, f.finish()); diff != "" {
+			t.Errorf("%s: the attempts differ from those of the written order:\n%s", name, diff)
 		}
 	}
 }
 
-func (r *rig) write(verb, file, header string, words []string) {
+// message is one append to the log: some bytes of a file, or an erasure.
+type message struct {
+	step step
+	// first marks the first message of its step.
+	first bool
+	data  []byte
+}
+
+// messagesOf cuts the bytes of an input step into messages of random sizes.
+func messagesOf(t *testing.T, random *rand.Rand, s step) (messages []message) {
+	data := encodeStep(t, s)
+	for len(messages) == 0 || len(data) > 0 {
+		size := min(len(data), 1+random.IntN(2*len(data)+1))
+		messages = append(messages, message{step: s, first: len(messages) == 0, data: data[:size]})
+		data = data[size:]
+	}
+	return messages
+}
+
+func encodeStep(t *testing.T, s step) (data []byte) {
 	encode := func(record any) []byte {
-		data, err := json.Marshal(record)
-		check(r.t, err)
-		return append(data, '\n')
+		line, err := json.Marshal(record)
+		check(t, err)
+		return append(line, '\n')
 	}
-	var data []byte
-	if header != "" {
-		data = encode(toyRecord{Header: header})
+	if s.verb == "document" {
+		document := struct {
+			Header string      `json:"header"`
+			Items  []toyRecord `json:"items"`
+		}{Header: s.header}
+		for _, word := range s.words {
+			document.Items = append(document.Items, toyRecord{Word: word})
+		}
+		return encode(document)
 	}
-	var items []toyRecord
-	for _, word := range words {
+	if s.header != "" {
+		data = encode(toyRecord{Header: s.header})
+	}
+	for _, word := range s.words {
 		line := encode(toyRecord{Word: word})
-		items = append(items, toyRecord{Word: word})
 		switch word {
 		case "garbage":
 			line = []byte("garbage\n")
@@ -110,107 +149,66 @@ func (r *rig) write(verb, file, header string, words []string) {
 		}
 		data = append(data, line...)
 	}
-	if verb == "document" {
-		data = encode(struct {
-			Header string      `json:"header"`
-			Items  []toyRecord `json:"items"`
-		}{header, items})
+	return data
+}
+
+// otherOrders yields the inputs' messages file by file, in every order of the files, and then interleaved at random.
+// The messages of one file always keep their order, and are cut anew each time.
+func otherOrders(t *testing.T, random *rand.Rand, inputs []step) iter.Seq2[string, []message] {
+	var files []string
+	stepsOf := map[string][]step{}
+	for _, s := range inputs {
+		file, _ := parseOptions(s.target)
+		if s.verb == "erased" {
+			file = "erasures"
+		}
+		if stepsOf[file] == nil {
+			files = append(files, file)
+		}
+		stepsOf[file] = append(stepsOf[file], s)
 	}
-	name, o := options(file)
-	if verb != "append" {
-		tail := contracts.Tail{Subject: "ebo.native.toy.test." + name, Path: name, Framing: contracts.FramingLines}
-		if w := r.writers[name]; w != nil {
-			tail.Position, tail.Generation = w.Tail.Position, w.Tail.Generation
+	queues := func(files []string) [][]message {
+		all := make([][]message, len(files))
+		for i, file := range files {
+			for _, s := range stepsOf[file] {
+				all[i] = append(all[i], messagesOf(t, random, s)...)
+			}
 		}
-		if o["generation"] != "" {
-			tail.Generation = int(o["generation"][0]-'0') - 1
-		}
-		if o["bundle"] != "" {
-			tail.Binding = contracts.Binding{Harness: "toy", Session: o["bundle"]}
-		}
-		r.writers[name] = r.log.Begin(tail)
+		return all
 	}
-	for first := true; first || len(data) > 0; first = false {
-		size := min(len(data), 1+r.random.IntN(2*len(data)+1))
-		check(r.t, r.writers[name].Append(r.t.Context(), data[:size]))
-		data = data[size:]
+	return func(yield func(string, []message) bool) {
+		// The first permutation is the written order, or close to it.
+		for _, order := range permutations(files)[1:] {
+			if !yield(fmt.Sprint("in the order ", order), slices.Concat(queues(order)...)) {
+				return
+			}
+		}
+		yield("interleaved", interleave(random, queues(files)))
 	}
 }
 
-func (r *rig) ask(views worker.Views, verb, session string) (got []string) {
-	id := contracts.SessionID("toy", session)
-	switch verb {
-	case "tail":
-		for e := range r.follower(views, r.followed) {
-			got = append(got, e.Text)
-		}
-		r.followed = views[Name].Checkpoint.Position
-	case "attempts":
-		for id := range store.Changed(views[Name], 0) {
-			if a := r.events.Open(views, id); a != nil {
-				got = append(got, strings.Join(r.texts(views, a), "-"))
-			}
-		}
-		slices.Sort(got)
-	case "events":
-		got = r.texts(views, r.events.Open(views, id))
-	case "gaps":
-		got = strings.Fields(strings.Join(r.events.Open(views, id).Row.Gaps, "; "))
-	case "search":
-		for id := range store.Changed(views[Name], 0) {
-			if r.events.SearchMatcher(r.t.Context(), views, session)(id) {
-				got = append(got, r.events.Open(views, id).Row.Session)
-			}
-		}
-	case "sources":
-		for _, row := range r.events.sourceRows(views, query.SourcesRequest{}) {
-			got = append(got, fmt.Sprint(row.Path, row.Generation))
-		}
-	case "forgetting":
-		if session == "" {
-			for id = range store.Changed(views[Name], 0) {
-				if r.events.Open(views, id) != nil {
-					break
-				}
-			}
-		}
-		h, err := r.events.holding(views, []string{id})
-		check(r.t, err)
-		for _, tail := range h.Sources {
-			got = append(got, fmt.Sprint(tail.Path, tail.Generation))
-		}
-		for _, other := range h.Sharing {
-			got = append(got, "+"+r.events.Open(views, other).Row.Session)
-		}
-	default:
-		r.t.Fatalf("unknown command %q", verb)
+func permutations(items []string) (all [][]string) {
+	if len(items) <= 1 {
+		return [][]string{items}
 	}
-	return got
+	for i, first := range items {
+		for _, rest := range permutations(slices.Concat(items[:i], items[i+1:])) {
+			all = append(all, append([]string{first}, rest...))
+		}
+	}
+	return all
 }
 
-// texts lists an attempt's events, and checks that each has an id of its own and cites its record.
-func (r *rig) texts(views worker.Views, a *Attempt) (texts []string) {
-	if a == nil {
-		return nil
-	}
-	ids := map[string]bool{}
-	for e := range a.Events() {
-		var cited []byte
-		check(r.t, r.events.copyBytes(r.t.Context(), views[Name], e.Cite, func(piece []byte) error {
-			cited = append(cited, piece...)
-			return nil
-		}))
-		text, _ := options(strings.TrimPrefix(jsonl.As[toyRecord](cited).Word, "^"))
-		if text != e.Text || ids[e.ID] || !slices.Contains(a.generations(), generation{e.Cite.Source, e.Cite.Generation}) {
-			r.t.Errorf("%s has the id %s, and cites %q in generation %d", e.Text, e.ID, cited, e.Cite.Generation)
+func interleave(random *rand.Rand, queues [][]message) (all []message) {
+	for len(queues) > 0 {
+		i := random.IntN(len(queues))
+		all = append(all, queues[i][0])
+		queues[i] = queues[i][1:]
+		if len(queues[i]) == 0 {
+			queues = slices.Delete(queues, i, i+1)
 		}
-		ids[e.ID] = true
-		if e.Agent != "" {
-			text = e.Agent + "/" + text
-		}
-		texts = append(texts, text)
 	}
-	return texts
+	return all
 }
 
 func check(t *testing.T, err error) {

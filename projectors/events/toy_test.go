@@ -9,14 +9,26 @@ import (
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 )
 
-// toy reads the records that testdata/README.md describes.
-type toy struct{}
+// toyAdapter reads the records that testdata/README.md describes.
+type toyAdapter struct{}
 
-var toyHarness = contracts.Harness{Name: "toy", Channels: []contracts.Channel{{Name: "transcript"}, {Name: "stream"}}, Types: []string{"word"}}
+var toyHarness = contracts.Harness{
+	Name:  "toy",
+	Types: []string{"word"},
+	Channels: []contracts.Channel{
+		{Name: "transcript"},
+		{Name: "copying", CopiesHistory: true},
+		{Name: "stream"},
+		{Name: "supervisor", Concludes: true},
+		{Name: "telemetry", Signal: "logs", Adds: []contracts.Kind{contracts.KindCost}},
+	},
+}
 
-func (toy) Harness() *contracts.Harness               { return &toyHarness }
-func (toy) Recognise(string, jsonl.Fields) bool       { return false }
-func (toy) NewNormalizer(string) contracts.Normalizer { return &toy{} }
+func (toyAdapter) Harness() *contracts.Harness               { return &toyHarness }
+func (toyAdapter) Recognise(string, jsonl.Fields) bool       { return false }
+func (toyAdapter) NewNormalizer(string) contracts.Normalizer { return &toyAdapter{} }
+
+func toySessionID(nativeID string) string { return contracts.SessionID(toyHarness.Name, nativeID) }
 
 type toyRecord struct {
 	Header string      `json:"header,omitzero"`
@@ -26,31 +38,31 @@ type toyRecord struct {
 
 var toyKinds = map[byte]contracts.Kind{
 	'p': contracts.KindPrompt, 'a': contracts.KindReply, 'c': contracts.KindCall, 'r': contracts.KindResult,
-	'm': contracts.KindResponse, 'u': contracts.KindUsage, 'o': contracts.KindOutcome,
+	'm': contracts.KindResponse, 'u': contracts.KindUsage, 'o': contracts.KindOutcome, '$': contracts.KindCost,
 }
 
-// options splits "name,key=value,…".
-func options(word string) (name string, values map[string]string) {
+// parseOptions splits "name,key=value,…".
+func parseOptions(word string) (name string, options map[string]string) {
 	name, rest, _ := strings.Cut(word, ",")
-	values = map[string]string{}
+	options = map[string]string{}
 	for option := range strings.SplitSeq(rest, ",") {
 		key, value, _ := strings.Cut(option, "=")
-		values[key] = value
+		options[key] = value
 	}
-	return name, values
+	return name, options
 }
 
-func (*toy) Normalize(value []byte, out *contracts.Output) error {
+func (*toyAdapter) Normalize(value []byte, out *contracts.Output) error {
 	var r toyRecord
 	if err := jsonl.Decode(value, &r); err != nil {
 		return err
 	}
 	if r.Header != "" {
-		id, o := options(r.Header)
+		id, options := parseOptions(r.Header)
 		if id == "?" {
 			id = out.ContentKey()
 		}
-		out.Session(contracts.Session{ID: id, ForkOf: o["fork"], Parent: o["parent"], Channel: o["channel"]})
+		out.Session(contracts.Session{ID: id, ForkOf: options["fork"], Parent: options["parent"], Alias: options["alias"], Channel: options["channel"]})
 	}
 	for _, item := range r.Items {
 		out.Element(item)
@@ -65,7 +77,7 @@ func (*toy) Normalize(value []byte, out *contracts.Output) error {
 func emitWord(word string, out *contracts.Output) {
 	out.Type("word")
 	word, inherited := strings.CutPrefix(word, "^")
-	text, o := options(word)
+	text, options := parseOptions(word)
 	if text == "reject" {
 		out.Reject("it is forged")
 		return
@@ -74,18 +86,19 @@ func emitWord(word string, out *contracts.Output) {
 		return
 	}
 	number := func(name string) int64 {
-		n, _ := strconv.ParseInt(o[name], 10, 64)
+		n, _ := strconv.ParseInt(options[name], 10, 64)
 		return n
 	}
 	e := contracts.Event{
-		Kind: toyKinds[text[0]], Text: text, Inherited: inherited,
-		NativeID: o["id"], Key: o["key"], Revision: number("rev"), Time: contracts.Time(number("time")),
+		Kind: toyKinds[text[0]], Text: text, Inherited: inherited, Agent: options["agent"], State: contracts.State(options["state"]),
+		NativeID: options["id"], Key: options["key"], Revision: number("rev"), Time: contracts.Time(number("time")),
 	}
 	switch e.Kind {
 	case contracts.KindCall:
-		e.Command, e.Call = text, o["call"]
+		e.Command = text
+		e.Call = options["call"]
 	case contracts.KindResult:
-		e.Call = cmp.Or(o["call"], text)
+		e.Call = cmp.Or(options["call"], text)
 	}
 	out.Emit(e)
 }
