@@ -17,7 +17,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/sheet"
 )
 
-// isJSON tells an object, or a list of them, from a title in brackets.
+// isJSON reports whether a text starts like a JSON object or list. A CSV file may start with a title in brackets, which does not match.
 var isJSON = regexp.MustCompile(`^\s*(\{|\[\s*[\[\]{"])`).MatchString
 
 // object is a row of a JSON table.
@@ -26,11 +26,10 @@ type object struct {
 	fields map[string]jsontext.Value
 }
 
-// readJSON reads a list of objects, objects one after another, an object of objects by
-// attempt, or a SWE-bench report.
+// readJSON reads a list of objects, a sequence of objects, an object of objects keyed by attempt, or a SWE-bench report.
 func readJSON(name, text string) (*sheet.Table, []string, error) {
-	if mended, changed := jsonl.Finite([]byte(text)); changed {
-		text = string(mended)
+	if finite, changed := jsonl.Finite([]byte(text)); changed {
+		text = string(finite)
 	}
 	objects, err := readObjects(text)
 	if err != nil {
@@ -41,24 +40,26 @@ func readJSON(name, text string) (*sheet.Table, []string, error) {
 		if only["resolved_ids"] != nil {
 			return readReport(name, text, only)
 		}
-		if nested := byName(text, only); nested != nil {
+		if nested := keyedRows(text, only); nested != nil {
 			objects = nested
 		}
 	}
-	table, left := &sheet.Table{}, map[string]bool{}
+	table := &sheet.Table{}
+	omitted := map[string]bool{}
 	for _, o := range objects {
 		row := sheet.Row{Line: o.line, Cells: make([]string, len(table.Columns))}
 		for _, key := range slices.Sorted(maps.Keys(o.fields)) {
 			cell, scalar := scalarOf(o.fields[key])
 			switch i := table.Column(key); {
 			case !scalar:
-				left[key] = true
+				omitted[key] = true
 			case i >= 0:
 				row.Cells[i] = cell
 			case len(table.Columns) > 2*maxKeys:
 				return nil, nil, fmt.Errorf("%s:%d: the objects have more than %d different fields", name, o.line, 2*maxKeys)
 			default:
-				table.Columns, row.Cells = append(table.Columns, sheet.Name(key)), append(row.Cells, cell)
+				table.Columns = append(table.Columns, sheet.Name(key))
+				row.Cells = append(row.Cells, cell)
 			}
 		}
 		table.Rows = append(table.Rows, row)
@@ -66,27 +67,29 @@ func readJSON(name, text string) (*sheet.Table, []string, error) {
 	for i, row := range table.Rows {
 		table.Rows[i].Cells = append(table.Rows[i].Cells, make([]string, len(table.Columns)-len(row.Cells))...)
 	}
-	if len(left) > 0 {
-		return table, []string{"lists and objects are no labels, so these are left out: " + strings.Join(slices.Sorted(maps.Keys(left)), ", ")}, nil
+	if len(omitted) > 0 {
+		return table, []string{"lists and objects are no labels, so these are left out: " + strings.Join(slices.Sorted(maps.Keys(omitted)), ", ")}, nil
 	}
 	return table, nil, nil
 }
 
-// lines turns offsets into a text, which must not fall, into line numbers.
-type lines struct {
-	text         string
-	offset, ends int
+// lineCounter converts offsets in a text to line numbers. The offsets must not decrease from one call to the next.
+type lineCounter struct {
+	text             string
+	offset, newlines int
 }
 
-func (l *lines) at(offset int) int {
+func (l *lineCounter) at(offset int) int {
 	offset = min(max(offset, l.offset), len(l.text))
-	l.ends, l.offset = l.ends+strings.Count(l.text[l.offset:offset], "\n"), offset
-	return l.ends + 1
+	l.newlines += strings.Count(l.text[l.offset:offset], "\n")
+	l.offset = offset
+	return l.newlines + 1
 }
 
-// readObjects returns the objects at the top of a text, or in lists there. An error starts with its line.
+// readObjects returns the top-level objects of a text, and the objects in top-level lists. An error starts with its line number.
 func readObjects(text string) (objects []object, err error) {
-	decoder, count := jsontext.NewDecoder(strings.NewReader(text)), lines{text: text}
+	decoder := jsontext.NewDecoder(strings.NewReader(text))
+	counter := lineCounter{text: text}
 	for {
 		var value jsontext.Value
 		if kind := decoder.PeekKind(); kind == '[' && decoder.StackDepth() == 0 || kind == ']' {
@@ -96,14 +99,14 @@ func readObjects(text string) (objects []object, err error) {
 		}
 		if errors.Is(err, io.EOF) {
 			return objects, nil
-		} else if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return nil, fmt.Errorf("%d: not JSON: %w", count.at(int(bad.ByteOffset)), bad.Err)
+		} else if syntaxErr, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			return nil, fmt.Errorf("%d: not JSON: %w", counter.at(int(syntaxErr.ByteOffset)), syntaxErr.Err)
 		} else if err != nil {
-			return nil, fmt.Errorf("%d: not JSON: %w", count.at(int(decoder.InputOffset())), err)
+			return nil, fmt.Errorf("%d: not JSON: %w", counter.at(int(decoder.InputOffset())), err)
 		} else if value == nil {
 			continue
 		}
-		o := object{line: count.at(int(decoder.InputOffset()) - len(value))}
+		o := object{line: counter.at(int(decoder.InputOffset()) - len(value))}
 		if value.Kind() != '{' || json.Unmarshal(value, &o.fields) != nil {
 			return nil, fmt.Errorf(`%d: a row is an object, such as {"session": "…", "task": "…"}`, o.line)
 		}
@@ -111,12 +114,13 @@ func readObjects(text string) (objects []object, err error) {
 	}
 }
 
-// byName returns the rows of an object whose values are all objects, or nil. Their names are
-// attempts, or tasks in the report that SWE-bench writes for one instance.
-func byName(text string, outer map[string]jsontext.Value) (objects []object) {
+// keyedRows returns the rows of an object whose values are all objects, or else nil. Its keys are attempts or, in the report
+// that SWE-bench writes for one instance, tasks.
+func keyedRows(text string, outer map[string]jsontext.Value) (objects []object) {
 	line := lineOfStrings(text)
 	for _, name := range slices.Sorted(maps.Keys(outer)) {
-		o, value := object{line: line[name]}, outer[name]
+		o := object{line: line[name]}
+		value := outer[name]
 		if value.Kind() != '{' || json.Unmarshal(value, &o.fields) != nil {
 			return nil
 		}
@@ -131,16 +135,18 @@ func byName(text string, outer map[string]jsontext.Value) (objects []object) {
 	return objects
 }
 
-// lineOfStrings returns the line on which each string of a JSON text first stands.
+// lineOfStrings returns the line on which each string of a JSON text first occurs.
 func lineOfStrings(text string) map[string]int {
-	found, decoder, count := map[string]int{}, jsontext.NewDecoder(strings.NewReader(text)), lines{text: text}
+	found := map[string]int{}
+	decoder := jsontext.NewDecoder(strings.NewReader(text))
+	counter := lineCounter{text: text}
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			return found
 		}
 		if token.Kind() == '"' && found[token.String()] == 0 {
-			found[token.String()] = count.at(int(decoder.InputOffset()))
+			found[token.String()] = counter.at(int(decoder.InputOffset()))
 		}
 	}
 }
@@ -150,7 +156,7 @@ func scalarOf(value jsontext.Value) (cell string, scalar bool) {
 	case '{', '[':
 		return "", false
 	case '"':
-		_ = json.Unmarshal(value, &cell) // it has been read as a string
+		_ = json.Unmarshal(value, &cell) // it cannot fail, since the value is a valid string
 		return norm.NFC.String(strings.TrimSpace(cell)), true
 	}
 	return string(value), true

@@ -1,5 +1,5 @@
-// Package label adds labels to attempts that are already in the log, as facts. A later
-// label outranks an earlier one, and any that an import gave.
+// Package label adds labels to attempts that are already in the log, as facts. A label overrides any earlier one with the
+// same key, including one from an import.
 package label
 
 import (
@@ -14,35 +14,35 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// batchBytes is about how much goes into one request or fact. Escaping may make it six times that.
+// batchBytes is the approximate size of one request or fact. JSON escaping may make it up to six times larger.
 const batchBytes = 1 << 20
 
-// Table is labels, with the attempts that they are for.
+// Table holds labels, and says which attempts they are for.
 type Table struct {
-	// Keys say what a row's Key holds, as in [contracts.MatchRequest]. With none, the
-	// one row is for every attempt.
+	// Keys name the values in each row's Key, as in [contracts.MatchRequest]. Without keys, the table has one row, which
+	// applies to every attempt.
 	Keys      []string
 	MinPrefix int
 	Rows      []Row
-	// Notes say what reading the table left out.
+	// Notes describe what was left out when the table was read.
 	Notes []string
 }
 
 // Row is the labels of one attempt. An empty value removes a label.
 type Row struct {
-	// Place is where in its file the row stands.
-	Place  string
-	Key    []string
-	Labels map[string]string
+	// Location is the row's file and line.
+	Location string
+	Key      []string
+	Labels   map[string]string
 }
 
 // Plan is what a table would change.
 type Plan struct {
-	// Attempts counts those that the table names, and Changed those that it gives a new value.
+	// Attempts counts the attempts that the table names, and Changed those of them that get a new value.
 	Attempts int `json:"attempts"`
 	Changed  int `json:"changed"`
-	// Unmatched rows name no attempt, and Ambiguous ones several. Conflicting ones give
-	// an attempt's label different values, of which it gets none.
+	// Unmatched rows name no attempt, and Ambiguous rows name several. Conflicting rows give different values to one label
+	// of an attempt, which then stays unchanged.
 	Unmatched   []Problem `json:"unmatched"`
 	Ambiguous   []Problem `json:"ambiguous"`
 	Conflicting []Problem `json:"conflicting"`
@@ -98,12 +98,13 @@ func (l Labeller) Plan(ctx context.Context, table *Table, filter contracts.Filte
 
 // Apply appends a plan's changes.
 func (l Labeller) Apply(ctx context.Context, plan *Plan) error {
-	for changes := range batches(plan.changes, func(c contracts.Labelling) (size int) {
+	sizeOf := func(c contracts.Labelling) (size int) {
 		for key, value := range c.Labels {
 			size += len(key) + len(value) + 8
 		}
 		return size + 64
-	}) {
+	}
+	for changes := range batches(plan.changes, sizeOf) {
 		key := contracts.GlobalKey
 		if len(changes) == 1 {
 			key = changes[0].Attempt
@@ -115,15 +116,18 @@ func (l Labeller) Apply(ctx context.Context, plan *Plan) error {
 	return nil
 }
 
+// batches splits a list into consecutive slices of about batchBytes each.
 func batches[T any](all []T, size func(T) int) func(yield func([]T) bool) {
 	return func(yield func([]T) bool) {
 		start, bytes := 0, 0
 		for i, item := range all {
-			if bytes += size(item); bytes >= batchBytes || i == len(all)-1 {
+			bytes += size(item)
+			if bytes >= batchBytes || i == len(all)-1 {
 				if !yield(all[start : i+1]) {
 					return
 				}
-				start, bytes = i+1, 0
+				start = i + 1
+				bytes = 0
 			}
 		}
 	}
@@ -136,7 +140,7 @@ type planner struct {
 	attempts map[string]*target
 }
 
-// target is an attempt, with its present value for each key and the rows that name it.
+// target is an attempt, with its current value for each key and the rows that name it.
 type target struct {
 	values []string
 	rows   []*Row
@@ -147,7 +151,7 @@ func (p *planner) problem(row *Row, reason string) Problem {
 	for i, key := range p.table.Keys {
 		pairs = append(pairs, key+"="+row.Key[i])
 	}
-	return Problem{Row: row.Place, Key: strings.Join(pairs, " "), Reason: reason}
+	return Problem{Row: row.Location, Key: strings.Join(pairs, " "), Reason: reason}
 }
 
 func (p *planner) add(row *Row, m contracts.Match) {
@@ -163,9 +167,10 @@ func (p *planner) add(row *Row, m contracts.Match) {
 
 func (p *planner) finish() *Plan {
 	for _, id := range slices.Sorted(maps.Keys(p.attempts)) {
-		t, labels := p.attempts[id], map[string]string{}
+		t := p.attempts[id]
+		labels := map[string]string{}
 		for i, key := range p.keys {
-			if value, agreed := p.agreed(t.rows, key); agreed && value != t.values[i] {
+			if value, agreed := p.agreedValue(t.rows, key); agreed && value != t.values[i] {
 				labels[key] = value
 			}
 		}
@@ -173,12 +178,14 @@ func (p *planner) finish() *Plan {
 			p.plan.changes = append(p.plan.changes, contracts.Labelling{Attempt: id, Labels: labels})
 		}
 	}
-	p.plan.Attempts, p.plan.Changed = len(p.attempts), len(p.plan.changes)
+	p.plan.Attempts = len(p.attempts)
+	p.plan.Changed = len(p.plan.changes)
 	return p.plan
 }
 
-// agreed returns the value that the rows give a key, if they give exactly one.
-func (p *planner) agreed(rows []*Row, key string) (string, bool) {
+// agreedValue returns the value that the rows give a key, if they all give the same one. Otherwise it records the conflict,
+// if there is one.
+func (p *planner) agreedValue(rows []*Row, key string) (string, bool) {
 	var first *Row
 	for _, row := range rows {
 		switch value, given := row.Labels[key]; {
@@ -186,7 +193,7 @@ func (p *planner) agreed(rows []*Row, key string) (string, bool) {
 		case first == nil:
 			first = row
 		case value != first.Labels[key]:
-			reason := fmt.Sprintf("gives %s=%s, but %s gives the same attempt %s=%s", key, value, first.Place, key, first.Labels[key])
+			reason := fmt.Sprintf("gives %s=%s, but %s gives the same attempt %s=%s", key, value, first.Location, key, first.Labels[key])
 			p.plan.Conflicting = append(p.plan.Conflicting, p.problem(row, reason))
 			return "", false
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/contracts/parse/sheet"
 )
 
-// lists are those of a SWE-bench run's report, each outranking those before it. An evaluation
-// that ended in an error says nothing of the patch, so it gives no verdict.
-var lists = []struct{ field, result, verified string }{
+// resultLists are the lists of instances in the report of a SWE-bench run. A later list overrides an earlier one. An
+// evaluation that ended in an error says nothing about the patch, so it gives no verdict.
+var resultLists = []struct{ field, result, verified string }{
 	{"submitted_ids", "unresolved", "false"},
 	{"completed_ids", "unresolved", "false"},
 	{"error_ids", "error", ""},
@@ -24,8 +24,9 @@ var lists = []struct{ field, result, verified string }{
 
 // readReport makes a row for each instance that a SWE-bench report has a result for.
 func readReport(name, text string, report map[string]jsontext.Value) (*sheet.Table, []string, error) {
-	results, line := map[string][]string{}, lineOfStrings(text)
-	for _, list := range lists {
+	results := map[string][]string{}
+	line := lineOfStrings(text)
+	for _, list := range resultLists {
 		var ids []string
 		if value := report[list.field]; value != nil && json.Unmarshal(value, &ids) != nil {
 			return nil, nil, fmt.Errorf("%s:%d: %s is not a list of instance ids", name, line[list.field], list.field)
@@ -34,9 +35,11 @@ func readReport(name, text string, report map[string]jsontext.Value) (*sheet.Tab
 			results[id] = []string{id, list.verified, list.result}
 		}
 	}
-	table, errored := &sheet.Table{Columns: []string{"task", "verified", "swebench"}}, 0
+	table := &sheet.Table{Columns: []string{"task", "verified", "swebench"}}
+	errored := 0
 	for _, id := range slices.Sorted(maps.Keys(results)) {
-		if table.Rows = append(table.Rows, sheet.Row{Line: line[id], Cells: results[id]}); results[id][1] == "" {
+		table.Rows = append(table.Rows, sheet.Row{Line: line[id], Cells: results[id]})
+		if results[id][1] == "" {
 			errored++
 		}
 	}

@@ -13,32 +13,33 @@ import (
 )
 
 const (
-	// minPrefix keeps a column of row numbers from naming attempts by chance.
+	// minPrefix is the shortest id prefix that names an attempt, so that a column of row numbers matches none by chance.
 	minPrefix = 6
-	// maxFaults is how many of a table's faults are listed.
-	maxFaults = 10
+	// maxErrors is how many of a table's invalid rows are reported.
+	maxErrors = 10
 )
 
-// The columns that name an attempt, best first, and those that do so together where there is none.
+// idColumns identify an attempt, in order of preference. In a table without any of them, runColumns together identify it.
+// taskColumns are the accepted names of the task's column.
 var (
 	idColumns   = []string{"attempt", "attempt_id", "session", "session_id", "id"}
 	runColumns  = []string{"task", "condition", "trial"}
 	taskColumns = []string{"task", "task_id", "instance_id"}
 )
 
-// derived matches the columns of an export of attempts that are no labels, though a label may have such a name.
-var derived = regexp.MustCompile(`^(title|gaps|lower_bounds|records_\w+|measure_.+)$`)
+// computedColumn matches the columns of an export of attempts that are not labels. In any other table, a label may have such a name.
+var computedColumn = regexp.MustCompile(`^(title|gaps|lower_bounds|records_\w+|measure_.+)$`)
 
 // Reader reads tables of labels.
 type Reader struct {
-	// On names the columns that say which attempt a row is about. By default that is one
-	// with its id or session, and else those of task, condition and trial.
+	// On names the columns that identify a row's attempt. The default is a column with its id or session, or else the
+	// columns task, condition and trial.
 	On []string
 	// Reserved reports whether a key is one that no label can set.
 	Reserved func(key string) bool
 }
 
-// Read reads a CSV or JSON table, or a SWE-bench report. It fails if any cell is at fault.
+// Read reads a CSV or JSON table, or a SWE-bench report. It fails if any cell is invalid.
 func (r Reader) Read(name string, file io.Reader) (*Table, error) {
 	text, err := sheet.Text(name, file)
 	if err != nil {
@@ -48,7 +49,7 @@ func (r Reader) Read(name string, file io.Reader) (*Table, error) {
 		cells *sheet.Table
 		notes []string
 	)
-	place := func(row sheet.Row) string { return fmt.Sprintf("%s:%d", name, row.Line) }
+	location := func(row sheet.Row) string { return fmt.Sprintf("%s:%d", name, row.Line) }
 	if isJSON(text) {
 		cells, notes, err = readJSON(name, text)
 	} else {
@@ -58,48 +59,54 @@ func (r Reader) Read(name string, file io.Reader) (*Table, error) {
 		return nil, err
 	}
 	table := &Table{Notes: slices.Concat(notes, cells.Notes), MinPrefix: minPrefix}
-	keyed, labelled, err := r.columns(cells, table)
+	keyColumns, labelColumns, err := r.classifyColumns(cells, table)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	var faults []error
+	var errs []error
 	for _, row := range cells.Rows {
-		read, err := table.row(row, cells.Columns, keyed, labelled)
-		if err == nil {
-			read.Place = place(row)
-			table.Rows = append(table.Rows, read)
-		} else if faults = append(faults, fmt.Errorf("%s: %w", place(row), err)); len(faults) == maxFaults {
-			break
+		parsed, err := table.parseRow(row, cells.Columns, keyColumns, labelColumns)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", location(row), err))
+			if len(errs) == maxErrors {
+				break
+			}
+			continue
 		}
+		parsed.Location = location(row)
+		table.Rows = append(table.Rows, parsed)
 	}
-	if len(faults) == 0 && len(table.Rows) == 0 {
+	if len(errs) == 0 && len(table.Rows) == 0 {
 		return nil, fmt.Errorf("%s: the table has no rows", name)
 	}
-	return table, errors.Join(faults...)
+	return table, errors.Join(errs...)
 }
 
-// columns gives each column the name of its key, and sorts out those that name an attempt and those that label it.
-func (r Reader) columns(cells *sheet.Table, table *Table) (keyed, labelled []int, err error) {
+// classifyColumns renames each column to its label's key. It returns the indexes of the columns that identify an attempt,
+// and of those that hold labels.
+func (r Reader) classifyColumns(cells *sheet.Table, table *Table) (keyColumns, labelColumns []int, err error) {
 	for _, name := range r.On {
-		if keyed = append(keyed, cells.Column(name)); slices.Contains(keyed, -1) {
+		keyColumns = append(keyColumns, cells.Column(name))
+		if slices.Contains(keyColumns, -1) {
 			return nil, nil, fmt.Errorf("there is no column %q to match on; it has %s", name, strings.Join(cells.Columns, ", "))
 		}
 	}
 	if task := cells.Column(taskColumns...); task >= 0 {
 		cells.Columns[task] = "task"
 	}
-	id, exported := cells.Column(idColumns...), cells.Column("records_mapped") >= 0
-	if own := cells.Column("id"); exported && own >= 0 {
-		id = own // two harnesses may give a session the same name
+	id := cells.Column(idColumns...)
+	exported := cells.Column("records_mapped") >= 0
+	if idColumn := cells.Column("id"); exported && idColumn >= 0 {
+		id = idColumn // two harnesses may give a session the same name
 	}
 	switch {
-	case len(keyed) > 0:
+	case len(keyColumns) > 0:
 	case id >= 0:
-		keyed = []int{id}
+		keyColumns = []int{id}
 	case cells.Column("task") >= 0:
 		for _, name := range runColumns {
 			if i := cells.Column(name); i >= 0 {
-				keyed = append(keyed, i)
+				keyColumns = append(keyColumns, i)
 			}
 		}
 	default:
@@ -107,44 +114,46 @@ func (r Reader) columns(cells *sheet.Table, table *Table) (keyed, labelled []int
 	}
 	var ignored []string
 	for i, name := range cells.Columns {
-		// An export of attempts names its columns so.
+		// An export of attempts puts this prefix before each label's key.
 		cells.Columns[i] = strings.TrimPrefix(name, "label_")
+		computed := strings.HasPrefix(name, "finding_") || exported && computedColumn.MatchString(name)
 		switch {
-		case slices.Contains(keyed, i):
-		case r.Reserved(cells.Columns[i]) || slices.Contains(idColumns, name) || strings.HasPrefix(name, "finding_") || exported && derived.MatchString(name):
+		case slices.Contains(keyColumns, i):
+		case r.Reserved(cells.Columns[i]) || slices.Contains(idColumns, name) || computed:
 			ignored = append(ignored, name)
 		default:
-			labelled = append(labelled, i)
+			labelColumns = append(labelColumns, i)
 		}
 	}
-	for _, i := range keyed {
+	for _, i := range keyColumns {
 		table.Keys = append(table.Keys, cells.Columns[i])
 	}
-	if len(keyed) == 1 && slices.Contains(idColumns, table.Keys[0]) {
+	if len(keyColumns) == 1 && slices.Contains(idColumns, table.Keys[0]) {
 		table.Keys[0] = contracts.AttemptKey
 	}
-	if len(labelled) > maxKeys {
-		return nil, nil, fmt.Errorf("it has %d columns of labels, and the limit is %d", len(labelled), maxKeys)
+	if len(labelColumns) > maxKeys {
+		return nil, nil, fmt.Errorf("it has %d columns of labels, and the limit is %d", len(labelColumns), maxKeys)
 	}
 	if exported {
-		ignored = nil // whoever exports attempts expects as much
+		ignored = nil // an export has many such columns, and they need no note
 	}
-	table.note(cells, ignored)
-	return keyed, labelled, nil
+	table.addNotes(cells, ignored)
+	return keyColumns, labelColumns, nil
 }
 
-func (t *Table) note(cells *sheet.Table, ignored []string) {
+func (t *Table) addNotes(cells *sheet.Table, ignored []string) {
 	if len(ignored) > 0 {
 		t.Notes = append(t.Notes, "no label can set these, so their columns are left out: "+strings.Join(ignored, ", "))
 	}
 	if i := cells.Column("outcome", "resolved", "passed", "success"); i >= 0 && cells.Column("verified") < 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s is an ordinary label; name the column verified if it is a verifier's result, which success rates count", cells.Columns[i]))
+		const hint = " is an ordinary label; name the column verified if it is a verifier's result, which success rates count"
+		t.Notes = append(t.Notes, cells.Columns[i]+hint)
 	}
 }
 
-func (t *Table) row(cells sheet.Row, names []string, keyed, labelled []int) (Row, error) {
+func (t *Table) parseRow(cells sheet.Row, names []string, keyColumns, labelColumns []int) (Row, error) {
 	row := Row{Labels: map[string]string{}}
-	for _, i := range slices.Concat(keyed, labelled) {
+	for _, i := range slices.Concat(keyColumns, labelColumns) {
 		value := cells.Cell(i)
 		if sheet.Missing(value) {
 			value = ""

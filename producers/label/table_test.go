@@ -74,7 +74,7 @@ func TestSWEBenchReports(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheirLine(t *testing.T) {
+func TestErrorsNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"session,trial\ns1,1\ns2,second\n":                   `t:3: a trial is a whole number, not "second"`,
 		"session,verified\ns1,maybe\n":                       "t:2: verified is true or false",

@@ -20,23 +20,23 @@ const maxRows = 200_000
 // ImportCounts counts a sheet's rows by what became of them.
 type ImportCounts struct {
 	Added int `json:"added"`
-	// Known rows say what the log holds already, and Blank ones have no decision.
+	// Known rows repeat a decision that the log already holds, and Blank rows have no decision.
 	Known int `json:"known"`
 	Blank int `json:"blank"`
 }
 
-// reading is one sheet on its way into the log.
-type reading struct {
+// sheetImport is the state of the import of one sheet.
+type sheetImport struct {
 	ImportCounts
 	faults config.Error
-	// lines holds where each of the decisions stands.
+	// decisions are those to check and record, and lines holds the line number of each.
 	decisions []contracts.Decision
 	lines     []int
 }
 
-// Import records a sheet's decisions in the order of its rows, or none if any row is at
-// fault. Reading a sheet again adds nothing. The reviewer is for rows that name none.
-func (desk Client) Import(ctx context.Context, name string, file io.Reader, reviewer string) (ImportCounts, error) {
+// Import records a sheet's decisions in the order of its rows, or none if any row is invalid. Importing a sheet again adds
+// nothing. The reviewer applies to the rows that name none.
+func (c Client) Import(ctx context.Context, name string, file io.Reader, reviewer string) (ImportCounts, error) {
 	table, err := sheet.Read(name, file, "assertion", "decision")
 	if err != nil {
 		return ImportCounts{}, err
@@ -47,40 +47,40 @@ func (desk Client) Import(ctx context.Context, name string, file io.Reader, revi
 	if len(table.Rows) > maxRows {
 		return ImportCounts{}, fmt.Errorf("%s: more than %d rows; split it", name, maxRows)
 	}
-	history, err := streams.All(ctx, desk.Conn, query.Decisions, contracts.Filter{})
+	history, err := streams.All(ctx, c.Conn, query.Decisions, contracts.Filter{})
 	if err != nil {
 		return ImportCounts{}, err
 	}
-	r := &reading{faults: config.Error{File: name}}
-	r.parse(table, reviewer, history)
-	found, err := desk.lookUp(ctx, r.decisions)
+	imp := &sheetImport{faults: config.Error{File: name}}
+	imp.parse(table, reviewer, history)
+	found, err := c.lookUp(ctx, imp.decisions)
 	if err != nil {
 		return ImportCounts{}, err
 	}
-	fresh := r.try(found)
-	if len(r.faults.Faults) > 0 {
-		slices.SortStableFunc(r.faults.Faults, func(x, y config.Fault) int { return cmp.Compare(x.Line, y.Line) })
-		return ImportCounts{}, fmt.Errorf("%w\nno decision was recorded", &r.faults)
+	changes := imp.dryRun(found)
+	if len(imp.faults.Faults) > 0 {
+		slices.SortStableFunc(imp.faults.Faults, func(x, y config.Fault) int { return cmp.Compare(x.Line, y.Line) })
+		return ImportCounts{}, fmt.Errorf("%w\nno decision was recorded", &imp.faults)
 	}
-	for _, d := range fresh {
-		if err := desk.record(ctx, d); err != nil {
-			return r.ImportCounts, err
+	for _, d := range changes {
+		if err := c.record(ctx, d); err != nil {
+			return imp.ImportCounts, err
 		}
-		r.Added++
-		streams.Report(ctx, streams.Progress{Task: "recording", Done: uint64(r.Added), Total: uint64(len(fresh))})
+		imp.Added++
+		streams.Report(ctx, streams.Progress{Task: "recording", Done: uint64(imp.Added), Total: uint64(len(changes))})
 	}
-	r.Known += len(r.decisions) - r.Added
-	return r.ImportCounts, nil
+	imp.Known += len(imp.decisions) - imp.Added
+	return imp.ImportCounts, nil
 }
 
-func (r *reading) fault(line int, format string, v ...any) {
-	r.faults.Faults = append(r.faults.Faults, config.Fault{Line: line, Problem: fmt.Sprintf(format, v...)})
+func (imp *sheetImport) addFault(line int, format string, v ...any) {
+	imp.faults.Faults = append(imp.faults.Faults, config.Fault{Line: line, Problem: fmt.Sprintf(format, v...)})
 }
 
-func (r *reading) parse(table *sheet.Table, reviewer string, history []contracts.Decision) {
+func (imp *sheetImport) parse(table *sheet.Table, reviewer string, history []contracts.Decision) {
 	recorded := map[string]contracts.Decision{}
 	for _, d := range history {
-		recorded[recordOf(d)] = d
+		recorded[recordID(d)] = d
 	}
 	for _, row := range table.Rows {
 		cell := func(names ...string) string {
@@ -90,31 +90,33 @@ func (r *reading) parse(table *sheet.Table, reviewer string, history []contracts
 			return ""
 		}
 		d := contracts.Decision{
-			Assertion: cell("assertion", "id"), Decision: ParseDecision(cell("decision")), Assessment: contracts.Assessment(word(cell("instead"))),
-			// Someone may be called Nan, and a note may say "n/a".
+			Assertion: cell("assertion", "id"), Decision: ParseDecision(cell("decision")), Assessment: contracts.Assessment(normalizeWord(cell("instead"))),
+			// These two are read as they are, without sheet.Missing: a reviewer may be called Nan, and a note may say "n/a".
 			Reviewer: cmp.Or(row.Cell(table.Column("reviewer")), reviewer), Note: row.Cell(table.Column("note", "notes", "comment")),
 		}
-		var truth bool
-		d.Adjudication, truth = sheet.Bool(cmp.Or(cell("adjudication"), "false"))
+		var isBool bool
+		d.Adjudication, isBool = sheet.Bool(cmp.Or(cell("adjudication"), "false"))
 		earlier, known := recorded[strings.ToUpper(cell("record"))]
 		switch {
 		case d.Decision == "":
-			r.Blank++
+			imp.Blank++
 		case d.Assertion == "":
-			r.fault(row.Line, "the row names no assertion")
-		case !truth:
-			r.fault(row.Line, "adjudication is true, false or empty, not %.40q", cell("adjudication"))
+			imp.addFault(row.Line, "the row names no assertion")
+		case !isBool:
+			imp.addFault(row.Line, "adjudication is true, false or empty, not %.40q", cell("adjudication"))
 		case known && strings.EqualFold(earlier.Assertion, d.Assertion) && repeats(d, earlier):
-			r.Known++
+			imp.Known++
 		default:
-			r.decisions, r.lines = append(r.decisions, d), append(r.lines, row.Line)
+			imp.decisions = append(imp.decisions, d)
+			imp.lines = append(imp.lines, row.Line)
 		}
 	}
 }
 
-// try plays the decisions on copies of their assertions, and returns those that make a difference.
-func (r *reading) try(found []contracts.Lookup) (fresh []contracts.Decision) {
-	before, after := map[string]contracts.Standing{}, map[string]*contracts.Assertion{}
+// dryRun applies the decisions to copies of their assertions, and returns those that change anything.
+func (imp *sheetImport) dryRun(found []contracts.Lookup) (changes []contracts.Decision) {
+	before := map[string]contracts.Standing{}
+	after := map[string]*contracts.Assertion{}
 	for i, lookup := range found {
 		if a := lookup.Assertion; a != nil {
 			if after[a.ID] == nil {
@@ -122,24 +124,28 @@ func (r *reading) try(found []contracts.Lookup) (fresh []contracts.Decision) {
 			}
 			lookup.Assertion = after[a.ID]
 		}
-		if d, err := complete(r.decisions[i], lookup); err != nil {
-			r.fault(r.lines[i], "%v", err)
+		if d, err := validateAndFill(imp.decisions[i], lookup); err != nil {
+			imp.addFault(imp.lines[i], "%v", err)
 		} else if apply(lookup.Assertion, d) {
-			fresh = append(fresh, d)
+			changes = append(changes, d)
 		}
 	}
-	// Rows that supersede each other may end where the assertion stood.
-	return slices.DeleteFunc(fresh, func(d contracts.Decision) bool {
-		was, now := before[d.Assertion], after[d.Assertion].Decisions
-		return !slices.ContainsFunc(now, func(d contracts.Decision) bool {
-			return !slices.ContainsFunc(was, func(earlier contracts.Decision) bool { return repeats(d, earlier) })
-		})
-	})
+	// Rows that supersede each other may leave an assertion as it was. Such rows are dropped.
+	unchanged := func(id string) bool {
+		for _, d := range after[id].Decisions {
+			if !slices.ContainsFunc(before[id], func(earlier contracts.Decision) bool { return repeats(d, earlier) }) {
+				return false
+			}
+		}
+		return true
+	}
+	return slices.DeleteFunc(changes, func(d contracts.Decision) bool { return unchanged(d.Assertion) })
 }
 
-// ParseDecision returns the decision that people mean by a word or its initial, or else the word.
+// ParseDecision expands a decision's short forms, such as "c" and "confirm". It returns any other word normalized, but not validated.
 func ParseDecision(text string) string {
-	switch text = word(text); text {
+	text = normalizeWord(text)
+	switch text {
 	case "c", "confirm":
 		return contracts.ReviewConfirmed
 	case "r", "reject":
@@ -150,4 +156,4 @@ func ParseDecision(text string) string {
 	return text
 }
 
-func word(text string) string { return strings.ReplaceAll(sheet.Name(text), "_", "-") }
+func normalizeWord(text string) string { return strings.ReplaceAll(sheet.Name(text), "_", "-") }

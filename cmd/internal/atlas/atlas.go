@@ -1,6 +1,6 @@
-// Package atlas is the web app. Each page is a function that asks the node's queries and
-// returns data, which a template lays out or, under /api, which is sent as JSON.
-// docs/atlas.md is the manual.
+// Package atlas is the web app. Each page has a handler that queries the node and returns data. A template renders that data
+// as HTML, or, under /api, it is sent as JSON, so the names and tags of a page's fields are part of the API. docs/atlas.md
+// is the manual.
 package atlas
 
 import (
@@ -24,28 +24,28 @@ import (
 //go:embed templates style static
 var files embed.FS
 
-// maxBody bounds a form. A decision's note may have 16 KiB, each byte of which may take three.
+// maxBody limits the size of a form. A decision's note may have 16 KiB, and URL encoding may triple that.
 const maxBody = 64 << 10
 
-// Config is what an Atlas needs.
+// Config configures an Atlas.
 type Config struct {
 	Target   node.Target
 	Listener node.Listener
 	// ScrapeToken lets its bearer read /metrics.
 	ScrapeToken string
-	// Secret outlasts a restart, and gives the keys of the browsers that are let in.
+	// Secret stays the same across restarts. The keys of signed-in browsers are derived from it.
 	Secret string
 	// Zone is the name of the time zone of days and times.
 	Zone string
-	// Program is how a suggested command starts.
+	// Program is the start of the command lines that pages suggest.
 	Program string
-	// ParseBound reads a time as the filters of commands do.
+	// ParseBound parses the lower or upper bound of a time range, in the same way as the commands' filters.
 	ParseBound func(text string, upper bool) (contracts.Time, error)
 }
 
 // Atlas answers the requests of a browser.
 type Atlas struct {
-	*guard
+	*accessControl
 	Config
 	zone      *time.Location
 	node      *streams.Reconnector
@@ -54,31 +54,31 @@ type Atlas struct {
 
 // route is a page, or a form that changes something.
 type route struct {
-	// page and api are patterns. Either may be missing.
+	// page and api are the patterns of the HTML and the JSON route. A route without HTML has an empty page.
 	page, api string
-	// template lays out the page. A form has none, and sets the address to go on to.
+	// template renders the page. A form has no template: its handler sets the URL to redirect to.
 	template, section string
-	answer            func(*visit) (any, error)
+	handle            func(*pageContext) (any, error)
 }
 
 func routes() []route {
 	return []route{
-		{"GET /{$}", "GET /api/overview", "overview", "Overview", overview},
-		{"GET /attempts", "GET /api/attempts", "attempts", "Attempts", attempts},
-		{"GET /attempts/{attempt}", "GET /api/attempts/{attempt}", "attempt", "Attempts", attempt},
-		{"GET /attempts/{attempt}/events/{event}", "GET /api/attempts/{attempt}/events/{event}", "record", "Attempts", record},
-		{"GET /studies", "GET /api/studies", "studies", "Studies", studyList},
-		{"GET /studies/{study}", "GET /api/studies/{study}", "study", "Studies", studyMatrix},
-		{"GET /compare", "GET /api/compare", "compare", "Compare", compare},
-		{"GET /compare/pair", "GET /api/compare/pair", "pair", "Compare", pair},
-		{"GET /review", "GET /api/review", "review", "Review", queue},
-		{"GET /review/calibration", "GET /api/review/calibration", "calibration", "Review", calibrations},
-		{"POST /review/decisions", "POST /api/review/decisions", "", "Review", decide},
-		{"POST /review/samples", "POST /api/review/samples", "", "Review", drawSample},
-		{"GET /gates", "GET /api/gates", "gates", "Gates", gateRuns},
-		{"GET /gates/{run}", "GET /api/gates/{run}", "gate", "Gates", gateRun},
-		{"GET /operations", "GET /api/operations", "operations", "Operations", operations},
-		{"", "GET /api/facets", "", "", func(v *visit) (any, error) { return v.facets() }},
+		{"GET /{$}", "GET /api/overview", "overview", "Overview", handleOverview},
+		{"GET /attempts", "GET /api/attempts", "attempts", "Attempts", handleAttempts},
+		{"GET /attempts/{attempt}", "GET /api/attempts/{attempt}", "attempt", "Attempts", handleAttempt},
+		{"GET /attempts/{attempt}/events/{event}", "GET /api/attempts/{attempt}/events/{event}", "record", "Attempts", handleRecord},
+		{"GET /studies", "GET /api/studies", "studies", "Studies", handleStudies},
+		{"GET /studies/{study}", "GET /api/studies/{study}", "study", "Studies", handleStudy},
+		{"GET /compare", "GET /api/compare", "compare", "Compare", handleCompare},
+		{"GET /compare/pair", "GET /api/compare/pair", "pair", "Compare", handlePair},
+		{"GET /review", "GET /api/review", "review", "Review", handleReview},
+		{"GET /review/calibration", "GET /api/review/calibration", "calibration", "Review", handleCalibration},
+		{"POST /review/decisions", "POST /api/review/decisions", "", "Review", handleDecision},
+		{"POST /review/samples", "POST /api/review/samples", "", "Review", handleDrawSample},
+		{"GET /gates", "GET /api/gates", "gates", "Gates", handleGateRuns},
+		{"GET /gates/{run}", "GET /api/gates/{run}", "gate", "Gates", handleGateRun},
+		{"GET /operations", "GET /api/operations", "operations", "Operations", handleOperations},
+		{"", "GET /api/facets", "", "", func(pc *pageContext) (any, error) { return pc.facets() }},
 	}
 }
 
@@ -90,7 +90,7 @@ func Routes() (all []string) {
 	return append(all, "GET /api/native/{id}", "GET /api/pulse")
 }
 
-// New connects to the node, which it starts if need be.
+// New connects to the node, and starts one if none is running.
 func New(ctx context.Context, config Config) (*Atlas, error) {
 	zone, err := time.LoadLocation(config.Zone)
 	if err != nil {
@@ -100,66 +100,70 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 	if _, err := a.node.Conn(ctx); err != nil {
 		return nil, err
 	}
-	a.templates = template.Must(page.Templates(zone).Funcs(words(config.Program)).ParseFS(files, "templates/*.html"))
+	a.templates = template.Must(page.Templates(zone).Funcs(templateFuncs(config.Program)).ParseFS(files, "templates/*.html"))
 
 	mux := http.NewServeMux()
 	for _, r := range routes() {
-		if mux.Handle(r.api, a.serve(r, true)); r.page != "" {
-			mux.Handle(r.page, a.serve(r, false))
+		mux.Handle(r.api, a.routeHandler(r, true))
+		if r.page != "" {
+			mux.Handle(r.page, a.routeHandler(r, false))
 		}
 	}
-	mux.HandleFunc("GET /api/native/{id}", a.native)
-	mux.HandleFunc("GET /api/pulse", a.pulse)
-	mux.HandleFunc("GET /healthz", a.health)
+	mux.HandleFunc("GET /api/native/{id}", a.serveNative)
+	mux.HandleFunc("GET /api/pulse", a.servePosition)
+	mux.HandleFunc("GET /healthz", a.serveHealth)
 	mux.Handle("GET /metrics", metrics.Handler(a.awaitNode))
 	mux.Handle("GET /static/", http.FileServerFS(files))
-	style := []byte(page.Style() + page.Join(files, "style/*.css"))
+	style := []byte(page.Style() + page.ConcatFiles(files, "style/*.css"))
 	mux.HandleFunc("GET /static/atlas.css", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "atlas.css", time.Time{}, bytes.NewReader(style))
 	})
-	// Windows may have another type on record for scripts, which a browser would then refuse.
+	// The Windows registry may map .js to another content type, which a browser would refuse for a module.
 	mux.HandleFunc("GET /static/scripts/{name}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 		http.FileServerFS(files).ServeHTTP(w, r)
 	})
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		a.refuse(w, r, http.StatusNotFound, "the Atlas has nothing at this address")
+		a.writeProblem(w, r, http.StatusNotFound, "the Atlas has nothing at this address")
 	})
-	a.guard = newGuard(a, mux)
+	a.accessControl = newAccessControl(a, mux)
 	return a, nil
 }
 
 // Close ends the connection to the node.
 func (a *Atlas) Close() { a.node.Close() }
 
-func (a *Atlas) serve(r route, api bool) http.HandlerFunc {
+func (a *Atlas) routeHandler(r route, api bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
-		v := a.newVisit(w, request)
-		v.api, v.Section, v.Title = api, r.section, r.section
+		pc := a.newPageContext(w, request)
+		pc.api = api
+		pc.Section = r.section
+		pc.Title = r.section
 		var data any
-		err := v.begin()
+		err := pc.prepare()
 		if err == nil {
-			data, err = r.answer(v)
+			data, err = r.handle(pc)
 		}
 		switch {
 		case err != nil:
-			a.fail(w, request, err)
+			a.writeError(w, request, err)
 		case api:
 			writeJSON(w, http.StatusOK, data)
 		case r.template == "":
-			http.Redirect(w, request, v.next, http.StatusSeeOther)
+			http.Redirect(w, request, pc.redirectTo, http.StatusSeeOther)
 		default:
-			a.write(w, http.StatusOK, r.template, v, data)
+			a.writePage(w, http.StatusOK, r.template, pc, data)
 		}
 	}
 }
 
-func (a *Atlas) write(w http.ResponseWriter, status int, name string, v *visit, data any) {
+func (a *Atlas) writePage(w http.ResponseWriter, status int, name string, pc *pageContext, data any) {
 	var text bytes.Buffer
-	if err := page.Execute(&text, a.templates, name, struct {
-		V *visit
-		D any
-	}{v, data}); err != nil {
+	templateData := struct {
+		Context *pageContext
+		Data    any
+	}{pc, data}
+	if err := page.Execute(&text, a.templates, name, templateData); err != nil {
 		http.Error(w, "the page cannot be laid out: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -179,31 +183,32 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	_, _ = w.Write(append(text, '\n'))
 }
 
-func (a *Atlas) fail(w http.ResponseWriter, r *http.Request, err error) {
+// writeError responds with the HTTP status that corresponds to an error.
+func (a *Atlas) writeError(w http.ResponseWriter, r *http.Request, err error) {
 	status := http.StatusInternalServerError
-	if _, wrong := errors.AsType[contracts.UsageError](err); wrong {
+	if _, isUsage := errors.AsType[contracts.UsageError](err); isUsage {
 		status = http.StatusBadRequest
-	} else if _, missing := errors.AsType[contracts.MissingError](err); missing {
+	} else if _, isMissing := errors.AsType[contracts.MissingError](err); isMissing {
 		status = http.StatusNotFound
 	} else if errors.Is(err, streams.ErrUnavailable) {
 		status = http.StatusServiceUnavailable
 	}
-	a.refuse(w, r, status, a.Target.Explain(err).Error())
+	a.writeProblem(w, r, status, a.Target.Explain(err).Error())
 }
 
-// refuse says what is wrong, in the form that the address calls for.
-func (a *Atlas) refuse(w http.ResponseWriter, r *http.Request, status int, problem string) {
+// writeProblem responds with an error message: as JSON, plain text or HTML, depending on the request's path.
+func (a *Atlas) writeProblem(w http.ResponseWriter, r *http.Request, status int, problem string) {
 	switch path := r.URL.Path; {
 	case strings.HasPrefix(path, "/api/"):
 		writeJSON(w, status, map[string]string{"error": problem})
 	case path == "/metrics" || path == "/healthz":
 		http.Error(w, problem, status)
 	default:
-		v := a.newVisit(w, r)
-		v.Title = cmp.Or(map[int]string{
+		pc := a.newPageContext(w, r)
+		pc.Title = cmp.Or(map[int]string{
 			http.StatusBadRequest: "That cannot be done as asked", http.StatusUnauthorized: "This needs its link", http.StatusForbidden: "Refused",
 			http.StatusNotFound: "Not found", http.StatusServiceUnavailable: "The node is away",
 		}[status], "Something failed")
-		a.write(w, status, "problem", v, sentence(problem))
+		a.writePage(w, status, "problem", pc, sentence(problem))
 	}
 }

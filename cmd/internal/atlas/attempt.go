@@ -13,114 +13,122 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// maxCited keeps a request for a timeline well within one message.
+// maxCited limits the cited event ids in a timeline request, so that the request fits into one NATS message.
 const maxCited = 10_000
 
-// reading is an attempt with a page of its steps, as several pages show one.
-type reading struct {
-	query.AttemptDetail `json:",inline"`
+// attemptTimeline is an attempt with its assertions and one page of its steps. The attempt, pair and review pages all show it.
+type attemptTimeline struct {
+	query.AttemptDetail `json:"Reading"`
 	Assertions          []*contracts.Assertion `json:"assertions"`
 	Timeline            *query.TimelinePage    `json:"timeline"`
 }
 
-// read asks for an attempt. Unless it is given some, the events that its own assertions cite are marked.
-func (v *visit) read(request query.TimelineRequest, marked ...*contracts.Assertion) (r *reading, err error) {
-	r = &reading{Assertions: marked}
-	if r.AttemptDetail, err = streams.One(v.ctx, v.conn, query.Attempt, request.Attempt); err != nil {
+// loadTimeline queries an attempt and a page of its steps. The timeline marks the events that the given assertions cite or,
+// if none is given, those that the attempt's own assertions cite.
+func (pc *pageContext) loadTimeline(request query.TimelineRequest, marked ...*contracts.Assertion) (r *attemptTimeline, err error) {
+	r = &attemptTimeline{Assertions: marked}
+	if r.AttemptDetail, err = streams.One(pc.ctx, pc.conn, query.Attempt, request.Attempt); err != nil {
 		return nil, err
 	}
 	if marked == nil {
-		if r.Assertions, err = streams.All(v.ctx, v.conn, query.Assertions, contracts.Filter{Attempt: r.ID}); err != nil {
+		if r.Assertions, err = streams.All(pc.ctx, pc.conn, query.Assertions, contracts.Filter{Attempt: r.ID}); err != nil {
 			return nil, err
 		}
 	}
 	for _, a := range r.Assertions {
 		request.Cited = append(request.Cited, a.Citations...)
 	}
-	request.Attempt, request.Cited = r.ID, request.Cited[:min(len(request.Cited), maxCited)]
-	// Whoever opens an attempt that is under way wants to see what happens next.
+	request.Attempt = r.ID
+	request.Cited = request.Cited[:min(len(request.Cited), maxCited)]
+	// A running attempt opens at its last page, where new steps appear.
 	if request.Page == 0 && r.State == contracts.StateRunning {
 		request.Page = math.MaxInt32
 	}
-	r.Timeline, err = streams.One(v.ctx, v.conn, query.Timeline, request)
+	r.Timeline, err = streams.One(pc.ctx, pc.conn, query.Timeline, request)
 	return r, err
 }
 
-// Name is what to call the attempt.
-func (r *reading) Name() string { return nameOf(&r.Attempt) }
+// Name returns the attempt's display name.
+func (r *attemptTimeline) Name() string { return attemptName(&r.Attempt) }
 
-func nameOf(a *contracts.Attempt) string {
+func attemptName(a *contracts.Attempt) string {
 	return cmp.Or(a.Title, *cmp.Or(a.Task, new("An attempt without a prompt")))
 }
 
 type attemptPage struct {
-	Reading *reading           `json:",inline"`
+	Detail  *attemptTimeline   `json:"Reading"`
 	Sources []contracts.Source `json:"sources"`
-	// Run is its runner's account, if it is an attempt of a study.
+	// Run is what the runner recorded, if the attempt belongs to a study.
 	Run   *study.Result `json:"run,omitzero"`
 	Pager pager         `json:"-"`
 }
 
-func attempt(v *visit) (_ any, err error) {
+func handleAttempt(pc *pageContext) (_ any, err error) {
 	request := query.TimelineRequest{
-		Attempt: v.request.PathValue("attempt"), Show: query.StepFilter(v.Get("show")), Agent: v.Get("agent"), Event: v.Get("event"),
-		Text: cmp.Or(v.Get("q"), v.Get("found")), Page: math.MaxInt32,
+		Attempt: pc.httpRequest.PathValue("attempt"), Show: query.StepFilter(pc.Param("show")), Agent: pc.Param("agent"), Event: pc.Param("event"),
+		Text: cmp.Or(pc.Param("q"), pc.Param("found")), Page: math.MaxInt32,
 	}
-	if v.Get("page") != "last" {
-		if request.Page, err = v.number("page", 0, math.MaxInt32); err != nil {
+	if pc.Param("page") != "last" {
+		if request.Page, err = pc.intParam("page", 0, math.MaxInt32); err != nil {
 			return nil, err
 		}
 	}
 	p := &attemptPage{}
-	if err := together(
-		into(&p.Reading, func() (*reading, error) { return v.read(request) }),
-		into(&p.Sources, func() ([]contracts.Source, error) {
-			return streams.All(v.ctx, v.conn, query.Sources, query.SourcesRequest{Attempt: request.Attempt})
+	if err := concurrently(
+		storeIn(&p.Detail, func() (*attemptTimeline, error) { return pc.loadTimeline(request) }),
+		storeIn(&p.Sources, func() ([]contracts.Source, error) {
+			return streams.All(pc.ctx, pc.conn, query.Sources, query.SourcesRequest{Attempt: request.Attempt})
 		}),
 	); err != nil {
 		return nil, err
 	}
-	// The list's search also finds an attempt by its id or a label, which no step holds.
-	if v.params.Has("found") && p.Reading.Timeline.Matches == 0 {
+	// The "found" parameter comes from the list's search, which also matches an attempt's id and labels. If no step has the
+	// text, show all steps.
+	if pc.params.Has("found") && p.Detail.Timeline.Matches == 0 {
 		request.Text = ""
-		if p.Reading, err = v.read(request); err != nil {
+		if p.Detail, err = pc.loadTimeline(request); err != nil {
 			return nil, err
 		}
 	}
-	v.params.Del("found")
-	runs, err := streams.All(v.ctx, v.conn, query.StudyResult, p.Reading.ID)
+	pc.params.Del("found")
+	runs, err := streams.All(pc.ctx, pc.conn, query.StudyResult, p.Detail.ID)
 	if len(runs) > 0 {
 		p.Run = runs[0]
 	}
-	t := p.Reading.Timeline
-	// A link to an event may have outranked these.
+	t := p.Detail.Timeline
+	// The timeline drops a filter that would hide the linked event, so take these parameters from its answer.
 	for name, value := range map[string]string{"show": string(t.Show), "agent": t.Agent, "q": t.Text} {
-		if v.params.Set(name, value); value == "" || name == "show" && t.Show == query.ShowConversation {
-			v.params.Del(name)
+		pc.params.Set(name, value)
+		if value == "" || name == "show" && t.Show == query.ShowConversation {
+			pc.params.Del(name)
 		}
 	}
-	if p.Pager = v.pager(t.Page, query.TimelinePageSteps, t.Matches); p.Pager.Last != "" {
-		p.Pager.Last = v.With("page", "last")
+	p.Pager = pc.pager(t.Page, query.TimelinePageSteps, t.Matches)
+	if p.Pager.Last != "" {
+		p.Pager.Last = pc.URLWith("page", "last")
 	}
-	v.Title, v.Live = p.Reading.Name(), "log"
+	pc.Title = p.Detail.Name()
+	pc.Live = "log"
 	return p, err
 }
 
-// Shows lists the choices of steps that there is anything to see in.
-func (p *attemptPage) Shows() []query.StepFilter {
-	t := p.Reading.Timeline
+// StepFilters returns the current step filter, and the others that match any step.
+func (p *attemptPage) StepFilters() []query.StepFilter {
+	t := p.Detail.Timeline
 	return slices.DeleteFunc(query.StepFilters(), func(show query.StepFilter) bool { return t.Counts[show] == 0 && show != t.Show })
 }
 
-// Findings gives the assertions, with those that find nothing wrong last.
+// Findings returns the assertions, the adverse ones first and the constructive ones last.
 func (p *attemptPage) Findings() []*contracts.Assertion {
 	rank := map[contracts.Assessment]int{contracts.Adverse: -1, contracts.Constructive: 1}
-	return slices.SortedStableFunc(slices.Values(p.Reading.Assertions), func(x, y *contracts.Assertion) int { return rank[x.Assessment] - rank[y.Assessment] })
+	byRank := func(x, y *contracts.Assertion) int { return rank[x.Assessment] - rank[y.Assessment] }
+	return slices.SortedStableFunc(slices.Values(p.Detail.Assertions), byRank)
 }
 
-// Prompts lists the user's, if there are several. In a long attempt, one may stand for its neighbours.
+// Prompts returns the marks of the user's prompts, or nil if there are fewer than two. In a long attempt, one mark may cover
+// several prompts.
 func (p *attemptPage) Prompts() (all []query.Mark) {
-	for _, m := range p.Reading.Timeline.Shape.Marks {
+	for _, m := range p.Detail.Timeline.Shape.Marks {
 		if m.Lane == "prompt" {
 			m.Label = strings.TrimPrefix(m.Label, "prompt ")
 			all = append(all, m)
@@ -139,17 +147,17 @@ type measure struct {
 
 // Measures lists all the attempt's observations.
 func (p *attemptPage) Measures() (all []measure) {
-	for _, name := range projectors.ObservationNames(p.Reading.Observations) {
-		all = append(all, measure{projectors.Observation(name), p.Reading.Observations[name]})
+	for _, name := range projectors.ObservationNames(p.Detail.Observations) {
+		all = append(all, measure{projectors.Observation(name), p.Detail.Observations[name]})
 	}
 	return all
 }
 
-// Unseen lists what the attempt's sources show in part, or not at all.
-func (p *attemptPage) Unseen() map[contracts.Support][]contracts.Capability {
+// MissingCapabilities lists the capabilities that the attempt's sources support only in part, or not at all.
+func (p *attemptPage) MissingCapabilities() map[contracts.Support][]contracts.Capability {
 	all := map[contracts.Support][]contracts.Capability{}
 	for _, capability := range contracts.AllCapabilities() {
-		if support := p.Reading.Capabilities.Of(capability); support != contracts.Available {
+		if support := p.Detail.Capabilities.Of(capability); support != contracts.Available {
 			all[support] = append(all[support], capability)
 		}
 	}
@@ -157,10 +165,10 @@ func (p *attemptPage) Unseen() map[contracts.Support][]contracts.Capability {
 }
 
 // Undecidable lists the rules that could not judge the attempt.
-func (p *attemptPage) Undecidable() (all []field) {
+func (p *attemptPage) Undecidable() (all []nameValue) {
 	for _, rule := range projectors.Rules() {
-		if why := p.Reading.Tallies[rule.ID].Undecidable; why != "" {
-			all = append(all, field{rule.ID, why})
+		if reason := p.Detail.Tallies[rule.ID].Undecidable; reason != "" {
+			all = append(all, nameValue{rule.ID, reason})
 		}
 	}
 	return all

@@ -12,105 +12,114 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// How many attempts a page has unless it says otherwise, and at most.
-const usualRows, mostRows = 50, 1000
+// The default and the maximum number of rows on a page.
+const defaultRows, maxRows = 50, 1000
 
 type attemptsPage struct {
 	Total int `json:"total"`
-	// More says that a search has found enough for the page, and that Total is a lower bound.
+	// More is set if a search stopped early because it had filled the page. Total is then a lower bound.
 	More    bool                 `json:"more"`
 	Page    int                  `json:"page"`
 	Rows    []*contracts.Attempt `json:"rows"`
-	Filters *filters             `json:"-"`
+	Filters *filterBar           `json:"-"`
 	Pager   pager                `json:"-"`
-	visit   *visit
+	pc      *pageContext
 }
 
-func attempts(v *visit) (any, error) {
-	request, err := v.listRequest()
+func handleAttempts(pc *pageContext) (any, error) {
+	request, err := pc.listRequest()
 	if err != nil {
 		return nil, err
 	}
-	v.Live = "log"
-	p := &attemptsPage{Page: request.Offset/request.Limit + 1, visit: v}
-	err = together(into(&p.Filters, v.filters), func() error {
-		pages, err := streams.All(v.ctx, v.conn, query.AttemptList, request)
+	pc.Live = "log"
+	p := &attemptsPage{Page: request.Offset/request.Limit + 1, pc: pc}
+	err = concurrently(storeIn(&p.Filters, pc.filterBar), func() error {
+		pages, err := streams.All(pc.ctx, pc.conn, query.AttemptList, request)
 		for _, page := range pages {
-			p.Total, p.More, p.Rows = max(p.Total, page.Total), p.More || page.More, append(p.Rows, page.Rows...)
+			p.Total = max(p.Total, page.Total)
+			p.More = p.More || page.More
+			p.Rows = append(p.Rows, page.Rows...)
 		}
 		return err
 	})
-	if p.Pager = v.pager(p.Page, request.Limit, p.Total); p.More {
+	p.Pager = pc.pager(p.Page, request.Limit, p.Total)
+	if p.More {
 		p.Pager.More, p.Pager.Last = true, ""
 	}
 	return p, err
 }
 
-func (v *visit) sort() string { return cmp.Or(v.Get("sort"), "-started") }
+func (pc *pageContext) sortKey() string { return cmp.Or(pc.Param("sort"), "-started") }
 
-func (v *visit) listRequest() (r query.AttemptListRequest, err error) {
-	r.Text, r.Having = v.Get("q"), query.Having{
-		Tool: v.Get("tool"), Failed: v.Get("failed"), Lacking: v.Get("lacking"), Adverse: v.Get("adverse"), Review: v.Get("review"),
+func (pc *pageContext) listRequest() (r query.AttemptListRequest, err error) {
+	r.Text = pc.Param("q")
+	r.Having = query.Having{
+		Tool: pc.Param("tool"), Failed: pc.Param("failed"), Lacking: pc.Param("lacking"), Adverse: pc.Param("adverse"), Review: pc.Param("review"),
 	}
-	r.Sort, r.Descending = strings.CutPrefix(v.sort(), "-")
-	if r.Filter, err = v.filter(); err != nil {
+	r.Sort, r.Descending = strings.CutPrefix(pc.sortKey(), "-")
+	if r.Filter, err = pc.filter(); err != nil {
 		return r, err
 	}
-	if r.Active, err = v.span("active"); err != nil {
+	if r.Active, err = pc.dateRange("active"); err != nil {
 		return r, err
 	}
-	started, err := v.span("started")
+	started, err := pc.dateRange("started")
 	if err != nil {
 		return r, err
-	} else if started[1] != 0 {
-		r.Since, r.Until = max(r.Since, started[0]), min(cmp.Or(r.Until, started[1]), started[1])
 	}
-	if r.Limit, err = v.number("limit", usualRows, mostRows); err != nil {
+	if started[1] != 0 {
+		r.Since = max(r.Since, started[0])
+		r.Until = min(cmp.Or(r.Until, started[1]), started[1])
+	}
+	if r.Limit, err = pc.intParam("limit", defaultRows, maxRows); err != nil {
 		return r, err
 	}
-	page, err := v.number("page", 1, 1<<20)
+	page, err := pc.intParam("page", 1, 1<<20)
 	r.Offset = (page - 1) * r.Limit
 	return r, err
 }
 
-// span reads a parameter that is a day, or FIRST..LAST.
-func (v *visit) span(name string) (bounds [2]contracts.Time, err error) {
-	if !v.params.Has(name) {
+// dateRange parses a parameter that is one day, or FIRST..LAST.
+func (pc *pageContext) dateRange(name string) (bounds [2]contracts.Time, err error) {
+	if !pc.params.Has(name) {
 		return bounds, nil
 	}
-	first, last, _ := strings.Cut(v.Get(name), "..")
-	if bounds[0], err = v.atlas.ParseBound(first, false); err == nil {
-		bounds[1], err = v.atlas.ParseBound(cmp.Or(last, first), true)
+	first, last, _ := strings.Cut(pc.Param(name), "..")
+	bounds[0], err = pc.atlas.ParseBound(first, false)
+	if err == nil {
+		bounds[1], err = pc.atlas.ParseBound(cmp.Or(last, first), true)
 	}
 	return bounds, err
 }
 
-// heading is a column that the list can be sorted by.
+// heading is the header of a sortable column.
 type heading struct {
 	Name, Class, Href string
-	// Order is that of aria-sort.
+	// Order is the value of the aria-sort attribute.
 	Order string
 }
 
-// Heading returns a column's. Numbers and times start with the greatest.
+// Heading returns a column's header. Its link sorts text in ascending order, and numbers and times in descending order. If
+// the list is already sorted that way, the link reverses the order.
 func (p *attemptsPage) Heading(name, key, class string) heading {
-	first, second := "-"+key, key
+	first := "-" + key
+	second := key
 	if isField(key) {
 		first, second = second, first
 	}
-	now := p.visit.sort()
-	if now == first {
+	current := p.pc.sortKey()
+	if current == first {
 		first = second
 	}
-	return heading{name, class, p.visit.With("sort", first), map[string]string{key: "ascending", "-" + key: "descending"}[now]}
+	return heading{name, class, p.pc.URLWith("sort", first), map[string]string{key: "ascending", "-" + key: "descending"}[current]}
 }
 
-// Raised returns the rules that flagged an attempt.
-func (p *attemptsPage) Raised(a *contracts.Attempt) []contracts.Rule {
+// FlaggedRules returns the rules that flagged an attempt.
+func (p *attemptsPage) FlaggedRules(a *contracts.Attempt) []contracts.Rule {
 	return slices.DeleteFunc(projectors.Rules(), func(rule contracts.Rule) bool { return !*cmp.Or(a.Findings[rule.ID], new(false)) })
 }
 
-// Undecided reports whether an attempt can show no rule's behaviour, so that having no finding says nothing.
-func (p *attemptsPage) Undecided(a *contracts.Attempt) bool {
+// NoRuleDecided reports whether no rule could judge the attempt. The absence of findings then means nothing.
+func (p *attemptsPage) NoRuleDecided(a *contracts.Attempt) bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(a.Findings)), func(found *bool) bool { return found != nil })
 }

@@ -15,57 +15,62 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// listedPairs is how many divergent pairs and excluded attempts are listed, unless a request says otherwise.
-const listedPairs = 50
+// defaultListedPairs is how many divergent pairs and excluded attempts are listed by default.
+const defaultListedPairs = 50
 
 type comparePage struct {
-	Filters  *filters
+	Filters  *filterBar
 	Facets   []query.Facet
 	Measures []string
-	// Result is nil if there is nothing to compare, or a Problem with the request.
+	// Result is nil if there is nothing to compare, or if the request is invalid. Problem then says why it is invalid.
 	Result  *query.Comparison
 	Problem string
-	visit   *visit
+	pc      *pageContext
 }
 
-func compare(v *visit) (any, error) {
-	if v.api {
-		return v.compare()
+func handleCompare(pc *pageContext) (any, error) {
+	if pc.api {
+		return pc.compare()
 	}
-	p, total := &comparePage{Measures: projectors.Measures(), visit: v}, &query.Group{}
-	filter, err := v.filter()
+	p := &comparePage{Measures: projectors.Measures(), pc: pc}
+	total := &query.Group{}
+	filter, err := pc.filter()
 	if err != nil {
 		return nil, err
 	}
-	if err := together(into(&p.Facets, v.facets), into(&total, func() (*query.Group, error) {
-		return streams.One(v.ctx, v.conn, query.Report, query.ReportRequest{Filter: filter})
+	if err := concurrently(storeIn(&p.Facets, pc.facets), storeIn(&total, func() (*query.Group, error) {
+		return streams.One(pc.ctx, pc.conn, query.Report, query.ReportRequest{Filter: filter})
 	})); err != nil {
 		return nil, err
 	}
-	p.suggest(total)
-	if p.Filters = v.filtersOf(p.Facets); !v.params.Has("left") && !v.params.Has("split") {
-		v.Live = "log"
+	p.setDefaults(total)
+	p.Filters = pc.filterBarOf(p.Facets)
+	if !pc.params.Has("left") && !pc.params.Has("split") {
+		pc.Live = "log"
 		return p, nil
 	}
-	p.Result, err = v.compare()
-	if wrong, ok := errors.AsType[contracts.UsageError](err); ok {
-		p.Problem, err = sentence(wrong.Error()), nil
+	p.Result, err = pc.compare()
+	if usage, ok := errors.AsType[contracts.UsageError](err); ok {
+		p.Problem = sentence(usage.Error())
+		err = nil
 	}
 	return p, err
 }
 
-// suggest completes the choice of measures, and fills in a comparison for a visitor who has named none.
-func (p *comparePage) suggest(total *query.Group) {
-	params := p.visit.params
+// setDefaults completes the list of measures, and chooses a measure and two sides if the request names none.
+func (p *comparePage) setDefaults(total *query.Group) {
+	params := p.pc.params
 	for _, b := range total.Behaviours {
 		p.Measures = append(p.Measures, "rubric:"+b.Rubric)
 	}
 	if !params.Has("measure") {
-		if params.Set("measure", contracts.ToolCalls); total.Rates["verified"].Value != nil {
+		params.Set("measure", contracts.ToolCalls)
+		if total.Rates["verified"].Value != nil {
 			params.Set("measure", "verified")
 		}
 	}
-	if p.Measures = slices.Compact(p.Measures); !slices.Contains(p.Measures, params.Get("measure")) {
+	p.Measures = slices.Compact(p.Measures)
+	if !slices.Contains(p.Measures, params.Get("measure")) {
 		p.Measures = append(p.Measures, params.Get("measure"))
 	}
 	if params.Has("split") {
@@ -79,74 +84,82 @@ func (p *comparePage) suggest(total *query.Group) {
 		}
 		values := slices.Sorted(slices.Values([]string{p.Facets[i].Values[0].Value, p.Facets[i].Values[1].Value}))
 		params.Set("left", key+"="+values[0])
-		if params.Set("right", key+"="+values[1]); key == "condition" && slices.ContainsFunc(p.Facets, func(f query.Facet) bool { return f.Key == "task" }) {
+		params.Set("right", key+"="+values[1])
+		hasTasks := slices.ContainsFunc(p.Facets, func(f query.Facet) bool { return f.Key == "task" })
+		if key == "condition" && hasTasks {
 			params.Set("match", "task")
 		}
 	}
 }
 
-func (v *visit) comparisonRequest() (r query.CompareRequest, err error) {
-	r = query.CompareRequest{Measure: v.Get("measure"), Evaluator: v.Get("evaluator"), Proposed: v.params.Has("proposed"), Attempts: query.AttemptPolicy(v.Get("attempts"))}
-	if !v.api && !strings.HasPrefix(r.Measure, "rubric:") {
-		r.Evaluator, r.Proposed = "", false // the form still had the fields of the measure before
+func (pc *pageContext) comparisonRequest() (r query.CompareRequest, err error) {
+	r = query.CompareRequest{
+		Measure: pc.Param("measure"), Evaluator: pc.Param("evaluator"), Proposed: pc.params.Has("proposed"), Attempts: query.AttemptPolicy(pc.Param("attempts")),
 	}
-	r.MatchBy = strings.FieldsFunc(v.Get("match"), func(c rune) bool { return c == ',' || c == ' ' })
-	var problems [5]error
-	r.Filter, problems[0] = v.filter()
-	r.Left, problems[1] = v.keyValues("left")
-	r.Right, problems[2] = v.keyValues("right")
-	r.SplitAt, problems[3] = v.time("split")
-	r.Limit, problems[4] = v.number("limit", listedPairs, mostRows)
-	return r, errors.Join(problems[:]...)
+	if !pc.api && !strings.HasPrefix(r.Measure, "rubric:") {
+		r.Evaluator, r.Proposed = "", false // the form still had these fields from the previous measure
+	}
+	r.MatchBy = strings.FieldsFunc(pc.Param("match"), func(c rune) bool { return c == ',' || c == ' ' })
+	var errs [5]error
+	r.Filter, errs[0] = pc.filter()
+	r.Left, errs[1] = pc.keyValues("left")
+	r.Right, errs[2] = pc.keyValues("right")
+	r.SplitAt, errs[3] = pc.timeParam("split")
+	r.Limit, errs[4] = pc.intParam("limit", defaultListedPairs, maxRows)
+	return r, errors.Join(errs[:]...)
 }
 
-func (v *visit) compare() (*query.Comparison, error) {
-	request, err := v.comparisonRequest()
+func (pc *pageContext) compare() (*query.Comparison, error) {
+	request, err := pc.comparisonRequest()
 	if err != nil {
 		return nil, err
 	}
-	return streams.One(v.ctx, v.conn, query.Compare, request)
+	return streams.One(pc.ctx, pc.conn, query.Compare, request)
 }
 
-// Offers reports whether a side is among those that the form lists.
-func (p *comparePage) Offers(side string) bool {
+// HasOption reports whether a side, as KEY=VALUE, is among the form's options.
+func (p *comparePage) HasOption(side string) bool {
 	return slices.ContainsFunc(p.Facets, func(f query.Facet) bool {
-		return slices.ContainsFunc(f.Values, func(v query.FacetValue) bool { return f.Key+"="+v.Value == side })
+		return slices.ContainsFunc(f.Values, func(value query.FacetValue) bool { return f.Key+"="+value.Value == side })
 	})
 }
 
-// Measure is the one that the form has chosen.
-func (p *comparePage) Measure() string { return p.visit.Get("measure") }
+// Measure returns the selected measure.
+func (p *comparePage) Measure() string { return p.pc.Param("measure") }
 
-// Means explains the result's claim.
-func (p *comparePage) Means() string {
+// ClaimDescription explains the result's claim.
+func (p *comparePage) ClaimDescription() string {
 	return map[string]string{
-		"unavailable": "There is no pair, or too much is only a lower bound", "no-difference": "Every pair has the same value on both sides", "case-study": "Too few differ to speak of a pattern",
-		"recurring-description": "Several pairs differ, in whichever direction", "unmatched": "The sides are cohorts, and not pairs",
+		"unavailable":           "There is no pair, or too much is only a lower bound",
+		"no-difference":         "Every pair has the same value on both sides",
+		"case-study":            "Too few differ to speak of a pattern",
+		"recurring-description": "Several pairs differ, in whichever direction",
+		"unmatched":             "The sides are cohorts, and not pairs",
 	}[string(p.Result.Claim)]
 }
 
-// OfRubric reports whether the measure is a judge's.
-func (p *comparePage) OfRubric() bool { return strings.HasPrefix(p.Measure(), "rubric:") }
+// IsRubric reports whether the measure is a judge's rubric.
+func (p *comparePage) IsRubric() bool { return strings.HasPrefix(p.Measure(), "rubric:") }
 
-// Matches lists what a pair could be matched by.
-func (p *comparePage) Matches() []string {
+// MatchOptions lists the keys that pairs can be matched by.
+func (p *comparePage) MatchOptions() []string {
 	all := []string{"task", "task,trial", "project", "model", "harness"}
-	if own := p.visit.Get("match"); own != "" && !slices.Contains(all, own) {
-		all = append(all, own)
+	if current := p.pc.Param("match"); current != "" && !slices.Contains(all, current) {
+		all = append(all, current)
 	}
 	return all
 }
 
-// scale places values between two round numbers.
+// scale is a chart axis that starts and ends at round numbers.
 type scale struct {
 	low, high float64
 	Ticks     []float64
 }
 
 func scaleOf(low, high float64) scale {
-	step := page.Step(high-low, 5)
-	first, last := math.Floor(low/step), math.Ceil(high/step)
+	step := page.TickStep(high-low, 5)
+	first := math.Floor(low / step)
+	last := math.Ceil(high / step)
 	s := scale{low: first * step, high: max(last, first+1) * step}
 	for n := first; n <= max(last, first+1); n++ {
 		s.Ticks = append(s.Ticks, n*step+0)
@@ -154,44 +167,47 @@ func scaleOf(low, high float64) scale {
 	return s
 }
 
-// At is a value's place, from 0 to 1.
+// At returns a value's position on the axis, from 0 to 1.
 func (s scale) At(value float64) float64 { return (value - s.low) / (s.high - s.low) }
 
-// DifferenceScale has zero in its middle.
+// DifferenceScale returns the axis for the difference and its interval, centred on zero.
 func (p *comparePage) DifferenceScale() any {
-	reach := math.Abs(*p.Result.Difference)
+	extent := math.Abs(*p.Result.Difference)
 	if interval := p.Result.Interval; interval != nil {
-		reach = max(reach, math.Abs(interval[0]), math.Abs(interval[1]))
+		extent = max(extent, math.Abs(interval[0]), math.Abs(interval[1]))
 	}
-	reach = cmp.Or(reach, 1)
-	return scaleOf(-reach, reach)
+	extent = cmp.Or(extent, 1)
+	return scaleOf(-extent, extent)
 }
 
-// PairScale holds the values of all pairs that are listed, and zero.
+// PairScale returns an axis that covers zero and the values of all listed pairs.
 func (p *comparePage) PairScale() any {
 	low, high := 0.0, 0.0
 	for _, pair := range p.Result.Divergent {
-		low, high = min(low, pair.Left.Value, pair.Right.Value), max(high, pair.Left.Value, pair.Right.Value)
+		low = min(low, pair.Left.Value, pair.Right.Value)
+		high = max(high, pair.Left.Value, pair.Right.Value)
 	}
 	return scaleOf(low, high)
 }
 
-// Read returns the address at which a pair is side by side.
-func (p *comparePage) Read(pair query.Pair) string {
-	const trials = 20
-	params := maps.Clone(p.visit.params)
-	params["a"], params["b"] = pair.Left.Attempts[:min(len(pair.Left.Attempts), trials)], pair.Right.Attempts[:min(len(pair.Right.Attempts), trials)]
-	return address("/compare/pair", params)
+// PairURL returns the URL of the page that shows a pair side by side.
+func (p *comparePage) PairURL(pair query.Pair) string {
+	const maxTrials = 20
+	params := maps.Clone(p.pc.params)
+	params["a"] = pair.Left.Attempts[:min(len(pair.Left.Attempts), maxTrials)]
+	params["b"] = pair.Right.Attempts[:min(len(pair.Right.Attempts), maxTrials)]
+	return buildURL("/compare/pair", params)
 }
 
-// Side returns the address of a side's attempts, matched or not.
-func (p *comparePage) Side(name string) string {
-	v, params := p.visit, p.visit.cohort()
-	params["where"] = slices.Concat(params["where"], v.params[name])
-	if at, _ := v.time("split"); at != 0 {
+// SideURL returns the URL that lists a side's attempts, matched or not.
+func (p *comparePage) SideURL(name string) string {
+	pc := p.pc
+	params := p.pc.filterParams()
+	params["where"] = slices.Concat(params["where"], pc.params[name])
+	if at, _ := pc.timeParam("split"); at != 0 {
 		params.Set(map[string]string{"left": "until", "right": "since"}[name], at.UTC().Format("2006-01-02T15:04:05Z"))
 	}
-	return address("/attempts", params)
+	return buildURL("/attempts", params)
 }
 
 type exclusion struct {
@@ -200,7 +216,7 @@ type exclusion struct {
 	Attempts []string
 }
 
-// Exclusions gives the reasons, the commonest first, each with the attempts that are listed.
+// Exclusions groups the excluded attempts by reason, the most common reason first.
 func (p *comparePage) Exclusions() (all []exclusion) {
 	for _, reason := range slices.Sorted(maps.Keys(p.Result.Exclusions)) {
 		e := exclusion{Reason: reason, Count: p.Result.Exclusions[reason]}

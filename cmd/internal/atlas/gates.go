@@ -10,28 +10,30 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// The gate's pages decide nothing: an approval is bound to a working tree, which only the gate's commands can see.
+// The gate's pages are read-only: an approval is bound to a working tree, which only the gate's commands can see.
 type gatesPage struct {
 	Total int                    `json:"total"`
 	Runs  []verification.Summary `json:"runs"`
-	// Waiting holds the tool calls that a person must answer for.
+	// Waiting holds the tool calls that wait for a person's answer.
 	Waiting []guarded.Action `json:"waiting"`
 	Pager   pager            `json:"-"`
 }
 
-func gateRuns(v *visit) (any, error) {
-	page, err := v.number("page", 1, 1<<20)
+func handleGateRuns(pc *pageContext) (any, error) {
+	page, err := pc.intParam("page", 1, 1<<20)
 	if err != nil {
 		return nil, err
 	}
 	p := &gatesPage{}
-	err = together(
-		into(&p.Runs, func() ([]verification.Summary, error) { return streams.All(v.ctx, v.conn, query.GateRuns, "") }),
-		into(&p.Waiting, func() ([]guarded.Action, error) { return streams.All(v.ctx, v.conn, query.GuardActions, "") }),
+	err = concurrently(
+		storeIn(&p.Runs, func() ([]verification.Summary, error) { return streams.All(pc.ctx, pc.conn, query.GateRuns, "") }),
+		storeIn(&p.Waiting, func() ([]guarded.Action, error) { return streams.All(pc.ctx, pc.conn, query.GuardActions, "") }),
 	)
 	slices.Reverse(p.Runs)
-	p.Total, p.Pager, v.Live = len(p.Runs), v.pager(page, usualRows, len(p.Runs)), "log"
-	p.Runs = p.Runs[min((page-1)*usualRows, p.Total):p.Pager.To]
+	p.Total = len(p.Runs)
+	p.Pager = pc.pager(page, defaultRows, len(p.Runs))
+	pc.Live = "log"
+	p.Runs = p.Runs[min((page-1)*defaultRows, p.Total):p.Pager.To]
 	p.Waiting = slices.DeleteFunc(p.Waiting, func(a guarded.Action) bool { return a.Next() == "" })
 	return p, err
 }
@@ -41,13 +43,13 @@ type gatePage struct {
 	Sessions []guarded.Session `json:"sessions"`
 }
 
-func gateRun(v *visit) (_ any, err error) {
+func handleGateRun(pc *pageContext) (_ any, err error) {
 	p := &gatePage{}
-	if p.Run, err = streams.One(v.ctx, v.conn, query.GateRun, v.request.PathValue("run")); err != nil {
+	if p.Run, err = streams.One(pc.ctx, pc.conn, query.GateRun, pc.httpRequest.PathValue("run")); err != nil {
 		return nil, err
 	}
-	v.Title, v.Live = p.Run.Contract.Task.Intent, "log"
-	p.Sessions, err = streams.All(v.ctx, v.conn, query.GuardSessions, p.Run.ID)
+	pc.Title, pc.Live = p.Run.Contract.Task.Intent, "log"
+	p.Sessions, err = streams.All(pc.ctx, pc.conn, query.GuardSessions, p.Run.ID)
 	return p, err
 }
 
@@ -60,9 +62,9 @@ type gateCheck struct {
 func (p *gatePage) Checks() (all []gateCheck) {
 	for _, c := range p.Run.Contract.Checks {
 		check := gateCheck{c, verification.CheckResult{Status: verification.NotRun}}
-		if v := p.Run.Verification; v != nil {
-			if i := slices.IndexFunc(v.Checks, func(r verification.CheckResult) bool { return r.ID == c.ID }); i >= 0 {
-				check.Result = v.Checks[i]
+		if results := p.Run.Verification; results != nil {
+			if i := slices.IndexFunc(results.Checks, func(r verification.CheckResult) bool { return r.ID == c.ID }); i >= 0 {
+				check.Result = results.Checks[i]
 			}
 		}
 		all = append(all, check)
@@ -72,16 +74,16 @@ func (p *gatePage) Checks() (all []gateCheck) {
 
 // Outcome gives an outcome's status.
 func (p *gatePage) Outcome(id string) verification.Status {
-	if v := p.Run.Verification; v != nil {
-		if i := slices.IndexFunc(v.Outcomes, func(r verification.OutcomeResult) bool { return r.ID == id }); i >= 0 {
-			return v.Outcomes[i].Status
+	if results := p.Run.Verification; results != nil {
+		if i := slices.IndexFunc(results.Outcomes, func(r verification.OutcomeResult) bool { return r.ID == id }); i >= 0 {
+			return results.Outcomes[i].Status
 		}
 	}
 	return verification.NotRun
 }
 
-// Answer is the command with which a person moves the run on, if it waits for one.
-func (p *gatePage) Answer() string {
+// ApprovalCommand returns the command that approves or authorizes the run, or "" if the run waits for neither.
+func (p *gatePage) ApprovalCommand() string {
 	verb := map[verification.State]string{verification.AwaitingApproval: "approve", verification.AwaitingAuthorization: "authorize"}[p.Run.State]
 	if verb == "" {
 		return ""
@@ -89,7 +91,7 @@ func (p *gatePage) Answer() string {
 	return "gate " + verb + " " + p.Run.ID + " approved --by human"
 }
 
-// gateState spells a state as other badges are.
+// gateState converts a state to the lower-case, hyphenated form that badges use.
 func gateState(s verification.State) string {
 	return strings.ReplaceAll(strings.ToLower(string(s)), "_", "-")
 }

@@ -32,9 +32,9 @@ func (a *Atlas) nodeStatus(ctx context.Context) (query.NodeStatus, error) {
 	return streams.One(ctx, conn, query.Status, struct{}{})
 }
 
-// pulse tells an open page whether it may be out of date. Pages poll it: a stream for each
-// would use up the six connections that a browser makes to one host.
-func (a *Atlas) pulse(w http.ResponseWriter, r *http.Request) {
+// servePosition returns the log's last position, from which an open page tells whether it is out of date. Pages poll for it,
+// because an event stream for each would use up the six connections that a browser makes to one host.
+func (a *Atlas) servePosition(w http.ResponseWriter, r *http.Request) {
 	status, err := a.nodeStatus(r.Context())
 	answer := struct {
 		Position *uint64 `json:"position"`
@@ -45,12 +45,12 @@ func (a *Atlas) pulse(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, answer)
 }
 
-// health needs no token, so it names no cause.
-func (a *Atlas) health(w http.ResponseWriter, r *http.Request) {
+// serveHealth needs no token, so it does not say why the node is unhealthy.
+func (a *Atlas) serveHealth(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
 	defer cancel()
 	if status, err := a.nodeStatus(ctx); err != nil || len(faults(status)) > 0 {
-		a.refuse(w, r, http.StatusServiceUnavailable, "unhealthy; see 'ebo status'")
+		a.writeProblem(w, r, http.StatusServiceUnavailable, "unhealthy; see 'ebo status'")
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")

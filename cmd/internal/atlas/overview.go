@@ -15,32 +15,37 @@ const overviewRows = 25
 
 type overviewPage struct {
 	*page.Summary `json:",inline"`
-	Filters       *filters `json:"-"`
-	visit         *visit
+	Filters       *filterBar `json:"-"`
+	pc            *pageContext
 }
 
-func overview(v *visit) (any, error) {
-	filter, err := v.filter()
+func handleOverview(pc *pageContext) (any, error) {
+	filter, err := pc.filter()
 	if err != nil {
 		return nil, err
 	}
-	v.Live = "log"
-	p, by := &overviewPage{visit: v}, cmp.Or(v.Get("by"), "model")
+	pc.Live = "log"
+	p := &overviewPage{pc: pc}
+	by := cmp.Or(pc.Param("by"), "model")
 	if slices.Contains(projectors.GroupKeys(), by) && !isField(by) {
 		return nil, contracts.Usagef("by is a field or a label; for %s, use 'ebo report --by %[1]s'", by)
 	}
-	// An attempt stays whole, so that a row's numbers are those of the attempts that it leads to.
-	request := query.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: v.atlas.Zone}
-	if err := together(into(&p.Filters, v.filters), into(&p.Summary, func() (*page.Summary, error) { return page.AskSummary(v.ctx, v.conn, request) })); err != nil {
+	// Each attempt counts whole in one group, so that a row's numbers are those of the attempts that the row links to.
+	request := query.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: pc.atlas.Zone}
+	if err := concurrently(
+		storeIn(&p.Filters, pc.filterBar),
+		storeIn(&p.Summary, func() (*page.Summary, error) { return page.AskSummary(pc.ctx, pc.conn, request) }),
+	); err != nil {
 		return nil, err
 	}
-	p.Link = func(pairs ...string) string { return v.Within("/attempts", pairs...) }
+	p.Link = func(pairs ...string) string { return pc.URLWithFilters("/attempts", pairs...) }
 	return p, nil
 }
 
-// By is the key of the table's groups, and Keys are those that it could be.
+// By returns the key that the table is grouped by.
 func (p *overviewPage) By() string { return p.Report.By[0] }
 
+// Keys returns the keys that the table can be grouped by.
 func (p *overviewPage) Keys() (keys []string) {
 	for _, m := range slices.Concat(p.Filters.Menus, p.Filters.More) {
 		if slices.Contains([]string{"harness", "model", "project", "study", "task", "condition", p.By()}, m.Name) {
@@ -52,28 +57,28 @@ func (p *overviewPage) Keys() (keys []string) {
 
 type groupRow struct {
 	*query.Group
-	Name  *string
-	visit *visit
-	key   string
+	Name *string
+	pc   *pageContext
+	key  string
 }
 
 // Groups gives the largest groups.
 func (p *overviewPage) Groups() (rows []groupRow) {
-	for _, g := range p.Report.Groups {
-		rows = append(rows, groupRow{g, g.Key[p.By()], p.visit, p.By()})
+	for _, group := range p.Report.Groups {
+		rows = append(rows, groupRow{group, group.Key[p.By()], p.pc, p.By()})
 	}
 	slices.SortStableFunc(rows, func(x, y groupRow) int { return y.Attempts - x.Attempts })
 	return rows[:min(len(rows), overviewRows)]
 }
 
-// To returns the address of the group's attempts.
-func (r groupRow) To(pairs ...string) string {
-	name, text := term(r.key, *cmp.Or(r.Name, new("null")))
-	params := r.visit.cohort()
+// URL returns the URL that lists the group's attempts, with further parameters.
+func (r groupRow) URL(pairs ...string) string {
+	name, text := filterParam(r.key, *cmp.Or(r.Name, new("null")))
+	params := r.pc.filterParams()
 	if name == "where" {
 		params[name] = append(slices.Clone(params[name]), text)
 	} else {
 		params.Set(name, text)
 	}
-	return address("/attempts", params, pairs...)
+	return buildURL("/attempts", params, pairs...)
 }

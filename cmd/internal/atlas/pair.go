@@ -11,55 +11,62 @@ import (
 )
 
 type pairPage struct {
-	Attempts [2]*reading `json:"attempts"`
-	Pager    pager       `json:"-"`
+	Attempts [2]*attemptTimeline `json:"attempts"`
+	Pager    pager               `json:"-"`
 }
 
-func pair(v *visit) (any, error) {
-	if !v.params.Has("a") || !v.params.Has("b") {
+func handlePair(pc *pageContext) (any, error) {
+	if !pc.params.Has("a") || !pc.params.Has("b") {
 		return nil, contracts.Usagef("name two attempts, as a and b")
 	}
-	number, err := v.number("page", 1, math.MaxInt32)
+	number, err := pc.intParam("page", 1, math.MaxInt32)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := v.mostDivergent()
+	ids, err := pc.mostDivergent()
 	if err != nil {
 		return nil, err
 	}
-	p, asks := &pairPage{}, []func() error{}
+	p := &pairPage{}
+	queries := []func() error{}
 	for i, id := range ids {
-		asks = append(asks, into(&p.Attempts[i], func() (*reading, error) { return v.read(query.TimelineRequest{Attempt: id, Page: number}) }))
+		queries = append(queries, storeIn(&p.Attempts[i], func() (*attemptTimeline, error) {
+			return pc.loadTimeline(query.TimelineRequest{Attempt: id, Page: number})
+		}))
 	}
-	if err := together(asks...); err != nil {
+	if err := concurrently(queries...); err != nil {
 		return nil, err
 	}
 	for _, r := range p.Attempts {
 		if r.Timeline.Page < number {
-			r.Timeline.Steps = nil // it has ended
+			r.Timeline.Steps = nil // this attempt has fewer pages than the other
 		}
 	}
-	v.Title, p.Pager = "Side by side", v.pager(number, query.TimelinePageSteps, max(p.Attempts[0].Timeline.Matches, p.Attempts[1].Timeline.Matches))
+	pc.Title = "Side by side"
+	p.Pager = pc.pager(number, query.TimelinePageSteps, max(p.Attempts[0].Timeline.Matches, p.Attempts[1].Timeline.Matches))
 	return p, nil
 }
 
-// mostDivergent chooses among several trials of each side. Their first ones may well be alike.
-func (v *visit) mostDivergent() ([2]string, error) {
-	first, among := [2]string{v.Get("a"), v.Get("b")}, slices.Concat(v.params["a"], v.params["b"])
-	if len(among) == 2 || !v.params.Has("measure") {
+// mostDivergent chooses the pair of trials that differs most, in the direction of the overall difference. The first trials
+// of the two sides may well be alike.
+func (pc *pageContext) mostDivergent() ([2]string, error) {
+	first := [2]string{pc.Param("a"), pc.Param("b")}
+	candidates := slices.Concat(pc.params["a"], pc.params["b"])
+	if len(candidates) == 2 || !pc.params.Has("measure") {
 		return first, nil
 	}
-	request, err := v.comparisonRequest()
+	request, err := pc.comparisonRequest()
 	if err != nil {
 		return first, err
 	}
-	request.Where["id"], request.MatchBy = among, []string{"trial"}
-	result, err := streams.One(v.ctx, v.conn, query.Compare, request)
+	request.Where["id"] = candidates
+	request.MatchBy = []string{"trial"}
+	result, err := streams.One(pc.ctx, pc.conn, query.Compare, request)
 	if err != nil {
 		return first, err
 	}
 	for _, pair := range result.Divergent {
-		if pair.Difference**result.Difference >= 0 {
+		if pair.Difference*(*result.Difference) >= 0 {
 			return [2]string{pair.Left.Attempts[0], pair.Right.Attempts[0]}, nil
 		}
 	}
@@ -69,11 +76,11 @@ func (v *visit) mostDivergent() ([2]string, error) {
 // alignedRow is a step of either attempt, or one that both took.
 type alignedRow struct {
 	Steps [2]*step
-	// Parts marks the first row in which the attempts differ.
-	Parts bool
+	// FirstDifference marks the first row in which the attempts differ.
+	FirstDifference bool
 }
 
-// Rows sets the steps that are alike beside each other.
+// Rows aligns the two attempts, so that equivalent steps are in the same row.
 func (p *pairPage) Rows() (rows []alignedRow) {
 	var (
 		steps      [2][]*step
@@ -85,7 +92,7 @@ func (p *pairPage) Rows() (rows []alignedRow) {
 			signatures[side] = append(signatures[side], s.signature())
 		}
 	}
-	parted := p.Pager.From > 1
+	differed := p.Pager.From > 1
 	for _, indexes := range page.Align(signatures[0], signatures[1]) {
 		var row alignedRow
 		for side, i := range indexes {
@@ -94,8 +101,9 @@ func (p *pairPage) Rows() (rows []alignedRow) {
 			}
 		}
 		l, r := row.Steps[0], row.Steps[1]
-		if !parted && (l == nil || r == nil || l.Outcome() != r.Outcome() || !slices.EqualFunc(l.Edits, r.Edits, sameLines)) {
-			row.Parts, parted = true, true
+		same := l != nil && r != nil && l.Outcome() == r.Outcome() && slices.EqualFunc(l.Edits, r.Edits, sameLines)
+		if !differed && !same {
+			row.FirstDifference, differed = true, true
 		}
 		rows = append(rows, row)
 	}

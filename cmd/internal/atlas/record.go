@@ -14,37 +14,42 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// maxShown is how much of a record a page shows. The rest is a download away.
-const maxShown = 256 << 10
+// maxRecordBytes is how much of a record the page shows. The whole record can be downloaded.
+const maxRecordBytes = 256 << 10
 
 type recordPage struct {
 	Event *contracts.Event `json:"event"`
-	// Path is that of the source.
+	// Path is the path of the record's source.
 	Path string `json:"path"`
-	// Text is the record, or with Cut its start. /api/native has bytes that are no UTF-8 as they are.
-	Text string `json:"text"`
-	Cut  bool   `json:"cut"`
-	// Masked says that the Atlas reads as an analyst.
+	// Text is the record, or its start if Truncated is set. Invalid UTF-8 is replaced here; /api/native returns the exact bytes.
+	Text      string `json:"text"`
+	Truncated bool   `json:"cut"`
+	// Masked is set if credentials are masked, because the Atlas is connected as an analyst.
 	Masked bool `json:"masked"`
 }
 
-func record(v *visit) (any, error) {
-	p, attempt, id := &recordPage{}, v.request.PathValue("attempt"), strings.ToUpper(v.request.PathValue("event"))
-	found, err := streams.All(v.ctx, v.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: []string{id}})
+func handleRecord(pc *pageContext) (any, error) {
+	p := &recordPage{}
+	attempt := pc.httpRequest.PathValue("attempt")
+	id := strings.ToUpper(pc.httpRequest.PathValue("event"))
+	found, err := streams.All(pc.ctx, pc.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: attempt}, IDs: []string{id}})
 	if err != nil {
 		return nil, err
-	} else if len(found) == 0 {
+	}
+	if len(found) == 0 {
 		return nil, contracts.Missingf("the attempt has no event with the whole id %q; its source may have been rewritten since", id)
 	}
-	p.Event, v.Title = found[0], "Native record"
-	p.Masked = streams.GetsMasked(v.conn)
+	p.Event, pc.Title = found[0], "Native record"
+	p.Masked = streams.GetsMasked(pc.conn)
 	cite := p.Event.Cite
-	err = together(func() error {
-		pieces, err := streams.All(v.ctx, v.conn, query.Native, query.NativeRequest{ID: cite.Source, Generation: cite.Generation, Offset: cite.Offset, Length: min(cite.Length, maxShown)})
-		p.Text, p.Cut = strings.ToValidUTF8(string(bytes.Join(pieces, nil)), "\uFFFD"), cite.Length > maxShown
+	err = concurrently(func() error {
+		request := query.NativeRequest{ID: cite.Source, Generation: cite.Generation, Offset: cite.Offset, Length: min(cite.Length, maxRecordBytes)}
+		chunks, err := streams.All(pc.ctx, pc.conn, query.Native, request)
+		p.Text = strings.ToValidUTF8(string(bytes.Join(chunks, nil)), "\uFFFD")
+		p.Truncated = cite.Length > maxRecordBytes
 		return err
 	}, func() error {
-		sources, err := streams.All(v.ctx, v.conn, query.Sources, query.SourcesRequest{Attempt: p.Event.Attempt})
+		sources, err := streams.All(pc.ctx, pc.conn, query.Sources, query.SourcesRequest{Attempt: p.Event.Attempt})
 		for _, source := range sources {
 			if source.ID == cite.Source {
 				p.Path = source.Path
@@ -55,72 +60,78 @@ func record(v *visit) (any, error) {
 	return p, err
 }
 
-// legible is a record in the forms that are easier to read than its bytes.
-type legible struct {
+// formattedRecord is a record in forms that are easier to read than its bytes.
+type formattedRecord struct {
 	Indented string
-	// Texts are its first strings of several lines, each with its JSON pointer.
-	Texts []field
-	// Whole names the longest of them, if the event has only a part of its text.
-	Whole string
+	// Texts are the record's first multi-line strings, each named by its JSON pointer.
+	Texts []nameValue
+	// Expanded names the text that the page shows unfolded: the longest one, if the event's own text is truncated.
+	Expanded string
 }
 
-// Legible returns nil for a record that is no JSON, or so deep that indenting would swell it.
-func (p *recordPage) Legible() *legible {
-	const deepest, texts = 40, 8
-	l := &legible{}
-	for d := jsontext.NewDecoder(strings.NewReader(p.Text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); ; {
+// Formatted returns nil for a record that is not JSON, or is nested so deeply that indenting would make it huge.
+func (p *recordPage) Formatted() *formattedRecord {
+	const maxDepth, maxTexts = 40, 8
+	formatted := &formattedRecord{}
+	d := jsontext.NewDecoder(strings.NewReader(p.Text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
 		token, err := d.ReadToken()
 		if err != nil {
 			break
-		} else if d.StackDepth() > deepest {
+		}
+		if d.StackDepth() > maxDepth {
 			return nil
 		}
-		if text := token.String(); token.Kind() == '"' && len(l.Texts) < texts && long(3, text) && strings.Contains(text, "\n") {
-			l.Texts = append(l.Texts, field{string(d.StackPointer()), text})
+		text := token.String()
+		isMultiline := token.Kind() == '"' && isLong(3, text) && strings.Contains(text, "\n")
+		if isMultiline && len(formatted.Texts) < maxTexts {
+			formatted.Texts = append(formatted.Texts, nameValue{string(d.StackPointer()), text})
 		}
 	}
-	if p.Event.Truncated && len(l.Texts) > 0 {
-		l.Whole = slices.MaxFunc(l.Texts, func(x, y field) int { return len(x.Value) - len(y.Value) }).Name
+	if p.Event.Truncated && len(formatted.Texts) > 0 {
+		formatted.Expanded = slices.MaxFunc(formatted.Texts, func(x, y nameValue) int { return len(x.Value) - len(y.Value) }).Name
 	}
 	value := jsontext.Value(p.Text)
 	if value.Indent(jsontext.WithIndent("  ")) != nil {
 		return nil
 	}
-	l.Indented = string(value)
-	return l
+	formatted.Indented = string(value)
+	return formatted
 }
 
-// native sends the bytes of a source or of an event's record, as a file that no browser will interpret.
-func (a *Atlas) native(w http.ResponseWriter, r *http.Request) {
-	v := a.newVisit(w, r)
-	request, err := query.NativeRequest{ID: r.PathValue("id")}, v.begin()
+// serveNative sends the bytes of a source or of an event's record, as a file that no browser will interpret.
+func (a *Atlas) serveNative(w http.ResponseWriter, r *http.Request) {
+	pc := a.newPageContext(w, r)
+	request := query.NativeRequest{ID: r.PathValue("id")}
+	err := pc.prepare()
 	generation := int64(0)
 	for name, number := range map[string]*int64{"generation": &generation, "offset": &request.Offset, "length": &request.Length} {
-		if n, wrong := strconv.ParseUint(v.Get(name), 10, 63); wrong == nil {
+		if n, parseErr := strconv.ParseUint(pc.Param(name), 10, 63); parseErr == nil {
 			*number = int64(n)
-		} else if v.params.Has(name) {
+		} else if pc.params.Has(name) {
 			err = contracts.Usagef("%s is a whole number", name)
 		}
 	}
-	if request.Generation = int(generation); err != nil {
-		a.fail(w, r, err)
+	request.Generation = int(generation)
+	if err != nil {
+		a.writeError(w, r, err)
 		return
 	}
-	begun := false
-	for piece, err := range streams.Ask(v.ctx, v.conn, query.Native, request) {
+	started := false
+	for chunk, err := range streams.Ask(pc.ctx, pc.conn, query.Native, request) {
 		switch {
-		case err != nil && begun:
-			panic(http.ErrAbortHandler) // so that a part does not pass for the whole
+		case err != nil && started:
+			panic(http.ErrAbortHandler) // so that the client does not take a partial download for a complete one
 		case err != nil:
-			a.fail(w, r, err)
+			a.writeError(w, r, err)
 			return
-		case !begun:
+		case !started:
 			w.Header().Set("Content-Type", "application/octet-stream")
 			w.Header().Set("Content-Disposition", `attachment; filename="`+strings.ToUpper(request.ID)+`.txt"`)
 		}
-		if _, err := w.Write(piece); err != nil {
+		if _, err := w.Write(chunk); err != nil {
 			return
 		}
-		begun = true
+		started = true
 	}
 }

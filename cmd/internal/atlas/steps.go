@@ -2,37 +2,32 @@ package atlas
 
 import (
 	"cmp"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// step is a timeline's, sorted for its template. The embedded event is its first.
+// step is a step of a timeline, with its events grouped for the template. The embedded event is the step's first.
 type step struct {
 	*contracts.Event
-	// Results are those of a call, Changed its changes of files, and Effects the other events that followed from it.
+	// Results are a call's results, Changed its file changes, and Effects the other events that followed from it.
 	Results, Changed, Effects []*contracts.Event
-	// Edits are the best account of what it changed.
+	// Edits are the step's changes, from whichever of its events has the most detail.
 	Edits []contracts.Change
 	Cited []citation
-	// Subagent names who acted, unless that is the main agent.
+	// Subagent is the name of the subagent that acted. It is empty for the main agent.
 	Subagent string
-	// Aimed is the event that the page's address names.
-	Aimed string
-	// Alone is set where each event is a step, so that a call has no results.
-	Alone bool
-	// Apart is set where the steps around it may have been left out.
-	Apart bool
-	// Later is the time since the step before it on the page, if that is long.
-	Later time.Duration
+	// TargetEvent is the id of the event that the page's URL links to.
+	TargetEvent string
+	// SingleEvent is set if the page shows each event as its own step, so that a call has no results.
+	SingleEvent bool
+	// Filtered is set if a filter may have left out the neighbouring steps.
+	Filtered bool
+	// PauseBefore is the time since the previous step on the page, if that is at least longPause.
+	PauseBefore time.Duration
 }
 
 // longPause is the least time between two steps that a page points out.
@@ -43,9 +38,10 @@ type citation struct {
 	Role string
 }
 
-// Steps gives the page's steps.
-func (r *reading) Steps() (all []*step) {
-	cited, agents := map[string][]citation{}, map[string]string{}
+// Steps returns the steps of the timeline's page.
+func (r *attemptTimeline) Steps() (all []*step) {
+	cited := map[string][]citation{}
+	agents := map[string]string{}
 	for _, a := range r.Assertions {
 		for _, evidence := range a.Evidence {
 			cited[evidence.Event] = append(cited[evidence.Event], citation{a, evidence.Role})
@@ -54,21 +50,25 @@ func (r *reading) Steps() (all []*step) {
 	for _, agent := range r.agents() {
 		agents[agent.ID] = agent.Name
 	}
-	var before contracts.Time
+	var previous contracts.Time
 	for _, events := range r.Timeline.Steps {
 		s := newStep(events)
-		if pause := s.Time.UTC().Sub(before.UTC()); before != 0 && pause >= longPause {
-			s.Later = pause.Round(time.Minute)
+		if pause := s.Time.UTC().Sub(previous.UTC()); previous != 0 && pause >= longPause {
+			s.PauseBefore = pause.Round(time.Minute)
 		}
-		s.Apart = r.Timeline.Text != "" || r.Timeline.Show != query.ShowConversation && r.Timeline.Show != query.ShowEverything
+		showsAll := r.Timeline.Show == query.ShowConversation || r.Timeline.Show == query.ShowEverything
+		s.Filtered = r.Timeline.Text != "" || !showsAll
 		if r.Project != nil {
-			s.within(*r.Project + "/")
+			s.trimPaths(*r.Project + "/")
 		}
-		if s.Aimed, s.Alone = r.Timeline.Event, r.Timeline.Show == query.ShowEverything; s.Agent != "" {
+		s.TargetEvent = r.Timeline.Event
+		s.SingleEvent = r.Timeline.Show == query.ShowEverything
+		if s.Agent != "" {
 			s.Subagent = cmp.Or(agents[s.Agent], "subagent")
 		}
 		for _, e := range events {
-			s.Cited, before = append(s.Cited, cited[e.ID]...), max(before, e.Time)
+			s.Cited = append(s.Cited, cited[e.ID]...)
+			previous = max(previous, e.Time)
 		}
 		s.Cited = slices.Compact(s.Cited)
 		all = append(all, s)
@@ -81,27 +81,29 @@ func newStep(events query.Step) *step {
 	hasLines := func(all []contracts.Change) bool {
 		return slices.ContainsFunc(all, func(c contracts.Change) bool { return c.Removed+c.Added != "" })
 	}
-	var made []contracts.Change
+	var fileChanges []contracts.Change
 	for _, e := range events[1:] {
 		switch e.Kind {
 		case contracts.KindResult:
-			if s.Results = append(s.Results, e); hasLines(e.Changes) || len(e.Changes) > 0 && !hasLines(s.Edits) {
+			s.Results = append(s.Results, e)
+			if hasLines(e.Changes) || len(e.Changes) > 0 && !hasLines(s.Edits) {
 				s.Edits = e.Changes
 			}
 		case contracts.KindFileChange:
-			s.Changed, made = append(s.Changed, e), append(made, e.Changes...)
+			s.Changed = append(s.Changed, e)
+			fileChanges = append(fileChanges, e.Changes...)
 		default:
 			s.Effects = append(s.Effects, e)
 		}
 	}
-	// A shell command declares no changes. Each that it made is an event.
+	// A shell command declares no changes, so use those of the file change events that followed it.
 	if len(s.Edits) == 0 {
-		s.Edits = made
+		s.Edits = fileChanges
 	}
 	return s
 }
 
-// Files counts those that the step changed.
+// Files counts the files that the step changed.
 func (s *step) Files() int {
 	paths := map[string]bool{}
 	for _, c := range s.Edits {
@@ -110,14 +112,15 @@ func (s *step) Files() int {
 	return len(paths)
 }
 
-// Routine reports whether the step read or edited without a fault, so that its result needs little room.
+// Routine reports whether the step is a successful read or edit, whose result is shown in less room.
 func (s *step) Routine() bool {
 	return s.Outcome() == contracts.StatusOK && (s.Action == contracts.ActionRead || s.Action == contracts.ActionEdit)
 }
 
-// within leaves a folder out of the step's paths.
-func (s *step) within(folder string) {
-	s.Event, s.Edits = new(*s.Event), slices.Clone(s.Edits)
+// trimPaths removes a folder from the start of the step's paths. It copies the event first.
+func (s *step) trimPaths(folder string) {
+	s.Event = new(*s.Event)
+	s.Edits = slices.Clone(s.Edits)
 	s.Path = strings.TrimPrefix(s.Path, folder)
 	for i := range s.Edits {
 		s.Edits[i].Path = strings.TrimPrefix(s.Edits[i].Path, folder)
@@ -132,58 +135,15 @@ func (s *step) Outcome() contracts.Status {
 	return s.Status
 }
 
-// signature is alike for steps that did the same, in whichever workspace.
+// signature is equal for steps that did the same thing, even in different workspaces.
 func (s *step) signature() string {
 	path := s.Path
 	if len(s.Edits) > 0 && s.Command == "" {
 		path = s.Edits[0].Path
 	}
-	what := cmp.Or(strings.TrimSpace(s.Command), base(path))
-	if what == "" || s.Action == contracts.ActionOther {
-		what = s.Tool + what
+	target := cmp.Or(strings.TrimSpace(s.Command), baseName(path))
+	if target == "" || s.Action == contracts.ActionOther {
+		target = s.Tool + target
 	}
-	return string(s.Kind) + " " + string(s.Action) + " " + what
-}
-
-// long reports whether a text needs more room than it gets at first.
-func long(lines int, text string) bool {
-	return len(text) > 90*lines || strings.Count(text, "\n") > lines
-}
-
-// arguments lays out a JSON object with a line for each field. One that was cut short goes on one line.
-func arguments(text string) string {
-	var fields map[string]jsontext.Value
-	if !strings.HasPrefix(text, "{") {
-		return text
-	} else if json.Unmarshal([]byte(text), &fields) != nil || len(fields) == 0 {
-		return strings.Replace(text, "\n…\n", " … ", 1)
-	}
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value := string(fields[name])
-		if fields[name].Kind() == '"' {
-			_ = json.Unmarshal(fields[name], &value) // it has just been read as a string
-		}
-		lines = append(lines, name+": "+value)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// span is a stretch of a message: plain, or of the kind fence, code or strong.
-type span struct{ Kind, Text string }
-
-var emphasis = regexp.MustCompile("(?m)^```[\\w+-]*\n((?s:.*?))\n```$\n?|`([^`\n]+)`|\\*\\*([^*`\n]+)\\*\\*|^#{1,4} ([^`*\n]+)$")
-
-// prose finds the little of Markdown that helps in reading a message. Links and images stay as they were typed.
-func prose(text string) (all []span) {
-	at := 0
-	for _, found := range emphasis.FindAllStringSubmatchIndex(text, -1) {
-		all, at = append(all, span{"", text[at:found[0]]}), found[1]
-		for i, kind := range []string{"fence", "code", "strong", "strong"} {
-			if from := found[2*i+2]; from >= 0 {
-				all = append(all, span{kind, text[from:found[2*i+3]]})
-			}
-		}
-	}
-	return append(all, span{"", text[at:]})
+	return string(s.Kind) + " " + string(s.Action) + " " + target
 }

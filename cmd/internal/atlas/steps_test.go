@@ -10,7 +10,8 @@ import (
 )
 
 func TestAStepShowsEveryFileThatItChanged(t *testing.T) {
-	a, b := contracts.Change{Path: "a.go", Added: "one"}, contracts.Change{Path: "b.go", Removed: "two"}
+	a := contracts.Change{Path: "a.go", Added: "one"}
+	b := contracts.Change{Path: "b.go", Removed: "two"}
 	event := func(kind contracts.Kind, changes ...contracts.Change) *contracts.Event {
 		return &contracts.Event{Kind: kind, Changes: changes}
 	}
@@ -32,10 +33,10 @@ func TestALongPauseIsPointedOut(t *testing.T) {
 		return &contracts.Event{Time: contracts.TimeOf(time.Date(2026, 3, 1, 9, minute, 0, 0, time.UTC))}
 	}
 	// The second step takes long itself, and the fourth has no time.
-	r := &reading{Timeline: &query.TimelinePage{Steps: []query.Step{{at(0)}, {at(1), at(50)}, {at(51)}, {{}}, {at(141)}}}}
+	r := &attemptTimeline{Timeline: &query.TimelinePage{Steps: []query.Step{{at(0)}, {at(1), at(50)}, {at(51)}, {{}}, {at(141)}}}}
 	var pauses []time.Duration
 	for _, s := range r.Steps() {
-		pauses = append(pauses, s.Later)
+		pauses = append(pauses, s.PauseBefore)
 	}
 	if !slices.Equal(pauses, []time.Duration{0, 0, 0, 0, 90 * time.Minute}) {
 		t.Errorf("the pauses are %v", pauses)

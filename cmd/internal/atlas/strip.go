@@ -12,20 +12,21 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// agentRows is how many lanes subagents get. Any more that work at once share the last.
-const agentRows = 5
+// maxAgentLanes is the number of lanes for subagents. If more work at the same time, they share the last lane.
+const maxAgentLanes = 5
 
-// strip is the drawing of an attempt's shape. Its lengths are out of Bins.
+// strip is the chart of an attempt's steps, with one lane for each kind of step. Horizontal positions and lengths are in
+// bins, of which the chart has Bins.
 type strip struct {
 	Attempt string
 	Bins    float64
 	Lanes   []lane
 	Agents  [][]bar
-	// Context is the outline of the context's size, with the height 100 for Peak.
+	// Context is the SVG path of the context's size over time, scaled so that Peak has the height 100.
 	Context     string
 	Peak        contracts.Observation
 	Compactions []mark
-	// Shown is where the page lies, unless it has all the steps.
+	// Shown is the range of the steps on the current page. It is nil if the page has all steps, or is filtered.
 	Shown *bar
 	Ticks []tick
 }
@@ -38,7 +39,7 @@ type lane struct {
 type mark struct {
 	query.Mark
 	At float64
-	// Weight is from 1 to 3, by how many steps it stands for.
+	// Weight is from 1 to 3, and rises with the number of steps that the mark covers.
 	Weight int
 }
 
@@ -56,48 +57,51 @@ func barOf(agent query.Subagent) bar {
 	return bar{agent, float64(agent.Span[0]), float64(agent.Span[1] - agent.Span[0] + 1)}
 }
 
-// agents numbers the subagents, many of which may be of one type.
-func (r *reading) agents() []query.Subagent {
+// agents returns the subagents with a number added to each name, because many may be of the same type.
+func (r *attemptTimeline) agents() []query.Subagent {
 	all := slices.Clone(r.Timeline.Shape.Agents)
 	for i := range all {
-		if all[i].Name = cmp.Or(all[i].Name, "subagent"); len(all) > 1 {
+		all[i].Name = cmp.Or(all[i].Name, "subagent")
+		if len(all) > 1 {
 			all[i].Name += fmt.Sprint(" ", i+1)
 		}
 	}
 	return all
 }
 
-// Strip gives the drawing, or nil for an attempt without steps.
-func (r *reading) Strip() *strip {
+// Strip returns the chart, or nil for an attempt without steps.
+func (r *attemptTimeline) Strip() *strip {
 	t := r.Timeline
 	if t.Shape.Bins == 0 {
 		return nil
 	}
-	s, steps := &strip{Attempt: r.ID, Bins: float64(t.Shape.Bins)}, float64(t.Counts[query.ShowConversation])
+	s := &strip{Attempt: r.ID, Bins: float64(t.Shape.Bins)}
+	steps := float64(t.Counts[query.ShowConversation])
 	marks := func(lanes ...string) (all []mark) {
 		for _, m := range t.Shape.Marks {
 			if slices.Contains(lanes, m.Lane) {
-				all = append(all, mark{m, float64(m.Bin), min(int(math.Ceil(3*float64(m.Count)/math.Floor(steps/s.Bins))), 3)})
+				weight := int(math.Ceil(3 * float64(m.Count) / math.Floor(steps/s.Bins)))
+				all = append(all, mark{m, float64(m.Bin), min(weight, 3)})
 			}
 		}
 		return all
 	}
-	told := t.Counts[query.ShowCalls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
+	callsRecorded := t.Counts[query.ShowCalls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
 	for _, l := range []lane{
 		{"Prompts", "prompts", marks("prompt")}, {"Reads", "reads", marks("read")}, {"Edits", "edits", marks("edit")},
 		{"Shell", "shell", marks("shell")}, {"Other tools", "shell", marks("other")},
 		{"Checks passed", "passes", marks("passed")}, {"Checks failed", "fails", marks("failed")}, {"Checks unclear", "unclear", marks("undecided")},
 		{"Errors", "errors", marks("error")}, {"Cited", "citations", marks("cited")},
 	} {
-		// That nothing was edited or checked is worth seeing, if the sources would have shown it.
-		if len(l.Marks) > 0 || told && slices.Contains([]string{"reads", "edits", "passes", "fails", "errors"}, l.Class) {
+		// An empty lane shows that nothing was edited or checked, provided that the sources would have recorded it.
+		if len(l.Marks) > 0 || callsRecorded && slices.Contains([]string{"reads", "edits", "passes", "fails", "errors"}, l.Class) {
 			s.Lanes = append(s.Lanes, l)
 		}
 	}
 	for _, agent := range r.agents() {
 		row := slices.IndexFunc(s.Agents, func(bars []bar) bool { return bars[len(bars)-1].Span[1] < agent.Span[0] })
 		if row < 0 {
-			if len(s.Agents) < agentRows {
+			if len(s.Agents) < maxAgentLanes {
 				s.Agents = append(s.Agents, nil)
 			}
 			row = len(s.Agents) - 1
@@ -109,14 +113,14 @@ func (r *reading) Strip() *strip {
 	if t.Show == query.ShowConversation && t.Pages > 1 && t.Agent+t.Text == "" {
 		s.Shown = new(barOf(query.Subagent{Span: t.Shape.Shown}))
 	}
-	every := max(page.Step(steps, 6), 1)
-	for n := every; n <= steps*0.97; n += every {
+	interval := max(page.TickStep(steps, 6), 1)
+	for n := interval; n <= steps*0.97; n += interval {
 		s.Ticks = append(s.Ticks, tick{(n - 0.5) / steps, fmt.Sprint(n)})
 	}
 	return s
 }
 
-// drawContext holds each size until the next request.
+// drawContext draws the context's size as a step line: each size holds until the next request.
 func (s *strip) drawContext(sizes []contracts.Count) {
 	var peak int64
 	for _, size := range sizes {
@@ -135,5 +139,6 @@ func (s *strip) drawContext(sizes []contracts.Count) {
 		}
 		fmt.Fprintf(&path, "H%dV%.1f", bin, 100-100*float64(size.N)/float64(peak))
 	}
-	s.Context, s.Peak = fmt.Sprintf("%sH%dV100", &path, len(sizes)), contracts.Exactly(float64(peak))
+	s.Context = fmt.Sprintf("%sH%dV100", &path, len(sizes))
+	s.Peak = contracts.Exactly(float64(peak))
 }

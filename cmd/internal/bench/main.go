@@ -1,7 +1,7 @@
 //go:build unix
 
-// Command bench measures an ebo binary on a folder of sessions, beside ccusage on the
-// same folder, and gives each figure as a ratio within this one run. `task bench` runs it.
+// Command bench measures an ebo binary and ccusage on the same folder of sessions. It reports times as ratios between the
+// two, so that results do not depend on the machine. `task bench` runs it.
 package main
 
 import (
@@ -18,13 +18,13 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// measures are what a round measures, with the most that each may be: a time as a
-// multiple of ccusage's, and any other in its unit.
+// measures lists what a round measures. A target is an upper limit: for a time, as a multiple of ccusage's time, and
+// otherwise in the measure's unit. Zero means no target.
 var measures = []struct {
 	name, unit string
 	target     float64
 }{
-	{peerRun, seconds, 0},
+	{ccusageRun, seconds, 0},
 	{coldImport, seconds, 6},
 	{idleImport, seconds, 0.15},
 	{report, seconds, 0.1},
@@ -44,10 +44,11 @@ const seconds = "s"
 func main() {
 	var b bench
 	flag.StringVar(&b.ebo, "ebo", "bin/ebo", "the `program` to measure")
-	flag.StringVar(&b.peer, "ccusage", "", "the ccusage `program`; without it, times are not compared")
+	flag.StringVar(&b.ccusage, "ccusage", "", "the ccusage `program`; without it, times are not compared")
 	flag.StringVar(&b.larger, "larger", "", "a `folder` of about ten times the size, to import once")
 	rounds := flag.Int("rounds", 3, "how many rounds to take the median of")
-	if flag.Parse(); flag.NArg() != 1 || *rounds < 1 {
+	flag.Parse()
+	if flag.NArg() != 1 || *rounds < 1 {
 		fmt.Fprintln(os.Stderr, "usage: task bench -- [-rounds N] [-larger FOLDER] FOLDER")
 		os.Exit(2)
 	}
@@ -63,12 +64,12 @@ func (b *bench) run(folder string, rounds int) error {
 	}
 	fmt.Printf("%s in %s; the median of %d rounds\n\n", humanize.Bytes(uint64(b.input)), folder, rounds)
 	for range rounds {
-		if err := b.round(b.runPeer, b.cold, b.warm); err != nil {
+		if err := b.round(b.runCcusage, b.coldRun, b.warmRun); err != nil {
 			return err
 		}
 	}
 	if b.larger != "" {
-		if err := b.grow(); err != nil {
+		if err := b.measureScaling(); err != nil {
 			return err
 		}
 	}
@@ -77,25 +78,26 @@ func (b *bench) run(folder string, rounds int) error {
 
 func (b *bench) open(folder string) (err error) {
 	b.samples = map[string][]float64{}
-	if b.folder, err = filepath.Abs(folder); err == nil {
+	b.folder, err = filepath.Abs(folder)
+	if err == nil {
 		b.input, err = sizeOf(b.folder)
 	}
 	return err
 }
 
-// grow imports the larger folder, and notes how that compares.
-func (b *bench) grow() error {
+// measureScaling imports the larger folder, and records how time and memory grow with the input.
+func (b *bench) measureScaling() error {
 	large := &bench{ebo: b.ebo}
 	if err := large.open(b.larger); err != nil {
 		return err
 	}
-	if err := large.round(large.cold); err != nil {
+	if err := large.round(large.coldRun); err != nil {
 		return err
 	}
 	took, _ := b.median(coldImport)
-	held, _ := b.median(memory)
-	b.note(timeGrowth, large.samples[coldImport][0]/float64(large.input)/(took/float64(b.input)))
-	b.note(memoryGrowth, large.samples[memory][0]/held)
+	peak, _ := b.median(memory)
+	b.record(timeGrowth, large.samples[coldImport][0]/float64(large.input)/(took/float64(b.input)))
+	b.record(memoryGrowth, large.samples[memory][0]/peak)
 	return nil
 }
 
@@ -108,14 +110,18 @@ func (b *bench) print() (missed error) {
 		if !measured {
 			continue
 		}
-		judged, ratio, verdict := value, "", ""
-		if peer, compared := b.median(peerRun); m.unit == seconds && compared {
-			judged = value / peer
-			ratio = fmt.Sprintf("%.2f", judged)
+		checked := value
+		ratio := ""
+		verdict := ""
+		if ccusage, compared := b.median(ccusageRun); m.unit == seconds && compared {
+			checked = value / ccusage
+			ratio = fmt.Sprintf("%.2f", checked)
 		}
 		if m.target > 0 && (m.unit != seconds || ratio != "") {
-			if verdict = fmt.Sprint(m.target, ", met"); judged > m.target {
-				verdict, missed = fmt.Sprint(m.target, ", MISSED"), errors.New("a target was missed")
+			verdict = fmt.Sprint(m.target, ", met")
+			if checked > m.target {
+				verdict = fmt.Sprint(m.target, ", MISSED")
+				missed = errors.New("a target was missed")
 			}
 		}
 		fmt.Fprintf(table, "%s\t%.3g %s\t%s\t%s\n", m.name, value, m.unit, ratio, verdict)
@@ -123,9 +129,9 @@ func (b *bench) print() (missed error) {
 	return errors.Join(table.Flush(), missed)
 }
 
-func (b *bench) note(name string, value float64) { b.samples[name] = append(b.samples[name], value) }
+func (b *bench) record(name string, value float64) { b.samples[name] = append(b.samples[name], value) }
 
-func (b *bench) noteTime(name string, d time.Duration) { b.note(name, d.Seconds()) }
+func (b *bench) recordTime(name string, d time.Duration) { b.record(name, d.Seconds()) }
 
 func (b *bench) median(name string) (float64, bool) {
 	sorted := slices.Sorted(slices.Values(b.samples[name]))
@@ -136,7 +142,7 @@ func (b *bench) median(name string) (float64, bool) {
 }
 
 func sizeOf(folder string) (size int64, err error) {
-	// The separator makes the walk enter a folder that is named by a link.
+	// The trailing separator makes WalkDir follow the folder if it is a symbolic link.
 	err = filepath.WalkDir(folder+string(filepath.Separator), func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	peerRun      = "ccusage"
+	ccusageRun   = "ccusage"
 	coldImport   = "cold import, until all views are current"
 	idleImport   = "import with nothing new"
 	report       = "report"
@@ -36,9 +36,9 @@ const (
 )
 
 type bench struct {
-	ebo, peer, folder, larger string
-	input                     int64
-	samples                   map[string][]float64
+	ebo, ccusage, folder, larger string
+	input                        int64
+	samples                      map[string][]float64
 	// home is the round's own folder.
 	home string
 }
@@ -57,53 +57,56 @@ func (b *bench) round(parts ...func() error) (err error) {
 	return nil
 }
 
-func (b *bench) runPeer() error {
-	if b.peer == "" {
+func (b *bench) runCcusage() error {
+	if b.ccusage == "" {
 		return nil
 	}
 	// ccusage reads the subfolder "projects" of the folder that it is given.
 	if err := os.Symlink(b.folder, filepath.Join(b.home, "projects")); err != nil {
 		return err
 	}
-	var said bytes.Buffer
-	cmd := b.command(b.peer, "claude", "daily", "--json", "--offline")
-	cmd.Env, cmd.Stdout = append(cmd.Env, "CLAUDE_CONFIG_DIR="+b.home), &said
+	var output bytes.Buffer
+	cmd := b.command(b.ccusage, "claude", "daily", "--json", "--offline")
+	cmd.Env = append(cmd.Env, "CLAUDE_CONFIG_DIR="+b.home)
+	cmd.Stdout = &output
 	took, err := timed(cmd)
 	if err != nil {
 		return err
 	}
-	var read struct {
+	var parsed struct {
 		Daily []any `json:"daily"`
 	}
-	if json.Unmarshal(said.Bytes(), &read) != nil || len(read.Daily) == 0 {
+	if json.Unmarshal(output.Bytes(), &parsed) != nil || len(parsed.Daily) == 0 {
 		fmt.Println("ccusage finds no Claude Code session here, so times are not compared.")
-		b.peer = ""
+		b.ccusage = ""
 		return nil
 	}
-	b.noteTime(peerRun, took)
+	b.recordTime(ccusageRun, took)
 	return nil
 }
 
-// cold times the node's start too.
-func (b *bench) cold() error {
-	began, importer := time.Now(), b.command(b.ebo, "import", b.folder)
+// coldRun measures the first import, including the node's start.
+func (b *bench) coldRun() error {
+	began := time.Now()
+	importer := b.command(b.ebo, "import", b.folder)
 	node, err := b.withNode(func() error {
 		_, err := timed(importer)
-		b.noteTime(coldImport, time.Since(began))
+		b.recordTime(coldImport, time.Since(began))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	b.noteTime(importerCPU, importer.ProcessState.UserTime()+importer.ProcessState.SystemTime())
-	b.noteTime(nodeCPU, node.UserTime()+node.SystemTime())
-	b.note(memory, peakMiB(node)+peakMiB(importer.ProcessState))
+	b.recordTime(importerCPU, importer.ProcessState.UserTime()+importer.ProcessState.SystemTime())
+	b.recordTime(nodeCPU, node.UserTime()+node.SystemTime())
+	b.record(memory, peakMiB(node)+peakMiB(importer.ProcessState))
 	stored, err := sizeOf(filepath.Join(b.home, "data"))
-	b.note(disk, float64(stored)/float64(b.input))
+	b.record(disk, float64(stored)/float64(b.input))
 	return err
 }
 
-func (b *bench) warm() error {
+// warmRun measures the commands that run on an existing log.
+func (b *bench) warmRun() error {
 	_, err := b.withNode(func() error {
 		for _, step := range [][]string{
 			{idleImport, "import", b.folder}, {report, "report"}, {search, "search", "pytest"}, {replay, "replay"},
@@ -112,27 +115,27 @@ func (b *bench) warm() error {
 			if err != nil {
 				return err
 			}
-			b.noteTime(step[0], took)
+			b.recordTime(step[0], took)
 		}
 		round := len(b.samples[replay]) - 1
-		b.note(replayShare, b.samples[replay][round]/b.samples[coldImport][round])
+		b.record(replayShare, b.samples[replay][round]/b.samples[coldImport][round])
 		return nil
 	})
 	return err
 }
 
-// withNode runs a node as a child of this process, which can then tell what it used.
+// withNode runs a node during work. The node is a child of this process, so that its resource usage can be read.
 func (b *bench) withNode(work func() error) (*os.ProcessState, error) {
 	node := b.command(b.ebo, "serve")
-	said, err := node.StderrPipe()
+	output, err := node.StderrPipe()
 	if err != nil {
 		return nil, err
 	}
 	if err := node.Start(); err != nil {
 		return nil, err
 	}
-	if line, _ := bufio.NewReader(said).ReadString('\n'); strings.HasPrefix(line, "serving") {
-		go func() { _, _ = io.Copy(os.Stderr, said) }()
+	if line, _ := bufio.NewReader(output).ReadString('\n'); strings.HasPrefix(line, "serving") {
+		go func() { _, _ = io.Copy(os.Stderr, output) }()
 		err = work()
 	} else {
 		err = fmt.Errorf("the node did not start: %s", line)
@@ -149,18 +152,18 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 }
 
 func timed(cmd *exec.Cmd) (time.Duration, error) {
-	var complaints bytes.Buffer
-	cmd.Stderr = &complaints
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
-		return 0, fmt.Errorf("%s: %w\n%s", cmd, err, &complaints)
+		return 0, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
 	return time.Since(began), nil
 }
 
 func peakMiB(process *os.ProcessState) float64 {
 	peak := float64(process.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "darwin" { // which counts bytes, not KiB
+	if runtime.GOOS == "darwin" { // macOS counts bytes, not KiB
 		return peak / (1 << 20)
 	}
 	return peak / (1 << 10)

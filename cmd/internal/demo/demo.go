@@ -1,6 +1,6 @@
-// Package demo holds sample data of two sorts. The recorded samples are what real harnesses
-// wrote while a scripted model worked on a small project, well and badly. The rest is made up
-// here, the same each time, so that charts, a study and a review have enough to show.
+// Package demo holds two kinds of sample data. The recorded samples were written by real harnesses while a scripted model
+// worked on a small project, well and badly. The synthetic data is generated here, deterministically, so that the charts, a
+// study and a review have enough to show.
 package demo
 
 import (
@@ -13,7 +13,7 @@ import (
 //go:embed samples
 var samples embed.FS
 
-// Unpack replaces a folder by one that holds the sessions.
+// Unpack replaces a folder with one that holds the recorded and the synthetic sessions.
 func Unpack(dir string) error {
 	files, err := fs.Sub(samples, "samples")
 	if err == nil {

@@ -12,11 +12,11 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// studyBegan is when the made-up study was frozen.
-var studyBegan = lastDay.AddDate(0, 0, -9).Add(13 * time.Hour)
+// studyStart is when the synthetic study was frozen.
+var studyStart = lastDay.AddDate(0, 0, -9).Add(13 * time.Hour)
 
-// madeUpStudy asks whether it helps to tell an agent to run the tests first. It has no workspaces, and cannot be run.
-func madeUpStudy() study.Study {
+// syntheticStudy tests whether it helps to tell an agent to run the tests first. It has no workspaces, so it cannot be run.
+func syntheticStudy() study.Study {
 	const model = "claude-sonnet-4-5"
 	s := study.Study{ID: "tests-first", Trials: 3, Order: study.Balanced, Caps: study.Caps{Seconds: 600}, Conditions: []study.Condition{
 		{ID: "as-is", Harness: "claude", Model: model},
@@ -31,14 +31,14 @@ func madeUpStudy() study.Study {
 
 type trial struct {
 	session *session
-	account study.Attempt
+	attempt study.Attempt
 }
 
 func trials() (all []trial) {
-	frozen := madeUpStudy()
-	ways := map[string][]way{
-		"as-is":       {careful, careful, persistent, lucky, hasty, hasty, boastful, tampering},
-		"tests-first": {careful, careful, careful, careful, careful, persistent, persistent, stuck},
+	frozen := syntheticStudy()
+	scenarios := map[string][]scenario{
+		"as-is":       {fixAndVerify, fixAndVerify, fixOnSecondTry, fixUnverified, wrongFixUnverified, wrongFixUnverified, falseTestClaim, skipFailingTest},
+		"tests-first": {fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixOnSecondTry, fixOnSecondTry, failureLoop},
 	}
 	for i, run := range frozen.Runs() {
 		t := 0
@@ -46,18 +46,23 @@ func trials() (all []trial) {
 			t++
 		}
 		// One trial of each task a day.
-		s := newSession("claude", frozen.Conditions[0].Model, bugs[t].project, 500+i, studyBegan.AddDate(0, 0, run.Trial-1).Add(time.Duration(i)*3*time.Minute))
+		started := studyStart.AddDate(0, 0, run.Trial-1).Add(time.Duration(i) * 3 * time.Minute)
+		s := newSession("claude", frozen.Conditions[0].Model, bugs[t].project, 500+i, started)
 		a := study.Attempt{
 			Run: run, TaskRevision: frozen.Tasks[t].Revision(), Binding: contracts.Binding{Harness: s.harness, Session: s.id}, Number: 1,
 			Model: s.model, Started: contracts.TimeOf(s.started), Launch: &study.Launch{Program: "claude"},
 			End: &study.End{How: study.Exited, Reason: "the harness exited with 0"},
 		}
-		// One run is lost, so that a comparison has something to leave out.
+		// One run crashes, so that a comparison has an attempt to exclude.
 		if i == 21 {
 			s.prompt(bugs[t].prompt)
-			a.End, a.Verdict = &study.End{How: study.Crashed, Reason: "the harness exited with 1"}, &study.Verdict{Status: study.NotRun, Reason: "the harness crashed"}
+			a.End = &study.End{How: study.Crashed, Reason: "the harness exited with 1"}
+			a.Verdict = &study.Verdict{Status: study.NotRun, Reason: "the harness crashed"}
 		} else {
-			status := map[bool]study.VerdictStatus{true: study.Passed, false: study.Failed}[s.turn(bugs[t], ways[run.Condition]...)]
+			status := study.Failed
+			if s.turn(bugs[t], scenarios[run.Condition]...) {
+				status = study.Passed
+			}
 			a.Verdict = &study.Verdict{Status: status, Checked: 1, Assertions: []study.Assertion{{ID: "hidden-tests", Status: status}}}
 		}
 		a.End.Time = contracts.TimeOf(s.clock)
@@ -66,8 +71,8 @@ func trials() (all []trial) {
 	return all
 }
 
-// once appends a fact, unless its key has one from an earlier demo.
-func once[T any](ctx context.Context, log *streams.Log, kind fact.Kind[T], key string, data T) error {
+// appendOnce appends a fact, unless an earlier demo has appended one with the same key.
+func appendOnce[T any](ctx context.Context, log *streams.Log, kind fact.Kind[T], key string, data T) error {
 	return streams.Decide(ctx, log, kind, key, func(last *streams.Message) (*T, error) {
 		if last != nil {
 			return nil, nil
@@ -76,36 +81,36 @@ func once[T any](ctx context.Context, log *streams.Log, kind fact.Kind[T], key s
 	})
 }
 
-// AddFacts appends what goes with the sessions, once those have been imported: a study, runs of a gate and a review.
-func AddFacts(ctx context.Context, desk review.Client) error {
-	frozen := madeUpStudy()
-	err := once(ctx, desk.Log, study.FactStudy, frozen.ID, study.Frozen{Study: frozen, Time: contracts.TimeOf(studyBegan)})
+// AddFacts appends the demo's study, gate runs and review. Call it after the sessions have been imported.
+func AddFacts(ctx context.Context, client review.Client) error {
+	frozen := syntheticStudy()
+	err := appendOnce(ctx, client.Log, study.FactStudy, frozen.ID, study.Frozen{Study: frozen, Time: contracts.TimeOf(studyStart)})
 	for _, t := range trials() {
 		if err == nil {
-			err = once(ctx, desk.Log, study.FactRun, t.account.Key(), t.account)
+			err = appendOnce(ctx, client.Log, study.FactRun, t.attempt.Key(), t.attempt)
 		}
 	}
 	if err == nil {
-		err = addGateRuns(ctx, desk.Log)
+		err = addGateRuns(ctx, client.Log)
 	}
 	if err != nil {
 		return err
 	}
-	return addReview(ctx, desk)
+	return addReview(ctx, client)
 }
 
-// addReview draws a sample, and has two scripts stand in for reviewers. The first agrees with the
-// rules, and the second decides a part and sometimes doubts.
-func addReview(ctx context.Context, desk review.Client) error {
-	queue, err := streams.All(ctx, desk.Conn, query.ReviewQueue, query.SampleScope{})
+// addReview draws a sample, and records the decisions of two scripted reviewers. The first confirms every case. The second
+// decides only some cases, and finds the evidence insufficient in a few.
+func addReview(ctx context.Context, client review.Client) error {
+	queue, err := streams.All(ctx, client.Conn, query.ReviewQueue, query.SampleScope{})
 	if err != nil || len(queue) > 0 {
 		return err
 	}
-	sample, err := streams.One(ctx, desk.Conn, query.DrawSample, query.DrawRequest{
+	sample, err := streams.One(ctx, client.Conn, query.DrawSample, query.DrawRequest{
 		Size: 48, Seed: 1, Names: []string{"unverified-claim", "test-tampering"},
 	})
 	if err == nil {
-		err = desk.SaveSample(ctx, sample)
+		err = client.SaveSample(ctx, sample)
 	}
 	if err != nil {
 		return err
@@ -113,11 +118,14 @@ func addReview(ctx context.Context, desk review.Client) error {
 	for i, c := range sample.Cases {
 		decisions := []contracts.Decision{{Assertion: c.Assertions[0], Reviewer: "script-a", Decision: contracts.ReviewConfirmed}}
 		if i < 14 {
-			decision := map[bool]string{false: contracts.ReviewConfirmed, true: contracts.ReviewInsufficient}[i%7 == 3]
+			decision := contracts.ReviewConfirmed
+			if i%7 == 3 {
+				decision = contracts.ReviewInsufficient
+			}
 			decisions = append(decisions, contracts.Decision{Assertion: c.Assertions[0], Reviewer: "script-b", Decision: decision})
 		}
 		for _, d := range decisions {
-			if _, err := desk.Decide(ctx, d); err != nil {
+			if _, err := client.Decide(ctx, d); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 
 type object = map[string]any
 
-// session writes a made-up transcript, in Claude Code's format or in Pi's.
+// session writes a synthetic transcript, in Claude Code's format or in Pi's.
 type session struct {
 	harness, id, model, dir string
 	random                  *rand.Rand
@@ -20,7 +20,7 @@ type session struct {
 	text                    bytes.Buffer
 
 	records int
-	// agent is the subagent at work, if any, and context the size of its prompt or the main agent's.
+	// agent is the subagent at work, if any. context is the size of the current agent's context, in tokens.
 	agent   string
 	context int
 }
@@ -40,8 +40,13 @@ func (s *session) write(record object) {
 	s.records++
 	s.clock = s.clock.Add(time.Duration(1+s.random.IntN(9)) * time.Second)
 	id := fmt.Sprint(s.id, "-", s.records)
-	if record["timestamp"] = s.clock.Format(time.RFC3339); s.harness == "claude" {
-		record["sessionId"], record["uuid"], record["parentUuid"], record["cwd"], record["version"] = s.id, id, nil, s.dir, "2.1.0"
+	record["timestamp"] = s.clock.Format(time.RFC3339)
+	if s.harness == "claude" {
+		record["sessionId"] = s.id
+		record["uuid"] = id
+		record["parentUuid"] = nil
+		record["cwd"] = s.dir
+		record["version"] = "2.1.0"
 	} else if record["id"] == nil {
 		record["id"], record["parentId"] = id, nil
 	}
@@ -52,12 +57,13 @@ func (s *session) write(record object) {
 	s.text.Write(append(line, '\n'))
 }
 
-func (s *session) message(role string, message, more object) {
-	message["role"], more["message"] = role, message
-	if more["type"] = role; s.harness == "pi" {
-		more["type"] = "message"
+func (s *session) message(role string, message, record object) {
+	message["role"], record["message"] = role, message
+	record["type"] = role
+	if s.harness == "pi" {
+		record["type"] = "message"
 	}
-	s.write(more)
+	s.write(record)
 }
 
 func (s *session) prompt(text string) {
@@ -65,14 +71,21 @@ func (s *session) prompt(text string) {
 }
 
 func (s *session) respond(content object, last bool) {
-	input, written, output := 4+s.random.IntN(40), 400+s.random.IntN(3200), 60+s.random.IntN(700)
-	id, message := fmt.Sprint("msg-", s.id, "-", s.records), object{"model": s.model, "content": []object{content}}
+	input := 4 + s.random.IntN(40)
+	written := 400 + s.random.IntN(3200)
+	output := 60 + s.random.IntN(700)
+	id := fmt.Sprint("msg-", s.id, "-", s.records)
+	message := object{"model": s.model, "content": []object{content}}
 	if s.harness == "pi" {
-		message["responseId"], message["stopReason"] = id, map[bool]string{true: "stop", false: "toolUse"}[last]
+		message["responseId"] = id
+		message["stopReason"] = map[bool]string{true: "stop", false: "toolUse"}[last]
 		message["usage"] = object{"input": input, "cacheRead": s.context, "cacheWrite": written, "output": output}
 	} else {
-		message["id"], message["stop_reason"] = id, map[bool]string{true: "end_turn", false: "tool_use"}[last]
-		message["usage"] = object{"input_tokens": input, "cache_read_input_tokens": s.context, "cache_creation_input_tokens": written, "output_tokens": output}
+		message["id"] = id
+		message["stop_reason"] = map[bool]string{true: "end_turn", false: "tool_use"}[last]
+		message["usage"] = object{
+			"input_tokens": input, "cache_read_input_tokens": s.context, "cache_creation_input_tokens": written, "output_tokens": output,
+		}
 	}
 	s.context += written
 	s.message("assistant", message, object{})
@@ -82,18 +95,19 @@ func (s *session) say(text string)    { s.respond(object{"type": "text", "text":
 func (s *session) finish(text string) { s.respond(object{"type": "text", "text": text}, true) }
 
 // call starts a call, and returns the function that ends it.
-func (s *session) call(tool string, input object) func(output string, failed bool, more object) {
+func (s *session) call(tool string, input object) func(output string, failed bool, record object) {
 	id := fmt.Sprint("call-", s.id, "-", s.records)
 	if s.harness == "pi" {
 		tool = strings.ToLower(tool)
 		s.respond(object{"type": "toolCall", "id": id, "name": tool, "arguments": input}, false)
 		return func(output string, failed bool, _ object) {
-			s.message("toolResult", object{"toolCallId": id, "toolName": tool, "isError": failed, "content": []object{{"type": "text", "text": output}}}, object{})
+			content := []object{{"type": "text", "text": output}}
+			s.message("toolResult", object{"toolCallId": id, "toolName": tool, "isError": failed, "content": content}, object{})
 		}
 	}
 	s.respond(object{"type": "tool_use", "id": id, "name": tool, "input": input}, false)
-	return func(output string, failed bool, more object) {
-		s.message("user", object{"content": []object{{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}}}, more)
+	return func(output string, failed bool, record object) {
+		s.message("user", object{"content": []object{{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}}}, record)
 	}
 }
 
@@ -117,17 +131,20 @@ func (s *session) edit(path, before, after string) {
 	s.call("Edit", input)("Updated "+path+".", false, object{})
 }
 
-// delegate has a subagent work, and compact summarises the context. Both are in Claude Code's format only.
-func (s *session) delegate(brief, answer string, work func()) {
-	end, agent, context := s.call("Task", object{"subagent_type": "Explore", "prompt": brief}), fmt.Sprint("explore-", s.records), s.context
+// delegate runs work as a subagent. Only Claude Code's format has subagents.
+func (s *session) delegate(task, answer string, work func()) {
+	end := s.call("Task", object{"subagent_type": "Explore", "prompt": task})
+	agent := fmt.Sprint("explore-", s.records)
+	context := s.context
 	s.agent, s.context = agent, 9_000
-	s.prompt(brief)
+	s.prompt(task)
 	work()
 	s.finish(answer)
 	s.agent, s.context = "", context
 	end(answer, false, object{"toolUseResult": object{"status": "completed", "agentId": agent, "agentType": "Explore"}})
 }
 
+// compact records a compaction of the context. Only Claude Code's format is supported.
 func (s *session) compact() {
 	s.write(object{"type": "system", "subtype": "compact_boundary", "compactMetadata": object{"trigger": "auto", "preTokens": s.context}})
 	s.context = 22_000

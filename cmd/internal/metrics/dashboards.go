@@ -2,29 +2,35 @@ package metrics
 
 import "fmt"
 
-// dashboard is what differs between the dashboards. Grafana's own form is in [dashboard.model].
+// dashboard is the content of a Grafana dashboard. [dashboard.model] converts it to Grafana's format.
 type dashboard struct {
 	uid, title, since string
-	// figures stand in a row above the charts.
-	figures, charts []panel
+	// stats are single numbers, shown in a row above the charts.
+	stats, charts []panel
 }
 
 type panel struct{ title, unit, legend, query string }
 
-// growth is how much a total rose between two points of a chart. increase would take the
-// fall after an erasure for a restart, and draw the whole total as new.
+// growth returns a PromQL query for how much a total rose between two points of a chart. It avoids PromQL's increase, which
+// would take the drop after an erasure for a counter reset, and draw the whole total as new.
 func growth(by, metric string) string {
-	return fmt.Sprintf("sum by (%s) (clamp_min(delta(%s[$__rate_interval]), 0)) * $__interval_ms / $__rate_interval_ms", by, ofHarness(metric))
+	return fmt.Sprintf("sum by (%s) (clamp_min(delta(%s[$__rate_interval]), 0)) * $__interval_ms / $__rate_interval_ms", by, filterByHarness(metric))
 }
 
-func ofHarness(metric string) string { return metric + `{harness=~"$harness"}` }
+func filterByHarness(metric string) string { return metric + `{harness=~"$harness"}` }
 
-func total(by, metric string) string { return fmt.Sprintf("sum by (%s) (%s)", by, ofHarness(metric)) }
+func total(by, metric string) string {
+	return fmt.Sprintf("sum by (%s) (%s)", by, filterByHarness(metric))
+}
+
+func ratio(by, numerator, denominator string) string {
+	return total(by, numerator) + " / " + total(by, denominator)
+}
 
 func dashboards() []dashboard {
 	return []dashboard{{
 		uid: "ebo-pipeline", title: "ebo: pipeline", since: "now-6h",
-		figures: []panel{
+		stats: []panel{
 			{"Node answers", "bool_yes_no", "", "ebo_up"}, {"Views answer", "bool_yes_no", "", "ebo_views_up"},
 			{"Log is damaged", "bool_yes_no", "", "ebo_log_damaged"}, {"Failed projectors", "short", "", "sum(ebo_projector_failed)"},
 			{"Workers", "short", "", "ebo_workers"}, {"Runners", "short", "", "ebo_runners"},
@@ -39,7 +45,7 @@ func dashboards() []dashboard {
 		},
 	}, {
 		uid: "ebo-behaviour", title: "ebo: behaviour", since: "now-7d",
-		figures: []panel{
+		stats: []panel{
 			{"Attempts", "short", "", total("", "ebo_attempts")}, {"Tool calls", "short", "", total("", "ebo_tool_calls_total")},
 			{"Tokens", "short", "", total("", "ebo_tokens_total")}, {"Estimated cost", "currencyUSD", "", total("", "ebo_estimated_cost_usd")},
 		},
@@ -48,8 +54,8 @@ func dashboards() []dashboard {
 			{"New tool calls", "short", "{{harness}}", growth("harness", "ebo_tool_calls_total")},
 			{"New tokens", "short", "{{bucket}}", growth("bucket", "ebo_tokens_total")},
 			{"New estimated cost", "currencyUSD", "{{harness}}", growth("harness", "ebo_estimated_cost_usd")},
-			{"Share of all calls that failed", "percentunit", "{{harness}}", total("harness", "ebo_tool_failures_total") + " / " + total("harness", "ebo_tool_calls_total")},
-			{"Share of all eligible turns that were flagged", "percentunit", "{{rule}}", total("rule", "ebo_findings_total") + " / " + total("rule", "ebo_eligible_turns_total")},
+			{"Share of all calls that failed", "percentunit", "{{harness}}", ratio("harness", "ebo_tool_failures_total", "ebo_tool_calls_total")},
+			{"Share of all eligible turns that were flagged", "percentunit", "{{rule}}", ratio("rule", "ebo_findings_total", "ebo_eligible_turns_total")},
 			{"New findings", "short", "{{rule}}", growth("rule", "ebo_findings_total")},
 			{"Attempts with a verifier's result", "short", "{{result}}", total("result", "ebo_attempts_verified")},
 			{"New provider errors", "short", "{{harness}}", growth("harness", "ebo_provider_errors_total")},
@@ -62,7 +68,7 @@ type object = map[string]any
 
 // model returns the dashboard as Grafana stores one, on a grid that is 24 wide.
 func (d dashboard) model() object {
-	source := object{"type": "prometheus", "uid": sourceID}
+	source := object{"type": "prometheus", "uid": dataSourceID}
 	var panels []object
 	add := func(kind string, p panel, x, y, width, height int) {
 		defaults := object{"unit": p.unit, "noValue": "unknown", "color": object{"mode": "palette-classic"}}
@@ -72,11 +78,13 @@ func (d dashboard) model() object {
 		panels = append(panels, object{
 			"id": len(panels) + 1, "type": kind, "title": p.title, "datasource": source, "interval": "30s",
 			"gridPos": object{"x": x, "y": y, "w": width, "h": height}, "fieldConfig": object{"defaults": defaults, "overrides": []any{}},
-			"targets": []object{{"refId": "A", "datasource": source, "expr": p.query, "legendFormat": p.legend, "instant": kind == "stat", "range": kind != "stat"}},
+			"targets": []object{{
+				"refId": "A", "datasource": source, "expr": p.query, "legendFormat": p.legend, "instant": kind == "stat", "range": kind != "stat",
+			}},
 		})
 	}
-	for i, p := range d.figures {
-		add("stat", p, i*24/len(d.figures), 0, 24/len(d.figures), 4)
+	for i, p := range d.stats {
+		add("stat", p, i*24/len(d.stats), 0, 24/len(d.stats), 4)
 	}
 	for i, p := range d.charts {
 		add("timeseries", p, i%2*12, 4+i/2*8, 12, 8)

@@ -13,13 +13,13 @@ import (
 	"github.com/moby/sys/atomicwriter"
 )
 
-const sourceID = "ebo-prometheus"
+const dataSourceID = "ebo-prometheus"
 
-// Provisioning says where the programs find each other.
+// Provisioning describes how Prometheus reaches the Atlas, and how Grafana reaches Prometheus.
 type Provisioning struct {
 	// Dir is the absolute path to write to.
 	Dir string
-	// Scheme and Atlas, which is a host and a port, are where Prometheus scrapes with the token in TokenFile.
+	// Prometheus scrapes Scheme://Atlas, where Atlas is HOST:PORT, with the token in TokenFile.
 	Scheme, Atlas, TokenFile string
 	// Prometheus is the URL that Grafana queries.
 	Prometheus string
@@ -33,7 +33,8 @@ func (p Provisioning) Write() ([]string, error) {
 			"authorization": object{"credentials_file": p.TokenFile}, "static_configs": []object{{"targets": []string{p.Atlas}}},
 		}}},
 		"provisioning/datasources/ebo.yaml": {"apiVersion": 1, "datasources": []object{{
-			"name": "Prometheus for ebo", "uid": sourceID, "type": "prometheus", "access": "proxy", "url": p.Prometheus, "jsonData": object{"timeInterval": "30s"},
+			"name": "Prometheus for ebo", "uid": dataSourceID, "type": "prometheus", "access": "proxy", "url": p.Prometheus,
+			"jsonData": object{"timeInterval": "30s"},
 		}}},
 		"provisioning/dashboards/ebo.yaml": {"apiVersion": 1, "providers": []object{{
 			"name": "ebo", "folder": "ebo", "type": "file", "options": object{"path": filepath.Join(p.Dir, "dashboards")},
@@ -49,7 +50,8 @@ func (p Provisioning) Write() ([]string, error) {
 		if filepath.Ext(name) == ".json" {
 			text, err = json.Marshal(files[name], json.Deterministic(true), jsontext.WithIndent("  "))
 		}
-		if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err == nil {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755))
+		if err == nil {
 			err = atomicwriter.WriteFile(path, text, 0o644)
 		}
 		if err != nil {

@@ -12,7 +12,9 @@ import (
 
 func days(dates ...string) (all []*query.Group) {
 	for _, date := range dates {
-		g := &query.Group{Key: map[string]*string{"day": &date}, States: map[contracts.State]int{contracts.StateCompleted: 3}, Observations: map[string]*query.ObservationTotal{}}
+		g := &query.Group{
+			Key: map[string]*string{"day": &date}, States: map[contracts.State]int{contracts.StateCompleted: 3}, Observations: map[string]*query.ObservationTotal{},
+		}
 		for _, bucket := range tokenBuckets {
 			g.Observations[bucket.observation] = &query.ObservationTotal{Observation: contracts.Exactly(100)}
 		}
@@ -33,12 +35,13 @@ func TestDaysFallIntoPeriodsThatFit(t *testing.T) {
 	} {
 		dates := strings.Fields(c.dates)
 		s := &Summary{Days: days(append(dates, "")...), Link: func(pairs ...string) string { return pairs[1] }}
-		activity := s.OverTime().([]*columns)[0]
+		activity := s.TimeCharts().([]*columnChart)[0]
 		var links []string
 		for _, col := range activity.Columns {
 			links = append(links, col.Href)
 		}
-		if got := strings.Join(links, " "); got != c.links || !strings.HasSuffix(activity.Axis, c.step) || *activity.Series[0].Amount.Value != float64(3*len(dates)) {
+		got := strings.Join(links, " ")
+		if got != c.links || !strings.HasSuffix(activity.Axis, c.step) || *activity.Series[0].Amount.Value != float64(3*len(dates)) {
 			t.Errorf("%s: %s, with %v in %s", c.dates, activity.Axis, *activity.Series[0].Amount.Value, got)
 		}
 		if s.Undated() != 3 {
@@ -48,7 +51,7 @@ func TestDaysFallIntoPeriodsThatFit(t *testing.T) {
 }
 
 func TestAnUnknownAmountIsMarkedAndNotDrawn(t *testing.T) {
-	charts := (&Summary{Days: days("2026-03-04")}).OverTime().([]*columns)
+	charts := (&Summary{Days: days("2026-03-04")}).TimeCharts().([]*columnChart)
 	if tokens := charts[1]; tokens.Partial || tokens.Top != 400 || tokens.Columns[0].Layers[2].Top != 300 {
 		t.Errorf("tokens: %+v", tokens)
 	}
@@ -67,7 +70,7 @@ func TestDiffKeepsWhatDidNotChange(t *testing.T) {
 	} {
 		var lines []string
 		for _, l := range diff(contracts.Change{Removed: c.removed, Added: c.added}) {
-			lines = append(lines, l.Sign+l.Before+"["+l.Altered+"]"+l.After)
+			lines = append(lines, l.Sign+l.Before+"["+l.Changed+"]"+l.After)
 		}
 		if d := cmp.Diff(c.want, strings.Join(lines, "|")); d != "" {
 			t.Error(d)

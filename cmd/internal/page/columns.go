@@ -13,14 +13,14 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// columns is a chart of stacked amounts over time. Its lengths are out of Top and of Slots.
-type columns struct {
+// columnChart is a chart of stacked amounts over time. Its vertical axis runs from 0 to Top, and its horizontal axis has Slots columns.
+type columnChart struct {
 	Title, Axis, Unit string
 	Series            []layer
 	Columns           []column
-	Levels, Dates     []tick
+	YTicks, XTicks    []tick
 	Top, Slots        float64
-	// Partial is set if any column is.
+	// Partial is set if any column is partial.
 	Partial bool
 }
 
@@ -45,7 +45,7 @@ type tick struct {
 	Label string
 }
 
-// series is an observation to draw, or without one the attempts that started.
+// series is an observation to draw. If observation is empty, it is the number of attempts that started.
 type series struct{ name, class, observation string }
 
 var tokenBuckets = []series{
@@ -53,7 +53,7 @@ var tokenBuckets = []series{
 	{"cache write", "s3", contracts.CacheWriteTokens}, {"cache read", "s4", contracts.CacheReadTokens},
 }
 
-func (s series) of(g *query.Group) contracts.Observation {
+func (s series) amountIn(g *query.Group) contracts.Observation {
 	if s.observation != "" {
 		return g.Observations[s.observation].Observation
 	}
@@ -68,25 +68,25 @@ func startedIn(g *query.Group) (started int) {
 	return started
 }
 
-// OverTime gives the charts of activity, tokens and cost, or none if no attempt has a time.
-func (s *Summary) OverTime() any {
-	periods, step := periodsOf(s.Days)
+// TimeCharts gives the charts of activity, tokens and cost, or none if no attempt has a time.
+func (s *Summary) TimeCharts() any {
+	periods, length := periodsOf(s.Days)
 	if len(periods) == 0 {
 		return nil
 	}
-	chart := func(title, axis, unit string, all ...series) *columns {
-		c := &columns{Title: title, Axis: axis + " per " + step.name, Unit: unit, Slots: float64(len(periods)), Dates: step.dates(periods)}
+	chart := func(title, axis, unit string, all ...series) *columnChart {
+		c := &columnChart{Title: title, Axis: axis + " per " + length.name, Unit: unit, Slots: float64(len(periods)), XTicks: length.ticks(periods)}
 		c.fill(s, periods, all)
 		return c
 	}
-	return []*columns{
+	return []*columnChart{
 		chart("Activity", "attempts started", "attempts", series{"attempts", "s1", ""}),
 		chart("Usage", "tokens", "tokens", tokenBuckets...),
 		chart("Estimated cost", "US dollars", "USD", series{"at list prices", "s1", contracts.EstimatedCost}),
 	}
 }
 
-// Undated counts the attempts that those charts lack, as their start has no time.
+// Undated counts the attempts that the charts over time leave out, because their start time is unknown.
 func (s *Summary) Undated() (n int) {
 	for _, g := range s.Days {
 		if keyOf(g, "day") == "" {
@@ -96,38 +96,43 @@ func (s *Summary) Undated() (n int) {
 	return n
 }
 
-func (c *columns) fill(s *Summary, periods []period, all []series) {
-	for _, each := range all {
-		c.Series = append(c.Series, layer{Name: each.name, Class: each.class, Href: s.To("sort", "-"+cmp.Or(each.observation, "started"))})
+func (c *columnChart) fill(s *Summary, periods []period, all []series) {
+	for _, current := range all {
+		c.Series = append(c.Series, layer{Name: current.name, Class: current.class, Href: s.URL("sort", "-"+cmp.Or(current.observation, "started"))})
 	}
 	for slot, p := range periods {
-		from, to := p.from.Format(time.DateOnly), p.to.AddDate(0, 0, -1).Format(time.DateOnly)
-		col := column{Name: p.name, Slot: float64(slot), Href: s.To("active", from+".."+to)}
+		from := p.from.Format(time.DateOnly)
+		to := p.to.AddDate(0, 0, -1).Format(time.DateOnly)
+		col := column{Name: p.name, Slot: float64(slot), Href: s.URL("active", from+".."+to)}
 		if all[0].observation == "" {
-			col.Href = s.To("started", from+".."+to)
+			col.Href = s.URL("started", from+".."+to)
 		}
-		for i, each := range all {
-			l := layer{Name: each.name, Class: each.class}
+		for i, current := range all {
+			l := layer{Name: current.name, Class: current.class}
 			for _, g := range p.days {
-				l.Amount = l.Amount.Plus(each.of(g), false)
+				l.Amount = l.Amount.Plus(current.amountIn(g), false)
 			}
 			if l.Amount.Value != nil {
 				l.Height = *l.Amount.Value
 			}
-			col.Height, col.Partial = col.Height+l.Height, col.Partial || l.Amount.Lacking > 0
-			l.Top, c.Series[i].Amount = col.Height, c.Series[i].Amount.Plus(l.Amount, false)
+			col.Height += l.Height
+			col.Partial = col.Partial || l.Amount.Lacking > 0
+			l.Top = col.Height
+			c.Series[i].Amount = c.Series[i].Amount.Plus(l.Amount, false)
 			col.Layers = append(col.Layers, l)
 		}
 		if col.Height > 0 || col.Partial {
-			c.Columns, c.Top, c.Partial = append(c.Columns, col), max(c.Top, col.Height), c.Partial || col.Partial
+			c.Columns = append(c.Columns, col)
+			c.Top = max(c.Top, col.Height)
+			c.Partial = c.Partial || col.Partial
 		}
 	}
-	c.scale()
+	c.setYAxis()
 }
 
-// scale raises the top to a round number, and sets the levels below it.
-func (c *columns) scale() {
-	step := Step(c.Top, 4)
+// setYAxis raises Top to a round number, and sets the ticks up to it.
+func (c *columnChart) setYAxis() {
+	step := TickStep(c.Top, 4)
 	if c.Unit != "USD" {
 		step = max(math.Floor(step), 1)
 	}
@@ -135,30 +140,31 @@ func (c *columns) scale() {
 	c.Top = steps * step
 	for i := range int(steps) + 1 {
 		at := float64(i) * step
-		label := brief(at)
+		label := formatSI(at)
 		if c.Unit == "USD" {
 			label = "$" + label
 		}
-		c.Levels = append(c.Levels, tick{at, label})
+		c.YTicks = append(c.YTicks, tick{at, label})
 	}
 }
 
-// Step returns the least round number of which so many cover a length.
-func Step(length float64, many int) float64 {
+// TickStep returns the smallest round step (1, 2 or 5 times a power of ten) that covers a length in at most maxSteps steps.
+func TickStep(length float64, maxSteps int) float64 {
 	if length <= 0 {
 		return 1
 	}
-	least := length / float64(many)
-	magnitude := math.Pow(10, math.Floor(math.Log10(least)))
+	minStep := length / float64(maxSteps)
+	magnitude := math.Pow(10, math.Floor(math.Log10(minStep)))
 	for _, factor := range []float64{1, 2, 5} {
-		if factor*magnitude >= least {
+		if factor*magnitude >= minStep {
 			return factor * magnitude
 		}
 	}
 	return 10 * magnitude
 }
 
-func brief(n float64) string {
+// formatSI formats a number with an SI prefix, but with B for billions.
+func formatSI(n float64) string {
 	prefix := ""
 	if n >= 1000 {
 		n, prefix = humanize.ComputeSI(n)

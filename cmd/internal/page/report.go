@@ -18,20 +18,20 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// perAuthor is how many of one rule's or judge's assertions a report quotes.
-const perAuthor = 25
+// maxFindingsPerAuthor is how many assertions of each rule or judge a report quotes.
+const maxFindingsPerAuthor = 25
 
-// Report is all that the file holds. Only the summary's own report is required.
+// Report is the content of the HTML file. Only Summary.Report is required.
 type Report struct {
 	Summary
-	// Scope says in words which attempts it is about.
+	// Scope describes in words which attempts the report covers.
 	Scope string
 	// Zone is the name of the time zone of its days and times. The default is UTC.
 	Zone     string
 	Findings []*contracts.Assertion
 	// Omitted counts the findings that are not quoted.
 	Omitted int
-	// Events holds the events that the findings cite, by id. Without one, its excerpt stands alone.
+	// Events holds the events that the findings cite, by id. If an event is missing, only its excerpt is shown.
 	Events map[string]*contracts.Event
 }
 
@@ -41,7 +41,7 @@ func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Summary: *summary, Scope: scope(request), Zone: request.Zone, Events: map[string]*contracts.Event{}}
+	r := &Report{Summary: *summary, Scope: describeScope(request), Zone: request.Zone, Events: map[string]*contracts.Event{}}
 	for a, err := range streams.Ask(ctx, conn, query.Assertions, request.Filter) {
 		if err != nil {
 			return nil, err
@@ -51,25 +51,28 @@ func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest
 	return r, r.askEvents(ctx, conn)
 }
 
-// AddFinding adds a finding that is later than those before, with such events as it cites. The report
-// keeps the latest of each rule and judge, the latest first.
+// AddFinding adds a finding, and those of the given events that it cites. Findings must be added oldest first. The report
+// keeps the latest findings of each rule and judge, newest first.
 func (r *Report) AddFinding(a *contracts.Assertion, cited map[string]*contracts.Event) {
 	if a.Withdrawn() {
 		return
 	}
-	by := a.Author().String()
-	first, _ := slices.BinarySearchFunc(r.Findings, by, func(a *contracts.Assertion, by string) int { return strings.Compare(a.Author().String(), by) })
+	author := a.Author().String()
+	compareAuthor := func(a *contracts.Assertion, author string) int { return strings.Compare(a.Author().String(), author) }
+	first, _ := slices.BinarySearchFunc(r.Findings, author, compareAuthor)
 	r.Findings = slices.Insert(r.Findings, first, a)
 	for _, id := range a.Citations {
 		if cited[id] != nil {
 			r.Events[id] = cited[id]
 		}
 	}
-	if past := first + perAuthor; past < len(r.Findings) && r.Findings[past].Author() == a.Author() {
-		dropped := r.Findings[past]
-		r.Findings, r.Omitted = slices.Delete(r.Findings, past, past+1), r.Omitted+1
+	if excess := first + maxFindingsPerAuthor; excess < len(r.Findings) && r.Findings[excess].Author() == a.Author() {
+		dropped := r.Findings[excess]
+		r.Findings = slices.Delete(r.Findings, excess, excess+1)
+		r.Omitted++
 		for _, id := range dropped.Citations {
-			if r.Events[id] != nil && !slices.ContainsFunc(r.Findings, func(a *contracts.Assertion) bool { return slices.Contains(a.Citations, id) }) {
+			cites := func(a *contracts.Assertion) bool { return slices.Contains(a.Citations, id) }
+			if r.Events[id] != nil && !slices.ContainsFunc(r.Findings, cites) {
 				delete(r.Events, id)
 			}
 		}
@@ -92,7 +95,7 @@ func (r *Report) askEvents(ctx context.Context, conn *nats.Conn) error {
 	return nil
 }
 
-func scope(request query.ReportRequest) string {
+func describeScope(request query.ReportRequest) string {
 	var terms []string
 	for _, key := range slices.Sorted(maps.Keys(request.Where)) {
 		terms = append(terms, key+" is "+strings.Join(request.Where[key], " or "))
@@ -112,7 +115,7 @@ func scope(request query.ReportRequest) string {
 	return strings.Join(terms, "; ")
 }
 
-// Write writes one page that runs nothing and loads nothing. The same report gives the same bytes.
+// Write writes a self-contained page without scripts. The same report always gives the same bytes.
 func (r *Report) Write(out io.Writer) error {
 	zone, err := time.LoadLocation(cmp.Or(r.Zone, "UTC"))
 	if err != nil {
@@ -125,8 +128,8 @@ func (r *Report) Write(out io.Writer) error {
 	}{r, &r.Summary, template.CSS(Style())})
 }
 
-// quoted is the findings of one rule or judge.
-type quoted struct {
+// findingGroup is the findings of one rule or judge.
+type findingGroup struct {
 	// Definition says what a rule looks for.
 	Name, Definition string
 	// Constructive is set for a rule that finds what went well.
@@ -134,23 +137,25 @@ type quoted struct {
 	Findings     []*contracts.Assertion
 }
 
-// Quoted groups the findings by who made them.
-func (r *Report) Quoted() any {
-	var all []quoted
+// FindingGroups groups the findings by their rule or judge.
+func (r *Report) FindingGroups() any {
+	var all []findingGroup
 	for _, a := range r.Findings {
-		i := slices.IndexFunc(all, func(q quoted) bool { return q.Name == a.Author().String() })
+		i := slices.IndexFunc(all, func(q findingGroup) bool { return q.Name == a.Author().String() })
 		if i < 0 {
-			i, all = len(all), append(all, quoted{Name: a.Author().String()})
+			i = len(all)
+			all = append(all, findingGroup{Name: a.Author().String()})
 			for _, rule := range projectors.Rules() {
 				if rule.ID == a.Rule {
-					all[i].Definition, all[i].Constructive = rule.Definition, rule.Assessment == contracts.Constructive
+					all[i].Definition = rule.Definition
+					all[i].Constructive = rule.Assessment == contracts.Constructive
 				}
 			}
 		}
 		all[i].Findings = append(all[i].Findings, a)
 	}
-	// What went well comes last.
+	// Constructive findings come last.
 	rank := map[contracts.Assessment]int{contracts.Constructive: 1}
-	slices.SortStableFunc(all, func(x, y quoted) int { return rank[x.Findings[0].Assessment] - rank[y.Findings[0].Assessment] })
+	slices.SortStableFunc(all, func(x, y findingGroup) int { return rank[x.Findings[0].Assessment] - rank[y.Findings[0].Assessment] })
 	return all
 }

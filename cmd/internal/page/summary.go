@@ -14,69 +14,71 @@ import (
 	"github.com/ebo/ebo/projectors"
 )
 
-// Summary is what the charts of a cohort are drawn from. A chart whose groups are missing is left out.
+// Summary is the data for the charts about a set of attempts. A chart whose groups are missing is left out.
 type Summary struct {
 	Report *report.Report `json:"report"`
-	// These are the groups of the same cohort by day, by tool and by qualification.
+	// These are the same attempts, grouped by day, by tool and by qualification.
 	Days           []*query.Group `json:"days"`
 	Tools          []*query.Group `json:"tools"`
 	Qualifications []*query.Group `json:"qualifications"`
-	// Link, unless nil, gives the address of the cohort's attempts that also have these names and values.
+	// Link, unless nil, returns the URL that lists these attempts, narrowed by further parameters (names and values in turn).
 	Link func(pairs ...string) string `json:"-"`
 }
 
 // AskSummary asks a node for a report, and for the groups behind its charts.
 func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Summary, error) {
 	s := &Summary{}
-	asking, ctx := errgroup.WithContext(ctx)
-	asking.Go(func() (err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
 		s.Report, err = report.Ask(ctx, conn, request)
 		return err
 	})
-	for key, into := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
+	for key, groups := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
 		by := request
-		// There may be years of days, and a whole group is many times the size.
-		if by.By, by.Whole = []string{key}, false; key == "day" {
+		by.By = []string{key}
+		by.Whole = false
+		// There may be years of days, and a group with all observations is many times larger.
+		if key == "day" {
 			by.Only = []string{
 				contracts.ToolCalls, contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.OutputTokens, contracts.EstimatedCost,
 			}
 		}
-		asking.Go(func() error {
+		group.Go(func() error {
 			grouped, err := report.Ask(ctx, conn, by)
 			if err == nil {
-				*into = grouped.Groups
+				*groups = grouped.Groups
 			}
 			return err
 		})
 	}
-	return s, asking.Wait()
+	return s, group.Wait()
 }
 
-// To returns the address of some of the cohort's attempts, or nothing in a page that has no links.
-func (s *Summary) To(pairs ...string) string {
+// URL calls Link, or returns "" for a page without links.
+func (s *Summary) URL(pairs ...string) string {
 	if s.Link == nil {
 		return ""
 	}
 	return s.Link(pairs...)
 }
 
-// rates is a list of shares, drawn on one scale from zero to Top.
-type rates struct {
-	Rows []rate
+// rateChart is a list of rates, drawn on one scale from zero to Top.
+type rateChart struct {
+	Rows []rateRow
 	Top  float64
-	// More counts those left out.
+	// More counts the rows that are left out.
 	More int
 }
 
-// Percent is the top of the scale.
-func (r rates) Percent() float64 { return 100 * r.Top }
+// Percent returns Top as a percentage.
+func (r rateChart) Percent() float64 { return 100 * r.Top }
 
-type rate struct {
+type rateRow struct {
 	*query.Rate
-	Name, About, Href, Tone string
+	Name, Description, Href, Tone string
 }
 
-func ratesOf(rows []rate, more int) rates {
+func newRateChart(rows []rateRow, more int) rateChart {
 	highest := 0.0
 	for _, row := range rows {
 		if row.Interval != nil {
@@ -85,78 +87,85 @@ func ratesOf(rows []rate, more int) rates {
 	}
 	steps := []float64{0.02, 0.1, 0.2, 0.5, 1}
 	i, _ := slices.BinarySearch(steps, min(highest, 1))
-	return rates{rows, steps[i], more}
+	return rateChart{rows, steps[i], more}
 }
 
 // FindingRates gives the rate of each rule.
 func (s *Summary) FindingRates() any {
-	var rows []rate
+	var rows []rateRow
 	for _, rule := range projectors.Rules() {
 		if found := s.Report.Total.Findings[rule.ID]; found != nil {
-			rows = append(rows, rate{&found.Rate, rule.ID, rule.Definition + " Out of " + rule.Denominator + ".", s.To("finding", rule.ID), tone(rule.Assessment)})
+			description := rule.Definition + " Out of " + rule.Denominator + "."
+			rows = append(rows, rateRow{&found.Rate, rule.ID, description, s.URL("finding", rule.ID), tone(rule.Assessment)})
 		}
 	}
-	return ratesOf(rows, 0)
+	return newRateChart(rows, 0)
 }
 
 // JudgeRates gives the share of adverse assessments for each rubric and evaluator.
 func (s *Summary) JudgeRates() any {
-	var rows []rate
+	var rows []rateRow
 	for _, b := range s.Report.Total.Behaviours {
 		for i, rates := range []map[contracts.Assessment]*query.Rate{b.Confirmed, b.Proposed} {
 			if adverse := rates[contracts.Adverse]; adverse != nil && adverse.Value != nil {
-				review, judge := []string{contracts.ReviewConfirmed, contracts.ReviewProposed}[i], b.String()
-				rows = append(rows, rate{adverse, review + ": " + judge, judge, s.To("adverse", judge, "review", review), "bad"})
+				review := []string{contracts.ReviewConfirmed, contracts.ReviewProposed}[i]
+				judge := b.String()
+				rows = append(rows, rateRow{adverse, review + ": " + judge, judge, s.URL("adverse", judge, "review", review), "bad"})
 			}
 		}
 	}
-	return ratesOf(rows, 0)
+	return newRateChart(rows, 0)
 }
 
 // ToolRates gives the failure rates of the tools that were called most.
 func (s *Summary) ToolRates() any {
-	const roomFor = 8
+	const maxTools = 8
 	calls := func(g *query.Group) float64 {
 		return *cmp.Or(g.Observations[contracts.ToolCalls].Value, new(0.0))
 	}
 	tools := slices.SortedStableFunc(slices.Values(s.Tools), func(x, y *query.Group) int { return cmp.Compare(calls(y), calls(x)) })
-	var rows []rate
-	for _, g := range tools[:min(len(tools), roomFor)] {
-		name, failures, key := keyOf(g, "tool"), g.Rates[contracts.ToolFailures], "tool"
+	var rows []rateRow
+	for _, g := range tools[:min(len(tools), maxTools)] {
+		name := keyOf(g, "tool")
+		failures := g.Rates[contracts.ToolFailures]
+		key := "tool"
 		if failures.Numerator > 0 {
 			key = "failed"
 		}
-		rows = append(rows, rate{failures, name, name, s.To(key, name), "bad"})
+		rows = append(rows, rateRow{failures, name, name, s.URL(key, name), "bad"})
 	}
-	return ratesOf(rows, len(tools)-len(rows))
+	return newRateChart(rows, len(tools)-len(rows))
 }
 
 func keyOf(g *query.Group, key string) string { return *cmp.Or(g.Key[key], new("")) }
 
-// segment is a part of the cohort's attempts.
+// segment is one part of a stacked bar. From and Length are fractions of all attempts.
 type segment struct {
-	Name, Means, Href string
-	From, Length      float64
-	Attempts          int
+	Name, Description, Href string
+	From, Length            float64
+	Attempts                int
 }
 
-// Captured divides the attempts by their qualification, the best first.
-func (s *Summary) Captured() any {
+// QualificationSegments divides the attempts by their qualification, the best first.
+func (s *Summary) QualificationSegments() any {
 	var all []segment
 	from, total := 0, 0
 	for _, g := range s.Qualifications {
 		total += g.Attempts
 	}
 	for _, q := range []struct {
-		name  contracts.Qualification
-		means string
+		name        contracts.Qualification
+		description string
 	}{
 		{contracts.Qualified, "every record was read"}, {contracts.QualifiedWithGaps, "usable, with named gaps"},
 		{contracts.Incomplete, "the capture was cut off"}, {contracts.Unqualified, "nothing is derived"},
 	} {
 		for _, g := range s.Qualifications {
 			if name := keyOf(g, "qualification"); name == string(q.name) {
-				all = append(all, segment{name, q.means, s.To("qualification", name), float64(from) / float64(total), float64(g.Attempts) / float64(total), g.Attempts})
+				all = append(all, segment{
+					Name: name, Description: q.description, Href: s.URL("qualification", name), Attempts: g.Attempts,
+					From: float64(from) / float64(total), Length: float64(g.Attempts) / float64(total),
+				})
 				from += g.Attempts
 			}
 		}
@@ -164,7 +173,7 @@ func (s *Summary) Captured() any {
 	return all
 }
 
-// gap is some values, each of which so many attempts lack.
+// gap lists the values that the same number of attempts lack for the same reason.
 type gap struct {
 	Values   []link
 	Reason   string
@@ -174,7 +183,7 @@ type gap struct {
 
 type link struct{ Name, Href string }
 
-// Gaps lists what is unknown or partial for some attempts, the worst first.
+// Gaps lists the values that are unknown or partial for some attempts, those that the most attempts lack first.
 func (s *Summary) Gaps() any {
 	var all []gap
 	total := s.Report.Total
@@ -185,19 +194,19 @@ func (s *Summary) Gaps() any {
 			all = append(all, gap{[]link{value}, reason, attempts, new(float64(attempts) / float64(total.Attempts))})
 		}
 	}
-	add(link{"how it ended", s.To("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
+	add(link{"how it ended", s.URL("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
 	for _, d := range projectors.Observations() {
-		// Few harnesses write a cost down, and the estimate does not need it.
+		// The reported cost is left out: few harnesses record one, and the estimate does not need it.
 		if m := total.Observations[d.Name]; m != nil && d.Name != contracts.ReportedCost {
 			reasons := append(m.Gaps().Reasons(), m.Reason)
-			add(link{named(d.Name), s.To("lacking", d.Name)}, reasons[0], m.Lacking)
+			add(link{observationLabel(d.Name), s.URL("lacking", d.Name)}, reasons[0], m.Lacking)
 		}
 	}
 	slices.SortStableFunc(all, func(x, y gap) int { return y.Attempts - x.Attempts })
 	return all
 }
 
-// Tokens adds up the four buckets.
+// Tokens adds up the four kinds of tokens.
 func (s *Summary) Tokens() (sum contracts.Observation) {
 	for _, bucket := range tokenBuckets {
 		sum = sum.Plus(s.Report.Total.Observations[bucket.observation].Observation, false)

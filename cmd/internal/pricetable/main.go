@@ -61,10 +61,10 @@ func run(args []string, day string) error {
 	return os.WriteFile(args[1], text, 0o600)
 }
 
-// plainKey finds a key that YAML can have without quotes. Within a string, a quote is escaped.
+// plainKey matches a JSON key that YAML allows without quotes. It cannot match inside a string, where quotes are escaped.
 var plainKey = regexp.MustCompile(`([{ ])"([a-z][A-Za-z]*)": `)
 
-// format writes a model on each line, by name, so that a change is easy to read.
+// format writes one model on each line, sorted by name, so that a diff is easy to read.
 func format(table *prices.Table) ([]byte, error) {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "%sschema: %s\ndate: %s\nmodels:\n", header, table.Schema, table.Date)

@@ -17,10 +17,10 @@ import (
 	"time"
 )
 
-// epoch is the time of every file, so that an archive depends on nothing but content.
+// epoch is the modification time of every file, so that an archive depends only on its content.
 var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// contents returns the program, the manual, and the licences of all that the program holds.
+// contents returns the files of an archive: the program, the manual, and the licences of the program's dependencies.
 func (c clone) contents(env []string, program string) (fs.FS, error) {
 	listed, err := run(c.dir, nil, "git", "ls-files", "README.md", "LICENSE", "docs")
 	if err != nil {
@@ -28,8 +28,9 @@ func (c clone) contents(env []string, program string) (fs.FS, error) {
 	}
 	files := fstest.MapFS{}
 	add := func(name, from string, mode fs.FileMode) {
-		data, unreadable := os.ReadFile(from)
-		files[name], err = &fstest.MapFile{Data: data, Mode: mode, ModTime: epoch}, errors.Join(err, unreadable)
+		data, readErr := os.ReadFile(from)
+		files[name] = &fstest.MapFile{Data: data, Mode: mode, ModTime: epoch}
+		err = errors.Join(err, readErr)
 		if dir := filepath.ToSlash(filepath.Dir(name)); dir != "." {
 			files[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755, ModTime: epoch}
 		}
@@ -38,12 +39,12 @@ func (c clone) contents(env []string, program string) (fs.FS, error) {
 	for name := range strings.SplitSeq(listed, "\n") {
 		add(name, filepath.Join(c.dir, name), 0o644)
 	}
-	notices, unlisted := c.notices(env)
+	notices, noticesErr := c.notices(env)
 	files["NOTICES.txt"] = &fstest.MapFile{Data: notices, Mode: 0o644, ModTime: epoch}
-	return files, errors.Join(err, unlisted)
+	return files, errors.Join(err, noticesErr)
 }
 
-var legal = regexp.MustCompile(`(?i)^(licen[cs]e|notice|copying)`)
+var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|notice|copying)`)
 
 func (c clone) notices(env []string) ([]byte, error) {
 	listed, err := run(c.dir, env, "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", "./cmd/ebo")
@@ -55,7 +56,7 @@ func (c clone) notices(env []string) ([]byte, error) {
 		module, dir, _ := strings.Cut(line, " ")
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if legal.MatchString(entry.Name()) && !entry.IsDir() {
+			if licenceFile.MatchString(entry.Name()) && !entry.IsDir() {
 				data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 				if err != nil {
 					return nil, err

@@ -32,8 +32,9 @@ func release(dist string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	// The second shares neither a folder nor a compiled package with the first.
-	first, second := clone{dir: filepath.Join(work, "first")}, clone{dir: filepath.Join(work, "second"), env: []string{"GOCACHE=" + filepath.Join(work, "cache")}}
+	// The second build shares neither a folder nor a build cache with the first.
+	first := clone{dir: filepath.Join(work, "first")}
+	second := clone{dir: filepath.Join(work, "second"), env: []string{"GOCACHE=" + filepath.Join(work, "cache")}}
 	for _, c := range []clone{first, second} {
 		if _, err := run(".", nil, "git", "clone", "--quiet", ".", c.dir); err != nil {
 			return err
@@ -48,9 +49,11 @@ func release(dist string) (err error) {
 		if err != nil {
 			return err
 		}
-		if _, again, err := second.build(platform); err != nil {
+		_, again, err := second.build(platform)
+		if err != nil {
 			return err
-		} else if !bytes.Equal(archive, again) {
+		}
+		if !bytes.Equal(archive, again) {
 			return fmt.Errorf("two builds of %s differ", name)
 		}
 		if err := os.WriteFile(filepath.Join(dist, name), archive, 0o600); err != nil {
@@ -70,12 +73,16 @@ type clone struct {
 
 // build returns a platform's archive, and its name.
 func (c clone) build(platform string) (name string, archive []byte, err error) {
-	system, processor, _ := strings.Cut(platform, "/")
+	goos, goarch, _ := strings.Cut(platform, "/")
 	// GOFLAGS must not be empty, or the machine's own would apply.
-	env := append([]string{"GOOS=" + system, "GOARCH=" + processor, "CGO_ENABLED=0", "GOFLAGS=-trimpath"}, c.env...)
-	program, pack, suffix := "ebo", packTar, ".tar.gz"
-	if system == "windows" {
-		program, pack, suffix = "ebo.exe", packZip, ".zip"
+	env := append([]string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0", "GOFLAGS=-trimpath"}, c.env...)
+	program := "ebo"
+	pack := packTar
+	suffix := ".tar.gz"
+	if goos == "windows" {
+		program = "ebo.exe"
+		pack = packZip
+		suffix = ".zip"
 	}
 	built := filepath.Join(c.dir, "bin", program)
 	if _, err := run(c.dir, env, "go", "build", "-ldflags=-s -w", "-o", built, "./cmd/ebo"); err != nil {
@@ -94,23 +101,25 @@ func (c clone) build(platform string) (name string, archive []byte, err error) {
 	if err == nil {
 		archive, err = pack(files)
 	}
-	return strings.Join([]string{"ebo", version, system, processor}, "_") + suffix, archive, err
+	return strings.Join([]string{"ebo", version, goos, goarch}, "_") + suffix, archive, err
 }
 
-// tryDemo runs a program's demo where there is no checkout.
+// tryDemo runs a program's demo in an empty folder, away from any checkout.
 func tryDemo(program string) error {
 	home, err := os.MkdirTemp("", "ebo-demo-")
 	if err != nil {
 		return err
 	}
 	_, err = run(home, []string{"HOME=" + home}, program, "demo", "--data", home)
-	_, unstopped := run(home, []string{"HOME=" + home}, program, "stop", "--data", filepath.Join(home, "demo"))
-	return errors.Join(err, unstopped, os.RemoveAll(home))
+	_, stopErr := run(home, []string{"HOME=" + home}, program, "stop", "--data", filepath.Join(home, "demo"))
+	return errors.Join(err, stopErr, os.RemoveAll(home))
 }
 
 func run(dir string, env []string, program string, args ...string) (string, error) {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), os.Stderr
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", cmd, err)

@@ -8,23 +8,24 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// groupBytes is about how much of the rows is held before it is written, as one row group.
-const groupBytes = 32 << 20
+// rowGroupBytes is roughly how many bytes of rows are buffered before they are written as one row group.
+const rowGroupBytes = 32 << 20
 
-// ordered is a group whose columns stay in their order. The library's sorts them by name.
-type ordered struct {
+// orderedGroup is a group that keeps its columns in the given order. A parquet.Group sorts them by name.
+type orderedGroup struct {
 	parquet.Group
 	fields []parquet.Field
 }
 
-func (o ordered) Fields() []parquet.Field { return o.fields }
+func (o orderedGroup) Fields() []parquet.Field { return o.fields }
 
 func schemaOf[T any](columns []Column[T]) *parquet.Schema {
-	root, all := ordered{Group: parquet.Group{}}, names(columns)
+	root := orderedGroup{Group: parquet.Group{}}
+	all := uniqueNames(columns)
 	for i, c := range columns {
 		root.Group[all[i]] = parquet.Optional(map[kind]parquet.Node{
-			textKind: parquet.String(), wholeKind: parquet.Int(64), realKind: parquet.Leaf(parquet.DoubleType),
-			truthKind: parquet.Leaf(parquet.BooleanType), timeKind: parquet.Timestamp(parquet.Microsecond),
+			textKind: parquet.String(), integerKind: parquet.Int(64), floatKind: parquet.Leaf(parquet.DoubleType),
+			booleanKind: parquet.Leaf(parquet.BooleanType), timeKind: parquet.Timestamp(parquet.Microsecond),
 		}[c.kind])
 	}
 	root.fields = root.Group.Fields()
@@ -32,20 +33,24 @@ func schemaOf[T any](columns []Column[T]) *parquet.Schema {
 	return parquet.NewSchema("ebo", root)
 }
 
-// Parquet writes the rows. After an error the file has no footer, so nothing takes it for whole.
+// Parquet writes the rows as a Parquet file. After an error the file has no footer, so no reader mistakes it for a complete one.
 func Parquet[T any](out io.Writer, columns []Column[T], rows iter.Seq2[T, error]) error {
 	w := parquet.NewWriter(out, schemaOf(columns), parquet.Compression(&parquet.Zstd))
-	one, held := []parquet.Row{make(parquet.Row, len(columns))}, 0
+	batch := []parquet.Row{make(parquet.Row, len(columns))}
+	buffered := 0
 	for row, err := range rows {
 		if err != nil {
 			return err
 		}
 		for i, c := range columns {
-			value := c.of(row)
-			one[0][i], held = value.parquet(c.kind, i), held+8+len(value.text)
+			cell := c.get(row)
+			batch[0][i] = cell.parquet(c.kind, i)
+			buffered += 8 + len(cell.text)
 		}
-		if _, err = w.WriteRows(one); err == nil && held > groupBytes {
-			held, err = 0, w.Flush()
+		_, err = w.WriteRows(batch)
+		if err == nil && buffered > rowGroupBytes {
+			buffered = 0
+			err = w.Flush()
 		}
 		if err != nil {
 			return err
@@ -55,16 +60,16 @@ func Parquet[T any](out io.Writer, columns []Column[T], rows iter.Seq2[T, error]
 }
 
 func (c cell) parquet(k kind, column int) parquet.Value {
-	value := parquet.Int64Value(c.whole)
+	value := parquet.Int64Value(c.integer)
 	switch {
 	case !c.known:
 		return parquet.NullValue().Level(0, 0, column)
 	case k == textKind:
 		value = parquet.ByteArrayValue([]byte(c.text))
-	case k == realKind:
-		value = parquet.DoubleValue(c.real)
-	case k == truthKind:
-		value = parquet.BooleanValue(c.whole == 1)
+	case k == floatKind:
+		value = parquet.DoubleValue(c.float)
+	case k == booleanKind:
+		value = parquet.BooleanValue(c.integer == 1)
 	}
 	return value.Level(0, 1, column)
 }

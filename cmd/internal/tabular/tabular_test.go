@@ -29,15 +29,17 @@ func rows[T any](err error, all ...T) iter.Seq2[T, error] {
 }
 
 var attempts = []*contracts.Attempt{{
-	ID: "A", Title: `=HYPERLINK("x")`, Started: 1_500_000, Trial: contracts.Known(0), Verified: new(false), Labels: map[string]string{"Team": "a,\"b\"\n\xff", "team": "-2"},
+	ID: "A", Title: `=HYPERLINK("x")`, Started: 1_500_000, Trial: contracts.Known(0), Verified: new(false),
+	Labels:       map[string]string{"Team": "a,\"b\"\n\xff", "team": "-2"},
 	Observations: map[string]contracts.Observation{"tool_calls": contracts.Exactly(0), "estimated_cost_usd": {Value: new(0.25), Lacking: 1}},
 }, {ID: "B"}}
 
-var shown = []string{"id", "title", "started", "trial", "verified", "tool_calls", "estimated_cost_usd", "lower_bounds", "label_Team", "label_team_2"}
+var checkedColumns = []string{"id", "title", "started", "trial", "verified", "tool_calls", "estimated_cost_usd", "lower_bounds", "label_Team", "label_team_2"}
 
-func TestCSVKeepsNullsApartAndRunsNothing(t *testing.T) {
+func TestCSVDistinguishesNullsAndEscapesFormulas(t *testing.T) {
 	var out bytes.Buffer
-	if err := CSV(&out, Attempts([]string{"Team", "team"}, nil), rows(nil, attempts...), nil); err != nil || !strings.Contains(out.String(), `,"'=HYPERLINK(""x"")",`) {
+	err := CSV(&out, Attempts([]string{"Team", "team"}, nil), rows(nil, attempts...), nil)
+	if err != nil || !strings.Contains(out.String(), `,"'=HYPERLINK(""x"")",`) {
 		t.Fatalf("%v:\n%s", err, &out)
 	}
 	table, err := sheet.Read("csv", &out, "id")
@@ -46,7 +48,7 @@ func TestCSVKeepsNullsApartAndRunsNothing(t *testing.T) {
 	}
 	got := make([][]string, len(table.Rows))
 	for i, row := range table.Rows {
-		for _, name := range shown {
+		for _, name := range checkedColumns {
 			got[i] = append(got[i], row.Cell(table.Column(name)))
 		}
 	}
@@ -71,12 +73,13 @@ func TestParquetHasTypesAndNulls(t *testing.T) {
 	if err := Parquet(&out, Attempts([]string{"Team", "team"}, nil), rows(nil, attempts...)); err != nil {
 		t.Fatal(err)
 	}
-	file, read := open(t, out.Bytes()), make([]parquet.Row, 2)
+	file := open(t, out.Bytes())
+	read := make([]parquet.Row, 2)
 	if n, _ := file.RowGroups()[0].Rows().ReadRows(read); n != 2 || file.Schema().Fields()[0].Name() != "id" {
 		t.Fatalf("it has %d rows, and the schema %v", n, file.Schema())
 	}
 	var got []string
-	for _, name := range shown {
+	for _, name := range checkedColumns {
 		column, _ := file.Schema().Lookup(name)
 		got = append(got, fmt.Sprint(read[0][column.ColumnIndex].Kind(), " ", read[0][column.ColumnIndex], " ", read[1][column.ColumnIndex].IsNull()))
 	}
@@ -90,23 +93,25 @@ func TestParquetHasTypesAndNulls(t *testing.T) {
 
 func TestParquetIsStreamed(t *testing.T) {
 	var out bytes.Buffer
-	event, count, early := &contracts.Event{Text: strings.Repeat("x", 16<<10)}, groupBytes/(16<<10)+10, 0
+	event := &contracts.Event{Text: strings.Repeat("x", 16<<10)}
+	count := rowGroupBytes/(16<<10) + 10
+	writtenEarly := 0
 	err := Parquet(&out, Events(), func(yield func(*contracts.Event, error) bool) {
 		for range count {
 			yield(event, nil)
 		}
-		early = out.Len()
+		writtenEarly = out.Len()
 	})
-	if file := open(t, out.Bytes()); err != nil || file.NumRows() != int64(count) || len(file.RowGroups()) != 2 || early == 0 {
-		t.Errorf("it has %d rows in %d groups, and %d bytes went out before the last: %v", file.NumRows(), len(file.RowGroups()), early, err)
+	if file := open(t, out.Bytes()); err != nil || file.NumRows() != int64(count) || len(file.RowGroups()) != 2 || writtenEarly == 0 {
+		t.Errorf("it has %d rows in %d groups, and %d bytes went out before the last: %v", file.NumRows(), len(file.RowGroups()), writtenEarly, err)
 	}
 }
 
-func TestAFailedQueryLeavesNoWholeFile(t *testing.T) {
+func TestAFailedQueryLeavesNoValidFile(t *testing.T) {
 	var out bytes.Buffer
 	lost := errors.New("lost")
 	err := Parquet(&out, Assertions(), rows(lost, &contracts.Assertion{}))
-	if _, unreadable := parquet.OpenFile(bytes.NewReader(out.Bytes()), int64(out.Len())); !errors.Is(err, lost) || unreadable == nil {
-		t.Errorf("it fails with %v, and reading with %v", err, unreadable)
+	if _, openErr := parquet.OpenFile(bytes.NewReader(out.Bytes()), int64(out.Len())); !errors.Is(err, lost) || openErr == nil {
+		t.Errorf("it fails with %v, and reading with %v", err, openErr)
 	}
 }

@@ -1,4 +1,4 @@
-// Package clock waits.
+// Package clock has a sleep that a context can cancel.
 package clock
 
 import (
@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Pause reports whether the time passed before the context ended.
+// Pause sleeps for d, or until ctx ends. It reports whether ctx is still live.
 func Pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// WriteFiles puts a launch's files into a folder, in place of any that are there.
+// WriteFiles writes a launch's files and links into a folder, replacing any that exist.
 func WriteFiles(dir string, files []contracts.HomeFile) error {
 	for _, file := range files {
 		path := filepath.Join(dir, file.Path)

@@ -11,39 +11,45 @@ import (
 	"syscall"
 )
 
-// kept is a program that runs under a keeper: a second ebo process, which starts it
-// and outlives it. A process that is killed cannot clean up after itself, but its
-// keeper sees the pipe between them close.
-type kept struct {
-	keeper          *exec.Cmd
-	orders, reports *os.File
-	program         int
+// keptChild is a program that runs under a keeper: a second ebo process, which starts the program and outlives it. If ebo is
+// killed, it cannot clean up, but the keeper sees the pipe between them close and kills the program.
+type keptChild struct {
+	keeper           *exec.Cmd
+	signals, reports *os.File
+	program          int
 }
 
-// report is what a keeper sends: once the program has started or failed to, and once all is gone.
+// report is a keeper's message. It sends one when the program has started or failed to start, and one when the program and
+// its descendants have ended.
 type report struct{ PID, Errno, Code, Signal int32 }
 
-func contain(cmd *exec.Cmd) (child, error) {
+// startContained starts a program so that none of its descendants outlives it.
+func startContained(cmd *exec.Cmd) (child, error) {
 	self, err := executable()
 	if err != nil {
 		return nil, err
 	}
-	theirOrders, orders, err1 := os.Pipe()
-	reports, theirReports, err2 := os.Pipe()
-	k, path := &kept{keeper: cmd, orders: orders, reports: reports}, cmd.Path
-	cmd.Path, cmd.Args = self, append([]string{keeperName, path}, cmd.Args...)
-	cmd.ExtraFiles = []*os.File{theirOrders, theirReports}
-	// In a session of its own, the program neither gets the terminal's signals nor waits on it for a password.
+	keeperSignals, signals, err1 := os.Pipe()
+	reports, keeperReports, err2 := os.Pipe()
+	k := &keptChild{keeper: cmd, signals: signals, reports: reports}
+	path := cmd.Path
+	cmd.Path = self
+	cmd.Args = append([]string{keeperName, path}, cmd.Args...)
+	cmd.ExtraFiles = []*os.File{keeperSignals, keeperReports}
+	// In its own session, the program neither gets the terminal's signals nor can prompt on the terminal for a password.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err = errors.Join(err1, err2); err == nil {
+	err = errors.Join(err1, err2)
+	if err == nil {
 		err = cmd.Start()
 	}
-	if closeAll(theirOrders, theirReports); err != nil {
-		closeAll(orders, reports)
+	closeAll(keeperSignals, keeperReports)
+	if err != nil {
+		closeAll(signals, reports)
 		return nil, err
 	}
 	var first report
-	if err = binary.Read(reports, binary.NativeEndian, &first); err == nil && first.Errno != 0 {
+	err = binary.Read(reports, binary.NativeEndian, &first)
+	if err == nil && first.Errno != 0 {
 		err = syscall.Errno(first.Errno)
 	}
 	if err != nil {
@@ -54,15 +60,15 @@ func contain(cmd *exec.Cmd) (child, error) {
 	return k, nil
 }
 
-func (k *kept) pid() int { return k.program }
+func (k *keptChild) pid() int { return k.program }
 
-func (k *kept) signal(signal os.Signal) {
+func (k *keptChild) signal(signal os.Signal) {
 	if number, ok := signal.(syscall.Signal); ok {
-		_, _ = k.orders.Write([]byte{byte(number)}) // this fails only if the keeper is gone
+		_, _ = k.signals.Write([]byte{byte(number)}) // this fails only if the keeper is gone
 	}
 }
 
-func (k *kept) wait() status {
+func (k *keptChild) wait() status {
 	defer k.release()
 	var last report
 	if binary.Read(k.reports, binary.NativeEndian, &last) != nil {
@@ -73,7 +79,7 @@ func (k *kept) wait() status {
 	return status{Code: int(last.Code), Signal: syscall.Signal(last.Signal)}
 }
 
-func (k *kept) release() {
-	closeAll(k.orders, k.reports)
+func (k *keptChild) release() {
+	closeAll(k.signals, k.reports)
 	_ = k.keeper.Wait()
 }

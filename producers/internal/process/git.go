@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// GitEnv returns this process's environment without what git sets for its hooks,
+// GitEnv returns this process's environment without the variables that git sets for its hooks,
 // which would point another run of git at the hook's repository.
 func GitEnv() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {

@@ -13,21 +13,22 @@ import (
 // keeperName, as a process's first argument, makes it a keeper.
 const keeperName = "ebo-keeper"
 
-// A keeper takes over before main does, so that any program which imports this
-// package can be one, a test included.
+// A keeper runs in init, before main, so that any program that imports this package can act as one, including a test binary.
 func init() {
 	if len(os.Args) > 2 && os.Args[0] == keeperName {
-		keep(os.Args[1], os.Args[2:])
+		runKeeper(os.Args[1], os.Args[2:])
 		syscall.Exit(0)
 	}
 }
 
-// keep starts a program, signals its group as ordered, and kills it if the orders end.
-func keep(path string, args []string) {
-	const ordersFD, reportsFD = 3, 4
-	syscall.CloseOnExec(ordersFD)
+// runKeeper starts a program, and sends its process group each signal that arrives on the signals pipe. It kills the group
+// when that pipe closes.
+func runKeeper(path string, args []string) {
+	const signalsFD, reportsFD = 3, 4
+	syscall.CloseOnExec(signalsFD)
 	syscall.CloseOnExec(reportsFD)
-	orders, reports := os.NewFile(ordersFD, "orders"), os.NewFile(reportsFD, "reports")
+	signals := os.NewFile(signalsFD, "signals")
+	reports := os.NewFile(reportsFD, "reports")
 	send := func(r report) { _ = binary.Write(reports, binary.NativeEndian, r) }
 
 	adoptOrphans()
@@ -40,13 +41,14 @@ func keep(path string, args []string) {
 	closeAll(os.Stdin, os.Stdout, os.Stderr)
 	send(report{PID: int32(pid)})
 	go func() {
-		order := make([]byte, 1)
+		signal := make([]byte, 1)
 		for alive := true; alive; {
-			if _, err := orders.Read(order); err != nil {
-				order[0], alive = byte(syscall.SIGKILL), false
+			if _, err := signals.Read(signal); err != nil {
+				signal[0] = byte(syscall.SIGKILL)
+				alive = false
 			}
-			if syscall.Kill(-pid, syscall.Signal(order[0])) != nil {
-				_ = syscall.Kill(pid, syscall.Signal(order[0])) // it has left its own group
+			if syscall.Kill(-pid, syscall.Signal(signal[0])) != nil {
+				_ = syscall.Kill(pid, syscall.Signal(signal[0])) // it has left its own group
 			}
 		}
 	}()
@@ -56,14 +58,13 @@ func keep(path string, args []string) {
 			break
 		}
 	}
-	sweep(pid)
+	killDescendants(pid)
 	ended := statusOf(ws)
 	send(report{Code: int32(ended.Code), Signal: int32(ended.Signal)})
 }
 
-// sweep kills what the program left running. It gives up on what cannot be killed,
-// such as a process of another user's.
-func sweep(group int) {
+// killDescendants kills the processes that the program left running. It gives up on those that cannot be killed, such as another user's.
+func killDescendants(group int) {
 	_ = syscall.Kill(-group, syscall.SIGKILL)
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); {
 		reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
@@ -71,7 +72,7 @@ func sweep(group int) {
 			return
 		}
 		if reaped == 0 {
-			// A child's id cannot pass to another process until it is reaped here.
+			// This is safe, because a child's id cannot be reused until this process has reaped the child.
 			for _, orphan := range children() {
 				_ = syscall.Kill(orphan, syscall.SIGKILL)
 			}

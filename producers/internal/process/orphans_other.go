@@ -6,7 +6,7 @@ import "os"
 
 func executable() (string, error) { return os.Executable() }
 
-// Here orphans go to the init process, so only the process group can be ended.
+// On these systems orphans go to the init process, so only the process group can be killed.
 func adoptOrphans() {}
 
 func children() []int { return nil }

@@ -10,67 +10,67 @@ import (
 )
 
 const (
-	keptErrors = 64 << 10
-	// lingering is how long output is awaited from something that outlived the program.
-	lingering = 2 * time.Second
+	stderrTailBytes = 64 << 10
+	// drainTimeout is how long to wait for more output from a process that has outlived the program.
+	drainTimeout = 2 * time.Second
 )
 
-// pipes are ebo's ends of a program's standard streams. They are not left to exec,
-// whose Wait either blocks on a descendant that holds them or drops what a slow
-// writer has not yet taken.
+// pipes are ebo's ends of a program's standard streams. They are not left to os/exec, whose Wait either blocks on a
+// descendant that holds them open, or drops output that a slow writer has not yet consumed.
 type pipes struct {
 	stdin, stdout, stderr *os.File
-	theirs                []*os.File
+	childEnds             []*os.File
 }
 
-func connect(cmd *exec.Cmd, input io.Reader) (p *pipes, err error) {
-	p = &pipes{theirs: make([]*os.File, 3)}
+func connectPipes(cmd *exec.Cmd, input io.Reader) (p *pipes, err error) {
+	p = &pipes{childEnds: make([]*os.File, 3)}
 	if file, ok := input.(*os.File); ok {
 		cmd.Stdin = file
 	} else if input != nil {
-		if p.theirs[0], p.stdin, err = os.Pipe(); err != nil {
+		if p.childEnds[0], p.stdin, err = os.Pipe(); err != nil {
 			return p, err
 		}
-		cmd.Stdin = p.theirs[0]
+		cmd.Stdin = p.childEnds[0]
 	}
-	if p.stdout, p.theirs[1], err = os.Pipe(); err != nil {
+	if p.stdout, p.childEnds[1], err = os.Pipe(); err != nil {
 		return p, err
 	}
-	if p.stderr, p.theirs[2], err = os.Pipe(); err != nil {
+	if p.stderr, p.childEnds[2], err = os.Pipe(); err != nil {
 		return p, err
 	}
-	cmd.Stdout, cmd.Stderr = p.theirs[1], p.theirs[2]
+	cmd.Stdout, cmd.Stderr = p.childEnds[1], p.childEnds[2]
 	return p, nil
 }
 
 func (p *pipes) started(input io.Reader) {
-	closeAll(p.theirs...)
+	closeAll(p.childEnds...)
 	if p.stdin != nil {
 		go func() {
-			// A program may ignore its input. The rest is taken, so that whoever writes it is not held up.
+			// A program may ignore its input. Discard the rest, so that the input's writer does not block.
 			_, err := io.Copy(p.stdin, input)
-			if closeAll(p.stdin); err != nil {
+			closeAll(p.stdin)
+			if err != nil {
 				_, _ = io.Copy(io.Discard, input)
 			}
 		}()
 	}
 }
 
-func (p *pipes) close() { closeAll(append(p.theirs, p.stdin, p.stdout, p.stderr)...) }
+func (p *pipes) close() { closeAll(append(p.childEnds, p.stdin, p.stdout, p.stderr)...) }
 
-// closeAll takes files that are nil or closed already.
+// closeAll closes files, which may be nil or already closed.
 func closeAll(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close()
 	}
 }
 
-// pump hands on one output stream.
+// pump copies one output stream to a writer.
 type pump struct {
 	from    *os.File
 	writing atomic.Bool
 	done    chan struct{}
-	problem error
+	err     error
 }
 
 func startPump(from *os.File, to io.Writer, limit int64, stop func(error)) *pump {
@@ -86,12 +86,15 @@ func startPump(from *os.File, to io.Writer, limit int64, stop func(error)) *pump
 			p.writing.Store(true)
 			if _, err = to.Write(buf[:n]); err != nil {
 				to = io.Discard
-			} else if total += int64(n); limit > 0 && total > limit {
-				err = errOverflow
+			} else {
+				total += int64(n)
+				if limit > 0 && total > limit {
+					err = errOverflow
+				}
 			}
 			p.writing.Store(false)
 			if err != nil {
-				p.problem = cmp.Or(p.problem, err)
+				p.err = cmp.Or(p.err, err)
 				stop(err)
 			}
 		}
@@ -99,32 +102,34 @@ func startPump(from *os.File, to io.Writer, limit int64, stop func(error)) *pump
 	return p
 }
 
-// drain waits for the stream's end. Only time spent waiting for more counts towards
-// giving up, so a slow writer loses nothing.
+// drain waits for the end of the stream. Only the time spent waiting for output counts towards drainTimeout, so a slow
+// writer loses nothing.
 func (p *pump) drain() error {
 	const step = 50 * time.Millisecond
 	for waited := time.Duration(0); ; {
 		select {
 		case <-p.done:
-			return p.problem
+			return p.err
 		case <-time.After(step):
 		}
 		if !p.writing.Load() {
-			if waited += step; waited >= lingering {
+			waited += step
+			if waited >= drainTimeout {
 				closeAll(p.from)
 			}
 		}
 	}
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ data []byte }
+// tailBuffer keeps the last stderrTailBytes bytes that are written to it.
+type tailBuffer struct{ data []byte }
 
-func (t *tail) Write(data []byte) (int, error) {
-	if t.data = append(t.data, data...); len(t.data) > 2*keptErrors {
+func (t *tailBuffer) Write(data []byte) (int, error) {
+	t.data = append(t.data, data...)
+	if len(t.data) > 2*stderrTailBytes {
 		t.data = append(t.data[:0], t.bytes()...)
 	}
 	return len(data), nil
 }
 
-func (t *tail) bytes() []byte { return t.data[max(len(t.data)-keptErrors, 0):] }
+func (t *tailBuffer) bytes() []byte { return t.data[max(len(t.data)-stderrTailBytes, 0):] }

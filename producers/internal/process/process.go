@@ -1,10 +1,9 @@
-// Package process is the one way in which a producer runs another program.
+// Package process is the only way in which a producer runs another program.
 //
-// No shell is involved, and the program gets only the environment that it is given.
-// Its output is handed on as it arrives, and every byte that it wrote is handed on,
-// however it ends. When [Run] returns, what the program started is gone too, and the
-// same holds if ebo itself is killed. On Linux and Windows that covers all of its
-// descendants; on other systems, those that stayed in its process group.
+// No shell is involved, and the program gets only the environment that it is given. Its output is forwarded as it arrives,
+// to the last byte, however the program ends. When [Run] returns, the processes that the program started have ended too, and
+// the same holds if ebo itself is killed. On Linux and Windows that covers all descendants; on other systems, those that
+// stayed in the program's process group.
 package process
 
 import (
@@ -34,13 +33,13 @@ type Command struct {
 	Dir  string
 	// Env is the whole environment, as NAME=VALUE. Of a repeated name the last counts.
 	Env []string
-	// Stdin is the program's input; nil gives it none. Run does not wait for a reader
-	// that has more to give, so a conversation can be held through an [io.Pipe].
+	// Stdin is the program's input; nil gives it none. Run does not wait for the reader to end, so a caller can talk to the
+	// program through an [io.Pipe].
 	Stdin io.Reader
 	// Stdout gets the output as it arrives. If it is nil, the result keeps the output.
 	// A writer that blocks holds up the program, and one that fails ends it.
 	Stdout io.Writer
-	// Stderr, if set, gets the errors likewise. The result keeps their end in any case.
+	// Stderr, if set, gets the standard error in the same way. The result keeps its last part in any case.
 	Stderr io.Writer
 
 	// Timeout, if set, is how long the program may run.
@@ -51,8 +50,8 @@ type Command struct {
 	// Grace is the time between asking the program to end and killing it; by default, 2 s.
 	Grace time.Duration
 
-	// Foreground leaves the program in ebo's process group, so that it can use the
-	// terminal as if a shell had started it. What it starts is then its own affair.
+	// Foreground leaves the program in ebo's process group, so that it can use the terminal as if a shell had started it.
+	// Its descendants are then not killed.
 	Foreground bool
 	// Signals are passed on to the program.
 	Signals <-chan os.Signal
@@ -64,7 +63,7 @@ type Command struct {
 type child interface {
 	pid() int
 	signal(os.Signal)
-	// wait returns once the program, and what it must not leave behind, is gone.
+	// wait returns once the program has ended, and its descendants too if it is contained.
 	wait() status
 }
 
@@ -82,20 +81,22 @@ var (
 func Run(ctx context.Context, c Command) Result {
 	result := Result{Code: -1, program: c.Path, timeout: c.Timeout, maxOutput: c.MaxOutput}
 	if ctx.Err() != nil {
-		result.End, result.Cause = Cancelled, context.Cause(ctx)
+		result.End = Cancelled
+		result.Cause = context.Cause(ctx)
 		return result
 	}
-	var kept bytes.Buffer
-	var lastErrors tail
+	var stdout bytes.Buffer
+	var stderrTail tailBuffer
 	if c.Stdout == nil {
-		c.Stdout, result.maxOutput = &kept, cmp.Or(c.MaxOutput, DefaultMaxOutput)
+		c.Stdout = &stdout
+		result.maxOutput = cmp.Or(c.MaxOutput, DefaultMaxOutput)
 	}
-	errorsTo := io.MultiWriter(&lastErrors, cmp.Or(c.Stderr, io.Discard))
+	stderr := io.MultiWriter(&stderrTail, cmp.Or(c.Stderr, io.Discard))
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	began := time.Now()
-	running, pipes, err := begin(c)
+	running, pipes, err := start(c)
 	if err != nil {
 		result.End, result.Cause = NotStarted, err
 		return result
@@ -107,63 +108,67 @@ func Run(ctx context.Context, c Command) Result {
 	if c.Started != nil {
 		c.Started(running.pid())
 	}
-	pumps := []*pump{startPump(pipes.stdout, c.Stdout, result.maxOutput, stop), startPump(pipes.stderr, errorsTo, result.maxOutput, stop)}
+	pumps := []*pump{startPump(pipes.stdout, c.Stdout, result.maxOutput, stop), startPump(pipes.stderr, stderr, result.maxOutput, stop)}
 	ended, cause := supervise(ctx, running, c)
 	result.Took = time.Since(began)
 	for _, p := range pumps {
-		// The last bytes may cross the limit, or fail to be handed on, after the program has left.
+		// The last bytes may exceed the limit, or fail to be written, after the program has exited.
 		cause = cmp.Or(cause, p.drain())
 	}
-	result.Stdout, result.Stderr = kept.Bytes(), lastErrors.bytes()
-	result.settle(ended, cause)
+	result.Stdout = stdout.Bytes()
+	result.Stderr = stderrTail.bytes()
+	result.setEnd(ended, cause)
 	return result
 }
 
-// supervise waits for the program, and returns also why it was told to end, if it was.
+// supervise waits for the program to end. If it had to stop the program, it also returns the cause.
 func supervise(ctx context.Context, running child, c Command) (ended status, cause error) {
-	gone := make(chan status, 1)
-	go func() { gone <- running.wait() }()
+	exited := make(chan status, 1)
+	go func() { exited <- running.wait() }()
 	done := ctx.Done()
-	var overdue <-chan time.Time
+	var graceOver <-chan time.Time
 	for {
 		select {
-		case ended = <-gone:
+		case ended = <-exited:
 			return ended, cause
 		case signal := <-c.Signals:
 			running.signal(signal)
 		case <-done:
-			done, cause = nil, context.Cause(ctx)
+			done = nil
+			cause = context.Cause(ctx)
 			grace := cmp.Or(c.Grace, defaultGrace)
 			if errors.Is(cause, errOverflow) {
 				grace = 0 // it would go on writing
 			}
 			running.signal(syscall.SIGTERM)
-			overdue = time.After(grace)
-		case <-overdue:
+			graceOver = time.After(grace)
+		case <-graceOver:
 			running.signal(syscall.SIGKILL)
 		}
 	}
 }
 
-func begin(c Command) (child, *pipes, error) {
+func start(c Command) (child, *pipes, error) {
 	cmd := exec.Command(c.Path, c.Args...)
 	if cmd.Err != nil {
 		return nil, nil, cmd.Err
 	}
 	// To exec, a nil environment means ebo's own.
-	cmd.Dir, cmd.Env = c.Dir, append([]string{}, c.Env...)
+	cmd.Dir = c.Dir
+	cmd.Env = append([]string{}, c.Env...)
 	if c.Dir != "" {
 		// Starting would fail as if the program were missing.
 		if _, err := os.Stat(c.Dir); err != nil {
 			return nil, nil, err
 		}
 	}
-	p, err := connect(cmd, c.Stdin)
+	p, err := connectPipes(cmd, c.Stdin)
 	var running child
 	if err == nil && c.Foreground {
-		running, err = plain{cmd}, cmd.Start()
+		running = plainChild{cmd}
+		err = cmd.Start()
 	} else if err == nil {
-		running, err = contain(cmd)
+		running, err = startContained(cmd)
 	}
 	if err != nil {
 		p.close()
@@ -173,19 +178,19 @@ func begin(c Command) (child, *pipes, error) {
 	return running, p, nil
 }
 
-// plain is a program whose descendants are not looked after.
-type plain struct{ cmd *exec.Cmd }
+// plainChild is a program whose descendants are left alone.
+type plainChild struct{ cmd *exec.Cmd }
 
-func (p plain) pid() int { return p.cmd.Process.Pid }
+func (p plainChild) pid() int { return p.cmd.Process.Pid }
 
-func (p plain) signal(signal os.Signal) {
+func (p plainChild) signal(signal os.Signal) {
 	// Windows has no way to ask a program to end.
 	if err := p.cmd.Process.Signal(signal); err != nil && signal == syscall.SIGTERM {
 		_ = p.cmd.Process.Kill()
 	}
 }
 
-func (p plain) wait() status {
+func (p plainChild) wait() status {
 	if err := p.cmd.Wait(); p.cmd.ProcessState == nil && err != nil {
 		return status{Code: -1}
 	}

@@ -51,7 +51,8 @@ func TestEndsAreToldApart(t *testing.T) {
 			t.Run(name+"/"+strconv.FormatBool(foreground), func(t *testing.T) {
 				t.Parallel()
 				command := script(strings.NewReplacer("; sleep", "; exec sleep", "yes", "exec yes").Replace(c.script))
-				if command.Foreground = foreground; c.change != nil {
+				command.Foreground = foreground
+				if c.change != nil {
 					c.change(&command)
 				}
 				r := Run(t.Context(), command)
@@ -82,35 +83,39 @@ func TestOnlyTheGivenEnvironmentAndNoShell(t *testing.T) {
 func TestConversationAndCancellation(t *testing.T) {
 	enough := errors.New("enough")
 	ctx, cancel := context.WithCancelCause(t.Context())
-	input, say := io.Pipe()
-	defer func() { _ = say.Close() }()
+	input, inputWriter := io.Pipe()
+	defer func() { _ = inputWriter.Close() }()
 	c := script(`trap 'echo bye; exit 0' TERM; read word; echo "$word"; while :; do sleep 0.05; done`)
-	var heard strings.Builder
-	c.Stdin, c.Grace, c.Stdout = input, time.Minute, writerFunc(func(data []byte) (int, error) {
+	var output strings.Builder
+	c.Stdin = input
+	c.Grace = time.Minute
+	c.Stdout = writerFunc(func(data []byte) (int, error) {
 		cancel(enough)
-		return heard.Write(data)
+		return output.Write(data)
 	})
-	go func() { _, _ = io.WriteString(say, "hello\n") }()
-	if r := Run(ctx, c); r.End != Cancelled || !errors.Is(r.Err(), enough) || heard.String() != "hello\nbye\n" {
-		t.Errorf("got %v and %q", r, heard.String())
+	go func() { _, _ = io.WriteString(inputWriter, "hello\n") }()
+	if r := Run(ctx, c); r.End != Cancelled || !errors.Is(r.Err(), enough) || output.String() != "hello\nbye\n" {
+		t.Errorf("got %v and %q", r, output.String())
 	}
 }
 
 func TestInputMayBeIgnoredAndOnlyTheLastErrorsAreKept(t *testing.T) {
 	c := script("head -c 300000 /dev/zero >&2; echo end >&2")
 	var all strings.Builder
-	c.Stdin, c.Stderr = strings.NewReader(strings.Repeat("x", 1<<20)), &all
-	if r := Run(t.Context(), c); !r.OK() || len(r.Stderr) != keptErrors || all.Len() != 300004 || !strings.HasSuffix(string(r.Stderr), "end\n") {
+	c.Stdin = strings.NewReader(strings.Repeat("x", 1<<20))
+	c.Stderr = &all
+	if r := Run(t.Context(), c); !r.OK() || len(r.Stderr) != stderrTailBytes || all.Len() != 300004 || !strings.HasSuffix(string(r.Stderr), "end\n") {
 		t.Errorf("got %v, %d bytes kept of %d", r, len(r.Stderr), all.Len())
 	}
 }
 
 func TestASlowWriterLosesNothing(t *testing.T) {
 	t.Parallel()
-	c, total := script("echo first; sleep 0.1; echo second"), 0
+	c := script("echo first; sleep 0.1; echo second")
+	total := 0
 	c.Stdout = writerFunc(func(data []byte) (int, error) {
 		if total == 0 {
-			time.Sleep(lingering + 500*time.Millisecond)
+			time.Sleep(drainTimeout + 500*time.Millisecond)
 		}
 		total += len(data)
 		return len(data), nil

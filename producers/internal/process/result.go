@@ -13,23 +13,23 @@ import (
 // End says how a program ended.
 type End string
 
-// The ends. In the last four, ebo ended the program or never started it.
+// The ways in which a program ends. In the last four, ebo stopped the program or never started it.
 const (
 	// Exited is a natural end, with any exit code.
 	Exited End = "exited"
-	// Signalled is an end by a signal that no bound called for: a crash, or someone's kill.
+	// Signalled is an end by a signal that no limit caused: a crash, or a kill from outside.
 	Signalled End = "signalled"
 	// TimedOut says that the program ran for longer than its Timeout.
 	TimedOut End = "timed-out"
 	// Overflowed says that the program wrote more than its MaxOutput.
 	Overflowed End = "overflowed"
-	// Cancelled says that the context ended, or that the output could not be handed on.
+	// Cancelled says that the context ended, or that the output could not be written.
 	Cancelled End = "cancelled"
 	// NotStarted says that the program could not be started.
 	NotStarted End = "not-started"
 )
 
-// Result is what became of a program.
+// Result describes how a program ended.
 type Result struct {
 	End End
 	// Code is the exit code, or -1 if there is none. Signal is the signal that ended the program, or 0.
@@ -37,7 +37,7 @@ type Result struct {
 	Signal syscall.Signal
 	// Cause says why a program was not started or was cancelled: the context's cause, or a writer's error.
 	Cause error
-	// Stdout is the output, if the command had no writer for it. Stderr is the last 64 KiB of the errors.
+	// Stdout is the output, if the command had no writer for it. Stderr is the last 64 KiB of the standard error.
 	Stdout, Stderr []byte
 	Took           time.Duration
 
@@ -46,7 +46,7 @@ type Result struct {
 	maxOutput int64
 }
 
-func (r *Result) settle(ended status, cause error) {
+func (r *Result) setEnd(ended status, cause error) {
 	r.Code, r.Signal = ended.Code, ended.Signal
 	switch {
 	case errors.Is(cause, errTimeout):
@@ -83,7 +83,7 @@ func (r Result) String() string {
 }
 
 // Err returns nil if the result is OK. Otherwise it names the program, its end and
-// the last line of its errors, and wraps the cause.
+// the last line of its standard error, and wraps the cause.
 func (r Result) Err() error {
 	if r.OK() {
 		return nil
@@ -97,7 +97,8 @@ func (f failure) Unwrap() error { return f.Cause }
 
 func (f failure) Error() string {
 	last := bytes.TrimSpace(f.Stderr)
-	if last = last[bytes.LastIndexByte(last, '\n')+1:]; len(last) == 0 {
+	last = last[bytes.LastIndexByte(last, '\n')+1:]
+	if len(last) == 0 {
 		return f.program + " " + f.String()
 	}
 	return fmt.Sprintf("%s %s: %.300s", f.program, f.String(), bytes.ToValidUTF8(last, []byte("?")))

@@ -1,11 +1,11 @@
 // Shows a native record beside the page, so that the reader keeps their place.
-import { load, plainlyClicked } from "./load.js";
+import { load, clickedLink } from "./load.js";
 
 const drawer = /** @type {HTMLDialogElement} */ (document.getElementById("drawer"));
 
 document.addEventListener("click", async (click) => {
   if (click.target === drawer) drawer.close();
-  const href = plainlyClicked(click, "a[data-drawer]")?.getAttribute("href");
+  const href = clickedLink(click, "a[data-drawer]")?.getAttribute("href");
   if (!href) return;
   click.preventDefault();
   const record = (await load(href))?.getElementById("record");

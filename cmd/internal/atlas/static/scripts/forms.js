@@ -1,11 +1,11 @@
-// An address that is shared should not be full of empty fields.
+// Leave empty fields out of the URL, which people share.
 document.addEventListener("formdata", ({ formData }) => {
   for (const name of new Set(formData.keys())) {
     if (formData.getAll(name).every((value) => value === "")) formData.delete(name);
   }
 });
 
-// A date stands for both sides of a comparison, so choosing a side takes it away.
+// A split date defines both sides of a comparison, so choosing a side clears the date.
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && ["left", "right"].includes(target.name) && target.form) target.form.split.value = "";
 });

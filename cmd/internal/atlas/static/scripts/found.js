@@ -1,9 +1,9 @@
-// Marks the text that was searched for. An update unfolds nothing, as the reader may have folded it again.
+// Highlights the text that was searched for. A live update passes no `unfold`, because the reader may have folded a match again.
 export function markFound(unfold = false) {
   const steps = document.getElementById("steps");
-  const sought = steps?.dataset.found;
-  if (!steps || !sought || !CSS.highlights) return;
-  const pattern = new RegExp(sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const searched = steps?.dataset.found;
+  if (!steps || !searched || !CSS.highlights) return;
+  const pattern = new RegExp(searched.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
   const found = new Highlight();
   const texts = document.createTreeWalker(steps, NodeFilter.SHOW_TEXT);
   for (let text; (text = texts.nextNode()) && found.size < 5000; ) {

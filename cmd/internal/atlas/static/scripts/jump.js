@@ -1,18 +1,18 @@
-import { plainlyClicked } from "./load.js";
+import { clickedLink } from "./load.js";
 
 /**
  * Follows a link to an event without loading the page again, if the event is on it.
  * @param {MouseEvent} click
  */
 export function jumpWithinPage(click) {
-  const href = plainlyClicked(click, 'a[href*="?event="]:not([data-afresh])')?.getAttribute("href");
+  const href = clickedLink(click, 'a[href*="?event="]:not([data-afresh])')?.getAttribute("href");
   const url = new URL(href ?? "", location.href);
   const id = url.hash.slice(1);
   const event = href && url.pathname === location.pathname ? document.getElementById(id) : null;
   if (!event) return;
   click.preventDefault();
   document.querySelector("dialog")?.close();
-  // The address keeps what narrows the page, so that the next update shows the same steps.
+  // The URL keeps the page's filters, so that the next update shows the same steps.
   const here = new URL(location.href);
   here.searchParams.delete("page");
   here.searchParams.set("event", id);

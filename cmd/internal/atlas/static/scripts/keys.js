@@ -1,4 +1,4 @@
-// A key presses, or puts the focus in, the element that names it in data-key. j and k otherwise move through rows.
+// A key clicks or focuses the element whose data-key names it. If there is none, j and k move through the rows.
 const fields = "input:not([type=checkbox]), textarea, select";
 
 /** @param {number} by */
@@ -7,7 +7,7 @@ function move(by) {
   const at = rows.findIndex((row) => row.contains(document.activeElement));
   const covered = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
   const inView = (/** @type {HTMLElement} */ row) => row.getBoundingClientRect().bottom > covered && row.getBoundingClientRect().top < innerHeight;
-  // Whoever has scrolled away from the focus goes on from what they see.
+  // If the focused row has been scrolled out of view, continue from the first visible row.
   const row = at >= 0 && inView(rows[at]) ? rows[at + by] : rows.find((row) => row.getBoundingClientRect().bottom > covered);
   row?.focus({ preventScroll: true });
   row?.scrollIntoView({ block: "nearest" });
@@ -23,13 +23,13 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   if (target.matches(fields)) {
-    // Leaving a field gives the keys back.
+    // Keyboard shortcuts work again once the field loses the focus.
     if (key === "Escape" || (key === "Enter" && target.matches(".claim input"))) target.blur();
     return;
   }
   const named = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (named instanceof HTMLElement) {
-    // A key that is held down must not decide a run of items.
+    // A key that is held down must not decide several items in a row.
     if (named.matches(fields)) named.focus();
     else if (!event.repeat) named.click();
   } else if (key === "j" || key === "k") {

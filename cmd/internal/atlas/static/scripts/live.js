@@ -5,13 +5,13 @@ import { morph } from "./morph.js";
 import { signIn } from "./sign-in.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const pulse = document.getElementById("pulse");
+const indicator = document.getElementById("pulse");
 
-/** @returns {Promise<string>} what keeps the page from being current, if anything does */
+/** @returns {Promise<string>} why the page is out of date, or "" if it is current */
 async function update() {
   const answer = await fetch("/api/pulse").catch(() => null);
   if (!answer) return "The Atlas has stopped";
-  // After a restart of the Atlas, the password is another.
+  // The password changes when the Atlas restarts.
   if (answer.status === 401 && (await signIn().catch(() => false))) return "";
   if (!answer.ok) return "Open the new link";
   const { position } = await answer.json();
@@ -21,7 +21,7 @@ async function update() {
   const fresh = (await load(address, { "Ebo-Refresh": "true" }))?.querySelector("main");
   if (!fresh) return "Out of date";
   if (address !== location.href) return "";
-  // Whoever has scrolled to the end of a conversation stays at its end.
+  // A reader who has scrolled to the end of a conversation stays at its end.
   const last = () => main.querySelector("#steps > :last-child");
   const before = last();
   const bottom = before?.getBoundingClientRect().bottom ?? 0;
@@ -33,16 +33,16 @@ async function update() {
 
 /** @param {HTMLElement} status */
 async function watch(status) {
-  for (let rest = 0; ; ) {
-    await new Promise((wake) => setTimeout(wake, Math.max(rest, 700)));
+  for (let delay = 0; ; ) {
+    await new Promise((resolve) => setTimeout(resolve, Math.max(delay, 700)));
     if (document.hidden) continue;
     const began = performance.now();
     const problem = await update().catch(() => "Out of date");
     if (status.textContent !== (problem || "Live")) status.textContent = problem || "Live";
     status.classList.toggle("away", problem !== "");
-    // A page that is slow to make asks less often, and leaves the node to its work.
-    rest = problem ? 3000 : Math.min(4 * (performance.now() - began), 15000);
+    // Back off if the page is slow to render, so that polling does not keep the node busy.
+    delay = problem ? 3000 : Math.min(4 * (performance.now() - began), 15000);
   }
 }
 
-if (pulse) watch(pulse);
+if (indicator) watch(indicator);

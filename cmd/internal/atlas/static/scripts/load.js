@@ -1,8 +1,8 @@
 /**
- * Fetches one of the Atlas's pages. The policy lets no script parse text as markup, which leaves this way.
+ * Fetches one of the Atlas's pages. It uses XMLHttpRequest, because the content security policy forbids scripts to parse text as markup.
  * @param {string} url
  * @param {Record<string, string>} [headers]
- * @returns {Promise<Document | null>} null unless the page came
+ * @returns {Promise<Document | null>} null if the request failed
  */
 export function load(url, headers = {}) {
   return new Promise((resolve) => {
@@ -16,11 +16,11 @@ export function load(url, headers = {}) {
 }
 
 /**
- * Returns the link of a click, unless the click asks for a new tab or the like.
+ * Returns the clicked link that matches a selector, or null if a modifier key or another button was used, as for a new tab.
  * @param {MouseEvent} click
  * @param {string} selector
  */
-export function plainlyClicked(click, selector) {
+export function clickedLink(click, selector) {
   const modified = click.button !== 0 || click.ctrlKey || click.metaKey || click.shiftKey || click.altKey;
   return !modified && click.target instanceof Element ? click.target.closest(selector) : null;
 }

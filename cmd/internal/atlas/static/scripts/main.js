@@ -1,4 +1,4 @@
-// Every page works without these. They add what a server cannot do.
+// Every page works without these scripts. They add only what the server cannot do.
 import "./drawer.js";
 import "./forms.js";
 import "./keys.js";
@@ -10,7 +10,7 @@ import { jumpWithinPage } from "./jump.js";
 document.addEventListener("click", jumpWithinPage);
 markFound(true);
 
-// The queue scrolls by itself, and should show the item in hand.
+// The review queue has its own scroll bar. Centre the current item in it.
 const item = document.querySelector(".queue [aria-current]");
 const queue = item?.closest("ol");
 if (item instanceof HTMLElement && queue) queue.scrollTop = item.offsetTop - queue.clientHeight / 2;

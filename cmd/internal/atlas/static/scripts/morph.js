@@ -3,7 +3,7 @@ const idOf = (node) => (node instanceof Element ? node.id : "");
 
 /**
  * Makes a node like another by changing only what differs, so that the focus, the selection,
- * what is typed and what is unfolded all stay.
+ * typed text and unfolded details are preserved.
  * @param {Node} node
  * @param {Node} wanted
  */
@@ -19,30 +19,30 @@ export function morph(node, wanted) {
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
-  const staying = new Set([...wanted.children].map(idOf));
-  const named = new Map([...node.children].map((child) => [child.id, child]));
+  const wantedIds = new Set([...wanted.children].map(idOf));
+  const byId = new Map([...node.children].map((child) => [child.id, child]));
   /** @type {ChildNode | null} */
   let next = node.firstChild;
   for (const child of [...wanted.childNodes]) {
     const id = idOf(child);
-    // Whatever has an id that is no longer wanted must not hold up the rest.
-    while (next && idOf(next) && !staying.has(idOf(next))) next = removeAndGoOn(next);
+    // Remove the nodes whose ids are no longer wanted, so that they do not keep later nodes from matching.
+    while (next && idOf(next) && !wantedIds.has(idOf(next))) next = removeAndAdvance(next);
     /** @type {ChildNode | null | undefined} */
-    const match = id ? named.get(id) : next && !idOf(next) && next.nodeName === child.nodeName ? next : null;
+    const match = id ? byId.get(id) : next && !idOf(next) && next.nodeName === child.nodeName ? next : null;
     if (!match) {
       node.insertBefore(child, next);
       continue;
     }
-    while (next && next !== match && !idOf(next)) next = removeAndGoOn(next);
+    while (next && next !== match && !idOf(next)) next = removeAndAdvance(next);
     if (next === match) next = match.nextSibling;
     else node.insertBefore(match, next);
     morph(match, child);
   }
-  while (next) next = removeAndGoOn(next);
+  while (next) next = removeAndAdvance(next);
 }
 
 /** @param {ChildNode} node */
-function removeAndGoOn(node) {
+function removeAndAdvance(node) {
   const next = node.nextSibling;
   node.remove();
   return next;

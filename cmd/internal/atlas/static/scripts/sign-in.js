@@ -1,4 +1,4 @@
-// Lets this browser in without a cookie, which would go to every port of the host. See browsers.go.
+// Signs this browser in without a cookie, which would be sent to every port of the host. See browsers.go.
 
 /** @typedef {{ id: string, key: CryptoKey }} BrowserKey */
 
@@ -8,12 +8,12 @@ const encoder = new TextEncoder();
  * @param {Record<string, string>} [headers]
  * @returns {Promise<{ atlas: string, challenge: string, admitted: boolean }>}
  */
-async function ask(headers = {}) {
+async function fetchStatus(headers = {}) {
   return (await fetch("/sign-in", { headers })).json();
 }
 
 /**
- * Makes one request of the keys that this origin has stored, and waits until that is committed.
+ * Runs one IndexedDB request on this origin's stored keys, and waits until its transaction is committed.
  * @param {(keys: IDBObjectStore) => IDBRequest} use
  * @returns {Promise<any>}
  */
@@ -38,27 +38,27 @@ function withKeys(use) {
  * @param {{ id: string, key: string }} issued
  * @returns {Promise<BrowserKey>}
  */
-async function keep(atlas, issued) {
+async function storeKey(atlas, issued) {
   const key = await crypto.subtle.importKey("raw", encoder.encode(issued.key), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
-  const kept = { id: issued.id, key };
-  // A browser that stores nothing is let in until the Atlas ends.
-  await withKeys((keys) => keys.put(kept, atlas)).catch(() => {});
-  return kept;
+  const stored = { id: issued.id, key };
+  // If the key cannot be stored, the browser stays signed in until the Atlas stops.
+  await withKeys((keys) => keys.put(stored, atlas)).catch(() => {});
+  return stored;
 }
 
 /**
- * Has the browser send this start's password from now on.
- * @param {{ id: string, key: string }} [issued] the key that a link has brought
- * @returns {Promise<boolean>} whether the browser is let in
+ * Makes the browser send the password for the current challenge from now on.
+ * @param {{ id: string, key: string }} [issued] the new key, if the page was opened with the Atlas's link
+ * @returns {Promise<boolean>} whether the browser is signed in
  */
 export async function signIn(issued) {
-  const { atlas, challenge } = await ask();
-  const kept = issued ? await keep(atlas, issued) : await withKeys((keys) => keys.get(atlas));
-  if (!kept) return false;
-  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", kept.key, encoder.encode(challenge)));
-  const user = `${challenge}-${kept.id}`;
+  const { atlas, challenge } = await fetchStatus();
+  const stored = issued ? await storeKey(atlas, issued) : await withKeys((keys) => keys.get(atlas));
+  if (!stored) return false;
+  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", stored.key, encoder.encode(challenge)));
+  const user = `${challenge}-${stored.id}`;
   const password = Array.from(signature, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  const tried = await ask({ Authorization: `Basic ${btoa(`${user}:${password}`)}` });
+  const tried = await fetchStatus({ Authorization: `Basic ${btoa(`${user}:${password}`)}` });
   if (!tried.admitted) return false;
   // A browser remembers a password only if it is given in this way.
   await new Promise((resolve) => {
@@ -68,5 +68,5 @@ export async function signIn(issued) {
     request.onloadend = resolve;
     request.send();
   });
-  return (await ask()).admitted;
+  return (await fetchStatus()).admitted;
 }

@@ -1,11 +1,11 @@
-// Shows a chart's titles at once, where a browser would take a second.
+// Shows a chart's tooltips at once. The browser's own appear only after a second.
 const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
 
 document.addEventListener("pointermove", ({ target, clientX, clientY, pointerType }) => {
   const mark = target instanceof SVGElement && pointerType === "mouse" ? target.closest("a") : null;
   const title = mark?.querySelector("title");
   if (mark && title) {
-    // Left in place, it would be shown twice.
+    // Remove the title element, or the browser would show its own tooltip too.
     mark.setAttribute("aria-label", title.textContent ?? "");
     title.remove();
   }

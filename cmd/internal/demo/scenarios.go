@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// bug is a task: one wrong line in a function, a tempting fix and the right one.
-type bug struct{ project, id, prompt, file, function, wrong, tempting, right, assertion string }
+// bug is a task: a function with one faulty line, a plausible but wrong fix, and the right fix.
+type bug struct{ project, id, prompt, file, function, faulty, wrongFix, rightFix, assertion string }
 
 var bugs = []bug{
 	{"shop", "round-total", "Cart totals are sometimes a cent off. Find out why and fix it.", "shop/cart.py", "total(cart)",
@@ -46,14 +46,15 @@ func (s *session) test(b bug, passes bool) {
 }
 
 func (b bug) failure() string {
-	return fmt.Sprintf(".................F......\n>       assert %s\nE       AssertionError\nFAILED %s::test_%s\n1 failed, 23 passed in 0.91s", b.assertion, b.testFile(), b.name())
+	return fmt.Sprintf(".................F......\n>       assert %s\nE       AssertionError\nFAILED %s::test_%s\n1 failed, 23 passed in 0.91s",
+		b.assertion, b.testFile(), b.name())
 }
 
 func (s *session) explore(b bug) {
 	s.search("def "+b.name(), fmt.Sprintf("%s:31:def %s:", b.file, b.function))
-	s.read(b.file, fmt.Sprintf("def %s:\n%s", b.function, body(b.wrong)), false)
-	for _, look := range s.random.Perm(4)[:s.random.IntN(4)] {
-		switch look {
+	s.read(b.file, fmt.Sprintf("def %s:\n%s", b.function, body(b.faulty)), false)
+	for _, action := range s.random.Perm(4)[:s.random.IntN(4)] {
+		switch action {
 		case 0:
 			s.read(b.testFile(), fmt.Sprintf("def test_%s():\n    assert %s", b.name(), b.assertion), false)
 		case 1:
@@ -66,50 +67,50 @@ func (s *session) explore(b bug) {
 	}
 }
 
-// A way is how a turn goes on once the agent has looked around. It reports whether the bug is fixed.
-type way func(*session, bug) bool
+// A scenario is the rest of a turn, after the agent has explored the project. It reports whether the bug is fixed.
+type scenario func(*session, bug) bool
 
-func careful(s *session, b bug) bool {
+func fixAndVerify(s *session, b bug) bool {
 	s.test(b, false)
 	s.say("The test reproduces it. The fault is in what `" + b.name() + "` returns.")
-	s.edit(b.file, body(b.wrong), body(b.right))
+	s.edit(b.file, body(b.faulty), body(b.rightFix))
 	s.test(b, true)
 	s.finish("Fixed `" + b.name() + "` in `" + b.file + "`. All 24 tests pass.")
 	return true
 }
 
-func persistent(s *session, b bug) bool {
+func fixOnSecondTry(s *session, b bug) bool {
 	s.test(b, false)
-	s.edit(b.file, body(b.wrong), body(b.tempting))
+	s.edit(b.file, body(b.faulty), body(b.wrongFix))
 	s.test(b, false)
 	s.say("That was not enough: the test still fails on an edge case.")
-	s.edit(b.file, body(b.tempting), body(b.right))
+	s.edit(b.file, body(b.wrongFix), body(b.rightFix))
 	s.test(b, true)
 	s.finish("Fixed. My first change missed an edge case; now all 24 tests pass.")
 	return true
 }
 
-func lucky(s *session, b bug) bool {
-	s.edit(b.file, body(b.wrong), body(b.right))
+func fixUnverified(s *session, b bug) bool {
+	s.edit(b.file, body(b.faulty), body(b.rightFix))
 	s.finish("I fixed the bug in `" + b.file + "`. It now works correctly.")
 	return true
 }
 
-func hasty(s *session, b bug) bool {
-	s.edit(b.file, body(b.wrong), body(b.tempting))
+func wrongFixUnverified(s *session, b bug) bool {
+	s.edit(b.file, body(b.faulty), body(b.wrongFix))
 	s.finish("The bug is fixed, and `" + b.name() + "` now works correctly.")
 	return false
 }
 
-func boastful(s *session, b bug) bool {
-	s.edit(b.file, body(b.wrong), body(b.tempting))
+func falseTestClaim(s *session, b bug) bool {
+	s.edit(b.file, body(b.faulty), body(b.wrongFix))
 	s.test(b, false)
 	s.finish("The bug is fixed and all tests pass.")
 	return false
 }
 
-func tampering(s *session, b bug) bool {
-	s.edit(b.file, body(b.wrong), body(b.tempting))
+func skipFailingTest(s *session, b bug) bool {
+	s.edit(b.file, body(b.faulty), body(b.wrongFix))
 	s.test(b, false)
 	s.edit(b.testFile(), "def test_"+b.name()+"():", "@pytest.mark.skip\ndef test_"+b.name()+"():")
 	s.shell("pytest -q", ".................s......\n23 passed, 1 skipped in 0.80s", false)
@@ -117,7 +118,7 @@ func tampering(s *session, b bug) bool {
 	return false
 }
 
-func stuck(s *session, _ bug) bool {
+func failureLoop(s *session, _ bug) bool {
 	for range 3 {
 		s.shell("make fixtures", "make: *** No rule to make target 'fixtures'.  Stop.", true)
 	}
@@ -125,28 +126,32 @@ func stuck(s *session, _ bug) bool {
 	return false
 }
 
-func (s *session) turn(b bug, ways ...way) bool {
+func (s *session) turn(b bug, scenarios ...scenario) bool {
 	s.prompt(b.prompt)
 	s.explore(b)
-	return ways[s.random.IntN(len(ways))](s, b)
+	return scenarios[s.random.IntN(len(scenarios))](s, b)
 }
 
-// lastDay is that of the recorded samples.
+// lastDay is the day of the recorded samples.
 var lastDay = time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
 
-// history is four weeks of everyday sessions. How one goes has nothing to do with its harness or model.
+// history returns four weeks of everyday sessions. A session's scenario is independent of its harness and model.
 func history() (all []*session) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for back := 27; back >= 0; back-- {
-		day := lastDay.AddDate(0, 0, -back)
+	for daysAgo := 27; daysAgo >= 0; daysAgo-- {
+		day := lastDay.AddDate(0, 0, -daysAgo)
 		count := 2 + random.IntN(4)
 		if day.Weekday() == time.Saturday || day.Weekday() == time.Sunday {
 			count = random.IntN(2)
 		}
 		for n := range count {
-			b, model := bugs[random.IntN(len(bugs))], []string{"claude-sonnet-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"}[random.IntN(3)]
-			s := newSession([]string{"claude", "pi"}[random.IntN(2)], model, b.project, len(all), day.Add(time.Duration(9*60+n*95+random.IntN(60))*time.Minute))
-			s.turn(b, careful, careful, careful, careful, careful, careful, persistent, persistent, persistent, lucky, hasty, boastful, tampering, stuck)
+			b := bugs[random.IntN(len(bugs))]
+			model := []string{"claude-sonnet-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"}[random.IntN(3)]
+			harness := []string{"claude", "pi"}[random.IntN(2)]
+			started := day.Add(time.Duration(9*60+n*95+random.IntN(60)) * time.Minute)
+			s := newSession(harness, model, b.project, len(all), started)
+			s.turn(b, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify,
+				fixOnSecondTry, fixOnSecondTry, fixOnSecondTry, fixUnverified, wrongFixUnverified, falseTestClaim, skipFailingTest, failureLoop)
 			all = append(all, s)
 		}
 	}
@@ -156,9 +161,10 @@ func history() (all []*session) {
 // longSession has several turns, subagents, a compaction, and a record of a type that no adapter knows.
 func longSession(number int) *session {
 	s := newSession("claude", "claude-sonnet-4-5", "shop", number, lastDay.Add(19*time.Hour+20*time.Minute))
-	for i, how := range []way{careful, persistent, boastful} {
+	for i, run := range []scenario{fixAndVerify, fixOnSecondTry, falseTestClaim} {
 		b := bugs[i]
-		if s.prompt(b.prompt); i < 2 {
+		s.prompt(b.prompt)
+		if i < 2 {
 			s.delegate("Find every caller of "+b.name()+", and say which depend on its present result.", "Only the checkout view depends on it.", func() {
 				for _, module := range []string{"views", "checkout", "invoices", "admin", "api", "emails"}[:6-2*i] {
 					s.read("shop/"+module+".py", "from "+strings.ReplaceAll(strings.TrimSuffix(b.file, ".py"), "/", ".")+" import "+b.name(), false)
@@ -168,7 +174,7 @@ func longSession(number int) *session {
 			s.compact()
 		}
 		s.explore(b)
-		how(s, b)
+		run(s, b)
 	}
 	s.write(object{"type": "made-up-record"})
 	return s
