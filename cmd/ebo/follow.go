@@ -76,11 +76,11 @@ func (f *follower) follow(ctx context.Context, conn *nats.Conn) error {
 	if err != nil {
 		return err
 	}
-	return im.Follow(ctx, importer.Following{
-		Paths:     f.paths,
-		Listening: func() { f.warn.Say("following %s; Ctrl-C ends it", render.Count(len(f.paths), "path")) },
-		Besides:   func(ctx context.Context) (importer.Result, error) { return spool.Deliver(ctx, im.Log) },
-		Report:    func(result importer.Result) { f.report(ctx, conn, result) },
+	return im.Follow(ctx, importer.FollowOptions{
+		Paths:       f.paths,
+		OnReady:     func() { f.warn.Say("following %s; Ctrl-C ends it", render.Count(len(f.paths), "path")) },
+		ExtraImport: func(ctx context.Context) (importer.Result, error) { return spool.Deliver(ctx, im.Log) },
+		Report:      func(result importer.Result) { f.report(ctx, conn, result) },
 	})
 }
 

@@ -13,36 +13,36 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// A compressed file is refused once it has grown past both of these.
+// A compressed file is refused once it has expanded to more than maxExpandedBytes and to more than maxExpansionRatio times its size.
 const (
-	maxExpanded  = 1 << 30
-	maxExpansion = 1000
+	maxExpandedBytes  = 1 << 30
+	maxExpansionRatio = 1000
 )
 
 // codec is the way in which a file is compressed.
 type codec int
 
 const (
-	plain codec = iota
+	uncompressed codec = iota
 	gzipped
 	zstandard
 )
 
-// content is a file's bytes as they were when it was opened, decompressed.
+// content reads a file up to the size that it had when it was opened, and decompresses it.
 type content struct {
 	handle *os.File
 	info   os.FileInfo
 	stat   string
 	codec  codec
 	reader io.Reader
-	// left is how many more bytes the file may give.
-	left int64
-	// brokeOff is set once a compressed stream has ended inside a frame.
-	brokeOff bool
+	// remaining is how many more bytes the file may expand to.
+	remaining int64
+	// truncated is set once a compressed stream has ended inside a frame.
+	truncated bool
 }
 
-// open opens a file, which can be read after a call of from.
-func open(f *file) (*content, error) {
+// openContent opens a file and detects its compression. Call seek before reading.
+func openContent(f *file) (*content, error) {
 	handle, err := os.Open(f.location)
 	if err != nil {
 		return nil, err
@@ -56,9 +56,9 @@ func open(f *file) (*content, error) {
 		c.stat = statOf(c.info)
 	}
 	magic := make([]byte, 4)
-	_, _ = handle.ReadAt(magic, 0) // a failure shows again in the first read
+	_, _ = handle.ReadAt(magic, 0) // an error here recurs in the first read
 	switch {
-	case f.role == contracts.FileOpaque: // nothing reads it, and a bundle's digest is that of the file
+	case f.role == contracts.FileOpaque: // it is stored as it is: nothing parses it, and its manifest has the digest of the raw file
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		c.codec = gzipped
 	// A zstd file may start with a frame that readers skip.
@@ -68,14 +68,18 @@ func open(f *file) (*content, error) {
 	return c, nil
 }
 
-// from has reading start at an offset in the file, where a frame starts if it has frames.
-func (c *content) from(offset int64) (err error) {
+// seek starts reading at an offset in the file. In a compressed file, the offset must be the start of a frame.
+func (c *content) seek(offset int64) (err error) {
 	raw := io.NewSectionReader(c.handle, offset, c.info.Size()-offset)
-	c.left, c.brokeOff = max(maxExpanded, c.info.Size()*maxExpansion), false
+	c.remaining = max(maxExpandedBytes, c.info.Size()*maxExpansionRatio)
+	c.truncated = false
 	switch c.codec {
 	case gzipped:
-		if c.reader, err = gzip.NewReader(raw); errors.Is(err, io.ErrUnexpectedEOF) {
-			c.reader, c.brokeOff, err = bytes.NewReader(nil), true, nil
+		c.reader, err = gzip.NewReader(raw)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			c.reader = bytes.NewReader(nil)
+			c.truncated = true
+			err = nil
 		}
 	case zstandard:
 		// Without concurrency, a decoder holds nothing that would have to be closed.
@@ -88,14 +92,15 @@ func (c *content) from(offset int64) (err error) {
 
 func (c *content) close() { _ = c.handle.Close() }
 
-// Read takes a compressed stream that breaks off for one that is still being written.
+// Read treats a truncated compressed stream as one that is still being written, and returns io.EOF for it.
 func (c *content) Read(p []byte) (int, error) {
 	n, err := c.reader.Read(p)
-	switch c.left -= int64(n); {
-	case c.left < 0:
-		return n, fmt.Errorf("it expands to over 1 GiB and %d times its size; decompress it yourself if that is meant", maxExpansion)
+	c.remaining -= int64(n)
+	switch {
+	case c.remaining < 0:
+		return n, fmt.Errorf("it expands to over 1 GiB and %d times its size; decompress it yourself if that is meant", maxExpansionRatio)
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		c.brokeOff = true
+		c.truncated = true
 		return n, io.EOF
 	}
 	return n, err

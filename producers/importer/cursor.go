@@ -12,52 +12,55 @@ import (
 )
 
 const (
-	// cursorFrom is the size below which hashing all of a file costs less than a sync.
-	cursorFrom = 256 << 10
-	// edgeSize is how much of each end of a file is compared to tell that it has only grown.
+	// minCursorSize is the size below which a file gets no cursor, because hashing all of it costs less than a sync.
+	minCursorSize = 256 << 10
+	// edgeSize is how many bytes at each end of a file are compared, to tell that the file has only been appended to.
 	edgeSize = 4 << 10
 )
 
-// cursor is a place in a followed file from which reading and hashing can go on.
+// cursor is a checkpoint in a followed file, from which reading and hashing can resume.
 //
-// It trusts that the same file, longer and with the same edges, was appended to. So
-// what is sent from a cursor never says which state of the file was read, and the
-// next import without one compares all of the file with the log.
+// It assumes that a file was only appended to if it is the same file, is longer, and has the same bytes at the edges of its
+// old content. Since that is not verified, messages sent from a cursor carry no stat, and the next import without a cursor
+// compares the whole file with the log.
 type cursor struct {
-	// writer has hashed all that the file's bytes before offset give.
+	// writer has hashed the content of the file's bytes before offset.
 	writer *streams.Writer
 	offset int64
-	// info and edges are the file's, when it was last read.
-	info  os.FileInfo
-	edges uint64
+	// info and edgeHash describe the file as it was when it was last read.
+	info     os.FileInfo
+	edgeHash uint64
 }
 
-// mark starts the cursor that reading c will leave, or returns nil if none is wanted.
-// It comes before the reading, so that a rewrite meanwhile shows the next time.
-func (t *transfer) mark(c *content) *cursor {
+// newCursor starts the cursor that reading c will leave behind, or returns nil if the file is not followed. It must be
+// called before reading, so that a rewrite during the read is detected next time.
+func (t *transfer) newCursor(c *content) *cursor {
 	if !t.following {
 		return nil
 	}
-	return &cursor{info: c.info, edges: c.edges(c.info.Size())}
+	return &cursor{info: c.info, edgeHash: c.edgeHash(c.info.Size())}
 }
 
-// at completes the cursor once w has all of c, which was read from start.
-func (reached *cursor) at(c *content, w *streams.Writer, start *cursor) *cursor {
+// complete fills in the cursor once w has all of c, which was read from start. It returns nil if the file needs no cursor.
+func (next *cursor) complete(c *content, w *streams.Writer, start *cursor) *cursor {
 	switch {
-	case reached == nil || w.Tail.Size < cursorFrom:
+	case next == nil || w.Tail.Size < minCursorSize:
 		return nil
-	case c.brokeOff:
+	case c.truncated:
 		// A frame can only be decompressed from its start.
-		reached.writer, reached.offset = start.writer, start.offset
+		next.writer = start.writer
+		next.offset = start.offset
 	default:
-		reached.writer, reached.offset = w, c.info.Size()
+		next.writer = w
+		next.offset = c.info.Size()
 	}
-	return reached
+	return next
 }
 
-// edges hashes both ends of the file's first bytes.
-func (c *content) edges(size int64) uint64 {
-	digest, buf := xxhash.New(), make([]byte, min(edgeSize, size))
+// edgeHash hashes the start and the end of the file's first size bytes.
+func (c *content) edgeHash(size int64) uint64 {
+	digest := xxhash.New()
+	buf := make([]byte, min(edgeSize, size))
 	for _, offset := range []int64{0, size - int64(len(buf))} {
 		n, _ := c.handle.ReadAt(buf, offset) // a failure makes the edges differ
 		_, _ = digest.Write(buf[:n])
@@ -65,20 +68,19 @@ func (c *content) edges(size int64) uint64 {
 	return digest.Sum64()
 }
 
-// extend sends what a file has gained since its cursor. Unless it is done, the file
-// has to be read from its start.
-func (t *transfer) extend(ctx context.Context, c *content, tail contracts.Tail) (done bool, err error) {
+// sendFromCursor sends the bytes that a file has gained since its cursor. If done is false, the file has to be read from its start.
+func (t *transfer) sendFromCursor(ctx context.Context, c *content, tail contracts.Tail) (done bool, err error) {
 	start := t.cursor
 	switch {
 	case start == nil || tail.Subject != start.writer.Tail.Subject || !os.SameFile(c.info, start.info):
 		return false, nil
 	case c.stat == statOf(start.info):
 		return true, nil
-	case c.info.Size() <= start.info.Size() || c.edges(start.info.Size()) != start.edges:
+	case c.info.Size() <= start.info.Size() || c.edgeHash(start.info.Size()) != start.edgeHash:
 		return false, nil
 	}
-	reached := t.mark(c)
-	if c.from(start.offset) != nil {
+	next := t.newCursor(c)
+	if c.seek(start.offset) != nil {
 		return false, nil
 	}
 	// Another importer may have stored some of it.
@@ -86,12 +88,13 @@ func (t *transfer) extend(ctx context.Context, c *content, tail contracts.Tail) 
 	if w == nil {
 		return false, nil
 	}
-	if err = t.send(ctx, w, c, "", false); err == nil {
-		t.cursor = reached.at(c, w, start)
+	err = t.send(ctx, w, c, "", false)
+	if err == nil {
+		t.cursor = next.complete(c, w, start)
 		return true, nil
 	}
-	// Bytes that cannot be read from the cursor on may be readable from the start.
-	_, raced := errors.AsType[conflict](err)
+	// After a read error, try again from the start of the file, where the bytes may be readable.
+	_, raced := errors.AsType[conflictError](err)
 	_, fatal := errors.AsType[logError](err)
 	return raced || fatal, err
 }

@@ -14,31 +14,35 @@ import (
 )
 
 const (
-	errErased     skipped = "it holds an attempt that was erased with 'ebo log forget'"
-	errErasedText skipped = "it held a text that was erased with 'ebo log forget'; once that is out of it, import it under another name"
+	errErased     skipError = "it holds an attempt that was erased with 'ebo log forget'"
+	errErasedText skipError = "it held a text that was erased with 'ebo log forget'; once that is out of it, import it under another name"
 )
 
-// erasures holds the ids of the sessions that an operator has erased, and of the sources that had none.
+// erasures caches what an operator has erased from the log.
 type erasures struct {
-	mu    sync.Mutex
-	asked time.Time
-	ids   map[string]bool
-	// sources says of each source that has lost messages when it last did, and screened which such loss its file has been screened since.
-	sources, screened map[string]contracts.Time
+	mu       sync.Mutex
+	loadedAt time.Time
+	// ids holds the erased sessions, and the erased sources that had no session.
+	ids map[string]bool
+	// sources holds the time of the last erasure from each source. checked holds the time of the last erasure that each
+	// source's file has been checked against.
+	sources, checked map[string]contracts.Time
 }
 
-// get asks the log, unless it has within the last second.
+// get returns the erased ids. It reads them from the log at most once a second.
 func (e *erasures) get(ctx context.Context, log *streams.Log) (map[string]bool, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if time.Since(e.asked) < time.Second {
+	if time.Since(e.loadedAt) < time.Second {
 		return e.ids, nil
 	}
 	all, err := log.Erasures(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e.ids, e.sources, e.asked = map[string]bool{}, map[string]contracts.Time{}, time.Now()
+	e.ids = map[string]bool{}
+	e.sources = map[string]contracts.Time{}
+	e.loadedAt = time.Now()
 	for _, erasure := range all {
 		for _, id := range erasure.Sources {
 			e.sources[id] = erasure.Time
@@ -56,30 +60,30 @@ func (e *erasures) get(ctx context.Context, log *streams.Log) (map[string]bool, 
 func (e *erasures) expire() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.asked = time.Time{}
+	e.loadedAt = time.Time{}
 }
 
-// unscreened returns when a source was last erased from, unless its file has been screened since. Otherwise it returns 0.
-func (e *erasures) unscreened(id string) contracts.Time {
+// uncheckedErasure returns the time of the last erasure from a source, or 0 if the source's file has been checked since then.
+func (e *erasures) uncheckedErasure(id string) contracts.Time {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.sources[id] == e.screened[id] {
+	if e.sources[id] == e.checked[id] {
 		return 0
 	}
 	return e.sources[id]
 }
 
-func (e *erasures) noteScreened(id string, erasedAt contracts.Time) {
+func (e *erasures) markChecked(id string, erasedAt contracts.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.screened == nil {
-		e.screened = map[string]contracts.Time{}
+	if e.checked == nil {
+		e.checked = map[string]contracts.Time{}
 	}
-	e.screened[id] = erasedAt
+	e.checked[id] = erasedAt
 }
 
-// refuseErasedSource skips a file whose source is being erased. Its messages stay for a while,
-// and a follower would otherwise add to them as fast as they are removed.
+// refuseErasedSource skips a file whose source is being erased. The source's messages stay in the log for a while, and a
+// follower would otherwise add new ones as fast as they are removed.
 func (t *transfer) refuseErasedSource(ctx context.Context, tail contracts.Tail) error {
 	if tail.Position == 0 {
 		return nil
@@ -88,31 +92,30 @@ func (t *transfer) refuseErasedSource(ctx context.Context, tail contracts.Tail) 
 		return logError{err}
 	}
 	id := contracts.SourceID(tail.Subject)
-	erasedAt := t.erased.unscreened(id)
+	erasedAt := t.erased.uncheckedErasure(id)
 	if erasedAt == 0 {
 		return nil
 	}
-	c, err := open(t.file)
+	c, err := openContent(t.file)
 	if err != nil {
 		return err
 	}
 	defer c.close()
-	if err := c.from(0); err != nil {
+	if err := c.seek(0); err != nil {
 		return err
 	}
-	f, _, err := t.recognise(c, make([]byte, 0, firstHead))
+	f, _, err := t.recognise(c, make([]byte, 0, initialHeadBytes))
 	if err != nil {
 		return err
 	}
 	if _, err := t.refuseErased(ctx, c, f, tail.Subject); err != nil {
 		return err
 	}
-	t.erased.noteScreened(id, erasedAt)
+	t.erased.markChecked(id, erasedAt)
 	return nil
 }
 
-// refuseErased skips a file that has records of an erased session, under whatever name.
-// It reports whether it has read from c.
+// refuseErased skips a file that has records of an erased session, whatever the file's name. It reports whether it has read from c.
 func (t *transfer) refuseErased(ctx context.Context, c *content, f format, subject string) (read bool, err error) {
 	erased, err := t.erased.get(ctx, t.Log)
 	switch {
@@ -127,17 +130,18 @@ func (t *transfer) refuseErased(ctx context.Context, c *content, f format, subje
 	}
 	for _, adapter := range t.Adapters {
 		if harness := adapter.Harness(); harness.Name == f.harness {
-			s := screen{harness: f.harness, erased: erased, normalizer: adapter.NewNormalizer(t.path), out: contracts.NewOutput(harness, contracts.Session{})}
-			if err = c.from(0); err == nil {
-				err = s.read(c, f.framing)
+			s := erasureScanner{harness: f.harness, erased: erased, normalizer: adapter.NewNormalizer(t.path), out: contracts.NewOutput(harness, contracts.Session{})}
+			err = c.seek(0)
+			if err == nil {
+				err = s.scan(c, f.framing)
 			}
 		}
 	}
 	return true, err
 }
 
-// screen reads a file's records only to see whose they are.
-type screen struct {
+// erasureScanner normalizes a file's records only to find out whether any belongs to an erased session.
+type erasureScanner struct {
 	harness    string
 	erased     map[string]bool
 	normalizer contracts.Normalizer
@@ -146,10 +150,11 @@ type screen struct {
 	unfinished []byte
 }
 
-func (s *screen) read(r io.Reader, framing contracts.Framing) error {
-	buf := chunks.Get().(*[streams.ChunkSize]byte)
-	defer chunks.Put(buf)
-	for splitter := (jsonl.Splitter{Document: framing == contracts.FramingDocument}); ; {
+func (s *erasureScanner) scan(r io.Reader, framing contracts.Framing) error {
+	buf := chunkPool.Get().(*[streams.ChunkSize]byte)
+	defer chunkPool.Put(buf)
+	splitter := jsonl.Splitter{Document: framing == contracts.FramingDocument}
+	for {
 		n, ended, err := fill(r, buf[:])
 		if err == nil {
 			err = splitter.Feed(buf[:n], ended, s)
@@ -163,7 +168,7 @@ func (s *screen) read(r io.Reader, framing contracts.Framing) error {
 }
 
 // Record implements [jsonl.Sink].
-func (s *screen) Record(value []byte, _ jsonl.Place) error {
+func (s *erasureScanner) Record(value []byte, _ jsonl.Place) error {
 	records, err := s.out.Read(s.normalizer, value)
 	if errors.Is(err, jsonl.ErrSyntax) {
 		return err
@@ -179,7 +184,7 @@ func (s *screen) Record(value []byte, _ jsonl.Place) error {
 }
 
 // Malformed implements [jsonl.Sink].
-func (*screen) Malformed([]byte, jsonl.Place, string) {}
+func (*erasureScanner) Malformed([]byte, jsonl.Place, string) {}
 
 // Reread implements [jsonl.Sink].
-func (s *screen) Reread(int64, int64) ([]byte, error) { return s.unfinished, nil }
+func (s *erasureScanner) Reread(int64, int64) ([]byte, error) { return s.unfinished, nil }

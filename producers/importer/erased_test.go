@@ -9,23 +9,23 @@ import (
 )
 
 func TestNothingIsAddedToASourceThatIsBeingErased(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	for _, name := range []string{"erased", "reused"} {
-		r.write(name+"/toy.manifest", name+"\n")
-		r.write(name+"/records", lines(0, 2))
+		f.write(name+"/toy.manifest", name+"\n")
+		f.write(name+"/records", lines(0, 2))
 	}
-	im := r.importer()
-	r.run(im)
-	subject := func(name string) string { return latest(im.known(r.path(name))).Subject }
+	im := f.importer()
+	f.run(im)
+	subject := func(name string) string { return latestTail(im.cachedTails(f.path(name))).Subject }
 	id := func(name string) string { return contracts.SourceID(subject(name)) }
 	// The messages are still there, as they are until the node has removed them.
 	logtest.Check(t, streams.Append(t.Context(), im.Log, contracts.FactDerivedErasure, contracts.GlobalKey, contracts.Erasure{
 		Time: 1, Sessions: []string{contracts.SessionID("toy", "erased")}, Sources: []string{id("erased/records"), id("reused/records")},
 	}))
 	im.erased.expire()
-	r.grow("erased/records", lines(2, 3))
-	r.grow("reused/records", lines(2, 3))
-	if skipped := r.run(im).Skipped; len(skipped) == 0 {
+	f.appendTo("erased/records", lines(2, 3))
+	f.appendTo("reused/records", lines(2, 3))
+	if skipped := f.run(im).Skipped; len(skipped) == 0 {
 		t.Error("nothing is reported")
 	}
 	for name, want := range map[string]string{"erased/records": lines(0, 2), "reused/records": lines(0, 3)} {

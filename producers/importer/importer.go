@@ -1,9 +1,8 @@
 // Package importer appends files to the log, byte for byte.
 //
-// An unchanged file costs a stat, a grown one adds its new bytes, and one whose
-// stored bytes are no longer its start begins a new generation. Any number of
-// importers may work on the same files, or be killed: each byte is stored once.
-// [Importer.Follow] goes on importing files as they appear and grow.
+// An unchanged file costs one stat. A file that has grown adds only its new bytes. A file that no longer starts with its
+// stored bytes begins a new generation. Any number of importers may work on the same files, or be killed: each byte is still
+// stored once. [Importer.Follow] keeps importing files as they appear and grow.
 package importer
 
 import (
@@ -28,33 +27,33 @@ const concurrency = 6
 // Importer imports files on behalf of one origin.
 type Importer struct {
 	Log *streams.Log
-	// Adapters recognise the files. The earlier outrank the later.
+	// Adapters recognise the files. The first one that recognises a file wins.
 	Adapters []contracts.Adapter
-	// Origin tells this machine's paths from another's.
+	// Origin distinguishes this machine's paths from another's.
 	Origin string
 	// Labels are added to those that each file's source has.
 	Labels map[string]string
 	// Exclude is a folder that is never entered, such as ebo's own.
 	Exclude string
-	// ImportExports, unless nil, is given the [Result.Exports] before any file is read, as they may say what was erased.
+	// ImportExports, unless nil, is called with the [Result.Exports] before any file is read, because an export may list erased sessions.
 	ImportExports func(*Result) error
 
 	erased erasures
 	mu     sync.Mutex
-	// tails holds where sources stood when last seen, by path. It only saves work:
-	// the log refuses an append that follows a stale one.
+	// tails caches the last known tail of each path's sources. A stale entry is harmless, because the log refuses an append
+	// that expects an outdated position.
 	tails map[string][]contracts.Tail
 }
 
 // Result is what one import did.
 type Result struct {
-	// Sources and Bytes count what it added, and Positions lists its messages.
+	// Sources and Bytes count what was added, and Positions lists the appended messages.
 	Sources   int
 	Bytes     int64
 	Positions []uint64
 	// Unchanged counts the recognised files that had nothing new.
 	Unchanged int
-	// Skipped lists what is no agent's record, and Failed what could not be read.
+	// Skipped lists the files that are not an agent's records, and Failed those that could not be read.
 	Skipped, Failed []Skip
 	// Exports lists the folders and archives that ebo exported. They are not entered.
 	Exports []string
@@ -66,12 +65,12 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
-// skipped is the error of a file that is passed over on purpose.
-type skipped string
+// skipError is the reason why a file is deliberately not imported.
+type skipError string
 
-func (s skipped) Error() string { return string(s) }
+func (s skipError) Error() string { return string(s) }
 
-// Remember tells the importer where a source stands, which saves it asking.
+// Remember caches a source's tail, so that the importer need not read it from the log.
 func (im *Importer) Remember(tail contracts.Tail) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
@@ -82,19 +81,19 @@ func (im *Importer) Remember(tail contracts.Tail) {
 	im.tails[tail.Path] = append(others, tail)
 }
 
-func (im *Importer) known(path string) []contracts.Tail {
+func (im *Importer) cachedTails(path string) []contracts.Tail {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	return slices.Clone(im.tails[path])
 }
 
-// Import appends what is new in files and folders, and in standard input for the
-// path "-". A file that cannot be read stops no other; an error is the log's.
+// Import appends the new bytes of files and folders, and of standard input for the path "-". A file that cannot be read is
+// listed in the result, and does not stop the others. An error means that the log has failed.
 func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error) {
-	w := im.walker()
+	w := im.newWalker()
 	defer w.cleanUp()
 	for _, path := range paths {
-		w.root(ctx, path)
+		w.visitArgument(ctx, path)
 	}
 	result := w.result
 	if im.ImportExports != nil && len(result.Exports) > 0 {
@@ -105,7 +104,7 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 	}
 	var done, total uint64
 	changed := slices.DeleteFunc(w.files, func(f *file) bool {
-		unchanged := im.current(f)
+		unchanged := im.upToDate(f)
 		if unchanged {
 			result.Unchanged++
 		} else {
@@ -113,7 +112,7 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 		}
 		return unchanged
 	})
-	// A session's files are of about one age, and an attempt that arrives at once is computed once.
+	// Sort by age, so that a session's files arrive together and its attempt is computed only once.
 	slices.SortStableFunc(changed, func(x, y *file) int { return x.modified.Compare(y.modified) })
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
@@ -126,7 +125,7 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 			defer mu.Unlock()
 			done += uint64(f.size)
 			streams.Report(ctx, streams.Progress{Task: "importing", Done: done, Total: total})
-			return result.add(&t, err)
+			return result.addTransfer(&t, err)
 		})
 	}
 	err := group.Wait()
@@ -136,8 +135,8 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 	return result, err
 }
 
-// latest returns the tail of the source that was appended to last.
-func latest(known []contracts.Tail) (last contracts.Tail) {
+// latestTail returns the tail of the source that was appended to last.
+func latestTail(known []contracts.Tail) (last contracts.Tail) {
 	for _, tail := range known {
 		if tail.Position > last.Position {
 			last = tail
@@ -146,13 +145,13 @@ func latest(known []contracts.Tail) (last contracts.Tail) {
 	return last
 }
 
-// current reports whether the log already has all that the file would give it.
-func (im *Importer) current(f *file) bool {
-	tail := latest(im.known(f.path))
-	return f.stat != "" && tail.Stat == f.stat && maps.Equal(tail.Labels, im.labelsAfter(tail)) && cmp.Or(f.binding, tail.Binding) == tail.Binding
+// upToDate reports whether the log already has the file's bytes, labels and binding.
+func (im *Importer) upToDate(f *file) bool {
+	tail := latestTail(im.cachedTails(f.path))
+	return f.stat != "" && tail.Stat == f.stat && maps.Equal(tail.Labels, im.mergedLabels(tail)) && cmp.Or(f.binding, tail.Binding) == tail.Binding
 }
 
-func (im *Importer) labelsAfter(tail contracts.Tail) map[string]string {
+func (im *Importer) mergedLabels(tail contracts.Tail) map[string]string {
 	if len(im.Labels) == 0 {
 		return tail.Labels
 	}
@@ -162,9 +161,10 @@ func (im *Importer) labelsAfter(tail contracts.Tail) map[string]string {
 	return labels
 }
 
-// add notes how a transfer went, and returns its error if that is the log's.
-func (r *Result) add(t *transfer, err error) error {
-	r.Positions, r.Bytes = append(r.Positions, t.positions...), r.Bytes+t.bytes
+// addTransfer records the outcome of a transfer. It returns the error only if the log has failed.
+func (r *Result) addTransfer(t *transfer, err error) error {
+	r.Positions = append(r.Positions, t.positions...)
+	r.Bytes += t.bytes
 	if t.bytes > 0 {
 		r.Sources++
 	} else if err == nil {
@@ -176,14 +176,14 @@ func (r *Result) add(t *transfer, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errGone
 	}
-	r.note(t.path, err)
+	r.addError(t.path, err)
 	return nil
 }
 
-func (r *Result) note(path string, err error) {
-	if reason, ok := errors.AsType[skipped](err); ok {
+func (r *Result) addError(path string, err error) {
+	if reason, ok := errors.AsType[skipError](err); ok {
 		r.Skipped = append(r.Skipped, Skip{path, string(reason)})
 	} else if err != nil {
-		r.Failed = append(r.Failed, Skip{path, cause(err)})
+		r.Failed = append(r.Failed, Skip{path, errorText(err)})
 	}
 }

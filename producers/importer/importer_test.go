@@ -16,8 +16,9 @@ import (
 )
 
 func TestOnlyWhatIsNewIsStored(t *testing.T) {
-	r := newRig(t)
-	im, text := r.importer(), lines(0, 12_000)
+	f := newFixture(t)
+	im := f.importer()
+	text := lines(0, 12_000)
 	for _, step := range []struct {
 		what, text        string
 		added, generation int
@@ -28,159 +29,161 @@ func TestOnlyWhatIsNewIsStored(t *testing.T) {
 		{"changed in its middle", strings.Replace(text, `"toy":6000`, `"toy":6666`, 1), len(text), 2},
 		{"cut short", lines(0, 3), len(lines(0, 3)), 3},
 	} {
-		r.write("a.jsonl", step.text)
-		if result := r.run(im); result.Bytes != int64(step.added) {
+		f.write("a.jsonl", step.text)
+		if result := f.run(im); result.Bytes != int64(step.added) {
 			t.Errorf("%s: added %d bytes, want %d", step.what, result.Bytes, step.added)
 		}
-		for _, again := range []*Importer{im, r.importer()} {
-			if result := r.run(again); len(result.Positions) > 0 || result.Unchanged != 1 {
+		for _, again := range []*Importer{im, f.importer()} {
+			if result := f.run(again); len(result.Positions) > 0 || result.Unchanged != 1 {
 				t.Errorf("%s: a second import did %+v", step.what, result)
 			}
 		}
-		r.expect("a.jsonl", step.text, step.generation)
+		f.expect("a.jsonl", step.text, step.generation)
 	}
 }
 
 func TestAHalfRewrittenDocumentWaits(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	const before, after = "{\n \"toy\": 1\n}", "{\n \"toy\": 2,\n \"more\": 3\n}"
-	r.write("a.json", before)
-	r.run(r.importer())
-	r.write("a.json", after[:18])
-	if result := r.run(r.importer()); len(result.Skipped) != 1 {
+	f.write("a.json", before)
+	f.run(f.importer())
+	f.write("a.json", after[:18])
+	if result := f.run(f.importer()); len(result.Skipped) != 1 {
 		t.Errorf("got %+v", result)
 	}
-	r.expect("a.json", before, 1)
-	r.write("a.json", after)
-	r.run(r.importer())
-	r.expect("a.json", after, 2)
+	f.expect("a.json", before, 1)
+	f.write("a.json", after)
+	f.run(f.importer())
+	f.expect("a.json", after, 2)
 }
 
 func TestCompressedFilesAreStoredAsTheirText(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	for name, pack := range map[string]func(string) string{"a.gz": gzipOf, "no-suffix": zstdOf} {
 		second := pack(lines(50, 100))
 		for _, part := range []string{pack(lines(0, 50)) + second[:len(second)/2], second[len(second)/2:]} {
-			r.grow(name, part)
-			if result := r.run(r.importer()); len(result.Failed) > 0 || !strings.HasPrefix(r.stored(name).Text, lines(0, 50)) {
+			f.appendTo(name, part)
+			if result := f.run(f.importer()); len(result.Failed) > 0 || !strings.HasPrefix(f.stored(name).Text, lines(0, 50)) {
 				t.Errorf("%s: %+v", name, result)
 			}
 		}
-		r.expect(name, lines(0, 100), 1)
+		f.expect(name, lines(0, 100), 1)
 	}
 }
 
 func TestWhatIsNotImportedIsNamedAndStopsNothing(t *testing.T) {
-	r := newRig(t)
+	f := newFixture(t)
 	for name, text := range map[string]string{
 		"a.jsonl": "a banner\n" + lines(0, 2), "empty": "\n", "notes": `{"note":1}`, "wide": "\xff\xfe{\x00", "a.zip": "PK\x03\x04\n" + lines(0, 1),
 		".git/a.jsonl": lines(0, 1), "own/a.jsonl": lines(0, 1), "bad.gz": "\x1f\x8bnot gzip at all",
 	} {
-		r.write(name, text)
+		f.write(name, text)
 	}
-	logtest.Check(t, os.Symlink(r.dir, r.path("loop")))
-	logtest.Check(t, os.Symlink("nowhere", r.path("broken")))
-	im := r.importer()
-	im.Exclude = r.path("own")
-	result, err := im.Import(t.Context(), r.path("missing"), r.dir, r.path("a.jsonl"))
+	logtest.Check(t, os.Symlink(f.dir, f.path("loop")))
+	logtest.Check(t, os.Symlink("nowhere", f.path("broken")))
+	im := f.importer()
+	im.Exclude = f.path("own")
+	result, err := im.Import(t.Context(), f.path("missing"), f.dir, f.path("a.jsonl"))
 	logtest.Check(t, err)
 	reasons := map[string]string{}
 	for _, skip := range result.Skipped {
 		reasons[filepath.Base(skip.Path)] = skip.Reason
 	}
 	if diff := cmp.Diff(map[string]string{
-		"empty": string(errEmpty), "notes": string(errForeign), "wide": string(errUTF16), "a.zip": string(errArchive),
+		"empty": string(errEmpty), "notes": string(errUnrecognised), "wide": string(errUTF16), "a.zip": string(errArchive),
 		"broken": string(errGone), ".git": "not searched; name it to import it",
 	}, reasons); diff != "" {
 		t.Error(diff)
 	}
-	if len(result.Failed) != 2 || result.Sources != 1 || len(r.server.Sources()) != 1 {
+	if len(result.Failed) != 2 || result.Sources != 1 || len(f.server.Sources()) != 1 {
 		t.Errorf("want bad.gz and missing to fail, and one source: %+v", result)
 	}
-	r.expect("a.jsonl", "a banner\n"+lines(0, 2), 1)
+	f.expect("a.jsonl", "a banner\n"+lines(0, 2), 1)
 }
 
 func TestLabelsAreAddedWithoutStoringAgain(t *testing.T) {
-	r := newRig(t)
-	r.write("a.jsonl", lines(0, 2))
+	f := newFixture(t)
+	f.write("a.jsonl", lines(0, 2))
 	for _, labels := range []map[string]string{{"team": "a", "task": "x&y=z"}, {"team": "b"}, nil} {
-		im := r.importer()
+		im := f.importer()
 		im.Labels = labels
-		r.run(im)
+		f.run(im)
 	}
-	if got := r.stored("a.jsonl"); !maps.Equal(got.Labels, map[string]string{"team": "b", "task": "x&y=z"}) || got.Messages != 2 {
+	if got := f.stored("a.jsonl"); !maps.Equal(got.Labels, map[string]string{"team": "b", "task": "x&y=z"}) || got.Messages != 2 {
 		t.Errorf("got %v in %d messages", got.Labels, got.Messages)
 	}
-	r.expect("a.jsonl", lines(0, 2), 1)
+	f.expect("a.jsonl", lines(0, 2), 1)
 }
 
 func TestAFileThatChangesItsFormatIsAnotherSource(t *testing.T) {
-	r := newRig(t)
-	im := r.importer()
-	r.write("a.jsonl", lines(0, 2))
-	r.run(im)
-	old := r.stored("a.jsonl").Tail
-	r.write("a.jsonl", `{"other":1}`)
-	r.run(im)
+	f := newFixture(t)
+	im := f.importer()
+	f.write("a.jsonl", lines(0, 2))
+	f.run(im)
+	old := f.stored("a.jsonl").Tail
+	f.write("a.jsonl", `{"other":1}`)
+	f.run(im)
 	if tail, err := im.Log.Tail(t.Context(), old.Subject); err != nil || tail.Position != old.Position {
 		t.Errorf("the old source stands at %+v, %v", tail, err)
 	}
-	r.expect("a.jsonl", `{"other":1}`, 1)
+	f.expect("a.jsonl", `{"other":1}`, 1)
 }
 
 func TestANewGenerationHasOnlyTheLabelsOfItsImport(t *testing.T) {
-	r := newRig(t)
-	im := r.importer()
+	f := newFixture(t)
+	im := f.importer()
 	im.Labels = map[string]string{"task": "first"}
-	r.write("a.jsonl", lines(0, 2))
-	r.run(im)
-	r.write("a.jsonl", lines(5, 8))
-	r.run(r.importer())
-	if got := r.stored("a.jsonl"); len(got.Labels) > 0 || got.Generation != 2 {
+	f.write("a.jsonl", lines(0, 2))
+	f.run(im)
+	f.write("a.jsonl", lines(5, 8))
+	f.run(f.importer())
+	if got := f.stored("a.jsonl"); len(got.Labels) > 0 || got.Generation != 2 {
 		t.Errorf("generation %d has the labels %v", got.Generation, got.Labels)
 	}
 }
 
 func TestABundleBindsAllOfItsFiles(t *testing.T) {
-	r := newRig(t)
-	r.write("run/deep/a.jsonl", lines(0, 2))
-	r.write("run/notes.txt", "kept, not read")
-	r.write("run/toy.manifest", "s-")
-	if result := r.run(r.importer()); result.Sources != 0 || len(result.Skipped) != 1 {
+	f := newFixture(t)
+	f.write("run/deep/a.jsonl", lines(0, 2))
+	f.write("run/notes.txt", "kept, not read")
+	f.write("run/toy.manifest", "s-")
+	if result := f.run(f.importer()); result.Sources != 0 || len(result.Skipped) != 1 {
 		t.Errorf("an unfinished bundle gave %+v", result)
 	}
-	r.grow("run/toy.manifest", "1\n")
-	r.run(r.importer())
+	f.appendTo("run/toy.manifest", "1\n")
+	f.run(f.importer())
 	for name, framing := range map[string]contracts.Framing{"run/deep/a.jsonl": contracts.FramingLines, "run/notes.txt": contracts.FramingBytes} {
-		if got := r.stored(name); got.Framing != framing || got.Binding != (contracts.Binding{Harness: "toy", Session: "s-1"}) {
+		if got := f.stored(name); got.Framing != framing || got.Binding != (contracts.Binding{Harness: "toy", Session: "s-1"}) {
 			t.Errorf("%s: %+v", name, got.Tail)
 		}
 	}
 }
 
 func TestRacingImportersOfAGrowingFileStoreEachByteOnce(t *testing.T) {
-	r := newRig(t)
-	var rivals sync.WaitGroup
+	f := newFixture(t)
+	var importers sync.WaitGroup
 	var added atomic.Int64
 	var written atomic.Bool
 	for range 4 {
-		im := r.importer()
-		rivals.Go(func() {
+		im := f.importer()
+		importers.Go(func() {
 			for last := false; !last; {
 				last = written.Load()
-				result, err := im.Import(t.Context(), r.dir)
-				if added.Add(result.Bytes); err != nil {
+				result, err := im.Import(t.Context(), f.dir)
+				added.Add(result.Bytes)
+				if err != nil {
 					t.Error(err)
 				}
 			}
 		})
 	}
 	for i := range 20 {
-		r.grow("a.jsonl", lines(i*500, i*500+500))
+		f.appendTo("a.jsonl", lines(i*500, i*500+500))
 	}
 	written.Store(true)
-	rivals.Wait()
-	if r.expect("a.jsonl", lines(0, 10_000), 1); added.Load() != int64(len(lines(0, 10_000))) {
+	importers.Wait()
+	f.expect("a.jsonl", lines(0, 10_000), 1)
+	if added.Load() != int64(len(lines(0, 10_000))) {
 		t.Errorf("the importers say that they added %d bytes", added.Load())
 	}
 }

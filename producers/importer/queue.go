@@ -8,102 +8,113 @@ import (
 )
 
 const (
-	// A new file waits before it is read, as it may only be the draft that a program
-	// renames over the real one. Both would count, being sources of their own.
-	newFileWait = 20 * time.Millisecond
-	draftWait   = time.Minute
-	// restFactor is how much longer than a reading in vain a file rests.
-	restFactor = 4
-	// A file that is rewritten again and again is stored whole each time. It rests for
-	// long enough to add no more than rewriteRate bytes a second, up to maxRest.
+	// A new file is not read at once, because it may be a temporary file that is about to be renamed over the real one. Each
+	// path is its own source, so both would be counted. The delay is longer if the name looks temporary.
+	newFileDelay  = 20 * time.Millisecond
+	tempFileDelay = time.Minute
+	// After a transfer that failed, or that has to start from the beginning next time, a file waits backoffFactor times as
+	// long as the transfer took.
+	backoffFactor = 4
+	// A file that is rewritten repeatedly is stored whole each time. It waits long enough to add at most rewriteRate bytes a
+	// second, but never longer than maxBackoff.
 	rewriteRate = 256 << 10
-	maxRest     = time.Minute
+	maxBackoff  = time.Minute
 )
 
-var draftName = regexp.MustCompile(`(?i)^\.|^tmp[^.]*$|~$|\.(te?mp|part|partial|crdownload)([^a-z]|$)`)
+var tempFileName = regexp.MustCompile(`(?i)^\.|^tmp[^.]*$|~$|\.(te?mp|part|partial|crdownload)([^a-z]|$)`)
 
-// job is where the transfers of one file stand. A file has one at a time, so what is
-// written meanwhile goes into one message.
-type job struct {
-	// file is how it was last seen, and stale is set until a transfer of that has started.
+// transferState is the state of one file's transfers. A file has one transfer at a time, so the writes that happen meanwhile
+// are batched into one message.
+type transferState struct {
+	// file is the file as it was last seen. dirty is set until a transfer of that version has started.
 	file  *file
-	stale bool
-	// busy is set while it is queued, in transfer or resting.
-	busy       bool
-	cursor     *cursor
+	dirty bool
+	// busy is set while the file is queued, being transferred or waiting out a delay.
+	busy   bool
+	cursor *cursor
+	// superseded is set if the last transfer that sent any bytes began a new generation.
 	superseded bool
 	failed     bool
 }
 
 // queue runs a follower's transfers.
 type queue struct {
-	// waiting is taken from its end, so that a line just written overtakes a backlog.
-	waiting  []*place
+	// waiting is a stack, so that a line that was just written overtakes a backlog.
+	waiting  []*entry
 	running  int
 	finished chan outcome
-	rested   chan *place
+	delayed  chan *entry
 }
 
 type outcome struct {
-	place    *place
+	entry    *entry
 	transfer *transfer
 	err      error
 	took     time.Duration
 }
 
-func newQueue() queue { return queue{finished: make(chan outcome), rested: make(chan *place)} }
+func newQueue() queue { return queue{finished: make(chan outcome), delayed: make(chan *entry)} }
 
-// consider queues a file unless it is as it was last seen, or as the log has it.
-func (f *follower) consider(ctx context.Context, p *place, now *file) {
-	before := p.file
-	if p.file = now; before != nil && (before.binding != now.binding || before.role != now.role) {
-		p.cursor = nil
-	} else if before != nil && before.stat == now.stat {
+// enqueueIfChanged queues a file, unless it is unchanged since it was last seen or the log already has all of it.
+func (f *follower) enqueueIfChanged(ctx context.Context, e *entry, current *file) {
+	before := e.file
+	e.file = current
+	if before != nil && (before.binding != current.binding || before.role != current.role) {
+		e.cursor = nil
+	} else if before != nil && before.stat == current.stat {
 		return
 	}
-	if before != nil || len(f.known(now.path)) > 0 {
-		if p.busy || !f.current(now) {
-			f.want(p)
+	if before != nil || len(f.cachedTails(current.path)) > 0 {
+		if e.busy || !f.upToDate(current) {
+			f.markDirty(e)
 		}
 		return
 	}
-	wait := newFileWait
-	if draftName.MatchString(filepath.Base(p.path)) {
-		wait = draftWait
+	wait := newFileDelay
+	if tempFileName.MatchString(filepath.Base(e.path)) {
+		wait = tempFileDelay
 	}
-	p.stale, p.busy = true, true
-	f.rest(ctx, p, min(wait, wait-time.Since(now.modified)))
+	e.dirty, e.busy = true, true
+	f.releaseAfter(ctx, e, min(wait, wait-time.Since(current.modified)))
 }
 
-// settle has a rescan try a failed file again, and check one whose growth was taken on trust.
-func (f *follower) settle(p *place) {
-	if !p.busy && (p.failed || p.cursor != nil && time.Since(p.active).Abs() >= f.pace.settle && !f.current(p.file)) {
-		p.cursor = nil
-		f.want(p)
-	}
-}
-
-func (q *queue) want(p *place) {
-	if p.stale = true; !p.busy {
-		q.release(p)
-	}
-}
-
-// release ends a file's rest.
-func (q *queue) release(p *place) {
-	if p.busy = p.stale; p.stale {
-		q.waiting = append(q.waiting, p)
-	}
-}
-
-func (q *queue) rest(ctx context.Context, p *place, rest time.Duration) {
-	if rest <= 0 {
-		q.release(p)
+// recheck is called in a rescan. It retries a file that failed, and compares all of a file with the log if that was read
+// from a cursor and has been idle since.
+func (f *follower) recheck(e *entry) {
+	if e.busy {
 		return
 	}
-	time.AfterFunc(rest, func() {
+	idle := time.Since(e.lastActive).Abs() >= f.tuning.verifyAfter
+	if e.failed || e.cursor != nil && idle && !f.upToDate(e.file) {
+		e.cursor = nil
+		f.markDirty(e)
+	}
+}
+
+func (q *queue) markDirty(e *entry) {
+	e.dirty = true
+	if !e.busy {
+		q.release(e)
+	}
+}
+
+// release queues a file if it is dirty, and otherwise marks it as idle.
+func (q *queue) release(e *entry) {
+	e.busy = e.dirty
+	if e.dirty {
+		q.waiting = append(q.waiting, e)
+	}
+}
+
+// releaseAfter releases a file after a delay.
+func (q *queue) releaseAfter(ctx context.Context, e *entry, delay time.Duration) {
+	if delay <= 0 {
+		q.release(e)
+		return
+	}
+	time.AfterFunc(delay, func() {
 		select {
-		case q.rested <- p:
+		case q.delayed <- e:
 		case <-ctx.Done():
 		}
 	})
@@ -111,44 +122,48 @@ func (q *queue) rest(ctx context.Context, p *place, rest time.Duration) {
 
 func (f *follower) dispatch(ctx context.Context) {
 	for ; f.running < concurrency && len(f.waiting) > 0; f.running++ {
-		p := f.waiting[len(f.waiting)-1]
-		t := &transfer{Importer: f.Importer, file: p.file, following: true, cursor: p.cursor}
-		f.waiting, p.stale = f.waiting[:len(f.waiting)-1], false
+		e := f.waiting[len(f.waiting)-1]
+		t := &transfer{Importer: f.Importer, file: e.file, following: true, cursor: e.cursor}
+		f.waiting = f.waiting[:len(f.waiting)-1]
+		e.dirty = false
 		go func() {
 			began := time.Now()
 			err := t.run(ctx)
-			f.finished <- outcome{p, t, err, time.Since(began)}
+			f.finished <- outcome{e, t, err, time.Since(began)}
 		}()
 	}
 }
 
-// finish notes how a transfer went, and returns its error if that is the log's.
+// finish records the outcome of a transfer and schedules the file's next one. It returns the error only if the log has failed.
 func (f *follower) finish(ctx context.Context, done outcome) error {
-	p, t := done.place, done.transfer
-	var one Result
-	err := one.add(t, done.err)
-	if f.running--; f.grown[t.path] {
-		one.Sources = 0
+	e, t := done.entry, done.transfer
+	var result Result
+	err := result.addTransfer(t, done.err)
+	f.running--
+	if f.counted[t.path] {
+		result.Sources = 0
 	} else if t.bytes > 0 {
-		f.grown[t.path] = true
+		f.counted[t.path] = true
 	}
-	if p.failed = len(one.Failed) > 0; !p.failed {
+	e.failed = len(result.Failed) > 0
+	if !e.failed {
 		delete(f.failures, t.path)
 	}
-	f.note(one)
-	var rest time.Duration
+	f.addResult(result)
+	var backoff time.Duration
 	switch {
 	case done.err != nil || t.cursor != nil && t.cursor.offset == 0:
-		rest = restFactor * done.took
-	case t.superseded && p.superseded:
-		rest = time.Duration(t.bytes) * (time.Second / rewriteRate)
+		backoff = backoffFactor * done.took
+	case t.superseded && e.superseded:
+		backoff = time.Duration(t.bytes) * (time.Second / rewriteRate)
 	}
 	if t.bytes > 0 {
-		p.superseded = t.superseded
+		e.superseded = t.superseded
 	}
-	if p.cursor = nil; t.binding == p.file.binding && t.role == p.file.role {
-		p.cursor = t.cursor
+	e.cursor = nil
+	if t.binding == e.file.binding && t.role == e.file.role {
+		e.cursor = t.cursor
 	}
-	f.rest(ctx, p, min(rest, maxRest))
+	f.releaseAfter(ctx, e, min(backoff, maxBackoff))
 	return err
 }

@@ -10,19 +10,19 @@ import (
 )
 
 const (
-	// firstHead is how much of a file is read to recognise it. If that is too
-	// little, up to maxRecords records are looked at, however large.
-	firstHead  = 32 << 10
-	maxRecords = 200
+	// initialHeadBytes is how much of a file is first read to recognise it. If that is not enough, up to maxSniffedRecords
+	// records are read, however large they are.
+	initialHeadBytes  = 32 << 10
+	maxSniffedRecords = 200
 	// maxPreamble is how far to look for a first record.
 	maxPreamble = 1 << 20
 )
 
 const (
-	errEmpty   skipped = "empty"
-	errForeign skipped = "not a record of any harness that ebo knows"
-	errUTF16   skipped = "UTF-16 text; save it as UTF-8"
-	errArchive skipped = "an archive; unpack it"
+	errEmpty        skipError = "empty"
+	errUnrecognised skipError = "not a record of any harness that ebo knows"
+	errUTF16        skipError = "UTF-16 text; save it as UTF-8"
+	errArchive      skipError = "an archive; unpack it"
 )
 
 // format is how a file is to be read.
@@ -31,17 +31,18 @@ type format struct {
 	framing contracts.Framing
 }
 
-// recognise reads as much of a file as it takes to tell its format, and returns that too,
-// appended to the empty head.
+// recognise reads as much of a file as is needed to detect its format. It appends the bytes that it has read to head, which
+// must be empty, and returns them too.
 func (t *transfer) recognise(r io.Reader, head []byte) (format, []byte, error) {
 	opaque := format{t.binding.Harness, contracts.FramingBytes}
 	if t.role == contracts.FileOpaque {
 		return opaque, nil, nil
 	}
-	for size := firstHead; ; size *= 8 {
+	for size := initialHeadBytes; ; size *= 8 {
 		head = slices.Grow(head, size-len(head))
 		n, ended, err := fill(r, head[len(head):size])
-		if head = head[:len(head)+n]; err != nil && len(head) == 0 {
+		head = head[:len(head)+n]
+		if err != nil && len(head) == 0 {
 			return format{}, nil, err
 		}
 		harness, records := t.sniff(head)
@@ -52,22 +53,23 @@ func (t *transfer) recognise(r io.Reader, head []byte) (format, []byte, error) {
 			return format{harness, contracts.FramingLines}, head, nil
 		case err != nil:
 			return format{}, nil, err
-		case !ended && records < maxRecords && size < jsonl.MaxRecord && (records > 0 || size < maxPreamble):
+		case !ended && records < maxSniffedRecords && size < jsonl.MaxRecord && (records > 0 || size < maxPreamble):
+			// Read more.
 		case t.binding != contracts.Binding{}:
 			return opaque, head, nil
 		default:
-			return format{}, nil, whyForeign(head)
+			return format{}, nil, unrecognisedReason(head)
 		}
 	}
 }
 
-// sniff returns the harness that claims one of the first records, and how many it looked at.
+// sniff returns the harness whose adapter recognises one of the first records, and how many records it has tried.
 func (t *transfer) sniff(head []byte) (harness string, records int) {
 	if t.role == contracts.FileOwn {
-		return t.owner, 0
+		return t.harness, 0
 	}
 	if isArchive(head) {
-		return "", maxRecords // the lines in it may well be records
+		return "", maxSniffedRecords // an uncompressed archive may contain lines that look like records
 	}
 	for record := range jsonl.Sniff(head) {
 		for _, adapter := range t.Adapters {
@@ -75,14 +77,15 @@ func (t *transfer) sniff(head []byte) (harness string, records int) {
 				return adapter.Harness().Name, records
 			}
 		}
-		if records++; records == maxRecords {
+		records++
+		if records == maxSniffedRecords {
 			break
 		}
 	}
 	return "", records
 }
 
-func whyForeign(head []byte) error {
+func unrecognisedReason(head []byte) error {
 	switch {
 	case len(bytes.TrimSpace(head)) == 0:
 		return errEmpty
@@ -91,7 +94,7 @@ func whyForeign(head []byte) error {
 	case isArchive(head):
 		return errArchive
 	}
-	return errForeign
+	return errUnrecognised
 }
 
 func isArchive(head []byte) bool {
@@ -101,7 +104,8 @@ func isArchive(head []byte) bool {
 
 // fill reads until buf is full or r has ended.
 func fill(r io.Reader, buf []byte) (n int, ended bool, err error) {
-	if n, err = io.ReadFull(r, buf); err == io.EOF || err == io.ErrUnexpectedEOF {
+	n, err = io.ReadFull(r, buf)
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		return n, true, nil
 	}
 	return n, false, err

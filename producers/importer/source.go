@@ -8,47 +8,54 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Source is a file that its caller knows more about than a search would.
+// Source is a file whose name in the log, attempt and role the caller already knows.
 type Source struct {
-	// Path names it in the log, and Location is where it lies.
+	// Path is the file's name in the log, and Location its path on disk.
 	Path, Location string
-	// Binding, if set, puts it into an attempt.
+	// Binding, if set, assigns the file to an attempt.
 	Binding contracts.Binding
-	// Role is FileOwn, FileNative or FileOpaque. With FileOwn, Harness reads it.
+	// Role is FileOwn, FileNative or FileOpaque. With FileOwn, the adapter named by Harness reads the file.
 	Role    contracts.FileRole
 	Harness string
 
-	// stat is the state in which it was last read, and cursor where that ended.
+	// stat is the file's stat when it was last read, and cursor is where that read ended.
 	stat   string
 	cursor *cursor
 }
 
-// Sync appends what a source has gained since the last call, at a cost that does not
-// grow with it. The result says so if it is foreign or unreadable; an error is the log's.
+// Sync appends the bytes that a source has gained since the last call, at a cost that does not depend on its total size. The
+// result lists the file if it is unrecognised or unreadable. An error means that the log has failed.
 func (im *Importer) Sync(ctx context.Context, s *Source) (result Result, err error) {
 	info, err := os.Stat(s.Location)
 	if err != nil {
-		result.note(s.Path, err)
+		result.addError(s.Path, err)
 		return result, nil
 	}
-	f := &file{path: s.Path, location: s.Location, identity: s.Path, stat: statOf(info), binding: s.Binding, role: s.Role, owner: cmp.Or(s.Harness, s.Binding.Harness)}
+	f := &file{
+		path: s.Path, location: s.Location, identity: s.Path, stat: statOf(info),
+		binding: s.Binding, role: s.Role, harness: cmp.Or(s.Harness, s.Binding.Harness),
+	}
 	if info.Size() == 0 || f.stat == s.stat {
 		return result, nil
 	}
 	t := transfer{Importer: im, file: f, following: true, cursor: s.cursor}
-	if err = t.run(ctx); err == nil {
+	err = t.run(ctx)
+	if err == nil {
 		s.stat = f.stat
 	}
 	s.cursor = t.cursor
-	return result, result.add(&t, err)
+	return result, result.addTransfer(&t, err)
 }
 
-// Stored returns where the source of a path stands. Its Position is zero if the importer knows of none.
-func (im *Importer) Stored(path string) contracts.Tail { return latest(im.known(path)) }
+// Stored returns the tail of a path's source. Its Position is zero if the importer knows of no such source.
+func (im *Importer) Stored(path string) contracts.Tail { return latestTail(im.cachedTails(path)) }
 
-// Add adds what another import did.
+// Add adds another import's result to r.
 func (r *Result) Add(other Result) {
-	r.Sources, r.Bytes, r.Unchanged = r.Sources+other.Sources, r.Bytes+other.Bytes, r.Unchanged+other.Unchanged
+	r.Sources += other.Sources
+	r.Bytes += other.Bytes
+	r.Unchanged += other.Unchanged
 	r.Positions = append(r.Positions, other.Positions...)
-	r.Skipped, r.Failed = append(r.Skipped, other.Skipped...), append(r.Failed, other.Failed...)
+	r.Skipped = append(r.Skipped, other.Skipped...)
+	r.Failed = append(r.Failed, other.Failed...)
 }

@@ -19,39 +19,39 @@ import (
 )
 
 var (
-	heads  = sync.Pool{New: func() any { return new([firstHead]byte) }}
-	chunks = sync.Pool{New: func() any { return new([streams.ChunkSize]byte) }}
+	headPool  = sync.Pool{New: func() any { return new([initialHeadBytes]byte) }}
+	chunkPool = sync.Pool{New: func() any { return new([streams.ChunkSize]byte) }}
 )
 
 // transfer brings one file's source up to date.
 type transfer struct {
 	*Importer
 	*file
-	// following has the transfer leave a cursor for the next one.
+	// following makes the transfer leave a cursor for the next one.
 	following bool
 	cursor    *cursor
 
 	bytes     int64
 	positions []uint64
-	// superseded is set if it started another generation.
+	// superseded is set if the transfer began a new generation.
 	superseded bool
 }
 
 // logError is a failure of the log, as opposed to one file's.
 type logError struct{ error }
 
-// conflict names a subject that another importer has appended to.
-type conflict string
+// conflictError names a subject that another importer has appended to.
+type conflictError string
 
-func (c conflict) Error() string { return "another importer appended to " + string(c) }
+func (c conflictError) Error() string { return "another importer appended to " + string(c) }
 
 func (t *transfer) run(ctx context.Context) error {
 	for {
-		// Where the source stands is learnt before the file is opened. A file read
-		// earlier could be shorter than what a rival has stored, and seem rewritten.
-		tails := t.known(t.path)
-		err := t.try(ctx, tails)
-		subject, raced := errors.AsType[conflict](err)
+		// Get the source's tail before opening the file. A file that was opened earlier could be shorter than what another
+		// importer has stored since, and would look rewritten.
+		tails := t.cachedTails(t.path)
+		err := t.runOnce(ctx, tails)
+		subject, raced := errors.AsType[conflictError](err)
 		if !raced {
 			return err
 		}
@@ -59,45 +59,46 @@ func (t *transfer) run(ctx context.Context) error {
 		if err != nil {
 			return logError{err}
 		}
-		if tail.Position < latest(tails).Position {
-			t.erased.expire() // nothing else takes a subject back
+		if tail.Position < latestTail(tails).Position {
+			t.erased.expire() // only an erasure moves a subject's position back
 		}
 		tail.Path = t.path
 		t.Remember(tail)
 	}
 }
 
-func (t *transfer) try(ctx context.Context, known []contracts.Tail) error {
+func (t *transfer) runOnce(ctx context.Context, known []contracts.Tail) error {
 	if err := ctx.Err(); err != nil {
 		return logError{err}
 	}
-	if err := t.refuseErasedSource(ctx, latest(known)); err != nil {
+	if err := t.refuseErasedSource(ctx, latestTail(known)); err != nil {
 		return err
 	}
-	c, err := open(t.file)
+	c, err := openContent(t.file)
 	if err != nil {
 		return err
 	}
 	defer c.close()
-	if done, err := t.extend(ctx, c, latest(known)); done {
+	if done, err := t.sendFromCursor(ctx, c, latestTail(known)); done {
 		return err
 	}
 	t.cursor = nil
-	reached := t.mark(c)
-	w, err := t.whole(ctx, c, known)
+	nextCursor := t.newCursor(c)
+	w, err := t.sendFromStart(ctx, c, known)
 	if err == nil {
-		t.cursor = reached.at(c, w, &cursor{writer: t.Log.Begin(w.Tail)})
+		t.cursor = nextCursor.complete(c, w, &cursor{writer: t.Log.Begin(w.Tail)})
 	}
 	return err
 }
 
-// whole reads the file from its start, and returns the writer that stands at its end.
-func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail) (*streams.Writer, error) {
-	if err := c.from(0); err != nil {
+// sendFromStart compares the file with the log from its start, and sends what is new. It returns the writer, which is then
+// at the file's end.
+func (t *transfer) sendFromStart(ctx context.Context, c *content, known []contracts.Tail) (*streams.Writer, error) {
+	if err := c.seek(0); err != nil {
 		return nil, err
 	}
-	buf := heads.Get().(*[firstHead]byte)
-	defer heads.Put(buf)
+	buf := headPool.Get().(*[initialHeadBytes]byte)
+	defer headPool.Put(buf)
 	format, head, err := t.recognise(c, buf[:0])
 	if err != nil {
 		return nil, err
@@ -112,9 +113,12 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 			others = append(others, k)
 		}
 	}
-	// A file stays in its bundle when it is imported alone.
+	// A file keeps its binding if it is later imported without the rest of its attempt's folder.
 	next := tail
-	next.Path, next.Framing, next.Binding, next.Labels = t.path, format.framing, cmp.Or(t.binding, tail.Binding), t.labelsAfter(tail)
+	next.Path = t.path
+	next.Framing = format.framing
+	next.Binding = cmp.Or(t.binding, tail.Binding)
+	next.Labels = t.mergedLabels(tail)
 	rest := io.MultiReader(bytes.NewReader(head), c)
 	var w *streams.Writer
 	if tail.Position != 0 && next.Framing == tail.Framing && next.Binding == tail.Binding {
@@ -122,75 +126,81 @@ func (t *transfer) whole(ctx context.Context, c *content, known []contracts.Tail
 			return nil, err
 		}
 	}
-	if t.superseded = w == nil && tail.Position != 0; t.superseded {
-		if err := awaitRecord(c, format.framing); err != nil {
+	t.superseded = w == nil && tail.Position != 0
+	if t.superseded {
+		if err := requireCompleteRecord(c, format.framing); err != nil {
 			return nil, err
 		}
-		// The file may now hold another session. One that it held before keeps its labels in the views.
-		next.Labels, rest = t.Labels, c
+		// The file may now hold another session, so it gets only this import's labels. The previous session keeps its labels
+		// in the views.
+		next.Labels = t.Labels
+		rest = c
 	}
 	if w == nil {
 		read, err := t.refuseErased(ctx, c, format, next.Subject)
 		if read && err == nil {
-			rest, err = c, c.from(0)
+			rest = c
+			err = c.seek(0)
 		}
 		if err != nil {
 			return nil, err
 		}
 		w = t.Log.Begin(next)
 	}
-	news := t.superseded || tail.Position <= latest(others).Position || c.stat != tail.Stat || !maps.Equal(next.Labels, tail.Labels)
-	return w, t.send(ctx, w, rest, c.stat, news)
+	// Even without new bytes, a message is needed to record a new generation, stat or labels, or that this source is again the path's latest.
+	sendEmpty := t.superseded || tail.Position <= latestTail(others).Position || c.stat != tail.Stat || !maps.Equal(next.Labels, tail.Labels)
+	return w, t.send(ctx, w, rest, c.stat, sendEmpty)
 }
 
-// awaitRecord skips a file that has been caught in the middle of being rewritten:
-// until it has a whole record, it is not worth a generation. Otherwise it leaves
-// c at its start.
-func awaitRecord(c *content, framing contracts.Framing) error {
-	if err := c.from(0); err != nil || framing == contracts.FramingBytes {
+// requireCompleteRecord skips a file that is in the middle of being rewritten: a new generation is not begun until the file
+// has one complete record. Otherwise it leaves c at its start.
+func requireCompleteRecord(c *content, framing contracts.Framing) error {
+	if err := c.seek(0); err != nil || framing == contracts.FramingBytes {
 		return err
 	}
 	text := transform.NewReader(c, unicode.BOMOverride(transform.Nop))
 	dec := jsontext.NewDecoder(text, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if errors.Is(dec.SkipValue(), io.ErrUnexpectedEOF) {
-		return skipped("still being rewritten; what was imported before counts until it is whole")
+		return skipError("still being rewritten; what was imported before counts until it is whole")
 	}
-	return c.from(0)
+	return c.seek(0)
 }
 
 func (t *transfer) append(ctx context.Context, w *streams.Writer, data []byte) error {
 	if err := w.Append(ctx, data); errors.Is(err, streams.ErrConflict) {
-		return conflict(w.Tail.Subject)
+		return conflictError(w.Tail.Subject)
 	} else if err != nil {
 		return logError{err}
 	}
-	t.bytes, t.positions = t.bytes+int64(len(data)), append(t.positions, w.Tail.Position)
+	t.bytes += int64(len(data))
+	t.positions = append(t.positions, w.Tail.Position)
 	t.Remember(w.Tail)
 	return nil
 }
 
-// send appends the rest of r. The last message says which state of the file was
-// read, and is sent even without bytes if there is news of that or of labels.
-func (t *transfer) send(ctx context.Context, w *streams.Writer, r io.Reader, stat string, news bool) error {
-	buf := chunks.Get().(*[streams.ChunkSize]byte)
-	defer chunks.Put(buf)
-	for held := 0; ; news = true {
-		n, ended, unreadable := fill(r, buf[held:])
-		data := buf[:held+n]
-		if w.Tail.Stat = ""; ended {
+// send appends the rest of r in chunks. The last message carries the file's stat. It is sent even without bytes if sendEmpty
+// is set, or if a chunk came before it.
+func (t *transfer) send(ctx context.Context, w *streams.Writer, r io.Reader, stat string, sendEmpty bool) error {
+	buf := chunkPool.Get().(*[streams.ChunkSize]byte)
+	defer chunkPool.Put(buf)
+	for carried := 0; ; sendEmpty = true {
+		n, ended, readErr := fill(r, buf[carried:])
+		data := buf[:carried+n]
+		w.Tail.Stat = ""
+		if ended {
 			w.Tail.Stat = stat
-		} else if end := bytes.LastIndexByte(data, '\n'); end >= 0 && unreadable == nil {
-			// A record that is cut in two has to be read from the log again.
+		} else if end := bytes.LastIndexByte(data, '\n'); end >= 0 && readErr == nil {
+			// End the message at a newline, because a record that spans two messages has to be read from the log a second time.
 			data = data[:end+1]
 		}
-		if len(data) > 0 || ended && news {
+		if len(data) > 0 || ended && sendEmpty {
 			if err := t.append(ctx, w, data); err != nil {
 				return err
 			}
 		}
-		if ended || unreadable != nil {
-			return unreadable
+		if ended || readErr != nil {
+			return readErr
 		}
-		held = copy(buf[:], buf[len(data):])
+		carried = copy(buf[:], buf[len(data):])
 	}
 }

@@ -13,83 +13,87 @@ import (
 	"time"
 )
 
-// polled is how many of the places that changed last are polled, whether or not they are watched.
-const polled = 128
+// maxPolled is how many of the most recently changed paths are polled, whether or not they are watched.
+const maxPolled = 128
 
-// tree is what a follower knows of the files and folders under its roots.
+// tree is a follower's index of the files and folders under its roots.
 type tree struct {
-	roots  []string
-	places map[string]*place
-	// names gives the path by which each real folder is followed, as links give it several.
-	names   map[string]string
-	watches *watches
-	// touched holds the paths to look at next, and recent those to poll.
+	roots   []string
+	entries map[string]*entry
+	// followedAs maps a folder's real path to the path by which it is followed, since symbolic links may give it several.
+	followedAs map[string]string
+	watches    *watches
+	// touched holds the paths to scan next, and recent those to poll.
 	touched, recent map[string]bool
 }
 
-// place is a file or a folder.
-type place struct {
+// entry is a file or a folder in the tree.
+type entry struct {
 	path, stat string
-	// active is when it was modified, or for a folder, it or one of its files.
-	active time.Time
+	// lastActive is the modification time. For a folder, it is the latest of its own and those of its files.
+	lastActive time.Time
 	// Either folder or file is set.
 	folder *folder
-	job
+	transferState
 }
 
 func newTree(watchLimit int) tree {
 	return tree{
-		places: map[string]*place{}, names: map[string]string{}, watches: newWatches(watchLimit),
+		entries: map[string]*entry{}, followedAs: map[string]string{}, watches: newWatches(watchLimit),
 		touched: map[string]bool{}, recent: map[string]bool{},
 	}
 }
 
 // rescan walks all of the roots, and returns how long to wait until the next time.
 func (f *follower) rescan(ctx context.Context) time.Duration {
-	began, w := time.Now(), f.walker()
+	began := time.Now()
+	w := f.newWalker()
 	for _, root := range f.roots {
-		w.await(ctx, root)
+		w.visitOptional(ctx, root)
 	}
-	clear(f.names)
-	found := f.learn(ctx, w)
-	f.places = make(map[string]*place, len(found))
-	for _, p := range found {
-		f.places[p.path] = p
-		f.settle(p)
+	clear(f.followedAs)
+	found := f.update(ctx, w)
+	f.entries = make(map[string]*entry, len(found))
+	for _, e := range found {
+		f.entries[e.path] = e
+		f.recheck(e)
 	}
 	// Of a folder and a file in it that are equally recent, the folder comes first.
-	slices.SortFunc(found, func(x, y *place) int { return cmp.Or(y.active.Compare(x.active), strings.Compare(x.path, y.path)) })
+	slices.SortFunc(found, func(x, y *entry) int {
+		return cmp.Or(y.lastActive.Compare(x.lastActive), strings.Compare(x.path, y.path))
+	})
 	clear(f.recent)
-	for _, p := range found[:min(len(found), polled)] {
-		f.recent[p.path] = true
+	for _, e := range found[:min(len(found), maxPolled)] {
+		f.recent[e.path] = true
 	}
 	for _, path := range f.watches.choose(found) {
 		f.touched[path] = true
 	}
-	return max(f.pace.rescan, rescanShare*time.Since(began))
+	return max(f.tuning.rescan, rescanBackoffFactor*time.Since(began))
 }
 
-// await visits a root that need not exist yet.
-func (w *walker) await(ctx context.Context, root string) {
+// visitOptional visits a root that need not exist yet.
+func (w *walker) visitOptional(ctx context.Context, root string) {
 	if err := w.visit(ctx, root, nil); errors.Is(err, fs.ErrNotExist) {
-		w.result.note(root, errGone)
+		w.result.addError(root, errGone)
 	} else {
-		w.result.note(root, err)
+		w.result.addError(root, err)
 	}
 }
 
-// look visits the touched paths. Below a folder it enters only what is new, or of a bundle.
-func (f *follower) look(ctx context.Context) {
-	w, touched := f.walker(), f.touched
+// scanTouched visits the touched paths. Below a touched folder, it enters only new folders and those that belong to an attempt's folder.
+func (f *follower) scanTouched(ctx context.Context) {
+	w := f.newWalker()
+	touched := f.touched
 	f.touched = map[string]bool{}
-	w.passOver = func(dir, target string, in *bundle) bool {
-		name, known := f.names[target]
-		return known && (name != dir || in == nil && !touched[dir])
+	w.skipDir = func(dir, realPath string, attempt *attemptFolder) bool {
+		name, known := f.followedAs[realPath]
+		return known && (name != dir || attempt == nil && !touched[dir])
 	}
-	// A manifest changes how all of its folder is read.
+	// A manifest changes how its whole folder is read, so scan the folder in place of the manifest.
 	for _, path := range slices.Collect(maps.Keys(touched)) {
-		if dir := f.parent(path); dir != nil && (dir.bundle == nil || dir.bundle.dir == dir.path) {
-			if found, err := w.bundleAt(dir.path, []string{filepath.Base(path)}); found != nil || err != nil || dir.unsettled {
+		if dir := f.parent(path); dir != nil && (dir.attempt == nil || dir.attempt.dir == dir.path) {
+			if found, err := w.attemptFolderAt(dir.path, []string{filepath.Base(path)}); found != nil || err != nil || dir.unreadable {
 				touched[dir.path] = true
 				delete(touched, path)
 			}
@@ -98,88 +102,92 @@ func (f *follower) look(ctx context.Context) {
 	// A folder sorts before what it holds, and so is visited first.
 	for _, path := range slices.Sorted(maps.Keys(touched)) {
 		if dir := f.parent(path); dir != nil {
-			w.child(ctx, path, dir.bundle)
+			w.visitChild(ctx, path, dir.attempt)
 		} else if slices.Contains(f.roots, path) {
-			w.await(ctx, path)
+			w.visitOptional(ctx, path)
 		}
 	}
 	for _, skip := range w.result.Skipped {
 		if skip.Reason == string(errGone) {
 			f.unwatch(skip.Path)
-			delete(f.places, skip.Path)
+			delete(f.entries, skip.Path)
 		}
 	}
-	for _, p := range f.learn(ctx, w) {
-		if time.Since(p.active) < f.pace.rescan && len(f.recent) < 4*polled {
-			f.recent[p.path] = true
+	for _, e := range f.update(ctx, w) {
+		if time.Since(e.lastActive) < f.tuning.rescan && len(f.recent) < 4*maxPolled {
+			f.recent[e.path] = true
 		}
-		if f.watches.add(p) {
-			f.touched[p.path] = true
+		if f.watches.add(e) {
+			f.touched[e.path] = true
 		}
 	}
 }
 
-// learn takes in what a walker has found, queues the files that have changed, and
-// returns their places, folders first.
-func (f *follower) learn(ctx context.Context, w *walker) (found []*place) {
-	at := func(path, stat string, modified time.Time, isFolder bool) *place {
-		p := f.places[path]
-		if p == nil || (p.folder != nil) != isFolder {
-			p = &place{path: path}
-			f.places[path] = p
+// update adds a walker's results to the tree, and queues the files that have changed. It returns their entries, folders first.
+func (f *follower) update(ctx context.Context, w *walker) (found []*entry) {
+	upsert := func(path, stat string, modified time.Time, isFolder bool) *entry {
+		e := f.entries[path]
+		if e == nil || (e.folder != nil) != isFolder {
+			e = &entry{path: path}
+			f.entries[path] = e
 		}
-		p.stat, p.active, found = stat, modified, append(found, p)
-		return p
+		e.stat = stat
+		e.lastActive = modified
+		found = append(found, e)
+		return e
 	}
 	for _, dir := range w.folders {
-		at(dir.path, statOf(dir.info), dir.info.ModTime(), true).folder = dir
-		f.names[dir.target], dir.info = dir.path, nil
+		upsert(dir.path, statOf(dir.info), dir.info.ModTime(), true).folder = dir
+		f.followedAs[dir.realPath] = dir.path
+		dir.info = nil
 	}
 	for _, file := range w.files {
-		f.consider(ctx, at(file.location, file.stat, file.modified, false), file)
-		if dir := f.places[filepath.Dir(file.location)]; dir != nil && file.modified.After(dir.active) {
-			dir.active = file.modified
+		f.enqueueIfChanged(ctx, upsert(file.location, file.stat, file.modified, false), file)
+		if dir := f.entries[filepath.Dir(file.location)]; dir != nil && file.modified.After(dir.lastActive) {
+			dir.lastActive = file.modified
 		}
 	}
 	for _, failed := range w.result.Failed {
-		f.fail(failed)
+		f.addFailure(failed)
 	}
 	for _, path := range w.result.Exports {
-		f.fail(Skip{path, "a bundle is not followed; import it once, without --follow"})
+		f.addFailure(Skip{path, "a bundle is not followed; import it once, without --follow"})
 	}
 	return found
 }
 
 func (t *tree) parent(path string) *folder {
-	if dir := filepath.Dir(path); dir != path && t.places[dir] != nil {
-		return t.places[dir].folder
+	if dir := filepath.Dir(path); dir != path && t.entries[dir] != nil {
+		return t.entries[dir].folder
 	}
 	return nil
 }
 
-// unwatch drops the watch on a path. A folder is forgotten with all that it held,
-// whose watches would go on under their old names if it was moved.
+// unwatch removes the watch on a path. For a folder it also drops everything below it, because if the folder was moved,
+// those watches would keep reporting the old paths.
 func (t *tree) unwatch(path string) {
-	if t.watches.remove(path); t.places[path] == nil || t.places[path].folder == nil {
+	t.watches.remove(path)
+	if t.entries[path] == nil || t.entries[path].folder == nil {
 		return
 	}
 	prefix := path + string(filepath.Separator)
-	for name, p := range t.places {
+	for name, e := range t.entries {
 		if name == path || strings.HasPrefix(name, prefix) {
-			if t.watches.remove(name); p.folder != nil {
-				delete(t.names, p.folder.target)
+			t.watches.remove(name)
+			if e.folder != nil {
+				delete(t.followedAs, e.folder.realPath)
 			}
-			delete(t.places, name)
+			delete(t.entries, name)
 		}
 	}
 }
 
-// poll touches the roots and the recent places that are not as they were.
+// poll marks the roots and the recent paths as touched if their stat has changed.
 func (t *tree) poll() {
 	for _, path := range slices.AppendSeq(slices.Clone(t.roots), maps.Keys(t.recent)) {
 		var before, now string
-		if p := t.places[path]; p != nil {
-			before = p.stat
+		if e := t.entries[path]; e != nil {
+			before = e.stat
 		}
 		if info, err := os.Stat(path); err == nil {
 			now = statOf(info)

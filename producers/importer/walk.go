@@ -21,47 +21,47 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// file is something to import.
+// file is a file to import.
 type file struct {
 	// path is stored with the source, and location is where its bytes can be read.
 	path, location string
-	// identity names the source: the path, or the content of what has none.
+	// identity determines the source's id. It is the path, or the content's hash for input that has no path.
 	identity string
 	size     int64
-	// stat is empty for what cannot be known unchanged without reading it.
-	stat     string
-	modified time.Time
-	linked   bool
-	// The rest is set inside a bundle.
+	// stat is empty for input whose changes cannot be detected without reading it, such as a pipe.
+	stat      string
+	modified  time.Time
+	isSymlink bool
+	// The remaining fields are set for a file in an attempt's folder.
 	binding contracts.Binding
 	role    contracts.FileRole
-	// owner is the harness that reads a file of the role FileOwn.
-	owner string
+	// harness is the harness that reads a file of the role FileOwn.
+	harness string
 }
 
-// bundle is a folder that is one attempt.
-type bundle struct {
+// attemptFolder is a folder that holds one attempt, as an adapter's [contracts.Bundler] has recognised from a manifest.
+type attemptFolder struct {
 	contracts.Bundle
 	dir, harness string
 }
 
-// folder is one that a walker has listed.
+// folder is a folder that a walker has listed.
 type folder struct {
-	// target is the path without links.
-	path, target string
-	info         fs.FileInfo
-	entries      int
-	// bundle is the one that it is or lies in. While unsettled, its manifest cannot be read.
-	bundle    *bundle
-	unsettled bool
+	// realPath is the path with symbolic links resolved.
+	path, realPath string
+	info           fs.FileInfo
+	entries        int
+	// attempt is the attempt's folder that this folder is, or lies in. unreadable is set while its listing or manifest cannot be read.
+	attempt    *attemptFolder
+	unreadable bool
 }
 
 // walker lists the files under some paths.
 type walker struct {
 	adapters []contracts.Adapter
 	exclude  fs.FileInfo
-	// passOver, unless nil, keeps it out of some folders.
-	passOver func(dir, target string, in *bundle) bool
+	// skipDir, unless nil, reports whether to leave out a folder.
+	skipDir func(dir, realPath string, attempt *attemptFolder) bool
 
 	files   []*file
 	folders []*folder
@@ -70,39 +70,39 @@ type walker struct {
 	// repeated argument nor a loop of links lists anything twice.
 	seen    map[string]bool
 	spooled []string
-	// named is the path that the user gave.
-	named string
+	// argument is the path that the user gave.
+	argument string
 }
 
-func (im *Importer) walker() *walker {
+func (im *Importer) newWalker() *walker {
 	exclude, _ := os.Stat(im.Exclude)
 	return &walker{adapters: im.Adapters, exclude: exclude, seen: map[string]bool{}}
 }
 
-func (w *walker) root(ctx context.Context, path string) {
+func (w *walker) visitArgument(ctx context.Context, path string) {
 	if path == Stdin {
-		w.result.note(path, w.spool(path, os.Stdin))
+		w.result.addError(path, w.spool(path, os.Stdin))
 		return
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
-		w.result.note(path, err)
+		w.result.addError(path, err)
 		return
 	}
-	w.named = path
+	w.argument = path
 	// A pipe is read only if it is named, as with <(command).
 	if info, err := os.Stat(path); err != nil || info.Mode().Type() != fs.ModeNamedPipe {
-		w.result.note(path, w.visit(ctx, path, nil))
+		w.result.addError(path, w.visit(ctx, path, nil))
 		return
 	}
 	pipe, err := os.Open(path)
 	if err == nil {
 		err = errors.Join(w.spool(path, pipe), pipe.Close())
 	}
-	w.result.note(path, err)
+	w.result.addError(path, err)
 }
 
-func (w *walker) visit(ctx context.Context, path string, in *bundle) error {
+func (w *walker) visit(ctx context.Context, path string, attempt *attemptFolder) error {
 	info, err := os.Lstat(path)
 	linked := err == nil && !info.IsDir() && !info.Mode().IsRegular()
 	if linked {
@@ -111,96 +111,101 @@ func (w *walker) visit(ctx context.Context, path string, in *bundle) error {
 	switch {
 	case err != nil:
 		return err
-	case in == nil && w.isExport(path, info):
-		if w.first(path) {
+	case attempt == nil && w.isExport(path, info):
+		if w.firstVisit(path) {
 			w.result.Exports = append(w.result.Exports, path)
 		}
 		return nil
 	case info.IsDir():
-		return w.enter(ctx, path, info, in)
+		return w.enter(ctx, path, info, attempt)
 	case !info.Mode().IsRegular():
-		return skipped("not a regular file")
-	case !w.first(path):
+		return skipError("not a regular file")
+	case !w.firstVisit(path):
 		return nil
 	}
 	f := &file{
 		path: filepath.ToSlash(path), location: path, identity: path, role: contracts.FileNative,
-		size: info.Size(), stat: statOf(info), modified: info.ModTime(), linked: linked,
+		size: info.Size(), stat: statOf(info), modified: info.ModTime(), isSymlink: linked,
 	}
-	if in != nil {
-		name, _ := filepath.Rel(in.dir, path)
-		f.binding, f.role = contracts.Binding{Harness: in.harness, Session: in.Session}, in.Role(filepath.ToSlash(name))
-		f.owner = in.harness
+	if attempt != nil {
+		name, _ := filepath.Rel(attempt.dir, path)
+		f.binding = contracts.Binding{Harness: attempt.harness, Session: attempt.Session}
+		f.role = attempt.Role(filepath.ToSlash(name))
+		f.harness = attempt.harness
 	}
 	if f.role == contracts.FileIgnored {
-		return skipped("no part of the bundle's evidence")
+		return skipError("no part of the bundle's evidence")
 	}
 	w.files = append(w.files, f)
 	return nil
 }
 
 func (w *walker) isExport(path string, info fs.FileInfo) bool {
-	return (info.IsDir() || strings.HasSuffix(strings.ToLower(path), "gz")) && seal.Recognise(path, path == w.named)
+	return (info.IsDir() || strings.HasSuffix(strings.ToLower(path), "gz")) && seal.Recognise(path, path == w.argument)
 }
 
-func (w *walker) first(key string) bool {
+func (w *walker) firstVisit(key string) bool {
 	seen := w.seen[key]
 	w.seen[key] = true
 	return !seen
 }
 
-func (w *walker) enter(ctx context.Context, dir string, info fs.FileInfo, in *bundle) error {
-	target, err := filepath.EvalSymlinks(dir)
-	if err != nil || os.SameFile(info, w.exclude) || w.passOver != nil && w.passOver(dir, target, in) || !w.first(target) {
+func (w *walker) enter(ctx context.Context, dir string, info fs.FileInfo, attempt *attemptFolder) error {
+	realPath, err := filepath.EvalSymlinks(dir)
+	if err != nil {
 		return err
+	}
+	excluded := os.SameFile(info, w.exclude) || w.skipDir != nil && w.skipDir(dir, realPath, attempt)
+	if excluded || !w.firstVisit(realPath) {
+		return nil
 	}
 	entries, err := os.ReadDir(dir)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
 	}
-	if err == nil && in == nil {
-		in, err = w.bundleAt(dir, names)
+	if err == nil && attempt == nil {
+		attempt, err = w.attemptFolderAt(dir, names)
 	}
-	w.folders = append(w.folders, &folder{path: dir, target: target, info: info, entries: len(names), bundle: in, unsettled: err != nil})
+	w.folders = append(w.folders, &folder{path: dir, realPath: realPath, info: info, entries: len(names), attempt: attempt, unreadable: err != nil})
 	for i := 0; i < len(names) && err == nil && ctx.Err() == nil; i++ {
-		w.child(ctx, filepath.Join(dir, names[i]), in)
+		w.visitChild(ctx, filepath.Join(dir, names[i]), attempt)
 	}
 	return err
 }
 
-const errGone skipped = "a broken link, or just deleted"
+const errGone skipError = "a broken link, or just deleted"
 
-// child visits what a folder holds, as opposed to what the user has named.
-func (w *walker) child(ctx context.Context, path string, in *bundle) {
+// visitChild visits an entry of a folder. Unlike a path that the user has named, it may be skipped because of its name.
+func (w *walker) visitChild(ctx context.Context, path string, attempt *attemptFolder) {
 	if name := filepath.Base(path); name == ".git" || name == "node_modules" {
-		w.result.note(path, skipped("not searched; name it to import it"))
-	} else if err := w.visit(ctx, path, in); errors.Is(err, fs.ErrNotExist) {
-		w.result.note(path, errGone)
+		w.result.addError(path, skipError("not searched; name it to import it"))
+	} else if err := w.visit(ctx, path, attempt); errors.Is(err, fs.ErrNotExist) {
+		w.result.addError(path, errGone)
 	} else {
-		w.result.note(path, err)
+		w.result.addError(path, err)
 	}
 }
 
-func (w *walker) bundleAt(dir string, names []string) (*bundle, error) {
+func (w *walker) attemptFolderAt(dir string, names []string) (*attemptFolder, error) {
 	for _, adapter := range w.adapters {
 		if bundler, ok := adapter.(contracts.Bundler); ok {
 			found, err := bundler.Bundle(os.DirFS(dir), names)
 			if errors.Is(err, contracts.ErrUnfinished) {
-				return nil, skipped(err.Error())
+				return nil, skipError(err.Error())
 			} else if err != nil {
 				return nil, err
 			}
 			if found != nil {
-				return &bundle{Bundle: *found, dir: dir, harness: adapter.Harness().Name}, nil
+				return &attemptFolder{Bundle: *found, dir: dir, harness: adapter.Harness().Name}, nil
 			}
 		}
 	}
 	return nil, nil
 }
 
-// spool copies what can be read only once to a file, and names it by its content
-// so that the same input is stored once.
+// spool copies input that can be read only once to a temporary file. The input is identified by its content, so that the
+// same input is stored once.
 func (w *walker) spool(path string, from io.Reader) error {
 	copied, err := os.CreateTemp("", "ebo-input-")
 	if err != nil {
@@ -209,7 +214,8 @@ func (w *walker) spool(path string, from io.Reader) error {
 	w.spooled = append(w.spooled, copied.Name())
 	digest := sha256.New()
 	size, err := io.Copy(io.MultiWriter(copied, digest), from)
-	if err = errors.Join(err, copied.Close()); err == nil {
+	err = errors.Join(err, copied.Close())
+	if err == nil {
 		w.files = append(w.files, &file{path: path, location: copied.Name(), identity: string(digest.Sum(nil)), size: size, role: contracts.FileNative})
 	}
 	return err
@@ -221,7 +227,7 @@ func (w *walker) cleanUp() {
 	}
 }
 
-// statOf includes the time of the last change of status, which a rewrite cannot set back.
+// statOf returns a text that changes whenever the file does. It includes the ctime, which a rewrite cannot set back.
 func statOf(info fs.FileInfo) string {
 	changed := info.ModTime()
 	if t := times.Get(info); t.HasChangeTime() {
@@ -230,8 +236,8 @@ func statOf(info fs.FileInfo) string {
 	return fmt.Sprintf("%x-%x-%x", info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
 }
 
-// cause leaves out the path, which is reported beside it.
-func cause(err error) string {
+// errorText returns an error's text without the path, which is reported separately.
+func errorText(err error) string {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return failed.Err.Error()
 	}

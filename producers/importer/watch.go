@@ -17,29 +17,32 @@ func watchLimit() int {
 		// On macOS each is an open file, and on Windows a buffer of 64 KiB.
 		return 1024
 	}
-	// The user's other programs draw on the same allowance, which is 8,192 at the least.
+	// The user's other programs share this limit, which is at least 8,192.
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
 	allowed, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	return max(allowed, 8192) / 2
 }
 
-// watches spends a limited number of watches on the places that are most likely to change.
+// watches assigns a limited number of file system watches to the entries that are most likely to change.
 type watches struct {
 	watcher *fsnotify.Watcher
 	events  chan fsnotify.Event
 	errors  chan error
 	// perEntry is set where watching a folder opens each of its entries, as kqueue does.
 	perEntry bool
-	// costs holds the watched paths, and used their sum.
+	// costs holds the cost of each watched path, and used is their sum.
 	costs       map[string]int
 	used, limit int
 }
 
-// newWatches watches nothing where the system refuses a watcher, which leaves the polling.
+// newWatches returns a set that watches nothing if the system refuses a watcher. The follower then relies on polling.
 func newWatches(limit int) *watches {
 	w := &watches{costs: map[string]int{}, perEntry: !slices.Contains([]string{"linux", "windows"}, runtime.GOOS)}
 	if watcher, err := fsnotify.NewBufferedWatcher(1024); err == nil {
-		w.watcher, w.events, w.errors, w.limit = watcher, watcher.Events, watcher.Errors, limit
+		w.watcher = watcher
+		w.events = watcher.Events
+		w.errors = watcher.Errors
+		w.limit = limit
 	}
 	return w
 }
@@ -50,25 +53,27 @@ func (w *watches) close() {
 	}
 }
 
-// cost returns what it takes to watch a place, or 0 if a watch among those on its
-// folder already tells of its changes.
-func (w *watches) cost(p *place, among map[string]int) int {
+// cost returns how many watches an entry needs. It is 0 for a file whose folder is in watched, since the folder's watch
+// reports its changes.
+func (w *watches) cost(e *entry, watched map[string]int) int {
 	switch {
-	case p.folder != nil && w.perEntry:
-		return 1 + p.folder.entries
-	case p.folder != nil || p.file.linked || among[filepath.Dir(p.path)] == 0:
+	case e.folder != nil && w.perEntry:
+		return 1 + e.folder.entries
+	case e.folder != nil || e.file.isSymlink || watched[filepath.Dir(e.path)] == 0:
 		return 1
 	}
 	return 0
 }
 
-// choose watches the first places that fit, and leaves a quarter of the limit for
-// those that add brings until the next choice. It returns the paths that are newly watched.
-func (w *watches) choose(places []*place) (added []string) {
-	chosen, left := map[string]int{}, w.limit*3/4
-	for _, p := range places {
-		if cost := w.cost(p, chosen); cost > 0 && cost <= left {
-			chosen[p.path], left = cost, left-cost
+// choose watches the first entries that fit, and leaves a quarter of the limit for calls of add until the next rescan. It
+// returns the paths that are newly watched.
+func (w *watches) choose(entries []*entry) (added []string) {
+	chosen := map[string]int{}
+	budget := w.limit * 3 / 4
+	for _, e := range entries {
+		if cost := w.cost(e, chosen); cost > 0 && cost <= budget {
+			chosen[e.path] = cost
+			budget -= cost
 		}
 	}
 	for path := range w.costs {
@@ -76,19 +81,19 @@ func (w *watches) choose(places []*place) (added []string) {
 			w.remove(path)
 		}
 	}
-	for _, p := range places {
+	for _, e := range entries {
 		// A watch that is held already is set again, in case it was lost.
-		if held := w.costs[p.path] > 0; chosen[p.path] > 0 && w.set(p.path, chosen[p.path]) && !held {
-			added = append(added, p.path)
+		if held := w.costs[e.path] > 0; chosen[e.path] > 0 && w.set(e.path, chosen[e.path]) && !held {
+			added = append(added, e.path)
 		}
 	}
 	return added
 }
 
-// add watches one more place if there is room, and reports whether it did.
-func (w *watches) add(p *place) bool {
-	cost := w.cost(p, w.costs)
-	return w.costs[p.path] == 0 && cost > 0 && w.used+cost <= w.limit && w.set(p.path, cost)
+// add watches one more entry if there is room, and reports whether it did.
+func (w *watches) add(e *entry) bool {
+	cost := w.cost(e, w.costs)
+	return w.costs[e.path] == 0 && cost > 0 && w.used+cost <= w.limit && w.set(e.path, cost)
 }
 
 func (w *watches) set(path string, cost int) bool {
@@ -97,7 +102,8 @@ func (w *watches) set(path string, cost int) bool {
 		_ = w.watcher.Remove(path)
 		cost = 0
 	}
-	if w.used += cost - w.costs[path]; cost == 0 {
+	w.used += cost - w.costs[path]
+	if cost == 0 {
 		delete(w.costs, path)
 		return false
 	}

@@ -21,7 +21,7 @@ import (
 
 const shell = "sh"
 
-// What an attempt's folder holds.
+// The folders inside an attempt's folder.
 const (
 	workspaceDir = "workspace"
 	homeDir      = "home"
@@ -31,56 +31,68 @@ const (
 // attempt is one try at a run, from its claim to its end.
 type attempt struct {
 	*queue
-	hider
-	account   study.Attempt
+	redactor
+	// fact is the attempt's state, as it is appended to the log.
+	fact      study.Attempt
 	task      *study.Task
 	condition *condition
-	stock     *stock
+	files     *taskFiles
 	dir       string
 	// recorded is set once the attempt has a record of its process.
 	recorded bool
 }
 
-// halt is why an attempt ends before its harness does.
-type halt struct {
+// stopError is the reason why an attempt ends before its harness has finished.
+type stopError struct {
 	how    study.How
 	reason string
 }
 
-func (h halt) Error() string { return h.reason }
+func (e stopError) Error() string { return e.reason }
 
-// errLost says that the runner was taken for dead, and its attempt ended by another.
-var errLost = halt{study.Lost, "its runner missed its heartbeats"}
+// errLost says that another process marked this runner as dead, and ended its attempt.
+var errLost = stopError{study.Lost, "its runner missed its heartbeats"}
 
 func (a *attempt) path(name string) string { return filepath.Join(a.dir, name) }
 
-// run ends the attempt whatever happens. An error is the runner's own, and ends the runner.
+// run executes the attempt, and records its end whatever happens. It returns an error only if the runner itself has failed,
+// which stops the runner.
 func (a *attempt) run(ctx context.Context) error {
-	result := &study.Result{ID: a.account.ID()}
-	err := a.try(ctx, result)
-	if stopped, ok := errors.AsType[halt](err); ok {
-		a.account.End, err = &study.End{How: stopped.how, Reason: stopped.reason}, nil
-	} else if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled) {
-		a.account.End, err = &study.End{How: study.Cancelled, Reason: "its runner was interrupted"}, nil
-	} else if err != nil {
-		a.account.End = &study.End{How: study.Cancelled, Reason: "its runner failed: " + err.Error()}
+	result := &study.Result{ID: a.fact.ID()}
+	err := a.execute(ctx, result)
+	stopped, isStop := errors.AsType[stopError](err)
+	interrupted := ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled)
+	switch {
+	case isStop:
+		a.fact.End = &study.End{How: stopped.how, Reason: stopped.reason}
+		err = nil
+	case interrupted:
+		a.fact.End = &study.End{How: study.Cancelled, Reason: "its runner was interrupted"}
+		err = nil
+	case err != nil:
+		a.fact.End = &study.End{How: study.Cancelled, Reason: "its runner failed: " + err.Error()}
 	}
-	end := a.account.End
-	end.Reason, end.Time = a.reason(end.Reason), now()
-	if a.task.Verifier != nil && a.account.Verdict == nil {
-		a.account.Verdict = &study.Verdict{Status: study.NotRun, Digest: a.task.Verifier.Digest, Reason: "the workspace says nothing about the agent"}
+	end := a.fact.End
+	end.Reason = a.sanitize(end.Reason)
+	end.Time = now()
+	if a.task.Verifier != nil && a.fact.Verdict == nil {
+		a.fact.Verdict = &study.Verdict{Status: study.NotRun, Digest: a.task.Verifier.Digest, Reason: "the workspace says nothing about the agent"}
 	}
 	if !a.recorded {
-		err = errors.Join(err, a.node.Retry(a.lasting, func(log *streams.Log) error { return keepEnd(a.lasting, log, &a.account) }))
+		err = errors.Join(err, a.node.Retry(a.graceCtx, func(log *streams.Log) error { return storeEnd(a.graceCtx, log, &a.fact) }))
 	}
-	if unsaid := a.report(); errors.Is(unsaid, errLost) {
-		a.account.End, a.account.Verdict = &study.End{How: errLost.how, Reason: errLost.reason, Time: now()}, nil
+	if appendErr := a.appendFact(); errors.Is(appendErr, errLost) {
+		a.fact.End = &study.End{How: errLost.how, Reason: errLost.reason, Time: now()}
+		a.fact.Verdict = nil
 	} else {
-		err = errors.Join(err, unsaid)
+		err = errors.Join(err, appendErr)
 	}
-	outcome, _ := a.account.End.Settle(result.Recorded)
-	result.Attempt, result.State, result.Cause, result.Verified = a.account, outcome.State, outcome.Cause, a.account.Verdict.Verified()
-	result.Seconds = end.Time.UTC().Sub(a.account.Started.UTC()).Seconds()
+	outcome, _ := a.fact.End.Settle(result.Recorded)
+	result.Attempt = a.fact
+	result.State = outcome.State
+	result.Cause = outcome.Cause
+	result.Verified = a.fact.Verdict.Verified()
+	result.Seconds = end.Time.UTC().Sub(a.fact.Started.UTC()).Seconds()
 	a.options.Ended(result)
 	if a.dir != "" {
 		_ = tree.Remove(a.dir) // Close tries again, and says so if it fails
@@ -88,54 +100,59 @@ func (a *attempt) run(ctx context.Context) error {
 	return err
 }
 
-// try fills in the account, and the result as far as the views know it before the end.
-func (a *attempt) try(ctx context.Context, result *study.Result) (err error) {
+// execute sets up the workspace, and runs the harness and the verifier. It fills in a.fact, and fills in result with what
+// the views know before the attempt's end is recorded.
+func (a *attempt) execute(ctx context.Context, result *study.Result) (err error) {
 	if a.dir, err = os.MkdirTemp(a.scratch.dir, ""); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Mkdir(a.path(homeDir), 0o700), os.Mkdir(a.path(tempDir), 0o700), tree.Unpack(ctx, a.stock.archive, a.path(workspaceDir))); err != nil {
+	if err := errors.Join(
+		os.Mkdir(a.path(homeDir), 0o700),
+		os.Mkdir(a.path(tempDir), 0o700),
+		tree.Unpack(ctx, a.files.archive, a.path(workspaceDir)),
+	); err != nil {
 		return err
 	}
 	if err := a.setUp(ctx); err != nil {
 		return err
 	}
-	baseline, unread := tree.Note(ctx, a.path(workspaceDir), a.path("baseline"))
-	if unread == nil {
+	baseline, diffErr := tree.NewBaseline(ctx, a.path(workspaceDir), a.path("baseline"))
+	if diffErr == nil {
 		defer baseline.Close()
 	} else if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if a.account.End, err = a.launch(ctx); err != nil {
+	if a.fact.End, err = a.launch(ctx); err != nil {
 		return err
 	}
-	if err := a.keepDiff(baseline, unread); err != nil {
+	if err := a.storeDiff(baseline, diffErr); err != nil {
 		return err
 	}
 	// The views may be far behind, which must not hold up an interruption.
-	asking, cancel := outlasting(ctx, 3*time.Second)
+	queryCtx, cancel := withGrace(ctx, 3*time.Second)
 	defer cancel()
-	known, err := ask(asking, a.node, query.StudyResult, result.ID)
+	known, err := ask(queryCtx, a.node, query.StudyResult, result.ID)
 	if err != nil {
 		return err
 	}
 	*result = *known
-	outcome, _ := a.account.End.Settle(result.Recorded)
-	a.reviewSpend(result, outcome)
-	if a.task.Verifier != nil && a.account.End.Verifiable(outcome) {
+	outcome, _ := a.fact.End.Settle(result.Recorded)
+	a.checkFinalSpend(result, outcome)
+	if a.task.Verifier != nil && a.fact.End.Verifiable(outcome) {
 		return a.verify(ctx)
 	}
 	return nil
 }
 
-// report appends the account, unless the attempt has been ended by another.
-func (a *attempt) report() error {
+// appendFact appends the attempt's state to the log. It returns errLost if another process has ended the attempt.
+func (a *attempt) appendFact() error {
 	lost := false
-	err := decide(a.lasting, a.node, a.account.Run, func(last study.Attempt) *study.Attempt {
-		if last.Binding == a.account.Binding && last.End == nil {
-			return &a.account
+	err := retryUpdateRun(a.graceCtx, a.node, a.fact.Run, func(last study.Attempt) *study.Attempt {
+		if last.Binding == a.fact.Binding && last.End == nil {
+			return &a.fact
 		}
-		// The end may have been stored just before the node went away.
-		lost = last.Binding != a.account.Binding || a.account.End == nil || *last.End != *a.account.End
+		// The end may have been stored just before the node became unavailable.
+		lost = last.Binding != a.fact.Binding || a.fact.End == nil || *last.End != *a.fact.End
 		return nil
 	})
 	if lost {
@@ -144,64 +161,65 @@ func (a *attempt) report() error {
 	return err
 }
 
-// own returns the variables that the runner sets for a program of this attempt.
-func (a *attempt) own(home string) map[string]string {
-	env := ownEnv(home, a.path(tempDir))
-	maps.Copy(env, map[string]string{"EBO_TASK": a.task.ID, "EBO_CONDITION": a.condition.ID, "EBO_TRIAL": strconv.Itoa(a.account.Trial)})
+// runnerEnv returns the variables that the runner sets for this attempt's programs.
+func (a *attempt) runnerEnv(home string) map[string]string {
+	env := homeEnv(home, a.path(tempDir))
+	maps.Copy(env, map[string]string{"EBO_TASK": a.task.ID, "EBO_CONDITION": a.condition.ID, "EBO_TRIAL": strconv.Itoa(a.fact.Trial)})
 	return env
 }
 
 // setUp runs the task's commands. They share the harness's HOME, so that what they install is there.
 func (a *attempt) setUp(ctx context.Context) error {
 	var (
-		output bytes.Buffer
-		failed error
+		output   bytes.Buffer
+		setupErr error
 	)
 	for i, command := range a.task.Setup {
 		result := process.Run(ctx, process.Command{
-			Path: shell, Args: []string{"-ec", command}, Dir: a.path(workspaceDir), Env: environment(a.task.Env, a.own(a.path(homeDir))),
+			Path: shell, Args: []string{"-ec", command}, Dir: a.path(workspaceDir), Env: environment(a.task.Env, a.runnerEnv(a.path(homeDir))),
 			Timeout: study.Duration(a.frozen.Caps.SetupSeconds),
 		})
 		fmt.Fprintf(&output, "$ %s\n%s%s", command, result.Stdout, result.Stderr)
 		if !result.OK() {
-			if failed = context.Cause(ctx); failed == nil {
-				failed = halt{study.Broken, fmt.Sprintf("setup command %d failed: %v", i+1, result.Err())}
+			setupErr = context.Cause(ctx)
+			if setupErr == nil {
+				setupErr = stopError{study.Broken, fmt.Sprintf("setup command %d failed: %v", i+1, result.Err())}
 			}
 			break
 		}
 	}
-	if _, err := a.keep("setup.log", output.Bytes()); err != nil {
+	if _, err := a.storeOutput("setup.log", output.Bytes()); err != nil {
 		return err
 	}
-	return failed
+	return setupErr
 }
 
-// keepDiff goes without a diff if the setup or the agent has left a file that cannot be read,
-// which must not cost the attempt.
-func (a *attempt) keepDiff(baseline *tree.Baseline, unread error) (err error) {
+// storeDiff stores the changes to the workspace. If the setup or the agent has left an unreadable file, it stores no diff,
+// but does not fail the attempt.
+func (a *attempt) storeDiff(baseline *tree.Baseline, diffErr error) (err error) {
 	var (
 		patch []byte
 		diff  study.Diff
 	)
-	if unread == nil {
-		patch, diff.Files, unread = baseline.Diff(a.lasting)
+	if diffErr == nil {
+		patch, diff.Files, diffErr = baseline.Diff(a.graceCtx)
 	}
-	if unread != nil {
-		a.Notice(fmt.Sprintf("%s has no diff: %v", a.account.ID(), unread))
+	if diffErr != nil {
+		a.Notice(fmt.Sprintf("%s has no diff: %v", a.fact.ID(), diffErr))
 		return nil
 	}
-	diff.Source, err = a.keep("workspace.diff", patch)
-	a.account.Diff = &diff
+	diff.Source, err = a.storeOutput("workspace.diff", patch)
+	a.fact.Diff = &diff
 	return err
 }
 
-// keep stores something that the runner has made as a source of the attempt, unless it is empty.
-func (a *attempt) keep(name string, content []byte) (source string, err error) {
+// storeOutput redacts content that the runner has produced, and stores it as a source of the attempt. Empty content is not stored.
+func (a *attempt) storeOutput(name string, content []byte) (source string, err error) {
 	if len(content) == 0 {
 		return "", nil
 	}
-	err = a.node.Retry(a.lasting, func(log *streams.Log) (err error) {
-		source, err = keep(a.lasting, log, &a.account, name, contracts.FramingBytes, []byte(a.Replace(string(content))))
+	err = a.node.Retry(a.graceCtx, func(log *streams.Log) (err error) {
+		source, err = storeSource(a.graceCtx, log, &a.fact, name, contracts.FramingBytes, []byte(a.Replace(string(content))))
 		return err
 	})
 	return source, err

@@ -22,20 +22,20 @@ import (
 )
 
 type checklist struct {
-	all []study.Prerequisite
-	of  string
+	all     []study.Prerequisite
+	subject string
 }
 
 func (c *checklist) add(needs, found string, problem error) {
-	p := study.Prerequisite{Of: c.of, Needs: needs, Found: found}
+	p := study.Prerequisite{Of: c.subject, Needs: needs, Found: found}
 	if problem != nil {
-		p.Found, p.Problem = "", problem.Error()
+		p.Found = ""
+		p.Problem = problem.Error()
 	}
 	c.all = append(c.all, p)
 }
 
-// Check looks for all that the study needs. It calls no provider, and of the harnesses
-// asks only for the version.
+// Check checks all of the study's prerequisites. It calls no provider, and runs a harness only to get its version.
 func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 	var table *prices.Table
 	if r.frozen.Caps.OnSpend() {
@@ -44,9 +44,10 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 			return nil, err
 		}
 	}
-	list, programs := &checklist{}, map[string]*program{}
+	list := &checklist{}
+	programs := map[string]*program{}
 	for _, c := range r.frozen.Conditions {
-		list.of = "condition " + c.ID
+		list.subject = "condition " + c.ID
 		launcher := r.launchers[c.Harness]
 		if launcher == nil {
 			list.add(c.Harness, "", errors.New("this version of ebo cannot launch it"))
@@ -64,7 +65,7 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 		}
 	}
 	for i := range r.frozen.Tasks {
-		list.of = "task " + r.frozen.Tasks[i].ID
+		list.subject = "task " + r.frozen.Tasks[i].ID
 		if err := r.checkTask(ctx, list, &r.frozen.Tasks[i]); err != nil {
 			return nil, err
 		}
@@ -74,7 +75,7 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 
 func (c *condition) check(list *checklist, table *prices.Table, dir string) {
 	list.add(c.program.name, strings.TrimSpace(c.program.path+" "+c.program.version), c.program.problem)
-	list.variables(c.Env)
+	list.addVariables(c.Env)
 	err := c.launcher.Check(c.Settings())
 	if err == nil {
 		_, err = c.plan("", dir, dir)
@@ -86,19 +87,21 @@ func (c *condition) check(list *checklist, table *prices.Table, dir string) {
 		return
 	}
 	one := contracts.Known(1)
-	switch estimate := table.Estimate(prices.Request{Model: c.Model, Usage: contracts.Usage{Input: one, Output: one}}); {
+	estimate := table.Estimate(prices.Request{Model: c.Model, Usage: contracts.Usage{Input: one, Output: one}})
+	switch {
 	case c.Model == "":
 		list.add("a price", "", errors.New("a cap on spend needs to know the model; set the condition's model"))
 	case !estimate.Known:
-		list.add("a price", "", fmt.Errorf("the model %q has no price, so the cap on spend could not be kept; add one with 'ebo prices set FILE', or remove the cap", c.Model))
+		list.add("a price", "", fmt.Errorf("the model %q has no price, so the cap on spend could not be kept; "+
+			"add one with 'ebo prices set FILE', or remove the cap", c.Model))
 	default:
 		list.add("a price", c.Model+", as of "+estimate.RateDate, nil)
 	}
 }
 
-func (c *checklist) variables(names []string) {
+func (c *checklist) addVariables(names []string) {
 	for _, name := range names {
-		// A secret that a CI system lacks arrives empty.
+		// A CI system sets the variable of a missing secret to the empty string.
 		if os.Getenv(name) == "" {
 			c.add(name, "", errors.New("the variable is not set, or is empty; export it first"))
 		} else {
@@ -107,7 +110,7 @@ func (c *checklist) variables(names []string) {
 	}
 }
 
-func (c *checklist) tool(name, purpose string) {
+func (c *checklist) addTool(name, purpose string) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		err = fmt.Errorf("it is not on PATH, and %s", purpose)
@@ -116,18 +119,18 @@ func (c *checklist) tool(name, purpose string) {
 }
 
 func (r *Runner) checkTask(ctx context.Context, list *checklist, task *study.Task) error {
-	list.variables(task.Env)
+	list.addVariables(task.Env)
 	if task.Repository {
-		list.tool("git", "the workspace is a repository")
+		list.addTool("git", "the workspace is a repository")
 	}
 	if len(task.Setup) > 0 {
-		list.tool(shell, "runs the setup")
+		list.addTool(shell, "runs the setup")
 	}
 	if task.Verifier == nil {
 		return nil
 	}
 	if studyfile.NeedsNode(task.Verifier.File) {
-		list.tool("node", "runs the verifier; install Node.js")
+		list.addTool("node", "runs the verifier; install Node.js")
 		return nil
 	}
 	dir := filepath.Join(r.scratch.dir, "verifier")
@@ -135,12 +138,12 @@ func (r *Runner) checkTask(ctx context.Context, list *checklist, task *study.Tas
 	if err := r.unpackBlob(ctx, task.Verifier.Digest, dir); err != nil {
 		return err
 	}
-	list.add(task.Verifier.File, "can be run", runnable(filepath.Join(dir, task.Verifier.File)))
+	list.add(task.Verifier.File, "can be run", checkExecutable(filepath.Join(dir, task.Verifier.File)))
 	return nil
 }
 
-// runnable says why the system would refuse to start a file, as far as its start shows.
-func runnable(path string) error {
+// checkExecutable returns the reason why the system would refuse to run a file, as far as its mode and its first bytes show.
+func checkExecutable(path string) error {
 	if _, err := exec.LookPath(path); errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("%s does not exist", path)
 	} else if err != nil {
@@ -148,23 +151,24 @@ func runnable(path string) error {
 	}
 	file, err := os.Open(path)
 	if err != nil || runtime.GOOS == "windows" {
-		return nil //nolint:nilerr // a program may be run that may not be read
+		return nil //nolint:nilerr // a program may be executable without being readable
 	}
 	defer func() { _ = file.Close() }()
 	head, _ := io.ReadAll(io.LimitReader(file, 256))
 	first, _, _ := bytes.Cut(head, []byte("\n"))
-	line, script := strings.CutPrefix(string(first), "#!")
+	line, isScript := strings.CutPrefix(string(first), "#!")
 	words := strings.Fields(line)
 	switch {
-	case !script && bytes.IndexByte(head, 0) >= 0:
+	case !isScript && bytes.IndexByte(head, 0) >= 0:
 		return nil
-	case !script || len(words) == 0:
+	case !isScript || len(words) == 0:
 		return errors.New("it is text that does not start with a line such as #!/bin/sh; save it without a byte order mark, if it has one")
 	case strings.HasSuffix(line, "\r"):
 		return errors.New("its lines end in CRLF, which the system takes for part of the interpreter's name; save it with LF")
 	}
 	interpreter := words[0]
-	if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' && !strings.Contains(w, "=") }); i >= 0 && filepath.Base(interpreter) == "env" {
+	isProgram := func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }
+	if i := slices.IndexFunc(words[1:], isProgram); i >= 0 && filepath.Base(interpreter) == "env" {
 		interpreter = words[1+i]
 	}
 	if _, err := exec.LookPath(interpreter); err != nil {

@@ -38,63 +38,71 @@ func (c *condition) plan(prompt, workspace, home string) (*contracts.Launch, err
 	})
 }
 
-// program is a harness's own program, or the executable that stands in its place.
+// program is a harness's default program, or the executable that a condition names in its place.
 type program struct {
 	name, path, sha256 string
 	problem            error
 
-	versionArgs []string
-	mu          sync.Mutex
-	asked       bool
-	version     string
+	versionArgs     []string
+	mu              sync.Mutex
+	versionDetected bool
+	version         string
 }
 
 func (r *Runner) findProgram(ctx context.Context, launcher contracts.Launcher, executable string) *program {
-	own := launcher.Program()
-	p := &program{name: cmp.Or(executable, own.Name), versionArgs: own.VersionArgs}
+	defaults := launcher.Program()
+	p := &program{name: cmp.Or(executable, defaults.Name), versionArgs: defaults.VersionArgs}
 	if executable == "" {
-		if p.path, p.problem = exec.LookPath(own.Name); p.problem != nil {
-			p.problem = fmt.Errorf("it is not on PATH; install it (%s), or set the condition's executable", own.Install)
-		} else if p.problem = runnable(p.path); p.problem == nil {
-			p.askVersion(ctx, r.scratch.dir, nil)
+		p.path, p.problem = exec.LookPath(defaults.Name)
+		if p.problem != nil {
+			p.problem = fmt.Errorf("it is not on PATH; install it (%s), or set the condition's executable", defaults.Install)
+			return p
+		}
+		p.problem = checkExecutable(p.path)
+		if p.problem == nil {
+			p.detectVersion(ctx, r.scratch.dir, nil)
 		}
 		return p
 	}
 	p.path = r.locate(executable)
-	if p.problem = runnable(p.path); p.problem == nil {
+	p.problem = checkExecutable(p.path)
+	if p.problem == nil {
 		p.sha256, _ = contracts.FileSHA256(p.path)
 	}
 	return p
 }
 
-// locate finds an executable from the study file's folder, which for a study from the log
-// may be another machine's, so the working directory then comes first. A bare name may be on PATH.
+// locate resolves an executable against the study file's folder. For a study from the log, that folder may be on another
+// machine, so the working directory is tried first. A bare name is also looked up on PATH.
 func (r *Runner) locate(executable string) string {
 	if filepath.IsAbs(executable) {
 		return executable
 	}
-	places := []string{filepath.Join(r.frozen.Folder, executable)}
+	candidates := []string{filepath.Join(r.frozen.Folder, executable)}
 	if here, err := filepath.Abs(executable); err == nil && !r.fromFile {
-		places = slices.Insert(places, 0, here)
+		candidates = slices.Insert(candidates, 0, here)
 	}
 	if found, err := exec.LookPath(executable); err == nil && filepath.Base(executable) == executable {
-		places = append(places, found)
+		candidates = append(candidates, found)
 	}
-	return places[max(slices.IndexFunc(places, func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && !info.IsDir()
-	}), 0)]
+	for _, path := range candidates {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return path
+		}
+	}
+	return candidates[0]
 }
 
-// askVersion runs the program for its version, once, in a HOME of its own.
-func (p *program) askVersion(ctx context.Context, scratch string, env []string) {
+// detectVersion runs the program once, in a temporary HOME, to get its version.
+func (p *program) detectVersion(ctx context.Context, scratch string, env []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.asked || p.versionArgs == nil {
+	if p.versionDetected || p.versionArgs == nil {
 		return
 	}
 	home, err := os.MkdirTemp(scratch, "")
-	if p.asked = true; err != nil {
+	p.versionDetected = true
+	if err != nil {
 		return
 	}
 	defer func() { _ = tree.Remove(home) }()
@@ -110,46 +118,48 @@ func (p *program) knownVersion() string {
 	return p.version
 }
 
-// ownEnv returns the variables that put a program's files where they are removed.
-func ownEnv(home, temp string) map[string]string {
+// homeEnv returns the variables that direct a program's files to folders that the runner removes.
+func homeEnv(home, temp string) map[string]string {
 	env := map[string]string{"HOME": home, "TMPDIR": temp}
 	if runtime.GOOS == "windows" {
-		env["USERPROFILE"], env["TEMP"], env["TMP"] = home, temp, temp
+		env["USERPROFILE"] = home
+		env["TEMP"] = temp
+		env["TMP"] = temp
 	}
 	return env
 }
 
-// always names the variables without which no program starts.
-var always = []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec"}
+// requiredVars are the variables without which programs cannot start.
+var requiredVars = []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec"}
 
-func baseEnv(home, temp string) []string { return environment(nil, ownEnv(home, temp)) }
+func baseEnv(home, temp string) []string { return environment(nil, homeEnv(home, temp)) }
 
-// environment passes on the named variables, and sets others.
+// environment returns an environment that inherits requiredVars and the named variables, and sets the others.
 func environment(named []string, set map[string]string) []string {
-	env := process.Inherit(slices.Concat(always, named)...)
+	env := process.Inherit(slices.Concat(requiredVars, named)...)
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		env = append(env, name+"="+set[name])
 	}
 	return env
 }
 
-// hider takes the values of the variables that a study names out of what the runner itself stores.
-type hider struct{ *strings.Replacer }
+// redactor removes the values of a study's named variables from the text that the runner itself stores.
+type redactor struct{ *strings.Replacer }
 
-func newHider(names []string) hider {
-	// What is shorter is a setting rather than a secret, and would be found everywhere.
-	const shortest = 8
+func newRedactor(names []string) redactor {
+	// A shorter value is a setting rather than a secret, and would match everywhere.
+	const minSecretLength = 8
 	var pairs []string
 	for _, name := range slices.SortedFunc(slices.Values(names), func(x, y string) int { return len(os.Getenv(y)) - len(os.Getenv(x)) }) {
-		if value := os.Getenv(name); len(value) >= shortest {
+		if value := os.Getenv(name); len(value) >= minSecretLength {
 			pairs = append(pairs, value, "[$"+name+"]")
 		}
 	}
-	return hider{strings.NewReplacer(pairs...)}
+	return redactor{strings.NewReplacer(pairs...)}
 }
 
-// reason makes a program's words fit for a fact.
-func (h hider) reason(text string) string {
-	text, _ = secrets.Mask(h.Replace(text))
+// sanitize prepares a program's text for storing in a fact: it redacts and masks secrets, truncates the text, and makes it valid UTF-8.
+func (r redactor) sanitize(text string) string {
+	text, _ = secrets.Mask(r.Replace(text))
 	return strings.ToValidUTF8(contracts.Clip(text, 500), "?")
 }

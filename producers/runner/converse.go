@@ -11,12 +11,13 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
-// errDone ends a process that has nothing more to do.
-var errDone = errors.New("the conversation has ended")
+// errConversationEnded stops a harness whose conversation is over.
+var errConversationEnded = errors.New("the conversation has ended")
 
-// converse runs a harness that has to be talked to. The error is the conversation's.
+// converse runs a harness that is driven through a protocol on its standard streams, or as a server. The error is that of
+// the conversation.
 func (a *attempt) converse(ctx context.Context, plan *contracts.Launch, command process.Command) (process.Result, error) {
-	const leave = 5 * time.Second
+	const exitGrace = 5 * time.Second
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdin, input := io.Pipe()
@@ -25,27 +26,31 @@ func (a *attempt) converse(ctx context.Context, plan *contracts.Launch, command 
 	if plan.Server {
 		command.Stdout = command.Stderr
 	}
-	command.Stdin, command.Stdout = stdin, io.MultiWriter(command.Stdout, unfailing{stdout})
-	failed := make(chan error, 1)
+	command.Stdin = stdin
+	command.Stdout = io.MultiWriter(command.Stdout, ignoreErrorsWriter{stdout})
+	conversationErr := make(chan error, 1)
 	go func() {
 		err := plan.Converse(ctx, peer)
-		_, _ = output.Close(), input.Close()
-		if failed <- err; err == nil && !plan.Server {
-			clock.Pause(ctx, leave)
+		_ = output.Close()
+		_ = input.Close()
+		conversationErr <- err
+		if err == nil && !plan.Server {
+			clock.Pause(ctx, exitGrace)
 		}
-		stop(errDone)
+		stop(errConversationEnded)
 	}()
 	result := process.Run(ctx, command)
-	_, _ = stdout.Close(), stdin.Close()
-	// What a server sent just before it ended is still wanted.
-	defer time.AfterFunc(leave, func() { stop(errDone) }).Stop()
-	return result, <-failed
+	_ = stdout.Close()
+	_ = stdin.Close()
+	// Give the conversation time to read what a server sent just before it ended.
+	defer time.AfterFunc(exitGrace, func() { stop(errConversationEnded) }).Stop()
+	return result, <-conversationErr
 }
 
-// unfailing writes to a reader that may have stopped listening.
-type unfailing struct{ io.Writer }
+// ignoreErrorsWriter writes to a pipe whose reader may have closed it.
+type ignoreErrorsWriter struct{ io.Writer }
 
-func (u unfailing) Write(data []byte) (int, error) {
-	_, _ = u.Writer.Write(data)
+func (w ignoreErrorsWriter) Write(data []byte) (int, error) {
+	_, _ = w.Writer.Write(data)
 	return len(data), nil
 }

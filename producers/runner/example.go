@@ -19,7 +19,7 @@ const exampleFile = "study.yaml"
 //go:embed example
 var example embed.FS
 
-// WriteExample writes a study that runs as it is, and returns the paths of its files,
+// WriteExample writes an example study that is ready to run, and returns the paths of its files,
 // the study's first. If one of them exists, it writes none.
 func WriteExample(dir string) (paths []string, err error) {
 	files := map[string][]byte{filepath.Join(dir, "study.schema.json"): studyfile.JSONSchema}

@@ -21,15 +21,17 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// load takes the name for a file if it can be one, and else for a study in the log.
+// load treats the name as a study file if such a file exists or the name looks like a path, and otherwise as the name of a
+// study in the log.
 func (r *Runner) load(ctx context.Context, name string) error {
-	info, missing := os.Stat(name)
-	if missing == nil && info.IsDir() {
-		if _, missing = os.Stat(filepath.Join(name, exampleFile)); missing == nil {
+	info, statErr := os.Stat(name)
+	if statErr == nil && info.IsDir() {
+		_, statErr = os.Stat(filepath.Join(name, exampleFile))
+		if statErr == nil {
 			name = filepath.Join(name, exampleFile)
 		}
 	}
-	if missing == nil {
+	if statErr == nil {
 		file, err := studyfile.Load(name, r.launchers)
 		if err != nil {
 			return err
@@ -41,7 +43,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 		return (&freezer{Runner: r, file: file, workspaces: map[studyfile.Workspace]study.Task{}}).freeze(ctx)
 	}
 	if strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
-		return fmt.Errorf("%w; 'ebo init' writes an example of a study", missing)
+		return fmt.Errorf("%w; 'ebo init' writes an example of a study", statErr)
 	}
 	log, err := r.node.Log(ctx)
 	if err != nil {
@@ -65,7 +67,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 type freezer struct {
 	*Runner
 	file *studyfile.File
-	// private holds the real paths that no workspace may have.
+	// private holds the real paths that are left out of every workspace, such as the verifiers.
 	private    map[string]bool
 	workspaces map[studyfile.Workspace]study.Task
 }
@@ -81,7 +83,7 @@ func (f *freezer) freeze(ctx context.Context) error {
 	}
 	s := study.Study{ID: file.ID, Trials: file.Trials, Order: file.Order, Seed: file.Seed, Caps: file.Caps, Conditions: file.Conditions}
 	for i := range file.Tasks {
-		task, err := f.task(ctx, &file.Tasks[i])
+		task, err := f.freezeTask(ctx, &file.Tasks[i])
 		if err != nil {
 			return fmt.Errorf("freeze the task %s: %w", file.Tasks[i].ID, err)
 		}
@@ -99,16 +101,18 @@ func realPath(path string) string {
 	return path
 }
 
-func (f *freezer) task(ctx context.Context, t *studyfile.Task) (task study.Task, err error) {
+func (f *freezer) freezeTask(ctx context.Context, t *studyfile.Task) (task study.Task, err error) {
 	task, packed := f.workspaces[t.Workspace]
 	if !packed {
-		if task.Workspace, task.Repository, err = f.workspace(ctx, t.Workspace); err != nil {
+		if task.Workspace, task.Repository, err = f.packWorkspace(ctx, t.Workspace); err != nil {
 			return task, fmt.Errorf("its workspace: %w", err)
 		}
 		f.workspaces[t.Workspace] = task
 	}
-	task.ID, task.Setup, task.Env = t.ID, t.Setup, t.Env
-	task.Prompt, err = f.blob(func(w io.Writer) error { _, err := io.WriteString(w, t.Text()); return err })
+	task.ID = t.ID
+	task.Setup = t.Setup
+	task.Env = t.Env
+	task.Prompt, err = f.writeBlob(func(w io.Writer) error { _, err := io.WriteString(w, t.Text()); return err })
 	if err != nil || t.Verifier == nil {
 		return task, err
 	}
@@ -117,9 +121,11 @@ func (f *freezer) task(ctx context.Context, t *studyfile.Task) (task study.Task,
 	if t.Verifier.Seconds != nil {
 		task.Verifier.Seconds = *t.Verifier.Seconds
 	}
-	if folder := f.file.Resolve(t.Verifier.Folder); t.Verifier.Folder != "" {
-		inside, _ := filepath.Rel(folder, f.file.Resolve(t.Verifier.File)) // Load has checked it
-		root, task.Verifier.File = realPath(folder), filepath.ToSlash(inside)
+	if t.Verifier.Folder != "" {
+		folder := f.file.Resolve(t.Verifier.Folder)
+		relative, _ := filepath.Rel(folder, f.file.Resolve(t.Verifier.File)) // Load has checked it
+		root = realPath(folder)
+		task.Verifier.File = filepath.ToSlash(relative)
 	}
 	data := realPath(f.Data)
 	if task.Verifier.Digest, err = f.pack(ctx, root, func(path string) bool { return tree.SkipGit(path) || path == data }); err != nil {
@@ -128,8 +134,9 @@ func (f *freezer) task(ctx context.Context, t *studyfile.Task) (task study.Task,
 	return task, nil
 }
 
-func (f *freezer) workspace(ctx context.Context, w studyfile.Workspace) (digest string, isRepository bool, err error) {
-	// root is what is packed, and origin where the same files lie among the study's.
+func (f *freezer) packWorkspace(ctx context.Context, w studyfile.Workspace) (digest string, isRepository bool, err error) {
+	// root is the folder that is packed. origin is the workspace's path as the study names it, against which the private
+	// paths are matched.
 	origin := realPath(f.file.Resolve(cmp.Or(w.Git, w.Folder)))
 	root := origin
 	if w.Folder == "" {
@@ -150,19 +157,19 @@ func (f *freezer) workspace(ctx context.Context, w studyfile.Workspace) (digest 
 	digest, err = f.pack(ctx, root, func(path string) bool {
 		return tree.SkipGit(path) || f.private[filepath.Join(origin, path[len(root):])]
 	})
-	_, noGit := os.Lstat(filepath.Join(root, ".git"))
-	return digest, noGit == nil, err
+	_, gitErr := os.Lstat(filepath.Join(root, ".git"))
+	return digest, gitErr == nil, err
 }
 
 func (f *freezer) pack(ctx context.Context, root string, skip tree.Skip) (digest string, err error) {
 	if err := tree.CheckSize(ctx, root, skip); err != nil {
 		return "", err
 	}
-	return f.blob(func(w io.Writer) error { return tree.Pack(ctx, w, root, skip) })
+	return f.writeBlob(func(w io.Writer) error { return tree.Pack(ctx, w, root, skip) })
 }
 
-// blob keeps what is written under its digest.
-func (f *freezer) blob(write func(io.Writer) error) (digest string, err error) {
+// writeBlob saves the written bytes in the scratch folder, under their digest.
+func (f *freezer) writeBlob(write func(io.Writer) error) (digest string, err error) {
 	file, err := os.CreateTemp(f.scratch.dir, "")
 	if err != nil {
 		return "", err
@@ -180,7 +187,7 @@ func (r *Runner) Freeze(ctx context.Context) error {
 	if !r.fromFile {
 		return nil
 	}
-	// The blobs come first, so that whoever sees the study can run it.
+	// Store the blobs first, so that any runner that sees the study can run it.
 	for _, task := range r.frozen.Tasks {
 		digests := []string{task.Prompt, task.Workspace}
 		if task.Verifier != nil {

@@ -19,60 +19,63 @@ import (
 
 // launch runs the harness, and returns once the log has all that it wrote.
 func (a *attempt) launch(ctx context.Context) (*study.End, error) {
-	dir, program := a.path(homeDir), a.condition.program
-	plan, err := a.condition.plan(a.stock.prompt, a.path(workspaceDir), dir)
+	dir := a.path(homeDir)
+	program := a.condition.program
+	plan, err := a.condition.plan(a.files.prompt, a.path(workspaceDir), dir)
 	if err == nil {
 		err = home.WriteFiles(dir, plan.Files)
 	}
 	if err != nil {
-		return nil, halt{study.Broken, "the harness could not be launched: " + err.Error()}
+		return nil, stopError{study.Broken, "the harness could not be launched: " + err.Error()}
 	}
-	env := a.own(dir)
+	env := a.runnerEnv(dir)
 	maps.Copy(env, plan.Env)
-	a.account.Launch = &study.Launch{Program: program.path, SHA256: program.sha256, Args: plan.Args, Env: env, Passed: append([]string{"PATH"}, a.condition.Env...)}
+	a.fact.Launch = &study.Launch{
+		Program: program.path, SHA256: program.sha256, Args: plan.Args, Env: env, Passed: append([]string{"PATH"}, a.condition.Env...),
+	}
 	for _, file := range plan.Files {
-		a.account.Launch.Files = append(a.account.Launch.Files, file.Path)
+		a.fact.Launch.Files = append(a.fact.Launch.Files, file.Path)
 	}
 	a.setVersion(program.knownVersion())
-	sessions := &sessions{Binding: a.account.Binding, Folders: plan.Sessions, MaxBytes: a.frozen.Caps.OutputBytes}
-	if err := errors.Join(sessions.save(a.dir), a.report()); err != nil {
+	sessions := &sessionFiles{Binding: a.fact.Binding, Folders: plan.Sessions, MaxBytes: a.frozen.Caps.OutputBytes}
+	if err := errors.Join(sessions.save(a.dir), a.appendFact()); err != nil {
 		return nil, err
 	}
 	rec, err := a.spool.Begin(ctx, recording.Spec{
-		ID: a.account.Binding.Session, Binding: a.account.Binding, Command: append([]string{program.path}, plan.Args...), Dir: a.path(workspaceDir),
+		ID: a.fact.Binding.Session, Binding: a.fact.Binding, Command: append([]string{program.path}, plan.Args...), Dir: a.path(workspaceDir),
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.recorded = true
-	running, stop := context.WithCancelCause(ctx)
+	runCtx, stop := context.WithCancelCause(ctx)
 	command := process.Command{
 		Path: program.path, Args: plan.Args, Dir: a.path(workspaceDir), Env: environment(a.condition.Env, env),
-		Stdin: strings.NewReader(plan.Stdin), Stdout: &bounded{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: rec.Stderr,
+		Stdin: strings.NewReader(plan.Stdin), Stdout: &cappedWriter{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: rec.Stderr,
 		Timeout: study.Duration(a.frozen.Caps.Seconds), MaxOutput: a.frozen.Caps.OutputBytes,
 	}
 
-	var watching sync.WaitGroup
-	watching.Go(func() { stop(a.enforceCaps(running, sessions)) })
+	var enforcer sync.WaitGroup
+	enforcer.Go(func() { stop(a.enforceCaps(runCtx, sessions)) })
 	var result process.Result
-	var failed error
+	var conversationErr error
 	if plan.Converse == nil {
-		result = process.Run(running, command)
+		result = process.Run(runCtx, command)
 	} else {
-		result, failed = a.converse(running, plan, command)
+		result, conversationErr = a.converse(runCtx, plan, command)
 	}
 	stop(nil)
-	watching.Wait()
+	enforcer.Wait()
 
-	end := a.endOf(result, failed)
-	unsent := a.collect(a.lasting, sessions, a.dir)
+	end := a.endOf(result, conversationErr)
+	importErr := a.importSessionFiles(a.graceCtx, sessions, a.dir)
 	ending := endingOf(end)
 	ending.CutOff = recording.EndingOf(result).CutOff
-	if err := errors.Join(rec.End(a.lasting, ending), unsent); err != nil {
+	if err := errors.Join(rec.End(a.graceCtx, ending), importErr); err != nil {
 		return nil, err
 	}
-	if len(sessions.sources) > 0 && a.account.Launch.Version == nil && ctx.Err() == nil {
-		program.askVersion(ctx, a.scratch.dir, process.Inherit(a.condition.Env...))
+	if len(sessions.sources) > 0 && a.fact.Launch.Version == nil && ctx.Err() == nil {
+		program.detectVersion(ctx, a.scratch.dir, process.Inherit(a.condition.Env...))
 		a.setVersion(program.knownVersion())
 	}
 	return end, nil
@@ -80,24 +83,26 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 
 func (a *attempt) setVersion(version string) {
 	if version != "" {
-		a.account.Launch.Version = new(a.reason(version))
+		a.fact.Launch.Version = new(a.sanitize(version))
 	}
 }
 
-// endOf tells apart the ways in which a harness ends, given the error of the conversation with it.
-func (a *attempt) endOf(result process.Result, failed error) *study.End {
+// endOf classifies how a harness ended, from its process's result and the error of the conversation with it.
+func (a *attempt) endOf(result process.Result, conversationErr error) *study.End {
 	end := &study.End{How: study.Crashed, Reason: "the harness " + result.String(), Time: now()}
 	if result.Code >= 0 && result.End == process.Exited {
 		end.Exit = contracts.Known(int64(result.Code))
 	}
-	stopped, halted := errors.AsType[halt](result.Cause)
-	switch done := errors.Is(result.Cause, errDone); {
-	case halted:
+	stopped, isStop := errors.AsType[stopError](result.Cause)
+	done := errors.Is(result.Cause, errConversationEnded)
+	switch {
+	case isStop:
 		end.How, end.Reason = stopped.how, stopped.reason
 	case result.End == process.TimedOut || result.End == process.Overflowed:
 		end.How = study.Capped
-	case failed != nil && (done || result.OK()):
-		end.How, end.Reason = study.Broken, failed.Error()
+	case conversationErr != nil && (done || result.OK()):
+		end.How = study.Broken
+		end.Reason = conversationErr.Error()
 	case done:
 		end.How, end.Reason = study.Exited, "the conversation with the harness ended"
 	case result.OK():
@@ -109,16 +114,16 @@ func (a *attempt) endOf(result process.Result, failed error) *study.End {
 	case slices.Contains([]syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM}, result.Signal):
 		end.How = study.Signalled
 	default:
-		// The line is cut only after values have been taken out of it.
+		// The line is truncated below, only after the secrets have been redacted from it.
 		if lines := strings.Split(strings.TrimSpace(string(result.Stderr)), "\n"); lines[len(lines)-1] != "" {
 			end.Reason = fmt.Sprintf("%s: %s", end.Reason, lines[len(lines)-1])
 		}
 	}
-	end.Reason = a.reason(end.Reason)
+	end.Reason = a.sanitize(end.Reason)
 	return end
 }
 
-// endingOf is an end as the record of the process has it.
+// endingOf converts an attempt's end to the form that the record of its process has.
 func endingOf(end *study.End) contracts.Ending {
 	outcome, _ := end.Settle(study.Outcome{})
 	if end.How == study.Exited {

@@ -15,8 +15,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// beat appends a heartbeat, or says that the runner has gone.
-func (r *Runner) beat(ctx context.Context, gone bool) error {
+// sendHeartbeat appends a heartbeat. With gone set, it records that the runner has stopped.
+func (r *Runner) sendHeartbeat(ctx context.Context, gone bool) error {
 	host, _ := os.Hostname()
 	return r.node.Retry(ctx, func(log *streams.Log) error {
 		return streams.Append(ctx, log, study.FactRunner, r.id, study.Runner{
@@ -26,74 +26,82 @@ func (r *Runner) beat(ctx context.Context, gone bool) error {
 	})
 }
 
-// Watch ends the attempts of runners that miss their heartbeats, until the context ends.
-// A node runs it, so that they are found also when no other runner is left. The log's
-// connection must be an operator's. Any number may watch at once.
+// Watch ends the attempts of runners that miss their heartbeats, until the context ends. A node runs it, so that dead
+// runners are detected even if no other runner is left. The log's connection must be an operator's. Any number of watchers
+// may run at once.
 //
-// It compares no clocks. It adds up its own pauses while a runner's latest heartbeat stays
-// the same, so the time in which the node was away, asleep or busy counts against nobody.
+// Watch compares no clocks. It adds up its own sleeps for as long as a runner's latest heartbeat stays the same, so time in
+// which the node was down, suspended or busy does not count against a runner.
 func Watch(ctx context.Context, log *streams.Log) error {
-	heard := make(chan *nats.Msg, 1)
-	sub, err := log.Conn().ChanSubscribe(heartbeats, heard)
+	received := make(chan *nats.Msg, 1)
+	sub, err := log.Conn().ChanSubscribe(heartbeatSubjects, received)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = sub.Unsubscribe() }()
 	type silence struct {
-		beat   contracts.Time
-		length time.Duration
+		lastHeartbeat contracts.Time
+		length        time.Duration
 	}
 	silent := map[string]silence{}
-	for rest := time.Second; ; {
-		latest, _ := log.Tail(ctx, heartbeats)
+	interval := time.Second
+	for {
+		latest, _ := log.Tail(ctx, heartbeatSubjects)
 		all, err := streams.All(ctx, log.Conn(), query.Runners, struct{}{})
-		before, rested := silent, rest
-		silent, rest = map[string]silence{}, time.Second
+		before, slept := silent, interval
+		silent = map[string]silence{}
+		interval = time.Second
 		for _, p := range all {
 			period := study.Duration(cmp.Or(p.Seconds, DefaultHeartbeat.Seconds()))
-			rest = min(rest, max(period/2, 20*time.Millisecond))
+			interval = min(interval, max(period/2, 20*time.Millisecond))
 			s, known := before[p.ID]
-			if s.length += rested; !known || s.beat != p.Beat {
-				s = silence{beat: p.Beat}
+			s.length += slept
+			if !known || s.lastHeartbeat != p.Beat {
+				s = silence{lastHeartbeat: p.Beat}
 			}
-			if silent[p.ID] = s; s.length > study.MissedBeats*period {
-				_ = bury(ctx, log, p, errLost.reason) // if this fails, the runner is still listed next time
+			silent[p.ID] = s
+			if s.length > study.MissedBeats*period {
+				_ = markDead(ctx, log, p, errLost.reason) // if this fails, the runner is still listed next time
 			}
 		}
 		if len(all) == 0 && err == nil {
-			awaitHeartbeat(ctx, log, latest.Position, heard, time.Minute)
+			awaitHeartbeat(ctx, log, latest.Position, received, time.Minute)
 		}
-		if !clock.Pause(ctx, rest) {
+		if !clock.Pause(ctx, interval) {
 			return nil
 		}
 	}
 }
 
-var heartbeats = contracts.FactPattern(study.FactRunner)
+var heartbeatSubjects = contracts.FactPattern(study.FactRunner)
 
-// awaitHeartbeat returns once there may be one after a position. As it may not be heard, it also looks into
-// the log now and then. To ask the views would hurry the projectors, which holds up the live events of a busy node.
-func awaitHeartbeat(ctx context.Context, log *streams.Log, after uint64, heard <-chan *nats.Msg, every time.Duration) {
+// awaitHeartbeat returns once there may be a heartbeat after a position. The subscription can miss one, so it also polls the
+// log. It does not query the views, because a query makes the projectors skip their debouncing, which delays the live events
+// of a busy node.
+func awaitHeartbeat(ctx context.Context, log *streams.Log, after uint64, received <-chan *nats.Msg, pollInterval time.Duration) {
 	for {
 		select {
-		case <-heard:
+		case <-received:
 			return
 		case <-ctx.Done():
 			return
-		case <-time.After(every):
+		case <-time.After(pollInterval):
 		}
-		if latest, err := log.Tail(ctx, heartbeats); err != nil || latest.Position != after {
+		if latest, err := log.Tail(ctx, heartbeatSubjects); err != nil || latest.Position != after {
 			return
 		}
 	}
 }
 
-// bury records that a runner is dead and its attempts are interrupted, unless it has sent another heartbeat.
-func bury(ctx context.Context, log *streams.Log, p *study.Presence, reason string) error {
-	alive, beat := false, p.Beat
+// markDead records that a runner is dead and ends its attempts as lost, unless the runner has sent another heartbeat meanwhile.
+func markDead(ctx context.Context, log *streams.Log, p *study.Presence, reason string) error {
+	alive := false
+	lastHeartbeat := p.Beat
 	err := streams.Decide(ctx, log, study.FactRunner, p.ID, func(m *streams.Message) (*study.Runner, error) {
 		last, _ := streams.Fact(m, study.FactRunner)
-		if alive, beat = !last.Gone && last.Beat != p.Beat, last.Beat; alive || last.Gone {
+		alive = !last.Gone && last.Beat != p.Beat
+		lastHeartbeat = last.Beat
+		if alive || last.Gone {
 			return nil, nil
 		}
 		last.ID, last.Gone = p.ID, true
@@ -104,15 +112,17 @@ func bury(ctx context.Context, log *streams.Log, p *study.Presence, reason strin
 			break
 		}
 		var ended *study.Attempt
-		err = decideOn(ctx, log, held.Run, func(last study.Attempt) *study.Attempt {
-			if ended = nil; last.Binding == held.Binding && last.End == nil {
-				// Its last sign of life, so that the wait is not charged to the study's time.
-				last.End, ended = &study.End{How: study.Lost, Reason: reason, Time: max(beat, last.Started)}, &last
+		err = updateRun(ctx, log, held.Run, func(last study.Attempt) *study.Attempt {
+			ended = nil
+			if last.Binding == held.Binding && last.End == nil {
+				// The attempt ends at the last heartbeat, so that the wait does not count towards the study's time.
+				last.End = &study.End{How: study.Lost, Reason: reason, Time: max(lastHeartbeat, last.Started)}
+				ended = &last
 			}
 			return ended
 		})
 		if err == nil && ended != nil {
-			err = keepEnd(ctx, log, ended)
+			err = storeEnd(ctx, log, ended)
 		}
 	}
 	return err

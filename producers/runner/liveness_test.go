@@ -13,10 +13,10 @@ import (
 
 var otherKind = fact.Declare("other", fact.Unowned[study.Runner](), fact.Pushed, fact.NotExported)
 
-func TestOnlyAHeartbeatWakesTheWatcherAlsoIfItIsNotHeard(t *testing.T) {
+func TestOnlyAHeartbeatWakesTheWatcherEvenIfTheSubscriptionMissesIt(t *testing.T) {
 	log := logtest.Start(t).Log()
 	wakesAfter := func(kind fact.Kind[study.Runner], key string, within time.Duration) bool {
-		before, err := log.Tail(t.Context(), heartbeats)
+		before, err := log.Tail(t.Context(), heartbeatSubjects)
 		logtest.Check(t, err)
 		logtest.Check(t, streams.Append(t.Context(), log, kind, key, study.Runner{ID: key}))
 		ctx, cancel := context.WithTimeout(t.Context(), within)

@@ -17,54 +17,56 @@ import (
 // queue hands a study's runs to this runner's attempts.
 type queue struct {
 	*Runner
-	// lasting outlasts an interruption, and fail causes one.
-	lasting context.Context
-	fail    context.CancelCauseFunc
-	// again holds the attempts that had ended when the runner started, and are to be repeated.
-	// Fixing them then keeps a run that fails each time from being tried for ever.
-	again map[string]bool
-	// spent says which of the study's caps was crossed, once one has been.
-	spent string
-	// uncapped says why a cap on spend did not hold for an attempt. This runner then starts no other.
-	uncapped atomic.Pointer[string]
+	// graceCtx stays live for a while after the runner is interrupted, for recording results. fail interrupts the runner.
+	graceCtx context.Context
+	fail     context.CancelCauseFunc
+	// retryable holds the ids of the attempts that had ended when the runner started, and are to be repeated. The set is
+	// fixed at the start, so that a run that always fails is not retried for ever.
+	retryable map[string]bool
+	// skipReason says why the remaining runs are skipped, once a cap has been exceeded or could not be enforced.
+	skipReason string
+	// capFailure says why a cap on spend could not be enforced for an attempt. This runner then starts no further attempt.
+	capFailure atomic.Pointer[string]
 }
 
-// Left returns the runs that a runner with these options would try, in their order,
+// RemainingRuns returns the runs that a runner with these options would try, in their order,
 // given the results that the log has.
-func Left(s *study.Study, results []*study.Result, rerunFailed bool) []study.Run {
+func RemainingRuns(s *study.Study, results []*study.Result, rerunFailed bool) []study.Run {
 	q := queue{Runner: &Runner{frozen: study.Frozen{Study: *s}, options: Options{RerunFailed: rerunFailed}}}
-	left, _ := q.left(results)
+	left, _ := q.remaining(results)
 	return left
 }
 
-// left also reports whether any run is held.
-func (q *queue) left(results []*study.Result) (runs []study.Run, held bool) {
-	first := q.again == nil
+// remaining returns the runs to try, and reports whether any run is under way.
+func (q *queue) remaining(results []*study.Result) (runs []study.Run, anyRunning bool) {
+	first := q.retryable == nil
 	if first {
-		q.again = map[string]bool{}
+		q.retryable = map[string]bool{}
 	}
 	closed := map[study.Run]bool{}
 	for _, r := range results {
 		if !r.Latest {
 			continue
 		}
-		if first && r.End != nil && (!r.End.Finished() || q.options.RerunFailed && !r.Succeeded()) {
-			q.again[r.ID] = true
+		wantsRetry := r.End != nil && (!r.End.Finished() || q.options.RerunFailed && !r.Succeeded())
+		if first && wantsRetry {
+			q.retryable[r.ID] = true
 		}
-		held = held || r.State == contracts.StateRunning
-		closed[r.Run] = !q.open(&r.Attempt) || q.spent != "" && (r.Skipped != "" || r.End.Finished())
+		anyRunning = anyRunning || r.State == contracts.StateRunning
+		closed[r.Run] = !q.claimable(&r.Attempt) || q.skipReason != "" && (r.Skipped != "" || r.End.Finished())
 	}
-	return slices.DeleteFunc(q.frozen.Runs(), func(run study.Run) bool { return closed[run] }), held
+	return slices.DeleteFunc(q.frozen.Runs(), func(run study.Run) bool { return closed[run] }), anyRunning
 }
 
-// open reports whether a run, of which this is the latest word, is to be tried.
-func (q *queue) open(last *study.Attempt) bool {
-	return last.ID() == "" || last.Skipped != "" || last.End.Abandoned() || last.End != nil && q.again[last.ID()]
+// claimable reports whether a run is to be tried, given its latest fact.
+func (q *queue) claimable(last *study.Attempt) bool {
+	return last.ID() == "" || last.Skipped != "" || last.End.Abandoned() || last.End != nil && q.retryable[last.ID()]
 }
 
 func (q *queue) work(ctx context.Context) error {
 	var running sync.WaitGroup
-	slots, ended := make(chan struct{}, q.options.Parallel), make(chan struct{}, 1)
+	slots := make(chan struct{}, q.options.Parallel)
+	ended := make(chan struct{}, 1)
 	for ctx.Err() == nil {
 		began := time.Now()
 		var results []*study.Result
@@ -75,16 +77,17 @@ func (q *queue) work(ctx context.Context) error {
 			q.fail(err)
 			break
 		}
-		runs, held := q.left(results)
-		if len(runs) == 0 && !held {
+		runs, anyRunning := q.remaining(results)
+		if len(runs) == 0 && !anyRunning {
 			break
 		}
-		rest := max(250*time.Millisecond, 10*time.Since(began))
+		pollInterval := max(250*time.Millisecond, 10*time.Since(began))
 		for _, run := range runs {
 			slots <- struct{}{}
-			a, err := q.next(ctx, run)
+			a, err := q.claim(ctx, run)
 			if a == nil {
-				if <-slots; err != nil {
+				<-slots
+				if err != nil {
 					q.fail(err)
 					break
 				}
@@ -103,7 +106,7 @@ func (q *queue) work(ctx context.Context) error {
 		}
 		select {
 		case <-ended:
-		case <-time.After(rest):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 		}
 	}
@@ -111,44 +114,49 @@ func (q *queue) work(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// next claims a run, or records that it is skipped. It returns nil unless this runner is to try it.
-func (q *queue) next(ctx context.Context, run study.Run) (*attempt, error) {
+// claim claims a run, or records that it is skipped. It returns nil unless this runner is to try the run.
+func (q *queue) claim(ctx context.Context, run study.Run) (*attempt, error) {
 	err := context.Cause(ctx)
-	if q.spent == "" && err == nil {
-		q.spent, err = q.crossed(ctx)
+	if q.skipReason == "" && err == nil {
+		q.skipReason, err = q.exceededStudyCap(ctx)
 	}
-	if reason := q.uncapped.Load(); reason != nil && q.spent == "" {
-		q.spent = *reason
+	if reason := q.capFailure.Load(); reason != nil && q.skipReason == "" {
+		q.skipReason = *reason
 	}
 	if err != nil {
 		return nil, err
 	}
 	task, condition := q.tasks[run.Task], q.conditions[run.Condition]
-	if q.spent != "" {
-		return nil, decide(ctx, q.node, run, func(last study.Attempt) *study.Attempt {
+	if q.skipReason != "" {
+		return nil, retryUpdateRun(ctx, q.node, run, func(last study.Attempt) *study.Attempt {
 			// A run that has a result keeps it, rather than count as skipped.
-			if !q.open(&last) || last.Skipped != "" || last.End.Finished() {
+			if !q.claimable(&last) || last.Skipped != "" || last.End.Finished() {
 				return nil
 			}
-			last.Run, last.TaskRevision, last.Skipped = run, task.Revision(), q.spent
+			last.Run = run
+			last.TaskRevision = task.Revision()
+			last.Skipped = q.skipReason
 			return &last
 		})
 	}
-	a := &attempt{queue: q, task: task, condition: condition, hider: newHider(slices.Concat(condition.Env, task.Env))}
-	if a.stock, err = q.stockOf(ctx, task); err != nil {
+	a := &attempt{queue: q, task: task, condition: condition, redactor: newRedactor(slices.Concat(condition.Env, task.Env))}
+	if a.files, err = q.fetchTaskFiles(ctx, task); err != nil {
 		return nil, fmt.Errorf("fetch the task %s: %w", task.ID, err)
 	}
-	binding, won := contracts.Binding{Harness: condition.Harness, Session: contracts.NewID()}, false
-	err = decide(q.lasting, q.node, run, func(last study.Attempt) *study.Attempt {
-		// The claim may have been stored just before the node went away.
-		if won = last.Binding == binding && last.End == nil; last.Binding == binding || !q.open(&last) {
+	binding := contracts.Binding{Harness: condition.Harness, Session: contracts.NewID()}
+	won := false
+	err = retryUpdateRun(q.graceCtx, q.node, run, func(last study.Attempt) *study.Attempt {
+		// The claim may have been stored just before the node became unavailable.
+		won = last.Binding == binding && last.End == nil
+		if last.Binding == binding || !q.claimable(&last) {
 			return nil
 		}
-		won, a.account = true, study.Attempt{
+		won = true
+		a.fact = study.Attempt{
 			Run: run, TaskRevision: task.Revision(), Binding: binding, Number: last.Number + 1, RetryOf: last.ID(),
 			Runner: q.id, Model: condition.Model, Started: now(),
 		}
-		return &a.account
+		return &a.fact
 	})
 	if err != nil || !won {
 		return nil, err
@@ -156,8 +164,8 @@ func (q *queue) next(ctx context.Context, run study.Run) (*attempt, error) {
 	return a, nil
 }
 
-// crossed says which of the study's caps its attempts are past, if any.
-func (r *Runner) crossed(ctx context.Context) (string, error) {
+// exceededStudyCap says which of the study's total caps has been exceeded, or returns "".
+func (r *Runner) exceededStudyCap(ctx context.Context) (string, error) {
 	caps := r.frozen.Caps
 	if caps.TotalUSD == nil && caps.TotalSeconds == nil {
 		return "", nil
@@ -166,12 +174,14 @@ func (r *Runner) crossed(ctx context.Context) (string, error) {
 	return caps.Crossed(used), err
 }
 
-func decide(ctx context.Context, node *streams.Reconnector, run study.Run, next func(last study.Attempt) *study.Attempt) error {
-	return node.Retry(ctx, func(log *streams.Log) error { return decideOn(ctx, log, run, next) })
+// retryUpdateRun is [updateRun], retried while the node is unavailable.
+func retryUpdateRun(ctx context.Context, node *streams.Reconnector, run study.Run, next func(last study.Attempt) *study.Attempt) error {
+	return node.Retry(ctx, func(log *streams.Log) error { return updateRun(ctx, log, run, next) })
 }
 
-// decideOn appends what next makes of the latest word on a run, unless that is nil.
-func decideOn(ctx context.Context, log *streams.Log, run study.Run, next func(last study.Attempt) *study.Attempt) error {
+// updateRun calls next with a run's latest fact, and appends the result unless it is nil. If another writer appends first,
+// next is called again.
+func updateRun(ctx context.Context, log *streams.Log, run study.Run, next func(last study.Attempt) *study.Attempt) error {
 	return streams.Decide(ctx, log, study.FactRun, run.Key(), func(m *streams.Message) (*study.Attempt, error) {
 		last, _ := streams.Fact(m, study.FactRun)
 		return next(last), nil

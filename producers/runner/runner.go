@@ -1,8 +1,8 @@
 // Package runner freezes studies and runs them. docs/studies.md is the manual.
 //
-// Runners share nothing but the log. All facts about a run have one subject, and each is
-// appended only if the one before it is still the last, so one runner claims a run, and
-// either that runner or whoever finds it dead ends the attempt, never both.
+// Runners share nothing but the log, and coordinate through optimistic concurrency. All facts about a run have one subject,
+// and each is appended only if the previous one is still the last. So only one runner claims a run, and its attempt is ended
+// either by that runner or by a process that finds the runner dead, never by both.
 package runner
 
 import (
@@ -21,23 +21,23 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Config says where a runner works.
+// Config configures a runner's access to the log and to this machine.
 type Config struct {
-	// Spool reaches the log, and has the adapters.
+	// Spool has the connection to the log, and the adapters.
 	Spool *recording.Spool
-	// Data is the data folder, in which the runners of one machine make themselves known.
+	// Data is the data folder, in which the runners of one machine register themselves.
 	Data string
-	// Notice takes what a person should know meanwhile. It may be called concurrently.
+	// Notice receives messages for the user. It may be called concurrently.
 	Notice func(string)
 }
 
-// Options say how a runner works.
+// Options configures one call of [Runner.Run].
 type Options struct {
 	Parallel int
-	// RerunFailed has it try again the runs that, as it starts, have ended without success.
+	// RerunFailed also retries the runs that had ended without success when the runner started.
 	RerunFailed bool
 	Heartbeat   time.Duration
-	// Ended is told of each attempt that this runner ends. It may be called concurrently.
+	// Ended is called for each attempt that this runner ends. It may be called concurrently.
 	Ended func(*study.Result)
 }
 
@@ -59,8 +59,8 @@ type Runner struct {
 	fromFile   bool
 	tasks      map[string]*study.Task
 	conditions map[string]*condition
-	// ready holds, by task, what its attempts start from.
-	ready map[string]*stock
+	// taskFiles caches the files of each task, by the task's id.
+	taskFiles map[string]*taskFiles
 }
 
 // New returns a runner, which must be closed, for a study file or for a study in the log.
@@ -68,7 +68,7 @@ type Runner struct {
 func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	r := &Runner{
 		Config: config, id: contracts.NewID(), node: newReconnector(config), spool: *config.Spool,
-		launchers: studyfile.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, ready: map[string]*stock{},
+		launchers: studyfile.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, taskFiles: map[string]*taskFiles{},
 	}
 	r.spool.Dialer = sharedDialer(r.node)
 	for _, adapter := range r.spool.Adapters {
@@ -98,55 +98,57 @@ func (r *Runner) Close() error {
 // Study returns the revision that the runner works on.
 func (r *Runner) Study() *study.Study { return &r.frozen.Study }
 
-// Status returns how the revision stands, once Freeze has put it into the log.
+// Status returns the revision's progress. Freeze must have been called.
 func (r *Runner) Status(ctx context.Context) (*study.Status, error) {
 	return ask(ctx, r.node, query.Study, r.frozen.Name())
 }
 
-// Run returns once every run has ended, also those of other runners, whose place it takes
-// if they die. Check must have found no problem, and Freeze must have been called.
-// When the context ends, the attempts under way are interrupted and kept.
+// Run returns once every run has ended, including those of other runners, which it takes over if they die. Check must have
+// found no problem, and Freeze must have been called. When the context ends, the attempts under way are interrupted and
+// recorded.
 func (r *Runner) Run(ctx context.Context, options Options) error {
 	r.options = options
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	lasting, release := outlasting(ctx, 30*time.Second)
+	graceCtx, release := withGrace(ctx, 30*time.Second)
 	defer release()
-	if err := r.beat(ctx, false); err != nil {
+	if err := r.sendHeartbeat(ctx, false); err != nil {
 		return err
 	}
-	var chores sync.WaitGroup
-	working, done := context.WithCancel(lasting)
-	chores.Go(func() {
-		every(working, options.Heartbeat, func() {
-			if err := r.beat(working, false); err != nil && working.Err() == nil {
+	var background sync.WaitGroup
+	backgroundCtx, stopBackground := context.WithCancel(graceCtx)
+	background.Go(func() {
+		every(backgroundCtx, options.Heartbeat, func() {
+			if err := r.sendHeartbeat(backgroundCtx, false); err != nil && backgroundCtx.Err() == nil {
 				fail(err)
 			}
 		})
 	})
-	r.sweep(ctx)
-	chores.Go(func() { every(working, time.Second, func() { r.sweep(working) }) })
-	q := &queue{Runner: r, lasting: lasting, fail: fail}
+	r.recoverDeadRunners(ctx)
+	background.Go(func() { every(backgroundCtx, time.Second, func() { r.recoverDeadRunners(backgroundCtx) }) })
+	q := &queue{Runner: r, graceCtx: graceCtx, fail: fail}
 	err := q.work(ctx)
-	done()
-	chores.Wait()
-	r.sweep(ctx)
-	if left := r.beat(lasting, true); err == nil {
-		return left
+	stopBackground()
+	background.Wait()
+	r.recoverDeadRunners(ctx)
+	goneErr := r.sendHeartbeat(graceCtx, true)
+	if err != nil {
+		return err
 	}
-	return err
+	return goneErr
 }
 
-// outlasting returns a context for recording what happened, which ends some time after the given one.
-func outlasting(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })
-	return lasting, func() {
-		forget()
+// withGrace returns a context that ends a grace period after ctx does, so that there is time to record what happened.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	graceCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return graceCtx, func() {
+		stop()
 		cancel()
 	}
 }
 
+// every calls do once in each period, until the context ends.
 func every(ctx context.Context, period time.Duration, do func()) {
 	for next := period; clock.Pause(ctx, next); {
 		began := time.Now()

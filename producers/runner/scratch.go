@@ -16,11 +16,11 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// scratch is a runner's temporary folder. It lies outside the data folder and the user's
-// home, as harnesses look for instructions and repositories in every folder above their own.
+// scratch is a runner's temporary folder. It lies outside the data folder and the user's home, because harnesses look for
+// instructions and repositories in every folder above their own.
 //
-// Two files in the data folder make it known: a lock that the runner holds for as long as
-// it lives, and one with the folder's path, which is written once the lock is held.
+// Two files in the data folder register it: a lock that the runner holds for as long as it lives, and a file with the
+// folder's path, which is written once the lock is held.
 type scratch struct {
 	id, dir string
 	// entry is the path of both files, without their extensions.
@@ -31,7 +31,7 @@ type scratch struct {
 const (
 	runnersDir    = "runners"
 	scratchPrefix = "ebo-run-"
-	placeExt      = ".path"
+	pathExt       = ".path"
 )
 
 func scratchEntry(data, id string) *scratch {
@@ -45,11 +45,12 @@ func newScratch(data, id string) (s *scratch, err error) {
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(s.entry), 0o700)); err != nil {
 		return nil, err
 	}
-	if err = s.lock.Lock(); err == nil {
+	err = s.lock.Lock()
+	if err == nil {
 		s.dir, err = os.MkdirTemp(realPath(temp), scratchPrefix)
 	}
 	if err == nil {
-		err = os.WriteFile(s.entry+placeExt, []byte(s.dir), 0o600)
+		err = os.WriteFile(s.entry+pathExt, []byte(s.dir), 0o600)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.remove())
@@ -63,26 +64,27 @@ func (s *scratch) remove() error {
 			return errors.Join(fmt.Errorf("remove the workspaces: %w", err), s.lock.Close())
 		}
 	}
-	_ = os.Remove(s.entry + placeExt)
+	_ = os.Remove(s.entry + pathExt)
 	_ = s.lock.Close()
 	_ = os.Remove(s.lock.Path())
 	return nil
 }
 
-// sweep cleans up after the runners of this data folder that were killed. Their locks show
-// that they are dead, so no heartbeat has to be missed first. What fails is tried next time.
-func (r *Runner) sweep(ctx context.Context) {
+// recoverDeadRunners cleans up after the runners of this data folder that were killed. A free lock shows that a runner is
+// dead, so there is no need to wait for missed heartbeats. If a recovery fails, the next call tries it again.
+func (r *Runner) recoverDeadRunners(ctx context.Context) {
 	entries, _ := os.ReadDir(filepath.Join(r.Data, runnersDir))
 	for _, entry := range entries {
-		id, isPlace := strings.CutSuffix(entry.Name(), placeExt)
-		if !isPlace || id == r.id {
+		id, isPathFile := strings.CutSuffix(entry.Name(), pathExt)
+		if !isPathFile || id == r.id {
 			continue
 		}
 		dead := scratchEntry(r.Data, id)
-		if held, _ := dead.lock.TryLock(); held {
-			// Without this file, it has left in good order meanwhile.
-			place, _ := os.ReadFile(dead.entry + placeExt)
-			if dead.dir = string(place); dead.dir == "" || r.salvage(ctx, dead) == nil {
+		if locked, _ := dead.lock.TryLock(); locked {
+			// If this file is missing, the runner has exited cleanly in the meantime.
+			dir, _ := os.ReadFile(dead.entry + pathExt)
+			dead.dir = string(dir)
+			if dead.dir == "" || r.recoverRunner(ctx, dead) == nil {
 				_ = dead.remove()
 			}
 		}
@@ -90,14 +92,14 @@ func (r *Runner) sweep(ctx context.Context) {
 	}
 }
 
-// salvage brings into the log all that a dead runner's harnesses wrote, and ends their attempts.
-func (r *Runner) salvage(ctx context.Context, dead *scratch) error {
+// recoverRunner imports all that a dead runner's harnesses wrote, and ends their attempts.
+func (r *Runner) recoverRunner(ctx context.Context, dead *scratch) error {
 	attempts, _ := os.ReadDir(dead.dir)
 	for _, entry := range attempts {
-		var s sessions
+		var s sessionFiles
 		dir := filepath.Join(dead.dir, entry.Name())
-		if saved, err := os.ReadFile(filepath.Join(dir, sessionsFile)); err == nil && jsonl.Decode(saved, &s) == nil {
-			if err := r.collect(ctx, &s, dir); err != nil {
+		if saved, err := os.ReadFile(filepath.Join(dir, sessionsJSON)); err == nil && jsonl.Decode(saved, &s) == nil {
+			if err := r.importSessionFiles(ctx, &s, dir); err != nil {
 				return err
 			}
 		}
@@ -109,7 +111,7 @@ func (r *Runner) salvage(ctx context.Context, dead *scratch) error {
 		all, err := streams.All(ctx, log.Conn(), query.Runners, struct{}{})
 		for _, p := range all {
 			if p.ID == dead.id {
-				return bury(ctx, log, p, "its runner was killed")
+				return markDead(ctx, log, p, "its runner was killed")
 			}
 		}
 		return err

@@ -46,7 +46,7 @@ func DryRun(ctx context.Context, conn *nats.Conn, s *study.Study, prerequisites 
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Status: *study.NewStatus(s, slices.Values(results)), Prerequisites: prerequisites, Left: runner.Left(s, results, rerunFailed)}
+	plan := &Plan{Status: *study.NewStatus(s, slices.Values(results)), Prerequisites: prerequisites, Left: runner.RemainingRuns(s, results, rerunFailed)}
 	plan.Others = others
 	return plan, nil
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
-// git runs commands in a folder, up to the first that fails.
+// git runs commands in a folder, and stops at the first that fails.
 func git(ctx context.Context, dir string, env []string, commands ...[]string) error {
-	// The files are to be the same for everyone, whatever their settings.
+	// The checked-out files must be the same for every user, whatever their git settings.
 	settings := []string{"-c", "core.autocrlf=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}
 	for _, args := range commands {
 		result := process.Run(ctx, process.Command{Path: "git", Args: slices.Concat(settings, args), Dir: dir, Env: env, Timeout: time.Hour})
@@ -44,7 +44,7 @@ func Fetch(ctx context.Context, url, rev, dir string) error {
 	if git(ctx, dir, env, []string{"fetch", "-q", "--depth=1", "origin", rev}) == nil {
 		rev = "FETCH_HEAD"
 	} else if err := git(ctx, dir, env,
-		// A server resolves neither a short hash nor main~2.
+		// A server resolves neither a short hash nor main~2, so fetch everything and resolve the revision here.
 		[]string{"fetch", "-q", "--tags", "--update-head-ok", "origin", "+refs/heads/*:refs/heads/*", "+HEAD:refs/ebo/head"},
 		[]string{"symbolic-ref", "HEAD", "refs/ebo/head"},
 	); err != nil {
@@ -59,8 +59,7 @@ func Fetch(ctx context.Context, url, rev, dir string) error {
 	return nil
 }
 
-// Init makes a folder a repository with one commit, so that an agent can use git, and
-// finds no later commit that solves its task.
+// Init turns a folder into a repository with one commit, so that an agent can use git but finds no later commit that solves its task.
 func Init(ctx context.Context, dir string, env []string) error {
 	const date = "2000-01-01T00:00:00Z"
 	return git(ctx, dir, slices.Concat(env, []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_DATE=" + date, "GIT_COMMITTER_DATE=" + date}),

@@ -16,15 +16,16 @@ const maxSeconds = 365 * 24 * 3600
 
 var envPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// ownVariables are those that the runner sets for each attempt.
-var ownVariables = []string{"HOME", "USERPROFILE", "TMPDIR", "EBO_TASK", "EBO_CONDITION", "EBO_TRIAL"}
+// runnerVariables are the variables that the runner sets for each attempt.
+var runnerVariables = []string{"HOME", "USERPROFILE", "TMPDIR", "EBO_TASK", "EBO_CONDITION", "EBO_TRIAL"}
 
 func (f *File) check(faults config.Faults, launchers Launchers) {
 	if f.Schema != Schema {
 		faults.Add("schema", "must be %s", Schema)
 	}
 	checkID(faults, f.ID, map[string]bool{})
-	switch cells := len(f.Tasks) * len(f.Conditions); {
+	cells := len(f.Tasks) * len(f.Conditions)
+	switch {
 	case f.Trials < 1:
 		faults.Add("trials", "must be at least 1")
 	case cells > study.MaxCells:
@@ -44,7 +45,8 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	if len(f.Conditions) == 0 {
 		faults.Add("conditions", "a study needs at least one condition")
 	}
-	tasks, conditions := map[string]bool{}, map[string]bool{}
+	tasks := map[string]bool{}
+	conditions := map[string]bool{}
 	for i := range f.Tasks {
 		checkID(faults.In("tasks[%d]", i), f.Tasks[i].ID, tasks)
 		f.checkTask(faults.In("tasks[%d]", i), &f.Tasks[i])
@@ -104,12 +106,12 @@ func checkCondition(faults config.Faults, c *study.Condition, launchers Launcher
 	}
 }
 
-// checkEnv does not repeat an entry that is no name, as it may be a key.
+// checkEnv checks the names of variables. It does not quote an invalid entry, which may contain an API key.
 func checkEnv(faults config.Faults, names []string) {
 	for i, name := range names {
 		if !envPattern.MatchString(name) {
 			faults.In("env[%d]", i).Add("", "must be the name of a variable, without a value; export the value before 'ebo run'")
-		} else if slices.Contains(ownVariables, name) {
+		} else if slices.Contains(runnerVariables, name) {
 			faults.In("env[%d]", i).Add("", "each attempt gets a %s of its own; leave it out", name)
 		}
 	}

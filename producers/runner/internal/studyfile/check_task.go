@@ -36,7 +36,7 @@ func (f *File) checkTask(faults config.Faults, t *Task) {
 	}
 }
 
-// readPrompt gives the same text however an editor has saved it.
+// readPrompt reads a prompt file. It normalizes the encoding and the line ends, so that the text does not depend on the editor.
 func (f *File) readPrompt(faults config.Faults, path string) string {
 	info := f.stat(faults, path, false)
 	if info == nil {
@@ -98,8 +98,8 @@ func (f *File) checkVerifier(faults config.Faults, v *Verifier) {
 	}
 }
 
-// stat returns nil, and adds a fault, unless the path is a file or a folder as wanted.
-func (f *File) stat(faults config.Faults, path string, folder bool) fs.FileInfo {
+// stat returns a path's info. It adds a fault and returns nil if the path is missing, or is not of the wanted kind.
+func (f *File) stat(faults config.Faults, path string, wantFolder bool) fs.FileInfo {
 	info, err := os.Stat(f.Resolve(path))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(path, `\`):
@@ -108,9 +108,9 @@ func (f *File) stat(faults config.Faults, path string, folder bool) fs.FileInfo 
 		faults.Add("", "%s does not exist; paths start from the study file's folder", path)
 	case err != nil:
 		faults.Add("", "%v", err)
-	case folder && !info.IsDir():
+	case wantFolder && !info.IsDir():
 		faults.Add("", "%s is not a folder", path)
-	case !folder && !info.Mode().IsRegular():
+	case !wantFolder && !info.Mode().IsRegular():
 		faults.Add("", "%s is not a file", path)
 	default:
 		return info

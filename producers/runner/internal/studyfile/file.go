@@ -22,18 +22,18 @@ var JSONSchema []byte
 
 // File is a study as its author wrote it.
 type File struct {
-	// Editor is where a JSON file names its JSON Schema.
-	Editor     string            `json:"$schema"`
-	Schema     string            `json:"schema"`
-	ID         string            `json:"id"`
-	Trials     int               `json:"trials"`
-	Order      study.Order       `json:"order"`
-	Seed       int64             `json:"seed"`
-	Caps       study.Caps        `json:"caps"`
-	Tasks      []Task            `json:"tasks"`
-	Conditions []study.Condition `json:"conditions"`
+	// EditorSchema is the JSON Schema that a JSON file may name for editors. It is ignored.
+	EditorSchema string            `json:"$schema"`
+	Schema       string            `json:"schema"`
+	ID           string            `json:"id"`
+	Trials       int               `json:"trials"`
+	Order        study.Order       `json:"order"`
+	Seed         int64             `json:"seed"`
+	Caps         study.Caps        `json:"caps"`
+	Tasks        []Task            `json:"tasks"`
+	Conditions   []study.Condition `json:"conditions"`
 
-	// Path is the file's own, and is absolute.
+	// Path is the absolute path of the study file.
 	Path string `json:"-"`
 }
 
@@ -50,7 +50,7 @@ type Task struct {
 	Verifier   *Verifier `json:"verifier"`
 }
 
-// Text is what the agent is told.
+// Text returns the full prompt: the persona, the scenario and the prompt itself.
 func (t *Task) Text() string {
 	var parts []string
 	for _, part := range []string{t.Persona, t.Scenario} {
@@ -111,7 +111,7 @@ func Load(path string, launchers Launchers) (*File, error) {
 	return f, config.Load(os.Open, path, f, func(faults config.Faults) { f.check(faults, launchers) })
 }
 
-// Resolve makes a path of the file absolute. A relative one starts from the file's folder.
+// Resolve makes a path from the study file absolute. A relative path starts from the study file's folder.
 func (f *File) Resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)

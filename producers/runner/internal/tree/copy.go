@@ -10,13 +10,13 @@ import (
 	"slices"
 )
 
-// Copy copies a folder with its modes and times, by which build tools tell what is stale.
+// Copy copies a folder with its modes and modification times, which build tools use to tell what is stale.
 func Copy(ctx context.Context, from, to string) error {
 	if err := os.Mkdir(to, 0o700); err != nil {
 		return err
 	}
 	var folders []entry
-	finish := func(e entry) error {
+	copyAttributes := func(e entry) error {
 		target := filepath.Join(to, e.name)
 		return errors.Join(os.Chtimes(target, e.ModTime(), e.ModTime()), os.Chmod(target, e.Mode().Perm()))
 	}
@@ -33,21 +33,21 @@ func Copy(ctx context.Context, from, to string) error {
 			}
 			return os.Symlink(link, target)
 		}
-		return read(e.path, func(r io.Reader) error {
+		return withFile(e.path, func(r io.Reader) error {
 			file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 			if err != nil {
 				return err
 			}
-			return errors.Join(fill(file, r), finish(e))
+			return errors.Join(writeAndClose(file, r), copyAttributes(e))
 		})
 	})
 	for _, e := range slices.Backward(folders) {
-		err = errors.Join(err, finish(e))
+		err = errors.Join(err, copyAttributes(e))
 	}
 	return err
 }
 
-// Remove deletes a folder, also where its owner may not write, as in Go's module cache.
+// Remove deletes a folder, including read-only folders, as in Go's module cache.
 func Remove(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil

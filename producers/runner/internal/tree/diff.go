@@ -15,70 +15,75 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 )
 
-// A patch has the lines of text files up to maxText, until it has grown to maxPatch.
-// Of other files it has only the names.
+// A patch has the changed lines of text files of up to maxText bytes, until the patch has reached maxPatch bytes. For other
+// files it has only the names.
 const (
 	maxText  = 1 << 20
 	maxPatch = 16 << 20
 )
 
-// Baseline is a folder as it was, without git's own files.
+// Baseline is a snapshot of a folder, without git's own files.
 type Baseline struct {
 	dir   string
 	files map[string]version
-	// texts holds the content of each text file, so that memory does not.
+	// texts is a temporary file with the content of each text file, so that the content is not kept in memory.
 	texts *os.File
 }
 
-// version is a file or a link at one time. Its mode is git's, and zero if there is none.
+// version is the state of a file or a link. Its mode is in git's format, and is zero if the file does not exist.
 type version struct {
 	mode int
 	sum  [sha256.Size]byte
-	// length is that of the text, and -1 for what is none.
+	// offset and length locate the content in Baseline.texts. The length is -1 for a binary or very large file.
 	offset, length int64
 }
 
 const modeLink = 0o120000
 
-// look returns an entry's version, and its content if that is text.
-func look(e entry) (v version, text []byte, err error) {
-	v.mode, v.length = 0o100000|int(plainMode(e.Mode())), -1
+// readVersion returns an entry's version, and its content if that is text.
+func readVersion(e entry) (v version, text []byte, err error) {
+	v.mode = 0o100000 | int(normalizedMode(e.Mode()))
+	v.length = -1
 	switch {
 	case e.isLink():
 		var link string
 		link, err = os.Readlink(e.path)
-		v.mode, text = modeLink, []byte(link)
+		v.mode = modeLink
+		text = []byte(link)
 	case e.Size() <= maxText:
 		text, err = os.ReadFile(e.path)
 	default:
 		digest := sha256.New()
-		err = read(e.path, func(r io.Reader) error { _, err := io.Copy(digest, r); return err })
+		err = withFile(e.path, func(r io.Reader) error { _, err := io.Copy(digest, r); return err })
 		digest.Sum(v.sum[:0])
 		return v, nil, err
 	}
-	if v.sum = sha256.Sum256(text); bytes.IndexByte(text, 0) >= 0 {
+	v.sum = sha256.Sum256(text)
+	if bytes.IndexByte(text, 0) >= 0 {
 		return v, nil, err
 	}
 	v.length = int64(len(text))
 	return v, text, err
 }
 
-// Note remembers a folder, in a file at store. The baseline must be closed.
-func Note(ctx context.Context, dir, store string) (*Baseline, error) {
+// NewBaseline takes a snapshot of a folder, and keeps the text files' content in the file at store. The baseline must be closed.
+func NewBaseline(ctx context.Context, dir, store string) (*Baseline, error) {
 	texts, err := os.Create(store)
 	if err != nil {
 		return nil, err
 	}
-	b, offset := &Baseline{dir: dir, files: map[string]version{}, texts: texts}, int64(0)
+	b := &Baseline{dir: dir, files: map[string]version{}, texts: texts}
+	offset := int64(0)
 	if err := walk(ctx, dir, SkipGit, func(e entry) error {
 		if e.IsDir() {
 			return nil
 		}
-		v, text, err := look(e)
-		v.offset, offset = offset, offset+int64(len(text))
+		v, text, err := readVersion(e)
+		v.offset = offset
+		offset += int64(len(text))
 		b.files[e.name] = v
-		_, unwritten := texts.Write(text)
-		return errors.Join(err, unwritten)
+		_, writeErr := texts.Write(text)
+		return errors.Join(err, writeErr)
 	}); err != nil {
 		b.Close()
 		return nil, err
@@ -90,7 +95,7 @@ func Note(ctx context.Context, dir, store string) (*Baseline, error) {
 func (b *Baseline) Close() { _ = b.texts.Close() }
 
 type change struct {
-	now           entry
+	current       entry
 	before, after version
 }
 
@@ -100,21 +105,23 @@ func (b *Baseline) Diff(ctx context.Context) (patch []byte, files int, err error
 	if err != nil {
 		return nil, 0, err
 	}
-	// What was there comes first, and what is new by its depth, so that installed packages are the first to be cut.
+	// Existing files come first, and new files in order of depth, so that installed packages are the first to lose their
+	// content when the patch is too large.
 	rank := func(c change) int {
 		if c.before.mode != 0 {
 			return -1
 		}
-		return strings.Count(c.now.name, "/")
+		return strings.Count(c.current.name, "/")
 	}
 	slices.SortFunc(changes, func(x, y change) int {
-		return cmp.Or(cmp.Compare(rank(x), rank(y)), strings.Compare(x.now.name, y.now.name))
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), strings.Compare(x.current.name, y.current.name))
 	})
 	var out bytes.Buffer
 	for _, c := range changes {
-		if (c.before.mode == modeLink) != (c.after.mode == modeLink) && c.before.mode != 0 && c.after.mode != 0 {
-			// git has no one change that turns a file into a link.
-			err = b.write(&out, change{now: c.now, before: c.before})
+		typeChanged := c.before.mode != 0 && c.after.mode != 0 && (c.before.mode == modeLink) != (c.after.mode == modeLink)
+		if typeChanged {
+			// In git's format, a file that becomes a link, or the reverse, is a deletion and an addition.
+			err = b.write(&out, change{current: c.current, before: c.before})
 			c.before = version{}
 		}
 		if err = errors.Join(err, b.write(&out, c), ctx.Err()); err != nil {
@@ -132,7 +139,7 @@ func (b *Baseline) changes(ctx context.Context) (all []change, err error) {
 				return nil
 			}
 			seen[e.name] = true
-			after, _, err := look(e)
+			after, _, err := readVersion(e)
 			if before := b.files[e.name]; before.mode != after.mode || before.sum != after.sum {
 				all = append(all, change{e, before, after})
 			}
@@ -143,14 +150,15 @@ func (b *Baseline) changes(ctx context.Context) (all []change, err error) {
 	}
 	for name, before := range b.files {
 		if !seen[name] {
-			all = append(all, change{now: entry{name: name}, before: before})
+			all = append(all, change{current: entry{name: name}, before: before})
 		}
 	}
 	return all, nil
 }
 
 func (b *Baseline) write(out *bytes.Buffer, c change) (err error) {
-	from, to := quoted("a/"+c.now.name), quoted("b/"+c.now.name)
+	from := quoteName("a/" + c.current.name)
+	to := quoteName("b/" + c.current.name)
 	fmt.Fprintf(out, "diff --git %s %s\n", from, to)
 	switch {
 	case c.before.mode == 0:
@@ -169,18 +177,20 @@ func (b *Baseline) write(out *bytes.Buffer, c change) (err error) {
 		fmt.Fprintf(out, "Binary files %s and %s differ\n", from, to)
 		return nil
 	}
-	before, after := make([]byte, c.before.length), []byte(nil)
-	if _, err = b.texts.ReadAt(before, c.before.offset); err == nil && c.after.mode != 0 {
-		_, after, err = look(c.now)
+	before := make([]byte, c.before.length)
+	after := []byte(nil)
+	_, err = b.texts.ReadAt(before, c.before.offset)
+	if err == nil && c.after.mode != 0 {
+		_, after, err = readVersion(c.current)
 	}
-	// The first line is that of another format.
+	// Drop the first line, which is the diff package's own header.
 	_, hunks, _ := bytes.Cut(diff.Diff(from, before, to, after), []byte("\n"))
 	out.Write(hunks)
 	return err
 }
 
-// quoted writes a name as git reads it, so that no name can pass for a line of the patch.
-func quoted(name string) string {
+// quoteName quotes a name as git does, so that no name can be mistaken for a line of the patch.
+func quoteName(name string) string {
 	var escaped strings.Builder
 	for _, c := range []byte(name) {
 		if c < ' ' || c == '"' || c == '\\' || c == 0x7f {

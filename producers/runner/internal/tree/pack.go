@@ -1,6 +1,6 @@
 // Package tree packs, unpacks, copies and compares the folders of a study.
 //
-// It keeps folders, regular files and symbolic links, follows no link, and passes over
+// It keeps folders, regular files and symbolic links, follows no link, and skips
 // anything else, such as a socket that an agent left.
 package tree
 
@@ -16,7 +16,7 @@ import (
 	"path/filepath"
 )
 
-// entry is something in a tree. Its name is slash-separated, and starts from the root.
+// entry is a file, folder or link in a tree. Its name is slash-separated, and relative to the root.
 type entry struct {
 	name, path string
 	fs.FileInfo
@@ -33,7 +33,8 @@ func SkipGit(path string) bool { return filepath.Base(path) == ".git" }
 // walk visits entries in the order of their names. If the root is a file, that is the only one.
 func walk(ctx context.Context, root string, skip Skip, visit func(entry) error) error {
 	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil || path == root && d.IsDir() {
+		err = errors.Join(err, ctx.Err())
+		if err != nil || path == root && d.IsDir() {
 			return err
 		}
 		if path != root && skip != nil && skip(path) {
@@ -46,8 +47,11 @@ func walk(ctx context.Context, root string, skip Skip, visit func(entry) error) 
 		if path != root {
 			e.name = filepath.ToSlash(path[len(filepath.Join(root, "x"))-1:])
 		}
-		if e.FileInfo, err = d.Info(); err != nil || !e.IsDir() && !e.isLink() && !e.Mode().IsRegular() {
+		if e.FileInfo, err = d.Info(); err != nil {
 			return err
+		}
+		if !e.IsDir() && !e.isLink() && !e.Mode().IsRegular() {
+			return nil
 		}
 		return visit(e)
 	})
@@ -63,7 +67,9 @@ const (
 func CheckSize(ctx context.Context, root string, skip Skip) error {
 	var files, size int64
 	return walk(ctx, root, skip, func(e entry) error {
-		if files, size = files+1, size+e.Size(); files > maxFiles || size > maxBytes {
+		files++
+		size += e.Size()
+		if files > maxFiles || size > maxBytes {
 			return fmt.Errorf("it has more than %d files or %d GiB; have the task's setup fetch or build what is large", maxFiles, maxBytes>>30)
 		}
 		return nil
@@ -76,7 +82,7 @@ func Pack(ctx context.Context, w io.Writer, root string, skip Skip) error {
 	buffered := bufio.NewWriterSize(w, 256<<10)
 	archive := tar.NewWriter(buffered)
 	err := walk(ctx, root, skip, func(e entry) (err error) {
-		header := &tar.Header{Name: e.name, Mode: int64(plainMode(e.Mode())), Format: tar.FormatGNU}
+		header := &tar.Header{Name: e.name, Mode: int64(normalizedMode(e.Mode())), Format: tar.FormatGNU}
 		switch {
 		case e.IsDir():
 			header.Typeflag = tar.TypeDir
@@ -86,11 +92,12 @@ func Pack(ctx context.Context, w io.Writer, root string, skip Skip) error {
 			header.Linkname, err = os.Readlink(e.path)
 			return errors.Join(err, archive.WriteHeader(header))
 		}
-		header.Typeflag, header.Size = tar.TypeReg, e.Size()
+		header.Typeflag = tar.TypeReg
+		header.Size = e.Size()
 		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
-		return read(e.path, func(r io.Reader) error {
+		return withFile(e.path, func(r io.Reader) error {
 			if _, err := io.CopyN(archive, r, e.Size()); err != nil {
 				return fmt.Errorf("read %s: %w", e.path, err)
 			}
@@ -103,14 +110,14 @@ func Pack(ctx context.Context, w io.Writer, root string, skip Skip) error {
 	return errors.Join(archive.Close(), buffered.Flush())
 }
 
-func plainMode(mode fs.FileMode) fs.FileMode {
+func normalizedMode(mode fs.FileMode) fs.FileMode {
 	if mode.IsRegular() && mode&0o100 == 0 {
 		return 0o644
 	}
 	return 0o755
 }
 
-func read(path string, use func(io.Reader) error) error {
+func withFile(path string, use func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -119,12 +126,12 @@ func read(path string, use func(io.Reader) error) error {
 	return use(file)
 }
 
-func fill(file *os.File, content io.Reader) error {
+func writeAndClose(file *os.File, content io.Reader) error {
 	_, err := io.Copy(file, content)
 	return errors.Join(err, file.Close())
 }
 
-// Unpack makes a folder of an archive. Nothing in the archive can reach outside it.
+// Unpack unpacks an archive into a folder. No entry of the archive can write outside that folder.
 func Unpack(ctx context.Context, archivePath, dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -134,7 +141,7 @@ func Unpack(ctx context.Context, archivePath, dir string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	return read(archivePath, func(r io.Reader) error {
+	return withFile(archivePath, func(r io.Reader) error {
 		for archive := tar.NewReader(bufio.NewReaderSize(r, 256<<10)); ctx.Err() == nil; {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {
@@ -152,7 +159,8 @@ func Unpack(ctx context.Context, archivePath, dir string) error {
 }
 
 func create(root *os.Root, header *tar.Header, content io.Reader) error {
-	name, mode := filepath.FromSlash(header.Name), plainMode(header.FileInfo().Mode())
+	name := filepath.FromSlash(header.Name)
+	mode := normalizedMode(header.FileInfo().Mode())
 	switch header.Typeflag {
 	case tar.TypeDir:
 		return root.Mkdir(name, mode)
@@ -163,5 +171,5 @@ func create(root *os.Root, header *tar.Header, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return fill(file, content)
+	return writeAndClose(file, content)
 }

@@ -27,7 +27,8 @@ func check(t rapid.TB, err error) {
 // put makes files of name and content. A content that starts with "->" is a link, and with "#!" executable.
 func put(t rapid.TB, dir string, files map[string]string) {
 	for name, content := range files {
-		path, mode := filepath.Join(dir, name), os.FileMode(0o640)
+		path := filepath.Join(dir, name)
+		mode := os.FileMode(0o640)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o750))
 		check(t, os.RemoveAll(path))
 		if strings.HasPrefix(content, "#!") {
@@ -52,7 +53,8 @@ var sample = map[string]string{
 }
 
 func TestOnlyContentDecidesAnArchive(t *testing.T) {
-	dir, other := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	other := t.TempDir()
 	put(t, dir, sample)
 	want := packed(t, dir)
 	put(t, dir, map[string]string{".git/HEAD": "ref"})
@@ -70,7 +72,8 @@ func TestOnlyContentDecidesAnArchive(t *testing.T) {
 	if info, err := os.Stat(filepath.Join(other, "copied", "a.txt")); err != nil || info.ModTime().Unix() != 1 {
 		t.Errorf("a copy has lost its time: %v", err)
 	}
-	if check(t, os.Chmod(filepath.Join(dir, "a.txt"), 0o755)); bytes.Equal(packed(t, dir), want) {
+	check(t, os.Chmod(filepath.Join(dir, "a.txt"), 0o755))
+	if bytes.Equal(packed(t, dir), want) {
 		t.Error("a file that became executable packs the same")
 	}
 }
@@ -82,7 +85,8 @@ func TestAnArchiveStaysInItsFolder(t *testing.T) {
 		{{Name: "file", Typeflag: tar.TypeSymlink, Linkname: "../escaped"}, {Name: "file"}},
 	} {
 		var archive bytes.Buffer
-		w, dir := tar.NewWriter(&archive), t.TempDir()
+		w := tar.NewWriter(&archive)
+		dir := t.TempDir()
 		for _, header := range headers {
 			check(t, w.WriteHeader(&header))
 		}
@@ -110,16 +114,19 @@ func TestGitAppliesADiff(t *testing.T) {
 		t.Skip("needs git")
 	}
 	names := rapid.SampledFrom([]string{"a", "b c", "d/e", "d/f\n+++ g", `"é\`})
-	lines := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"1\n", "2\n", "3\r\n", "--- x\n", "4", "\n"}), 0, 12), func(l []string) string { return strings.Join(l, "") })
+	line := rapid.SampledFrom([]string{"1\n", "2\n", "3\r\n", "--- x\n", "4", "\n"})
+	lines := rapid.Map(rapid.SliceOfN(line, 0, 12), func(l []string) string { return strings.Join(l, "") })
 	files := rapid.MapOf(names, rapid.OneOf(lines, lines, rapid.SampledFrom([]string{"->x", "->y", "#!1\n"})))
 	for seed := range 60 {
 		root := t.TempDir()
-		dir, copied := filepath.Join(root, "dir"), filepath.Join(root, "copy")
-		before, after := files.Example(seed), files.Example(-seed-1)
+		dir := filepath.Join(root, "dir")
+		copied := filepath.Join(root, "copy")
+		before := files.Example(seed)
+		after := files.Example(-seed - 1)
 		put(t, dir, before)
 		put(t, dir, map[string]string{"d/kept": "as it was\n"})
 		check(t, Copy(t.Context(), dir, copied))
-		baseline, err := Note(t.Context(), dir, filepath.Join(root, "baseline"))
+		baseline, err := NewBaseline(t.Context(), dir, filepath.Join(root, "baseline"))
 		check(t, err)
 		for name := range before {
 			check(t, os.Remove(filepath.Join(dir, name)))
@@ -127,11 +134,14 @@ func TestGitAppliesADiff(t *testing.T) {
 		put(t, dir, after)
 		patch, changed, err := baseline.Diff(t.Context())
 		check(t, err)
-		if baseline.Close(); changed > 0 {
+		baseline.Close()
+		if changed > 0 {
 			apply := exec.Command("git", "apply", "--whitespace=nowarn")
-			apply.Dir, apply.Stdin, apply.Env = copied, bytes.NewReader(patch), []string{"HOME=" + root, "GIT_CEILING_DIRECTORIES=" + root}
-			if said, err := apply.CombinedOutput(); err != nil {
-				t.Fatalf("seed %d: %s\n%s", seed, said, patch)
+			apply.Dir = copied
+			apply.Stdin = bytes.NewReader(patch)
+			apply.Env = []string{"HOME=" + root, "GIT_CEILING_DIRECTORIES=" + root}
+			if output, err := apply.CombinedOutput(); err != nil {
+				t.Fatalf("seed %d: %s\n%s", seed, output, patch)
 			}
 		}
 		if !bytes.Equal(packed(t, copied), packed(t, dir)) {
@@ -143,7 +153,7 @@ func TestGitAppliesADiff(t *testing.T) {
 func TestALargeDiffKeepsTheEditsAndNamesTheRest(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, map[string]string{"z/y/x/source": "old\n", "image": "\x00old"})
-	baseline, err := Note(t.Context(), dir, filepath.Join(t.TempDir(), "baseline"))
+	baseline, err := NewBaseline(t.Context(), dir, filepath.Join(t.TempDir(), "baseline"))
 	check(t, err)
 	defer baseline.Close()
 	put(t, dir, map[string]string{"z/y/x/source": "new\n", "z/added": "added\n", "image": "\x00new", "huge": strings.Repeat("x", maxText+1)})

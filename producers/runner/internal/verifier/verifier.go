@@ -1,4 +1,4 @@
-// Package verifier reads what a verifier printed, and how it ended, as a verdict.
+// Package verifier derives a verdict from a verifier's output and exit code.
 package verifier
 
 import (
@@ -16,25 +16,27 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
-// A verdict lists so many assertions. The verifier's output, which is kept, has them all.
+// A verdict lists at most maxListed assertions, with ids of at most maxIDBytes. The verifier's stored output has them all.
 const (
-	maxListed = 200
-	maxID     = 200
+	maxListed  = 200
+	maxIDBytes = 200
 )
 
-// Verdict has a result only if the verifier's output and its exit code agree on one.
+// Verdict returns passed or failed only if the verifier's output and its exit code agree. Otherwise the status is a verifier error.
 func Verdict(result process.Result) study.Verdict {
 	assertions, err := parse(result.Stdout)
 	var failed, passed []study.Assertion
 	for _, a := range assertions {
-		if a.ID = contracts.Clip(a.ID, maxID); a.Status == study.Failed {
+		a.ID = contracts.Clip(a.ID, maxIDBytes)
+		if a.Status == study.Failed {
 			failed = append(failed, a)
 		} else {
 			passed = append(passed, a)
 		}
 	}
-	if !result.OK() && (result.End != process.Exited || result.Code != 1 || len(failed) == 0) {
-		return study.Verdict{Status: study.VerifierError, Reason: "the verifier " + result.String() + complaint(result.Stderr)}
+	exitedAsFailed := result.End == process.Exited && result.Code == 1 && len(failed) > 0
+	if !result.OK() && !exitedAsFailed {
+		return study.Verdict{Status: study.VerifierError, Reason: "the verifier " + result.String() + errorLine(result.Stderr)}
 	}
 	if err != nil {
 		return study.Verdict{Status: study.VerifierError, Reason: "the verifier " + err.Error()}
@@ -50,7 +52,8 @@ func parse(output []byte) ([]study.Assertion, error) {
 	var printed struct {
 		Assertions []study.Assertion `json:"assertions"`
 	}
-	if output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff"))); len(output) == 0 {
+	output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff")))
+	if len(output) == 0 {
 		return nil, errors.New("printed nothing")
 	}
 	if json.Unmarshal(output, &printed, jsontext.AllowInvalidUTF8(true)) != nil {
@@ -70,18 +73,19 @@ func parse(output []byte) ([]study.Assertion, error) {
 	return printed.Assertions, nil
 }
 
-// complaint returns the line of a verifier's errors that most likely says why it failed.
-// Node.js ends with a stack and its version, so the last one often does not.
-func complaint(stderr []byte) string {
-	var last, named []byte
+// errorLine returns the line of a verifier's standard error that most likely says why it failed, after a colon. Node.js ends
+// with a stack trace and its version, so the last line often does not.
+func errorLine(stderr []byte) string {
+	var last, lastError []byte
 	for line := range bytes.Lines(stderr) {
-		if line = bytes.TrimSpace(line); bytes.Contains(line, []byte("Error: ")) || bytes.HasPrefix(line, []byte("Error [")) {
-			named = line
+		line = bytes.TrimSpace(line)
+		if bytes.Contains(line, []byte("Error: ")) || bytes.HasPrefix(line, []byte("Error [")) {
+			lastError = line
 		} else if len(line) > 0 {
 			last = line
 		}
 	}
-	if line := cmp.Or(string(named), string(last)); line != "" {
+	if line := cmp.Or(string(lastError), string(last)); line != "" {
 		return ": " + line
 	}
 	return ""

@@ -15,18 +15,18 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// blobPath is where a blob lies between its packing and its storing. Its name does not
-// trust the digest, which may have come from the log.
+// blobPath is where a blob is kept after it is packed and until it is stored. The digest may have come from the log and is
+// not trusted, so the file's name is a hash of it.
 func (r *Runner) blobPath(digest string) string {
 	return filepath.Join(r.scratch.dir, "blob-"+contracts.DeriveID(digest))
 }
 
-// storeBlob moves a blob into the log. From then on it is read from there and checked
-// against its digest, and no verifier lies about while an agent works.
+// storeBlob moves a blob into the log. From then on it is read from the log and checked against its digest, and no verifier
+// is left on disk while an agent works.
 func (r *Runner) storeBlob(ctx context.Context, digest string) error {
 	file, err := os.Open(r.blobPath(digest))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // another task has it too
+		return nil // it was stored for another task
 	} else if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
-// unpackBlob makes a folder of a blob.
+// unpackBlob unpacks a blob's archive into a folder.
 func (r *Runner) unpackBlob(ctx context.Context, digest, dir string) error {
 	archive := r.blobPath(digest)
 	if _, err := os.Stat(archive); err != nil {
@@ -62,17 +62,17 @@ func (r *Runner) unpackBlob(ctx context.Context, digest, dir string) error {
 	return tree.Unpack(ctx, archive, dir)
 }
 
-// stock is what a task's attempts start from.
-type stock struct {
+// taskFiles holds the inputs that each attempt of a task starts from.
+type taskFiles struct {
 	prompt string
 	// archive is the path of the packed workspace.
 	archive string
 }
 
-// stockOf fetches a task's inputs, the first time that they are wanted.
-func (r *Runner) stockOf(ctx context.Context, task *study.Task) (*stock, error) {
-	if s := r.ready[task.ID]; s != nil {
-		return s, nil
+// fetchTaskFiles fetches a task's inputs from the log on first use, and caches them.
+func (r *Runner) fetchTaskFiles(ctx context.Context, task *study.Task) (*taskFiles, error) {
+	if files := r.taskFiles[task.ID]; files != nil {
+		return files, nil
 	}
 	base := filepath.Join(r.scratch.dir, "task-"+contracts.DeriveID(task.Workspace))
 	if task.Repository {
@@ -85,16 +85,17 @@ func (r *Runner) stockOf(ctx context.Context, task *study.Task) (*stock, error) 
 	if err = errors.Join(err, os.Remove(base+".txt")); err != nil {
 		return nil, err
 	}
-	s := &stock{prompt: string(prompt), archive: base + ".tar"}
-	switch _, err = os.Stat(s.archive); {
+	files := &taskFiles{prompt: string(prompt), archive: base + ".tar"}
+	_, err = os.Stat(files.archive)
+	switch {
 	case err == nil: // another task has the same workspace
 	case task.Repository:
-		err = r.packRepository(ctx, task.Workspace, base, s.archive)
+		err = r.packRepository(ctx, task.Workspace, base, files.archive)
 	default:
-		err = r.fetchBlob(ctx, task.Workspace, s.archive)
+		err = r.fetchBlob(ctx, task.Workspace, files.archive)
 	}
-	r.ready[task.ID] = s
-	return s, err
+	r.taskFiles[task.ID] = files
+	return files, err
 }
 
 func (r *Runner) packRepository(ctx context.Context, digest, dir, archive string) error {

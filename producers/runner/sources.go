@@ -20,28 +20,29 @@ func sourcePath(attempt contracts.Binding, name string) string {
 	return contracts.ProcessHarness + ":" + attempt.Session + "/" + name
 }
 
-// keep stores a whole source of an attempt, and returns its id.
-func keep(ctx context.Context, log *streams.Log, a *study.Attempt, name string, framing contracts.Framing, content []byte) (string, error) {
+// storeSource stores a complete source of an attempt, and returns its id.
+func storeSource(ctx context.Context, log *streams.Log, a *study.Attempt, name string, framing contracts.Framing, content []byte) (string, error) {
 	sum := sha256.Sum256(content)
-	whole := contracts.Tail{
+	tail := contracts.Tail{
 		Subject: contracts.NativeSubject(contracts.ProcessHarness, a.Binding.Session, name), Path: sourcePath(a.Binding, name),
 		Framing: framing, Binding: a.Binding, SHA256: hex.EncodeToString(sum[:]),
 	}
-	return contracts.SourceID(whole.Subject), log.Put(ctx, whole, bytes.NewReader(content))
+	return contracts.SourceID(tail.Subject), log.Put(ctx, tail, bytes.NewReader(content))
 }
 
-// keepEnd records the end of an attempt whose process may have no record, without which it would have no row.
-func keepEnd(ctx context.Context, log *streams.Log, a *study.Attempt) error {
+// storeEnd records the end of an attempt whose process may never have been recorded. An attempt without any record would
+// have no row in the views.
+func storeEnd(ctx context.Context, log *streams.Log, a *study.Attempt) error {
 	line, err := streams.Encode(contracts.ProcessRecord{Time: a.End.Time, End: new(endingOf(a.End))})
 	if err == nil {
-		_, err = keep(ctx, log, a, string(a.End.How)+".jsonl", contracts.FramingLines, append(line, '\n'))
+		_, err = storeSource(ctx, log, a, string(a.End.How)+".jsonl", contracts.FramingLines, append(line, '\n'))
 	}
 	return err
 }
 
-// sessions are the files that a harness keeps about an attempt. What says where they are is
-// saved in the attempt's folder, for whoever cleans up after a runner that was killed.
-type sessions struct {
+// sessionFiles describes the files that a harness writes about an attempt. It is saved in the attempt's folder, so that
+// another runner can import the files if this one is killed.
+type sessionFiles struct {
 	Binding contracts.Binding `json:"binding"`
 	Folders []string          `json:"folders"`
 	// MaxBytes is the size past which a file is no longer followed.
@@ -51,26 +52,27 @@ type sessions struct {
 	sources  map[string]*importer.Source
 }
 
-const sessionsFile = "sessions.json"
+const sessionsJSON = "sessions.json"
 
-func (s *sessions) save(dir string) error {
+func (s *sessionFiles) save(dir string) error {
 	data, err := streams.Encode(s)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, sessionsFile), data, 0o600)
+	return os.WriteFile(filepath.Join(dir, sessionsJSON), data, 0o600)
 }
 
-// collect appends what the files have gained. One that cannot be read stops no other.
-func (r *Runner) collect(ctx context.Context, s *sessions, dir string) error {
+// importSessionFiles appends the bytes that the session files have gained. An unreadable file does not stop the others.
+func (r *Runner) importSessionFiles(ctx context.Context, s *sessionFiles, dir string) error {
 	if s.importer == nil {
-		s.importer, s.sources = &importer.Importer{Adapters: r.spool.Adapters, Origin: r.spool.Origin}, map[string]*importer.Source{}
+		s.importer = &importer.Importer{Adapters: r.spool.Adapters, Origin: r.spool.Origin}
+		s.sources = map[string]*importer.Source{}
 	}
 	var found []*importer.Source
 	for _, folder := range s.Folders {
 		_ = filepath.WalkDir(filepath.Join(dir, homeDir, folder), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
-				return nil //nolint:nilerr // a folder need not exist, and a link could lead to a login
+				return nil //nolint:nilerr // a folder need not exist, and a link could lead to a file with credentials
 			}
 			if info, err := entry.Info(); err == nil && info.Size() <= s.MaxBytes {
 				if s.sources[path] == nil {
