@@ -1,14 +1,7 @@
-// Package events is the first projector. It reads each source once, and stores
-// what the normalizers make of it, source by source.
-//
-// Nothing stored is undone by what another source says. Reading an attempt settles
-// which copies, generations, channels, repeats and inherited history count, from the content of
-// its sources alone, so the order in which they arrived changes no answer.
 package events
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/effects"
@@ -21,12 +14,12 @@ const Name = "events"
 
 // Events builds and reads the events view.
 type Events struct {
-	adapters []contracts.Adapter
-	log      *streams.Log
-	torn     unfinished
+	adapters    []contracts.Adapter
+	log         *streams.Log
+	tornRecords tornRecordCache
 }
 
-// New reads the log's sources with the adapters, of which the earlier outrank the later.
+// New returns a projector that reads the log's sources with the adapters. An earlier adapter outranks a later one.
 func New(adapters []contracts.Adapter, log *streams.Log) *Events {
 	return &Events{adapters: adapters, log: log}
 }
@@ -49,19 +42,21 @@ func (ev *Events) ProjectFiles() (names []string) {
 	return names
 }
 
-// HarnessVersion returns the version of a harness's adapter, which is zero if there is none.
+// HarnessVersion returns the version of a harness's adapter, or zero if the harness has no adapter.
 func (ev *Events) HarnessVersion(harness string) int {
 	adapter, _ := ev.adapter(harness)
 	return adapter.Harness().Version
 }
 
-// adapter returns a harness's adapter and its rank.
+// adapter returns a harness's adapter and its rank. A lower rank is more authoritative.
 func (ev *Events) adapter(harness string) (contracts.Adapter, int) {
-	if i := slices.IndexFunc(ev.adapters, func(a contracts.Adapter) bool { return a.Harness().Name == harness }); i >= 0 {
-		return ev.adapters[i], i
+	for rank, adapter := range ev.adapters {
+		if adapter.Harness().Name == harness {
+			return adapter, rank
+		}
 	}
 	if harness == contracts.ProcessHarness {
-		return onlooker{}, len(ev.adapters)
+		return processAdapter{}, len(ev.adapters)
 	}
-	return unknownHarness{}, len(ev.adapters)
+	return unknownAdapter{}, len(ev.adapters)
 }

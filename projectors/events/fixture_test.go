@@ -220,7 +220,7 @@ func (f *fixture) attempts(views worker.Views) (all []*Attempt) {
 
 // erasedWith lists the generations that erasing an attempt would remove, and then the other attempts in them.
 func (f *fixture) erasedWith(views worker.Views, a *Attempt) (words []string) {
-	plan, err := f.events.holding(views, []string{a.Row.ID})
+	plan, err := f.events.erasurePlan(views, []string{a.Row.ID})
 	check(f.t, err)
 	for _, tail := range plan.Sources {
 		words = append(words, fmt.Sprint(tail.Path, tail.Generation))
@@ -239,13 +239,10 @@ func (f *fixture) texts(views worker.Views, a *Attempt) (texts []string) {
 	}
 	ids := map[string]bool{}
 	for e := range a.Events() {
-		var cited []byte
-		check(f.t, f.events.copyBytes(f.t.Context(), views[Name], e.Cite, func(piece []byte) error {
-			cited = append(cited, piece...)
-			return nil
-		}))
+		cited, err := f.events.appendBytes(f.t.Context(), views[Name], e.Cite, nil)
+		check(f.t, err)
 		text, _ := parseOptions(strings.TrimPrefix(jsonl.As[toyRecord](cited).Word, "^"))
-		listed := slices.Contains(a.generations(), generation{e.Cite.Source, e.Cite.Generation})
+		listed := slices.Contains(a.generations(), citedGeneration(e.Cite))
 		if text != e.Text || ids[e.ID] || !listed {
 			f.t.Errorf("%s: %s has the id %s, and cites %q in generation %d", f.name, e.Text, e.ID, cited, e.Cite.Generation)
 		}

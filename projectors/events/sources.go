@@ -2,143 +2,94 @@ package events
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"slices"
-	"strings"
+	"iter"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
-// receiptsFor sums up the messages at the positions, source by source.
-func receiptsFor(view store.Reader, positions []uint64) []*query.Receipt {
-	var all []*query.Receipt
-	bySource := map[string]*query.Receipt{}
-	for _, position := range positions {
-		one, found := receipts.Get(view, store.Number(position))
-		if !found {
-			continue
-		}
-		sum := bySource[one.Source]
-		if sum == nil {
-			s, _ := sources.Get(view, one.Source)
-			sum = &query.Receipt{Source: one.Source, Path: s.name(), Torn: s.TornIn != "", Broken: s.broken()}
-			bySource[one.Source], all = sum, append(all, sum)
-		}
-		sum.Records.Add(one.Records)
-		for _, p := range one.Problems {
-			sum.Problems, _ = withProblem(sum.Problems, p, 0)
-		}
-	}
-	slices.SortStableFunc(all, func(x, y *query.Receipt) int { return strings.Compare(x.Path, y.Path) })
-	return all
+// generationID names one generation of a source.
+type generationID struct {
+	sourceID string
+	number   int
 }
 
-func (s *source) row(id string, attempts []string) contracts.Source {
-	tail := s.Chain.Tail
-	return contracts.Source{
-		ID: id, Path: tail.Path, Harness: s.Harness, Attempts: attempts, Generation: tail.Generation, Bytes: tail.Size, SHA256: tail.SHA256,
-		Records: s.Records, Subject: tail.Subject, Unchained: s.Chain.Unchained, Torn: s.TornIn != "", Broken: s.broken(), Problems: s.problems(),
-	}
+func citedGeneration(cite contracts.Citation) generationID {
+	return generationID{cite.Source, cite.Generation}
 }
 
-// sourceRows returns the row of each source's newest generation and of the earlier ones that count, by path.
-func (ev *Events) sourceRows(views worker.Views, request query.SourcesRequest) (rows []contracts.Source) {
-	view := views[Name]
-	if request.Attempt != "" && !request.Replaced {
-		if a := ev.Open(views, request.Attempt); a != nil {
-			for _, g := range a.generations() {
-				s := generationOf(view, g.source, g.number)
-				rows = append(rows, s.row(g.source, []string{request.Attempt}))
-			}
-		}
-	} else {
-		rows = slices.DeleteFunc(ev.allSourceRows(views, request.Replaced), func(row contracts.Source) bool {
-			return request.Attempt != "" && !slices.Contains(row.Attempts, request.Attempt)
-		})
-	}
-	slices.SortFunc(rows, func(x, y contracts.Source) int {
-		return cmp.Or(strings.Compare(x.Path, y.Path), strings.Compare(x.Subject, y.Subject), cmp.Compare(x.Generation, y.Generation))
-	})
-	return rows
+func (g generationID) compare(other generationID) int {
+	return cmp.Or(cmp.Compare(g.sourceID, other.sourceID), cmp.Compare(g.number, other.number))
 }
 
-func (ev *Events) allSourceRows(views worker.Views, replaced bool) (rows []contracts.Source) {
-	view, attemptsOf, counting := views[Name], ev.attemptFinder(views), ev.earlierGenerations(views)
-	for id, newest := range sources.Scan(view, "") {
-		for number, sessions := range sessionsByGeneration(view, id) {
-			if number == newest.Chain.Tail.Generation {
-				rows = append(rows, newest.row(id, attemptsOf(sessions)))
-			} else if replaced || counting[generation{id, number}] {
-				s := generationOf(view, id, number)
-				rows = append(rows, s.row(id, attemptsOf(sessions)))
-			}
-		}
-	}
-	return rows
+// ended reports whether a later generation has replaced this one.
+func (g generationID) ended(view store.Reader) bool {
+	_, found := endedGenerations.Get(view, generationKey(g.sourceID, g.number))
+	return found
 }
 
-// earlierGenerations returns those that count for some attempt, and are not their source's newest.
-func (ev *Events) earlierGenerations(views worker.Views) map[generation]bool {
-	view, opened, counting := views[Name], map[string]bool{}, map[generation]bool{}
-	for key := range formerMembers.Keys(view, "") {
-		root := rootOf(view, key[idLength:])
-		if opened[root] {
-			continue
-		}
-		opened[root] = true
-		a := ev.Open(views, root)
-		if a == nil {
-			continue
-		}
-		for _, g := range a.generations() {
-			if _, ended := generations.Get(view, generationKey(g.source, g.number)); ended {
-				counting[g] = true
-			}
-		}
+func generationKey(sourceID string, generation int) string {
+	return sourceID + store.Number(generation)
+}
+
+// generationInfo describes one generation of a source. Any number but that of an ended generation gives the newest.
+func generationInfo(view store.Reader, sourceID string, generation int) sourceInfo {
+	if source, ended := endedGenerations.Get(view, generationKey(sourceID, generation)); ended {
+		return source
 	}
-	return counting
+	source, _ := sources.Get(view, sourceID)
+	return source
 }
 
 // generationSize returns how many bytes one generation of a source has.
-func generationSize(view store.Reader, source string, generation int) (size int64) {
-	for key := range chunks.Keys(view, generationKey(source, generation)) {
+func generationSize(view store.Reader, sourceID string, generation int) (size int64) {
+	for key := range chunks.Keys(view, generationKey(sourceID, generation)) {
 		size = int64(store.NumberIn(key))
 	}
 	return size
 }
 
-// copyBytes reads cited bytes from the log, and passes them on in pieces.
-func (ev *Events) copyBytes(ctx context.Context, view store.Reader, cite contracts.Citation, write func([]byte) error) error {
-	var buf []byte
-	prefix, at, end := generationKey(cite.Source, cite.Generation), cite.Offset, cite.Offset+cite.Length
-	for key, c := range chunks.ScanFrom(view, prefix, prefix+store.Number(at+1)) {
-		if at >= end {
-			break
-		}
-		chunkEnd := int64(store.NumberIn(key))
-		piece := ev.torn.take(c.Position, chunkEnd-at)
-		if piece == nil {
-			m, err := ev.log.Get(ctx, c.Position)
-			if err != nil {
-				return err
-			}
-			if buf, err = m.Bytes(buf[:0]); err != nil || c.Offset+int64(len(buf)) != chunkEnd {
-				return fmt.Errorf("the message at position %d is not as it was read; run 'ebo verify'", c.Position)
-			}
-			piece = buf[at-c.Offset:]
-		}
-		piece = piece[:min(end, chunkEnd)-at]
-		if err := write(piece); err != nil {
-			return err
-		}
-		at += int64(len(piece))
+// citeAll returns a citation of all of the generation's bytes.
+func (s *sourceInfo) citeAll(sourceID string) contracts.Citation {
+	return contracts.Citation{Source: sourceID, Generation: s.Chain.Tail.Generation, Length: s.Chain.Tail.Size}
+}
+
+// sessionsByGeneration returns, for every generation of a source, the sessions that have records in that generation.
+func sessionsByGeneration(view store.Reader, sourceID string) map[int][]string {
+	source, _ := sources.Get(view, sourceID)
+	newest := source.Chain.Tail.Generation
+	sessionsOf := map[int][]string{newest: nil}
+	for key := range endedGenerations.Keys(view, sourceID) {
+		sessionsOf[int(store.NumberIn(key))] = nil
 	}
-	if err := view.Err(); err != nil || at >= end {
-		return err
+	for key := range sourceSessions.Keys(view, sourceID) {
+		sessionID := key[idLength:]
+		if p, _ := parts.Get(view, sessionID+sourceID); !p.AliasOnly {
+			sessionsOf[newest] = append(sessionsOf[newest], sessionID)
+		}
 	}
-	return fmt.Errorf("generation %d of the source %s ends before byte %d", cite.Generation, cite.Source, end)
+	for key := range retainedSessions.Keys(view, sourceID) {
+		sessionID := key[idLength:]
+		for _, p := range parts.Scan(view, sessionID) {
+			if p.Retained == nil || p.Source != sourceID || p.AliasOnly {
+				continue
+			}
+			for _, number := range p.Retained.Generations {
+				sessionsOf[number] = append(sessionsOf[number], sessionID)
+			}
+		}
+	}
+	return sessionsOf
+}
+
+// AllTails yields the tail of each source.
+func AllTails(views worker.Views) iter.Seq[contracts.Tail] {
+	return func(yield func(contracts.Tail) bool) {
+		for _, source := range sources.Scan(views[Name], "") {
+			if !yield(source.Chain.Tail) {
+				return
+			}
+		}
+	}
 }

@@ -2,225 +2,184 @@ package events
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
 )
 
-// The view's tables, with the parts of their keys. A session is named by its id
-// in ebo, which is also the attempt's if it has no parent. A part's slot is its source's id,
-// or one derived from that if the part is retained or inherited.
+// These are the view's tables. Each comment lists the fields of the table's key.
+//
+// A session is named by its id in ebo, which is also the attempt's id if the session has no parent. A slot tells a
+// session's parts apart: it is the source's id, or for a retained or inherited part an id that is derived from the source's.
 const (
-	sources   store.Table[source]        = 's' // source
-	readings  store.Table[reading]       = 'z' // source
-	chunks    store.Table[chunk]         = 'o' // source, generation, offset of its end
-	receipts  store.Table[query.Receipt] = 'l' // position
-	sessions  store.Table[session]       = 'n' // session
-	children  store.Table[struct{}]      = 'c' // parent, child
-	relatives store.Table[struct{}]      = 'r' // session, one that it shares history with
-	holders   store.Table[string]        = 'x' // hash of a key: the first session to hold it
-	members   store.Table[struct{}]      = 'm' // source, session: of the newest generation
-	parts     store.Table[part]          = 'p' // session, slot
-	indexes   store.Table[index]         = 'k' // session, slot, position
-	sketches  store.Table[sketch]        = 't' // session, slot, position
+	// Sources.
 
-	blocks store.Table[block] = store.Ascending // the part's Since, session, slot, position
+	sources          store.Table[sourceInfo]    = 's' // source. The value describes the newest generation.
+	endedGenerations store.Table[sourceInfo]    = 'v' // source, generation. All but the newest are here.
+	parserStates     store.Table[parserState]   = 'z' // source
+	chunks           store.Table[chunk]         = 'o' // source, generation, offset of the chunk's end
+	receipts         store.Table[query.Receipt] = 'l' // position
+	sourceSessions   store.Table[struct{}]      = 'm' // source, session that has a part in the newest generation
+	retainedSessions store.Table[struct{}]      = 'f' // source, session that has a retained part of the source
+	predecessors     store.Table[predecessor]   = 'w' // source, lookup hash, session
 
-	generations   store.Table[source]      = 'v' // source, generation: all but the newest
-	formerMembers store.Table[struct{}]    = 'f' // source, session that has a retained part of it
-	predecessors  store.Table[predecessor] = 'w' // source, hash, session
+	// Sessions and their parts.
 
-	openings          store.Table[struct{}] = 'a' // id of a first prompt and response, session
-	inheritedOpenings store.Table[string]   = 'b' // the same id: the first session to inherit them
-	erased            store.Table[struct{}] = 'q' // session
+	sessions     store.Table[sessionInfo] = 'n'             // session
+	children     store.Table[struct{}]    = 'c'             // parent session, child session
+	parts        store.Table[part]        = 'p'             // session, slot
+	blocks       store.Table[block]       = store.Ascending // the part's FirstPosition, session, slot, position
+	blockIndexes store.Table[blockIndex]  = 'k'             // session, slot, position
+	ngramFilters store.Table[ngramFilter] = 't'             // session, slot, position
+
+	// Shared history. A session's first exchange is its first prompt and the response to that.
+
+	relatives               store.Table[struct{}] = 'r' // session, session that may share history with it
+	firstSessionWithKey     store.Table[string]   = 'x' // hash of a native key
+	firstExchanges          store.Table[struct{}] = 'a' // id of a first exchange, session that has it as its own work
+	inheritedFirstExchanges store.Table[string]   = 'b' // id of a first exchange. The value is the first session that inherited it.
+	erasedSessions          store.Table[struct{}] = 'q' // session
+
+	// Attempts that were imported from a bundle.
+
+	importedAttempts store.Table[export.Imported]     = 'd' // attempt
+	importedEvidence store.Table[map[string][]string] = 'e' // attempt. The value has the ids of the events behind each observation.
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
 )
 
 func layouts() []string {
 	return []string{
-		sources.Layout(), readings.Layout(), chunks.Layout(), receipts.Layout(), sessions.Layout(),
-		parts.Layout(), indexes.Layout(), blocks.Layout(), checkCommands.Layout(), derived.Layout(), counted.Layout(),
+		sources.Layout(), parserStates.Layout(), chunks.Layout(), receipts.Layout(), sessions.Layout(),
+		parts.Layout(), blockIndexes.Layout(), blocks.Layout(), checkCommands.Layout(), importedAttempts.Layout(), importedEvidence.Layout(),
 		predecessors.Layout(),
 	}
 }
 
-// idLength is that of a ULID, and so of each id in a key.
+// idLength is the length of a ULID, and so of each id in a key.
 const idLength = 26
 
-// source is what is known of one generation of a source.
-type source struct {
+// sourceInfo describes one generation of a source.
+type sourceInfo struct {
 	Harness  string
 	Chain    streams.Chain
 	Records  contracts.Records
 	Problems []contracts.Problem
-	// Version is the first that the source names. It stands for that of the records before.
-	Version string
-	// Failure is why the normalizer could not go on.
-	Failure string
-	// TornIn is the session whose record is unfinished, or "-" if none is known.
-	TornIn string
-	// Sessions counts those that it has records of.
-	Sessions int
+	// HarnessVersion is the first version that the source names. It is also assumed for the records before that.
+	HarnessVersion string
+	// NormalizerError says why the normalizer could not go on.
+	NormalizerError string
+	// TornSession is set while the source ends inside a record. It is the session of that record, or "-" if no session is known.
+	TornSession string
+	// SessionCount is how many sessions have records in the generation.
+	SessionCount int
 }
 
-func (s *source) name() string   { return s.Chain.Tail.Name() }
-func (s *source) broken() string { return cmp.Or(s.Chain.Broken, s.Failure) }
+func (s *sourceInfo) name() string { return s.Chain.Tail.Name() }
 
-// reading is what it takes to read a source's next message.
-type reading struct {
+// brokenReason says why the generation cannot be read to its end. It is empty for an intact generation.
+func (s *sourceInfo) brokenReason() string { return cmp.Or(s.Chain.Broken, s.NormalizerError) }
+
+// parserState is the state that is carried from one message of a source to the next.
+type parserState struct {
 	Splitter   jsonl.Splitter
 	Normalizer []byte
 	Session    contracts.Session
-	// Loose holds the records from before a session was named, which gets them.
-	Loose part
+	// Unassigned sums up the records that came before the source named a session. The first session gets them.
+	Unassigned part
 }
 
-// chunk says where some of a source's bytes lie in the log.
+// chunk says which message of the log holds a range of a source's bytes, and at which offset the range starts.
 type chunk struct {
 	Position uint64
 	Offset   int64
 }
 
-type session struct {
+type sessionInfo struct {
 	Harness, NativeID string
 	Parent            string
-	// Derived marks one that only a bundle has named.
-	Derived bool
+	// Imported is set if only a bundle has named the session.
+	Imported bool
 }
 
 // part sums up the records of one source that belong to one session.
 type part struct {
 	Session contracts.Session
-	// Parent is the session that the part's own hangs under, if any.
+	// Parent is the id of the parent session, according to this part.
 	Parent string
-	// Since is the position of its first block.
-	Since   uint64
-	Records contracts.Records
-	// Count, First and Digest are the number of hashed records, the hash of the
-	// first, and a hash of all.
-	Count         int
-	First, Digest uint64
-	Events        int
-	// Start is the first time that its events have.
-	Start  contracts.Time
-	Groups groups
-	Labels map[string]string
-	Notes  []contracts.Note
-	Proves []contracts.Capability
-	// Link marks a part without records, which only hangs an alias under its session.
-	Link bool
-	// Document is set if its records lie inside a JSON document.
-	Document bool
-	// Arrivals says when it gained its groups.
-	Arrivals []arrival
-	// Opening is the hash of its first prompt, and Opened is set once that has a response.
-	Opening uint64
-	Opened  bool
+	// FirstPosition is the position of the message that created the part.
+	FirstPosition uint64
+	Records       contracts.Records
+	// HashCount is the number of record hashes, FirstHash is the first of them, and Digest is a hash of them all.
+	HashCount         int
+	FirstHash, Digest uint64
+	EventCount        int
+	// StartTime is the time of the first event that has one.
+	StartTime contracts.Time
+	Groups    groupSet
+	Labels    map[string]string
+	Notes     []contracts.Note
+	// Proven lists the optional capabilities that the records have proved.
+	Proven []contracts.Capability
+	// AliasOnly marks a part without records, which only makes an alias a child of the session that declared it.
+	AliasOnly bool
+	// InDocument is set if the records lie inside a JSON document.
+	InDocument bool
+	// GroupArrivals says at which positions Groups has grown.
+	GroupArrivals []groupArrival
+	// FirstPromptHash is the content hash of the first prompt, and HasFirstExchange is set once a response has followed that prompt.
+	FirstPromptHash  uint64
+	HasFirstExchange bool
 
-	// Inherited marks a part that holds the history that its session declares as copied.
+	// Inherited marks a part that holds the history that its session marks as copied.
 	Inherited bool
 	// Retained is nil for a part of the source's newest generation.
-	Retained *retained
-	// Source is set where the part's slot is not its source's id.
+	Retained *retainedInfo
+	// Source is the source's id. It is set only where the part's slot is not that id.
 	Source string
 }
 
-func (p *part) addHash(record uint64) {
-	if p.Count++; p.Count == 1 {
-		p.First = record
-	}
-	p.Digest = digest(p.Digest, record)
+// groupArrival is the position at which a part first had all of some groups.
+type groupArrival struct {
+	Groups   groupSet
+	Position uint64
 }
 
-// maxNotes bounds the notes of a part that are not about a digest.
-const maxNotes = 20
-
-func (p *part) annotate(r *contracts.Record) {
-	if p.Labels == nil && len(r.Labels) > 0 {
-		p.Labels = map[string]string{}
-	}
-	maps.Copy(p.Labels, r.Labels)
-	for _, capability := range r.Proves {
-		if !slices.Contains(p.Proves, capability) {
-			p.Proves = append(p.Proves, capability)
-		}
-	}
-	for _, note := range r.Notes {
-		if (len(p.Notes) < maxNotes || note.AtBest != contracts.QualifiedWithGaps) && !slices.Contains(p.Notes, note) {
-			p.Notes = append(p.Notes, note)
-		}
-	}
+// retainedInfo describes a part that combines what all earlier generations of a source had of a session.
+// However often a file is rewritten, a reader so has only two parts to compare: this one and the newest.
+type retainedInfo struct {
+	// Generation is the last generation that was combined into the part.
+	Generation int
+	// Generations lists all generations that had records of the session, and Cited lists those that the part's events cite.
+	Generations, Cited []int
+	// FormerIDs lists the other ids that the session has had.
+	FormerIDs []string
+	// Labels are the labels that the source had in those generations.
+	Labels map[string]string
 }
 
-// block holds the events that one message gave a part.
+// block holds the events that one message added to a part.
 type block []contracts.Event
 
-// blockKey turns a key that starts with a part's into one of the table of blocks.
-func (p *part) blockKey(key string) string { return store.Number(p.Since) + key }
-
-// index is what settles whether a block's events count, without reading them.
-type index struct {
-	Records []uint64
-	Keys    []keyed
+// blockIndex holds enough to decide which of a block's events count, without decoding the block.
+type blockIndex struct {
+	RecordHashes []uint64
+	Keys         []keyEntry
 }
 
-// keyed stands for an event that has a native key.
-type keyed struct {
+// keyEntry describes an event that has a native key.
+type keyEntry struct {
+	// Hash is the hash of the event's kind and native key.
 	Hash     uint64
 	Revision int64
 	Time     contracts.Time
-	At       int // in the block
-	Group    group
+	// Index is the event's index in the block.
+	Index int
+	Group kindGroup
 	// Copyable is set if the same key in another session means copied history.
 	Copyable bool
-}
-
-// group is a set of kinds that one channel is authoritative for, in the main
-// agent's work (even) or the subagents' (odd).
-type group uint8
-
-// groups is a set of groups.
-type groups uint64
-
-var kindGroups = func() map[contracts.Kind]group {
-	all := map[contracts.Kind]group{}
-	for i, kind := range contracts.Kinds() {
-		all[kind] = group(2 * i)
-	}
-	// Ids of calls differ between channels, and a total stands in for responses.
-	all[contracts.KindProgress], all[contracts.KindResult] = all[contracts.KindCall], all[contracts.KindCall]
-	all[contracts.KindUsage] = all[contracts.KindResponse]
-	return all
-}()
-
-func groupOf(e *contracts.Event) group {
-	if e.Agent != "" {
-		return kindGroups[e.Kind] | 1
-	}
-	return kindGroups[e.Kind]
-}
-
-// groupsOf returns the main agent's groups of some kinds.
-func groupsOf(kinds ...contracts.Kind) (s groups) {
-	for _, kind := range kinds {
-		s |= 1 << kindGroups[kind]
-	}
-	return s
-}
-
-// workGroups are those that show a session to have been recorded.
-var workGroups = groupsOf(contracts.KindPrompt, contracts.KindReply, contracts.KindCall, contracts.KindResponse)
-
-func (s groups) has(g group) bool { return s&(1<<g) != 0 }
-
-// delegated moves the main agent's groups to the subagents'.
-func (s groups) delegated() groups {
-	const odd = 0xAAAAAAAAAAAAAAAA
-	return (s | s<<1) & odd
 }

@@ -1,0 +1,116 @@
+package events
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/parse/secrets"
+	"github.com/ebo/ebo/projectors/internal/worker"
+	"github.com/ebo/ebo/streams"
+)
+
+// MaskerFunc returns a masker, which it builds on the first call.
+type MaskerFunc = func() (*secrets.Masker, error)
+
+// MaskFor makes an answer mask, in its next rows, every credential that one attempt reveals. That applies only if an analyst may read the answer.
+func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptID string) MaskerFunc {
+	getMasker := ev.lazyMasker(ctx, views, attemptID)
+	streams.MaskWith(ctx, getMasker)
+	return getMasker
+}
+
+func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptID string) MaskerFunc {
+	return sync.OnceValues(func() (*secrets.Masker, error) { return ev.buildMasker(ctx, views, attemptID) })
+}
+
+// buildMasker returns a masker that knows the credentials in some attempts.
+func (ev *Events) buildMasker(ctx context.Context, views worker.Views, attemptIDs ...string) (*secrets.Masker, error) {
+	collector := newCredentialCollector()
+	for _, id := range attemptIDs {
+		a := ev.Open(views, id)
+		if a == nil {
+			continue
+		}
+		for e := range a.Events() {
+			collector.add(e)
+		}
+		err := ev.FullTexts(ctx, a, func(full export.Whole) error {
+			collector.masker.Learn(full.Text)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return &collector.masker, nil
+}
+
+// credentialCollector reads events in order, and teaches a masker the credentials that they reveal.
+type credentialCollector struct {
+	masker secrets.Masker
+	// pendingCommands holds the command of each call that awaits its result, by the call's id.
+	pendingCommands map[string]string
+}
+
+func newCredentialCollector() *credentialCollector {
+	return &credentialCollector{pendingCommands: map[string]string{}}
+}
+
+func (c *credentialCollector) add(e *contracts.Event) {
+	for _, text := range textsOf(e) {
+		c.masker.Learn(text)
+	}
+	switch {
+	case e.Kind == contracts.KindCall && e.Action == contracts.ActionRead && e.Command == "":
+		c.pendingCommands[e.ID] = "cat " + e.Path
+	case e.Kind == contracts.KindCall && e.Command != "":
+		c.pendingCommands[e.ID] = e.Command
+	case e.Kind == contracts.KindResult:
+		c.masker.LearnOutput(c.pendingCommands[e.Parent], e.Text)
+		delete(c.pendingCommands, e.Parent)
+	}
+}
+
+// maxFeedCollectors bounds the number of attempts whose credentials one reader of a feed remembers.
+const maxFeedCollectors = 1000
+
+// newFeedMask returns a function that masks each event of a feed. It masks the credentials that the event, or an earlier event of its attempt, revealed.
+func newFeedMask() func(*contracts.Event) *contracts.Event {
+	collectors := map[string]*credentialCollector{}
+	return func(e *contracts.Event) *contracts.Event {
+		collector := collectors[e.Attempt]
+		if collector == nil {
+			if len(collectors) >= maxFeedCollectors {
+				clear(collectors)
+			}
+			collector = newCredentialCollector()
+			collectors[e.Attempt] = collector
+		}
+		collector.add(e)
+		if !collector.masker.HasLearnt() {
+			return e
+		}
+		return MaskEvent(&collector.masker, e)
+	}
+}
+
+// MaskEvent returns a copy of an event with its texts as an analyst sees them. A search
+// for an analyst must look in that copy, or it would reveal a credential, letter by letter.
+func MaskEvent(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
+	masked := *e
+	masked.Changes = slices.Clone(e.Changes)
+	texts := []*string{&masked.Text, &masked.Command, &masked.Uncut}
+	masked.Path = masker.Name(e.Path)
+	for i := range masked.Changes {
+		change := &masked.Changes[i]
+		change.Path = masker.Name(change.Path)
+		texts = append(texts, &change.Removed, &change.Added)
+	}
+	for _, text := range texts {
+		*text = masker.Text(*text)
+	}
+	return &masked
+}
