@@ -18,7 +18,7 @@ const maxCited = 10_000
 
 // attemptTimeline is an attempt with its assertions and one page of its steps. The attempt, pair and review pages all show it.
 type attemptTimeline struct {
-	query.AttemptDetail `json:"Reading"`
+	query.AttemptDetail `json:",inline"`
 	Assertions          []*contracts.Assertion `json:"assertions"`
 	Timeline            *query.TimelinePage    `json:"timeline"`
 }
