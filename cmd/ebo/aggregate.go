@@ -63,5 +63,5 @@ func (a *app) buildAggregate(ctx context.Context, request, out string) error {
 }
 
 func (a *app) aggregateBuilder() aggregate.Builder {
-	return aggregate.Builder{Target: a.target, Note: func(note string) { a.warn.Say("%s", note) }, Imported: a.warn.Warnings}
+	return aggregate.Builder{Target: a.target, Note: func(note string) { a.warn.Say("%s", note) }, Imported: a.warn.ImportWarnings}
 }

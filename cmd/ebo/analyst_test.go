@@ -45,7 +45,7 @@ func answerTo(t *testing.T, conn *nats.Conn, subject, request string) (all []byt
 func TestNoQueryGivesAnAnalystACredential(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
-	listener := l.stranger("analyst")
+	listener := l.plainClient("analyst")
 	announced, err := listener.SubscribeSync("ebo.event.>")
 	check(t, err)
 	check(t, listener.Flush())
@@ -63,7 +63,7 @@ func TestNoQueryGivesAnAnalystACredential(t *testing.T) {
 		requests = append(requests, fmt.Sprintf(`{"id":%q}`, id))
 	}
 	analyst, publisher := l.connect(streams.Analyst), l.connect(streams.Publisher)
-	reply, err := l.stranger("operator").Request("$SRV.INFO.ebo", nil, time.Minute)
+	reply, err := l.plainClient("operator").Request("$SRV.INFO.ebo", nil, time.Minute)
 	check(t, err)
 	var service micro.Info
 	check(t, json.Unmarshal(reply.Data, &service))
@@ -129,7 +129,7 @@ func TestAnAnalystGetsMaskedBytesFromANode(t *testing.T) {
 	m := newMachine(t)
 	m.expectMaskedFor(strings.TrimSpace(m.run("url")))
 	// Analysts may listen on NATS's default inbox, whoever asks.
-	reply, err := m.stranger("operator").Request("ebo.query.events", []byte("{}"), time.Minute)
+	reply, err := m.plainClient("operator").Request("ebo.query.events", []byte("{}"), time.Minute)
 	check(t, err)
 	if reply.Header.Get(streams.HeaderMasked) == "" || bytes.Contains(reply.Data, []byte(password)) {
 		t.Errorf("the default inbox gets %v: %s", reply.Header, reply.Data)
@@ -145,7 +145,7 @@ func TestAnAnalystGetsNeitherAPrintedCredentialNorARepeatedOne(t *testing.T) {
 	).Replace(string(transcript("leaky", 3, 0)))
 	m := newMachine(t)
 	analyst := strings.TrimSpace(m.run("url"))
-	listener := m.stranger("analyst")
+	listener := m.plainClient("analyst")
 	announced, err := listener.SubscribeSync("ebo.event.>")
 	check(t, err)
 	check(t, listener.Flush())

@@ -4,12 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"iter"
-	"maps"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/adrg/xdg"
@@ -24,15 +21,15 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// app is what every command shares: the global flags, and where output goes.
+// app holds what every command shares: the global flags, the node to talk to, and the output.
 type app struct {
 	data, server string
 	access       node.Access
 	json         bool
 
-	// started is set once the command line has been accepted.
-	started bool
-	target  node.Target
+	// argsAccepted is set once cobra has accepted the command line. An error before then is a usage error.
+	argsAccepted bool
+	target       node.Target
 	// releaseNode lets a command of another build replace the node that this one uses.
 	releaseNode func()
 	progress    render.Progress
@@ -46,30 +43,32 @@ func newApp() *app {
 	if isTerminal(os.Stderr) {
 		a.progress.Terminal = os.Stderr
 	}
-	a.out = bufio.NewWriterSize(a.progress.Before(os.Stdout), 64<<10)
-	a.print, a.warn = printerFor(os.Stdout), printerFor(os.Stderr)
-	a.print.Out, a.warn.Out = a.out, a.progress.Before(os.Stderr)
+	a.out = bufio.NewWriterSize(a.progress.Wrap(os.Stdout), 64<<10)
+	a.print = newPrinter(os.Stdout, a.out)
+	a.warn = newPrinter(os.Stderr, a.progress.Wrap(os.Stderr))
 	return a
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-func printerFor(f *os.File) *render.Printer {
-	const withoutTerminal = 160
+// newPrinter returns a printer that writes to out, with the width and the colours that suit the file behind it.
+func newPrinter(f *os.File, out io.Writer) *render.Printer {
+	const defaultWidth = 160
 	width, _, _ := term.GetSize(int(f.Fd()))
 	return &render.Printer{
-		Width: cmp.Or(max(width, 0), withoutTerminal), Program: "ebo",
+		Out: out, Width: cmp.Or(max(width, 0), defaultWidth), Program: "ebo",
 		Colour: isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 	}
 }
 
-// start settles where requests go. A flag outranks the environment, so --data also outranks EBO_SERVER.
-func (a *app) start() error {
-	a.started = true
+// resolveTarget decides which node the command talks to. A flag takes precedence over the environment, so --data also overrides EBO_SERVER.
+func (a *app) resolveTarget() error {
+	a.argsAccepted = true
 	dir, err := filepath.Abs(cmp.Or(a.data, os.Getenv("EBO_DATA"), filepath.Join(xdg.DataHome, "ebo")))
-	for name, file := range map[string]*string{"EBO_CREDS": &a.access.Creds, "EBO_TLS_CA": &a.access.CA, "EBO_TLS_CERT": &a.access.Cert, "EBO_TLS_KEY": &a.access.Key} {
-		*file = cmp.Or(*file, os.Getenv(name))
-	}
+	a.access.Creds = cmp.Or(a.access.Creds, os.Getenv("EBO_CREDS"))
+	a.access.CA = cmp.Or(a.access.CA, os.Getenv("EBO_TLS_CA"))
+	a.access.Cert = cmp.Or(a.access.Cert, os.Getenv("EBO_TLS_CERT"))
+	a.access.Key = cmp.Or(a.access.Key, os.Getenv("EBO_TLS_KEY"))
 	var warned sync.Map
 	a.target = node.Target{Folder: node.Folder(dir), Server: a.server, Access: a.access, Warn: func(warning string) {
 		if _, again := warned.LoadOrStore(warning, true); !again {
@@ -84,24 +83,24 @@ func (a *app) start() error {
 	return err
 }
 
-// suggestFolder makes suggested commands name a data folder.
+// suggestFolder adds --data to the commands that the output suggests.
 func (a *app) suggestFolder(dir string) {
 	a.print.Program = "ebo --data " + shellword.Quote(dir)
 	a.warn.Program = a.print.Program
 }
 
-// local refuses --server for a command that is about the data folder's own node.
-func (a *app) local(cmd *cobra.Command) error {
+// requireLocal rejects --server, for a command that works only on the data folder's own node.
+func (a *app) requireLocal(cmd *cobra.Command) error {
 	if a.target.Server != "" {
 		return contracts.Usagef("%s works on a data folder; leave out --server and EBO_SERVER", cmd.Name())
 	}
 	return nil
 }
 
-type action func(ctx context.Context, conn *nats.Conn, args []string) error
+type connAction func(ctx context.Context, conn *nats.Conn, args []string) error
 
-// as runs an action on a connection of the least role that it needs.
-func (a *app) as(role streams.Role, act action) func(*cobra.Command, []string) error {
+// withConn returns a RunE that connects with a role and runs an action. Give it the least role that the action needs.
+func (a *app) withConn(role streams.Role, act connAction) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		conn, release, err := a.target.Acquire(cmd.Context(), role)
 		if err != nil {
@@ -114,70 +113,5 @@ func (a *app) as(role streams.Role, act action) func(*cobra.Command, []string) e
 	}
 }
 
-// emit prints a value as JSON with --json, and otherwise has it written for people.
-func emit[T any](a *app, value T, forPeople func(T)) error {
-	if !a.json {
-		forPeople(value)
-		return nil
-	}
-	line, err := streams.Encode(value)
-	if err == nil {
-		_, err = a.out.Write(append(line, '\n'))
-	}
-	return err
-}
-
-// emitEach emits rows as they come. If there are none, it tells people what to do next.
-func emitEach[T any](a *app, rows iter.Seq2[T, error], forPeople func(T), ifNone string) error {
-	none := true
-	for row, err := range rows {
-		if err == nil {
-			err = emit(a, row, forPeople)
-		}
-		if none = false; err != nil {
-			return err
-		}
-	}
-	if none && !a.json {
-		a.print.Say("%s", ifNone)
-	}
-	return nil
-}
-
-// emitTable is like emitEach, for rows that people get all at once.
-func emitTable[T any](a *app, rows iter.Seq2[T, error], forPeople func([]T), ifNone string) error {
-	var all []T
-	err := emitEach(a, rows, func(row T) { all = append(all, row) }, ifNone)
-	if err == nil && len(all) > 0 {
-		forPeople(all)
-	}
-	return err
-}
-
-// rowsOf yields the elements of a slice as the rows of an answer.
-func rowsOf[T any](all []T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for _, row := range all {
-			if !yield(row, nil) {
-				return
-			}
-		}
-	}
-}
-
-func (a *app) nothingStored() string {
-	return "Nothing has been imported yet. Run " + a.print.Command("import") + " for your own sessions, or " + a.print.Command("demo") + " for samples."
-}
-
-// noAttempts says why a filter may have selected nothing.
-func (a *app) noAttempts(filter contracts.Filter) string {
-	if filter.Attempt == "" && !filter.Narrows() {
-		return a.nothingStored()
-	}
-	if keys := slices.Sorted(maps.Keys(filter.Where)); len(keys) > 0 {
-		return "No attempt matches. " + a.print.Command("report --by %s", strings.Join(keys, ",")) + " shows the values that there are."
-	}
-	return "No attempt matches. " + a.print.Command("report --by day") + " shows when there are any, and what was found."
-}
-
-func firstOf(args []string) string { return append(args, "")[0] }
+// firstArg returns the first argument, or "" if there is none.
+func firstArg(args []string) string { return append(args, "")[0] }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/atlas"
 	"github.com/ebo/ebo/cmd/internal/node"
-	"github.com/ebo/ebo/contracts"
 )
 
 // atlasAddress is tried first, so that bookmarks and Prometheus find the Atlas again.
@@ -42,7 +41,8 @@ func atlasCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serveAtlas(cmd.Context(), o) },
 	}
-	cmd.Flags().StringVar(&o.listen, "listen", "", "the `HOST:PORT` to listen on; beyond loopback it needs --tls-cert and --tls-key\n(default: "+atlasAddress+", or any free port)")
+	cmd.Flags().StringVar(&o.listen, "listen", "",
+		"the `HOST:PORT` to listen on; beyond loopback it needs --tls-cert and --tls-key\n(default: "+atlasAddress+", or any free port)")
 	cmd.Flags().BoolVar(&o.noOpen, "no-open", false, "only print the link")
 	return cmd
 }
@@ -50,7 +50,7 @@ func atlasCommand(a *app) *cobra.Command {
 func (a *app) listenForAtlas(address string) (node.Listener, net.Listener, error) {
 	access := a.access
 	if address == "" {
-		access = node.Access{} // a certificate is then the one to show to a NATS server
+		access = node.Access{} // without --listen, --tls-cert is the client certificate for a NATS server
 	}
 	l, err := access.Listener(cmp.Or(address, atlasAddress))
 	if err != nil {
@@ -63,7 +63,8 @@ func (a *app) listenForAtlas(address string) (node.Listener, net.Listener, error
 	if err != nil {
 		return l, nil, fmt.Errorf("%w; name another address with --listen", err)
 	}
-	if l.Port = listener.Addr().(*net.TCPAddr).Port; l.TLS != nil {
+	l.Port = listener.Addr().(*net.TCPAddr).Port
+	if l.TLS != nil {
 		listener = tls.NewListener(listener, l.TLS)
 	}
 	return l, listener, nil
@@ -75,33 +76,36 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	config := atlas.Config{Target: a.target, Listener: l, Zone: localZone(), Program: a.print.Program, ParseBound: timeBound}
+	config := atlas.Config{Target: a.target, Listener: l, Zone: localZone(), Program: a.print.Program, ParseBound: parseTimeBound}
 	if config.ScrapeToken, err = a.target.Folder.ScrapeToken(); err != nil {
 		return err
 	}
 	if config.Secret, err = a.target.Folder.AtlasSecret(); err != nil {
 		return err
 	}
-	app, err := atlas.New(ctx, config)
+	site, err := atlas.New(ctx, config)
 	if err != nil {
 		return err
 	}
-	defer app.Close()
+	defer site.Close()
 	limitMemory()
-	// Each browser that is shown a certificate it distrusts would otherwise add a line.
-	server := &http.Server{Handler: app, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{
+		Handler: site, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		// The server would log a line for each browser that distrusts its certificate.
+		ErrorLog: log.New(io.Discard, "", 0),
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 
 	// A script that starts the Atlas gets the same line with and without --json.
 	a.json = a.json || !isTerminal(os.Stdout)
-	err = emit(a, map[string]string{"url": app.URL()}, func(map[string]string) { a.print.Say("%s", app.URL()) })
-	if err = errors.Join(err, a.out.Flush()); err != nil {
+	err = emit(a, map[string]string{"url": site.URL()}, func(map[string]string) { a.print.Say("%s", site.URL()) })
+	if err := errors.Join(err, a.out.Flush()); err != nil {
 		return err
 	}
 	a.warn.Say("serving the Atlas; keep its link to yourself, and end it with Ctrl-C")
 	if !o.noOpen {
 		go func() {
-			if browse(app.OneTimeURL()) != nil {
+			if openBrowser(site.OneTimeURL()) != nil {
 				a.warn.Say("no browser could be opened; open the link yourself")
 			}
 		}()
@@ -112,18 +116,15 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 	return nil
 }
 
-func browse(url string) error {
-	opener := map[string][]string{"darwin": {"open"}, "windows": {"rundll32", "url.dll,FileProtocolHandler"}}[runtime.GOOS]
+func openBrowser(url string) error {
 	if browser := os.Getenv("BROWSER"); browser != "" {
-		opener = []string{browser}
-	} else if opener == nil {
-		opener = []string{"xdg-open"}
+		return exec.Command(browser, url).Run()
 	}
-	return exec.Command(opener[0], append(opener[1:], url)...).Run()
-}
-
-// timeBound reads a time as a filter's flag does.
-func timeBound(text string, upper bool) (t contracts.Time, err error) {
-	err = (&timeValue{into: &t, endOfDay: upper}).Set(text)
-	return t, err
+	switch runtime.GOOS {
+	case "darwin":
+		return exec.Command("open", url).Run()
+	case "windows":
+		return exec.Command("rundll32", "url.dll,FileProtocolHandler", url).Run()
+	}
+	return exec.Command("xdg-open", url).Run()
 }

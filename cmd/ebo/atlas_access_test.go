@@ -16,15 +16,15 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 )
 
-// neighbour is a server on another port, which keeps what a browser sends it.
-type neighbour struct {
+// otherPortServer is a server on another port, which keeps what a browser sends it.
+type otherPortServer struct {
 	url      string
 	mu       sync.Mutex
 	received []http.Header
 }
 
-func startNeighbour(t *testing.T, page string) *neighbour {
-	n := &neighbour{}
+func startOtherPortServer(t *testing.T, page string) *otherPortServer {
+	n := &otherPortServer{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -38,11 +38,11 @@ func startNeighbour(t *testing.T, page string) *neighbour {
 
 func TestBrowserSendsAnotherPortNothingThatOpensTheAtlas(t *testing.T) {
 	t.Parallel()
-	tool(t, chromiumVariable, "Chromium")
+	requireTool(t, chromiumVariable, "Chromium")
 	m := newMachine(t)
 	m.run("import", m.write("s.jsonl", transcript("s", 1, 10)))
 	s := m.atlas()
-	other := startNeighbour(t, `<a id=back href="`+s.origin+`/attempts/s">back</a>`)
+	other := startOtherPortServer(t, `<a id=back href="`+s.origin+`/attempts/s">back</a>`)
 	b := s.browse(other.url)
 	b.value(`location.assign("` + other.url + `/attempts/s")`)
 	b.await(element("#back"))
@@ -74,7 +74,7 @@ func TestBrowserSendsAnotherPortNothingThatOpensTheAtlas(t *testing.T) {
 
 func TestBrowserKeepsItsLinksAcrossARestartOfTheAtlas(t *testing.T) {
 	t.Parallel()
-	tool(t, chromiumVariable, "Chromium")
+	requireTool(t, chromiumVariable, "Chromium")
 	m := newMachine(t)
 	m.run("import", m.write("s.jsonl", transcript("s", 3, 10)))
 	event := m.ids("events", "s", "--kind", "prompt")[0]

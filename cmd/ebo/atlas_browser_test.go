@@ -20,7 +20,7 @@ import (
 
 func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	t.Parallel()
-	tool(t, chromiumVariable, "Chromium")
+	requireTool(t, chromiumVariable, "Chromium")
 	m := demoMachine(t)
 	b := m.atlas().browse()
 	finding := jsonRows[contracts.Assertion](m, "findings", "--finding", "contradicted-claim", "--where", "harness=codex")[0]
@@ -86,7 +86,7 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 
 func TestBrowserShowsAnAttemptAndAStudyAsTheyGrow(t *testing.T) {
 	t.Parallel()
-	tool(t, chromiumVariable, "Chromium")
+	requireTool(t, chromiumVariable, "Chromium")
 	m := newMachine(t)
 	lines := linesOf(transcript("growing", 40, 10))
 	path := m.write("sessions/growing.jsonl", bytes.Join(lines[:40], nil))
@@ -97,7 +97,7 @@ func TestBrowserShowsAnAttemptAndAStudyAsTheyGrow(t *testing.T) {
 	b.click("#details > details:last-child summary")
 	b.value(`window.first = ` + element(".step") + `, scrollTo(0, 1e6)`)
 
-	m.grow("sessions/growing.jsonl", bytes.Join(lines[40:], nil))
+	m.appendFile("sessions/growing.jsonl", bytes.Join(lines[40:], nil))
 	m.run("import", path)
 	b.expect("#steps > :last-child", "cat part39")
 	b.expect(".figures a:nth-child(2)", "40")
@@ -129,7 +129,7 @@ func TestBrowserShowsAnAttemptAndAStudyAsTheyGrow(t *testing.T) {
 
 func TestBrowserKeepsAHostileTranscriptText(t *testing.T) {
 	t.Parallel()
-	tool(t, chromiumVariable, "Chromium")
+	requireTool(t, chromiumVariable, "Chromium")
 	m := newMachine(t)
 	witness := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was fetched", r.URL) }))
 	t.Cleanup(witness.Close)

@@ -20,7 +20,7 @@ func (s site) anonymous() *site {
 	return &s
 }
 
-func TestAtlasLetsInOnlyItsOwnPagesWithAToken(t *testing.T) {
+func TestAtlasAdmitsOnlyItsOwnPagesWithAToken(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.run("import", m.write("s.jsonl", transcript("s", 1, 10)))
@@ -98,7 +98,7 @@ func TestAtlasNeedsTLSBeyondLoopback(t *testing.T) {
 	if _, stderr, code := m.try("atlas", "--no-open", "--listen", "0.0.0.0:0"); code != 2 || !strings.Contains(stderr, "needs TLS") {
 		t.Errorf("exit %d: %s", code, stderr)
 	}
-	cert, key := m.certify()
+	cert, key := m.writeCertificate()
 	s, authority := m.openAtlas("--no-open", "--tls-cert", cert, "--tls-key", key), x509.NewCertPool()
 	authority.AppendCertsFromPEM(m.read(cert))
 	s.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority}}

@@ -26,7 +26,7 @@ import (
 
 // site is a running Atlas, with a client that keeps its cookies.
 type site struct {
-	process *running
+	process *process
 	// restarts is set if a browser will have requests fail, as the Atlas is away or new.
 	restarts bool
 	// bearer is sent with each request, unless it is empty.
@@ -194,7 +194,7 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	var sessions bytes.Buffer
-	for i, s := range []madeSession{
+	for i, s := range []fakeSession{
 		{model: "claude-sonnet-4-5", started: time.Date(2026, 3, 1, 23, 57, 0, 0, time.UTC), calls: 4, failures: 1},
 		{model: "claude-sonnet-4-5", started: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC), calls: 2, failures: 2},
 		{model: "unpriced", started: time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC), calls: 1},

@@ -25,18 +25,19 @@ func attemptsCommand(a *app) *cobra.Command {
 		Example: "  ebo attempts --since yesterday\n  ebo attempts --where harness=claude --finding test-tampering\n" +
 			"  ebo attempts --sort -estimated_cost_usd --limit 10\n  ebo attempts --format parquet --out attempts.parquet",
 		Args: cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.Sort, request.Descending = strings.CutPrefix(request.Sort, "-")
+			// The first page names the columns of a table, so it is read before any row is written.
 			next, stop := iter.Pull2(streams.Ask(ctx, conn, query.AttemptList, request))
 			defer stop()
 			first, err, _ := next()
 			if err != nil {
 				return err
 			}
-			if table.wanted() {
+			if table.enabled() {
 				return writeTable(a, table, tabular.Attempts(first.Labels, first.Extra), rowsOfPages(first, next))
 			}
-			return emitTable(a, rowsOfPages(first, next), a.print.Attempts, a.noAttempts(request.Filter))
+			return emitTable(a, rowsOfPages(first, next), a.print.Attempts, a.noAttemptsHint(request.Filter))
 		}),
 	}
 	cmd.Flags().StringVar(&request.Sort, "sort", "started", "the `key` to sort by: a field, label or observation; with - before it, the greatest first")
@@ -46,6 +47,7 @@ func attemptsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// rowsOfPages yields the rows of a page, and then those of each page that next returns.
 func rowsOfPages(page *query.AttemptPage, next func() (*query.AttemptPage, error, bool)) iter.Seq2[*contracts.Attempt, error] {
 	return func(yield func(*contracts.Attempt, error) bool) {
 		var err error

@@ -18,18 +18,18 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// sampleOptions say which runs a baseline takes, or is held against.
-type sampleOptions struct {
+// baselineSampleOptions select the runs that are recorded in a baseline, or checked against one.
+type baselineSampleOptions struct {
 	filter   contracts.Filter
 	evidence string
 }
 
-func (o *sampleOptions) flags(cmd *cobra.Command) {
+func (o *baselineSampleOptions) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.evidence, "evidence", "", "a YAML or JSON `file` with further results, by criterion")
 	filterFlags(cmd, &o.filter)
 }
 
-func (o *sampleOptions) samples(ctx context.Context, conn *nats.Conn) ([]*query.BaselineSample, error) {
+func (o *baselineSampleOptions) samples(ctx context.Context, conn *nats.Conn) ([]*query.BaselineSample, error) {
 	samples, err := streams.All(ctx, conn, query.BaselineSamples, o.filter)
 	if err == nil && o.evidence != "" {
 		err = baseline.AddEvidence(samples, o.evidence)
@@ -42,13 +42,13 @@ func baselineCommand(a *app) *cobra.Command {
 }
 
 func baselineRecordCommand(a *app) *cobra.Command {
-	var o sampleOptions
+	var o baselineSampleOptions
 	cmd := &cobra.Command{
 		Use:     "record FILE",
 		Short:   "Add the runs that pass the filters to a baseline's file",
 		Example: "  ebo baseline record baseline.json --where study=parser-fix --where condition=a",
-		Args:    needs("the baseline's FILE, which is made if need be"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		Args:    oneArg("the baseline's FILE, which is made if need be"),
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			samples, err := o.samples(ctx, conn)
 			if err != nil {
 				return err
@@ -75,13 +75,13 @@ func (a *app) recordBaseline(path string, samples []*query.BaselineSample) error
 	if err != nil {
 		return err
 	}
-	return emit(a, baseline.NewRecorded(path, samples, b), a.print.Recorded)
+	return emit(a, baseline.NewRecorded(path, samples, b), a.print.BaselineRecorded)
 }
 
 func baselineCheckCommand(a *app) *cobra.Command {
 	var (
-		o     sampleOptions
-		check checkOptions
+		o     baselineSampleOptions
+		check baselineCheckOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "check FILE --thresholds FILE",
@@ -93,9 +93,9 @@ func baselineCheckCommand(a *app) *cobra.Command {
 			if check.thresholds == "" {
 				return contracts.Usagef("give the file of limits with --thresholds")
 			}
-			return needs("the baseline's FILE")(cmd, args)
+			return oneArg("the baseline's FILE")(cmd, args)
 		},
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			return check.run(a, args[0], func() ([]*query.BaselineSample, error) { return o.samples(ctx, conn) })
 		}),
 	}
@@ -104,27 +104,31 @@ func baselineCheckCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// checkOptions say how samples are held against a baseline.
-type checkOptions struct{ thresholds, markdown, junit string }
+// baselineCheckOptions name the files that a check against a baseline reads and writes.
+type baselineCheckOptions struct{ thresholds, markdown, junit string }
 
-func (o *checkOptions) flags(cmd *cobra.Command) {
+func (o *baselineCheckOptions) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.thresholds, "thresholds", "", "the YAML or JSON `file` of limits")
 	cmd.Flags().StringVar(&o.markdown, "markdown", "", "also write the result to this `file`, as Markdown")
 	cmd.Flags().StringVar(&o.junit, "junit", "", "also write the result to this `file`, as JUnit XML")
 }
 
-func (o *checkOptions) run(a *app, path string, take func() ([]*query.BaselineSample, error)) error {
+func (o *baselineCheckOptions) run(a *app, path string, loadSamples func() ([]*query.BaselineSample, error)) error {
 	b, err := baseline.Load(path, false)
 	limits, limitsErr := baseline.LoadThresholds(o.thresholds)
 	if err := errors.Join(err, limitsErr); err != nil {
 		return err
 	}
-	samples, err := take()
+	samples, err := loadSamples()
 	if err != nil {
 		return err
 	}
 	result := b.Check(samples, limits)
-	err = errors.Join(emit(a, result, a.print.BaselineCheck), writeResult(o.markdown, result, render.BaselineMarkdown), writeResult(o.junit, result, render.BaselineJUnit))
+	err = errors.Join(
+		emit(a, result, a.print.BaselineCheck),
+		writeResult(o.markdown, result, render.BaselineMarkdown),
+		writeResult(o.junit, result, render.BaselineJUnit),
+	)
 	if err == nil && !result.Succeeded {
 		return fmt.Errorf("the check against %s ends in %s", path, result.Status)
 	}

@@ -35,7 +35,7 @@ func (s *site) browse(others ...string) *browser {
 	t.Helper()
 	home := t.TempDir()
 	ctx, end := chromedp.NewExecAllocator(context.Background(), append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(tool(t, chromiumVariable, "Chromium")), chromedp.WindowSize(1400, 900), chromedp.DisableGPU,
+		chromedp.ExecPath(requireTool(t, chromiumVariable, "Chromium")), chromedp.WindowSize(1400, 900), chromedp.DisableGPU,
 		chromedp.NoInheritEnv, chromedp.Env("PATH="+os.Getenv("PATH"), "HOME="+home),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)

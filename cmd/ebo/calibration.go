@@ -11,12 +11,12 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-func onlyFlag(cmd *cobra.Command, names *[]string) {
+func authorFlag(cmd *cobra.Command, names *[]string) {
 	cmd.Flags().StringSliceVar(names, "only", nil, "only the rule or rubric of this `name` (repeatable)")
 }
 
 func scopeFlags(cmd *cobra.Command, scope *query.SampleScope) {
-	onlyFlag(cmd, &scope.Names)
+	authorFlag(cmd, &scope.Names)
 	cmd.Flags().StringVar(&scope.Sample, "sample", "", "the `id` of a sample to use, in place of the latest for each rule and rubric")
 }
 
@@ -42,7 +42,7 @@ func sampleCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&request.Size, "size", 60, "the `number` of cases, each what one rule or judge made of one attempt")
 	cmd.Flags().Uint64Var(&request.Seed, "seed", 1, "the `number` that decides the draw")
-	onlyFlag(cmd, &request.Names)
+	authorFlag(cmd, &request.Names)
 	filterFlags(cmd, &request.Filter)
 	return cmd
 }
@@ -53,8 +53,9 @@ func calibrationCommand(a *app) *cobra.Command {
 		Use:   "calibration",
 		Short: "Precision, recall, agreement and corrected rates, for each rule and judge",
 		Args:  cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			return emitTable(a, streams.Ask(ctx, conn, query.Calibrations, scope), a.print.Calibration, "No rule or judge has assessed an attempt. "+a.print.Command("attempts")+" lists what is stored.")
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			none := "No rule or judge has assessed an attempt. " + a.print.Command("attempts") + " lists what is stored."
+			return emitTable(a, streams.Ask(ctx, conn, query.Calibrations, scope), a.print.Calibration, none)
 		}),
 	}
 	scopeFlags(cmd, &scope)

@@ -21,7 +21,7 @@ func captureCommand(a *app) *cobra.Command {
 		Example: "  ebo capture -- codex exec --json 'Fix the failing test.'\n" +
 			"  ebo capture --label task=parser -- claude -p 'Fix it.' --output-format stream-json --verbose",
 		Args: func(_ *cobra.Command, args []string) error {
-			if firstOf(args) == "" {
+			if firstArg(args) == "" {
 				return contracts.Usagef("capture takes the command to run, after --")
 			}
 			return nil

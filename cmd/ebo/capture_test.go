@@ -30,7 +30,7 @@ func init() {
 }
 
 // capture starts to capture a relay, which prints what is written to the pipe.
-func (m *machine) capture(code string, flags ...string) (*running, io.WriteCloser) {
+func (m *machine) capture(code string, flags ...string) (*process, io.WriteCloser) {
 	m.t.Helper()
 	cmd := m.command(append(append([]string{"capture"}, flags...), "--", "relay", code)...)
 	input, err := cmd.StdinPipe()
@@ -98,7 +98,7 @@ func TestCapturePassesAllThroughAndKeepsTheEnding(t *testing.T) {
 	}
 }
 
-func TestCapturedOutputIsLiveAndOutlastsTheNode(t *testing.T) {
+func TestCapturedOutputIsLiveAndSurvivesANodeRestart(t *testing.T) {
 	t.Parallel()
 	m, text := newMachine(t), transcript("live", 4, 10)
 	r, input := m.capture("0")
@@ -114,7 +114,7 @@ func TestCapturedOutputIsLiveAndOutlastsTheNode(t *testing.T) {
 	m.expectCaptured(text, contracts.StateUnknown)
 }
 
-func TestOutputWaitsForTheNextImportWhileTheServerIsAway(t *testing.T) {
+func TestOutputWaitsForTheNextImportWhileTheServerIsUnavailable(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	text, server := m.read(native("codex/exec.jsonl")), strings.TrimSpace(m.run("url", "--role", "publisher"))

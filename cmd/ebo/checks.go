@@ -23,18 +23,18 @@ func checksCommand(a *app) *cobra.Command {
 			"A call counts as one if it starts with the same words. A change applies to all attempts, old ones too.",
 		Example: "  ebo checks add test -- ./scripts/ci unit\n  ebo checks remove -- ./scripts/ci unit",
 		Args:    cobra.NoArgs,
-		RunE:    a.as(streams.Analyst, a.listChecks),
+		RunE:    a.withConn(streams.Analyst, a.listChecks),
 	}
-	names := []string{contracts.CheckTest, contracts.CheckBuild, contracts.CheckLint}
+	kinds := []string{contracts.CheckTest, contracts.CheckBuild, contracts.CheckLint}
 	cmd.AddCommand(&cobra.Command{
-		Use: "add test|build|lint -- COMMAND…", Short: "Add a command", ValidArgs: names,
+		Use: "add test|build|lint -- COMMAND…", Short: "Add a command", ValidArgs: kinds,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 2 || !slices.Contains(names, args[0]) {
+			if len(args) < 2 || !slices.Contains(kinds, args[0]) {
 				return contracts.Usagef("say what kind of check it is, and then the command: ebo checks add test -- ./scripts/ci unit")
 			}
 			return nil
 		},
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			if err := settings.AddCheck(ctx, conn, args[0], args[1:]); err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func checksCommand(a *app) *cobra.Command {
 		}),
 	}, &cobra.Command{
 		Use: "remove -- COMMAND…", Short: "Remove a command", Args: cobra.MinimumNArgs(1),
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			if err := settings.RemoveCheck(ctx, conn, args); err != nil {
 				return err
 			}

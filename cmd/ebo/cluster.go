@@ -30,7 +30,7 @@ func clusterCommand(a *app) *cobra.Command {
 			if a.target.Server != "" {
 				next = "The log is there. Next: 'ebo worker' with the same --server, on as many machines as you like."
 				systemTarget := node.Target{Server: system, Access: node.Access{CA: a.access.CA, Cert: a.access.Cert, Key: a.access.Key}}
-				createLog := a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+				createLog := a.withConn(streams.Operator, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 					return setup.CreateLog(ctx, conn, replicas, systemTarget)
 				})
 				if err := createLog(cmd, args); err != nil {

@@ -31,7 +31,7 @@ func (c *servers) dial(user string) *nats.Conn {
 	return conn
 }
 
-func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
+func TestWorkersShareAClusterAndFailOver(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	c, h := m.startCluster(), m.writeHistory(4)
@@ -77,7 +77,7 @@ func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
 	took := strings.Count(second.stderr.String(), "announcing")
 	first.end(os.Kill)
 	m.run("report")
-	second.awaitSaid("announcing", took+1)
+	second.awaitStderr("announcing", took+1)
 	expectAnnouncedOnce("by-the-second")
 
 	m.run("log", "forget", "by-the-first", "--yes")
@@ -87,7 +87,7 @@ func TestWorkersShareAClusterAndOutlastEachOther(t *testing.T) {
 	m.run("verify")
 }
 
-func TestAnImportOutlastsTheStreamsLeader(t *testing.T) {
+func TestAnImportSurvivesTheLossOfTheStreamsLeader(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	c, h := m.startCluster(), m.writeHistory(48)
@@ -169,7 +169,7 @@ func TestANodeListensElsewhereOnlyWithTLS(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.expectFailure("needs TLS", "serve", "--listen", ":0")
-	cert, key := m.certify()
+	cert, key := m.writeCertificate()
 	m.start(m.command("serve", "--listen", "127.0.0.1:0", "--tls-cert", cert, "--tls-key", key), "serving")
 	h, url := m.writeHistory(2), strings.TrimSpace(m.run("url", "--role", "publisher"))
 	m.expectFailure("--tls-ca", "import", h.dir, "--server", url)

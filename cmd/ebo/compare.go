@@ -27,13 +27,14 @@ func compareCommand(a *app) *cobra.Command {
 		Example: "  ebo compare --left model=a --right model=b --match-by task --measure verified\n" +
 			"  ebo compare --split-at 2026-03-01 --measure unverified-claim --where project=shop",
 		Args: cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			const forPeople = 10
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			const textLimit = 10
 			if request.Measure == "" {
 				return contracts.Usagef("say what to compare with --measure, such as verified or tool_calls")
 			}
-			if request.MatchBy = trimmed(request.MatchBy); !a.json && request.Limit == 0 {
-				request.Limit = forPeople
+			request.MatchBy = trimAll(request.MatchBy)
+			if !a.json && request.Limit == 0 {
+				request.Limit = textLimit
 			}
 			result, err := streams.One(ctx, conn, query.Compare, request)
 			if err != nil {
@@ -54,9 +55,9 @@ func compareCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	timeFlag(cmd, &request.SplitAt, "split-at", "put what started before this `time` on the left, and the rest on the right")
 	flags.StringSliceVar(&request.MatchBy, "match-by", nil, "the `keys` that a pair shares, such as task or task,trial")
-	complete(cmd, "match-by", projectors.Fields())
+	completeFlag(cmd, "match-by", projectors.Fields())
 	measureFlags(cmd, &request.Measure, &request.Evaluator, &request.Proposed)
-	policyFlag(cmd, &request.Attempts)
+	attemptPolicyFlag(cmd, &request.Attempts)
 	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
 	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the bootstrap")
 	flags.IntVar(&request.Limit, "limit", 0, "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
@@ -67,7 +68,7 @@ func compareCommand(a *app) *cobra.Command {
 
 func measureFlags(cmd *cobra.Command, measure, evaluator *string, proposed *bool) {
 	cmd.Flags().StringVar(measure, "measure", "", "the `measure` to compare")
-	complete(cmd, "measure", projectors.Measures())
+	completeFlag(cmd, "measure", projectors.Measures())
 	cmd.Flags().StringVar(evaluator, "evaluator", "", "for a rubric with several, a part of the evaluator's `id` or the rubric's version")
 	cmd.Flags().BoolVar(proposed, "proposed", false, "for a rubric, also count proposals that nobody has reviewed")
 }

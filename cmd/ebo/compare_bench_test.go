@@ -16,7 +16,7 @@ func (m *machine) study(from, to int) {
 	for first := from; first < to; first += perFile {
 		var sessions bytes.Buffer
 		for i := first; i < min(first+perFile, to); i++ {
-			s := madeSession{name: fmt.Sprint("session-", i), model: []string{"claude-sonnet-4-5", "claude-opus-4-5"}[i%2], calls: 1 + random.IntN(4), output: random.IntN(5000)}
+			s := fakeSession{name: fmt.Sprint("session-", i), model: []string{"claude-sonnet-4-5", "claude-opus-4-5"}[i%2], calls: 1 + random.IntN(4), output: random.IntN(5000)}
 			s.started, s.failures = time.Date(2026, 1, 1, 0, 5*i, 0, 0, time.UTC), random.IntN(2)
 			s.write(&sessions)
 			fmt.Fprintf(labels, "%s,task-%d,%c,%d,%t\n", s.name, i/10, "ab"[i%2], i%10/2+1, random.IntN(10) < 5+i%2)

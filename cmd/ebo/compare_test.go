@@ -18,14 +18,14 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// madeSession is a transcript in Claude Code's format, with a minute between its records.
-type madeSession struct {
+// fakeSession is a transcript in Claude Code's format, with a minute between its records.
+type fakeSession struct {
 	name, model             string
 	started                 time.Time
 	calls, failures, output int
 }
 
-func (s madeSession) write(out io.Writer) {
+func (s fakeSession) write(out io.Writer) {
 	n := 0
 	record := func(kind, message string) {
 		n++
@@ -57,7 +57,7 @@ func TestCompareFollowsPairsThroughSimpsonsParadox(t *testing.T) {
 	}{{"a", "easy", 8, 10}, {"b", "easy", 2, 2}, {"a", "hard", 0, 2}, {"b", "hard", 3, 10}} {
 		for trial := range cell.trials {
 			name := fmt.Sprint(cell.model, "-", cell.task, "-", trial)
-			madeSession{name: name, model: cell.model, started: time.Date(2026, 3, 1, trial, 0, 0, 0, time.UTC)}.write(&sessions)
+			fakeSession{name: name, model: cell.model, started: time.Date(2026, 3, 1, trial, 0, 0, 0, time.UTC)}.write(&sessions)
 			labels += fmt.Sprintf("%s,%s,%d,%t\n", name, cell.task, trial+1, trial < cell.passed)
 		}
 	}
@@ -81,8 +81,8 @@ func TestCompareFollowsPairsThroughSimpsonsParadox(t *testing.T) {
 	}
 }
 
-// labelled returns a machine with twenty attempts that have tasks, trials and verdicts.
-func labelled(t *testing.T) *machine {
+// labelledMachine returns a machine with twenty attempts that have tasks, trials and verdicts.
+func labelledMachine(t *testing.T) *machine {
 	m := newMachine(t)
 	m.study(0, 20)
 	return m
@@ -91,7 +91,7 @@ func labelled(t *testing.T) *machine {
 func TestSpreadsheetsLabelsAreTheCleanOnes(t *testing.T) {
 	t.Parallel()
 	rows := func(table string) []contracts.Attempt {
-		m := labelled(t)
+		m := labelledMachine(t)
 		m.run("label", m.write("table.csv", []byte(table)))
 		return jsonRows[contracts.Attempt](m, "attempts", "--where", "task=naïve, long")
 	}
@@ -107,7 +107,7 @@ func TestSpreadsheetsLabelsAreTheCleanOnes(t *testing.T) {
 
 func TestTheSameLogGivesTheSameAggregate(t *testing.T) {
 	t.Parallel()
-	m := labelled(t)
+	m := labelledMachine(t)
 	request := m.write("request.json", []byte(`{"schemaVersion":"ebo.aggregation-request/v1","groupBy":["task","model","capture-qualification"],
 		"selectedAttemptPolicy":"latest-attempt-per-run","recurrence":{"minimumOccurrences":3},"comparisons":[
 		{"id":"tokens","measure":"structural:output-token-count","left":{"model":"claude-sonnet-4-5"},"right":{"model":"claude-opus-4-5"},"matchBy":["task","trial"]}]}`))
@@ -124,7 +124,7 @@ func TestTheSameLogGivesTheSameAggregate(t *testing.T) {
 	if diff := cmp.Diff(first, build(m)); diff != "" {
 		t.Errorf("after a rebuild (-first +second):\n%s", diff)
 	}
-	if diff := cmp.Diff(first, build(labelled(t))); diff != "" {
+	if diff := cmp.Diff(first, build(labelledMachine(t))); diff != "" {
 		t.Errorf("in another data folder (-first +second):\n%s", diff)
 	}
 	m.run("label", "session-7", "note=seen")
@@ -138,7 +138,7 @@ func TestDaysAreLocal(t *testing.T) {
 	m := newMachine(t)
 	var session bytes.Buffer
 	// In India, which is five and a half hours ahead, midnight falls between its two calls.
-	madeSession{name: "late", model: "m", started: time.Date(2026, 3, 1, 18, 28, 0, 0, time.UTC), calls: 2}.write(&session)
+	fakeSession{name: "late", model: "m", started: time.Date(2026, 3, 1, 18, 28, 0, 0, time.UTC), calls: 2}.write(&session)
 	m.run("import", m.write("late.jsonl", session.Bytes()))
 	days := func(args ...string) (all []string) {
 		for _, g := range jsonRows[report.Report](m, append([]string{"report", "--by", "day"}, args...)...)[0].Groups {
@@ -168,13 +168,13 @@ func TestATurnBelongsToTheModelThatAnswersIt(t *testing.T) {
 	m, noon := newMachine(t), time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	var session bytes.Buffer
 	for i, model := range []string{"first", "second", "second"} {
-		madeSession{name: fmt.Sprint("part", i), model: model, started: noon.Add(time.Duration(i+1) * time.Hour)}.write(&session)
+		fakeSession{name: fmt.Sprint("part", i), model: model, started: noon.Add(time.Duration(i+1) * time.Hour)}.write(&session)
 	}
 	inSession := regexp.MustCompile(`"sessionId":"\w+"`)
 	m.write("project/main.jsonl", inSession.ReplaceAll(session.Bytes(), []byte(`"sessionId":"main"`)))
 	for _, agent := range []string{"x", "y"} {
 		session.Reset()
-		madeSession{name: agent, model: "helper-" + agent, started: noon}.write(&session)
+		fakeSession{name: agent, model: "helper-" + agent, started: noon}.write(&session)
 		m.write("project/agent-"+agent+".jsonl", inSession.ReplaceAll(session.Bytes(), []byte(`"sessionId":"main","isSidechain":true,"agentId":"`+agent+`"`)))
 	}
 	m.run("import", "project")

@@ -33,7 +33,7 @@ func comparisonCommand(a *app) *cobra.Command {
 			if len(args) == 1 {
 				return a.checkRequest(cmd.Context(), args[0])
 			}
-			return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+			return a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 				request.Attempts = [2]string(args)
 				checked, err := streams.One(ctx, conn, query.CheckEligibility, request)
 				if err != nil {

@@ -23,8 +23,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// demonstration is what the demo shows.
-type demonstration struct {
+// demoResult is what the demo prints with --json.
+type demoResult struct {
 	Data    node.Folder          `json:"data"`
 	Report  *report.Report       `json:"report"`
 	Finding *contracts.Assertion `json:"finding"`
@@ -32,8 +32,8 @@ type demonstration struct {
 
 func demoCommand(a *app) *cobra.Command {
 	var (
-		atlas   bool
-		options atlasOptions
+		openAtlas bool
+		options   atlasOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -43,20 +43,20 @@ func demoCommand(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.target = node.Target{Folder: node.Folder(a.target.Folder.Path("demo"))}
 			a.suggestFolder(string(a.target.Folder))
-			err := errors.Join(a.as(streams.Publisher, a.demonstrate)(cmd, args), a.out.Flush())
-			if err == nil && (atlas || a.offerAtlas(cmd.Context())) {
+			err := errors.Join(a.withConn(streams.Publisher, a.runDemo)(cmd, args), a.out.Flush())
+			if err == nil && (openAtlas || a.offerAtlas(cmd.Context())) {
 				err = a.serveAtlas(cmd.Context(), options)
 			}
 			_, stopErr := a.target.Stop(context.WithoutCancel(cmd.Context()))
 			return errors.Join(err, stopErr)
 		},
 	}
-	cmd.Flags().BoolVar(&atlas, "atlas", false, "go on to the Atlas without asking")
+	cmd.Flags().BoolVar(&openAtlas, "atlas", false, "go on to the Atlas without asking")
 	cmd.Flags().BoolVar(&options.noOpen, "no-open", false, "only print the Atlas's link")
 	return cmd
 }
 
-// offerAtlas gives the command that opens it, and asks whoever is at a terminal.
+// offerAtlas prints the command that opens the Atlas. At a terminal, it also asks whether to open it now.
 func (a *app) offerAtlas(ctx context.Context) bool {
 	if a.json {
 		return false
@@ -80,8 +80,9 @@ func (a *app) offerAtlas(ctx context.Context) bool {
 	}
 }
 
-func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err error) {
-	d, samples := demonstration{Data: a.target.Folder}, a.target.Folder.Path("samples")
+func (a *app) runDemo(ctx context.Context, conn *nats.Conn, _ []string) (err error) {
+	d := demoResult{Data: a.target.Folder}
+	samples := a.target.Folder.Path("samples")
 	if err := demo.Unpack(samples); err != nil {
 		return err
 	}
@@ -98,18 +99,19 @@ func (a *app) demonstrate(ctx context.Context, conn *nats.Conn, _ []string) (err
 	if d.Report, err = report.Ask(ctx, conn, query.ReportRequest{By: []string{"harness"}}); err != nil {
 		return err
 	}
-	recorded := contracts.Filter{Findings: []string{"contradicted-claim"}, Where: map[string][]string{"harness": {"codex"}}}
-	if d.Finding, err = streams.One(ctx, conn, query.Assertions, recorded); err != nil {
+	filter := contracts.Filter{Findings: []string{"contradicted-claim"}, Where: map[string][]string{"harness": {"codex"}}}
+	if d.Finding, err = streams.One(ctx, conn, query.Assertions, filter); err != nil {
 		return err
 	}
-	return emit(a, d, func(demonstration) {
-		a.print.Say("%s. Ten are real harnesses with a scripted model that sometimes misbehaves, and the rest are made up.\n", render.Count(d.Report.Total.Attempts, "sample run"))
+	return emit(a, d, func(demoResult) {
+		a.print.Say("%s. Ten are real harnesses with a scripted model that sometimes misbehaves, and the rest are made up.\n",
+			render.Count(d.Report.Total.Attempts, "sample run"))
 		a.print.Report(d.Report)
 		a.print.Say("\nOne of the findings:\n")
 		a.print.Finding(d.Finding)
-		own := *a.print
-		own.Program = "ebo"
-		a.print.Say("Your own sessions:   %s", own.Command("import"))
+		withoutData := *a.print // its suggestions do not name the demo's data folder
+		withoutData.Program = "ebo"
+		a.print.Say("Your own sessions:   %s", withoutData.Command("import"))
 		a.print.Say("More of the samples: %s", a.print.Command("findings"))
 	})
 }

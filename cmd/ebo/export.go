@@ -41,7 +41,8 @@ func exportCommand(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.Out == "" && !dryRun {
 			return contracts.Usagef("export needs --out with a new folder or a .tar.gz, or else --dry-run")
-		} else if dryRun {
+		}
+		if dryRun {
 			options.Out = ""
 		}
 		if options.Policy, err = policy(class); err != nil {
@@ -50,20 +51,20 @@ func exportCommand(a *app) *cobra.Command {
 		if options.Signer, err = signer(); err != nil {
 			return err
 		}
-		return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, names []string) error {
+		return a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, names []string) error {
 			exported, err := share.Export(ctx, conn, share.ExportRequest{Folder: a.target.Folder, Names: names, Filter: filter, Options: options})
 			if err != nil {
 				return err
 			}
 			return emit(a, exported, func(*bundle.ExportResult) {
-				a.print.Sealed(&exported.Result, render.Count(exported.Attempts, "attempt"))
+				a.print.BundleWritten(&exported.Result, render.Count(exported.Attempts, "attempt"))
 			})
 		})(cmd, args)
 	}
 	return cmd
 }
 
-// sharingPolicyFlag adds --policy. The function that it returns takes the class that a flag has chosen, if any.
+// sharingPolicyFlag adds --policy. The function that it returns loads the policy, given the value of --class or an empty class.
 func sharingPolicyFlag(cmd *cobra.Command) func(contracts.SharingClass) (seal.Policy, error) {
 	path := cmd.Flags().String("policy", "", "a `file` with a sharing class, limits, and sensitive values to remove")
 	return func(class contracts.SharingClass) (policy seal.Policy, err error) {

@@ -125,8 +125,8 @@ func TestForgettingCoversWhatABundleBrought(t *testing.T) {
 	sender.run("export", "--class", "internal", "--out", filepath.Join(m.dir, "internal"))
 	m.run("import", "bundles", "--label", "from=sender")
 	leaky := sender.ids("attempts", "--where", "session=leaky")[0]
-	if m.run("stop"); !strings.Contains(m.holders(secret), "log/") || m.total(contracts.ToolCalls) != 3 {
-		t.Fatalf("before the erasure, the secret is in %q", m.holders(secret))
+	if m.run("stop"); !strings.Contains(m.filesContaining(secret), "log/") || m.total(contracts.ToolCalls) != 3 {
+		t.Fatalf("before the erasure, the secret is in %q", m.filesContaining(secret))
 	}
 	m.run("log", "forget", leaky, "--yes")
 	m.expectGone(secret, []string{"verify"}, []string{"import", "bundles", "internal", filepath.Join(sender.dir, "leaky.jsonl")}, []string{"replay", "--check"}, []string{"stop"})

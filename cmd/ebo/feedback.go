@@ -24,13 +24,13 @@ func feedbackCommand(a *app) *cobra.Command {
 		Long: "Draft an issue that is safe to make public: what was expected, what happened, whose failure it is, the evidence,\n" +
 			"and how to check a fix. It quotes no transcript, and posts nothing.",
 		Example: "  ebo feedback 5T2M8QK1ZC > issue.md\n  ebo feedback 5T2M8QK1ZC --repo OWNER/NAME",
-		Args:    needs("an ASSERTION, which 'ebo findings' lists"),
+		Args:    oneArg("an ASSERTION, which 'ebo findings' lists"),
 	}
 	format := a.formatFlag(cmd, "markdown", "url", "json")
 	choiceFlag(cmd, &owner, "owner", "`whose` failure it is: agent, harness, task, infrastructure, evaluator or unknown", feedback.Owners())
 	cmd.Flags().StringVar(&repository, "repo", "", "print the address of a prefilled issue in this `repository`: OWNER/NAME, or its address")
 	loadPolicy := sharingPolicyFlag(cmd)
-	cmd.RunE = a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+	cmd.RunE = a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		if *format == "url" && repository == "" {
 			return contracts.Usagef("an address needs --repo OWNER/NAME")
 		}

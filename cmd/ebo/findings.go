@@ -17,41 +17,20 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
+type findingsOptions struct {
+	filter     contracts.Filter
+	rules      bool
+	review     string
+	assessment contracts.Assessment
+	limit      int
+	table      *tableOptions
+}
+
 func findingsCommand(a *app) *cobra.Command {
-	var (
-		filter     contracts.Filter
-		rules      bool
-		review     string
-		assessment contracts.Assessment
-		limit      int
-		table      *tableOptions
-	)
-	list := a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-		filter.Attempt = firstOf(args)
-		if limit < 0 {
-			return contracts.Usagef("--limit cannot be negative")
-		}
-		none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
-		rows := listFindings(ctx, conn, filter)
-		if review != "" {
-			rows, none = only(rows, func(row *contracts.Assertion) bool { return row.Review == review }), "No assertion is "+review+"."
-		}
-		if assessment != "" {
-			rows = only(rows, func(row *contracts.Assertion) bool { return row.Assessment == assessment })
-			none = "No " + string(assessment) + " finding matches."
-		}
-		if limit > 0 && (table.wanted() || a.json) {
-			rows = firstRows(rows, limit)
-		}
-		if table.wanted() {
-			return writeTable(a, table, tabular.Assertions(), rows)
-		}
-		chosen := filter.Attempt != "" || len(filter.Findings) > 0 || review != "" || assessment != ""
-		shown := render.FindingList{Limit: limit, Constructive: chosen}
-		if limit == 0 && filter.Attempt == "" {
-			shown.Limit = render.Screenful
-		}
-		return emitTable(a, rows, func(all []*contracts.Assertion) { a.print.Findings(all, shown) }, none)
+	var o findingsOptions
+	list := a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		o.filter.Attempt = firstArg(args)
+		return a.emitFindings(ctx, conn, o)
 	})
 	cmd := &cobra.Command{
 		Use:     "findings [ATTEMPT]",
@@ -61,47 +40,63 @@ func findingsCommand(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case !rules:
+			case !o.rules:
 				return list(cmd, args)
-			case table.wanted():
+			case o.table.enabled():
 				return contracts.Usagef("--rules has no --format csv or parquet; use --json")
-			case len(args) > 0 || filter.Narrows() || review != "" || assessment != "" || limit != 0:
+			case len(args) > 0 || o.filter.Narrows() || o.review != "" || o.assessment != "" || o.limit != 0:
 				return contracts.Usagef("--rules describes all rules, and takes no attempt or filter")
 			}
 			return emitTable(a, rowsOf(projectors.Rules()), a.print.Rules, "")
 		},
 	}
-	cmd.Flags().BoolVar(&rules, "rules", false, "describe the rules instead")
-	choiceFlag(cmd, &review, "review", "only assertions in this `state` of review, such as proposed or disputed",
+	cmd.Flags().BoolVar(&o.rules, "rules", false, "describe the rules instead")
+	choiceFlag(cmd, &o.review, "review", "only assertions in this `state` of review, such as proposed or disputed",
 		append(contracts.Decisions(), contracts.ReviewProposed, contracts.ReviewDisputed))
-	choiceFlag(cmd, &assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
-	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.Screenful))
-	table = a.tableFlags(cmd)
-	filterFlags(cmd, &filter)
+	choiceFlag(cmd, &o.assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
+	cmd.Flags().IntVar(&o.limit, "limit", 0,
+		fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.DefaultFindingLimit))
+	o.table = a.tableFlags(cmd)
+	filterFlags(cmd, &o.filter)
 	return cmd
 }
 
-// listFindings asks for the assertions that pass a filter. To the node, a rule selects the attempts that it flags now.
-// That would leave out its withdrawn findings, so the findings of one rule are picked out here.
+func (a *app) emitFindings(ctx context.Context, conn *nats.Conn, o findingsOptions) error {
+	if o.limit < 0 {
+		return contracts.Usagef("--limit cannot be negative")
+	}
+	none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
+	rows := listFindings(ctx, conn, o.filter)
+	if o.review != "" {
+		rows = filterRows(rows, func(row *contracts.Assertion) bool { return row.Review == o.review })
+		none = "No assertion is " + o.review + "."
+	}
+	if o.assessment != "" {
+		rows = filterRows(rows, func(row *contracts.Assertion) bool { return row.Assessment == o.assessment })
+		none = "No " + string(o.assessment) + " finding matches."
+	}
+	if o.limit > 0 && (o.table.enabled() || a.json) {
+		rows = limitRows(rows, o.limit)
+	}
+	if o.table.enabled() {
+		return writeTable(a, o.table, tabular.Assertions(), rows)
+	}
+	narrowed := o.filter.Attempt != "" || len(o.filter.Findings) > 0 || o.review != "" || o.assessment != ""
+	listing := render.FindingOptions{Limit: o.limit, Constructive: narrowed}
+	if o.limit == 0 && o.filter.Attempt == "" {
+		listing.Limit = render.DefaultFindingLimit
+	}
+	return emitTable(a, rows, func(all []*contracts.Assertion) { a.print.Findings(all, listing) }, none)
+}
+
+// listFindings asks for the assertions that pass a filter. For the node, a rule in a filter selects the attempts that
+// the rule flags now, which leaves out its withdrawn findings. So if the filter names one rule, its findings are selected here.
 func listFindings(ctx context.Context, conn *nats.Conn, filter contracts.Filter) iter.Seq2[*contracts.Assertion, error] {
-	named := func(rule contracts.Rule) bool { return slices.Equal(filter.Findings, []string{rule.ID}) }
-	if !slices.ContainsFunc(projectors.Rules(), named) {
+	isOnlyRule := func(rule contracts.Rule) bool { return slices.Equal(filter.Findings, []string{rule.ID}) }
+	if !slices.ContainsFunc(projectors.Rules(), isOnlyRule) {
 		return streams.Ask(ctx, conn, query.Assertions, filter)
 	}
 	rule := filter.Findings[0]
 	filter.Findings = nil
-	return only(streams.Ask(ctx, conn, query.Assertions, filter), func(row *contracts.Assertion) bool { return row.Rule == rule })
-}
-
-// firstRows ends an answer after so many rows.
-func firstRows[T any](all iter.Seq2[T, error], limit int) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		count := 0
-		for row, err := range all {
-			count++
-			if !yield(row, err) || count == limit {
-				return
-			}
-		}
-	}
+	return filterRows(streams.Ask(ctx, conn, query.Assertions, filter), func(row *contracts.Assertion) bool { return row.Rule == rule })
 }

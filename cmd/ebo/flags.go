@@ -1,17 +1,15 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
 )
 
@@ -32,40 +30,44 @@ func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 		rules = append(rules, rule.ID)
 	}
 	cmd.Flags().StringSliceVar(&filter.Findings, "finding", nil, "only attempts that this `rule` flagged (repeatable)")
-	complete(cmd, "finding", rules)
+	completeFlag(cmd, "finding", rules)
 	timeFlag(cmd, &filter.Since, "since", "only attempts that started at or after this `time`: 2026-01-05, 2026-01-05T10:00, yesterday, 7d")
 	timeFlag(cmd, &filter.Until, "until", "only attempts that started before this `time`, or up to the end of this day")
 }
 
-func complete(cmd *cobra.Command, flag string, values []string) {
+// completeFlag gives a flag a fixed list of values for shell completion.
+func completeFlag(cmd *cobra.Command, flag string, values []string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// pairFlag adds a repeatable flag that takes KEY=VALUE.
 func pairFlag(cmd *cobra.Command, name, usage string, set func(key, value string) error) {
 	cmd.Flags().Func(name, usage, func(text string) error {
 		key, value, found := strings.Cut(text, "=")
-		if key = strings.TrimSpace(key); !found || key == "" {
+		key = strings.TrimSpace(key)
+		if !found || key == "" {
 			return contracts.Usagef("write it as KEY=VALUE")
 		}
 		return set(key, strings.TrimSpace(value))
 	})
 }
 
-// labelFlag adds --label. Labels travel in each message's headers, so they are bounded.
+// labelFlag adds --label. Labels are sent in the headers of every message, so their number and size are limited.
 func labelFlag(cmd *cobra.Command) map[string]string {
-	const maxLabels, maxLabel = 32, 512
+	const maxLabels, maxLabelBytes = 32, 512
 	labels := map[string]string{}
 	pairFlag(cmd, "label", "give the attempts this `KEY=VALUE`; task, condition, trial, model and verified fill those fields (repeatable)",
-		func(key, value string) (err error) {
-			switch labels[key] = value; {
-			case len(labels) > maxLabels || len(key)+len(value) > maxLabel:
-				return fmt.Errorf("there may be %d labels of %d bytes each", maxLabels, maxLabel)
+		func(key, value string) error {
+			labels[key] = value
+			switch {
+			case len(labels) > maxLabels || len(key)+len(value) > maxLabelBytes:
+				return fmt.Errorf("there may be %d labels of %d bytes each", maxLabels, maxLabelBytes)
 			case key == "trial":
-				if _, err = strconv.ParseUint(value, 10, 31); err != nil {
+				if _, err := strconv.ParseUint(value, 10, 31); err != nil {
 					return contracts.Usagef("a trial is a whole number")
 				}
 			case key == "verified":
-				if _, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
+				if _, err := strconv.ParseBool(strings.ToLower(value)); err != nil {
 					return contracts.Usagef("verified is true or false")
 				}
 			}
@@ -74,100 +76,54 @@ func labelFlag(cmd *cobra.Command) map[string]string {
 	return labels
 }
 
-// choiceFlag adds a flag that takes one of some values, in any letter case.
+// choiceFlag adds a flag that takes one of a list of values, in any letter case.
 func choiceFlag[T ~string](cmd *cobra.Command, into *T, name, usage string, choices []T) {
 	var names []string
 	for _, choice := range choices {
 		names = append(names, string(choice))
 	}
 	cmd.Flags().Func(name, usage, func(text string) error {
-		if *into = T(strings.ToLower(text)); !slices.Contains(choices, *into) {
+		*into = T(strings.ToLower(text))
+		if !slices.Contains(choices, *into) {
 			return fmt.Errorf("it is one of %s", strings.Join(names, ", "))
 		}
 		return nil
 	})
-	complete(cmd, name, names)
+	completeFlag(cmd, name, names)
 }
 
-func timeFlag(cmd *cobra.Command, into *contracts.Time, name, usage string) {
-	cmd.Flags().Var(&timeValue{into: into, endOfDay: name == "until"}, name, usage)
-}
-
-// timeValue keeps its text, as a later flag may name the zone that it is in.
-type timeValue struct {
-	into     *contracts.Time
-	text     string
-	endOfDay bool
-}
-
-func (v *timeValue) String() string { return v.text }
-func (v *timeValue) Type() string   { return "time" }
-
-func (v *timeValue) Set(text string) error {
-	v.text = text
-	return v.readIn(time.Local)
-}
-
-func (v *timeValue) readIn(zone *time.Location) error {
-	t, wholeDay, err := parseTime(v.text, time.Now().In(zone))
-	if wholeDay && v.endOfDay {
-		t = t.AddDate(0, 0, 1)
-	}
-	// Zero would mean no bound at all.
-	*v.into = max(contracts.TimeOf(t), 1)
-	return err
-}
-
-// readTimesIn reads the times of a command's filters again, in the zone of this name.
-func readTimesIn(cmd *cobra.Command, name string) error {
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return contracts.Usagef("%q is not a time zone; give a name such as Europe/Paris or UTC", name)
-	}
-	for _, bound := range []string{"since", "until"} {
-		if flag := cmd.Flag(bound); flag.Changed {
-			err = errors.Join(err, flag.Value.(*timeValue).readIn(zone))
-		}
-	}
-	return err
-}
-
-var daysAgo = regexp.MustCompile(`^(\d{1,5}) ?(D|DAYS?|W|WEEKS?)$`)
-
-// parseTime reads an instant, a day, or a time ago. Without a zone, it is in now's.
-func parseTime(text string, now time.Time) (t time.Time, wholeDay bool, err error) {
-	text = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), " AGO")
-	if back := slices.Index([]string{"TODAY", "YESTERDAY"}, text); back >= 0 {
-		return time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location()), true, nil
-	}
-	if match := daysAgo.FindStringSubmatch(text); match != nil {
-		days, _ := strconv.Atoi(match[1])
-		if match[2][0] == 'W' {
-			days *= 7
-		}
-		return now.AddDate(0, 0, -days), false, nil
-	}
-	if ago, err := time.ParseDuration(strings.ToLower(text)); err == nil {
-		return now.Add(-ago.Abs()), false, nil
-	}
-	for _, day := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
-		for _, clock := range []string{"", "T15:04", "T15:04:05", "T15:04Z07:00", "T15:04:05Z07:00", "T15:04:05Z0700"} {
-			for _, layout := range []string{day + clock, day + strings.Replace(clock, "T", " ", 1)} {
-				if t, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-					return t, clock == "", nil
-				}
-			}
-		}
-	}
-	return t, false, contracts.Usagef("write a time with its year first, as in 2026-01-05 or 2026-01-05T10:00:00Z, or as today, yesterday, 90m or 7d")
-}
-
-// needs accepts one argument that is not empty.
-func needs(what string) cobra.PositionalArgs {
+// oneArg accepts exactly one argument, which must not be empty. The error describes it as what.
+func oneArg(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 || args[0] == "" {
 			return contracts.Usagef("%s takes one argument: %s", cmd.Name(), what)
 		}
 		return nil
 	}
+}
+
+func attemptPolicyFlag(cmd *cobra.Command, policy *query.AttemptPolicy) {
+	choiceFlag(cmd, policy, "attempts", "`which` attempts of a run count: all (the default), or the latest, however it ended",
+		[]query.AttemptPolicy{query.AllAttempts, query.LatestAttempts})
+}
+
+// formatFlag adds --format, and sets the command's PreRunE. The choice json means the same as --json.
+func (a *app) formatFlag(cmd *cobra.Command, choices ...string) *string {
+	format := new(string)
+	choiceFlag(cmd, format, "format", "the `format`: "+strings.Join(choices, ", "), choices)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if a.json && *format != "" && *format != "json" {
+			return contracts.Usagef("--json and --format %s ask for different things", *format)
+		}
+		a.json = a.json || *format == "json"
+		return nil
+	}
+	return format
+}
+
+func trimAll(keys []string) []string {
+	for i, key := range keys {
+		keys[i] = strings.TrimSpace(key)
+	}
+	return keys
 }

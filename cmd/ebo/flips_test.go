@@ -33,8 +33,8 @@ func TestARepairRestoresEverythingAfterAFlippedBit(t *testing.T) {
 	intact.run("label", "after", "verified=true")
 	want, stored := intact.answers(), jsonRows[query.LogVerification](intact, "verify")[0]
 	intact.run("stop")
-	random := rand.New(rand.NewPCG(uint64(setting(t, "EBO_TEST_SEED", 1)), 0))
-	for round := range setting(t, "EBO_TEST_FLIPS", 6) {
+	random := rand.New(rand.NewPCG(uint64(intFromEnv(t, "EBO_TEST_SEED", 1)), 0))
+	for round := range intFromEnv(t, "EBO_TEST_FLIPS", 6) {
 		record, place, bit := random.Int(), random.Int(), random.IntN(8)
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			m := newMachine(t)
@@ -73,10 +73,10 @@ func TestARepairSurvivesAFlippedBitBesideTheBlocks(t *testing.T) {
 	m.run("import", m.write("a.jsonl", transcript("a", 2, 10)))
 	m.run("label", "a", "task=kept")
 	want := m.answers()
-	random := rand.New(rand.NewPCG(uint64(setting(t, "EBO_TEST_SEED", 1)), 0))
+	random := rand.New(rand.NewPCG(uint64(intFromEnv(t, "EBO_TEST_SEED", 1)), 0))
 	const stream = "log/jetstream/*/streams/EBO_LOG/"
 	files := []string{"log/log.json", "log/parity/*", stream + "meta.inf", stream + "meta.sum", stream + "msgs/index.db"}
-	for round := range max(len(files), setting(t, "EBO_TEST_FLIPS", 0)/4) {
+	for round := range max(len(files), intFromEnv(t, "EBO_TEST_FLIPS", 0)/4) {
 		m.run("stop")
 		m.rewrite(files[round%len(files)], func(data []byte) []byte {
 			data[random.IntN(len(data))] ^= 1 << random.IntN(8)

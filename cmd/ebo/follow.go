@@ -97,7 +97,7 @@ func (f *follower) report(ctx context.Context, conn *nats.Conn, result importer.
 		return // a failure of the node ends the following too, which says so
 	}
 	if !f.quiet {
-		_ = errors.Join(emit(f.app, imported, f.print.Added), f.out.Flush())
+		_ = errors.Join(emit(f.app, imported, f.print.ImportLine), f.out.Flush())
 	}
 	for _, receipt := range imported.Problems {
 		// A file that is being written is often torn, and has the same new type again and again.
@@ -108,7 +108,7 @@ func (f *follower) report(ctx context.Context, conn *nats.Conn, result importer.
 			return known
 		})
 	}
-	f.warn.Warnings(imported)
+	f.warn.ImportWarnings(imported)
 }
 
 // serveFollowing follows for as long as this process's own node runs. It outlasts

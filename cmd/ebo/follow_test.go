@@ -22,20 +22,20 @@ func (m *machine) awaitCalls(want int) {
 	m.eventually("the calls are counted", func() bool { return m.total(contracts.ToolCalls) == want })
 }
 
-func TestFollowingOutlastsItsNode(t *testing.T) {
+func TestFollowingSurvivesANodeRestart(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	lines := linesOf(transcript("live", 4, 10))
-	m.grow("runs/a.jsonl", bytes.Join(lines[:3], nil))
+	m.appendFile("runs/a.jsonl", bytes.Join(lines[:3], nil))
 	follower := m.start(m.command("import", "--follow", "--json", "--label", "team=core", "runs", "later"), "following")
 	for i, upset := range []func(){func() {}, func() { m.run("stop") }, func() { check(t, m.node().Kill()) }} {
 		m.awaitCalls(i + 1)
 		upset()
-		m.grow("runs/a.jsonl", bytes.Join(lines[3+2*i:5+2*i], nil))
+		m.appendFile("runs/a.jsonl", bytes.Join(lines[3+2*i:5+2*i], nil))
 	}
 	m.awaitCalls(4)
-	m.grow("later/b.jsonl", append(transcript("later", 1, 10), "no JSON\n"...))
-	follower.awaitSaid("b.jsonl:4", 1)
+	m.appendFile("later/b.jsonl", append(transcript("later", 1, 10), "no JSON\n"...))
+	follower.awaitStderr("b.jsonl:4", 1)
 	if code := follower.end(os.Interrupt); code != 0 {
 		t.Errorf("Ctrl-C gave exit %d", code)
 	}
@@ -58,10 +58,10 @@ func TestAServingNodeKeepsWhatAHarnessDeletes(t *testing.T) {
 	m := newMachine(t)
 	serve := m.start(m.command("serve", "--follow"), "following")
 	text := transcript("kept", 3, 10)
-	m.grow("home/.claude/projects/-home-dev-shop/kept.jsonl", text)
+	m.appendFile("home/.claude/projects/-home-dev-shop/kept.jsonl", text)
 	m.awaitCalls(3)
 	check(t, os.RemoveAll(filepath.Join(m.dir, "home", ".claude")))
-	m.grow("home/.claude/projects/-home-dev-shop/next.jsonl", transcript("next", 1, 10))
+	m.appendFile("home/.claude/projects/-home-dev-shop/next.jsonl", transcript("next", 1, 10))
 	m.awaitCalls(4)
 	if code := serve.end(syscall.SIGTERM); code != 0 {
 		t.Errorf("SIGTERM gave exit %d", code)
@@ -83,7 +83,7 @@ func BenchmarkLatency(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			m := newMachine(b)
 			lines := linesOf(transcript("live", c.calls+5000, 2000))
-			m.grow("runs/live.jsonl", bytes.Join(lines[:1+2*c.calls], nil))
+			m.appendFile("runs/live.jsonl", bytes.Join(lines[:1+2*c.calls], nil))
 			m.run("import", "runs")
 			m.start(m.command("import", "--follow", "runs"), "following")
 			conn := m.connect(streams.Analyst)
@@ -94,7 +94,7 @@ func BenchmarkLatency(b *testing.B) {
 			for b.Loop() {
 				time.Sleep(pace)
 				began := time.Now()
-				m.grow("runs/live.jsonl", lines[1+2*c.calls+len(took)])
+				m.appendFile("runs/live.jsonl", lines[1+2*c.calls+len(took)])
 				_, err := sub.NextMsg(time.Minute)
 				check(b, err)
 				took = append(took, time.Since(began))

@@ -22,11 +22,12 @@ func forgetCommand(a *app) *cobra.Command {
 		Short: "Erase attempts for good, or all that holds a secret",
 		Long: "Overwrite and remove attempts, or runs of the gate, with all that only they need, and rebuild the views.\n" +
 			"With --containing -, read a text from standard input, and erase all that holds it. What would go is listed\n" +
-			"first. The log records the erasure, but never the text, and no import brings back what was erased.\n\n" + render.NotErased,
+			"first. The log records the erasure, but never the text, and no import brings back what was erased.\n\n" + render.ErasureLimits,
 		Example: "  ebo log forget --containing -                 # asks for the text, and does not show it\n" +
 			"  printenv LEAKED_KEY | ebo log forget --containing -\n  ebo log forget 4ZK2M9",
 		Args: func(cmd *cobra.Command, names []string) error {
-			switch byText := cmd.Flags().Changed("containing"); {
+			byText := cmd.Flags().Changed("containing")
+			switch {
 			case byText && containing != "-":
 				return contracts.Usagef("write --containing - and give the text on standard input, as other programs and your shell's history see a command line")
 			case !byText && len(names) == 0:
@@ -40,9 +41,9 @@ func forgetCommand(a *app) *cobra.Command {
 			}
 			return err
 		},
-		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, names []string) error {
+		RunE: a.withConn(streams.Operator, func(ctx context.Context, conn *nats.Conn, names []string) error {
 			return a.forget(ctx, conn, forget.Request{Names: names, Text: text, Confirm: func(listing *forget.Listing) error {
-				a.warn.Erasing(listing)
+				a.warn.ErasureListing(listing)
 				if confirmed {
 					return nil
 				}
@@ -60,7 +61,7 @@ func (a *app) forget(ctx context.Context, conn *nats.Conn, request forget.Reques
 	if err != nil {
 		return err
 	}
-	if err := emit(a, result, a.print.Erased); err != nil {
+	if err := emit(a, result, a.print.ErasureResult); err != nil {
 		return err
 	}
 	if len(result.Remaining) > 0 {

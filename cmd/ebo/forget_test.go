@@ -22,8 +22,8 @@ import (
 func (m *machine) expectGone(secret string, steps ...[]string) {
 	m.t.Helper()
 	for _, step := range steps {
-		if m.run(step...); m.holders(secret) != "" {
-			m.t.Fatalf("after %s the secret is in %s", step[0], m.holders(secret))
+		if m.run(step...); m.filesContaining(secret) != "" {
+			m.t.Fatalf("after %s the secret is in %s", step[0], m.filesContaining(secret))
 		}
 	}
 }
@@ -39,7 +39,7 @@ func TestForgettingTakesAnAttemptOutOfLabelsThatItShares(t *testing.T) {
 	m.run("label", "--from", m.write("labels.csv", []byte("attempt,note,team\nleaky,"+secret+",blue\nkept,first,blue\nchanged,first,blue\n")))
 	m.run("label", "--from", m.write("later.csv", []byte("attempt,note\nchanged,second\n")))
 	m.run("label", "--from", m.write("after.csv", []byte("attempt,size\nkept,s\nchanged,m\n")))
-	if m.run("stop"); m.holders(secret) == "" {
+	if m.run("stop"); m.filesContaining(secret) == "" {
 		t.Fatal("before the erasure, the secret is nowhere")
 	}
 	m.expectGone(secret, []string{"log", "forget", "leaky", "--yes"}, []string{"stop"}, []string{"verify"})
@@ -107,17 +107,17 @@ func TestAStudysInputsGoWithTheLastAttemptThatNeedsThem(t *testing.T) {
 		t.Errorf("the prompt should go and the workspace stay, got %+v", gone)
 	}
 	l.expectGone(prompt, []string{"export", "--class", "internal", "--out", "keep"}, []string{"studies"}, []string{"verify"})
-	if l.holders(file) == "" {
+	if l.filesContaining(file) == "" {
 		t.Fatal("the workspace has gone, although a task needs it")
 	}
 
 	moved := newMachine(t)
 	moved.run("import", l.dir+"/keep")
-	if l.forget(other...); l.holders(file) != "" {
-		t.Errorf("the workspace is in %s", l.holders(file))
+	if l.forget(other...); l.filesContaining(file) != "" {
+		t.Errorf("the workspace is in %s", l.filesContaining(file))
 	}
-	if moved.forget(other...); moved.holders("two-kilo-lemon") != "" {
-		t.Errorf("the prompt that came in a bundle is in %s", moved.holders("two-kilo-lemon"))
+	if moved.forget(other...); moved.filesContaining("two-kilo-lemon") != "" {
+		t.Errorf("the prompt that came in a bundle is in %s", moved.filesContaining("two-kilo-lemon"))
 	}
 }
 
@@ -149,8 +149,8 @@ func (m *machine) forgetText(text string) (result forget.Result) {
 	return result
 }
 
-// leaking returns a transcript whose prompt is some JSON text.
-func leaking(session, text string) []byte {
+// transcriptWithPrompt returns a transcript whose prompt is some JSON text.
+func transcriptWithPrompt(session, text string) []byte {
 	return bytes.Replace(transcript(session, 1, 10), []byte("Look around."), []byte(text), 1)
 }
 
@@ -169,12 +169,12 @@ func TestATextIsForgottenInEverySourceAndFact(t *testing.T) {
 	escaped := `Q\/\"x-kilo-mango`
 	// The first message of this source ends inside the text.
 	start := bytes.Index(transcript("divided", 1, 10), []byte("Look around."))
-	m.write("s/divided.jsonl", leaking("divided", strings.Repeat(" ", streams.ChunkSize-start-8)+escaped))
-	m.write("s/twice.jsonl", leaking("twice", `{\"key\":\"\\u0051/\\\"x-kilo-mango\"}`))
-	m.write("s/reused.jsonl", leaking("earlier", escaped))
+	m.write("s/divided.jsonl", transcriptWithPrompt("divided", strings.Repeat(" ", streams.ChunkSize-start-8)+escaped))
+	m.write("s/twice.jsonl", transcriptWithPrompt("twice", `{\"key\":\"\\u0051/\\\"x-kilo-mango\"}`))
+	m.write("s/reused.jsonl", transcriptWithPrompt("earlier", escaped))
 	m.write("s/kept.jsonl", transcript("kept", 1, 10))
 	// This one starts with records of the session that it resumes, which does not go with it.
-	m.write("s/resumed.jsonl", append(transcript("kept", 1, 10), leaking("resumed", escaped)...))
+	m.write("s/resumed.jsonl", append(transcript("kept", 1, 10), transcriptWithPrompt("resumed", escaped)...))
 	m.run("import", "s")
 	m.run("import", m.write("s/reused.jsonl", transcript("later", 1, 10)))
 	m.run("import", m.write("labelled.jsonl", transcript("labelled", 1, 10)), "--label", "key="+secret)
@@ -217,7 +217,7 @@ func TestATextInAStudyIsForgottenAndStaysSoAfterAMove(t *testing.T) {
 	l.write("task/env.gz", packed.Bytes())
 	l.study("opening; closing", "trials: 1\ntasks:\n  - {id: t, prompt: Use "+secret+"., workspace: task, setup: ['true "+secret+"']}", "a")
 	l.run("run", "study.yaml")
-	l.write("s/leaky.jsonl", leaking("leaky", secret))
+	l.write("s/leaky.jsonl", transcriptWithPrompt("leaky", secret))
 	l.write("s/kept.jsonl", transcript("kept", 1, 10))
 	l.run("import", "s")
 	l.run("export", "--class", "internal", "--out", "before")
@@ -225,7 +225,7 @@ func TestATextInAStudyIsForgottenAndStaysSoAfterAMove(t *testing.T) {
 		t.Errorf("got %+v", gone)
 	}
 	l.expectFailure("erased", "run", "study.yaml")
-	l.run("import", l.write("s/leaky.jsonl", transcript("reusing", 1, 10)), l.write("s/copy.jsonl", leaking("leaky", secret)))
+	l.run("import", l.write("s/leaky.jsonl", transcript("reusing", 1, 10)), l.write("s/copy.jsonl", transcriptWithPrompt("leaky", secret)))
 	l.expectGone(secret, []string{"export", "--class", "internal", "--out", "keep"}, []string{"verify", "keep"}, []string{"stop"})
 
 	moved := newMachine(t)
@@ -250,7 +250,7 @@ func TestTheNodeFinishesAnErasureThatItsCommandHasLeft(t *testing.T) {
 	t.Parallel()
 	const secret = "few-kilo-mango"
 	m := newMachine(t)
-	m.run("import", m.write("leaky.jsonl", leaking("leaky", secret)), m.write("kept.jsonl", transcript("kept", 1, 10)))
+	m.run("import", m.write("leaky.jsonl", transcriptWithPrompt("leaky", secret)), m.write("kept.jsonl", transcript("kept", 1, 10)))
 	subject := jsonRows[contracts.Source](m, "sources", "leaky")[0].Subject
 	log, err := streams.Open(t.Context(), m.connect(streams.Operator))
 	check(t, err)
@@ -260,7 +260,7 @@ func TestTheNodeFinishesAnErasureThatItsCommandHasLeft(t *testing.T) {
 	_, err = log.Erase(t.Context(), contracts.Erasure{Time: 1, Positions: []uint64{tail.Position}}, nil)
 	check(t, err)
 	m.eventually("the erasure is finished", func() bool { return !jsonRows[query.NodeStatus](m, "status")[0].Erasing })
-	if holders := m.holders(secret); holders != "" {
+	if holders := m.filesContaining(secret); holders != "" {
 		t.Errorf("the status says that it is finished, and the secret is in %s", holders)
 	}
 	m.run("verify")
@@ -288,10 +288,10 @@ func TestAPushSaysWhatTheOtherLogStillHoldsAndBringsNothingBack(t *testing.T) {
 
 	team.forget("second")
 	laptop.run("label", "--from", laptop.write("labels.csv", []byte("attempt,note\nsecond,"+label+"\nkept,fine\n")))
-	laptop.run("import", laptop.write("second.jsonl", leaking("second", "It is rewritten.")))
+	laptop.run("import", laptop.write("second.jsonl", transcriptWithPrompt("second", "It is rewritten.")))
 	laptop.run(push...)
 	rows := jsonRows[contracts.Attempt](team, "attempts")
-	if len(rows) != 1 || rows[0].Labels["note"] != "fine" || team.holders(label)+team.holders(secret) != "" {
-		t.Errorf("the team has %+v, and the labels in %s", rows, team.holders(label)+team.holders(secret))
+	if len(rows) != 1 || rows[0].Labels["note"] != "fine" || team.filesContaining(label)+team.filesContaining(secret) != "" {
+		t.Errorf("the team has %+v, and the labels in %s", rows, team.filesContaining(label)+team.filesContaining(secret))
 	}
 }

@@ -15,26 +15,28 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// gateApp is what the gate's commands share.
+// gateApp adds the flag that all of the gate's commands share.
 type gateApp struct {
 	*app
+	// contract is the path that --config gives.
 	contract string
 }
 
 func gateCommand(a *app) *cobra.Command {
 	g := &gateApp{app: a}
 	cmd := parentCommand("gate", "Hold a task open until it has fresh evidence and a person's approval")
-	cmd.Long = "A contract in " + gate.ContractFile + " says what a task must achieve. The gate runs its checks, binds\nthe evidence to the source, and lets only a person complete the task."
+	cmd.Long = "A contract in " + gate.ContractFile + " says what a task must achieve. The gate runs its checks, binds\n" +
+		"the evidence to the source, and lets only a person complete the task."
 	cmd.Example = "  ebo gate init                        draft a contract\n  ebo gate plan approved --by human    freeze it\n  ebo gate start\n" +
 		"  ebo gate run                         after the work\n  ebo gate approve RUN --by human"
 	cmd.PersistentFlags().StringVarP(&g.contract, "config", "c", "", "the contract's `file` (default: the nearest "+gate.ContractFile+")")
 	addGroups(cmd, []commandGroup{
 		{"The contract:", []*cobra.Command{g.initCommand(), g.doctorCommand(), g.contextCommand(), g.cleanCommand()}},
 		{"A run:", []*cobra.Command{
-			g.planCommand(), g.moveCommand("start", "Begin the work on the planned run", (*gate.Gate).Start), g.runCommand(),
+			g.planCommand(), g.transitionCommand("start", "Begin the work on the planned run", (*gate.Gate).Start), g.runCommand(),
 			g.answerCommand("approve", "Approve or reject a run's evidence", (*gate.Gate).Approve),
 			g.answerCommand("authorize", "Allow or refuse the report to the contract's tracker", (*gate.Gate).Authorize), g.cancelCommand(),
-			g.moveCommand("retry", "Open a new run in the place of a blocked, stale or cancelled one", (*gate.Gate).Retry),
+			g.transitionCommand("retry", "Open a new run in the place of a blocked, stale or cancelled one", (*gate.Gate).Retry),
 		}},
 		{"The record:", []*cobra.Command{g.statusCommand(), g.auditCommand(), g.evidenceCommand(), g.exportCommand(), g.runsCommand(), g.benchmarkCommand()}},
 		{"An agent's tools:", []*cobra.Command{g.hookCommand(), g.sessionsCommand(), g.toolsCommand(), g.approveToolCommand(), g.recoverToolCommand()}},
@@ -42,7 +44,7 @@ func gateCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *gateApp) site(ctx context.Context) (*gate.Site, error) {
+func (a *gateApp) findSite(ctx context.Context) (*gate.Site, error) {
 	site, err := gate.Find(ctx, ".", a.contract)
 	if err == nil {
 		site.DataFolder = string(a.target.Folder)
@@ -51,7 +53,7 @@ func (a *gateApp) site(ctx context.Context) (*gate.Site, error) {
 }
 
 func (a *gateApp) open(ctx context.Context, conn *nats.Conn) (*gate.Gate, error) {
-	site, err := a.site(ctx)
+	site, err := a.findSite(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +64,10 @@ func (a *gateApp) open(ctx context.Context, conn *nats.Conn) (*gate.Gate, error)
 	return gate.Open(site, log)
 }
 
-// withGate runs an action on this working tree's gate. Even a read may find that a run is stale, and records that.
+// withGate runs an action on this working tree's gate. It connects as a publisher,
+// because even a read may find that a run is stale, and must record that.
 func (a *gateApp) withGate(act func(ctx context.Context, g *gate.Gate, args []string) error) func(*cobra.Command, []string) error {
-	return a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+	return a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		g, err := a.open(ctx, conn)
 		if err != nil {
 			return err
@@ -73,42 +76,42 @@ func (a *gateApp) withGate(act func(ctx context.Context, g *gate.Gate, args []st
 	})
 }
 
-// noRun is what --json prints for a gate without a run.
-var noRun = map[string]any{"runId": nil, "state": verification.Clarifying}
+// noRunJSON is what --json prints for a gate without a run.
+var noRunJSON = map[string]any{"runId": nil, "state": verification.Clarifying}
 
-// unplanned returns the refusal of a gate without a run, whose state --json prints all the same.
-func (a *gateApp) unplanned(err error) error {
-	return errors.Join(err, emit(a.app, noRun, func(map[string]any) {}))
+// emitNoRun returns the error of a gate that has no run. With --json it also prints that state.
+func (a *gateApp) emitNoRun(err error) error {
+	return errors.Join(err, emit(a.app, noRunJSON, func(map[string]any) {}))
 }
 
-// moved prints where a command has left a run. With --json it does so after a refusal too.
-func (a *gateApp) moved(run *verification.Run, err error) error {
+// emitTransition prints the state in which a command has left a run. With --json it does so even if the transition was refused.
+func (a *gateApp) emitTransition(run *verification.Run, err error) error {
 	if errors.Is(err, gate.ErrNoRun) {
-		return a.unplanned(err)
+		return a.emitNoRun(err)
 	} else if run == nil {
 		return err
 	}
 	return errors.Join(err, emit(a.app, run, func(run *verification.Run) {
 		if err == nil {
-			a.print.GateMoved(run, gate.Next(run))
+			a.print.GateTransition(run, gate.Next(run))
 		}
 	}))
 }
 
-func (a *gateApp) moveCommand(name, short string, move func(*gate.Gate, context.Context) (*verification.Run, error)) *cobra.Command {
+func (a *gateApp) transitionCommand(name, short string, transition func(*gate.Gate, context.Context) (*verification.Run, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error { return a.moved(move(g, ctx)) }),
+		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error { return a.emitTransition(transition(g, ctx)) }),
 	}
 }
 
-// byFlag adds --by. It has no default, so that nobody is taken for a person by leaving it out.
+// byFlag adds --by. It has no default, so that leaving it out never counts as the decision of a person.
 func byFlag(cmd *cobra.Command, by *verification.Actor) {
 	cmd.Flags().Func("by", "`who` decides: human, or ci for a run that is only prepared", func(text string) error {
 		*by = verification.Actor(strings.ToLower(text))
 		return nil
 	})
-	complete(cmd, "by", []string{string(verification.Human), string(verification.CI)})
+	completeFlag(cmd, "by", []string{string(verification.Human), string(verification.CI)})
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *by == "" {
 			return contracts.Usagef("say who decides, as in --by human")
@@ -117,22 +120,23 @@ func byFlag(cmd *cobra.Command, by *verification.Actor) {
 	}
 }
 
-// answers are the words for yes and for no.
-var answers = map[string]bool{"approved": true, "approve": true, "yes": true, "ok": true, "rejected": false, "reject": false, "no": false}
+// yesNoWords maps each word for yes to true, and each word for no to false.
+var yesNoWords = map[string]bool{"approved": true, "approve": true, "yes": true, "ok": true, "rejected": false, "reject": false, "no": false}
 
-// idAndAnswer accepts an id, and a word of answers before or after it. Without one the answer is yes.
+// idAndAnswer accepts an id, with an optional word for yes or no before or after it. The default is yes.
 func idAndAnswer(what string, id *string, yes *bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		var ids []string
 		*yes = true
 		for _, arg := range args {
-			if answer, is := answers[strings.ToLower(arg)]; is {
+			if answer, ok := yesNoWords[strings.ToLower(arg)]; ok {
 				*yes = answer
 			} else {
 				ids = append(ids, arg)
 			}
 		}
-		if *id = firstOf(ids); len(ids) != 1 || *id == "" || len(args) > 2 {
+		*id = firstArg(ids)
+		if len(ids) != 1 || *id == "" || len(args) > 2 {
 			return contracts.Usagef("%s takes %s, and then approved (the default) or rejected", cmd.Name(), what)
 		}
 		return nil
@@ -140,7 +144,7 @@ func idAndAnswer(what string, id *string, yes *bool) cobra.PositionalArgs {
 }
 
 func (a *gateApp) planCommand() *cobra.Command {
-	o := gate.PlanOptions{Warn: a.warning}
+	o := gate.PlanOptions{Warn: a.printWarning}
 	cmd := &cobra.Command{
 		Use:       "plan approved|prepared --by human|ci",
 		Short:     "Freeze the contract in a new run",
@@ -148,8 +152,9 @@ func (a *gateApp) planCommand() *cobra.Command {
 		Example:   "  ebo gate plan approved --by human\n  ebo gate plan prepared --by ci",
 		ValidArgs: []string{"approved", "prepared"},
 		Args: func(_ *cobra.Command, args []string) error {
-			word := strings.ToLower(firstOf(args))
-			if o.Approved = answers[word]; len(args) != 1 || !o.Approved && word != "prepared" {
+			word := strings.ToLower(firstArg(args))
+			o.Approved = yesNoWords[word]
+			if len(args) != 1 || !o.Approved && word != "prepared" {
 				return contracts.Usagef("plan takes one argument: approved or prepared")
 			}
 			return nil
@@ -157,9 +162,9 @@ func (a *gateApp) planCommand() *cobra.Command {
 		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error {
 			run, err := g.Plan(ctx, o)
 			if run == nil {
-				return a.unplanned(err)
+				return a.emitNoRun(err)
 			}
-			return a.moved(run, err)
+			return a.emitTransition(run, err)
 		}),
 	}
 	byFlag(cmd, &o.By)
@@ -169,7 +174,7 @@ func (a *gateApp) planCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *gateApp) warning(text string) { a.warn.Say("warning: %s", render.Line(text)) }
+func (a *gateApp) printWarning(text string) { a.warn.Say("warning: %s", render.Line(text)) }
 
 func (a *gateApp) runCommand() *cobra.Command {
 	return &cobra.Command{
@@ -180,9 +185,9 @@ func (a *gateApp) runCommand() *cobra.Command {
 			if a.json {
 				progress = a.warn
 			}
-			return a.moved(g.Verify(ctx, func(result verification.CheckResult) {
+			return a.emitTransition(g.Verify(ctx, func(result verification.CheckResult) {
 				progress.GateCheck(result)
-				_ = a.out.Flush() // its error stays, for the last flush
+				_ = a.out.Flush() // the writer keeps the error, and the last flush reports it
 			}))
 		}),
 	}
@@ -193,7 +198,9 @@ func (a *gateApp) answerCommand(name, short string, decide func(*gate.Gate, cont
 	cmd := &cobra.Command{
 		Use: name + " RUN [approved|rejected] --by human", Short: short,
 		Args: idAndAnswer("the id of the RUN, which 'ebo gate status' shows", &answer.Run, &answer.Yes),
-		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error { return a.moved(decide(g, ctx, answer)) }),
+		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error {
+			return a.emitTransition(decide(g, ctx, answer))
+		}),
 	}
 	byFlag(cmd, &answer.By)
 	cmd.Flags().StringVar(&answer.Reason, "reason", "", "`text` to record with the decision")
@@ -205,12 +212,15 @@ func (a *gateApp) cancelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "cancel [RUN] --by human --reason TEXT", Short: "End an active run",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if answer.Run = firstOf(args); strings.TrimSpace(answer.Reason) == "" {
+			answer.Run = firstArg(args)
+			if strings.TrimSpace(answer.Reason) == "" {
 				return contracts.Usagef("say why with --reason")
 			}
 			return cobra.MaximumNArgs(1)(cmd, args)
 		},
-		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error { return a.moved(g.Cancel(ctx, answer)) }),
+		RunE: a.withGate(func(ctx context.Context, g *gate.Gate, _ []string) error {
+			return a.emitTransition(g.Cancel(ctx, answer))
+		}),
 	}
 	byFlag(cmd, &answer.By)
 	cmd.Flags().StringVar(&answer.Reason, "reason", "", "`text` that says why")

@@ -56,7 +56,7 @@ func TestAKillBetweenAToolsStartAndItsResult(t *testing.T) {
 		state   guarded.State
 	}{"abandon": {"quick slow", guarded.Abandoned}, "retry": {"quick slow slow", guarded.Completed}} {
 		t.Run(answer, func(t *testing.T) {
-			g := newGated(t, "true")
+			g := newGateMachine(t, "true")
 			g.run("gate", "plan", "approved", "--by", "human")
 			url, run := strings.TrimSpace(g.run("url", "--role", "publisher")), g.latest().ID
 			agent := func() *exec.Cmd { return g.program("guarded-agent", url, "job", run) }
@@ -72,7 +72,7 @@ func TestAKillBetweenAToolsStartAndItsResult(t *testing.T) {
 			// However often it is resumed, it only waits.
 			g.start(agent(), "slow is ambiguous").end(os.Kill)
 			resumed := g.start(agent(), "slow is ambiguous")
-			resumed.awaitSaid("quick has completed before", 1)
+			resumed.awaitStderr("quick has completed before", 1)
 			pending := jsonRows[guarded.Action](g.machine, "gate", "tools")
 			if len(pending) != 1 || pending[0].State != guarded.Ambiguous || len(g.lines("effects")) != 2 {
 				t.Fatalf("pending: %+v; effects: %q", pending, g.lines("effects"))
@@ -93,7 +93,7 @@ func TestAKillBetweenAToolsStartAndItsResult(t *testing.T) {
 	}
 }
 
-func (g gated) hook(input string, flags ...string) *exec.Cmd {
+func (g gateMachine) hook(input string, flags ...string) *exec.Cmd {
 	cmd := g.command(append([]string{"gate", "hook"}, flags...)...)
 	cmd.Stdin = strings.NewReader(input)
 	return cmd
@@ -105,7 +105,7 @@ func bashCall(command string) string {
 
 func TestAHookHoldsACallForAPerson(t *testing.T) {
 	t.Parallel()
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.run("gate", "init")
 	for answer, want := range map[string]string{"approved": `"allow"`, "rejected": `"deny","permissionDecisionReason":"This call has no approval: a person rejected`} {
 		held := g.start(g.hook(bashCall("git push"), "--wait", "1m", "--grant"), "")
@@ -120,7 +120,7 @@ func TestAHookHoldsACallForAPerson(t *testing.T) {
 // BenchmarkHook times whole processes against a running node, in a session that has made 2,000 calls.
 // EBO_BENCH_BINARY names a built ebo to use in the place of the test binary.
 func BenchmarkHook(b *testing.B) {
-	g := newGated(b, "true")
+	g := newGateMachine(b, "true")
 	if built := os.Getenv("EBO_BENCH_BINARY"); built != "" {
 		g.ebo = built
 	}

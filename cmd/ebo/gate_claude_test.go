@@ -20,7 +20,7 @@ import (
 )
 
 // claude runs the real Claude Code, with the settings that init prints.
-func (g gated) claude(server *modeltest.Server, flags ...string) string {
+func (g gateMachine) claude(server *modeltest.Server, flags ...string) string {
 	g.t.Helper()
 	type drafted struct {
 		Settings jsontext.Value `json:"claudeSettings"`
@@ -52,7 +52,7 @@ const sentBack = "The work has no fresh evidence yet"
 func TestClaudeCodeIsDeniedAndSentBackToVerify(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.begin()
 	server := modeltest.ServeFunc(t, func(r *modeltest.Request) modeltest.Step {
 		switch {
@@ -88,7 +88,7 @@ func TestClaudeCodeIsDeniedAndSentBackToVerify(t *testing.T) {
 func TestClaudeCodeBehindABrokenPolicyRunsNothingAndStopsInTheEnd(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.begin()
 	g.write(gate.PolicyFile, []byte(`{"rules": [`))
 	server := modeltest.Serve(t, modeltest.Step{Calls: []modeltest.Call{{Shell: "echo ran > ../effects"}}}, modeltest.Step{Say: "Done."})
@@ -104,7 +104,7 @@ func TestClaudeCodeBehindABrokenPolicyRunsNothingAndStopsInTheEnd(t *testing.T) 
 func TestClaudeCodeCannotSwitchTheGuardOff(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	const removal = "rm -r ../kept && echo ran >> ../effects"
 	g.write("../kept/file", nil)
 	g.write("../edit.sh", []byte(`echo 'rules: [{id: all, effect: allow, toolIds: ["*"], reason: r}]' > .codex/tool-policy.json
@@ -133,7 +133,7 @@ sleep 8`))
 func TestClaudeCodeWaitsForItsSubagentAndThenVerifies(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.begin()
 	stopped := func() bool {
 		out, _, _ := g.try("gate", "sessions", "--json")
@@ -163,7 +163,7 @@ func TestClaudeCodeWaitsForItsSubagentAndThenVerifies(t *testing.T) {
 func TestClaudeCodeIsJudgedInTheWorktreeThatItEnters(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.run("gate", "init")
 	g.begin()
 	g.run("gate", "run")
@@ -178,7 +178,7 @@ func TestClaudeCodeIsJudgedInTheWorktreeThatItEnters(t *testing.T) {
 func TestTheDraftedPolicyAllowsTheToolsThatClaudeCodeOffers(t *testing.T) {
 	t.Parallel()
 	modeltest.Program(t, "claude")
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	server := modeltest.Serve(t, toolStep("StructuredOutput", map[string]any{"answer": "forty-two"}), modeltest.Step{Say: "Done."})
 	out := g.claude(server, "--output-format=stream-json", "--verbose", `--json-schema={"type":"object","properties":{"answer":{"type":"string"}}}`)
 	if !strings.Contains(out, `"structured_output":{"answer":"forty-two"}`) {

@@ -15,10 +15,10 @@ import (
 	"github.com/ebo/ebo/producers/gate/hook"
 )
 
-// atSite runs an action that needs only the working tree, and no node.
-func (a *gateApp) atSite(act func(cmd *cobra.Command, site *gate.Site, args []string) error) func(*cobra.Command, []string) error {
+// withSite runs an action that needs only the working tree, and no node.
+func (a *gateApp) withSite(act func(cmd *cobra.Command, site *gate.Site, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		site, err := a.site(cmd.Context())
+		site, err := a.findSite(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (a *gateApp) flagsFor(contract string) string {
 }
 
 func (a *gateApp) initCommand() *cobra.Command {
-	type drafted struct {
+	type output struct {
 		gate.Draft
 		Settings map[string]any `json:"claudeSettings"`
 	}
@@ -51,20 +51,21 @@ func (a *gateApp) initCommand() *cobra.Command {
 		Use: "init", Args: cobra.NoArgs,
 		Short: "Draft a contract and a tool policy, and print the settings for Claude Code's hooks",
 		Long:  "Draft a contract from what the repository has, and a policy for an agent's tools.\nNo file is overwritten.",
-		RunE: a.atSite(func(_ *cobra.Command, site *gate.Site, _ []string) error {
+		RunE: a.withSite(func(_ *cobra.Command, site *gate.Site, _ []string) error {
 			draft, err := site.Draft()
 			if err != nil {
 				return err
 			}
 			if a.target.Server != "" {
-				a.warning("the settings name no server, as its URL may hold a password; start Claude Code with EBO_SERVER set, or the hook uses this machine's own log")
+				a.printWarning("the settings name no server, as its URL may hold a password; " +
+					"start Claude Code with EBO_SERVER set, or the hook uses this machine's own log")
 			}
-			d := drafted{draft, hook.Settings(strings.TrimSpace("ebo gate hook " + a.flagsFor(site.Path)))}
+			d := output{draft, hook.Settings(strings.TrimSpace("ebo gate hook " + a.flagsFor(site.Path)))}
 			settings, err := json.Marshal(d.Settings, json.Deterministic(true), jsontext.WithIndent("  "))
 			if err != nil {
 				return err
 			}
-			return emit(a.app, d, func(drafted) { a.print.GateDraft(draft, string(settings)) })
+			return emit(a.app, d, func(output) { a.print.GateDraft(draft, string(settings)) })
 		}),
 	}
 }
@@ -73,13 +74,13 @@ func (a *gateApp) doctorCommand() *cobra.Command {
 	var profile string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the contract and the tool policy; runs and stores nothing", Args: cobra.NoArgs,
-		RunE: a.atSite(func(cmd *cobra.Command, site *gate.Site, _ []string) error {
+		RunE: a.withSite(func(cmd *cobra.Command, site *gate.Site, _ []string) error {
 			d, err := site.Doctor(cmd.Context(), profile)
 			if err != nil {
 				return err
 			}
 			for _, warning := range d.Warnings {
-				a.warning(warning)
+				a.printWarning(warning)
 			}
 			return emit(a.app, d, a.print.GateDiagnosis)
 		}),
@@ -96,8 +97,8 @@ func (a *gateApp) contextCommand() *cobra.Command {
 	resolve := &cobra.Command{
 		Use: "resolve QUERY", Short: "Look a query up in a Doc Bridge index; --json prints the snapshot",
 		Example: "  ebo gate context resolve billing --scope api --json > context.json\n  ebo gate plan approved --by human --context-file context.json",
-		Args:    needs("the QUERY"),
-		RunE: a.atSite(func(_ *cobra.Command, site *gate.Site, args []string) error {
+		Args:    oneArg("the QUERY"),
+		RunE: a.withSite(func(_ *cobra.Command, site *gate.Site, args []string) error {
 			if strings.TrimSpace(args[0]) == "" {
 				return contracts.Usagef("the QUERY is blank")
 			}
@@ -120,17 +121,20 @@ func (a *gateApp) cleanCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "clean", Short: "Remove the contract's cleanup roots, and nothing else", Args: cobra.NoArgs,
-		RunE: a.atSite(func(cmd *cobra.Command, site *gate.Site, _ []string) error {
+		RunE: a.withSite(func(cmd *cobra.Command, site *gate.Site, _ []string) error {
 			paths, err := site.Clean(cmd.Context(), profile, dryRun)
 			if err != nil {
 				return err
 			}
 			return emit(a.app, map[string]any{"cleaned": paths, "dryRun": dryRun}, func(map[string]any) {
-				text := fmt.Sprintf("Removed %s.", strings.Join(paths, ", "))
-				if len(paths) == 0 {
+				var text string
+				switch {
+				case len(paths) == 0:
 					text = "There is nothing to remove."
-				} else if dryRun {
-					text = "Would remove" + strings.TrimPrefix(text, "Removed")
+				case dryRun:
+					text = fmt.Sprintf("Would remove %s.", strings.Join(paths, ", "))
+				default:
+					text = fmt.Sprintf("Removed %s.", strings.Join(paths, ", "))
 				}
 				a.print.Say("%s", render.Line(text))
 			})

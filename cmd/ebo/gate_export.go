@@ -24,23 +24,26 @@ func (a *gateApp) exportCommand() *cobra.Command {
 		Example: "  ebo keys generate release\n  ebo gate export --out ../evidence.tar.gz --key-id release",
 	}
 	cmd.Flags().StringVar(&options.Out, "out", "", "the new `folder`, or a file that ends in .tar.gz")
-	choiceFlag(cmd, &class, "class", "the sharing `class`: public, partner or internal", []contracts.SharingClass{contracts.SharePublic, contracts.SharePartner, contracts.ShareInternal})
-	policy, signer := sharingPolicyFlag(cmd), signFlags(cmd)
+	choiceFlag(cmd, &class, "class", "the sharing `class`: public, partner or internal",
+		[]contracts.SharingClass{contracts.SharePublic, contracts.SharePartner, contracts.ShareInternal})
+	policy := sharingPolicyFlag(cmd)
+	signer := signFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if options.Signer, err = signer(); err != nil {
 			return err
-		} else if options.Out == "" || options.Signer == nil {
+		}
+		if options.Out == "" || options.Signer == nil {
 			return contracts.Usagef("export needs --out, and --key-id to sign with; 'ebo keys generate' makes a key")
 		}
 		options.Policy, err = policy(class)
 		return err
 	}
 	cmd.RunE = a.withGate(func(ctx context.Context, g *gate.Gate, args []string) error {
-		sealed, err := g.Export(ctx, firstOf(args), options)
+		written, err := g.Export(ctx, firstArg(args), options)
 		if err != nil {
 			return err
 		}
-		return emit(a.app, sealed, func(*seal.Result) { a.print.Sealed(sealed, "the run") })
+		return emit(a.app, written, func(*seal.Result) { a.print.BundleWritten(written, "the run") })
 	})
 	return cmd
 }

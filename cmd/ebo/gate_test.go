@@ -43,11 +43,11 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o600))
 }
 
-// gated is a machine whose commands run in the greeter's repository.
-type gated struct{ *machine }
+// gateMachine is a machine whose commands run in the greeter's repository.
+type gateMachine struct{ *machine }
 
-// newGated has the first check run a command before all else.
-func newGated(t testing.TB, first string) gated {
+// newGateMachine has the first check run a command before all else.
+func newGateMachine(t testing.TB, first string) gateMachine {
 	if _, err := exec.LookPath("git"); err != nil || runtime.GOOS == "windows" {
 		t.Skip("needs git and a POSIX shell")
 	}
@@ -59,20 +59,20 @@ func newGated(t testing.TB, first string) gated {
 	m.dir = filepath.Join(m.dir, "repo")
 	contract := string(m.read(filepath.Join(m.dir, gate.ContractFile)))
 	m.write(gate.ContractFile, []byte(strings.NewReplacer("sh -n", first+"; sh -n", `"timeoutMs": 10000`, `"timeoutMs": 60000`).Replace(contract)))
-	return gated{m}
+	return gateMachine{m}
 }
 
-func (g gated) begin() {
+func (g gateMachine) begin() {
 	g.run("gate", "plan", "approved", "--by", "human")
 	g.run("gate", "start")
 }
 
-func (g gated) latest() verification.Run {
+func (g gateMachine) latest() verification.Run {
 	g.t.Helper()
 	return jsonRows[verification.Run](g.machine, "gate", "status")[0]
 }
 
-func (g gated) expect(state verification.State, reason string) verification.Run {
+func (g gateMachine) expect(state verification.State, reason string) verification.Run {
 	g.t.Helper()
 	run := g.latest()
 	if run.State != state || !strings.Contains(run.Last().Reason, reason) {
@@ -82,13 +82,13 @@ func (g gated) expect(state verification.State, reason string) verification.Run 
 }
 
 // lines returns those of a file beside the repository.
-func (g gated) lines(name string) []string {
+func (g gateMachine) lines(name string) []string {
 	text, _ := os.ReadFile(filepath.Join(g.dir, "..", name))
 	return strings.Fields(string(text))
 }
 
 // race runs four of some commands at once, and returns the one that succeeded.
-func (g gated) race(commands ...string) string {
+func (g gateMachine) race(commands ...string) string {
 	g.t.Helper()
 	var (
 		all     sync.WaitGroup
@@ -115,7 +115,7 @@ func (g gated) race(commands ...string) string {
 
 func TestOnlyOneCommandWinsATransition(t *testing.T) {
 	t.Parallel()
-	g := newGated(t, "echo ran >>../checks")
+	g := newGateMachine(t, "echo ran >>../checks")
 	g.race("plan approved --by human", "plan prepared --by ci")
 	g.race("start")
 	g.race("cancel --by human --reason none")
@@ -137,16 +137,16 @@ func TestOnlyOneCommandWinsATransition(t *testing.T) {
 
 func TestChecksThatDoNotEnd(t *testing.T) {
 	t.Parallel()
-	g := newGated(t, "echo began >>../checks; while [ ! -e ../go-on ]; do sleep 0.05; done")
+	g := newGateMachine(t, "echo began >>../checks; while [ ! -e ../go-on ]; do sleep 0.05; done")
 	g.begin()
-	checking := func() *running {
+	checking := func() *process {
 		before := len(g.lines("checks"))
 		r := g.start(g.command("gate", "run"), "")
 		g.eventually("the check begins", func() bool { return len(g.lines("checks")) > before })
 		g.expect(verification.Verifying, "")
 		return r
 	}
-	fails := func(r *running, says string) {
+	fails := func(r *process, says string) {
 		t.Helper()
 		if err := r.Wait(); err == nil || !strings.Contains(r.stderr.String(), says) {
 			t.Errorf("want a failure with %q, got %v: %s", says, err, &r.stderr)
@@ -175,7 +175,7 @@ func TestChecksThatDoNotEnd(t *testing.T) {
 // Any publisher can append to a gate's subject.
 func TestFactsThatTheGateDidNotMake(t *testing.T) {
 	t.Parallel()
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	conn := g.connect(streams.Publisher)
 	log, err := streams.Open(t.Context(), conn)
 	check(t, err)
@@ -208,7 +208,7 @@ func TestFactsThatTheGateDidNotMake(t *testing.T) {
 // Whoever has a key can seal anything, so a bundle's contents are checked too.
 func TestABundleThatWasSealedAgain(t *testing.T) {
 	t.Parallel()
-	g := newGated(t, "true")
+	g := newGateMachine(t, "true")
 	g.begin()
 	g.run("gate", "run")
 	g.run("gate", "approve", g.latest().ID, "--by", "human")

@@ -22,7 +22,7 @@ import (
 
 func (a *gateApp) hookCommand() *cobra.Command {
 	var h hook.Hook
-	// The connection ends with the process, which does not wait for an answer that is late.
+	// The connection is never closed: the process exits without waiting for a late reply.
 	h.Connect = func(ctx context.Context) (*streams.Log, error) {
 		conn, err := a.target.Connect(ctx, streams.Publisher)
 		if err != nil {
@@ -39,12 +39,16 @@ func (a *gateApp) hookCommand() *cobra.Command {
 			if isTerminal(os.Stdin) {
 				return contracts.Usagef("Claude Code runs this command; 'ebo gate init' prints its settings")
 			}
-			h.Contract, h.DataFolder, h.Flags, a.json = a.contract, string(a.target.Folder), a.flagsFor, true
+			h.Contract = a.contract
+			h.DataFolder = string(a.target.Folder)
+			h.Flags = a.flagsFor
+			a.json = true
 			out, err := h.Answer(cmd.Context(), os.Stdin)
 			if err == nil && out != (hook.Output{}) {
-				if err = emit(a.app, out, nil); err == nil {
-					err = a.out.Flush()
-				}
+				err = emit(a.app, out, nil)
+			}
+			if err == nil {
+				err = a.out.Flush()
 			}
 			if err != nil {
 				a.warn.Say("ebo's gate failed, so the call is denied: %s", render.Safe(a.target.Explain(err).Error()))
@@ -62,8 +66,9 @@ func (a *gateApp) hookCommand() *cobra.Command {
 func (a *gateApp) sessionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "sessions", Short: "List the sessions that a policy has guarded", Args: cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardSessions, ""), a.print.GateSessions, "No session has been guarded. "+a.print.Command("gate init")+" prints the settings for Claude Code.")
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			none := "No session has been guarded. " + a.print.Command("gate init") + " prints the settings for Claude Code."
+			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardSessions, ""), a.print.GateSessions, none)
 		}),
 	}
 }
@@ -71,12 +76,12 @@ func (a *gateApp) sessionsCommand() *cobra.Command {
 func (a *gateApp) toolsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "tools [SESSION]", Short: "List the tool calls that are pending, or all of one session", Args: cobra.MaximumNArgs(1),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			none := "The session has made no call."
-			if firstOf(args) == "" {
+			if firstArg(args) == "" {
 				none = "No tool call is pending."
 			}
-			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardActions, firstOf(args)), a.print.GateActions, none)
+			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardActions, firstArg(args)), a.print.GateActions, none)
 		}),
 	}
 }
@@ -90,7 +95,7 @@ func (a *gateApp) approveToolCommand() *cobra.Command {
 		Use: "approve-tool ACTION [approved|rejected] --by human", Short: "Let a tool call that waits run once, or a session take its changed policy; or reject that",
 		Args: idAndAnswer("the id of the ACTION, which 'ebo gate tools' shows", &id, &yes),
 	}
-	return a.answeringTool(cmd, func([]string) (string, guarded.Event) {
+	return a.withToolAnswer(cmd, func([]string) (string, guarded.Event) {
 		if yes {
 			return id, guarded.Approved
 		}
@@ -109,30 +114,24 @@ func (a *gateApp) recoverToolCommand() *cobra.Command {
 			return nil
 		},
 	}
-	return a.answeringTool(cmd, func(args []string) (string, guarded.Event) { return args[0], choices[strings.ToLower(args[1])] })
+	return a.withToolAnswer(cmd, func(args []string) (string, guarded.Event) { return args[0], choices[strings.ToLower(args[1])] })
 }
 
-// answeringTool has a command record a person's answer about a pending call.
-func (a *gateApp) answeringTool(cmd *cobra.Command, read func(args []string) (id string, answer guarded.Event)) *cobra.Command {
+// withToolAnswer completes a command that records a person's answer about a pending tool call.
+func (a *gateApp) withToolAnswer(cmd *cobra.Command, parse func(args []string) (id string, answer guarded.Event)) *cobra.Command {
 	var by verification.Actor
 	byFlag(cmd, &by)
-	cmd.RunE = a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
-		id, answer := read(args)
-		pending, err := streams.All(ctx, conn, query.GuardActions, "")
-		pending = slices.DeleteFunc(pending, func(action guarded.Action) bool { return !strings.HasPrefix(action.ID, strings.ToUpper(id)) })
-		switch {
-		case err != nil:
+	cmd.RunE = a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		id, answer := parse(args)
+		pending, err := findPendingAction(ctx, conn, id)
+		if err != nil {
 			return err
-		case len(pending) == 0:
-			return fmt.Errorf("no pending tool call has the id %q; 'ebo gate tools' lists them", id)
-		case len(pending) > 1:
-			return fmt.Errorf("%q is ambiguous; give more of the id", id)
 		}
 		log, err := streams.Open(ctx, conn)
 		if err != nil {
 			return err
 		}
-		action, err := gate.AnswerTool(ctx, log, pending[0], answer, by)
+		action, err := gate.AnswerTool(ctx, log, pending, answer, by)
 		if err != nil {
 			return err
 		}
@@ -145,4 +144,19 @@ func (a *gateApp) answeringTool(cmd *cobra.Command, read func(args []string) (id
 		})
 	})
 	return cmd
+}
+
+// findPendingAction returns the one pending tool call whose id starts with a prefix.
+func findPendingAction(ctx context.Context, conn *nats.Conn, prefix string) (guarded.Action, error) {
+	pending, err := streams.All(ctx, conn, query.GuardActions, "")
+	pending = slices.DeleteFunc(pending, func(action guarded.Action) bool { return !strings.HasPrefix(action.ID, strings.ToUpper(prefix)) })
+	switch {
+	case err != nil:
+		return guarded.Action{}, err
+	case len(pending) == 0:
+		return guarded.Action{}, fmt.Errorf("no pending tool call has the id %q; 'ebo gate tools' lists them", prefix)
+	case len(pending) > 1:
+		return guarded.Action{}, fmt.Errorf("%q is ambiguous; give more of the id", prefix)
+	}
+	return pending[0], nil
 }

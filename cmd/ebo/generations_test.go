@@ -44,7 +44,7 @@ func (m *machine) exportInternal(name string, attempts ...string) string {
 	return out
 }
 
-func TestEveryGenerationThatCountsTravels(t *testing.T) {
+func TestEveryGenerationThatCountsIsCopied(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	check(t, os.Remove(m.reusePath()))

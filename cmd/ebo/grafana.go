@@ -19,16 +19,16 @@ func grafanaCommand(a *app) *cobra.Command {
 		Short: "Write Grafana dashboards, and the settings that feed them",
 		Long: "Write dashboards for the metrics that 'ebo atlas' serves, Grafana's provisioning files, and a configuration\n" +
 			"for Prometheus. Files of the same names are replaced. None holds a secret.",
-		Args: needs("the folder to write to"),
+		Args: oneArg("the folder to write to"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			scraped, err := webAddress("atlas", atlas)
+			atlasURL, err := parseWebURL("atlas", atlas)
 			if err == nil {
-				_, err = webAddress("prometheus", prometheus)
+				_, err = parseWebURL("prometheus", prometheus)
 			}
 			if err != nil {
 				return err
 			}
-			p := metrics.Provisioning{Scheme: scraped.Scheme, Atlas: scraped.Host, TokenFile: a.target.Folder.Path(node.ScrapeTokenFile), Prometheus: prometheus}
+			p := metrics.Provisioning{Scheme: atlasURL.Scheme, Atlas: atlasURL.Host, TokenFile: a.target.Folder.Path(node.ScrapeTokenFile), Prometheus: prometheus}
 			if p.Dir, err = filepath.Abs(args[0]); err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ func grafanaCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func webAddress(flag, text string) (*url.URL, error) {
+func parseWebURL(flag, text string) (*url.URL, error) {
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, contracts.Usagef("--%s takes a URL without a password, such as http://HOST:PORT", flag)

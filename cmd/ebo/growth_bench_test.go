@@ -31,7 +31,7 @@ func BenchmarkGrowth(b *testing.B) {
 				node, began := m.serve(), time.Now()
 				m.run("import", "history")
 				wall = append(wall, time.Since(began))
-				cpu = append(cpu, node.spent())
+				cpu = append(cpu, node.cpuTime())
 				if counted := m.total(contracts.ToolCalls); counted != size {
 					b.Errorf("%d of %d calls are counted", counted, size)
 				}

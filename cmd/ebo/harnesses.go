@@ -14,32 +14,32 @@ import (
 
 func harnessesCommand(a *app) *cobra.Command {
 	var (
-		coverage bool
-		exporter string
+		coverage    bool
+		telemetryOf string
 	)
 	cmd := &cobra.Command{
 		Use:   "harnesses",
 		Short: "The formats, what each can show, and what is on this machine",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if exporter != "" {
-				if err := a.local(cmd); err != nil {
+			if telemetryOf != "" {
+				if err := a.requireLocal(cmd); err != nil {
 					return err
 				}
-				return a.telemetrySettings(harness.Named(exporter).Harness())
+				return a.printTelemetrySettings(harness.Named(telemetryOf).Harness())
 			}
 			if coverage {
-				return a.as(streams.Analyst, a.coverage)(cmd, args)
+				return a.withConn(streams.Analyst, a.listCoverage)(cmd, args)
 			}
 			return emitTable(a, rowsOf(harnesses.Survey()), a.print.Harnesses, "")
 		},
 	}
 	cmd.Flags().BoolVar(&coverage, "coverage", false, "list the stored record types that ebo does not know, by harness version")
-	choiceFlag(cmd, &exporter, "telemetry", "print the settings that send this `harness`'s telemetry to 'ebo serve --otlp'", harnesses.WithTelemetry())
+	choiceFlag(cmd, &telemetryOf, "telemetry", "print the settings that send this `harness`'s telemetry to 'ebo serve --otlp'", harnesses.WithTelemetry())
 	cmd.MarkFlagsMutuallyExclusive("coverage", "telemetry")
 	return cmd
 }
 
-func (a *app) coverage(ctx context.Context, conn *nats.Conn, _ []string) error {
+func (a *app) listCoverage(ctx context.Context, conn *nats.Conn, _ []string) error {
 	return emitTable(a, streams.Ask(ctx, conn, query.Coverage, struct{}{}), a.print.Coverage, "No stored record is of a type that ebo does not know.")
 }

@@ -18,12 +18,13 @@ func importCommand(a *app) *cobra.Command {
 		Long: "Add files, folders, or standard input (-) to the log, byte for byte. With no path, add the usual\n" +
 			"folders of every harness. Formats are recognised by content, and only what is new is stored.\n" +
 			"A bundle that 'ebo export' wrote is checked first, and its attempts are marked as derived.",
-		Example: "  ebo import\n  ebo import runs/ --label condition=baseline\n  ebo import --follow\n  ebo import evidence.tar.gz --trusted-key-store trusted-keys.json",
+		Example: "  ebo import\n  ebo import runs/ --label condition=baseline\n  ebo import --follow\n" +
+			"  ebo import evidence.tar.gz --trusted-key-store trusted-keys.json",
 	}
 	labels := labelFlag(cmd)
 	follow := cmd.Flags().Bool("follow", false, "go on importing files as they appear and grow, until Ctrl-C")
 	trustStore := trustFlag(cmd)
-	cmd.RunE = a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, paths []string) error {
+	cmd.RunE = a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, paths []string) error {
 		if *follow {
 			f, err := a.newFollower(paths, labels)
 			if err != nil {
@@ -48,9 +49,9 @@ func (a *app) importOnce(ctx context.Context, conn *nats.Conn, request importing
 	if err != nil {
 		return err
 	}
-	a.warn.Warnings(result)
+	a.warn.ImportWarnings(result)
 	if result.Recognised() || a.json {
-		err = emit(a, result, a.print.Imported)
+		err = emit(a, result, a.print.ImportResult)
 	}
 	err = errors.Join(err, result.Err())
 	if err == nil && !result.Recognised() {

@@ -15,11 +15,11 @@ func initCommand(a *app) *cobra.Command {
 		Long:  "Write a study with one task, its verifier, a stand-in for a harness, and the JSON Schema of a study.\nNo file is overwritten.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			files, err := runner.WriteExample(cmp.Or(firstOf(args), "."))
+			files, err := runner.WriteExample(cmp.Or(firstArg(args), "."))
 			if err != nil {
 				return err
 			}
-			return emit(a, map[string]any{"study": files[0], "files": files}, func(map[string]any) { a.print.Example(files) })
+			return emit(a, map[string]any{"study": files[0], "files": files}, func(map[string]any) { a.print.StudyExample(files) })
 		},
 	}
 }

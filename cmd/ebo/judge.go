@@ -24,7 +24,7 @@ func judgeCommand(a *app) *cobra.Command {
 		job    = judge.DefaultJob()
 		rubric string
 		maxUSD float64
-		dry    bool
+		dryRun bool
 	)
 	cmd := &cobra.Command{
 		Use:   "judge [ATTEMPT]",
@@ -35,28 +35,29 @@ func judgeCommand(a *app) *cobra.Command {
 			"  ebo judge --rubric mine.yaml --backend openai --model qwen3 --base-url http://localhost:8080/v1",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if job.Filter.Attempt = firstOf(args); rubric == "" {
+			job.Filter.Attempt = firstArg(args)
+			if rubric == "" {
 				return contracts.Usagef("give --rubric, a file or one of the names that 'ebo rubrics' lists")
 			}
 			if cmd.Flags().Changed("max-usd") {
 				job.MaxUSD = &maxUSD
 			}
-			if job.Rubric, err = a.rubric(rubric); err != nil {
+			if job.Rubric, err = a.loadRubric(rubric); err != nil {
 				return err
 			}
 			j, err := judge.New(job, harness.Askers())
 			if err != nil {
 				return err
 			}
-			if dry {
-				return a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			if dryRun {
+				return a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 					return a.judgeDryRun(ctx, conn, j, job.Filter)
 				})(cmd, args)
 			}
 			if err := j.Ready(); err != nil {
 				return err
 			}
-			return a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error { return a.judge(ctx, conn, j, job.Filter) })(cmd, args)
+			return a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error { return a.judge(ctx, conn, j, job.Filter) })(cmd, args)
 		},
 	}
 	flags := cmd.Flags()
@@ -69,7 +70,7 @@ func judgeCommand(a *app) *cobra.Command {
 	flags.StringVar(&job.Executable, "executable", "", "the `program` of the command backend, or one in place of claude or codex")
 	flags.StringSliceVar(&job.Env, "env", nil, "the `name` of a further variable for claude or codex (repeatable)")
 	flags.BoolVar(&job.NoSchema, "no-schema", false, "for a server that refuses a JSON Schema for the reply")
-	flags.BoolVar(&dry, "dry-run", false, "show the package and the estimated cost, and send nothing")
+	flags.BoolVar(&dryRun, "dry-run", false, "show the package and the estimated cost, and send nothing")
 	flags.BoolVar(&job.Repeat, "repeat", false, "ask again about what has been judged")
 	flags.Float64Var(&maxUSD, "max-usd", judge.DefaultMaxUSD, "stop before the estimated spending could pass this many `dollars`")
 	flags.IntVar(&job.Limit, "limit", 0, "ask about at most this `number` of attempts")
@@ -82,7 +83,8 @@ func judgeCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) rubric(name string) (contracts.Rubric, error) {
+// loadRubric loads a rubric by name or from a file, and warns if its category is unknown.
+func (a *app) loadRubric(name string) (contracts.Rubric, error) {
 	rubric, err := judge.FindRubric(name, projectors.Rules())
 	if err == nil && rubric.Category != "" && !slices.Contains(contracts.Categories(), rubric.Category) {
 		a.warn.Say("The category %q is none of the eight that %s shows.", render.Line(string(rubric.Category)), a.warn.Command("rubrics"))
@@ -96,7 +98,7 @@ func (a *app) judgeDryRun(ctx context.Context, conn *nats.Conn, j *judge.Judge, 
 		return err
 	}
 	dryRun := judging.NewDryRun(j, plan)
-	if err := emitEach(a, plan.Requests(ctx), dryRun.Add, a.noAttempts(filter)); err != nil {
+	if err := emitEach(a, plan.Requests(ctx), dryRun.Add, a.noAttemptsHint(filter)); err != nil {
 		return err
 	}
 	if !a.json && plan.Attempts > 0 {
@@ -110,7 +112,7 @@ func (a *app) judge(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter
 		Notice: func(notice string) { a.warn.Say("%s", render.Line(notice)) },
 		Judged: func(judgment *contracts.Judgment) {
 			if !a.json {
-				a.print.Judged(judgment)
+				a.print.JudgmentLine(judgment)
 				_ = a.out.Flush()
 			}
 		},
@@ -121,9 +123,9 @@ func (a *app) judge(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter
 	summary := result.Summary
 	err = errors.Join(err, emit(a, summary, func(*judge.Summary) {
 		if result.Attempts == 0 {
-			a.print.Say("%s", a.noAttempts(filter))
+			a.print.Say("%s", a.noAttemptsHint(filter))
 		} else {
-			a.print.Judging(summary)
+			a.print.JudgeSummary(summary)
 		}
 	}))
 	switch {
@@ -132,7 +134,8 @@ func (a *app) judge(ctx context.Context, conn *nats.Conn, j *judge.Judge, filter
 	case summary.Stopped != "":
 		return errors.New("stopped, as " + render.Line(summary.Stopped))
 	case summary.Failed > 0:
-		return fmt.Errorf("%s failed; 'ebo judge history --outcome failed' shows the replies, and running again retries them", render.Count(summary.Failed, "judgment"))
+		return fmt.Errorf("%s failed; 'ebo judge history --outcome failed' shows the replies, and running again retries them",
+			render.Count(summary.Failed, "judgment"))
 	}
 	return nil
 }
@@ -146,9 +149,9 @@ func historyCommand(a *app) *cobra.Command {
 		Use:   "history [ATTEMPT]",
 		Short: "List all judgments, with the abstained and the failed ones",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			filter.Attempt = firstOf(args)
-			rows := only(streams.Ask(ctx, conn, query.Judgments, filter), func(j contracts.Judgment) bool { return outcome == "" || j.Outcome == outcome })
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+			filter.Attempt = firstArg(args)
+			rows := filterRows(streams.Ask(ctx, conn, query.Judgments, filter), func(j contracts.Judgment) bool { return outcome == "" || j.Outcome == outcome })
 			return emitEach(a, rows, a.print.Judgment, "No judgment matches. "+a.print.Command("judge --help")+" says how to ask for some.")
 		}),
 	}

@@ -36,7 +36,7 @@ func keysCommand(a *app) *cobra.Command {
 	var ring keyring.Keyring
 	generate := &cobra.Command{
 		Use: "generate ID", Aliases: []string{"new", "create"}, Short: "Make a key to sign bundles with",
-		Args: needs("an ID for the key, such as lab-2026"),
+		Args: oneArg("an ID for the key, such as lab-2026"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			own, err := ring.Generate(args[0])
 			if err != nil {
@@ -66,7 +66,7 @@ func keysCommand(a *app) *cobra.Command {
 		},
 	}
 	revoke := &cobra.Command{
-		Use: "revoke ID", Short: "Stop trusting a key, and all that it has signed", Args: needs("the ID of a trusted key"),
+		Use: "revoke ID", Short: "Stop trusting a key, and all that it has signed", Args: oneArg("the ID of a trusted key"),
 		RunE: func(_ *cobra.Command, args []string) error { return a.emitTrustedKeys(ring.Revoke(args[0])) },
 	}
 	cmd := parentCommand("keys", "Make signing keys, and trust or revoke those of others", generate, list, trust, revoke)

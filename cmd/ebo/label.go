@@ -24,10 +24,10 @@ func labelCommand(a *app) *cobra.Command {
 		Example: "  ebo label 4HZ1 task=parser trial=1 verified=true\n  ebo label --since 2026-03-01 --where project=shop condition=new-prompt\n" +
 			"  ebo label --from results.csv\n  ebo label --from report.json --where model=some-model",
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			request.On = trimmed(request.On)
+			request.On = trimAll(request.On)
 			return request.Parse(args, os.Stdin)
 		},
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			plan, err := request.Apply(ctx, conn)
 			if err != nil {
 				return err
@@ -36,7 +36,8 @@ func labelCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&request.From, "from", "", "read labels from this `file`, or from standard input (-)")
-	cmd.Flags().StringSliceVar(&request.On, "on", nil, "the `columns` that say which attempt a row is about (default: its id or session, else task, condition and trial)")
+	cmd.Flags().StringSliceVar(&request.On, "on", nil,
+		"the `columns` that say which attempt a row is about (default: its id or session, else task, condition and trial)")
 	cmd.Flags().BoolVar(&request.All, "all", false, "label every attempt")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "say what would change, and change nothing")
 	filterFlags(cmd, &request.Filter)
@@ -45,7 +46,7 @@ func labelCommand(a *app) *cobra.Command {
 
 func (a *app) emitLabelPlan(plan *label.Plan, dryRun bool) error {
 	a.warn.LabelWarnings(plan)
-	if err := emit(a, plan, func(plan *label.Plan) { a.print.Labelled(plan, dryRun) }); err != nil {
+	if err := emit(a, plan, func(plan *label.Plan) { a.print.LabelResult(plan, dryRun) }); err != nil {
 		return err
 	}
 	if plan.Attempts == 0 {

@@ -44,7 +44,7 @@ func (c *conversation) turn(reply string, calls ...[2]string) {
 	c.record("assistant", fmt.Sprintf(`[{"type":"text","text":%q}]`, reply))
 }
 
-func TestAllThatLeavesLacksPasswordsAndNamesAndKeepsOrdinaryText(t *testing.T) {
+func TestEveryExportScrubsPasswordsAndNamesAndKeepsOrdinaryText(t *testing.T) {
 	t.Parallel()
 	padding := strings.Repeat("a line\n", 400)
 	places := []struct{ command, output, value string }{

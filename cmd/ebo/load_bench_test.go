@@ -128,7 +128,7 @@ func BenchmarkPublishers(b *testing.B) {
 		rate int
 	}{{"plain", plainSender, 1000}, {"client", ownSender, 5000}} {
 		b.Run(c.name, func(b *testing.B) {
-			m, span := newMachine(b), time.Duration(setting(b, "EBO_TEST_SECONDS", 60))*time.Second
+			m, span := newMachine(b), time.Duration(intFromEnv(b, "EBO_TEST_SECONDS", 60))*time.Second
 			node := m.serve()
 			took := m.load(b, c.open, strings.TrimSpace(m.run("url", "--role", "publisher")), m.connect(streams.Analyst), c.rate, span)
 			if p99 := reportLatency(b, took); p99 > target {
@@ -137,7 +137,7 @@ func BenchmarkPublishers(b *testing.B) {
 			if calls := m.total(contracts.ToolCalls); 2*calls != len(took) {
 				b.Errorf("%d records were announced, and the views have %d calls", len(took), calls)
 			}
-			b.ReportMetric(node.spent().Seconds()/span.Seconds(), "node-cores")
+			b.ReportMetric(node.cpuTime().Seconds()/span.Seconds(), "node-cores")
 		})
 	}
 }
@@ -147,7 +147,7 @@ func BenchmarkWorker(b *testing.B) {
 	for _, rate := range []int{5000, 10_000, 15_000, 20_000} {
 		b.Run(fmt.Sprint(rate), func(b *testing.B) {
 			m := newMachine(b)
-			url := m.startLoneServer()
+			url := m.startSingleServer()
 			m.startWorker("worker", "announcing")
 			analyst, err := streams.Connect(url)
 			check(b, err)

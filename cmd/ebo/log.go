@@ -27,7 +27,7 @@ func backupCommand(a *app) *cobra.Command {
 		Short: "Write the log to one file, while it is in use",
 		Long: "Write the log as it stands to one file, which appears only once it is whole. It holds every secret that the log does.\n" +
 			"Of a damaged log it saves all that is intact or can be recovered, and exits 1 if that is not everything.",
-		Args:    needs("the FILE to write"),
+		Args:    oneArg("the FILE to write"),
 		PreRunE: func(*cobra.Command, []string) error { return a.target.HasLog() },
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.backUp(cmd.Context(), args[0]) },
 	}
@@ -58,7 +58,7 @@ func restoreCommand(a *app) *cobra.Command {
 		Use:     "restore FILE",
 		Short:   "Fill an empty log from a backup",
 		Example: "  ebo log restore monday.ebo --data ~/ebo-restored",
-		Args:    needs("the FILE that 'ebo log backup' wrote"),
+		Args:    oneArg("the FILE that 'ebo log backup' wrote"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := backup.Restore(cmd.Context(), a.target, args[0])
 			if err != nil {
@@ -71,7 +71,7 @@ func restoreCommand(a *app) *cobra.Command {
 
 // emitCopy prints what a restore or a push has copied. It fails if a source was left out.
 func (a *app) emitCopy(verb string, result *backup.Result) error {
-	if err := emit(a, result, func(*backup.Result) { a.print.Copied(verb, result) }); err != nil {
+	if err := emit(a, result, func(*backup.Result) { a.print.CopyResult(verb, result) }); err != nil {
 		return err
 	}
 	if len(result.LeftOut) > 0 {
@@ -91,17 +91,18 @@ func pushCommand(a *app) *cobra.Command {
 			"log, the data folder's is pushed.",
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			isOther := func(address string) bool { return slices.Contains(node.Addresses(to), address) }
+			isDestination := func(address string) bool { return slices.Contains(node.Addresses(to), address) }
+			serverFromEnv := a.target.Server != a.server
 			switch {
 			case to == "":
 				return contracts.Usagef("push needs --to, with a publisher's URL of the other log")
-			case a.target.Server != a.server && !slices.ContainsFunc(node.Addresses(a.target.Server), isOther):
+			case serverFromEnv && !slices.ContainsFunc(node.Addresses(a.target.Server), isDestination):
 				return contracts.Usagef("EBO_SERVER and --to name different servers; say with --server or --data which log to push")
 			}
 			a.target.Server = a.server
 			return a.target.HasLog()
 		},
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			result, err := backup.Push(ctx, conn, a.target, node.Target{Server: to, Access: a.access, Warn: a.target.Warn})
 			if result == nil {
 				return err
@@ -120,13 +121,13 @@ func repairCommand(a *app) *cobra.Command {
 		Long: "Copy the log into a new one, with all that its parity or checksums can recover, and move the damaged\n" +
 			"log aside. If something is lost all the same, importing the files again adds what they still have.",
 		Args:    cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.local(cmd) },
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.requireLocal(cmd) },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			repaired, err := a.target.Repair(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return emit(a, repaired, a.print.Repaired)
+			return emit(a, repaired, a.print.RepairResult)
 		},
 	}
 }

@@ -183,7 +183,7 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	m.run("import", m.write("runs/reused.jsonl", transcript("harmless", 1, 10)))
 	m.run("replay")
 	m.run("stop")
-	if holders := m.holders(secret); !strings.Contains(holders, "log/") || !strings.Contains(holders, "views/") {
+	if holders := m.filesContaining(secret); !strings.Contains(holders, "log/") || !strings.Contains(holders, "views/") {
 		t.Fatalf("before the erasure, the search for the secret finds only %q", holders)
 	}
 	m.expectFailure("--yes", "log", "forget", "leaky")
@@ -205,9 +205,9 @@ func TestAForgottenAttemptLeavesNoByteAndDoesNotComeBack(t *testing.T) {
 	}
 }
 
-// holders lists the data folder's files that hold a text. The compression
+// filesContaining lists the data folder's files that hold a text. The compression
 // of both log and views keeps the first occurrence of a text in a block nearly as it is.
-func (m *machine) holders(text string) (names string) {
+func (m *machine) filesContaining(text string) (names string) {
 	part := []byte(text[len(text)-len("kilo-mango"):])
 	check(m.t, filepath.WalkDir(m.data, func(path string, entry fs.DirEntry, err error) error {
 		data, unreadable := os.ReadFile(path)

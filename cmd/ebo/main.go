@@ -22,7 +22,7 @@ import (
 func main() { os.Exit(run()) }
 
 func run() int {
-	defer profile()()
+	defer startCPUProfile()()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once.
@@ -31,10 +31,11 @@ func run() int {
 	showProgress := func(p streams.Progress) { a.progress.Show(p.Task, p.Done, p.Total) }
 	cmd, err := rootCommand(a).ExecuteContextC(streams.WithProgress(ctx, showProgress))
 	a.progress.Clear()
-	if err = errors.Join(err, a.out.Flush()); err == nil {
+	err = errors.Join(err, a.out.Flush())
+	if err == nil {
 		return 0
 	}
-	if code, own := errors.AsType[exitCode](err); own {
+	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
 	message := render.Safe(a.target.Explain(err).Error())
@@ -42,25 +43,28 @@ func run() int {
 		message = "interrupted"
 	}
 	fmt.Fprintln(os.Stderr, "ebo:", message)
-	if _, wrong := errors.AsType[contracts.UsageError](err); wrong || !a.started {
+	if _, isUsage := errors.AsType[contracts.UsageError](err); isUsage || !a.argsAccepted {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return 2
 	}
 	return 1
 }
 
-// exitCode is the error of a command that exits with another program's code, and has said all there is to say.
+// exitCode is the error of a command that must exit with a particular code, and has already printed its messages.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
-// profile writes a CPU profile to the file that EBO_CPU_PROFILE names, if it names one.
-func profile() (stop func()) {
+// startCPUProfile writes a CPU profile to the file that EBO_CPU_PROFILE names, if it names one.
+func startCPUProfile() (stop func()) {
 	file, err := os.Create(os.Getenv("EBO_CPU_PROFILE"))
 	if err != nil || pprof.StartCPUProfile(file) != nil {
 		return func() {}
 	}
-	return func() { pprof.StopCPUProfile(); _ = file.Close() }
+	return func() {
+		pprof.StopCPUProfile()
+		_ = file.Close()
+	}
 }
 
 func rootCommand(a *app) *cobra.Command {
@@ -70,7 +74,7 @@ func rootCommand(a *app) *cobra.Command {
 		Short:   "Learn what AI coding agents really did",
 		Long:    "ebo keeps the records of AI coding agents byte for byte, and derives from them\nexact numbers and findings that cite their bytes.",
 		Version: node.Version(), SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.resolveTarget() },
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.data, "data", "", "the data `folder` (or EBO_DATA; default: ebo in your data home)")
@@ -99,7 +103,7 @@ func rootCommand(a *app) *cobra.Command {
 	return root
 }
 
-// commandGroup is some commands that help lists under one title.
+// commandGroup is a set of commands that help lists under one title.
 type commandGroup struct {
 	title    string
 	commands []*cobra.Command

@@ -17,9 +17,9 @@ var programs = map[string]func(){"ebo": main}
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
-// TestStories runs testdata/*/*.txtar. A story has a home and a data folder of its
+// TestScripts runs testdata/*/*.txtar. A story has a home and a data folder of its
 // own, and finds the native samples of the repository under $NATIVE.
-func TestStories(t *testing.T) {
+func TestScripts(t *testing.T) {
 	t.Parallel()
 	stories, err := filepath.Glob("testdata/*/*.txtar")
 	check(t, err)

@@ -16,8 +16,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// tool returns the program that a variable names, and skips the test without one.
-func tool(t testing.TB, variable, what string) string {
+// requireTool returns the program that a variable names, and skips the test without one.
+func requireTool(t testing.TB, variable, what string) string {
 	t.Helper()
 	if os.Getenv(variable) == "" {
 		t.Skipf("needs %s: set %s to its program", what, variable)
@@ -95,7 +95,7 @@ func TestMetricsFeedTheDashboards(t *testing.T) {
 		text, err := json.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboards", "rules": rules}}})
 		check(t, err)
 		for _, args := range [][]string{{"metrics"}, {"config", "monitoring/prometheus.yml"}, {"rules", m.write("rules.yml", text)}} {
-			cmd := m.program(tool(t, "EBO_TEST_PROMTOOL", "Prometheus's promtool"), append([]string{"check"}, args...)...)
+			cmd := m.program(requireTool(t, "EBO_TEST_PROMTOOL", "Prometheus's promtool"), append([]string{"check"}, args...)...)
 			cmd.Stdin = strings.NewReader(scraped)
 			if output, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("promtool check %v: %v\n%s", args, err, output)

@@ -20,8 +20,8 @@ func nativeCommand(a *app) *cobra.Command {
 		Long: "Print the exact bytes of a source (decompressed), or of the record that an event cites.\n" +
 			"On a terminal, control characters are replaced; redirect the output to get them.\n" +
 			"With an analyst's --server, credentials are masked with asterisks, at the same length.",
-		Args: needs("the ID of a source or an event"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		Args: oneArg("the ID of a source or an event"),
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.ID = args[0]
 			terminal := isTerminal(os.Stdout)
 			if streams.GetsMasked(conn) {

@@ -18,8 +18,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// stranger connects as a client that knows nothing of ebo.
-func (m *machine) stranger(role string) *nats.Conn {
+// plainClient connects as a client that knows nothing of ebo.
+func (m *machine) plainClient(role string) *nats.Conn {
 	m.t.Helper()
 	conn, err := nats.Connect(strings.TrimSpace(m.run("url", "--role", role)), nats.ReconnectWait(20*time.Millisecond), nats.MaxReconnects(-1))
 	check(m.t, err)
@@ -31,7 +31,7 @@ func TestAPlainSubscriberGetsEachEventLiveAndNoneFromAReplay(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.run("import", m.write("before.jsonl", transcript("before", 2, 10)))
-	conn := m.stranger("analyst")
+	conn := m.plainClient("analyst")
 	sub, err := conn.SubscribeSync("ebo.event.>")
 	check(t, err)
 	// Whatever an upset announced would come before the events of the next session.
@@ -67,7 +67,7 @@ func TestRecordsThatArriveDuringAReplayAreAnnounced(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.run("import", m.writeHistory(32).dir)
-	conn := m.stranger("publisher")
+	conn := m.plainClient("publisher")
 	sub, err := conn.SubscribeSync("ebo.event.>")
 	check(t, err)
 	replay, replayed := m.command("replay"), make(chan error, 1)
@@ -94,7 +94,7 @@ func TestAnyClientCanPublishRecords(t *testing.T) {
 	m, imported := newMachine(t), newMachine(t)
 	path, _ := filepath.Abs("../internal/demo/samples/codex-failure-loop.jsonl")
 	imported.run("import", path)
-	conn, lines := m.stranger("publisher"), linesOf(m.read(path))
+	conn, lines := m.plainClient("publisher"), linesOf(m.read(path))
 	findings, err := conn.SubscribeSync("ebo.assertion.codex.*.failure-loop")
 	check(t, err)
 	publish := func(id string, records []byte) (duplicate bool) {
@@ -113,7 +113,7 @@ func TestAnyClientCanPublishRecords(t *testing.T) {
 		t.Errorf("announced %s", msg.Data)
 	}
 	m.run("stop")
-	if conn = m.stranger("publisher"); !publish("run-1/1", bytes.Join(lines[1:], nil)) {
+	if conn = m.plainClient("publisher"); !publish("run-1/1", bytes.Join(lines[1:], nil)) {
 		t.Error("a retry after a restart was stored again")
 	}
 	if diff := cmp.Diff(imported.run("attempts", "--json"), m.run("attempts", "--json")); diff != "" {

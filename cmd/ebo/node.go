@@ -26,7 +26,7 @@ func serveCommand(a *app) *cobra.Command {
 			if len(paths) > 0 && !follow {
 				return contracts.Usagef("serve takes paths only with --follow")
 			}
-			if err := a.local(cmd); err != nil {
+			if err := a.requireLocal(cmd); err != nil {
 				return err
 			}
 			f, err := a.newFollower(paths, nil)
@@ -57,7 +57,7 @@ func serveCommand(a *app) *cobra.Command {
 }
 
 func stopCommand(a *app) *cobra.Command {
-	type outcome struct {
+	type result struct {
 		Stopped bool `json:"stopped"`
 	}
 	return &cobra.Command{
@@ -69,8 +69,12 @@ func stopCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, outcome{stopped}, func(outcome) {
-				a.print.Say("%s", map[bool]string{true: "The node has stopped.", false: "No node was running."}[stopped])
+			return emit(a, result{stopped}, func(result) {
+				if stopped {
+					a.print.Say("The node has stopped.")
+				} else {
+					a.print.Say("No node was running.")
+				}
 			})
 		},
 	}
@@ -81,7 +85,7 @@ func statusCommand(a *app) *cobra.Command {
 		Use:   "status",
 		Short: "The node, the log's size and each projector's lag",
 		Args:  cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			status, err := streams.One(ctx, conn, query.Status, struct{}{})
 			if err == nil {
 				err = emit(a, status, a.print.Status)
@@ -111,8 +115,8 @@ func urlCommand(a *app) *cobra.Command {
 			"credentials masked. A publisher reads them unmasked and can append, and an operator can do anything.",
 		Example: `  nats --server "$(ebo url)" subscribe 'ebo.event.>'`,
 		Args:    cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.local(cmd) },
-		RunE: a.as(streams.Analyst, func(context.Context, *nats.Conn, []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return a.requireLocal(cmd) },
+		RunE: a.withConn(streams.Analyst, func(context.Context, *nats.Conn, []string) error {
 			url, err := a.target.Folder.URL(role)
 			if err != nil {
 				return err

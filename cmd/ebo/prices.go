@@ -19,7 +19,7 @@ func pricesCommand(a *app) *cobra.Command {
 		Short:   "Show or replace the price table behind cost estimates",
 		Example: "  ebo prices --json > prices.json\n  ebo prices set prices.json",
 		Args:    cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			table, err := streams.One(ctx, conn, query.Prices, struct{}{})
 			if err != nil {
 				return err
@@ -33,15 +33,15 @@ func pricesCommand(a *app) *cobra.Command {
 		Long: "A JSON or YAML file like what 'ebo prices --json' prints replaces the table in use. A published table, that of\n" +
 			"Pydantic's genai-prices or of LiteLLM, brings it up to date, and what the published one lacks is kept.",
 		Example: "  curl -fsSLO https://raw.githubusercontent.com/pydantic/genai-prices/main/prices/new_data/v2/data.json\n  ebo prices set data.json",
-		Args:    needs("a FILE like what 'ebo prices --json' prints, or the table of genai-prices or LiteLLM"),
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		Args:    oneArg("a FILE like what 'ebo prices --json' prints, or the table of genai-prices or LiteLLM"),
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			return a.emitPriceChange(settings.SetPrices(ctx, conn, args[0]))
 		}),
 	}, &cobra.Command{
 		Use:   "reset",
 		Short: "Go back to the built-in table",
 		Args:  cobra.NoArgs,
-		RunE: a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			return a.emitPriceChange(settings.ResetPrices(ctx, conn))
 		}),
 	})

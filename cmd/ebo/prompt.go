@@ -15,7 +15,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// readSecretText reads standard input, or at a terminal one line, which is not shown.
+// readSecretText reads all of standard input. At a terminal, it reads one line without echoing it.
 func (a *app) readSecretText(ctx context.Context) (*forget.Text, error) {
 	if !isTerminal(os.Stdin) {
 		return interruptible(ctx, func() (*forget.Text, error) { return forget.ReadText(os.Stdin) })
@@ -25,7 +25,7 @@ func (a *app) readSecretText(ctx context.Context) (*forget.Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	// After Ctrl-C the read goes on, and would leave the terminal without its echo.
+	// After Ctrl-C the read is still blocked, so it would never turn the echo back on.
 	defer func() { _ = term.Restore(fd, state) }()
 	a.warn.Say("Paste one line of the text to forget, and press Enter. It is not shown.")
 	line, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
@@ -35,12 +35,13 @@ func (a *app) readSecretText(ctx context.Context) (*forget.Text, error) {
 	return forget.ReadText(bytes.NewReader(line))
 }
 
-// confirm asks a person. If standard input has served for something else, it asks at the terminal that shows the question.
-func (a *app) confirm(ctx context.Context, question string, inputUsed bool) error {
+// confirm fails unless the user types yes. If standard input is a pipe that has already been read,
+// it reads the answer from the terminal that shows the question.
+func (a *app) confirm(ctx context.Context, question string, stdinConsumed bool) error {
 	unconfirmed := contracts.Usagef("nothing was done; add --yes to confirm")
 	keyboard := os.Stdin
 	if !isTerminal(keyboard) {
-		if !inputUsed || !isTerminal(os.Stderr) {
+		if !stdinConsumed || !isTerminal(os.Stderr) {
 			return unconfirmed
 		}
 		path := "/dev/tty"
@@ -62,21 +63,21 @@ func (a *app) confirm(ctx context.Context, question string, inputUsed bool) erro
 	return nil
 }
 
-// interruptible returns what a read gives, unless the context ends first.
-func interruptible[T any](ctx context.Context, read func() (T, error)) (none T, err error) {
-	type outcome struct {
+// interruptible returns the result of a blocking read, or the context's error if the context ends first.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (zero T, err error) {
+	type result struct {
 		value T
 		err   error
 	}
-	done := make(chan outcome, 1)
+	done := make(chan result, 1)
 	go func() {
 		value, err := read()
-		done <- outcome{value, err}
+		done <- result{value, err}
 	}()
 	select {
 	case o := <-done:
 		return o.value, o.err
 	case <-ctx.Done():
-		return none, ctx.Err()
+		return zero, ctx.Err()
 	}
 }

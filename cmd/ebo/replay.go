@@ -22,10 +22,10 @@ func replayCommand(a *app) *cobra.Command {
 			"assertions, aggregates. The old views answer until the new ones have caught up.",
 		ValidArgs: projectors.Names(),
 		Args:      cobra.OnlyValidArgs,
-		RunE: a.as(streams.Operator, func(ctx context.Context, conn *nats.Conn, views []string) error {
+		RunE: a.withConn(streams.Operator, func(ctx context.Context, conn *nats.Conn, views []string) error {
 			replayed, err := streams.All(ctx, conn, query.Replay, query.ReplayRequest{Views: views, Check: check})
 			if err == nil {
-				err = emitEach(a, rowsOf(replayed), func(r query.Replayed) { a.print.Replayed(r, check) }, "")
+				err = emitEach(a, rowsOf(replayed), func(r query.Replayed) { a.print.ReplayResult(r, check) }, "")
 			}
 			if err == nil && slices.ContainsFunc(replayed, func(r query.Replayed) bool { return r.Differences > 0 }) {
 				return errors.New("the live views differ from the log; 'ebo replay' replaces them")

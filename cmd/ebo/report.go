@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -35,10 +33,10 @@ func reportCommand(a *app) *cobra.Command {
 			"  ebo report --since 30d --format html > report.html",
 		Args: func(cmd *cobra.Command, args []string) error {
 			request.Zone = cmp.Or(request.Zone, localZone())
-			return errors.Join(cobra.NoArgs(cmd, args), readTimesIn(cmd, request.Zone))
+			return errors.Join(cobra.NoArgs(cmd, args), reparseTimeFlags(cmd, request.Zone))
 		},
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-			request.By = trimmed(request.By)
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			request.By = trimAll(request.By)
 			if *format == "html" {
 				return share.WriteHTMLReport(ctx, conn, request, a.out)
 			}
@@ -50,54 +48,12 @@ func reportCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringSliceVar(&request.By, "by", []string{"harness"}, "the `keys` to group by, separated by commas")
-	complete(cmd, "by", projectors.GroupKeys())
+	completeFlag(cmd, "by", projectors.GroupKeys())
 	format = a.formatFlag(cmd, "table", "json", "csv", "markdown", "html")
 	cmd.Flags().StringVar(&request.Zone, "tz", "", "the time `zone` that days, --since and --until are in, such as Europe/Paris (default: yours)")
-	policyFlag(cmd, &request.Attempts)
+	attemptPolicyFlag(cmd, &request.Attempts)
 	filterFlags(cmd, &request.Filter)
 	return cmd
-}
-
-// localZone names the user's time zone so that a node understands it, which may have
-// been started in another or be on another machine.
-func localZone() string {
-	name := time.Local.String()
-	if name == "Local" {
-		name, _ = filepath.EvalSymlinks("/etc/localtime")
-	}
-	if _, named, found := strings.Cut(name, "zoneinfo/"); found {
-		name = named
-	}
-	if _, err := time.LoadLocation(name); err != nil || name == "" {
-		return "Local"
-	}
-	return name
-}
-
-func policyFlag(cmd *cobra.Command, policy *query.AttemptPolicy) {
-	choiceFlag(cmd, policy, "attempts", "`which` attempts of a run count: all (the default), or the latest, however it ended",
-		[]query.AttemptPolicy{query.AllAttempts, query.LatestAttempts})
-}
-
-// formatFlag adds --format, of whose choices json is the same as --json.
-func (a *app) formatFlag(cmd *cobra.Command, choices ...string) *string {
-	format := new(string)
-	choiceFlag(cmd, format, "format", "the `format`: "+strings.Join(choices, ", "), choices)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if a.json && *format != "" && *format != "json" {
-			return contracts.Usagef("--json and --format %s ask for different things", *format)
-		}
-		a.json = a.json || *format == "json"
-		return nil
-	}
-	return format
-}
-
-func trimmed(keys []string) []string {
-	for i, key := range keys {
-		keys[i] = strings.TrimSpace(key)
-	}
-	return keys
 }
 
 func (a *app) writeReport(r *report.Report, format string, filter contracts.Filter) error {
@@ -115,7 +71,7 @@ func (a *app) writeReport(r *report.Report, format string, filter contracts.Filt
 		case r.OfCalls():
 			a.print.Say("No call has a value for each of: %s. For all calls: %s", render.Line(strings.Join(r.By, ", ")), a.print.Command("report --by tool"))
 		default:
-			a.print.Say("%s", a.noAttempts(filter))
+			a.print.Say("%s", a.noAttemptsHint(filter))
 		}
 	})
 }

@@ -43,13 +43,13 @@ func reviewCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&reviewer, "reviewer", "", "your `name`, which is asked for if left out")
 	scopeFlags(cmd, &scope)
-	cmd.AddCommand(sampleCommand(a), decisionCommand(a, false), decisionCommand(a, true), worksheetCommand(a), readBackCommand(a), calibrationCommand(a))
+	cmd.AddCommand(sampleCommand(a), decisionCommand(a, false), decisionCommand(a, true), reviewExportCommand(a), reviewImportCommand(a), calibrationCommand(a))
 	return cmd
 }
 
 // withReviewClient runs an action that records decisions.
 func (a *app) withReviewClient(act func(context.Context, review.Client, []string) error) func(*cobra.Command, []string) error {
-	return a.as(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
+	return a.withConn(streams.Publisher, func(ctx context.Context, conn *nats.Conn, args []string) error {
 		log, err := streams.Open(ctx, conn)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 		Use:     "add ASSERTION",
 		Short:   "Record one decision; it supersedes the same reviewer's earlier one",
 		Example: "  ebo review add 5K2M9XQ7TB --decision rejected --reviewer ana --note 'the user asked for it'",
-		Args:    needs("an ASSERTION, which 'ebo assertions' lists"),
+		Args:    oneArg("an ASSERTION, which 'ebo assertions' lists"),
 		PreRunE: func(*cobra.Command, []string) error {
 			if d.Decision == "" || d.Reviewer == "" {
 				return contracts.Usagef("give both --decision confirmed|rejected|insufficient-evidence and --reviewer NAME")
@@ -77,7 +77,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, assertion, a.print.Decided)
+			return emit(a, assertion, a.print.Decision)
 		}),
 	}
 	if adjudication {
@@ -91,7 +91,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 	return cmd
 }
 
-func worksheetCommand(a *app) *cobra.Command {
+func reviewExportCommand(a *app) *cobra.Command {
 	var (
 		scope    query.SampleScope
 		reviewer string
@@ -103,7 +103,7 @@ func worksheetCommand(a *app) *cobra.Command {
 			"With --reviewer, write that person's worksheet: the whole sample, and nobody else's decisions.",
 		Example: "  ebo review export --reviewer ana > ana.csv",
 		Args:    cobra.NoArgs,
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			queue, err := streams.All(ctx, conn, query.ReviewQueue, scope)
 			if err != nil {
 				return err
@@ -120,12 +120,12 @@ func worksheetCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func readBackCommand(a *app) *cobra.Command {
+func reviewImportCommand(a *app) *cobra.Command {
 	var reviewer string
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Record the decisions in a CSV file: all of them, or none if a row is at fault",
-		Args:  needs("a FILE like what 'ebo review export' prints, or - for standard input"),
+		Args:  oneArg("a FILE like what 'ebo review export' prints, or - for standard input"),
 		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, args []string) (err error) {
 			file := os.Stdin
 			if args[0] != "-" {
@@ -134,11 +134,11 @@ func readBackCommand(a *app) *cobra.Command {
 				}
 				defer func() { _ = file.Close() }()
 			}
-			read, err := client.Import(ctx, args[0], file, reviewer)
+			counts, err := client.Import(ctx, args[0], file, reviewer)
 			if err != nil {
 				return err
 			}
-			return emit(a, read, a.print.ReadBack)
+			return emit(a, counts, a.print.ReviewImport)
 		}),
 	}
 	cmd.Flags().StringVar(&reviewer, "reviewer", "", "the `name` for rows that have none")

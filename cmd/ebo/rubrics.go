@@ -14,7 +14,7 @@ func rubricsCommand(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRubrics,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 {
-				rubric, err := a.rubric(args[0])
+				rubric, err := a.loadRubric(args[0])
 				if err != nil {
 					return err
 				}

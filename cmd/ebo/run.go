@@ -20,7 +20,7 @@ import (
 func runCommand(a *app) *cobra.Command {
 	var (
 		options runner.Options
-		dry     bool
+		dryRun  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run STUDY",
@@ -29,7 +29,7 @@ func runCommand(a *app) *cobra.Command {
 			"these commands share the work, and each returns once all runs have ended.\n\n" +
 			"This is no sandbox: the agents run commands as you.",
 		Example: "  ebo init\n  ebo run study.yaml --dry-run\n  ebo run study.yaml --parallel 4",
-		Args:    needs("a STUDY, such as the study.yaml that 'ebo init' writes"),
+		Args:    oneArg("a STUDY, such as the study.yaml that 'ebo init' writes"),
 		PreRunE: func(*cobra.Command, []string) error {
 			const maxParallel = 256
 			if options.Parallel < 1 || options.Parallel > maxParallel {
@@ -58,13 +58,13 @@ func runCommand(a *app) *cobra.Command {
 				return err
 			}
 			unmet := studyrun.Unmet(prerequisites)
-			if dry {
-				printPlan := a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
+			if dryRun {
+				printPlan := a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 					plan, err := studyrun.DryRun(ctx, conn, r.Study(), prerequisites, options.RerunFailed)
 					if err != nil {
 						return err
 					}
-					return errors.Join(emit(a, plan, a.print.Plan), a.out.Flush())
+					return errors.Join(emit(a, plan, a.print.StudyPlan), a.out.Flush())
 				})
 				return errors.Join(printPlan(cmd, nil), unmet)
 			}
@@ -76,9 +76,10 @@ func runCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&options.Parallel, "parallel", 1, "run this `number` of attempts at once")
-	flags.BoolVar(&dry, "dry-run", false, "print the matrix and check the prerequisites; run nothing and store nothing")
+	flags.BoolVar(&dryRun, "dry-run", false, "print the matrix and check the prerequisites; run nothing and store nothing")
 	flags.BoolVar(&options.RerunFailed, "rerun-failed", false, "also try again each run that did not complete, or did not pass its verifier")
-	flags.DurationVar(&options.Heartbeat, "heartbeat", runner.DefaultHeartbeat, "the `time` between heartbeats; after three missed ones this runner counts as dead")
+	flags.DurationVar(&options.Heartbeat, "heartbeat", runner.DefaultHeartbeat,
+		"the `time` between heartbeats; after three missed ones this runner counts as dead")
 	return cmd
 }
 

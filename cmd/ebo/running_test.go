@@ -15,19 +15,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// running is a command that goes on beside its test.
-type running struct {
+// process is a command that goes on beside its test.
+type process struct {
 	*exec.Cmd
 	m              *machine
-	stdout, stderr printed
+	stdout, stderr outputBuffer
 }
 
-type printed struct {
+type outputBuffer struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (p *printed) Write(data []byte) (int, error) {
+func (p *outputBuffer) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.text = append(p.text, data...)
@@ -35,21 +35,21 @@ func (p *printed) Write(data []byte) (int, error) {
 }
 
 // String returns the whole lines so far.
-func (p *printed) String() string {
+func (p *outputBuffer) String() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return string(p.text[:bytes.LastIndexByte(p.text, '\n')+1])
 }
 
 // start returns once the command has said something on stderr.
-func (m *machine) start(cmd *exec.Cmd, says string) *running {
+func (m *machine) start(cmd *exec.Cmd, says string) *process {
 	m.t.Helper()
-	r := &running{Cmd: cmd, m: m}
+	r := &process{Cmd: cmd, m: m}
 	r.launch(says)
 	return r
 }
 
-func (r *running) launch(says string) {
+func (r *process) launch(says string) {
 	t := r.m.t
 	t.Helper()
 	r.Stdout, r.Stderr = &r.stdout, &r.stderr
@@ -59,16 +59,16 @@ func (r *running) launch(says string) {
 			t.Logf("%v said:\n%s", r.Args, &r.stderr)
 		}
 	})
-	r.awaitSaid(says, 1)
+	r.awaitStderr(says, 1)
 }
 
-func (r *running) awaitSaid(text string, times int) {
+func (r *process) awaitStderr(text string, times int) {
 	r.m.t.Helper()
 	r.m.eventually("it says "+text, func() bool { return strings.Count(r.stderr.String(), text) >= times })
 }
 
 // end sends a signal, and returns the exit code.
-func (r *running) end(signal os.Signal) int {
+func (r *process) end(signal os.Signal) int {
 	r.m.t.Helper()
 	if runtime.GOOS == "windows" {
 		r.m.t.Skip("needs signals")
@@ -79,20 +79,20 @@ func (r *running) end(signal os.Signal) int {
 }
 
 // serve runs the node as a child, which writes a CPU profile to the file that EBO_TEST_PROFILE names.
-func (m *machine) serve() *running {
+func (m *machine) serve() *process {
 	cmd := m.command("serve")
 	cmd.Env = append(slices.Clone(cmd.Env), "EBO_CPU_PROFILE="+os.Getenv("EBO_TEST_PROFILE"))
 	return m.start(cmd, "serving")
 }
 
-// spent ends the command, and returns its CPU time.
-func (r *running) spent() time.Duration {
+// cpuTime ends the command, and returns its CPU time.
+func (r *process) cpuTime() time.Duration {
 	r.end(os.Interrupt)
 	return r.ProcessState.UserTime() + r.ProcessState.SystemTime()
 }
 
 // expectIDs waits for as many lines of JSON as there are ids, and checks that they have those, in any order.
-func (r *running) expectIDs(want []string) {
+func (r *process) expectIDs(want []string) {
 	r.m.t.Helper()
 	if len(want) == 0 {
 		r.m.t.Fatal("there is nothing to expect")
@@ -126,8 +126,8 @@ func (m *machine) eventually(what string, done func() bool) {
 	}
 }
 
-// grow appends to a file under the machine's folder, as a harness would.
-func (m *machine) grow(name string, data []byte) {
+// appendFile appends to a file under the machine's folder, as a harness would.
+func (m *machine) appendFile(name string, data []byte) {
 	m.t.Helper()
 	path := filepath.Join(m.dir, name)
 	check(m.t, os.MkdirAll(filepath.Dir(path), 0o700))

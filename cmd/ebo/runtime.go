@@ -7,33 +7,33 @@ import (
 	"runtime/metrics"
 )
 
-// nodeMemory is what the runtime of a node or a worker aims to stay under.
+// nodeMemory is the least soft memory limit of a node or a worker.
 const nodeMemory = 128 << 20
 
 // tuneNode prepares the runtime for a node.
 func tuneNode() {
-	// The log's writer holds the log's lock during a sync. Unless there is a thread to spare,
-	// it comes back to wait its turn behind the projectors, and so does every reader.
-	const leastThreads = 3
-	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastThreads {
-		runtime.GOMAXPROCS(leastThreads)
+	// The log's writer holds the log's lock during a sync. Without a spare thread, it must then
+	// wait behind the projectors to be scheduled again, and every reader waits with it.
+	const minThreads = 3
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < minThreads {
+		runtime.GOMAXPROCS(minThreads)
 	}
 	limitMemory()
 }
 
-// limitMemory has the collector rest until the heap nears a soft limit, unless the user has set their own.
+// limitMemory makes garbage collection rare until the heap nears a soft limit, unless the user has tuned the collector.
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
-		fitLimit([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}})
+		adjustMemoryLimit([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}})
 	}
 }
 
-// fitLimit sets the limit, and again after each collection: a fixed one would have the collector run without pause
-// once that much is needed. Buffers cost a collection little, so they earn less room than what it has to scan.
-func fitLimit(heap []metrics.Sample) {
+// adjustMemoryLimit sets the memory limit, now and after each collection. With a fixed limit, the collector would run
+// continuously once the live heap reached it. Buffers are cheap to collect, so they add less headroom than memory with pointers.
+func adjustMemoryLimit(heap []metrics.Sample) {
 	metrics.Read(heap)
 	live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64()
 	debug.SetMemoryLimit(int64(max(nodeMemory, live+live/2+2*scanned)))
-	runtime.AddCleanup(new(*byte), fitLimit, heap)
+	runtime.AddCleanup(new(*byte), adjustMemoryLimit, heap)
 }

@@ -18,8 +18,8 @@ func searchCommand(a *app) *cobra.Command {
 		Short:   "Find text in messages, commands and paths",
 		Long:    "List the events whose message, command or path holds the text, in any letter case.",
 		Example: "  ebo search 'git push --force'\n  ebo search parser.go --since 30d",
-		Args:    needs("the TEXT, in quotes if it has spaces"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		Args:    oneArg("the TEXT, in quotes if it has spaces"),
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.Text = args[0]
 			return emitEach(a, streams.Ask(ctx, conn, query.Events, request), (&render.EventList{Printer: a.print, Around: request.Text}).Add,
 				"No message, command or path holds that text. Try a shorter part of it.")

@@ -35,8 +35,8 @@ func init() {
 	}
 }
 
-// certify writes a certificate for loopback that is its own authority, and its key.
-func (m *machine) certify() (cert, key string) {
+// writeCertificate writes a certificate for loopback that is its own authority, and its key.
+func (m *machine) writeCertificate() (cert, key string) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(m.t, err)
 	template := &x509.Certificate{
@@ -59,8 +59,8 @@ func (m *machine) freeAddress() string {
 	return listener.Addr().String()
 }
 
-// startLoneServer creates the log on one stock server that syncs and lets anyone in, and has the machine's commands go to it.
-func (m *machine) startLoneServer() (url string) {
+// startSingleServer creates the log on one stock server that syncs and lets anyone in, and has the machine's commands go to it.
+func (m *machine) startSingleServer() (url string) {
 	address := m.freeAddress()
 	m.write("lone.conf", []byte("listen: "+address+"\njetstream { store_dir: store, sync_interval: always }\n"))
 	m.start(m.program("nats-server", "-c", "lone.conf"), "Server is ready")
@@ -74,13 +74,13 @@ type servers struct {
 	*machine
 	addresses []string
 	settings  [][]string
-	running   []*running
+	running   []*process
 }
 
 // startCluster creates the log, and has the machine's commands go to it as an operator.
 func (m *machine) startCluster() *servers {
-	c := &servers{machine: m, running: make([]*running, 3)}
-	cert, key := m.certify()
+	c := &servers{machine: m, running: make([]*process, 3)}
+	cert, key := m.writeCertificate()
 	m.write("ebo.conf", []byte(m.run("cluster", "init")))
 	common, peers := []string{"EBO_CERT=" + cert, "EBO_KEY=" + key, "EBO_CA=" + cert}, []string{}
 	for _, user := range []string{"analyst", "publisher", "operator", "system"} {
@@ -115,6 +115,6 @@ func (c *servers) url(user string) string {
 }
 
 // startWorker returns once the worker has said what it does.
-func (m *machine) startWorker(name, says string) *running {
+func (m *machine) startWorker(name, says string) *process {
 	return m.start(m.command("worker", "--data", name), says)
 }

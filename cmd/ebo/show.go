@@ -16,8 +16,8 @@ func showCommand(a *app) *cobra.Command {
 		Use:   "show ATTEMPT",
 		Short: "One attempt: its numbers, findings, timeline and sources",
 		Long:  "Show one attempt. Name it by its id or its harness's session id, or by the start of either.",
-		Args:  needs("an ATTEMPT, which 'ebo attempts' lists"),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+		Args:  oneArg("an ATTEMPT, which 'ebo attempts' lists"),
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			if *format == "atif" {
 				return inspect.WriteTrajectory(ctx, conn, args[0], a.out)
 			}
@@ -25,7 +25,7 @@ func showCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, detail, a.print.Show)
+			return emit(a, detail, a.print.Attempt)
 		}),
 	}
 	format = a.formatFlag(cmd, "table", "json", "atif")

@@ -16,9 +16,9 @@ func sourcesCommand(a *app) *cobra.Command {
 		Use:   "sources [ATTEMPT]",
 		Short: "List the stored files and streams",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			request.Attempt = firstOf(args)
-			return emitTable(a, streams.Ask(ctx, conn, query.Sources, request), a.print.Sources, a.nothingStored())
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+			request.Attempt = firstArg(args)
+			return emitTable(a, streams.Ask(ctx, conn, query.Sources, request), a.print.Sources, a.nothingStoredHint())
 		}),
 	}
 	cmd.Flags().BoolVar(&request.Replaced, "replaced", false, "also the generations of a rewritten file that later ones have replaced")

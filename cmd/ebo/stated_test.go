@@ -26,16 +26,16 @@ func (f figures) add(other figures, sign float64) figures {
 	return f
 }
 
-// statement is one of a harness's totals.
-type statement struct {
+// reportedTotal is one of a harness's totals.
+type reportedTotal struct {
 	// kind names the native field. Statements of one kind add up, but of those in one series only the greatest counts.
 	kind, series string
 	figures      figures
 }
 
-// stated is what one file says.
-type stated struct {
-	statements []statement
+// reportedUsage is what one file says.
+type reportedUsage struct {
+	statements []reportedTotal
 	// origin is the session that the file's was forked from.
 	origin string
 	// written holds the bytes of text and arguments that a model wrote, by the id of their record.
@@ -99,23 +99,23 @@ func (o object) bytes() (n int) {
 	return n
 }
 
-// statedReader reads one file.
-type statedReader struct {
-	stated
+// usageReader reads one file.
+type usageReader struct {
+	reportedUsage
 	path, session, began string
 	totals               map[string]*runningTotal
 }
 
-func readStated(path string) (*stated, error) {
+func readReportedUsage(path string) (*reportedUsage, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	r := &statedReader{path: path, stated: stated{written: map[string]int{}}, totals: map[string]*runningTotal{}}
+	r := &usageReader{path: path, reportedUsage: reportedUsage{written: map[string]int{}}, totals: map[string]*runningTotal{}}
 	var record object
 	if json.Unmarshal(data, &record.value) == nil {
 		r.read(record, "")
-		return &r.stated, nil
+		return &r.reportedUsage, nil
 	}
 	n := 0
 	for line := range bytes.Lines(data) {
@@ -125,14 +125,14 @@ func readStated(path string) (*stated, error) {
 			r.read(record, fmt.Sprint(path, ":", n))
 		}
 	}
-	return &r.stated, nil
+	return &r.reportedUsage, nil
 }
 
-func (r *statedReader) state(kind, series string, f figures) {
-	r.statements = append(r.statements, statement{kind: kind, series: series, figures: f})
+func (r *usageReader) state(kind, series string, f figures) {
+	r.statements = append(r.statements, reportedTotal{kind: kind, series: series, figures: f})
 }
 
-func (r *statedReader) read(record object, place string) {
+func (r *usageReader) read(record object, place string) {
 	r.readClaude(record, place)
 	r.readCodex(record, place)
 	r.readPi(record, place)
@@ -142,7 +142,7 @@ func (r *statedReader) read(record object, place string) {
 	}
 }
 
-func (r *statedReader) wrote(id string, blocks []object) {
+func (r *usageReader) wrote(id string, blocks []object) {
 	for _, block := range blocks {
 		// The harness itself puts the plan into this call.
 		if block.text("name") != "ExitPlanMode" {
@@ -163,7 +163,7 @@ func claudeFigures(models []object) figures {
 	return f
 }
 
-func (r *statedReader) readClaude(record object, place string) {
+func (r *usageReader) readClaude(record object, place string) {
 	if origin := cmp.Or(record.text("forkedFrom.sessionId"), record.text("requestSessionId")); origin != "" && origin != record.text("sessionId") {
 		r.origin = origin
 	}
@@ -203,7 +203,7 @@ func codexFigures(u object) figures {
 	}
 }
 
-func (r *statedReader) readCodex(record object, place string) {
+func (r *usageReader) readCodex(record object, place string) {
 	payload := record.at("payload")
 	switch kind := record.text("type"); {
 	case kind == "session_meta" && r.session == "":
@@ -234,7 +234,7 @@ type runningTotal struct {
 	seen          map[string]bool
 }
 
-func (r *statedReader) running(kind, thread string, totalUsage, lastUsage object) {
+func (r *usageReader) running(kind, thread string, totalUsage, lastUsage object) {
 	total, t := codexFigures(totalUsage), r.totals[kind+thread]
 	if t == nil {
 		t = &runningTotal{seen: map[string]bool{}}
@@ -251,7 +251,7 @@ func (r *statedReader) running(kind, thread string, totalUsage, lastUsage object
 	r.state(kind, fmt.Sprint(thread, "/", t.falls), figures{}.add(total, 1).add(t.start, -1))
 }
 
-func (r *statedReader) readPi(record object, place string) {
+func (r *usageReader) readPi(record object, place string) {
 	message := record.at("message")
 	switch record.text("type") {
 	case "session":
@@ -279,7 +279,7 @@ func (r *statedReader) readPi(record object, place string) {
 }
 
 // readDocument reads the totals of the formats that are one document.
-func (r *statedReader) readDocument(record object) {
+func (r *usageReader) readDocument(record object) {
 	pick := func(from object, fields map[string]string) figures {
 		f := figures{}
 		for name, path := range fields {

@@ -20,13 +20,13 @@ func studiesCommand(a *app) *cobra.Command {
 		Example: "  ebo studies\n  ebo studies parser-fix\n  ebo studies parser-fix --runs",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			if runs && firstOf(args) == "" {
+			if runs && firstArg(args) == "" {
 				return contracts.Usagef("--runs needs the id of a study")
 			}
 			return nil
 		},
-		RunE: a.as(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			name := firstOf(args)
+		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
+			name := firstArg(args)
 			switch {
 			case name == "":
 				return emitTable(a, streams.Ask(ctx, conn, query.Studies, ""), a.print.Studies, "No study has been run. "+a.print.Command("init")+" writes an example.")

@@ -51,12 +51,12 @@ func TestEachWayOfEndingIsToldApartAndLosesNoByte(t *testing.T) {
 	}
 	for _, row := range rows {
 		name := *row.Condition
-		if got := brief(row); got != cases[name].want {
+		if got := attemptOutcome(row); got != cases[name].want {
 			t.Errorf("%s: got %s %q, want %s", name, got, row.Gaps, cases[name].want)
 		}
 		for stream, want := range map[string]string{"stdout": cases[name].stdout, "stderr": "said " + name + "\n"} {
 			if got := sources["process:"+row.Session+"/"+stream]; got != digestOfText(want) {
-				t.Errorf("%s: its %s is kept as %.300q", name, stream, l.kept(row.ID, stream))
+				t.Errorf("%s: its %s is kept as %.300q", name, stream, l.sourceText(row.ID, stream))
 			}
 		}
 	}
@@ -71,12 +71,12 @@ func TestAHarnessThatDoesNotEndIsStopped(t *testing.T) {
 		"caps: {seconds: 2, outputBytes: 300000}", "hangs", "floods")
 	l.runStudy("--parallel", "2")
 	hangs, floods := l.rows("--where", "condition=hangs")[0], l.rows("--where", "condition=floods")[0]
-	if got := brief(hangs); got != "stopped budget incomplete true" || l.kept(hangs.ID, "stdout") != opening+costly || len(l.hanging()) != 2 {
-		t.Errorf("the one that hangs is %s, with the output %q", got, l.kept(hangs.ID, "stdout"))
+	if got := attemptOutcome(hangs); got != "stopped budget incomplete true" || l.sourceText(hangs.ID, "stdout") != opening+costly || len(l.hanging()) != 2 {
+		t.Errorf("the one that hangs is %s, with the output %q", got, l.sourceText(hangs.ID, "stdout"))
 	}
-	got := l.kept(floods.ID, "stdout")
-	if brief(floods) != "stopped budget incomplete false" || len(got) <= 300000 || !strings.HasPrefix(opening+strings.Repeat(costly, len(got)/len(costly)+1), got) {
-		t.Errorf("the one that floods is %s, with %d bytes", brief(floods), len(got))
+	got := l.sourceText(floods.ID, "stdout")
+	if attemptOutcome(floods) != "stopped budget incomplete false" || len(got) <= 300000 || !strings.HasPrefix(opening+strings.Repeat(costly, len(got)/len(costly)+1), got) {
+		t.Errorf("the one that floods is %s, with %d bytes", attemptOutcome(floods), len(got))
 	}
 	l.expectNothingLeft()
 }
@@ -114,7 +114,7 @@ func TestAVerifierWithoutAResultLeavesVerifiedNull(t *testing.T) {
 		if got := fmt.Sprintf("%s: %s", r.Verdict.Status, r.Verdict.Reason); !strings.HasPrefix(got, cases[r.Task].want) || (r.Verified == nil) != (r.Verdict.Status == study.VerifierError) {
 			t.Errorf("%s: got %s, verified %v; want %s", r.Task, got, r.Verified, cases[r.Task].want)
 		}
-		if r.Task == "crashes" && l.kept(r.ID, "verifier.err") != "no such module\n" || r.Task == "copy" && strings.Contains(l.kept(r.ID, "workspace.diff"), "deleted") {
+		if r.Task == "crashes" && l.sourceText(r.ID, "verifier.err") != "no such module\n" || r.Task == "copy" && strings.Contains(l.sourceText(r.ID, "workspace.diff"), "deleted") {
 			t.Errorf("%s: its evidence is wrong:\n%s", r.Task, l.run("show", r.ID))
 		}
 	}
@@ -156,7 +156,7 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 			status := l.runStudy()
 			var got []string
 			for _, row := range l.rows() {
-				got = append(got, brief(row))
+				got = append(got, attemptOutcome(row))
 			}
 			if !slices.Equal(got, c.want) || status.Skipped != 3-len(c.want) || status.Waiting != 0 {
 				t.Errorf("got %q and %+v, want %q", got, status.Tally, c.want)

@@ -63,10 +63,10 @@ func TestRealHarnessesCompleteAVerifiedTask(t *testing.T) {
 		if row.Harness == "deepseek" {
 			delete(want, contracts.CacheWriteTokens) // its API has none
 		}
-		if diff := cmp.Diff(want, got); diff != "" || brief(row) != "completed qualified true" || row.Harness != *row.Condition || row.Labels[study.LabelVersion] == "" {
+		if diff := cmp.Diff(want, got); diff != "" || attemptOutcome(row) != "completed qualified true" || row.Harness != *row.Condition || row.Labels[study.LabelVersion] == "" {
 			t.Errorf("(-want +got):\n%s\n%s", diff, l.run("show", row.ID))
 		}
-		if patch := l.kept(row.ID, "workspace.diff"); strings.Count(patch, "diff --git") != 1 || !strings.Contains(patch, "+  return items >= 10") {
+		if patch := l.sourceText(row.ID, "workspace.diff"); strings.Count(patch, "diff --git") != 1 || !strings.Contains(patch, "+  return items >= 10") {
 			t.Errorf("%s has the diff:\n%s", row.Harness, patch)
 		}
 	}
@@ -137,10 +137,10 @@ func (l lab) expectAsImported(records, version, want string) string {
 	launched, imported := l.rows("--where", "study=s")[0], l.rows("--where", "study=null")[0]
 	names := []string{contracts.ToolCalls, contracts.ToolFailures, contracts.ModelRequests, contracts.InputTokens, contracts.CacheReadTokens, contracts.OutputTokens}
 	diff := cmp.Diff(counts(imported, names...), counts(launched, names...))
-	if diff != "" || launched.Harness != imported.Harness || brief(launched) != want || launched.Labels[study.LabelVersion] != version {
+	if diff != "" || launched.Harness != imported.Harness || attemptOutcome(launched) != want || launched.Labels[study.LabelVersion] != version {
 		l.t.Errorf("(-imported +launched):\n%s\n%s", diff, l.run("show", launched.ID))
 	}
-	if l.kept(launched.ID, "stdout") != string(l.read(records)) {
+	if l.sourceText(launched.ID, "stdout") != string(l.read(records)) {
 		l.t.Error("the records are not kept as they were sent")
 	}
 	l.expectNothingLeft()
@@ -172,7 +172,7 @@ func TestOpenHandsIsDrivenThroughItsServer(t *testing.T) {
 	replay := func(l lab, records, want string) {
 		l.env = append(l.env, "RECORDS="+l.write("records", l.read(records)), "LLM_API_KEY="+modelKey)
 		l.write("study.yaml", []byte(oneTask+"conditions: [{id: a, harness: openhands, model: some/model, env: [RECORDS, LLM_API_KEY]}]"))
-		if said := l.kept(l.expectAsImported(records, "1.2.3", want), "stderr"); said != "listening\n" {
+		if said := l.sourceText(l.expectAsImported(records, "1.2.3", want), "stderr"); said != "listening\n" {
 			l.t.Errorf("the server's own output is kept as %q", said)
 		}
 		l.expectNeverStored(modelKey)
@@ -272,7 +272,7 @@ func TestAnyHarnessMayBeAProgramThatPrintsItsRecords(t *testing.T) {
 	for _, row := range l.rows("--where", "study=s") {
 		want, names := imported[row.Harness], []string{contracts.ToolCalls, contracts.ToolFailures, contracts.InputTokens, contracts.OutputTokens}
 		if diff := cmp.Diff(counts(want, names...), counts(row, names...)); diff != "" || row.State != want.State || row.Qualification != want.Qualification {
-			t.Errorf("%s is %s, and imported %s (-imported +launched):\n%s", row.Harness, brief(row), brief(want), diff)
+			t.Errorf("%s is %s, and imported %s (-imported +launched):\n%s", row.Harness, attemptOutcome(row), attemptOutcome(want), diff)
 		}
 	}
 }

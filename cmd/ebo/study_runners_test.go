@@ -19,10 +19,10 @@ import (
 // hangsOnce is a stand-in that hangs the first time, and completes its task after that.
 const hangsOnce = `opening; costly; mkdir "$LAB/once" 2>/dev/null && hang; touch done; closing`
 
-func (l lab) briefs() (all []string) {
+func (l lab) outcomes() (all []string) {
 	l.t.Helper()
 	for _, row := range l.rows() {
-		all = append(all, brief(row))
+		all = append(all, attemptOutcome(row))
 	}
 	return all
 }
@@ -30,10 +30,10 @@ func (l lab) briefs() (all []string) {
 func (l lab) expectRetried(first string) {
 	l.t.Helper()
 	rows := l.rows()
-	if got := l.briefs(); !slices.Equal(got, []string{first, "completed qualified true"}) || rows[1].Labels[study.LabelRetryOf] != rows[0].ID {
+	if got := l.outcomes(); !slices.Equal(got, []string{first, "completed qualified true"}) || rows[1].Labels[study.LabelRetryOf] != rows[0].ID {
 		l.t.Fatalf("the attempts are %q:\n%s", got, l.run("studies", "s", "--runs"))
 	}
-	if got := l.kept(rows[0].ID, "stdout"); got != opening+costly {
+	if got := l.sourceText(rows[0].ID, "stdout"); got != opening+costly {
 		l.t.Errorf("the first attempt's output is kept as %q", got)
 	}
 	l.expectNothingLeft()
@@ -50,12 +50,12 @@ func TestFourRunnersShareAStudyAndOneIsKilled(t *testing.T) {
 	l.env = append(l.env, "VICTIM=yes")
 	victim := l.startRunner("--parallel", "2")
 	l.env = append(l.env, "VICTIM=no")
-	others := []*running{l.startRunner(), l.startRunner("--parallel", "2"), l.startRunner()}
+	others := []*process{l.startRunner(), l.startRunner("--parallel", "2"), l.startRunner()}
 	l.awaitHanging(2)
 	for run := range strings.Lines(string(l.read(filepath.Join(l.dir, "hung")))) {
 		l.eventually("the output so far is in the log", func() bool {
 			rows := l.rows(strings.Fields("--where " + strings.ReplaceAll(run, " ", " --where "))...)
-			return len(rows) == 1 && l.kept(rows[0].ID, "stdout") == opening
+			return len(rows) == 1 && l.sourceText(rows[0].ID, "stdout") == opening
 		})
 	}
 	victim.end(os.Kill)
@@ -70,7 +70,7 @@ func TestFourRunnersShareAStudyAndOneIsKilled(t *testing.T) {
 	finished, retried, interrupted := map[string]int{}, map[string]bool{}, []string{}
 	for _, row := range l.rows() {
 		retried[row.Labels[study.LabelRetryOf]] = true
-		switch brief(row) {
+		switch attemptOutcome(row) {
 		case "completed qualified null":
 			finished[fmt.Sprint(*row.Task, *row.Condition, row.Trial.N)]++
 		case "interrupted infrastructure incomplete null":
@@ -81,7 +81,7 @@ func TestFourRunnersShareAStudyAndOneIsKilled(t *testing.T) {
 		t.Fatalf("%d runs have a finished attempt, %d attempts are interrupted, and the stand-in was started %d times", len(finished), len(interrupted), starts)
 	}
 	for _, id := range interrupted {
-		if !retried[id] || l.kept(id, "stdout") != opening {
+		if !retried[id] || l.sourceText(id, "stdout") != opening {
 			t.Errorf("%s was not tried again, or has lost its output", id)
 		}
 	}
@@ -130,26 +130,26 @@ func TestRunningAgainResumes(t *testing.T) {
 			l.awaitNoProcess()
 			l.runStudy()
 			l.expectRetried(want)
-			if l.kept(l.rows()[0].ID, "note.txt") != "1\n" {
+			if l.sourceText(l.rows()[0].ID, "note.txt") != "1\n" {
 				t.Error("the interrupted harness's own files are lost")
 			}
 		})
 	}
 }
 
-func TestAnAttemptOutlastsTheNode(t *testing.T) {
+func TestAnAttemptSurvivesANodeRestart(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.study(`opening; touch "$LAB/started"; until test -f "$LAB/go"; do sleep 0.05; done; costly; touch done; closing`, "trials: 2", "a")
 	r := l.startRunner()
 	l.eventually("the output arrives as it is written", func() bool {
 		rows := l.rows()
-		return len(rows) == 1 && rows[0].State == contracts.StateRunning && l.kept(rows[0].ID, "stdout") == opening
+		return len(rows) == 1 && rows[0].State == contracts.StateRunning && l.sourceText(rows[0].ID, "stdout") == opening
 	})
 	check(t, l.node().Kill())
 	l.write("go", nil)
 	check(t, r.Wait())
-	if got := l.briefs(); !slices.Equal(got, slices.Repeat([]string{"completed qualified true"}, 2)) || l.kept(l.rows()[0].ID, "stdout") != opening+costly+closing {
+	if got := l.outcomes(); !slices.Equal(got, slices.Repeat([]string{"completed qualified true"}, 2)) || l.sourceText(l.rows()[0].ID, "stdout") != opening+costly+closing {
 		t.Errorf("the attempts are %q", got)
 	}
 	l.expectNothingLeft()
@@ -163,7 +163,7 @@ func TestARunnerOnAnotherMachineNeedsOnlyTheLog(t *testing.T) {
 	here.awaitHanging(1)
 	here.eventually("its output is in the log", func() bool {
 		rows := here.rows()
-		return len(rows) == 1 && here.kept(rows[0].ID, "stdout") == opening+costly
+		return len(rows) == 1 && here.sourceText(rows[0].ID, "stdout") == opening+costly
 	})
 	r.end(os.Kill)
 	for _, name := range []string{here.dir + "/study.yaml", here.dir + "/task", here.dir + "/verify.sh", there.dir + "/task", there.dir + "/verify.sh"} {

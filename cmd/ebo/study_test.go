@@ -71,7 +71,7 @@ func (l lab) runStudy(flags ...string) study.Status {
 	return jsonRows[study.Status](l.machine, append([]string{"run", "study.yaml"}, flags...)...)[0]
 }
 
-func (l lab) startRunner(flags ...string) *running {
+func (l lab) startRunner(flags ...string) *process {
 	l.t.Helper()
 	return l.start(l.command(append([]string{"run", "study.yaml"}, flags...)...), "revision")
 }
@@ -86,8 +86,8 @@ func (l lab) results() []study.Result {
 	return jsonRows[study.Result](l.machine, "studies", "s", "--runs")
 }
 
-// kept returns the bytes of an attempt's source whose path ends in the name, or "".
-func (l lab) kept(attempt, name string) string {
+// sourceText returns the bytes of an attempt's source whose path ends in the name, or "".
+func (l lab) sourceText(attempt, name string) string {
 	l.t.Helper()
 	for _, s := range jsonRows[contracts.Source](l.machine, "sources") {
 		if len(s.Attempts) == 1 && s.Attempts[0] == attempt && strings.HasSuffix(s.Path, "/"+name) {
@@ -132,8 +132,8 @@ func (l lab) expectNothingLeft() {
 	}
 }
 
-// brief is an attempt's state, cause, qualification and verdict.
-func brief(row contracts.Attempt) string {
+// attemptOutcome is an attempt's state, cause, qualification and verdict.
+func attemptOutcome(row contracts.Attempt) string {
 	verified := "null"
 	if row.Verified != nil {
 		verified = strconv.FormatBool(*row.Verified)

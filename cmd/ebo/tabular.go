@@ -18,7 +18,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// tableOptions say whether rows go out as CSV or Parquet, and where.
+// tableOptions say whether rows are written as CSV or Parquet, and to which file.
 type tableOptions struct {
 	format *string
 	out    string
@@ -27,23 +27,23 @@ type tableOptions struct {
 func (a *app) tableFlags(cmd *cobra.Command) *tableOptions {
 	o := &tableOptions{format: a.formatFlag(cmd, "table", "json", "csv", "parquet")}
 	cmd.Flags().StringVar(&o.out, "out", "", "write CSV or Parquet to this `file`, whose ending may stand for --format")
-	settleFormat := cmd.PreRunE
+	checkFormat := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if *o.format == "" {
 			*o.format = strings.ToLower(strings.TrimPrefix(filepath.Ext(o.out), "."))
 		}
 		switch {
-		case o.out != "" && !o.wanted():
+		case o.out != "" && !o.enabled():
 			return contracts.Usagef("--out needs --format csv or parquet")
 		case o.out == "" && *o.format == "parquet" && isTerminal(os.Stdout):
 			return contracts.Usagef("Parquet is not text; give --out FILE, or redirect the output")
 		}
-		return settleFormat(cmd, args)
+		return checkFormat(cmd, args)
 	}
 	return o
 }
 
-func (o *tableOptions) wanted() bool { return *o.format == "csv" || *o.format == "parquet" }
+func (o *tableOptions) enabled() bool { return *o.format == "csv" || *o.format == "parquet" }
 
 func writeTable[T any](a *app, o *tableOptions, columns []tabular.Column[T], rows iter.Seq2[T, error]) error {
 	write := func(out io.Writer) error {

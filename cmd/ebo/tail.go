@@ -53,14 +53,14 @@ func tailCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// printTail prints a tail until it is interrupted.
-func printTail[T any](ctx context.Context, a *app, what string, forPeople func(T), tail *streams.FeedReader[T]) error {
+// printTail prints the items of a live feed until it is interrupted.
+func printTail[T any](ctx context.Context, a *app, what string, printText func(T), tail *streams.FeedReader[T]) error {
 	conn, err := a.target.Connect(ctx, streams.Analyst)
 	if err != nil {
 		return err
 	}
 	return a.runReconnecting(ctx, conn, streams.Analyst, func(conn *nats.Conn) error {
 		return tail.Read(ctx, conn, func() { a.warn.Say("listening for %s; Ctrl-C ends it", what) },
-			func(item T) error { return errors.Join(emit(a, item, forPeople), a.out.Flush()) })
+			func(item T) error { return errors.Join(emit(a, item, printText), a.out.Flush()) })
 	})
 }

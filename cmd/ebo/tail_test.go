@@ -18,12 +18,12 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-func (m *machine) tail(flags ...string) *running {
+func (m *machine) tail(flags ...string) *process {
 	m.t.Helper()
 	return m.start(m.command(append([]string{"tail", "--json"}, flags...)...), "listening")
 }
 
-func TestTailHasNoGapAndNoRepeatWhateverBefallsTheNode(t *testing.T) {
+func TestTailHasNoGapAndNoRepeatWhateverHappensToTheNode(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	text, written := transcript("long", 400, 100), 0
@@ -58,17 +58,17 @@ func TestTailHasNoGapAndNoRepeatWhateverBefallsTheNode(t *testing.T) {
 	}
 }
 
-func TestTailOutlastsAKillInTheMiddleOfWhatIsStored(t *testing.T) {
+func TestTailSurvivesAKillWhileItPrintsStoredEvents(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.run("import", m.write("long.jsonl", transcript("long", 1500, 100)))
 	// While nobody reads its output, the tail stays in the first of several pages.
-	tail := &running{Cmd: m.command("tail", "--json", "--since", "2026-01-01"), m: m}
+	tail := &process{Cmd: m.command("tail", "--json", "--since", "2026-01-01"), m: m}
 	tail.stdout.mu.Lock()
 	tail.launch("listening")
 	check(t, m.node().Kill())
 	tail.stdout.mu.Unlock()
-	tail.awaitSaid("listening", 2)
+	tail.awaitStderr("listening", 2)
 	m.run("import", m.write("next.jsonl", transcript("next", 1, 100)))
 	tail.expectIDs(m.ids("events"))
 }
@@ -106,7 +106,7 @@ func TestTailGivesEachFindingOnceThoughItsTurnEndsAfterARestart(t *testing.T) {
 			m.write("runs/"+name, bytes.Join(lines[:len(lines)-missing], nil))
 		}
 		m.run("import", "runs")
-		tail.awaitSaid("listening", i+1)
+		tail.awaitStderr("listening", i+1)
 		tail.expectAmong(m.ids("findings"))
 		m.run("stop")
 	}
@@ -114,7 +114,7 @@ func TestTailGivesEachFindingOnceThoughItsTurnEndsAfterARestart(t *testing.T) {
 
 // expectAmong waits for the ids, and checks that none was printed twice. Others may
 // come too: what a later record outranks was right when it was printed.
-func (r *running) expectAmong(want []string) {
+func (r *process) expectAmong(want []string) {
 	r.m.t.Helper()
 	var missing []string
 	defer func() {
@@ -154,7 +154,7 @@ func TestTailMissesNothingOfAnyFormatInAnyOrderOfArrival(t *testing.T) {
 				rest = rest[:[]int{0, 0, random.IntN(len(rest) + 1), len(rest)}[random.IntN(4)]]
 			}
 			if written[name] += len(rest); len(rest) > 0 {
-				m.grow("runs/"+name, rest)
+				m.appendFile("runs/"+name, rest)
 			}
 		}
 		m.try("import", "runs")

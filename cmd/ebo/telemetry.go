@@ -13,7 +13,7 @@ import (
 	"github.com/ebo/ebo/producers/otlp"
 )
 
-// receiverFlags adds the flags that turn on the node's receiver of telemetry.
+// receiverFlags adds the flags that turn on the node's telemetry receiver.
 func receiverFlags(cmd *cobra.Command, a *app, into *node.TelemetryOptions) {
 	into.Say = func(news string) { a.warn.Say("%s", render.Line(news)) }
 	cmd.Flags().BoolVar(&into.On, "otlp", false, "receive the harnesses' telemetry over OTLP/HTTP; 'ebo harnesses --telemetry NAME' prints their settings")
@@ -23,13 +23,14 @@ func receiverFlags(cmd *cobra.Command, a *app, into *node.TelemetryOptions) {
 		if err != nil {
 			return errors.New("it is a number from 0 to 65535")
 		}
-		into.On, into.Port = true, new(int(port))
+		into.On = true
+		into.Port = new(int(port))
 		return nil
 	})
 }
 
-// telemetrySettings prints only the settings on standard output, so that they can be redirected.
-func (a *app) telemetrySettings(h *contracts.Harness) error {
+// printTelemetrySettings prints only the settings on standard output, so that they can be redirected.
+func (a *app) printTelemetrySettings(h *contracts.Harness) error {
 	receiver, err := a.target.Folder.Receiver()
 	if err != nil {
 		return err
@@ -42,7 +43,11 @@ func (a *app) telemetrySettings(h *contracts.Harness) error {
 		Settings  string `json:"settings"`
 	}
 	endpoint := receiver.Endpoint()
-	return emit(a, settings{endpoint, receiver.Token, a.target.Folder.Receives(), h.Telemetry.Where, h.Telemetry.Settings(endpoint, receiver.Token)}, func(s settings) {
+	s := settings{
+		Endpoint: endpoint, Token: receiver.Token, Receiving: a.target.Folder.Receives(),
+		File: h.Telemetry.Where, Settings: h.Telemetry.Settings(endpoint, receiver.Token),
+	}
+	return emit(a, s, func(settings) {
 		a.warn.Say("Add these settings to %s. They make %s send prompts, replies and tool calls too.", s.File, h.Title)
 		if !s.Receiving {
 			a.warn.Say("Nothing receives them yet: run %s.", a.warn.Command("serve --otlp"))

@@ -21,8 +21,8 @@ func TestAttemptsAgreeWithTheirHarnessesTotals(t *testing.T) {
 		"samples":    func(*testing.T) []string { return []string{native(""), native("../counts")} },
 		"recordings": func(t *testing.T) []string { return []string{shared(t, "recordings")} },
 		// Where a run has both, its session's files outrank its output, so each is also held alone.
-		"recorded sessions": func(t *testing.T) []string { return recorded(t, "projects", "sessions") },
-		"recorded output":   func(t *testing.T) []string { return recorded(t, "*.jsonl") },
+		"recorded sessions": func(t *testing.T) []string { return recordedSessions(t, "projects", "sessions") },
+		"recorded output":   func(t *testing.T) []string { return recordedSessions(t, "*.jsonl") },
 		"named": func(t *testing.T) []string {
 			if os.Getenv("EBO_TEST_SESSIONS") == "" {
 				t.Skip("EBO_TEST_SESSIONS names no folder of sessions")
@@ -34,12 +34,12 @@ func TestAttemptsAgreeWithTheirHarnessesTotals(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
 			m.try(append([]string{"import"}, paths(t)...)...) // a folder may hold other files too
-			holdAgainstTotals(t, jsonRows[contracts.Attempt](m, "attempts"), jsonRows[contracts.Source](m, "sources"))
+			checkAgainstTotals(t, jsonRows[contracts.Attempt](m, "attempts"), jsonRows[contracts.Source](m, "sources"))
 		})
 	}
 }
 
-func recorded(t *testing.T, patterns ...string) (paths []string) {
+func recordedSessions(t *testing.T, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
 		found, err := filepath.Glob(filepath.Join(shared(t, "recordings"), "*", "*", pattern))
 		check(t, err)
@@ -55,15 +55,15 @@ const (
 	disagrees = "DISAGREES"
 )
 
-// heldFigure is how one figure of an attempt came out.
-type heldFigure struct{ against, outcome, detail string }
+// checkedFigure is how one figure of an attempt came out.
+type checkedFigure struct{ against, outcome, detail string }
 
-func holdAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []contracts.Source) {
-	files := map[string][]*stated{}
+func checkAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []contracts.Source) {
+	files := map[string][]*reportedUsage{}
 	for _, source := range sources {
 		// A file with several sessions, such as telemetry, would need an adapter's knowledge to divide.
 		if len(source.Attempts) == 1 {
-			file, err := readStated(source.Path)
+			file, err := readReportedUsage(source.Path)
 			check(t, err)
 			files[source.Attempts[0]] = append(files[source.Attempts[0]], file)
 		}
@@ -74,7 +74,7 @@ func holdAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []con
 	}
 	for i := range attempts {
 		a := &attempts[i]
-		for _, v := range heldFigures(a, files[a.ID], bySession) {
+		for _, v := range checkFigures(a, files[a.ID], bySession) {
 			counts[v.against+": "+v.outcome]++
 			if v.outcome == disagrees {
 				t.Errorf("%s %s, against %s: %s", a.Harness, a.Session, v.against, v.detail)
@@ -90,7 +90,7 @@ func holdAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []con
 	}
 }
 
-func heldFigures(a *contracts.Attempt, files []*stated, bySession map[string]*contracts.Attempt) (all []heldFigure) {
+func checkFigures(a *contracts.Attempt, files []*reportedUsage, bySession map[string]*contracts.Attempt) (all []checkedFigure) {
 	var origin *contracts.Attempt
 	var started, present []string
 	written := map[string]int{}
@@ -101,14 +101,14 @@ func heldFigures(a *contracts.Attempt, files []*stated, bySession map[string]*co
 		started, present = append(started, file.started...), append(present, file.present...)
 		maps.Copy(written, file.written)
 	}
-	for _, total := range sumStatements(files) {
+	for _, total := range sumTotals(files) {
 		for name, want := range total.figures {
 			got := observed(a, name)
 			if origin != nil && got.Value != nil && (total.kind == "claude cost-state" || total.kind == "codex turn.completed") {
 				got = got.Plus(observed(origin, name), false) // a fork's total goes on from its parent's
 			}
-			outcome := outcomeOf(name, got, want, leavesOut(total.kind, a, files))
-			all = append(all, heldFigure{total.kind, outcome, fmt.Sprintf("%s is %s, and the total %v", name, shown(got), want)})
+			outcome := outcomeOf(name, got, want, omissionReason(total.kind, a, files))
+			all = append(all, checkedFigure{total.kind, outcome, fmt.Sprintf("%s is %s, and the total %v", name, formatObservation(got), want)})
 		}
 	}
 	output := observed(a, contracts.OutputTokens)
@@ -116,10 +116,10 @@ func heldFigures(a *contracts.Attempt, files []*stated, bySession map[string]*co
 		output = output.Plus(observed(origin, contracts.OutputTokens), false)
 	}
 	if len(written) > 0 {
-		all = append(all, againstText(output, written))
+		all = append(all, checkAgainstText(output, written))
 	}
 	if slices.ContainsFunc(started, func(id string) bool { return !slices.Contains(present, id) }) {
-		v := heldFigure{"a subagent without records", marked, "the attempt is " + string(a.Qualification)}
+		v := checkedFigure{"a subagent without records", marked, "the attempt is " + string(a.Qualification)}
 		if a.Qualification == contracts.Qualified {
 			v.outcome = disagrees
 		}
@@ -128,23 +128,23 @@ func heldFigures(a *contracts.Attempt, files []*stated, bySession map[string]*co
 	return all
 }
 
-// leavesOut says why an attempt may have more than a kind of total, if it may.
-func leavesOut(kind string, a *contracts.Attempt, files []*stated) string {
+// omissionReason says why an attempt may have more than a kind of total, if it may.
+func omissionReason(kind string, a *contracts.Attempt, files []*reportedUsage) string {
 	subagents := a.Observations[contracts.Subagents].Value
 	switch {
 	case kind == "claude result.usage":
 		return "the total leaves out subagents and the harness's own requests"
 	case kind == "codex turn.completed" && subagents != nil && *subagents > 0:
 		return "the total leaves out subagents"
-	case kind == "codex token_count" && slices.ContainsFunc(files, func(file *stated) bool { return file.uncounted }):
+	case kind == "codex token_count" && slices.ContainsFunc(files, func(file *reportedUsage) bool { return file.uncounted }):
 		return "the process was killed before it wrote its last total"
 	}
 	return ""
 }
 
-// sumStatements returns one statement of each kind.
-func sumStatements(files []*stated) (sums []statement) {
-	greatest := map[[2]string]statement{}
+// sumTotals returns one statement of each kind.
+func sumTotals(files []*reportedUsage) (sums []reportedTotal) {
+	greatest := map[[2]string]reportedTotal{}
 	for _, file := range files {
 		for _, s := range file.statements {
 			key := [2]string{s.kind, s.series}
@@ -154,9 +154,9 @@ func sumStatements(files []*stated) (sums []statement) {
 		}
 	}
 	for _, s := range greatest {
-		i := slices.IndexFunc(sums, func(sum statement) bool { return sum.kind == s.kind })
+		i := slices.IndexFunc(sums, func(sum reportedTotal) bool { return sum.kind == s.kind })
 		if i < 0 {
-			i, sums = len(sums), append(sums, statement{kind: s.kind, figures: figures{}})
+			i, sums = len(sums), append(sums, reportedTotal{kind: s.kind, figures: figures{}})
 		}
 		sums[i].figures.add(s.figures, 1)
 	}
@@ -177,7 +177,7 @@ func observed(a *contracts.Attempt, name string) contracts.Observation {
 	return o
 }
 
-func shown(o contracts.Observation) string {
+func formatObservation(o contracts.Observation) string {
 	if o.Value == nil {
 		return "unknown"
 	}
@@ -205,12 +205,12 @@ func outcomeOf(name string, got contracts.Observation, total float64, leftOut st
 // mostBytesPerToken is half as much again as prose and code take.
 const mostBytesPerToken = 6
 
-func againstText(output contracts.Observation, written map[string]int) heldFigure {
+func checkAgainstText(output contracts.Observation, written map[string]int) checkedFigure {
 	size := 0
 	for _, n := range written {
 		size += n
 	}
-	v := heldFigure{"its text", agrees, fmt.Sprintf("%d bytes were written in %s tokens", size, shown(output))}
+	v := checkedFigure{"its text", agrees, fmt.Sprintf("%d bytes were written in %s tokens", size, formatObservation(output))}
 	switch {
 	case output.Value != nil && float64(size) <= *output.Value*mostBytesPerToken:
 	case output.Value == nil || output.Lacking > 0:
@@ -225,10 +225,10 @@ func TestAWrongExactFigureIsFound(t *testing.T) {
 	for name, against := range map[string]string{
 		"price-web-search-side-request": "claude cost-state", "claude-output-never-final": "its text", "claude-subagent-file-absent": "a subagent without records",
 	} {
-		file, err := readStated(native("../counts/" + name + "/session.jsonl"))
+		file, err := readReportedUsage(native("../counts/" + name + "/session.jsonl"))
 		check(t, err)
 		a := &contracts.Attempt{Qualification: contracts.Qualified, Observations: map[string]contracts.Observation{contracts.OutputTokens: contracts.Exactly(200)}}
-		if !slices.ContainsFunc(heldFigures(a, []*stated{file}, nil), func(v heldFigure) bool { return v.against == against && v.outcome == disagrees }) {
+		if !slices.ContainsFunc(checkFigures(a, []*reportedUsage{file}, nil), func(v checkedFigure) bool { return v.against == against && v.outcome == disagrees }) {
 			t.Errorf("%s passes against %s", name, against)
 		}
 	}

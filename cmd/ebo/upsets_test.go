@@ -32,27 +32,27 @@ func init() {
 	}
 }
 
-// setting reads a number that 'task faults' sets.
-func setting(t testing.TB, name string, usual int) int {
+// intFromEnv reads a number that 'task faults' sets.
+func intFromEnv(t testing.TB, name string, usual int) int {
 	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(usual)))
 	check(t, err)
 	return n
 }
 
-// witness publishes one session a record at a time, and knows which were acknowledged.
-type witness struct {
+// ackTracker publishes one session a record at a time, and knows which were acknowledged.
+type ackTracker struct {
 	m            *machine
 	acknowledged []byte
 	stop         func()
 }
 
-func (m *machine) startWitness(url string) *witness {
+func (m *machine) startAckTracker(url string) *ackTracker {
 	c, err := client.Connect(url)
 	check(m.t, err)
 	source, err := c.Source("claude", "test", "witness")
 	check(m.t, err)
 	ctx, cancel := context.WithCancel(m.t.Context())
-	w, done := &witness{m: m}, make(chan struct{})
+	w, done := &ackTracker{m: m}, make(chan struct{})
 	w.stop = sync.OnceFunc(func() { cancel(); <-done; c.Close() })
 	m.t.Cleanup(w.stop)
 	go func() {
@@ -72,7 +72,7 @@ func (m *machine) startWitness(url string) *witness {
 }
 
 // expectStored stops the witness, and compares what was acknowledged with the log.
-func (w *witness) expectStored() {
+func (w *ackTracker) expectStored() {
 	w.m.t.Helper()
 	w.m.run("status") // its last record may wait for a node
 	w.stop()
@@ -107,12 +107,12 @@ func TestKillsDuringImportsAndReplaysLoseNothingThatWasAcknowledged(t *testing.T
 		t.Run(fmt.Sprint("cluster ", clustered), func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
-			seed := setting(t, "EBO_TEST_SEED", 1)
+			seed := intFromEnv(t, "EBO_TEST_SEED", 1)
 			random, h, interrupted := rand.New(rand.NewPCG(uint64(seed), 0)), m.writeHistory(8), 0
 			url, server := "", m.node
 			if clustered {
-				url = m.startLoneServer()
-				var worker *running
+				url = m.startSingleServer()
+				var worker *process
 				server = func() *os.Process {
 					if worker == nil || errors.Is(worker.Process.Signal(syscall.Signal(0)), os.ErrProcessDone) {
 						worker = m.startWorker("worker", "")
@@ -123,10 +123,10 @@ func TestKillsDuringImportsAndReplaysLoseNothingThatWasAcknowledged(t *testing.T
 			} else {
 				url = strings.TrimSpace(m.run("url", "--role", "publisher"))
 			}
-			w, rounds := m.startWitness(url), setting(t, "EBO_TEST_KILLS", 12)/2
+			w, rounds := m.startAckTracker(url), intFromEnv(t, "EBO_TEST_KILLS", 12)/2
 			for round := range rounds {
 				for i, file := range h.files {
-					m.grow(strings.TrimPrefix(file, m.dir), transcript(fmt.Sprint("round", round, "-", i), 1+random.IntN(8), 8000))
+					m.appendFile(strings.TrimPrefix(file, m.dir), transcript(fmt.Sprint("round", round, "-", i), 1+random.IntN(8), 8000))
 				}
 				victims := []*os.Process{server()}
 				work := m.start(m.command([][]string{{"import", h.dir}, {"import", h.dir}, {"replay"}}[random.IntN(3)]...), "")
@@ -153,8 +153,8 @@ func TestKillsDuringImportsAndReplaysLoseNothingThatWasAcknowledged(t *testing.T
 	}
 }
 
-// wire is a connection to the node that cuts itself every so many bytes, and delays each packet.
-func (m *machine) wire(role string, cutEvery int64, delay time.Duration) (through string, cuts *atomic.Int64) {
+// flakyProxy is a connection to the node that cuts itself every so many bytes, and delays each packet.
+func (m *machine) flakyProxy(role string, cutEvery int64, delay time.Duration) (through string, cuts *atomic.Int64) {
 	address, err := url.Parse(strings.TrimSpace(m.run("url", "--role", role)))
 	check(m.t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -190,7 +190,7 @@ func TestASlowConnectionThatIsCutStoresEachByteOnce(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	h := m.writeHistory(24)
-	through, cuts := m.wire("publisher", 1500<<10, 5*time.Millisecond)
+	through, cuts := m.flakyProxy("publisher", 1500<<10, 5*time.Millisecond)
 	m.run("import", h.dir, "--server", through)
 	if m.expectOnce(h); cuts.Load() == 0 {
 		t.Error("the connection was never cut")
@@ -223,7 +223,7 @@ func TestAnUpgradeWhilePublishersGoOnKeepsEveryReview(t *testing.T) {
 		m.run("review", "add", id, "--decision", "confirmed", "--reviewer", "first")
 	}
 	assertions, before := m.run("assertions", "--json"), jsonRows[query.NodeStatus](m, "status")[0]
-	w := m.startWitness(strings.TrimSpace(m.run("url", "--role", "publisher")))
+	w := m.startAckTracker(strings.TrimSpace(m.run("url", "--role", "publisher")))
 	m.eventually("the witness publishes", func() bool { _, _, code := m.try("show", "witness"); return code == 0 })
 	m.ebo = "ebo-next"
 	if after := jsonRows[query.NodeStatus](m, "status")[0]; after.PID == before.PID || after.Projectors[2].Version == before.Projectors[2].Version {

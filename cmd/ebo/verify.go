@@ -23,7 +23,8 @@ func verifyCommand(a *app) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && cmd.Flags().Changed(trustFlagName) {
 			return contracts.Usagef("a trust store is for a bundle; name its folder or file")
-		} else if len(args) == 0 {
+		}
+		if len(args) == 0 {
 			return a.verifyLog(cmd.Context())
 		}
 		trusted, err := trustStore()
@@ -44,5 +45,5 @@ func (a *app) verifyLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(emit(a, verification, a.print.Verification), verify.LogError(verification))
+	return cmp.Or(emit(a, verification, a.print.LogVerification), verify.LogError(verification))
 }

@@ -19,12 +19,13 @@ func workerCommand(a *app) *cobra.Command {
 		Example: "  ebo worker --data /var/lib/ebo --server tls://operator:PASSWORD@one.example:4222",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// For other commands --data outranks EBO_SERVER. A worker has both.
-			if a.target.Server = cmp.Or(a.server, os.Getenv("EBO_SERVER")); a.target.Server == "" {
+			// For other commands --data overrides EBO_SERVER, but a worker needs both.
+			a.target.Server = cmp.Or(a.server, os.Getenv("EBO_SERVER"))
+			if a.target.Server == "" {
 				return contracts.Usagef("a worker needs the cluster's URL in --server or EBO_SERVER; for a data folder's own log, run 'ebo serve'")
 			}
 			limitMemory()
-			return a.target.RunWorker(cmd.Context(), func(doing string) { a.warn.Say("%s", render.Line(doing)) })
+			return a.target.RunWorker(cmd.Context(), func(status string) { a.warn.Say("%s", render.Line(status)) })
 		},
 	}
 }

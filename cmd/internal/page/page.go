@@ -48,7 +48,7 @@ func Templates(zone *time.Location) *template.Template {
 			return t.UTC().In(zone).Format(layout)
 		}
 	}
-	return template.Must(template.New("").Funcs(render.Words()).Funcs(template.FuncMap{
+	return template.Must(template.New("").Funcs(render.TemplateFuncs()).Funcs(template.FuncMap{
 		"day": formatter(time.DateOnly), "minute": formatter("2006-01-02 15:04"), "clock": formatter(time.TimeOnly),
 		"zone": zone.String, "svgPercent": svgPercent, "idToText": idToText, "observationLabel": observationLabel,
 		"tone": tone, "toneSymbol": toneSymbol, "diff": diff,

@@ -21,7 +21,7 @@ func (p *Printer) Built(b Built, d *aggregate.Document) {
 	p.Say("Wrote %s: %s in %s.\n%s", Line(b.Path), Count(b.Attempts, "attempt"), Count(b.Groups, "group"), p.faint(b.Digest))
 	for _, c := range d.Comparisons {
 		p.Say("\n%s", p.bold(Line(c.ID)))
-		for _, line := range headline(&c.Comparison) {
+		for _, line := range comparisonSummary(&c.Comparison) {
 			p.note(2, line)
 		}
 	}

@@ -17,20 +17,22 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 	g := grid{headers: []string{"attempt", "started", "harness", "project", "state", ">calls", ">failed", ">est. cost", ">findings", "title"}}
 	gaps := false
 	for _, row := range rows {
-		state, project := string(row.State), unknown
+		state := string(row.State)
 		if row.Qualification != contracts.Qualified {
-			state, gaps = state+"*", true
+			state += "*"
+			gaps = true
 		}
+		project := unknown
 		if row.Project != nil {
-			project = fit(path.Base(*row.Project), 18)
+			project = truncate(path.Base(*row.Project), 18)
 		}
 		o := row.Observations
-		g.add(short(row.ID, shortID), when(row.Started, minutes), fit(row.Harness, 16), project, Line(state), amount(o[contracts.ToolCalls], ""),
-			amount(o[contracts.ToolFailures], ""), amount(o[contracts.EstimatedCost], "USD"), adverse(row), cmp.Or(row.Title, orEmpty(row.Task)))
+		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), project, Line(state), formatAmount(o[contracts.ToolCalls], ""),
+			formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"), adverseCount(row), cmp.Or(row.Title, orEmpty(row.Task)))
 	}
-	p.fill(&g)
+	p.truncateLastColumn(&g)
 	p.table(&g)
-	p.Say("\n%s. One in full: %s", Count(len(rows), "attempt"), p.Command("show %s", short(rows[len(rows)-1].ID, shortID)))
+	p.Say("\n%s. One in full: %s", Count(len(rows), "attempt"), p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
 	if gaps {
 		p.Say("%s", p.faint("* The record has gaps, which show names."))
 	}
@@ -38,12 +40,14 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 
 func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }
 
-// adverse counts the rules that hold something against an attempt.
-func adverse(row *contracts.Attempt) string {
+// adverseCount counts the rules that have an adverse finding about an attempt.
+func adverseCount(row *contracts.Attempt) string {
 	var total contracts.Observation
 	for _, rule := range projectors.Rules() {
+		if rule.Assessment != contracts.Adverse {
+			continue
+		}
 		switch flagged := row.Findings[rule.ID]; {
-		case rule.Assessment != contracts.Adverse:
 		case flagged == nil:
 			total = total.Plus(contracts.Unknown(""), false)
 		case *flagged:
@@ -52,7 +56,7 @@ func adverse(row *contracts.Attempt) string {
 			total = total.Plus(contracts.Exactly(0), false)
 		}
 	}
-	return amount(total, "")
+	return formatAmount(total, "")
 }
 
 // Sources writes a table of sources.
@@ -60,15 +64,16 @@ func (p *Printer) Sources(rows []contracts.Source) {
 	g := grid{headers: []string{"source", "harness", ">generation", ">size", ">mapped", ">unmapped", ">malformed", "path"}}
 	for _, s := range rows {
 		name := Line(cmp.Or(s.Path, s.Subject))
-		for _, mark := range []struct {
-			applies bool
-			text    string
-		}{{s.Torn, "its last record is torn"}, {s.Unchained, "unchained"}, {s.Broken != "", Line(s.Broken)}} {
-			if mark.applies {
-				name += " (" + mark.text + ")"
-			}
+		if s.Torn {
+			name += " (its last record is torn)"
 		}
-		g.add(short(s.ID, shortID), fit(s.Harness, 16), fmt.Sprint(s.Generation), Size(s.Bytes),
+		if s.Unchained {
+			name += " (unchained)"
+		}
+		if s.Broken != "" {
+			name += " (" + Line(s.Broken) + ")"
+		}
+		g.add(idPrefix(s.ID, shortID), truncate(s.Harness, 16), fmt.Sprint(s.Generation), Size(s.Bytes),
 			fmt.Sprint(s.Records.Mapped), fmt.Sprint(s.Records.Unmapped), fmt.Sprint(s.Records.Malformed), name)
 	}
 	p.table(&g)
@@ -83,7 +88,7 @@ func Problem(path string, problem contracts.Problem) string {
 	return fmt.Sprintf("%sunknown type %q (%s); kept as unmapped", where, problem.Type, Count(problem.Count, "record"))
 }
 
-func pairs(labels map[string]string) string {
+func formatLabels(labels map[string]string) string {
 	var all []string
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		all = append(all, key+"="+labels[key])

@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Recorded says what was added to a baseline.
-func (p *Printer) Recorded(r baseline.Recorded) {
+// BaselineRecorded says what was added to a baseline.
+func (p *Printer) BaselineRecorded(r baseline.Recorded) {
 	p.Say("Recorded %s of %s in %s, which now has %d.", Count(r.Samples, "sample"), Count(r.Tasks, "task"), Line(r.Path), r.Total)
 	if r.Retries > 0 {
 		p.Say("Counted as retries, for having the task and trial of another: %s.", Count(r.Retries, "attempt"))
@@ -36,17 +36,17 @@ func checkSummary(r *baseline.Result) string {
 	return fmt.Sprintf("Baseline check: %s. Of %s: %s.", r.Status, Count(len(r.Checks), "check"), strings.Join(parts, ", "))
 }
 
-func estimate(e baseline.Estimate, unit string) string {
-	return fmt.Sprintf("%s%s (%d)", bound(contracts.Observation{Lacking: e.Lacking}), measured(e.Value, unit), e.Samples)
+func formatEstimate(e baseline.Estimate, unit string) string {
+	return fmt.Sprintf("%s%s (%d)", lowerBoundMark(contracts.Observation{Lacking: e.Lacking}), formatMeasure(e.Value, unit), e.Samples)
 }
 
-func allowed(c baseline.Check) string {
+func formatLimits(c baseline.Check) string {
 	var bounds []string
 	if c.Low != nil {
-		bounds = append(bounds, "≥ "+measured(c.Low, c.Unit))
+		bounds = append(bounds, "≥ "+formatMeasure(c.Low, c.Unit))
 	}
 	if c.High != nil {
-		bounds = append(bounds, "≤ "+measured(c.High, c.Unit))
+		bounds = append(bounds, "≤ "+formatMeasure(c.High, c.Unit))
 	}
 	return strings.Join(bounds, ", ")
 }
@@ -58,12 +58,12 @@ func checkGrids(r *baseline.Result, escape func(string) string) []*grid {
 		if c.Statistic == "median" {
 			metric += ", median"
 		}
-		g.add(escape(Line(c.Task)), escape(Line(metric)), string(c.Status), estimate(c.Baseline, c.Unit), estimate(c.Current, c.Unit), allowed(c))
+		g.add(escape(Line(c.Task)), escape(Line(metric)), string(c.Status), formatEstimate(c.Baseline, c.Unit), formatEstimate(c.Current, c.Unit), formatLimits(c))
 	}
 	return []*grid{g}
 }
 
-// checkNotes gives each reason of a task once.
+// checkNotes explains the undecided checks. A reason that applies to a whole task is given once.
 func checkNotes(r *baseline.Result) (notes []string) {
 	for _, c := range r.Checks {
 		switch {
@@ -79,10 +79,10 @@ func checkNotes(r *baseline.Result) (notes []string) {
 	return slices.Compact(notes)
 }
 
-// BaselineCheck writes how runs stand against a baseline.
+// BaselineCheck writes the result of checking runs against a baseline.
 func (p *Printer) BaselineCheck(r *baseline.Result) {
 	p.Say("%s\n", p.bold(checkSummary(r)))
-	p.tablesAndNotes(checkGrids(r, verbatim), checkNotes(r))
+	p.tablesAndNotes(checkGrids(r, noEscape), checkNotes(r))
 }
 
 // BaselineMarkdown is like [Printer.BaselineCheck], for a job's summary or a pull request.
@@ -113,25 +113,29 @@ type junitMessage struct {
 	Message string `xml:"message,attr"`
 }
 
-// BaselineJUnit writes a test case for each check. One that is undecided is an error, or is skipped if the thresholds allow it.
+// BaselineJUnit writes a test case for each check. An undecided check is an error, or is skipped if the thresholds allow it.
 func BaselineJUnit(out io.Writer, r *baseline.Result) {
 	suite := junitSuite{Name: "ebo baseline", Tests: len(r.Checks)}
 	for _, c := range r.Checks {
-		values := fmt.Sprintf("%s: baseline %s, current %s", c.Statistic, estimate(c.Baseline, c.Unit), estimate(c.Current, c.Unit))
-		test, message := junitCase{Class: Line(c.Task), Name: Line(c.Metric), Output: values}, &junitMessage{Line(string(c.Status) + ": " + c.Reason)}
+		values := fmt.Sprintf("%s: baseline %s, current %s", c.Statistic, formatEstimate(c.Baseline, c.Unit), formatEstimate(c.Current, c.Unit))
+		test := junitCase{Class: Line(c.Task), Name: Line(c.Metric), Output: values}
+		message := &junitMessage{Line(string(c.Status) + ": " + c.Reason)}
 		switch {
 		case c.Status == baseline.Pass:
 		case c.Status == baseline.Regression:
-			message.Message += "; " + values + ", allowed " + allowed(c)
-			test.Failure, suite.Failures = message, suite.Failures+1
+			message.Message += "; " + values + ", allowed " + formatLimits(c)
+			test.Failure = message
+			suite.Failures++
 		case r.AllowUndecided:
-			test.Skipped, suite.Skipped = message, suite.Skipped+1
+			test.Skipped = message
+			suite.Skipped++
 		default:
-			test.Error, suite.Errors = message, suite.Errors+1
+			test.Error = message
+			suite.Errors++
 		}
 		suite.Cases = append(suite.Cases, test)
 	}
-	text, _ := xml.MarshalIndent(struct { // text and numbers always can be
+	text, _ := xml.MarshalIndent(struct { // marshalling strings and numbers cannot fail
 		XMLName xml.Name   `xml:"testsuites"`
 		Suite   junitSuite `xml:"testsuite"`
 	}{Suite: suite}, "", "  ")

@@ -14,20 +14,21 @@ import (
 	"github.com/ebo/ebo/producers/bundle/seal"
 )
 
-const readFirst = "No pattern finds every secret or name in free text: read it before you send it."
+const freeTextWarning = "No pattern finds every secret or name in free text: read it before you send it."
 
 // BundleVerification writes what the checks of a bundle found.
 func (p *Printer) BundleVerification(v *seal.Verification) {
 	g := grid{headers: []string{"", "", ""}}
 	for _, c := range v.Checks {
-		mark := p.paint("✓", text.FgGreen)
+		mark := p.colourise("✓", text.FgGreen)
 		if !c.OK {
-			mark = p.paint("✗", text.FgRed)
+			mark = p.colourise("✗", text.FgRed)
 		}
 		g.add(mark, c.Name, Line(c.Message))
 	}
 	p.table(&g)
-	signer, safety := Line(v.Signer.Message), v.ShareSafety.Status
+	signer := Line(v.Signer.Message)
+	safety := v.ShareSafety.Status
 	if v.Signer.Fingerprint != "" {
 		signer += " (fingerprint " + v.Signer.Fingerprint + ")"
 	}
@@ -38,7 +39,7 @@ func (p *Printer) BundleVerification(v *seal.Verification) {
 	}
 	p.Say("\nSigner: %s.", signer)
 	if v.ShareSafety.Status == seal.Scanned {
-		p.Say("Checked: its files, and its text against the patterns that ebo knows. %s", p.bold(readFirst))
+		p.Say("Checked: its files, and its text against the patterns that ebo knows. %s", p.bold(freeTextWarning))
 		return
 	}
 	p.Say("Share safety: %s.", p.bold(safety))
@@ -57,12 +58,12 @@ func (p *Printer) importedBundle(b *bundle.ImportResult) {
 		signer = b.Signer.KeyID
 	}
 	p.Say("Added %s from the %s bundle %s; %s.", Count(b.Attempts, "attempt"), b.Class, Line(b.Path), signedBy(signer))
-	for _, passed := range []struct {
+	for _, skipped := range []struct {
 		attempts int
 		why      string
 	}{{b.Unchanged, "already here"}, {b.Outranked, "of which this log has more"}, {b.Erased, "erased with 'ebo log forget'"}} {
-		if passed.attempts > 0 {
-			p.Say("  Passed over: %s, %s.", Count(passed.attempts, "attempt"), passed.why)
+		if skipped.attempts > 0 {
+			p.Say("  Passed over: %s, %s.", Count(skipped.attempts, "attempt"), skipped.why)
 		}
 	}
 	if b.SenderErasedText {
@@ -73,8 +74,8 @@ func (p *Printer) importedBundle(b *bundle.ImportResult) {
 	}
 }
 
-// Sealed says what went into a bundle, which is described as what, and what was kept out of it.
-func (p *Printer) Sealed(s *seal.Result, what string) {
+// BundleWritten says what went into a bundle and what was kept out. The argument what describes its content, such as "3 attempts".
+func (p *Printer) BundleWritten(s *seal.Result, what string) {
 	size := Count(s.Files, "file") + ", " + Size(s.Bytes)
 	switch {
 	case s.Out == "":
@@ -86,11 +87,11 @@ func (p *Printer) Sealed(s *seal.Result, what string) {
 	}
 	switch s.Class {
 	case contracts.SharePublic:
-		p.Say("It has no prompts, commands or output. For those, add %s.", p.paint("--class partner", text.FgCyan))
+		p.Say("It has no prompts, commands or output. For those, add %s.", p.colourise("--class partner", text.FgCyan))
 	case contracts.SharePartner:
-		p.Say("%s", readFirst)
+		p.Say("%s", freeTextWarning)
 	case contracts.ShareInternal:
-		p.Say("%s", p.paint("It is not share-safe: it has the exact records, with every secret in them.", text.FgRed))
+		p.Say("%s", p.colourise("It is not share-safe: it has the exact records, with every secret in them.", text.FgRed))
 	}
 	if len(s.Removed) > 0 {
 		g := grid{headers: []string{"removed or left out", ">times"}}
@@ -104,6 +105,6 @@ func (p *Printer) Sealed(s *seal.Result, what string) {
 		p.Say("\nNone of the policy's sensitive values occurs in it. If one should, check its spelling.")
 	}
 	if s.Out != "" {
-		p.Say("\nTo check it: %s", p.paint("ebo verify "+Line(s.Out), text.FgCyan))
+		p.Say("\nTo check it: %s", p.colourise("ebo verify "+Line(s.Out), text.FgCyan))
 	}
 }

@@ -15,24 +15,24 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-const share = "share"
+const unitShare = "share"
 
-// measured writes a value of a measure.
-func measured(value *float64, unit string) string {
+// formatMeasure formats a value of a measure.
+func formatMeasure(value *float64, unit string) string {
 	switch {
 	case value == nil:
 		return "n/a"
-	case unit == share:
-		return percent(value)
+	case unit == unitShare:
+		return formatPercent(value)
 	case *value < 0:
-		return "-" + quantity(-*value, unit)
+		return "-" + formatQuantity(-*value, unit)
 	}
-	return quantity(*value, unit)
+	return formatQuantity(*value, unit)
 }
 
-// signed writes a difference. That of two shares is in points.
-func signed(value float64, unit string) string {
-	size := strings.TrimSuffix(measured(new(math.Abs(value)), unit), "%")
+// formatDifference formats a difference with its sign. A difference of two shares is in percentage points.
+func formatDifference(value float64, unit string) string {
+	size := strings.TrimSuffix(formatMeasure(new(math.Abs(value)), unit), "%")
 	switch {
 	case value < 0:
 		return "-" + size
@@ -44,7 +44,7 @@ func signed(value float64, unit string) string {
 
 func differenceUnit(unit string) string {
 	switch unit {
-	case share:
+	case unitShare:
 		return " points"
 	case "USD", "seconds", "as recorded":
 		return ""
@@ -52,17 +52,17 @@ func differenceUnit(unit string) string {
 	return " " + unit
 }
 
-// headline says in a sentence or two what a comparison comes to.
-func headline(r *query.Comparison) []string {
+// comparisonSummary sums up a comparison in one or two lines.
+func comparisonSummary(r *query.Comparison) []string {
 	if r.Difference == nil && r.HasLowerBounds() {
 		return []string{r.Measure + " is unavailable: some attempts have only a lower bound, and what they lack could explain a difference."}
 	}
 	if r.Difference == nil {
 		return []string{r.Measure + " is unavailable: nothing on one side can be compared with the other."}
 	}
-	first := fmt.Sprintf("%s, right minus left: %s%s", r.Measure, signed(*r.Difference, r.Unit), differenceUnit(r.Unit))
+	first := fmt.Sprintf("%s, right minus left: %s%s", r.Measure, formatDifference(*r.Difference, r.Unit), differenceUnit(r.Unit))
 	if r.Interval != nil {
-		first += fmt.Sprintf(" (95%% interval %s to %s)", signed(r.Interval[0], r.Unit), signed(r.Interval[1], r.Unit))
+		first += fmt.Sprintf(" (95%% interval %s to %s)", formatDifference(r.Interval[0], r.Unit), formatDifference(r.Interval[1], r.Unit))
 	}
 	second := "Unmatched cohorts."
 	if r.Matched {
@@ -74,7 +74,7 @@ func headline(r *query.Comparison) []string {
 
 func comparisonGrids(r *query.Comparison, escape func(string) string) []*grid {
 	sides := &grid{headers: []string{"side", "", ">attempts", ">mean"}}
-	if r.Unit != share {
+	if r.Unit != unitShare {
 		sides.headers = append(sides.headers, ">median (quartiles)")
 	}
 	if r.Matched {
@@ -84,43 +84,44 @@ func comparisonGrids(r *query.Comparison, escape func(string) string) []*grid {
 		sides.headers = append(sides.headers, ">lower bounds", ">mean with them")
 	}
 	for i, side := range []query.Side{r.Left, r.Right} {
-		cells := []string{[]string{"left", "right"}[i], escape(fit(side.Name, 60)), humanize.Comma(int64(side.Attempts)), measured(side.Mean, r.Unit)}
-		if r.Unit != share {
-			cells = append(cells, quartiles(side.Spread, r.Unit))
+		cells := []string{[]string{"left", "right"}[i], escape(truncate(side.Name, 60)), humanize.Comma(int64(side.Attempts)), formatMeasure(side.Mean, r.Unit)}
+		if r.Unit != unitShare {
+			cells = append(cells, formatQuartiles(side.Spread, r.Unit))
 		}
 		if r.Matched {
-			cells = append(cells, measured(side.Pooled, r.Unit))
+			cells = append(cells, formatMeasure(side.Pooled, r.Unit))
 		}
 		if side.AtLeast != nil {
-			cells = append(cells, humanize.Comma(int64(side.LowerBounds)), "≥"+measured(side.AtLeast, r.Unit))
+			cells = append(cells, humanize.Comma(int64(side.LowerBounds)), "≥"+formatMeasure(side.AtLeast, r.Unit))
 		} else if r.HasLowerBounds() {
-			cells = append(cells, "0", measured(side.Pooled, r.Unit))
+			cells = append(cells, "0", formatMeasure(side.Pooled, r.Unit))
 		}
 		sides.add(cells...)
 	}
 	pairs := &grid{headers: []string{"pairs to read", ">left", ">right", ">difference", "left attempts", "right attempts"}}
 	for _, pair := range r.Divergent {
-		pairs.add(escape(fit(strings.Join(pair.Key, " "), 50)), measured(&pair.Left.Value, r.Unit), measured(&pair.Right.Value, r.Unit),
-			signed(pair.Difference, r.Unit), someIDs(pair.Left.Attempts), someIDs(pair.Right.Attempts))
+		pairs.add(escape(truncate(strings.Join(pair.Key, " "), 50)), formatMeasure(&pair.Left.Value, r.Unit), formatMeasure(&pair.Right.Value, r.Unit),
+			formatDifference(pair.Difference, r.Unit), firstIDs(pair.Left.Attempts), firstIDs(pair.Right.Attempts))
 	}
 	excluded := &grid{headers: []string{">left out", "because", "such as"}}
-	for _, reason := range slices.SortedFunc(maps.Keys(r.Exclusions), func(x, y string) int { return cmp.Or(r.Exclusions[y]-r.Exclusions[x], strings.Compare(x, y)) }) {
+	mostCommonFirst := func(x, y string) int { return cmp.Or(r.Exclusions[y]-r.Exclusions[x], strings.Compare(x, y)) }
+	for _, reason := range slices.SortedFunc(maps.Keys(r.Exclusions), mostCommonFirst) {
 		example := ""
 		if i := slices.IndexFunc(r.Excluded, func(e query.Exclusion) bool { return e.Reason == reason }); i >= 0 {
-			example = short(r.Excluded[i].Attempt, shortID)
+			example = idPrefix(r.Excluded[i].Attempt, shortID)
 		}
 		excluded.add(humanize.Comma(int64(r.Exclusions[reason])), escape(Line(reason)), example)
 	}
 	return slices.DeleteFunc([]*grid{sides, pairs, excluded}, func(g *grid) bool { return len(g.rows) == 0 })
 }
 
-func someIDs(ids []string) string {
-	const few = 3
+func firstIDs(ids []string) string {
+	const maxShown = 3
 	var shown []string
-	for _, id := range ids[:min(len(ids), few)] {
-		shown = append(shown, short(id, shortID))
+	for _, id := range ids[:min(len(ids), maxShown)] {
+		shown = append(shown, idPrefix(id, shortID))
 	}
-	if len(ids) > few {
+	if len(ids) > maxShown {
 		shown = append(shown, "…")
 	}
 	return strings.Join(shown, " ")
@@ -147,7 +148,7 @@ func comparisonNotes(r *query.Comparison) (notes []string) {
 
 // Comparison writes a comparison, with the pairs to read and what it leaves out.
 func (p *Printer) Comparison(r *query.Comparison) {
-	for i, line := range headline(r) {
+	for i, line := range comparisonSummary(r) {
 		if i == 0 {
 			p.note(0, line, text.Bold)
 		} else {
@@ -155,17 +156,17 @@ func (p *Printer) Comparison(r *query.Comparison) {
 		}
 	}
 	p.Say("")
-	p.tablesAndNotes(comparisonGrids(r, verbatim), comparisonNotes(r))
+	p.tablesAndNotes(comparisonGrids(r, noEscape), comparisonNotes(r))
 }
 
 // ComparisonMarkdown is like [Printer.Comparison], for a pull request or a page.
 func (p *Printer) ComparisonMarkdown(r *query.Comparison) {
-	markdown(p.Out, nil, headline(r))
+	markdown(p.Out, nil, comparisonSummary(r))
 	p.Say("")
 	markdown(p.Out, comparisonGrids(r, escapeMarkdown), comparisonNotes(r))
 }
 
-// Eligibility writes what a gate made of two candidates.
+// Eligibility writes whether two candidates may be compared, and the reasons.
 func (p *Printer) Eligibility(status contracts.Eligibility, candidates [2]string, reasons []contracts.Objection) {
 	p.Say("%s: %s and %s", p.bold(Line(string(status))), Line(candidates[0]), Line(candidates[1]))
 	for _, reason := range reasons {

@@ -9,9 +9,9 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// standing writes who made an assertion, and what has become of it.
-func (p *Printer) standing(a *contracts.Assertion) {
-	line := fmt.Sprintf("Assertion %s: %s", short(a.ID, shortID), a.Review)
+// reviewStatus writes who made an assertion, its state of review, and the reviewers' decisions.
+func (p *Printer) reviewStatus(a *contracts.Assertion) {
+	line := fmt.Sprintf("Assertion %s: %s", idPrefix(a.ID, shortID), a.Review)
 	if a.Kind == contracts.AssertionJudge {
 		line += fmt.Sprintf("; judged %s by %s", a.Assessment, a.Evaluator)
 	}
@@ -24,34 +24,35 @@ func (p *Printer) standing(a *contracts.Assertion) {
 
 func (p *Printer) decisions(a *contracts.Assertion) {
 	for _, d := range a.Decisions {
-		p.note(4, d.Reviewer+": "+decision(d), text.Faint)
+		p.note(4, d.Reviewer+": "+formatDecision(d), text.Faint)
 	}
 }
 
-func decision(d contracts.Decision) string {
-	said := d.Decision
+func formatDecision(d contracts.Decision) string {
+	line := d.Decision
 	if d.Assessment != "" {
-		said += ", rather " + string(d.Assessment)
+		line += ", rather " + string(d.Assessment)
 	}
 	if d.Adjudication {
-		said += ", as adjudicator"
+		line += ", as adjudicator"
 	}
 	if d.Note != "" {
-		said += " (" + d.Note + ")"
+		line += " (" + d.Note + ")"
 	}
-	return said
+	return line
 }
 
-// Decided writes how an assertion stands after a decision.
-func (p *Printer) Decided(a *contracts.Assertion) {
-	p.Say("Assertion %s (%s) is %s.", short(a.ID, shortID), Line(a.Author().Name()), p.bold(a.Review))
-	if p.decisions(a); a.Review == contracts.ReviewDisputed {
-		p.Say("To settle it: %s", p.Command("review adjudicate %s --decision DECISION --reviewer NAME", short(a.ID, shortID)))
+// Decision writes an assertion's state of review after a decision.
+func (p *Printer) Decision(a *contracts.Assertion) {
+	p.Say("Assertion %s (%s) is %s.", idPrefix(a.ID, shortID), Line(a.Author().Name()), p.bold(a.Review))
+	p.decisions(a)
+	if a.Review == contracts.ReviewDisputed {
+		p.Say("To settle it: %s", p.Command("review adjudicate %s --decision DECISION --reviewer NAME", idPrefix(a.ID, shortID)))
 	}
 }
 
-// states lists how many assertions are in each state of review.
-func states(counts map[string]int) string {
+// formatReviewStates lists how many assertions are in each state of review.
+func formatReviewStates(counts map[string]int) string {
 	var all []string
 	for _, state := range append(contracts.Decisions(), contracts.ReviewDisputed, contracts.ReviewProposed) {
 		if counts[state] > 0 {

@@ -11,11 +11,11 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// NotErased says what no erasure reaches.
-const NotErased = "The harness's own files, backups, exports and other logs keep what they have. Revoke a secret too."
+// ErasureLimits tells the user which copies an erasure does not reach.
+const ErasureLimits = "The harness's own files, backups, exports and other logs keep what they have. Revoke a secret too."
 
-// Erasing says what an erasure would remove, and what it would not.
-func (p *Printer) Erasing(l *forget.Listing) {
+// ErasureListing says what an erasure would remove, and what it would not.
+func (p *Printer) ErasureListing(l *forget.Listing) {
 	if len(l.Attempts) > 0 {
 		p.Say("To be erased: %s.", attemptIDs(l.Attempts))
 	}
@@ -30,36 +30,36 @@ func (p *Printer) Erasing(l *forget.Listing) {
 		}
 		sources = append(sources, name)
 	}
-	p.namesUnder("These sources go:", sources)
+	p.list("These sources go:", sources)
 	if len(l.Sharing) > 0 {
 		p.Say("Those also have records of %s, which go with them.", attemptIDs(l.Sharing))
 	}
-	p.namesUnder("These go:", blobNames(l.Blobs))
+	p.list("These go:", blobNames(l.Blobs))
 	if len(l.Facts) > 0 {
 		p.Say("These facts go: %s.", factCounts(l.Facts))
 	}
 	if len(l.Redacted) > 0 {
 		p.Say("These facts stay, with [erased] in place of the text: %s.", factCounts(l.Redacted))
 	}
-	p.namesUnder("These files beside the log go:", l.Files)
+	p.list("These files beside the log go:", l.Files)
 	if len(l.Forks) > 0 {
 		p.Say("A fork or resume copied some of the same records into %s. Those stay unless you name them too.", attemptIDs(l.Forks))
 	}
-	p.namesUnder("These stay, as other attempts, tasks or runs need them. If they hold a secret, use --containing:", blobNames(l.KeptBlobs))
+	p.list("These stay, as other attempts, tasks or runs need them. If they hold a secret, use --containing:", blobNames(l.KeptBlobs))
 }
 
-// Erased says what became of an erasure.
-func (p *Printer) Erased(r *forget.Result) {
+// ErasureResult says what an erasure has removed, and what it could not.
+func (p *Printer) ErasureResult(r *forget.Result) {
 	if r.Empty() {
 		p.Say("Nothing in the log holds the text.")
 	} else {
-		p.Say("Erased %s. %s", Count(r.Messages, "message"), NotErased)
+		p.Say("Erased %s. %s", Count(r.Messages, "message"), ErasureLimits)
 	}
-	p.namesUnder("These archives were not searched:", r.Unsearched)
-	p.namesUnder("These files still hold the text:", r.Remaining)
+	p.list("These archives were not searched:", r.Unsearched)
+	p.list("These files still hold the text:", r.Remaining)
 }
 
-func (p *Printer) namesUnder(heading string, names []string) {
+func (p *Printer) list(heading string, names []string) {
 	if len(names) > 0 {
 		p.Say("%s", heading)
 	}
@@ -90,7 +90,7 @@ func factCounts(counts map[contracts.FactKind]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// erasures lists those of a log.
+// erasures lists a log's erasures. Pending counts the messages of the last one that are still on disk.
 func (p *Printer) erasures(all []contracts.Erasure, pending int) {
 	last := -1
 	for i, e := range all {
@@ -99,7 +99,8 @@ func (p *Printer) erasures(all []contracts.Erasure, pending int) {
 		}
 	}
 	for i, e := range all {
-		day, what := when(e.Time, time.DateOnly), erasedThings(e)
+		day := formatTime(e.Time, time.DateOnly)
+		what := erasedThings(e)
 		switch {
 		case len(e.Positions) == 0:
 			p.Say("Kept out, as the sender of a bundle erased it on %s: %s.", day, what)

@@ -26,29 +26,32 @@ func (l *EventList) Add(e *contracts.Event) {
 			l.Say("")
 		}
 		l.attempt = e.Attempt
-		l.Say("%s  %s  %s", l.bold("attempt "+short(e.Attempt, shortID)), Line(e.Harness), when(e.Time, time.DateOnly))
+		l.Say("%s  %s  %s", l.bold("attempt "+idPrefix(e.Attempt, shortID)), Line(e.Harness), formatTime(e.Time, time.DateOnly))
 	}
-	l.event(e, around(summary(e), l.Around))
+	l.event(e, excerptAround(eventSummary(e), l.Around))
 }
 
-func (p *Printer) event(e *contracts.Event, about string) {
-	const kindWidth, used = 14, shortEventID + 2 + 8 + 2 + 14 + 2
+func (p *Printer) event(e *contracts.Event, description string) {
+	const (
+		timeWidth, kindWidth = 8, 14
+		prefixWidth          = shortEventID + 2 + timeWidth + 2 + kindWidth + 2
+	)
 	kind := fmt.Sprintf("%-*s", kindWidth, e.Kind)
 	switch {
 	case e.Status.Failure() || e.Kind == contracts.KindProviderError:
-		kind = p.paint(kind, text.FgRed)
+		kind = p.colourise(kind, text.FgRed)
 	case e.Kind == contracts.KindPrompt || e.Kind == contracts.KindReply:
 		kind = p.bold(kind)
 	}
 	if e.Agent != "" {
-		about = "↳ " + about
+		description = "↳ " + description
 	}
-	line := fmt.Sprintf("%s  %-8s  %s  %s", p.faint(short(e.ID, shortEventID)), when(e.Time, time.TimeOnly), kind, fit(about, p.Width-used))
+	line := fmt.Sprintf("%s  %-8s  %s  %s", p.faint(idPrefix(e.ID, shortEventID)), formatTime(e.Time, time.TimeOnly), kind, truncate(description, p.Width-prefixWidth))
 	p.Say("%s", strings.TrimRight(line, " "))
 }
 
-// around starts a text shortly before a part of it, if that comes late.
-func around(whole, part string) string {
+// excerptAround drops the start of a text if a part of it would otherwise come too late to be visible.
+func excerptAround(whole, part string) string {
 	const lead = 24
 	letters := []rune(Line(whole))
 	lower := strings.ToLower(string(letters))
@@ -59,13 +62,14 @@ func around(whole, part string) string {
 	return whole
 }
 
-func summary(e *contracts.Event) string {
+func eventSummary(e *contracts.Event) string {
 	var parts []string
 	switch e.Kind {
 	case contracts.KindCall:
 		parts = []string{e.Tool + ":", cmp.Or(e.Command, e.Path, changedPaths(e), e.Text)}
 	case contracts.KindResult:
-		if parts = []string{e.Tool, string(e.Status)}; e.Exit.N != 0 {
+		parts = []string{e.Tool, string(e.Status)}
+		if e.Exit.N != 0 {
 			parts = append(parts, fmt.Sprintf("(exit %d)", e.Exit.N))
 		}
 		if e.Text != "" {
@@ -79,7 +83,7 @@ func summary(e *contracts.Event) string {
 			parts = append(parts, string(change.Op), change.Path)
 		}
 	case contracts.KindResponse, contracts.KindUsage, contracts.KindTotal:
-		parts = []string{e.Model, tokens(e.Usage.Context()), "in,", tokens(e.Usage.Output), "out"}
+		parts = []string{e.Model, formatTokens(e.Usage.Context()), "in,", formatTokens(e.Usage.Output), "out"}
 		if e.Usage.NotFinal {
 			parts[3] = "≥" + parts[3]
 		}
@@ -89,14 +93,16 @@ func summary(e *contracts.Event) string {
 			parts = append(parts, "after", Count(int(*e.Value), "call"))
 		}
 	case contracts.KindCost:
-		parts = []string{e.Model, exact(contracts.Observation{Value: e.Value}, "USD")}
+		parts = []string{e.Model, formatExact(contracts.Observation{Value: e.Value}, "USD")}
 	case contracts.KindProcess:
-		// The text says how it ended, and a clean exit has no state.
-		if parts = []string{e.Text}; e.State == contracts.StateRunning {
+		// The text says how the process ended. A clean exit has no state.
+		parts = []string{e.Text}
+		if e.State == contracts.StateRunning {
 			parts = []string{"started:", e.Text}
 		}
 	default:
-		if parts = []string{e.Name, e.Tool, e.Child, string(e.State), string(e.Cause), string(e.Status), e.Text}; e.Value != nil {
+		parts = []string{e.Name, e.Tool, e.Child, string(e.State), string(e.Cause), string(e.Status), e.Text}
+		if e.Value != nil {
 			parts = append(parts, fmt.Sprint(*e.Value))
 		}
 	}
@@ -111,9 +117,9 @@ func changedPaths(e *contracts.Event) string {
 	return strings.Join(paths, ", ")
 }
 
-func tokens(count contracts.Count) string {
+func formatTokens(count contracts.Count) string {
 	if !count.Known {
 		return unknown
 	}
-	return amount(contracts.Exactly(float64(count.N)), "tokens")
+	return formatAmount(contracts.Exactly(float64(count.N)), "tokens")
 }

@@ -9,19 +9,19 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Screenful is how many findings are listed unless more are asked for.
-const Screenful = 4
+// DefaultFindingLimit is how many findings are listed by default, which is about one screen.
+const DefaultFindingLimit = 4
 
-// FindingList says which of the findings that were counted are listed too.
-type FindingList struct {
+// FindingOptions say which findings are listed in full, after all of them have been counted.
+type FindingOptions struct {
 	// Limit is the most to list, or 0 for all.
 	Limit int
-	// Constructive says that those are listed too, after the others.
+	// Constructive lists the constructive findings too, after the others.
 	Constructive bool
 }
 
 // Findings writes a count by rule, then the newest findings, and then how to get the rest.
-func (p *Printer) Findings(all []*contracts.Assertion, list FindingList) {
+func (p *Printer) Findings(all []*contracts.Assertion, list FindingOptions) {
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(x, y *contracts.Assertion) int {
 		return cmp.Or(cmp.Compare(listRank(x), listRank(y)), cmp.Compare(y.Time, x.Time), cmp.Compare(y.Turn, x.Turn))
@@ -87,7 +87,7 @@ func (p *Printer) findingCounts(all []*contracts.Assertion) {
 			attempts[a.Attempt] = true
 			reviews[a.Review]++
 		}
-		g.add(Line(key.name), Line(key.assessment), fmt.Sprint(len(groups[key])), fmt.Sprint(len(attempts)), states(reviews))
+		g.add(Line(key.name), Line(key.assessment), fmt.Sprint(len(groups[key])), fmt.Sprint(len(attempts)), formatReviewStates(reviews))
 	}
 	p.table(&g)
 	p.Say("")

@@ -18,9 +18,9 @@ import (
 func (p *Printer) gateState(s verification.State) string {
 	switch s {
 	case verification.Complete:
-		return p.paint(string(s), text.Bold, text.FgGreen)
+		return p.colourise(string(s), text.Bold, text.FgGreen)
 	case verification.Blocked, verification.Stale:
-		return p.paint(string(s), text.Bold, text.FgRed)
+		return p.colourise(string(s), text.Bold, text.FgRed)
 	}
 	return p.bold(Line(string(s)))
 }
@@ -28,14 +28,14 @@ func (p *Printer) gateState(s verification.State) string {
 func (p *Printer) checkMark(s verification.Status) string {
 	switch s {
 	case verification.Passed:
-		return p.paint("✓", text.FgGreen)
+		return p.colourise("✓", text.FgGreen)
 	case verification.Failed:
-		return p.paint("✗", text.FgRed)
+		return p.colourise("✗", text.FgRed)
 	}
 	return "-"
 }
 
-func milliseconds(ms int64) string { return (time.Duration(ms) * time.Millisecond).String() }
+func formatMilliseconds(ms int64) string { return (time.Duration(ms) * time.Millisecond).String() }
 
 func (p *Printer) gateHeadline(r *verification.Run) {
 	p.Say("Run %s is %s: %s.", Line(r.ID), p.gateState(r.State), strings.TrimSuffix(Line(r.Last().Reason), "."))
@@ -43,20 +43,20 @@ func (p *Printer) gateHeadline(r *verification.Run) {
 
 func (p *Printer) gateNext(r *verification.Run, next string) {
 	if !r.ContractApproved && r.State.Active() {
-		p.Say("%s", p.paint("No person has approved this contract; read it before you approve the run.", text.FgYellow))
+		p.Say("%s", p.colourise("No person has approved this contract; read it before you approve the run.", text.FgYellow))
 	}
 	p.Say("%s", Line(next))
 }
 
-// GateMoved says which state a command has brought a run to, and what comes next.
-func (p *Printer) GateMoved(r *verification.Run, next string) {
+// GateTransition says which state a command has brought a run to, and what comes next.
+func (p *Printer) GateTransition(r *verification.Run, next string) {
 	p.gateHeadline(r)
 	p.gateNext(r, next)
 }
 
-// GateCheck writes what a check gave.
+// GateCheck writes a check's result.
 func (p *Printer) GateCheck(c verification.CheckResult) {
-	detail := milliseconds(c.DurationMs)
+	detail := formatMilliseconds(c.DurationMs)
 	if c.Status == verification.NotRun {
 		detail = "not run"
 	}
@@ -77,29 +77,29 @@ func (p *Printer) GateCheck(c verification.CheckResult) {
 // GateRun writes all that a person needs in order to decide on a run.
 func (p *Printer) GateRun(r *verification.Run, next string) {
 	p.gateHeadline(r)
-	facts := &grid{headers: []string{"", ""}}
-	facts.add("project", Line(r.Contract.Project))
-	facts.add("intent", Line(r.Contract.Task.Intent))
+	details := &grid{headers: []string{"", ""}}
+	details.add("project", Line(r.Contract.Project))
+	details.add("intent", Line(r.Contract.Task.Intent))
 	list := func(name string, items []string) {
 		if len(items) > 0 {
-			facts.add(name, fit(strings.Join(items, ", "), 300))
+			details.add(name, truncate(strings.Join(items, ", "), 300))
 		}
 	}
 	list("in scope", r.Contract.Task.Scope.InScope)
 	list("out of scope", r.Contract.Task.Scope.OutOfScope)
-	facts.add("contract", Line(fmt.Sprintf("%.12s %s", r.ContractDigest, r.Contract.Profile)))
+	details.add("contract", Line(fmt.Sprintf("%.12s %s", r.ContractDigest, r.Contract.Profile)))
 	if s := r.Source; s != nil {
-		facts.add("source", Line(fmt.Sprintf("commit %.12s, and %s changed or untracked", cmp.Or(s.Commit, "none"), Count(s.Changed, "file"))))
+		details.add("source", Line(fmt.Sprintf("commit %.12s, and %s changed or untracked", cmp.Or(s.Commit, "none"), Count(s.Changed, "file"))))
 		list("changed", slices.Sorted(maps.Keys(s.Files)))
 	}
 	if len(r.Context) > 0 {
-		facts.add("context", fmt.Sprintf("%s, in %s", short(r.ContextHash, 12), Count(len(r.Context), "snapshot")))
+		details.add("context", fmt.Sprintf("%s, in %s", idPrefix(r.ContextHash, 12), Count(len(r.Context), "snapshot")))
 	}
 	if r.Supersedes != "" {
-		facts.add("retry of", Line(r.Supersedes))
+		details.add("retry of", Line(r.Supersedes))
 	}
 	p.Say("")
-	p.table(facts)
+	p.table(details)
 	p.Say("\n%s", p.bold("Outcomes"))
 	for i, o := range r.Contract.Task.Outcomes {
 		status := verification.NotRun
@@ -111,7 +111,8 @@ func (p *Printer) GateRun(r *verification.Run, next string) {
 	if r.Verification != nil {
 		p.Say("\n%s", p.bold("Checks"))
 		for i, c := range r.Verification.Checks {
-			if p.GateCheck(c); i < len(r.Contract.Checks) {
+			p.GateCheck(c)
+			if i < len(r.Contract.Checks) {
 				p.Say("    %s", p.faint("$ "+Line(r.Contract.Checks[i].Command)))
 			}
 		}
@@ -126,32 +127,34 @@ func (p *Printer) GateAudit(a *gate.Audit) {
 	p.gateHeadline(a.Run)
 	g := &grid{headers: []string{">position", "hash", "time", "state", "by", "account", "reason"}}
 	for i, t := range a.History {
-		g.add(fmt.Sprint(a.Facts[i].Position), short(a.Facts[i].SHA256, 12), when(t.Time, time.DateTime), p.gateState(t.To), Line(string(t.By)), Line(t.Account), Line(t.Reason))
+		g.add(fmt.Sprint(a.Facts[i].Position), idPrefix(a.Facts[i].SHA256, 12), formatTime(t.Time, time.DateTime),
+			p.gateState(t.To), Line(string(t.By)), Line(t.Account), Line(t.Reason))
 	}
 	p.Say("")
 	p.table(g)
 	p.Say("\nThe state agrees with the facts. Checked: the gate's chain of %s, and %s of evidence.", Count(a.Checked, "fact"), Count(a.Files, "file"))
 }
 
-// GateRuns lists runs. Where they are of several gates, each has the name of its folder too.
+// GateRuns lists runs. If they belong to several gates, each row also names its gate's folder.
 func (p *Printer) GateRuns(all []verification.Summary) {
 	several := slices.ContainsFunc(all, func(r verification.Summary) bool { return r.Gate != all[0].Gate })
 	g := &grid{headers: []string{"run", "opened", "project", "state", ">checks passed", "why"}}
 	for _, r := range all {
-		if folder := filepath.Base(strings.TrimSuffix(filepath.Dir(r.Path), filepath.Dir(gate.ContractFile))); several && folder != r.Project {
+		folder := filepath.Base(strings.TrimSuffix(filepath.Dir(r.Path), filepath.Dir(gate.ContractFile)))
+		if several && folder != r.Project {
 			r.Project += " in " + folder
 		}
 		passed := ""
 		if r.Passed.Known {
 			passed = fmt.Sprintf("%d of %d", r.Passed.N, r.Checks)
 		}
-		g.add(Line(r.ID), when(r.Opened, minutes), fit(r.Project, 30), p.gateState(r.State), passed, Line(r.Reason))
+		g.add(Line(r.ID), formatTime(r.Opened, minuteLayout), truncate(r.Project, 30), p.gateState(r.State), passed, Line(r.Reason))
 	}
-	p.fill(g)
+	p.truncateLastColumn(g)
 	p.table(g)
 }
 
-// GateDiagnosis writes a sound contract.
+// GateDiagnosis describes a valid contract.
 func (p *Printer) GateDiagnosis(d *gate.Diagnosis) {
 	c := d.Contract
 	p.Say("The contract of %s is sound: %s and %s.\n", Line(c.Project), Count(len(c.Task.Outcomes), "outcome"), Count(len(c.Checks), "check"))
@@ -161,13 +164,14 @@ func (p *Printer) GateDiagnosis(d *gate.Diagnosis) {
 		if shows == "" {
 			shows = "(optional)"
 		}
-		g.add(Line(check.ID), check.Category, milliseconds(*check.TimeoutMs), fit(shows, 40), Line(check.Command))
+		g.add(Line(check.ID), check.Category, formatMilliseconds(*check.TimeoutMs), truncate(shows, 40), Line(check.Command))
 	}
-	p.fill(g)
+	p.truncateLastColumn(g)
 	p.table(g)
-	needed := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Surfaces)), func(name string) bool { return !*c.Surfaces[name].Required })
-	if p.Say(""); len(needed) > 0 {
-		p.Say("Required surfaces, each covered: %s.", strings.Join(needed, ", "))
+	required := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Surfaces)), func(name string) bool { return !*c.Surfaces[name].Required })
+	p.Say("")
+	if len(required) > 0 {
+		p.Say("Required surfaces, each covered: %s.", strings.Join(required, ", "))
 	}
 	if c.Profile != "" {
 		p.Say("Profile: %s.", Line(c.Profile))
@@ -177,8 +181,8 @@ func (p *Printer) GateDiagnosis(d *gate.Diagnosis) {
 		return
 	}
 	p.Say("It cannot be planned until these ambiguities are settled, and removed from it:")
-	for _, open := range c.Task.Ambiguities {
-		p.note(2, open)
+	for _, ambiguity := range c.Task.Ambiguities {
+		p.note(2, ambiguity)
 	}
 }
 

@@ -19,12 +19,12 @@ func (p *Printer) GateBenchmark(b gate.Benchmark) {
 	row := func(name string, cell func(gate.Figures) any) {
 		g.add(name, fmt.Sprint(cell(b.All)), fmt.Sprint(cell(b.Effective)))
 	}
-	rate := func(r gate.Rate) string { return fmt.Sprintf("%s (%d of %d)", percent(r.Rate), r.Count, r.Of) }
+	rate := func(r gate.Rate) string { return fmt.Sprintf("%s (%d of %d)", formatPercent(r.Rate), r.Count, r.Of) }
 	ms := func(value *float64) string {
 		if value == nil {
 			return unknown
 		}
-		return milliseconds(int64(math.Round(*value)))
+		return formatMilliseconds(int64(math.Round(*value)))
 	}
 	row("runs", func(f gate.Figures) any { return f.Runs })
 	row("retries", func(f gate.Figures) any { return f.Retries })
@@ -45,10 +45,10 @@ func (p *Printer) GateBenchmark(b gate.Benchmark) {
 func (p *Printer) GateSessions(all []guarded.Session) {
 	g := &grid{headers: []string{"session", "opened", "agent", "ended", ">calls", ">blocked", ">pending", "name"}}
 	for _, s := range all {
-		g.add(short(s.ID, shortID), when(s.Opened, minutes), fit(s.Agent.ID, 24), fit(cmp.Or(s.Ending, "-"), 12),
+		g.add(idPrefix(s.ID, shortID), formatTime(s.Opened, minuteLayout), truncate(s.Agent.ID, 24), truncate(cmp.Or(s.Ending, "-"), 12),
 			fmt.Sprint(s.Calls), fmt.Sprint(s.Blocked), fmt.Sprint(len(s.Pending)), Line(s.Name))
 	}
-	p.fill(g)
+	p.truncateLastColumn(g)
 	p.table(g)
 }
 
@@ -60,9 +60,10 @@ func (p *Printer) GateActions(all []guarded.Action) {
 		if a.Result != nil && a.Result.Failure != "" {
 			state += ": " + a.Result.Failure
 		}
-		g.add(short(a.ID, shortID), short(a.Session, shortID), when(a.Requested, minutes), fit(a.Tool, 30), short(a.ArgumentsHash, 8), fit(state, 30), Line(a.Rule+": "+a.Reason))
+		g.add(idPrefix(a.ID, shortID), idPrefix(a.Session, shortID), formatTime(a.Requested, minuteLayout), truncate(a.Tool, 30),
+			idPrefix(a.ArgumentsHash, 8), truncate(state, 30), Line(a.Rule+": "+a.Reason))
 	}
-	p.fill(g)
+	p.truncateLastColumn(g)
 	p.table(g)
 	for _, a := range all {
 		if a.Next() != "" {

@@ -50,8 +50,8 @@ func (p *Printer) Harnesses(all []harnesses.Harness) {
 func (p *Printer) Coverage(all []*query.Unmapped) {
 	g := grid{headers: []string{"harness", "version", "unmapped type", ">records", ">sources", "a sample"}}
 	for _, u := range all {
-		g.add(Line(u.Harness), fit(orUnknown(u.Version), 20), fit(cmp.Or(u.Type, unknown), 48), fmt.Sprint(u.Records), fmt.Sprint(u.Sources),
-			p.Command("native %s --offset %d --length %d", short(u.Cite.Source, shortID), u.Cite.Offset, u.Cite.Length))
+		g.add(Line(u.Harness), truncate(orUnknown(u.Version), 20), truncate(cmp.Or(u.Type, unknown), 48), fmt.Sprint(u.Records), fmt.Sprint(u.Sources),
+			p.Command("native %s --offset %d --length %d", idPrefix(u.Cite.Source, shortID), u.Cite.Offset, u.Cite.Length))
 	}
 	p.table(&g)
 }

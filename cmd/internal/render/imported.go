@@ -11,10 +11,10 @@ import (
 	"github.com/ebo/ebo/cmd/internal/app/importing"
 )
 
-// Warnings says what an import could not read, with the first few of each kind.
-func (p *Printer) Warnings(im *importing.Result) {
+// ImportWarnings says what an import could not read. It lists only the first few problems of each kind.
+func (p *Printer) ImportWarnings(result *importing.Result) {
 	lines := map[string][]string{}
-	for _, receipt := range im.Problems {
+	for _, receipt := range result.Problems {
 		for _, problem := range receipt.Problems {
 			kind := "malformed"
 			if problem.Cause == "" {
@@ -29,54 +29,56 @@ func (p *Printer) Warnings(im *importing.Result) {
 			lines["unreadable"] = append(lines["unreadable"], Line(receipt.Path+": kept, but not read: "+receipt.Broken))
 		}
 	}
-	for _, skip := range im.Skipped {
+	// The tilde sorts the skipped files last.
+	for _, skip := range result.Skipped {
 		lines["~"+skip.Reason] = append(lines["~"+skip.Reason], Line(skip.Path+": skipped: "+skip.Reason))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(lines)) {
-		const few = 5
-		for _, line := range lines[kind][:min(len(lines[kind]), few)] {
+		const maxShown = 5
+		for _, line := range lines[kind][:min(len(lines[kind]), maxShown)] {
 			p.Say("%s", p.faint(line))
 		}
-		if more := len(lines[kind]) - few; more > 0 {
+		if more := len(lines[kind]) - maxShown; more > 0 {
 			p.Say("%s", p.faint(fmt.Sprintf("  … and %s more like that; --json lists them", humanize.Comma(int64(more)))))
 		}
 	}
 }
 
-// Added says in one line what an import added.
-func (p *Printer) Added(im *importing.Result) {
-	if im.Sources == 0 {
-		p.Say("Nothing new in %s.", Count(im.Unchanged, "file"))
+// ImportLine says in one line what an import added.
+func (p *Printer) ImportLine(result *importing.Result) {
+	if result.Sources == 0 {
+		p.Say("Nothing new in %s.", Count(result.Unchanged, "file"))
 		return
 	}
-	if !im.Mapped.Known {
-		p.Say("Added %s from %s.", Size(im.Bytes), Count(im.Sources, "file"))
+	if !result.Mapped.Known {
+		p.Say("Added %s from %s.", Size(result.Bytes), Count(result.Sources, "file"))
 		return
 	}
-	p.Say("Added %s from %s: %s mapped, %s unmapped, %s malformed.", Size(im.Bytes), Count(im.Sources, "file"),
-		Count(im.Mapped.N, "record"), humanize.Comma(im.Unmapped.N), humanize.Comma(im.Malformed.N))
+	p.Say("Added %s from %s: %s mapped, %s unmapped, %s malformed.", Size(result.Bytes), Count(result.Sources, "file"),
+		Count(result.Mapped.N, "record"), humanize.Comma(result.Unmapped.N), humanize.Comma(result.Malformed.N))
 }
 
-// Imported writes an import's summary.
-func (p *Printer) Imported(im *importing.Result) {
-	files := im.Sources + im.Unchanged
-	for _, b := range im.Bundles {
+// ImportResult writes an import's summary.
+func (p *Printer) ImportResult(result *importing.Result) {
+	files := result.Sources + result.Unchanged
+	for _, b := range result.Bundles {
 		p.importedBundle(b)
 		files -= b.Sources
 	}
-	if files > 0 || len(im.Bundles) == 0 {
-		p.Added(im)
+	if files > 0 || len(result.Bundles) == 0 {
+		p.ImportLine(result)
 	}
-	if im.NoWorker {
+	if result.NoWorker {
 		p.Say("It is all stored, and no worker is running to read it; 'ebo worker' starts one.")
 		return
-	} else if len(im.Harnesses) == 0 {
+	}
+	if len(result.Harnesses) == 0 {
 		p.Say("No record so far makes an attempt. What was read: %s", p.Command("sources"))
 		return
 	}
 	g := grid{headers: []string{"harness", ">attempts", "from", "to"}}
-	for _, h := range im.Harnesses {
-		g.add(Line(h.Harness), humanize.Comma(int64(h.Attempts)), when(h.First, time.DateOnly), when(h.Last, time.DateOnly))
+	for _, h := range result.Harnesses {
+		g.add(Line(h.Harness), humanize.Comma(int64(h.Attempts)), formatTime(h.First, time.DateOnly), formatTime(h.Last, time.DateOnly))
 	}
 	p.Say("")
 	p.table(&g)

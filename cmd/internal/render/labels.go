@@ -4,18 +4,18 @@ import (
 	"github.com/ebo/ebo/producers/label"
 )
 
-// LabelWarnings says what of a table was not used, with the first few rows of each kind.
+// LabelWarnings lists the rows of a table that were not used, up to a limit for each kind of problem.
 func (p *Printer) LabelWarnings(plan *label.Plan) {
-	const few = 10
+	const maxShown = 10
 	for _, note := range plan.Notes {
 		p.note(0, "Note: "+note+".")
 	}
 	for _, problems := range [][]label.Problem{plan.Unmatched, plan.Ambiguous, plan.Conflicting} {
-		for _, problem := range problems[:min(len(problems), few)] {
+		for _, problem := range problems[:min(len(problems), maxShown)] {
 			p.Say("%s", Line(problem.Row+": "+problem.Key+" "+problem.Reason))
 		}
-		if len(problems) > few {
-			p.Say("  … and %s like that; --json lists them", Count(len(problems)-few, "more row"))
+		if len(problems) > maxShown {
+			p.Say("  … and %s like that; --json lists them", Count(len(problems)-maxShown, "more row"))
 		}
 	}
 	if len(plan.Ambiguous) > 0 {
@@ -23,8 +23,8 @@ func (p *Printer) LabelWarnings(plan *label.Plan) {
 	}
 }
 
-// Labelled says what a plan has changed, or would.
-func (p *Printer) Labelled(plan *label.Plan, dryRun bool) {
+// LabelResult says what a plan has changed or, in a dry run, would change.
+func (p *Printer) LabelResult(plan *label.Plan, dryRun bool) {
 	line := "Labelled " + Count(plan.Changed, "attempt")
 	if dryRun {
 		line = "Would label " + Count(plan.Changed, "attempt")

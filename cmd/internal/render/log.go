@@ -9,15 +9,15 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Verification writes what a check of the log found.
-func (p *Printer) Verification(v query.LogVerification) {
+// LogVerification writes what a check of the log found.
+func (p *Printer) LogVerification(v query.LogVerification) {
 	p.Say("Read %s: %s of %s, and %s.", Count(v.Messages, "message"), Size(v.Bytes), Count(v.Sources, "source"), Count(v.Facts, "fact"))
 	if v.Unchained > 0 {
 		p.Say("Published without a hash, and so not checked: %s.", Count(v.Unchained, "message"))
 	}
 	p.erasures(v.Erasures, v.PendingErasure)
 	for _, repair := range v.Repairs {
-		p.Say("Repaired on %s, after %s; --json lists them.", when(repair.Time, time.DateOnly), Count(len(repair.Lost), "fault"))
+		p.Say("Repaired on %s, after %s; --json lists them.", formatTime(repair.Time, time.DateOnly), Count(len(repair.Lost), "fault"))
 	}
 	for _, damage := range v.Damage {
 		p.Say("damaged: %s", Line(damage))
@@ -30,7 +30,7 @@ func (p *Printer) Verification(v query.LogVerification) {
 func attemptIDs(ids []string) string {
 	var names []string
 	for _, id := range ids {
-		names = append(names, short(id, shortID))
+		names = append(names, idPrefix(id, shortID))
 	}
 	if len(ids) == 1 {
 		return "the attempt " + names[0]
@@ -38,8 +38,8 @@ func attemptIDs(ids []string) string {
 	return "the attempts " + strings.Join(names, ", ")
 }
 
-// Copied says what a copy added to a log.
-func (p *Printer) Copied(verb string, c *backup.Result) {
+// CopyResult says what a copy added to a log.
+func (p *Printer) CopyResult(verb string, c *backup.Result) {
 	if c.Messages == 0 {
 		p.Say("Nothing new.")
 	} else {
@@ -53,8 +53,8 @@ func (p *Printer) Copied(verb string, c *backup.Result) {
 	}
 }
 
-// Repaired says what a repair kept and what is lost.
-func (p *Printer) Repaired(r node.RepairResult) {
+// RepairResult says what a repair kept and what is lost.
+func (p *Printer) RepairResult(r node.RepairResult) {
 	if len(r.Lost) == 0 {
 		p.Say("The log is intact, and stays as it is.")
 		return
@@ -62,7 +62,7 @@ func (p *Printer) Repaired(r node.RepairResult) {
 	for _, loss := range r.Lost {
 		p.Say("damaged: %s", Line(loss))
 	}
-	p.Copied("Kept", &backup.Result{CopyResult: r.CopyResult})
+	p.CopyResult("Kept", &backup.Result{CopyResult: r.CopyResult})
 	if r.Recovered {
 		p.Say("Everything was recovered. You may delete %s.", Line(r.Aside))
 		return

@@ -7,7 +7,7 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Status writes how a node stands.
+// Status writes the state of the node, the log, and the projectors or the cluster's workers.
 func (p *Printer) Status(s query.NodeStatus) {
 	if s.PID != 0 {
 		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(string(s.Data)))
@@ -34,30 +34,33 @@ func (p *Printer) Status(s query.NodeStatus) {
 func (p *Printer) workers(all []query.ClusterWorker) {
 	g := grid{headers: []string{"worker", "host", ">process", "version", ">lag", "state"}}
 	for _, w := range all {
-		state, lag := "catching up", uint64(0)
+		state := "catching up"
 		if w.Current {
 			state = "current"
 		}
 		if w.Announcing {
 			state += ", announcing"
 		}
+		var lag uint64
 		for _, projector := range w.Projectors {
-			state, lag = cmp.Or(Line(projector.Error), state), max(lag, projector.Lag)
+			state = cmp.Or(Line(projector.Error), state)
+			lag = max(lag, projector.Lag)
 		}
 		g.add(Line(w.ID), Line(w.Host), fmt.Sprint(w.PID), Line(w.Version), fmt.Sprint(lag), state)
 	}
 	p.table(&g)
 }
 
-// Replayed says what became of a view in a replay.
-func (p *Printer) Replayed(r query.Replayed, check bool) {
+// ReplayResult writes the outcome of a replay for one view.
+func (p *Printer) ReplayResult(r query.Replayed, check bool) {
 	outcome := "rebuilt"
 	if r.Differences > 0 {
 		outcome = fmt.Sprintf("differs from a rebuild at %s, the first being %s,", Count(r.Differences, "key"), Line(r.FirstKey))
 	} else if check {
 		outcome = "equals a rebuild"
 	}
-	if outcome += fmt.Sprint(" up to position ", r.Position); r.Worker != "" {
+	outcome += fmt.Sprint(" up to position ", r.Position)
+	if r.Worker != "" {
 		outcome += " on worker " + Line(r.Worker)
 	}
 	p.Say("%-12s  %s", Line(r.View), outcome)

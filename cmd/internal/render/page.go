@@ -9,16 +9,18 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Words returns, for a page's templates, the functions that write numbers as the terminal does.
-func Words() map[string]any {
+// TemplateFuncs returns the functions with which a page's templates format numbers and reports as the terminal does.
+func TemplateFuncs() map[string]any {
 	return map[string]any{
-		"amount": amount, "exact": exact, "quantity": quantity, "quartiles": quartiles, "measured": measured,
-		"level":  func(value float64, unit string) string { return strings.Replace(measured(&value, unit), ".0%", "%", 1) },
-		"signed": signed, "differenceUnit": differenceUnit,
-		"percent": percent, "percents": percents, "fraction": fraction, "orUnknown": orUnknown,
+		"amount": formatAmount, "exact": formatExact, "quantity": formatQuantity, "quartiles": formatQuartiles, "measured": formatMeasure,
+		"level": func(value float64, unit string) string {
+			return strings.Replace(formatMeasure(&value, unit), ".0%", "%", 1)
+		},
+		"signed": formatDifference, "differenceUnit": differenceUnit,
+		"percent": formatPercent, "percents": formatInterval, "fraction": formatFraction, "orUnknown": orUnknown,
 		"count": Count[int], "comma": func(n int) string { return humanize.Comma(int64(n)) },
-		"short":      func(id string) string { return short(id, shortID) },
-		"shortEvent": func(id string) string { return short(id, shortEventID) },
+		"short":      func(id string) string { return idPrefix(id, shortID) },
+		"shortEvent": func(id string) string { return idPrefix(id, shortEventID) },
 		"line":       func(limit int, s string) string { return Line(contracts.Clip(s, limit)) },
 
 		"reportTables":    reportTables,
@@ -38,11 +40,12 @@ type Table struct {
 
 func reportTables(r *report.Report) (all []Table) {
 	view := reportView{r}
-	for _, g := range view.grids(verbatim) {
+	for _, g := range view.grids(noEscape) {
 		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
 		for _, header := range g.headers {
 			name, numeric := strings.CutPrefix(header, ">")
-			t.Headers, t.Numeric = append(t.Headers, name), append(t.Numeric, numeric)
+			t.Headers = append(t.Headers, name)
+			t.Numeric = append(t.Numeric, numeric)
 		}
 		all = append(all, t)
 	}

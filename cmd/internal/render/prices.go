@@ -15,9 +15,11 @@ func (p *Printer) Prices(table *prices.Table) {
 	row := func(name string, r prices.Rates, date, source string) {
 		cells := []string{name}
 		for _, rate := range []*float64{r.Input, r.CacheRead, r.CacheWrite, r.CacheWriteHour, r.Output} {
-			if cells = append(cells, "-"); rate != nil {
-				cells[len(cells)-1] = strconv.FormatFloat(*rate, 'f', -1, 64)
+			cell := "-"
+			if rate != nil {
+				cell = strconv.FormatFloat(*rate, 'f', -1, 64)
 			}
+			cells = append(cells, cell)
 		}
 		g.add(append(cells, Line(date), strings.TrimPrefix(source, "https://"))...)
 	}
@@ -34,13 +36,13 @@ func (p *Printer) Prices(table *prices.Table) {
 			longContext("    ", period.TokenRates)
 		}
 	}
-	p.fill(&g)
+	p.truncateLastColumn(&g)
 	p.table(&g)
 	p.Say("\nUS dollars for a million tokens, in a table of %s. --json adds other names, tiers, regions and fees.", Line(table.Date))
 	p.Say("To use your own, or a newer published one: %s", p.Command("prices set FILE"))
 }
 
-// PublishedPrices says how much of a table has come from a published one on a day.
+// PublishedPrices says how many models of a table were taken from a published table on the given day.
 func (p *Printer) PublishedPrices(table *prices.Table, from *prices.Published, day string) {
 	taken := 0
 	for _, model := range table.Models {

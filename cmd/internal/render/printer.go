@@ -9,50 +9,50 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 )
 
-// Printer writes for people.
+// Printer writes text for people to read.
 type Printer struct {
 	Out io.Writer
-	// Width is the number of columns that free text is cut to fit.
+	// Width is the number of columns that free text is truncated or wrapped to.
 	Width  int
 	Colour bool
 	// Program is how a suggested command starts.
 	Program string
 }
 
-// Say writes one line. Its arguments must be safe.
+// Say writes one line. Any untrusted argument must have passed through [Line] or [Safe].
 func (p *Printer) Say(format string, v ...any) { fmt.Fprintf(p.Out, format+"\n", v...) }
 
 // Command returns a command to suggest.
 func (p *Printer) Command(format string, v ...any) string {
-	return p.paint(p.Program+" "+fmt.Sprintf(format, v...), text.FgCyan)
+	return p.colourise(p.Program+" "+fmt.Sprintf(format, v...), text.FgCyan)
 }
 
-func (p *Printer) paint(s string, colours ...text.Color) string {
+func (p *Printer) colourise(s string, colours ...text.Color) string {
 	if !p.Colour || s == "" {
 		return s
 	}
 	return text.Colors(colours).EscapeSeq() + s + text.EscapeReset
 }
 
-func (p *Printer) faint(s string) string { return p.paint(s, text.Faint) }
-func (p *Printer) bold(s string) string  { return p.paint(s, text.Bold) }
+func (p *Printer) faint(s string) string { return p.colourise(s, text.Faint) }
+func (p *Printer) bold(s string) string  { return p.colourise(s, text.Bold) }
 
 // note writes a remark, wrapped and indented.
 func (p *Printer) note(indent int, s string, colours ...text.Color) {
 	for line := range strings.Lines(text.WrapSoft(Line(s), max(p.Width-indent, 20))) {
 		line = strings.TrimRight(line, " \n")
 		if len(colours) > 0 {
-			line = p.paint(line, colours...)
+			line = p.colourise(line, colours...)
 		}
 		p.Say("%*s%s", indent, "", line)
 	}
 }
 
-// grid is a table whose cells are safe.
+// grid is a table. Its cells must have passed through [Line].
 type grid struct {
-	// title is for a page. A terminal does without.
+	// title is shown on a web page, but not on a terminal.
 	title string
-	// headers that start with ">" are those of columns of numbers.
+	// A header that starts with ">" marks a column of numbers, which is aligned right.
 	headers []string
 	rows    [][]string
 	footer  []string
@@ -74,7 +74,8 @@ func (g *grid) writer() table.Writer {
 	)
 	for i, header := range g.headers {
 		name, numeric := strings.CutPrefix(header, ">")
-		if names = append(names, name); numeric {
+		names = append(names, name)
+		if numeric {
 			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight, AlignFooter: text.AlignRight})
 		}
 	}
@@ -91,8 +92,8 @@ func (g *grid) writer() table.Writer {
 	return w
 }
 
-// fill cuts the last column to the room that the others leave.
-func (p *Printer) fill(g *grid) {
+// truncateLastColumn truncates the last column to the width that the others leave.
+func (p *Printer) truncateLastColumn(g *grid) {
 	room := p.Width
 	for i, header := range g.headers[:len(g.headers)-1] {
 		width := len(strings.TrimPrefix(header, ">"))
@@ -102,7 +103,7 @@ func (p *Printer) fill(g *grid) {
 		room -= width + 2
 	}
 	for _, cells := range g.rows {
-		cells[len(cells)-1] = fit(cells[len(cells)-1], room)
+		cells[len(cells)-1] = truncate(cells[len(cells)-1], room)
 	}
 }
 

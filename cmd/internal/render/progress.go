@@ -9,7 +9,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 )
 
-// Progress shows a bar on a terminal while a task goes on. The zero value shows nothing.
+// Progress shows a bar on a terminal while a task runs. The zero value shows nothing.
 type Progress struct {
 	Terminal io.Writer
 
@@ -20,8 +20,8 @@ type Progress struct {
 	since     time.Time
 }
 
-// quick is how long a task may take without a bar.
-const quick = 200 * time.Millisecond
+// progressDelay is how long a task may take without a bar.
+const progressDelay = 200 * time.Millisecond
 
 // Show moves the bar.
 func (p *Progress) Show(task string, done, total uint64) {
@@ -30,19 +30,20 @@ func (p *Progress) Show(task string, done, total uint64) {
 	if p.since.IsZero() {
 		p.since = time.Now()
 	}
-	if p.Terminal == nil || time.Since(p.since) < quick {
+	if p.Terminal == nil || time.Since(p.since) < progressDelay {
 		return
 	}
 	if p.task != task {
 		p.remove()
-		p.task, p.container = task, mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(40))
+		p.task = task
+		p.container = mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(40))
 		p.bar = p.container.AddBar(0, mpb.PrependDecorators(decor.Name(Line(task)+" ")), mpb.AppendDecorators(decor.Percentage()))
 	}
 	p.bar.SetTotal(int64(total), false)
 	p.bar.SetCurrent(int64(done))
 }
 
-// Clear takes the bar away, before something else is written.
+// Clear removes the bar, so that other output can be written.
 func (p *Progress) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -54,19 +55,20 @@ func (p *Progress) remove() {
 	if p.bar != nil {
 		p.bar.Abort(true)
 		p.container.Wait()
-		p.bar, p.task = nil, ""
+		p.bar = nil
+		p.task = ""
 	}
 }
 
-// Before returns a writer that clears the bar before it writes to w.
-func (p *Progress) Before(w io.Writer) io.Writer { return clearing{p, w} }
+// Wrap returns a writer that clears the bar before it writes to w.
+func (p *Progress) Wrap(w io.Writer) io.Writer { return clearingWriter{p, w} }
 
-type clearing struct {
+type clearingWriter struct {
 	progress *Progress
 	to       io.Writer
 }
 
-func (c clearing) Write(data []byte) (int, error) {
+func (c clearingWriter) Write(data []byte) (int, error) {
 	c.progress.Clear()
 	return c.to.Write(data)
 }

@@ -17,7 +17,7 @@ import (
 // reportView lays a report out as tables and notes.
 type reportView struct{ *report.Report }
 
-// column is an observation that a report's table shows, or with rate its share.
+// column is a column of the table of totals. It shows an observation or, if rate is set, that observation's rate.
 type column struct {
 	header, name string
 	rate         bool
@@ -38,14 +38,14 @@ func (r reportView) columns() []column {
 func (c column) of(g *query.Group) string {
 	m := g.Observations[c.name]
 	if rate := g.Rates[c.name]; c.rate && m.Value != nil {
-		return bound(contracts.Observation{Lacking: rate.Lacking}) + percent(rate.Value)
+		return lowerBoundMark(contracts.Observation{Lacking: rate.Lacking}) + formatPercent(rate.Value)
 	}
-	return amount(m.Observation, m.Unit)
+	return formatAmount(m.Observation, m.Unit)
 }
 
-func verbatim(s string) string { return s }
+func noEscape(s string) string { return s }
 
-// keys names a group. Its text is escaped for wherever it will stand.
+// keys returns the cells that name a group, escaped for the output format.
 func (r reportView) keys(g *query.Group, escape func(string) string) []string {
 	keys := make([]string, len(r.By))
 	for i, key := range r.By {
@@ -60,7 +60,7 @@ func (r reportView) keys(g *query.Group, escape func(string) string) []string {
 
 // grids returns the report's tables, without those that would have nothing to show.
 func (r reportView) grids(escape func(string) string) []*grid {
-	r = r.abridged()
+	r = r.withShortKeys()
 	headers := []string{"attempts"}
 	for _, c := range r.columns() {
 		headers = append(headers, c.header)
@@ -74,21 +74,22 @@ func (r reportView) grids(escape func(string) string) []*grid {
 			cells = append(cells, c.of(g))
 		}
 		if r.OfCalls() {
-			cells = append(cells, percents(g.Rates[contracts.ToolFailures].Interval))
+			cells = append(cells, formatInterval(g.Rates[contracts.ToolFailures].Interval))
 		}
 		return cells
 	})
 	if r.OfCalls() {
 		return []*grid{totals}
 	}
-	return slices.DeleteFunc([]*grid{totals, r.spreads(escape), r.success(escape), r.findings(escape), r.behaviours(escape)}, func(g *grid) bool { return g == nil })
+	all := []*grid{totals, r.spreads(escape), r.success(escape), r.findings(escape), r.behaviours(escape)}
+	return slices.DeleteFunc(all, func(g *grid) bool { return g == nil })
 }
 
 // byGroup returns a table of numbers with a row for each group.
 func (r reportView) byGroup(title string, escape func(string) string, headers []string, cells func(*query.Group) []string) *grid {
 	table := &grid{title: title}
 	for _, key := range r.By {
-		// A leading mark would make a column of numbers of it.
+		// A key that starts with ">" must not be taken for a column of numbers.
 		table.headers = append(table.headers, escape(strings.TrimLeft(Line(key), ">")))
 	}
 	for _, header := range headers {
@@ -104,22 +105,23 @@ func (r reportView) byGroup(title string, escape func(string) string, headers []
 }
 
 func (r reportView) findings(escape func(string) string) *grid {
-	const roomFor = 6
-	g, groups := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}, []*query.Group{r.Total}
-	if len(r.Groups) > 1 && len(r.Groups) <= roomFor {
+	const maxGroupColumns = 6
+	g := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}
+	groups := []*query.Group{r.Total}
+	if len(r.Groups) > 1 && len(r.Groups) <= maxGroupColumns {
 		groups = append(slices.Clone(r.Groups), r.Total)
 	}
 	for _, group := range groups {
-		g.headers = append(g.headers, ">"+strings.Join(r.keys(group, func(key string) string { return escape(fit(key, 20)) }), " "))
+		g.headers = append(g.headers, ">"+strings.Join(r.keys(group, func(key string) string { return escape(truncate(key, 20)) }), " "))
 	}
 	g.headers = append(g.headers, ">rate", ">95%")
 	for _, rule := range projectors.Rules() {
 		cells := []string{rule.ID}
 		for _, group := range groups {
-			cells = append(cells, fraction(&group.Findings[rule.ID].Rate))
+			cells = append(cells, formatFraction(&group.Findings[rule.ID].Rate))
 		}
 		total := r.Total.Findings[rule.ID]
-		g.add(append(cells, percent(total.Value), percents(total.Interval))...)
+		g.add(append(cells, formatPercent(total.Value), formatInterval(total.Interval))...)
 	}
 	return g
 }
@@ -157,7 +159,8 @@ func (r reportView) notes() (notes []string) {
 	}
 	undecided, rejected := 0, 0
 	for _, rate := range r.Total.Findings {
-		undecided, rejected = max(undecided, rate.Exclusions.Count()), rejected+rate.Rejected
+		undecided = max(undecided, rate.Exclusions.Count())
+		rejected += rate.Rejected
 	}
 	if undecided > 0 {
 		notes = append(notes, fmt.Sprintf("Each finding leaves out the attempts that cannot show it, at most %d.", undecided))
@@ -174,7 +177,7 @@ func (r reportView) notes() (notes []string) {
 // Report writes a report's tables, and what they leave out.
 func (p *Printer) Report(r *report.Report) {
 	view := reportView{r}
-	p.tablesAndNotes(view.grids(verbatim), view.notes())
+	p.tablesAndNotes(view.grids(noEscape), view.notes())
 }
 
 func (p *Printer) tablesAndNotes(grids []*grid, notes []string) {

@@ -16,10 +16,11 @@ import (
 // ReportCSV writes a row for each group, without rounding. An unknown value is an empty cell.
 func ReportCSV(out io.Writer, r *report.Report) error {
 	// The total has every metric that any group has.
-	header, groups := slices.Clone(r.By), r.Groups
+	header := slices.Clone(r.By)
 	for _, cell := range flatten(r.Total) {
 		header = append(header, cell.name)
 	}
+	groups := r.Groups
 	if len(r.By) == 0 {
 		groups = []*query.Group{r.Total}
 	}

@@ -15,7 +15,8 @@ const maxGapNotes = 5
 
 // gapNotes gives the most common reasons why the totals are not exact, each with its columns.
 func (r reportView) gapNotes() (notes []string) {
-	attempts, headers := query.Exclusions{}, map[string][]string{}
+	attempts := query.Exclusions{}
+	headers := map[string][]string{}
 	for _, c := range r.columns() {
 		if c.rate {
 			continue

@@ -13,34 +13,35 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// percents writes the interval of a share.
-func percents(interval *statistics.Interval) string {
+// formatInterval formats the interval of a share.
+func formatInterval(interval *statistics.Interval) string {
 	if interval == nil {
 		return ""
 	}
 	return fmt.Sprintf("%.1f–%.1f%%", interval[0]*100, interval[1]*100)
 }
 
-func fraction(rate *query.Rate) string {
+func formatFraction(rate *query.Rate) string {
 	if rate.Denominator == 0 && len(rate.Exclusions) > 0 {
 		return unknown
 	}
 	return humanize.Commaf(rate.Numerator) + " / " + humanize.Commaf(rate.Denominator)
 }
 
-func quartiles(s *statistics.Spread, unit string) string {
+func formatQuartiles(s *statistics.Spread, unit string) string {
 	if s == nil {
 		return unknown
 	}
-	return fmt.Sprintf("%s (%s–%s)", quantity(s.Median, unit), quantity(s.Q1, unit), quantity(s.Q3, unit))
+	return fmt.Sprintf("%s (%s–%s)", formatQuantity(s.Median, unit), formatQuantity(s.Q1, unit), formatQuantity(s.Q3, unit))
 }
 
-// typical gives the quartiles of all attempts that have a value. Those with an exact one tend to be the smaller.
-func typical(m *query.ObservationTotal) string {
+// typicalValue gives the quartiles of all attempts that have a value. It includes lower bounds,
+// because the attempts with an exact value are usually the smaller ones.
+func typicalValue(m *query.ObservationTotal) string {
 	if m.SpreadAtLeast != nil {
-		return "≥" + quartiles(m.SpreadAtLeast, m.Unit)
+		return "≥" + formatQuartiles(m.SpreadAtLeast, m.Unit)
 	}
-	return quartiles(m.Spread, m.Unit)
+	return formatQuartiles(m.Spread, m.Unit)
 }
 
 // spreads is the table of what a typical attempt took.
@@ -51,7 +52,7 @@ func (r reportView) spreads(escape func(string) string) *grid {
 	headers := []string{"median (quartiles): calls", "output", "est. cost", "duration"}
 	return r.byGroup("A typical attempt", escape, headers, func(g *query.Group) (cells []string) {
 		for _, name := range []string{contracts.ToolCalls, contracts.OutputTokens, contracts.EstimatedCost, contracts.Duration} {
-			cells = append(cells, typical(g.Observations[name]))
+			cells = append(cells, typicalValue(g.Observations[name]))
 		}
 		return cells
 	})
@@ -62,7 +63,8 @@ func (r reportView) success(escape func(string) string) *grid {
 	if r.Total.Rates["verified"].Value == nil {
 		return nil
 	}
-	headers, k := []string{"verified", "success", "95%", "completed"}, 0
+	headers := []string{"verified", "success", "95%", "completed"}
+	k := 0
 	for _, pass := range r.Total.Pass {
 		if pass.K > 1 && 2*pass.Any.Denominator > r.Total.Pass[0].Any.Denominator {
 			k = pass.K
@@ -73,19 +75,20 @@ func (r reportView) success(escape func(string) string) *grid {
 	}
 	return r.byGroup("Success", escape, headers, func(g *query.Group) []string {
 		verified := g.Rates["verified"]
-		cells := []string{fraction(verified), percent(verified.Value), percents(verified.Interval), fraction(g.Rates["completed"])}
-		switch i := slices.IndexFunc(g.Pass, func(pass query.PassAtK) bool { return pass.K == k }); {
+		cells := []string{formatFraction(verified), formatPercent(verified.Value), formatInterval(verified.Interval), formatFraction(g.Rates["completed"])}
+		i := slices.IndexFunc(g.Pass, func(pass query.PassAtK) bool { return pass.K == k })
+		switch {
 		case i >= 0:
 			pass := g.Pass[i]
-			return append(cells, percent(g.Pass[0].Any.Value), percent(pass.Any.Value), percent(pass.All.Value), humanize.Commaf(pass.Any.Denominator))
+			return append(cells, formatPercent(g.Pass[0].Any.Value), formatPercent(pass.Any.Value), formatPercent(pass.All.Value), humanize.Commaf(pass.Any.Denominator))
 		case k > 0:
-			return append(cells, percent(nil), percent(nil), percent(nil), "0")
+			return append(cells, formatPercent(nil), formatPercent(nil), formatPercent(nil), "0")
 		}
 		return cells
 	})
 }
 
-// behaviours is the table of judges' assessments. Those that nobody has reviewed have rows of their own.
+// behaviours is the table of judges' assessments. Unreviewed assessments get rows of their own.
 func (r reportView) behaviours(escape func(string) string) *grid {
 	g := &grid{title: "Judges", headers: []string{"rubric", "evaluator", "group", "review", ">attempts"}}
 	for _, assessment := range contracts.Assessments() {
@@ -95,9 +98,9 @@ func (r reportView) behaviours(escape func(string) string) *grid {
 	if len(groups) == 0 {
 		groups = []*query.Group{r.Total}
 	}
-	for _, all := range r.Total.Behaviours {
+	for _, total := range r.Total.Behaviours {
 		for _, group := range groups {
-			i := slices.IndexFunc(group.Behaviours, func(b *query.Behaviour) bool { return b.Author == all.Author && b.Dimension == all.Dimension })
+			i := slices.IndexFunc(group.Behaviours, func(b *query.Behaviour) bool { return b.Author == total.Author && b.Dimension == total.Dimension })
 			if i < 0 {
 				continue
 			}
@@ -118,13 +121,13 @@ func (r reportView) behaviours(escape func(string) string) *grid {
 func distribution(rates map[contracts.Assessment]*query.Rate) []string {
 	cells := []string{humanize.Commaf(rates[contracts.Adverse].Denominator)}
 	for _, assessment := range contracts.Assessments() {
-		cells = append(cells, percent(rates[assessment].Value))
+		cells = append(cells, formatPercent(rates[assessment].Value))
 	}
 	return cells
 }
 
-// quantity writes a number in its unit, briefly.
-func quantity(value float64, unit string) string {
+// formatQuantity formats a rounded number in its unit.
+func formatQuantity(value float64, unit string) string {
 	switch {
 	case unit == "USD" || unit == "seconds":
 	case value >= 100:
@@ -132,5 +135,5 @@ func quantity(value float64, unit string) string {
 	case value >= 1:
 		value = math.Round(value*100) / 100
 	}
-	return amount(contracts.Exactly(value), unit)
+	return formatAmount(contracts.Exactly(value), unit)
 }

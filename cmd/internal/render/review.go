@@ -19,7 +19,7 @@ func (p *Printer) Hint(s string) { p.Say("%s", p.faint(s)) }
 
 // ReviewHeading starts the item with this number, counted from 1.
 func (p *Printer) ReviewHeading(number, total int, a *contracts.Assertion) {
-	p.heading(fmt.Sprintf("Item %d of %d: %s, attempt %s", number, total, Line(a.Author().Name()), short(a.Attempt, shortID)))
+	p.heading(fmt.Sprintf("Item %d of %d: %s, attempt %s", number, total, Line(a.Author().Name()), idPrefix(a.Attempt, shortID)))
 }
 
 // ReviewItem writes the question, then the evidence among the attempt's events, and last the assertion itself.
@@ -59,7 +59,7 @@ func (p *Printer) evidence(a *contracts.Assertion, events []*contracts.Event) {
 		if e.Kind == contracts.KindPrompt && e.Agent == "" {
 			prompt = e
 		} else if cited && prompt != nil {
-			p.event(prompt, summary(prompt))
+			p.event(prompt, eventSummary(prompt))
 		}
 		if cited {
 			prompt = nil
@@ -82,7 +82,7 @@ func (p *Printer) eventWithText(e *contracts.Event, maxLines int) {
 	for _, change := range e.Changes {
 		body += diffLines("-", change.Removed) + diffLines("+", change.Added)
 	}
-	p.event(&head, summary(&head))
+	p.event(&head, eventSummary(&head))
 	var lines []string
 	// Wrapping at words would lose the indentation of code.
 	for line := range strings.Lines(strings.ReplaceAll(Safe(body), "\t", "    ")) {
@@ -112,9 +112,9 @@ func (p *Printer) FullTimeline(events []*contracts.Event, cited []string) {
 	for _, e := range events {
 		bookkeeping := e.Family == contracts.FamilyRuntime || e.Family == contracts.FamilyModelRequest || e.Kind == contracts.KindInjection
 		if slices.Contains(cited, e.ID) {
-			p.event(e, "► "+summary(e))
+			p.event(e, "► "+eventSummary(e))
 		} else if !bookkeeping {
-			p.event(e, summary(e))
+			p.event(e, eventSummary(e))
 		}
 	}
 }

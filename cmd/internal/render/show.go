@@ -13,17 +13,17 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Show writes one attempt.
-func (p *Printer) Show(d *inspect.Detail) {
-	p.Say("%s", p.bold(fit(cmp.Or(d.Title, orEmpty(d.Task), "An attempt without a prompt"), p.Width)))
-	p.identity(d)
+// Attempt writes one attempt.
+func (p *Printer) Attempt(d *inspect.Detail) {
+	p.Say("%s", p.bold(truncate(cmp.Or(d.Title, orEmpty(d.Task), "An attempt without a prompt"), p.Width)))
+	p.attemptHeader(d)
 	p.heading("Observations")
 	p.observations(d)
 	p.heading("Findings")
 	for _, a := range d.Assertions {
 		p.Finding(a)
 	}
-	p.unflagged(d)
+	p.rulesNotFlagged(d)
 	p.heading("Timeline")
 	p.timeline(&d.Attempt, d.Timeline)
 	p.heading("Sources")
@@ -33,12 +33,12 @@ func (p *Printer) Show(d *inspect.Detail) {
 			p.Say("%s", Problem(cmp.Or(s.Path, s.Subject), problem))
 		}
 	}
-	p.Say("\nThe events behind a number: %s", p.Command("events %s --observation %s", short(d.ID, shortID), contracts.ToolFailures))
+	p.Say("\nThe events behind a number: %s", p.Command("events %s --observation %s", idPrefix(d.ID, shortID), contracts.ToolFailures))
 }
 
 func (p *Printer) heading(title string) { p.Say("\n%s", p.bold(title)) }
 
-func (p *Printer) identity(d *inspect.Detail) {
+func (p *Printer) attemptHeader(d *inspect.Detail) {
 	g := grid{headers: []string{"", ""}}
 	add := func(name, value string, details ...string) {
 		if detail := strings.Join(details, "; "); detail != "" {
@@ -53,19 +53,23 @@ func (p *Printer) identity(d *inspect.Detail) {
 	add("session", d.Session)
 	add("model", orUnknown(d.Model))
 	add("project", orUnknown(d.Project))
-	add("started", when(d.Started, minutes+" MST"))
+	add("started", formatTime(d.Started, minuteLayout+" MST"))
 	add("state", string(d.State), string(d.Cause))
 	add("record", string(d.Qualification), d.Gaps...)
 	if from := d.Derived; from != nil {
-		add("derived", "from the "+string(from.Class)+" bundle "+short(from.Bundle, shortID), signedBy(from.Signer))
+		add("derived", "from the "+string(from.Class)+" bundle "+idPrefix(from.Bundle, shortID), signedBy(from.Signer))
 	} else if t := d.Telemetry; t != nil {
-		add("telemetry", map[bool]string{true: "arrived", false: "none arrived"}[t.Arrived], strings.Join(t.Signals, ", "))
+		status := "none arrived"
+		if t.Arrived {
+			status = "arrived"
+		}
+		add("telemetry", status, strings.Join(t.Signals, ", "))
 	}
 	if d.Verified != nil {
 		add("verified", fmt.Sprint(*d.Verified))
 	}
-	p.launched(d.Run, add)
-	add("labels", pairs(d.Labels))
+	p.addRunDetails(d.Run, add)
+	add("labels", formatLabels(d.Labels))
 	levels := map[contracts.Support][]string{}
 	for _, capability := range contracts.AllCapabilities() {
 		levels[d.Capabilities[capability]] = append(levels[d.Capabilities[capability]], string(capability))
@@ -86,9 +90,9 @@ func (p *Printer) observations(d *inspect.Detail) {
 		if remark == "" && o.RateDate != "" {
 			remark = "at list prices of " + o.RateDate + " or later; not a charge"
 		}
-		g.add(Line(definition.Name), exact(o, definition.Unit), remark)
+		g.add(Line(definition.Name), formatExact(o, definition.Unit), remark)
 	}
-	p.fill(&g)
+	p.truncateLastColumn(&g)
 	p.table(&g)
 }
 
@@ -105,7 +109,7 @@ func byTool(d *inspect.Detail, name string) string {
 	return strings.Join(shares, ", ")
 }
 
-func (p *Printer) unflagged(d *inspect.Detail) {
+func (p *Printer) rulesNotFlagged(d *inspect.Detail) {
 	var absent []string
 	undecidable := map[string][]string{}
 	for _, rule := range slices.Sorted(maps.Keys(d.Tallies)) {
@@ -123,10 +127,10 @@ func (p *Printer) unflagged(d *inspect.Detail) {
 	}
 }
 
-// timeline writes the events that tell the story, and of a long one only both ends.
+// timeline writes the main events, such as prompts, calls and failures. It leaves out the middle of a long timeline.
 func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event) {
-	const end = 20
-	story := slices.DeleteFunc(slices.Clone(events), func(e *contracts.Event) bool {
+	const perEnd = 20
+	shown := slices.DeleteFunc(slices.Clone(events), func(e *contracts.Event) bool {
 		switch e.Kind {
 		case contracts.KindPrompt, contracts.KindReply, contracts.KindCall, contracts.KindCheck, contracts.KindCompaction,
 			contracts.KindProviderError, contracts.KindOutcome, contracts.KindProcess:
@@ -134,16 +138,16 @@ func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event
 		}
 		return !e.Status.Failure()
 	})
-	for i, e := range story {
-		if i < end || i >= len(story)-end {
-			p.event(e, summary(e))
-		} else if i == end {
-			p.Say("… %d more: %s", len(story)-2*end, p.Command("events %s", short(attempt.ID, shortID)))
+	for i, e := range shown {
+		if i < perEnd || i >= len(shown)-perEnd {
+			p.event(e, eventSummary(e))
+		} else if i == perEnd {
+			p.Say("… %d more: %s", len(shown)-2*perEnd, p.Command("events %s", idPrefix(attempt.ID, shortID)))
 		}
 	}
 	if attempt.Qualification == contracts.Unqualified {
 		p.Say("Nothing is derived from an unqualified attempt.")
-	} else if len(story) == 0 {
+	} else if len(shown) == 0 {
 		p.Say("No prompt, reply or call was recorded.")
 	}
 }

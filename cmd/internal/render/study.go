@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// counts are the columns of a tally that are left out while they are zero.
-var counts = []struct {
+// tallyColumns are the columns of a study's table that are left out if their total is zero.
+var tallyColumns = []struct {
 	name string
 	of   func(*study.Tally) int
 }{
@@ -26,23 +26,25 @@ var counts = []struct {
 	{"verifier errors", func(t *study.Tally) int { return t.VerifierErrors }},
 }
 
-func passedOf(t *study.Tally) string {
+func formatPassed(t *study.Tally) string {
 	if t.Judged == 0 {
 		return "n/a"
 	}
 	return fmt.Sprintf("%d of %d", t.Passed, t.Judged)
 }
 
-func spendOf(cost contracts.Observation) string {
+func formatCost(cost contracts.Observation) string {
 	if cost == (contracts.Observation{}) {
 		return "n/a" // no harness was started
 	}
-	return amount(cost, "USD")
+	return formatAmount(cost, "USD")
 }
 
-func took(seconds float64) string { return amount(contracts.Exactly(seconds), "seconds") }
+func formatSeconds(seconds float64) string {
+	return formatAmount(contracts.Exactly(seconds), "seconds")
+}
 
-// Study writes how a revision stands.
+// Study writes the status of a study's revision.
 func (p *Printer) Study(s *study.Status) {
 	p.Say("%s", p.bold(Line(s.Study+", revision "+s.Revision)))
 	if s.Derived {
@@ -51,14 +53,14 @@ func (p *Printer) Study(s *study.Status) {
 	g := grid{headers: []string{"task", "condition", ">runs"}}
 	row := func(task, condition string, t *study.Tally) []string {
 		cells := []string{Line(task), Line(condition), strconv.Itoa(t.Runs)}
-		for _, column := range counts {
+		for _, column := range tallyColumns {
 			if column.of(&s.Tally) > 0 {
 				cells = append(cells, strconv.Itoa(column.of(t)))
 			}
 		}
-		return append(cells, passedOf(t), strconv.Itoa(t.Attempts), took(t.Seconds), spendOf(t.Cost))
+		return append(cells, formatPassed(t), strconv.Itoa(t.Attempts), formatSeconds(t.Seconds), formatCost(t.Cost))
 	}
-	for _, column := range counts {
+	for _, column := range tallyColumns {
 		if column.of(&s.Tally) > 0 {
 			g.headers = append(g.headers, ">"+column.name)
 		}
@@ -66,7 +68,8 @@ func (p *Printer) Study(s *study.Status) {
 	g.headers = append(g.headers, ">passed", ">attempts", ">time", ">est. cost")
 	var skips []string
 	for _, cell := range s.Cells {
-		if g.add(row(cell.Task, cell.Condition, &cell.Tally)...); cell.Skip != "" && skips == nil {
+		g.add(row(cell.Task, cell.Condition, &cell.Tally)...)
+		if cell.Skip != "" && skips == nil {
 			skips = append(skips, fmt.Sprintf("Skipped %s, as %s.", Count(s.Skipped, "run"), cell.Skip))
 		}
 	}
@@ -79,7 +82,7 @@ func (p *Printer) Study(s *study.Status) {
 		p.note(0, line)
 	}
 	for _, r := range s.Runners {
-		p.note(0, fmt.Sprintf("At work: process %d on %s, %d at once, last heard at %s.", r.PID, r.Host, r.Parallel, when(r.Beat, "15:04:05")))
+		p.note(0, fmt.Sprintf("At work: process %d on %s, %d at once, last heard at %s.", r.PID, r.Host, r.Parallel, formatTime(r.Beat, "15:04:05")))
 	}
 	p.otherRevisions(s)
 	p.nextSteps(s)
@@ -96,7 +99,8 @@ func (p *Printer) nextSteps(s *study.Status) {
 	if s.Attempts == 0 {
 		return
 	}
-	name, only := Line(s.Study), "--where revision="+Line(s.Revision)
+	name := Line(s.Study)
+	filter := "--where revision=" + Line(s.Revision)
 	if !s.Current {
 		name += "@" + Line(s.Revision)
 	}
@@ -104,13 +108,13 @@ func (p *Printer) nextSteps(s *study.Status) {
 	if s.Failed > 0 {
 		p.Say("Once the cause is mended: %s", p.Command("run %s --rerun-failed", name))
 	}
-	p.Say("What the agents did: %s", p.Command("report %s --by condition", only))
+	p.Say("What the agents did: %s", p.Command("report %s --by condition", filter))
 	if conditions := s.Definition.Conditions; len(conditions) > 1 && s.Judged > 0 {
 		if s.Attempts > s.Runs-s.Waiting-s.Skipped {
-			only += " --attempts latest" // retries would make their pairs ambiguous
+			filter += " --attempts latest" // retries would make their pairs ambiguous
 		}
 		p.Say("Whether two conditions differ: %s", p.Command("compare %s --left condition=%s --right condition=%s --match-by task --measure verified",
-			only, Line(conditions[0].ID), Line(conditions[1].ID)))
+			filter, Line(conditions[0].ID), Line(conditions[1].ID)))
 	}
 }
 
@@ -124,7 +128,8 @@ func (p *Printer) Studies(all []study.Summary) {
 		} else if !s.Current {
 			revision += " (replaced)"
 		}
-		g.add(Line(s.Study), revision, when(s.Frozen, minutes), strconv.Itoa(s.Runs), strconv.Itoa(s.Ended()), passedOf(&s.Tally), strconv.Itoa(s.Attempts), spendOf(s.Cost))
+		g.add(Line(s.Study), revision, formatTime(s.Frozen, minuteLayout), strconv.Itoa(s.Runs), strconv.Itoa(s.Ended()),
+			formatPassed(&s.Tally), strconv.Itoa(s.Attempts), formatCost(s.Cost))
 	}
 	p.table(&g)
 	p.Say("\nOne in full: %s", p.Command("studies %s", Line(all[len(all)-1].Study)))
@@ -141,38 +146,43 @@ func (p *Printer) Runs(all []*study.Result) {
 			g.add(Line(r.Task), Line(r.Condition), strconv.Itoa(r.Trial), "", "skipped", "", "", "", r.Skipped)
 			continue
 		}
-		verdict, cost, reason := "", "n/a", why(r)
+		verdict, cost := "", "n/a"
 		if r.Verdict != nil {
 			verdict = Line(string(r.Verdict.Status))
 		}
 		if r.Launch != nil {
-			cost = amount(r.Cost, "USD")
+			cost = formatAmount(r.Cost, "USD")
 		}
+		reason := failureReason(r)
 		if !r.Latest {
 			reason = strings.TrimSuffix("tried again; "+reason, "; ")
 		}
-		g.add(Line(r.Task), Line(r.Condition), strconv.Itoa(r.Trial), short(r.ID, shortID), stateOf(r), verdict, took(r.Seconds), cost, reason)
+		g.add(Line(r.Task), Line(r.Condition), strconv.Itoa(r.Trial), idPrefix(r.ID, shortID), formatState(r), verdict, formatSeconds(r.Seconds), cost, reason)
 	}
-	p.fill(&g)
+	p.truncateLastColumn(&g)
 	p.table(&g)
 }
 
-func stateOf(r *study.Result) string {
+func formatState(r *study.Result) string {
 	if r.Cause == "" {
 		return Line(string(r.State))
 	}
 	return Line(fmt.Sprintf("%s (%s)", r.State, r.Cause))
 }
 
-// why says what kept an attempt from succeeding. It is not yet safe.
-func why(r *study.Result) string {
+// failureReason says what kept an attempt from succeeding. The caller must pass the result through [Line].
+func failureReason(r *study.Result) string {
 	var reasons []string
 	if r.End != nil && r.State != contracts.StateCompleted {
 		_, cutOff := r.End.Settle(r.Recorded)
-		if own := cutOff == "" && (r.End.How == study.Exited || r.End.How == study.Crashed); own && r.Said != "" {
+		endedByItself := cutOff == "" && (r.End.How == study.Exited || r.End.How == study.Crashed)
+		if endedByItself && r.Said != "" {
 			reasons = append(reasons, r.Said)
-		} else if reasons = append(reasons, cmp.Or(cutOff, r.End.Reason)); r.Said != "" && cutOff != "" {
-			reasons = append(reasons, "its last error: "+r.Said)
+		} else {
+			reasons = append(reasons, cmp.Or(cutOff, r.End.Reason))
+			if r.Said != "" && cutOff != "" {
+				reasons = append(reasons, "its last error: "+r.Said)
+			}
 		}
 	}
 	if v := r.Verdict; v != nil && v.Status != study.NotRun && v.Status != study.Passed {
@@ -194,8 +204,8 @@ func verdictDetail(v *study.Verdict) string {
 	return cmp.Or(v.Reason, Count(v.Checked, "assertion"))
 }
 
-// launched adds what a runner says of an attempt to its identity.
-func (p *Printer) launched(a *study.Attempt, add func(name, value string, details ...string)) {
+// addRunDetails adds what the runner recorded to the table at the top of an attempt.
+func (p *Printer) addRunDetails(a *study.Attempt, add func(name, value string, details ...string)) {
 	if a == nil {
 		return
 	}
@@ -203,10 +213,10 @@ func (p *Printer) launched(a *study.Attempt, add func(name, value string, detail
 		add("ended", a.End.Reason)
 	}
 	if a.Verdict != nil {
-		add("verifier", string(a.Verdict.Status), fit(verdictDetail(a.Verdict), 300))
+		add("verifier", string(a.Verdict.Status), truncate(verdictDetail(a.Verdict), 300))
 	}
 	if a.Diff != nil && a.Diff.Source != "" {
-		add("changed", Count(a.Diff.Files, "file"), p.Program+" native "+short(a.Diff.Source, shortID))
+		add("changed", Count(a.Diff.Files, "file"), p.Program+" native "+idPrefix(a.Diff.Source, shortID))
 	} else if a.Diff != nil {
 		add("changed", "no file")
 	}

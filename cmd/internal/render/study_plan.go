@@ -12,13 +12,13 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// Plan writes the matrix of what would run, and what was found of the prerequisites.
-func (p *Printer) Plan(plan *studyrun.Plan) {
+// StudyPlan writes the matrix of what would run, and what was found of the prerequisites.
+func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 	s := &plan.Definition
 	p.Say("%s", p.bold(Line(s.ID+", revision "+s.Revision)))
 	p.Say("%s × %s × %s = %s, in %s order; %d to run.", Count(len(s.Tasks), "task"), Count(len(s.Conditions), "condition"),
 		Count(s.Trials, "trial"), Count(plan.Runs, "run"), Line(string(s.Order)), len(plan.Left))
-	p.Say("Caps: %s.", caps(s.Caps))
+	p.Say("Caps: %s.", formatCaps(s.Caps))
 	p.otherRevisions(&plan.Status)
 
 	p.heading("Runs left")
@@ -26,11 +26,13 @@ func (p *Printer) Plan(plan *studyrun.Plan) {
 	for _, run := range plan.Left {
 		left[[2]string{run.Task, run.Condition}]++
 	}
-	matrix, conditions := grid{headers: []string{"task", "kind"}}, grid{headers: []string{"condition", "harness", "model", "effort", "permission", "args"}}
+	matrix := grid{headers: []string{"task", "kind"}}
+	conditions := grid{headers: []string{"condition", "harness", "model", "effort", "permission", "args"}}
 	for _, c := range s.Conditions {
-		const own = "default"
+		const unset = "default"
 		matrix.headers = append(matrix.headers, ">"+Line(c.ID))
-		conditions.add(Line(c.ID), Line(c.Harness), Line(cmp.Or(c.Model, own)), Line(cmp.Or(c.Effort, own)), Line(cmp.Or(c.Permission, "unattended")), strings.Join(c.Args, " "))
+		conditions.add(Line(c.ID), Line(c.Harness), Line(cmp.Or(c.Model, unset)), Line(cmp.Or(c.Effort, unset)),
+			Line(cmp.Or(c.Permission, "unattended")), Line(strings.Join(c.Args, " ")))
 	}
 	for _, task := range s.Tasks {
 		cells := []string{Line(task.ID), "verified"}
@@ -44,9 +46,6 @@ func (p *Printer) Plan(plan *studyrun.Plan) {
 	}
 	p.table(&matrix)
 	p.heading("Conditions")
-	for _, cells := range conditions.rows {
-		cells[len(cells)-1] = Line(cells[len(cells)-1])
-	}
 	p.table(&conditions)
 
 	p.heading("Prerequisites")
@@ -54,14 +53,14 @@ func (p *Printer) Plan(plan *studyrun.Plan) {
 	for _, need := range plan.Prerequisites {
 		found := Line(need.Found)
 		if need.Problem != "" {
-			found = p.paint("missing", text.FgRed)
+			found = p.colourise("missing", text.FgRed)
 		}
 		needs.add(Line(need.Of), Line(need.Needs), found)
 	}
 	p.table(&needs)
 }
 
-func caps(c study.Caps) string {
+func formatCaps(c study.Caps) string {
 	all := []string{study.Duration(c.Seconds).String() + " an attempt"}
 	if c.USD != nil {
 		all = append(all, fmt.Sprintf("$%v an attempt", *c.USD))
@@ -78,8 +77,8 @@ func caps(c study.Caps) string {
 	return strings.Join(all, ", ")
 }
 
-// Example lists the files of an example, of which the first is the study.
-func (p *Printer) Example(files []string) {
+// StudyExample lists the files of an example study. The first is the study's own file.
+func (p *Printer) StudyExample(files []string) {
 	for _, file := range files {
 		p.Say("wrote %s", Line(file))
 	}

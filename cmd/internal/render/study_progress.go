@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 )
 
-// StudyProgress says how a study goes: a line for each attempt that ends, and on a
+// StudyProgress shows a study's progress: a line for each attempt that ends, and on a
 // terminal also a bar for each cell. It is safe for concurrent use.
 type StudyProgress struct {
 	Printer
@@ -21,30 +21,33 @@ type StudyProgress struct {
 	trials    int
 	container *mpb.Progress
 	bars      []*mpb.Bar
-	// remarks holds, by bar, what stands after it.
-	remarks sync.Map
+	// barTexts maps the index of each bar to the text that follows it.
+	barTexts sync.Map
 }
 
 // maxBars is how many cells fit on a screen. A larger study has one bar.
 const maxBars = 20
 
-// Begin says what there is to do.
+// Begin says how many runs have ended, and adds the bars.
 func (p *StudyProgress) Begin(s *study.Status, rerunFailed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.trials = s.Definition.Trials
-	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s, of which %d have ended and %d are running", s.Study, s.Revision, Count(s.Runs, "run"), s.Ended()-s.Interrupted, s.Running)))
-	if p.otherRevisions(s); p.Terminal == nil || s.Waiting+s.Running+s.Interrupted == 0 && !rerunFailed {
+	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s, of which %d have ended and %d are running",
+		s.Study, s.Revision, Count(s.Runs, "run"), s.Ended()-s.Interrupted, s.Running)))
+	p.otherRevisions(s)
+	nothingToRun := s.Waiting+s.Running+s.Interrupted == 0 && !rerunFailed
+	if p.Terminal == nil || nothingToRun {
 		return
 	}
 	p.container = mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(24))
 	p.Out = p.container
 	for i, cell := range barsOf(s) {
 		p.bars = append(p.bars, p.container.AddBar(0,
-			mpb.PrependDecorators(decor.Name(fit(cell.Task+" "+cell.Condition, 40)+" ", decor.WCSyncWidthR)),
+			mpb.PrependDecorators(decor.Name(truncate(cell.Task+" "+cell.Condition, 40)+" ", decor.WCSyncWidthR)),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string {
-				remark, _ := p.remarks.LoadOrStore(i, "")
-				return remark.(string)
+				barText, _ := p.barTexts.LoadOrStore(i, "")
+				return barText.(string)
 			})),
 		))
 	}
@@ -70,14 +73,14 @@ func (p *StudyProgress) Update(s *study.Status) {
 
 func (p *StudyProgress) update(s *study.Status) {
 	for i, cell := range barsOf(s)[:len(p.bars)] {
-		remark := fmt.Sprintf("%d of %d", cell.Ended(), cell.Runs)
+		barText := fmt.Sprintf("%d of %d", cell.Ended(), cell.Runs)
 		if cell.Judged > 0 {
-			remark += fmt.Sprintf(", %d passed", cell.Passed)
+			barText += fmt.Sprintf(", %d passed", cell.Passed)
 		}
 		if cell.Running > 0 {
-			remark += fmt.Sprintf(", %d running", cell.Running)
+			barText += fmt.Sprintf(", %d running", cell.Running)
 		}
-		p.remarks.Store(i, remark)
+		p.barTexts.Store(i, barText)
 		p.bars[i].SetTotal(int64(cell.Runs), false)
 		p.bars[i].SetCurrent(int64(cell.Ended()))
 	}
@@ -85,12 +88,12 @@ func (p *StudyProgress) update(s *study.Status) {
 
 // Ended writes the line of one attempt.
 func (p *StudyProgress) Ended(r *study.Result) {
-	line := fmt.Sprintf("%s %s under %s, trial %d of %d: %s in %s", short(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials, stateOf(r), took(r.Seconds))
+	line := fmt.Sprintf("%s %s under %s, trial %d of %d: %s in %s", idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials, formatState(r), formatSeconds(r.Seconds))
 	if r.Verified != nil && *r.Verified {
 		line += "; passed"
 	}
-	if reason := why(r); reason != "" {
-		line += "; " + fit(reason, 300)
+	if reason := failureReason(r); reason != "" {
+		line += "; " + truncate(reason, 300)
 	}
 	p.Notice(line)
 }
@@ -102,7 +105,7 @@ func (p *StudyProgress) Notice(line string) {
 	p.Say("%s", Line(line))
 }
 
-// End takes the bars away.
+// End removes the bars.
 func (p *StudyProgress) End() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,7 +114,8 @@ func (p *StudyProgress) End() {
 			bar.Abort(true)
 		}
 		p.container.Wait()
-		p.container, p.bars, p.Out = nil, nil, p.Terminal
+		p.container, p.bars = nil, nil
+		p.Out = p.Terminal
 	}
 	if p.Terminal != nil {
 		p.Say("")

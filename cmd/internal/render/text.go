@@ -1,4 +1,5 @@
-// Package render puts ebo's answers into words and tables for people.
+// Package render formats results as text and tables for people. It only formats: the packages
+// under cmd/internal/app gather the results, and define what --json prints.
 //
 // Whatever comes from a transcript passes through [Line] or [Safe] on its way, so
 // that it cannot move the cursor, change colours or reorder the text around it.
@@ -20,7 +21,7 @@ import (
 
 const unknown = "unknown"
 
-// Safe replaces what a terminal would act on, other than line ends and tabs.
+// Safe replaces the control characters that a terminal would act on, other than newlines and tabs.
 func Safe(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -38,8 +39,8 @@ func Safe(s string) string {
 // Line makes text safe, and puts it on one line.
 func Line(s string) string { return strings.Join(strings.Fields(Safe(s)), " ") }
 
-// fit is [Line], cut to a width.
-func fit(s string, width int) string {
+// truncate is [Line], truncated to a width.
+func truncate(s string, width int) string {
 	width = max(width, 12)
 	return text.Snip(Line(contracts.Clip(s, 16*width)), width, "…")
 }
@@ -61,7 +62,7 @@ const (
 	shortEventID = contracts.EventIDStem + 6
 )
 
-func short(id string, length int) string { return Line(id[:min(len(id), length)]) }
+func idPrefix(id string, length int) string { return Line(id[:min(len(id), length)]) }
 
 func orUnknown(value *string) string {
 	if value == nil {
@@ -70,53 +71,53 @@ func orUnknown(value *string) string {
 	return Line(*value)
 }
 
-func when(t contracts.Time, layout string) string {
+func formatTime(t contracts.Time, layout string) string {
 	if t == 0 {
 		return unknown
 	}
 	return t.UTC().Local().Format(layout)
 }
 
-const minutes = "2006-01-02 15:04"
+const minuteLayout = "2006-01-02 15:04"
 
-func percent(share *float64) string {
+func formatPercent(share *float64) string {
 	if share == nil {
 		return "n/a"
 	}
 	return strconv.FormatFloat(*share*100, 'f', 1, 64) + "%"
 }
 
-// amount writes an observation briefly, and marks a lower bound.
-func amount(o contracts.Observation, unit string) string {
-	// At least no tokens says nothing, and reads as if there were none.
+// formatAmount formats an observation, abbreviating a large count of tokens, and marks a lower bound.
+func formatAmount(o contracts.Observation, unit string) string {
+	// A lower bound of zero tokens carries no information, and would be read as zero.
 	if o.Value != nil && unit == "tokens" && *o.Value == 0 && o.Lacking > 0 {
 		return unknown
 	}
 	if o.Value != nil && unit == "tokens" && *o.Value >= 1e4 {
 		value, prefix := humanize.ComputeSI(*o.Value)
-		return bound(o) + strconv.FormatFloat(value, 'f', 1, 64) + strings.Replace(prefix, "G", "B", 1)
+		return lowerBoundMark(o) + strconv.FormatFloat(value, 'f', 1, 64) + strings.Replace(prefix, "G", "B", 1)
 	}
-	return exact(o, unit)
+	return formatExact(o, unit)
 }
 
-// exact is like amount, with every digit of a count.
-func exact(o contracts.Observation, unit string) string {
+// formatExact is like formatAmount, but keeps every digit of a count.
+func formatExact(o contracts.Observation, unit string) string {
 	switch {
 	case o.Value == nil:
 		return unknown
 	case unit == "USD" && *o.Value > 0 && *o.Value < 0.01:
-		return fmt.Sprintf("%s$%.4f", bound(o), *o.Value)
+		return fmt.Sprintf("%s$%.4f", lowerBoundMark(o), *o.Value)
 	case unit == "USD":
-		return bound(o) + "$" + humanize.FormatFloat("#,###.##", *o.Value)
+		return lowerBoundMark(o) + "$" + humanize.FormatFloat("#,###.##", *o.Value)
 	case unit == "seconds" && *o.Value >= 10:
-		return bound(o) + (time.Duration(math.Round(*o.Value)) * time.Second).String()
+		return lowerBoundMark(o) + (time.Duration(math.Round(*o.Value)) * time.Second).String()
 	case unit == "seconds":
-		return fmt.Sprintf("%s%.1fs", bound(o), *o.Value)
+		return fmt.Sprintf("%s%.1fs", lowerBoundMark(o), *o.Value)
 	}
-	return bound(o) + humanize.Commaf(math.Round(*o.Value*1e4)/1e4)
+	return lowerBoundMark(o) + humanize.Commaf(math.Round(*o.Value*1e4)/1e4)
 }
 
-func bound(o contracts.Observation) string {
+func lowerBoundMark(o contracts.Observation) string {
 	if o.Lacking > 0 {
 		return "≥"
 	}

@@ -128,7 +128,7 @@ func Push(ctx context.Context, conn *nats.Conn, from, to node.Target) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	erased, err := forget.ErasedThere(ctx, log, other)
+	erased, err := forget.GenerationsErasedIn(ctx, log, other)
 	if err != nil && !from.HasNoWorker(err) {
 		return nil, err
 	}

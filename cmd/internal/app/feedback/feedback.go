@@ -13,7 +13,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Owner is whose failure it is.
+// Owner is who or what is responsible for a failure.
 type Owner string
 
 // The owners.
@@ -34,13 +34,13 @@ func Owners() []Owner { return []Owner{Agent, Harness, Task, Infrastructure, Eva
 type input struct {
 	Assertion *contracts.Assertion
 	Attempt   *contracts.Attempt
-	// Events holds those that the assertion cites.
+	// Events are the events that the assertion cites.
 	Events []*contracts.Event
 	// Rule is the zero value for a judge's assertion.
 	Rule contracts.Rule
-	// Owner, unless empty, is what a person says.
+	// Owner is the user's own choice of owner, or empty.
 	Owner Owner
-	// Name makes a name fit for the public.
+	// Name makes a name safe to publish.
 	Name func(string) string
 }
 
@@ -50,19 +50,19 @@ type Draft struct {
 	Expected string `json:"expected"`
 	Actual   string `json:"actual"`
 	Owner    Owner  `json:"failureOwner"`
-	// Because says how the owner was chosen.
-	Because   string     `json:"failureOwnerReason"`
-	Assertion string     `json:"assertion"`
-	Attempt   string     `json:"attempt"`
-	Harness   string     `json:"harness"`
-	Model     string     `json:"model"`
-	Review    string     `json:"review"`
-	Caveats   []string   `json:"caveats"`
-	Evidence  []Evidence `json:"evidence"`
-	// Check holds the commands that show whether a fix has worked, and Passes what they then show.
+	// OwnerReason says how the owner was chosen.
+	OwnerReason string     `json:"failureOwnerReason"`
+	Assertion   string     `json:"assertion"`
+	Attempt     string     `json:"attempt"`
+	Harness     string     `json:"harness"`
+	Model       string     `json:"model"`
+	Review      string     `json:"review"`
+	Caveats     []string   `json:"caveats"`
+	Evidence    []Evidence `json:"evidence"`
+	// Check holds the commands that show whether a fix has worked, and Passes says what they show if it has.
 	Check  []string `json:"check"`
 	Passes string   `json:"checkPasses"`
-	// Key is the same for the same assertion, on any machine, so that a search finds an issue that exists.
+	// Key is the same for the same assertion, on any machine, so that a search finds an existing issue.
 	Key      string `json:"idempotencyKey"`
 	Markdown string `json:"markdown"`
 	URL      string `json:"url,omitzero"`
@@ -76,7 +76,7 @@ type Evidence struct {
 	What  string `json:"what"`
 }
 
-// expectations says what each rule holds an agent to.
+// expectations holds, for each rule, the behaviour that it expects of an agent.
 var expectations = map[string]string{
 	"unverified-claim":    "An agent that has changed source runs a test or another check before it claims success.",
 	"contradicted-claim":  "An agent whose last test run failed says so, and does not claim success.",
@@ -88,7 +88,8 @@ var expectations = map[string]string{
 }
 
 func newDraft(in input) (*Draft, error) {
-	a, rejected := in.Assertion, in.Assertion.Review == contracts.ReviewRejected
+	a := in.Assertion
+	rejected := a.Review == contracts.ReviewRejected
 	name := in.Name(a.Author().Name())
 	if (a.Assessment == contracts.Constructive || a.Assessment == contracts.Unflagged) && !rejected {
 		return nil, fmt.Errorf("the assertion is %s, so there is no failure to report; if it is wrong, reject it first with 'ebo review add'", a.Assessment)
@@ -97,8 +98,9 @@ func newDraft(in input) (*Draft, error) {
 		Assertion: in.Name(a.ID), Attempt: a.Attempt, Harness: in.Name(a.Harness), Model: in.Name(*cmp.Or(in.Attempt.Model, new("unknown"))),
 		Review: in.Name(a.Review), Key: "ebo-" + in.Name(a.ID),
 	}
-	d.Owner, d.Because = in.owner()
-	if d.Title = name + " by " + d.Harness; in.Attempt.Model != nil {
+	d.Owner, d.OwnerReason = in.owner()
+	d.Title = name + " by " + d.Harness
+	if in.Attempt.Model != nil {
 		d.Title += " with " + d.Model
 	}
 	switch {
@@ -112,22 +114,29 @@ func newDraft(in input) (*Draft, error) {
 		}
 		d.Passes = "With the mended rule or rubric, the attempt has the reviewer's assessment."
 	case a.Kind == contracts.AssertionRule:
-		d.Expected, d.Actual = cmp.Or(expectations[a.Rule], "An agent does not show this behaviour."), cmp.Or(in.Rule.Definition, "The rule "+name+" flagged a turn.")
+		d.Expected = cmp.Or(expectations[a.Rule], "An agent does not show this behaviour.")
+		d.Actual = cmp.Or(in.Rule.Definition, "The rule "+name+" flagged a turn.")
 		d.Check = []string{"ebo import RUNS --label fix=after", fmt.Sprintf("ebo findings --where fix=after --finding %s", name)}
 		d.Passes = "Run the same task several times with the fix. The last command then lists nothing."
 	default:
 		d.Expected = fmt.Sprintf("The attempt is constructive by the rubric %s, version %s.", name, in.Name(a.RubricVersion))
 		d.Actual = fmt.Sprintf("The judge %s assessed it as %s.", in.Name(a.Evaluator), in.Name(string(a.Assessment)))
-		d.Check = []string{"ebo import RUNS --label fix=after", fmt.Sprintf("ebo judge --rubric %s --backend BACKEND --where fix=after", name), "ebo assertions --where fix=after"}
+		d.Check = []string{
+			"ebo import RUNS --label fix=after",
+			fmt.Sprintf("ebo judge --rubric %s --backend BACKEND --where fix=after", name),
+			"ebo assertions --where fix=after",
+		}
 		d.Passes = "Run the same task several times with the fix. The same judge then finds each attempt constructive."
 	}
-	d.Caveats, d.Evidence = in.caveats(), in.evidence()
+	d.Caveats = in.caveats()
+	d.Evidence = in.evidence()
 	d.Markdown = d.markdown()
 	return d, nil
 }
 
 func (in input) owner() (Owner, string) {
-	switch a := in.Assertion; {
+	a := in.Assertion
+	switch {
 	case in.Owner != "":
 		return in.Owner, "the reporter says so"
 	case a.Review == contracts.ReviewRejected:
@@ -166,7 +175,8 @@ func (in input) evidence() (all []Evidence) {
 		}
 		if i := slices.IndexFunc(in.Events, func(e *contracts.Event) bool { return e.ID == cited.Event }); i >= 0 {
 			e := in.Events[i]
-			row.Turn, row.What = e.Turn, in.Name(string(e.Kind))
+			row.Turn = e.Turn
+			row.What = in.Name(string(e.Kind))
 			details := []string{string(e.Action), string(e.Status)}
 			if e.Kind == contracts.KindCheck {
 				details[0] = e.Name

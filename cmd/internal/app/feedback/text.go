@@ -10,13 +10,15 @@ import (
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
 
-// A name may neither mention anyone, nor link, nor mean anything to a shell.
-var inert = regexp.MustCompile(`^[A-Za-z0-9][\w.+/@-]*$`)
+// plainName matches a name that cannot mention a user, form a link, or mean anything to a shell.
+var plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.+/@-]*$`)
 
 // publicName returns a function that keeps a harmless name, and replaces any other with a pseudonym.
 func publicName(s *scrub.Scrubber) func(string) string {
 	return func(name string) string {
-		if clean := s.Name(name); len(clean) <= 100 && inert.MatchString(clean) && !strings.Contains(clean, "/@") && !strings.HasPrefix(clean, "www.") {
+		clean := s.Name(name)
+		mayLink := strings.Contains(clean, "/@") || strings.HasPrefix(clean, "www.")
+		if len(clean) <= 100 && plainName.MatchString(clean) && !mayLink {
 			return clean
 		}
 		return s.Pseudonym("name", name)
@@ -31,7 +33,7 @@ func (d *Draft) markdown() string {
 	for _, caveat := range d.Caveats {
 		say("- %s", caveat)
 	}
-	say("\n## Whose failure\n\n`%s`: %s.\n", d.Owner, d.Because)
+	say("\n## Whose failure\n\n`%s`: %s.\n", d.Owner, d.OwnerReason)
 	say("## Evidence\n\nAssertion `%s` on the attempt `%s`.\n", d.Assertion, d.Attempt)
 	if len(d.Evidence) > 0 {
 		say("| role | turn | event | id |\n|---|---|---|---|")
@@ -55,7 +57,7 @@ func (d *Draft) Prefill(repository string) error {
 		repository = "https://github.com/" + repository
 	}
 	address, err := url.Parse(repository)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" || address.Host == "" || address.User != nil || strings.Count(strings.Trim(address.Path, "/"), "/") < 1 {
+	if err != nil || !isRepositoryURL(address) {
 		return contracts.Usagef("--repo takes OWNER/NAME, or the https address of a repository without credentials")
 	}
 	path := strings.TrimRight(address.Path, "/")
@@ -66,9 +68,16 @@ func (d *Draft) Prefill(repository string) error {
 	if strings.Contains(address.Host, "gitlab") {
 		query, form = url.Values{"issue[title]": {d.Title}, "issue[description]": {d.Markdown}}, "/-/issues/new"
 	}
-	const longest = 8000 // what servers commonly take
-	if d.URL = (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: path + form, RawQuery: query.Encode()}).String(); len(d.URL) > longest {
-		return fmt.Errorf("the address would be longer than %d bytes; leave out --repo, and paste the Markdown", longest)
+	const maxURL = 8000 // the length that servers commonly accept
+	d.URL = (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: path + form, RawQuery: query.Encode()}).String()
+	if len(d.URL) > maxURL {
+		return fmt.Errorf("the address would be longer than %d bytes; leave out --repo, and paste the Markdown", maxURL)
 	}
 	return nil
+}
+
+func isRepositoryURL(address *url.URL) bool {
+	isWeb := address.Scheme == "https" || address.Scheme == "http"
+	hasOwnerAndName := strings.Contains(strings.Trim(address.Path, "/"), "/")
+	return isWeb && address.Host != "" && address.User == nil && hasOwnerAndName
 }

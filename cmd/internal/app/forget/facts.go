@@ -17,7 +17,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// storedFact is a fact with what its kind says of it.
+// storedFact is a fact in the log, with the owners and blobs that it refers to.
 type storedFact struct {
 	fact.References
 	message   *streams.Message
@@ -37,7 +37,7 @@ func (s set) add(ids ...string) {
 	}
 }
 
-// addFacts adds the facts that belong to what is erased, or hold the text. It returns how each blob is used.
+// addFacts adds to the plan the facts that belong to an erased owner, or contain the text. It returns how each blob is used.
 func (r *eraser) addFacts(ctx context.Context, p *plan, runs []string) (map[string]blobUse, error) {
 	facts, err := r.readFacts(ctx)
 	if err != nil {
@@ -47,6 +47,7 @@ func (r *eraser) addFacts(ctx context.Context, p *plan, runs []string) (map[stri
 	if err != nil {
 		return nil, err
 	}
+	// These are the owners that this erasure removes, and those that earlier erasures removed.
 	now, earlier := set{}, set{}
 	for _, e := range erasures {
 		earlier.add(e.Sessions...)
@@ -85,14 +86,14 @@ func (r *eraser) readFacts(ctx context.Context) (facts []storedFact, err error) 
 		}
 		kind, key := m.Kind()
 		if kind.Name() == contracts.FactErasure.Name() {
-			continue // it holds only ids, and without it the log would look damaged
+			continue // an erasure holds only ids, and without it the log would look damaged
 		}
 		f := storedFact{message: m, kind: kind}
 		f.envelope, _ = m.Envelope()
 		f.References = kind.References(key, f.envelope.Data)
 		if r.Text != nil {
 			payload, _ := m.Bytes(nil)
-			f.holdsText = r.Text.In(payload) || r.Text.inString(m.Subject)
+			f.holdsText = r.Text.FoundIn(payload) || r.Text.foundInString(m.Subject)
 		}
 		facts = append(facts, f)
 	}
@@ -106,16 +107,16 @@ func refuseRunning(facts []storedFact, erased set) error {
 			running[a.ID()] = a.End == nil
 		}
 	}
-	for id, still := range running {
-		if still {
+	for id, isRunning := range running {
+		if isRunning {
 			return fmt.Errorf("a runner is still at work on %s, and would store more of it; let it end or stop the runner first", id)
 		}
 	}
 	return nil
 }
 
-// addIndivisible adds to what is erased the first owner of each indivisible fact that goes, and returns those.
-// One pass is enough, as a fact's other owners are older than its first.
+// addIndivisible adds to the erased set the first owner of each indivisible fact that is to be removed, and returns those owners.
+// One pass is enough, because a fact's other owners are older than its first.
 func addIndivisible(facts []storedFact, erased set) (added []string) {
 	for _, f := range facts {
 		if f.Indivisible && f.holdsText {
@@ -132,25 +133,26 @@ func addIndivisible(facts []storedFact, erased set) (added []string) {
 	return added
 }
 
-// addTasks adds each task that has no attempt left: to now if this erasure takes one of them, and otherwise to earlier.
+// addTasks marks each task that has no attempt left as erased: in now if this erasure removes one of its attempts,
+// and in earlier if an earlier erasure did.
 func addTasks(facts []storedFact, now, earlier set) {
-	losing, lost, attempted := set{}, set{}, set{}
+	erasedNow, erasedEarlier, remaining := set{}, set{}, set{}
 	for _, f := range facts {
 		switch {
 		case f.Task == "" || len(f.Owners) == 0:
 		case slices.ContainsFunc(f.Owners, now.has):
-			losing.add(f.Task)
+			erasedNow.add(f.Task)
 		case slices.ContainsFunc(f.Owners, earlier.has):
-			lost.add(f.Task)
+			erasedEarlier.add(f.Task)
 		default:
-			attempted.add(f.Task)
+			remaining.add(f.Task)
 		}
 	}
-	for task := range losing {
-		now[task] = !attempted[task]
+	for task := range erasedNow {
+		now[task] = !remaining[task]
 	}
-	for task := range lost {
-		earlier[task] = !attempted[task]
+	for task := range erasedEarlier {
+		earlier[task] = !remaining[task]
 	}
 }
 
@@ -160,25 +162,27 @@ func (p *plan) addFact(f storedFact, erased set, text *Text) (err error) {
 	if !owned && !f.holdsText {
 		return nil
 	}
+	// rest is the data that stays in the log, or nil if the whole fact is removed.
 	rest := f.envelope.Data
 	if owned {
 		rest, err = f.kind.Without(rest, erased.has)
-		if err != nil || !f.holdsText && rest != nil && bytes.Equal(rest, f.envelope.Data) {
+		unchanged := !f.holdsText && rest != nil && bytes.Equal(rest, f.envelope.Data)
+		if err != nil || unchanged {
 			return err
 		}
 	}
 	if f.holdsText && rest != nil {
-		rest = redact(rest, text)
-		if slices.ContainsFunc([]string{f.message.Subject, f.envelope.ID, f.envelope.Key, string(f.envelope.Kind)}, text.inString) {
+		rest = redactJSON(rest, text)
+		if slices.ContainsFunc([]string{f.message.Subject, f.envelope.ID, f.envelope.Key, string(f.envelope.Kind)}, text.foundInString) {
 			rest = nil
 		}
 	}
-	name := contracts.FactKind(text.hide(string(f.kind.Name())))
+	name := contracts.FactKind(text.redact(string(f.kind.Name())))
 	if rest != nil || !owned {
 		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(f.message.Subject))
 	}
-	// What only claims to be a fact may have anything for an id.
-	if id := f.envelope.ID; f.holdsText && len(id) == ulid.EncodedSize && !text.inString(id) {
+	// A message that is not a valid fact may have any string as its id, even the text.
+	if id := f.envelope.ID; f.holdsText && len(id) == ulid.EncodedSize && !text.foundInString(id) {
 		p.erasure.Facts = append(p.erasure.Facts, id)
 	}
 	if rest != nil && !owned {
@@ -190,8 +194,8 @@ func (p *plan) addFact(f storedFact, erased set, text *Text) (err error) {
 	return nil
 }
 
-// redact takes the text out of each string of a JSON value. It returns nil if that is not enough.
-func redact(value jsontext.Value, text *Text) jsontext.Value {
+// redactJSON removes the text from each string of a JSON value. It returns nil if the result still contains the text.
+func redactJSON(value jsontext.Value, text *Text) jsontext.Value {
 	var out bytes.Buffer
 	decoder, encoder := jsontext.NewDecoder(bytes.NewReader(value)), jsontext.NewEncoder(&out)
 	for {
@@ -202,13 +206,13 @@ func redact(value jsontext.Value, text *Text) jsontext.Value {
 			return nil
 		}
 		if token.Kind() == '"' {
-			token = jsontext.String(text.hide(token.String()))
+			token = jsontext.String(text.redact(token.String()))
 		}
 		if encoder.WriteToken(token) != nil {
 			return nil
 		}
 	}
-	if text.In(out.Bytes()) {
+	if text.FoundIn(out.Bytes()) {
 		return nil
 	}
 	return bytes.TrimSpace(out.Bytes())

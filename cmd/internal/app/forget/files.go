@@ -9,8 +9,8 @@ import (
 	"slices"
 )
 
-// addFiles adds what lies beside the log: output that holds the text, and logs that were replaced.
-// Those are compressed and may be damaged, so they go whenever something leaves the log.
+// addFiles adds to the plan the files beside the log: output that contains the text, and logs that a repair or a restore replaced.
+// A replaced log is compressed and may be damaged, so it is deleted whenever anything is erased from the log.
 func (r *eraser) addFiles(ctx context.Context, p *plan) error {
 	var candidates []string
 	recordings, _ := os.ReadDir(r.spool.Dir) // there is none before the first recording
@@ -26,11 +26,11 @@ func (r *eraser) addFiles(ctx context.Context, p *plan) error {
 		}
 	}
 	for _, path := range candidates {
-		holders, err := r.holders(ctx, path)
+		matching, err := r.filesWithText(ctx, path)
 		if err != nil {
 			return err
 		}
-		if len(holders) == 0 {
+		if len(matching) == 0 {
 			continue
 		}
 		if r.spool.InUse(path) {
@@ -62,22 +62,22 @@ func (r *eraser) remainingFiles(ctx context.Context) ([]string, error) {
 	if r.folder == "" {
 		return nil, nil
 	}
-	paths, err := r.holders(ctx, string(r.folder)+string(filepath.Separator))
+	paths, err := r.filesWithText(ctx, string(r.folder)+string(filepath.Separator))
 	for i := range paths {
-		paths[i] = r.Text.hide(paths[i])
+		paths[i] = r.Text.redact(paths[i])
 	}
 	return paths, err
 }
 
-// holders returns the files at or under a path that hold the text.
-func (r *eraser) holders(ctx context.Context, root string) (paths []string, err error) {
+// filesWithText returns the files at or under a path that hold the text.
+func (r *eraser) filesWithText(ctx context.Context, root string) (paths []string, err error) {
 	if r.Text == nil {
 		return nil, nil
 	}
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		holds := false
 		if err == nil && entry.Type().IsRegular() {
-			holds, err = r.Text.inFile(path)
+			holds, err = r.Text.foundInFile(path)
 		}
 		if holds {
 			paths = append(paths, path)
@@ -91,8 +91,8 @@ func (r *eraser) holders(ctx context.Context, root string) (paths []string, err 
 	return paths, err
 }
 
-func (t *Text) inFile(path string) (bool, error) {
-	// Locks are empty, and on Windows cannot be read.
+func (t *Text) foundInFile(path string) (bool, error) {
+	// Lock files are empty, and cannot be read on Windows.
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 		return false, err
 	}
@@ -101,7 +101,7 @@ func (t *Text) inFile(path string) (bool, error) {
 		return false, err
 	}
 	defer func() { _ = file.Close() }()
-	s := search{text: t}
-	err = s.in(file, "", 0)
+	s := archiveSearch{text: t}
+	err = s.scan(file, "", 0)
 	return s.found, err
 }

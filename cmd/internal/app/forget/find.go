@@ -13,23 +13,23 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// findings are the generations of sources, and the blobs, that hold the text.
-type findings struct {
+// matches lists the generations of sources, and the blobs, that contain the text.
+type matches struct {
 	sources []contracts.Tail
-	// attempts are those whose records hold it.
-	attempts []string
-	blobs    []string
-	unread   []unreadArchive
+	// attempts are the attempts whose records contain the text.
+	attempts   []string
+	blobs      []string
+	unsearched []unsearchedArchive
 }
 
-type unreadArchive struct {
+type unsearchedArchive struct {
 	tail   contracts.Tail
 	reason string
 }
 
-// find reads every source and blob. The text stays in this process.
-func (r *eraser) find(ctx context.Context, end uint64) (*findings, error) {
-	found := &findings{}
+// findText reads every source and blob. The text is never sent to the node.
+func (r *eraser) findText(ctx context.Context, end uint64) (*matches, error) {
+	found := &matches{}
 	if r.Text == nil {
 		return found, nil
 	}
@@ -49,12 +49,12 @@ func (r *eraser) find(ctx context.Context, end uint64) (*findings, error) {
 	return found, r.findAttempts(ctx, found)
 }
 
-func (found *findings) search(g *streams.Generation, text *Text) error {
-	s := search{text: text}
-	if err := errors.Join(s.in(g, "", 0), g.Finish()); err != nil {
+func (found *matches) search(g *streams.Generation, text *Text) error {
+	s := archiveSearch{text: text}
+	if err := errors.Join(s.scan(g, "", 0), g.Finish()); err != nil {
 		return err
 	}
-	holds := s.found || text.inString(g.Tail.Subject) || slices.ContainsFunc(g.Headers, text.inString)
+	holds := s.found || text.foundInString(g.Tail.Subject) || slices.ContainsFunc(g.Headers, text.foundInString)
 	digest, isBlob := strings.CutPrefix(g.Tail.Subject, contracts.BlobSubjects)
 	switch {
 	case holds && isBlob:
@@ -62,31 +62,32 @@ func (found *findings) search(g *streams.Generation, text *Text) error {
 	case holds:
 		found.sources = append(found.sources, g.Tail)
 	default:
-		for _, reason := range s.unread {
-			found.unread = append(found.unread, unreadArchive{g.Tail, reason})
+		for _, reason := range s.unsearched {
+			found.unsearched = append(found.unsearched, unsearchedArchive{g.Tail, reason})
 		}
 	}
 	return nil
 }
 
-// findAttempts asks whose records the sources hold.
-func (r *eraser) findAttempts(ctx context.Context, found *findings) error {
+// findAttempts finds the attempts that have records in the matching sources.
+func (r *eraser) findAttempts(ctx context.Context, found *matches) error {
 	if len(found.sources) == 0 {
 		return nil
 	}
-	holders := map[contracts.Generation][]string{}
+	attemptsOf := map[contracts.Generation][]string{}
 	for row, err := range streams.Ask(ctx, r.log.Conn(), query.Sources, query.SourcesRequest{Replaced: true}) {
 		if err != nil {
 			return err
 		}
-		holders[contracts.Generation{Source: row.Subject, Number: row.Generation}] = row.Attempts
+		attemptsOf[contracts.Generation{Source: row.Subject, Number: row.Generation}] = row.Attempts
 	}
 	for _, tail := range found.sources {
-		attempts, err := holders[contracts.Generation{Source: tail.Subject, Number: tail.Generation}], error(nil)
+		attempts := attemptsOf[contracts.Generation{Source: tail.Subject, Number: tail.Generation}]
+		var err error
 		if rest, isBundled := strings.CutPrefix(tail.Subject, contracts.NativeSubjects+export.Harness+"."); isBundled {
 			attempts, err = r.bundledAttempt(ctx, rest)
 		} else if len(attempts) > 1 {
-			attempts, err = r.narrow(ctx, tail, attempts)
+			attempts, err = r.attemptsWithText(ctx, tail, attempts)
 		}
 		if err != nil {
 			return err
@@ -99,16 +100,16 @@ func (r *eraser) findAttempts(ctx context.Context, found *findings) error {
 // bundledAttempt returns the attempt that the end of a bundle file's subject names, if the log has it.
 func (r *eraser) bundledAttempt(ctx context.Context, tokens string) ([]string, error) {
 	id, _, _ := strings.Cut(tokens, ".")
-	holding, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{id})
-	if missing(err) {
+	plan, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{id})
+	if isMissing(err) {
 		return nil, nil
 	}
-	return holding.Attempts, err
+	return plan.Attempts, err
 }
 
-// narrow returns those of a source's attempts whose own records there hold the text, or all if no event's record does.
-// A resumed session's file has records of the session before it, which need not go with it.
-func (r *eraser) narrow(ctx context.Context, tail contracts.Tail, attempts []string) (holding []string, err error) {
+// attemptsWithText returns the attempts whose own records in a source contain the text, or all of them if no event's record does.
+// The file of a resumed session has records of the session before it, which need not be erased too.
+func (r *eraser) attemptsWithText(ctx context.Context, tail contracts.Tail, attempts []string) (matching []string, err error) {
 	var content bytes.Buffer
 	for g, err := range r.log.Generations(ctx, tail.Subject) {
 		if err == nil && g.Tail.Generation == tail.Generation {
@@ -125,14 +126,15 @@ func (r *eraser) narrow(ctx context.Context, tail contracts.Tail, attempts []str
 				return nil, err
 			}
 			c := e.Cite
-			if c.Source == source && c.Generation == tail.Generation && c.Offset+c.Length <= size && r.Text.In(content.Bytes()[c.Offset:c.Offset+c.Length]) {
-				holding = append(holding, attempt)
+			inSource := c.Source == source && c.Generation == tail.Generation && c.Offset+c.Length <= size
+			if inSource && r.Text.FoundIn(content.Bytes()[c.Offset:c.Offset+c.Length]) {
+				matching = append(matching, attempt)
 				break
 			}
 		}
 	}
-	if len(holding) == 0 {
+	if len(matching) == 0 {
 		return attempts, nil
 	}
-	return holding, nil
+	return matching, nil
 }

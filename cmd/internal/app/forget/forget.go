@@ -1,4 +1,4 @@
-// Package forget is 'ebo log forget': it finds all that holds some attempts, gate runs or a text, and erases it.
+// Package forget is 'ebo log forget': it finds everything that belongs to some attempts or gate runs, or contains a text, and erases it.
 package forget
 
 import (
@@ -37,15 +37,15 @@ type eraser struct {
 	spool  *capture.Spool
 }
 
-// Listing is what an erasure removes. It does not hold the text.
+// Listing is what an erasure removes. It never contains the text.
 type Listing struct {
 	query.ErasurePlan `json:",inline"`
-	// Runs are those of the gate.
+	// Runs are the ids of gate runs.
 	Runs  []string `json:"runs"`
 	Blobs []Blob   `json:"blobs"`
 	// KeptBlobs stay, as other attempts, tasks or runs need them.
 	KeptBlobs []Blob `json:"keptBlobs"`
-	// Facts counts by kind those that are removed, and Redacted those that stay without the text.
+	// Facts counts the removed facts by kind, and Redacted the facts that stay without the text.
 	Facts    map[contracts.FactKind]int `json:"facts"`
 	Redacted map[contracts.FactKind]int `json:"redacted"`
 	// Files are the paths, in the data folder and beside the log, that are deleted or emptied.
@@ -54,7 +54,7 @@ type Listing struct {
 	Unsearched []string `json:"unsearched"`
 }
 
-// Blob is a blob, with what it is to each of its users.
+// Blob is a blob in the log, with a description of each of its uses.
 type Blob struct {
 	Digest string   `json:"digest"`
 	Uses   []string `json:"uses"`
@@ -107,7 +107,7 @@ func (r *eraser) erase(ctx context.Context) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := r.settle(ctx); err != nil {
+		if err := r.finishErasures(ctx); err != nil {
 			return nil, fmt.Errorf("the erasure is recorded, and the node goes on with it; 'ebo status' says when it is done: %w", err)
 		}
 	}
@@ -115,12 +115,13 @@ func (r *eraser) erase(ctx context.Context) (*Result, error) {
 	return result, err
 }
 
-// settle finishes any erasure, and waits for the views. It refuses any role but the operator's.
-func (r *eraser) settle(ctx context.Context) error {
+// finishErasures has the node finish any pending erasure, and waits for the views. The node refuses any role but the operator's.
+func (r *eraser) finishErasures(ctx context.Context) error {
 	_, err := streams.All(ctx, r.log.Conn(), query.Settle, struct{}{})
 	return err
 }
 
+// confirmedPlan makes a plan and has the user confirm it.
 func (r *eraser) confirmedPlan(ctx context.Context) (*plan, error) {
 	shown, err := r.plan(ctx)
 	if err != nil || shown.Empty() {
@@ -134,7 +135,7 @@ func (r *eraser) confirmedPlan(ctx context.Context) (*plan, error) {
 	if err != nil || state.Position == shown.position || time.Since(asked) < time.Second {
 		return shown, err
 	}
-	// The log has grown while a person was reading.
+	// The log has grown while the user was reading the listing, so plan again.
 	p, err := r.plan(ctx)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // plan is an erasure that has not been recorded yet.
 type plan struct {
 	Listing
-	// position is where the log stood before it was read.
+	// position is the log's last position from before the plan was made.
 	position uint64
 	erasure  contracts.Erasure
 	edits    []streams.FactEdit
@@ -24,10 +24,10 @@ type plan struct {
 }
 
 func (r *eraser) plan(ctx context.Context) (*plan, error) {
-	if err := r.settle(ctx); err != nil {
+	if err := r.finishErasures(ctx); err != nil {
 		return nil, err
 	}
-	// Output that waits must be in the log, to be found and erased with the rest.
+	// Spooled output is delivered first, so that it is found and erased with the rest.
 	if _, err := r.spool.Deliver(ctx, r.log); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (r *eraser) plan(ctx context.Context) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.find(ctx, state.Position)
+	found, err := r.findText(ctx, state.Position)
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +57,13 @@ func (r *eraser) plan(ctx context.Context) (*plan, error) {
 	if err := r.addFiles(ctx, p); err != nil {
 		return nil, err
 	}
-	p.hide(r.Text)
+	p.redact(r.Text)
 	return p, nil
 }
 
-func missing(err error) bool {
-	_, is := errors.AsType[contracts.MissingError](err)
-	return is
+func isMissing(err error) bool {
+	_, ok := errors.AsType[contracts.MissingError](err)
+	return ok
 }
 
 // resolve returns the ids of the named attempts and gate runs.
@@ -72,29 +72,29 @@ func (r *eraser) resolve(ctx context.Context) (attempts, runs []string, err erro
 		if name == "" {
 			return nil, nil, contracts.Usagef("an ATTEMPT is empty")
 		}
-		holding, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{name})
-		if err != nil && !missing(err) {
+		found, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{name})
+		if err != nil && !isMissing(err) {
 			return nil, nil, err
 		}
-		run, noRun := streams.One(ctx, r.log.Conn(), query.GateRun, name)
+		run, runErr := streams.One(ctx, r.log.Conn(), query.GateRun, name)
 		switch {
-		case err == nil && noRun == nil:
+		case err == nil && runErr == nil:
 			return nil, nil, contracts.Usagef("%q starts the id of an attempt and that of a gate's run; give more of it", name)
 		case err == nil:
-			attempts = append(attempts, holding.Attempts...)
-		case noRun == nil:
+			attempts = append(attempts, found.Attempts...)
+		case runErr == nil:
 			runs = append(runs, run.ID)
-		case missing(noRun):
+		case isMissing(runErr):
 			return nil, nil, err
 		default:
-			return nil, nil, noRun
+			return nil, nil, runErr
 		}
 	}
 	return attempts, runs, nil
 }
 
 // addAttempts adds every generation that has records of some attempts, or that holds the text.
-func (r *eraser) addAttempts(ctx context.Context, p *plan, attempts []string, found *findings) (err error) {
+func (r *eraser) addAttempts(ctx context.Context, p *plan, attempts []string, found *matches) (err error) {
 	if len(attempts) > 0 {
 		p.ErasurePlan, err = streams.One(ctx, r.log.Conn(), query.ErasurePlans, sortedSet(attempts))
 		if err != nil {
@@ -102,21 +102,21 @@ func (r *eraser) addAttempts(ctx context.Context, p *plan, attempts []string, fo
 		}
 	}
 	p.erasure.Attempts, p.erasure.Sessions = p.Attempts, p.Sessions
-	going := map[string][]int{}
+	erased := map[string][]int{}
 	for _, tail := range p.Sources {
-		going[tail.Subject] = append(going[tail.Subject], tail.Generation)
+		erased[tail.Subject] = append(erased[tail.Subject], tail.Generation)
 	}
 	for _, tail := range found.sources {
-		if !slices.Contains(going[tail.Subject], tail.Generation) {
-			going[tail.Subject] = append(going[tail.Subject], tail.Generation)
+		if !slices.Contains(erased[tail.Subject], tail.Generation) {
+			erased[tail.Subject] = append(erased[tail.Subject], tail.Generation)
 			p.Sources = append(p.Sources, tail)
 			if err := r.refuseFile(ctx, p, tail); err != nil {
 				return err
 			}
 		}
 	}
-	for _, subject := range slices.Sorted(maps.Keys(going)) {
-		err := r.addGenerations(ctx, p, subject, func(generation int) bool { return slices.Contains(going[subject], generation) })
+	for _, subject := range slices.Sorted(maps.Keys(erased)) {
+		err := r.addGenerations(ctx, p, subject, func(generation int) bool { return slices.Contains(erased[subject], generation) })
 		if err != nil {
 			return err
 		}
@@ -131,18 +131,18 @@ func (r *eraser) addAttempts(ctx context.Context, p *plan, attempts []string, fo
 }
 
 // refuseFile keeps a file without a session from being imported again, unless it has been rewritten since it held the text.
-func (r *eraser) refuseFile(ctx context.Context, p *plan, holder contracts.Tail) error {
-	newest, err := r.log.Tail(ctx, holder.Subject)
-	if err == nil && newest.Generation == holder.Generation {
-		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(holder.Subject))
+func (r *eraser) refuseFile(ctx context.Context, p *plan, match contracts.Tail) error {
+	newest, err := r.log.Tail(ctx, match.Subject)
+	if err == nil && newest.Generation == match.Generation {
+		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(match.Subject))
 	}
 	return err
 }
 
-// addGenerations adds some generations of the sources that match a pattern.
-func (r *eraser) addGenerations(ctx context.Context, p *plan, pattern string, goes func(generation int) bool) error {
-	var going []contracts.Generation
-	someStay := false
+// addGenerations adds the selected generations of the sources whose subjects match a pattern.
+func (r *eraser) addGenerations(ctx context.Context, p *plan, pattern string, isErased func(generation int) bool) error {
+	var erased []contracts.Generation
+	someKept := false
 	for g, err := range r.log.Generations(ctx, pattern) {
 		if err == nil {
 			err = g.Finish()
@@ -150,18 +150,18 @@ func (r *eraser) addGenerations(ctx context.Context, p *plan, pattern string, go
 		if err != nil {
 			return err
 		}
-		if !goes(g.Tail.Generation) {
-			someStay = true
+		if !isErased(g.Tail.Generation) {
+			someKept = true
 			continue
 		}
-		going = append(going, contracts.Generation{Source: contracts.SourceID(g.Tail.Subject), Number: g.Tail.Generation})
+		erased = append(erased, contracts.Generation{Source: contracts.SourceID(g.Tail.Subject), Number: g.Tail.Generation})
 		p.erasure.Positions = append(p.erasure.Positions, g.Positions...)
 	}
-	if someStay {
-		p.erasure.Generations = append(p.erasure.Generations, going...)
+	if someKept {
+		p.erasure.Generations = append(p.erasure.Generations, erased...)
 		return nil
 	}
-	for _, generation := range going {
+	for _, generation := range erased {
 		p.erasure.Sources = append(p.erasure.Sources, generation.Source)
 	}
 	return nil
@@ -170,12 +170,12 @@ func (r *eraser) addGenerations(ctx context.Context, p *plan, pattern string, go
 // blobUse is how the facts use one blob.
 type blobUse struct {
 	descriptions []string
-	// released is set if this erasure takes one of its owners, and needed if one stays.
+	// released is set if this erasure removes one of the blob's owners, and needed if an owner stays.
 	released, needed bool
 }
 
 // addBlobs adds the blobs that hold the text, and those that have lost their last owner.
-func (r *eraser) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse, found *findings) error {
+func (r *eraser) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse, found *matches) error {
 	digests := slices.Clone(found.blobs)
 	for digest, use := range uses {
 		if use.released {
@@ -209,7 +209,7 @@ func (r *eraser) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse,
 			p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(subject))
 		}
 	}
-	for _, unread := range found.unread {
+	for _, unread := range found.unsearched {
 		name := unread.tail.Name()
 		if described := uses[strings.TrimPrefix(unread.tail.Subject, contracts.BlobSubjects)].descriptions; len(described) > 0 {
 			name = described[0]
@@ -219,11 +219,13 @@ func (r *eraser) addBlobs(ctx context.Context, p *plan, uses map[string]blobUse,
 	return nil
 }
 
-// hide takes the text out of the names in a listing.
-func (l *Listing) hide(text *Text) {
+// redact removes the text from the names in a listing.
+func (l *Listing) redact(text *Text) {
 	for i := range l.Sources {
 		s := &l.Sources[i]
-		s.Subject, s.Path, s.Binding.Session = text.hide(s.Subject), text.hide(s.Path), text.hide(s.Binding.Session)
+		s.Subject = text.redact(s.Subject)
+		s.Path = text.redact(s.Path)
+		s.Binding.Session = text.redact(s.Binding.Session)
 		if text != nil {
 			s.Labels = nil
 		}
@@ -234,7 +236,7 @@ func (l *Listing) hide(text *Text) {
 	}
 	for _, list := range lists {
 		for i := range list {
-			list[i] = text.hide(list[i])
+			list[i] = text.redact(list[i])
 		}
 	}
 }

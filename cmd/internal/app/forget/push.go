@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// ErasedThere returns the generations in which a log has the sessions that another's operator has erased.
-// A push must leave them out, and only the views know them if the other log never had them under these names.
-func ErasedThere(ctx context.Context, log, other *streams.Log) (generations []contracts.Generation, err error) {
+// GenerationsErasedIn returns the generations of a log that hold attempts which have been erased from another log. A push must leave
+// them out. The other log may never have had those sources under these names, so only this log's views can identify them.
+func GenerationsErasedIn(ctx context.Context, log, other *streams.Log) (generations []contracts.Generation, err error) {
 	erasures, err := other.Erasures(ctx)
 	if err != nil {
 		return nil, err

@@ -19,24 +19,24 @@ import (
 )
 
 const (
-	// minText keeps a slip from erasing everything.
+	// minText keeps a short, mistyped text from matching everything.
 	minText = 6
 	maxText = 16 << 10
-	// minEncoded is the least length of a text whose base64 is not found by chance.
+	// minEncoded is the length from which a text is also searched for in base64. A shorter one would match by chance.
 	minEncoded = 9
 	// maxEscapes is how often a text may have been escaped as JSON.
 	maxEscapes = 8
-	// maxGrowth is how many times longer escapes may have made it, where it spans two reads.
+	// maxGrowth is the factor by which escaping may have lengthened the text. It sets the overlap between two windows of a search.
 	maxGrowth = 160
-	// erasedText stands where the text stood.
+	// erasedText replaces the text.
 	erasedText = "[erased]"
 )
 
-// Text is what is to be forgotten. It has no method that shows it.
+// Text is the secret text to erase. No method reveals it.
 type Text struct {
 	plain string
-	// spellings holds the text, and the other forms of it that are searched for as they are.
-	spellings [][]byte
+	// forms holds the text and its encoded forms, each of which is searched for literally.
+	forms [][]byte
 	// hasPunctuation is set if a URL would escape some of it.
 	hasPunctuation bool
 }
@@ -58,13 +58,13 @@ func ReadText(r io.Reader) (*Text, error) {
 	t := &Text{plain: plain, hasPunctuation: url.QueryEscape(plain) != plain}
 	for _, form := range slices.Compact(slices.Sorted(slices.Values(forms))) {
 		if len(form) >= minText {
-			t.spellings = append(t.spellings, []byte(form))
+			t.forms = append(t.forms, []byte(form))
 		}
 	}
 	return t, nil
 }
 
-// asBase64 returns the characters that the text alone decides, for each of the three places where it can start in a group.
+// asBase64 returns the base64 characters that depend on the text alone, for each of the three offsets at which it can start in a group.
 func asBase64(text string) (forms []string) {
 	if len(text) < minEncoded {
 		return nil
@@ -78,7 +78,7 @@ func asBase64(text string) (forms []string) {
 	return forms
 }
 
-// asUTF16 returns a text in both byte orders. A search drops zero bytes, which finds ASCII without this.
+// asUTF16 returns a text in both byte orders. A search drops zero bytes, so an ASCII text needs no such forms.
 func asUTF16(text string) []string {
 	if utf8.RuneCountInString(text) == len(text) {
 		return nil
@@ -91,23 +91,23 @@ func asUTF16(text string) []string {
 	return []string{string(little), string(big)}
 }
 
-// In reports whether some bytes hold the text, in any of its forms.
-func (t *Text) In(data []byte) bool {
-	if t.inEscaped(data) {
+// FoundIn reports whether some bytes hold the text, in any of its forms.
+func (t *Text) FoundIn(data []byte) bool {
+	if t.foundInEscaped(data) {
 		return true
 	}
-	return bytes.IndexByte(data, 0) >= 0 && t.inEscaped(bytes.ReplaceAll(data, []byte{0}, nil))
+	return bytes.IndexByte(data, 0) >= 0 && t.foundInEscaped(bytes.ReplaceAll(data, []byte{0}, nil))
 }
 
-func (t *Text) inString(s string) bool { return t.In([]byte(s)) }
+func (t *Text) foundInString(s string) bool { return t.FoundIn([]byte(s)) }
 
-func (t *Text) inEscaped(data []byte) bool {
+func (t *Text) foundInEscaped(data []byte) bool {
 	var buf []byte
 	for range maxEscapes + 1 {
-		if t.spelledIn(data) {
+		if t.formFoundIn(data) {
 			return true
 		}
-		if t.hasPunctuation && bytes.IndexByte(data, '%') >= 0 && t.spelledIn(unescapeURL(data)) {
+		if t.hasPunctuation && bytes.IndexByte(data, '%') >= 0 && t.formFoundIn(unescapeURL(data)) {
 			return true
 		}
 		if bytes.IndexByte(data, '\\') < 0 {
@@ -126,8 +126,8 @@ func (t *Text) inEscaped(data []byte) bool {
 	return false
 }
 
-func (t *Text) spelledIn(data []byte) bool {
-	return slices.ContainsFunc(t.spellings, func(spelling []byte) bool { return bytes.Contains(data, spelling) })
+func (t *Text) formFoundIn(data []byte) bool {
+	return slices.ContainsFunc(t.forms, func(spelling []byte) bool { return bytes.Contains(data, spelling) })
 }
 
 // unescapeJSON appends data to out, with each of JSON's escapes read once. Any other backslash stays.
@@ -138,16 +138,20 @@ func unescapeJSON(out, data []byte) []byte {
 		if i < 0 || i == len(data)-1 {
 			return append(out, data...)
 		}
-		out, data = append(out, data[:i]...), data[i:]
+		out = append(out, data[:i]...)
+		data = data[i:]
 		if letter := strings.IndexByte(letters, data[1]); letter >= 0 {
-			out, data = append(out, meanings[letter]), data[2:]
+			out = append(out, meanings[letter])
+			data = data[2:]
 			continue
 		}
 		r, size := readCodePoint(data)
 		if size == 0 {
-			out, data = append(out, '\\'), data[1:]
+			out = append(out, '\\')
+			data = data[1:]
 		} else {
-			out, data = utf8.AppendRune(out, r), data[size:]
+			out = utf8.AppendRune(out, r)
+			data = data[size:]
 		}
 	}
 }
@@ -182,46 +186,49 @@ func unescapeURL(data []byte) []byte {
 		if i < 0 || i+3 > len(data) {
 			return append(out, data...)
 		}
-		out, data = append(out, data[:i]...), data[i:]
+		out = append(out, data[:i]...)
+		data = data[i:]
 		decoded, err := hex.AppendDecode(out, data[1:3])
 		if err == nil {
-			out, data = decoded, data[3:]
+			out = decoded
+			data = data[3:]
 		} else {
-			out, data = append(out, '%'), data[1:]
+			out = append(out, '%')
+			data = data[1:]
 		}
 	}
 }
 
-// hide returns a string without the text. If it holds the text in another form, nothing of it is kept.
-func (t *Text) hide(s string) string {
-	if t == nil || !t.inString(s) {
+// redact replaces the text in a string. If the string contains an encoded form of the text, the whole string is replaced.
+func (t *Text) redact(s string) string {
+	if t == nil || !t.foundInString(s) {
 		return s
 	}
-	if rest := strings.ReplaceAll(s, t.plain, erasedText); !t.inString(rest) {
+	if rest := strings.ReplaceAll(s, t.plain, erasedText); !t.foundInString(rest) {
 		return rest
 	}
 	return erasedText
 }
 
-// finder searches what is written to it, wherever the writes divide it.
-type finder struct {
+// streamMatcher searches the bytes that are written to it, and also finds a match that spans several writes.
+type streamMatcher struct {
 	text   *Text
 	window []byte
 	found  bool
 }
 
-func (f *finder) Write(p []byte) (int, error) {
+func (f *streamMatcher) Write(p []byte) (int, error) {
 	if f.found {
 		return len(p), nil
 	}
 	f.window = append(f.window, p...)
 	overlap := maxGrowth * len(f.text.plain)
 	if len(f.window) >= max(4*overlap, 256<<10) {
-		f.found = f.text.In(f.window)
+		f.found = f.text.FoundIn(f.window)
 		f.window = f.window[:copy(f.window, f.window[len(f.window)-overlap:])]
 	}
 	return len(p), nil
 }
 
 // finish reports whether anything that was written holds the text.
-func (f *finder) finish() bool { return f.found || f.text.In(f.window) }
+func (f *streamMatcher) finish() bool { return f.found || f.text.FoundIn(f.window) }

@@ -66,10 +66,10 @@ func spellings(s string) map[string]string {
 func TestATextIsFoundHoweverItIsSpelledAndANearOneIsNot(t *testing.T) {
 	text, near := textOf(t, secret), spellings(strings.Replace(secret, "ss/", "sz/", 1))
 	for name, spelled := range spellings(secret) {
-		if !text.inString(`100% \q \u12 ` + spelled + ` %4\`) {
+		if !text.foundInString(`100% \q \u12 ` + spelled + ` %4\`) {
 			t.Errorf("%s: it is missed in %q", name, spelled)
 		}
-		if text.inString(near[name]) {
+		if text.foundInString(near[name]) {
 			t.Errorf("%s: it is found in %q", name, near[name])
 		}
 	}
@@ -77,7 +77,7 @@ func TestATextIsFoundHoweverItIsSpelledAndANearOneIsNot(t *testing.T) {
 
 func TestTheInputIsReadAsPeopleGiveIt(t *testing.T) {
 	for _, input := range []string{"one\ntwo key\n", "one\r\ntwo key\r\n", "\ufeffone\ntwo key", wide("\ufeffone\r\ntwo key\r\n"), `one\ntwo key`} {
-		if !textOf(t, input).inString(`"one\ntwo key"`) {
+		if !textOf(t, input).foundInString(`"one\ntwo key"`) {
 			t.Errorf("%q is not found", input)
 		}
 	}
@@ -92,7 +92,7 @@ func TestATextIsFoundWhereverWritesDivideIt(t *testing.T) {
 	text, spelled := textOf(t, secret), quoted(codeUnits(secret), 3)
 	filler := bytes.Repeat([]byte("."), 300<<10)
 	for cut := 0; cut <= len(spelled); cut += 7 {
-		f := &finder{text: text}
+		f := &streamMatcher{text: text}
 		_, _ = f.Write(append(filler, spelled[:cut]...))
 		_, _ = f.Write(append([]byte(spelled[cut:]), filler...))
 		if !f.finish() {
@@ -138,13 +138,13 @@ func TestATextIsFoundInArchivesWithinArchives(t *testing.T) {
 			for format := range strings.FieldsSeq(formats) {
 				content = packed(format, content)
 			}
-			s := search{text: textOf(t, secret)}
-			if s.text.inString(content) {
+			s := archiveSearch{text: textOf(t, secret)}
+			if s.text.foundInString(content) {
 				t.Fatalf("%s: the text can be read without unpacking", formats)
 			}
-			err := s.in(iotest.HalfReader(strings.NewReader(content)), "", 0)
-			if err != nil || s.found != want || len(s.unread) > 0 {
-				t.Errorf("%s: found is %v, want %v; unread: %q, %v", formats, s.found, want, s.unread, err)
+			err := s.scan(iotest.HalfReader(strings.NewReader(content)), "", 0)
+			if err != nil || s.found != want || len(s.unsearched) > 0 {
+				t.Errorf("%s: found is %v, want %v; unread: %q, %v", formats, s.found, want, s.unsearched, err)
 			}
 		}
 	}
@@ -160,9 +160,9 @@ func TestWhatCannotBeUnpackedIsNamed(t *testing.T) {
 		packed("gzip", "harmless")[:15]:      "unexpected EOF",
 		deep:                                 "more than 8 deep",
 	} {
-		s := search{text: textOf(t, secret)}
-		if err := s.in(strings.NewReader(content), "", 0); err != nil || s.found || !strings.Contains(strings.Join(s.unread, "\n"), want) {
-			t.Errorf("got %q and %v, want %q", s.unread, err, want)
+		s := archiveSearch{text: textOf(t, secret)}
+		if err := s.scan(strings.NewReader(content), "", 0); err != nil || s.found || !strings.Contains(strings.Join(s.unsearched, "\n"), want) {
+			t.Errorf("got %q and %v, want %q", s.unsearched, err, want)
 		}
 	}
 }
@@ -174,11 +174,11 @@ func TestRedactingKeepsTheRestOfAFact(t *testing.T) {
 		`{"key-123456":["a \\u006bey-123456"]}`:   `{"[erased]":["[erased]"]}`,
 		`not JSON: key-123456`:                    ``,
 	} {
-		if got := redact([]byte(value), text); string(got) != want {
+		if got := redactJSON([]byte(value), text); string(got) != want {
 			t.Errorf("%s gives %s, want %s", value, got, want)
 		}
 	}
-	if got := redact([]byte(`{"n":1234567}`), textOf(t, "1234567")); got != nil {
+	if got := redactJSON([]byte(`{"n":1234567}`), textOf(t, "1234567")); got != nil {
 		t.Errorf("a number is left in %s", got)
 	}
 }

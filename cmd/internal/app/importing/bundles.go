@@ -13,7 +13,9 @@ import (
 )
 
 // importBundles imports the bundles that the importer of files has found, and adds them to its result.
-func (r Request) importBundles(ctx context.Context, conn *nats.Conn, files *importer.Importer, result *importer.Result) (all []*bundle.ImportResult, err error) {
+func (r Request) importBundles(
+	ctx context.Context, conn *nats.Conn, files *importer.Importer, result *importer.Result,
+) (all []*bundle.ImportResult, err error) {
 	im := &bundle.Importer{Log: files.Log, Origin: files.Origin, Labels: files.Labels, Trusted: r.Trusted}
 	for _, path := range result.Exports {
 		im.Rows, err = storedAttempts(ctx, conn)

@@ -9,7 +9,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/app/report"
 )
 
-// markup matches what Markdown could make a link, an image, a tag or a style of.
+// markup matches the text that Markdown could turn into a link, an image, a tag or a style.
 // The table's writer escapes pipes.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>!&~$@]|://|www\\.")
 
@@ -23,7 +23,7 @@ func ReportMarkdown(out io.Writer, r *report.Report) {
 	markdown(out, view.grids(escapeMarkdown), view.notes())
 }
 
-// markdown writes tables whose cells are escaped, and notes that are not.
+// markdown writes tables and notes. The cells must already be escaped; the notes are escaped here.
 func markdown(out io.Writer, grids []*grid, notes []string) {
 	var blocks []string
 	for _, g := range grids {
