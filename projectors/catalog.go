@@ -31,10 +31,10 @@ func Fields() []string { return attemptrow.Fields() }
 func GroupKeys() []string { return aggregates.Keys() }
 
 // IsReservedKey reports whether a key names something that no label can set.
-func IsReservedKey(key string) bool { return aggregates.Unlabelled(key) }
+func IsReservedKey(key string) bool { return aggregates.IsReservedKey(key) }
 
 // IsCallKey reports whether a group key, such as the tool, is one that only tool calls have.
-func IsCallKey(key string) bool { return aggregates.OfCalls(key) }
+func IsCallKey(key string) bool { return aggregates.IsCallKey(key) }
 
 // Measures lists the short names of the measures that attempts can be compared in, other than rubrics.
 func Measures() []string { return attemptrow.Measures() }

@@ -50,7 +50,7 @@ func (c chain) serve(s *streams.Service, p *worker.Pipeline) error {
 		baseline.Serve(s, p, c.aggregates),
 		calibration.Serve(s, p, selector),
 		comparison.Serve(s, p, c.aggregates),
-		exports.Archive{Log: c.log, Events: c.events, Observations: c.observations, Aggregates: c.aggregates}.Serve(s, p),
+		exports.Handler{Log: c.log, Events: c.events, Observations: c.observations, Aggregates: c.aggregates}.Serve(s, p),
 		timeline.Serve(s, p, c.events),
 	)
 }

@@ -1,6 +1,6 @@
-// Package aggregates is the last projector. It joins what the others know, and the
-// labels that people add, into the row of each attempt, and answers the queries that
-// select, sort and group those rows. Its subpackages compare them.
+// Package aggregates is the last projector. It joins the other views and the labels that people add into one row for each
+// attempt, and answers the queries that select, sort and group those rows. Its view also holds the tables of studies and of the
+// verification gate.
 package aggregates
 
 import (
@@ -26,12 +26,12 @@ import (
 // Name is the name of the view.
 const Name = "aggregates"
 
-// The view's tables, each by attempt. The last holds facts, and the others are recomputed.
+// The view's tables, each keyed by attempt. The last holds facts, and the others are recomputed.
 const (
-	entries store.Table[entry]             = 'r'
-	briefs  store.Table[attemptrow.Row]    = 'b'
-	parts   store.Table[[]attemptrow.Part] = 'p'
-	given   store.Table[map[string]string] = 'l'
+	entries     store.Table[entry]             = 'r'
+	attemptRows store.Table[attemptrow.Row]    = 'b'
+	parts       store.Table[[]attemptrow.Part] = 'p'
+	labelValues store.Table[map[string]string] = 'l'
 )
 
 type entry struct {
@@ -42,13 +42,13 @@ type entry struct {
 // Aggregates builds and reads the aggregates view.
 type Aggregates struct{ events *events.Events }
 
-// New joins the views that are derived from an events view.
+// New returns the projector that joins the views which are derived from an events view.
 func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstream} }
 
 // Projector returns the projector that builds the view.
 func (ag *Aggregates) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), briefs.Layout(), parts.Layout(), givenAt.Layout(), studies.Version(), gates.Version()},
+		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), attemptRows.Layout(), parts.Layout(), labelTimes.Layout(), studies.Version(), gates.Version()},
 		Recompute: ag.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			studies.Apply(b, m)
@@ -60,45 +60,47 @@ func (ag *Aggregates) Projector() worker.Projector {
 
 func (ag *Aggregates) recompute(b *store.Batch, upstream worker.Views, id string) {
 	m, exists := observations.Of(upstream, id)
-	studies.Settle(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
+	studies.Recompute(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
 	if !exists {
 		entries.Delete(b, id)
-		briefs.Delete(b, id)
+		attemptRows.Delete(b, id)
 		parts.Delete(b, id)
 		return
 	}
-	e := attemptrow.Evidence{
+	e := attemptrow.Inputs{
 		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Pricing: m.Pricing, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
 	}
-	labels, _ := given.Get(b, id)
+	labels, _ := labelValues.Get(b, id)
 	relabel(&m.Row, labels)
 	put(b, e)
 }
 
 // put completes an attempt's row with its findings, and stores it in all its forms.
-func put(b *store.Batch, e attemptrow.Evidence) {
+func put(b *store.Batch, e attemptrow.Inputs) {
 	row := e.Row
 	row.Findings = map[string]*bool{}
 	for rule, tally := range e.Tallies {
-		if row.Findings[rule] = nil; tally.Undecidable == "" {
+		row.Findings[rule] = nil
+		if tally.Undecidable == "" {
 			row.Findings[rule] = new(tally.Flagged > 0)
 		}
 	}
-	summary, divided := attemptrow.New(e)
-	summary.ID = "" // the key has it
+	compact, divided := attemptrow.New(e)
+	compact.ID = "" // the key has it
 	entries.Set(b, row.ID, entry{Row: *row, Tallies: e.Tallies})
-	briefs.Set(b, row.ID, *summary)
+	attemptRows.Set(b, row.ID, *compact)
 	parts.Set(b, row.ID, divided)
 }
 
-// relabel puts some labels over the row's own, and fills in the fields that labels name.
+// relabel overrides the row's labels with those given, and sets the fields that labels name. An empty value removes a label.
 func relabel(row *contracts.Attempt, labels map[string]string) {
 	if row.Labels == nil {
 		row.Labels = map[string]string{}
 	}
 	for key, value := range labels {
-		if row.Labels[key] = value; value == "" {
+		row.Labels[key] = value
+		if value == "" {
 			delete(row.Labels, key)
 		}
 	}
@@ -115,19 +117,20 @@ func relabel(row *contracts.Attempt, labels map[string]string) {
 	}
 }
 
-// Row returns the row of the attempt with exactly this id.
-func Row(views worker.Views, attempt string) (row contracts.Attempt, exists bool) {
+// Attempt returns the attempt with exactly this id.
+func Attempt(views worker.Views, attempt string) (row contracts.Attempt, exists bool) {
 	e, exists := entries.Get(views[Name], attempt)
 	return e.Row, exists
 }
 
-// Briefs returns all attempts, in the form that this package's subpackages read.
-func Briefs(views worker.Views) attemptrow.Set { return briefsFrom(views, "") }
+// Rows returns all attempts, in the compact form that reports and comparisons read.
+func Rows(views worker.Views) attemptrow.Set { return rowsFrom(views, "") }
 
-func briefsFrom(views worker.Views, prefix string) attemptrow.Set {
+func rowsFrom(views worker.Views, prefix string) attemptrow.Set {
 	return func(yield func(*attemptrow.Row) bool) {
-		for id, b := range briefs.ScanPrefetching(views[Name], prefix) {
-			if b.ID = id; !yield(b) {
+		for id, row := range attemptRows.ScanPrefetching(views[Name], prefix) {
+			row.ID = id
+			if !yield(row) {
 				return
 			}
 		}

@@ -10,33 +10,38 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
-// behaviours counts attempt-dimensions. Those that are alike in all respects share a key.
+// behaviours counts the judges' results of a group's attempts. Equal results share a key.
 type behaviours struct {
 	attempts int
-	judged   map[attemptrow.Judged]int
+	judged   map[attemptrow.JudgeResult]int
 }
 
-func (bs *behaviours) add(b *attemptrow.Row) {
+func (bs *behaviours) add(row *attemptrow.Row) {
 	bs.attempts++
-	for _, j := range b.Judged {
+	for _, j := range row.JudgeResults {
 		setLazily(&bs.judged, j, bs.judged[j]+1)
 	}
 }
 
-// partition is what is never pooled with another.
+// partition identifies the results that may be pooled. Results of different partitions never are.
 type partition struct {
 	contracts.Author
 	category  contracts.Category
 	dimension string
 }
 
-func partitionOf(j attemptrow.Judged) partition { return partition{j.Author, j.Category, j.Dimension} }
+func partitionOf(j attemptrow.JudgeResult) partition {
+	return partition{j.Author, j.Category, j.Dimension}
+}
 
 func (bs *behaviours) finish() []*query.Behaviour {
 	all := map[partition]*query.Behaviour{}
 	for j := range bs.judged {
 		if p := partitionOf(j); all[p] == nil {
-			all[p] = &query.Behaviour{Author: p.Author, Category: p.category, Dimension: p.dimension, Confirmed: bs.distribution(p, true), Proposed: bs.distribution(p, false)}
+			all[p] = &query.Behaviour{
+				Author: p.Author, Category: p.category, Dimension: p.dimension,
+				Confirmed: bs.distribution(p, true), Proposed: bs.distribution(p, false),
+			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(all), func(x, y *query.Behaviour) int {
@@ -45,14 +50,15 @@ func (bs *behaviours) finish() []*query.Behaviour {
 }
 
 func (bs *behaviours) distribution(p partition, confirmed bool) map[contracts.Assessment]*query.Rate {
-	var base count
+	var base ratio
 	assessed, unjudged := map[contracts.Assessment]int{}, bs.attempts
 	for j, n := range bs.judged {
 		if partitionOf(j) != p {
 			continue
 		}
 		unjudged -= n
-		switch assessment, problem := j.Value(!confirmed); {
+		assessment, problem := j.Value(!confirmed)
+		switch {
 		case problem != "":
 			base.exclusions.Add(problem, n)
 		case j.Confirmed != confirmed:

@@ -9,12 +9,12 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
-// A request for facets gets at most so many labels, and so many values of each key.
+// The most labels that an answer lists, and the most values that it lists for each key.
 const facetLabels, facetValues = 12, 100
 
 var facetFields = []string{"harness", "model", "project", "study", "task", "condition", "state", "qualification", "verified"}
 
-// facets gives the fields that have any value, and then the first labels by name.
+// facets returns the fields that have any value, followed by the first labels in the order of their names.
 func facets(set attemptrow.Set) (all []query.Facet) {
 	keys, counts := attemptrow.KeysOf(facetFields), map[string]map[string]int{}
 	count := func(key, value string) {
@@ -23,13 +23,13 @@ func facets(set attemptrow.Set) (all []query.Facet) {
 		}
 		counts[key][value]++
 	}
-	for b := range set {
+	for row := range set {
 		for i, key := range keys {
-			if value, _ := key(b); value != "" {
+			if value, _ := key(row); value != "" {
 				count(facetFields[i], value)
 			}
 		}
-		for _, label := range b.Labels {
+		for _, label := range row.Labels {
 			if label.Key != "model" {
 				count(label.Key, label.Value)
 			}

@@ -14,25 +14,25 @@ import (
 	"github.com/ebo/ebo/projectors/observations"
 )
 
-// endings are the rates of how attempts ended, each with its population.
-var endings = [...]struct {
+// outcomeRates are the rates of how attempts ended, each with its population.
+var outcomeRates = [...]struct {
 	attemptrow.Measure
 	population string
 }{
 	{attemptrow.Verified, "attempts with a verifier's result"},
 	{attemptrow.Completed, "attempts whose end is known"},
-	{attemptrow.Broke, "attempts whose end is known"},
+	{attemptrow.InfrastructureFailure, "attempts whose end is known"},
 }
 
-// wholes holds, for each standard observation, the index of the one that it is a part of, or -1.
-var wholes = func() (all []int) {
+// denominators holds, for each standard observation, the index of the observation that it is a share of, or -1.
+var denominators = func() (all []int) {
 	for _, d := range attemptrow.Standard {
 		all = append(all, attemptrow.StandardIndex(d.Denominator))
 	}
 	return all
 }()
 
-// group adds up a [Group].
+// group accumulates a [query.Group].
 type group struct {
 	values               []string
 	attempts, superseded int
@@ -41,32 +41,32 @@ type group struct {
 	extra                map[string]*column
 	rateDate             string
 
-	// The rest is about the attempts that lie in the group as a whole.
-	states     map[contracts.State]int
-	endings    [len(endings)]count
-	findings   []ruleCount
-	trials     trials
-	behaviours behaviours
+	// The remaining fields cannot be divided, and count only the attempts that started in the group.
+	states       map[contracts.State]int
+	outcomeRates [len(outcomeRates)]ratio
+	findings     []ruleCount
+	trials       trials
+	behaviours   behaviours
 	// revisions holds the revision of each study, or "" once it has had several.
 	revisions map[string]string
-	// unpriced holds the models without a price, in the total alone.
+	// unpriced holds the models without a price. Only the total has them.
 	unpriced map[string]bool
 }
 
-// column adds up one observation.
+// column accumulates one observation.
 type column struct {
 	total  float64
 	known  bool
 	reason string
-	exact  count
+	exact  ratio
 	sample []float64
 	bounds []float64
-	// share is its part of another observation.
-	share count
+	// share is the observation's share of its denominator.
+	share ratio
 }
 
 type ruleCount struct {
-	count
+	ratio
 	confirmed, rejected int
 }
 
@@ -74,26 +74,29 @@ func newGroup(values []string) *group {
 	return &group{values: values, standard: make([]column, len(attemptrow.Standard)), findings: make([]ruleCount, len(attemptrow.Rules))}
 }
 
-// addAmounts adds what one attempt has in the group. With ofCalls that is only what divides among tools.
-func (g *group) addAmounts(b *attemptrow.Row, amounts *attemptrow.Amounts, ofCalls bool) {
+// addAmounts adds the amounts that one attempt has in the group. With byCall, it adds only the observations that divide among
+// tools.
+func (g *group) addAmounts(row *attemptrow.Row, amounts *attemptrow.Amounts, byCall bool) {
 	g.attempts++
-	if b.Started != 0 {
-		g.first, g.last = min(cmp.Or(g.first, b.Started), b.Started), max(g.last, b.Started)
+	if row.Started != 0 {
+		g.first = min(cmp.Or(g.first, row.Started), row.Started)
+		g.last = max(g.last, row.Started)
 	}
 	for at, value := range amounts.Values[:len(g.standard)] {
-		if ofCalls && !attemptrow.Standard[at].PerTool {
+		if byCall && !attemptrow.Standard[at].PerTool {
 			continue
 		}
 		c, gap := &g.standard[at], amounts.Gap(at)
-		if c.add(value, gap, attemptrow.Standard[at].Peak); wholes[at] >= 0 {
-			c.addShare(value, amounts.Values[wholes[at]], gap, amounts.Gap(wholes[at]))
+		c.add(value, gap, attemptrow.Standard[at].Peak)
+		if denominators[at] >= 0 {
+			c.addShare(value, amounts.Values[denominators[at]], gap, amounts.Gap(denominators[at]))
 		}
 	}
-	if ofCalls {
+	if byCall {
 		return
 	}
-	g.rateDate = attemptrow.Oldest(g.rateDate, amounts.RateDate)
-	for i, name := range b.Extra {
+	g.rateDate = attemptrow.EarlierDate(g.rateDate, amounts.RateDate)
+	for i, name := range row.Extra {
 		if g.extra[name] == nil {
 			setLazily(&g.extra, name, &column{})
 		}
@@ -111,13 +114,15 @@ func setLazily[K comparable, V any](into *map[K]V, key K, value V) {
 }
 
 func (c *column) add(value float64, gap string, peak bool) {
-	if c.reason = cmp.Or(c.reason, gap); math.IsNaN(value) {
+	c.reason = cmp.Or(c.reason, gap)
+	if math.IsNaN(value) {
 		if gap != "" {
 			c.exact.exclusions.Add(gap, 1)
 		}
 		return
 	}
-	if c.known = true; peak {
+	c.known = true
+	if peak {
 		c.total = max(c.total, value)
 	} else {
 		c.total += value
@@ -131,8 +136,8 @@ func (c *column) add(value float64, gap string, peak bool) {
 	c.sample = append(c.sample, value)
 }
 
-// addShare takes in a lower bound: one call without a result would otherwise drop a long session. Where part
-// and whole lack the same calls, the share is that of the recorded ones, and is no bound.
+// addShare also accepts a lower bound, because otherwise one call without a result would exclude a long session. If the part
+// and the whole lack the same calls, the share is that of the recorded calls, and is not marked as a lower bound.
 func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 	if math.IsNaN(part) || math.IsNaN(whole) {
 		c.share.exclusions.Add(cmp.Or(partGap, wholeGap), 1)
@@ -144,73 +149,77 @@ func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 	}
 }
 
-// addWhole adds what cannot be divided among an attempt's parts.
-func (g *group) addWhole(b *attemptrow.Row) {
-	setLazily(&g.states, b.State, g.states[b.State]+1)
-	for i := range endings {
-		value, problem := endings[i].Of(b)
-		g.endings[i].add(value, 1, problem)
+// addIndivisible adds the results that cannot be divided among an attempt's parts.
+func (g *group) addIndivisible(row *attemptrow.Row) {
+	setLazily(&g.states, row.State, g.states[row.State]+1)
+	for i := range outcomeRates {
+		value, problem := outcomeRates[i].Of(row)
+		g.outcomeRates[i].add(value, 1, problem)
 	}
-	for i, t := range b.Tallies {
+	for i, t := range row.Tallies {
 		c := &g.findings[i]
 		c.add(float64(t.Flagged), float64(t.Eligible), t.Undecidable)
-		c.confirmed, c.rejected = c.confirmed+t.Confirmed, c.rejected+t.Rejected
+		c.confirmed += t.Confirmed
+		c.rejected += t.Rejected
 	}
-	g.trials.add(b)
-	g.behaviours.add(b)
-	if revision := b.Label(attemptrow.LabelRevision); revision != "" {
-		if first, seen := g.revisions[b.Study]; !seen {
-			setLazily(&g.revisions, b.Study, revision)
+	g.trials.add(row)
+	g.behaviours.add(row)
+	if revision := row.Label(attemptrow.LabelRevision); revision != "" {
+		if first, seen := g.revisions[row.Study]; !seen {
+			setLazily(&g.revisions, row.Study, revision)
 		} else if first != revision {
-			g.revisions[b.Study] = ""
+			g.revisions[row.Study] = ""
 		}
 	}
 }
 
-func (g *group) finish(by []string, ofCalls bool, only []string) *query.Group {
-	done := &query.Group{
+func (g *group) finish(by []string, byCall bool, only []string) *query.Group {
+	result := &query.Group{
 		Key: map[string]*string{}, Attempts: g.attempts, Superseded: g.superseded, First: g.first, Last: g.last, States: g.states,
 		Observations: map[string]*query.ObservationTotal{}, Rates: map[string]*query.Rate{}, Findings: map[string]*query.FindingRate{},
 	}
 	for i, value := range g.values {
-		if done.Key[by[i]] = nil; value != "" {
-			done.Key[by[i]] = &value
+		result.Key[by[i]] = nil
+		if value != "" {
+			result.Key[by[i]] = &value
 		}
 	}
 	for at, d := range attemptrow.Standard {
-		if ofCalls && !d.PerTool || len(only) > 0 && !slices.Contains(only, d.Name) {
+		if byCall && !d.PerTool || len(only) > 0 && !slices.Contains(only, d.Name) {
 			continue
 		}
 		if len(only) > 0 {
-			done.Observations[d.Name] = &query.ObservationTotal{Observation: g.standard[at].sum()}
+			result.Observations[d.Name] = &query.ObservationTotal{Observation: g.standard[at].sum()}
 			continue
 		}
-		if done.Observations[d.Name] = g.standard[at].finish(d); wholes[at] >= 0 {
-			done.Rates[d.Name] = g.standard[at].share.rate(d.Unit, "tool calls")
+		result.Observations[d.Name] = g.standard[at].finish(d)
+		if denominators[at] >= 0 {
+			result.Rates[d.Name] = g.standard[at].share.rate(d.Unit, "tool calls")
 		}
 	}
-	if ofCalls || len(only) > 0 {
-		return done
+	if byCall || len(only) > 0 {
+		return result
 	}
-	done.Observations[contracts.EstimatedCost].RateDate = g.rateDate
-	done.UnpricedModels = slices.Sorted(maps.Keys(g.unpriced))
+	result.Observations[contracts.EstimatedCost].RateDate = g.rateDate
+	result.UnpricedModels = slices.Sorted(maps.Keys(g.unpriced))
 	for name, c := range g.extra {
-		done.Observations[name] = c.finish(observations.Define(name))
+		result.Observations[name] = c.finish(observations.Define(name))
 	}
-	for i, ending := range endings {
-		done.Rates[ending.Short] = g.endings[i].rate("attempts", ending.population)
+	for i, rate := range outcomeRates {
+		result.Rates[rate.Short] = g.outcomeRates[i].rate("attempts", rate.population)
 	}
 	for i, rule := range attemptrow.Rules {
 		c := g.findings[i]
-		done.Findings[rule.ID] = &query.FindingRate{Rate: *c.rate("turns", rule.Denominator), Confirmed: c.confirmed, Rejected: c.rejected}
+		result.Findings[rule.ID] = &query.FindingRate{Rate: *c.rate("turns", rule.Denominator), Confirmed: c.confirmed, Rejected: c.rejected}
 	}
-	done.Pass, done.Behaviours = g.trials.finish(), g.behaviours.finish()
+	result.Pass = g.trials.finish()
+	result.Behaviours = g.behaviours.finish()
 	for _, study := range slices.Sorted(maps.Keys(g.revisions)) {
 		if g.revisions[study] == "" {
-			done.Caveats = append(done.Caveats, fmt.Sprintf("it mixes revisions of the study %q; group or filter by revision to keep them apart", study))
+			result.Caveats = append(result.Caveats, fmt.Sprintf("it mixes revisions of the study %q; group or filter by revision to keep them apart", study))
 		}
 	}
-	return done
+	return result
 }
 
 func (c *column) finish(d contracts.Definition) *query.ObservationTotal {

@@ -13,7 +13,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
-// pageRows keeps a page well within one message.
+// pageRows is the most attempts in one page of the list, so that neither side containsText a long list in memory at once.
 const pageRows = 100
 
 func (ag *Aggregates) list(ctx context.Context, views worker.Views, request query.AttemptListRequest, add func(*query.AttemptPage) error) error {
@@ -28,22 +28,23 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 	if err != nil {
 		return err
 	}
-	labels, extra, named, lower := map[string]bool{}, map[string]bool{}, map[string]bool{}, strings.ToLower(request.Text)
-	ids, err := sorted(func(yield func(*attemptrow.Row) bool) {
-		for b := range set {
-			if !has(b) {
+	labels, extra, named := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	lower := strings.ToLower(request.Text)
+	ids, err := sortedIDs(func(yield func(*attemptrow.Row) bool) {
+		for row := range set {
+			if !has(row) {
 				continue
 			}
-			if lower != "" && isNamed(b, lower) {
-				named[b.ID] = true
+			if lower != "" && fieldsContain(row, lower) {
+				named[row.ID] = true
 			}
-			for _, label := range b.Labels {
+			for _, label := range row.Labels {
 				labels[label.Key] = true
 			}
-			for _, name := range b.Extra {
+			for _, name := range row.Extra {
 				extra[name] = true
 			}
-			yield(b)
+			yield(row)
 		}
 	}, request.Sort, request.Descending)
 	if err != nil {
@@ -52,8 +53,8 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 	delete(labels, "model")
 	page := &query.AttemptPage{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
 	if lower != "" {
-		holds := ag.events.SearchMatcher(ctx, views, request.Text)
-		ids, page.More = first(ids, request, func(id string) bool { return named[id] || holds(id) })
+		containsText := ag.events.SearchMatcher(ctx, views, request.Text)
+		ids, page.More = firstMatches(ids, request, func(id string) bool { return named[id] || containsText(id) })
 		page.Total = len(ids)
 	}
 	ids = ids[min(request.Offset, len(ids)):]
@@ -64,62 +65,67 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			}
 			page = &query.AttemptPage{}
 		}
-		row, _ := Row(views, id)
+		row, _ := Attempt(views, id)
 		page.Rows = append(page.Rows, &row)
 	}
 	return add(page)
 }
 
-func isNamed(b *attemptrow.Row, lower string) bool {
+func fieldsContain(row *attemptrow.Row, lower string) bool {
 	in := func(text string) bool { return strings.Contains(strings.ToLower(text), lower) }
-	return strings.HasPrefix(b.ID, strings.ToUpper(lower)) || slices.ContainsFunc([]string{b.Session, b.Project, b.Model, b.Study, b.Task, b.Condition}, in) ||
-		slices.ContainsFunc(b.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
+	return strings.HasPrefix(row.ID, strings.ToUpper(lower)) ||
+		slices.ContainsFunc([]string{row.Session, row.Project, row.Model, row.Study, row.Task, row.Condition}, in) ||
+		slices.ContainsFunc(row.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
 }
 
-// first returns the ids that match, as far as the request's rows reach and one more, and whether it stopped there.
-func first(ids []string, request query.AttemptListRequest, matches func(string) bool) (found []string, more bool) {
+// firstMatches returns the ids that match, up to one more than the request's offset and limit need. It reports whether it
+// stopped there.
+func firstMatches(ids []string, request query.AttemptListRequest, matches func(string) bool) (found []string, more bool) {
 	for _, id := range ids {
 		if !matches(id) {
 			continue
 		}
-		if found = append(found, id); request.Limit > 0 && len(found) > request.Offset+request.Limit {
+		found = append(found, id)
+		if request.Limit > 0 && len(found) > request.Offset+request.Limit {
 			return found, true
 		}
 	}
 	return found, false
 }
 
-// ordered returns the attempts that pass the filter, oldest first.
-func (ag *Aggregates) ordered(views worker.Views, filter contracts.Filter) ([]string, error) {
+// selectIDs returns the ids of the attempts that pass the filter, oldest first.
+func (ag *Aggregates) selectIDs(views worker.Views, filter contracts.Filter) ([]string, error) {
 	set, err := ag.Select(views, filter)
 	if err != nil {
 		return nil, err
 	}
-	return sorted(set, "", false)
+	return sortedIDs(set, "", false)
 }
 
-// sorted reads the whole set, and returns its ids in the order of a key, and then of time and id.
-func sorted(set attemptrow.Set, by string, descending bool) ([]string, error) {
-	type place struct {
+// sortedIDs reads the whole set, and returns its ids in the order of a key, and then of time and id.
+func sortedIDs(set attemptrow.Set, by string, descending bool) ([]string, error) {
+	type sortKey struct {
 		value   attemptrow.Value
 		started contracts.Time
 		id      string
 	}
-	var places []place
+	var sortKeys []sortKey
 	key, byTime := attemptrow.KeyOf(by), by == "" || by == "started"
 	named := byTime
-	for b := range set {
-		p := place{started: b.Started, id: b.ID}
+	for row := range set {
+		p := sortKey{started: row.Started, id: row.ID}
 		if !byTime {
-			text, has := key(b)
-			p.value, named = attemptrow.ValueOf(text), named || has
+			text, has := key(row)
+			p.value = attemptrow.ValueOf(text)
+			named = named || has
 		}
-		places = append(places, p)
+		sortKeys = append(sortKeys, p)
 	}
-	if !named && len(places) > 0 {
-		return nil, contracts.Usagef("no attempt has a field or label %q; sort by started, a label, an observation, or %s", by, strings.Join(attemptrow.Fields(), ", "))
+	if !named && len(sortKeys) > 0 {
+		return nil, contracts.Usagef("no attempt has a field or label %q; sort by started, a label, an observation, or %s",
+			by, strings.Join(attemptrow.Fields(), ", "))
 	}
-	slices.SortFunc(places, func(x, y place) int {
+	slices.SortFunc(sortKeys, func(x, y sortKey) int {
 		if descending && x.value.Null() == y.value.Null() {
 			x, y = y, x
 		}
@@ -128,9 +134,9 @@ func sorted(set attemptrow.Set, by string, descending bool) ([]string, error) {
 		}
 		return strings.Compare(x.id, y.id)
 	})
-	ids := make([]string, len(places))
-	for i := range places {
-		ids[i] = places[i].id
+	ids := make([]string, len(sortKeys))
+	for i := range sortKeys {
+		ids[i] = sortKeys[i].id
 	}
 	return ids, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow/rowtest"
 )
 
-func pages(t *testing.T, request query.AttemptListRequest, all ...attemptrow.Evidence) (first *query.AttemptPage, ids string) {
+func pages(t *testing.T, request query.AttemptListRequest, all ...attemptrow.Inputs) (first *query.AttemptPage, ids string) {
 	t.Helper()
 	err := New(nil).list(t.Context(), stored(t, all...), request, func(p *query.AttemptPage) error {
 		if first == nil {
@@ -59,11 +59,12 @@ func TestListsAreFilteredSortedAndPaged(t *testing.T) {
 
 func TestALongListComesWhole(t *testing.T) {
 	var (
-		all  []attemptrow.Evidence
+		all  []attemptrow.Inputs
 		want string
 	)
 	for i := range 2*pageRows + 1 {
-		all, want = append(all, rowtest.Evidence(fmt.Sprintf("%03d", i))), want+fmt.Sprintf("%03d", i)
+		all = append(all, rowtest.Parse(fmt.Sprintf("%03d", i)))
+		want = want + fmt.Sprintf("%03d", i)
 	}
 	_, got := pages(t, query.AttemptListRequest{}, all...)
 	same(t, "ids", want, got)

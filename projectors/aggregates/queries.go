@@ -20,41 +20,49 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 	return errors.Join(
 		studies.Serve(s, p, Name),
 		gates.Serve(s, p, Name),
-		worker.Answer(s, p, Name, query.Attempts, func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*contracts.Attempt]) error {
-			ids, err := ag.ordered(views, filter)
-			for _, id := range ids {
-				if row, _ := Row(views, id); err == nil {
-					err = rows.Add(&row)
+		worker.Answer(s, p, Name, query.Attempts,
+			func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*contracts.Attempt]) error {
+				ids, err := ag.selectIDs(views, filter)
+				if err != nil {
+					return err
 				}
-			}
-			return err
-		}),
-		worker.Answer(s, p, Name, query.AttemptList, func(ctx context.Context, views worker.Views, request query.AttemptListRequest, rows streams.Rows[*query.AttemptPage]) error {
-			return ag.list(ctx, views, request, rows.Add)
-		}),
+				for _, id := range ids {
+					attempt, _ := Attempt(views, id)
+					if err := rows.Add(&attempt); err != nil {
+						return err
+					}
+				}
+				return nil
+			}),
+		worker.Answer(s, p, Name, query.AttemptList,
+			func(ctx context.Context, views worker.Views, request query.AttemptListRequest, rows streams.Rows[*query.AttemptPage]) error {
+				return ag.list(ctx, views, request, rows.Add)
+			}),
 		worker.Answer(s, p, Name, query.Facets, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[query.Facet]) error {
-			return rows.AddAll(slices.Values(facets(Briefs(views))))
+			return rows.AddAll(slices.Values(facets(Rows(views))))
 		}),
 		streams.Handle(s, query.Attempt, func(ctx context.Context, name string, rows streams.Rows[query.AttemptDetail]) error {
 			return ag.readAttempt(ctx, p, Name, name, func(views worker.Views) error { return ag.show(ctx, views, name, rows) })
 		}),
-		worker.Answer(s, p, Name, query.Report, func(_ context.Context, views worker.Views, request query.ReportRequest, rows streams.Rows[*query.Group]) error {
-			if err := ag.Resolve(views, &request.Filter); err != nil {
-				return err
-			}
-			groups, err := Groups(views, Briefs(views), request)
-			if err != nil {
-				return err
-			}
-			return rows.AddAll(groups)
-		}),
-		worker.Answer(s, p, Name, query.Match, func(_ context.Context, views worker.Views, request contracts.MatchRequest, rows streams.Rows[contracts.Match]) error {
-			set, err := ag.Select(views, request.Filter)
-			if err != nil {
-				return err
-			}
-			return match(set, request, rows.Add)
-		}),
+		worker.Answer(s, p, Name, query.Report,
+			func(_ context.Context, views worker.Views, request query.ReportRequest, rows streams.Rows[*query.Group]) error {
+				if err := ag.Resolve(views, &request.Filter); err != nil {
+					return err
+				}
+				groups, err := Groups(views, Rows(views), request)
+				if err != nil {
+					return err
+				}
+				return rows.AddAll(groups)
+			}),
+		worker.Answer(s, p, Name, query.Match,
+			func(_ context.Context, views worker.Views, request contracts.MatchRequest, rows streams.Rows[contracts.Match]) error {
+				set, err := ag.Select(views, request.Filter)
+				if err != nil {
+					return err
+				}
+				return match(set, request, rows.Add)
+			}),
 	)
 }
 
@@ -89,8 +97,8 @@ func (ag *Aggregates) readAttempt(ctx context.Context, p *worker.Pipeline, view,
 	return p.ReadAttempt(ctx, view, id, read)
 }
 
-// Selector returns the function with which the other views' queries apply a filter.
-// One that names only an attempt does not wait for this view.
+// Selector returns the function with which the other views' queries apply a filter. A filter that names only an attempt does
+// not wait for this view.
 func (ag *Aggregates) Selector(p *worker.Pipeline) worker.Selector {
 	return func(ctx context.Context, view string, filter contracts.Filter, read func(worker.Views, []string) error) error {
 		if filter.Attempt != "" && !filter.Narrows() {
@@ -102,7 +110,7 @@ func (ag *Aggregates) Selector(p *worker.Pipeline) worker.Selector {
 			})
 		}
 		return p.Read(ctx, Name, func(views worker.Views) error {
-			ids, err := ag.ordered(views, filter)
+			ids, err := ag.selectIDs(views, filter)
 			if err != nil {
 				return err
 			}
@@ -111,7 +119,7 @@ func (ag *Aggregates) Selector(p *worker.Pipeline) worker.Selector {
 	}
 }
 
-// Resolve makes a whole id of the filter's attempt.
+// Resolve expands the filter's attempt to a full id.
 func (ag *Aggregates) Resolve(views worker.Views, filter *contracts.Filter) (err error) {
 	if filter.Attempt != "" {
 		filter.Attempt, err = ag.events.Find(views, filter.Attempt)
@@ -126,8 +134,8 @@ func (ag *Aggregates) Select(views worker.Views, filter contracts.Filter) (attem
 	}
 	passes, err := attemptrow.Compile(filter)
 	return func(yield func(*attemptrow.Row) bool) {
-		for b := range briefsFrom(views, filter.Attempt) {
-			if passes(b) && !yield(b) {
+		for row := range rowsFrom(views, filter.Attempt) {
+			if passes(row) && !yield(row) {
 				return
 			}
 		}

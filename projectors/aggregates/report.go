@@ -15,65 +15,64 @@ import (
 	"github.com/ebo/ebo/projectors/observations"
 )
 
-// maxGroups bounds a report's memory. More are a list of attempts, which can be exported.
+// maxGroups bounds a report's memory. A report with more groups is in effect a list of attempts, which can be exported instead.
 const maxGroups = 20_000
 
-// divider is a key by which one attempt may lie in several groups.
-type divider struct {
+// splitKey is a group key by which the parts of one attempt may belong to several groups.
+type splitKey struct {
 	value func(*grouping, *attemptrow.Row, observations.Place) string
-	// divides reports whether an attempt's parts may differ in it.
+	// divides reports whether an attempt's parts may have different values. It is nil for a key that only tool calls have.
 	divides func(*grouping, *attemptrow.Row) bool
 }
 
-func ofCall(value func(observations.Place) string) *divider {
-	return &divider{value: func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return value(p) }}
+func callKey(value func(observations.Place) string) *splitKey {
+	return &splitKey{value: func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return value(p) }}
 }
 
-var dividers = map[string]*divider{
+var splitKeys = map[string]*splitKey{
 	"day": {
 		func(g *grouping, _ *attemptrow.Row, p observations.Place) string { return g.day(p.Quarter) },
-		func(g *grouping, b *attemptrow.Row) bool { return g.day(b.Extent.From) != g.day(b.Extent.To) },
+		func(g *grouping, row *attemptrow.Row) bool { return g.day(row.Extent.From) != g.day(row.Extent.To) },
 	},
 	"model": {
-		func(_ *grouping, b *attemptrow.Row, p observations.Place) string {
-			return cmp.Or(b.Label("model"), p.Model)
+		func(_ *grouping, row *attemptrow.Row, p observations.Place) string {
+			return cmp.Or(row.Label("model"), p.Model)
 		},
-		func(_ *grouping, b *attemptrow.Row) bool { return b.Extent.OtherModel && b.Label("model") == "" },
+		func(_ *grouping, row *attemptrow.Row) bool { return row.Extent.OtherModel && row.Label("model") == "" },
 	},
 	"subagent": {
 		func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return cmp.Or(p.Subagent, "main") },
-		func(_ *grouping, b *attemptrow.Row) bool { return b.Extent.Subagents },
+		func(_ *grouping, row *attemptrow.Row) bool { return row.Extent.Subagents },
 	},
-	"tool":   ofCall(func(p observations.Place) string { return p.Tool }),
-	"server": ofCall(func(p observations.Place) string { return p.Server }),
-	"skill":  ofCall(func(p observations.Place) string { return p.Skill }),
+	"tool":   callKey(func(p observations.Place) string { return p.Tool }),
+	"server": callKey(func(p observations.Place) string { return p.Server }),
+	"skill":  callKey(func(p observations.Place) string { return p.Skill }),
 }
 
 // Keys lists what a report can group by, besides labels, findings and observations.
 func Keys() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(attemptrow.Fields(), slices.Collect(maps.Keys(dividers))))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(attemptrow.Fields(), slices.Collect(maps.Keys(splitKeys))))))
 }
 
-// OfCalls reports whether a key is one that only tool calls have.
-func OfCalls(key string) bool { return dividers[key] != nil && dividers[key].divides == nil }
+// IsCallKey reports whether a key is one that only tool calls have.
+func IsCallKey(key string) bool { return splitKeys[key] != nil && splitKeys[key].divides == nil }
 
 type grouping struct {
 	query.ReportRequest
-	views    worker.Views
-	zone     *time.Location
-	days     map[contracts.Time]string
-	keys     attemptrow.Keys
-	dividers []*divider
-	ofCalls  bool
-	// named says which of the keys any attempt has had.
+	views     worker.Views
+	zone      *time.Location
+	days      map[contracts.Time]string
+	keys      attemptrow.Keys
+	splitKeys []*splitKey
+	byCall    bool
+	// named says, for each key, whether any attempt has had it.
 	named  []bool
 	total  *group
 	groups map[string]*group
 	values []string
 }
 
-// Groups yields the total of a set of attempts, and then each group. The request's
-// Attempt must be a whole id.
+// Groups yields the total of a set of attempts, and then each group. The request's Attempt must be a full id.
 func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest) (iter.Seq[*query.Group], error) {
 	g, err := newGrouping(views, request)
 	if err != nil {
@@ -82,14 +81,15 @@ func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest)
 	if err := g.read(set); err != nil {
 		return nil, err
 	}
-	all := append([]*group{g.total}, slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return attemptrow.CompareValues(x.values, y.values) })...)
+	all := slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return attemptrow.CompareValues(x.values, y.values) })
+	all = slices.Insert(all, 0, g.total)
 	return func(yield func(*query.Group) bool) {
 		for _, group := range all {
 			only := g.Only
 			if group == g.total {
 				only = nil
 			}
-			if (group == g.total || group.attempts > 0) && !yield(group.finish(g.By, g.ofCalls, only)) {
+			if (group == g.total || group.attempts > 0) && !yield(group.finish(g.By, g.byCall, only)) {
 				return
 			}
 		}
@@ -103,14 +103,15 @@ func newGrouping(views worker.Views, request query.ReportRequest) (*grouping, er
 	}
 	g := &grouping{
 		ReportRequest: request, views: views, zone: zone, days: map[contracts.Time]string{0: ""}, keys: attemptrow.KeysOf(request.By),
-		ofCalls: slices.ContainsFunc(request.By, OfCalls), named: make([]bool, len(request.By)),
+		byCall: slices.ContainsFunc(request.By, IsCallKey), named: make([]bool, len(request.By)),
 		total: newGroup(nil), groups: map[string]*group{}, values: make([]string, len(request.By)),
 	}
 	for i, key := range request.By {
 		if slices.Contains(request.By[:i], key) {
 			return nil, contracts.Usagef("the key %q is given twice", key)
 		}
-		g.dividers, g.named[i] = append(g.dividers, dividers[key]), dividers[key] != nil
+		g.splitKeys = append(g.splitKeys, splitKeys[key])
+		g.named[i] = splitKeys[key] != nil
 	}
 	return g, nil
 }
@@ -120,13 +121,13 @@ func (g *grouping) read(set attemptrow.Set) error {
 	if err != nil {
 		return err
 	}
-	counts, err := attemptrow.Counts(g.Attempts, set)
+	counts, err := attemptrow.CountedUnder(g.Attempts, set)
 	if err != nil {
 		return err
 	}
-	for b := range set {
-		if passes(b) {
-			g.add(b, counts(b))
+	for row := range set {
+		if passes(row) {
+			g.add(row, counts(row))
 		}
 		if len(g.groups) > maxGroups {
 			return contracts.Usagef("there are more than %d groups; use fewer keys or a filter, or export the rows with 'ebo attempts --format parquet'", maxGroups)
@@ -138,57 +139,61 @@ func (g *grouping) read(set attemptrow.Set) error {
 	return nil
 }
 
-// add puts an attempt's state and findings where it started, with its main model, and
-// each of its parts where that lies.
-func (g *grouping) add(b *attemptrow.Row, counts bool) {
-	home := g.groupOf(b, observations.Place{Quarter: b.Started, Model: b.Model})
-	whole := !g.ofCalls && (g.Whole || !slices.ContainsFunc(g.dividers, func(d *divider) bool { return d != nil && d.divides(g, b) }))
-	for _, into := range []*group{g.total, home} {
+// add adds an attempt. Its state and findings go to the group of its start and its main model. Each of its parts goes to the
+// group of the part's place.
+func (g *grouping) add(row *attemptrow.Row, counts bool) {
+	startGroup := g.groupOf(row, observations.Place{Quarter: row.Started, Model: row.Model})
+	splits := func(d *splitKey) bool { return d != nil && d.divides(g, row) }
+	whole := !g.byCall && (g.Whole || !slices.ContainsFunc(g.splitKeys, splits))
+	for _, into := range []*group{g.total, startGroup} {
 		switch {
 		case into == nil:
 		case !counts:
 			into.superseded++
-		case !g.ofCalls:
-			if into.addWhole(b); whole || into == g.total {
-				into.addAmounts(b, &b.Amounts, false)
+		case !g.byCall:
+			into.addIndivisible(row)
+			if whole || into == g.total {
+				into.addAmounts(row, &row.Amounts, false)
 			}
 		}
 	}
 	if counts {
-		for _, model := range b.Unpriced {
+		for _, model := range row.Unpriced {
 			setLazily(&g.total.unpriced, model, true)
 		}
 	}
 	if counts && !whole {
-		g.divide(b, home)
+		g.divide(row, startGroup)
 	}
 }
 
-func (g *grouping) divide(b *attemptrow.Row, home *group) {
+func (g *grouping) divide(row *attemptrow.Row, startGroup *group) {
 	shares := map[*group][]*attemptrow.Part{}
-	if home != nil {
-		shares[home] = nil
+	if startGroup != nil {
+		shares[startGroup] = nil
 	}
-	all, _ := parts.Get(g.views[Name], b.ID)
+	all, _ := parts.Get(g.views[Name], row.ID)
 	for i := range all {
-		if into := g.groupOf(b, all[i].Place); into != nil {
-			if shares[into] = append(shares[into], &all[i]); g.ofCalls {
+		if into := g.groupOf(row, all[i].Place); into != nil {
+			shares[into] = append(shares[into], &all[i])
+			if g.byCall {
 				shares[g.total] = append(shares[g.total], &all[i])
 			}
 		}
 	}
 	for into, share := range shares {
-		sum := b.Sum(share)
-		if g.ofCalls {
-			sum.Gaps = append(sum.Gaps, unrecordedCalls(b)...)
+		sum := row.Sum(share)
+		if g.byCall {
+			sum.Gaps = append(sum.Gaps, unrecordedCalls(row)...)
 		}
-		into.addAmounts(b, &sum, g.ofCalls)
+		into.addAmounts(row, &sum, g.byCall)
 	}
 }
 
-// unrecordedCalls returns the gaps that calls without a record leave in each tool's figures, as they may be any tool's.
-func unrecordedCalls(b *attemptrow.Row) (gaps []attemptrow.Gap) {
-	reason := b.Gap(attemptrow.StandardIndex(contracts.ToolCalls))
+// unrecordedCalls returns the gaps that unrecorded calls leave in the figures of every tool, because they may be calls of any
+// tool.
+func unrecordedCalls(row *attemptrow.Row) (gaps []attemptrow.Gap) {
+	reason := row.Gap(attemptrow.StandardIndex(contracts.ToolCalls))
 	for at, d := range attemptrow.Standard {
 		if d.PerTool && reason != "" {
 			gaps = append(gaps, attemptrow.Gap{At: at, Reason: reason})
@@ -197,15 +202,15 @@ func unrecordedCalls(b *attemptrow.Row) (gaps []attemptrow.Gap) {
 	return gaps
 }
 
-// groupOf returns the group of a place in an attempt. It is nil if the report has no keys,
-// or is about a kind of call that the place is none of.
-func (g *grouping) groupOf(b *attemptrow.Row, place observations.Place) *group {
+// groupOf returns the group of a place in an attempt. It returns nil if the report has no keys, or if it groups by a key of
+// tool calls for which the place has no value.
+func (g *grouping) groupOf(row *attemptrow.Row, place observations.Place) *group {
 	outside := len(g.By) == 0
-	for i, d := range g.dividers {
+	for i, d := range g.splitKeys {
 		if d != nil {
-			g.values[i] = d.value(g, b, place)
+			g.values[i] = d.value(g, row, place)
 			outside = outside || d.divides == nil && g.values[i] == ""
-		} else if value, named := g.keys[i](b); named {
+		} else if value, named := g.keys[i](row); named {
 			g.values[i], g.named[i] = value, true
 		} else {
 			g.values[i] = ""
@@ -223,7 +228,8 @@ func (g *grouping) groupOf(b *attemptrow.Row, place observations.Place) *group {
 	return found
 }
 
-// day remembers by the quarter of an hour, which lies within one day in every time zone.
+// day returns the date of a time in the report's zone. It caches by the quarter of an hour, which lies within one day in every
+// time zone.
 func (g *grouping) day(t contracts.Time) string {
 	t -= t % contracts.Time((15 * time.Minute).Microseconds())
 	day, known := g.days[t]

@@ -22,7 +22,7 @@ import (
 )
 
 // stored returns a real view that holds the attempts.
-func stored(t *testing.T, all ...attemptrow.Evidence) worker.Views {
+func stored(t *testing.T, all ...attemptrow.Inputs) worker.Views {
 	s := store.Open(t.TempDir())
 	view, err := s.Build(Name, "test")
 	if err != nil {
@@ -42,10 +42,10 @@ func stored(t *testing.T, all ...attemptrow.Evidence) worker.Views {
 }
 
 // report returns the total, and then each group.
-func report(t *testing.T, request query.ReportRequest, all ...attemptrow.Evidence) []*query.Group {
+func report(t *testing.T, request query.ReportRequest, all ...attemptrow.Inputs) []*query.Group {
 	t.Helper()
 	views := stored(t, all...)
-	groups, err := Groups(views, Briefs(views), request)
+	groups, err := Groups(views, Rows(views), request)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,10 +66,10 @@ func TestRatesHaveWilsonIntervals(t *testing.T) {
 		passed, of int
 		low, high  float64
 	}{{81, 263, 0.2553, 0.3662}, {15, 148, 0.0624, 0.1605}, {0, 20, 0, 0.1611}, {1, 29, 0.0061, 0.1718}}
-	var all []attemptrow.Evidence
+	var all []attemptrow.Inputs
 	for i, c := range cases {
 		for n := range c.of {
-			all = append(all, rowtest.Evidence(fmt.Sprintf("A%d-%d condition=%[1]d verified=%[3]t", i, n, n < c.passed)))
+			all = append(all, rowtest.Parse(fmt.Sprintf("A%d-%d condition=%[1]d verified=%[3]t", i, n, n < c.passed)))
 		}
 	}
 	for i, g := range report(t, query.ReportRequest{By: []string{"condition"}}, all...)[1:] {
@@ -158,7 +158,7 @@ func TestPassAtK(t *testing.T) {
 
 func TestBehavioursCountAttemptsNotCalls(t *testing.T) {
 	const confirmed, proposed = contracts.ReviewConfirmed, contracts.ReviewProposed
-	judge, of := rowtest.Judge, rowtest.Evidence
+	judge, of := rowtest.Judge, rowtest.Parse
 	stale := judge(of("H"), "one", contracts.Adverse, confirmed)
 	stale.Assertions[0].Stale = true
 	behaviours := report(t, query.ReportRequest{},
@@ -210,7 +210,7 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 			if key := g.Key[by]; key != nil {
 				line = *key + line
 			}
-			if !OfCalls(by) {
+			if !IsCallKey(by) {
 				line += fmt.Sprint(" ", amount(g.Observations[contracts.OutputTokens]), " ", g.Rates["verified"].Denominator)
 			}
 			got = append(got, line)
@@ -241,7 +241,7 @@ func TestRevisionsAreNotMixedSilently(t *testing.T) {
 }
 
 func TestWrongRequestsAreUsageErrors(t *testing.T) {
-	views := stored(t, rowtest.Evidence("A"))
+	views := stored(t, rowtest.Parse("A"))
 	for want, request := range map[string]query.ReportRequest{
 		"no attempt has a field or label": {By: []string{"colour"}},
 		"given twice":                     {By: []string{"task", "task"}},
@@ -249,7 +249,7 @@ func TestWrongRequestsAreUsageErrors(t *testing.T) {
 		"all or latest":                   {Attempts: "best"},
 		"there is no finding":             {Filter: contracts.Filter{Findings: []string{"sloth"}}},
 	} {
-		_, err := Groups(views, Briefs(views), request)
+		_, err := Groups(views, Rows(views), request)
 		if usage, ok := errors.AsType[contracts.UsageError](err); !ok || !strings.Contains(string(usage), want) {
 			t.Errorf("%+v gives %v", request, err)
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
-// passSizes are the values of k that pass@k is given for.
-var passSizes = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100}
+// passAtKValues are the values of k that pass@k is given for.
+var passAtKValues = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100}
 
 // trials holds the latest attempt of each run, so that a retry is never a further trial.
 type trials map[uint64]trial
@@ -23,19 +23,19 @@ type trial struct {
 	verified, passed bool
 }
 
-func (t *trials) add(b *attemptrow.Row) {
-	if b.Run == 0 {
+func (t *trials) add(row *attemptrow.Row) {
+	if row.Run == 0 {
 		return
 	}
-	rank := b.Rank()
-	if held, seen := (*t)[b.Run]; !seen || rank.After(held.Rank) {
-		setLazily((*map[uint64]trial)(t), b.Run, trial{rank, b.Cell, b.Verified != "", b.Verified == "true"})
+	rank := row.Rank()
+	if current, seen := (*t)[row.Run]; !seen || rank.After(current.Rank) {
+		setLazily((*map[uint64]trial)(t), row.Run, trial{rank, row.Cell, row.Verified != "", row.Verified == "true"})
 	}
 }
 
 type score struct{ passed, trials int }
 
-// finish averages over tasks, each under one condition, with the unbiased estimate for each.
+// finish computes the unbiased estimate of pass@k for each task under each condition, and averages those.
 func (t trials) finish() (all []query.PassAtK) {
 	cells, tasks, most := map[uint64]score{}, map[score]int{}, 0
 	for _, trial := range t {
@@ -53,13 +53,14 @@ func (t trials) finish() (all []query.PassAtK) {
 		most = max(most, s.trials)
 	}
 	scores := slices.SortedFunc(maps.Keys(tasks), func(x, y score) int { return cmp.Or(x.trials-y.trials, x.passed-y.passed) })
-	for _, k := range passSizes {
+	for _, k := range passAtKValues {
 		if k > most {
 			break
 		}
-		var some, every count
+		var some, every ratio
 		for _, s := range scores {
-			if n := float64(tasks[s]); s.trials >= k {
+			if s.trials >= k {
+				n := float64(tasks[s])
 				some.add(n*statistics.PassAny(s.passed, s.trials, k), n, "")
 				every.add(n*statistics.PassAll(s.passed, s.trials, k), n, "")
 			} else {

@@ -1,6 +1,5 @@
-// Package assertions is the third projector. It has the rules judge each attempt's
-// events, adds what judges have proposed, and gives each assertion the state that
-// its reviewers have left it in.
+// Package assertions is the third projector. It runs the rules over each attempt's events, adds the assertions that judges have
+// proposed, and applies the reviewers' decisions to them all.
 package assertions
 
 import (
@@ -22,7 +21,7 @@ const Name = "assertions"
 // The view's tables, with the parts of their keys. The first four are recomputed,
 // and the others hold facts.
 const (
-	found     store.Table[[]contracts.Assertion]      = 'a' // attempt
+	current   store.Table[[]contracts.Assertion]      = 'a' // attempt
 	withdrawn store.Table[[]contracts.Assertion]      = 'w' // attempt
 	tallies   store.Table[map[string]contracts.Tally] = 't' // attempt
 	owners    store.Table[string]                     = 'o' // assertion: its attempt
@@ -39,7 +38,7 @@ type Assertions struct {
 	projectFiles []string
 }
 
-// New judges the attempts of an events view.
+// New returns the projector that makes assertions about the attempts of an events view.
 func New(upstream *events.Events) *Assertions {
 	return &Assertions{events: upstream, projectFiles: upstream.ProjectFiles()}
 }
@@ -55,40 +54,41 @@ func (as *Assertions) Projector() worker.Projector {
 	return worker.Projector{
 		Name: Name, Version: 4, Apply: apply, Recompute: as.recompute,
 		DependsOn: []string{
-			found.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
+			current.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
 		},
 	}
 }
 
 func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string) {
-	remove(b, found, id)
+	remove(b, current, id)
 	remove(b, withdrawn, id)
 	a := as.events.Open(upstream, id)
 	if a == nil {
 		tallies.Delete(b, id)
 		return
 	}
-	judge, proposed := rules.New(a.Capabilities, a.Dir, as.projectFiles), readProposals(b, id)
+	evaluator, proposed := rules.New(a.Capabilities, a.Dir, as.projectFiles), readProposals(b, id)
 	for e := range a.Events() {
-		if proposed.see(e); a.Imported == nil {
-			judge.Add(e)
+		proposed.addEvent(e)
+		if a.Imported == nil {
+			evaluator.Add(e)
 		}
 	}
-	made, counted := judge.Finish()
+	made, ruleTallies := evaluator.Finish()
 	if a.Row.Qualification == contracts.Unqualified {
-		for rule := range counted {
-			counted[rule] = contracts.Tally{Undecidable: events.ReasonUnqualified}
+		for rule := range ruleTallies {
+			ruleTallies[rule] = contracts.Tally{Undecidable: events.ReasonUnqualified}
 		}
 	}
 	proposals := proposed.assertions(a.Row.Harness)
 	if a.Imported != nil {
-		made, counted = derivedFindings(a.Imported)
+		made, ruleTallies = importedFindings(a.Imported)
 		keepStale(a.Imported, proposals)
 	}
 	made = append(made, proposals...)
-	tallies.Set(b, id, counted)
+	tallies.Set(b, id, ruleTallies)
 	save(b, withdrawn, id, findWithdrawn(b, id, a.Row.Harness, made, a.Events()))
-	save(b, found, id, made)
+	save(b, current, id, made)
 }
 
 // remove takes an attempt's assertions out of a table.
@@ -108,20 +108,22 @@ func save(b *store.Batch, table store.Table[[]contracts.Assertion], attempt stri
 	if len(all) == 0 {
 		return
 	}
-	review(b, attempt, all)
+	applyDecisions(b, attempt, all)
 	for i := range all {
 		owners.Set(b, all[i].ID, attempt)
 	}
 	table.Set(b, attempt, all)
 }
 
-// review applies an attempt's decisions to those of its assertions that they are about.
-func review(view store.Reader, attempt string, made []contracts.Assertion) {
+// applyDecisions applies each of an attempt's decisions to the assertion that it is about.
+func applyDecisions(view store.Reader, attempt string, made []contracts.Assertion) {
 	for key, d := range decisions.Scan(view, attempt) {
 		if i := slices.IndexFunc(made, func(a contracts.Assertion) bool { return a.ID == d.Assertion }); i >= 0 {
 			a := &made[i]
-			d.Rule, d.Version = a.Rule, cmp.Or(d.Version, unstatedVersions[a.Rule])
-			a.Decisions, a.Position = a.Decisions.With(d), max(a.Position, store.NumberIn(key))
+			d.Rule = a.Rule
+			d.Version = cmp.Or(d.Version, defaultRuleVersions[a.Rule])
+			a.Decisions = a.Decisions.With(d)
+			a.Position = max(a.Position, store.NumberIn(key))
 			a.Review = a.Decisions.Review()
 		}
 	}
@@ -130,11 +132,18 @@ func review(view store.Reader, attempt string, made []contracts.Assertion) {
 // Of returns an attempt's assertions, each with its review: the rules' findings by
 // turn, and then the judges' proposals as they were made.
 func Of(views worker.Views, attempt string) []contracts.Assertion {
-	made, _ := found.Get(views[Name], attempt)
+	made, _ := current.Get(views[Name], attempt)
 	return made
 }
 
-// Tallies returns what each rule made of an attempt's turns, whatever reviewers said.
+// IncludingWithdrawn returns what [Of] does, followed by the findings that were reviewed and that the rules no longer make.
+// Those are stale, and count in no rate.
+func IncludingWithdrawn(views worker.Views, attempt string) []contracts.Assertion {
+	stale, _ := withdrawn.Get(views[Name], attempt)
+	return append(Of(views, attempt), stale...)
+}
+
+// Tallies returns each rule's counts of an attempt's flagged and eligible turns, before review.
 func Tallies(views worker.Views, attempt string) map[string]contracts.Tally {
 	all, _ := tallies.Get(views[Name], attempt)
 	return all

@@ -18,22 +18,22 @@ type unflaggedCase struct {
 	Author           contracts.Author
 }
 
-// apply stores facts in the order in which they were made, which a push may differ from. Their
-// keys end with their positions, so one that is seen again changes nothing.
-// Any publisher can append a fact, and one that is not whole is passed over.
+// apply stores facts in the order in which they were made, which after a push may differ from the log's order. Each key ends
+// with the fact's position, so a redelivered fact changes nothing. Any publisher can append a fact, so invalid facts are
+// ignored.
 func apply(_ context.Context, b *store.Batch, m *streams.Message) error {
 	at := store.Number(m.Made()) + store.Number(m.Position)
-	if j, ok := streams.Fact(m, contracts.FactJudgment); ok && wholeJudgment(&j) {
+	if j, ok := streams.Fact(m, contracts.FactJudgment); ok && validJudgment(&j) {
 		judgments.Set(b, j.Attempt+at, j)
 		b.Touch(j.Attempt, m.Position)
 	}
-	if d, ok := streams.Fact(m, contracts.FactDecision); ok && wholeDecision(&d) {
+	if d, ok := streams.Fact(m, contracts.FactDecision); ok && validDecision(&d) {
 		decisions.Set(b, d.Attempt+at, d)
 		b.Touch(d.Attempt, m.Position)
 	}
-	if s, ok := streams.Fact(m, contracts.FactSample); ok && wholeSample(&s) {
+	if s, ok := streams.Fact(m, contracts.FactSample); ok && validSample(&s) {
 		for i := range s.Strata {
-			s.Strata[i].Version = cmp.Or(s.Strata[i].Version, unstatedVersions[s.Strata[i].Rule])
+			s.Strata[i].Version = cmp.Or(s.Strata[i].Version, defaultRuleVersions[s.Strata[i].Rule])
 		}
 		samples.Set(b, at, s)
 		for _, c := range s.Cases {
@@ -45,10 +45,10 @@ func apply(_ context.Context, b *store.Batch, m *streams.Message) error {
 	return nil
 }
 
-// isID keeps the parts of keys at their fixed width.
+// isID reports whether a string has the length of an id. The parts of a key must have a fixed width.
 func isID(id string) bool { return len(id) == ulid.EncodedSize }
 
-func wholeJudgment(j *contracts.Judgment) bool {
+func validJudgment(j *contracts.Judgment) bool {
 	if !isID(j.ID) || !isID(j.Attempt) || j.Rubric.ID == "" {
 		return false
 	}
@@ -58,11 +58,11 @@ func wholeJudgment(j *contracts.Judgment) bool {
 	return j.Outcome == contracts.OutcomeAbstained || j.Outcome == contracts.OutcomeFailed
 }
 
-func wholeDecision(d *contracts.Decision) bool {
+func validDecision(d *contracts.Decision) bool {
 	return isID(d.Attempt) && d.Reviewer != "" && slices.Contains(contracts.Decisions(), d.Decision)
 }
 
-func wholeSample(s *contracts.Sample) bool {
+func validSample(s *contracts.Sample) bool {
 	drawn := make([]int, len(s.Strata))
 	for _, c := range s.Cases {
 		if !isID(c.Attempt) || c.Stratum < 0 || c.Stratum >= len(drawn) || len(c.Assertions) == 0 {

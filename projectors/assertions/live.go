@@ -10,9 +10,8 @@ import (
 	"github.com/ebo/ebo/store"
 )
 
-// Feed is the assertions as they are made. They are provisional: the rest of a
-// turn may clear what its start seemed to show. One comes again when its review
-// changes or it goes stale.
+// Feed returns the live feed of assertions. They are provisional: the rest of a turn may clear what its start seemed to show.
+// An assertion is sent again when its review changes or it becomes stale.
 func (as *Assertions) Feed() worker.Feed[*contracts.Assertion] {
 	return worker.Feed[*contracts.Assertion]{
 		View: Name, Find: as.events.Find, Subject: contracts.AssertionSubject, Follower: newFollower,
@@ -20,33 +19,36 @@ func (as *Assertions) Feed() worker.Feed[*contracts.Assertion] {
 	}
 }
 
-// state is what may change about an assertion.
+// state holds the fields of an assertion that may change.
 type state struct {
 	review string
 	stale  bool
 }
 
-// newFollower remembers the assertions that it has seen, since one may be made well
-// after the events that it cites.
+// newFollower returns a follower that remembers the assertions which it has seen. A position would not do, because an assertion
+// may be made long after the events that it cites.
 func newFollower(wanted query.TailRequest) worker.Follower[*contracts.Assertion] {
 	var seen map[string]state
-	earlier := likenesses{}
+	earlier := seenFindings{}
 	return func(views worker.Views, after uint64) iter.Seq[*contracts.Assertion] {
 		return func(yield func(*contracts.Assertion) bool) {
 			attempts, old := store.Changed(views[Name], after), uint64(0)
 			if seen == nil {
-				seen, attempts, old = map[string]state{}, found.Keys(views[Name], ""), after
+				seen = map[string]state{}
+				attempts = current.Keys(views[Name], "")
+				old = after
 			}
 			for id := range attempts {
-				made, _ := found.Get(views[Name], id)
+				made, _ := current.Get(views[Name], id)
 				for i := range made {
 					a := &made[i]
 					if _, known := seen[a.ID]; !known {
 						seen[a.ID] = seen[earlier.replacedBy(a, made)]
 					}
 					now := state{a.Review, a.Stale}
-					fresh := seen[a.ID] != now && a.Position > old
-					if seen[a.ID] = now; fresh && wanted.Covers(id, a.Harness) && !yield(a) {
+					changed := seen[a.ID] != now && a.Position > old
+					seen[a.ID] = now
+					if changed && wanted.Covers(id, a.Harness) && !yield(a) {
 						return
 					}
 				}
@@ -55,19 +57,19 @@ func newFollower(wanted query.TailRequest) worker.Follower[*contracts.Assertion]
 	}
 }
 
-// likeness is what two channels of one session say alike of a finding. Their ids, times and turns may differ.
-type likeness struct{ attempt, rule, excerpt string }
+// findingKey holds the fields of a finding that are the same in every channel of a session. Its id, time and turn may differ.
+type findingKey struct{ attempt, rule, excerpt string }
 
-// likenesses holds the ids of the findings that a follower has seen.
-type likenesses map[likeness][]string
+// seenFindings holds the ids of the findings that a follower has seen.
+type seenFindings map[findingKey][]string
 
-// replacedBy notes a new finding. It returns the id of a like one that is no longer made, as happens
-// when a transcript outranks captured output, or else nothing.
-func (l likenesses) replacedBy(a *contracts.Assertion, made []contracts.Assertion) string {
+// replacedBy records a new finding. It returns the id of the finding that the new one replaces, or "". That is a finding with
+// the same key which is no longer made, as happens when a transcript outranks captured output.
+func (l seenFindings) replacedBy(a *contracts.Assertion, made []contracts.Assertion) string {
 	if a.Kind != contracts.AssertionRule || len(a.Evidence) == 0 {
 		return ""
 	}
-	key := likeness{a.Attempt, a.Rule, a.Evidence[0].Excerpt}
+	key := findingKey{a.Attempt, a.Rule, a.Evidence[0].Excerpt}
 	for i, id := range l[key] {
 		if !slices.ContainsFunc(made, func(other contracts.Assertion) bool { return other.ID == id }) {
 			l[key][i] = a.ID

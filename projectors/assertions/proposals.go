@@ -10,10 +10,10 @@ import (
 // proposals turns one attempt's judgments into assertions.
 type proposals struct {
 	made []proposal
-	// latest is the request that each author last answered.
+	// latest holds the request that each author last answered.
 	latest map[contracts.Author]string
-	// cited holds each cited event, which has no turn until it has been seen.
-	cited map[string]moment
+	// cited holds the turn and time of each cited event. They are zero until the event has been read.
+	cited map[string]turnAndTime
 }
 
 type proposal struct {
@@ -21,34 +21,34 @@ type proposal struct {
 	position uint64
 }
 
-type moment struct {
+type turnAndTime struct {
 	turn int
 	time contracts.Time
 }
 
 func readProposals(view store.Reader, attempt string) *proposals {
-	p := &proposals{latest: map[contracts.Author]string{}, cited: map[string]moment{}}
+	p := &proposals{latest: map[contracts.Author]string{}, cited: map[string]turnAndTime{}}
 	for key, j := range judgments.Scan(view, attempt) {
 		if j.Outcome == contracts.OutcomeFailed {
 			continue
 		}
-		// Two commands that judge at once, or in two logs, give their judgments the same id. The later counts.
+		// Two commands that judge at once, or in two logs, give their judgments the same id. The later judgment counts.
 		p.made = slices.DeleteFunc(p.made, func(earlier proposal) bool { return earlier.ID == j.ID })
 		p.latest[j.Author()] = j.Request
 		if j.Outcome == contracts.OutcomeProposed {
 			p.made = append(p.made, proposal{j, store.NumberIn(key)})
 			for _, evidence := range j.Evidence {
-				p.cited[evidence.Event] = moment{}
+				p.cited[evidence.Event] = turnAndTime{}
 			}
 		}
 	}
 	return p
 }
 
-// see takes the attempt's next event.
-func (p *proposals) see(e *contracts.Event) {
+// addEvent takes the attempt's next event.
+func (p *proposals) addEvent(e *contracts.Event) {
 	if _, cited := p.cited[e.ID]; cited {
-		p.cited[e.ID] = moment{e.Turn, e.Time}
+		p.cited[e.ID] = turnAndTime{e.Turn, e.Time}
 	}
 }
 

@@ -16,38 +16,42 @@ import (
 func (as *Assertions) Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) error {
 	return errors.Join(
 		as.Feed().Serve(s, p, query.TailAssertions),
-		perAttempt(s, as.events, selector, query.Assertions, func(views worker.Views, filter contracts.Filter, id string, rows streams.Rows[*contracts.Assertion]) error {
-			for _, a := range append(Of(views, id), Withdrawn(views, id)...) {
-				if len(filter.Findings) > 0 && !slices.Contains(filter.Findings, a.Rule) {
-					continue
+		perAttempt(s, as.events, selector, query.Assertions,
+			func(views worker.Views, filter contracts.Filter, id string, rows streams.Rows[*contracts.Assertion]) error {
+				for _, a := range IncludingWithdrawn(views, id) {
+					if len(filter.Findings) > 0 && !slices.Contains(filter.Findings, a.Rule) {
+						continue
+					}
+					if err := rows.Add(&a); err != nil {
+						return err
+					}
 				}
-				if err := rows.Add(&a); err != nil {
-					return err
+				return nil
+			}),
+		perAttempt(s, as.events, selector, query.Judgments,
+			func(views worker.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Judgment]) error {
+				return rows.AddAll(JudgmentsOf(views, id))
+			}),
+		perAttempt(s, as.events, selector, query.Decisions,
+			func(views worker.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Decision]) error {
+				return rows.AddAll(DecisionsOf(views, id))
+			}),
+		worker.Answer(s, p, Name, query.LookUpAssertions,
+			func(ctx context.Context, views worker.Views, names []string, rows streams.Rows[contracts.Lookup]) error {
+				for _, name := range names {
+					a, err := Find(views, name)
+					row := contracts.Lookup{Assertion: a}
+					if err != nil {
+						row.Problem = err.Error()
+					} else {
+						as.events.MaskFor(ctx, views, a.Attempt)
+					}
+					if err := rows.Add(row); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
-		}),
-		perAttempt(s, as.events, selector, query.Judgments, func(views worker.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Judgment]) error {
-			return rows.AddAll(JudgmentsOf(views, id))
-		}),
-		perAttempt(s, as.events, selector, query.Decisions, func(views worker.Views, _ contracts.Filter, id string, rows streams.Rows[contracts.Decision]) error {
-			return rows.AddAll(DecisionsOf(views, id))
-		}),
-		worker.Answer(s, p, Name, query.LookUpAssertions, func(ctx context.Context, views worker.Views, names []string, rows streams.Rows[contracts.Lookup]) error {
-			for _, name := range names {
-				a, err := Find(views, name)
-				row := contracts.Lookup{Assertion: a}
-				if err != nil {
-					row.Problem = err.Error()
-				} else {
-					as.events.MaskFor(ctx, views, a.Attempt)
-				}
-				if err := rows.Add(row); err != nil {
-					return err
-				}
-			}
-			return nil
-		}),
+				return nil
+			}),
 	)
 }
 

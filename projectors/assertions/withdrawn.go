@@ -7,27 +7,21 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 )
 
-// unstatedVersions are the rules' versions behind the stored decisions and samples that name none.
-var unstatedVersions = map[string]int{
+// defaultRuleVersions gives the version of each rule that a stored decision or sample refers to if it names no version.
+var defaultRuleVersions = map[string]int{
 	"unverified-claim": 4, "contradicted-claim": 4, "stale-verification": 4, "test-tampering": 5,
 	"failure-loop": 4, "destructive-command": 5, "secret-exposure": 1, "recovered-failure": 5,
 }
 
-// Withdrawn returns the findings of an attempt that were reviewed, and that the rules no longer make.
-// They are stale, and count in no rate.
-func Withdrawn(views worker.Views, attempt string) []contracts.Assertion {
-	all, _ := withdrawn.Get(views[Name], attempt)
-	return all
-}
-
-// findWithdrawn rebuilds the findings that decisions name and that are not among those made. A finding's
-// id is derived from its rule and its first cited event, so trying each pair gives both back.
+// findWithdrawn rebuilds the findings that decisions name and that the rules no longer make. A finding's id is a hash of its
+// rule and its first cited event, so trying each pair of a rule and an event recovers both.
 func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.Assertion, events iter.Seq[*contracts.Event]) (all []contracts.Assertion) {
 	rules := Rules()
+	var orphaned []contracts.Decision
+	// gone holds the latest decision on each finding that has not been rebuilt yet.
 	gone := map[string]contracts.Decision{}
 	for _, d := range decisions.Scan(view, attempt) {
 		isMade := slices.ContainsFunc(made, func(a contracts.Assertion) bool { return a.ID == d.Assertion })
@@ -35,6 +29,7 @@ func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.
 			return contracts.UnflaggedID(attempt, contracts.Author{Rule: r.ID}) == d.Assertion
 		})
 		if !isMade && !isUnflagged {
+			orphaned = append(orphaned, d)
 			gone[d.Assertion] = d
 		}
 	}
@@ -54,8 +49,8 @@ func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.
 			}
 		}
 	}
-	// Where the cited event has gone too, a decision that names its rule is still enough.
-	for _, d := range decisions.Scan(view, attempt) {
+	// If the cited event is gone too, a decision that names its rule is enough to rebuild the finding.
+	for _, d := range orphaned {
 		at := slices.IndexFunc(rules, func(r contracts.Rule) bool { return r.ID == d.Rule })
 		if _, ok := gone[d.Assertion]; ok && at >= 0 && isID(d.Assertion) {
 			all = append(all, withdrawnFinding(d, rules[at], harness))
@@ -68,7 +63,7 @@ func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.
 const maxWithdrawnExcerpt = 240
 
 func withdrawnFinding(d contracts.Decision, rule contracts.Rule, harness string) contracts.Assertion {
-	version := cmp.Or(d.Version, unstatedVersions[rule.ID])
+	version := cmp.Or(d.Version, defaultRuleVersions[rule.ID])
 	reason := fmt.Sprintf("version %d of the rule no longer makes this finding, and it counts only in the calibration of version %d", rule.Version, version)
 	if version == rule.Version {
 		reason = "the rule no longer makes this finding, since the attempt or the known checks have changed"

@@ -10,152 +10,153 @@ import (
 	"github.com/ebo/ebo/projectors/events"
 )
 
-// fold is one pass over an attempt's events.
-type fold struct {
+// measurement holds the state of one pass over an attempt's events.
+type measurement struct {
 	locator
 	attempt *events.Attempt
 	prices  *prices.Table
-	// priceAs, if set, is the model whose rates hold for all tokens.
+	// priceAs, if set, is the model whose rates apply to all tokens.
 	priceAs string
 	cite    func(observation, event string)
-	sheet   sheet
+	table   cellTable
 
-	spent  ledger
-	totals []*totals
+	tokens tokenCounts
+	totals []*harnessTotals
 	costs  costs
 	// peak is the largest prompt of any response.
 	peak         int64
 	subagents    subagents
-	sideRequests []spend
+	sideRequests []tokenCount
 }
 
-// note takes in what an event says of tokens and of subagents.
-func (f *fold) note(e *contracts.Event) {
+// note records what an event says about tokens, costs and subagents.
+func (m *measurement) note(e *contracts.Event) {
 	switch e.Kind {
 	case contracts.KindResponse:
-		f.peak, f.costs.response = max(f.peak, e.Usage.Context().N), e.Cite
-		f.spent.add(e, f.at(e))
+		m.peak = max(m.peak, e.Usage.Context().N)
+		m.costs.response = e.Cite
+		m.tokens.add(e, m.at(e))
 	case contracts.KindUsage:
-		f.spent.add(e, f.at(e))
+		m.tokens.add(e, m.at(e))
 	case contracts.KindCost:
-		f.costs.note(e, f.at(e))
+		m.costs.note(e, m.at(e))
 	case contracts.KindTotal, contracts.KindPrompt:
-		f.noteTotal(e)
+		m.noteTotal(e)
 	}
 	if e.SideRequest {
-		f.sideRequests = append(f.sideRequests, spend{point: f.at(e), order: e.Order})
+		m.sideRequests = append(m.sideRequests, tokenCount{location: m.at(e), order: e.Order})
 	}
-	f.noteSubagent(e)
+	m.noteSubagent(e)
 }
 
-// gauge is where a meter puts what it measures.
-type gauge struct {
-	*fold
+// recorder takes the values that an extractor finds for one observation.
+type recorder struct {
+	*measurement
 	name string
 	peak bool
 }
 
-func (g gauge) add(at point, amount contracts.Observation) {
-	g.sheet.add(at.Place, g.name, amount, g.peak)
-	if g.cite != nil && at.event != "" && amount.Value != nil {
-		g.cite(g.name, at.event)
+func (r recorder) add(at location, amount contracts.Observation) {
+	r.table.add(at.Place, r.name, amount, r.peak)
+	if r.cite != nil && at.event != "" && amount.Value != nil {
+		r.cite(r.name, at.event)
 	}
 }
 
-// sheet keeps cells in the order in which they were first used, so that sums of
-// fractions come out the same each time.
-type sheet struct {
+// cellTable keeps cells in the order in which they were first used, so that sums of fractions come out the same each time.
+type cellTable struct {
 	cells   []Cell
-	numbers map[Place]int
+	indexes map[Place]int
 }
 
-func (s *sheet) add(place Place, name string, amount contracts.Observation, peak bool) {
-	n, known := s.numbers[place]
+func (s *cellTable) add(place Place, name string, amount contracts.Observation, peak bool) {
+	n, known := s.indexes[place]
 	if !known {
-		if s.numbers == nil {
-			s.numbers = map[Place]int{}
+		if s.indexes == nil {
+			s.indexes = map[Place]int{}
 		}
-		n, s.numbers[place] = len(s.cells), len(s.cells)
+		n = len(s.cells)
+		s.indexes[place] = len(s.cells)
 		s.cells = append(s.cells, Cell{Place: place, Values: map[string]contracts.Observation{}})
 	}
 	s.cells[n].Values[name] = s.cells[n].Values[name].Plus(amount, peak)
 }
 
-// measure reads the attempt's events, fills in its row's observations, and returns
-// their parts. The named model stands in where the records have none, or none with a
-// price. It tells cite, unless that is nil, which events each rests on.
+// measure reads the attempt's events, fills in the observations of its row, and returns the cells that they add up from. named
+// is the model that a label or a study names. It is used if the records have no model, or none with a price. cite, unless it is
+// nil, is called for each event that an observation counts.
 func measure(a *events.Attempt, table *prices.Table, named string, cite func(observation, event string)) []Cell {
 	if a.Row.Model == nil && named != "" {
 		a.Row.Model = &named
 	}
 	if a.Imported != nil {
-		return takeDerived(a, cite)
+		return takeImported(a, cite)
 	}
-	f := &fold{attempt: a, prices: table, cite: cite}
-	f.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
-	f.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
-	meters := []meter{measures(f)}
+	m := &measurement{attempt: a, prices: table, cite: cite}
+	m.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
+	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
+	extractors := []extractor{sumFormatMeasures(m)}
 	for i := range definitions {
-		if d := &definitions[i]; f.unshown(d) == "" {
-			meters = append(meters, d.meter(gauge{f, d.Name, d.Peak}))
+		if d := &definitions[i]; m.whyUnavailable(d) == "" {
+			extractors = append(extractors, d.extractor(recorder{m, d.Name, d.Peak}))
 		}
 	}
 	for e := range a.Events() {
-		f.learn(e)
-		f.note(e)
-		for _, m := range meters {
-			if m.event != nil {
-				m.event(e)
+		m.update(e)
+		m.note(e)
+		for _, x := range extractors {
+			if x.event != nil {
+				x.event(e)
 			}
 		}
 	}
-	f.settleTotals()
-	if named != "" && !f.canPrice("") && f.canPrice(named) {
-		f.priceAs = named
+	m.reconcileTotals()
+	if named != "" && !m.canPrice("") && m.canPrice(named) {
+		m.priceAs = named
 	}
-	for _, m := range meters {
-		if m.spent != nil {
-			f.spent.each(m.spent)
+	for _, x := range extractors {
+		if x.tokens != nil {
+			m.tokens.each(x.tokens)
 		}
-		if m.end != nil {
-			m.end()
+		if x.end != nil {
+			x.end()
 		}
 	}
-	f.markAbsent()
-	return f.finish()
+	m.markUnrecorded()
+	return m.finish()
 }
 
-// price estimates some tokens at a model's rates, by default those of the one that used them.
-func (f *fold) price(s *spend, model string) prices.Estimate {
-	place := f.resolve(s.Place)
+// price estimates the cost of some tokens at a model's rates. If model is empty, it takes the model that used the tokens.
+func (m *measurement) price(s *tokenCount, model string) prices.Estimate {
+	place := m.resolve(s.Place)
 	request := prices.Request{Model: cmp.Or(model, place.Model), Time: place.Quarter, Usage: s.usage, Summed: !s.oneRequest}
 	if request.Summed {
-		request.Since = f.row.Started
+		request.Since = m.row.Started
 	}
-	return f.prices.Estimate(request)
+	return m.prices.Estimate(request)
 }
 
-func (f *fold) canPrice(model string) (some bool) {
-	f.spent.each(func(s *spend) { some = some || f.price(s, model).Known })
+func (m *measurement) canPrice(model string) (some bool) {
+	m.tokens.each(func(s *tokenCount) { some = some || m.price(s, model).Known })
 	return some
 }
 
-// unshown says why the source cannot show an observation, if it cannot.
-func (f *fold) unshown(d *definition) string {
-	if f.attempt.Row.Qualification == contracts.Unqualified {
+// whyUnavailable says why the source cannot show an observation. It returns "" if the source can.
+func (m *measurement) whyUnavailable(d *definition) string {
+	if m.attempt.Row.Qualification == contracts.Unqualified {
 		return events.ReasonUnqualified
 	}
-	if i := slices.IndexFunc(d.needs, func(c contracts.Capability) bool { return !f.attempt.Capabilities.Shows(c) }); i >= 0 {
+	if i := slices.IndexFunc(d.needs, func(c contracts.Capability) bool { return !m.attempt.Capabilities.Shows(c) }); i >= 0 {
 		return "the source does not show " + string(d.needs[i])
 	}
 	return ""
 }
 
-func (f *fold) finish() []Cell {
-	var resolved sheet
+func (m *measurement) finish() []Cell {
+	var resolved cellTable
 	totals := map[string]contracts.Observation{}
-	for _, cell := range f.sheet.cells {
-		place := f.resolve(cell.Place)
+	for _, cell := range m.table.cells {
+		place := m.resolve(cell.Place)
 		for name, amount := range cell.Values {
 			peak := Define(name).Peak
 			resolved.add(place, name, amount, peak)
@@ -165,13 +166,14 @@ func (f *fold) finish() []Cell {
 	for i := range definitions {
 		d := &definitions[i]
 		total, measured := totals[d.Name]
-		switch reason := f.unshown(d); {
+		reason := m.whyUnavailable(d)
+		switch {
 		case reason != "":
 			total = contracts.Unknown(reason)
-		case d.absent == "":
+		case d.ifUnmeasured == "":
 			total = total.Plus(contracts.Exactly(0), d.Peak)
 		case !measured:
-			total = contracts.Unknown(d.absent)
+			total = contracts.Unknown(d.ifUnmeasured)
 		}
 		totals[d.Name] = total
 	}
@@ -181,7 +183,7 @@ func (f *fold) finish() []Cell {
 		}
 		totals[name] = Rounded(total)
 	}
-	f.attempt.Row.Observations = totals
+	m.attempt.Row.Observations = totals
 	return resolved.cells
 }
 

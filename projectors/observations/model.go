@@ -10,7 +10,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// applyModels keeps what labels and studies say of an attempt's model, as some records do not name it.
+// applyModels stores the model that a label or a study gives an attempt, because some records name no model.
 func applyModels(b *store.Batch, m *streams.Message) {
 	set := func(table store.Table[string], attempt, model string) {
 		if before, known := table.Get(b, attempt); !known || before != model {
@@ -34,7 +34,7 @@ func applyModels(b *store.Batch, m *streams.Message) {
 	}
 }
 
-// namedModel returns the model that someone has named for an attempt, or nothing.
+// namedModel returns the model that a label or else a study gives an attempt, or "".
 func namedModel(view store.Reader, row *contracts.Attempt) string {
 	model, labelled := labelledModel.Get(view, row.ID)
 	if !labelled {

@@ -26,7 +26,7 @@ const (
 	priceTable  store.Table[string] = 'p' // no key
 	priceDigest store.Table[uint64] = 'd' // no key
 
-	// The model that a label or a study names. A label that was removed is empty.
+	// These hold the model that a label or a study names. A label that was removed is stored as an empty string.
 	labelledModel store.Table[string] = 'l' // attempt
 	labelledAt    store.Table[int64]  = 't' // attempt: when that label was made
 	launchedModel store.Table[string] = 's' // attempt
@@ -39,7 +39,7 @@ type Observations struct {
 	tables sync.Map
 }
 
-// New measures the attempts of an events view.
+// New returns the projector that measures the attempts of an events view.
 func New(upstream *events.Events) *Observations { return &Observations{events: upstream} }
 
 // Projector returns the projector that builds the view.
@@ -59,7 +59,7 @@ func applyPrices(_ context.Context, b *store.Batch, m *streams.Message) error {
 	if !ok {
 		return nil
 	}
-	// Any publisher can append a table, and one that cannot be read changes nothing.
+	// Any publisher can append a table, so a table that cannot be parsed is ignored.
 	if _, invalid := prices.Parse(fact.Table); invalid == nil {
 		priceTable.Set(b, "", string(fact.Table))
 		priceDigest.Set(b, "", xxhash.Sum64(fact.Table))
@@ -103,11 +103,11 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 
 // Measured is what the view holds of an attempt.
 type Measured struct {
-	// Row lacks findings, and what labels fill in.
+	// Row does not have the findings yet, nor the fields that labels fill in.
 	Row contracts.Attempt
-	// Cells are the parts that its observations divide into.
+	// Cells are the parts that the attempt's observations add up from.
 	Cells []Cell
-	// Partial has the capabilities that its sources show only in part.
+	// Partial has the capabilities that the attempt's sources support only in part.
 	Partial contracts.Capabilities
 	Pricing Pricing
 }

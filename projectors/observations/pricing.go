@@ -7,11 +7,11 @@ import (
 	"github.com/ebo/ebo/contracts/prices"
 )
 
-// Pricing says what the price table in use makes of an attempt's models.
+// Pricing says how the price table in use knows an attempt's models.
 type Pricing struct {
-	// Listed has the table's name for the main model, as the records and a label give it, where that is another.
+	// Listed maps the main model's name, as the records or a label give it, to the table's name for it, if the two differ.
 	Listed map[string]string
-	// Unpriced names, in order, the models whose usage is not in the estimate for want of a price.
+	// Unpriced is the sorted list of the models that the estimate leaves out because they have no price.
 	Unpriced []string
 }
 
@@ -28,17 +28,17 @@ func pricingOf(m *Measured, table *prices.Table, named string) (p Pricing) {
 			p.Listed[name] = model.Name
 		}
 	}
-	// The estimate of an imported bundle is its sender's, whatever is set here.
+	// An imported attempt keeps its sender's estimate, whatever this log's table lacks.
 	if m.Row.Derived != nil {
 		return p
 	}
-	// The named model would have priced all tokens, so it is they that are lacking.
+	// The named model has a price that would apply to all tokens, so the estimate lacks token counts and not a price.
 	if m.Row.Observations[contracts.EstimatedCost].Value == nil && table.Find(named) != nil {
 		return p
 	}
 	for _, cell := range m.Cells {
-		cost, spent := cell.Values[contracts.EstimatedCost]
-		if spent && cost.Value == nil && cell.Model != "" && table.Find(cell.Model) == nil {
+		cost, hasTokens := cell.Values[contracts.EstimatedCost]
+		if hasTokens && cost.Value == nil && cell.Model != "" && table.Find(cell.Model) == nil {
 			p.Unpriced = append(p.Unpriced, cell.Model)
 		}
 	}

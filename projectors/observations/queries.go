@@ -23,7 +23,7 @@ func (o *Observations) Serve(s *streams.Service, p *worker.Pipeline) error {
 	)
 }
 
-// explain measures again, as storing every citation would double the events.
+// explain measures the attempt again, because storing every citation would take as much room as the events.
 func (o *Observations) explain(_ context.Context, views worker.Views, attempt string, rows streams.Rows[query.ExplainedObservation]) error {
 	id, err := o.events.Find(views, attempt)
 	if err != nil {
@@ -46,7 +46,7 @@ func (o *Observations) explain(_ context.Context, views worker.Views, attempt st
 	return nil
 }
 
-// Names lists the observations in the order of their definitions, and then by name.
+// Names lists the standard observations in the order of their definitions, and then the others by name.
 func Names(all map[string]contracts.Observation) (names []string) {
 	for _, d := range definitions {
 		if _, present := all[d.Name]; present {

@@ -6,17 +6,17 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// subagent is one that was started, or that left records.
+// subagent is a subagent that was started, or that left records.
 type subagent struct {
-	// point and order are those of the first event that shows it.
-	point
+	// location and order are those of the first event that mentions the subagent.
+	location
 	order int
-	// id is empty where the parent's record does not name it.
+	// id is empty if the parent's record does not name the subagent.
 	id, call string
-	// spawned is set if its start was recorded, and unanswered for a delegating call that has no result.
+	// spawned is set if the subagent's start was recorded. unanswered is set for a delegating call that has no result.
 	spawned, unanswered, refused bool
-	// own is what its own events show, and said what its parent says.
-	own, said work
+	// own is the work that the subagent's own events show, and reported is the work that its parent reports.
+	own, reported work
 }
 
 // work is how much a subagent did.
@@ -33,28 +33,28 @@ func (w *work) noteRequest(u contracts.Usage) {
 	}
 }
 
-// subagents follows an attempt's subagents, to tell whose records are absent.
+// subagents tracks an attempt's subagents, to find those whose records are absent.
 type subagents struct {
 	all    []*subagent
 	byID   map[string]*subagent
 	byCall map[string]*subagent
 }
 
-func (f *fold) subagent(id string, e *contracts.Event) *subagent {
-	s := f.subagents.byID[id]
+func (m *measurement) subagent(id string, e *contracts.Event) *subagent {
+	s := m.subagents.byID[id]
 	if s == nil {
-		s = &subagent{point: f.at(e), order: e.Order, id: id}
-		f.subagents.all = append(f.subagents.all, s)
+		s = &subagent{location: m.at(e), order: e.Order, id: id}
+		m.subagents.all = append(m.subagents.all, s)
 	}
 	if id != "" {
-		f.subagents.byID[id] = s
+		m.subagents.byID[id] = s
 	}
 	return s
 }
 
-func (f *fold) noteSubagent(e *contracts.Event) {
+func (m *measurement) noteSubagent(e *contracts.Event) {
 	if e.Agent != "" {
-		own := &f.subagent(e.Agent, e).own
+		own := &m.subagent(e.Agent, e).own
 		own.recorded = true
 		switch e.Kind {
 		case contracts.KindPrompt:
@@ -65,10 +65,10 @@ func (f *fold) noteSubagent(e *contracts.Event) {
 			own.noteRequest(e.Usage)
 		}
 	}
-	byCall := f.subagents.byCall
+	byCall := m.subagents.byCall
 	switch {
-	case e.Kind == contracts.KindCall && e.Action == contracts.ActionDelegate && f.attempt.Capabilities.Shows(contracts.ShowsOutput):
-		byCall[e.Call] = f.subagent("", e)
+	case e.Kind == contracts.KindCall && e.Action == contracts.ActionDelegate && m.attempt.Capabilities.Shows(contracts.ShowsOutput):
+		byCall[e.Call] = m.subagent("", e)
 		byCall[e.Call].unanswered = true
 	case e.Kind == contracts.KindResult && byCall[e.Call] != nil:
 		byCall[e.Call].unanswered = false
@@ -76,10 +76,10 @@ func (f *fold) noteSubagent(e *contracts.Event) {
 		if asked := byCall[e.Call]; asked != nil {
 			asked.unanswered = false
 		}
-		s := f.subagent(e.Child, e)
+		s := m.subagent(e.Child, e)
 		s.spawned, s.call, byCall[e.Call] = true, e.Call, s
 	case e.Kind == contracts.KindReturn:
-		if s := cmp.Or(f.subagents.byID[e.Child], byCall[e.Call]); s != nil {
+		if s := cmp.Or(m.subagents.byID[e.Child], byCall[e.Call]); s != nil {
 			s.returned(e)
 		}
 	}
@@ -87,37 +87,41 @@ func (f *fold) noteSubagent(e *contracts.Event) {
 
 func (s *subagent) returned(e *contracts.Event) {
 	s.refused = s.id == "" && (e.Status == contracts.StatusFailed || e.Status == contracts.StatusDenied)
-	s.said.noteRequest(e.Usage)
+	s.reported.noteRequest(e.Usage)
 	if e.Value != nil {
-		// The count of one that was resumed may include its earlier calls.
-		s.said.recorded, s.said.calls = true, max(s.said.calls, int(*e.Value))
+		// The count for a subagent that was resumed may include its earlier calls.
+		s.reported.recorded = true
+		s.reported.calls = max(s.reported.calls, int(*e.Value))
 	}
 }
 
-// nameless reports whether the parent's record lacks the id that the subagent's own events would have.
-func (s *subagent) nameless() bool { return !s.own.recorded && (s.id == "" || s.id == s.call) }
+// lacksID reports whether the parent's record lacks the id that the subagent's own events would have.
+func (s *subagent) lacksID() bool { return !s.own.recorded && (s.id == "" || s.id == s.call) }
 
-// settle returns the different subagents, and those whose records are absent in whole or in part. A start that
-// names no subagent is taken for that of one whose records no start names, as long as there are any.
-func (s *subagents) settle() (distinct, absent []*subagent) {
-	var unclaimed, unclaimedTasks int
+// reconcile returns the distinct subagents, and the subagents whose records are absent in whole or in part. A start that names
+// no subagent is paired with a subagent that has records and no start, as long as such subagents are left.
+func (s *subagents) reconcile() (distinct, absent []*subagent) {
+	var unpaired, unpairedTasks int
 	for _, sub := range s.all {
 		if sub.own.recorded && !sub.spawned {
-			// Subagents without ids share one, and each has a prompt.
-			unclaimed, unclaimedTasks = unclaimed+1, unclaimedTasks+max(sub.own.prompts, 1)
+			// Subagents that have no id all appear under the same one, but each of them has a prompt.
+			unpaired++
+			unpairedTasks = unpairedTasks + max(sub.own.prompts, 1)
 		}
 	}
 	for _, sub := range s.all {
+		existed := sub.spawned || sub.unanswered || sub.own.recorded
 		switch {
-		case sub.refused || !sub.spawned && !sub.unanswered && !sub.own.recorded:
-		case sub.nameless():
-			if sub.spawned && unclaimed <= 0 {
+		case sub.refused || !existed:
+		case sub.lacksID():
+			if sub.spawned && unpaired <= 0 {
 				distinct = append(distinct, sub)
 			}
-			if unclaimedTasks <= 0 {
+			if unpairedTasks <= 0 {
 				absent = append(absent, sub)
 			}
-			unclaimed, unclaimedTasks = unclaimed-1, unclaimedTasks-1
+			unpaired--
+			unpairedTasks--
 		default:
 			distinct = append(distinct, sub)
 			if !sub.own.recorded || sub.lacksCalls() || sub.lacksLastRequest() {
@@ -129,18 +133,18 @@ func (s *subagents) settle() (distinct, absent []*subagent) {
 }
 
 func (s *subagent) lacksCalls() bool {
-	return s.said.calls > s.own.calls || !s.own.recorded && !s.said.recorded
+	return s.reported.calls > s.own.calls || !s.own.recorded && !s.reported.recorded
 }
 
 func (s *subagent) lacksLastRequest() bool {
-	return s.said.largest.Context().N > s.own.largest.Context().N
+	return s.reported.largest.Context().N > s.own.largest.Context().N
 }
 
-func countSubagents(g gauge) meter {
-	return meter{end: func() {
-		distinct, _ := g.subagents.settle()
+func countSubagents(r recorder) extractor {
+	return extractor{end: func() {
+		distinct, _ := r.subagents.reconcile()
 		for _, s := range distinct {
-			g.add(s.point, one)
+			r.add(s.location, one)
 		}
 	}}
 }

@@ -8,55 +8,57 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// totals holds what a harness wrote as its own totals, for one agent or for the whole attempt.
-type totals struct {
-	agent string
-	whole bool
-	// models has one total for each model that is named. That over all models has no name.
-	models []*total
-	// source holds the latest of them. What follows its next prompt, at the order until, is not in them.
+// harnessTotals holds the token totals that a harness wrote itself, for one agent or for the whole attempt.
+type harnessTotals struct {
+	agent     string
+	ofAttempt bool
+	// models has a total for each model that the harness names. A total over all models has an empty model.
+	models []*modelTotal
+	// source is the source of the latest total. until is the order of that source's next prompt, from which on the totals cover
+	// nothing.
 	source string
 	until  int
-	// complete is set once they are known to take in all that was recorded, and exceeded if they show more.
+	// complete is set if the totals include all recorded tokens, and exceeded if they show more than those.
 	complete, exceeded bool
 }
 
-// total is a harness's total for a model, and the recorded counts that it is held against.
-type total struct {
-	point
+// modelTotal is a harness's total for one model, with the recorded counts that it is compared with.
+type modelTotal struct {
+	location
 	usage    contracts.Usage
-	parts    []*spend
+	parts    []*tokenCount
 	recorded contracts.Usage
 }
 
-// noteTotal takes in a total, or the prompt that ends what the totals before it cover.
-func (f *fold) noteTotal(e *contracts.Event) {
+// noteTotal records a total, or a prompt, which ends the range that the totals before it cover.
+func (m *measurement) noteTotal(e *contracts.Event) {
 	if e.Kind == contracts.KindPrompt {
-		for _, t := range f.totals {
+		for _, t := range m.totals {
 			if t.agent == e.Agent && t.source == e.Cite.Source {
 				t.until = min(t.until, e.Order)
 			}
 		}
 		return
 	}
-	whole := e.Cumulative && e.Agent == ""
-	i := slices.IndexFunc(f.totals, func(t *totals) bool { return t.agent == e.Agent && t.whole == whole })
+	ofAttempt := e.Cumulative && e.Agent == ""
+	i := slices.IndexFunc(m.totals, func(t *harnessTotals) bool { return t.agent == e.Agent && t.ofAttempt == ofAttempt })
 	if i < 0 {
-		i = len(f.totals)
-		f.totals = append(f.totals, &totals{agent: e.Agent, whole: whole})
+		i = len(m.totals)
+		m.totals = append(m.totals, &harnessTotals{agent: e.Agent, ofAttempt: ofAttempt})
 	}
-	all := f.totals[i]
+	all := m.totals[i]
 	all.source, all.until = e.Cite.Source, math.MaxInt
 	t := all.of(e.Model)
 	if t == nil {
-		t = &total{}
+		t = &modelTotal{}
 		all.models = append(all.models, t)
 	}
-	t.point, t.usage = f.at(e), plus(t.usage, e.Usage)
+	t.location = m.at(e)
+	t.usage = plus(t.usage, e.Usage)
 	t.Model = e.Model
 }
 
-func (all *totals) of(model string) *total {
+func (all *harnessTotals) of(model string) *modelTotal {
 	for _, t := range all.models {
 		if t.Model == model {
 			return t
@@ -65,26 +67,26 @@ func (all *totals) of(model string) *total {
 	return nil
 }
 
-// settleTotals counts what the harness's totals have beyond the recorded counts. Those of
-// single agents come first, as that of the attempt includes what they add.
-func (f *fold) settleTotals() {
-	for _, whole := range []bool{false, true} {
-		for _, all := range f.totals {
-			if all.whole == whole {
-				f.settle(all)
+// reconcileTotals counts the tokens by which the harness's totals exceed the recorded counts. The totals of single agents come
+// first, because the attempt's total includes the tokens that they add.
+func (m *measurement) reconcileTotals() {
+	for _, ofAttempt := range []bool{false, true} {
+		for _, all := range m.totals {
+			if all.ofAttempt == ofAttempt {
+				m.reconcile(all)
 			}
 		}
 	}
 }
 
-func (f *fold) settle(all *totals) {
-	f.assign(all)
+func (m *measurement) reconcile(all *harnessTotals) {
+	m.assign(all)
 	all.complete = true
-	var extra []spend
+	var extra []tokenCount
 	for _, t := range all.models {
 		if !t.covers() {
 			all.complete = false
-			f.markExcess(t)
+			m.markExcess(t)
 			continue
 		}
 		excess := t.excess()
@@ -93,59 +95,60 @@ func (f *fold) settle(all *totals) {
 			continue
 		}
 		all.exceeded = true
-		at := t.point
-		if len(t.parts) > 0 && (at.Model == "" || f.prices.Find(at.Model) == nil) {
-			at.Model = f.resolve(t.parts[0].Place).Model
+		at := t.location
+		if len(t.parts) > 0 && (at.Model == "" || m.prices.Find(at.Model) == nil) {
+			at.Model = m.resolve(t.parts[0].Place).Model
 		}
-		extra = append(extra, spend{point: at, usage: excess})
+		extra = append(extra, tokenCount{location: at, usage: excess})
 		if excess.Context().N > 0 {
-			f.lack(at, 1, requestsOnlyInTotal, contracts.ModelRequests)
+			m.markLowerBound(at, 1, requestsOnlyInTotal, contracts.ModelRequests)
 		}
-		if excess.Context().N > f.peak {
-			f.lack(at, 1, requestsOnlyInTotal, contracts.PeakContextTokens)
+		if excess.Context().N > m.peak {
+			m.markLowerBound(at, 1, requestsOnlyInTotal, contracts.PeakContextTokens)
 		}
 	}
-	f.spent.excess = append(f.spent.excess, extra...)
+	m.tokens.excess = append(m.tokens.excess, extra...)
 }
 
-// assign gives each recorded count to the total of its model. A total may spell a model's name
-// otherwise than its responses do, so a model that none names goes to the total with the most left over.
-func (f *fold) assign(all *totals) {
-	var others []*spend
-	f.spent.each(func(s *spend) {
-		if s.order >= all.until || !all.whole && s.Subagent != all.agent {
+// assign gives each recorded count to the total of its model. A total may spell a model's name differently from its responses,
+// so a model that no total names goes to the total with the most prompt tokens left over.
+func (m *measurement) assign(all *harnessTotals) {
+	var others []*tokenCount
+	m.tokens.each(func(s *tokenCount) {
+		if s.order >= all.until || !all.ofAttempt && s.Subagent != all.agent {
 			return
 		}
-		if t := all.of(f.resolve(s.Place).Model); t != nil {
-			t.take(s)
+		if t := all.of(m.resolve(s.Place).Model); t != nil {
+			t.addPart(s)
 		} else {
 			others = append(others, s)
 		}
 	})
 	sizes := map[string]int64{}
-	model := func(s *spend) string { return f.resolve(s.Place).Model }
+	model := func(s *tokenCount) string { return m.resolve(s.Place).Model }
 	for _, s := range others {
 		sizes[model(s)] += s.usage.Context().N
 	}
-	slices.SortStableFunc(others, func(x, y *spend) int { return cmp.Compare(sizes[model(y)], sizes[model(x)]) })
-	chosen := map[string]*total{}
+	slices.SortStableFunc(others, func(x, y *tokenCount) int { return cmp.Compare(sizes[model(y)], sizes[model(x)]) })
+	chosen := map[string]*modelTotal{}
 	for _, s := range others {
 		if chosen[model(s)] == nil {
-			chosen[model(s)] = slices.MaxFunc(all.models, func(x, y *total) int { return cmp.Compare(x.promptLeft(), y.promptLeft()) })
+			chosen[model(s)] = slices.MaxFunc(all.models, func(x, y *modelTotal) int { return cmp.Compare(x.promptLeft(), y.promptLeft()) })
 		}
-		chosen[model(s)].take(s)
+		chosen[model(s)].addPart(s)
 	}
 }
 
-func (t *total) take(s *spend) {
-	t.parts, t.recorded = append(t.parts, s), plus(t.recorded, s.usage)
+func (t *modelTotal) addPart(s *tokenCount) {
+	t.parts = append(t.parts, s)
+	t.recorded = plus(t.recorded, s.usage)
 }
 
-func (t *total) promptLeft() int64 { return t.usage.Context().N - t.recorded.Context().N }
+func (t *modelTotal) promptLeft() int64 { return t.usage.Context().N - t.recorded.Context().N }
 
-// covers reports whether the total can include all its parts. One that is lower in some bucket
-// is of fewer requests, such as those since a restart.
-func (t *total) covers() bool {
+// covers reports whether the total is large enough to include all its parts. A total that is lower in some bucket is of fewer
+// requests, such as those since a restart.
+func (t *modelTotal) covers() bool {
 	recorded := buckets(&t.recorded)
 	for i, count := range buckets(&t.usage) {
 		if count.Known && count.N < recorded[i].N {
@@ -155,17 +158,17 @@ func (t *total) covers() bool {
 	return true
 }
 
-// excess returns what a total that covers its parts has beyond them.
-func (t *total) excess() contracts.Usage {
+// excess returns the tokens by which a total exceeds its parts. The total must cover them.
+func (t *modelTotal) excess() contracts.Usage {
 	excess := contracts.Usage{
 		WebSearches: max(t.usage.WebSearches-t.recorded.WebSearches, 0),
 		Region:      cmp.Or(t.usage.Region, t.recorded.Region),
 		Tier:        cmp.Or(t.usage.Tier, t.recorded.Tier),
 	}
-	// The harness's own requests need not be served as the agent's are.
+	// The harness's own requests may be served in another tier than the agent's.
 	excess.TierUncertain = excess.Tier != ""
-	stated, recorded, left := buckets(&t.usage), buckets(&t.recorded), buckets(&excess)
-	for i, count := range stated {
+	reported, recorded, left := buckets(&t.usage), buckets(&t.recorded), buckets(&excess)
+	for i, count := range reported {
 		if count.Known {
 			*left[i] = contracts.Known(count.N - recorded[i].N)
 		}
@@ -173,7 +176,7 @@ func (t *total) excess() contracts.Usage {
 	// A total that does not name a cache may count its tokens as input.
 	excess.Input.N = max(min(excess.Input.N, t.promptLeft()-excess.CacheRead.N-excess.CacheWrite.N), 0)
 	excess.CacheWriteHour = min(max(t.usage.CacheWriteHour-t.recorded.CacheWriteHour, 0), excess.CacheWrite.N)
-	// Without further requests, a bucket that the total leaves out has nothing more.
+	// If there were no further requests, a bucket that the total leaves out has no excess either.
 	if excess.Context().N == 0 {
 		for i := range left {
 			left[i].Known = left[i].Known || recorded[i].Known
@@ -182,35 +185,36 @@ func (t *total) excess() contracts.Usage {
 	return excess
 }
 
-// completeParts makes the parts' counts exact, as whatever they lack is in the excess.
-func (t *total) completeParts() {
-	stated := buckets(&t.usage)
+// completeParts marks the parts' counts as exact, because the excess has whatever they lack.
+func (t *modelTotal) completeParts() {
+	reported := buckets(&t.usage)
 	for _, s := range t.parts {
 		s.usage.NotFinal = s.usage.NotFinal && !t.usage.Output.Known
 		for i, count := range buckets(&s.usage) {
-			count.Known = count.Known || stated[i].Known
+			count.Known = count.Known || reported[i].Known
 		}
 	}
 }
 
-// markExcess marks what a total has more of, where it does not show how much was left out.
-func (f *fold) markExcess(t *total) {
+// markExcess marks lower bounds for the buckets in which a total is higher than its parts. It is for a total that does not
+// cover them, and so does not show how much is missing.
+func (m *measurement) markExcess(t *modelTotal) {
 	if t.promptLeft() > 0 {
-		f.lack(t.point, 1, totalIsGreater, contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.ModelRequests)
+		m.markLowerBound(t.location, 1, totalIsGreater, contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.ModelRequests)
 	}
 	if t.usage.Output.N > t.recorded.Output.N {
-		f.lack(t.point, 1, totalIsGreater, contracts.OutputTokens)
+		m.markLowerBound(t.location, 1, totalIsGreater, contracts.OutputTokens)
 	}
 	if t.promptLeft() > 0 || t.usage.Output.N > t.recorded.Output.N {
-		f.lack(t.point, 1, totalIsGreater, contracts.EstimatedCost)
+		m.markLowerBound(t.location, 1, totalIsGreater, contracts.EstimatedCost)
 	}
 }
 
-// inTotal reports whether tokens that were used at an order, and have no record, are counted through a
-// total. That takes one which shows more than the responses: another may leave them out as well.
-func (f *fold) inTotal(order int) bool {
-	return slices.ContainsFunc(f.totals, func(t *totals) bool {
-		return t.whole && t.complete && order < t.until && (t.exceeded || f.spent.hiddenRequests() != nil)
+// inTotal reports whether unrecorded tokens that were used at an event's order are counted through a total. The total must show
+// more than the responses do, as otherwise it may leave those tokens out as well.
+func (m *measurement) inTotal(order int) bool {
+	return slices.ContainsFunc(m.totals, func(t *harnessTotals) bool {
+		return t.ofAttempt && t.complete && order < t.until && (t.exceeded || m.tokens.unrecordedRequests() != nil)
 	})
 }
 

@@ -1,38 +1,41 @@
 package attemptrow
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
 )
 
-// Test reports whether an attempt is one of those meant.
-type Test func(*Row) bool
+// Predicate reports whether an attempt is selected.
+type Predicate func(*Row) bool
 
-// Compile returns the test of a filter, whose Attempt must be a whole id.
-func Compile(filter contracts.Filter) (Test, error) {
+// Compile returns the predicate of a filter, whose Attempt must be a full id.
+func Compile(filter contracts.Filter) (Predicate, error) {
 	var rules []int
 	for _, finding := range filter.Findings {
-		if rules = append(rules, RuleIndex(finding)); slices.Contains(rules, -1) {
-			return nil, noRule(finding)
+		rule := RuleIndex(finding)
+		if rule < 0 {
+			return nil, unknownRuleError(finding)
 		}
+		rules = append(rules, rule)
 	}
 	where := Where(filter.Where)
-	return func(b *Row) bool {
-		if (filter.Since != 0 || filter.Until != 0) && (b.Started == 0 || b.Started < filter.Since || filter.Until != 0 && b.Started >= filter.Until) {
+	return func(row *Row) bool {
+		hasPeriod := filter.Since != 0 || filter.Until != 0
+		inPeriod := row.Started != 0 && row.Started >= filter.Since && (filter.Until == 0 || row.Started < filter.Until)
+		if hasPeriod && !inPeriod {
 			return false
 		}
 		for _, rule := range rules {
-			if !b.Tallies[rule].Raised() {
+			if !row.Tallies[rule].Raised() {
 				return false
 			}
 		}
-		return (filter.Attempt == "" || filter.Attempt == b.ID) && where(b)
+		return (filter.Attempt == "" || filter.Attempt == row.ID) && where(row)
 	}, nil
 }
 
-func noRule(id string) error {
+func unknownRuleError(id string) error {
 	var ids []string
 	for _, rule := range Rules {
 		ids = append(ids, rule.ID)
@@ -40,27 +43,28 @@ func noRule(id string) error {
 	return contracts.Usagef("there is no finding %q; the findings are %s", id, strings.Join(ids, ", "))
 }
 
-// Where returns the test that each key has one of its values.
-func Where(where map[string][]string) Test {
-	var tests []Test
+// Where returns the predicate that each key has one of its accepted values.
+func Where(where map[string][]string) Predicate {
+	var predicates []Predicate
 	for name, accepted := range where {
 		key, matches := KeyOf(name), matcher(name)
-		tests = append(tests, func(b *Row) bool {
-			value, _ := key(b)
+		predicates = append(predicates, func(row *Row) bool {
+			value, _ := key(row)
 			for _, wanted := range accepted {
-				if value == "" && (wanted == "" || wanted == "null") || value != "" && matches(value, wanted) {
+				wantsNull := wanted == "" || wanted == "null"
+				if value == "" && wantsNull || value != "" && matches(value, wanted) {
 					return true
 				}
-				if name == "model" && wanted != "" && wanted == b.ListedModel {
+				if name == "model" && wanted != "" && wanted == row.ListedModel {
 					return true
 				}
 			}
 			return false
 		})
 	}
-	return func(b *Row) bool {
-		for _, test := range tests {
-			if !test(b) {
+	return func(row *Row) bool {
+		for _, predicate := range predicates {
+			if !predicate(row) {
 				return false
 			}
 		}

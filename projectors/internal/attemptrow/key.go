@@ -9,52 +9,52 @@ import (
 	"strings"
 )
 
-// Key reads a field, label, finding or observation as text, which is empty for null.
-// It reports whether the attempt has anything of that name.
+// Key reads a field, label, finding or observation as text, which is empty for null. It also reports whether the attempt has
+// anything of that name.
 type Key func(*Row) (value string, named bool)
 
 var fields = map[string]func(*Row) string{
-	"id":            func(b *Row) string { return b.ID },
-	"harness":       func(b *Row) string { return b.Harness },
-	"session":       func(b *Row) string { return b.Session },
-	"model":         func(b *Row) string { return b.Model },
-	"project":       func(b *Row) string { return b.Project },
-	"study":         func(b *Row) string { return b.Study },
-	"task":          func(b *Row) string { return b.Task },
-	"condition":     func(b *Row) string { return b.Condition },
-	"trial":         func(b *Row) string { return b.Trial },
-	"state":         func(b *Row) string { return string(b.State) },
-	"cause":         func(b *Row) string { return string(b.Cause) },
-	"qualification": func(b *Row) string { return string(b.Qualification) },
-	"verified":      func(b *Row) string { return b.Verified },
+	"id":            func(row *Row) string { return row.ID },
+	"harness":       func(row *Row) string { return row.Harness },
+	"session":       func(row *Row) string { return row.Session },
+	"model":         func(row *Row) string { return row.Model },
+	"project":       func(row *Row) string { return row.Project },
+	"study":         func(row *Row) string { return row.Study },
+	"task":          func(row *Row) string { return row.Task },
+	"condition":     func(row *Row) string { return row.Condition },
+	"trial":         func(row *Row) string { return row.Trial },
+	"state":         func(row *Row) string { return string(row.State) },
+	"cause":         func(row *Row) string { return string(row.Cause) },
+	"qualification": func(row *Row) string { return string(row.Qualification) },
+	"verified":      func(row *Row) string { return row.Verified },
 }
 
 // Fields lists the keys that every attempt has, other than findings and observations.
 func Fields() []string { return slices.Sorted(maps.Keys(fields)) }
 
-// KeyOf returns the key of a name.
+// KeyOf returns the key that reads a name. A field outranks a label, and a label outranks a finding or an observation.
 func KeyOf(name string) Key {
 	if field, ok := fields[name]; ok {
-		return func(b *Row) (string, bool) { return field(b), true }
+		return func(row *Row) (string, bool) { return field(row), true }
 	}
 	rule, standard := RuleIndex(name), StandardIndex(name)
-	return func(b *Row) (string, bool) {
-		if label := b.Label(name); label != "" {
+	return func(row *Row) (string, bool) {
+		if label := row.Label(name); label != "" {
 			return label, true
 		}
 		at := standard
 		switch {
-		case rule >= 0 && b.Tallies[rule].Undecidable != "":
+		case rule >= 0 && row.Tallies[rule].Undecidable != "":
 			return "", true
 		case rule >= 0:
-			return strconv.FormatBool(b.Tallies[rule].Raised()), true
-		case at < 0 && slices.Contains(b.Extra, name):
-			at = b.Index(name)
+			return strconv.FormatBool(row.Tallies[rule].Raised()), true
+		case at < 0 && slices.Contains(row.Extra, name):
+			at = row.Index(name)
 		}
-		if at < 0 || math.IsNaN(b.Values[at]) {
+		if at < 0 || math.IsNaN(row.Values[at]) {
 			return "", at >= 0
 		}
-		return strconv.FormatFloat(b.Values[at], 'f', -1, 64), true
+		return strconv.FormatFloat(row.Values[at], 'f', -1, 64), true
 	}
 }
 
@@ -70,10 +70,10 @@ func KeysOf(names []string) (keys Keys) {
 }
 
 // Values returns an attempt's value for each key.
-func (keys Keys) Values(b *Row) []string {
+func (keys Keys) Values(row *Row) []string {
 	values := make([]string, len(keys))
 	for i, key := range keys {
-		values[i], _ = key(b)
+		values[i], _ = key(row)
 	}
 	return values
 }
@@ -94,7 +94,7 @@ const (
 	null
 )
 
-// ValueOf prepares a key's value.
+// ValueOf parses a key's value for sorting.
 func ValueOf(text string) Value {
 	if text == "" {
 		return Value{class: null}
@@ -111,7 +111,7 @@ func ValueOf(text string) Value {
 // Null reports whether the value is unknown.
 func (v Value) Null() bool { return v.class == null }
 
-// Compare puts numbers first and in their order, and what is unknown last.
+// Compare orders numbers first, then texts, and then unknown values.
 func (v Value) Compare(other Value) int {
 	if order := cmp.Or(cmp.Compare(v.class, other.class), cmp.Compare(v.number, other.number)); order != 0 {
 		return order

@@ -14,15 +14,15 @@ import (
 
 // Measure is a number that an attempt may have.
 type Measure struct {
-	// Name is in its long form, and Short is what follows its kind.
+	// Name is the long form, KIND:NAME, and Short is the short form.
 	Name, Short, Unit string
-	// Needs is what a source must show.
+	// Needs lists the capabilities that a source must have.
 	Needs []contracts.Capability
-	// Outcome marks a measure of how the attempt ended, which a capture that was cut off still has.
+	// Outcome marks a measure of how the attempt ended. An attempt has it even if its capture was cut off.
 	Outcome bool
 	// Custom marks an observation that only some formats have.
 	Custom bool
-	// Rubric and Assessment are those of a judge's measure, which has no Of until [Measure.By].
+	// Rubric and Assessment are set for a judge's measure. Its Of is nil until [Measure.By] has chosen an author.
 	Rubric     string
 	Assessment contracts.Assessment
 	// Of returns an attempt's value, or else why it has none.
@@ -31,29 +31,31 @@ type Measure struct {
 
 // The measures of how an attempt ended.
 var (
-	Verified = Measure{Name: "verified:verifier-passed", Short: "verified", Unit: query.UnitShare, Outcome: true, Of: func(b *Row) (float64, string) {
-		if b.Verified == "" {
+	Verified = Measure{Name: "verified:verifier-passed", Short: "verified", Unit: query.UnitShare, Outcome: true, Of: func(row *Row) (float64, string) {
+		if row.Verified == "" {
 			return 0, "no verifier gave a result"
 		}
-		return one(b.Verified == "true"), ""
+		return indicator(row.Verified == "true"), ""
 	}}
-	Completed = ending("attempt:terminal-completed", "completed", func(b *Row) bool { return b.State == contracts.StateCompleted })
-	Broke     = ending("attempt:infrastructure-failure", "infrastructure_failure", func(b *Row) bool { return b.Cause == contracts.CauseInfrastructure })
+	Completed             = stateMeasure("attempt:terminal-completed", "completed", func(row *Row) bool { return row.State == contracts.StateCompleted })
+	InfrastructureFailure = stateMeasure("attempt:infrastructure-failure", "infrastructure_failure", func(row *Row) bool {
+		return row.Cause == contracts.CauseInfrastructure
+	})
 )
 
-func ending(name, short string, holds Test) Measure {
-	return Measure{Name: name, Short: short, Unit: query.UnitShare, Outcome: true, Of: func(b *Row) (float64, string) {
-		switch b.State {
+func stateMeasure(name, short string, holds Predicate) Measure {
+	return Measure{Name: name, Short: short, Unit: query.UnitShare, Outcome: true, Of: func(row *Row) (float64, string) {
+		switch row.State {
 		case contracts.StateRunning:
 			return 0, "it is still running"
 		case contracts.StateUnknown:
 			return 0, "the source does not say how it ended"
 		}
-		return one(holds(b)), ""
+		return indicator(holds(row)), ""
 	}}
 }
 
-func one(holds bool) float64 {
+func indicator(holds bool) float64 {
 	if holds {
 		return 1
 	}
@@ -66,34 +68,35 @@ func ParseMeasure(name string) (Measure, error) {
 	if !long {
 		kind, short = "", kind
 	}
-	alike := func(other string) bool {
+	matches := func(other string) bool {
 		return strings.EqualFold(strings.ReplaceAll(short, "_", "-"), strings.ReplaceAll(other, "_", "-"))
 	}
-	for _, m := range []Measure{Verified, Completed, Broke} {
-		if own, rest, _ := strings.Cut(m.Name, ":"); (kind == "" || kind == own) && (alike(rest) || alike(m.Short)) {
+	for _, m := range []Measure{Verified, Completed, InfrastructureFailure} {
+		if own, rest, _ := strings.Cut(m.Name, ":"); (kind == "" || kind == own) && (matches(rest) || matches(m.Short)) {
 			return m, nil
 		}
 	}
-	switch rule := slices.IndexFunc(Rules, func(r contracts.Rule) bool { return alike(r.ID) }); {
+	rule := slices.IndexFunc(Rules, func(r contracts.Rule) bool { return matches(r.ID) })
+	switch {
 	case short == "":
 	case rule >= 0 && (kind == "" || kind == "finding"):
-		return finding(rule), nil
+		return findingMeasure(rule), nil
 	case kind == "finding":
-		return Measure{}, noRule(short)
+		return Measure{}, unknownRuleError(short)
 	case kind == "rubric":
-		return rubric(short)
+		return rubricMeasure(short)
 	case kind == "" || kind == "structural":
-		if i := slices.IndexFunc(Standard, func(d contracts.Definition) bool { return alike(d.Name) }); i >= 0 {
+		if i := slices.IndexFunc(Standard, func(d contracts.Definition) bool { return matches(d.Name) }); i >= 0 {
 			short = Standard[i].Name
 		}
-		return structural(short), nil
+		return observationMeasure(short), nil
 	}
-	return Measure{}, NoMeasure(name)
+	return Measure{}, UnknownMeasureError(name)
 }
 
 // Measures lists the short names of the measures that every attempt may have.
 func Measures() []string {
-	names := []string{Verified.Short, Completed.Short, Broke.Short}
+	names := []string{Verified.Short, Completed.Short, InfrastructureFailure.Short}
 	for _, d := range Standard {
 		names = append(names, d.Name)
 	}
@@ -103,38 +106,39 @@ func Measures() []string {
 	return names
 }
 
-// NoMeasure is the error for a name that is no measure's.
-func NoMeasure(name string) error {
+// UnknownMeasureError returns the error for a name that no measure has.
+func UnknownMeasureError(name string) error {
 	return contracts.Usagef("there is no measure %q; give rubric:ID, or one of %s", name, strings.Join(Measures(), ", "))
 }
 
-func finding(rule int) Measure {
+func findingMeasure(rule int) Measure {
 	id := Rules[rule].ID
-	return Measure{Name: "finding:" + id, Short: id, Unit: query.UnitShare, Needs: assertions.Needs(id), Of: func(b *Row) (float64, string) {
-		return one(b.Tallies[rule].Flagged > 0), b.Tallies[rule].Undecidable
+	return Measure{Name: "finding:" + id, Short: id, Unit: query.UnitShare, Needs: assertions.Needs(id), Of: func(row *Row) (float64, string) {
+		return indicator(row.Tallies[rule].Flagged > 0), row.Tallies[rule].Undecidable
 	}}
 }
 
-func structural(name string) Measure {
+func observationMeasure(name string) Measure {
 	standard := StandardIndex(name)
 	m := Measure{Name: "structural:" + name, Short: name, Unit: observations.Define(name).Unit, Needs: observations.Needs(name), Custom: standard < 0}
-	m.Of = func(b *Row) (float64, string) {
+	m.Of = func(row *Row) (float64, string) {
 		at := standard
 		if at < 0 {
-			if at = b.Index(name); at < 0 {
+			at = row.Index(name)
+			if at < 0 {
 				return 0, "its format has no such measure"
 			}
 		}
-		gap := b.Gap(at)
-		if gap != "" && !math.IsNaN(b.Values[at]) {
+		gap := row.Gap(at)
+		if gap != "" && !math.IsNaN(row.Values[at]) {
 			gap = query.LowerBound(gap)
 		}
-		return b.Values[at], gap
+		return row.Values[at], gap
 	}
 	return m
 }
 
-func rubric(text string) (Measure, error) {
+func rubricMeasure(text string) (Measure, error) {
 	id, assessment, _ := strings.Cut(text, "=")
 	m := Measure{Name: "rubric:" + text, Short: text, Unit: query.UnitShare, Rubric: id, Assessment: cmp.Or(contracts.Assessment(assessment), contracts.Adverse)}
 	if !slices.Contains(contracts.Assessments(), m.Assessment) {
@@ -143,13 +147,13 @@ func rubric(text string) (Measure, error) {
 	return m, nil
 }
 
-// By completes a rubric's measure with whose assessments count, and whether unreviewed ones do.
+// By completes a rubric's measure. It takes the author whose assessments count, and whether unreviewed assessments count.
 func (m Measure) By(author contracts.Author, unreviewed bool) Measure {
-	m.Of = func(b *Row) (float64, string) {
-		for i := range b.Judged {
-			if j := &b.Judged[i]; j.Author == author {
+	m.Of = func(row *Row) (float64, string) {
+		for i := range row.JudgeResults {
+			if j := &row.JudgeResults[i]; j.Author == author {
 				assessment, problem := j.Value(unreviewed)
-				return one(assessment == m.Assessment), problem
+				return indicator(assessment == m.Assessment), problem
 			}
 		}
 		return 0, NotJudged

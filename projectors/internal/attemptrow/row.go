@@ -1,6 +1,5 @@
-// Package attemptrow holds the part of an attempt that filters, reports and comparisons
-// read. Each of them reads every attempt, and a row's maps take many times longer to
-// decode than a brief's slices.
+// Package attemptrow holds a compact form of an attempt, with the fields that filters, reports and comparisons read. Each of
+// those reads every attempt, and the maps of a [contracts.Attempt] take many times longer to decode than the slices of a [Row].
 package attemptrow
 
 import (
@@ -14,7 +13,7 @@ import (
 	"github.com/ebo/ebo/projectors/observations"
 )
 
-// Set yields briefs in the order of their ids, as often as it is asked to.
+// Set yields rows in the order of their ids. It can be iterated more than once.
 type Set = iter.Seq[*Row]
 
 // Row is one attempt. Text that is unknown is empty.
@@ -25,30 +24,30 @@ type Row struct {
 	Cause                                   contracts.Cause
 	Qualification                           contracts.Qualification
 	Started                                 contracts.Time
-	// ListedModel is the price table's name for Model, if that is another.
+	// ListedModel is the price table's name for Model, if the two differ.
 	ListedModel string
-	// Unpriced names the models that the estimated cost leaves out for want of a price.
+	// Unpriced names the models that the estimated cost leaves out because they have no price.
 	Unpriced []string
-	// Labels leaves out those that a field repeats.
+	// Labels leaves out the labels that a field repeats.
 	Labels []Label
 	Amounts
-	// Extra names the values after the standard ones: the measures of a format's own.
+	// Extra names the values that follow the standard ones. They are the measures that are particular to a format.
 	Extra []string
 	// Tallies has an element for each of [Rules].
-	Tallies []Tally
-	Judged  []Judged
+	Tallies      []Tally
+	JudgeResults []JudgeResult
 	// Partial has a bit for each capability that the sources show only in part.
 	Partial uint64
 	Extent  Extent
-	// Cell names the task and its condition, and Run a trial of that. Both are zero without a task.
+	// Cell is a hash of the task and its condition, and Run a hash of those and the trial. Both are zero without a task.
 	Cell, Run uint64
 }
 
 // Label is a key and its value.
 type Label struct{ Key, Value string }
 
-// Evidence is what the other views know of an attempt.
-type Evidence struct {
+// Inputs is what the other views know of an attempt.
+type Inputs struct {
 	Row        *contracts.Attempt
 	Shows      contracts.Capabilities
 	Cells      []observations.Cell
@@ -58,58 +57,58 @@ type Evidence struct {
 	Judgments  []contracts.Judgment
 }
 
-// What a brief's slices and bits are ordered by.
+// These give the order of a row's values, tallies and capability bits.
 var (
 	Standard     = observations.Definitions()
 	Rules        = assertions.Rules()
 	capabilities = contracts.AllCapabilities()
 )
 
-// New sums up an attempt, and returns the parts that its amounts divide into.
-func New(e Evidence) (*Row, []Part) {
-	row := e.Row
-	b := &Row{
-		ID: row.ID, Harness: row.Harness, Session: row.Session, Model: orEmpty(row.Model), Project: orEmpty(row.Project),
-		Study: orEmpty(row.Study), Task: orEmpty(row.Task), Condition: orEmpty(row.Condition),
-		State: row.State, Cause: row.Cause, Qualification: row.Qualification, Started: row.Started,
-		Tallies: tally(e.Tallies, e.Assertions), Judged: judge(e.Judgments, e.Assertions),
+// New returns an attempt's row, and the parts that its amounts add up from.
+func New(e Inputs) (*Row, []Part) {
+	attempt := e.Row
+	row := &Row{
+		ID: attempt.ID, Harness: attempt.Harness, Session: attempt.Session, Model: orEmpty(attempt.Model), Project: orEmpty(attempt.Project),
+		Study: orEmpty(attempt.Study), Task: orEmpty(attempt.Task), Condition: orEmpty(attempt.Condition),
+		State: attempt.State, Cause: attempt.Cause, Qualification: attempt.Qualification, Started: attempt.Started,
+		Tallies: talliesOf(e.Tallies, e.Assertions), JudgeResults: judgeResultsOf(e.Judgments, e.Assertions),
 	}
-	b.ListedModel, b.Unpriced = e.Pricing.Listed[b.Model], e.Pricing.Unpriced
-	if row.Trial.Known {
-		b.Trial = strconv.FormatInt(row.Trial.N, 10)
+	row.ListedModel, row.Unpriced = e.Pricing.Listed[row.Model], e.Pricing.Unpriced
+	if attempt.Trial.Known {
+		row.Trial = strconv.FormatInt(attempt.Trial.N, 10)
 	}
-	if row.Verified != nil {
-		b.Verified = strconv.FormatBool(*row.Verified)
+	if attempt.Verified != nil {
+		row.Verified = strconv.FormatBool(*attempt.Verified)
 	}
-	for _, key := range slices.Sorted(maps.Keys(row.Labels)) {
-		// A model that someone named is told from one that the records show.
+	for _, key := range slices.Sorted(maps.Keys(attempt.Labels)) {
+		// The model label stays, so that a model which someone named can be told from one that the records show.
 		if _, isField := fields[key]; !isField || key == "model" {
-			b.Labels = append(b.Labels, Label{key, row.Labels[key]})
+			row.Labels = append(row.Labels, Label{key, attempt.Labels[key]})
 		}
 	}
 	for i, capability := range capabilities {
 		if e.Shows.Of(capability) == contracts.Partial {
-			b.Partial |= 1 << i
+			row.Partial |= 1 << i
 		}
 	}
-	b.setAmounts(row.Observations)
-	b.setRun()
-	return b, b.divide(e.Cells)
+	row.setAmounts(attempt.Observations)
+	row.setRun()
+	return row, row.divide(e.Cells)
 }
 
-// Label returns the value of a label that is no field.
-func (b *Row) Label(key string) string {
-	for i := range b.Labels {
-		if b.Labels[i].Key == key {
-			return b.Labels[i].Value
+// Label returns the value of a label that no field repeats, or "".
+func (row *Row) Label(key string) string {
+	for i := range row.Labels {
+		if row.Labels[i].Key == key {
+			return row.Labels[i].Value
 		}
 	}
 	return ""
 }
 
 // ShowsPartly reports whether the attempt's sources show only some of a capability.
-func (b *Row) ShowsPartly(capability contracts.Capability) bool {
-	return b.Partial != 0 && b.Partial&(1<<slices.Index(capabilities, capability)) != 0
+func (row *Row) ShowsPartly(capability contracts.Capability) bool {
+	return row.Partial != 0 && row.Partial&(1<<slices.Index(capabilities, capability)) != 0
 }
 
 func orEmpty(text *string) string {

@@ -11,7 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// The labels with which studies and other formats say what an attempt was a try at.
+// The labels with which studies and other formats say which run an attempt belongs to.
 const (
 	LabelRevision     = "revision"
 	LabelTaskRevision = "task_revision"
@@ -21,30 +21,31 @@ const (
 	labelRetryOf      = "retry_of"
 )
 
-// Superseded is why the policy of latest attempts leaves one out.
+// Superseded is the reason why the policy of latest attempts excludes an attempt.
 const Superseded = "a later attempt of its run counts instead"
 
-func (b *Row) setRun() {
-	if b.Task == "" {
+func (row *Row) setRun() {
+	if row.Task == "" {
 		return
 	}
-	cell := strings.Join([]string{b.Study, b.Label(LabelRevision), b.Task, b.Label(LabelTaskRevision), b.Condition, b.Harness, b.RunModel()}, "\x00")
-	b.Cell, b.Run = xxhash.Sum64String(cell), xxhash.Sum64String(cell+"\x00"+b.Replica()+"\x00"+b.Label(LabelRun))
+	cell := strings.Join([]string{row.Study, row.Label(LabelRevision), row.Task, row.Label(LabelTaskRevision), row.Condition, row.Harness, row.RunModel()}, "\x00")
+	row.Cell = xxhash.Sum64String(cell)
+	row.Run = xxhash.Sum64String(cell + "\x00" + row.Replica() + "\x00" + row.Label(LabelRun))
 }
 
-// RunModel is the model as far as it tells runs apart. Whoever names a run or a revision
-// has fixed it, and an attempt of theirs that failed at once may show none.
-func (b *Row) RunModel() string {
-	if b.Label(LabelRevision) != "" || b.Label(LabelRun) != "" {
-		return b.Label("model")
+// RunModel returns the model by which runs are told apart. If a label names the run or the revision, the recorded model is
+// ignored, because an attempt that failed at once may have recorded none.
+func (row *Row) RunModel() string {
+	if row.Label(LabelRevision) != "" || row.Label(LabelRun) != "" {
+		return row.Label("model")
 	}
-	return b.Model
+	return row.Model
 }
 
 // Replica names the attempt's trial, which some formats do not number.
-func (b *Row) Replica() string { return cmp.Or(b.Trial, b.Label(labelTrialName)) }
+func (row *Row) Replica() string { return cmp.Or(row.Trial, row.Label(labelTrialName)) }
 
-// Rank orders the attempts of a run. It knows nothing of how they ended.
+// Rank orders the attempts of a run. It does not depend on how they ended.
 type Rank struct {
 	ID      string
 	retryOf string
@@ -53,15 +54,15 @@ type Rank struct {
 }
 
 // Rank returns the attempt's place in its run.
-func (b *Row) Rank() Rank {
-	r := Rank{ID: b.ID, retryOf: b.Label(labelRetryOf), started: b.Started}
-	if number := b.Label(labelNumber); number != "" {
+func (row *Row) Rank() Rank {
+	r := Rank{ID: row.ID, retryOf: row.Label(labelRetryOf), started: row.Started}
+	if number := row.Label(labelNumber); number != "" {
 		r.number, _ = strconv.Atoi(number)
 	}
 	return r
 }
 
-// After reports whether r is the later attempt: by what was declared, and else by their starts.
+// After reports whether r is the later attempt. Declared retries and attempt numbers decide first, and then the start times.
 func (r Rank) After(other Rank) bool {
 	if r.retryOf == other.ID || other.retryOf == r.ID {
 		return r.retryOf == other.ID
@@ -69,30 +70,29 @@ func (r Rank) After(other Rank) bool {
 	return cmp.Or(cmp.Compare(r.number, other.number), cmp.Compare(r.started, other.started), strings.Compare(r.ID, other.ID)) > 0
 }
 
-// Counts returns the test of whether an attempt counts. It reads the whole set, not what a
-// filter leaves of it, so that no filter can bring back an attempt that went better. Attempts
-// that differ in one of the labels are never of the same run.
-func Counts(p query.AttemptPolicy, set Set, labels ...string) (Test, error) {
+// CountedUnder returns the predicate that an attempt counts under a policy. The set must not be filtered, so that no filter can
+// bring back an earlier attempt that went better. Attempts that differ in one of the labels are never of the same run.
+func CountedUnder(p query.AttemptPolicy, set Set, labels ...string) (Predicate, error) {
 	if p == query.AllAttempts || p == "" {
 		return func(*Row) bool { return true }, nil
 	} else if p != query.LatestAttempts {
 		return nil, contracts.Usagef("the attempts that count are %s or %s, not %q", query.AllAttempts, query.LatestAttempts, p)
 	}
-	run := func(b *Row) uint64 {
-		id := b.Run
+	run := func(row *Row) uint64 {
+		id := row.Run
 		for _, key := range labels {
-			id = id*31 + xxhash.Sum64String(b.Label(key))
+			id = id*31 + xxhash.Sum64String(row.Label(key))
 		}
 		return id
 	}
 	latest := map[uint64]Rank{}
-	for b := range set {
-		if b.Run == 0 {
+	for row := range set {
+		if row.Run == 0 {
 			continue
 		}
-		if held, seen := latest[run(b)]; !seen || b.Rank().After(held) {
-			latest[run(b)] = b.Rank()
+		if current, seen := latest[run(row)]; !seen || row.Rank().After(current) {
+			latest[run(row)] = row.Rank()
 		}
 	}
-	return func(b *Row) bool { return b.Run == 0 || latest[run(b)].ID == b.ID }, nil
+	return func(row *Row) bool { return row.Run == 0 || latest[run(row)].ID == row.ID }, nil
 }

@@ -74,7 +74,8 @@ func (l *loader) loadSources(s *query.AggregateSources) error {
 		l.Notes = append(l.Notes, "Observations are derived again from the bundles, so the files of observationSets are not read.")
 	}
 	if len(s.Assertions) > 0 {
-		l.Notes = append(l.Notes, "An assertion's citations are found among its bundle's records. The observatory's own events, and so its dataset's digest, are not checked.")
+		l.Notes = append(l.Notes, "An assertion's citations are found among its bundle's records. "+
+			"The observatory's own events, and so its dataset's digest, are not checked.")
 	}
 	if err := l.loadAssertions(s.Assertions); err != nil {
 		return err

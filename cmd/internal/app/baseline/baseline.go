@@ -2,7 +2,7 @@
 // The file stands alone, so that it can be committed and used where the log is new, as in CI.
 //
 // A sample is one run. Its replicas are further samples, and its retries are not: the run's
-// latest attempt speaks for it, however that ended.
+// latest attempt gives its result, however that attempt ended.
 package baseline
 
 import (
@@ -25,7 +25,7 @@ import (
 // Schema names the format of a baseline's file.
 const Schema = "ebo.baseline/v1"
 
-// Baseline is the samples that later runs are held against.
+// Baseline holds the samples that later runs are checked against.
 type Baseline struct {
 	Schema  string                  `json:"schema"`
 	Samples []*query.BaselineSample `json:"samples"`
@@ -53,7 +53,7 @@ func Load(path string, create bool) (*Baseline, error) {
 		switch {
 		case s == nil || s.Task == "" || len(s.Attempts) == 0:
 			return nil, fmt.Errorf("%s: sample %d lacks its task or its attempts; record the baseline again", path, i+1)
-		case s.EvidenceDigest != query.DigestOf(s.Evidence) || !sameTruth(s.Accepted, query.Accepted(s.Evidence)):
+		case s.EvidenceDigest != query.DigestOf(s.Evidence) || !equalBools(s.Accepted, query.Accepted(s.Evidence)):
 			return nil, fmt.Errorf("%s: the evidence of sample %d, of the task %q, has changed since it was recorded; record the baseline again", path, i+1, s.Task)
 		case seen[s.Attempts[0]]:
 			return nil, fmt.Errorf("%s: sample %d repeats the run of the attempt %s; remove it", path, i+1, s.Attempts[0])
@@ -63,10 +63,10 @@ func Load(path string, create bool) (*Baseline, error) {
 	return b, nil
 }
 
-func sameTruth(x, y *bool) bool { return x == nil && y == nil || x != nil && y != nil && *x == *y }
+func equalBools(x, y *bool) bool { return x == nil && y == nil || x != nil && y != nil && *x == *y }
 
-// holds returns the test of whether a sample shares an attempt with one of the baseline's.
-func (b *Baseline) holds() func(*query.BaselineSample) bool {
+// containsFunc returns a function that reports whether a sample shares an attempt with one of the baseline's.
+func (b *Baseline) containsFunc() func(*query.BaselineSample) bool {
 	recorded := map[string]bool{}
 	for _, s := range b.Samples {
 		for _, id := range s.Attempts {
@@ -78,18 +78,19 @@ func (b *Baseline) holds() func(*query.BaselineSample) bool {
 	}
 }
 
-// Record adds samples: all of them, or none if one is there already or does not belong with its task's others.
+// Record adds samples. It adds none if one of them is already there, or is not a replica of its task's other samples.
 func (b *Baseline) Record(samples []*query.BaselineSample) error {
 	if len(samples) == 0 {
 		return errors.New("no attempt that passes the filters has a task; 'ebo label' gives attempts their task and trial")
 	}
-	if i := slices.IndexFunc(samples, b.holds()); i >= 0 {
-		return fmt.Errorf("the run of the attempt %s is in the baseline already, so nothing was recorded; select only new runs, or start a new file", samples[i].LatestAttempt())
+	if i := slices.IndexFunc(samples, b.containsFunc()); i >= 0 {
+		return fmt.Errorf("the run of the attempt %s is in the baseline already, so nothing was recorded; select only new runs, or start a new file",
+			samples[i].LatestAttempt())
 	}
 	all := slices.Concat(b.Samples, samples)
 	slices.SortStableFunc(all, func(x, y *query.BaselineSample) int { return strings.Compare(x.Task, y.Task) })
 	for _, task := range byTask(all) {
-		if reason := task.mixed(); reason != "" {
+		if reason := task.whyNotReplicas(); reason != "" {
 			return fmt.Errorf("the samples of the task %q %s, so nothing was recorded", task[0].Task, reason)
 		}
 	}
@@ -114,15 +115,16 @@ func byTask(samples []*query.BaselineSample) (tasks []replicas) {
 	index := map[string]int{}
 	for _, s := range samples {
 		if _, seen := index[s.Task]; !seen {
-			index[s.Task], tasks = len(tasks), append(tasks, nil)
+			index[s.Task] = len(tasks)
+			tasks = append(tasks, nil)
 		}
 		tasks[index[s.Task]] = append(tasks[index[s.Task]], s)
 	}
 	return tasks
 }
 
-// mixed says why the samples are not replicas of each other, if they are not.
-func (r replicas) mixed() string {
+// whyNotReplicas says why the samples are not replicas of each other, or returns "".
+func (r replicas) whyNotReplicas() string {
 	criteria := r.criteria()
 	for _, s := range r {
 		switch {
@@ -137,8 +139,8 @@ func (r replicas) mixed() string {
 	return ""
 }
 
-// criteria lists those that the accepted samples were checked for. A verifier may stop at the
-// first that fails, so the others say nothing of what is required.
+// criteria lists the criteria that the accepted samples were checked for. A verifier may stop at the first criterion that
+// fails, so the other samples do not show which are required.
 func (r replicas) criteria() (ids []string) {
 	for _, s := range r {
 		for _, c := range s.Evidence {

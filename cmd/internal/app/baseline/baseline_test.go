@@ -113,7 +113,8 @@ func TestChecks(t *testing.T) {
 		if r.Status != c.want || r.Succeeded != (c.want == Pass) || !strings.Contains(r.Checks[0].Reason, c.reason) {
 			t.Errorf("%s: %s, because %q", name, r.Status, r.Checks[0].Reason)
 		}
-		if thresholds.AllowUndecided = true; recorded.Check(samples, thresholds).Succeeded != (c.want != Regression) {
+		thresholds.AllowUndecided = true
+		if recorded.Check(samples, thresholds).Succeeded != (c.want != Regression) {
 			t.Errorf("%s: allowing what is undecided gives the wrong answer", name)
 		}
 		if r := recorded.Check(recorded.Samples, thresholds); r.Status != Insufficient {

@@ -10,7 +10,7 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// Status is what a check comes to.
+// Status is the outcome of a check.
 type Status string
 
 // The statuses.
@@ -24,7 +24,7 @@ const (
 // Statuses lists them from the best to the worst.
 func Statuses() []Status { return []Status{Pass, Insufficient, NotComparable, Regression} }
 
-// Result is how some runs stand against a baseline.
+// Result is the outcome of checking some runs against a baseline.
 type Result struct {
 	// Status is the worst of the checks'.
 	Status Status `json:"status"`
@@ -43,7 +43,7 @@ type Check struct {
 	// Statistic is median, or mean for a rate.
 	Statistic string `json:"statistic"`
 	Status    Status `json:"status"`
-	// Reason says why it is no pass.
+	// Reason says why the check did not pass.
 	Reason   string   `json:"reason,omitzero"`
 	Baseline Estimate `json:"baseline"`
 	Current  Estimate `json:"current"`
@@ -58,31 +58,32 @@ type Check struct {
 // Estimate is one side of a check.
 type Estimate struct {
 	Value *float64 `json:"value"`
-	// Samples counts those behind the value, and Runs all that the side has of the task.
+	// Samples counts the samples behind the value, and Runs all the side's runs of the task.
 	Samples int `json:"samples"`
 	Runs    int `json:"runs"`
-	// Lacking counts the samples that are lower bounds, if they make the value one.
+	// Lacking counts the samples that are lower bounds, if they make the value a lower bound too.
 	Lacking int `json:"lacking,omitzero"`
 	// greatest is the most that the value can be.
 	greatest float64
 }
 
-// Check holds some samples against the baseline, task by task. Those that it has itself do not count.
+// Check compares some samples with the baseline, task by task. Samples that are in the baseline do not count.
 func (b *Baseline) Check(samples []*query.BaselineSample, t *Thresholds) *Result {
 	r := &Result{Status: Pass, AllowUndecided: t.AllowUndecided}
-	fresh, current := slices.DeleteFunc(slices.Clone(samples), b.holds()), map[string]replicas{}
-	if own := len(samples) - len(fresh); own > 0 {
+	newSamples, current := slices.DeleteFunc(slices.Clone(samples), b.containsFunc()), map[string]replicas{}
+	if own := len(samples) - len(newSamples); own > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("runs that are the baseline's own, and so are left out: %d", own))
 	}
-	for _, task := range byTask(fresh) {
+	for _, task := range byTask(newSamples) {
 		current[task[0].Task] = task
 	}
 	for _, recorded := range byTask(b.Samples) {
 		task := recorded[0].Task
-		reason := notComparable(recorded, current[task])
+		reason := whyNotComparable(recorded, current[task])
 		for _, name := range slices.Sorted(maps.Keys(t.Limits)) {
 			c := t.checkOne(name, recorded, current[task], reason)
-			if r.Checks = append(r.Checks, c); slices.Index(Statuses(), c.Status) > slices.Index(Statuses(), r.Status) {
+			r.Checks = append(r.Checks, c)
+			if slices.Index(Statuses(), c.Status) > slices.Index(Statuses(), r.Status) {
 				r.Status = c.Status
 			}
 		}
@@ -91,27 +92,28 @@ func (b *Baseline) Check(samples []*query.BaselineSample, t *Thresholds) *Result
 	if len(current) > 0 {
 		r.Notes = append(r.Notes, "tasks that the baseline lacks, and so are not checked: "+strings.Join(slices.Sorted(maps.Keys(current)), ", "))
 	}
-	if slices.ContainsFunc(slices.Concat(b.Samples, fresh), func(s *query.BaselineSample) bool { return s.Trial == "" && len(s.Attempts) > 1 }) {
+	if slices.ContainsFunc(slices.Concat(b.Samples, newSamples), func(s *query.BaselineSample) bool { return s.Trial == "" && len(s.Attempts) > 1 }) {
 		r.Notes = append(r.Notes, "attempts of a task that have no trial count as retries of one run; label their trials if they are replicas")
 	}
 	if len(r.Checks) == 0 {
-		r.Status, r.Notes = Insufficient, append(r.Notes, "the baseline has no samples")
+		r.Status = Insufficient
+		r.Notes = append(r.Notes, "the baseline has no samples")
 	}
 	r.Succeeded = r.Status == Pass || t.AllowUndecided && r.Status != Regression
 	return r
 }
 
-// notComparable says why a task's samples cannot be held against the baseline's, if they cannot.
-func notComparable(recorded, current replicas) string {
+// whyNotComparable says why a task's samples cannot be compared with the baseline's, or returns "".
+func whyNotComparable(recorded, current replicas) string {
 	if len(current) == 0 {
 		return ""
 	}
 	before, now := recorded.criteria(), current.criteria()
 	switch {
-	case recorded.mixed() != "":
-		return "the baseline's samples " + recorded.mixed()
-	case current.mixed() != "":
-		return "the current samples " + current.mixed()
+	case recorded.whyNotReplicas() != "":
+		return "the baseline's samples " + recorded.whyNotReplicas()
+	case current.whyNotReplicas() != "":
+		return "the current samples " + current.whyNotReplicas()
 	case recorded[0].TaskRevision != current[0].TaskRevision:
 		return fmt.Sprintf("the task's revision is %q, and was %q in the baseline; record a new one", current[0].TaskRevision, recorded[0].TaskRevision)
 	case len(before) > 0 && len(now) > 0 && !slices.Equal(before, now):
@@ -133,20 +135,21 @@ func (t *Thresholds) checkOne(name string, recorded, current replicas, incompara
 		c.Status, c.Reason = Insufficient, "there is no new run of the task"
 	case min(c.Baseline.Samples, c.Current.Samples) < t.MinSamples:
 		c.Status, c.Reason = Insufficient, fmt.Sprintf("each side needs %d samples %s; the baseline has %d, and the current runs %d",
-			t.MinSamples, m.counts, c.Baseline.Samples, c.Current.Samples)
+			t.MinSamples, m.population, c.Baseline.Samples, c.Current.Samples)
 	default:
 		c.decide(t.Limits[name])
 	}
 	return c
 }
 
-// decide holds the current value against the baseline's. A pass or a regression must hold
-// whatever the lower bounds on either side lack.
+// decide compares the current value with the baseline's. A pass or a regression must hold whatever the true values behind the
+// lower bounds on either side are.
 func (c *Check) decide(limit Limit) {
 	before, now := *c.Baseline.Value, *c.Current.Value
 	c.Low, c.High = limit.bounds(before)
 	if c.Baseline.Lacking+c.Current.Lacking == 0 {
-		c.Change, c.RelativeChange = new(statistics.Round(now-before)), statistics.Share(now-before, before)
+		c.Change = new(statistics.Round(now - before))
+		c.RelativeChange = statistics.Share(now-before, before)
 	}
 	switch {
 	case limit.fell(before, c.Current.greatest):
@@ -179,7 +182,8 @@ func (m metric) estimate(samples replicas) Estimate {
 		return e
 	}
 	least, greatest := statistics.MedianRange(values, bounds)
-	e.Value, e.greatest = new(statistics.Round(least)), greatest
+	e.Value = new(statistics.Round(least))
+	e.greatest = greatest
 	if greatest > least {
 		e.Lacking = len(bounds)
 	} else {

@@ -23,7 +23,8 @@ type evidenceFile struct {
 	} `json:"evidence"`
 }
 
-// AddEvidence gives the samples the results in a file. Each must be about some sample, and none may repeat a criterion.
+// AddEvidence adds the results in a file to the samples. Each result must be about some sample, and none may repeat a
+// criterion.
 func AddEvidence(samples []*query.BaselineSample, path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -39,7 +40,9 @@ func AddEvidence(samples []*query.BaselineSample, path string) error {
 		for i, e := range file.Evidence {
 			in, status := f.In("evidence[%d]", i), strings.ToLower(e.Status)
 			about := slices.DeleteFunc(slices.Clone(samples), func(s *query.BaselineSample) bool {
-				return e.Task != "" && s.Task != e.Task || e.Trial != "" && s.Trial != e.Trial || !strings.HasPrefix(s.LatestAttempt(), strings.ToUpper(e.Attempt))
+				otherTask := e.Task != "" && s.Task != e.Task
+				otherTrial := e.Trial != "" && s.Trial != e.Trial
+				return otherTask || otherTrial || !strings.HasPrefix(s.LatestAttempt(), strings.ToUpper(e.Attempt))
 			})
 			switch {
 			case e.Criterion == "":
@@ -58,7 +61,8 @@ func AddEvidence(samples []*query.BaselineSample, path string) error {
 						in.Add("criterion", "the attempt %s has a result for this already", s.LatestAttempt())
 						break
 					}
-					s.SetEvidence(append(s.Evidence, query.Criterion{ID: e.Criterion, Passed: status == "passed", Source: strings.TrimSpace(e.Source + " in file " + sum)}))
+					source := strings.TrimSpace(e.Source + " in file " + sum)
+					s.SetEvidence(append(s.Evidence, query.Criterion{ID: e.Criterion, Passed: status == "passed", Source: source}))
 				}
 			}
 		}

@@ -8,18 +8,18 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 )
 
-// What only the runs of the verification gate are checked for.
+// The metrics that only the runs of the verification gate have.
 const (
 	staleRuns    = "stale_runs"
 	checksPassed = "checks_passed"
-	// checkTime is no duration_seconds, which is an agent's time.
+	// checkTime is separate from duration_seconds, which is an agent's time.
 	checkTime = "check_seconds"
 )
 
 var gateUnits = map[string]string{staleRuns: "stale runs per task", checksPassed: query.UnitShare, checkTime: "seconds"}
 
-// OfGate returns a sample for each planned run of the verification gate, together with its
-// retries. One that is still being worked on is left out.
+// OfGate returns a sample for each planned run of the verification gate, together with its retries. A run that is still being
+// worked on is left out.
 func OfGate(runs []*verification.Run) (samples []*query.BaselineSample) {
 	byID := map[string]*verification.Run{}
 	for _, r := range runs {
@@ -32,7 +32,7 @@ func OfGate(runs []*verification.Run) (samples []*query.BaselineSample) {
 		s := gateSample(r)
 		for try := r; try != nil; try = byID[try.Supersedes] {
 			s.Attempts = slices.Insert(s.Attempts, 0, try.ID)
-			// Work goes on after a task is complete, which says nothing of the task.
+			// A run also becomes stale when work goes on after its task is complete, which does not count.
 			if try.Reached(verification.Stale) && !try.Reached(verification.Complete) {
 				s.Measures[staleRuns]++
 			}
@@ -62,7 +62,8 @@ func gateSample(r *verification.Run) *query.BaselineSample {
 			s.Measures[checkTime] = float64(v.DurationMs) / 1000
 		}
 		for _, o := range v.Outcomes {
-			criteria = append(criteria, query.Criterion{ID: o.ID, Passed: o.Status == verification.Passed, Source: fmt.Sprintf("the gate, on the source %.12s", r.Source.Digest)})
+			source := fmt.Sprintf("the gate, on the source %.12s", r.Source.Digest)
+			criteria = append(criteria, query.Criterion{ID: o.ID, Passed: o.Status == verification.Passed, Source: source})
 		}
 		if !passed && len(v.Lacking(&c)) == 0 {
 			criteria = append(criteria, query.Criterion{ID: "fresh and within the budget", Passed: false, Source: "the gate"})

@@ -15,7 +15,7 @@ import (
 // thresholdsSchema names the format of a file of thresholds.
 const thresholdsSchema = "ebo.thresholds/v1"
 
-// What is checked of a task, besides the measures of its attempts.
+// The metrics of a task other than the measures of its attempts.
 const (
 	acceptance = "acceptance"
 	completion = "completion"
@@ -27,7 +27,7 @@ type Thresholds struct {
 	Schema string `json:"schema"`
 	// MinSamples is how many values each side needs, for each task and metric.
 	MinSamples int `json:"minSamples"`
-	// AllowUndecided lets a check succeed that has no regression, but is no pass either.
+	// AllowUndecided lets a check succeed if it is neither a pass nor a regression.
 	AllowUndecided bool             `json:"allowUndecided"`
 	Limits         map[string]Limit `json:"limits"`
 }
@@ -80,14 +80,14 @@ func (l Limit) bounds(baseline float64) (low, high *float64) {
 		if amount == nil && percent == nil {
 			return nil
 		}
-		reach := 0.0
+		allowed := 0.0
 		if amount != nil {
-			reach = *amount
+			allowed = *amount
 		}
 		if percent != nil {
-			reach = max(reach, *percent*baseline/100)
+			allowed = max(allowed, *percent*baseline/100)
 		}
-		return new(statistics.Round(baseline + sign*reach))
+		return new(statistics.Round(baseline + sign*allowed))
 	}
 	return bound(l.MaxDrop, l.MaxDropPercent, -1), bound(l.MaxRise, l.MaxRisePercent, 1)
 }
@@ -98,35 +98,35 @@ func (l Limit) fell(before, now float64) bool {
 		return l.MaxDrop != nil || l.MaxDropPercent != nil
 	}
 	low, _ := l.bounds(before)
-	return low != nil && now < *low-slack(before)
+	return low != nil && now < *low-tolerance(before)
 }
 
-// rose is like fell.
+// rose reports whether a value has risen by more than the limit. Either may be infinite.
 func (l Limit) rose(before, now float64) bool {
 	if math.IsInf(before, 1) {
 		return false
 	}
 	_, high := l.bounds(before)
-	return high != nil && now > *high+slack(*high)
+	return high != nil && now > *high+tolerance(*high)
 }
 
-// slack keeps rounding from tipping a value that is just at its limit.
-func slack(value float64) float64 { return 1e-9 * value }
+// tolerance keeps rounding errors from failing a value that is exactly at its limit.
+func tolerance(value float64) float64 { return 1e-9 * value }
 
 // metric is something that each sample may have a value for.
 type metric struct {
 	unit string
-	// median is set for what is compared by its median. The rest are rates, which are means.
+	// median is set for a metric that is compared by its median. The others are rates, which are compared by their means.
 	median bool
-	// counts says which samples have a value.
-	counts string
-	of     func(*query.BaselineSample) (value float64, has bool)
+	// population describes the samples that have a value, for a message.
+	population string
+	of         func(*query.BaselineSample) (value float64, has bool)
 	// bound, if set, gives the lower bound of a sample that has no value.
 	bound func(*query.BaselineSample) (value float64, has bool)
 }
 
 func metricOf(name string) (_ metric, known bool) {
-	truth := func(value *bool) (float64, bool) {
+	indicator := func(value *bool) (float64, bool) {
 		if value != nil && *value {
 			return 1, true
 		}
@@ -135,20 +135,26 @@ func metricOf(name string) (_ metric, known bool) {
 	m, err := projectors.ParseMeasure(name)
 	switch {
 	case name == acceptance || m.Outcome && m.Short == "verified":
-		return metric{unit: query.UnitShare, counts: "with a verdict", of: func(s *query.BaselineSample) (float64, bool) { return truth(s.Accepted) }}, true
+		return metric{unit: query.UnitShare, population: "with a verdict", of: func(s *query.BaselineSample) (float64, bool) {
+			return indicator(s.Accepted)
+		}}, true
 	case name == completion || m.Outcome && m.Short == "completed":
-		return metric{unit: query.UnitShare, counts: "whose end is known", of: func(s *query.BaselineSample) (float64, bool) { return truth(s.Completed) }}, true
+		return metric{unit: query.UnitShare, population: "whose end is known", of: func(s *query.BaselineSample) (float64, bool) {
+			return indicator(s.Completed)
+		}}, true
 	case name == retries:
-		return metric{unit: "retries per run", counts: "in all", of: func(s *query.BaselineSample) (float64, bool) { return float64(len(s.Attempts) - 1), true }}, true
+		return metric{unit: "retries per run", population: "in all", of: func(s *query.BaselineSample) (float64, bool) {
+			return float64(len(s.Attempts) - 1), true
+		}}, true
 	case gateUnits[name] != "":
-		return metric{unit: gateUnits[name], median: name == checkTime, counts: "of the gate that have it", of: func(s *query.BaselineSample) (float64, bool) {
+		return metric{unit: gateUnits[name], median: name == checkTime, population: "of the gate that have it", of: func(s *query.BaselineSample) (float64, bool) {
 			value, has := s.Measures[name]
 			return value, has
 		}}, true
 	case err != nil || m.Custom || m.Outcome || m.Rubric != "":
 		return metric{}, false
 	case m.Unit == query.UnitShare:
-		return metric{unit: m.Unit, counts: "that can show it", of: func(s *query.BaselineSample) (float64, bool) {
+		return metric{unit: m.Unit, population: "that can show it", of: func(s *query.BaselineSample) (float64, bool) {
 			value, has := s.Measures[m.Short]
 			return value, has
 		}}, true
@@ -159,7 +165,7 @@ func metricOf(name string) (_ metric, known bool) {
 		return value, has && s.Completed != nil && *s.Completed
 	}
 	return metric{
-		unit: m.Unit, median: true, counts: "that completed and have a value",
+		unit: m.Unit, median: true, population: "that completed and have a value",
 		of:    func(s *query.BaselineSample) (float64, bool) { return ifCompleted(s, s.Measures) },
 		bound: func(s *query.BaselineSample) (float64, bool) { return ifCompleted(s, s.LowerBounds) },
 	}, true

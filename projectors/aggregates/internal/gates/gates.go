@@ -1,5 +1,5 @@
-// Package gates is the part of the aggregates view that knows the verification gate. It
-// folds the gate's facts into runs, and the recorder's into sessions and their tool calls.
+// Package gates holds the tables of the aggregates view that are about the verification gate. It folds the gate's facts into
+// runs, and the tool recorder's facts into sessions and their tool calls.
 package gates
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// The tables have digits, which the rest of the view leaves to them.
+// These tables are named by digits, which no other table of the view uses.
 const (
 	heads    store.Table[head]             = '1' // gate
 	runs     store.Table[verification.Run] = '2' // run
@@ -20,7 +20,7 @@ const (
 	actions  store.Table[guarded.Action]   = '4' // session, action
 )
 
-// head is how a gate stands as of the fact at a position.
+// head is the state of a gate after the fact at a position.
 type head struct {
 	Position uint64
 	// Run is the id of the latest run, if there is one.
@@ -32,7 +32,7 @@ func Version() string {
 	return strings.Join([]string{"1", heads.Layout(), runs.Layout(), sessions.Layout(), actions.Layout()}, " ")
 }
 
-// Apply reads a fact. Any publisher can append one, and one that is no legal step is passed over.
+// Apply applies a fact to the tables. Any publisher can append a fact, so an illegal step is ignored.
 func Apply(b *store.Batch, m *streams.Message) {
 	if gate, ok := strings.CutPrefix(m.Subject, contracts.FactSubjects+string(verification.Fact.Name())+"."); ok {
 		applyStep(b, gate, m)
@@ -48,10 +48,10 @@ func Apply(b *store.Batch, m *streams.Message) {
 func applyStep(b *store.Batch, gate string, m *streams.Message) {
 	at, _ := heads.Get(b, gate)
 	if m.Position <= at.Position {
-		return // it is seen again after a crash
+		return // the message is redelivered after a crash
 	}
 	if s, ok := streams.Fact(m, verification.Fact); ok && m.Chained() {
-		if s.Plan != nil && open(b, gate, at, &s) {
+		if s.Plan != nil && openRun(b, gate, at, &s) {
 			at.Run = s.Run
 		} else if run, known := runs.Get(b, s.Run); s.Plan == nil && known && run.Gate == gate && run.Apply(&s) == nil {
 			runs.Set(b, run.ID, run)
@@ -61,8 +61,8 @@ func applyStep(b *store.Batch, gate string, m *streams.Message) {
 	heads.Set(b, gate, at)
 }
 
-// open adds a run, unless its id is taken or the gate has an active one.
-func open(b *store.Batch, gate string, at head, s *verification.Step) bool {
+// openRun adds a run, unless its id is taken or the gate has an active one.
+func openRun(b *store.Batch, gate string, at head, s *verification.Step) bool {
 	run, err := verification.Open(s, gate, at.Position)
 	latest, _ := runs.Get(b, at.Run)
 	if _, taken := runs.Get(b, s.Run); err != nil || taken || latest.State.Active() {

@@ -21,17 +21,19 @@ import (
 // Serve has the service answer the queries from the view that holds the tables.
 func Serve(s *streams.Service, p *worker.Pipeline, view string) error {
 	return errors.Join(
-		worker.AnswerFromFacts(s, p, view, query.GateRuns, func(_ context.Context, views worker.Views, gate string, rows streams.Rows[verification.Summary]) error {
-			for run := range runsOf(views[view], gate) {
-				if err := rows.Add(run.Summary()); err != nil {
-					return err
+		worker.AnswerFromFacts(s, p, view, query.GateRuns,
+			func(_ context.Context, views worker.Views, gate string, rows streams.Rows[verification.Summary]) error {
+				for run := range runsOf(views[view], gate) {
+					if err := rows.Add(run.Summary()); err != nil {
+						return err
+					}
 				}
-			}
-			return nil
-		}),
-		worker.AnswerFromFacts(s, p, view, query.GateRunsInFull, func(_ context.Context, views worker.Views, gate string, rows streams.Rows[*verification.Run]) error {
-			return rows.AddAll(runsOf(views[view], gate))
-		}),
+				return nil
+			}),
+		worker.AnswerFromFacts(s, p, view, query.GateRunsInFull,
+			func(_ context.Context, views worker.Views, gate string, rows streams.Rows[*verification.Run]) error {
+				return rows.AddAll(runsOf(views[view], gate))
+			}),
 		worker.AnswerFromFacts(s, p, view, query.GateRun, func(_ context.Context, views worker.Views, id string, rows streams.Rows[*verification.Run]) error {
 			run, err := find(views[view], runs, id, "run")
 			if err != nil {
@@ -39,23 +41,26 @@ func Serve(s *streams.Service, p *worker.Pipeline, view string) error {
 			}
 			return rows.Add(&run)
 		}),
-		worker.AnswerFromFacts(s, p, view, query.LatestGateRun, func(_ context.Context, views worker.Views, gate string, rows streams.Rows[*verification.Run]) error {
-			at, _ := heads.Get(views[view], gate)
-			if run, known := runs.Get(views[view], at.Run); known {
-				return rows.Add(&run)
-			}
-			return nil
-		}),
-		worker.AnswerFromFacts(s, p, view, query.GuardSessions, func(_ context.Context, views worker.Views, run string, rows streams.Rows[guarded.Session]) error {
-			return rows.AddAll(slices.Values(sessionsOf(views[view], run)))
-		}),
-		worker.AnswerFromFacts(s, p, view, query.GuardActions, func(_ context.Context, views worker.Views, session string, rows streams.Rows[guarded.Action]) error {
-			all, err := actionsOf(views[view], session)
-			if err != nil {
-				return err
-			}
-			return rows.AddAll(slices.Values(all))
-		}),
+		worker.AnswerFromFacts(s, p, view, query.LatestGateRun,
+			func(_ context.Context, views worker.Views, gate string, rows streams.Rows[*verification.Run]) error {
+				at, _ := heads.Get(views[view], gate)
+				if run, known := runs.Get(views[view], at.Run); known {
+					return rows.Add(&run)
+				}
+				return nil
+			}),
+		worker.AnswerFromFacts(s, p, view, query.GuardSessions,
+			func(_ context.Context, views worker.Views, run string, rows streams.Rows[guarded.Session]) error {
+				return rows.AddAll(slices.Values(sessionsOf(views[view], run)))
+			}),
+		worker.AnswerFromFacts(s, p, view, query.GuardActions,
+			func(_ context.Context, views worker.Views, session string, rows streams.Rows[guarded.Action]) error {
+				all, err := actionsOf(views[view], session)
+				if err != nil {
+					return err
+				}
+				return rows.AddAll(slices.Values(all))
+			}),
 	)
 }
 

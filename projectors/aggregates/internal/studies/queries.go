@@ -46,11 +46,12 @@ func Serve(s *streams.Service, p *worker.Pipeline, view string) error {
 				return nil
 			})
 		}),
-		worker.Answer(s, p, view, query.StudyUsage, func(_ context.Context, views worker.Views, request study.UsageRequest, rows streams.Rows[study.Usage]) error {
-			return rows.Add(usage(views[view], request))
-		}),
+		worker.Answer(s, p, view, query.StudyUsage,
+			func(_ context.Context, views worker.Views, request study.UsageRequest, rows streams.Rows[study.Usage]) error {
+				return rows.Add(usage(views[view], request))
+			}),
 		worker.AnswerFromFacts(s, p, view, query.Runners, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*study.Presence]) error {
-			return rows.AddAll(slices.Values(presences(views[view])))
+			return rows.AddAll(slices.Values(runnerPresences(views[view])))
 		}),
 	)
 }
@@ -102,25 +103,27 @@ func status(view store.Reader, frozen *study.Frozen) *study.Status {
 
 func resultsOf(view store.Reader, name string) iter.Seq[*study.Result] {
 	return func(yield func(*study.Result) bool) {
-		var before *study.Result
+		var previous *study.Result
 		table := results
 		if !isOwn(view, name) {
-			table = derivedResults
+			table = importedResults
 		}
-		for _, r := range table.Scan(view, runsOf(name)) {
-			if r.Latest = true; r.State == contracts.StateRunning {
+		for _, r := range table.Scan(view, runsPrefix(name)) {
+			r.Latest = true
+			if r.State == contracts.StateRunning {
 				runner, _ := runners.Get(view, r.Runner)
 				r.Seconds = seconds(r.Started, runner.Beat)
 			}
-			if before != nil {
-				if before.Latest = before.Run != r.Run; !yield(before) {
+			if previous != nil {
+				previous.Latest = previous.Run != r.Run
+				if !yield(previous) {
 					return
 				}
 			}
-			before = &r
+			previous = &r
 		}
-		if before != nil {
-			yield(before)
+		if previous != nil {
+			yield(previous)
 		}
 	}
 }
@@ -128,20 +131,20 @@ func resultsOf(view store.Reader, name string) iter.Seq[*study.Result] {
 func usage(view store.Reader, request study.UsageRequest) study.Usage {
 	sum, _ := totals.Get(view, request.Name)
 	used := study.Usage{USD: float64(sum.Spend) / 1e9, Seconds: float64(sum.Time) / 1e6}
-	for _, id := range held.Scan(view, runsOf(request.Name)) {
-		a, _ := accounts.Get(view, id)
+	for _, id := range running.Scan(view, runsPrefix(request.Name)) {
+		a, _ := attempts.Get(view, id)
 		used.Seconds += seconds(a.Started, request.Now)
 	}
 	return used
 }
 
-func presences(view store.Reader) []*study.Presence {
+func runnerPresences(view store.Reader) []*study.Presence {
 	all := map[string]*study.Presence{}
 	for id, runner := range runners.Scan(view, "") {
 		all[id] = &study.Presence{Runner: runner}
 	}
-	for _, id := range held.Scan(view, "") {
-		a, _ := accounts.Get(view, id)
+	for _, id := range running.Scan(view, "") {
+		a, _ := attempts.Get(view, id)
 		if all[a.Runner] == nil {
 			all[a.Runner] = &study.Presence{Runner: study.Runner{ID: a.Runner, Study: a.Study, Revision: a.Revision, Gone: true}}
 		}

@@ -1,6 +1,5 @@
-// Package studies is the part of the aggregates view that knows studies. It reads the
-// facts of runners, completes the rows of the attempts that they launched, and answers
-// how a study stands.
+// Package studies holds the tables of the aggregates view that are about studies. It reads the runners' facts, completes the
+// rows of the attempts that they launched, and answers the queries for a study's status.
 package studies
 
 import (
@@ -12,46 +11,46 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// The tables have capital letters, which the rest of the view leaves to them.
+// These tables are named by capital letters, which no other table of the view uses.
 const (
 	revisions store.Table[study.Frozen]  = 'S' // id@revision
 	current   store.Table[string]        = 'C' // id
-	accounts  store.Table[study.Attempt] = 'A' // attempt
+	attempts  store.Table[study.Attempt] = 'A' // attempt
 	results   store.Table[study.Result]  = 'R' // see resultKey; or runKey, then skipped
 	totals    store.Table[total]         = 'T' // id@revision
-	held      store.Table[string]        = 'H' // see runKey, then the attempt that holds the run
+	running   store.Table[string]        = 'H' // see runKey, then the attempt that holds the run
 	runners   store.Table[study.Runner]  = 'N' // runner
 	updated   store.Table[int64]         = 'U' // attempt, or runKey: when its latest fact was made
 )
 
-// skipped sorts after any attempt.
+// skipped ends the key of a skipped run's result. It sorts after the keys of the run's attempts.
 const skipped = "\xff"
 
-// total is in whole billionths of a dollar and microseconds, which add up the same in any order.
+// total is what a revision has used, in billionths of a dollar and in microseconds. Integers add up the same in any order.
 type total struct{ Spend, Time int64 }
 
 // Version changes whenever the same log would give other tables.
 func Version() string {
 	return strings.Join([]string{
-		"1", revisions.Layout(), current.Layout(), accounts.Layout(), results.Layout(), totals.Layout(), held.Layout(), runners.Layout(), updated.Layout(),
-		derivedStudies.Layout(), derivedResults.Layout(),
+		"1", revisions.Layout(), current.Layout(), attempts.Layout(), results.Layout(), totals.Layout(), running.Layout(), runners.Layout(), updated.Layout(),
+		importedStudies.Layout(), importedResults.Layout(),
 	}, " ")
 }
 
-func runsOf(name string) string { return name + "\x00" }
+func runsPrefix(name string) string { return name + "\x00" }
 
-func runKey(run study.Run) string { return runsOf(run.StudyName()) + run.Key() }
+func runKey(run study.Run) string { return runsPrefix(run.StudyName()) + run.Key() }
 
-// resultKey orders a run's attempts by their latest facts. Their numbers cannot: two logs
-// that each tried the run, and of which one was pushed into the other, both count from 1.
+// resultKey orders a run's attempts by the times of their latest facts. Their numbers are not enough: if two logs each tried
+// the run, and one was pushed into the other, both attempts have the number 1.
 func resultKey(view store.Reader, a *study.Attempt) string {
 	made, _ := updated.Get(view, a.ID())
 	return runKey(a.Run) + store.Number(made) + store.Number(a.Number) + a.ID()
 }
 
-// Apply reads a fact. Any publisher can append one, and one that is not whole is passed over.
+// Apply applies a fact to the tables. Any publisher can append a fact, so an invalid fact is ignored.
 func Apply(b *store.Batch, m *streams.Message) {
-	applyDerived(b, m)
+	applyImported(b, m)
 	if frozen, ok := streams.Fact(m, study.FactStudy); ok && frozen.Sound() {
 		if first, known := revisions.Get(b, frozen.Name()); known {
 			frozen.Time = first.Time
@@ -80,34 +79,37 @@ func applyRun(b *store.Batch, a *study.Attempt, m *streams.Message) {
 		}
 		return
 	}
-	before, known := accounts.Get(b, id)
+	before, known := attempts.Get(b, id)
 	made, _ := updated.Get(b, id)
-	if id == "" || a.Number < 1 || known && !replaces(&before, a, m.Made() >= made) {
+	if id == "" || a.Number < 1 {
+		return
+	}
+	if known && !replaces(&before, a, m.Made() >= made) {
 		return
 	}
 	if latest {
 		updated.Set(b, run, m.Made())
 		results.Delete(b, run+skipped)
 	}
-	result, settled := results.Get(b, resultKey(b, a))
-	if settled {
+	result, hasResult := results.Get(b, resultKey(b, a))
+	if hasResult {
 		results.Delete(b, resultKey(b, a))
 	}
 	updated.Set(b, id, max(made, m.Made()))
-	if settled {
+	if hasResult {
 		results.Set(b, resultKey(b, a), result)
 	}
-	accounts.Set(b, id, *a)
+	attempts.Set(b, id, *a)
 	if a.End == nil {
-		held.Set(b, run+id, id)
+		running.Set(b, run+id, id)
 	} else {
-		held.Delete(b, run+id)
+		running.Delete(b, run+id)
 	}
 	b.Touch(id, m.Position)
 }
 
-// replaces reports whether a fact about an attempt takes the place of the one before it. The end that its runner
-// saw outranks any time: a log that had only the start of the attempt pushed into it takes the runner for lost.
+// replaces reports whether a fact about an attempt replaces the stored one. An end that the runner saw outranks any later fact
+// without one, because a log that was pushed only the start of the attempt will record the runner as lost.
 func replaces(before, next *study.Attempt, later bool) bool {
 	if runKey(before.Run) != runKey(next.Run) || before.Number != next.Number {
 		return false

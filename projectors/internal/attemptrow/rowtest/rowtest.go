@@ -11,19 +11,19 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
-// Evidence reads an id and then KEY=VALUE words, such as
+// Parse reads an id and then KEY=VALUE words, such as
 //
 //	A1 task=parser trial=1 verified=true tool_calls=3 output_tokens=null input_tokens=>=5
 //
 // A key is a field, an observation, a rule with flagged/eligible or null, "partial" with a
 // capability, or else a label. By default an attempt is completed and qualified, and all is zero.
-func Evidence(line string) attemptrow.Evidence {
+func Parse(line string) attemptrow.Inputs {
 	words := strings.Fields(line)
 	row := &contracts.Attempt{
 		ID: words[0], Harness: "h", Session: "session-" + words[0], State: contracts.StateCompleted, Qualification: contracts.Qualified,
 		Labels: map[string]string{}, Observations: map[string]contracts.Observation{},
 	}
-	e := attemptrow.Evidence{Row: row, Shows: contracts.Supporting(nil), Tallies: map[string]contracts.Tally{}}
+	e := attemptrow.Inputs{Row: row, Shows: contracts.Supporting(nil), Tallies: map[string]contracts.Tally{}}
 	for _, d := range attemptrow.Standard {
 		row.Observations[d.Name] = contracts.Exactly(0)
 	}
@@ -34,14 +34,16 @@ func Evidence(line string) attemptrow.Evidence {
 	return e
 }
 
-func set(e *attemptrow.Evidence, key, value string) {
+func set(e *attemptrow.Inputs, key, value string) {
 	row := e.Row
 	number, _ := strconv.ParseFloat(strings.TrimPrefix(value, ">="), 64)
 	texts := map[string]*string{
-		"harness": &row.Harness, "session": &row.Session, "state": (*string)(&row.State), "cause": (*string)(&row.Cause), "qualification": (*string)(&row.Qualification),
+		"harness": &row.Harness, "session": &row.Session,
+		"state": (*string)(&row.State), "cause": (*string)(&row.Cause), "qualification": (*string)(&row.Qualification),
 	}
 	optional := map[string]**string{"model": &row.Model, "project": &row.Project, "study": &row.Study, "task": &row.Task, "condition": &row.Condition}
-	switch isAmount := attemptrow.StandardIndex(key) >= 0 || strings.HasPrefix(key, "own_"); {
+	isAmount := attemptrow.StandardIndex(key) >= 0 || strings.HasPrefix(key, "own_")
+	switch {
 	case texts[key] != nil:
 		*texts[key] = value
 	case optional[key] != nil:
@@ -70,7 +72,7 @@ func set(e *attemptrow.Evidence, key, value string) {
 }
 
 // Judge adds a judgment by an evaluator of the rubric "care", and its proposal with a review, unless the judge abstains.
-func Judge(e attemptrow.Evidence, evaluator string, assessment contracts.Assessment, review string) attemptrow.Evidence {
+func Judge(e attemptrow.Inputs, evaluator string, assessment contracts.Assessment, review string) attemptrow.Inputs {
 	j := contracts.Judgment{Rubric: contracts.Rubric{ID: "care", Version: "1"}, Evaluator: contracts.Evaluator{ID: evaluator}, Outcome: contracts.OutcomeAbstained}
 	if assessment != contracts.Abstain {
 		j.Outcome = contracts.OutcomeProposed
@@ -80,18 +82,18 @@ func Judge(e attemptrow.Evidence, evaluator string, assessment contracts.Assessm
 	return e
 }
 
-// Lines returns the evidence of each line that is not empty.
-func Lines(text string) (all []attemptrow.Evidence) {
+// Lines parses each line that is not empty.
+func Lines(text string) (all []attemptrow.Inputs) {
 	for line := range strings.Lines(text) {
 		if strings.TrimSpace(line) != "" {
-			all = append(all, Evidence(line))
+			all = append(all, Parse(line))
 		}
 	}
 	return all
 }
 
-// Set returns the briefs of some attempts.
-func Set(all ...attemptrow.Evidence) attemptrow.Set {
+// Set returns the rows of some attempts.
+func Set(all ...attemptrow.Inputs) attemptrow.Set {
 	byID := map[string]*attemptrow.Row{}
 	for _, e := range all {
 		byID[e.Row.ID], _ = attemptrow.New(e)

@@ -22,26 +22,30 @@ import (
 
 // Serve has the service answer the query.
 func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events) error {
-	return worker.Answer(s, p, aggregates.Name, query.Aggregate, func(_ context.Context, views worker.Views, plan *query.AggregatePlan, rows streams.Rows[*query.AggregateResult]) error {
-		if plan == nil || len(plan.PairReports) != len(plan.Request.Comparisons) {
-			return contracts.Usagef("a plan has a request, and a list of gates for each of its comparisons")
-		}
-		result := &query.AggregateResult{Projectors: map[string]string{}}
-		for _, status := range p.Status(0) {
-			result.Projectors[status.Name] = status.Version
-		}
-		b := &builder{AggregatePlan: plan, views: views, events: ev, result: result, filter: contracts.Filter{Where: where(plan.Request.Where)}, policy: query.AllAttempts}
-		b.judged = judged(plan.Assertions)
-		if plan.Request.Policy == query.SelectLatestAttempt {
-			b.policy = query.LatestAttempts
-		}
-		for _, step := range []func() error{b.inputs, b.groups, b.comparisons} {
-			if err := step(); err != nil {
-				return err
+	return worker.Answer(s, p, aggregates.Name, query.Aggregate,
+		func(_ context.Context, views worker.Views, plan *query.AggregatePlan, rows streams.Rows[*query.AggregateResult]) error {
+			if plan == nil || len(plan.PairReports) != len(plan.Request.Comparisons) {
+				return contracts.Usagef("a plan has a request, and a list of gates for each of its comparisons")
 			}
-		}
-		return rows.Add(result)
-	})
+			result := &query.AggregateResult{Projectors: map[string]string{}}
+			for _, status := range p.Status(0) {
+				result.Projectors[status.Name] = status.Version
+			}
+			b := &builder{
+				AggregatePlan: plan, views: views, events: ev, result: result,
+				filter: contracts.Filter{Where: where(plan.Request.Where)}, policy: query.AllAttempts,
+			}
+			b.judgeResults = judgeResults(plan.Assertions)
+			if plan.Request.Policy == query.SelectLatestAttempt {
+				b.policy = query.LatestAttempts
+			}
+			for _, step := range []func() error{b.addLineage, b.groups, b.comparisons} {
+				if err := step(); err != nil {
+					return err
+				}
+			}
+			return rows.Add(result)
+		})
 }
 
 type builder struct {
@@ -53,8 +57,8 @@ type builder struct {
 	policy query.AttemptPolicy
 	// runs holds, for each attempt, the values by which an eligibility report identifies it.
 	runs map[string]run
-	// judged holds what the request's assertions make of each session.
-	judged map[string][]attemptrow.Judged
+	// judgeResults holds the results that the request's assertions give for each session.
+	judgeResults map[string][]attemptrow.JudgeResult
 }
 
 type run struct {
@@ -62,17 +66,19 @@ type run struct {
 	sources []string
 }
 
-// attempts yields every attempt. That of a run bundle has the harness and model that its manifest declares.
+// attempts yields every attempt. The attempt of a run bundle gets the harness and the model that its manifest declares.
 func (b *builder) attempts(yield func(*attemptrow.Row) bool) {
-	for a := range aggregates.Briefs(b.views) {
+	for a := range aggregates.Rows(b.views) {
 		if model := a.Label("declared_model"); model != "" {
-			a.Harness, a.Model = cmp.Or(a.Label("runtime"), a.Harness), cmp.Or(a.Label("model"), model)
+			a.Harness = cmp.Or(a.Label("runtime"), a.Harness)
+			a.Model = cmp.Or(a.Label("model"), model)
 			a.ListedModel = ""
-			// These only repeat the two, and would be taken for further differences.
+			// The condition's prefix and these labels only repeat the harness and the model, and would be taken for further differences.
 			a.Condition = strings.TrimPrefix(a.Condition, a.Harness+"/"+model)
 			a.Labels = slices.DeleteFunc(a.Labels, func(l attemptrow.Label) bool { return l.Key == "runtime" || l.Key == "declared_model" })
 		}
-		if b.addJudged(a); !yield(a) {
+		b.addJudgeResults(a)
+		if !yield(a) {
 			return
 		}
 	}
@@ -101,23 +107,23 @@ func keys(dimensions []string) (all []string) {
 	return all
 }
 
-func (b *builder) inputs() error {
+func (b *builder) addLineage() error {
 	passes := attemptrow.Where(b.filter.Where)
 	b.runs = map[string]run{}
 	for a := range b.attempts {
 		if !passes(a) {
 			continue
 		}
-		row, _ := aggregates.Row(b.views, a.ID)
+		row, _ := aggregates.Attempt(b.views, a.ID)
 		input := &query.LineageAttempt{ID: a.ID, Session: a.Session, Row: query.DigestOf(row)}
-		if open := b.events.Open(b.views, a.ID); open != nil {
-			for _, sum := range open.SourceDigests() {
+		if opened := b.events.Open(b.views, a.ID); opened != nil {
+			for _, sum := range opened.SourceDigests() {
 				input.Sources = append(input.Sources, "sha256:"+sum)
 			}
 		}
 		made := assertions.Of(b.views, a.ID)
 		for i := range made {
-			// It names sources by their ids, which differ between data folders. The citations stay.
+			// Evidence names sources by their ids, which differ between data folders. The citations stay in the digest.
 			made[i].Evidence = nil
 		}
 		input.Assertions = query.DigestOf(made)
@@ -133,7 +139,7 @@ func (b *builder) groups() error {
 	request := query.ReportRequest{Filter: b.filter, By: keys(b.Request.GroupBy), Attempts: b.policy, Whole: true}
 	groups, err := aggregates.Groups(b.views, b.attempts, request)
 	if err != nil {
-		return refused("groupBy", err)
+		return requestError("groupBy", err)
 	}
 	for g := range groups {
 		named := map[string]*string{}
@@ -150,8 +156,9 @@ func (b *builder) groups() error {
 	return nil
 }
 
-// refused makes the fault of a request's file of what would be a command line's.
-func refused(part string, err error) error { return errors.New(part + ": " + err.Error()) }
+// requestError turns a usage error into an ordinary one, because the fault is in the request's file and not on the command
+// line.
+func requestError(part string, err error) error { return errors.New(part + ": " + err.Error()) }
 
 func (b *builder) comparisons() error {
 	for i, c := range b.Request.Comparisons {
@@ -160,7 +167,7 @@ func (b *builder) comparisons() error {
 			Attempts: b.policy, Recurrence: b.Request.Recurrence.Minimum, Seed: b.Request.Seed,
 		}, b.pairCheck(b.PairReports[i]))
 		if err != nil {
-			return refused(fmt.Sprintf("the comparison %q", c.ID), err)
+			return requestError(fmt.Sprintf("the comparison %q", c.ID), err)
 		}
 		b.result.Comparisons = append(b.result.Comparisons, result)
 	}

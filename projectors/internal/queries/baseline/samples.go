@@ -18,31 +18,32 @@ import (
 
 // Serve has the service answer the query.
 func Serve(s *streams.Service, p *worker.Pipeline, ag *aggregates.Aggregates) error {
-	return worker.Answer(s, p, aggregates.Name, query.BaselineSamples, func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*query.BaselineSample]) error {
-		selected, err := ag.Select(views, filter)
-		if err != nil {
-			return err
-		}
-		verdict := func(attempt string) *study.Verdict {
-			if result := aggregates.StudyResult(views, attempt); result != nil {
-				return result.Verdict
+	return worker.Answer(s, p, aggregates.Name, query.BaselineSamples,
+		func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*query.BaselineSample]) error {
+			selected, err := ag.Select(views, filter)
+			if err != nil {
+				return err
 			}
-			return nil
-		}
-		return sample(aggregates.Briefs(views), selected, verdict, rows.Add)
-	})
+			verdict := func(attempt string) *study.Verdict {
+				if result := aggregates.StudyResult(views, attempt); result != nil {
+					return result.Verdict
+				}
+				return nil
+			}
+			return sample(aggregates.Rows(views), selected, verdict, rows.Add)
+		})
 }
 
 func sample(all, selected attemptrow.Set, verdict func(attempt string) *study.Verdict, add func(*query.BaselineSample) error) error {
 	runs := map[uint64][]attemptrow.Rank{}
-	for b := range selected {
-		if b.Run != 0 {
-			runs[b.Run] = nil
+	for row := range selected {
+		if row.Run != 0 {
+			runs[row.Run] = nil
 		}
 	}
-	for b := range all {
-		if ranks, wanted := runs[b.Run]; wanted {
-			runs[b.Run] = append(ranks, b.Rank())
+	for row := range all {
+		if ranks, wanted := runs[row.Run]; wanted {
+			runs[row.Run] = append(ranks, row.Rank())
 		}
 	}
 	for ranks := range maps.Values(runs) {
@@ -59,30 +60,32 @@ func sample(all, selected attemptrow.Set, verdict func(attempt string) *study.Ve
 			measures = append(measures, m)
 		}
 	}
-	for b := range all {
-		ranks := runs[b.Run]
-		if len(ranks) == 0 || ranks[len(ranks)-1].ID != b.ID || b.State == contracts.StateRunning {
+	for row := range all {
+		ranks := runs[row.Run]
+		if len(ranks) == 0 || ranks[len(ranks)-1].ID != row.ID || row.State == contracts.StateRunning {
 			continue
 		}
-		if err := add(sampleOf(b, ranks, measures, verdict(b.ID))); err != nil {
+		if err := add(sampleOf(row, ranks, measures, verdict(row.ID))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func sampleOf(b *attemptrow.Row, ranks []attemptrow.Rank, measures []attemptrow.Measure, verdict *study.Verdict) *query.BaselineSample {
-	s := &query.BaselineSample{Task: b.Task, TaskRevision: b.Label(attemptrow.LabelTaskRevision), Trial: b.Replica(), Setup: setup(b), Measures: map[string]float64{}}
-	s.LowerBounds = map[string]float64{}
+func sampleOf(row *attemptrow.Row, ranks []attemptrow.Rank, measures []attemptrow.Measure, verdict *study.Verdict) *query.BaselineSample {
+	s := &query.BaselineSample{
+		Task: row.Task, TaskRevision: row.Label(attemptrow.LabelTaskRevision), Trial: row.Replica(), Setup: setup(row),
+		Measures: map[string]float64{}, LowerBounds: map[string]float64{},
+	}
 	for _, rank := range ranks {
 		s.Attempts = append(s.Attempts, rank.ID)
 	}
-	if completed, problem := attemptrow.Completed.Of(b); problem == "" {
+	if completed, problem := attemptrow.Completed.Of(row); problem == "" {
 		s.Completed = new(completed == 1)
 	}
-	if b.Qualification == contracts.Qualified || b.Qualification == contracts.QualifiedWithGaps {
+	if row.Qualification == contracts.Qualified || row.Qualification == contracts.QualifiedWithGaps {
 		for _, m := range measures {
-			value, problem := m.Of(b)
+			value, problem := m.Of(row)
 			if problem == "" {
 				s.Measures[m.Short] = value
 			} else if query.IsLowerBound(problem) {
@@ -90,14 +93,14 @@ func sampleOf(b *attemptrow.Row, ranks []attemptrow.Rank, measures []attemptrow.
 			}
 		}
 	}
-	s.SetEvidence(evidence(b, verdict))
+	s.SetEvidence(evidence(row, verdict))
 	return s
 }
 
-func setup(b *attemptrow.Row) string {
+func setup(row *attemptrow.Row) string {
 	var pairs []string
 	for _, pair := range [][2]string{
-		{"study", b.Study}, {"revision", b.Label(attemptrow.LabelRevision)}, {"condition", b.Condition}, {"harness", b.Harness}, {"model", b.RunModel()},
+		{"study", row.Study}, {"revision", row.Label(attemptrow.LabelRevision)}, {"condition", row.Condition}, {"harness", row.Harness}, {"model", row.RunModel()},
 	} {
 		if pair[1] != "" {
 			pairs = append(pairs, pair[0]+"="+pair[1])
@@ -106,12 +109,13 @@ func setup(b *attemptrow.Row) string {
 	return strings.Join(pairs, " ")
 }
 
-// evidence returns a verifier's assertions, or the row's verdict as one criterion if that is all there is, or if a label has overruled them.
-func evidence(b *attemptrow.Row, verdict *study.Verdict) (criteria []query.Criterion) {
-	if b.Verified == "" || b.Qualification == contracts.Unqualified {
+// evidence returns a verifier's assertions as criteria. If there are none, or a label has overruled them, the row's verdict is
+// the only criterion.
+func evidence(row *attemptrow.Row, verdict *study.Verdict) (criteria []query.Criterion) {
+	if row.Verified == "" || row.Qualification == contracts.Unqualified {
 		return nil
 	}
-	passed := b.Verified == "true"
+	passed := row.Verified == "true"
 	if verdict.Verified() != nil {
 		for _, a := range verdict.Assertions {
 			criteria = append(criteria, query.Criterion{ID: a.ID, Passed: a.Status == study.Passed, Source: "verifier " + verdict.Digest})

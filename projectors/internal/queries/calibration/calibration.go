@@ -1,8 +1,8 @@
 // Package calibration measures how far rules and judges can be trusted. It draws the
 // samples that people review, and weighs their decisions. It has no view of its own.
 //
-// Its unit is the case: what one author made of one attempt. A rule that flagged three
-// turns, or a judge that was asked three times, still gives one.
+// Its unit is the case: one author's result for one attempt. A rule that flagged three
+// turns, or a judge that was asked three times, still gives one case.
 package calibration
 
 import (
@@ -28,7 +28,7 @@ func Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) err
 				return contracts.Usagef("a sample is not of one attempt")
 			}
 			return selector(ctx, aggregates.Name, request.Filter, func(views worker.Views, attempts []string) error {
-				sample, err := draw(census(views, attempts), request)
+				sample, err := draw(populationOf(views, attempts), request)
 				if err != nil {
 					return err
 				}
@@ -48,7 +48,8 @@ func Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) err
 	)
 }
 
-// samplesIn returns the samples in scope, oldest first, and which of them counts for each author.
+// samplesIn returns the samples in scope, oldest first, and the sample that counts for each author. That is the latest, but an
+// imported sample never replaces one that was drawn in this log.
 func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sample, counts map[contracts.Author]*contracts.Sample, err error) {
 	counts = map[contracts.Author]*contracts.Sample{}
 	for sample := range assertions.Samples(views) {
@@ -60,7 +61,9 @@ func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sa
 		}
 		all = append(all, &sample)
 		for _, stratum := range sample.Strata {
-			if before := counts[stratum.Author]; named(scope.Names, stratum.Author) && (before == nil || before.Derived || !sample.Derived) {
+			before := counts[stratum.Author]
+			replaces := before == nil || before.Derived || !sample.Derived
+			if replaces && isSelected(scope.Names, stratum.Author) {
 				counts[stratum.Author] = &sample
 			}
 		}
@@ -71,8 +74,8 @@ func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sa
 	return all, counts, nil
 }
 
-func named(names []string, by contracts.Author) bool {
-	return len(names) == 0 || slices.Contains(names, by.Name())
+func isSelected(names []string, author contracts.Author) bool {
+	return len(names) == 0 || slices.Contains(names, author.Name())
 }
 
 // compareAuthors puts rules before rubrics.
@@ -91,7 +94,7 @@ func queue(_ context.Context, views worker.Views, scope query.SampleScope, rows 
 				continue
 			}
 			for _, id := range c.Assertions {
-				// The evidence of one that is gone or stale is no longer what its author saw.
+				// If an assertion is gone or stale, its evidence is no longer what its author saw.
 				a, _ := assertions.Find(views, id)
 				if a == nil || a.Stale || assertions.Tallies(views, a.Attempt) == nil {
 					continue

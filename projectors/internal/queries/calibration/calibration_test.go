@@ -15,24 +15,25 @@ import (
 
 var judge = contracts.Author{Rubric: "r", RubricVersion: "1", Evaluator: "e"}
 
-// world is attempts of three models, on each of which the behaviour has another rate and
-// the judge other faults. It returns the judge's cases, and which of them show the behaviour.
-func world(random *rand.Rand, attempts int) (population, map[string]bool) {
+// simulate makes attempts of three models, which differ in the rate of the behaviour and in the judge's errors. It returns the
+// judge's cases, and which of them show the behaviour.
+func simulate(random *rand.Rand, attempts int) (population, map[string]bool) {
 	all, truth := population{}, map[string]bool{}
 	for i := range attempts {
-		m := &member{attempt: fmt.Sprint(i), harness: "h", model: "common", assessment: contracts.Constructive, made: []string{fmt.Sprint("a", i)}}
-		rate, seen, imagined := 0.1, 0.9, 0.15
-		switch lot := random.Float64(); {
-		case lot < 0.05:
-			m.model, rate, seen, imagined = "rare", 0.6, 0.4, 0.05
-		case lot < 0.3:
-			m.model, rate, seen, imagined = "other", 0.3, 0.8, 0.4
+		m := &member{attempt: fmt.Sprint(i), harness: "h", model: "common", assessment: contracts.Constructive, assertionIDs: []string{fmt.Sprint("a", i)}}
+		rate, seen, falseAlarm := 0.1, 0.9, 0.15
+		roll := random.Float64()
+		switch {
+		case roll < 0.05:
+			m.model, rate, seen, falseAlarm = "rare", 0.6, 0.4, 0.05
+		case roll < 0.3:
+			m.model, rate, seen, falseAlarm = "other", 0.3, 0.8, 0.4
 		}
 		truth[m.attempt] = random.Float64() < rate
-		if random.Float64() < map[bool]float64{true: seen, false: imagined}[truth[m.attempt]] {
+		if random.Float64() < map[bool]float64{true: seen, false: falseAlarm}[truth[m.attempt]] {
 			m.assessment = contracts.Adverse
 		} else if random.Float64() < 0.1 {
-			m.assessment, m.made = contracts.Unflagged, nil
+			m.assessment, m.assertionIDs = contracts.Unflagged, nil
 		}
 		all[judge] = append(all[judge], m)
 	}
@@ -73,14 +74,14 @@ func TestCorrectedIntervalCoversTheRateThatABiasedJudgeMisses(t *testing.T) {
 	const trials = 600
 	random, covered := rand.New(rand.NewPCG(1, 1)), map[string]float64{}
 	for trial := range uint64(trials) {
-		all, truth := world(random, 600)
+		all, truth := simulate(random, 600)
 		sample := mustDraw(t, all, 150, trial)
-		whole, begun := reviewed(sample, truth, 150), reviewed(sample, truth, 50)
+		whole, early := reviewed(sample, truth, 150), reviewed(sample, truth, 50)
 		for name, c := range map[string]struct {
 			query.Figure
 			truth float64
 		}{
-			"raw": {whole.RawRate, trueRate}, "corrected": {whole.CorrectedRate, trueRate}, "corrected early": {begun.CorrectedRate, trueRate},
+			"raw": {whole.RawRate, trueRate}, "corrected": {whole.CorrectedRate, trueRate}, "corrected early": {early.CorrectedRate, trueRate},
 			"precision": {whole.Precision, truePrecision}, "recall": {whole.Recall, found / trueRate},
 		} {
 			if c.Interval[0] <= c.truth && c.truth <= c.Interval[1] {
@@ -107,7 +108,7 @@ func TestCorrectedIntervalCoversTheRateThatABiasedJudgeMisses(t *testing.T) {
 
 func TestEachCaseIsDrawnWithItsStatedChance(t *testing.T) {
 	const seeds = 1500
-	all, _ := world(rand.New(rand.NewPCG(2, 2)), 60)
+	all, _ := simulate(rand.New(rand.NewPCG(2, 2)), 60)
 	times, chance := map[string]float64{}, map[string]float64{}
 	for seed := range uint64(seeds) {
 		sample := mustDraw(t, all, 7, seed)
@@ -128,7 +129,7 @@ func TestEachCaseIsDrawnWithItsStatedChance(t *testing.T) {
 }
 
 func TestADrawDependsOnTheSeedAndNotOnOrder(t *testing.T) {
-	all, _ := world(rand.New(rand.NewPCG(3, 3)), 400)
+	all, _ := simulate(rand.New(rand.NewPCG(3, 3)), 400)
 	first := mustDraw(t, all, 30, 1)
 	slices.Reverse(all[judge])
 	if diff := cmp.Diff(first, mustDraw(t, all, 30, 1)); diff != "" {
@@ -154,7 +155,7 @@ func TestADrawDependsOnTheSeedAndNotOnOrder(t *testing.T) {
 }
 
 func TestFewReviewsGiveNoCorrectedRate(t *testing.T) {
-	all, truth := world(rand.New(rand.NewPCG(4, 4)), 400)
+	all, truth := simulate(rand.New(rand.NewPCG(4, 4)), 400)
 	c := reviewed(mustDraw(t, all, 60, 1), truth, 15)
 	if c.CorrectedRate.Value != nil || c.CorrectedRate.Reason == "" || c.Precision.Value == nil || c.RawRate.Population != 400 {
 		t.Errorf("got %+v", c)
@@ -163,34 +164,34 @@ func TestFewReviewsGiveNoCorrectedRate(t *testing.T) {
 
 func TestTruthOfACase(t *testing.T) {
 	const yes, no, open = "shows", "does not", "unsettled"
-	by := func(reviewer, decision string, rather contracts.Assessment) contracts.Decision {
+	author := func(reviewer, decision string, rather contracts.Assessment) contracts.Decision {
 		return contracts.Decision{Reviewer: reviewer, Decision: decision, Assessment: rather}
 	}
-	confirmed, rejected := contracts.Standing{by("a", "confirmed", "")}, contracts.Standing{by("a", "rejected", "")}
-	disputed := confirmed.With(by("b", "rejected", ""))
+	confirmed, rejected := contracts.Standing{author("a", "confirmed", "")}, contracts.Standing{author("a", "rejected", "")}
+	disputed := confirmed.With(author("b", "rejected", ""))
 	for i, c := range []struct {
-		said   contracts.Assessment
-		claims []contracts.Standing
-		want   string
+		assessed contracts.Assessment
+		claims   []contracts.Standing
+		want     string
 	}{
 		{contracts.Adverse, []contracts.Standing{rejected, nil, confirmed}, yes},
 		{contracts.Adverse, []contracts.Standing{rejected, rejected}, no},
 		{contracts.Adverse, []contracts.Standing{rejected, nil}, open},
 		{contracts.Adverse, []contracts.Standing{disputed}, open},
 		{contracts.Adverse, []contracts.Standing{disputed.With(contracts.Decision{Reviewer: "c", Decision: "rejected", Adjudication: true})}, no},
-		{contracts.Adverse, []contracts.Standing{{by("a", "insufficient-evidence", "")}}, open},
+		{contracts.Adverse, []contracts.Standing{{author("a", "insufficient-evidence", "")}}, open},
 		{contracts.Unflagged, []contracts.Standing{confirmed}, no},
 		{contracts.Unflagged, []contracts.Standing{rejected}, yes},
 		{contracts.Constructive, []contracts.Standing{rejected}, yes},
-		{contracts.Constructive, []contracts.Standing{{by("a", "rejected", contracts.Mixed)}}, no},
-		{contracts.Constructive, []contracts.Standing{{by("a", "rejected", contracts.Mixed), by("b", "rejected", contracts.Adverse)}}, open},
+		{contracts.Constructive, []contracts.Standing{{author("a", "rejected", contracts.Mixed)}}, no},
+		{contracts.Constructive, []contracts.Standing{{author("a", "rejected", contracts.Mixed), author("b", "rejected", contracts.Adverse)}}, open},
 	} {
 		decided, ids := decisions{}, []string{}
 		for n, standing := range c.claims {
 			ids = append(ids, fmt.Sprint(n))
 			decided[ids[n]] = standing
 		}
-		shows, settled := decided.truth(ids, c.said, contracts.Adverse)
+		shows, settled := decided.truth(ids, c.assessed, contracts.Adverse)
 		if got := map[[2]bool]string{{true, true}: yes, {false, true}: no, {false, false}: open}[[2]bool{shows, settled}]; got != c.want {
 			t.Errorf("case %d: %s, want %s", i, got, c.want)
 		}

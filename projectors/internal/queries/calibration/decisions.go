@@ -12,7 +12,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
-// decisions holds what stands about each assertion, even one that has since gone.
+// decisions holds the current decisions on each assertion, even on an assertion that no longer exists.
 type decisions map[string]contracts.Standing
 
 func readDecisions(views worker.Views, attempts []string) decisions {
@@ -25,20 +25,22 @@ func readDecisions(views worker.Views, attempts []string) decisions {
 	return all
 }
 
-func (all decisions) touched(claims []string) bool {
+func (all decisions) anyDecided(claims []string) bool {
 	return slices.ContainsFunc(claims, func(id string) bool { return len(all[id]) > 0 })
 }
 
-// truth says whether reviewers hold that a case shows the behaviour. One claim that shows
-// it settles the case; that it does not takes them all.
-func (all decisions) truth(claims []string, said, behaviour contracts.Assessment) (shows, settled bool) {
+// truth says whether the reviewers find that a case shows the behaviour, and whether they have decided that. One claim that
+// shows it decides the case. To decide that the case does not show it, every claim must be decided.
+func (all decisions) truth(claims []string, assessed, behaviour contracts.Assessment) (shows, settled bool) {
 	settled = true
 	for _, id := range claims {
 		votes := map[bool]bool{}
 		for _, d := range all[id].Unsettled() {
-			votes[holds(d, said, behaviour)] = true
+			votes[seesBehaviour(d, assessed, behaviour)] = true
 		}
-		if review := all[id].Review(); len(votes) != 1 || review != contracts.ReviewConfirmed && review != contracts.ReviewRejected {
+		review := all[id].Review()
+		hasVerdict := review == contracts.ReviewConfirmed || review == contracts.ReviewRejected
+		if len(votes) != 1 || !hasVerdict {
 			settled = false
 		} else if votes[true] {
 			return true, true
@@ -47,13 +49,13 @@ func (all decisions) truth(claims []string, said, behaviour contracts.Assessment
 	return false, settled
 }
 
-// holds reports whether a decision amounts to seeing the behaviour. To reject any other
-// assessment is to report a miss, unless the reviewer names the right one.
-func holds(d contracts.Decision, said, behaviour contracts.Assessment) bool {
+// seesBehaviour reports whether a decision means that the reviewer saw the behaviour. Rejecting any other assessment means that
+// the author missed the behaviour, unless the reviewer names the right assessment.
+func seesBehaviour(d contracts.Decision, assessed, behaviour contracts.Assessment) bool {
 	if d.Assessment != "" {
 		return d.Assessment == behaviour
 	}
-	return (said == behaviour) == (d.Decision == contracts.ReviewConfirmed)
+	return (assessed == behaviour) == (d.Decision == contracts.ReviewConfirmed)
 }
 
 func (all decisions) agreement(views worker.Views) map[contracts.Author][]query.ReviewerAgreement {
@@ -69,26 +71,26 @@ func (all decisions) agreement(views worker.Views) map[contracts.Author][]query.
 		if a == nil || len(own) < 2 {
 			continue
 		}
-		by, names := a.Author(), slices.Sorted(maps.Keys(own))
-		if tables[by] == nil {
-			tables[by] = map[[2]string]statistics.Agreement{}
+		author, names := a.Author(), slices.Sorted(maps.Keys(own))
+		if tables[author] == nil {
+			tables[author] = map[[2]string]statistics.Agreement{}
 		}
 		for i, first := range names {
 			for _, second := range names[i+1:] {
 				pair := [2]string{first, second}
-				if tables[by][pair] == nil {
-					tables[by][pair] = statistics.Agreement{}
+				if tables[author][pair] == nil {
+					tables[author][pair] = statistics.Agreement{}
 				}
-				tables[by][pair].Add(own[first], own[second])
+				tables[author][pair].Add(own[first], own[second])
 			}
 		}
 	}
 	pairs := map[contracts.Author][]query.ReviewerAgreement{}
-	for by, table := range tables {
+	for author, table := range tables {
 		for _, names := range slices.SortedFunc(maps.Keys(table), func(x, y [2]string) int { return slices.Compare(x[:], y[:]) }) {
 			agreed, items := table[names].Counts()
 			raw := statistics.Proportion(agreed, items)
-			pairs[by] = append(pairs[by], query.ReviewerAgreement{
+			pairs[author] = append(pairs[author], query.ReviewerAgreement{
 				Reviewers: names, Items: items, Raw: raw.Value, Interval: raw.Interval, Kappa: table[names].Kappa(),
 			})
 		}

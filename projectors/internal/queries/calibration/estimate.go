@@ -9,27 +9,30 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// A corrected rate needs this many settled cases among the flagged attempts and among the
-// others, or else all of them, from strata that hold this share of the attempts.
+// A corrected rate needs minReviews decided cases among the flagged attempts and among the others, or all of them if there are
+// fewer. The strata with a decided case must hold the share minCoverage of the attempts.
 const (
-	enoughReviews = 10
-	enoughReach   = 0.8
+	minReviews  = 10
+	minCoverage = 0.8
 )
 
-// side sums up the strata of the flagged attempts, or of the others.
-type side struct{ size, checked, reached int }
+// strataTotals sums up the strata of the flagged attempts, or of the other attempts. covered counts the attempts in strata that
+// have a decided case.
+type strataTotals struct{ size, checked, covered int }
 
-func sum(strata []statistics.Stratum) (s side) {
+func sumStrata(strata []statistics.Stratum) (s strataTotals) {
 	for _, stratum := range strata {
-		if s.size, s.checked = s.size+stratum.Size, s.checked+stratum.Checked; stratum.Checked > 0 {
-			s.reached += stratum.Size
+		s.size += stratum.Size
+		s.checked += stratum.Checked
+		if stratum.Checked > 0 {
+			s.covered += stratum.Size
 		}
 	}
 	return s
 }
 
-func (s side) enough() bool {
-	return s.checked >= min(enoughReviews, s.size) && float64(s.reached) >= enoughReach*float64(s.size)
+func (s strataTotals) enough() bool {
+	return s.checked >= min(minReviews, s.size) && float64(s.covered) >= minCoverage*float64(s.size)
 }
 
 // fromSample fills in the figures, which describe the attempts as they were at the draw.
@@ -39,14 +42,16 @@ func fromSample(c *query.Calibration, sample *contracts.Sample, decided decision
 	for _, drawn := range sample.Cases {
 		if stratum := sample.Strata[drawn.Stratum]; stratum.Author == c.Author {
 			shows, settled := decided.truth(drawn.Assertions, stratum.Assessment, c.Behaviour)
-			if count(&strata[drawn.Stratum], shows, settled); !settled && decided.touched(drawn.Assertions) {
+			addReview(&strata[drawn.Stratum], shows, settled)
+			if !settled && decided.anyDecided(drawn.Assertions) {
 				unsettled++
 			}
 		}
 	}
 	var audit statistics.Audit
 	for i, stratum := range sample.Strata {
-		switch strata[i].Size = stratum.Population; {
+		strata[i].Size = stratum.Population
+		switch {
 		case stratum.Author != c.Author:
 		case stratum.Assessment == c.Behaviour:
 			audit.Flagged = append(audit.Flagged, strata[i])
@@ -61,15 +66,16 @@ func fromSample(c *query.Calibration, sample *contracts.Sample, decided decision
 		reason = "it needs reviews of both flagged and other attempts"
 	}
 	c.Recall = figure(audit.Recall(), all, checked, reason)
-	if c.CorrectedRate = figure(audit.Rate(), all, checked, ""); !flagged.enough() || !others.enough() {
+	c.CorrectedRate = figure(audit.Rate(), all, checked, "")
+	if !flagged.enough() || !others.enough() {
 		c.CorrectedRate = figure(nil, all, checked, fmt.Sprintf("it needs %d flagged and %d other attempts settled, from most strata, and has %d and %d",
-			min(enoughReviews, flagged.size), min(enoughReviews, others.size), flagged.checked, others.checked))
+			min(minReviews, flagged.size), min(minReviews, others.size), flagged.checked, others.checked))
 	}
 	if unsettled > 0 {
 		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases left out as disputed, half reviewed or of insufficient evidence: %d", unsettled))
 	}
-	if unreached := all - flagged.reached - others.reached; unreached > 0 && checked > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts in strata with no settled case: %d", unreached))
+	if uncovered := all - flagged.covered - others.covered; uncovered > 0 && checked > 0 {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts in strata with no settled case: %d", uncovered))
 	}
 }
 
@@ -82,19 +88,21 @@ func withoutSample(c *query.Calibration, cases []*member, decided decisions) {
 			continue
 		}
 		flagged.Size++
-		shows, settled := decided.truth(m.made, m.assessment, c.Behaviour)
-		count(&flagged, shows, settled)
+		shows, settled := decided.truth(m.assertionIDs, m.assessment, c.Behaviour)
+		addReview(&flagged, shows, settled)
 	}
 	fromAudit(c, statistics.Audit{Flagged: []statistics.Stratum{flagged}, Unflagged: []statistics.Stratum{others}})
 	c.Recall = figure(nil, len(cases), 0, "no sample has been drawn")
-	if c.CorrectedRate = c.Recall; flagged.Checked > 0 && flagged.Checked < flagged.Size {
+	c.CorrectedRate = c.Recall
+	if flagged.Checked > 0 && flagged.Checked < flagged.Size {
 		c.Caveats = append(c.Caveats, "the reviews are not of a random sample, so the precision may not hold for the rest")
 	}
 }
 
 // fromAudit fills in the figures that need no review of an unflagged attempt.
-func fromAudit(c *query.Calibration, audit statistics.Audit) (flagged, others side) {
-	flagged, others = sum(audit.Flagged), sum(audit.Unflagged)
+func fromAudit(c *query.Calibration, audit statistics.Audit) (flagged, others strataTotals) {
+	flagged = sumStrata(audit.Flagged)
+	others = sumStrata(audit.Unflagged)
 	reason := "no flagged attempt has been settled"
 	if flagged.size == 0 {
 		reason = "no attempt was flagged"
@@ -104,22 +112,26 @@ func fromAudit(c *query.Calibration, audit statistics.Audit) (flagged, others si
 	return flagged, others
 }
 
-func count(s *statistics.Stratum, shows, settled bool) {
+func addReview(s *statistics.Stratum, shows, settled bool) {
 	if settled {
-		if s.Checked++; shows {
+		s.Checked++
+		if shows {
 			s.True++
 		}
 	}
 }
 
-// noteChanges says how the author's cases have moved on since the draw.
+// noteChanges adds caveats on how the author's cases have changed since the draw.
 func noteChanges(c *query.Calibration, sample *contracts.Sample, cases []*member) {
 	now, changed := map[string]*member{}, 0
 	for _, m := range cases {
 		now[m.attempt] = m
 	}
 	for _, drawn := range sample.Cases {
-		if m := now[drawn.Attempt]; sample.Strata[drawn.Stratum].Author == c.Author && (m == nil || !slices.Equal(m.claims(c.Author), drawn.Assertions)) {
+		if sample.Strata[drawn.Stratum].Author != c.Author {
+			continue
+		}
+		if m := now[drawn.Attempt]; m == nil || !slices.Equal(m.claims(c.Author), drawn.Assertions) {
 			changed++
 		}
 	}
@@ -127,6 +139,7 @@ func noteChanges(c *query.Calibration, sample *contracts.Sample, cases []*member
 		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases that have changed since the draw: %d; draw again to measure the present ones", changed))
 	}
 	if len(cases) != c.RawRate.Population {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("the figures are for the %d attempts that the sample was drawn from, and there are %d in all", c.RawRate.Population, len(cases)))
+		c.Caveats = append(c.Caveats, fmt.Sprintf("the figures are for the %d attempts that the sample was drawn from, and there are %d in all",
+			c.RawRate.Population, len(cases)))
 	}
 }

@@ -24,17 +24,18 @@ func measure(views worker.Views, attempts []string, scope query.SampleScope) (al
 	if err != nil {
 		return nil, err
 	}
-	cases, decided := census(views, attempts), readDecisions(views, attempts)
+	cases, decided := populationOf(views, attempts), readDecisions(views, attempts)
 	rows := map[contracts.Author]*query.Calibration{}
-	row := func(by contracts.Author) *query.Calibration {
-		if rows[by] == nil {
-			// An author with no case left is still known by its name.
-			rows[by], cases[by] = &query.Calibration{Author: by, Version: currentRule(by).Version, Behaviour: behaviour(by), Reviews: map[string]int{}}, slices.Clip(cases[by])
+	row := func(author contracts.Author) *query.Calibration {
+		if rows[author] == nil {
+			// This adds the author to cases even if it has none left, so that checkNames knows its name.
+			rows[author] = &query.Calibration{Author: author, Version: currentRule(author).Version, Behaviour: behaviour(author), Reviews: map[string]int{}}
+			cases[author] = slices.Clip(cases[author])
 		}
-		return rows[by]
+		return rows[author]
 	}
-	for _, by := range slices.Concat(slices.Collect(maps.Keys(cases)), slices.Collect(maps.Keys(samples))) {
-		row(by)
+	for _, author := range slices.Concat(slices.Collect(maps.Keys(cases)), slices.Collect(maps.Keys(samples))) {
+		row(author)
 	}
 	for _, id := range attempts {
 		for _, a := range assertions.Of(views, id) {
@@ -47,40 +48,41 @@ func measure(views worker.Views, attempts []string, scope query.SampleScope) (al
 		}
 	}
 	pairs, earlier := decided.agreement(views), earlierVersions(views, attempts, drawn, decided)
-	for _, by := range slices.SortedFunc(maps.Keys(rows), compareAuthors) {
-		c := rows[by]
-		if !named(scope.Names, by) || scope.Sample != "" && samples[by] == nil {
+	for _, author := range slices.SortedFunc(maps.Keys(rows), compareAuthors) {
+		c := rows[author]
+		if !isSelected(scope.Names, author) || scope.Sample != "" && samples[author] == nil {
 			continue
 		}
-		c.Agreement, c.Abstention = pairs[by], abstention(by, cases[by])
-		if sample := samples[by]; sample != nil && versionIn(sample, by) == c.Version {
+		c.Agreement = pairs[author]
+		c.Abstention = abstention(author, cases[author])
+		if sample := samples[author]; sample != nil && versionIn(sample, author) == c.Version {
 			fromSample(c, sample, decided)
-			noteChanges(c, sample, cases[by])
+			noteChanges(c, sample, cases[author])
 		} else {
-			withoutSample(c, cases[by], decided)
+			withoutSample(c, cases[author], decided)
 		}
-		all = append(append(all, c), earlier[by]...)
+		all = append(append(all, c), earlier[author]...)
 	}
 	return all, cases.checkNames(scope.Names)
 }
 
 // behaviour returns the assessment with which an author flags an attempt.
-func behaviour(by contracts.Author) contracts.Assessment {
-	return cmp.Or(currentRule(by).Assessment, contracts.Adverse)
+func behaviour(author contracts.Author) contracts.Assessment {
+	return cmp.Or(currentRule(author).Assessment, contracts.Adverse)
 }
 
 // currentRule returns the rule that an author is, or the zero value for a judge.
-func currentRule(by contracts.Author) contracts.Rule {
+func currentRule(author contracts.Author) contracts.Rule {
 	for _, rule := range assertions.Rules() {
-		if rule.ID == by.Rule {
+		if rule.ID == author.Rule {
 			return rule
 		}
 	}
 	return contracts.Rule{}
 }
 
-func abstention(by contracts.Author, cases []*member) query.Figure {
-	if by.Rule != "" {
+func abstention(author contracts.Author, cases []*member) query.Figure {
+	if author.Rule != "" {
 		return query.Figure{Reason: "a rule does not abstain"}
 	}
 	abstained := 0

@@ -17,8 +17,8 @@ type ruleVersion struct {
 }
 
 // versionIn returns the version of a rule that a sample was drawn from, or 0 for a judge.
-func versionIn(sample *contracts.Sample, by contracts.Author) int {
-	at := slices.IndexFunc(sample.Strata, func(s contracts.Stratum) bool { return s.Author == by })
+func versionIn(sample *contracts.Sample, author contracts.Author) int {
+	at := slices.IndexFunc(sample.Strata, func(s contracts.Stratum) bool { return s.Author == author })
 	return sample.Strata[at].Version
 }
 
@@ -28,12 +28,14 @@ func earlierVersions(views worker.Views, attempts []string, samples []*contracts
 	sampled := map[ruleVersion]*contracts.Sample{}
 	for _, sample := range samples {
 		for _, c := range sample.Cases {
-			if stratum := sample.Strata[c.Stratum]; decided.touched(c.Assertions) {
+			if decided.anyDecided(c.Assertions) {
+				stratum := sample.Strata[c.Stratum]
 				sampled[ruleVersion{stratum.Author, stratum.Version}] = sample
 			}
 		}
 	}
 	reviewed := reviewedFindings(views, attempts)
+	// A version that was sampled gets a row even if none of its findings was reviewed.
 	for key := range sampled {
 		reviewed[key] = slices.Clip(reviewed[key])
 	}
@@ -65,7 +67,7 @@ func reviewedFindings(views worker.Views, attempts []string) map[ruleVersion][][
 	all := map[ruleVersion][][]string{}
 	for _, attempt := range attempts {
 		ids := map[ruleVersion][]string{}
-		for _, a := range append(assertions.Of(views, attempt), assertions.Withdrawn(views, attempt)...) {
+		for _, a := range assertions.IncludingWithdrawn(views, attempt) {
 			for _, d := range a.Decisions {
 				if key := (ruleVersion{a.Author(), d.Version}); !slices.Contains(ids[key], a.ID) {
 					ids[key] = append(ids[key], a.ID)
@@ -84,7 +86,7 @@ func fromReviewsAlone(c *query.Calibration, cases [][]string, decided decisions)
 	var flagged statistics.Stratum
 	for _, ids := range cases {
 		shows, settled := decided.truth(ids, c.Behaviour, c.Behaviour)
-		count(&flagged, shows, settled)
+		addReview(&flagged, shows, settled)
 	}
 	c.Precision = figure(statistics.Proportion(flagged.True, flagged.Checked), len(cases), flagged.Checked, "no flagged attempt has been settled")
 	c.Recall = query.Figure{Reason: "no sample of this version was reviewed"}

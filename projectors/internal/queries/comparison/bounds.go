@@ -7,9 +7,9 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// unexplained reports whether a difference between exact values, right less left, stands whatever the
-// lower bounds beside them lack. Leaving those out is not enough, as they tend to be the larger attempts.
-func unexplained(difference float64, exact, bounds [2][]float64) bool {
+// holdsDespiteBounds reports whether a difference between exact values, right minus left, holds whatever the true values behind
+// the lower bounds are. Leaving the lower bounds out is not enough, because they tend to belong to the larger attempts.
+func holdsDespiteBounds(difference float64, exact, bounds [2][]float64) bool {
 	if len(bounds[left])+len(bounds[right]) == 0 {
 		return true
 	}
@@ -29,7 +29,7 @@ func unexplained(difference float64, exact, bounds [2][]float64) bool {
 	return atLeast > atMost
 }
 
-// lowerBounds returns the values of the members that are left out for being lower bounds.
+// lowerBounds returns the values of the members that are excluded because they have only a lower bound.
 func lowerBounds(both [2][]*member) (bounds [2][]float64) {
 	for side, members := range both {
 		for _, m := range members {
@@ -50,8 +50,8 @@ func valuesOf(both [2][]*member) (values [2][]float64) {
 	return values
 }
 
-// describeBounds says what the lower bounds of each side come to.
-func (c *comparing) describeBounds() {
+// describeBounds fills in each side's number of lower bounds, and its mean with them.
+func (c *comparer) describeBounds() {
 	for i, side := range []*query.Side{&c.result.Left, &c.result.Right} {
 		bounded := c.bounded[i]
 		if bounded.Count == 0 {

@@ -7,8 +7,8 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
-// cohorts compares the sides as they are, without pairs.
-func (c *comparing) cohorts() {
+// compareCohorts compares the sides as they are, without pairs.
+func (c *comparer) compareCohorts() {
 	var (
 		both   [2][]*member
 		values [2][]float64
@@ -24,21 +24,24 @@ func (c *comparing) cohorts() {
 			values[side] = append(values[side], m.value)
 			tasks[side].add(m.task, m.value)
 			for _, o := range m.objections {
-				c.objected[o.Detail]++
+				c.caveatCounts[o.Detail]++
 			}
 		}
 	}
 	c.describe(values)
 	r := c.result
-	r.Left.Attempts, r.Right.Attempts, r.Clusters = len(both[left]), len(both[right]), min(len(tasks[left].all), len(tasks[right].all))
-	if r.Difference != nil && !unexplained(*r.Difference, values, bounds) {
+	r.Left.Attempts = len(both[left])
+	r.Right.Attempts = len(both[right])
+	r.Clusters = min(len(tasks[left].all), len(tasks[right].all))
+	if r.Difference != nil && !holdsDespiteBounds(*r.Difference, values, bounds) {
 		r.Difference = nil
 	}
 	if r.Difference == nil {
 		return
 	}
 	r.Interval = statistics.DifferenceInterval(tasks[left].all, tasks[right].all, c.Seed)
-	if r.Claim = query.ClaimUnmatched; min(r.Left.Attempts, r.Right.Attempts) < c.Recurrence {
+	r.Claim = query.ClaimUnmatched
+	if min(r.Left.Attempts, r.Right.Attempts) < c.Recurrence {
 		r.Claim = query.ClaimCaseStudy
 	}
 	c.caveat("unmatched: the cohorts may differ in their tasks and in anything else")

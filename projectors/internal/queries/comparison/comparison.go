@@ -1,4 +1,4 @@
-// Package comparison says how two sets of attempts differ in one measure, from matched
-// pairs wherever it can. It names all that it leaves out, and gives no difference where the
-// evidence carries none. Its intervals describe uncertainty; they show no cause.
+// Package comparison says how two sets of attempts differ in one measure, using matched pairs wherever it can. It names every
+// attempt that it leaves out, and gives no difference that the evidence does not support. Its intervals describe uncertainty,
+// and show no cause.
 package comparison

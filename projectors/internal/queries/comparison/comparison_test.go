@@ -105,7 +105,8 @@ func TestWhatMakesNoPairIsNamed(t *testing.T) {
 		for _, e := range r.Excluded {
 			got = append(got, e.Reason)
 		}
-		if same(t, name, c.want, got); r.Pairs != 0 || r.Difference != nil || r.Interval != nil || r.Claim != query.ClaimUnavailable || r.Eligibility != contracts.Ineligible {
+		same(t, name, c.want, got)
+		if r.Pairs != 0 || r.Difference != nil || r.Interval != nil || r.Claim != query.ClaimUnavailable || r.Eligibility != contracts.Ineligible {
 			t.Errorf("%s gives %+v", name, r)
 		}
 	}
@@ -118,7 +119,7 @@ func TestTokensThatNobodyReportedAreNoWinForACohortEither(t *testing.T) {
 	}
 }
 
-func TestTheGatesCaveats(t *testing.T) {
+func TestEligibilityCaveats(t *testing.T) {
 	for _, c := range []struct{ measure, left, right, want string }{
 		{"tool_calls", "model=m", "model=m", ""},
 		{"tool_calls", "model=m", "model=n", "the sides also differ in model, in 2 of 2 pairs"},
@@ -186,10 +187,10 @@ func TestBeforeAndAfter(t *testing.T) {
 }
 
 func TestRubrics(t *testing.T) {
-	judged := func(line string, assessment contracts.Assessment, review string) attemptrow.Evidence {
-		return rowtest.Judge(rowtest.Evidence(line), "strict", assessment, review)
+	judged := func(line string, assessment contracts.Assessment, review string) attemptrow.Inputs {
+		return rowtest.Judge(rowtest.Parse(line), "strict", assessment, review)
 	}
-	all := []attemptrow.Evidence{
+	all := []attemptrow.Inputs{
 		judged("A1 condition=a task=x", contracts.Adverse, contracts.ReviewConfirmed), judged("B1 condition=b task=x", contracts.Constructive, contracts.ReviewConfirmed),
 		judged("A2 condition=a task=y", contracts.Adverse, contracts.ReviewConfirmed), judged("B2 condition=b task=y", contracts.Adverse, contracts.ReviewProposed),
 	}
@@ -243,7 +244,7 @@ func TestAShortListHasEachReason(t *testing.T) {
 func TestThePairedIntervalCovers(t *testing.T) {
 	t.Parallel()
 	const studies, trials, truth = 400, 5, 0.1
-	template, _ := attemptrow.New(rowtest.Evidence("A"))
+	template, _ := attemptrow.New(rowtest.Parse("A"))
 	for _, tasks := range []int{10, 30} {
 		random, covered := rand.New(rand.NewPCG(1, uint64(tasks))), map[string]int{}
 		for range studies {
@@ -253,7 +254,11 @@ func TestThePairedIntervalCovers(t *testing.T) {
 				for i, p := range []float64{chance, chance + truth + 0.3*float64(2*random.IntN(2)-1)} {
 					for trial := range trials {
 						b := *template
-						b.ID, b.Task, b.Trial, b.Condition, b.Verified = fmt.Sprint(len(all)), fmt.Sprint(task), fmt.Sprint(trial), "ab"[i:i+1], fmt.Sprint(random.Float64() < p)
+						b.ID = fmt.Sprint(len(all))
+						b.Task = fmt.Sprint(task)
+						b.Trial = fmt.Sprint(trial)
+						b.Condition = "ab"[i : i+1]
+						b.Verified = fmt.Sprint(random.Float64() < p)
 						// A control that hides which trials share a task.
 						b.Session = b.Task + "/" + b.Trial
 						all = append(all, &b)
@@ -288,7 +293,8 @@ func TestTheSeedDecidesTheInterval(t *testing.T) {
 	request := conditionsOn("output_tokens", "task")
 	first := compare(t, set(lines), request)
 	same(t, "again", first, compare(t, set(lines), request))
-	if request.Seed = 1; *compare(t, set(lines), request).Interval == *first.Interval || len(first.Caveats) > 0 {
+	request.Seed = 1
+	if *compare(t, set(lines), request).Interval == *first.Interval || len(first.Caveats) > 0 {
 		t.Errorf("another seed gives %v too, or there are caveats: %q", first.Interval, first.Caveats)
 	}
 }

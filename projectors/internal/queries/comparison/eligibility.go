@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 )
 
-// conditions are the keys that a pair is expected to share, unless the sides are chosen by them.
+// conditions are the keys in which a pair is expected to agree, unless the sides are chosen by them.
 var conditions = [...]string{"harness", "model", "condition", attemptrow.LabelRevision}
 
 var conditionKeys = attemptrow.KeysOf(conditions[:])
@@ -18,44 +18,44 @@ type member struct {
 	id, task, taskRevision, replica string
 	conditions                      [len(conditions)]string
 	value                           float64
-	// lowerBound is set if the value is one.
+	// lowerBound is set if the value is only a lower bound.
 	lowerBound bool
-	// objections are those that hold whatever it is compared with.
+	// objections are those that apply whatever the attempt is compared with.
 	objections []contracts.Objection
 }
 
-// admit measures an attempt, and finds the objections that do not depend on the other side.
-func admit(b *attemptrow.Row, measure *attemptrow.Measure) *member {
-	m := &member{id: b.ID, task: b.Task, taskRevision: b.Label(attemptrow.LabelTaskRevision), replica: b.Replica()}
+// newMember measures an attempt, and finds the objections that do not depend on the other side.
+func newMember(row *attemptrow.Row, measure *attemptrow.Measure) *member {
+	m := &member{id: row.ID, task: row.Task, taskRevision: row.Label(attemptrow.LabelTaskRevision), replica: row.Replica()}
 	for i, key := range conditionKeys {
-		m.conditions[i], _ = key(b)
+		m.conditions[i], _ = key(row)
 	}
 	var problem string
-	m.value, problem = measure.Of(b)
+	m.value, problem = measure.Of(row)
 	switch {
-	case b.Qualification == contracts.Unqualified:
-		m.object(contracts.FatalObjection("unqualified", "qualification", "it is unqualified"))
+	case row.Qualification == contracts.Unqualified:
+		m.addObjection(contracts.FatalObjection("unqualified", "qualification", "it is unqualified"))
 	case problem != "":
 		m.lowerBound = query.IsLowerBound(problem)
-		m.object(contracts.FatalObjection("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
-	case b.State == contracts.StateRunning:
-		m.object(contracts.FatalObjection("running", "state", "it is still running"))
-	case b.Qualification == contracts.Incomplete && !measure.Outcome:
-		m.object(contracts.FatalObjection("incomplete", "qualification", "its capture was cut off"))
-	case b.Qualification != contracts.Qualified:
-		m.object(contracts.Caveat("capture-gaps", "qualification", "the record has gaps"))
+		m.addObjection(contracts.FatalObjection("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
+	case row.State == contracts.StateRunning:
+		m.addObjection(contracts.FatalObjection("running", "state", "it is still running"))
+	case row.Qualification == contracts.Incomplete && !measure.Outcome:
+		m.addObjection(contracts.FatalObjection("incomplete", "qualification", "its capture was cut off"))
+	case row.Qualification != contracts.Qualified:
+		m.addObjection(contracts.Caveat("capture-gaps", "qualification", "the record has gaps"))
 	}
 	for _, capability := range measure.Needs {
-		if b.ShowsPartly(capability) {
-			m.object(contracts.CapabilityObjection(string(capability), contracts.Partial, "a source shows "+string(capability)+" only in part"))
+		if row.ShowsPartly(capability) {
+			m.addObjection(contracts.CapabilityObjection(string(capability), contracts.Partial, "a source shows "+string(capability)+" only in part"))
 		}
 	}
 	return m
 }
 
-func (m *member) object(o contracts.Objection) { m.objections = append(m.objections, o) }
+func (m *member) addObjection(o contracts.Objection) { m.objections = append(m.objections, o) }
 
-// problem says why the attempt cannot be compared with anything, if it cannot.
+// problem says why the attempt cannot be compared with any other, or returns "".
 func (m *member) problem() string {
 	if len(m.objections) > 0 && m.objections[0].Fatal {
 		return m.objections[0].Detail
@@ -84,33 +84,34 @@ var pairRules = func() []contracts.PairRule[*member] {
 	return rules
 }()
 
-// outcomes are labels that say how an attempt went or which one it is, not how it was set up.
-var outcomes = []string{
+// outcomeLabels are the labels that say how an attempt went or which one it is, and not how it was set up.
+var outcomeLabels = []string{
 	"reward", "exception", "exit_status", "verdict", "outcome", "swebench", "retry_of", "attempt_number", "trial_name",
 	attemptrow.LabelRun, attemptrow.LabelTaskRevision,
 }
 
-// constants finds the labels that all attempts of a side have with one value.
-type constants struct {
+// commonLabels finds the labels that have the same value in all attempts of a side.
+type commonLabels struct {
 	attempts int
 	labels   []attemptrow.Label
 }
 
-func (c *constants) add(b *attemptrow.Row) {
-	if c.attempts++; c.attempts == 1 {
-		c.labels = slices.Clone(b.Labels)
+func (c *commonLabels) add(row *attemptrow.Row) {
+	c.attempts++
+	if c.attempts == 1 {
+		c.labels = slices.Clone(row.Labels)
 	}
-	c.labels = slices.DeleteFunc(c.labels, func(l attemptrow.Label) bool { return b.Label(l.Key) != l.Value })
+	c.labels = slices.DeleteFunc(c.labels, func(l attemptrow.Label) bool { return row.Label(l.Key) != l.Value })
 }
 
 // confounders lists the labels that have one value on the left and another on the right.
-func confounders(left, right *constants, declared []string) (keys []string) {
+func confounders(left, right *commonLabels, declared []string) (keys []string) {
 	if min(left.attempts, right.attempts) < 2 {
 		return nil
 	}
 	for _, l := range left.labels {
 		differs := slices.ContainsFunc(right.labels, func(r attemptrow.Label) bool { return r.Key == l.Key && r.Value != l.Value })
-		if differs && !slices.Contains(slices.Concat(declared, outcomes, conditions[:]), l.Key) {
+		if differs && !slices.Contains(slices.Concat(declared, outcomeLabels, conditions[:]), l.Key) {
 			keys = append(keys, l.Key)
 		}
 	}

@@ -16,31 +16,33 @@ import (
 // Serve has the service answer the queries.
 func Serve(s *streams.Service, p *worker.Pipeline, ag *aggregates.Aggregates) error {
 	return errors.Join(
-		worker.Answer(s, p, aggregates.Name, query.Compare, func(_ context.Context, views worker.Views, request query.CompareRequest, rows streams.Rows[*query.Comparison]) error {
-			if err := ag.Resolve(views, &request.Filter); err != nil {
-				return err
-			}
-			result, err := Of(aggregates.Briefs(views), request, nil)
-			if err != nil {
-				return err
-			}
-			return rows.Add(result)
-		}),
-		worker.Answer(s, p, aggregates.Name, query.CheckEligibility, func(_ context.Context, views worker.Views, request query.EligibilityRequest, rows streams.Rows[*query.EligibilityResult]) error {
-			var pair []*attemptrow.Row
-			for _, name := range request.Attempts {
-				named, err := ag.Select(views, contracts.Filter{Attempt: name})
+		worker.Answer(s, p, aggregates.Name, query.Compare,
+			func(_ context.Context, views worker.Views, request query.CompareRequest, rows streams.Rows[*query.Comparison]) error {
+				if err := ag.Resolve(views, &request.Filter); err != nil {
+					return err
+				}
+				result, err := Of(aggregates.Rows(views), request, nil)
 				if err != nil {
 					return err
 				}
-				pair = slices.AppendSeq(pair, named)
-			}
-			checked, err := check(pair, request)
-			if err != nil {
-				return err
-			}
-			return rows.Add(checked)
-		}),
+				return rows.Add(result)
+			}),
+		worker.Answer(s, p, aggregates.Name, query.CheckEligibility,
+			func(_ context.Context, views worker.Views, request query.EligibilityRequest, rows streams.Rows[*query.EligibilityResult]) error {
+				var pair []*attemptrow.Row
+				for _, name := range request.Attempts {
+					named, err := ag.Select(views, contracts.Filter{Attempt: name})
+					if err != nil {
+						return err
+					}
+					pair = slices.AppendSeq(pair, named)
+				}
+				checked, err := check(pair, request)
+				if err != nil {
+					return err
+				}
+				return rows.Add(checked)
+			}),
 	)
 }
 
@@ -48,11 +50,12 @@ func check(pair []*attemptrow.Row, request query.EligibilityRequest) (*query.Eli
 	if len(pair) != 2 || pair[left].ID == pair[right].ID {
 		return nil, contracts.Usagef("name two different attempts")
 	}
-	measure, _, err := settleMeasure(&query.CompareRequest{Measure: request.Measure, Evaluator: request.Evaluator, Proposed: request.Proposed}, slices.Values(pair))
+	asComparison := &query.CompareRequest{Measure: request.Measure, Evaluator: request.Evaluator, Proposed: request.Proposed}
+	measure, _, err := resolveMeasure(asComparison, slices.Values(pair))
 	if err != nil {
 		return nil, err
 	}
-	members := [2]*member{admit(pair[left], &measure), admit(pair[right], &measure)}
+	members := [2]*member{newMember(pair[left], &measure), newMember(pair[right], &measure)}
 	checked := &query.EligibilityResult{Measure: measure.Name, Candidates: [2]string{pair[left].ID, pair[right].ID}}
 	checked.Reasons = contracts.PairObjections(pairRules, members[left], members[right], nil)
 	if members[left].task == "" && members[right].task == "" {

@@ -20,9 +20,9 @@ var sideNames = [2]string{"left", "right"}
 
 // sides says which attempts a request compares.
 type sides struct {
-	names [2]string
-	holds [2]attemptrow.Test
-	// declared are the keys that choose them.
+	names    [2]string
+	contains [2]attemptrow.Predicate
+	// declared are the keys by which the sides are chosen, and in which they are meant to differ.
 	declared []string
 }
 
@@ -32,24 +32,26 @@ func sidesOf(r *query.CompareRequest) (s sides, err error) {
 			return s, contracts.Usagef("a time to split at stands for both sides, so give either it or them")
 		}
 		at := r.SplitAt.UTC().Format(time.RFC3339)
-		// An attempt without a time is on both, and so is named as left out.
-		return sides{names: [2]string{"before " + at, "from " + at}, holds: [2]attemptrow.Test{
-			func(b *attemptrow.Row) bool { return b.Started < r.SplitAt },
-			func(b *attemptrow.Row) bool { return b.Started >= r.SplitAt || b.Started == 0 },
+		// An attempt without a time is put on both sides, so that it is listed as excluded.
+		return sides{names: [2]string{"before " + at, "from " + at}, contains: [2]attemptrow.Predicate{
+			func(row *attemptrow.Row) bool { return row.Started < r.SplitAt },
+			func(row *attemptrow.Row) bool { return row.Started >= r.SplitAt || row.Started == 0 },
 		}}, nil
 	}
 	for i, where := range []map[string][]string{r.Left, r.Right} {
 		var pairs []string
 		for _, key := range slices.Sorted(maps.Keys(where)) {
 			pairs = append(pairs, key+"="+strings.Join(where[key], "|"))
-			// What both sides have alike only narrows them.
+			// A key with the same values on both sides only narrows the comparison.
 			if !slices.Equal(r.Left[key], r.Right[key]) && !slices.Contains(s.declared, key) {
 				s.declared = append(s.declared, key)
 			}
 		}
-		s.names[i], s.holds[i] = strings.Join(pairs, " "), attemptrow.Where(where)
+		s.names[i] = strings.Join(pairs, " ")
+		s.contains[i] = attemptrow.Where(where)
 	}
-	switch i := slices.IndexFunc(r.MatchBy, func(key string) bool { return slices.Contains(s.declared, key) }); {
+	i := slices.IndexFunc(r.MatchBy, func(key string) bool { return slices.Contains(s.declared, key) })
+	switch {
 	case len(r.Left) == 0 || len(r.Right) == 0:
 		return s, contracts.Usagef("a comparison needs both sides, as --left KEY=VALUE and --right KEY=VALUE, or --split-at TIME")
 	case len(s.declared) == 0:
@@ -60,8 +62,8 @@ func sidesOf(r *query.CompareRequest) (s sides, err error) {
 	return s, nil
 }
 
-// settleMeasure checks a measure against the attempts that are compared, and gives a rubric's its author.
-func settleMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attemptrow.Measure, caveats []string, err error) {
+// resolveMeasure checks a measure against the attempts that are compared. For a rubric's measure, it chooses the author.
+func resolveMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attemptrow.Measure, caveats []string, err error) {
 	if m, err = attemptrow.ParseMeasure(r.Measure); err != nil {
 		return m, nil, err
 	}
@@ -72,11 +74,12 @@ func settleMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attemptr
 		return m, nil, nil
 	}
 	authors, empty := map[string]contracts.Author{}, true
-	for b := range compared {
-		if empty = false; m.Custom && slices.Contains(b.Extra, m.Short) {
+	for row := range compared {
+		empty = false
+		if m.Custom && slices.Contains(row.Extra, m.Short) {
 			return m, nil, nil
 		}
-		for _, j := range b.Judged {
+		for _, j := range row.JudgeResults {
 			if j.Rubric == m.Rubric && strings.Contains(j.String(), r.Evaluator) {
 				authors[j.String()] = j.Author
 			}
@@ -87,9 +90,10 @@ func settleMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attemptr
 	case m.Custom && empty:
 		return m, nil, nil
 	case m.Custom:
-		return m, nil, attemptrow.NoMeasure(r.Measure)
+		return m, nil, attemptrow.UnknownMeasureError(r.Measure)
 	case len(names) > 1:
-		return m, nil, contracts.Usagef("assessments of different evaluators and versions are never pooled; choose one with --evaluator, by any part of: %s", strings.Join(names, "; "))
+		return m, nil, contracts.Usagef("assessments of different evaluators and versions are never pooled; "+
+			"choose one with --evaluator, by any part of: %s", strings.Join(names, "; "))
 	case r.Proposed:
 		caveats = []string{"it counts a judge's proposals that nobody has reviewed"}
 	}

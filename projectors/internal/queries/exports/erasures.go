@@ -6,8 +6,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// erasures sends what has been erased, so that it stays so in a log that is made from an internal bundle.
-func (r *reader) erasures() error {
+// sendErasures sends the log's erasures, so that erased records stay out of a log that imports an internal bundle.
+func (r *sender) sendErasures() error {
 	if r.class != contracts.ShareInternal {
 		return nil
 	}

@@ -1,5 +1,5 @@
-// Package exports answers the query behind an export: all that the views know of some attempts, from
-// one moment, and piece by piece. It has no view of its own, and sanitizes nothing.
+// Package exports answers the query behind an export. It streams all that the views know of some attempts, from one snapshot.
+// It has no view of its own, and scrubs nothing.
 package exports
 
 import (
@@ -21,11 +21,11 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// maxProjects bounds the survey.
+// maxProjects is the most projects that the survey lists.
 const maxProjects = 2000
 
-// Archive is what dossiers are read from.
-type Archive struct {
+// Handler answers the query from the log and the views.
+type Handler struct {
 	Log          *streams.Log
 	Events       *events.Events
 	Observations *observations.Observations
@@ -33,43 +33,43 @@ type Archive struct {
 }
 
 // Serve has the service answer the query.
-func (ar Archive) Serve(s *streams.Service, p *worker.Pipeline) error {
+func (h Handler) Serve(s *streams.Service, p *worker.Pipeline) error {
 	return streams.Handle(s, query.Export, func(ctx context.Context, request export.Request, rows streams.Rows[export.Piece]) error {
 		// A filter that names one attempt would not wait for the last view.
 		if request.Attempt != "" {
 			return contracts.Usagef("name attempts by their ids in the filter's where")
 		}
-		return ar.Aggregates.Selector(p)(ctx, aggregates.Name, request.Filter, func(views worker.Views, attempts []string) error {
-			r := &reader{Archive: ar, ctx: ctx, views: views, class: request.Class, add: rows.Add, studies: map[string]bool{}, sent: map[string]bool{}}
+		return h.Aggregates.Selector(p)(ctx, aggregates.Name, request.Filter, func(views worker.Views, attempts []string) error {
+			r := &sender{Handler: h, ctx: ctx, views: views, class: request.Class, add: rows.Add, studies: map[string]bool{}, sent: map[string]bool{}}
 			if request.TextsOnly {
-				return r.onlyTexts(attempts)
+				return r.sendOnlyTexts(attempts)
 			}
-			return r.all(attempts, p)
+			return r.sendAll(attempts, p)
 		})
 	})
 }
 
-type reader struct {
-	Archive
+type sender struct {
+	Handler
 	ctx   context.Context
 	views worker.Views
 	class contracts.SharingClass
 	add   func(export.Piece) error
-	// studies holds the names of the revisions that the attempts are of, and sent the sources so far.
+	// studies holds the names of the attempts' study revisions, and sent the names of the files that have been sent.
 	studies, sent map[string]bool
 }
 
-func (r *reader) all(attempts []string, p *worker.Pipeline) error {
+func (r *sender) sendAll(attempts []string, p *worker.Pipeline) error {
 	if err := r.add(export.Piece{Survey: r.survey(attempts, p)}); err != nil {
 		return err
 	}
 	for _, id := range attempts {
-		if err := r.attempt(id); err != nil {
+		if err := r.sendAttempt(id); err != nil {
 			return fmt.Errorf("read the attempt %s: %w", id, err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.studies)) {
-		if err := r.study(name); err != nil {
+		if err := r.sendStudy(name); err != nil {
 			return err
 		}
 	}
@@ -78,10 +78,10 @@ func (r *reader) all(attempts []string, p *worker.Pipeline) error {
 			return err
 		}
 	}
-	return r.erasures()
+	return r.sendErasures()
 }
 
-func (r *reader) survey(attempts []string, p *worker.Pipeline) *export.Survey {
+func (r *sender) survey(attempts []string, p *worker.Pipeline) *export.Survey {
 	s := &export.Survey{Attempts: len(attempts), Extractors: map[string]string{}, Observations: observations.Definitions(), Rules: assertions.Rules()}
 	for _, status := range p.Status(0) {
 		s.Extractors["view/"+status.Name] = status.Version
@@ -94,7 +94,7 @@ func (r *reader) survey(attempts []string, p *worker.Pipeline) *export.Survey {
 	}
 	projects := map[string]bool{}
 	for _, id := range attempts {
-		row, _ := aggregates.Row(r.views, id)
+		row, _ := aggregates.Attempt(r.views, id)
 		if row.Project != nil && len(projects) < maxProjects {
 			projects[contracts.Clip(*row.Project, 512)] = true
 		}
@@ -106,43 +106,43 @@ func (r *reader) survey(attempts []string, p *worker.Pipeline) *export.Survey {
 	return s
 }
 
-func (r *reader) attempt(id string) error {
+func (r *sender) sendAttempt(id string) error {
 	a := r.Events.Open(r.views, id)
 	if a == nil {
 		return nil // the events view is ahead, and has found it to be part of another
 	}
 	r.Events.MaskFor(r.ctx, r.views, id)
-	d, counts := r.describe(a)
-	sources := r.sources(a, d)
-	if err := r.add(export.Piece{Attempt: d}); err != nil {
+	described, counts := r.describe(a)
+	sources := r.filesOf(a, described)
+	if err := r.add(export.Piece{Attempt: described}); err != nil {
 		return err
 	}
-	if err := r.texts(a, counts); err != nil {
+	if err := r.sendTexts(a, counts); err != nil {
 		return err
 	}
 	for _, source := range sources {
-		if err := r.source(source); err != nil {
+		if err := r.sendFile(source); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reader) onlyTexts(attempts []string) error {
+func (r *sender) sendOnlyTexts(attempts []string) error {
 	for _, id := range attempts {
 		a := r.Events.Open(r.views, id)
 		if a == nil {
 			continue
 		}
 		r.Events.MaskFor(r.ctx, r.views, id)
-		if err := r.texts(a, nil); err != nil {
+		if err := r.sendTexts(a, nil); err != nil {
 			return fmt.Errorf("read the attempt %s: %w", id, err)
 		}
 	}
 	return nil
 }
 
-func (r *reader) texts(a *events.Attempt, counts map[string][]string) error {
+func (r *sender) sendTexts(a *events.Attempt, counts map[string][]string) error {
 	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Imported != nil {
 		if err := r.Events.FullTexts(r.ctx, a, func(w export.Whole) error { return r.add(export.Piece{Whole: &w}) }); err != nil {
 			return err
@@ -156,49 +156,52 @@ func (r *reader) texts(a *events.Attempt, counts map[string][]string) error {
 	return nil
 }
 
-func (r *reader) describe(a *events.Attempt) (_ *export.Attempt, counts map[string][]string) {
+func (r *sender) describe(a *events.Attempt) (_ *export.Attempt, counts map[string][]string) {
 	id := a.Row.ID
-	d := &export.Attempt{
-		Results:   export.Results{Capabilities: a.Capabilities, Channels: a.Channels(), Tallies: assertions.Tallies(r.views, id), Assertions: assertions.Of(r.views, id)},
+	described := &export.Attempt{
+		Results: export.Results{
+			Capabilities: a.Capabilities, Channels: a.Channels(), Tallies: assertions.Tallies(r.views, id), Assertions: assertions.Of(r.views, id),
+		},
 		Judgments: slices.Collect(assertions.JudgmentsOf(r.views, id)), Decisions: slices.Collect(assertions.DecisionsOf(r.views, id)),
 		Run: aggregates.StudyResult(r.views, id),
 	}
-	if d.Row, _ = aggregates.Row(r.views, id); d.Run != nil {
-		r.studies[d.Run.StudyName()] = true
+	described.Row, _ = aggregates.Attempt(r.views, id)
+	if described.Run != nil {
+		r.studies[described.Run.StudyName()] = true
 	}
-	// The attempt is measured again, so that its numbers are of the very events that go with them.
-	return d, r.Observations.Account(r.views, a, &d.Results)
+	// The attempt is measured again, so that its numbers come from exactly the events that are exported.
+	return described, r.Observations.FillExport(r.views, a, &described.Results)
 }
 
-// file is bytes that go with an attempt, and their name among the bundle's sources.
+// file is a source that is exported with an attempt, and its name among the bundle's sources.
 type file struct {
 	name, source string
 	generation   int
 }
 
-// sources returns the files that go with the attempt, and have not gone with another.
-func (r *reader) sources(a *events.Attempt, d *export.Attempt) (files []file) {
+// filesOf returns the files that are exported with the attempt, and have not been sent with another.
+func (r *sender) filesOf(a *events.Attempt, described *export.Attempt) (files []file) {
 	if r.class == contracts.ShareInternal && a.Imported == nil {
 		var cited []contracts.Citation
-		for _, assertion := range d.Assertions {
+		for _, assertion := range described.Assertions {
 			for _, evidence := range assertion.Evidence {
 				cited = append(cited, evidence.Cite)
 			}
 		}
-		d.Sources = a.ExportSources(cited)
-		for _, s := range d.Sources {
+		described.Sources = a.ExportSources(cited)
+		for _, s := range described.Sources {
 			if !r.sent[s.File()] {
 				r.sent[s.File()] = true
 				files = append(files, file{s.File(), contracts.SourceID(s.Subject), s.Generation})
 			}
 		}
-	} else if r.class != contracts.SharePublic && d.Run != nil && d.Run.Diff != nil && d.Run.Diff.Source != "" {
-		files = append(files, file{name: d.Run.Diff.Source, source: d.Run.Diff.Source})
+	} else if r.class != contracts.SharePublic && described.Run != nil && described.Run.Diff != nil && described.Run.Diff.Source != "" {
+		files = append(files, file{name: described.Run.Diff.Source, source: described.Run.Diff.Source})
 	}
 	return files
 }
 
-func (r *reader) source(f file) error {
+func (r *sender) sendFile(f file) error {
 	if err := r.add(export.Piece{Source: f.name}); err != nil {
 		return err
 	}
@@ -212,13 +215,13 @@ func (r *reader) source(f file) error {
 	})
 }
 
-// study sends a revision with its prompts. Its workspaces and verifiers stay behind.
-func (r *reader) study(name string) error {
+// sendStudy sends a revision with its prompts, and without its workspaces and verifiers.
+func (r *sender) sendStudy(name string) error {
 	s, own, known := aggregates.StudyForExport(r.views, name)
 	if !known {
 		return nil
 	}
-	// The prompts must leave room in one message.
+	// The importer stores the study as one fact, so the prompts must leave room in one message.
 	room := streams.MaxMessage / 4 / len(s.Definition.Tasks)
 	for _, task := range s.Definition.Tasks {
 		if own && r.class != contracts.SharePublic {

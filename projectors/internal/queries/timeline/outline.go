@@ -10,17 +10,17 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// maxAttached is how many events a step holds. A call that is polled for an hour has further steps.
-const maxAttached = 12
+// maxStepEvents is the most events that a step holds. A call that is polled for an hour continues in further steps.
+const maxStepEvents = 12
 
-// outline is what one reading keeps of an attempt.
+// outline holds what one pass over an attempt's events finds out, without their texts.
 type outline struct {
 	query.TimelineRequest
 	// steps is the conversation, and events has an entry for each event, by its order.
 	steps, events []entry
 	calls         map[string]int
 	names         map[string]string
-	// prompt is the step of the user's latest.
+	// prompt is the index of the step with the user's latest prompt.
 	prompt int
 	// target is the order of the event that was asked for, and found its id.
 	target int
@@ -32,11 +32,11 @@ type entry struct {
 	id, agent, label string
 	orders           []int
 	lanes            lanes
-	// at is the step that it is in, or for an event that is in none, the one before.
+	// at is the index of the step that the entry is in. For an event that is in no step, it is the step before.
 	at int
-	// context is the size of the main agent's largest prompt after it.
-	context                     int64
-	call, matches, cited, aside bool
+	// context is the size of the main agent's largest prompt between this step and the next.
+	context                      int64
+	call, matches, cited, hidden bool
 }
 
 func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest) *outline {
@@ -49,15 +49,15 @@ func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest) *o
 		if prefix != "" && o.target == 0 && strings.HasPrefix(e.ID, prefix) {
 			o.target, o.found = e.Order, e.ID
 		}
-		own := entry{agent: e.Agent, matches: text == "" || holds(e, text), cited: cited[e.ID]}
-		own.at, own.aside = o.place(e, own)
+		own := entry{agent: e.Agent, matches: text == "" || containsText(e, text), cited: cited[e.ID]}
+		own.at, own.hidden = o.place(e, own)
 		o.events = append(o.events, own)
 	}
 	return o
 }
 
-// place puts an event into a step, unless it is an aside.
-func (o *outline) place(e *contracts.Event, own entry) (at int, aside bool) {
+// place puts an event into a step, unless the conversation hides events of its kind.
+func (o *outline) place(e *contracts.Event, own entry) (at int, hidden bool) {
 	last := len(o.steps) - 1
 	switch e.Kind {
 	case contracts.KindResponse:
@@ -74,12 +74,14 @@ func (o *outline) place(e *contracts.Event, own entry) (at int, aside bool) {
 		o.names[e.Child] = cmp.Or(o.names[e.Child], e.Name)
 	}
 	at, attached := o.calls[e.Parent]
-	if !attached || len(o.steps[at].orders) == maxAttached {
+	if !attached || len(o.steps[at].orders) == maxStepEvents {
 		at = last + 1
 		o.steps = append(o.steps, entry{id: e.ID, agent: e.Agent, label: label(e), at: at, call: e.Kind == contracts.KindCall})
 	}
 	s := &o.steps[at]
-	s.orders, s.lanes, s.matches = append(s.orders, e.Order), s.lanes|lanesOf(e), s.matches || own.matches
+	s.orders = append(s.orders, e.Order)
+	s.lanes |= lanesOf(e)
+	s.matches = s.matches || own.matches
 	if s.call && !attached {
 		o.calls[e.ID] = at
 	}
@@ -87,7 +89,9 @@ func (o *outline) place(e *contracts.Event, own entry) (at int, aside bool) {
 		o.prompt = at
 	}
 	if own.cited {
-		if s.cited, s.lanes = true, s.lanes|cited; o.prompt >= 0 {
+		s.cited = true
+		s.lanes |= citedLane
+		if o.prompt >= 0 {
 			o.steps[o.prompt].cited = true
 		}
 	}
@@ -100,11 +104,11 @@ func label(e *contracts.Event) string {
 	if len(e.Changes) > 0 && e.Command == "" {
 		text = e.Changes[0].Path
 	}
-	// Joining copies the text, so the outline does not hold on to what it was cut from.
+	// Concatenation copies the text, so the outline does not keep the longer text in memory.
 	return cmp.Or(e.Tool, string(e.Kind)) + " " + contracts.Clip(text, room)
 }
 
-func holds(e *contracts.Event, lower string) bool {
+func containsText(e *contracts.Event, lower string) bool {
 	in := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), lower) })
 	}
@@ -115,22 +119,22 @@ func holds(e *contracts.Event, lower string) bool {
 func (s *entry) in(show query.StepFilter) bool {
 	switch show {
 	case query.ShowMessages:
-		return s.lanes&(prompts|replies) != 0
+		return s.lanes&(promptLane|replyLane) != 0
 	case query.ShowCalls:
 		return s.call
 	case query.ShowEdits:
-		return s.lanes&edits != 0
+		return s.lanes&editLane != 0
 	case query.ShowChecks:
-		return s.lanes&(passed|failed|undecided) != 0
+		return s.lanes&(passedLane|failedLane|undecidedLane) != 0
 	case query.ShowFailures:
-		return s.lanes&(faults|failed) != 0
+		return s.lanes&(errorLane|failedLane) != 0
 	case query.ShowCited:
 		return s.cited
 	}
 	return true
 }
 
-// matching returns the entries that the request leaves, and which of them has the event that it names.
+// matching returns the entries that pass the request's filters, and the index of the entry with the requested event, or -1.
 func (o *outline) matching() (all []entry, target int) {
 	target = -1
 	from := o.steps
@@ -138,7 +142,9 @@ func (o *outline) matching() (all []entry, target int) {
 		from = o.events
 	}
 	for i, s := range from {
-		if !s.in(o.Show) || !s.matches && o.Text != "" || o.Agent != "" && s.agent != o.Agent {
+		hasText := o.Text == "" || s.matches
+		hasAgent := o.Agent == "" || s.agent == o.Agent
+		if !s.in(o.Show) || !hasText || !hasAgent {
 			continue
 		}
 		if o.Show == query.ShowEverything {
@@ -152,19 +158,22 @@ func (o *outline) matching() (all []entry, target int) {
 	return all, target
 }
 
-// choose returns a timeline without its steps, and for the order of each of the page's events, its step.
-func (o *outline) choose() (*query.TimelinePage, map[int]int) {
+// selectPage returns the requested page without its steps, and a map from the order of each of the page's events to the index
+// of its step.
+func (o *outline) selectPage() (*query.TimelinePage, map[int]int) {
 	o.Show = cmp.Or(o.Show, query.ShowConversation)
 	all, target := o.matching()
 	if o.target > 0 && target < 0 {
-		if o.Show, o.Agent, o.Text = query.ShowConversation, "", ""; o.events[o.target-1].aside {
+		o.Show, o.Agent, o.Text = query.ShowConversation, "", ""
+		if o.events[o.target-1].hidden {
 			o.Show = query.ShowEverything
 		}
 		all, target = o.matching()
 	}
 	t := &query.TimelinePage{Show: o.Show, Agent: o.Agent, Text: o.Text, Event: o.found, Counts: map[query.StepFilter]int{}, Matches: len(all), Shape: o.shape()}
 	t.Pages = max((len(all)+query.TimelinePageSteps-1)/query.TimelinePageSteps, 1)
-	if t.Page = min(max(o.Page, 1), t.Pages); target >= 0 {
+	t.Page = min(max(o.Page, 1), t.Pages)
+	if target >= 0 {
 		t.Page = target/query.TimelinePageSteps + 1
 	}
 	for _, show := range query.StepFilters() {

@@ -54,7 +54,7 @@ func TestARequestChoosesItsPage(t *testing.T) {
 		{query.TimelineRequest{Agent: "sub"}, query.ShowConversation, 100, 1, "CALL200.", "RESULT299."},
 		{query.TimelineRequest{Show: query.ShowCited, Cited: []string{"RESULT500."}}, query.ShowCited, 2, 1, "PROMPT", "RESULT500."},
 	} {
-		got, wanted := outlineOf(slices.Values(all), c.request).choose()
+		got, wanted := outlineOf(slices.Values(all), c.request).selectPage()
 		orders := slices.Sorted(maps.Keys(wanted))
 		first, last := all[orders[0]-1].ID, all[orders[len(orders)-1]-1].ID
 		if got.Show != c.show || got.Matches != c.matches || got.Page != c.page || first != c.first || last != c.last {
@@ -64,7 +64,7 @@ func TestARequestChoosesItsPage(t *testing.T) {
 }
 
 func TestTheShapeCountsEveryStep(t *testing.T) {
-	got, _ := outlineOf(slices.Values(session(1000)), query.TimelineRequest{}).choose()
+	got, _ := outlineOf(slices.Values(session(1000)), query.TimelineRequest{}).selectPage()
 	counts := map[string]int{}
 	for _, mark := range got.Shape.Marks {
 		counts[mark.Lane] += mark.Count
@@ -82,16 +82,16 @@ func TestTheShapeCountsEveryStep(t *testing.T) {
 
 func TestAnAttemptWithoutAConversationHasItsEvents(t *testing.T) {
 	only := []*contracts.Event{{ID: "START", Order: 1, Kind: contracts.KindStart}}
-	if got, wanted := outlineOf(slices.Values(only), query.TimelineRequest{Event: "START"}).choose(); got.Show != query.ShowEverything || len(wanted) != 1 || got.Shape.Bins != 0 {
+	if got, wanted := outlineOf(slices.Values(only), query.TimelineRequest{Event: "START"}).selectPage(); got.Show != query.ShowEverything || len(wanted) != 1 || got.Shape.Bins != 0 {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestAnAttemptIsReadAgainOnlyIfItIsTooLargeToHold(t *testing.T) {
-	for room, want := range map[int]int{maxHeld: 1, 10 * eventSize: 2} {
-		reads, made := 0, session(50)
-		all := replayable(func() iter.Seq[*contracts.Event] {
-			reads++
+	for room, want := range map[int]int{maxCachedBytes: 1, 10 * eventSize: 2} {
+		readLane, made := 0, session(50)
+		all := cacheEvents(func() iter.Seq[*contracts.Event] {
+			readLane++
 			return func(yield func(*contracts.Event) bool) {
 				var reused contracts.Event
 				for _, e := range made {
@@ -103,7 +103,8 @@ func TestAnAttemptIsReadAgainOnlyIfItIsTooLargeToHold(t *testing.T) {
 		for range 2 {
 			orders := 0
 			for e := range all {
-				if orders++; e.ID != made[orders-1].ID {
+				orders++
+				if e.ID != made[orders-1].ID {
 					t.Fatalf("event %d is %s", orders, e.ID)
 				}
 			}
@@ -111,8 +112,8 @@ func TestAnAttemptIsReadAgainOnlyIfItIsTooLargeToHold(t *testing.T) {
 				t.Errorf("%d of %d events came", orders, len(made))
 			}
 		}
-		if reads != want {
-			t.Errorf("with %d bytes of room, it was read %d times", room, reads)
+		if readLane != want {
+			t.Errorf("with %d bytes of room, it was read %d times", room, readLane)
 		}
 	}
 }

@@ -7,54 +7,55 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// The most stretches and subagents that a shape has.
+// The most bins and subagents that a shape has.
 const maxBins, maxAgents = 200, 200
 
-// lanes is a set of sorts of step.
+// lanes is a bit set of kinds of step. The shape draws each kind in a lane of its own.
 type lanes uint16
 
 const (
-	prompts lanes = 1 << iota
-	reads
-	edits
-	shell
-	other
-	passed
-	failed
-	undecided
-	faults
-	compactions
-	cited
-	replies
+	promptLane lanes = 1 << iota
+	readLane
+	editLane
+	shellLane
+	otherLane
+	passedLane
+	failedLane
+	undecidedLane
+	errorLane
+	compactionLane
+	citedLane
+	replyLane
 )
 
 // laneNames is in the order of the bits. Replies are not drawn.
 var laneNames = [...]string{"prompt", "read", "edit", "shell", "other", "passed", "failed", "undecided", "error", "compaction", "cited"}
 
 var callLanes = map[contracts.Action]lanes{
-	contracts.ActionRead: reads, contracts.ActionSearch: reads, contracts.ActionEdit: edits, contracts.ActionShell: shell,
+	contracts.ActionRead: readLane, contracts.ActionSearch: readLane, contracts.ActionEdit: editLane, contracts.ActionShell: shellLane,
 }
 
 func lanesOf(e *contracts.Event) lanes {
-	switch kind := e.Kind; {
+	kind := e.Kind
+	switch {
 	case kind == contracts.KindPrompt && e.Agent == "":
-		return prompts
+		return promptLane
 	case kind == contracts.KindPrompt || kind == contracts.KindReply:
-		return replies
+		return replyLane
 	case kind == contracts.KindCall:
-		return cmp.Or(callLanes[e.Action], other)
+		return cmp.Or(callLanes[e.Action], otherLane)
 	case kind == contracts.KindFileChange:
-		return edits
+		return editLane
 	case kind == contracts.KindCheck && e.Status == contracts.StatusOK:
-		return passed
+		return passedLane
 	case kind == contracts.KindCheck && e.Status == contracts.StatusFailed:
-		return failed
+		return failedLane
 	case kind == contracts.KindCheck:
-		return undecided
+		return undecidedLane
 	case kind == contracts.KindCompaction:
-		return compactions
+		return compactionLane
 	case kind == contracts.KindProviderError, kind == contracts.KindResult && e.Status.Failure(), e.State == contracts.StateFailed:
-		return faults
+		return errorLane
 	}
 	return 0
 }
@@ -76,7 +77,8 @@ func (o *outline) shape() query.Shape {
 			}
 			at, known := marks[[2]int{lane, bin}]
 			if !known {
-				at, marks[[2]int{lane, bin}] = len(shape.Marks), len(shape.Marks)
+				at = len(shape.Marks)
+				marks[[2]int{lane, bin}] = len(shape.Marks)
 				shape.Marks = append(shape.Marks, query.Mark{Lane: name, Bin: bin, Event: s.id, Label: s.label})
 			}
 			shape.Marks[at].Count++

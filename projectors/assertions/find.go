@@ -9,8 +9,8 @@ import (
 	"github.com/ebo/ebo/projectors/internal/worker"
 )
 
-// Find returns the assertion that an id or an unambiguous prefix names. That may also
-// be a sample's claim that an attempt is rightly unflagged.
+// Find returns the assertion that an id or an unambiguous prefix names. The id may also name a sample's claim that an attempt
+// is rightly unflagged.
 func Find(views worker.Views, name string) (*contracts.Assertion, error) {
 	view, prefix := views[Name], strings.ToUpper(name)
 	var ids []string
@@ -26,11 +26,11 @@ func Find(views worker.Views, name string) (*contracts.Assertion, error) {
 	if len(ids) == 1 {
 		if c, sampled := unflagged.Get(view, ids[0]); sampled {
 			claim := []contracts.Assertion{c.claim(ids[0])}
-			review(view, c.Attempt, claim)
+			applyDecisions(view, c.Attempt, claim)
 			return &claim[0], nil
 		}
 		attempt, _ := owners.Get(view, ids[0])
-		made := append(Of(views, attempt), Withdrawn(views, attempt)...)
+		made := IncludingWithdrawn(views, attempt)
 		if i := slices.IndexFunc(made, func(a contracts.Assertion) bool { return a.ID == ids[0] }); i >= 0 {
 			return &made[i], nil
 		}

@@ -10,42 +10,43 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// What bundles say of studies lies apart, and shows only where this log has no such revision of its
-// own. So a stranger's runs never stand for one's own, nor count against one's caps.
+// Studies that were imported from bundles have tables of their own, and are shown only if this log has not frozen the same
+// revision. So another person's runs never replace local runs, and never count against local caps.
 const (
-	derivedStudies store.Table[export.Study] = 'D' // id@revision
-	derivedResults store.Table[study.Result] = 'E' // see runKey, then the attempt's number and id, or skipped
-	derivedKeys    store.Table[string]       = 'F' // attempt: its key among those
+	importedStudies store.Table[export.Study] = 'D' // id@revision
+	importedResults store.Table[study.Result] = 'E' // see runKey, then the attempt's number and id, or skipped
+	importedKeys    store.Table[string]       = 'F' // attempt: its key in the table of imported results
 )
 
-func applyDerived(b *store.Batch, m *streams.Message) {
+func applyImported(b *store.Batch, m *streams.Message) {
 	if s, ok := streams.Fact(m, export.FactStudy); ok && s.Definition.Sound() {
-		derivedStudies.Set(b, s.Definition.Name(), s)
+		importedStudies.Set(b, s.Definition.Name(), s)
 		for _, r := range s.Skipped {
 			if r.StudyName() == s.Definition.Name() {
-				derivedResults.Set(b, runKey(r.Run)+skipped, r)
+				importedResults.Set(b, runKey(r.Run)+skipped, r)
 			}
 		}
 	}
 	if r, ok := streams.Fact(m, export.FactRun); ok && m.Subject == contracts.FactSubject(export.FactRun, r.ID) && r.Number > 0 {
-		if before, known := derivedKeys.Get(b, r.ID); known {
-			derivedResults.Delete(b, before)
+		if before, known := importedKeys.Get(b, r.ID); known {
+			importedResults.Delete(b, before)
 		}
 		key := runKey(r.Run) + store.Number(r.Number) + r.ID
-		derivedResults.Delete(b, runKey(r.Run)+skipped)
-		derivedResults.Set(b, key, r)
-		derivedKeys.Set(b, r.ID, key)
+		importedResults.Delete(b, runKey(r.Run)+skipped)
+		importedResults.Set(b, key, r)
+		importedKeys.Set(b, r.ID, key)
 		b.Touch(r.ID, m.Position)
 	}
 }
 
-// ResultOf returns what a runner said of an attempt, here or in a bundle, or nil. It leaves Latest unset.
+// ResultOf returns the result of an attempt that a runner launched, in this log or in an imported bundle, or nil. It leaves
+// Latest unset.
 func ResultOf(view store.Reader, attempt string) *study.Result {
 	var result study.Result
-	if a, launched := accounts.Get(view, attempt); launched {
+	if a, launched := attempts.Get(view, attempt); launched {
 		result, _ = results.Get(view, resultKey(view, &a))
-	} else if key, known := derivedKeys.Get(view, attempt); known {
-		result, _ = derivedResults.Get(view, key)
+	} else if key, known := importedKeys.Get(view, attempt); known {
+		result, _ = importedResults.Get(view, key)
 	} else {
 		return nil
 	}
@@ -53,7 +54,7 @@ func ResultOf(view store.Reader, attempt string) *study.Result {
 	return &result
 }
 
-// allRevisions yields the revisions whose names start so: this log's own, and then those of bundles.
+// allRevisions yields the revisions whose names have a prefix: first this log's own, and then the imported ones.
 func allRevisions(view store.Reader, prefix string) iter.Seq[study.Frozen] {
 	return func(yield func(study.Frozen) bool) {
 		for _, frozen := range revisions.Scan(view, prefix) {
@@ -61,7 +62,7 @@ func allRevisions(view store.Reader, prefix string) iter.Seq[study.Frozen] {
 				return
 			}
 		}
-		for name, s := range derivedStudies.Scan(view, prefix) {
+		for name, s := range importedStudies.Scan(view, prefix) {
 			if !isOwn(view, name) && !yield(study.Frozen{Study: s.Definition, Time: s.Frozen}) {
 				return
 			}
@@ -74,11 +75,12 @@ func isOwn(view store.Reader, name string) bool {
 	return own
 }
 
-// ForExport returns a revision as a bundle carries it. Only one that came in a bundle has its prompts yet.
+// ForExport returns a revision as a bundle carries it. An imported revision has its prompts. For this log's own, the caller
+// must add them.
 func ForExport(view store.Reader, name string) (s export.Study, own, known bool) {
 	frozen, own := revisions.Get(view, name)
 	if !own {
-		s, known = derivedStudies.Get(view, name)
+		s, known = importedStudies.Get(view, name)
 		return s, false, known
 	}
 	s = export.Study{Definition: frozen.Study, Frozen: frozen.Time, Prompts: map[string]string{}}

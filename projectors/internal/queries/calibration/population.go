@@ -14,27 +14,27 @@ import (
 type member struct {
 	attempt, harness, model string
 	assessment              contracts.Assessment
-	// made are the ids of the author's assertions, of which an unflagged case has none.
-	made []string
+	// assertionIDs are the ids of the author's assertions. An unflagged case has none.
+	assertionIDs []string
 }
 
 // claims returns the ids that reviewers decide on.
-func (m *member) claims(by contracts.Author) []string {
-	if len(m.made) == 0 {
-		return []string{contracts.UnflaggedID(m.attempt, by)}
+func (m *member) claims(author contracts.Author) []string {
+	if len(m.assertionIDs) == 0 {
+		return []string{contracts.UnflaggedID(m.attempt, author)}
 	}
-	return m.made
+	return m.assertionIDs
 }
 
 // population is all cases, by author.
 type population map[contracts.Author][]*member
 
-// census lists the cases of some attempts. A rule has one wherever the source could show
-// its behaviour, and a judge wherever it has an answer that is not stale.
-func census(views worker.Views, attempts []string) population {
+// populationOf lists the cases of some attempts. A rule has a case wherever the source could show its behaviour, and a judge
+// has one wherever it has an answer that is not stale.
+func populationOf(views worker.Views, attempts []string) population {
 	all := population{}
 	for _, id := range attempts {
-		row, _ := aggregates.Row(views, id)
+		row, _ := aggregates.Attempt(views, id)
 		blank := member{attempt: id, harness: row.Harness, assessment: contracts.Unflagged}
 		if row.Model != nil {
 			blank.model = *row.Model
@@ -48,24 +48,26 @@ func census(views worker.Views, attempts []string) population {
 		made := assertions.Of(views, id)
 		for i := range made {
 			if m := cases[made[i].Author()]; m != nil {
-				m.assessment, m.made = made[i].Assessment, append(m.made, made[i].ID)
+				m.assessment = made[i].Assessment
+				m.assertionIDs = append(m.assertionIDs, made[i].ID)
 			}
 		}
-		for by, j := range answers(views, id, made) {
-			if cases[by] = new(blank); j.Outcome == contracts.OutcomeProposed {
-				cases[by].assessment, cases[by].made = j.Assessment, []string{j.ID}
+		for author, j := range countedJudgments(views, id, made) {
+			cases[author] = new(blank)
+			if j.Outcome == contracts.OutcomeProposed {
+				cases[author].assessment, cases[author].assertionIDs = j.Assessment, []string{j.ID}
 			}
 		}
-		for by, m := range cases {
-			all[by] = append(all[by], m)
+		for author, m := range cases {
+			all[author] = append(all[author], m)
 		}
 	}
 	return all
 }
 
-// answers returns the judgment that counts for each author: its first answer to the latest
-// evidence, so that asking again until the answer pleases changes nothing.
-func answers(views worker.Views, attempt string, made []contracts.Assertion) map[contracts.Author]contracts.Judgment {
+// countedJudgments returns the judgment that counts for each author. That is its first answer to the latest evidence, so that
+// asking again until one likes the answer changes nothing.
+func countedJudgments(views worker.Views, attempt string, made []contracts.Assertion) map[contracts.Author]contracts.Judgment {
 	counted := map[contracts.Author]contracts.Judgment{}
 	for j := range assertions.JudgmentsOf(views, attempt) {
 		if j.Outcome == contracts.OutcomeFailed {
@@ -75,7 +77,7 @@ func answers(views worker.Views, attempt string, made []contracts.Assertion) map
 			delete(counted, j.Author())
 		}
 		stale := slices.ContainsFunc(made, func(a contracts.Assertion) bool { return a.ID == j.ID && a.Stale })
-		// One with the same id has taken the place of the first.
+		// A judgment with the same id as the first has replaced it.
 		first, answered := counted[j.Author()]
 		if (!answered || first.ID == j.ID) && !stale {
 			counted[j.Author()] = j
@@ -90,8 +92,8 @@ func (p population) checkNames(names []string) error {
 	for _, rule := range assertions.Rules() {
 		known = append(known, rule.ID)
 	}
-	for by := range p {
-		known = append(known, by.Name())
+	for author := range p {
+		known = append(known, author.Name())
 	}
 	slices.Sort(known)
 	for _, name := range names {

@@ -12,24 +12,23 @@ import (
 	"github.com/ebo/ebo/store"
 )
 
-// Settle completes an attempt's row with what its runner says, if it has one, and keeps
-// its result. The row is empty for an attempt that has no records yet, for which open
-// returns nil.
-func Settle(b *store.Batch, id string, row *contracts.Attempt, unpriced []string, open func() *events.Attempt) {
-	account, launched := accounts.Get(b, id)
+// Recompute completes an attempt's row with the facts of its runner, if it has one, and stores its result. For an attempt that
+// has no records yet, the row is empty and open returns nil.
+func Recompute(b *store.Batch, id string, row *contracts.Attempt, unpriced []string, open func() *events.Attempt) {
+	stored, launched := attempts.Get(b, id)
 	if !launched {
-		// An internal bundle brings the records with the account. Any other brings the row complete.
+		// An internal bundle brings the records and the runner's facts separately. The row of any other bundle is already complete.
 		if result := ResultOf(b, id); result != nil && row.Derived == nil {
-			complete(row, &result.Attempt, result.Recorded)
+			completeRow(row, &result.Attempt, result.Recorded)
 		}
 		return
 	}
-	a := &account
-	own, said := recorded(a, row, open)
-	complete(row, a, own)
+	a := &stored
+	own, reason := recordedOutcome(a, row, open)
+	completeRow(row, a, own)
 	result := study.Result{
 		ID: id, Attempt: *a, State: row.State, Cause: row.Cause, Qualification: row.Qualification,
-		Verified: row.Verified, Recorded: own, Said: said, Cost: cost(row), Unpriced: unpriced,
+		Verified: row.Verified, Recorded: own, Said: reason, Cost: cost(row), Unpriced: unpriced,
 	}
 	if a.End != nil {
 		result.Seconds = seconds(a.Started, a.End.Time)
@@ -41,22 +40,27 @@ func Settle(b *store.Batch, id string, row *contracts.Attempt, unpriced []string
 	results.Set(b, resultKey(b, a), result)
 }
 
-// complete puts a runner's account, and the outcome that the harness recorded, into a row.
-func complete(row *contracts.Attempt, a *study.Attempt, own study.Outcome) {
+// completeRow fills in a row from the runner's facts and from the outcome that the harness recorded.
+func completeRow(row *contracts.Attempt, a *study.Attempt, own study.Outcome) {
 	outcome, cutOff := a.End.Settle(own)
-	row.State, row.Cause, row.Verified = outcome.State, outcome.Cause, a.Verdict.Verified()
+	row.State = outcome.State
+	row.Cause = outcome.Cause
+	row.Verified = a.Verdict.Verified()
 	if cutOff != "" && row.Qualification != contracts.Unqualified {
-		if row.Qualification = contracts.Incomplete; !slices.Contains(row.Gaps, cutOff) {
+		row.Qualification = contracts.Incomplete
+		if !slices.Contains(row.Gaps, cutOff) {
 			row.Gaps = append(row.Gaps, cutOff)
 		}
 	}
 	labels := map[string]string{}
 	maps.Copy(labels, row.Labels)
 	maps.Copy(labels, a.Labels())
-	// Only the verifier has a say in this.
+	// In a study, only the verifier decides whether an attempt passed.
 	delete(labels, "verified")
-	// Each attempt worked in a folder of its own, which says nothing.
-	row.Labels, row.Project, row.Started = labels, new(a.Study+"/"+a.Task), a.Started
+	// Each attempt worked in a temporary folder, so the task names the project instead.
+	row.Labels = labels
+	row.Project = new(a.Study + "/" + a.Task)
+	row.Started = a.Started
 	if a.End != nil {
 		row.Ended = max(a.End.Time, a.Started)
 	}
@@ -65,16 +69,17 @@ func complete(row *contracts.Attempt, a *study.Attempt, own study.Outcome) {
 func seconds(from, to contracts.Time) float64 { return float64(max(to-from, 0)) / 1e6 }
 
 func totalOf(r *study.Result) (t total) {
-	if t.Time = int64(math.Round(r.Seconds * 1e6)); r.Cost.Value != nil {
-		// Token counts are the harness's word, and must not overflow the sum.
+	t.Time = int64(math.Round(r.Seconds * 1e6))
+	if r.Cost.Value != nil {
+		// A harness may report any token count, which must not overflow the sum.
 		t.Spend = int64(math.Round(min(*r.Cost.Value, 1e6) * 1e9))
 	}
 	return t
 }
 
-// recorded returns the outcome that the harness itself wrote, and its reason. The row does
-// not show that once the process has ended badly.
-func recorded(a *study.Attempt, row *contracts.Attempt, open func() *events.Attempt) (own study.Outcome, said string) {
+// recordedOutcome returns the outcome that the harness itself wrote, and the reason that it gave. The row does not show these
+// once the process has ended badly.
+func recordedOutcome(a *study.Attempt, row *contracts.Attempt, open func() *events.Attempt) (own study.Outcome, reason string) {
 	if row.State == contracts.StateCompleted || a.End == nil && row.State == contracts.StateRunning {
 		return study.Outcome{State: row.State}, ""
 	}
@@ -86,20 +91,21 @@ func recorded(a *study.Attempt, row *contracts.Attempt, open func() *events.Atte
 		switch {
 		case e.Agent != "":
 		case e.Kind == contracts.KindProviderError:
-			said = e.Text
+			reason = e.Text
 		case e.Kind == contracts.KindOutcome:
-			own, said = study.Outcome{State: e.State, Cause: e.Cause}, cmp.Or(e.Text, said)
+			own = study.Outcome{State: e.State, Cause: e.Cause}
+			reason = cmp.Or(e.Text, reason)
 		case e.Kind == contracts.KindPrompt || e.Kind == contracts.KindReply || e.Kind == contracts.KindCall:
-			own, said = study.Outcome{}, ""
+			own, reason = study.Outcome{}, ""
 		}
 	}
 	if own.State == contracts.StateCompleted {
-		said = ""
+		reason = ""
 	}
-	return own, contracts.Clip(said, 500)
+	return own, contracts.Clip(reason, 500)
 }
 
-// cost is the row's estimate, as a part of a total.
+// cost returns the row's estimated cost, in a form that counts as lacking in a total if it is unknown.
 func cost(row *contracts.Attempt) contracts.Observation {
 	own := row.Observations[contracts.EstimatedCost]
 	if own.Value == nil {

@@ -7,24 +7,26 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Tally is what one rule made of an attempt's turns, after review.
+// Tally holds one rule's counts of an attempt's turns, after review.
 type Tally struct {
-	// Flagged counts the findings that stand: all but the rejected.
+	// Flagged counts all findings but the rejected ones.
 	Flagged, Eligible   int
 	Confirmed, Rejected int
 	Undecidable         string
 }
 
-func tally(counted map[string]contracts.Tally, made []contracts.Assertion) []Tally {
+func talliesOf(counted map[string]contracts.Tally, made []contracts.Assertion) []Tally {
 	all := make([]Tally, len(Rules))
 	for i, rule := range Rules {
 		own := counted[rule.ID]
 		t := Tally{Flagged: own.Flagged, Eligible: own.Eligible, Undecidable: own.Undecidable}
 		for j := range made {
-			switch a := &made[j]; {
+			a := &made[j]
+			switch {
 			case a.Rule != rule.ID:
 			case a.Review == contracts.ReviewRejected:
-				t.Flagged, t.Rejected = t.Flagged-1, t.Rejected+1
+				t.Flagged--
+				t.Rejected++
 			case a.Review == contracts.ReviewConfirmed:
 				t.Confirmed++
 			}
@@ -34,14 +36,14 @@ func tally(counted map[string]contracts.Tally, made []contracts.Assertion) []Tal
 	return all
 }
 
-// RuleIndex returns where a rule is in [Rules], or -1.
+// RuleIndex returns the index of a rule in [Rules], or -1.
 func RuleIndex(id string) int {
 	return slices.IndexFunc(Rules, func(rule contracts.Rule) bool { return rule.ID == id })
 }
 
-// Judged is an attempt-dimension: what one rubric and evaluator made of the attempt,
-// however often they were asked.
-type Judged struct {
+// JudgeResult is the result of one rubric and evaluator for one attempt, however often the judge was asked. Reports call it an
+// attempt-dimension.
+type JudgeResult struct {
 	contracts.Author
 	Category  contracts.Category
 	Dimension string
@@ -53,37 +55,39 @@ type Judged struct {
 	Problem string
 }
 
-// Why an attempt has no confirmed assessment, where its [Judged] does not say.
+// The reasons why an attempt has no confirmed assessment, other than the Problem of a [JudgeResult].
 const (
 	NotJudged   = "it was not judged"
 	NotReviewed = "the proposal is not reviewed"
 )
 
-// Abstained is the problem of a [Judged] whose judge gave no assessment.
+// Abstained is the Problem of a [JudgeResult] whose judge gave no assessment.
 const Abstained = "the judge abstained"
 
-func judge(judgments []contracts.Judgment, made []contracts.Assertion) (all []Judged) {
+func judgeResultsOf(judgments []contracts.Judgment, made []contracts.Assertion) (all []JudgeResult) {
 	for i := range judgments {
 		j := &judgments[i]
-		at := slices.IndexFunc(all, func(other Judged) bool { return other.Author == j.Author() })
+		at := slices.IndexFunc(all, func(other JudgeResult) bool { return other.Author == j.Author() })
 		if at < 0 {
-			at, all = len(all), append(all, Judged{Author: j.Author(), Category: j.Rubric.Category, Dimension: j.Rubric.Dimension, Problem: "the judge failed"})
+			at = len(all)
+			all = append(all, JudgeResult{Author: j.Author(), Category: j.Rubric.Category, Dimension: j.Rubric.Dimension, Problem: "the judge failed"})
 		}
 		if j.Outcome == contracts.OutcomeAbstained {
 			all[at].Problem = Abstained
 		}
 	}
 	for i := range all {
-		all[i].Settle(made)
+		all[i].Resolve(made)
 	}
 	return all
 }
 
-// Settle finds the assessment among the assertions that the author made.
-func (j *Judged) Settle(made []contracts.Assertion) {
+// Resolve sets the assessment, or else the problem, from the author's assertions among those given.
+func (j *JudgeResult) Resolve(made []contracts.Assertion) {
 	byReview := map[string][]contracts.Assessment{}
 	for i := range made {
-		switch a := &made[i]; {
+		a := &made[i]
+		switch {
 		case a.Author() != j.Author:
 		case a.Stale:
 			j.Problem = "the proposal is stale"
@@ -92,21 +96,23 @@ func (j *Judged) Settle(made []contracts.Assertion) {
 			j.Problem = "the proposal's review is " + a.Review
 		}
 	}
-	confirmed, proposed := byReview[contracts.ReviewConfirmed], byReview[contracts.ReviewProposed]
-	switch standing := slices.Compact(slices.Clone(confirmed)); {
-	case len(standing) > 1:
+	confirmed := slices.Compact(byReview[contracts.ReviewConfirmed])
+	proposed := slices.Compact(byReview[contracts.ReviewProposed])
+	switch {
+	case len(confirmed) > 1:
 		j.Problem = "confirmed assessments conflict"
-	case len(standing) == 1:
-		j.Assessment, j.Confirmed, j.Problem = standing[0], true, ""
-	case len(slices.Compact(proposed)) > 1:
+	case len(confirmed) == 1:
+		j.Assessment, j.Confirmed, j.Problem = confirmed[0], true, ""
+	case len(proposed) > 1:
 		j.Problem = "proposals conflict"
 	case len(proposed) > 0:
 		j.Assessment, j.Problem = proposed[0], ""
 	}
 }
 
-// Value returns the assessment that counts, or else why there is none.
-func (j *Judged) Value(unreviewed bool) (contracts.Assessment, string) {
+// Value returns the assessment that counts, or else the reason why there is none. An unreviewed assessment counts only if
+// unreviewed is set.
+func (j *JudgeResult) Value(unreviewed bool) (contracts.Assessment, string) {
 	if j.Confirmed || unreviewed && j.Assessment != "" {
 		return j.Assessment, ""
 	}

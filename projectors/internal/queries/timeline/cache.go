@@ -8,20 +8,22 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// maxHeld is how many bytes of events one answer holds, which is some 30,000 events.
-const maxHeld = 32 << 20
+// maxCachedBytes is how many bytes of events one answer keeps in memory, which is about 30,000 events.
+const maxCachedBytes = 32 << 20
 
-// replayable yields what read does. If the events fit in room, it reads them only once.
-func replayable(read func() iter.Seq[*contracts.Event], room int) iter.Seq[*contracts.Event] {
-	var held iter.Seq[*contracts.Event]
+// cacheEvents returns an iterator that yields what read does, and can be used more than once. If the events fit in room bytes,
+// it calls read only once.
+func cacheEvents(read func() iter.Seq[*contracts.Event], room int) iter.Seq[*contracts.Event] {
+	var cached iter.Seq[*contracts.Event]
 	return func(yield func(*contracts.Event) bool) {
-		if held != nil {
-			held(yield)
+		if cached != nil {
+			cached(yield)
 			return
 		}
 		var copies []*contracts.Event
 		for e := range read() {
-			if room -= sizeOf(e); room >= 0 {
+			room -= sizeOf(e)
+			if room >= 0 {
 				copies = append(copies, new(*e))
 			} else {
 				copies = nil
@@ -31,7 +33,7 @@ func replayable(read func() iter.Seq[*contracts.Event], room int) iter.Seq[*cont
 			}
 		}
 		if room >= 0 {
-			held = slices.Values(copies)
+			cached = slices.Values(copies)
 		}
 	}
 }
