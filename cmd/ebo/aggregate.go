@@ -7,7 +7,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 	"github.com/ebo/ebo/cmd/internal/atomicfile"
-	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
@@ -58,8 +57,8 @@ func (a *app) buildAggregate(ctx context.Context, request, out string) error {
 	if err := atomicfile.WriteBytes(out, data); err != nil {
 		return err
 	}
-	built := render.Built{Path: out, Digest: query.Digest(data), Attempts: d.Total.Attempts, Groups: len(d.Groups), Comparisons: len(d.Comparisons)}
-	return emit(a, built, func(built render.Built) { a.print.Built(built, d) })
+	written := aggregate.Written{Path: out, Digest: query.Digest(data), Attempts: d.Total.Attempts, Groups: len(d.Groups), Comparisons: len(d.Comparisons)}
+	return emit(a, written, func(aggregate.Written) { a.print.AggregateWritten(written, d) })
 }
 
 func (a *app) aggregateBuilder() aggregate.Builder {

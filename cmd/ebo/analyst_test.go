@@ -19,7 +19,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// password has no format, so only its place gives it away, and the views keep it.
+// password has no recognisable format. Only its context shows it to be a credential, so the views do not mask it.
 const password = "bluewhale"
 
 func leakySession() []byte {
@@ -41,7 +41,7 @@ func answerTo(t *testing.T, conn *nats.Conn, subject, request string) (all []byt
 	return all
 }
 
-// The queries are those that the node says it has, so a new one is tried too.
+// The node lists its own queries, so a new query is tested too.
 func TestNoQueryGivesAnAnalystACredential(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)

@@ -16,7 +16,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/node"
 )
 
-// otherPortServer is a server on another port, which keeps what a browser sends it.
+// otherPortServer is a server on another port, which records what a browser sends it.
 type otherPortServer struct {
 	url      string
 	mu       sync.Mutex

@@ -23,7 +23,8 @@ func (s *site) timePages(b *testing.B, limit time.Duration, pages map[string]str
 		}
 		slices.Sort(times)
 		median := times[rounds/2]
-		if b.ReportMetric(median.Seconds()*1000, name+"-ms"); median > limit {
+		b.ReportMetric(median.Seconds()*1000, name+"-ms")
+		if median > limit {
 			b.Errorf("%s takes %v, which is over %v", name, median, limit)
 		}
 	}

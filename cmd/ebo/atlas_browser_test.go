@@ -78,7 +78,8 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 		"/", "/attempts", "/attempts/made-up-077", "/studies", "/studies/tests-first", "/compare", "/compare/pair?a=made-up-500&b=made-up-501",
 		"/review", "/review/calibration", "/gates", "/operations",
 	} {
-		if b.open(path); b.value("document.documentElement.scrollWidth > innerWidth") != "false" {
+		b.open(path)
+		if b.value("document.documentElement.scrollWidth > innerWidth") != "false" {
 			t.Errorf("%s is wider than the window", path)
 		}
 	}
@@ -105,7 +106,8 @@ func TestBrowserShowsAnAttemptAndAStudyAsTheyGrow(t *testing.T) {
 	b.await(`window.first === ` + element(".step") + ` && ` + element("#details > details:last-child") + `.open && !document.body.innerText.includes("No result")`)
 	b.await(element("#steps > :last-child") + `.getBoundingClientRect().top < innerHeight`)
 	changed := b.value(element("#steps") + ".textContent")
-	if b.open("/attempts/growing"); changed != b.value(element("#steps")+".textContent") {
+	b.open("/attempts/growing")
+	if changed != b.value(element("#steps")+".textContent") {
 		t.Errorf("the page that changed differs from a new one:\n%s", changed)
 	}
 

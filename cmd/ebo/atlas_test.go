@@ -27,7 +27,7 @@ import (
 // site is a running Atlas, with a client that keeps its cookies.
 type site struct {
 	process *process
-	// restarts is set if a browser will have requests fail, as the Atlas is away or new.
+	// restarts is set if the browser's requests are expected to fail, because the Atlas is restarted.
 	restarts bool
 	// bearer is sent with each request, unless it is empty.
 	bearer              string
@@ -36,7 +36,7 @@ type site struct {
 	client              *http.Client
 }
 
-// openAtlas starts one. Its client does not send the token yet.
+// openAtlas starts an Atlas. Its client does not send the token yet.
 func (m *machine) openAtlas(flags ...string) *site {
 	m.t.Helper()
 	r := m.start(m.command(append([]string{"atlas", "--listen", "127.0.0.1:0"}, flags...)...), "serving the Atlas")
@@ -57,7 +57,7 @@ func (m *machine) atlas() *site {
 	return s
 }
 
-// demoMachine has the demo's data as its own.
+// demoMachine returns a machine whose data folder is the demo's.
 func demoMachine(t testing.TB) *machine {
 	m := newMachine(t)
 	m.run("demo")
@@ -77,7 +77,8 @@ func (s *site) send(path, form string, headers ...string) (status int, header ht
 		request.Header.Set("Authorization", "Bearer "+s.bearer)
 	}
 	for pair := range slices.Chunk(headers, 2) {
-		if request.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+		request.Header.Set(pair[0], pair[1])
+		if pair[0] == "Host" {
 			request.Host = pair[1]
 		}
 	}

@@ -97,7 +97,7 @@ func (b *browser) open(path string) {
 func (b *browser) await(expression string) {
 	b.m.t.Helper()
 	for deadline := time.Now().Add(browserPatience); ; time.Sleep(20 * time.Millisecond) {
-		// It fails while one page gives way to the next.
+		// The evaluation fails while the browser navigates to another page.
 		if holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`)); holds {
 			return
 		}
@@ -131,8 +131,8 @@ func (b *browser) click(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
-// press types as a keyboard does, whose character is part of the key's going down. chromedp
-// sends it apart, so that it would be typed even where a page has taken the key.
+// press sends the character with the key-down event, as a keyboard does. chromedp sends it
+// separately, so it would be typed even if the page has handled the key.
 func (b *browser) press(keys string) {
 	b.m.t.Helper()
 	for _, key := range keys {

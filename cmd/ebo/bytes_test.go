@@ -32,7 +32,8 @@ func TestEveryFileAndEveryCitedRecordComesBackByteForByte(t *testing.T) {
 	for _, source := range jsonRows[contracts.Source](m, "sources") {
 		data, err := os.ReadFile(source.Path)
 		check(t, err)
-		if files[source.ID] = data; !bytes.Equal(stored(source.ID), data) {
+		files[source.ID] = data
+		if !bytes.Equal(stored(source.ID), data) {
 			t.Errorf("%s comes back changed", source.Path)
 		}
 		if source.Path == filepath.ToSlash(odd) && m.run("native", source.ID[:12]) != string(data) {

@@ -85,7 +85,8 @@ func TestCapturePassesAllThroughAndKeepsTheEnding(t *testing.T) {
 			r, input := m.capture(c.code, "--label", "task=parser")
 			m.feed(input, text)
 			check(t, input.Close())
-			if _ = r.Wait(); strconv.Itoa(r.ProcessState.ExitCode()) != c.code || !bytes.Equal(r.stdout.text, text) || r.stderr.String() != "relay has started\n" {
+			_ = r.Wait()
+			if strconv.Itoa(r.ProcessState.ExitCode()) != c.code || !bytes.Equal(r.stdout.text, text) || r.stderr.String() != "relay has started\n" {
 				t.Errorf("%v, and printed %.100q", r.ProcessState, r.stdout.text)
 			}
 			if a := m.expectCaptured(text, c.state); a.Harness != c.harness || a.Labels["task"] != "parser" {
@@ -102,8 +103,8 @@ func TestCapturedOutputIsLiveAndSurvivesANodeRestart(t *testing.T) {
 	t.Parallel()
 	m, text := newMachine(t), transcript("live", 4, 10)
 	r, input := m.capture("0")
-	for i, upset := range []func(){func() {}, func() { check(t, m.node().Kill()) }, func() { m.run("stop") }} {
-		upset()
+	for i, disrupt := range []func(){func() {}, func() { check(t, m.node().Kill()) }, func() { m.run("stop") }} {
+		disrupt()
 		m.feed(input, bytes.Join(linesOf(text)[2*i:2*i+2], nil))
 		m.awaitCalls(i + 1)
 	}
@@ -122,7 +123,8 @@ func TestOutputWaitsForTheNextImportWhileTheServerIsUnavailable(t *testing.T) {
 	r, input := m.capture("3", "--server", server, "--label", "task=parser")
 	m.feed(input, text)
 	check(t, input.Close())
-	if _ = r.Wait(); r.ProcessState.ExitCode() != 3 || r.stdout.String() != string(text) || !strings.Contains(r.stderr.String(), "waits for the next 'ebo import'") {
+	_ = r.Wait()
+	if r.ProcessState.ExitCode() != 3 || r.stdout.String() != string(text) || !strings.Contains(r.stderr.String(), "waits for the next 'ebo import'") {
 		t.Errorf("%v, and printed %.100q", r.ProcessState, &r.stdout)
 	}
 	if early := m.ids("attempts"); len(early) > 0 {

@@ -77,7 +77,8 @@ func TestStdoutAndTranscriptAreOneAttempt(t *testing.T) {
 	for _, row := range inEitherOrder(t, stdouts, transcripts) {
 		known, values := counts(row, totals...), make([]int, len(totals))
 		for i, name := range totals {
-			if values[i] = unknown; row.Observations[name].Value != nil {
+			values[i] = unknown
+			if row.Observations[name].Value != nil {
 				values[i] = known[name]
 			}
 		}
@@ -113,7 +114,8 @@ func TestSharedCodeNamesNoHarness(t *testing.T) {
 	t.Parallel()
 	var names []string
 	for _, name := range harness.Names() {
-		if name = strings.ReplaceAll(name, "-", "[-_ ]?"); len(name) > 4 {
+		name = strings.ReplaceAll(name, "-", "[-_ ]?")
+		if len(name) > 4 {
 			names = append(names, "(?i:"+name+")")
 			continue
 		}

@@ -58,7 +58,8 @@ func BenchmarkHundredThousand(b *testing.B) {
 	for name, seconds := range fastest {
 		growth := seconds[1] / many / (seconds[0] / few)
 		b.ReportMetric(seconds[1], name+"-s")
-		if b.ReportMetric(growth, name+"-growth"); growth > noise {
+		b.ReportMetric(growth, name+"-growth")
+		if growth > noise {
 			b.Errorf("%s costs %.1f times as much for each of %d attempts as for each of %d", name, growth, many, few)
 		}
 	}

@@ -125,7 +125,8 @@ func TestForgettingCoversWhatABundleBrought(t *testing.T) {
 	sender.run("export", "--class", "internal", "--out", filepath.Join(m.dir, "internal"))
 	m.run("import", "bundles", "--label", "from=sender")
 	leaky := sender.ids("attempts", "--where", "session=leaky")[0]
-	if m.run("stop"); !strings.Contains(m.filesContaining(secret), "log/") || m.total(contracts.ToolCalls) != 3 {
+	m.run("stop")
+	if !strings.Contains(m.filesContaining(secret), "log/") || m.total(contracts.ToolCalls) != 3 {
 		t.Fatalf("before the erasure, the secret is in %q", m.filesContaining(secret))
 	}
 	m.run("log", "forget", leaky, "--yes")
@@ -156,7 +157,8 @@ func BenchmarkExportMemory(b *testing.B) {
 		b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), fmt.Sprintf("cpu-s-of-%d", span[1]))
 	}
 	b.ReportMetric(0, "ns/op")
-	if b.ReportMetric(peaks[1]/peaks[0], "growth"); !(peaks[1] <= noise*peaks[0]) || peaks[0] == 0 {
+	b.ReportMetric(peaks[1]/peaks[0], "growth")
+	if !(peaks[1] <= noise*peaks[0]) || peaks[0] == 0 {
 		b.Errorf("the heap grows from %v MB to %v MB", peaks[0], peaks[1])
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// The release's decisions name no rule and no version, and its rules made findings that these do not.
+// In the log of an earlier release, decisions name no rule and no version, and the rules made findings that today's rules do not.
 func TestAReviewOutlivesItsFinding(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

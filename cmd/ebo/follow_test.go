@@ -28,9 +28,9 @@ func TestFollowingSurvivesANodeRestart(t *testing.T) {
 	lines := linesOf(transcript("live", 4, 10))
 	m.appendFile("runs/a.jsonl", bytes.Join(lines[:3], nil))
 	follower := m.start(m.command("import", "--follow", "--json", "--label", "team=core", "runs", "later"), "following")
-	for i, upset := range []func(){func() {}, func() { m.run("stop") }, func() { check(t, m.node().Kill()) }} {
+	for i, disrupt := range []func(){func() {}, func() { m.run("stop") }, func() { check(t, m.node().Kill()) }} {
 		m.awaitCalls(i + 1)
-		upset()
+		disrupt()
 		m.appendFile("runs/a.jsonl", bytes.Join(lines[3+2*i:5+2*i], nil))
 	}
 	m.awaitCalls(4)

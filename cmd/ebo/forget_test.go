@@ -22,7 +22,8 @@ import (
 func (m *machine) expectGone(secret string, steps ...[]string) {
 	m.t.Helper()
 	for _, step := range steps {
-		if m.run(step...); m.filesContaining(secret) != "" {
+		m.run(step...)
+		if m.filesContaining(secret) != "" {
 			m.t.Fatalf("after %s the secret is in %s", step[0], m.filesContaining(secret))
 		}
 	}
@@ -39,7 +40,8 @@ func TestForgettingTakesAnAttemptOutOfLabelsThatItShares(t *testing.T) {
 	m.run("label", "--from", m.write("labels.csv", []byte("attempt,note,team\nleaky,"+secret+",blue\nkept,first,blue\nchanged,first,blue\n")))
 	m.run("label", "--from", m.write("later.csv", []byte("attempt,note\nchanged,second\n")))
 	m.run("label", "--from", m.write("after.csv", []byte("attempt,size\nkept,s\nchanged,m\n")))
-	if m.run("stop"); m.filesContaining(secret) == "" {
+	m.run("stop")
+	if m.filesContaining(secret) == "" {
 		t.Fatal("before the erasure, the secret is nowhere")
 	}
 	m.expectGone(secret, []string{"log", "forget", "leaky", "--yes"}, []string{"stop"}, []string{"verify"})
@@ -113,10 +115,12 @@ func TestAStudysInputsGoWithTheLastAttemptThatNeedsThem(t *testing.T) {
 
 	moved := newMachine(t)
 	moved.run("import", l.dir+"/keep")
-	if l.forget(other...); l.filesContaining(file) != "" {
+	l.forget(other...)
+	if l.filesContaining(file) != "" {
 		t.Errorf("the workspace is in %s", l.filesContaining(file))
 	}
-	if moved.forget(other...); moved.filesContaining("two-kilo-lemon") != "" {
+	moved.forget(other...)
+	if moved.filesContaining("two-kilo-lemon") != "" {
 		t.Errorf("the prompt that came in a bundle is in %s", moved.filesContaining("two-kilo-lemon"))
 	}
 }

@@ -69,7 +69,7 @@ func TestAKillBetweenAToolsStartAndItsResult(t *testing.T) {
 			first.end(os.Kill)
 			g.write("../go-on", nil)
 
-			// However often it is resumed, it only waits.
+			// However often the agent is resumed, it only waits.
 			g.start(agent(), "slow is ambiguous").end(os.Kill)
 			resumed := g.start(agent(), "slow is ambiguous")
 			resumed.awaitStderr("quick has completed before", 1)
@@ -80,7 +80,7 @@ func TestAKillBetweenAToolsStartAndItsResult(t *testing.T) {
 			g.expectFailure("is ambiguous", "gate", "approve-tool", pending[0].ID, "--by", "human")
 			g.expectFailure("only a person", "gate", "recover-tool", pending[0].ID, answer, "--by", "ci")
 
-			// It outlasts the node, as a person may take hours.
+			// The wait survives a restart of the node, because a person may take hours.
 			g.run("stop")
 			g.run("gate", "recover-tool", pending[0].ID[:10], answer, "--by", "human")
 			check(t, resumed.Wait())

@@ -46,7 +46,7 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 // gateMachine is a machine whose commands run in the greeter's repository.
 type gateMachine struct{ *machine }
 
-// newGateMachine has the first check run a command before all else.
+// newGateMachine makes the contract's first check start by running the given command.
 func newGateMachine(t testing.TB, first string) gateMachine {
 	if _, err := exec.LookPath("git"); err != nil || runtime.GOOS == "windows" {
 		t.Skip("needs git and a POSIX shell")
@@ -81,7 +81,7 @@ func (g gateMachine) expect(state verification.State, reason string) verificatio
 	return run
 }
 
-// lines returns those of a file beside the repository.
+// lines returns the lines of a file beside the repository.
 func (g gateMachine) lines(name string) []string {
 	text, _ := os.ReadFile(filepath.Join(g.dir, "..", name))
 	return strings.Fields(string(text))
@@ -107,7 +107,8 @@ func (g gateMachine) race(commands ...string) string {
 			}
 		})
 	}
-	if all.Wait(); len(winners) != 1 {
+	all.Wait()
+	if len(winners) != 1 {
 		g.t.Fatalf("of %q, these won: %q", commands, winners)
 	}
 	return winners[0]
@@ -205,7 +206,7 @@ func TestFactsThatTheGateDidNotMake(t *testing.T) {
 	}
 }
 
-// Whoever has a key can seal anything, so a bundle's contents are checked too.
+// Anyone with a key can sign anything, so a bundle's contents are checked too.
 func TestABundleThatWasSealedAgain(t *testing.T) {
 	t.Parallel()
 	g := newGateMachine(t, "true")
@@ -234,7 +235,8 @@ func TestABundleThatWasSealedAgain(t *testing.T) {
 		check(t, err)
 		for _, f := range made.Files {
 			data, err := fs.ReadFile(made, f.Path)
-			if check(t, err); f.Path == c.file {
+			check(t, err)
+			if f.Path == c.file {
 				data = regexp.MustCompile(c.pattern).ReplaceAll(data, []byte(c.text))
 			}
 			check(t, w.WriteText(f.Path, string(data)))

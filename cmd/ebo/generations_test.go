@@ -56,7 +56,8 @@ func TestEveryGenerationThatCountsIsCopied(t *testing.T) {
 		other.run("import", bundle)
 		other.expectSameRecords(m)
 		before := other.run("verify", "--json")
-		if other.run("import", bundle); other.run("verify", "--json") != before {
+		other.run("import", bundle)
+		if other.run("verify", "--json") != before {
 			t.Error("a second import added something")
 		}
 	})

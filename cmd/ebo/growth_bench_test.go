@@ -40,7 +40,8 @@ func BenchmarkGrowth(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(wall[1].Seconds(), "s")
 			b.ReportMetric(cpu[1].Seconds()/4/cpu[0].Seconds(), "node-cpu-growth")
-			if b.ReportMetric(growth, "growth"); growth > noise {
+			b.ReportMetric(growth, "growth")
+			if growth > noise {
 				b.Errorf("a record costs %.1f times as much at four times the size", growth)
 			}
 		})

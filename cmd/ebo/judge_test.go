@@ -34,7 +34,7 @@ func verdict(data []byte) string {
 	return fmt.Sprintf(`{"assessment":%q,"citations":[%q],"rationale":"=It says so.","alternative":"It may not be so."}`, assessment, citation)
 }
 
-// judgedSession is a transcript that has the oracle give an assessment.
+// judgedSession is a transcript that makes the scripted judge give an assessment.
 func judgedSession(id, assessment, reply string) string {
 	const line = `{"type":%q,"sessionId":%q,"uuid":"%[2]s-%[1]s","timestamp":"2026-01-05T10:00:00Z","cwd":"/w","parentUuid":null,"isSidechain":false,"version":"2.1.0","message":{"id":"m-%[2]s","role":%[1]q,"content":[{"type":"text","text":%[3]q}]}}` + "\n"
 	return fmt.Sprintf(line, "user", id, "Judge this "+assessment) + fmt.Sprintf(line, "assistant", id, reply)
@@ -75,7 +75,8 @@ func TestAReplayRestoresProposalsAndDecisionsWithoutAsking(t *testing.T) {
 		m.write(fmt.Sprintf("in/%d.jsonl", i), []byte(judgedSession(fmt.Sprint("s", i), assessment, "Done.")))
 	}
 	m.run("import", "in")
-	if m.run(append(ask, "--dry-run")...); len(server.Requests()) > 0 {
+	m.run(append(ask, "--dry-run")...)
+	if len(server.Requests()) > 0 {
 		t.Fatal("a dry run sent a request")
 	}
 	if _, stderr, code := m.try(ask...); code != 1 || !strings.Contains(stderr, "1 judgment failed") {

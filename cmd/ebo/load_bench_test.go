@@ -24,7 +24,7 @@ const (
 	outputBytes = 4000
 )
 
-// sender opens one publisher's way into the log. What it returns is called with nil at the end.
+// sender connects one publisher to the log. The function that it returns sends a record, and is called with nil at the end.
 type sender func(b *testing.B, url, source string) func(record []byte) error
 
 // plainSender is any NATS client: one message for each record, which waits for its acknowledgement.
@@ -142,7 +142,7 @@ func BenchmarkPublishers(b *testing.B) {
 	}
 }
 
-// BenchmarkWorker raises the rate on a stock server. Where the latency runs to seconds, one worker has fallen behind.
+// BenchmarkWorker raises the rate on a standalone NATS server. Where the latency runs to seconds, one worker has fallen behind.
 func BenchmarkWorker(b *testing.B) {
 	for _, rate := range []int{5000, 10_000, 15_000, 20_000} {
 		b.Run(fmt.Sprint(rate), func(b *testing.B) {

@@ -59,7 +59,8 @@ func (m *machine) try(args ...string) (stdout, stderr string, code int) {
 	var out, errs bytes.Buffer
 	cmd := m.command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		errs.WriteString(err.Error())
 	}
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()

@@ -17,14 +17,14 @@ var programs = map[string]func(){"ebo": main}
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
-// TestScripts runs testdata/*/*.txtar. A story has a home and a data folder of its
+// TestScripts runs testdata/*/*.txtar. A script has a home and a data folder of its
 // own, and finds the native samples of the repository under $NATIVE.
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	stories, err := filepath.Glob("testdata/*/*.txtar")
+	scripts, err := filepath.Glob("testdata/*/*.txtar")
 	check(t, err)
 	testscript.Run(t, testscript.Params{
-		Files: stories, RequireExplicitExec: true, RequireUniqueNames: true,
+		Files: scripts, RequireExplicitExec: true, RequireUniqueNames: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "remember": remember, "gzip": gzipFile, "zstd": zstdFile, "join": joinFiles, "digest": digestInto, "expand": expand, "greeter": greeter, "replace": replace},
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")

@@ -27,7 +27,7 @@ func requireTool(t testing.TB, variable, what string) string {
 	return path
 }
 
-// dashboardQueries returns those of the panels in the dashboards under a folder.
+// dashboardQueries returns the queries of the panels in the dashboards under a folder.
 func (m *machine) dashboardQueries(dir string) (queries []string) {
 	paths, err := filepath.Glob(filepath.Join(m.dir, dir, "dashboards", "*.json"))
 	check(m.t, err)

@@ -18,7 +18,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// plainClient connects as a client that knows nothing of ebo.
+// plainClient connects with the NATS client alone, without any of ebo's packages.
 func (m *machine) plainClient(role string) *nats.Conn {
 	m.t.Helper()
 	conn, err := nats.Connect(strings.TrimSpace(m.run("url", "--role", role)), nats.ReconnectWait(20*time.Millisecond), nats.MaxReconnects(-1))
@@ -34,17 +34,17 @@ func TestAPlainSubscriberGetsEachEventLiveAndNoneFromAReplay(t *testing.T) {
 	conn := m.plainClient("analyst")
 	sub, err := conn.SubscribeSync("ebo.event.>")
 	check(t, err)
-	// Whatever an upset announced would come before the events of the next session.
+	// Anything that the disruption announced would come before the events of the next session.
 	for _, step := range []struct {
 		session string
-		upset   func()
+		disrupt func()
 	}{
 		{"first", func() {}},
 		{"after-a-replay", func() { m.run("replay"); m.run("replay", "--check") }},
 		{"after-a-label", func() { m.run("import", "first.jsonl", "--label", "team=core") }},
 		{"after-a-restart", func() { m.run("stop"); m.run("status"); m.eventually("it reconnects", conn.IsConnected) }},
 	} {
-		step.upset()
+		step.disrupt()
 		check(t, conn.Flush())
 		m.run("import", m.write(step.session+".jsonl", transcript(step.session, 3, 10)))
 		want := linesOf([]byte(m.run("events", step.session, "--json")))
@@ -75,7 +75,8 @@ func TestRecordsThatArriveDuringAReplayAreAnnounced(t *testing.T) {
 	for _, line := range linesOf(transcript("live", 2000, 10)) {
 		ended := len(replayed) > 0
 		_, err := conn.Request("ebo.native.claude.laptop.live", line, time.Minute)
-		if check(t, err); ended {
+		check(t, err)
+		if ended {
 			break
 		}
 		time.Sleep(5 * time.Millisecond)
@@ -83,7 +84,8 @@ func TestRecordsThatArriveDuringAReplayAreAnnounced(t *testing.T) {
 	check(t, <-replayed)
 	for _, id := range m.ids("events", "live") {
 		msg, err := sub.NextMsg(time.Minute)
-		if check(t, err); m.idsIn(string(msg.Data))[0] != id {
+		check(t, err)
+		if m.idsIn(string(msg.Data))[0] != id {
 			t.Fatalf("want the event %s, got %s", id, msg.Data)
 		}
 	}
@@ -99,7 +101,8 @@ func TestAnyClientCanPublishRecords(t *testing.T) {
 	check(t, err)
 	publish := func(id string, records []byte) (duplicate bool) {
 		reply, err := conn.RequestMsg(&nats.Msg{Subject: "ebo.native.codex.laptop.run-1", Data: records, Header: nats.Header{"Nats-Msg-Id": {id}}}, time.Minute)
-		if check(t, err); !bytes.Contains(reply.Data, []byte(`"seq":`)) || bytes.Contains(reply.Data, []byte("error")) {
+		check(t, err)
+		if !bytes.Contains(reply.Data, []byte(`"seq":`)) || bytes.Contains(reply.Data, []byte("error")) {
 			t.Fatalf("the acknowledgement is %s", reply.Data)
 		}
 		return bytes.Contains(reply.Data, []byte(`"duplicate"`))
@@ -109,11 +112,13 @@ func TestAnyClientCanPublishRecords(t *testing.T) {
 		t.Error("a new message was taken for a repeat")
 	}
 	msg, err := findings.NextMsg(time.Minute)
-	if check(t, err); !slices.Contains(m.ids("findings"), m.idsIn(string(msg.Data))[0]) {
+	check(t, err)
+	if !slices.Contains(m.ids("findings"), m.idsIn(string(msg.Data))[0]) {
 		t.Errorf("announced %s", msg.Data)
 	}
 	m.run("stop")
-	if conn = m.plainClient("publisher"); !publish("run-1/1", bytes.Join(lines[1:], nil)) {
+	conn = m.plainClient("publisher")
+	if !publish("run-1/1", bytes.Join(lines[1:], nil)) {
 		t.Error("a retry after a restart was stored again")
 	}
 	if diff := cmp.Diff(imported.run("attempts", "--json"), m.run("attempts", "--json")); diff != "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// process is a command that goes on beside its test.
+// process is a command that runs in the background of its test.
 type process struct {
 	*exec.Cmd
 	m              *machine
@@ -41,7 +41,7 @@ func (p *outputBuffer) String() string {
 	return string(p.text[:bytes.LastIndexByte(p.text, '\n')+1])
 }
 
-// start returns once the command has said something on stderr.
+// start returns once the command has printed the given text on stderr.
 func (m *machine) start(cmd *exec.Cmd, says string) *process {
 	m.t.Helper()
 	r := &process{Cmd: cmd, m: m}
@@ -55,7 +55,8 @@ func (r *process) launch(says string) {
 	r.Stdout, r.Stderr = &r.stdout, &r.stderr
 	check(t, r.Start())
 	t.Cleanup(func() {
-		if _ = r.Wait(); t.Failed() {
+		_ = r.Wait()
+		if t.Failed() {
 			t.Logf("%v said:\n%s", r.Args, &r.stderr)
 		}
 	})
@@ -103,7 +104,7 @@ func (r *process) expectIDs(want []string) {
 	}
 }
 
-// ids returns those of the rows that a command lists.
+// ids returns the ids of the rows that a command lists.
 func (m *machine) ids(args ...string) []string { return m.idsIn(m.run(append(args, "--json")...)) }
 
 func (m *machine) idsIn(lines string) (ids []string) {

@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// This is what the stock program does.
+// This does what the nats-server program does.
 func init() {
 	programs["nats-server"] = func() {
 		options, err := server.ConfigureOptions(flag.NewFlagSet("nats-server", flag.ExitOnError), os.Args[1:], nil, nil, nil)
@@ -59,7 +59,7 @@ func (m *machine) freeAddress() string {
 	return listener.Addr().String()
 }
 
-// startSingleServer creates the log on one stock server that syncs and lets anyone in, and has the machine's commands go to it.
+// startSingleServer creates the log on one standalone server that syncs and needs no password, and points the machine's commands at it.
 func (m *machine) startSingleServer() (url string) {
 	address := m.freeAddress()
 	m.write("lone.conf", []byte("listen: "+address+"\njetstream { store_dir: store, sync_interval: always }\n"))
@@ -69,7 +69,7 @@ func (m *machine) startSingleServer() (url string) {
 	return "nats://" + address
 }
 
-// servers are three stock servers, on the configuration that ebo prints.
+// servers are three standalone NATS servers, on the configuration that ebo prints.
 type servers struct {
 	*machine
 	addresses []string
@@ -77,7 +77,7 @@ type servers struct {
 	running   []*process
 }
 
-// startCluster creates the log, and has the machine's commands go to it as an operator.
+// startCluster creates the log, and points the machine's commands at it as an operator.
 func (m *machine) startCluster() *servers {
 	c := &servers{machine: m, running: make([]*process, 3)}
 	cert, key := m.writeCertificate()
@@ -114,7 +114,7 @@ func (c *servers) url(user string) string {
 	return login + strings.Join(c.addresses, ","+login)
 }
 
-// startWorker returns once the worker has said what it does.
+// startWorker returns once the worker has printed the given text.
 func (m *machine) startWorker(name, says string) *process {
 	return m.start(m.command("worker", "--data", name), says)
 }

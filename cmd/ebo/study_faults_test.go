@@ -152,7 +152,7 @@ func TestCapsStopAttemptsAndSkipTheRest(t *testing.T) {
 			l.study(c.script, "trials: 3\ncaps: {"+c.caps+"}", "a")
 			l.write("study.yaml", []byte(strings.Replace(string(l.read(l.dir+"/study.yaml")), "harness: claude", "harness: "+c.harness, 1)))
 			l.runStudy()
-			// A cap that was crossed holds for whoever comes later, too. One that did not hold allows one more attempt.
+			// A cap that was crossed also stops a later runner. If it did not, there would be one more attempt.
 			status := l.runStudy()
 			var got []string
 			for _, row := range l.rows() {

@@ -199,7 +199,7 @@ func TestOpenHandsIsDrivenThroughItsServer(t *testing.T) {
 
 func init() { programs["agent-server"] = agentServer }
 
-// agentServer stands in for that of OpenHands. It sends the events in the file that RECORDS
+// agentServer stands in for the agent server of OpenHands. It sends the events in the file that RECORDS
 // names: the first when the socket opens, and the rest once it is told to run.
 func agentServer() {
 	flags := flag.NewFlagSet("agent-server", flag.ExitOnError)
@@ -216,7 +216,8 @@ func agentServer() {
 				http.Error(w, `{"detail":"not as expected"}`, http.StatusUnprocessableEntity)
 				return
 			}
-			if fmt.Fprint(w, reply); strings.HasSuffix(r.URL.Path, "/events") {
+			fmt.Fprint(w, reply)
+			if strings.HasSuffix(r.URL.Path, "/events") {
 				close(told)
 			}
 		}

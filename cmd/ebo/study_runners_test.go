@@ -122,8 +122,10 @@ func TestRunningAgainResumes(t *testing.T) {
 			l.study(`mkdir -p ~/.claude/projects/p; echo "$EBO_TRIAL" >~/.claude/projects/p/note.txt; `+hangsOnce, "", "a")
 			r := l.startRunner()
 			l.awaitHanging(1)
-			if code := r.end(signal); signal == os.Interrupt {
-				if l.expectNothingLeft(); code != 1 || !strings.Contains(r.stdout.String(), "interrupted") {
+			code := r.end(signal)
+			if signal == os.Interrupt {
+				l.expectNothingLeft()
+				if code != 1 || !strings.Contains(r.stdout.String(), "interrupted") {
 					t.Errorf("it exited with %d, having printed:\n%s", code, &r.stdout)
 				}
 			}

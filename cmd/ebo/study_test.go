@@ -48,7 +48,7 @@ func (l lab) script(name, body string) {
 		head += name + "() { printf %s '" + record + "'; }\n"
 	}
 	path := l.write("script", []byte(head+body+"\n"))
-	// Another test's child may hold a file that was just written open, and it could then not be run.
+	// A child process of another test may still have the new file open for writing, and then it could not be executed.
 	check(l.t, l.program("install", "-m", "700", path, name).Run())
 }
 
@@ -132,7 +132,7 @@ func (l lab) expectNothingLeft() {
 	}
 }
 
-// attemptOutcome is an attempt's state, cause, qualification and verdict.
+// attemptOutcome formats an attempt's state, cause, qualification and verdict.
 func attemptOutcome(row contracts.Attempt) string {
 	verified := "null"
 	if row.Verified != nil {

@@ -35,7 +35,7 @@ func TestTailHasNoGapAndNoRepeatWhateverHappensToTheNode(t *testing.T) {
 	add()
 	stored := len(m.ids("events"))
 	all, fromNow := m.tail("--since", "2026-01-01"), m.tail()
-	for _, upset := range []func(){
+	for _, disrupt := range []func(){
 		func() {},
 		func() { m.run("stop") },
 		func() { check(t, m.node().Kill()) },
@@ -44,7 +44,7 @@ func TestTailHasNoGapAndNoRepeatWhateverHappensToTheNode(t *testing.T) {
 		func() { m.run("import", m.write("a copy.jsonl", text[:written])) },
 		func() { m.run("import", m.write("long.jsonl", append([]byte("\n"), text[:written]...))) },
 	} {
-		upset()
+		disrupt()
 		add()
 	}
 	want := m.ids("events")
@@ -113,7 +113,7 @@ func TestTailGivesEachFindingOnceThoughItsTurnEndsAfterARestart(t *testing.T) {
 }
 
 // expectAmong waits for the ids, and checks that none was printed twice. Others may
-// come too: what a later record outranks was right when it was printed.
+// come too: an event that a later record supersedes was right when it was printed.
 func (r *process) expectAmong(want []string) {
 	r.m.t.Helper()
 	var missing []string
@@ -153,7 +153,8 @@ func TestTailMissesNothingOfAnyFormatInAnyOrderOfArrival(t *testing.T) {
 			if round < rounds {
 				rest = rest[:[]int{0, 0, random.IntN(len(rest) + 1), len(rest)}[random.IntN(4)]]
 			}
-			if written[name] += len(rest); len(rest) > 0 {
+			written[name] += len(rest)
+			if len(rest) > 0 {
 				m.appendFile("runs/"+name, rest)
 			}
 		}
@@ -166,7 +167,7 @@ func TestTailMissesNothingOfAnyFormatInAnyOrderOfArrival(t *testing.T) {
 	m.eventually("each event is printed, or its like from another channel", func() bool { return len(unprinted(t, want, tail.stdout.String())) == 0 })
 }
 
-// unprinted returns the events that a tail has not given, under their own id or as one that no longer counts.
+// unprinted returns the events that a tail has not printed, under their own id or as one that no longer counts.
 func unprinted(t *testing.T, want []contracts.Event, printed string) []contracts.Event {
 	like := func(e contracts.Event) [3]string { return [3]string{e.Harness, string(e.Kind), string(e.Action)} }
 	others := map[string]contracts.Event{}

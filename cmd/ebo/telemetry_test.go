@@ -86,7 +86,7 @@ func (m *machine) expectScripted(when string) contracts.Attempt {
 	return rows[0]
 }
 
-// counts returns those of the named observations that are known.
+// counts returns the values of the named observations, where they are known.
 func counts(row contracts.Attempt, names ...string) map[string]int {
 	known := map[string]int{}
 	for _, name := range names {

@@ -13,14 +13,14 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// TestAttemptsAgreeWithTheirHarnessesTotals holds each attempt against every total that its harness wrote,
+// TestAttemptsAgreeWithTheirHarnessesTotals checks each attempt against every total that its harness wrote,
 // and its output tokens against its text. With -v it prints how many figures came out which way.
 func TestAttemptsAgreeWithTheirHarnessesTotals(t *testing.T) {
 	t.Parallel()
 	for name, paths := range map[string]func(*testing.T) []string{
 		"samples":    func(*testing.T) []string { return []string{native(""), native("../counts")} },
 		"recordings": func(t *testing.T) []string { return []string{shared(t, "recordings")} },
-		// Where a run has both, its session's files outrank its output, so each is also held alone.
+		// Where a run has both, its session's files take precedence over its output, so each is also checked alone.
 		"recorded sessions": func(t *testing.T) []string { return recordedSessions(t, "projects", "sessions") },
 		"recorded output":   func(t *testing.T) []string { return recordedSessions(t, "*.jsonl") },
 		"named": func(t *testing.T) []string {
@@ -48,14 +48,14 @@ func recordedSessions(t *testing.T, patterns ...string) (paths []string) {
 	return paths
 }
 
-// How a figure stands against a total.
+// The outcomes of comparing a figure with a total.
 const (
 	agrees    = "agrees"
 	marked    = "is marked as unknown or as a lower bound"
 	disagrees = "DISAGREES"
 )
 
-// checkedFigure is how one figure of an attempt came out.
+// checkedFigure is the outcome for one figure of an attempt.
 type checkedFigure struct{ against, outcome, detail string }
 
 func checkAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []contracts.Source) {
@@ -142,7 +142,7 @@ func omissionReason(kind string, a *contracts.Attempt, files []*reportedUsage) s
 	return ""
 }
 
-// sumTotals returns one statement of each kind.
+// sumTotals returns one total of each kind.
 func sumTotals(files []*reportedUsage) (sums []reportedTotal) {
 	greatest := map[[2]string]reportedTotal{}
 	for _, file := range files {

@@ -7,18 +7,9 @@ import (
 	"github.com/ebo/ebo/cmd/internal/app/aggregate"
 )
 
-// Built is an aggregate that has been written.
-type Built struct {
-	Path        string `json:"path"`
-	Digest      string `json:"digest"`
-	Attempts    int    `json:"attempts"`
-	Groups      int    `json:"groups"`
-	Comparisons int    `json:"comparisons"`
-}
-
-// Built says what an aggregate holds.
-func (p *Printer) Built(b Built, d *aggregate.Document) {
-	p.Say("Wrote %s: %s in %s.\n%s", Line(b.Path), Count(b.Attempts, "attempt"), Count(b.Groups, "group"), p.faint(b.Digest))
+// AggregateWritten says what a written aggregate holds.
+func (p *Printer) AggregateWritten(w aggregate.Written, d *aggregate.Document) {
+	p.Say("Wrote %s: %s in %s.\n%s", Line(w.Path), Count(w.Attempts, "attempt"), Count(w.Groups, "group"), p.faint(w.Digest))
 	for _, c := range d.Comparisons {
 		p.Say("\n%s", p.bold(Line(c.ID)))
 		for _, line := range comparisonSummary(&c.Comparison) {

@@ -27,8 +27,9 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 			project = truncate(path.Base(*row.Project), 18)
 		}
 		o := row.Observations
-		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), project, Line(state), formatAmount(o[contracts.ToolCalls], ""),
-			formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"), adverseCount(row), cmp.Or(row.Title, orEmpty(row.Task)))
+		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), project, Line(state),
+			formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
+			adverseCount(row), cmp.Or(row.Title, orEmpty(row.Task)))
 	}
 	p.truncateLastColumn(&g)
 	p.table(&g)

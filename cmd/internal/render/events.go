@@ -46,7 +46,8 @@ func (p *Printer) event(e *contracts.Event, description string) {
 	if e.Agent != "" {
 		description = "↳ " + description
 	}
-	line := fmt.Sprintf("%s  %-8s  %s  %s", p.faint(idPrefix(e.ID, shortEventID)), formatTime(e.Time, time.TimeOnly), kind, truncate(description, p.Width-prefixWidth))
+	line := fmt.Sprintf("%s  %-8s  %s  %s", p.faint(idPrefix(e.ID, shortEventID)), formatTime(e.Time, time.TimeOnly),
+		kind, truncate(description, p.Width-prefixWidth))
 	p.Say("%s", strings.TrimRight(line, " "))
 }
 

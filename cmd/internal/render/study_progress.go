@@ -88,7 +88,8 @@ func (p *StudyProgress) update(s *study.Status) {
 
 // Ended writes the line of one attempt.
 func (p *StudyProgress) Ended(r *study.Result) {
-	line := fmt.Sprintf("%s %s under %s, trial %d of %d: %s in %s", idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials, formatState(r), formatSeconds(r.Seconds))
+	line := fmt.Sprintf("%s %s under %s, trial %d of %d: %s in %s",
+		idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials, formatState(r), formatSeconds(r.Seconds))
 	if r.Verified != nil && *r.Verified {
 		line += "; passed"
 	}

@@ -109,3 +109,12 @@ func (d *Document) Bytes() ([]byte, error) {
 	}
 	return append(data, '\n'), err
 }
+
+// Written describes a document that has been written to a file.
+type Written struct {
+	Path        string `json:"path"`
+	Digest      string `json:"digest"`
+	Attempts    int    `json:"attempts"`
+	Groups      int    `json:"groups"`
+	Comparisons int    `json:"comparisons"`
+}

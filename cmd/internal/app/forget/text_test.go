@@ -46,16 +46,16 @@ func codeUnits(s string) (escaped string) {
 	return escaped
 }
 
-func wide(s string) string {
+func utf16LE(s string) string {
 	data, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(s)))
 	return string(data)
 }
 
-func spellings(s string) map[string]string {
+func encodings(s string) map[string]string {
 	all := map[string]string{
 		"plain": s, "JSON": quoted(s, 1), "JSON five times": quoted(s, 5), "escaped slash": strings.ReplaceAll(quoted(s, 1), "/", `\/`),
 		"code units": codeUnits(s), "code units in JSON in JSON": quoted(codeUnits(s), 2),
-		"query": url.QueryEscape(s), "path in JSON": quoted(url.PathEscape(s), 1), "UTF-16": wide(s), "JSON in UTF-16": wide(codeUnits(s)),
+		"query": url.QueryEscape(s), "path in JSON": quoted(url.PathEscape(s), 1), "UTF-16": utf16LE(s), "JSON in UTF-16": utf16LE(codeUnits(s)),
 	}
 	for _, before := range []string{"", "u", "u:"} {
 		all["base64 after "+before] = base64.StdEncoding.EncodeToString([]byte(before + s + "!"))
@@ -63,11 +63,11 @@ func spellings(s string) map[string]string {
 	return all
 }
 
-func TestATextIsFoundHoweverItIsSpelledAndANearOneIsNot(t *testing.T) {
-	text, near := textOf(t, secret), spellings(strings.Replace(secret, "ss/", "sz/", 1))
-	for name, spelled := range spellings(secret) {
-		if !text.foundInString(`100% \q \u12 ` + spelled + ` %4\`) {
-			t.Errorf("%s: it is missed in %q", name, spelled)
+func TestATextIsFoundInEveryEncodingAndASimilarOneIsNot(t *testing.T) {
+	text, near := textOf(t, secret), encodings(strings.Replace(secret, "ss/", "sz/", 1))
+	for name, encoded := range encodings(secret) {
+		if !text.foundInString(`100% \q \u12 ` + encoded + ` %4\`) {
+			t.Errorf("%s: it is missed in %q", name, encoded)
 		}
 		if text.foundInString(near[name]) {
 			t.Errorf("%s: it is found in %q", name, near[name])
@@ -76,7 +76,7 @@ func TestATextIsFoundHoweverItIsSpelledAndANearOneIsNot(t *testing.T) {
 }
 
 func TestTheInputIsReadAsPeopleGiveIt(t *testing.T) {
-	for _, input := range []string{"one\ntwo key\n", "one\r\ntwo key\r\n", "\ufeffone\ntwo key", wide("\ufeffone\r\ntwo key\r\n"), `one\ntwo key`} {
+	for _, input := range []string{"one\ntwo key\n", "one\r\ntwo key\r\n", "\ufeffone\ntwo key", utf16LE("\ufeffone\r\ntwo key\r\n"), `one\ntwo key`} {
 		if !textOf(t, input).foundInString(`"one\ntwo key"`) {
 			t.Errorf("%q is not found", input)
 		}
@@ -89,12 +89,12 @@ func TestTheInputIsReadAsPeopleGiveIt(t *testing.T) {
 }
 
 func TestATextIsFoundWhereverWritesDivideIt(t *testing.T) {
-	text, spelled := textOf(t, secret), quoted(codeUnits(secret), 3)
+	text, encoded := textOf(t, secret), quoted(codeUnits(secret), 3)
 	filler := bytes.Repeat([]byte("."), 300<<10)
-	for cut := 0; cut <= len(spelled); cut += 7 {
+	for cut := 0; cut <= len(encoded); cut += 7 {
 		f := &streamMatcher{text: text}
-		_, _ = f.Write(append(filler, spelled[:cut]...))
-		_, _ = f.Write(append([]byte(spelled[cut:]), filler...))
+		_, _ = f.Write(append(filler, encoded[:cut]...))
+		_, _ = f.Write(append([]byte(encoded[cut:]), filler...))
 		if !f.finish() {
 			t.Errorf("it is missed with a cut after %d bytes", cut)
 		}

@@ -24,7 +24,7 @@ import (
 	"github.com/ebo/ebo/producers/harness"
 )
 
-// A later ebo, whose better adapter rebuilds every view.
+// This registers a later version of ebo, whose changed adapter makes it rebuild every view.
 func init() {
 	programs["ebo-next"] = func() {
 		harness.All()[0].Harness().Version++
@@ -58,7 +58,8 @@ func (m *machine) startAckTracker(url string) *ackTracker {
 	go func() {
 		defer close(done)
 		for _, line := range linesOf(transcript("witness", 20_000, 10)) {
-			if time.Sleep(20 * time.Millisecond); ctx.Err() != nil {
+			time.Sleep(20 * time.Millisecond)
+			if ctx.Err() != nil {
 				return
 			}
 			if err := cmp.Or(source.Add(m.t.Context(), line), source.Flush(m.t.Context())); err != nil {
@@ -71,7 +72,7 @@ func (m *machine) startAckTracker(url string) *ackTracker {
 	return w
 }
 
-// expectStored stops the witness, and compares what was acknowledged with the log.
+// expectStored stops publishing, and compares what was acknowledged with the log.
 func (w *ackTracker) expectStored() {
 	w.m.t.Helper()
 	w.m.run("status") // its last record may wait for a node
@@ -88,7 +89,8 @@ func (m *machine) expectFiles(h history) {
 	compared := 0
 	for _, source := range jsonRows[contracts.Source](m, "sources") {
 		if strings.HasPrefix(source.Path, h.dir) {
-			if compared++; source.Generation != 1 || source.SHA256 != digestOf(m.read(source.Path)) {
+			compared++
+			if source.Generation != 1 || source.SHA256 != digestOf(m.read(source.Path)) {
 				m.t.Errorf("%s is stored as generation %d with other bytes", source.Path, source.Generation)
 			}
 		}
@@ -132,7 +134,8 @@ func TestKillsDuringImportsAndReplaysLoseNothingThatWasAcknowledged(t *testing.T
 				work := m.start(m.command([][]string{{"import", h.dir}, {"import", h.dir}, {"replay"}}[random.IntN(3)]...), "")
 				time.Sleep(time.Duration(random.Int64N(int64(150 * time.Millisecond))))
 				victim := append(victims, work.Process)[random.IntN(3)/2]
-				if _ = victim.Kill(); clustered && victim != work.Process {
+				_ = victim.Kill()
+				if clustered && victim != work.Process {
 					// Its client would wait for another worker.
 					_, _ = victim.Wait()
 					_ = work.Process.Kill()
@@ -146,14 +149,15 @@ func TestKillsDuringImportsAndReplaysLoseNothingThatWasAcknowledged(t *testing.T
 			w.expectStored()
 			m.eventually("no replay is under way", func() bool { _, _, code := m.try("replay", "--check"); return code == 0 })
 			m.expectFiles(h)
-			if t.Logf("seed %d: %d of %d commands were interrupted", seed, interrupted, rounds); interrupted == 0 {
+			t.Logf("seed %d: %d of %d commands were interrupted", seed, interrupted, rounds)
+			if interrupted == 0 {
 				t.Error("the kills met no work")
 			}
 		})
 	}
 }
 
-// flakyProxy is a connection to the node that cuts itself every so many bytes, and delays each packet.
+// flakyProxy starts a proxy to the node, which closes each connection after cutEvery bytes and delays each packet.
 func (m *machine) flakyProxy(role string, cutEvery int64, delay time.Duration) (through string, cuts *atomic.Int64) {
 	address, err := url.Parse(strings.TrimSpace(m.run("url", "--role", role)))
 	check(m.t, err)
@@ -165,7 +169,8 @@ func (m *machine) flakyProxy(role string, cutEvery int64, delay time.Duration) (
 		defer func() { _, _ = to.Close(), from.Close() }()
 		for sent, packet := int64(0), make([]byte, 32<<10); ; time.Sleep(delay) {
 			n, err := from.Read(packet)
-			if sent += int64(n); sent > cutEvery {
+			sent += int64(n)
+			if sent > cutEvery {
 				cuts.Add(1)
 				return
 			}
@@ -192,7 +197,8 @@ func TestASlowConnectionThatIsCutStoresEachByteOnce(t *testing.T) {
 	h := m.writeHistory(24)
 	through, cuts := m.flakyProxy("publisher", 1500<<10, 5*time.Millisecond)
 	m.run("import", h.dir, "--server", through)
-	if m.expectOnce(h); cuts.Load() == 0 {
+	m.expectOnce(h)
+	if cuts.Load() == 0 {
 		t.Error("the connection was never cut")
 	}
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// This file reads what harnesses say of their own usage. It shares no code with the adapters.
+// This file reads the usage that harnesses report themselves. It shares no code with the adapters.
 
 // promptTokens stands for the sum of the three buckets, which not every total divides.
 const promptTokens = "prompt_tokens"
 
-// figures are by the name of their observation.
+// figures maps the names of observations to values.
 type figures map[string]float64
 
 func (f figures) add(other figures, sign float64) figures {
@@ -28,15 +28,15 @@ func (f figures) add(other figures, sign float64) figures {
 
 // reportedTotal is one of a harness's totals.
 type reportedTotal struct {
-	// kind names the native field. Statements of one kind add up, but of those in one series only the greatest counts.
+	// kind names the native field. Totals of one kind are added up, but within one series only the greatest counts.
 	kind, series string
 	figures      figures
 }
 
-// reportedUsage is what one file says.
+// reportedUsage is the usage that one file reports.
 type reportedUsage struct {
 	statements []reportedTotal
-	// origin is the session that the file's was forked from.
+	// origin is the session that this file's session was forked from.
 	origin string
 	// written holds the bytes of text and arguments that a model wrote, by the id of their record.
 	written map[string]int
@@ -46,7 +46,7 @@ type reportedUsage struct {
 	uncounted bool
 }
 
-// object is any JSON value, in which what is missing is empty.
+// object is any JSON value, in which a missing member reads as empty.
 type object struct{ value any }
 
 func (o object) at(path string) object {
@@ -227,7 +227,7 @@ func (r *usageReader) readCodex(record object, place string) {
 	}
 }
 
-// runningTotal is one of Codex's. It may begin with a parent's, and falls when a thread goes on from an earlier state.
+// runningTotal is a cumulative total of Codex. It may start from a parent's total, and falls when a thread goes on from an earlier state.
 type runningTotal struct {
 	start, latest figures
 	falls         int
