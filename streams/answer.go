@@ -25,7 +25,7 @@ import (
 // pageSize is about how much of an answer goes into one message.
 const pageSize = 256 << 10
 
-// Service answers queries. Of the services that are open, one gets each request.
+// Service answers queries. When several services are open, the server gives each request to one of them.
 type Service struct {
 	conn    *nats.Conn
 	ctx     context.Context
@@ -63,7 +63,7 @@ func (s *Service) Open() (err error) {
 	return err
 }
 
-// Pause leaves new requests to other services. The answers that are under way go on.
+// Pause stops taking requests, which other services then get. Answers that are under way continue.
 func (s *Service) Pause() {
 	if s.micro != nil {
 		_ = s.micro.Stop()
@@ -71,7 +71,7 @@ func (s *Service) Pause() {
 	}
 }
 
-// Close ends the answers that are under way, and returns once they have ended.
+// Close cancels the answers that are under way, and waits for them to end.
 func (s *Service) Close() {
 	s.Pause()
 	s.mu.Lock()
@@ -81,7 +81,7 @@ func (s *Service) Close() {
 	_ = s.conn.FlushTimeout(time.Second)
 }
 
-// Rows takes the rows of one answer.
+// Rows receives the rows of one answer from a handler.
 type Rows[Row any] struct{ answer *answer }
 
 // Add adds a row. It fails once the reader has gone.
@@ -121,7 +121,8 @@ func (r Rows[Row]) Flush() error {
 		return nil
 	}
 	msg := a.message()
-	msg.Reply, msg.Data = a.acks, a.page
+	msg.Reply = a.acks
+	msg.Data = a.page
 	if err := a.conn.PublishMsg(msg); err != nil {
 		return err
 	}
@@ -134,7 +135,7 @@ func (r Rows[Row]) Flush() error {
 	}
 }
 
-// Handle has the service answer the query, each request in a goroutine of its own.
+// Handle registers the handler of a query. Each request runs in a goroutine of its own.
 func Handle[Request, Row any](s *Service, q query.Query[Request, Row], handler func(context.Context, Request, Rows[Row]) error) error {
 	subject := string(q)
 	if s.endpoints[subject] != nil || s.micro != nil {
@@ -143,8 +144,8 @@ func Handle[Request, Row any](s *Service, q query.Query[Request, Row], handler f
 	s.endpoints[subject] = micro.HandlerFunc(func(msg micro.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		// What names no inbox is no request. It may be the server's own reply to a client
-		// that gave this subject as its inbox, to borrow the server's rights.
+		// A message whose reply subject is no inbox is not a request. It may be the server's reply to a client that gave this
+		// query's subject as its reply subject, in order to use the server's permissions.
 		if !isInbox(msg.Reply()) || s.ctx.Err() != nil {
 			return
 		}
@@ -153,7 +154,7 @@ func Handle[Request, Row any](s *Service, q query.Query[Request, Row], handler f
 			s.answer(inbox, func(a *answer) error {
 				var request Request
 				if len(data) > 0 {
-					if err := json.Unmarshal(data, &request, wire); err != nil {
+					if err := json.Unmarshal(data, &request, jsonOptions); err != nil {
 						return fmt.Errorf("the request is not the JSON that %s takes: %w", subject, err)
 					}
 				}
@@ -164,6 +165,7 @@ func Handle[Request, Row any](s *Service, q query.Query[Request, Row], handler f
 	return nil
 }
 
+// answer is the state of one reply. Each page goes to inbox, and the reader acknowledges it on the subject acks.
 type answer struct {
 	ctx      context.Context
 	conn     *nats.Conn
@@ -180,7 +182,7 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 	a := &answer{conn: s.conn, inbox: inbox, acks: contracts.QuerySubjects + "more." + contracts.NewID(), acked: make(chan struct{}, 1)}
 	a.ctx = WithProgress(ctx, func(p Progress) { a.progress.Store(&p) })
 	sub, err := s.conn.Subscribe(a.acks, func(msg *nats.Msg) {
-		// The server answers in the place of a reader that has gone.
+		// The server sends this status when nobody subscribes to the inbox any more.
 		if msg.Header.Get("Status") == "503" {
 			cancel()
 		}
@@ -193,17 +195,16 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 		return
 	}
 	defer func() { _ = sub.Unsubscribe() }()
-	go a.beat()
+	go a.sendHeartbeats()
+	err = runRecovering(run, a)
 	last := a.message()
-	if err = guarded(run, a); s.ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		last.Header.Set(micro.ErrorCodeHeader, codeAway)
-	} else if last.Data = a.page; err != nil {
-		last.Header.Set(micro.ErrorCodeHeader, codeFailed)
-		if _, wrong := errors.AsType[contracts.UsageError](err); wrong {
-			last.Header.Set(micro.ErrorCodeHeader, codeUsage)
-		} else if _, missing := errors.AsType[contracts.MissingError](err); missing {
-			last.Header.Set(micro.ErrorCodeHeader, codeMissing)
-		}
+	switch {
+	case err == nil:
+		last.Data = a.page
+	case s.ctx.Err() != nil && errors.Is(err, context.Canceled):
+		last.Header.Set(micro.ErrorCodeHeader, codeUnavailable)
+	default:
+		last.Header.Set(micro.ErrorCodeHeader, errorCode(err))
 		last.Header.Set(micro.ErrorHeader, "the body says why")
 		last.Data = []byte(err.Error())
 		if Masked(ctx) {
@@ -211,6 +212,16 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 		}
 	}
 	_ = s.conn.PublishMsg(last)
+}
+
+func errorCode(err error) string {
+	if _, ok := errors.AsType[contracts.UsageError](err); ok {
+		return codeUsage
+	}
+	if _, ok := errors.AsType[contracts.MissingError](err); ok {
+		return codeMissing
+	}
+	return codeFailed
 }
 
 func (a *answer) message() *nats.Msg {
@@ -226,7 +237,8 @@ func isInbox(subject string) bool {
 	return root == Analyst.Inbox() || root == Publisher.Inbox() || root == Operator.Inbox()
 }
 
-func guarded(run func(*answer) error, a *answer) (err error) {
+// runRecovering turns a handler's panic into an error.
+func runRecovering(run func(*answer) error, a *answer) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a query panicked", "cause", cause, "stack", string(debug.Stack()))
@@ -236,8 +248,9 @@ func guarded(run func(*answer) error, a *answer) (err error) {
 	return run(a)
 }
 
-func (a *answer) beat() {
-	ticker := time.NewTicker(beat)
+// sendHeartbeats sends an empty message, with the latest progress, at each interval until the answer ends.
+func (a *answer) sendHeartbeats() {
+	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
 	for {
 		select {

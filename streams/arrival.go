@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// PositionAt returns where the log ended at a time, by the server's clock, looking no further than end.
+// PositionAt returns the position of the last message that arrived before a time, by the server's clock. It searches up to end.
 func (l *Log) PositionAt(ctx context.Context, at time.Time, end uint64) (position uint64, err error) {
 	for position < end {
 		middle := end - (end-position)/2

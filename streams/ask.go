@@ -18,22 +18,22 @@ import (
 )
 
 const (
-	headerProgress = "Ebo-Progress"
-	codeUsage      = "400"
-	codeMissing    = "404"
-	codeFailed     = "500"
-	codeAway       = "503"
-	// beat is how often a service shows that it is still at work on an answer.
-	beat = 250 * time.Millisecond
-	// silence is how long a worker on another machine may miss that. Nothing else shows that it has died.
-	silence = 10 * time.Second
+	headerProgress  = "Ebo-Progress"
+	codeUsage       = "400"
+	codeMissing     = "404"
+	codeFailed      = "500"
+	codeUnavailable = "503"
+	// heartbeatInterval is how often a service shows that it is still working on an answer.
+	heartbeatInterval = 250 * time.Millisecond
+	// heartbeatTimeout is how long a reader waits for a heartbeat from another machine. Nothing else shows that a worker has died.
+	heartbeatTimeout = 10 * time.Second
 )
 
-// wire replaces invalid UTF-8, which a path may hold, rather than fail on it.
-var wire = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+// jsonOptions replaces invalid UTF-8, which a path may contain, instead of failing on it.
+var jsonOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 
 // Encode returns a value's JSON as ebo sends and prints it.
-func Encode(value any) ([]byte, error) { return json.Marshal(value, wire) }
+func Encode(value any) ([]byte, error) { return json.Marshal(value, jsonOptions) }
 
 // Progress is how far a long task has come.
 type Progress struct {
@@ -44,13 +44,12 @@ type Progress struct {
 
 type progressKey struct{}
 
-// WithProgress returns a context whose work reports to observe, also from a
-// service that answers its queries.
+// WithProgress returns a context whose work reports its progress to observe. That includes the work of a service on the context's queries.
 func WithProgress(ctx context.Context, observe func(Progress)) context.Context {
 	return context.WithValue(ctx, progressKey{}, observe)
 }
 
-// Report tells whoever waits for the context's work how far it has come.
+// Report passes progress to the context's observer, if it has one.
 func Report(ctx context.Context, p Progress) {
 	if observe, ok := ctx.Value(progressKey{}).(func(Progress)); ok {
 		observe(p)
@@ -59,18 +58,18 @@ func Report(ctx context.Context, p Progress) {
 
 // Ask sends the request, and yields the answer's rows. An error is the last thing yielded.
 //
-// In a cluster it waits until another worker or server has taken the place of one that has gone.
-// An answer that broke off goes on, if the next one starts with the same rows.
+// In a cluster, Ask waits for another worker or server to replace one that has gone. An interrupted answer is resumed if
+// the new answer starts with the same rows.
 func Ask[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) iter.Seq2[Row, error] {
 	return decodeRows[Row](func(read lineReader) error {
-		var passed answerPrefix
+		var delivered answerPrefix
 		return failOver(ctx, conn, func() error {
-			return passed.resume(read, func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
+			return delivered.resume(read, func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
 		})
 	})
 }
 
-// AskOnce is like [Ask] with no second try, for a caller that knows how to resume the answer.
+// AskOnce is like [Ask] without retries, for a caller that resumes the answer itself.
 func AskOnce[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[Request, Row], request Request) iter.Seq2[Row, error] {
 	return decodeRows[Row](func(read lineReader) error { return exchange(ctx, conn, string(q), request, read) })
 }
@@ -82,7 +81,7 @@ func decodeRows[Row any](ask func(lineReader) error) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		err := ask(func(line []byte) (bool, error) {
 			var row Row
-			if err := json.Unmarshal(line, &row, wire); err != nil {
+			if err := json.Unmarshal(line, &row, jsonOptions); err != nil {
 				return false, fmt.Errorf("the node's answer cannot be read: %w", err)
 			}
 			return yield(row, nil), nil
@@ -94,9 +93,9 @@ func decodeRows[Row any](ask func(lineReader) error) iter.Seq2[Row, error] {
 	}
 }
 
-// NoResponders reports whether the server says that nobody takes the query.
+// NoResponders reports whether the server says that no service handles the query.
 func NoResponders[Request, Row any](conn *nats.Conn, q query.Query[Request, Row]) bool {
-	_, err := conn.Request(string(q), nil, beat)
+	_, err := conn.Request(string(q), nil, heartbeatInterval)
 	return errors.Is(err, nats.ErrNoResponders)
 }
 
@@ -119,6 +118,7 @@ func One[Request, Row any](ctx context.Context, conn *nats.Conn, q query.Query[R
 	return row, fmt.Errorf("the node gave no answer to %s", string(q))
 }
 
+// exchange sends one request, acknowledges each page of the answer, and passes each complete line to row.
 func exchange(ctx context.Context, conn *nats.Conn, subject string, request any, row lineReader) error {
 	data, err := Encode(request)
 	if err != nil {
@@ -126,12 +126,12 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 	}
 	sub, err := conn.SubscribeSync(conn.NewInbox())
 	if err != nil {
-		return explain(conn, err)
+		return explainError(conn, err)
 	}
 	defer func() { _ = sub.Unsubscribe() }()
 	reconnects := conn.Stats().Reconnects
 	if err := conn.PublishRequest(subject, sub.Subject, data); err != nil {
-		return explain(conn, err)
+		return explainError(conn, err)
 	}
 	var line []byte
 	for {
@@ -149,13 +149,13 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 			return contracts.UsageError(msg.Data)
 		case codeMissing:
 			return contracts.MissingError(msg.Data)
-		case codeAway:
+		case codeUnavailable:
 			return ErrUnavailable
 		default:
 			return errors.New(string(msg.Data))
 		}
 		if msg.Reply != "" && len(msg.Data) > 0 {
-			_ = msg.Respond(nil) // if this is lost, so is the connection
+			_ = msg.Respond(nil) // This fails only if the connection is lost, which the next read reports.
 		}
 		for piece := range bytes.Lines(msg.Data) {
 			line = append(line, piece...)
@@ -173,13 +173,14 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 	}
 }
 
+// nextReply waits for the next page or heartbeat. Reconnects is the connection's count of reconnections when the request was sent.
 func nextReply(ctx context.Context, conn *nats.Conn, sub *nats.Subscription, reconnects uint64) (*nats.Msg, error) {
-	limit := patience
-	if remote(conn) {
-		limit = silence
+	limit := requestTimeout
+	if isRemote(conn) {
+		limit = heartbeatTimeout
 	}
-	for range limit / (2 * beat) {
-		wait, cancel := context.WithTimeout(ctx, 2*beat)
+	for range limit / (2 * heartbeatInterval) {
+		wait, cancel := context.WithTimeout(ctx, 2*heartbeatInterval)
 		msg, err := sub.NextMsgWithContext(wait)
 		cancel()
 		switch {
@@ -191,8 +192,8 @@ func nextReply(ctx context.Context, conn *nats.Conn, sub *nats.Subscription, rec
 			return nil, ErrNoResponders
 		case conn.Stats().Reconnects != reconnects:
 			return nil, ErrUnavailable
-		case !errors.Is(err, context.DeadlineExceeded) || refused(conn) || conn.IsClosed():
-			return nil, explain(conn, err)
+		case !errors.Is(err, context.DeadlineExceeded) || permissionDenied(conn) || conn.IsClosed():
+			return nil, explainError(conn, err)
 		}
 	}
 	return nil, fmt.Errorf("%w: it has been silent for %v", ErrUnavailable, limit)

@@ -20,71 +20,72 @@ import (
 
 const backupKind = "ebo.backup"
 
-// BackupHeader is the first line of a backup file. After it, each message is an [entry] on a
-// line and then its payload. The last entry has only the SHA-256 of all bytes before it.
+// BackupHeader is the first line of a backup file. Each message follows as a [backupEntry] on one line, and then its
+// payload. The last entry holds only the SHA-256 of all bytes before it.
 type BackupHeader struct {
 	Kind   string `json:"kind"`
 	Format int    `json:"format"`
-	// Position is that of the last message that the backup has.
+	// Position is the position of the last message in the backup.
 	Position uint64 `json:"position"`
-	// Origin is that of the data folder, if the log was one's own.
+	// Origin is the data folder's origin. It is empty if the log was read from a server.
 	Origin string `json:"origin,omitzero"`
 }
 
-type entry struct {
+type backupEntry struct {
 	Subject string      `json:"subject,omitzero"`
 	Header  nats.Header `json:"header,omitzero"`
 	Length  int         `json:"length,omitzero"`
 	SHA256  string      `json:"sha256,omitzero"`
 }
 
-// BackupResult is what a backup has saved.
+// BackupResult describes a backup that has been written.
 type BackupResult struct {
 	BackupHeader `json:",inline"`
-	// Damage is that of the log. Incomplete is set if some of it could not be recovered, and so is not in the backup.
+	// Damage lists the log's damage. Incomplete is set if some of it could not be recovered, so that the backup lacks messages.
 	Damage     []string `json:"damage,omitempty"`
 	Incomplete bool     `json:"incomplete,omitzero"`
 }
 
-// WriteBackup writes the log as it stands now. What is appended meanwhile is left out. Of a damaged log it
-// writes what is intact, and a record of the damage. Known is a loss that only the log's node can see, if any.
-func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, known string) (BackupResult, error) {
+// WriteBackup writes the log up to its current end. If the log is damaged, it writes the intact messages and a fact that
+// records the damage. KnownLoss, unless empty, describes a loss that only the log's node can see.
+func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, knownLoss string) (BackupResult, error) {
 	state, err := l.State(ctx)
 	if err != nil {
 		return BackupResult{}, err
 	}
-	done := BackupResult{BackupHeader: BackupHeader{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}}
+	result := BackupResult{BackupHeader: BackupHeader{Kind: backupKind, Format: Format, Position: state.Position, Origin: origin}}
 	w := backupWriter{to: to, digest: sha256.New()}
-	if err := w.write(done.BackupHeader, nil); err != nil {
-		return done, err
+	if err := w.write(result.BackupHeader, nil); err != nil {
+		return result, err
 	}
 	var losses []string
 	err = l.walk(ctx, "backing up", state.Position, func(m *Message) error {
-		// Whoever pushed must look again at what the restored log has.
+		// After a loss, the checkpoints of pushes are dropped, so that the next push compares everything again.
 		if len(losses) > 0 && m.isFactOf(factPush) {
 			return nil
 		}
-		return w.writeMessage(m.again())
+		return w.writeMessage(m.forRepublish())
 	}, func(from, to uint64) error {
-		losses = append(losses, lost(from, to))
+		losses = append(losses, describeLoss(from, to))
 		return nil
 	})
 	if err != nil {
-		return done, err
+		return result, err
 	}
 	if found, ok := errors.AsType[DamageError](l.Damage()); ok {
-		known = string(found)
+		knownLoss = string(found)
 	}
-	if known != "" && !slices.Contains(losses, known) {
-		losses = append(losses, known)
+	if knownLoss != "" && !slices.Contains(losses, knownLoss) {
+		losses = append(losses, knownLoss)
 	}
-	done.Damage, done.Incomplete = slices.Concat(l.faults, losses), len(losses) > 0
-	if len(done.Damage) > 0 {
-		if err := w.writeRepair(contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: done.Damage, Recovered: !done.Incomplete}); err != nil {
-			return done, err
+	result.Damage = slices.Concat(l.faults, losses)
+	result.Incomplete = len(losses) > 0
+	if len(result.Damage) > 0 {
+		if err := w.writeRepair(contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: result.Damage, Recovered: !result.Incomplete}); err != nil {
+			return result, err
 		}
 	}
-	return done, w.write(entry{SHA256: hex.EncodeToString(w.digest.Sum(nil))}, nil)
+	return result, w.write(backupEntry{SHA256: hex.EncodeToString(w.digest.Sum(nil))}, nil)
 }
 
 type backupWriter struct {
@@ -101,11 +102,11 @@ func (w backupWriter) write(value any, payload []byte) error {
 }
 
 func (w backupWriter) writeMessage(msg *nats.Msg) error {
-	return w.write(entry{Subject: msg.Subject, Header: msg.Header, Length: len(msg.Data)}, msg.Data)
+	return w.write(backupEntry{Subject: msg.Subject, Header: msg.Header, Length: len(msg.Data)}, msg.Data)
 }
 
 func (w backupWriter) writeRepair(repair contracts.Repair) error {
-	data, err := Encode(bounded(repair))
+	data, err := Encode(truncateLosses(repair))
 	if err != nil {
 		return err
 	}
@@ -114,55 +115,57 @@ func (w backupWriter) writeRepair(repair contracts.Repair) error {
 	if err != nil {
 		return err
 	}
-	// A restore chains it to the repairs before it.
+	// A restore chains this fact to the earlier repairs.
 	msg.Header.Set(headerSHA256, FactHash("", msg.Data))
 	return w.writeMessage(msg)
 }
 
 var (
-	errNoBackup  = errors.New("it is no backup of ebo's; 'ebo log backup' writes one")
-	errBadBackup = errors.New("the backup is damaged or cut short")
+	errNotABackup = errors.New("it is no backup of ebo's; 'ebo log backup' writes one")
+	errBadBackup  = errors.New("the backup is damaged or cut short")
 )
 
-// readBackup passes on each message, and fails at the end if any byte has changed.
-func readBackup(from io.Reader, read func(*Message) error) (head BackupHeader, err error) {
+// readBackup passes each message to read, and fails at the end if the backup's checksum does not match.
+func readBackup(from io.Reader, read func(*Message) error) (header BackupHeader, err error) {
 	const maxLine = 1 << 20
-	r, digest := bufio.NewReaderSize(from, maxLine), sha256.New()
+	r := bufio.NewReaderSize(from, maxLine)
+	digest := sha256.New()
 	line, _ := r.ReadSlice('\n')
-	if json.Unmarshal(line, &head) != nil || head.Kind != backupKind {
-		return head, errNoBackup
+	if json.Unmarshal(line, &header) != nil || header.Kind != backupKind {
+		return header, errNotABackup
 	}
-	if err := checkFormat(head.Format); err != nil {
-		return head, err
+	if err := checkFormat(header.Format); err != nil {
+		return header, err
 	}
 	digest.Write(line)
 	for position := uint64(1); ; position++ {
-		var e entry
-		if line, err = r.ReadSlice('\n'); err != nil || json.Unmarshal(line, &e, wire) != nil || e.Length < 0 || e.Length > MaxMessage {
-			return head, errBadBackup
+		var e backupEntry
+		line, err = r.ReadSlice('\n')
+		if err != nil || json.Unmarshal(line, &e, jsonOptions) != nil || e.Length < 0 || e.Length > MaxMessage {
+			return header, errBadBackup
 		}
 		if e.Subject == "" {
 			if e.SHA256 != hex.EncodeToString(digest.Sum(nil)) {
-				return head, errBadBackup
+				return header, errBadBackup
 			}
-			return head, nil
+			return header, nil
 		}
 		digest.Write(line)
 		m := &Message{Position: position, Subject: e.Subject, header: e.Header, payload: make([]byte, e.Length)}
 		if _, err := io.ReadFull(io.TeeReader(r, digest), m.payload); err != nil {
-			return head, errBadBackup
+			return header, errBadBackup
 		}
-		// A backup may not say when a fact was stored. Its writer's time is then the nearest to that.
+		// A backup may lack the time at which a fact was stored. The time that its writer gave it is then the best estimate.
 		if envelope, ok := m.Envelope(); ok && m.Made() == 0 && envelope.Time > 0 {
 			m.arrived = envelope.Time.UTC()
 		}
 		if err := read(m); err != nil {
-			return head, err
+			return header, err
 		}
 	}
 }
 
-// CheckBackup reads a whole backup, and returns its first line if it is intact.
+// CheckBackup reads a whole backup, and returns its header if it is intact.
 func CheckBackup(from io.Reader) (BackupHeader, error) {
 	return readBackup(from, func(*Message) error { return nil })
 }
@@ -180,16 +183,16 @@ func (l *Log) CheckEmpty(ctx context.Context) error {
 	return nil
 }
 
-// Restore appends a backup that has been checked to an empty log.
-func (l *Log) Restore(ctx context.Context, from io.Reader, head BackupHeader) (CopyResult, error) {
-	g := newMerger(l)
-	g.bridges = func(contracts.Tail) bool { return true }
+// Restore appends a backup to an empty log. The caller must have checked it with [CheckBackup].
+func (l *Log) Restore(ctx context.Context, from io.Reader, header BackupHeader) (CopyResult, error) {
+	mg := newMerger(l)
+	mg.continuesAfterGap = func(contracts.Tail) bool { return true }
 	if err := l.CheckEmpty(ctx); err != nil {
-		return g.CopyResult, err
+		return mg.CopyResult, err
 	}
 	_, err := readBackup(from, func(m *Message) error {
-		Report(ctx, Progress{Task: "restoring", Done: m.Position, Total: head.Position})
-		return g.add(ctx, m)
+		Report(ctx, Progress{Task: "restoring", Done: m.Position, Total: header.Position})
+		return mg.add(ctx, m)
 	})
-	return g.CopyResult, err
+	return mg.CopyResult, err
 }

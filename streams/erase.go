@@ -13,7 +13,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// These bound the lists in one part of an erasure, which has to fit a message of a stock server.
+// These limit the lists in one part of an erasure, which must fit into a message of a NATS server with the default limit.
 const (
 	maxPositions = 20_000
 	maxIDs       = 1500
@@ -21,8 +21,8 @@ const (
 
 var erasureSubject = contracts.FactSubject(contracts.FactErasure, contracts.GlobalKey)
 
-// erased is what the erasures that were made in this log have removed, or will.
-type erased struct {
+// erasureIndex describes what the erasures of this log have removed, or will remove.
+type erasureIndex struct {
 	all []contracts.Erasure
 	// positions are in order.
 	positions []uint64
@@ -32,13 +32,13 @@ type erased struct {
 	last uint64
 }
 
-func (e erased) has(position uint64) bool {
+func (e erasureIndex) has(position uint64) bool {
 	_, found := slices.BinarySearch(e.positions, position)
 	return found
 }
 
-// linkOf returns the hash of the removed fact that a fact follows, or "" if it follows none.
-func (e erased) linkOf(m *Message) string {
+// linkOf returns the hash of the removed fact that a fact is chained to, or "" if there is none.
+func (e erasureIndex) linkOf(m *Message) string {
 	for _, link := range e.links[contracts.SourceID(m.Subject)] {
 		if m.Hash() == FactHash(link, m.payload) {
 			return link
@@ -58,7 +58,7 @@ func (l *Log) Erasures(ctx context.Context) (all []contracts.Erasure, err error)
 		if !ok {
 			continue
 		}
-		e := joined(parts[part.Time], part)
+		e := joinErasures(parts[part.Time], part)
 		if e.More {
 			parts[e.Time] = e
 			continue
@@ -72,15 +72,15 @@ func (l *Log) Erasures(ctx context.Context) (all []contracts.Erasure, err error)
 			return nil, err
 		}
 		if e, ok := Fact(m, contracts.FactDerivedErasure); ok {
-			// Any publisher can append one, so it must remove nothing.
+			// Any publisher can append an imported erasure, so it must remove nothing.
 			all = append(all, e.Portable())
 		}
 	}
 	return all, nil
 }
 
-// joined returns a part of an erasure with all that the parts before it name.
-func joined(before, part contracts.Erasure) contracts.Erasure {
+// joinErasures adds the lists of the earlier parts of an erasure to its next part.
+func joinErasures(before, part contracts.Erasure) contracts.Erasure {
 	earlier := before.IDLists()
 	for i, list := range part.IDLists() {
 		*list = slices.Compact(slices.Sorted(slices.Values(append(*earlier[i], *list...))))
@@ -112,12 +112,12 @@ func SplitErasure(e contracts.Erasure) (parts []contracts.Erasure) {
 		for _, link := range takeFrom(&links, maxIDs) {
 			part.Links[link.subject] = append(part.Links[link.subject], link.hash)
 		}
-		left := len(e.Positions) + len(e.Generations) + len(links)
+		remaining := len(e.Positions) + len(e.Generations) + len(links)
 		for i, list := range e.IDLists() {
 			*part.IDLists()[i] = takeFrom(list, maxIDs)
-			left += len(*list)
+			remaining += len(*list)
 		}
-		more = left > 0
+		more = remaining > 0
 		part.More = more
 		parts = append(parts, part)
 	}
@@ -134,19 +134,20 @@ func takeFrom[T any](list *[]T, n int) []T {
 
 // ErasedPositions returns, in order, the positions that the erasures of this log name. Their messages may still be stored.
 func (l *Log) ErasedPositions(ctx context.Context) ([]uint64, error) {
-	e, err := l.erased(ctx)
+	e, err := l.readErasures(ctx)
 	return e.positions, err
 }
 
-func (l *Log) erased(ctx context.Context) (e erased, err error) {
+func (l *Log) readErasures(ctx context.Context) (e erasureIndex, err error) {
 	e.all, err = l.Erasures(ctx)
 	e.links = map[string][]string{}
 	for _, erasure := range e.all {
-		// One that came with a backup or a bundle names no position of this log.
+		// An erasure that came with a backup or a bundle names no position of this log.
 		if erasure.Log != l.id || erasure.Position == 0 {
 			continue
 		}
-		e.positions, e.last = append(e.positions, erasure.Positions...), erasure.Position
+		e.positions = append(e.positions, erasure.Positions...)
+		e.last = erasure.Position
 		for key, hashes := range erasure.Links {
 			if strings.HasPrefix(key, contracts.FactSubjects) {
 				key = contracts.SourceID(key)
@@ -159,14 +160,14 @@ func (l *Log) erased(ctx context.Context) (e erased, err error) {
 	return e, err
 }
 
-// FactEdit is a fact that an erasure removes. Data, unless nil, is what a fact in its place is to say.
+// FactEdit is a fact that an erasure removes. Data, unless nil, is the data of a fact that replaces it.
 type FactEdit struct {
 	Fact *Message
 	Data jsontext.Value
 }
 
-// Erase records an erasure of the messages at its positions, and of some facts. It returns how many
-// messages that makes. From then on nothing reads them, and an [Eraser] removes them.
+// Erase records an erasure of the messages at its positions and of the edited facts, and returns the number of those
+// messages. From then on nothing reads them, and an [Eraser] removes them.
 func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, edits []FactEdit) (int, error) {
 	bySubject := map[string]map[uint64]jsontext.Value{}
 	for _, edit := range edits {
@@ -175,7 +176,9 @@ func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, edits []Fact
 		}
 		bySubject[edit.Fact.Subject][edit.Fact.Position] = edit.Data
 	}
-	erasure.Log, erasure.Links, erasure.Positions = l.id, map[string][]string{}, slices.Clone(erasure.Positions)
+	erasure.Log = l.id
+	erasure.Links = map[string][]string{}
+	erasure.Positions = slices.Clone(erasure.Positions)
 	for _, subject := range slices.Sorted(maps.Keys(bySubject)) {
 		err := l.editFacts(ctx, &erasure, subject, bySubject[subject])
 		if errors.Is(err, ErrConflict) {
@@ -194,14 +197,16 @@ func (l *Log) Erase(ctx context.Context, erasure contracts.Erasure, edits []Fact
 	return len(erasure.Positions), nil
 }
 
-// editFacts adds to an erasure the facts that leave a subject. The order of a subject's facts matters,
-// so from the first that is replaced, all that stay are appended again, and their originals go too.
+// editFacts adds the edited facts of one subject to an erasure, and appends their replacements. The order of a subject's
+// facts matters, so all later facts that are kept are appended again after the first replacement, and their originals are
+// erased too.
 func (l *Log) editFacts(ctx context.Context, erasure *contracts.Erasure, subject string, edits map[uint64]jsontext.Value) error {
-	var again []*Message
+	var reappend []*Message
 	var last *Message
-	lastGoes := false
-	link := func() {
-		if lastGoes {
+	lastErased := false
+	// A fact that follows an erased one is chained to it, so the erasure keeps that hash.
+	keepLink := func() {
+		if lastErased {
 			id := contracts.SourceID(subject)
 			erasure.Links[id] = append(erasure.Links[id], last.Hash())
 		}
@@ -212,21 +217,21 @@ func (l *Log) editFacts(ctx context.Context, erasure *contracts.Erasure, subject
 		}
 		data, edited := edits[m.Position]
 		if data != nil {
-			again = append(again, m.withData(data))
-		} else if !edited && len(again) > 0 {
-			again = append(again, m)
+			reappend = append(reappend, m.withData(data))
+		} else if !edited && len(reappend) > 0 {
+			reappend = append(reappend, m)
 		}
-		goes := edited || len(again) > 0
-		if goes {
+		erased := edited || len(reappend) > 0
+		if erased {
 			erasure.Positions = append(erasure.Positions, m.Position)
 		} else {
-			link()
+			keepLink()
 		}
-		last, lastGoes = m, goes
+		last, lastErased = m, erased
 	}
-	link()
-	for _, m := range again {
-		msg := m.again()
+	keepLink()
+	for _, m := range reappend {
+		msg := m.forRepublish()
 		if m.Chained() {
 			msg.Header.Set(headerSHA256, FactHash(last.Hash(), msg.Data))
 		}
@@ -239,11 +244,13 @@ func (l *Log) editFacts(ctx context.Context, erasure *contracts.Erasure, subject
 	return nil
 }
 
-// withData returns a fact that says something else, as of the same time. Any log would give it the same id.
+// withData returns a copy of a fact with other data and the same time. Its id is derived from the original's, so every log
+// gives it the same one.
 func (m *Message) withData(data jsontext.Value) *Message {
 	envelope, _ := m.Envelope()
-	envelope.ID, envelope.Data = contracts.DeriveID(envelope.ID, string(data)), data
+	envelope.ID = contracts.DeriveID(envelope.ID, string(data))
+	envelope.Data = data
 	changed := *m
-	changed.payload, _ = json.Marshal(envelope) // all its parts were read or written as JSON
+	changed.payload, _ = json.Marshal(envelope) // All its parts were read or written as JSON before.
 	return &changed
 }

@@ -9,89 +9,91 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// ErasureFilter tells which messages of a log some erasures cover, whatever log those were made in.
+// ErasureFilter finds the messages of a log that some erasures cover, whichever log those erasures were made in.
 type ErasureFilter struct {
-	// owners holds sessions and gate runs.
+	// owners holds the ids of erased sessions and gate runs, refused those of subjects that may not be stored again, and facts
+	// those of erased facts.
 	owners, refused, facts map[string]bool
-	// erasedAt says when a generation was last erased. The number 0 stands for all of a source's.
+	// erasedAt holds when each generation was last erased. The generation number 0 stands for all generations of a source.
 	erasedAt map[contracts.Generation]contracts.Time
-	// reading holds, by subject, the generation of the last message.
-	reading map[string]screened
+	// current holds, by subject, the generation of the latest message that was filtered.
+	current map[string]generationState
 }
 
-type screened struct {
+type generationState struct {
 	generation int
 	covered    bool
 }
 
-// NewErasureFilter returns the screen of some erasures.
+// NewErasureFilter returns the filter for some erasures.
 func NewErasureFilter(erasures []contracts.Erasure) *ErasureFilter {
-	s := &ErasureFilter{
+	f := &ErasureFilter{
 		owners: map[string]bool{}, refused: map[string]bool{}, facts: map[string]bool{},
-		erasedAt: map[contracts.Generation]contracts.Time{}, reading: map[string]screened{},
+		erasedAt: map[contracts.Generation]contracts.Time{}, current: map[string]generationState{},
 	}
 	for _, e := range erasures {
 		for _, id := range slices.Concat(e.Attempts, e.Sessions, e.Runs) {
-			s.owners[id] = true
+			f.owners[id] = true
 		}
 		for _, id := range e.Refused {
-			s.refused[id] = true
+			f.refused[id] = true
 		}
 		for _, id := range e.Facts {
-			s.facts[id] = true
+			f.facts[id] = true
 		}
 		for _, id := range e.Sources {
-			s.note(contracts.Generation{Source: id}, e.Time)
+			f.markErased(contracts.Generation{Source: id}, e.Time)
 		}
 		for _, generation := range e.Generations {
-			s.note(generation, e.Time)
+			f.markErased(generation, e.Time)
 		}
 	}
-	return s
+	return f
 }
 
-func (s *ErasureFilter) note(generation contracts.Generation, at contracts.Time) {
-	s.erasedAt[generation] = max(s.erasedAt[generation], at)
+func (f *ErasureFilter) markErased(generation contracts.Generation, at contracts.Time) {
+	f.erasedAt[generation] = max(f.erasedAt[generation], at)
 }
 
 // Refuses reports whether a subject held a text that was erased, so that no import may store it again.
-func (s *ErasureFilter) Refuses(subject string) bool {
-	return len(s.refused) > 0 && s.refused[contracts.SourceID(subject)]
+func (f *ErasureFilter) Refuses(subject string) bool {
+	return len(f.refused) > 0 && f.refused[contracts.SourceID(subject)]
 }
 
-// Apply returns a message as it is unless an erasure covers it. Otherwise it returns what is
-// left of it, which is mostly nil. The messages of a subject must come in their order.
-func (s *ErasureFilter) Apply(m *Message) *Message {
+// Apply returns the message unchanged unless an erasure covers it. Otherwise it returns nil or, for a fact that is only
+// partly erased, the rest of it. The messages of a subject must be passed in order.
+func (f *ErasureFilter) Apply(m *Message) *Message {
 	if m.IsFact() {
-		return s.passFact(m)
+		return f.applyToFact(m)
 	}
-	tail, _, _ := m.tail()
-	at, known := s.reading[m.Subject]
-	if !known || tail.Generation > at.generation {
-		at = screened{generation: max(tail.Generation, 1)}
-		// A file's name is used again, so a generation that starts after the erasure is another's.
+	tail, _, _ := m.parseTail()
+	state, known := f.current[m.Subject]
+	if !known || tail.Generation > state.generation {
+		state = generationState{generation: max(tail.Generation, 1)}
+		// A file's name may be reused, so the erasure does not cover a generation that starts after it.
 		id := contracts.SourceID(m.Subject)
-		erasedAt := max(s.erasedAt[contracts.Generation{Source: id}], s.erasedAt[contracts.Generation{Source: id, Number: at.generation}])
-		isBlob := strings.HasPrefix(m.Subject, contracts.BlobSubjects)
-		at.covered = isBlob && s.refused[id] || erasedAt != 0 && contracts.TimeOf(time.Unix(0, m.Made())) <= erasedAt
-		s.reading[m.Subject] = at
+		erasedAt := max(f.erasedAt[contracts.Generation{Source: id}], f.erasedAt[contracts.Generation{Source: id, Number: state.generation}])
+		refusedBlob := strings.HasPrefix(m.Subject, contracts.BlobSubjects) && f.refused[id]
+		startedBeforeErasure := erasedAt != 0 && contracts.TimeOf(time.Unix(0, m.Made())) <= erasedAt
+		state.covered = refusedBlob || startedBeforeErasure
+		f.current[m.Subject] = state
 	}
-	if at.covered || s.owners[contracts.SessionID(tail.Binding.Harness, tail.Binding.Session)] {
+	if state.covered || f.owners[contracts.SessionID(tail.Binding.Harness, tail.Binding.Session)] {
 		return nil
 	}
 	return m
 }
 
-func (s *ErasureFilter) passFact(m *Message) *Message {
-	if len(s.owners)+len(s.facts) == 0 {
+func (f *ErasureFilter) applyToFact(m *Message) *Message {
+	if len(f.owners)+len(f.facts) == 0 {
 		return m
 	}
 	envelope, _ := m.Envelope()
-	if s.facts[envelope.ID] {
+	if f.facts[envelope.ID] {
 		return nil
 	}
 	kind, key := m.Kind()
-	erased := func(owner string) bool { return s.owners[owner] }
+	erased := func(owner string) bool { return f.owners[owner] }
 	if !slices.ContainsFunc(kind.References(key, envelope.Data).Owners, erased) {
 		return m
 	}

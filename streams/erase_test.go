@@ -21,7 +21,7 @@ func TestAnErasureInPartsCountsOnlyOnceItsLastPartIsStored(t *testing.T) {
 		part.Log = log.id
 		check(t, Append(t.Context(), log, contracts.FactErasure, contracts.GlobalKey, part))
 	}
-	got, err := log.erased(t.Context())
+	got, err := log.readErasures(t.Context())
 	if err != nil || !slices.Equal(got.positions, []uint64{91, 92}) || len(got.links["s"]) != 1 || got.last != 3 {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -46,16 +46,16 @@ func TestALargeErasureIsDividedAndJoinedWhole(t *testing.T) {
 		if data, _ := Encode(part); len(data) > 1<<20-4096 {
 			t.Errorf("a part has %d bytes", len(data))
 		}
-		again = joined(again, part)
+		again = joinErasures(again, part)
 	}
 	if !reflect.DeepEqual(whole, again) {
 		t.Error("the parts do not make the whole")
 	}
 }
 
-func TestWhatAWriterAddsToAnErasedGenerationGoesToo(t *testing.T) {
+func TestLateAppendsToAnErasedGenerationAreErasedToo(t *testing.T) {
 	t.Parallel()
-	ctx, log, content := t.Context(), start(t, t.TempDir()).Log, noise(1, 3000)
+	ctx, log, content := t.Context(), start(t, t.TempDir()).Log, randomBytes(1, 3000)
 	check(t, store(ctx, log, content[:1000], 1000))
 	_, err := log.Erase(ctx, contracts.Erasure{Time: 1, Positions: []uint64{1}}, nil)
 	check(t, err)

@@ -17,33 +17,33 @@ import (
 // Eraser removes the messages that erasures name. Its log must be open as an operator.
 // It is safe for concurrent use, and any number may work on one log.
 type Eraser struct {
-	log  *Log
-	turn *semaphore.Weighted
+	log     *Log
+	running *semaphore.Weighted
 }
 
 // NewEraser returns an eraser of a log.
-func NewEraser(log *Log) *Eraser { return &Eraser{log: log, turn: semaphore.NewWeighted(1)} }
+func NewEraser(log *Log) *Eraser { return &Eraser{log: log, running: semaphore.NewWeighted(1)} }
 
-// Finish returns once the log has no message that an erasure names.
+// Finish removes messages until the log has none that an erasure names.
 func (e *Eraser) Finish(ctx context.Context) error {
-	if err := e.turn.Acquire(ctx, 1); err != nil {
+	if err := e.running.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer e.turn.Release(1)
+	defer e.running.Release(1)
 	for {
-		pending, err := e.log.pending(ctx)
+		pending, err := e.log.pendingPositions(ctx)
 		if err != nil || len(pending) == 0 {
 			return err
 		}
-		subjects, err := e.log.remove(ctx, pending)
+		subjects, err := e.log.overwrite(ctx, pending)
 		if err != nil {
 			return err
 		}
-		remnants, err := e.log.remnants(ctx, subjects)
-		if err != nil || len(remnants) == 0 {
+		late, err := e.log.lateAppends(ctx, subjects)
+		if err != nil || len(late) == 0 {
 			return err
 		}
-		if _, err := e.log.Erase(ctx, contracts.Erasure{Time: contracts.TimeOf(time.Now()), Positions: remnants}, nil); err != nil {
+		if _, err := e.log.Erase(ctx, contracts.Erasure{Time: contracts.TimeOf(time.Now()), Positions: late}, nil); err != nil {
 			return err
 		}
 	}
@@ -51,13 +51,13 @@ func (e *Eraser) Finish(ctx context.Context) error {
 
 // PendingErasure counts the messages that an erasure names, and that the log still has.
 func (l *Log) PendingErasure(ctx context.Context) (int, error) {
-	pending, err := l.pending(ctx)
+	pending, err := l.pendingPositions(ctx)
 	return len(pending), err
 }
 
-// pending returns the positions of those messages.
-func (l *Log) pending(ctx context.Context) (positions []uint64, err error) {
-	erased, err := l.erased(ctx)
+// pendingPositions returns the positions of the messages that [Log.PendingErasure] counts.
+func (l *Log) pendingPositions(ctx context.Context) (positions []uint64, err error) {
+	erased, err := l.readErasures(ctx)
 	if err != nil || len(erased.positions) == 0 {
 		return nil, err
 	}
@@ -68,11 +68,11 @@ func (l *Log) pending(ctx context.Context) (positions []uint64, err error) {
 	if state.Messages+uint64(len(erased.positions)) == state.Position && l.Damage() == nil {
 		return nil, nil
 	}
-	return l.present(ctx, erased.positions)
+	return l.stillStored(ctx, erased.positions)
 }
 
-// present returns those of some positions at which the log has a message.
-func (l *Log) present(ctx context.Context, positions []uint64) (found []uint64, err error) {
+// stillStored returns those of the positions at which the log has a message.
+func (l *Log) stillStored(ctx context.Context, positions []uint64) (found []uint64, err error) {
 	for _, position := range positions {
 		switch _, err := l.Get(ctx, position); {
 		case err == nil:
@@ -84,8 +84,8 @@ func (l *Log) present(ctx context.Context, positions []uint64) (found []uint64, 
 	return found, nil
 }
 
-// remove overwrites messages, as a plain delete would leave their bytes on disk. It returns the subjects of the sources among them.
-func (l *Log) remove(ctx context.Context, positions []uint64) ([]string, error) {
+// overwrite deletes messages securely, as a plain delete would leave their bytes on disk. It returns the subjects of the sources among them.
+func (l *Log) overwrite(ctx context.Context, positions []uint64) ([]string, error) {
 	subjects := map[string]bool{}
 	for i, position := range positions {
 		m, err := l.Get(ctx, position)
@@ -101,8 +101,8 @@ func (l *Log) remove(ctx context.Context, positions []uint64) ([]string, error) 
 			return struct{}{}, l.stream.SecureDeleteMsg(ctx, position)
 		})
 		if errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful) {
-			// Another worker, or an earlier try, may have been first.
-			if _, gone := l.Get(ctx, position); errors.Is(gone, ErrDamaged) {
+			// Another worker, or an earlier try, may have deleted it already.
+			if _, readErr := l.Get(ctx, position); errors.Is(readErr, ErrDamaged) {
 				err = nil
 			}
 		}
@@ -114,8 +114,8 @@ func (l *Log) remove(ctx context.Context, positions []uint64) ([]string, error) 
 	return slices.Sorted(maps.Keys(subjects)), nil
 }
 
-// remnants returns the positions of what writers added to generations while those were being erased.
-func (l *Log) remnants(ctx context.Context, subjects []string) (positions []uint64, err error) {
+// lateAppends returns the positions of the messages that writers added to generations while those were being erased.
+func (l *Log) lateAppends(ctx context.Context, subjects []string) (positions []uint64, err error) {
 	for _, subject := range subjects {
 		for g, err := range l.Generations(ctx, subject) {
 			if err == nil {

@@ -14,9 +14,9 @@ var (
 	ErrDamaged = errors.New("the log is damaged")
 	// ErrConflict says that another writer appended to the subject first.
 	ErrConflict = errors.New("another writer was first")
-	// ErrUnavailable says that the connection to the server was lost.
+	// ErrUnavailable says that the connection to the server was lost, or that the server has stopped answering.
 	ErrUnavailable = errors.New("the node went away")
-	// ErrNoResponders says that the server is there, and nobody answers the query.
+	// ErrNoResponders says that the server is running, but no service handles the query. It matches [ErrUnavailable].
 	ErrNoResponders = fmt.Errorf("%w, or is of a version that lacks this query; see 'ebo status'", ErrUnavailable)
 	// ErrNoLog says that the server has no log.
 	ErrNoLog = errors.New("the server has no log yet; 'ebo cluster init' creates it")
@@ -24,7 +24,7 @@ var (
 	ErrDiskFull = errors.New("the disk is full or failing. Free some space and run the command again; what was acknowledged is kept")
 )
 
-// Damage returns what this handle has found the log to lack, if anything.
+// Damage returns the first damage that was found through this handle, or nil.
 func (l *Log) Damage() error {
 	if err := l.damage.Load(); err != nil {
 		return *err
@@ -48,28 +48,34 @@ func (d DamageError) Error() string {
 	return fmt.Sprintf("%v: %s. 'ebo verify' lists the damage, and 'ebo log repair' keeps all that can be recovered", ErrDamaged, string(d))
 }
 
-func lost(from, to uint64) string {
+func describeLoss(from, to uint64) string {
 	if from == to {
 		return fmt.Sprintf("the message at position %d is lost", from)
 	}
 	return fmt.Sprintf("the messages at positions %d to %d are lost", from, to)
 }
 
-// explain puts an error of NATS into the product's words.
-func explain(conn *nats.Conn, err error) error {
-	api, _ := errors.AsType[*jetstream.APIError](err)
-	switch {
-	case err == nil:
+// explainError translates an error of NATS into one of this package's, or into advice for the user.
+func explainError(conn *nats.Conn, err error) error {
+	if err == nil {
 		return nil
-	case api != nil && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == errCodeWrongLastSequenceInFlight):
+	}
+	var code jetstream.ErrorCode
+	api, fromAPI := errors.AsType[*jetstream.APIError](err)
+	if fromAPI {
+		code = api.ErrorCode
+	}
+	switch {
+	case code == jetstream.JSErrCodeStreamWrongLastSequence || code == errCodeWrongLastSequenceInFlight:
 		return ErrConflict
-	case strings.Contains(err.Error(), "no space left") || api != nil && (api.ErrorCode == errCodeStoreFailed || api.ErrorCode == errCodeNoResources):
+	case strings.Contains(err.Error(), "no space left") || code == errCodeStoreFailed || code == errCodeNoResources:
 		return fmt.Errorf("%w (%w)", ErrDiskFull, err)
-	case api == nil && refused(conn):
-		return errors.New("this role may not do that: adding to the log takes a publisher, and replaying, erasing or running it an operator. A node prints their URLs with 'ebo url --role'")
-	case api != nil && api.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount:
+	case !fromAPI && permissionDenied(conn):
+		return errors.New("this role may not do that: adding to the log takes a publisher, and replaying, erasing or running it an operator. " +
+			"A node prints their URLs with 'ebo url --role'")
+	case code == jetstream.JSErrCodeJetStreamNotEnabledForAccount:
 		return errors.New("this user's account has no JetStream, and so no log; name an operator, publisher or analyst")
-	case api == nil && !conn.IsConnected():
+	case !fromAPI && !conn.IsConnected():
 		return fmt.Errorf("%w; run the command again, and see node.log in the data folder if it goes on", ErrUnavailable)
 	}
 	return err

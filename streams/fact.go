@@ -30,14 +30,14 @@ func (m *Message) Kind() (kind fact.AnyKind, key string) {
 	return fact.Lookup(fact.Name(name)), key
 }
 
-// Envelope decodes a fact but for its data. It reports false for a message that only claims to be a fact.
+// Envelope decodes a fact, and leaves its data as raw JSON. It reports false if the message is not a well-formed fact.
 func (m *Message) Envelope() (envelope contracts.Fact, ok bool) {
 	ok = m.IsFact() && json.Unmarshal(m.payload, &envelope) == nil
 	return envelope, ok
 }
 
-// Fact decodes the message's data as a T, if it is a fact of this kind. A message
-// that only claims to be one is passed over, as any publisher can send it.
+// Fact decodes the message's data as a T, if the message is a fact of this kind. It reports false for a malformed fact
+// too, as any publisher can send one.
 func Fact[T any](m *Message, kind fact.Kind[T]) (data T, ok bool) {
 	if m == nil || !m.isFactOf(kind) {
 		return data, false
@@ -52,9 +52,8 @@ func (l *Log) LastFact(ctx context.Context, kind fact.AnyKind, key string) (*Mes
 	return l.last(ctx, contracts.FactSubject(kind, key))
 }
 
-// Facts yields the messages of a kind and key that follow the one at a position, or all
-// of them after 0. One that does not continue the hash chain ends them with [ErrBrokenChain].
-// A publisher may use it.
+// Facts yields the messages of a kind and key that follow the one at a position, or all of them if after is 0. It ends
+// with [ErrBrokenChain] at a fact that does not continue the hash chain. A publisher may use it.
 func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after uint64) iter.Seq2[*Message, error] {
 	return func(yield func(*Message, error) bool) {
 		previous := ""
@@ -67,7 +66,11 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 				yield(nil, err)
 				return
 			}
-			if m == nil || m.Position != after && !yield(m, nil) {
+			if m == nil {
+				return
+			}
+			// The fact at after is read only for its hash.
+			if m.Position != after && !yield(m, nil) {
 				return
 			}
 			at, previous = m.Position, m.Hash()
@@ -75,12 +78,13 @@ func (l *Log) Facts(ctx context.Context, kind fact.AnyKind, key string, after ui
 	}
 }
 
-// PreviousHash returns the hash that a fact is chained to: that of the one before it, or of an erased one between them.
+// PreviousHash returns the hash that a fact is chained to. That is before, the hash of the preceding fact in the log, or
+// else the hash of an erased fact between the two.
 func (l *Log) PreviousHash(ctx context.Context, m *Message, before string) (string, error) {
 	if m.Hash() == FactHash(before, m.payload) {
 		return before, nil
 	}
-	erased, err := l.erased(ctx)
+	erased, err := l.readErasures(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -97,14 +101,15 @@ var ErrBrokenChain = errors.New("does not continue the hash chain")
 // Hash returns the message's link in the chain of its subject.
 func (m *Message) Hash() string { return m.header.Get(headerSHA256) }
 
-// Decide appends the fact that next makes of the latest one of its kind and key,
-// which is nil if there is none. If another writer is first, next is asked again,
-// so that only one of them makes a transition. If next returns nil, nothing is added.
+// Decide appends a fact with optimistic concurrency. It calls next with the latest fact of the kind and key, or with nil
+// if there is none, and appends the result unless that is nil. If another writer appends first, it calls next again, so
+// only one writer makes each transition.
 func Decide[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, next func(last *Message) (*T, error)) error {
 	return DecideAsOf(ctx, l, kind, key, 0, next)
 }
 
-// DecideAsOf is like [Decide], for a fact that was made earlier and elsewhere. It takes effect as of that time, if it is known: see [Message.Made].
+// DecideAsOf is like [Decide], for a fact that was first stored earlier and in another log. The fact takes effect as of
+// that time, if it is known: see [Message.Made].
 func DecideAsOf[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, made contracts.Time, next func(last *Message) (*T, error)) error {
 	for {
 		last, err := l.LastFact(ctx, kind, key)
@@ -127,7 +132,8 @@ func Append[T any](ctx context.Context, l *Log, kind fact.Kind[T], key string, d
 }
 
 func (l *Log) appendFact(ctx context.Context, envelope contracts.Fact, data any, made contracts.Time, last *Message) (err error) {
-	envelope.ID, envelope.Time = contracts.NewID(), contracts.TimeOf(time.Now())
+	envelope.ID = contracts.NewID()
+	envelope.Time = contracts.TimeOf(time.Now())
 	if envelope.Data, err = json.Marshal(data, json.Deterministic(true)); err != nil {
 		return fmt.Errorf("encode a %s fact: %w", envelope.Kind, err)
 	}

@@ -1,9 +1,7 @@
 package streams
 
 import (
-	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -46,10 +44,11 @@ func TestOnlyOneWriterMakesATransition(t *testing.T) {
 	log := start(t, t.TempDir()).Log
 	var asked atomic.Int64
 	check(t, Decide(t.Context(), log, counter, "k", func(last *Message) (*int, error) {
-		if asked.Add(1); last != nil {
+		asked.Add(1)
+		if last != nil {
 			return nil, nil
 		}
-		return new(100), Decide(t.Context(), log, counter, "k", increment) // a rival, between the read and the write
+		return new(100), Decide(t.Context(), log, counter, "k", increment) // Another writer appends between the read and the write.
 	}))
 	refusal := errors.New("not now")
 	if err := Decide(t.Context(), log, counter, "k", func(*Message) (*int, error) { return new(5), refusal }); !errors.Is(err, refusal) {
@@ -61,7 +60,7 @@ func TestOnlyOneWriterMakesATransition(t *testing.T) {
 	}
 }
 
-func TestWhatOnlyClaimsToBeAFactIsPassedOver(t *testing.T) {
+func TestAMalformedFactIsIgnored(t *testing.T) {
 	own := contracts.FactSubject(counter, "k")
 	for _, c := range []struct {
 		subject, payload string
@@ -77,41 +76,5 @@ func TestWhatOnlyClaimsToBeAFactIsPassedOver(t *testing.T) {
 		if _, ok := Fact(&Message{Subject: c.subject, payload: []byte(c.payload)}, counter); ok != c.ok {
 			t.Errorf("%s on %s: %v", c.payload, c.subject, ok)
 		}
-	}
-}
-
-func TestConsumersReadInOrderFromAPositionAndThenFollow(t *testing.T) {
-	t.Parallel()
-	log := start(t, t.TempDir()).Log
-	ctx, cancel := context.WithTimeout(t.Context(), wait)
-	defer cancel()
-	check(t, Decide(ctx, log, counter, "k", increment))
-	check(t, store(ctx, log, noise(1, 2*(MaxMessage-4096)), MaxMessage-4096))
-	check(t, Decide(ctx, log, counter, "k", increment))
-	all, err := log.Consume(ctx, "all", 1, false)
-	check(t, err)
-	defer all.Close()
-	facts, err := log.Consume(ctx, "facts", 0, true)
-	check(t, err)
-	defer facts.Close()
-	expect := func(c *Consumer, want ...uint64) {
-		t.Helper()
-		for i, position := range want {
-			m, err := c.Next(ctx)
-			check(t, err)
-			if holds, _ := log.Contains(ctx, m.Mark()); m.Position != position || !holds || m.IsFact() == slices.Contains([]uint64{2, 3}, position) ||
-				c.Behind() != (i < len(want)-1) {
-				t.Errorf("got position %d on %s, held: %v, behind: %v; want %d", m.Position, m.Subject, holds, c.Behind(), position)
-			}
-		}
-	}
-	expect(all, 2, 3, 4)
-	expect(facts, 1, 4)
-	check(t, Decide(ctx, log, counter, "k", increment))
-	expect(all, 5)
-	expect(facts, 5)
-	cancel()
-	if _, err := all.Next(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
 	}
 }

@@ -9,29 +9,29 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// takeover is how long a cluster may have nobody to answer a query while a worker is alive.
-// That worker may have to connect to another server, and to notice that it is needed.
-const takeover = 3 * time.Second
+// takeoverTimeout is how long a query may have no responder in a cluster that has a live worker. That worker may have to
+// connect to another server, and then notice that it is needed.
+const takeoverTimeout = 3 * time.Second
 
-// failOver asks again while a cluster replaces a worker or server that has gone.
+// failOver repeats ask while a cluster replaces a worker or server that has gone.
 func failOver(ctx context.Context, conn *nats.Conn, ask func() error) error {
-	var firstFailure, lastAttended time.Time
+	var firstFailure, lastWithResponder time.Time
 	for {
 		err := ask()
-		if !errors.Is(err, ErrUnavailable) || !remote(conn) || conn.IsClosed() {
+		if !errors.Is(err, ErrUnavailable) || !isRemote(conn) || conn.IsClosed() {
 			return err
 		}
 		now := time.Now()
 		if firstFailure.IsZero() {
-			firstFailure, lastAttended = now, now
+			firstFailure, lastWithResponder = now, now
 		}
 		if !errors.Is(err, ErrNoResponders) {
-			lastAttended = now
+			lastWithResponder = now
 		}
-		if now.Sub(lastAttended) > takeover || now.Sub(firstFailure) > patience {
+		if now.Sub(lastWithResponder) > takeoverTimeout || now.Sub(firstFailure) > requestTimeout {
 			return err
 		}
-		Report(ctx, Progress{Task: "waiting for a worker", Done: uint64(now.Sub(firstFailure)), Total: uint64(patience)})
+		Report(ctx, Progress{Task: "waiting for a worker", Done: uint64(now.Sub(firstFailure)), Total: uint64(requestTimeout)})
 		if err := sleep(ctx, retryInterval); err != nil {
 			return err
 		}
@@ -40,13 +40,13 @@ func failOver(ctx context.Context, conn *nats.Conn, ask func() error) error {
 
 var errAnswerChanged = errors.New("the answer broke off, and has changed since; run the command again")
 
-// answerPrefix is the lines of an answer that have been passed on.
+// answerPrefix identifies the lines of an answer that have already been delivered.
 type answerPrefix struct {
 	lines int
 	hash  uint64
 }
 
-// resume passes on the lines of a new answer that follow the prefix, and adds them to it.
+// resume asks for the answer again, checks that it starts with the prefix, and delivers the lines after it, which it adds to the prefix.
 func (p *answerPrefix) resume(read lineReader, ask func(lineReader) error) error {
 	lines, digest := 0, xxhash.New()
 	err := ask(func(line []byte) (bool, error) {

@@ -25,38 +25,39 @@ func TestAReadWaitsForTheNextWorker(t *testing.T) {
 	check(t, Handle(late, listing, list))
 	began, opened := time.Now(), false
 	ctx := WithProgress(t.Context(), func(Progress) {
-		if !opened && time.Since(began) > takeover/3 {
+		if !opened && time.Since(began) > takeoverTimeout/3 {
 			opened = true
 			check(t, late.Open())
 		}
 	})
-	if rows, err := All(ctx, s.reconnecting(), listing, order{Rows: 2}); err != nil || len(rows) != 2 {
+	if rows, err := All(ctx, s.reconnecting(), listing, listRequest{Rows: 2}); err != nil || len(rows) != 2 {
 		t.Errorf("got %v, %v", rows, err)
 	}
 }
 
-func TestAnAnswerThatBrokeOffGoesOnOnlyIfItIsTheSame(t *testing.T) {
+func TestAnInterruptedAnswerResumesOnlyIfItIsUnchanged(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		next order
+		next listRequest
 		want error
 	}{
-		"the same": {order{Rows: 5}, nil},
-		"changed":  {order{Rows: 5, Size: 1}, errAnswerChanged},
-		"shorter":  {order{Rows: 1}, errAnswerChanged},
+		"the same": {listRequest{Rows: 5}, nil},
+		"changed":  {listRequest{Rows: 5, Size: 1}, errAnswerChanged},
+		"shorter":  {listRequest{Rows: 1}, errAnswerChanged},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := start(t, t.TempDir())
-			first := s.serve(listing, func(ctx context.Context, _ order, rows Rows[row]) error {
-				err := errors.Join(list(ctx, order{Rows: 2}, rows), rows.Flush())
+			first := s.serve(listing, func(ctx context.Context, _ listRequest, rows Rows[row]) error {
+				err := errors.Join(list(ctx, listRequest{Rows: 2}, rows), rows.Flush())
 				<-ctx.Done()
 				return errors.Join(err, ctx.Err())
 			})
 			var failure error
 			count := 0
-			for r, err := range Ask(t.Context(), s.reconnecting(), listing, order{}) {
-				if failure = err; err != nil {
+			for r, err := range Ask(t.Context(), s.reconnecting(), listing, listRequest{}) {
+				failure = err
+				if err != nil {
 					break
 				}
 				if r.N != count {
@@ -65,7 +66,7 @@ func TestAnAnswerThatBrokeOffGoesOnOnlyIfItIsTheSame(t *testing.T) {
 				count++
 				if count == 2 {
 					first.Close()
-					s.serve(listing, func(ctx context.Context, _ order, rows Rows[row]) error { return list(ctx, c.next, rows) })
+					s.serve(listing, func(ctx context.Context, _ listRequest, rows Rows[row]) error { return list(ctx, c.next, rows) })
 				}
 			}
 			if !errors.Is(failure, c.want) || failure == nil && count != 5 {

@@ -8,37 +8,38 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// FeedReader reads a feed, over as many connections as it takes.
+// FeedReader reads a live feed, and resumes it on a new connection when the last one is lost.
 type FeedReader[T any] struct {
 	Query   query.Query[query.TailRequest, query.TailRow[T]]
 	Request query.TailRequest
-	// ID tells items apart.
+	// ID returns an item's identity, by which repeats are dropped.
 	ID func(T) string
-	// State is set for items that may be made or changed long after their position.
-	// Such a tail resumes from its start, and passes on what is not as it last was.
+	// State is set for items that may be created or changed long after their position. Such a feed resumes from its start, and
+	// delivers the items whose state has changed.
 	State func(T) string
-	// sent holds the state of each item since the bookmark.
-	sent map[string]string
+	// delivered holds, by id, the state of each item that was delivered since the bookmark.
+	delivered map[string]string
 }
 
-// Read passes on each item until the answer breaks off, and calls listening as soon
-// as none can be missed. A further call goes on with no gap and no repeat.
-func (t *FeedReader[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), each func(T) error) error {
-	if t.sent == nil {
-		t.sent = map[string]string{}
+// Read passes each item to each until the answer is interrupted. It calls listening as soon as no item can be missed.
+// Another call resumes with no gap and no repeat.
+func (r *FeedReader[T]) Read(ctx context.Context, conn *nats.Conn, listening func(), each func(T) error) error {
+	if r.delivered == nil {
+		r.delivered = map[string]string{}
 	}
 	first := true
-	for row, err := range AskOnce(ctx, conn, t.Query, t.Request) {
+	for row, err := range AskOnce(ctx, conn, r.Query, r.Request) {
 		switch {
 		case err != nil:
 			return err
-		case row.Bookmark != nil && first: // it only says where the answer starts
-			t.Request.Resume, first = row.Bookmark, false
+		case row.Bookmark != nil && first: // The first bookmark only says where the answer starts.
+			r.Request.Resume = row.Bookmark
+			first = false
 			listening()
-		case row.Bookmark != nil && t.State == nil:
-			t.Request.Resume = row.Bookmark
-			clear(t.sent)
-		case row.Bookmark == nil && t.isNews(row.Item):
+		case row.Bookmark != nil && r.State == nil:
+			r.Request.Resume = row.Bookmark
+			clear(r.delivered)
+		case row.Bookmark == nil && r.recordIfNew(row.Item):
 			if err := each(row.Item); err != nil {
 				return err
 			}
@@ -47,12 +48,14 @@ func (t *FeedReader[T]) Read(ctx context.Context, conn *nats.Conn, listening fun
 	return ErrUnavailable
 }
 
-func (t *FeedReader[T]) isNews(item T) bool {
-	id, state := t.ID(item), ""
-	if t.State != nil {
-		state = t.State(item)
+// recordIfNew records an item's state, and reports whether the item is new or has changed.
+func (r *FeedReader[T]) recordIfNew(item T) bool {
+	id := r.ID(item)
+	state := ""
+	if r.State != nil {
+		state = r.State(item)
 	}
-	before, sent := t.sent[id]
-	t.sent[id] = state
-	return !sent || before != state
+	before, delivered := r.delivered[id]
+	r.delivered[id] = state
+	return !delivered || before != state
 }

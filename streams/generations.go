@@ -16,7 +16,7 @@ import (
 type Generation struct {
 	Tail      contracts.Tail
 	Positions []uint64
-	// Headers holds each distinct value of the messages' headers, but for those that place a message in its chain.
+	// Headers holds each distinct value of the messages' headers, except for the headers that place a message in its chain.
 	Headers []string
 
 	lacksStart bool
@@ -25,35 +25,35 @@ type Generation struct {
 	ended      bool
 }
 
-// subjectReader reads one subject's messages, one ahead.
+// subjectReader reads one subject's messages, and stays one message ahead.
 type subjectReader struct {
 	ctx   context.Context
 	log   *Log
 	chain Chain
-	// next is nil at the end. It has the bytes data, and is fresh if it starts a generation.
-	next  *Message
-	data  []byte
-	fresh bool
-	err   error
+	// next is nil at the subject's end. Data holds its bytes, and newGeneration is set if it starts a generation.
+	next          *Message
+	data          []byte
+	newGeneration bool
+	err           error
 }
 
-func (r *subjectReader) take(m *Message) {
+func (r *subjectReader) setNext(m *Message) {
 	r.next = m
 	if m != nil {
-		r.data, r.fresh = r.chain.next(m, nil, m.Chained())
+		r.data, r.newGeneration = r.chain.next(m, nil, m.Chained())
 	}
 }
 
-// Generations yields each generation on the subjects that match a pattern, which must match no fact.
-// One can be read until the next is yielded.
+// Generations yields each generation on the subjects that match a pattern, which must match no fact. A generation can be
+// read only until the next is yielded.
 func (l *Log) Generations(ctx context.Context, pattern string) iter.Seq2[*Generation, error] {
 	return func(yield func(*Generation, error) bool) {
 		// Subjects come in the order of their first messages, so the server mostly reads blocks that it has in memory.
-		read := map[uint64]bool{}
+		visited := map[uint64]bool{}
 		for after := uint64(0); ; {
-			for read[after+1] {
+			for visited[after+1] {
 				after++
-				delete(read, after)
+				delete(visited, after)
 			}
 			first, err := l.next(ctx, pattern, after)
 			if err != nil {
@@ -63,11 +63,12 @@ func (l *Log) Generations(ctx context.Context, pattern string) iter.Seq2[*Genera
 				return
 			}
 			after = first.Position
-			if read[after] {
+			if visited[after] {
 				continue
 			}
 			r := &subjectReader{ctx: ctx, log: l}
-			for r.take(first); r.next != nil; {
+			r.setNext(first)
+			for r.next != nil {
 				g := &Generation{subject: r}
 				g.add()
 				if !yield(g, nil) {
@@ -78,23 +79,26 @@ func (l *Log) Generations(ctx context.Context, pattern string) iter.Seq2[*Genera
 					return
 				}
 				for _, position := range g.Positions {
-					read[position] = true
+					visited[position] = true
 				}
 			}
 		}
 	}
 }
 
-// add makes the subject's next message a part of the generation.
+// add adds the subject's next message to the generation, and reads the one after it.
 func (g *Generation) add() {
 	r, m := g.subject, g.subject.next
 	if len(g.Positions) == 0 {
-		_, offset, _ := m.tail()
+		_, offset, _ := m.parseTail()
 		g.lacksStart = offset > 0
 	}
-	g.Tail, g.Positions, g.unread = r.chain.Tail, append(g.Positions, m.Position), r.data
+	g.Tail = r.chain.Tail
+	g.Positions = append(g.Positions, m.Position)
+	g.unread = r.data
 	for _, name := range slices.Sorted(maps.Keys(m.header)) {
-		if slices.Contains([]string{headerOffset, headerLength, headerSHA256, headerStat, headerMade}, name) || m.Chained() && strings.HasPrefix(name, "Nats-") {
+		placesInChain := slices.Contains([]string{headerOffset, headerLength, headerSHA256, headerStat, headerMade}, name)
+		if placesInChain || m.Chained() && strings.HasPrefix(name, "Nats-") {
 			continue
 		}
 		for _, value := range m.header[name] {
@@ -105,11 +109,11 @@ func (g *Generation) add() {
 	}
 	var following *Message
 	following, r.err = r.log.next(r.ctx, m.Subject, m.Position)
-	r.take(following)
-	g.ended = r.next == nil || r.fresh
+	r.setNext(following)
+	g.ended = r.next == nil || r.newGeneration
 }
 
-// recentHeaders is how many values are searched for a repeat, as each foreign message may bring a new one.
+// recentHeaders limits how many values are searched for a duplicate, because each foreign message may bring a new value.
 const recentHeaders = 32
 
 func (g *Generation) Read(p []byte) (int, error) {
@@ -126,7 +130,7 @@ func (g *Generation) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// Finish passes over the bytes that have not been read. It fails if any message could not be read.
+// Finish skips the bytes that have not been read. It fails if any message could not be read.
 func (g *Generation) Finish() error {
 	for !g.ended {
 		g.add()

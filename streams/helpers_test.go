@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// wait bounds how long a test waits for something that must happen.
-const wait = 20 * time.Second
+// testTimeout bounds how long a test waits for something that must happen.
+const testTimeout = 20 * time.Second
 
 // RunningServer is what these tests need of an embedded server.
 type RunningServer struct {

@@ -13,20 +13,20 @@ import (
 	"github.com/moby/sys/atomicwriter"
 )
 
-// HighWaterMark keeps the log's format and highest position in a file beside the stream.
-// JetStream drops a damaged end without a word, and gives out its positions again.
+// HighWaterMark records the log's format and highest position in a file beside the stream. It is needed because JetStream
+// silently drops a damaged end of the log, and then reuses those positions.
 type HighWaterMark struct {
 	path   string
 	Format int `json:"format"`
-	// End is the last message. Its time tells it from a later one at that position: reading it
-	// for a hash would have the server keep each block of a busy log in memory for ten seconds.
+	// End is the last message. Its arrival time distinguishes it from a later message at the same position. A hash is not
+	// used, because reading the message would make the server keep each block of a busy log in memory for ten seconds.
 	End struct {
 		Position uint64    `json:"position"`
 		Arrived  time.Time `json:"arrived"`
 	} `json:"end"`
 }
 
-// OpenHighWaterMark reads a folder's watermark, and first makes the folder if it is new.
+// OpenHighWaterMark reads a folder's high-water mark. It creates the folder and the file if they are new.
 func OpenHighWaterMark(dir string) (*HighWaterMark, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func ReadHighWaterMark(dir string) (*HighWaterMark, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The format comes first, as another may give the rest another shape.
+	// The format is checked first, because a newer format may give the other fields another shape.
 	var version struct {
 		Format int `json:"format"`
 	}
@@ -78,44 +78,46 @@ func (w *HighWaterMark) Check(ctx context.Context, log *Log) error {
 	if err != nil {
 		return err
 	}
-	erased, err := log.erased(ctx)
+	erased, err := log.readErasures(ctx)
 	if err != nil {
 		return err
 	}
+	// Each position must hold a message or be erased. A message whose erasure is pending must not count twice.
 	accounted := state.Messages + uint64(len(erased.positions))
 	if accounted > state.Position {
-		pending, err := log.present(ctx, erased.positions)
+		pending, err := log.stillStored(ctx, erased.positions)
 		if err != nil {
 			return err
 		}
 		accounted -= uint64(len(pending))
 	}
-	holds := w.End.Position == 0
-	if !holds {
+	hasEnd := w.End.Position == 0
+	if !hasEnd {
 		var last *Message
-		if last, err = log.Get(ctx, w.End.Position); errors.Is(err, ErrDamaged) {
+		last, err = log.Get(ctx, w.End.Position)
+		if errors.Is(err, ErrDamaged) {
 			err = nil
 		}
-		holds = last != nil && last.arrived.Equal(w.End.Arrived)
+		hasEnd = last != nil && last.arrived.Equal(w.End.Arrived)
 	}
 	switch {
 	case err != nil:
 		return err
 	case state.Position < w.End.Position:
-		_ = log.MarkDamaged(lost(state.Position+1, w.End.Position))
+		_ = log.MarkDamaged(describeLoss(state.Position+1, w.End.Position))
 	case accounted < state.Position:
 		_ = log.MarkDamaged(fmt.Sprintf("%d of its %d messages are lost", state.Position-accounted, state.Position))
-	case !holds && !erased.has(w.End.Position):
+	case !hasEnd && !erased.has(w.End.Position):
 		_ = log.MarkDamaged(fmt.Sprintf("the message at position %d is not the one that was stored there", w.End.Position))
 	}
 	return nil
 }
 
-// Advance notes the log's end. If that has gone back, it marks the log as damaged.
+// Advance records the log's current end. If the end has moved backwards, it marks the log as damaged.
 func (w *HighWaterMark) Advance(ctx context.Context, log *Log) error {
 	state, err := log.State(ctx)
 	if err == nil && state.Position < w.End.Position {
-		_ = log.MarkDamaged(lost(state.Position+1, w.End.Position))
+		_ = log.MarkDamaged(describeLoss(state.Position+1, w.End.Position))
 	}
 	if err != nil || state.Position <= w.End.Position || log.Damage() != nil {
 		return err

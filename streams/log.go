@@ -22,9 +22,9 @@ const (
 	Format = 1
 	// MaxMessage is the size of the largest message, as sent and as decompressed.
 	MaxMessage = 8 << 20
-	// unreachable is a number of messages that no subject comes to. Any such limit makes JetStream's blocks
-	// 4 MB in place of 8, and it loads a whole block again whenever the collector has taken it.
-	unreachable = 1 << 52
+	// maxMessagesPerSubject is a limit that no subject reaches. Any such limit makes JetStream use blocks of 4 MB in place of
+	// 8. That matters because it loads a whole block again whenever the garbage collector has freed it.
+	maxMessagesPerSubject = 1 << 52
 
 	// StreamName is the name of the JetStream stream that holds the log.
 	StreamName = "EBO_LOG"
@@ -59,14 +59,14 @@ func Create(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
 	if !errors.Is(err, ErrNoLog) {
 		return log, err
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return nil, err
 	}
-	// DenyDelete and DenyPurge could never be unset, and would rule out erasure.
+	// DenyDelete and DenyPurge are not set: they can never be unset, and would rule out erasure.
 	config := jetstream.StreamConfig{
 		Name: StreamName, Subjects: LogSubjects(), Storage: jetstream.FileStorage, Duplicates: duplicateWindow, Replicas: replicas,
-		MaxMsgsPerSubject: unreachable,
+		MaxMsgsPerSubject: maxMessagesPerSubject,
 		Metadata:          map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
 	}
 	_, err = request(ctx, conn, func(ctx context.Context) (jetstream.Stream, error) { return js.CreateStream(ctx, config) })
@@ -78,7 +78,7 @@ func Create(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
 
 // Open opens the server's log.
 func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return nil, err
 	}
@@ -99,19 +99,24 @@ func ParseMetadata(metadata map[string]string) (id string, err error) {
 	return metadata[idKey], checkFormat(format)
 }
 
-// describe returns a new handle, as Stream.Info caches its answer without a lock.
+// describe returns a new handle on the stream, with current information. Stream.Info is not used, as it caches its answer without a lock.
 func (l *Log) describe(ctx context.Context) (jetstream.Stream, error) {
 	return request(ctx, l.conn, func(ctx context.Context) (jetstream.Stream, error) {
 		stream, err := l.js.Stream(ctx, StreamName)
-		// Without a leader, a replica answers with what it has, which may be old.
-		if err == nil && stream.CachedInfo().Config.Replicas > 1 && (stream.CachedInfo().Cluster == nil || stream.CachedInfo().Cluster.Leader == "") {
+		if err != nil {
+			return nil, err
+		}
+		info := stream.CachedInfo()
+		hasLeader := info.Cluster != nil && info.Cluster.Leader != ""
+		// Without a leader, a replica answers from its own state, which may be stale.
+		if info.Config.Replicas > 1 && !hasLeader {
 			return nil, errNoLeader
 		}
-		return stream, err
+		return stream, nil
 	})
 }
 
-// ID tells this log from any other, also from one that was restored or repaired from it.
+// ID distinguishes this log from any other, even from one that was restored or repaired from it.
 func (l *Log) ID() string { return l.id }
 
 func checkFormat(format int) error {
@@ -124,15 +129,15 @@ func checkFormat(format int) error {
 // Conn is the connection that the log was opened on.
 func (l *Log) Conn() *nats.Conn { return l.conn }
 
-// State returns the log's extent.
+// State returns the log's last position and its size.
 func (l *Log) State(ctx context.Context) (query.LogState, error) { return l.store.State(ctx) }
 
-// append stores a message if the subject's last one is at the position after.
-// That check is what makes a retry or a race store it once.
+// append stores a message only if the subject's last message is at the position after. That condition is why a retried or
+// raced write is stored once.
 func (l *Log) append(ctx context.Context, msg *nats.Msg, after uint64) (uint64, error) {
 	options := []jetstream.PublishOpt{jetstream.WithExpectLastSequencePerSubject(after)}
-	if remote(l.conn) {
-		// A try whose answer was lost must not look like a rival to the next.
+	if isRemote(l.conn) {
+		// With an id, a retry after a lost acknowledgement is deduplicated, and is not mistaken for a conflict with another writer.
 		options = append(options, jetstream.WithMsgID(contracts.NewID()))
 	}
 	ack, err := request(ctx, l.conn, func(ctx context.Context) (*jetstream.PubAck, error) {
@@ -144,7 +149,7 @@ func (l *Log) append(ctx context.Context, msg *nats.Msg, after uint64) (uint64, 
 	return ack.Sequence, nil
 }
 
-// Announce publishes a value's JSON to whoever subscribes now. As analysts may, its credentials are masked.
+// Announce publishes a value's JSON to the current subscribers. Credentials in it are masked, because analysts may subscribe.
 func (l *Log) Announce(subject string, value any) {
 	data, err := encodeMasked(new(secrets.Masker), value)
 	if err == nil {

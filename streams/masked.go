@@ -13,42 +13,42 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// A request does not say who sent it, but the servers let only publishers and operators listen on
-// their own inboxes. So what goes anywhere else is masked, which needs no further permission in a
-// cluster's configuration, and also covers an analyst who listens to the replies of others.
+// A request does not say who sent it, but only publishers and operators may subscribe to their own inboxes. So an answer
+// to any other inbox is masked. That needs no further permission in a cluster's configuration, and it also covers an
+// analyst who subscribes to the replies of others.
 
 // HeaderMasked is on each message of an answer whose credentials are masked.
 const HeaderMasked = "Ebo-Masked"
 
-func analystsHear(inbox string) bool {
+func analystsCanRead(inbox string) bool {
 	root, _, _ := strings.Cut(inbox, ".")
 	return root != Publisher.Inbox() && root != Operator.Inbox()
 }
 
 // GetsMasked reports whether the answers to a connection's queries have their credentials masked.
-func GetsMasked(conn *nats.Conn) bool { return analystsHear(conn.Opts.InboxPrefix) }
+func GetsMasked(conn *nats.Conn) bool { return analystsCanRead(conn.Opts.InboxPrefix) }
 
 type maskingKey struct{}
 
-// masking is how the rows of one answer are masked.
+// masking holds the masker for the rows of one answer.
 type masking struct {
 	mu     sync.Mutex
 	masker func() (*secrets.Masker, error)
 }
 
-// withMasking returns the context of an answer to an inbox.
+// withMasking returns the context for an answer to an inbox, which masks the answer if analysts can read that inbox.
 func withMasking(ctx context.Context, inbox string) context.Context {
-	if !analystsHear(inbox) {
+	if !analystsCanRead(inbox) {
 		return ctx
 	}
 	return context.WithValue(ctx, maskingKey{}, &masking{masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }})
 }
 
-// Masked reports whether a context is that of an answer which an analyst may read. [Rows] masks
-// its strings. A handler must itself mask what it sends as bytes, and what it searches in.
+// Masked reports whether a context belongs to an answer that an analyst may read. [Rows] masks the strings in such an
+// answer. A handler must itself mask the bytes that it sends, and the text that it searches.
 func Masked(ctx context.Context) bool { return ctx.Value(maskingKey{}) != nil }
 
-// MaskWith chooses the masker of an answer's next rows, if they are masked. It is called for each row.
+// MaskWith sets the masker for an answer's next rows, if the answer is masked. The function is called for each row.
 func MaskWith(ctx context.Context, masker func() (*secrets.Masker, error)) {
 	if m, masked := ctx.Value(maskingKey{}).(*masking); masked {
 		m.mu.Lock()
@@ -57,14 +57,15 @@ func MaskWith(ctx context.Context, masker func() (*secrets.Masker, error)) {
 	}
 }
 
-// freeText names the fields in which a word that looks random is masked too. In others it is an id.
-var freeText = strings.Fields("added alternative args command detail error excerpt failures label note notes problem prompt prompts rationale reason removed reply text title")
+// freeText names the fields in which any word that looks random is masked too. In other fields such a word is an id.
+var freeText = strings.Fields("added alternative args command detail error excerpt failures label note notes problem " +
+	"prompt prompts rationale reason removed reply text title")
 
-// inFreeText reports whether the next token is the value of such a field, or an item of it.
+// inFreeText reports whether the encoder's next token is the value of a field in freeText, or an item of that value.
 func inFreeText(enc *jsontext.Encoder) bool {
 	kind, written := enc.StackIndex(enc.StackDepth())
 	if kind == '{' && written%2 == 0 {
-		return false // it is a name
+		return false // The token is a field's name.
 	}
 	at := enc.StackPointer()
 	if kind == '[' && written > 0 {
@@ -97,5 +98,5 @@ func encodeMasked(masker *secrets.Masker, value any) ([]byte, error) {
 		}
 		return enc.WriteToken(jsontext.String(mask(text)))
 	})
-	return json.Marshal(value, wire, json.WithMarshalers(marshalString))
+	return json.Marshal(value, jsonOptions, json.WithMarshalers(marshalString))
 }

@@ -14,72 +14,75 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// CopyResult is what a copy from one log into another added.
+// CopyResult counts what a copy from one log into another has added.
 type CopyResult struct {
 	Messages int   `json:"messages"`
 	Bytes    int64 `json:"bytes"` // decompressed
 	Sources  int   `json:"sources"`
 	Facts    int   `json:"facts"`
-	// LeftOut says of each source that was not copied to its end why that is so.
+	// LeftOut gives the reason for each source that was not copied to its end.
 	LeftOut []string `json:"leftOut"`
-	// Gaps names the lost ranges of sources whose later bytes were copied all the same.
+	// Gaps names the lost ranges of the sources whose later bytes were still copied.
 	Gaps []string `json:"gaps,omitempty"`
 }
 
-// merger appends to a log what it lacks of another's messages, which come in their
-// order. It goes by content, so a repeat adds nothing, even if the same bytes reached
-// the log in other pieces.
+// merger takes the messages of one log in order, and appends to a target log what the target lacks of them. It compares
+// content, so repeating a copy adds nothing, even if the same bytes reached the target in other chunks.
 type merger struct {
 	CopyResult
 	into *Log
-	// done is a position up to which messages are only read, and not looked for.
-	done uint64
-	// bridges, unless nil, reports whether a source goes on after a gap. It is given the source's tail after the gap.
-	bridges  func(contracts.Tail) bool
-	subjects map[string]*merging
-	buf      []byte
+	// copiedUpTo is the position up to which the target is known to have everything. Those messages are only read, to follow their chains.
+	copiedUpTo uint64
+	// continuesAfterGap, unless nil, reports whether a source is copied beyond a gap. It is given the source's tail after the gap.
+	continuesAfterGap func(contracts.Tail) bool
+	subjects          map[string]*subjectState
+	buf               []byte
 }
 
-// merging is how one subject stands in both logs.
-type merging struct {
+// subjectState is the state of one subject in both logs.
+type subjectState struct {
 	chain Chain
-	// seen counts the payloads of messages that have no place in a chain of bytes.
+	// seen counts, by hash, the payloads of facts and foreign messages, which have no place in a chain of bytes.
 	seen map[uint64]int
-	// theirs is nil until the other log has been asked.
-	theirs *holding
+	// target is nil until the target log has been read.
+	target *targetState
 	added  bool
-	// abandoned is a generation that cannot go on.
+	// abandoned is the number of a generation whose chain is broken, so that the rest of it is not copied.
 	abandoned int
-	// unplaced holds the end of each generation that does not continue what the other log has on the subject.
+	// unplaced holds the end of each generation that does not continue what the target has on the subject.
 	unplaced map[int]contracts.Tail
-	bridge   bridge
+	gap      gapState
 }
 
-// holding is what the other log has of a subject.
-type holding struct {
+// targetState is what the target log has on a subject.
+type targetState struct {
 	tail contracts.Tail
-	// hash and made are those of its last message, and payloads is nil until it is needed.
-	hash     string
-	made     int64
+	// hash and made describe its last message.
+	hash string
+	made int64
+	// payloads counts its messages by the hash of their payloads. It is nil until it is needed.
 	payloads map[uint64]int
-	// shared is set if it had a message before this copy.
-	shared bool
+	// existed is set if the subject had a message before this copy.
+	existed bool
 }
 
-func newMerger(into *Log) *merger { return &merger{into: into, subjects: map[string]*merging{}} }
+func newMerger(into *Log) *merger { return &merger{into: into, subjects: map[string]*subjectState{}} }
 
-func (g *merger) add(ctx context.Context, m *Message) error {
-	s := g.subjects[m.Subject]
+func (mg *merger) add(ctx context.Context, m *Message) error {
+	s := mg.subjects[m.Subject]
 	if s == nil {
-		s = &merging{}
-		g.subjects[m.Subject] = s
+		s = &subjectState{}
+		mg.subjects[m.Subject] = s
 	}
-	if g.bridges != nil {
-		m = g.closeGap(s, m)
+	if mg.continuesAfterGap != nil {
+		m = mg.closeGap(s, m)
 	}
-	before, fresh := s.chain, false
-	if g.buf = g.buf[:0]; !m.IsFact() {
-		if g.buf, fresh = s.chain.Next(m, g.buf); fresh {
+	before := s.chain
+	newGeneration := false
+	mg.buf = mg.buf[:0]
+	if !m.IsFact() {
+		mg.buf, newGeneration = s.chain.Next(m, mg.buf)
+		if newGeneration {
 			before = Chain{}
 		}
 	}
@@ -91,133 +94,145 @@ func (g *merger) add(ctx context.Context, m *Message) error {
 		s.seen[xxhash.Sum64(m.payload)]++
 	} else if s.chain.Broken != "" && s.abandoned != s.chain.Tail.Generation {
 		s.abandoned = s.chain.Tail.Generation
-		g.leaveOut(s.chain.Tail, before.Tail.Size, "its chain breaks there")
+		mg.leaveOut(s.chain.Tail, before.Tail.Size, "its chain breaks there")
 	}
-	if m.Position <= g.done || !whole && s.abandoned == s.chain.Tail.Generation {
+	abandoned := !whole && s.abandoned == s.chain.Tail.Generation
+	if m.Position <= mg.copiedUpTo || abandoned {
 		return nil
 	}
 	for {
-		err := g.ask(ctx, s, m.Subject, whole)
+		err := mg.readTarget(ctx, s, m.Subject, whole)
 		if err == nil && whole {
-			err = g.addWhole(ctx, s, m)
+			err = mg.addWhole(ctx, s, m)
 		} else if err == nil {
-			err = g.addBytes(ctx, s, m, before)
+			err = mg.addBytes(ctx, s, m, before)
 		}
 		if !errors.Is(err, ErrConflict) {
 			return err
 		}
-		s.theirs = nil
+		s.target = nil
 	}
 }
 
-func (g *merger) leaveOut(tail contracts.Tail, from int64, why string) {
-	g.LeftOut = append(g.LeftOut, fmt.Sprintf("%s from byte %d of generation %d: %s", tail.Name(), from, tail.Generation, why))
+func (mg *merger) leaveOut(tail contracts.Tail, from int64, reason string) {
+	mg.LeftOut = append(mg.LeftOut, fmt.Sprintf("%s from byte %d of generation %d: %s", tail.Name(), from, tail.Generation, reason))
 }
 
-// ask learns what the other log has of a subject.
-func (g *merger) ask(ctx context.Context, s *merging, subject string, payloads bool) error {
-	if s.theirs == nil {
-		last, err := g.into.last(ctx, subject)
+// readTarget reads what the target log has on a subject, unless that is known already.
+func (mg *merger) readTarget(ctx context.Context, s *subjectState, subject string, payloads bool) error {
+	if s.target == nil {
+		last, err := mg.into.last(ctx, subject)
 		if err != nil {
 			return err
 		}
-		s.theirs = &holding{tail: tailOf(subject, last)}
+		s.target = &targetState{tail: tailOf(subject, last)}
 		if last != nil {
-			s.theirs.hash, s.theirs.made, s.theirs.shared = last.Hash(), last.Made(), true
+			s.target.hash = last.Hash()
+			s.target.made = last.Made()
+			s.target.existed = true
 		}
 	}
-	if !payloads || s.theirs.payloads != nil {
+	if !payloads || s.target.payloads != nil {
 		return nil
 	}
-	if s.theirs.payloads = map[uint64]int{}; s.theirs.tail.Position == 0 {
+	s.target.payloads = map[uint64]int{}
+	if s.target.tail.Position == 0 {
 		return nil
 	}
-	for m, err := range g.into.On(ctx, subject) {
+	for m, err := range mg.into.On(ctx, subject) {
 		if err != nil {
 			return err
 		}
-		s.theirs.payloads[xxhash.Sum64(m.payload)]++
+		s.target.payloads[xxhash.Sum64(m.payload)]++
 	}
 	return nil
 }
 
-// addWhole copies a fact or a foreign message, unless the other log has it as often.
-func (g *merger) addWhole(ctx context.Context, s *merging, m *Message) error {
+// addWhole copies a fact or a foreign message, unless the target already has as many with that payload.
+func (mg *merger) addWhole(ctx context.Context, s *subjectState, m *Message) error {
 	sum := xxhash.Sum64(m.payload)
-	if s.theirs.payloads[sum] >= s.seen[sum] {
+	if s.target.payloads[sum] >= s.seen[sum] {
 		return nil
 	}
-	msg := m.again()
+	msg := m.forRepublish()
 	if m.IsFact() && m.Chained() {
-		msg.Header.Set(headerSHA256, FactHash(s.theirs.hash, m.payload))
+		msg.Header.Set(headerSHA256, FactHash(s.target.hash, m.payload))
 	}
-	err := g.append(ctx, s, msg, m.Made(), len(g.buf))
+	err := mg.append(ctx, s, msg, m.Made(), len(mg.buf))
 	if err == nil {
-		s.theirs.payloads[sum]++
+		s.target.payloads[sum]++
 	}
 	return err
 }
 
-// addBytes copies what a chained message has beyond the other log's end of its source.
-func (g *merger) addBytes(ctx context.Context, s *merging, m *Message, before Chain) error {
-	ours, theirs, msg, data := s.chain.Tail, s.theirs.tail, m.again(), g.buf
-	starts := ours.Generation > theirs.Generation && before.Tail.Size == 0
+// addBytes copies the bytes of a chained message that lie beyond the end of its source in the target.
+func (mg *merger) addBytes(ctx context.Context, s *subjectState, m *Message, before Chain) error {
+	source := s.chain.Tail
+	target := s.target.tail
+	msg := m.forRepublish()
+	data := mg.buf
+	starts := source.Generation > target.Generation && before.Tail.Size == 0
 	if !starts {
-		held := theirs.Size - before.Tail.Size
-		continues := ours.Generation == theirs.Generation && held >= 0 && held <= int64(len(data))
+		overlap := target.Size - before.Tail.Size
+		continues := source.Generation == target.Generation && overlap >= 0 && overlap <= int64(len(data))
 		if continues {
-			before.add(data[:held])
-			continues = before.Tail.SHA256 == theirs.SHA256
+			before.add(data[:overlap])
+			continues = before.Tail.SHA256 == target.SHA256
 		}
 		if !continues {
 			if s.unplaced == nil {
 				s.unplaced = map[int]contracts.Tail{}
 			}
-			s.unplaced[ours.Generation] = ours
+			s.unplaced[source.Generation] = source
 			return nil
 		}
-		delete(s.unplaced, ours.Generation)
-		data = data[held:]
-		// The labels of the later import hold.
-		outdated := m.Made() < s.theirs.made
-		if len(data) == 0 && (outdated || ours.Stat == theirs.Stat && maps.Equal(ours.Labels, theirs.Labels)) {
+		delete(s.unplaced, source.Generation)
+		data = data[overlap:]
+		// The labels of the later import take precedence.
+		outdated := m.Made() < s.target.made
+		sameHeaders := source.Stat == target.Stat && maps.Equal(source.Labels, target.Labels)
+		if len(data) == 0 && (outdated || sameHeaders) {
 			return nil
 		}
-		if outdated && len(theirs.Labels) > 0 {
-			ours.Labels = theirs.Labels
+		if outdated && len(target.Labels) > 0 {
+			source.Labels = target.Labels
 		}
-		if held > 0 || outdated {
-			msg = chained(ours, data, nil)
+		if overlap > 0 || outdated {
+			msg = newChainedMessage(source, data, nil)
 		}
 	}
-	err := g.append(ctx, s, msg, max(m.Made(), s.theirs.made), len(data))
+	err := mg.append(ctx, s, msg, max(m.Made(), s.target.made), len(data))
 	if err == nil {
-		ours.Position = s.theirs.tail.Position
-		s.theirs.tail = ours
+		source.Position = s.target.tail.Position
+		s.target.tail = source
 	}
 	return err
 }
 
-func (g *merger) append(ctx context.Context, s *merging, msg *nats.Msg, made int64, size int) error {
+func (mg *merger) append(ctx context.Context, s *subjectState, msg *nats.Msg, made int64, size int) error {
 	hash := msg.Header.Get(headerSHA256)
 	setMade(msg, made)
-	position, err := g.into.append(ctx, msg, s.theirs.tail.Position)
+	position, err := mg.into.append(ctx, msg, s.target.tail.Position)
 	if err != nil {
 		return err
 	}
-	s.theirs.tail.Position, s.theirs.hash, s.theirs.made = position, hash, made
-	g.Messages, g.Bytes = g.Messages+1, g.Bytes+int64(size)
+	s.target.tail.Position = position
+	s.target.hash = hash
+	s.target.made = made
+	mg.Messages++
+	mg.Bytes += int64(size)
 	if strings.HasPrefix(msg.Subject, contracts.FactSubjects) {
-		g.Facts++
+		mg.Facts++
 	} else if !s.added {
-		g.Sources, s.added = g.Sources+1, true
+		mg.Sources++
+		s.added = true
 	}
 	return nil
 }
 
-// again returns the message as it can be published once more. NATS's own headers
-// were conditions of the first time.
-func (m *Message) again() *nats.Msg {
+// forRepublish returns the message in a form that can be published again. NATS's own headers are dropped, because they
+// were conditions of the first append.
+func (m *Message) forRepublish() *nats.Msg {
 	msg := &nats.Msg{Subject: m.Subject, Data: m.payload, Header: nats.Header{}}
 	for name, values := range m.header {
 		if !strings.HasPrefix(name, "Nats-") {

@@ -34,8 +34,8 @@ const (
 
 	// codecS2 is one block of S2, which has no checksum: the chain covers the bytes.
 	codecS2 = "s2"
-	// compressFrom is the size below which compressing gains too little.
-	compressFrom = 256
+	// minCompressSize is the size below which compression gains too little.
+	minCompressSize = 256
 )
 
 // Message is one message of the log.
@@ -47,8 +47,7 @@ type Message struct {
 	arrived  time.Time
 }
 
-// Mark identifies a message by position and content, as a log that lost its end
-// gives the same positions to other messages.
+// Mark identifies a message by position and content, because a log that has lost its end reuses positions.
 type Mark struct {
 	Position uint64 `json:"position"`
 	Hash     uint64 `json:"hash,string"`
@@ -59,8 +58,8 @@ func (m *Message) Mark() Mark {
 	return Mark{Position: m.Position, Hash: xxhash.Sum64(m.payload) ^ xxhash.Sum64String(m.Subject+m.header.Get(headerSHA256))}
 }
 
-// Made returns when the message was first stored in any log, in nanoseconds since 1970. Facts take effect
-// in that order. Within one log it is that of their positions, whatever the clocks of their writers say.
+// Made returns when the message was first stored in any log, in nanoseconds since 1970. Facts take effect in that order.
+// Within one log it is the order of their positions, whatever the clocks of their writers say.
 func (m *Message) Made() int64 {
 	var arrived int64
 	if !m.arrived.IsZero() {
@@ -70,14 +69,14 @@ func (m *Message) Made() int64 {
 	if err != nil {
 		return arrived
 	}
-	// A log whose clock is ahead must not outrank what is yet to come.
+	// A copy from a log whose clock is ahead must not outrank facts that are appended later.
 	if arrived != 0 {
 		return min(int64(made), arrived)
 	}
 	return int64(made)
 }
 
-// Chained reports whether the message has ebo's headers. One without is foreign.
+// Chained reports whether the message has ebo's headers. A message without them is called foreign.
 func (m *Message) Chained() bool { return m.header.Get(headerSHA256) != "" }
 
 // Bytes appends the message's bytes, decompressed, to buf.
@@ -90,7 +89,8 @@ func (m *Message) Bytes(buf []byte) ([]byte, error) {
 		if size > MaxMessage {
 			return buf, fmt.Errorf("it cannot be decompressed: %d bytes are more than a message holds", size)
 		}
-		if buf = slices.Grow(buf, size); err == nil {
+		buf = slices.Grow(buf, size)
+		if err == nil {
 			_, err = s2.Decode(buf[len(buf):], m.payload)
 		}
 		if err != nil {
@@ -102,8 +102,8 @@ func (m *Message) Bytes(buf []byte) ([]byte, error) {
 	}
 }
 
-// tail reads a chained message's headers, and the offset of its first byte.
-func (m *Message) tail() (tail contracts.Tail, offset int64, err error) {
+// parseTail parses a chained message's headers. It also returns the offset of the message's first byte.
+func (m *Message) parseTail() (tail contracts.Tail, offset int64, err error) {
 	generation, err1 := strconv.ParseUint(m.header.Get(headerGeneration), 10, 31)
 	start, err2 := strconv.ParseUint(m.header.Get(headerOffset), 10, 62)
 	length, err3 := strconv.ParseUint(m.header.Get(headerLength), 10, 31)
@@ -128,15 +128,15 @@ func (m *Message) tail() (tail contracts.Tail, offset int64, err error) {
 	return tail, int64(start), nil
 }
 
-// chained makes the message that brings a source to tail by adding data.
-func chained(tail contracts.Tail, data, scratch []byte) *nats.Msg {
+// newChainedMessage returns the message that appends data to a source, which then ends at tail. Scratch is a buffer for compression.
+func newChainedMessage(tail contracts.Tail, data, scratch []byte) *nats.Msg {
 	msg := &nats.Msg{Subject: tail.Subject, Data: data, Header: nats.Header{}}
 	set := func(name, value string) {
 		if value != "" {
 			msg.Header.Set(name, value)
 		}
 	}
-	if len(data) >= compressFrom {
+	if len(data) >= minCompressSize {
 		if packed := s2.Encode(scratch, data); len(packed) < len(data) {
 			msg.Data = packed
 			set(headerCodec, codecS2)

@@ -37,7 +37,7 @@ func (p *pace) pause(now time.Time) time.Duration {
 // Pause returns how long to wait before reading on, if nobody needs the messages sooner.
 // It is zero but during a large import into this process's own server.
 func (c *Consumer) Pause() time.Duration {
-	if remote(c.log.conn) {
+	if isRemote(c.log.conn) {
 		return 0
 	}
 	return c.pace.pause(time.Now())

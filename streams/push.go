@@ -13,164 +13,166 @@ import (
 	"github.com/ebo/ebo/contracts/fact"
 )
 
-// factPush holds the [Mark] up to which a log has been pushed, under that log's id.
+// factPush is the checkpoint of a push: the [Mark] up to which a log has been pushed, keyed by that log's id.
 var factPush = fact.Declare("push", fact.Unowned[Mark](), fact.NotPushed, fact.NotExported)
 
-// Push copies into another log what that lacks. The other's own prices and checks stay,
-// and what its operator has erased does not come back. Nor do some further generations.
+// Push copies into another log what that log lacks. The target keeps its own prices and checks. Push leaves out what the
+// target's operator has erased, and the generations in without.
 func (l *Log) Push(ctx context.Context, into *Log, without ...contracts.Generation) (CopyResult, error) {
-	g := newMerger(into)
+	mg := newMerger(into)
 	if l.id == into.id {
-		return g.CopyResult, errors.New("that is the log itself; name the server of another")
+		return mg.CopyResult, errors.New("that is the log itself; name the server of another")
 	}
 	state, err := l.State(ctx)
 	if err != nil {
-		return g.CopyResult, err
+		return mg.CopyResult, err
 	}
-	if g.done, err = l.pushedInto(ctx, into); err != nil || g.done == state.Position {
-		return g.CopyResult, err
+	mg.copiedUpTo, err = l.pushCheckpoint(ctx, into)
+	if err != nil || mg.copiedUpTo == state.Position {
+		return mg.CopyResult, err
 	}
 	erasures, err := into.Erasures(ctx)
 	if err != nil {
-		return g.CopyResult, err
+		return mg.CopyResult, err
 	}
-	screen := NewErasureFilter(append(erasures, contracts.Erasure{Time: math.MaxInt64, Generations: without}))
+	filter := NewErasureFilter(append(erasures, contracts.Erasure{Time: math.MaxInt64, Generations: without}))
 	add := func(m *Message) error {
-		rest := screen.Apply(m)
-		if rest == nil || staysHome(m) {
+		rest := filter.Apply(m)
+		if rest == nil || isLocalOnly(m) {
 			return nil
 		}
-		return g.add(ctx, rest)
+		return mg.add(ctx, rest)
 	}
 	var end Mark
 	err = l.walk(ctx, "pushing", state.Position, func(m *Message) error {
 		end = m.Mark()
 		return add(m)
-	}, refuseLoss)
+	}, failOnLoss)
 	if err != nil {
-		return g.CopyResult, err
+		return mg.CopyResult, err
 	}
-	g.done = 0
-	// Backwards, a subject is done with before a generation of another is put on it.
-	for _, subject := range slices.Backward(slices.Sorted(maps.Keys(g.subjects))) {
-		if err := l.pushUnplaced(ctx, g, subject, add); err != nil {
-			return g.CopyResult, err
+	mg.copiedUpTo = 0
+	// In reverse order, a subject is finished before pushUnplaced puts a generation of another subject on it.
+	for _, subject := range slices.Backward(slices.Sorted(maps.Keys(mg.subjects))) {
+		if err := l.pushUnplaced(ctx, mg, subject, add); err != nil {
+			return mg.CopyResult, err
 		}
-		if err := g.restateLatest(ctx, subject); err != nil {
-			return g.CopyResult, err
+		if err := mg.reappendLatest(ctx, subject); err != nil {
+			return mg.CopyResult, err
 		}
 	}
-	if g.Messages > 0 && len(g.LeftOut) == 0 {
+	if mg.Messages > 0 && len(mg.LeftOut) == 0 {
 		err = Append(ctx, into, factPush, l.id, end)
 	}
-	return g.CopyResult, err
+	return mg.CopyResult, err
 }
 
-func refuseLoss(from, to uint64) error { return DamageError(lost(from, to)) }
+func failOnLoss(from, to uint64) error { return DamageError(describeLoss(from, to)) }
 
-// pushedInto returns the position up to which an earlier push has copied everything.
-func (l *Log) pushedInto(ctx context.Context, into *Log) (uint64, error) {
+// pushCheckpoint returns the position up to which an earlier push has copied everything.
+func (l *Log) pushCheckpoint(ctx context.Context, into *Log) (uint64, error) {
 	last, err := into.LastFact(ctx, factPush, l.id)
 	mark, ok := Fact(last, factPush)
 	if !ok {
 		return 0, err
 	}
-	if holds, err := l.Contains(ctx, mark); !holds {
+	if found, err := l.Contains(ctx, mark); !found {
 		return 0, err
 	}
 	return mark.Position, nil
 }
 
-// staysHome reports whether a message is about its own log, or would change every attempt of another.
-func staysHome(m *Message) bool {
+// isLocalOnly reports whether a message is never pushed, because it is about its own log or would change every attempt of another.
+func isLocalOnly(m *Message) bool {
 	kind, _ := m.Kind()
 	return m.IsFact() && kind.Push() == fact.NotPushed
 }
 
-// pushUnplaced copies the generations that the other log lacks, and that cannot follow what it has
-// on their subject: it has a later one, or other bytes under that number. Each gets a subject of its own.
-func (l *Log) pushUnplaced(ctx context.Context, g *merger, subject string, add func(*Message) error) error {
-	s := g.subjects[subject]
-	lacking, err := g.into.lacking(ctx, subject, s.unplaced)
-	if err != nil || len(lacking) == 0 {
+// pushUnplaced copies the generations that the target lacks and that cannot follow what it has on their subject, because
+// it has a later generation or other bytes under the same number. Each such generation gets a subject of its own.
+func (l *Log) pushUnplaced(ctx context.Context, mg *merger, subject string, add func(*Message) error) error {
+	s := mg.subjects[subject]
+	missing, err := mg.into.missingGenerations(ctx, subject, s.unplaced)
+	if err != nil || len(missing) == 0 {
 		return err
 	}
 	if !strings.HasPrefix(subject, contracts.NativeSubjects) {
-		g.leaveOut(s.chain.Tail, 0, "the other log has other bytes for it")
+		mg.leaveOut(s.chain.Tail, 0, "the other log has other bytes for it")
 		return nil
 	}
-	// The other log may have yet other bytes on that subject, and then the next is tried.
-	for targets := map[int]string{}; len(lacking) > 0; {
-		for generation := range lacking {
+	// The target may have different bytes on the new subject too, and then a further subject is tried.
+	for targets := map[int]string{}; len(missing) > 0; {
+		for generation := range missing {
 			targets[generation] = contracts.GenerationSubject(cmp.Or(targets[generation], subject), generation)
-			g.subjects[targets[generation]] = &merging{}
+			mg.subjects[targets[generation]] = &subjectState{}
 		}
 		for m, err := range l.On(ctx, subject) {
 			if err != nil {
 				return err
 			}
-			tail, _, _ := m.tail()
-			if end, ok := lacking[tail.Generation]; ok && m.Position <= end.Position {
+			tail, _, _ := m.parseTail()
+			if end, ok := missing[tail.Generation]; ok && m.Position <= end.Position {
 				m.Subject = targets[tail.Generation]
 				if err := add(m); err != nil {
 					return err
 				}
 			}
 		}
-		for generation := range lacking {
-			still, err := g.into.lacking(ctx, targets[generation], g.subjects[targets[generation]].unplaced)
+		for generation := range missing {
+			stillMissing, err := mg.into.missingGenerations(ctx, targets[generation], mg.subjects[targets[generation]].unplaced)
 			if err != nil {
 				return err
 			}
-			if len(still) == 0 {
-				delete(lacking, generation)
+			if len(stillMissing) == 0 {
+				delete(missing, generation)
 			}
 		}
 	}
 	return nil
 }
 
-// lacking returns those of some generations whose bytes are not on a subject, under any number.
-func (l *Log) lacking(ctx context.Context, subject string, generations map[int]contracts.Tail) (map[int]contracts.Tail, error) {
+// missingGenerations returns those of the generations whose bytes are not on a subject, under any number.
+func (l *Log) missingGenerations(ctx context.Context, subject string, generations map[int]contracts.Tail) (map[int]contracts.Tail, error) {
 	if len(generations) == 0 {
 		return nil, nil
 	}
 	var (
-		chain Chain
-		data  []byte
-		fresh bool
-		held  = map[string]bool{}
+		chain         Chain
+		data          []byte
+		newGeneration bool
+		stored        = map[string]bool{}
 	)
 	for m, err := range l.On(ctx, subject) {
 		if err != nil {
 			return nil, err
 		}
 		before := chain
-		if data, fresh = chain.Next(m, data[:0]); fresh {
+		data, newGeneration = chain.Next(m, data[:0])
+		if newGeneration {
 			before = Chain{}
 		}
-		held[chain.Tail.SHA256] = true
-		// Ours may end inside this message.
+		stored[chain.Tail.SHA256] = true
+		// The generation that is looked for may end inside this message.
 		if size := generations[chain.Tail.Generation].Size; size > before.Tail.Size && size < chain.Tail.Size {
 			before.add(data[:size-before.Tail.Size])
-			held[before.Tail.SHA256] = true
+			stored[before.Tail.SHA256] = true
 		}
 	}
-	lacking := maps.Clone(generations)
-	maps.DeleteFunc(lacking, func(_ int, tail contracts.Tail) bool { return tail.Size == 0 || held[tail.SHA256] })
-	return lacking, nil
+	missing := maps.Clone(generations)
+	maps.DeleteFunc(missing, func(_ int, tail contracts.Tail) bool { return tail.Size == 0 || stored[tail.SHA256] })
+	return missing, nil
 }
 
-// restateLatest appends a subject's latest fact again if an older one has been pushed after it,
-// for the kinds whose writers and readers go by the last fact of a key.
-func (g *merger) restateLatest(ctx context.Context, subject string) error {
-	theirs := g.subjects[subject].theirs
+// reappendLatest appends a subject's latest fact again if an older one has been pushed after it. This applies to the kinds
+// whose writers and readers use only the last fact of a key.
+func (mg *merger) reappendLatest(ctx context.Context, subject string) error {
+	target := mg.subjects[subject].target
 	kind, _ := (&Message{Subject: subject}).Kind()
-	if theirs == nil || !theirs.shared || !strings.HasPrefix(subject, contracts.FactSubjects) || kind.Push() != fact.PushedLatestHolds {
+	if target == nil || !target.existed || !strings.HasPrefix(subject, contracts.FactSubjects) || kind.Push() != fact.PushedLatestHolds {
 		return nil
 	}
 	var latest, last *Message
-	for m, err := range g.into.On(ctx, subject) {
+	for m, err := range mg.into.On(ctx, subject) {
 		if err != nil {
 			return err
 		}
@@ -182,11 +184,11 @@ func (g *merger) restateLatest(ctx context.Context, subject string) error {
 	if latest == last {
 		return nil
 	}
-	msg := latest.again()
+	msg := latest.forRepublish()
 	msg.Header.Set(headerSHA256, FactHash(last.Hash(), latest.payload))
-	_, err := g.into.append(ctx, msg, last.Position)
+	_, err := mg.into.append(ctx, msg, last.Position)
 	if errors.Is(err, ErrConflict) {
-		return nil // a still later one has come
+		return nil // A still later fact has been appended.
 	}
 	return err
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/contracts/verification"
 )
 
-// ErasuresMissingFrom returns those of the log's erasures of which another log still holds something.
-// A publisher, who cannot erase there, may use it.
-func (l *Log) ErasuresMissingFrom(ctx context.Context, other *Log) (lacking []contracts.Erasure, err error) {
+// ErasuresMissingFrom returns those of the log's erasures that cover a message which another log still has. A publisher,
+// who cannot erase in the other log, may use it.
+func (l *Log) ErasuresMissingFrom(ctx context.Context, other *Log) (missing []contracts.Erasure, err error) {
 	erasures, err := l.Erasures(ctx)
 	if err != nil || len(erasures) == 0 {
 		return nil, err
@@ -40,21 +40,22 @@ func (l *Log) ErasuresMissingFrom(ctx context.Context, other *Log) (lacking []co
 		if len(e.Runs) > 0 {
 			patterns = append(patterns, contracts.FactPattern(verification.Fact))
 		}
-		held, err := other.holdsCovered(ctx, NewErasureFilter([]contracts.Erasure{e}), patterns)
+		found, err := other.hasCovered(ctx, NewErasureFilter([]contracts.Erasure{e}), patterns)
 		if err != nil {
 			return nil, err
 		}
-		if held {
-			lacking = append(lacking, e.Portable())
+		if found {
+			missing = append(missing, e.Portable())
 		}
 	}
-	return lacking, nil
+	return missing, nil
 }
 
-func (l *Log) holdsCovered(ctx context.Context, screen *ErasureFilter, patterns []string) (bool, error) {
+// hasCovered reports whether the filter covers any message whose subject matches one of the patterns.
+func (l *Log) hasCovered(ctx context.Context, filter *ErasureFilter, patterns []string) (bool, error) {
 	for _, pattern := range patterns {
 		for m, err := range l.On(ctx, pattern) {
-			if err != nil || screen.Apply(m) != m {
+			if err != nil || filter.Apply(m) != m {
 				return err == nil, err
 			}
 		}
@@ -62,7 +63,7 @@ func (l *Log) holdsCovered(ctx context.Context, screen *ErasureFilter, patterns 
 	return false, nil
 }
 
-// subjects lists all that have a message.
+// subjects lists the subjects that have a message.
 func (l *Log) subjects(ctx context.Context) ([]string, error) {
 	stream, err := l.describe(ctx)
 	if err != nil {

@@ -48,10 +48,11 @@ func TestAPushCarriesEveryGeneration(t *testing.T) {
 				return log
 			}
 			ours, theirs := fill(c.ours, 1), fill(c.theirs, 2)
-			// The second log has the same bytes, and no mark of how far it was pushed.
+			// The second log has the same bytes, but the target has no checkpoint of a push from it.
 			for round, log := range []*Log{ours, fill(c.ours, 1)} {
 				copied, err := log.Push(t.Context(), theirs)
-				if check(t, err); copied.LeftOut != nil || round > 0 && copied.Messages > 0 {
+				check(t, err)
+				if copied.LeftOut != nil || round > 0 && copied.Messages > 0 {
 					t.Errorf("push %d: %+v", round, copied)
 				}
 			}

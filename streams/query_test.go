@@ -3,18 +3,19 @@ package streams
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
 
-type order struct {
+type listRequest struct {
 	Rows, Size int
 	Then       string
 }
@@ -24,10 +25,10 @@ type row struct {
 	Text string
 }
 
-const listing query.Query[order, row] = contracts.QuerySubjects + "listing"
+const listing query.Query[listRequest, row] = contracts.QuerySubjects + "listing"
 
-// list answers with the rows that were ordered, and then fails in the way that was.
-func list(_ context.Context, o order, rows Rows[row]) error {
+// list answers with the requested rows, and then fails as the request says.
+func list(_ context.Context, o listRequest, rows Rows[row]) error {
 	for n := range o.Rows {
 		if err := rows.Add(row{n, strings.Repeat("\n", o.Size)}); err != nil {
 			return err
@@ -44,7 +45,7 @@ func list(_ context.Context, o order, rows Rows[row]) error {
 	return errors.New(o.Then)
 }
 
-func (s testServer) serve(q query.Query[order, row], handler func(context.Context, order, Rows[row]) error) *Service {
+func (s testServer) serve(q query.Query[listRequest, row], handler func(context.Context, listRequest, Rows[row]) error) *Service {
 	s.t.Helper()
 	service := NewService(s.Answers)
 	s.t.Cleanup(service.Close)
@@ -58,9 +59,10 @@ func TestAnswersArriveWholeAndInOrderForEveryRole(t *testing.T) {
 	s.serve(listing, list)
 	for _, role := range Roles() {
 		conn := s.connect(role)
-		for _, o := range []order{{}, {Rows: 1}, {Rows: 3000, Size: 200}, {Rows: 2, Size: pageSize}, {Rows: 2, Size: MaxMessage}} {
+		for _, o := range []listRequest{{}, {Rows: 1}, {Rows: 3000, Size: 200}, {Rows: 2, Size: pageSize}, {Rows: 2, Size: MaxMessage}} {
 			rows, err := All(t.Context(), conn, listing, o)
-			if check(t, err); len(rows) != o.Rows {
+			check(t, err)
+			if len(rows) != o.Rows {
 				t.Errorf("the %s got %d of %d rows", role, len(rows), o.Rows)
 			}
 			for n, r := range rows {
@@ -77,7 +79,7 @@ func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 	s := start(t, t.TempDir())
 	s.serve(listing, list)
 	conn := s.connect(Analyst)
-	for words, o := range map[string]order{
+	for words, o := range map[string]listRequest{
 		"no such\r\nattempt":          {Then: "no such\r\nattempt"},
 		"after some pages":            {Rows: 3000, Size: 200, Then: "after some pages"},
 		"a fault in ebo (on purpose)": {Rows: 1, Then: "panic"},
@@ -85,17 +87,17 @@ func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 		_, err := All(t.Context(), conn, listing, o)
 		expectError(t, err, words)
 	}
-	_, err := All(t.Context(), conn, listing, order{Then: "usage"})
+	_, err := All(t.Context(), conn, listing, listRequest{Then: "usage"})
 	if !errors.Is(err, contracts.UsageError("ask otherwise")) {
 		t.Errorf("a mistake of the reader's came back as %#v", err)
 	}
-	_, err = One(t.Context(), conn, listing, order{})
+	_, err = One(t.Context(), conn, listing, listRequest{})
 	expectError(t, err, "gave no answer")
 	_, err = All(t.Context(), conn, query.Query[string, row](listing), "no order")
 	expectError(t, err, "the request is not the JSON")
-	_, err = All(t.Context(), conn, query.Query[order, string](listing), order{Rows: 1})
+	_, err = All(t.Context(), conn, query.Query[listRequest, string](listing), listRequest{Rows: 1})
 	expectError(t, err, "answer cannot be read")
-	if _, err = All(t.Context(), conn, listing+"s", order{}); !errors.Is(err, ErrUnavailable) {
+	if _, err = All(t.Context(), conn, listing+"s", listRequest{}); !errors.Is(err, ErrUnavailable) {
 		t.Errorf("an unknown query gave %v", err)
 	}
 }
@@ -104,58 +106,90 @@ func TestAPlainRequestGetsASmallAnswer(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
 	s.serve(listing, list)
-	msg, err := s.connect(Analyst).Request(string(listing), []byte(`{"Rows":1}`), wait)
-	if check(t, err); string(msg.Data) != `{"N":0,"Text":""}`+"\n" || msg.Header.Get(micro.ErrorHeader) != "" {
+	msg, err := s.connect(Analyst).Request(string(listing), []byte(`{"Rows":1}`), testTimeout)
+	check(t, err)
+	if string(msg.Data) != `{"N":0,"Text":""}`+"\n" || msg.Header.Get(micro.ErrorHeader) != "" {
 		t.Errorf("got %q with %v", msg.Data, msg.Header)
 	}
 }
 
-func TestAnAnswerKeepsPaceWithItsReaderAndEndsWhenItLeaves(t *testing.T) {
-	t.Parallel()
-	s := start(t, t.TempDir())
-	var pages atomic.Int64
+// serveEndlessly answers with one row a page until the reader has gone, and sends the error that ended the answer.
+func (s testServer) serveEndlessly() <-chan error {
 	ended := make(chan error, 1)
-	s.serve(listing, func(_ context.Context, _ order, rows Rows[row]) (err error) {
-		for ; err == nil; err = errors.Join(rows.Add(row{}), rows.Flush()) {
-			pages.Add(1)
+	s.serve(listing, func(_ context.Context, _ listRequest, rows Rows[row]) (err error) {
+		for n := 0; err == nil; n++ {
+			err = errors.Join(rows.Add(row{N: n}), rows.Flush())
 		}
 		ended <- err
 		return err
 	})
-	for _, err := range Ask(t.Context(), s.connect(Analyst), listing, order{}) {
+	return ended
+}
+
+func TestAPageIsSentOnlyAfterTheLastIsAcknowledged(t *testing.T) {
+	t.Parallel()
+	s := start(t, t.TempDir())
+	s.serveEndlessly()
+	conn := s.connect(Analyst)
+	replies, err := conn.SubscribeSync(conn.NewInbox())
+	check(t, err)
+	check(t, conn.PublishRequest(string(listing), replies.Subject, nil))
+	next := func() *nats.Msg {
+		msg, err := replies.NextMsg(testTimeout)
 		check(t, err)
-		if time.Sleep(beat); pages.Load() > 2 {
-			t.Errorf("%d pages were made for a reader of one", pages.Load())
-		}
-		break
+		return msg
 	}
+	for n := range 3 {
+		page := next()
+		for len(page.Data) == 0 { // Skip heartbeats.
+			page = next()
+		}
+		if want := fmt.Sprintf(`{"N":%d,`, n); !strings.HasPrefix(string(page.Data), want) {
+			t.Fatalf("page %d is %q", n, page.Data)
+		}
+		// Heartbeats come on the same connection, so a page that was sent too early would arrive before these.
+		for range 2 {
+			if msg := next(); len(msg.Data) > 0 {
+				t.Fatalf("%q was sent before page %d was acknowledged", msg.Data, n)
+			}
+		}
+		check(t, page.Respond(nil))
+	}
+}
+
+func TestAnAnswerEndsWhenItsReaderLeaves(t *testing.T) {
+	t.Parallel()
+	s := start(t, t.TempDir())
+	ended := s.serveEndlessly()
+	_, err := One(t.Context(), s.connect(Analyst), listing, listRequest{})
+	check(t, err)
 	select {
 	case err := <-ended:
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("the answer ended with %v", err)
 		}
-	case <-time.After(wait):
+	case <-time.After(testTimeout):
 		t.Error("the answer goes on")
 	}
 }
 
-func TestAWaitingReaderSeesProgressAndThenTheServerGo(t *testing.T) {
+func TestAWaitingReaderSeesProgressAndThenTheLossOfTheServer(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
 	want := Progress{Task: "waiting", Done: 1, Total: 2}
-	service := s.serve(listing, func(ctx context.Context, _ order, _ Rows[row]) error {
+	service := s.serve(listing, func(ctx context.Context, _ listRequest, _ Rows[row]) error {
 		Report(ctx, want)
 		<-ctx.Done()
 		return ctx.Err()
 	})
 	var got Progress
-	ctx, cancel := context.WithTimeout(t.Context(), wait)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	defer cancel()
 	_, err := All(WithProgress(ctx, func(p Progress) {
 		got = p
 		service.Close()
 		s.stop()
-	}), s.connect(Analyst), listing, order{})
+	}), s.connect(Analyst), listing, listRequest{})
 	if got != want || !errors.Is(err, ErrUnavailable) {
 		t.Errorf("got %+v, then %v", got, err)
 	}

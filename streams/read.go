@@ -6,11 +6,11 @@ import (
 	"iter"
 )
 
-// Get returns the message at a position that the log has reached.
+// Get returns the message at a position that the log has reached. It fails with [ErrDamaged] if there is none.
 func (l *Log) Get(ctx context.Context, position uint64) (*Message, error) {
 	raw, err := l.store.At(ctx, position)
 	if raw == nil && err == nil {
-		return nil, DamageError(lost(position, position))
+		return nil, DamageError(describeLoss(position, position))
 	}
 	return fromRaw(raw), err
 }
@@ -20,7 +20,11 @@ func (l *Log) On(ctx context.Context, pattern string) iter.Seq2[*Message, error]
 	return func(yield func(*Message, error) bool) {
 		for after := uint64(0); ; {
 			m, err := l.next(ctx, pattern, after)
-			if m == nil && err == nil || !yield(m, err) || err != nil {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if m == nil || !yield(m, nil) {
 				return
 			}
 			after = m.Position
@@ -28,10 +32,10 @@ func (l *Log) On(ctx context.Context, pattern string) iter.Seq2[*Message, error]
 	}
 }
 
-// walk reads the log up to a position, and tells of each run of messages that is lost.
-// It asks for one at a time, since a consumer can stall on what the server cannot read.
+// walk passes each message up to the position end to read, and each range of lost messages to missing. It requests one
+// message at a time, because a consumer can stall on a message that the server cannot read.
 func (l *Log) walk(ctx context.Context, task string, end uint64, read func(*Message) error, missing func(from, to uint64) error) error {
-	erased, err := l.erased(ctx)
+	erased, err := l.readErasures(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,7 +68,7 @@ func (l *Log) walk(ctx context.Context, task string, end uint64, read func(*Mess
 	return nil
 }
 
-// Contains reports whether the marked message is in the log, as it was.
+// Contains reports whether the log still has the marked message, unchanged.
 func (l *Log) Contains(ctx context.Context, mark Mark) (bool, error) {
 	if mark.Position == 0 {
 		return true, nil

@@ -11,61 +11,65 @@ import (
 )
 
 const (
-	// patience is how long a request may take. A sync on a busy disk can be slow.
-	patience = time.Minute
-	// firstTry is how long a request to another machine waits before it is sent again.
-	// The time doubles, so that a slow connection is not filled with repeats.
-	firstTry      = 3 * time.Second
-	retryInterval = 200 * time.Millisecond
+	// requestTimeout is how long a request may take. A sync on a busy disk can be slow.
+	requestTimeout = time.Minute
+	// firstTryTimeout is how long a request to another machine waits before it is sent again. The timeout doubles with each
+	// try, so that a slow connection is not filled with retries.
+	firstTryTimeout = 3 * time.Second
+	retryInterval   = 200 * time.Millisecond
 )
 
 var errNoLeader = errors.New("the log has no leader")
 
-// remote reports whether the connection outlasts its server, as one to a cluster does.
-func remote(conn *nats.Conn) bool { return conn.Opts.AllowReconnect }
+// isRemote reports whether the connection reconnects by itself, as one to a cluster does. One to a data folder's node does not.
+func isRemote(conn *nats.Conn) bool { return conn.Opts.AllowReconnect }
 
-// request runs one request to JetStream. On a remote connection it tries again while
-// the server is away or the cluster elects a leader, so send must be safe to repeat.
+// request runs one request to JetStream. On a remote connection it retries while the server is unavailable or the cluster
+// elects a leader, so send must be safe to repeat.
 func request[T any](ctx context.Context, conn *nats.Conn, send func(context.Context) (T, error)) (T, error) {
-	if !remote(conn) {
-		reply, err := try(ctx, conn, patience, send)
-		return reply, explain(conn, err)
+	if !isRemote(conn) {
+		reply, err := tryOnce(ctx, conn, requestTimeout, send)
+		return reply, explainError(conn, err)
 	}
-	for began, wait := time.Now(), firstTry; ; {
-		reply, err := try(ctx, conn, wait, send)
+	began := time.Now()
+	timeout := firstTryTimeout
+	for {
+		reply, err := tryOnce(ctx, conn, timeout, send)
 		switch {
-		case !passing(err) || ctx.Err() != nil || conn.IsClosed():
-			return reply, explain(conn, err)
-		case time.Since(began) > patience:
-			return reply, fmt.Errorf("%w: the log has not answered for %v (%w); most of a cluster's servers must run", ErrUnavailable, patience, err)
+		case !retryable(err) || ctx.Err() != nil || conn.IsClosed():
+			return reply, explainError(conn, err)
+		case time.Since(began) > requestTimeout:
+			return reply, fmt.Errorf("%w: the log has not answered for %v (%w); most of a cluster's servers must run", ErrUnavailable, requestTimeout, err)
 		case errors.Is(err, context.DeadlineExceeded):
-			wait *= 2
+			timeout *= 2
 		}
-		if waited := time.Since(began); waited >= firstTry {
-			Report(ctx, Progress{Task: "waiting for the cluster", Done: uint64(waited), Total: uint64(patience)})
+		if waited := time.Since(began); waited >= firstTryTimeout {
+			Report(ctx, Progress{Task: "waiting for the cluster", Done: uint64(waited), Total: uint64(requestTimeout)})
 		}
 		time.Sleep(retryInterval)
 	}
 }
 
-// try gives up early if the server has refused the request. A refusal is no reply:
-// it only shows as the connection's last error.
-func try[T any](ctx context.Context, conn *nats.Conn, wait time.Duration, send func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait)
+// tryOnce calls send with a timeout, and gives up early if the server has denied the request. A denial is not sent as a
+// reply: it shows only as the connection's last error.
+func tryOnce[T any](ctx context.Context, conn *nats.Conn, timeout time.Duration, send func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	watch := time.AfterFunc(time.Second, func() {
-		if refused(conn) {
+	denialCheck := time.AfterFunc(time.Second, func() {
+		if permissionDenied(conn) {
 			cancel()
 		}
 	})
-	defer watch.Stop()
+	defer denialCheck.Stop()
 	return send(ctx)
 }
 
-func refused(conn *nats.Conn) bool { return errors.Is(conn.LastError(), nats.ErrPermissionViolation) }
+func permissionDenied(conn *nats.Conn) bool {
+	return errors.Is(conn.LastError(), nats.ErrPermissionViolation)
+}
 
-// passing reports whether an error may be gone once the cluster has settled.
-func passing(err error) bool {
+// retryable reports whether an error may go away once the cluster has a leader again.
+func retryable(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return api.ErrorCode == errCodeUnavailable || api.ErrorCode == errCodeOffline || api.ErrorCode == errCodeDuplicateInFlight
 	}

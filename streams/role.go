@@ -7,7 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// Role is a NATS user, and what it may do.
+// Role is a NATS user with a fixed set of permissions.
 type Role string
 
 // The roles that people are given.
@@ -23,8 +23,8 @@ const (
 // Roles lists the roles that people are given.
 func Roles() []Role { return []Role{Analyst, Publisher, Operator} }
 
-// Inbox is where a role gets replies. An analyst may listen to all of NATS's
-// default inbox, so the others have one of their own.
+// Inbox returns the prefix of the subjects on which a role gets replies. An analyst may subscribe to all of NATS's default
+// inbox, so the other roles have their own.
 func (r Role) Inbox() string {
 	if r == Publisher || r == Operator {
 		return "_INBOX_" + string(r)
@@ -32,7 +32,7 @@ func (r Role) Inbox() string {
 	return "_INBOX"
 }
 
-// InboxOption has a connection take its replies where the role may.
+// InboxOption makes a connection use the role's inbox.
 func (r Role) InboxOption() nats.Option { return nats.CustomInboxPrefix(r.Inbox()) }
 
 // Connect connects to one of the comma-separated servers, as the user that the

@@ -50,7 +50,7 @@ func (l *Log) next(ctx context.Context, pattern string, after uint64) (*Message,
 	return fromRaw(raw), err
 }
 
-// serverStore is a [Store] that asks the log's server.
+// serverStore is a [Store] that reads from the log's server.
 type serverStore struct{ log *Log }
 
 func (s serverStore) get(ctx context.Context, send func(context.Context) (*jetstream.RawStreamMsg, error)) (*jetstream.RawStreamMsg, error) {
@@ -58,10 +58,7 @@ func (s serverStore) get(ctx context.Context, send func(context.Context) (*jetst
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return raw, nil
+	return raw, err
 }
 
 func (s serverStore) At(ctx context.Context, position uint64) (*jetstream.RawStreamMsg, error) {
@@ -82,7 +79,8 @@ func (s serverStore) Next(ctx context.Context, pattern string, after uint64) (*j
 
 func (s serverStore) State(ctx context.Context) (query.LogState, error) {
 	stream, err := s.log.describe(ctx)
-	if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && stream.CachedInfo().Config.Metadata[idKey] != s.log.id {
+	replaced := err == nil && stream.CachedInfo().Config.Metadata[idKey] != s.log.id
+	if replaced || errors.Is(err, jetstream.ErrStreamNotFound) {
 		return query.LogState{}, fmt.Errorf("the log has been deleted or replaced: %w", ErrNoLog)
 	} else if err != nil {
 		return query.LogState{}, err

@@ -12,34 +12,37 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Verify reads every message of the log, and checks every chain. Known is where
-// sources are known to have stood, which tells whose bytes a lost message held.
+// Verify reads every message of the log, and checks every chain. Known lists tails that sources are known to have reached,
+// from which Verify can tell which source a lost message belonged to.
 func (l *Log) Verify(ctx context.Context, known []contracts.Tail) (query.LogVerification, error) {
 	state, err := l.State(ctx)
 	if err != nil {
 		return query.LogVerification{}, err
 	}
-	gone, err := l.erased(ctx)
+	erased, err := l.readErasures(ctx)
 	if err != nil {
 		return query.LogVerification{}, err
 	}
-	v, firstLoss := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, erased: gone}, ""
-	v.Erasures = gone.all
-	if err := l.walk(ctx, "verifying", state.Position, v.read, func(from, to uint64) error {
-		v.Damage, firstLoss = append(v.Damage, lost(from, to)), cmp.Or(firstLoss, lost(from, to))
+	v := verifier{chains: map[string]*Chain{}, facts: map[string]string{}, erased: erased}
+	firstLoss := ""
+	v.Erasures = erased.all
+	err = l.walk(ctx, "verifying", state.Position, v.read, func(from, to uint64) error {
+		v.Damage = append(v.Damage, describeLoss(from, to))
+		firstLoss = cmp.Or(firstLoss, describeLoss(from, to))
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return query.LogVerification{}, err
 	}
-	// An erasure that began meanwhile is no damage.
-	if erased, err := l.erased(ctx); err == nil && erased.last > state.Position {
+	// Messages that an erasure has removed during the walk are not damage, so the check starts again.
+	if erased, err := l.readErasures(ctx); err == nil && erased.last > state.Position {
 		return l.Verify(ctx, nil)
 	}
 	if found, ok := errors.AsType[DamageError](l.Damage()); ok && !strings.Contains(strings.Join(v.Damage, "\n"), string(found)) {
 		v.Damage = append(v.Damage, string(found))
 	}
 	if len(v.Damage) > 0 {
-		v.nameEnds(known)
+		v.reportLostEnds(known)
 	}
 	if firstLoss != "" {
 		_ = l.MarkDamaged(firstLoss)
@@ -57,7 +60,7 @@ type verifier struct {
 	query.LogVerification
 	chains map[string]*Chain
 	facts  map[string]string // the hash of each subject's last fact
-	erased erased
+	erased erasureIndex
 	buf    []byte
 }
 
@@ -96,17 +99,17 @@ func (v *verifier) readFact(m *Message) {
 	}
 }
 
-// nameEnds names the sources whose last bytes are lost, which leaves their chains whole.
-func (v *verifier) nameEnds(known []contracts.Tail) {
+// reportLostEnds reports the sources whose last bytes are lost. Their chains do not show that.
+func (v *verifier) reportLostEnds(known []contracts.Tail) {
 	var ends []string
 	for _, tail := range known {
 		chain := cmp.Or(v.chains[tail.Subject], &Chain{})
-		held := chain.Tail.Size
+		stored := chain.Tail.Size
 		if chain.Tail.Generation < tail.Generation {
-			held = 0
+			stored = 0
 		}
-		if chain.Broken == "" && chain.Tail.Generation <= tail.Generation && held < tail.Size {
-			ends = append(ends, fmt.Sprintf("%s: bytes %d to %d of generation %d are lost", tail.Name(), held, tail.Size, tail.Generation))
+		if chain.Broken == "" && chain.Tail.Generation <= tail.Generation && stored < tail.Size {
+			ends = append(ends, fmt.Sprintf("%s: bytes %d to %d of generation %d are lost", tail.Name(), stored, tail.Size, tail.Generation))
 		}
 	}
 	slices.Sort(ends)

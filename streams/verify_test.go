@@ -14,7 +14,7 @@ import (
 // consumeAll reads the log up to a position, and returns what stopped it sooner.
 func consumeAll(t *testing.T, log *Log, end uint64) error {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), wait)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	defer cancel()
 	c, err := log.Consume(ctx, "test", 0, false)
 	check(t, err)
@@ -40,8 +40,8 @@ func TestVerifyFindsAChangedMessage(t *testing.T) {
 			log := start(t, t.TempDir()).Log
 			w := log.Begin(contracts.Tail{Subject: source, Path: "a.jsonl"})
 			check(t, w.Append(t.Context(), []byte("one\n")))
-			extend(&w.Tail, w.digest, []byte("two\n"))
-			msg := chained(w.Tail, []byte("two\n"), nil)
+			extendTail(&w.Tail, w.digest, []byte("two\n"))
+			msg := newChainedMessage(w.Tail, []byte("two\n"), nil)
 			change(msg)
 			_, err := log.js.PublishMsg(t.Context(), msg)
 			check(t, err)
@@ -64,7 +64,7 @@ func TestVerifyFindsARepeatedFact(t *testing.T) {
 func TestAMissingMessageIsNamed(t *testing.T) {
 	t.Parallel()
 	for position := uint64(1); position <= 3; position++ {
-		words := lost(position, position)
+		words := describeLoss(position, position)
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()

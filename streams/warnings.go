@@ -13,44 +13,47 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// SecurityWarnings says what lets strangers in on a connection. Without TLS, only those on the way could listen.
+// SecurityWarnings describes how strangers could reach the log on a connection. Plain text on loopback is no risk, as nobody is in between.
 func SecurityWarnings(conn *nats.Conn) (warnings []string) {
 	if !conn.AuthRequired() || isAnonymous(conn) {
 		warnings = append(warnings, "the server asks for no credentials, so anyone who reaches it can read and delete the log")
 	}
 	host, _, _ := net.SplitHostPort(conn.ConnectedAddr())
-	if _, plain := conn.TLSConnectionState(); plain != nil && !net.ParseIP(host).IsLoopback() {
+	if _, noTLS := conn.TLSConnectionState(); noTLS != nil && !net.ParseIP(host).IsLoopback() {
 		warnings = append(warnings, "the connection has no TLS, so transcripts and passwords cross the network as they are")
 	}
 	return warnings
 }
 
-// DurabilityWarnings says what could cost the log of a cluster its messages. System, unless nil,
-// is a connection to the servers' system account, which alone tells whether they sync.
+// DurabilityWarnings describes the settings of a cluster that could lose messages of the log. System, unless nil, is a
+// connection to the servers' system account, which is the only one that can see whether they sync.
 func (l *Log) DurabilityWarnings(ctx context.Context, system *nats.Conn) (warnings []string, err error) {
 	config := l.stream.CachedInfo().Config
-	if _, plain := l.conn.TLSConnectionState(); plain != nil {
+	if _, noTLS := l.conn.TLSConnectionState(); noTLS != nil {
 		warnings = append(warnings, "the servers have no TLS")
 	}
 	if config.Replicas < 3 {
 		warnings = append(warnings, fmt.Sprintf("the log has %d of the 3 replicas that outlast the loss of a server", config.Replicas))
 	}
-	if config.MaxAge > 0 || config.MaxBytes > 0 || config.MaxMsgs > 0 || config.MaxMsgsPerSubject > 0 && config.MaxMsgsPerSubject < unreachable ||
-		config.Storage != jetstream.FileStorage || config.Retention != jetstream.LimitsPolicy || config.PersistMode == jetstream.AsyncPersistMode {
+	limitsSubjects := config.MaxMsgsPerSubject > 0 && config.MaxMsgsPerSubject < maxMessagesPerSubject
+	limited := limitsSubjects || config.MaxAge > 0 || config.MaxBytes > 0 || config.MaxMsgs > 0
+	durable := config.Storage == jetstream.FileStorage && config.PersistMode != jetstream.AsyncPersistMode
+	if limited || !durable || config.Retention != jetstream.LimitsPolicy {
 		warnings = append(warnings, "the stream "+StreamName+" has a limit, a retention or a kind of storage that drops messages")
 	}
 	if system == nil {
 		return warnings, nil
 	}
-	lax, err := laxServers(ctx, system)
-	for _, name := range lax {
+	unsynced, err := serversWithoutSync(ctx, system)
+	for _, name := range unsynced {
 		warnings = append(warnings, "the server "+name+" acknowledges before it syncs, so a power cut can lose messages; set sync_interval: always")
 	}
 	return warnings, err
 }
 
-// laxServers asks every server for its settings. Nothing says how many there are, so it listens for a while.
-func laxServers(ctx context.Context, system *nats.Conn) (names []string, err error) {
+// serversWithoutSync returns the names of the servers that acknowledge a message before they sync it. The number of
+// servers is unknown, so it collects replies for one second.
+func serversWithoutSync(ctx context.Context, system *nats.Conn) (names []string, err error) {
 	replies, err := system.SubscribeSync(system.NewInbox())
 	if err == nil {
 		err = system.PublishRequest("$SYS.REQ.SERVER.PING.VARZ", replies.Subject, nil)
@@ -58,11 +61,11 @@ func laxServers(ctx context.Context, system *nats.Conn) (names []string, err err
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	for answered := false; err == nil; answered = true {
-		msg, silence := replies.NextMsgWithContext(ctx)
-		if silence != nil && answered {
+		msg, timeout := replies.NextMsgWithContext(ctx)
+		if timeout != nil && answered {
 			return names, nil
-		} else if silence != nil {
-			return nil, fmt.Errorf("no server told its settings; --system takes a user of the system account: %w", silence)
+		} else if timeout != nil {
+			return nil, fmt.Errorf("no server told its settings; --system takes a user of the system account: %w", timeout)
 		}
 		var reply struct {
 			Data struct {
@@ -74,17 +77,19 @@ func laxServers(ctx context.Context, system *nats.Conn) (names []string, err err
 				} `json:"jetstream"`
 			} `json:"data"`
 		}
-		if err = json.Unmarshal(msg.Data, &reply); reply.Data.JetStream.Config != nil && !reply.Data.JetStream.Config.SyncAlways {
+		err = json.Unmarshal(msg.Data, &reply)
+		if reply.Data.JetStream.Config != nil && !reply.Data.JetStream.Config.SyncAlways {
 			names = append(names, cmp.Or(reply.Data.Name, "without a name"))
 		}
 	}
 	return nil, err
 }
 
-// isAnonymous reports whether a connection showed no credentials. A server that gives such clients a default
-// user says at first that it needs none, and a moment later that it does.
+// isAnonymous reports whether a connection sent no credentials. AuthRequired is not enough: a server that maps such
+// clients to a default user first says that it needs no credentials, and a moment later that it does.
 func isAnonymous(conn *nats.Conn) bool {
 	o := &conn.Opts
-	certified := o.TLSCertCB != nil || o.TLSConfig != nil && len(o.TLSConfig.Certificates) > 0
-	return !certified && o.User == "" && o.Token == "" && o.Nkey == "" && o.UserJWT == nil && !strings.Contains(conn.ConnectedUrl(), "@")
+	hasCertificate := o.TLSCertCB != nil || o.TLSConfig != nil && len(o.TLSConfig.Certificates) > 0
+	hasUser := o.User != "" || o.Token != "" || o.Nkey != "" || o.UserJWT != nil || strings.Contains(conn.ConnectedUrl(), "@")
+	return !hasCertificate && !hasUser
 }

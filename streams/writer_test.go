@@ -20,14 +20,14 @@ import (
 
 var source = contracts.NativeSubject("harness", "origin", "source")
 
-// noise does not compress, so it takes as much room in the log's files.
-func noise(seed byte, n int) []byte {
+// randomBytes returns bytes that do not compress, so they take as much room in the log's files.
+func randomBytes(seed byte, n int) []byte {
 	data := make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
 	return data
 }
 
-// store brings source up to content as an importer does, in messages of the given size.
+// store appends the part of content that source lacks, as an importer does, in messages of the given size.
 func store(ctx context.Context, log *Log, content []byte, size int) error {
 	tail, err := log.Tail(ctx, source)
 	if err != nil {
@@ -58,11 +58,11 @@ func generations(t *testing.T, log *Log) (all []string, chain Chain) {
 	for position := range state.Position {
 		m, err := log.Get(t.Context(), position+1)
 		check(t, err)
-		data, fresh := chain.Next(m, nil)
+		data, newGeneration := chain.Next(m, nil)
 		if chain.Broken != "" {
 			t.Fatal(chain.Broken)
 		}
-		if fresh {
+		if newGeneration {
 			all = append(all, "")
 		}
 		all[len(all)-1] += string(data)
@@ -78,7 +78,7 @@ func TestBytesAndTheirDescriptionSurviveARestart(t *testing.T) {
 		Subject: source, Path: " /tmp/50% é\r\nEbo-Codec: x\xff ", Framing: contracts.FramingLines,
 		Labels: map[string]string{"a b": "c&d=\n"}, Binding: contracts.Binding{Harness: "harness", Session: "a/b c"},
 	})
-	chunks := [][]byte{[]byte("short\r\n\x00"), bytes.Repeat([]byte("packs well\n"), 40_000), noise(1, ChunkSize), nil}
+	chunks := [][]byte{[]byte("short\r\n\x00"), bytes.Repeat([]byte("packs well\n"), 40_000), randomBytes(1, ChunkSize), nil}
 	for _, chunk := range chunks {
 		w.Tail.Stat = fmt.Sprint(len(chunk))
 		check(t, w.Append(t.Context(), chunk))
@@ -148,7 +148,7 @@ func TestAStaleWriterConflicts(t *testing.T) {
 
 func TestRacingWritersStoreEachByteOnce(t *testing.T) {
 	t.Parallel()
-	s, content := start(t, t.TempDir()), noise(2, 40_000)
+	s, content := start(t, t.TempDir()), randomBytes(2, 40_000)
 	var writers errgroup.Group
 	for i := range 6 {
 		log := s.open(Publisher)

@@ -25,14 +25,14 @@ import (
 //
 //	length(4) position(8) time(8) subject length(2) subject [header length(4) header] payload checksum(8)
 //
-// Numbers are little-endian. The checksum covers all but the three lengths. When the server finds
-// a bad record, it truncates the file there, so these files are read before the server opens them.
+// Numbers are little-endian. The checksum covers everything except the three lengths. The server truncates a file at its
+// first corrupt record, so ebo checks these files before the server opens them.
 const (
-	recordHead   = 22
-	checksumSize = 8
+	recordHeadSize = 22
+	checksumSize   = 8
 
 	hasHeaderBit = 1 << 31 // of the length
-	erasedBit    = 1 << 63 // of the position: the record has been overwritten with noise
+	erasedBit    = 1 << 63 // of the position: the record has been overwritten with random bytes
 	tombstoneBit = 1 << 62 // of the position: the message at that position is deleted
 )
 
@@ -46,7 +46,7 @@ func blockPath(dir string, index int) string {
 
 func blockName(index int) string { return strconv.Itoa(index) + ".blk" }
 
-// listBlocks describes the block files of a log's folder, by their numbers.
+// listBlocks returns the block files in a log's folder, by block number.
 func listBlocks(dir string) (map[int]fs.FileInfo, error) {
 	entries, err := os.ReadDir(filepath.Dir(blockPath(dir, 0)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -77,7 +77,7 @@ type block struct {
 	data  []byte
 }
 
-// readBlock reads a block into buf. One that has no file is empty.
+// readBlock reads a block into buf. A block without a file is empty.
 func readBlock(dir string, index int, buf []byte) (block, error) {
 	file, err := os.Open(blockPath(dir, index))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -95,7 +95,7 @@ func readBlock(dir string, index int, buf []byte) (block, error) {
 	return block{index, content.Bytes()}, err
 }
 
-// record is some bytes of a block: one record, unless they are damaged.
+// record is a range of a block's bytes. It holds exactly one record unless the bytes are damaged.
 type record struct {
 	offset int
 	raw    []byte
@@ -103,7 +103,8 @@ type record struct {
 
 // records divides a block into the records that are intact, and the damaged ranges between them.
 func (b block) records() (intact, damaged []record) {
-	digest, damagedFrom := b.digest(), 0
+	digest := b.digest()
+	damagedFrom := 0
 	for offset := 0; offset < len(b.data); {
 		r := record{offset, b.data[offset:]}
 		r.raw = r.raw[:min(len(r.raw), r.length())]
@@ -124,32 +125,34 @@ func (b block) records() (intact, damaged []record) {
 	return intact, damaged
 }
 
-// unfinished reports whether a damaged range of the log's last block is a write that is under way,
-// or that a crash has cut short. Nobody has been told that it is stored.
-func (b block) unfinished(r record) bool {
+// isPartialWrite reports whether a damaged range of the log's last block is a write that is under way, or that a crash has
+// cut short. Such a write has not been acknowledged.
+func (b block) isPartialWrite(r record) bool {
 	if r.offset+len(r.raw) < len(b.data) {
 		return false
 	}
 	if _, flipped := b.correctFraming(r); flipped {
 		return false
 	}
-	return len(r.raw) < recordHead || r.length() > len(r.raw) || len(bytes.Trim(r.raw, "\x00")) == 0
+	cutShort := len(r.raw) < recordHeadSize || r.length() > len(r.raw)
+	allZeros := len(bytes.Trim(r.raw, "\x00")) == 0
+	return cutShort || allZeros
 }
 
-// digest returns the hash that the block's records are summed with.
+// digest returns the hash function for the checksums of the block's records.
 func (b block) digest() *highwayhash.Digest64 {
 	return keyedDigest(fmt.Sprintf("%s-%d", streams.StreamName, b.index))
 }
 
 func keyedDigest(name string) *highwayhash.Digest64 {
 	key := sha256.Sum256([]byte(name))
-	digest, _ := highwayhash.NewDigest64(key[:]) // it fails only on a key of another size
+	digest, _ := highwayhash.NewDigest64(key[:]) // It fails only on a key of another size.
 	return digest
 }
 
 // length is the number of bytes that the record claims to have.
 func (r record) length() int {
-	if len(r.raw) < recordHead {
+	if len(r.raw) < recordHeadSize {
 		return 0
 	}
 	return int(binary.LittleEndian.Uint32(r.raw) &^ hasHeaderBit)
@@ -163,8 +166,8 @@ func (r record) isErased() bool   { return r.sequence()&erasedBit != 0 }
 func (r record) isTombstone() bool { return r.sequence()&tombstoneBit != 0 }
 func (r record) isMessage() bool   { return !r.isErased() && !r.isTombstone() && r.position() != 0 }
 func (r record) arrived() int64    { return int64(binary.LittleEndian.Uint64(r.raw[12:])) }
-func (r record) subjectEnd() int   { return recordHead + int(binary.LittleEndian.Uint16(r.raw[20:])) }
-func (r record) subject() []byte   { return r.raw[recordHead:r.subjectEnd()] }
+func (r record) subjectEnd() int   { return recordHeadSize + int(binary.LittleEndian.Uint16(r.raw[20:])) }
+func (r record) subject() []byte   { return r.raw[recordHeadSize:r.subjectEnd()] }
 
 // bodyStart is the offset of the header, or of the payload if there is none.
 func (r record) bodyStart() int {
@@ -183,9 +186,9 @@ func (r record) headerLength() uint32 {
 	return binary.LittleEndian.Uint32(r.raw[r.subjectEnd():])
 }
 
-// framed reports whether the record's lengths fit its bytes.
-func (r record) framed() bool {
-	if len(r.raw) < recordHead+checksumSize || r.length() != len(r.raw) || r.bodyStart() > len(r.raw)-checksumSize {
+// wellFramed reports whether the record's lengths agree with its bytes.
+func (r record) wellFramed() bool {
+	if len(r.raw) < recordHeadSize+checksumSize || r.length() != len(r.raw) || r.bodyStart() > len(r.raw)-checksumSize {
 		return false
 	}
 	if !r.hasHeader() {
@@ -194,7 +197,8 @@ func (r record) framed() bool {
 	if int64(r.headerLength()) > int64(len(r.body())) {
 		return false
 	}
-	// A header ends with an empty line. Its length is damaged if it misses that by one bit; otherwise it was sent so.
+	// A header ends with an empty line. The checksum does not cover the header's length, so that length counts as damaged if
+	// it differs from the end of the empty line by one bit. Any other difference means that the header was sent that way.
 	end := bytes.Index(r.body(), []byte("\r\n\r\n"))
 	return end < 0 || bits.OnesCount32(r.headerLength()^uint32(end+4)) != 1
 }
@@ -212,16 +216,18 @@ func (r record) storedChecksum() uint64 {
 }
 
 func (r record) intact(digest *highwayhash.Digest64) bool {
-	// No log comes to such a position, so most noise is rejected without hashing it.
+	// No log reaches such a position, so most random bytes are rejected without hashing them.
 	const maxPosition = 1 << 48
-	return len(r.raw) >= recordHead && r.position() < maxPosition && r.framed() && r.checksum(digest) == r.storedChecksum()
+	return len(r.raw) >= recordHeadSize && r.position() < maxPosition && r.wellFramed() && r.checksum(digest) == r.storedChecksum()
 }
 
-// message decodes a framed record. The message shares its bytes.
+// message decodes a well-framed record. The message shares the record's bytes.
 func (r record) message() *jetstream.RawStreamMsg {
-	m := &jetstream.RawStreamMsg{Sequence: r.position(), Subject: string(r.subject()), Data: r.body()[r.headerLength():], Time: time.Unix(0, r.arrived()).UTC()}
+	m := &jetstream.RawStreamMsg{
+		Sequence: r.position(), Subject: string(r.subject()), Data: r.body()[r.headerLength():], Time: time.Unix(0, r.arrived()).UTC(),
+	}
 	if r.hasHeader() {
-		m.Header, _ = nats.DecodeHeadersMsg(r.body()[:r.headerLength()]) // one that cannot be read counts as none
+		m.Header, _ = nats.DecodeHeadersMsg(r.body()[:r.headerLength()]) // A header that cannot be parsed counts as none.
 	}
 	return m
 }

@@ -12,62 +12,64 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// correct returns the record that a damaged range was before one of its bits flipped. It tries each bit
-// against the checksum, so its time grows with the square of the size; above limit it tries only the framing.
+// correct recovers a record in which one bit has flipped. It tries each bit against the checksum, so its time grows with
+// the square of the record's size. In a record larger than limit it tries only the framing and the checksum itself.
 func (b block) correct(ctx context.Context, damaged record, limit int) (record, bool) {
 	if r, ok := b.correctFraming(damaged); ok {
 		return r, true
 	}
-	if !damaged.framed() {
+	if !damaged.wellFramed() {
 		return record{}, false
 	}
 	r := record{damaged.offset, bytes.Clone(damaged.raw)}
-	if wrong := r.checksum(b.digest()) ^ r.storedChecksum(); bits.OnesCount64(wrong) == 1 {
-		flip(r.raw[len(r.raw)-checksumSize:], bits.TrailingZeros64(wrong))
+	if difference := r.checksum(b.digest()) ^ r.storedChecksum(); bits.OnesCount64(difference) == 1 {
+		flipBit(r.raw[len(r.raw)-checksumSize:], bits.TrailingZeros64(difference))
 		return r, true
 	}
 	if len(r.raw) > limit {
 		return record{}, false
 	}
-	bit, found := b.search(ctx, r)
+	bit, found := b.findFlippedBit(ctx, r)
 	if !found {
 		return record{}, false
 	}
-	if inSubject := 8 * len(r.subject()); bit < inSubject {
-		flip(r.subject(), bit)
+	if subjectBits := 8 * len(r.subject()); bit < subjectBits {
+		flipBit(r.subject(), bit)
 	} else {
-		flip(r.body(), bit-inSubject)
+		flipBit(r.body(), bit-subjectBits)
 	}
 	return r, true
 }
 
-// correctFraming tries each bit of the record's head and of its header's length.
+// correctFraming tries each bit of the record's fixed fields and of its header's length.
 func (b block) correctFraming(damaged record) (record, bool) {
-	if len(damaged.raw) < recordHead+checksumSize {
+	if len(damaged.raw) < recordHeadSize+checksumSize {
 		return record{}, false
 	}
-	r, digest := record{damaged.offset, bytes.Clone(damaged.raw)}, b.digest()
-	fields := [][]byte{r.raw[:recordHead]}
+	r := record{damaged.offset, bytes.Clone(damaged.raw)}
+	digest := b.digest()
+	fields := [][]byte{r.raw[:recordHeadSize]}
 	if r.hasHeader() && r.bodyStart() <= len(r.raw) {
 		fields = append(fields, r.raw[r.subjectEnd():r.bodyStart()])
 	}
 	for _, field := range fields {
 		for bit := range 8 * len(field) {
-			flip(field, bit)
-			// A header that ends elsewhere may pass as sent so, and is no correction.
+			flipBit(field, bit)
+			// A wrong header length can pass as intact, so a correction must make the header end with its empty line.
 			if r.intact(digest) && (!r.hasHeader() || bytes.HasSuffix(r.body()[:r.headerLength()], []byte("\r\n\r\n"))) {
 				return r, true
 			}
-			flip(field, bit)
+			flipBit(field, bit)
 		}
 	}
 	return record{}, false
 }
 
-// search finds the bit, of the subject followed by the body, whose flip gives the stored checksum.
-// It starts at the end, where a try has the least to hash again.
-func (b block) search(ctx context.Context, r record) (bit int, found bool) {
-	content, want := slices.Concat(r.subject(), r.body()), r.storedChecksum()
+// findFlippedBit finds the bit, in the subject followed by the body, whose flip gives the stored checksum. It starts at
+// the end, where each try has the least to hash.
+func (b block) findFlippedBit(ctx context.Context, r record) (bit int, found bool) {
+	content := slices.Concat(r.subject(), r.body())
+	want := r.storedChecksum()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var (
@@ -77,7 +79,7 @@ func (b block) search(ctx context.Context, r record) (bit int, found bool) {
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			before, try := b.digest(), b.digest()
+			prefix, candidate := b.digest(), b.digest()
 			for ctx.Err() == nil {
 				done := int(tried.Add(1))
 				at := len(content) - done
@@ -85,14 +87,14 @@ func (b block) search(ctx context.Context, r record) (bit int, found bool) {
 					return
 				}
 				streams.Report(ctx, streams.Progress{Task: "looking for a flipped bit", Done: uint64(done), Total: uint64(len(content))})
-				before.Reset()
-				_, _ = before.Write(r.raw[4:20])
-				_, _ = before.Write(content[:at])
+				prefix.Reset()
+				_, _ = prefix.Write(r.raw[4:20])
+				_, _ = prefix.Write(content[:at])
 				for i := range 8 {
-					*try = *before
-					_, _ = try.Write([]byte{content[at] ^ 1<<i})
-					_, _ = try.Write(content[at+1:])
-					if try.Sum64() == want {
+					*candidate = *prefix
+					_, _ = candidate.Write([]byte{content[at] ^ 1<<i})
+					_, _ = candidate.Write(content[at+1:])
+					if candidate.Sum64() == want {
 						result.Store(new(8*at + i))
 						stop()
 					}
@@ -107,4 +109,4 @@ func (b block) search(ctx context.Context, r record) (bit int, found bool) {
 	return *result.Load(), true
 }
 
-func flip(data []byte, bit int) { data[bit/8] ^= 1 << (bit % 8) }
+func flipBit(data []byte, bit int) { data[bit/8] ^= 1 << (bit % 8) }

@@ -12,10 +12,10 @@ import (
 )
 
 //go:embed cluster.conf
-var clusterConfig string
+var clusterTemplate string
 
-// ClusterConfig returns a configuration for the stock NATS servers of a cluster. What
-// differs between them, and every password, comes from their environment.
+// ClusterConfig returns a configuration file for the standalone NATS servers of a cluster. The values that differ between
+// the servers, and all passwords, come from their environment.
 func ClusterConfig() string {
 	type user struct {
 		Name        streams.Role
@@ -30,6 +30,7 @@ func ClusterConfig() string {
 		"list":  func(subjects []string) string { return `["` + strings.Join(subjects, `", "`) + `"]` },
 	}
 	var text strings.Builder
-	_ = template.Must(template.New("").Funcs(functions).Parse(clusterConfig)).Execute(&text, map[string]any{"Users": users, "MaxPayload": streams.MaxMessage})
+	config := template.Must(template.New("").Funcs(functions).Parse(clusterTemplate))
+	_ = config.Execute(&text, map[string]any{"Users": users, "MaxPayload": streams.MaxMessage})
 	return text.String()
 }

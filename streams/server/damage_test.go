@@ -15,7 +15,7 @@ func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 	t.Parallel()
 	// Enough for three of the server's blocks.
 	const messages = 18
-	intact, content := t.TempDir(), noise(3, messages*streams.ChunkSize)
+	intact, content := t.TempDir(), randomBytes(3, messages*streams.ChunkSize)
 	s := start(t, intact)
 	check(t, store(t.Context(), s.Log, content, streams.ChunkSize))
 	s.stop()
@@ -26,14 +26,14 @@ func TestADamagedBlockIsRefusedAndThenRebuilt(t *testing.T) {
 			return errors.Join(err, os.WriteFile(path, change(data), 0o600))
 		}
 	}
-	flip := edit(func(data []byte) []byte { data[len(data)/2] ^= 1; return data })
+	flipMiddle := edit(func(data []byte) []byte { data[len(data)/2] ^= 1; return data })
 	halve := edit(func(data []byte) []byte { return data[:len(data)/2] })
 	for name, c := range map[string]struct {
 		file   string
 		damage func(path string) error
 	}{
-		"a bit in the middle": {"msgs/2.blk", flip},
-		"a bit near the end":  {"msgs/3.blk", flip},
+		"a bit in the middle": {"msgs/2.blk", flipMiddle},
+		"a bit near the end":  {"msgs/3.blk", flipMiddle},
 		"a block cut short":   {"msgs/2.blk", halve},
 		"the end cut short":   {"msgs/3.blk", halve},
 		"a block of zeros":    {"msgs/2.blk", edit(func(data []byte) []byte { return make([]byte, len(data)) })},
@@ -72,7 +72,7 @@ func TestALogWithoutParityNeverGetsSilentlyShorter(t *testing.T) {
 		if _, v := readFiles(t, dir); v.Recoverable || !slices.Contains(v.Damage, "the messages at positions 3 to 4 are lost") {
 			t.Errorf("after %s: %+v", after, v)
 		}
-		// The server tidies its files, which must not hide the loss.
+		// The server cleans up its files when it starts, which must not hide the loss.
 		for range 2 {
 			s = start(t, dir)
 			expectError(t, s.Log.Damage(), "are lost")
@@ -85,7 +85,7 @@ func streamFile(dir, name string) string {
 	return filepath.Join(dir, "jetstream", "$G", "streams", streams.StreamName, filepath.FromSlash(name))
 }
 
-func TestADamagedDefinitionCostsNoMessages(t *testing.T) {
+func TestDamagedStreamMetadataLosesNoMessages(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{"meta.inf", "meta.sum", "msgs/index.db"} {
 		for name, damage := range map[string]func(string) error{
@@ -107,7 +107,7 @@ func TestADamagedDefinitionCostsNoMessages(t *testing.T) {
 	}
 }
 
-func TestAFlippedBitInTheDefinitionLeavesTheLogItsID(t *testing.T) {
+func TestAFlippedBitInTheStreamMetadataKeepsTheLogID(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := start(t, dir)
@@ -120,13 +120,14 @@ func TestAFlippedBitInTheDefinitionLeavesTheLogItsID(t *testing.T) {
 		editFile(t, streamFile(dir, file), func(data []byte) []byte { data[at(data)] ^= 2; return data })
 		log, _ := readFiles(t, dir)
 		s = start(t, dir)
-		if s.stop(); log.ID() != id || s.Log.ID() != id {
+		s.stop()
+		if log.ID() != id || s.Log.ID() != id {
 			t.Errorf("after a flip in %s, the id %s is %s in the files and %s in the server", file, id, log.ID(), s.Log.ID())
 		}
 	}
 }
 
-func TestPositionsThatAreGivenOutAgainAreNoticed(t *testing.T) {
+func TestReusedPositionsAreDetected(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := start(t, dir)
@@ -144,7 +145,7 @@ func TestPositionsThatAreGivenOutAgainAreNoticed(t *testing.T) {
 	}
 }
 
-func TestADamagedNoteOfTheEndIsRefused(t *testing.T) {
+func TestADamagedHighWaterMarkIsRefused(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	start(t, dir).stop()

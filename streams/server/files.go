@@ -18,7 +18,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Effort is the size of the largest message in which [ReadFiles] looks for a flipped bit that no parity covers.
+// Effort limits the search for a flipped bit that no parity covers. It is the size of the largest message that [ReadFiles] searches.
 type Effort int
 
 const (
@@ -28,8 +28,8 @@ const (
 	Thorough Effort = 2 << 20
 )
 
-// ReadFiles opens the log in a folder for reading only, with no server, and changes no file. What is damaged
-// is rebuilt from the parity or corrected, where that is possible, and [streams.Log.Verify] names it either way.
+// ReadFiles opens the log in a folder for reading only. It needs no server, and changes no file. Damaged records are
+// rebuilt from the parity or corrected where that is possible, and [streams.Log.Verify] reports them either way.
 func ReadFiles(ctx context.Context, dir string, effort Effort) (*streams.Log, error) {
 	files := &blockFiles{dir: dir, effort: effort, blocks: map[int]*blockIndex{}}
 	// A node may be appending, so the files that describe the blocks are read before the blocks.
@@ -49,7 +49,7 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*streams.Log, er
 	if err := files.scan(ctx, parities); err != nil {
 		return nil, err
 	}
-	gone, err := streams.OpenStore(files, id, nil).ErasedPositions(ctx)
+	erased, err := streams.OpenStore(files, id, nil).ErasedPositions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -57,16 +57,16 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*streams.Log, er
 		if !files.blocks[index].suspect {
 			continue
 		}
-		found, err := files.recoverBlock(ctx, index, gone)
+		found, err := files.recoverBlock(ctx, index, erased)
 		if err != nil {
 			return nil, err
 		}
 		faults = append(faults, found...)
 	}
-	if err := files.showUnfinishedDeletion(gone); err != nil {
+	if err := files.showUnfinishedDeletion(erased); err != nil {
 		return nil, err
 	}
-	files.order()
+	files.buildMessageList()
 	log := streams.OpenStore(files, id, faults)
 	if markErr == nil {
 		err = mark.Check(ctx, log)
@@ -77,60 +77,63 @@ func ReadFiles(ctx context.Context, dir string, effort Effort) (*streams.Log, er
 // readLogID reads the log's id from the stream's metadata, and checks the format named there.
 // If the metadata cannot be corrected, only the high-water mark tells the format, so markErr is returned.
 func readLogID(dir string, markErr error) (string, error) {
-	d, err := readDefinition(dir)
+	meta, err := readStreamMeta(dir)
 	if err != nil {
 		return "", err
 	}
-	if !d.correct() {
+	if !meta.correct() {
 		return "", markErr
 	}
-	return streams.ParseMetadata(d.metadata())
+	return streams.ParseMetadata(meta.metadata())
 }
 
-// blockFiles is a [streams.Store] on the block files themselves.
+// blockFiles is a [streams.Store] that reads the block files directly.
 type blockFiles struct {
 	dir    string
 	effort Effort
 	blocks map[int]*blockIndex
-	// lastBlock is the number of the one that may end in an unfinished write.
+	// lastBlock is the number of the last block, which alone may end in a partial write.
 	lastBlock int
-	// messages are those of all blocks, by position, and end is the highest position that was given out.
+	// messages lists the messages of all blocks, by position. End is the highest position that was assigned.
 	messages []locator
 	end      uint64
 }
 
-// blockIndex is what one block holds.
+// blockIndex lists the messages and the tombstones of one block.
 type blockIndex struct {
 	messages []locator
 	deleted  []uint64
 	end      uint64
-	// suspect is set if it has a bad record, or is not as its parity describes it.
+	// suspect is set if the block has a corrupt record, or does not match its summary in the parity file.
 	suspect bool
-	covered covered
+	summary blockSummary
 }
 
-// locator says where a message's record lies, or holds one that was recovered.
+// locator says where a message's record lies, or holds the record if it was recovered.
 type locator struct {
-	// position is the stored one, unless that was given out twice.
+	// position equals stored, the position in the record, unless the server assigned that position twice.
 	position, stored      uint64
 	subject               unique.Handle[string]
 	block, offset, length int
 	recovered             []byte
 }
 
-func (x *blockIndex) add(index int, r record, recovered bool) {
-	x.end = max(x.end, r.position())
+func (content *blockIndex) add(index int, r record, recovered bool) {
+	content.end = max(content.end, r.position())
 	if r.isTombstone() {
-		x.deleted = append(x.deleted, r.position())
+		content.deleted = append(content.deleted, r.position())
 	}
 	if !r.isMessage() {
 		return
 	}
-	at := locator{position: r.position(), stored: r.position(), subject: unique.Make(string(r.subject())), block: index, offset: r.offset, length: len(r.raw)}
-	if recovered {
-		at.recovered = r.raw
+	loc := locator{
+		position: r.position(), stored: r.position(), subject: unique.Make(string(r.subject())),
+		block: index, offset: r.offset, length: len(r.raw),
 	}
-	x.messages = append(x.messages, at)
+	if recovered {
+		loc.recovered = r.raw
+	}
+	content.messages = append(content.messages, loc)
 }
 
 // scan indexes the intact records of every block.
@@ -139,9 +142,10 @@ func (f *blockFiles) scan(ctx context.Context, parities map[int]*parityGroup) er
 	if err != nil {
 		return err
 	}
-	known := map[int]covered{}
+	known := map[int]blockSummary{}
 	for index := range files {
-		known[index], f.lastBlock = covered{}, max(f.lastBlock, index)
+		known[index] = blockSummary{}
+		f.lastBlock = max(f.lastBlock, index)
 	}
 	for _, g := range parities {
 		maps.Copy(known, g.Blocks)
@@ -153,37 +157,39 @@ func (f *blockFiles) scan(ctx context.Context, parities map[int]*parityGroup) er
 			return err
 		}
 		intact, damaged := b.records()
-		x := &blockIndex{covered: known[index], suspect: len(damaged) > 0 || !known[index].startsBlock(b)}
+		content := &blockIndex{summary: known[index], suspect: len(damaged) > 0 || !known[index].isPrefixOf(b)}
 		for _, r := range intact {
-			x.add(index, r, false)
+			content.add(index, r, false)
 		}
-		f.blocks[index], buf = x, b.data
+		f.blocks[index] = content
+		buf = b.data
 		streams.Report(ctx, streams.Progress{Task: "checking the log's files", Done: uint64(i + 1), Total: uint64(len(known))})
 	}
-	f.order()
+	f.buildMessageList()
 	return nil
 }
 
-// order lists the messages of all blocks. A server that has truncated its last block gives the same positions
-// out again, so those later messages move up behind the recovered ones.
-func (f *blockFiles) order() {
+// buildMessageList lists the messages of all blocks. A server that has truncated its last block reuses the lost positions,
+// so the messages that it stored later are moved up behind the recovered ones.
+func (f *blockFiles) buildMessageList() {
 	deleted := map[uint64]bool{}
-	for _, x := range f.blocks {
-		f.end = max(f.end, x.end)
-		for _, position := range x.deleted {
+	for _, content := range f.blocks {
+		f.end = max(f.end, content.end)
+		for _, position := range content.deleted {
 			deleted[position] = true
 		}
 	}
 	f.messages = f.messages[:0]
 	var previous uint64
 	for _, index := range slices.Sorted(maps.Keys(f.blocks)) {
-		for _, at := range f.blocks[index].messages {
-			// The server also writes a tombstone for the last message that it has lost.
-			if deleted[at.position] && at.recovered == nil {
+		for _, loc := range f.blocks[index].messages {
+			// A recovered message is kept despite a tombstone, because the server also writes one for the last message that it has lost.
+			if deleted[loc.position] && loc.recovered == nil {
 				continue
 			}
-			at.position = max(at.position, previous+1)
-			f.messages, previous = append(f.messages, at), at.position
+			loc.position = max(loc.position, previous+1)
+			f.messages = append(f.messages, loc)
+			previous = loc.position
 		}
 	}
 	f.end = max(f.end, previous)
@@ -191,7 +197,7 @@ func (f *blockFiles) order() {
 
 // from returns the messages from a position on.
 func (f *blockFiles) from(position uint64) []locator {
-	i, _ := slices.BinarySearchFunc(f.messages, position, func(at locator, position uint64) int { return cmp.Compare(at.position, position) })
+	i, _ := slices.BinarySearchFunc(f.messages, position, func(loc locator, position uint64) int { return cmp.Compare(loc.position, position) })
 	return f.messages[i:]
 }
 
@@ -212,9 +218,9 @@ func (f *blockFiles) Last(ctx context.Context, pattern string) (*jetstream.RawSt
 }
 
 func (f *blockFiles) first(ctx context.Context, messages iter.Seq2[int, locator], pattern string) (*jetstream.RawStreamMsg, error) {
-	for _, at := range messages {
-		if natsserver.SubjectMatchesFilter(at.subject.Value(), pattern) {
-			return f.read(ctx, at)
+	for _, loc := range messages {
+		if natsserver.SubjectMatchesFilter(loc.subject.Value(), pattern) {
+			return f.read(ctx, loc)
 		}
 	}
 	return nil, nil
@@ -222,31 +228,31 @@ func (f *blockFiles) first(ctx context.Context, messages iter.Seq2[int, locator]
 
 func (f *blockFiles) State(context.Context) (query.LogState, error) {
 	state := query.LogState{Format: streams.Format, Position: f.end, Messages: uint64(len(f.messages))}
-	for _, at := range f.messages {
-		state.Bytes += uint64(at.length)
+	for _, loc := range f.messages {
+		state.Bytes += uint64(loc.length)
 	}
 	return state, nil
 }
 
 var errFilesChanged = errors.New("the log's files have changed while they were read, as in an erasure; run the command again")
 
-func (f *blockFiles) read(ctx context.Context, at locator) (*jetstream.RawStreamMsg, error) {
-	r := record{raw: at.recovered}
-	if at.recovered == nil {
-		file, err := os.Open(blockPath(f.dir, at.block))
+func (f *blockFiles) read(ctx context.Context, loc locator) (*jetstream.RawStreamMsg, error) {
+	r := record{raw: loc.recovered}
+	if loc.recovered == nil {
+		file, err := os.Open(blockPath(f.dir, loc.block))
 		if err != nil {
 			return nil, fmt.Errorf("%w (%w)", errFilesChanged, err)
 		}
 		defer func() { _ = file.Close() }()
-		r.raw = make([]byte, at.length)
-		if _, err := file.ReadAt(r.raw, int64(at.offset)); err != nil {
+		r.raw = make([]byte, loc.length)
+		if _, err := file.ReadAt(r.raw, int64(loc.offset)); err != nil {
 			return nil, fmt.Errorf("%w (%w)", errFilesChanged, err)
 		}
-		if !r.intact(block{index: at.block}.digest()) || r.sequence() != at.stored {
+		if !r.intact(block{index: loc.block}.digest()) || r.sequence() != loc.stored {
 			return nil, errFilesChanged
 		}
 	}
 	m := r.message()
-	m.Sequence = at.position
+	m.Sequence = loc.position
 	return m, ctx.Err()
 }

@@ -25,8 +25,9 @@ func contents(t *testing.T, log *streams.Log) (all []string) {
 	for m, err := range log.On(t.Context(), ">") {
 		check(t, err)
 		// The headers are not exported, but fmt prints them. The position is left out, as a recovery may move it.
-		m.Position = 0
-		all = append(all, fmt.Sprint(*m))
+		withoutPosition := *m
+		withoutPosition.Position = 0
+		all = append(all, fmt.Sprint(withoutPosition))
 	}
 	return all
 }
@@ -55,7 +56,7 @@ func TestEveryFlippedBitOfABlockIsRecovered(t *testing.T) {
 			dir := t.TempDir()
 			s := start(t, dir)
 			check(t, store(t.Context(), s.Log, []byte("one\n"), 4))
-			// No checksum tells the subject of a message without headers from its payload.
+			// In a message without headers, the checksum does not show where the subject ends and the payload starts.
 			foreign := &nats.Msg{Subject: source + "2", Data: []byte("foreign\n")}
 			if !withParity {
 				foreign.Header = nats.Header{"Any": {"header"}}
@@ -75,7 +76,7 @@ func TestEveryFlippedBitOfABlockIsRecovered(t *testing.T) {
 			defer func() { check(t, file.Close()) }()
 			for bit := range 8 * len(intact) {
 				changed := bytes.Clone(intact)
-				flip(changed, bit)
+				flipBit(changed, bit)
 				_, err := file.WriteAt(changed, 0)
 				check(t, err)
 				if log, v := readFiles(t, dir); !v.Recoverable || !slices.Equal(contents(t, log), want) {
@@ -95,7 +96,7 @@ func TestWhatARunningServerTruncatesIsRecovered(t *testing.T) {
 	}
 	want := contents(t, s.Log)
 	s.stop()
-	// The server is let at the block without the check at its start, as if the bit had flipped since.
+	// The parity is moved away so that the check at the start passes, as if the block had been damaged later.
 	saved := t.TempDir()
 	check(t, os.Rename(parityDir(dir), parityDir(saved)))
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { return data[:2*len(data)/5] })
@@ -117,12 +118,13 @@ func TestARunningServerFindsACorruptBlockBeforeItReadsIt(t *testing.T) {
 	check(t, s.Maintain(t.Context()))
 	editFile(t, blockPath(dir, 1), func(data []byte) []byte { data[1] ^= 4; return data })
 	v, err := s.Verify(t.Context(), nil)
-	if check(t, err); !v.Recoverable || v.Messages != 3 || !errors.Is(s.Log.Damage(), streams.ErrDamaged) {
+	check(t, err)
+	if !v.Recoverable || v.Messages != 3 || !errors.Is(s.Log.Damage(), streams.ErrDamaged) {
 		t.Errorf("%+v, %v", v, s.Log.Damage())
 	}
 }
 
-func TestARunningServerComesUponDamageThatChangedNoTime(t *testing.T) {
+func TestARunningServerFindsDamageThatLeftTheFileTimeUnchanged(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := start(t, dir)
@@ -167,7 +169,7 @@ func TestTheParityFollowsAnErasure(t *testing.T) {
 	s := start(t, dir)
 	check(t, store(t.Context(), s.Log, []byte(secret), 100))
 	check(t, streams.Append(t.Context(), s.Log, counter, "k", 7))
-	holders := func() (names []string) {
+	filesWithSecret := func() (names []string) {
 		check(t, s.CheckFiles(t.Context()))
 		check(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(secret)) {
@@ -177,12 +179,12 @@ func TestTheParityFollowsAnErasure(t *testing.T) {
 		}))
 		return names
 	}
-	if names := holders(); !slices.Contains(names, "0.xor") {
+	if names := filesWithSecret(); !slices.Contains(names, "0.xor") {
 		t.Fatalf("before the erasure, the search finds only %v", names)
 	}
 	check(t, streams.Append(t.Context(), s.Log, contracts.FactErasure, contracts.GlobalKey, contracts.Erasure{Log: s.Log.ID(), Positions: []uint64{1}}))
 	check(t, rawStream(t, s.Log).SecureDeleteMsg(t.Context(), 1))
-	if names := holders(); names != nil {
+	if names := filesWithSecret(); names != nil {
 		t.Errorf("it is still in %v", names)
 	}
 	want := contents(t, s.Log)
@@ -221,7 +223,7 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 	if v.Recoverable || !slices.Contains(v.Damage, "the message at position 2 is lost") {
 		t.Fatalf("%+v", v)
 	}
-	const bridged = "one\n\n[ebo: 4 bytes were lost here]\nsix\nten\n"
+	const withGap = "one\n\n[ebo: 4 bytes were lost here]\nsix\nten\n"
 	expect := func(log *streams.Log, want string) {
 		t.Helper()
 		v, err := log.Verify(t.Context(), nil)
@@ -229,7 +231,7 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 			t.Errorf("got %q, %+v, %v", got, v, err)
 		}
 	}
-	for importable, want := range map[bool]string{true: "one\n", false: bridged} {
+	for importable, want := range map[bool]string{true: "one\n", false: withGap} {
 		fresh := start(t, t.TempDir()).Log
 		_, err := damaged.Salvage(t.Context(), fresh, contracts.Repair{}, func(contracts.Tail) bool { return importable })
 		check(t, err)
@@ -237,11 +239,12 @@ func TestWhatFollowsALostMessageIsKept(t *testing.T) {
 	}
 	var file bytes.Buffer
 	backup, err := damaged.WriteBackup(t.Context(), &file, "", "")
-	if check(t, err); !backup.Incomplete {
+	check(t, err)
+	if !backup.Incomplete {
 		t.Errorf("the backup says %+v", backup)
 	}
 	restored := start(t, t.TempDir()).Log
 	_, err = restored.Restore(t.Context(), &file, backup.BackupHeader)
 	check(t, err)
-	expect(restored, bridged)
+	expect(restored, withGap)
 }

@@ -2,11 +2,12 @@ package server
 
 import "testing"
 
-func TestOnlyALastingFaultStopsTheServer(t *testing.T) {
+func TestOnlyAPersistentFaultStopsTheServer(t *testing.T) {
 	for failures, want := range map[int]string{0: "", 2: "", 1000: "not ready"} {
 		asked := 0
-		got := lasting(func() string {
-			if asked++; asked > failures {
+		got := persistentFault(func() string {
+			asked++
+			if asked > failures {
 				return ""
 			}
 			return "not ready"

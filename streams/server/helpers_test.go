@@ -26,8 +26,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// wait bounds how long a test waits for something that must happen.
-const wait = 20 * time.Second
+// testTimeout bounds how long a test waits for something that must happen.
+const testTimeout = 20 * time.Second
 
 // testServer is a server on a free port, which stops with the test at the latest.
 type testServer struct {
@@ -104,8 +104,8 @@ func rawStream(t *testing.T, log *streams.Log) jetstream.Stream {
 	return stream
 }
 
-// noise returns bytes that do not compress, so they take as much room in the log's files.
-func noise(seed byte, n int) []byte {
+// randomBytes returns bytes that do not compress, so they take as much room in the log's files.
+func randomBytes(seed byte, n int) []byte {
 	data := make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
 	return data

@@ -30,34 +30,34 @@ func parityPath(dir string, number int) string {
 	return filepath.Join(parityDir(dir), strconv.Itoa(number)+".xor")
 }
 
-// parityGroup is the XOR of some blocks, from which any one of them can be rebuilt. Its file
-// is a line with a hash and the JSON that it covers, and then the XOR.
+// parityGroup is the XOR of some blocks, from which any one of them can be rebuilt. Its file starts with a line that holds
+// a hash and the group's JSON, which that hash covers. The XOR follows.
 type parityGroup struct {
-	Blocks map[int]covered `json:"blocks"`
-	// Hash is that of the XOR in the file.
+	Blocks map[int]blockSummary `json:"blocks"`
+	// Hash is the hash of the XOR in the file.
 	Hash uint64 `json:"hash,string"`
 
-	// xor is nil until it is needed, and unsaved counts the bytes that its file lacks.
+	// xor is nil until it is needed. Unsaved counts the bytes that were added since the file was written.
 	xor     []byte
 	unsaved int
 }
 
-// covered describes the start of a block, as far as it is in the XOR.
-type covered struct {
+// blockSummary describes the prefix of a block that has been added to the XOR.
+type blockSummary struct {
 	Size int    `json:"size"`
 	Hash uint64 `json:"hash,string"`
 	// Modified is the file's time when it was last checked.
 	Modified int64 `json:"modified,string"`
-	// First and Last are the positions of its messages, and Messages how many there are, as some may be erased.
+	// First and Last are the positions of its first and last message. Messages counts the messages, as some between them may be erased.
 	First    uint64 `json:"first"`
 	Last     uint64 `json:"last"`
 	Messages int    `json:"messages"`
-	// MessageHash is that of the messages alone, which a compaction leaves as they are.
+	// MessageHash covers only the messages, which a compaction of the block leaves unchanged.
 	MessageHash uint64 `json:"messageHash,string"`
 }
 
-// describeMessages fills in what a block's records say of its messages, up to a position.
-func describeMessages(records []record, last uint64) (c covered) {
+// summarizeMessages fills in the fields of a summary that describe the messages among the records, up to the position last.
+func summarizeMessages(records []record, last uint64) (c blockSummary) {
 	digest := xxhash.New()
 	for _, r := range records {
 		if !r.isMessage() || r.position() > last {
@@ -74,14 +74,14 @@ func describeMessages(records []record, last uint64) (c covered) {
 	return c
 }
 
-// startsBlock reports whether the block has only been appended to.
-func (c covered) startsBlock(b block) bool {
+// isPrefixOf reports whether the block has only been appended to since it was summarized.
+func (c blockSummary) isPrefixOf(b block) bool {
 	return c.Size == 0 || len(b.data) >= c.Size && xxhash.Sum64(b.data[:c.Size]) == c.Hash
 }
 
-// keptIn reports whether the records of a rewritten block have all the messages that no erasure names.
-func (c covered) keptIn(records []record, gone erased) bool {
-	now := describeMessages(records, c.Last)
+// survivesIn reports whether the records of a rewritten block still include all summarized messages that no erasure names.
+func (c blockSummary) survivesIn(records []record, erased erasedSet) bool {
+	now := summarizeMessages(records, c.Last)
 	if now.Messages == c.Messages {
 		return now.MessageHash == c.MessageHash
 	}
@@ -92,7 +92,7 @@ func (c covered) keptIn(records []record, gone erased) bool {
 		}
 	}
 	for position := c.First; position <= c.Last; position++ {
-		if !present[position] && !gone.has(position) {
+		if !present[position] && !erased.has(position) {
 			return false
 		}
 	}
@@ -108,7 +108,8 @@ func (g *parityGroup) add(data []byte, from int) {
 	g.unsaved += len(data) - from
 }
 
-// rebuildBlock returns what the parity covers of a block. That is nothing unless the XOR and the group's other blocks are intact.
+// rebuildBlock returns the prefix of a block that the parity covers. The result is empty unless the XOR and the group's
+// other blocks are intact.
 func rebuildBlock(dir string, index int) block {
 	g, ok := readParity(dir, groupOf(index), true)
 	if !ok {
@@ -127,14 +128,14 @@ func rebuildBlock(dir string, index int) block {
 		buf = b.data
 	}
 	b := block{index, g.xor[:g.Blocks[index].Size]}
-	if !g.Blocks[index].startsBlock(b) {
+	if !g.Blocks[index].isPrefixOf(b) {
 		return block{index: index}
 	}
 	return b
 }
 
-// readParities reads what each parity file says of its blocks. It lists the files that are of no use apart.
-func readParities(dir string) (groups map[int]*parityGroup, useless []string, err error) {
+// readParities reads the block summaries of each parity file. It also returns the paths of the files that are damaged or unfinished.
+func readParities(dir string) (groups map[int]*parityGroup, invalid []string, err error) {
 	entries, err := os.ReadDir(parityDir(dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
@@ -146,20 +147,21 @@ func readParities(dir string) (groups map[int]*parityGroup, useless []string, er
 		if g, ok := readParity(dir, number, false); ok && path == parityPath(dir, number) {
 			groups[number] = g
 		} else {
-			useless = append(useless, path)
+			invalid = append(invalid, path)
 		}
 	}
-	return groups, useless, nil
+	return groups, invalid, nil
 }
 
-// readParity reads a group's file, if that is intact.
+// readParity reads a group's file, and reports whether it is intact.
 func readParity(dir string, number int, withXOR bool) (*parityGroup, bool) {
 	file, err := os.Open(parityPath(dir, number))
 	if err != nil {
 		return nil, false
 	}
 	defer func() { _ = file.Close() }()
-	r, g := bufio.NewReader(file), &parityGroup{}
+	r := bufio.NewReader(file)
+	g := &parityGroup{}
 	line, _ := r.ReadString('\n')
 	_, text, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 	if line != parityLine(text) || json.Unmarshal([]byte(text), g) != nil {

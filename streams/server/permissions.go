@@ -9,8 +9,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// answerer is the user that answers queries. Whoever asks chooses the reply's
-// subject, so this user may publish on inboxes and nowhere else.
+// answerer is the user that answers queries. The client that asks chooses the reply's subject, so this user may publish only on inboxes.
 const answerer streams.Role = "answerer"
 
 // permissions returns the subjects that a role may use, or nil if it may use all.
@@ -22,8 +21,10 @@ func permissions(r streams.Role) *natsserver.Permissions {
 	case streams.Operator:
 		return nil
 	case streams.Publisher:
-		publish = slices.Concat(publish, streams.LogSubjects(), []string{"$JS.API.STREAM.INFO." + streams.StreamName, "$JS.API.STREAM.MSG.GET." + streams.StreamName})
-		subscribe, deny = append(subscribe, r.Inbox()+".>"), []string{contracts.FactSubjects + string(contracts.FactErasure.Name()) + ".>"}
+		readAPI := []string{"$JS.API.STREAM.INFO." + streams.StreamName, "$JS.API.STREAM.MSG.GET." + streams.StreamName}
+		publish = slices.Concat(publish, streams.LogSubjects(), readAPI)
+		subscribe = append(subscribe, r.Inbox()+".>")
+		deny = []string{contracts.FactSubjects + string(contracts.FactErasure.Name()) + ".>"}
 	case answerer:
 		publish = []string{streams.Analyst.Inbox() + ".>", streams.Publisher.Inbox() + ".>", streams.Operator.Inbox() + ".>"}
 		subscribe = []string{contracts.QuerySubjects + ">", contracts.AdminSubjects + ">", "$SRV.>"}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go"
@@ -19,17 +18,17 @@ import (
 )
 
 const (
-	admin   query.Query[order, string] = contracts.AdminSubjects + "stop"
-	listing query.Query[order, string] = contracts.QuerySubjects + "listing"
+	admin   query.Query[listRequest, string] = contracts.AdminSubjects + "stop"
+	listing query.Query[listRequest, string] = contracts.QuerySubjects + "listing"
 )
 
-// order asks for a number of rows of a size, and then for an error with the text Then, unless that is empty.
-type order struct {
+// listRequest asks for a number of rows of a size, and then for an error with the text Then, unless that is empty.
+type listRequest struct {
 	Rows, Size int
 	Then       string
 }
 
-func list(_ context.Context, o order, rows streams.Rows[string]) error {
+func list(_ context.Context, o listRequest, rows streams.Rows[string]) error {
 	err := rows.AddAll(slices.Values(slices.Repeat([]string{strings.Repeat("x", o.Size)}, o.Rows)))
 	if o.Then != "" {
 		return errors.New(o.Then)
@@ -37,56 +36,87 @@ func list(_ context.Context, o order, rows streams.Rows[string]) error {
 	return err
 }
 
-// harmful maps requests that change the log to their bodies.
-var harmful = map[string]string{
+// destructive maps requests that change the log to their bodies.
+var destructive = map[string]string{
 	"$JS.API.STREAM.DELETE." + streams.StreamName:     "",
 	"$JS.API.STREAM.PURGE." + streams.StreamName:      "",
 	"$JS.API.STREAM.MSG.DELETE." + streams.StreamName: `{"seq":1}`,
 	"$JS.API.STREAM.UPDATE." + streams.StreamName:     `{"name":"` + streams.StreamName + `","subjects":["ebo.native.>"],"max_msgs":1}`,
 }
 
-// guardedServer is a server with three messages in its log, a query, and a service for operators.
-type guardedServer struct {
+// monitoredServer is a server with three messages in its log, a query, and a service for operators.
+type monitoredServer struct {
 	testServer
-	service    *streams.Service
-	stream     jetstream.Stream
-	before     *jetstream.StreamInfo
-	adminCalls *atomic.Int64
+	queries, admin *streams.Service
+	stream         jetstream.Stream
+	before         *jetstream.StreamInfo
+	adminCalls     *atomic.Int64
 }
 
-func startGuarded(t *testing.T) guardedServer {
-	s := guardedServer{testServer: start(t, t.TempDir()), adminCalls: new(atomic.Int64)}
+func startMonitored(t *testing.T) monitoredServer {
+	s := monitoredServer{testServer: start(t, t.TempDir()), adminCalls: new(atomic.Int64)}
 	check(t, store(t.Context(), s.Log, []byte("abc"), 1))
-	s.service = streams.NewService(s.Answers)
-	t.Cleanup(s.service.Close)
-	countCall := func(context.Context, order, streams.Rows[string]) error {
+	s.queries = s.serve(listing, list)
+	s.admin = s.serve(admin, func(context.Context, listRequest, streams.Rows[string]) error {
 		s.adminCalls.Add(1)
 		return nil
-	}
-	check(t, errors.Join(streams.Handle(s.service, listing, list), streams.Handle(s.service, admin, countCall), s.service.Open()))
+	})
 	s.stream = rawStream(t, s.Log)
 	s.before = s.stream.CachedInfo()
 	return s
 }
 
-// harm describes what has happened to the log, other than so many appends.
-func (s guardedServer) harm(appends uint64) string {
-	time.Sleep(200 * time.Millisecond) // nothing tells that a request had no effect
-	now, err := s.stream.Info(s.t.Context())
-	switch {
-	case err != nil:
-		return err.Error()
-	case s.adminCalls.Load() > 0:
+func (s testServer) serve(q query.Query[listRequest, string], handler func(context.Context, listRequest, streams.Rows[string]) error) *streams.Service {
+	service := streams.NewService(s.Answers)
+	s.t.Cleanup(service.Close)
+	check(s.t, errors.Join(streams.Handle(service, q, handler), service.Open()))
+	return service
+}
+
+// drainService returns once a service has answered every request that the server has routed to it, and closes it.
+// Requests on one subject start in order, so all earlier ones have started when a sentinel is answered.
+func (s monitoredServer) drainService(service *streams.Service, q query.Query[listRequest, string]) {
+	_, err := s.Log.Conn().Request(string(q), nil, testTimeout)
+	check(s.t, err)
+	service.Close()
+	check(s.t, s.Answers.Flush())
+}
+
+// drainJetStream sends a sentinel through JetStream's queue of appends, and then one through its API.
+// The append has a wrong condition, so it is rejected and stores nothing.
+func (s monitoredServer) drainJetStream() error {
+	_, err := jetStream(s.t, s.Log).Publish(s.t.Context(), source, nil, jetstream.WithExpectLastSequence(1<<40))
+	if _, rejected := errors.AsType[*jetstream.APIError](err); !rejected {
+		return errors.Join(errors.New("the sentinel was not rejected"), err)
+	}
+	_, err = s.stream.Info(s.t.Context())
+	return err
+}
+
+// sideEffects describes what has happened to the log and to the operator's service, apart from the expected appends.
+// The caller must have flushed its connection. The server's services are closed afterwards.
+func (s monitoredServer) sideEffects(appends uint64) string {
+	s.drainService(s.queries, listing)
+	// The first round waits for the requests, and the second for their replies, which may have been redirected to JetStream.
+	for range 2 {
+		if err := s.drainJetStream(); err != nil {
+			return err.Error()
+		}
+	}
+	s.drainService(s.admin, admin)
+	if s.adminCalls.Load() > 1 { // One call was the sentinel.
 		return "the operator's service was called"
 	}
+	now := s.stream.CachedInfo()
 	want := s.before.State.Msgs + appends
 	return cmp.Diff(s.before.Config, now.Config) + cmp.Diff([]uint64{want, want}, []uint64{now.State.Msgs, now.State.LastSeq})
 }
 
-func (s guardedServer) expectRefusal(role streams.Role, act func(*nats.Conn) error, what string) {
+func (s monitoredServer) expectRefusal(role streams.Role, act func(*nats.Conn) error, what string) {
 	s.t.Helper()
 	conn := s.connect(role)
-	if check(s.t, errors.Join(act(conn), conn.Flush())); !errors.Is(conn.LastError(), nats.ErrPermissionViolation) {
+	check(s.t, errors.Join(act(conn), conn.Flush()))
+	if !errors.Is(conn.LastError(), nats.ErrPermissionViolation) {
 		s.t.Errorf("the %s may %s", role, what)
 	}
 }
@@ -102,7 +132,8 @@ func TestNobodyIsLetInWithoutCredentials(t *testing.T) {
 		testServer{Server: unset}.url(""), testServer{Server: unset}.url("operator:@"),
 	} {
 		conn, err := streams.Connect(url)
-		if conn.Close(); !errors.Is(err, nats.ErrAuthorization) {
+		conn.Close()
+		if !errors.Is(err, nats.ErrAuthorization) {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
@@ -111,29 +142,30 @@ func TestNobodyIsLetInWithoutCredentials(t *testing.T) {
 	}
 }
 
-// This shows that the requests are well formed, and that their harm would be seen.
+// This shows that the requests are well formed, and that sideEffects would see their effects.
 func TestAnOperatorMayDoAnything(t *testing.T) {
 	t.Parallel()
 	try := func(subject, body string) {
 		t.Run(subject, func(t *testing.T) {
 			t.Parallel()
-			s := startGuarded(t)
-			_, err := s.connect(streams.Operator).Request(subject, []byte(body), wait)
-			if check(t, err); s.harm(0) == "" {
+			s := startMonitored(t)
+			_, err := s.connect(streams.Operator).Request(subject, []byte(body), testTimeout)
+			check(t, err)
+			if s.sideEffects(0) == "" {
 				t.Error("nothing happened")
 			}
 		})
 	}
-	for subject, body := range harmful {
+	for subject, body := range destructive {
 		try(subject, body)
 	}
 	try(string(admin), "")
 	try(source, "")
 }
 
-func TestRolesAreRefusedWhatIsNotTheirs(t *testing.T) {
+func TestRolesAreDeniedOtherSubjects(t *testing.T) {
 	t.Parallel()
-	s := startGuarded(t)
+	s := startMonitored(t)
 	publish := func(role streams.Role, subject, body string) {
 		s.expectRefusal(role, func(c *nats.Conn) error { return c.PublishRequest(subject, c.NewInbox(), []byte(body)) }, "publish on "+subject)
 	}
@@ -141,7 +173,7 @@ func TestRolesAreRefusedWhatIsNotTheirs(t *testing.T) {
 		s.expectRefusal(role, func(c *nats.Conn) error { _, err := c.SubscribeSync(subject); return err }, "subscribe to "+subject)
 	}
 	for _, role := range []streams.Role{streams.Analyst, streams.Publisher} {
-		for subject, body := range harmful {
+		for subject, body := range destructive {
 			publish(role, subject, body)
 		}
 		for _, subject := range []string{
@@ -158,23 +190,23 @@ func TestRolesAreRefusedWhatIsNotTheirs(t *testing.T) {
 		publish(streams.Analyst, subject, `{"seq":1}`)
 	}
 	subscribe(streams.Analyst, streams.Publisher.Inbox()+".>")
-	if harm := s.harm(0); harm != "" {
-		t.Error(harm)
+	if effects := s.sideEffects(0); effects != "" {
+		t.Error(effects)
 	}
 }
 
 func TestARefusalSaysWhichRoleIsNeeded(t *testing.T) {
 	t.Parallel()
-	s := startGuarded(t)
+	s := startMonitored(t)
 	_, err := streams.Open(t.Context(), s.connect(streams.Analyst))
 	expectError(t, err, "this role may not do that")
-	_, err = streams.All(t.Context(), s.connect(streams.Publisher), admin, order{})
+	_, err = streams.All(t.Context(), s.connect(streams.Publisher), admin, listRequest{})
 	expectError(t, err, "this role may not do that")
 }
 
 func TestAPublisherCannotRemoveMessagesWithHeaders(t *testing.T) {
 	t.Parallel()
-	s := startGuarded(t)
+	s := startMonitored(t)
 	log := s.open(streams.Publisher)
 	for _, header := range []nats.Header{{"Nats-Rollup": {"all"}}, {"Nats-Rollup": {"sub"}}, {"Nats-TTL": {"1s"}}} {
 		if _, err := jetStream(t, log).PublishMsg(t.Context(), &nats.Msg{Subject: source, Header: header}); err == nil {
@@ -182,16 +214,16 @@ func TestAPublisherCannotRemoveMessagesWithHeaders(t *testing.T) {
 		}
 	}
 	check(t, store(t.Context(), log, []byte("abcd"), 1))
-	if harm := s.harm(1); harm != "" {
-		t.Error(harm)
+	if effects := s.sideEffects(1); effects != "" {
+		t.Error(effects)
 	}
 }
 
-// Whoever asks chooses where the reply goes, and where the server sends a trace of the request.
-func TestRepliesLendNoRights(t *testing.T) {
+// The client that asks chooses where the reply goes, and where the server sends a trace of the request.
+func TestARedirectedReplyGrantsNoPermissions(t *testing.T) {
 	t.Parallel()
 	redirect := func(t *testing.T, conn *nats.Conn, subject, body string, targets ...string) {
-		for target := range harmful {
+		for target := range destructive {
 			targets = append(targets, target)
 		}
 		for _, target := range append(targets, string(admin)) {
@@ -203,7 +235,7 @@ func TestRepliesLendNoRights(t *testing.T) {
 	for _, role := range []streams.Role{streams.Analyst, streams.Publisher} {
 		t.Run(string(role), func(t *testing.T) {
 			t.Parallel()
-			s := startGuarded(t)
+			s := startMonitored(t)
 			conn := s.connect(role)
 			var targets []string
 			if role == streams.Analyst {
@@ -216,12 +248,12 @@ func TestRepliesLendNoRights(t *testing.T) {
 					redirect(t, conn, subject, body, targets...)
 				}
 			}
-			// An append is answered with its position, much as a request to delete names one.
-			// The server drops those whose reply would go to its API, which leaves one of a publisher's.
+			// The reply to an append holds its position, and so looks like a request to delete that message. The server drops an
+			// append whose reply would go to its API, so only one of a publisher's appends is stored.
 			redirect(t, conn, source, "x", targets...)
 			appends := map[streams.Role]uint64{streams.Publisher: 1}[role]
-			if harm := s.harm(appends); harm != "" {
-				t.Error(harm)
+			if effects := s.sideEffects(appends); effects != "" {
+				t.Error(effects)
 			}
 		})
 	}

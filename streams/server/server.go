@@ -15,7 +15,6 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"sync"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
@@ -27,29 +26,29 @@ import (
 // ErrPortTaken says that another program listens on the server's port.
 var ErrPortTaken = errors.New("the port is taken")
 
-// Config says where a server keeps the log, and whom it lets in.
+// Config says where a server keeps the log, where it listens, and which passwords it accepts.
 type Config struct {
 	// Dir is the log's folder. The server does not lock it: the caller must.
 	Dir string
-	// Host is the loopback address if empty. A Port of zero takes any that is free.
+	// Host defaults to the loopback address. A Port of zero selects any free port.
 	Host string
 	Port int
-	// TLS, unless nil, is required of every other process.
+	// TLS, unless nil, is required for connections from other processes.
 	TLS       *tls.Config
 	Passwords map[streams.Role]string
 }
 
 // Server is an embedded NATS server with the log in it.
 type Server struct {
-	// Log is open to this process as an operator.
+	// Log is this process's handle on the log, as an operator.
 	Log *streams.Log
 	// Answers is the connection on which to answer queries.
 	Answers *nats.Conn
 
-	nats      *natsserver.Server
-	dir       string
-	watermark *streams.HighWaterMark
-	parity    *parityKeeper
+	nats          *natsserver.Server
+	dir           string
+	highWaterMark *streams.HighWaterMark
+	parity        *parityUpdater
 	// sampled is when Maintain last checked a block that had not changed.
 	sampled time.Time
 }
@@ -58,10 +57,10 @@ type Server struct {
 // [streams.ErrDamaged] on a corrupt block, which the server would truncate; [ReadFiles] opens such a log.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{dir: config.Dir, sampled: time.Now()}
-	if s.watermark, err = streams.OpenHighWaterMark(config.Dir); err != nil {
+	if s.highWaterMark, err = streams.OpenHighWaterMark(config.Dir); err != nil {
 		return nil, err
 	}
-	if err := mendDefinition(config.Dir); err != nil {
+	if err := repairStreamMeta(config.Dir); err != nil {
 		return nil, err
 	}
 	if s.parity, err = openParity(config.Dir); err != nil {
@@ -70,14 +69,14 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := undoUnfinishedDeletion(config.Dir, s.erasedInFiles(ctx)); err != nil {
 		return nil, err
 	}
-	if err := s.parity.update(parityPass{recheck: readAtStart, erased: s.erasedInFiles(ctx)}); err != nil {
+	if err := s.parity.update(parityPass{recheck: readAtStart, readErased: s.erasedInFiles(ctx)}); err != nil {
 		return nil, err
 	}
 	users := map[streams.Role]*natsserver.User{}
 	options := &natsserver.Options{
 		ServerName: "ebo", Host: cmp.Or(config.Host, "127.0.0.1"), Port: config.Port, TLSConfig: config.TLS, NoSigs: true,
 		MaxPayload: streams.MaxMessage, JetStream: true, StoreDir: config.Dir, SyncAlways: true,
-		// The default is a share of the disk that was free at start, which a log outgrows.
+		// The default limit is a share of the disk space that was free at the start, which a log outgrows.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
 	}
 	if config.Port == 0 {
@@ -121,14 +120,13 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.Log, err = streams.Create(ctx, own, 1); err != nil {
 		return nil, err
 	}
-	return s, s.watermark.Check(ctx, s.Log)
+	return s, s.highWaterMark.Check(ctx, s.Log)
 }
 
 // Port is the port that the server listens on.
 func (s *Server) Port() int { return s.nats.Addr().(*net.TCPAddr).Port }
 
-// Clients counts the connections from other processes: those that are open, and
-// all since the start.
+// Clients counts the connections from other processes: those that are open, and all since the server started.
 func (s *Server) Clients() (open, ever int) {
 	const own = 2
 	stats, err := s.nats.Varz(nil)
@@ -141,20 +139,20 @@ func (s *Server) Clients() (open, ever int) {
 // Listening reports whether anyone subscribes to a subject that matches the pattern.
 func (s *Server) Listening(pattern string) bool {
 	all, err := s.nats.Subsz(&natsserver.SubszOptions{Subscriptions: true, Account: natsserver.DEFAULT_GLOBAL_ACCOUNT, Limit: 1 << 20})
-	return err != nil || slices.ContainsFunc(all.Subs, func(sub natsserver.SubDetail) bool { return natsserver.SubjectsCollide(sub.Subject, pattern) })
+	overlaps := func(sub natsserver.SubDetail) bool { return natsserver.SubjectsCollide(sub.Subject, pattern) }
+	return err != nil || slices.ContainsFunc(all.Subs, overlaps)
 }
 
-// Announce is the log's.
+// Announce calls [streams.Log.Announce].
 func (s *Server) Announce(subject string, value any) { s.Log.Announce(subject, value) }
 
-// Maintain notes the log's end outside the stream and updates the parity, and should be called about
-// once a second. It fails if the server has stopped storing messages: after one failed
-// write it answers no other, until it is started again.
+// Maintain advances the high-water mark and updates the parity. It should be called about once a second. It fails if the
+// server has stopped storing messages: after one failed write, JetStream answers no other until it is restarted.
 func (s *Server) Maintain(ctx context.Context) error {
-	if fault := lasting(func() string { return s.nats.Healthz(nil).Error }); fault != "" {
+	if fault := persistentFault(func() string { return s.nats.Healthz(nil).Error }); fault != "" {
 		return fmt.Errorf("%w (%s)", streams.ErrDiskFull, fault)
 	}
-	if err := s.watermark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
+	if err := s.highWaterMark.Advance(ctx, s.Log); err != nil && ctx.Err() == nil {
 		slog.Warn("the log's end was not noted", "error", err)
 	}
 	if err := s.updateParity(ctx, s.nextPass()); err != nil && ctx.Err() == nil && !errors.Is(err, streams.ErrDamaged) {
@@ -163,11 +161,12 @@ func (s *Server) Maintain(ctx context.Context) error {
 	return nil
 }
 
-// lasting returns a check's fault only if it persists. The server's health check gives itself
-// one millisecond, and so fails now and then on a busy machine.
-func lasting(check func() string) (fault string) {
+// persistentFault returns a check's fault only if the check fails several times in a row. The server's health check has a
+// timeout of one millisecond, and so sometimes fails on a busy machine.
+func persistentFault(check func() string) (fault string) {
 	for range 5 {
-		if fault = check(); fault == "" {
+		fault = check()
+		if fault == "" {
 			break
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -182,35 +181,6 @@ func (s *Server) Close() {
 	s.Log.Conn().Close()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
-	// What this finds, the next start finds too.
-	_ = s.parity.update(parityPass{flush: true, erased: s.erasedInFiles(context.Background())})
+	// Any damage that this finds is found again at the next start.
+	_ = s.parity.update(parityPass{flush: true, readErased: s.erasedInFiles(context.Background())})
 }
-
-// serverLogger passes on warnings, and keeps the error that stopped the start.
-type serverLogger struct {
-	mu    sync.Mutex
-	fatal error
-}
-
-func (l *serverLogger) Fatalf(format string, v ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.fatal = fmt.Errorf(format, v...)
-	for _, value := range v {
-		if op, ok := value.(*net.OpError); ok && op.Op == "listen" {
-			l.fatal = fmt.Errorf("%w: %w", ErrPortTaken, op)
-		}
-	}
-}
-
-func (l *serverLogger) failure() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.fatal
-}
-
-func (*serverLogger) Errorf(format string, v ...any) { slog.Error(fmt.Sprintf(format, v...)) }
-func (*serverLogger) Warnf(format string, v ...any)  { slog.Debug(fmt.Sprintf(format, v...)) }
-func (*serverLogger) Noticef(string, ...any)         {}
-func (*serverLogger) Debugf(string, ...any)          {}
-func (*serverLogger) Tracef(string, ...any)          {}

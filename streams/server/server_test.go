@@ -22,7 +22,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	const refusal = "the log has format 2, and this ebo reads format 1"
 	t.Run("beside the stream", func(t *testing.T) {
-		// What else a newer format keeps there is unknown.
+		// The other fields of a newer format are unknown.
 		for _, content := range []string{`{"format":2}`, `{"end":[1,2],"format":2}`} {
 			dir := t.TempDir()
 			check(t, os.WriteFile(filepath.Join(dir, "log.json"), []byte(content), 0o600))
@@ -61,8 +61,9 @@ func TestAnAnalystHearsAnnouncements(t *testing.T) {
 		t.Errorf("there are %d clients, or the wrong listeners", open)
 	}
 	s.Announce(contracts.EventSubjects+"h.a.tool", map[string]int{"n": 1})
-	msg, err := sub.NextMsg(wait)
-	if check(t, err); string(msg.Data) != `{"n":1}` {
+	msg, err := sub.NextMsg(testTimeout)
+	check(t, err)
+	if string(msg.Data) != `{"n":1}` {
 		t.Errorf("got %s", msg.Data)
 	}
 }
@@ -72,7 +73,7 @@ func TestABlockHoldsAtMostFourMegabytes(t *testing.T) {
 	t.Parallel()
 	const maxBlockSize = 4 << 20
 	dir := t.TempDir()
-	check(t, store(t.Context(), start(t, dir).Log, noise(1, maxBlockSize+streams.ChunkSize), streams.ChunkSize))
+	check(t, store(t.Context(), start(t, dir).Log, randomBytes(1, maxBlockSize+streams.ChunkSize), streams.ChunkSize))
 	blocks, err := listBlocks(dir)
 	check(t, err)
 	if len(blocks) != 2 || blocks[1].Size() > maxBlockSize {

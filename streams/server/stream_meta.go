@@ -14,67 +14,68 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// definition is the stream's configuration as JetStream stores it, with its checksum. It holds the log's id and format.
-type definition struct {
+// streamMeta is the stream's configuration as JetStream stores it, with its checksum. It holds the log's id and format.
+type streamMeta struct {
 	config, sum []byte
 }
 
-func definitionPaths(dir string) (config, sum string) {
+func streamMetaPaths(dir string) (config, sum string) {
 	return filepath.Join(streamDir(dir), "meta.inf"), filepath.Join(streamDir(dir), "meta.sum")
 }
 
-func readDefinition(dir string) (d definition, err error) {
-	config, sum := definitionPaths(dir)
-	if d.config, err = os.ReadFile(config); err == nil {
-		d.sum, err = os.ReadFile(sum)
+func readStreamMeta(dir string) (m streamMeta, err error) {
+	config, sum := streamMetaPaths(dir)
+	if m.config, err = os.ReadFile(config); err == nil {
+		m.sum, err = os.ReadFile(sum)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	return d, err
+	return m, err
 }
 
-func (d definition) intact() bool {
+func (m streamMeta) intact() bool {
 	digest := keyedDigest(streams.StreamName)
-	_, _ = digest.Write(d.config)
-	return bytes.Equal(d.sum, hex.AppendEncode(nil, digest.Sum(nil)))
+	_, _ = digest.Write(m.config)
+	return bytes.Equal(m.sum, hex.AppendEncode(nil, digest.Sum(nil)))
 }
 
-// correct undoes a flipped bit, and reports whether the definition is intact now.
-func (d definition) correct() bool {
-	if d.intact() {
+// correct undoes a flipped bit, if there is one, and reports whether the configuration is then intact.
+func (m streamMeta) correct() bool {
+	if m.intact() {
 		return true
 	}
-	for _, part := range [][]byte{d.config, d.sum} {
+	for _, part := range [][]byte{m.config, m.sum} {
 		for bit := range 8 * len(part) {
-			flip(part, bit)
-			if d.intact() {
+			flipBit(part, bit)
+			if m.intact() {
 				return true
 			}
-			flip(part, bit)
+			flipBit(part, bit)
 		}
 	}
 	return false
 }
 
-func (d definition) metadata() map[string]string {
+func (m streamMeta) metadata() map[string]string {
 	var config struct {
 		Metadata map[string]string `json:"metadata"`
 	}
-	_ = json.Unmarshal(d.config, &config)
+	_ = json.Unmarshal(m.config, &config)
 	return config.Metadata
 }
 
-// mendDefinition corrects a damaged definition, or else removes it so that a new one is stored. The server
-// would neither use nor replace it, and the log would get another id at each start, which no erasure names.
-func mendDefinition(dir string) error {
-	d, err := readDefinition(dir)
-	if err != nil || d.intact() {
+// repairStreamMeta corrects a damaged configuration, or else deletes it so that a new one is stored. The server would
+// neither use nor replace a damaged one. The log would then get a new id at each start, and erasures name the log by its
+// id.
+func repairStreamMeta(dir string) error {
+	m, err := readStreamMeta(dir)
+	if err != nil || m.intact() {
 		return err
 	}
-	config, sum := definitionPaths(dir)
-	if !d.correct() {
+	config, sum := streamMetaPaths(dir)
+	if !m.correct() {
 		return errors.Join(os.RemoveAll(config), os.RemoveAll(sum))
 	}
-	return errors.Join(atomicwriter.WriteFile(config, d.config, 0o600), atomicwriter.WriteFile(sum, d.sum, 0o600))
+	return errors.Join(atomicwriter.WriteFile(config, m.config, 0o600), atomicwriter.WriteFile(sum, m.sum, 0o600))
 }

@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// To delete a message, JetStream first appends a tombstone, and then rewrites the message's block through a temporary
-// file (removeMsgFromBlock in its filestore.go). If it is killed in between, the message is gone, but its bytes stay
-// for good. Nothing is appended meanwhile, so that tombstone is the log's last record.
+// To delete a message, JetStream first appends a tombstone, and then rewrites the message's block through a temporary file
+// (removeMsgFromBlock in its filestore.go). If it is killed in between, the message cannot be read, but its bytes stay on
+// disk for good. Nothing is appended between the two steps, so that tombstone is the log's last record.
 
-// tombstone is where such a record lies, and what it deletes.
+// tombstone is the location of a tombstone record, and the position that it deletes.
 type tombstone struct {
 	block, offset int
 	position      uint64
@@ -28,7 +28,7 @@ func unfinishedDeletion(dir string) (*tombstone, error) {
 	}
 	indexes := slices.Sorted(maps.Keys(files))
 	last := indexes[len(indexes)-1]
-	t := &tombstone{block: last, offset: int(files[last].Size()) - recordHead - checksumSize}
+	t := &tombstone{block: last, offset: int(files[last].Size()) - recordHeadSize - checksumSize}
 	r, err := readRecordStart(dir, last, t.offset)
 	if err != nil || !r.intact(block{index: last}.digest()) || !r.isTombstone() {
 		return nil, err
@@ -66,18 +66,18 @@ func readRecordStart(dir string, index, offset int) (record, error) {
 		return record{}, err
 	}
 	defer func() { _ = file.Close() }()
-	raw := make([]byte, recordHead+checksumSize)
+	raw := make([]byte, recordHeadSize+checksumSize)
 	if n, _ := file.ReadAt(raw, int64(offset)); n < len(raw) {
 		return record{}, nil
 	}
 	return record{offset, raw}, nil
 }
 
-// undoUnfinishedDeletion makes such a message a part of the log again, so that an [streams.Eraser] overwrites it,
-// and deletes the server's temporary copies of blocks. The server must not be running.
-func undoUnfinishedDeletion(dir string, readErased func() (erased, error)) error {
+// undoUnfinishedDeletion removes the tombstone of an unfinished deletion, so that a [streams.Eraser] finds the message
+// again and overwrites it. It also deletes the server's temporary copies of blocks. The server must not be running.
+func undoUnfinishedDeletion(dir string, readErased func() (erasedSet, error)) error {
 	blocks := filepath.Dir(blockPath(dir, 0))
-	entries, _ := os.ReadDir(blocks) // a new log has none
+	entries, _ := os.ReadDir(blocks) // A new log has no such folder.
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".blk.tmp") || strings.HasSuffix(entry.Name(), ".new") {
 			if err := os.Remove(filepath.Join(blocks, entry.Name())); err != nil {
@@ -89,17 +89,17 @@ func undoUnfinishedDeletion(dir string, readErased func() (erased, error)) error
 	if t == nil {
 		return err
 	}
-	gone, err := readErased()
-	if err != nil || !gone.has(t.position) {
+	erased, err := readErased()
+	if err != nil || !erased.has(t.position) {
 		return err
 	}
 	return os.Truncate(blockPath(dir, t.block), int64(t.offset))
 }
 
-// showUnfinishedDeletion has the files' messages include such a one, so that its erasure counts as pending.
-func (f *blockFiles) showUnfinishedDeletion(gone erased) error {
+// showUnfinishedDeletion ignores the tombstone of an unfinished deletion, so that the message's erasure counts as pending.
+func (f *blockFiles) showUnfinishedDeletion(erased erasedSet) error {
 	t, err := unfinishedDeletion(f.dir)
-	if t == nil || !gone.has(t.position) || f.blocks[t.block] == nil {
+	if t == nil || !erased.has(t.position) || f.blocks[t.block] == nil {
 		return err
 	}
 	x := f.blocks[t.block]

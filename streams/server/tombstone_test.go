@@ -26,13 +26,13 @@ func TestAnErasureIsPendingUntilItsBytesAreOverwritten(t *testing.T) {
 	t.Parallel()
 	for name, interrupt := range map[string]func(*streams.Log) error{
 		"before any removal": func(*streams.Log) error { return nil },
-		// A plain delete leaves what the server does when it is killed after the tombstone of a secure one.
+		// A plain delete leaves the same files as a secure delete that is killed after it has written its tombstone.
 		"inside the last removal": func(log *streams.Log) error {
 			return errors.Join(rawStream(t, log).SecureDeleteMsg(t.Context(), 1), rawStream(t, log).DeleteMsg(t.Context(), 2))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ctx, dir, content := t.Context(), t.TempDir(), noise(1, 2000)
+			ctx, dir, content := t.Context(), t.TempDir(), randomBytes(1, 2000)
 			secret := content[1500:1550]
 			s := start(t, dir)
 			check(t, store(ctx, s.Log, content, 1000))
@@ -52,7 +52,8 @@ func TestAnErasureIsPendingUntilItsBytesAreOverwritten(t *testing.T) {
 			if v, err := s.Verify(ctx, nil); err != nil || v.PendingErasure > 0 || len(v.Damage) > 0 || v.Facts != 2 {
 				t.Errorf("got %+v, %v", v, err)
 			}
-			if s.stop(); onDisk(t, dir, secret) {
+			s.stop()
+			if onDisk(t, dir, secret) {
 				t.Error("the bytes are still on disk")
 			}
 		})
