@@ -169,7 +169,7 @@ func TestAnAnswerEndsWhenItsReaderLeaves(t *testing.T) {
 			t.Errorf("the answer ended with %v", err)
 		}
 	case <-time.After(testTimeout):
-		t.Error("the answer goes on")
+		t.Error("the answer has not ended")
 	}
 }
 

@@ -43,10 +43,10 @@ type follower struct {
 	*app
 	paths  []string
 	labels map[string]string
-	// quiet leaves out what was added, and keeps the warnings.
+	// quiet suppresses the reports of what was added, but not the warnings.
 	quiet bool
-	// unmapped holds the native types that have been warned of.
-	unmapped map[string]bool
+	// warnedTypes holds the unmapped native types that a warning has been printed for.
+	warnedTypes map[string]bool
 }
 
 func (a *app) newFollower(paths []string, labels map[string]string) (*follower, error) {
@@ -61,12 +61,12 @@ func (a *app) newFollower(paths []string, labels map[string]string) (*follower, 
 	if len(paths) == 0 {
 		paths = harness.UsualFolders()
 	}
-	return &follower{app: a, paths: paths, labels: labels, unmapped: map[string]bool{}}, nil
+	return &follower{app: a, paths: paths, labels: labels, warnedTypes: map[string]bool{}}, nil
 }
 
 // follow returns when the context ends, or the log fails.
 func (f *follower) follow(ctx context.Context, conn *nats.Conn) error {
-	// A bar would be drawn for each line that a harness writes.
+	// Progress is discarded, or a bar would be drawn for each line that a harness writes.
 	ctx = streams.WithProgress(ctx, func(streams.Progress) {})
 	im, err := importing.NewImporter(ctx, conn, f.target, f.labels)
 	if err != nil {
@@ -88,34 +88,35 @@ func (f *follower) report(ctx context.Context, conn *nats.Conn, result importer.
 	for _, failed := range result.Failed {
 		f.warn.Say("%s", render.Line(failed.Path+": "+failed.Reason+"; trying again later"))
 	}
-	// What was added just before an interruption is still told.
-	asking, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	// The query may outlive the context by a second, so that what was added just before an interruption is still reported.
+	queryCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	imported, err := importing.Summarise(asking, conn, result)
+	imported, err := importing.Summarise(queryCtx, conn, result)
 	if err != nil || result.Bytes == 0 {
-		return // a failure of the node ends the following too, which says so
+		return // If the node has failed, follow returns that error.
 	}
 	if !f.quiet {
 		_ = errors.Join(emit(f.app, imported, f.print.ImportLine), f.out.Flush())
 	}
 	for _, receipt := range imported.Problems {
-		// A file that is being written is often torn, and has the same new type again and again.
+		// A file that is being written often ends in a partial record, and has the same unmapped type many times.
 		receipt.Torn = false
 		receipt.Problems = slices.DeleteFunc(receipt.Problems, func(p contracts.Problem) bool {
-			known := f.unmapped[p.Type]
-			f.unmapped[p.Type] = p.Type != ""
+			known := f.warnedTypes[p.Type]
+			f.warnedTypes[p.Type] = p.Type != ""
 			return known
 		})
 	}
 	f.warn.ImportWarnings(imported)
 }
 
-// serveFollowing follows for as long as this process's own node runs. It outlasts
-// any failure, such as a full disk, as nobody is there to start it again.
+// serveFollowing follows files for as long as this process's own node runs. It retries after any failure, such as a full
+// disk, because nobody is there to restart it.
 func (f *follower) serveFollowing(ctx context.Context) {
-	const retryAfter = 10 * time.Second
-	for f.quiet = true; ; {
+	const retryInterval = 10 * time.Second
+	f.quiet = true
+	for {
 		conn, err := f.target.Await(ctx, streams.Publisher)
 		if err != nil {
 			return
@@ -125,7 +126,7 @@ func (f *follower) serveFollowing(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(retryAfter):
+		case <-time.After(retryInterval):
 			f.warn.Say("following starts again after a failure: %s", render.Line(err.Error()))
 		}
 	}

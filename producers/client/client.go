@@ -26,15 +26,15 @@ type Client struct {
 	js   jetstream.JetStream
 }
 
-// Connect connects to a URL as 'ebo url' prints it, or to one of several that commas
-// separate. The client outlasts restarts of the server.
+// Connect connects to a URL as 'ebo url' prints it, or to one of several that are separated by commas. The client
+// reconnects when the server restarts.
 func Connect(urls string, options ...nats.Option) (*Client, error) {
 	if urls == "" {
 		// NATS would try its own default port.
 		return nil, errors.New("no URL was given; 'ebo url' prints one")
 	}
 	conn, err := nats.Connect(urls, append([]nats.Option{
-		nats.Name("ebo client"), nats.MaxReconnects(-1), nats.ReconnectWait(retryAfter),
+		nats.Name("ebo client"), nats.MaxReconnects(-1), nats.ReconnectWait(retryInterval),
 		// Errors reach the caller of what failed; the default handler would print them too.
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
 	}, options...)...)
@@ -52,8 +52,8 @@ func Connect(urls string, options ...nats.Option) (*Client, error) {
 	return &Client{conn: conn, js: js}, nil
 }
 
-// retryAfter is the pause between two tries at a server that is away.
-const retryAfter = 200 * time.Millisecond
+// retryInterval is the pause between two tries while the server is unavailable.
+const retryInterval = 200 * time.Millisecond
 
 // Close ends the connection and its subscriptions. Records that no [Source.Flush]
 // has confirmed may be lost.

@@ -33,7 +33,8 @@ func add(t *testing.T, source *Source, from, to, padding int) string {
 	for i := from; i < to; i++ {
 		record = fmt.Appendf(record[:0], `{"n":%d,"text":"%*s"}`, i, padding, "")
 		lines.Write(record)
-		if lines.WriteByte('\n'); i%2 == 0 {
+		lines.WriteByte('\n')
+		if i%2 == 0 {
 			record = append(record, '\n')
 		}
 		logtest.Check(t, source.Add(t.Context(), record))
@@ -41,7 +42,7 @@ func add(t *testing.T, source *Source, from, to, padding int) string {
 	return lines.String()
 }
 
-func TestWaitingRecordsShareAMessage(t *testing.T) {
+func TestQueuedRecordsShareAMessage(t *testing.T) {
 	t.Parallel()
 	server := logtest.Start(t)
 	_, source := connect(t, server, streams.Publisher)
@@ -72,12 +73,12 @@ func TestRestartsLoseAndDoubleNothing(t *testing.T) {
 	}
 }
 
-func TestAFullQueueHoldsUpTheCaller(t *testing.T) {
+func TestAFullQueueBlocksTheCaller(t *testing.T) {
 	t.Parallel()
 	server := logtest.Start(t)
 	c, source := connect(t, server, streams.Publisher)
 	server.Stop()
-	add(t, source, 0, maxWaiting+1, joinUpTo)
+	add(t, source, 0, maxQueued+1, maxBatchSize)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
 	for _, err := range []error{source.Add(ctx, []byte("{}")), source.Flush(ctx)} {
@@ -85,7 +86,8 @@ func TestAFullQueueHoldsUpTheCaller(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if c.Close(); source.Flush(t.Context()) == nil || source.Add(t.Context(), []byte("{}")) == nil {
+	c.Close()
+	if source.Flush(t.Context()) == nil || source.Add(t.Context(), []byte("{}")) == nil {
 		t.Error("records were lost without an error")
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrMissed says that some items were dropped, as too many were waiting to be read.
-// The subscription goes on.
+// The subscription continues.
 var ErrMissed = errors.New("the subscriber was too slow, and has missed some items")
 
 // EventFilter selects events by each field that is set. Attempt is a whole id.
@@ -25,22 +25,22 @@ type EventFilter struct {
 // AssertionFilter selects assertions likewise. Author is a rule or a rubric.
 type AssertionFilter struct{ Harness, Attempt, Author string }
 
-// Subscription is the items that are announced while the client is connected, each at
-// most once. 'ebo tail --json' also gives those from before, and across a restart.
+// Subscription receives the items that are announced while the client is connected, each at most once. 'ebo tail --json'
+// also gives earlier items, and those announced during a restart.
 type Subscription[T any] struct{ sub *nats.Subscription }
 
-// Events subscribes to events. Those of every record that is stored after it returns are announced.
+// Events subscribes to events. It receives those of every record that is stored after it returns.
 func (c *Client) Events(f EventFilter) (*Subscription[contracts.Event], error) {
 	return subscribe[contracts.Event](c, contracts.EventSubject(f.Harness, f.Attempt, f.Family), f.Harness, f.Attempt, string(f.Family))
 }
 
-// Assertions subscribes to assertions. One comes again when its review changes.
+// Assertions subscribes to assertions. An assertion is announced again when its review changes.
 func (c *Client) Assertions(f AssertionFilter) (*Subscription[contracts.Assertion], error) {
 	subject := contracts.AssertionSubject(&contracts.Assertion{Harness: f.Harness, Attempt: f.Attempt, Rule: f.Author})
 	return subscribe[contracts.Assertion](c, subject, f.Harness, f.Attempt, f.Author)
 }
 
-// subscribe puts a wildcard for each of the subject's last tokens that was made of an empty field.
+// subscribe subscribes to a subject whose last tokens come from fields, with a wildcard for each field that is empty.
 func subscribe[T any](c *Client, subject string, fields ...string) (*Subscription[T], error) {
 	tokens := strings.Split(subject, ".")
 	for i, field := range fields {

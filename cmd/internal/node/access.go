@@ -17,7 +17,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// Access names the files with which a process proves who it is, and checks its peer.
+// Access names the files with which a process authenticates itself and checks its peer.
 type Access struct {
 	// Creds is a NATS credentials file.
 	Creds string
@@ -25,7 +25,7 @@ type Access struct {
 	CA, Cert, Key string
 }
 
-// options are those of a client.
+// options returns the connection options for a client.
 func (a Access) options() (options []nats.Option, err error) {
 	if a.Creds != "" {
 		text, err := os.ReadFile(a.Creds)
@@ -63,7 +63,7 @@ func (a Access) keyPair() (tls.Certificate, error) {
 	return pair, nil
 }
 
-// Listener is where a server of ebo's listens.
+// Listener is the address on which a server listens.
 type Listener struct {
 	Host string
 	Port int
@@ -71,14 +71,15 @@ type Listener struct {
 	TLS *tls.Config
 }
 
-// Listener reads an address to listen on, and refuses one beyond loopback without a certificate.
+// Listener parses an address to listen on. It refuses one beyond loopback if there is no certificate.
 func (a Access) Listener(address string) (l Listener, err error) {
 	host, port, err := net.SplitHostPort(address)
-	number, unreadable := strconv.ParseUint(port, 10, 16)
-	if err != nil || unreadable != nil {
+	number, portErr := strconv.ParseUint(port, 10, 16)
+	if err != nil || portErr != nil {
 		return l, contracts.Usagef("--listen takes HOST:PORT, such as 0.0.0.0:4222")
 	}
-	if l = (Listener{Host: host, Port: int(number)}); host == "" {
+	l = Listener{Host: host, Port: int(number)}
+	if host == "" {
 		l.Host = "0.0.0.0"
 	}
 	if a.Cert == "" && a.Key == "" {
@@ -92,8 +93,8 @@ func (a Access) Listener(address string) (l Listener, err error) {
 	return l, err
 }
 
-// pinned trusts one certificate, whatever names it has. A folder's commands know their node by it.
-func pinned(certificate []byte) nats.Option {
+// pinCertificate trusts exactly one certificate, whatever names it has. That is how a folder's commands recognise their node.
+func pinCertificate(certificate []byte) nats.Option {
 	return nats.Secure(&tls.Config{InsecureSkipVerify: true, VerifyPeerCertificate: func(chain [][]byte, _ [][]*x509.Certificate) error {
 		if len(chain) == 0 || !bytes.Equal(chain[0], certificate) {
 			return errors.New("what answers is not the folder's node")

@@ -48,6 +48,7 @@ func (p *projection) replay(worker string) func(context.Context, query.ReplayReq
 	}
 }
 
+// serveAdmin registers a node's administrative queries. Commands is the lock that the commands under way share.
 func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) error {
 	p.inBackground(p.finishErasures)
 	s := p.service
@@ -57,10 +58,12 @@ func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) er
 			status.PID = os.Getpid()
 			return errors.Join(err, rows.Add(status))
 		}),
-		streams.Handle(s, query.Verify, p.verify), streams.Handle(s, query.Replay, p.replay("")), streams.Handle(s, query.Settle, p.settle),
+		streams.Handle(s, query.Verify, p.verify),
+		streams.Handle(s, query.Replay, p.replay("")),
+		streams.Handle(s, query.Settle, p.settle),
 		streams.Handle(s, query.Stop, func(ctx context.Context, request query.StopRequest, _ streams.Rows[struct{}]) error {
 			if !request.Now {
-				if _, err := commands.TryLockContext(ctx, pollEvery); err != nil {
+				if _, err := commands.TryLockContext(ctx, pollInterval); err != nil {
 					return err
 				}
 			}
@@ -70,19 +73,23 @@ func (p *projection) serveAdmin(f Folder, commands *flock.Flock, stop func()) er
 	)
 }
 
-// serveAdmin returns the service of the queries that are for this worker alone, which is open also while it is behind.
+// serveAdmin registers the administrative queries. It returns a second service for the queries that address this worker
+// alone, which stays open while the worker is behind.
 func (w *worker) serveAdmin(f Folder, conn *nats.Conn) (*streams.Service, error) {
 	w.inBackground(w.finishErasures)
-	s, own := w.service, streams.NewService(conn)
+	s := w.service
+	own := streams.NewService(conn)
 	return own, errors.Join(
 		streams.Handle(s, query.Status, func(ctx context.Context, _ struct{}, rows streams.Rows[query.NodeStatus]) error {
 			status, err := w.status(ctx, f)
 			if err == nil {
-				status.Workers, err = w.all(ctx)
+				status.Workers, err = w.listWorkers(ctx)
 			}
 			return errors.Join(err, rows.Add(status))
 		}),
-		streams.Handle(s, query.Verify, w.verify), onEach(w, own, query.Replay, w.replay(w.self.ID)), onEach(w, own, query.Settle, w.settle),
+		streams.Handle(s, query.Verify, w.verify),
+		handleOnEachWorker(w, own, query.Replay, w.replay(w.self.ID)),
+		handleOnEachWorker(w, own, query.Settle, w.settle),
 		streams.Handle(s, query.Stop, func(context.Context, query.StopRequest, streams.Rows[struct{}]) error {
 			return errors.New("a cluster has no node to stop; end a worker as you would any process, with Ctrl-C or its service manager")
 		}),
@@ -90,26 +97,27 @@ func (w *worker) serveAdmin(f Folder, conn *nats.Conn) (*streams.Service, error)
 	)
 }
 
-func (w *worker) all(ctx context.Context) ([]query.ClusterWorker, error) {
-	all, err := w.roster.All(ctx)
-	slices.SortFunc(all, func(x, y query.ClusterWorker) int { return strings.Compare(x.ID, y.ID) })
-	return all, err
+func (w *worker) listWorkers(ctx context.Context) ([]query.ClusterWorker, error) {
+	workers, err := w.registry.All(ctx)
+	slices.SortFunc(workers, func(x, y query.ClusterWorker) int { return strings.Compare(x.ID, y.ID) })
+	return workers, err
 }
 
-// onEach has whichever worker gets a query pass it to every worker, one after another.
-func onEach[Request, Row any](w *worker, own *streams.Service, q query.Query[Request, Row],
+// handleOnEachWorker registers a query that every worker must run. The worker that gets the request forwards it to each worker in turn.
+func handleOnEachWorker[Request, Row any](w *worker, own *streams.Service, q query.Query[Request, Row],
 	handler func(context.Context, Request, streams.Rows[Row]) error,
 ) error {
-	of := func(id string) query.Query[Request, Row] { return q + query.Query[Request, Row]("."+id) }
-	return errors.Join(streams.Handle(own, of(w.self.ID), handler), streams.Handle(w.service, q, func(ctx context.Context, request Request, rows streams.Rows[Row]) error {
-		all, err := w.all(ctx)
-		for _, each := range all {
-			answer, failed := streams.All(ctx, w.log.Conn(), of(each.ID), request)
-			// One that has just died is listed for some seconds more.
-			if !errors.Is(failed, streams.ErrNoResponders) {
-				err = errors.Join(err, failed, rows.AddAll(slices.Values(answer)))
+	queryFor := func(id string) query.Query[Request, Row] { return q + query.Query[Request, Row]("."+id) }
+	forward := func(ctx context.Context, request Request, rows streams.Rows[Row]) error {
+		workers, err := w.listWorkers(ctx)
+		for _, other := range workers {
+			answer, askErr := streams.All(ctx, w.log.Conn(), queryFor(other.ID), request)
+			// A worker that has just died stays in the registry for some seconds.
+			if !errors.Is(askErr, streams.ErrNoResponders) {
+				err = errors.Join(err, askErr, rows.AddAll(slices.Values(answer)))
 			}
 		}
 		return err
-	}))
+	}
+	return errors.Join(streams.Handle(own, queryFor(w.self.ID), handler), streams.Handle(w.service, q, forward))
 }

@@ -1,8 +1,6 @@
 package node
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,19 +8,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/producers/harness"
-	"github.com/ebo/ebo/producers/importer"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
 
-// The samples have subagents, forks, two channels of one session, documents and torn lines.
-// Here each is there twice, so that copies compete too, and half of them are rewritten twice.
+// The samples have subagents, forks, two channels of one session, documents and truncated lines. Each is imported twice,
+// so that copies compete too, and half of them are rewritten twice.
 func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 	t.Parallel()
 	files := t.TempDir()
@@ -35,9 +29,11 @@ func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 		rewriteSome(t, random, filepath.Join(files, "a"))
 		reference.importFrom(files)
 	}
-	want, sources := reference.answers(), reference.sources()
+	want := reference.answers()
+	sources := reference.sources()
 	reference.stop()
-	if rewritten := slices.DeleteFunc(slices.Clone(sources), func(s pending) bool { return len(s.generations) == 1 }); len(sources) < 150 || len(rewritten) < 40 || len(want) < 1000 {
+	rewritten := slices.DeleteFunc(slices.Clone(sources), func(s pendingSource) bool { return len(s.generations) == 1 })
+	if len(sources) < 150 || len(rewritten) < 40 || len(want) < 1000 {
 		t.Fatalf("only %d sources, %d of them rewritten, and %d rows are compared", len(sources), len(rewritten), len(want))
 	}
 	for seed := range uint64(4) {
@@ -49,7 +45,8 @@ func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 				t.Error(diff)
 			}
 			for replayed, err := range streams.Ask(t.Context(), n.log.Conn(), query.Replay, query.ReplayRequest{Check: true}) {
-				if check(t, err); replayed.Differences > 0 {
+				check(t, err)
+				if replayed.Differences > 0 {
 					t.Errorf("the view is not as a replay builds it: %+v", replayed)
 				}
 			}
@@ -57,9 +54,9 @@ func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 	}
 }
 
-// deliver appends the sources to a new log in pieces, in any order. Now and then it
-// restarts the node, at times without one of its views.
-func deliver(t *testing.T, random *rand.Rand, sources []pending) *testNode {
+// deliver appends the sources to a new log in chunks, in a random order. Now and then it restarts the node, sometimes
+// without one of its views.
+func deliver(t *testing.T, random *rand.Rand, sources []pendingSource) *testNode {
 	n := startNode(t, Folder(t.TempDir()))
 	for len(sources) > 0 {
 		i := random.IntN(len(sources))
@@ -77,118 +74,8 @@ func deliver(t *testing.T, random *rand.Rand, sources []pending) *testNode {
 			}
 			n = startNode(t, n.folder)
 		case 1, 2, 3:
-			n.ask("attempts") // which has every view catch up
+			n.ask("attempts") // A query makes every view catch up.
 		}
 	}
 	return n
-}
-
-// pending is a source on its way into a log.
-type pending struct {
-	// generations holds those that are not yet whole, and sent is how much of the first is.
-	generations []generation
-	sent        int
-	writer      *streams.Writer
-}
-
-type generation struct {
-	tail contracts.Tail
-	data []byte
-}
-
-func (s *pending) rest() []byte { return s.generations[0].data[s.sent:] }
-
-// send appends so many bytes, and reports whether they were the source's last.
-func (s *pending) send(t *testing.T, log *streams.Log, size int) bool {
-	g := s.generations[0]
-	if s.writer != nil {
-		g.tail.Position, g.tail.Generation = s.writer.Tail.Position, s.writer.Tail.Generation
-	}
-	w := log.Begin(g.tail)
-	if s.sent > 0 {
-		var err error
-		w, err = log.Resume(s.writer.Tail, bytes.NewReader(g.data))
-		check(t, err)
-	}
-	check(t, w.Append(t.Context(), s.rest()[:size]))
-	s.writer, s.sent = w, s.sent+size
-	if s.sent == len(g.data) {
-		s.generations, s.sent = s.generations[1:], 0
-	}
-	return len(s.generations) == 0
-}
-
-type testNode struct {
-	t      *testing.T
-	folder Folder
-	log    *streams.Log
-	stop   func()
-}
-
-func startNode(t *testing.T, folder Folder) *testNode {
-	ctx, cancel := context.WithCancel(t.Context())
-	t.Cleanup(cancel)
-	ended := make(chan error, 1)
-	go func() { ended <- folder.Serve(ctx, Options{}) }()
-	check(t, poll(ctx, pollEvery, func() bool { return len(ended) > 0 || folder.read(runFile, new(running)) == nil }))
-	conn, err := Target{Folder: folder}.dial(streams.Operator)
-	check(t, err)
-	log, err := streams.Open(ctx, conn)
-	check(t, err)
-	return &testNode{t: t, folder: folder, log: log, stop: func() {
-		conn.Close()
-		cancel()
-		check(t, <-ended)
-	}}
-}
-
-var samples = os.DirFS(filepath.Join("..", "..", "..", "testdata", "native"))
-
-func (n *testNode) importFrom(paths ...string) {
-	im := importer.Importer{Log: n.log, Adapters: harness.All(), Origin: "test"}
-	_, err := im.Import(n.t.Context(), paths...)
-	check(n.t, err)
-}
-
-// sources reads all generations back from the log, by subject.
-func (n *testNode) sources() (all []pending) {
-	tails, err := streams.All(n.t.Context(), n.log.Conn(), query.Tails, "test")
-	check(n.t, err)
-	for _, tail := range tails {
-		var (
-			s     pending
-			chain streams.Chain
-		)
-		for m, err := range n.log.On(n.t.Context(), tail.Subject) {
-			check(n.t, err)
-			data, fresh := chain.Next(m, nil)
-			if fresh {
-				s.generations = append(s.generations, generation{})
-			}
-			g := &s.generations[len(s.generations)-1]
-			g.tail, g.data = chain.Tail, append(g.data, data...)
-			g.tail.Position, g.tail.Generation = 0, 0
-		}
-		all = append(all, s)
-	}
-	return all
-}
-
-func (n *testNode) answers() []string {
-	return slices.Concat(n.ask("sources"), n.ask("events"), n.ask("assertions"), n.ask("attempts"), n.ask("report"))
-}
-
-func (n *testNode) ask(q string) (rows []string) {
-	for row, err := range streams.Ask(n.t.Context(), n.log.Conn(), query.Query[struct{}, jsontext.Value](contracts.QuerySubjects+q), struct{}{}) {
-		check(n.t, err)
-		rows = append(rows, string(row))
-	}
-	return rows
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

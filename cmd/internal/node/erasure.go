@@ -4,29 +4,30 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/ebo/ebo/streams"
 )
 
-// finishErasures finishes each erasure, whatever becomes of the command that recorded it, until the context ends.
+// finishErasures finishes each erasure, even if the command that recorded it has been killed. It runs until the context ends.
 func (p *projection) finishErasures(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	// An earlier node may have been stopped in the middle of one.
-	due, seen := true, uint64(0)
+	// The first check is always due, as an earlier node may have been stopped in the middle of an erasure.
+	due := true
+	seen := uint64(0)
 	for {
-		// The first view says when there is a new one, which spares the log a read every second.
+		// The first view knows of each new erasure, so the log need not be read every second.
 		latest := p.projectors.LatestErasure()
-		if due || latest != seen || p.erasing.Load() && p.log.Damage() == nil {
+		unfinished := p.erasing.Load() && p.log.Damage() == nil
+		if due || latest != seen || unfinished {
 			err := p.finishErasure(ctx)
 			if err != nil && ctx.Err() == nil && !due {
 				slog.Warn("an erasure is not finished, and will be tried again", "error", err)
 			}
-			// A damaged log stays so until a repair, which leaves out what was erased.
-			due, seen = err != nil && !errors.Is(err, streams.ErrDamaged), latest
+			// There is no retry on a damaged log: it stays damaged until a repair, which leaves out what was erased.
+			due = err != nil && !errors.Is(err, streams.ErrDamaged)
+			seen = latest
 		}
 		select {
 		case <-ctx.Done():
@@ -44,6 +45,7 @@ func (p *projection) finishErasure(ctx context.Context) error {
 	return p.settle(ctx, struct{}{}, streams.Rows[struct{}]{})
 }
 
+// settle returns once erased messages have been removed from the log and its parity, and the views have caught up.
 func (p *projection) settle(ctx context.Context, _ struct{}, _ streams.Rows[struct{}]) error {
 	if err := p.checkFiles(ctx); err != nil {
 		return err
@@ -76,19 +78,4 @@ func (p *projection) erasurePending(ctx context.Context) (bool, error) {
 	}
 	pending, err := p.log.PendingErasure(ctx)
 	return pending > 0, err
-}
-
-// OutputPath is that of the file with what a background node has printed.
-func (f Folder) OutputPath() string { return f.Path(outputFile) }
-
-// ReplacedLogs lists the logs that repairs have put aside, and those that an interrupted repair or restore has left.
-func (f Folder) ReplacedLogs() (paths []string) {
-	entries, _ := os.ReadDir(string(f))
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, damagedLogs) || name == nextLogDir || name == emptyLogDir {
-			paths = append(paths, f.Path(name))
-		}
-	}
-	return paths
 }

@@ -13,35 +13,36 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// fullBelow is the free space under which a disk counts as full. A node that fails
-// deletes its unfinished files, so some is free again by the time anyone looks.
-const fullBelow = 16 << 20
+// minFreeSpace is the free space below which a disk counts as full. It is not zero, because a node that fails deletes its unfinished files.
+const minFreeSpace = 16 << 20
 
 // HasNoWorker reports whether an error means that the target is a cluster without a worker.
 func (t Target) HasNoWorker(err error) bool {
 	return t.Server != "" && errors.Is(err, streams.ErrNoResponders)
 }
 
-// Explain names a missing worker, or a full disk if that is why the folder's node failed
-// or went away. Neither NATS nor Pebble answers the client whose write met one.
+// Explain replaces an error by its cause, if that is a cluster without a worker or a full disk under the folder's node.
+// Neither NATS nor Pebble answers a client whose write has met a full disk, so the client sees only that the node has
+// gone.
 func (t Target) Explain(err error) error {
 	if t.HasNoWorker(err) {
 		return errors.New("no worker answers this read; start one with 'ebo worker --server URL', as an operator")
 	}
-	away := errors.Is(err, streams.ErrUnavailable)
-	if t.Server != "" || errors.Is(err, streams.ErrDiskFull) || !away && !saysFull(err.Error()) {
+	unavailable := errors.Is(err, streams.ErrUnavailable)
+	mayBeFull := unavailable || mentionsFullDisk(err.Error())
+	if t.Server != "" || errors.Is(err, streams.ErrDiskFull) || !mayBeFull {
 		return err
 	}
-	free, unknown := store.FreeSpace(string(t.Folder))
-	if unknown == nil && (!away || free < fullBelow || saysFull(t.Folder.lastOutput())) {
+	free, statErr := store.FreeSpace(string(t.Folder))
+	if statErr == nil && (!unavailable || free < minFreeSpace || mentionsFullDisk(t.Folder.lastOutput())) {
 		return fmt.Errorf("%w (%s free for %s)", streams.ErrDiskFull, humanize.Bytes(free), t.Folder)
 	}
 	return err
 }
 
-func saysFull(text string) bool { return strings.Contains(text, syscall.ENOSPC.Error()) }
+func mentionsFullDisk(text string) bool { return strings.Contains(text, syscall.ENOSPC.Error()) }
 
-// lastOutput returns what the latest detached node has written.
+// lastOutput returns what the latest background node has printed.
 func (f Folder) lastOutput() string {
 	output, _ := os.ReadFile(f.Path(outputFile))
 	return string(output[max(0, strings.LastIndex(string(output), "serving ")):])

@@ -1,7 +1,7 @@
 // Package node runs the process that owns a data folder, and connects commands to it.
 //
-// A node is the embedded NATS server with the log, the projectors, and the service
-// that answers queries. Commands start one when they need it, and it leaves when idle.
+// A node is the embedded NATS server with the log, the projectors, and the service that answers queries. Commands start
+// one when they need it, and such a node stops when it is idle.
 package node
 
 import (
@@ -31,7 +31,7 @@ import (
 // Folder is the absolute path of a data folder.
 type Folder string
 
-// What a data folder holds.
+// The files and folders in a data folder.
 const (
 	logDir       = "log"
 	nextLogDir   = "log.next"  // while a log is restored or repaired
@@ -41,47 +41,52 @@ const (
 	viewsDir     = "views"
 	settingsFile = "node.json"
 	runFile      = "running.json"
-	holderFile   = "holder.json"
+	ownerFile    = "holder.json"
 	outputFile   = "node.log"
 	nodeLock     = "node.lock"    // held by the node
-	holderLock   = "holder.lock"  // held by the process that the holder file names
-	startLock    = "start.lock"   // held by whoever starts one, or first writes the settings
-	commandLock  = "command.lock" // shared by the commands under way, and taken by a node before it makes way for another
+	ownerLock    = "holder.lock"  // held by the process that ownerFile names
+	startLock    = "start.lock"   // held by a command while it starts a node, or first writes the settings
+	commandLock  = "command.lock" // shared by the commands under way, and taken by a node before it stops to be replaced
 )
 
-// PendingDir is where, in a data folder, the output of programs waits for the log.
+// PendingDir is the folder, in a data folder, in which the output of programs waits until the log has it.
 const PendingDir = "pending"
 
 // Path returns the path of something in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
 
+// OutputPath returns the path of the file that a background node prints to.
+func (f Folder) OutputPath() string { return f.Path(outputFile) }
+
 func (f Folder) lock(name string) *flock.Flock { return flock.New(f.Path(name)) }
 
-// settings stay the same across restarts, so that a URL goes on working.
+// settings stay the same across restarts, so that a URL remains valid.
 type settings struct {
 	Origin    string                  `json:"origin"`
 	Port      int                     `json:"port"`
 	Passwords map[streams.Role]string `json:"passwords"`
 }
 
-// hold takes one of the folder's locks. Taken says, of the folder, why it cannot.
-func (f Folder) hold(ctx context.Context, name, taken string) (release func(), err error) {
+// acquire takes one of the folder's locks. If another process has it, the error is busyFormat, formatted with the folder.
+func (f Folder) acquire(ctx context.Context, name, busyFormat string) (release func(), err error) {
 	if _, err := f.settings(); err != nil {
 		return nil, err
 	}
 	lock := f.lock(name)
-	// Commands hold the node's lock for an instant, to see whether a node does.
+	// The lock is retried for a second, because commands take the node's lock for an instant to test whether a node has it.
 	wait, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if held, err := lock.TryLockContext(wait, pollEvery); wait.Err() != nil && !held {
-		return nil, fmt.Errorf(taken, f)
-	} else if err != nil {
+	held, err := lock.TryLockContext(wait, pollInterval)
+	if wait.Err() != nil && !held {
+		return nil, fmt.Errorf(busyFormat, f)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return func() { _ = lock.Close() }, nil
 }
 
-// settings reads the folder's settings, and first makes the folder if it is new.
+// settings reads the folder's settings, and creates the folder and the settings if they are new.
 func (f Folder) settings() (s settings, err error) {
 	if err := f.read(settingsFile, &s); !errors.Is(err, fs.ErrNotExist) {
 		return s, err
@@ -89,7 +94,7 @@ func (f Folder) settings() (s settings, err error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return s, fmt.Errorf("make the data folder: %w; name another with --data", err)
 	}
-	// A folder that holds other things is the user's. All that ebo puts there is private anyway.
+	// A folder that holds other files is the user's, and keeps its mode. Each file that ebo puts there is private anyway.
 	if entries, _ := os.ReadDir(string(f)); len(entries) == 0 {
 		_ = os.Chmod(string(f), 0o700)
 	}
@@ -108,13 +113,13 @@ func (f Folder) settings() (s settings, err error) {
 	return s, f.write(settingsFile, s)
 }
 
-// Origin returns the id that tells this folder's sources from another's.
+// Origin returns the id that distinguishes this folder's sources from another's.
 func (f Folder) Origin() (string, error) {
 	s, err := f.settings()
 	return s.Origin, err
 }
 
-// StoredOrigin is like Origin, and writes nothing. It is empty if the folder has none that can be read.
+// StoredOrigin is like Origin, but writes nothing. It returns "" if the folder has no origin that can be read.
 func (f Folder) StoredOrigin() string {
 	var s settings
 	_ = f.read(settingsFile, &s)
@@ -125,14 +130,14 @@ const loopback = "127.0.0.1"
 
 // URL returns the address and credentials with which a role reaches the folder's node.
 func (f Folder) URL(role streams.Role) (string, error) {
-	address, _, err := f.reach(role, true)
+	address, _, err := f.endpoint(role, true)
 	return address, err
 }
 
-// reach returns the node's URL, for this machine or for any, and its certificate if it has one.
-func (f Folder) reach(role streams.Role, fromAnywhere bool) (string, []byte, error) {
+// endpoint returns the node's URL, and its certificate if it has one. With forOtherHosts, the URL is valid on other machines too.
+func (f Folder) endpoint(role streams.Role, forOtherHosts bool) (string, []byte, error) {
 	s, err := f.settings()
-	node := running{Host: loopback, Port: s.Port}
+	node := nodeInfo{Host: loopback, Port: s.Port}
 	_ = f.read(runFile, &node)
 	address := url.URL{Scheme: "nats", User: url.UserPassword(string(role), s.Passwords[role])}
 	if node.Certificate != nil {
@@ -140,8 +145,8 @@ func (f Folder) reach(role streams.Role, fromAnywhere bool) (string, []byte, err
 	}
 	if net.ParseIP(node.Host).IsUnspecified() {
 		node.Host = loopback
-		// The name that others know it by is the one that its certificate was made for.
-		if certificate, err := x509.ParseCertificate(node.Certificate); err == nil && fromAnywhere {
+		// Other machines know the node by the name in its certificate.
+		if certificate, err := x509.ParseCertificate(node.Certificate); err == nil && forOtherHosts {
 			node.Host = certifiedHost(certificate)
 		}
 	}
@@ -160,23 +165,23 @@ func certifiedHost(certificate *x509.Certificate) string {
 	return name
 }
 
-// running is what a node says of itself once it is ready.
-type running struct {
+// nodeInfo is what a node writes to runFile once it is ready.
+type nodeInfo struct {
 	processID `json:",inline"`
-	// Drains is set if it waits for the commands under way before it makes way for another.
+	// Drains is set if the node waits for the commands under way before it stops to be replaced.
 	Drains   bool   `json:"drains"`
 	Build    string `json:"build"`
 	OnDemand bool   `json:"onDemand"`
 	Receives bool   `json:"receives"`
 	Host     string `json:"host"`
 	Port     int    `json:"port"`
-	// Certificate is the one that it shows, if it has TLS.
+	// Certificate is the node's TLS certificate, if it has one.
 	Certificate []byte `json:"certificate,omitzero"`
 }
 
-// occupied reports whether a node holds the folder. Without that, whatever listens
-// on its port is a stranger, and is not sent the credentials.
-func (f Folder) occupied() bool { return f.locked(nodeLock) }
+// hasOwner reports whether a process holds the folder's node lock. If none does, whatever listens on the node's port is a
+// stranger, and must not be sent the credentials.
+func (f Folder) hasOwner() bool { return f.locked(nodeLock) }
 
 func (f Folder) locked(name string) bool {
 	lock := f.lock(name)

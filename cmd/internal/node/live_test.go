@@ -16,8 +16,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// A follower goes on from what it read before. A new one reads each attempt whole.
-func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
+// A live reader continues from its earlier state, while a new one reads each attempt from its start.
+func TestALiveReaderYieldsWhatANewOneWould(t *testing.T) {
 	t.Parallel()
 	reference := startNode(t, Folder(t.TempDir()))
 	files := t.TempDir()
@@ -27,14 +27,14 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 	reference.importFrom(files)
 	sources := reference.sources()
 	reference.stop()
-	slices.SortFunc(sources, func(x, y pending) int { return bytes.Compare(x.rest(), y.rest()) })
+	slices.SortFunc(sources, func(x, y pendingSource) int { return bytes.Compare(x.rest(), y.rest()) })
 
 	n := startNode(t, Folder(t.TempDir()))
 	defer n.stop()
 	tail := func(from *query.Bookmark) (next func() (query.TailRow[*contracts.Event], error, bool), stop func()) {
 		return iter.Pull2(streams.AskOnce(t.Context(), n.log.Conn(), query.TailEvents, query.TailRequest{Resume: from}))
 	}
-	// readUpTo returns the events that a tail gives until it has reached a position, and its bookmark there.
+	// readUpTo returns the events that a feed delivers until it has reached a position, and its bookmark there.
 	readUpTo := func(position uint64, next func() (query.TailRow[*contracts.Event], error, bool)) (events []*contracts.Event, at *query.Bookmark) {
 		for {
 			row, err, _ := next()
@@ -47,13 +47,16 @@ func TestAFollowerYieldsWhatANewOneWould(t *testing.T) {
 			}
 		}
 	}
-	random, bookmark, compared := rand.New(rand.NewPCG(1, 2)), &query.Bookmark{}, 0
+	random := rand.New(rand.NewPCG(1, 2))
+	bookmark := &query.Bookmark{}
+	compared := 0
 	old, stop := tail(bookmark)
 	defer stop()
 	for len(sources) > 0 {
 		i := random.IntN(len(sources))
 		s := &sources[i]
-		next, path := s.rest(), s.generations[0].tail.Path
+		next := s.rest()
+		path := s.generations[0].tail.Path
 		if end := bytes.IndexByte(next, '\n'); end >= 0 && s.generations[0].tail.Framing == contracts.FramingLines {
 			next = next[:end+1]
 		}

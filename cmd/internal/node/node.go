@@ -17,11 +17,11 @@ import (
 
 // Options say how a node runs.
 type Options struct {
-	// Idle, unless zero, is how long the node stays without a client.
+	// Idle, unless zero, is how long the node keeps running without a client.
 	Idle time.Duration
 	// Ready, unless nil, is called once the node answers.
 	Ready func(address string)
-	// Listen, unless it is zero, stands in for the folder's own port on loopback.
+	// Listen, unless it is zero, replaces the folder's own port on loopback.
 	Listen    Listener
 	Telemetry TelemetryOptions
 }
@@ -33,7 +33,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	release, err := f.occupy(ctx, "a node already runs on %s; 'ebo stop' ends it")
+	release, err := f.own(ctx, "a node already runs on %s; 'ebo stop' ends it")
 	if err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if err := f.finishReplacement(); err != nil {
 		return err
 	}
-	srv, err := f.listen(ctx, config, options.Listen)
+	srv, err := f.startServer(ctx, config, options.Listen)
 	if err != nil {
 		return err
 	}
 	defer srv.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p, err := project(ctx, srv.Log, srv.Answers, srv, f.Path(viewsDir))
+	p, err := startProjection(ctx, srv.Log, srv.Answers, srv, f.Path(viewsDir))
 	if err != nil {
 		return err
 	}
@@ -60,13 +60,13 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if err := errors.Join(p.serveAdmin(f, commands, stop), p.service.Open()); err != nil {
 		return err
 	}
-	closeReceiver, err := f.receive(srv.Log, config.Origin, options.Telemetry)
+	closeReceiver, err := f.startReceiver(srv.Log, config.Origin, options.Telemetry)
 	if err != nil {
 		return err
 	}
 	defer closeReceiver()
-	node := running{
-		processID: thisProcess(), Drains: true, Build: build(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
+	node := nodeInfo{
+		processID: thisProcess(), Drains: true, Build: buildID(), OnDemand: options.Idle > 0, Receives: options.Telemetry.On,
 		Host: cmp.Or(options.Listen.Host, loopback), Port: srv.Port(),
 	}
 	if options.Listen.TLS != nil {
@@ -79,15 +79,15 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 	if options.Ready != nil {
 		options.Ready(net.JoinHostPort(node.Host, strconv.Itoa(node.Port)))
 	}
-	return f.tend(ctx, srv, options.Idle)
+	return f.maintain(ctx, srv, options.Idle)
 }
 
-// listen starts the server on the folder's port, or moves to another if that is taken.
-func (f Folder) listen(ctx context.Context, config settings, on Listener) (*server.Server, error) {
-	if on.Host != "" {
-		return server.Start(ctx, server.Config{Dir: f.Path(logDir), Host: on.Host, Port: on.Port, TLS: on.TLS, Passwords: config.Passwords})
+// startServer starts the server on the folder's port, or moves the folder to another port if that is taken.
+func (f Folder) startServer(ctx context.Context, config settings, listener Listener) (*server.Server, error) {
+	if listener.Host != "" {
+		return server.Start(ctx, server.Config{Dir: f.Path(logDir), Host: listener.Host, Port: listener.Port, TLS: listener.TLS, Passwords: config.Passwords})
 	}
-	// These lie below the ports that systems hand out to outgoing connections.
+	// These ports lie below the range that systems use for outgoing connections.
 	const firstPort, ports, tries = 20000, 12000, 20
 	for try := 1; ; try++ {
 		if config.Port == 0 || try > 1 {
@@ -103,11 +103,13 @@ func (f Folder) listen(ctx context.Context, config settings, on Listener) (*serv
 	}
 }
 
-// tend returns when it is time for the node to leave.
-func (f Folder) tend(ctx context.Context, srv *server.Server, idle time.Duration) error {
+// maintain checks the server once a second. It returns when the context ends, the node has been idle for long enough, or the log has failed.
+func (f Folder) maintain(ctx context.Context, srv *server.Server, idle time.Duration) error {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for used, clients := time.Now(), 0; ; {
+	lastUsed := time.Now()
+	clients := 0
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -119,9 +121,10 @@ func (f Folder) tend(ctx context.Context, srv *server.Server, idle time.Duration
 		if err := srv.Maintain(ctx); err != nil {
 			return err
 		}
-		if open, ever := srv.Clients(); open > 0 || ever != clients {
-			used, clients = time.Now(), ever
-		} else if idle > 0 && time.Since(used) > idle {
+		if open, total := srv.Clients(); open > 0 || total != clients {
+			lastUsed = time.Now()
+			clients = total
+		} else if idle > 0 && time.Since(lastUsed) > idle {
 			return nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -19,16 +20,16 @@ import (
 	"github.com/ebo/ebo/streams/server"
 )
 
-// damagedLogs starts the name that a repair gives to the log that it replaces.
-const damagedLogs = "log.damaged-"
+// damagedLogPrefix starts the name that a repair gives to the log that it replaces.
+const damagedLogPrefix = "log.damaged-"
 
-// RepairResult is what a repair did.
+// RepairResult describes what a repair did.
 type RepairResult struct {
 	streams.CopyResult `json:",inline"`
 	// Lost lists the damage, and Recovered is set if all of it was recovered.
 	Lost      []string `json:"lost"`
 	Recovered bool     `json:"recovered,omitzero"`
-	// Aside is where the damaged log now lies.
+	// Aside is the path to which the damaged log was moved.
 	Aside string `json:"aside"`
 }
 
@@ -37,17 +38,17 @@ func (f Folder) ReadLog(ctx context.Context, effort server.Effort) (*streams.Log
 	return server.ReadFiles(ctx, f.logPath(), effort)
 }
 
-// logPath is where the log lies. That is the next one, if a replacement was interrupted between its two renames.
+// logPath returns the log's folder. That is nextLogDir if a replacement was interrupted between its two renames.
 func (f Folder) logPath() string {
-	_, noLog := os.Stat(f.Path(logDir))
-	_, noNext := os.Stat(f.Path(nextLogDir))
-	if errors.Is(noLog, fs.ErrNotExist) && noNext == nil {
+	_, logErr := os.Stat(f.Path(logDir))
+	_, nextErr := os.Stat(f.Path(nextLogDir))
+	if errors.Is(logErr, fs.ErrNotExist) && nextErr == nil {
 		return f.Path(nextLogDir)
 	}
 	return f.Path(logDir)
 }
 
-// finishReplacement moves the log to its place, if it is not there. The caller holds the node's lock.
+// finishReplacement moves the log to logDir, if it is not there. The caller holds the node's lock.
 func (f Folder) finishReplacement() error {
 	if path := f.logPath(); path != f.Path(logDir) {
 		return os.Rename(path, f.Path(logDir))
@@ -70,24 +71,25 @@ func (f Folder) verifyFiles(ctx context.Context, effort server.Effort) (*streams
 	return log, verification, err
 }
 
-// Repair replaces the folder's log, if it is damaged, by all of it that is intact or can be recovered.
+// Repair replaces the folder's log, if it is damaged, with a log of all the messages that are intact or can be recovered.
 func (t Target) Repair(ctx context.Context) (r RepairResult, err error) {
 	f := t.Folder
 	_, verification, err := f.verifyFiles(ctx, server.Quick)
 	if err != nil || len(verification.Damage) == 0 {
 		return r, err
 	}
-	r.Aside = f.Path(damagedLogs + time.Now().UTC().Format("20060102-150405"))
+	r.Aside = f.Path(damagedLogPrefix + time.Now().UTC().Format("20060102-150405"))
 	for n, first := 2, r.Aside; slices.Contains(f.ReplacedLogs(), r.Aside); n++ {
 		r.Aside = fmt.Sprintf("%s-%d", first, n)
 	}
-	err = t.replaceLog(ctx, r.Aside, func(fresh *streams.Log) error {
+	err = t.replaceLog(ctx, r.Aside, func(newLog *streams.Log) error {
 		old, verification, err := f.verifyFiles(ctx, server.Thorough)
 		if err != nil {
 			return err
 		}
 		r.Lost, r.Recovered = verification.Damage, verification.Recoverable
-		r.CopyResult, err = old.Salvage(ctx, fresh, contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}, importable)
+		repair := contracts.Repair{Time: contracts.TimeOf(time.Now()), Lost: r.Lost, Recovered: r.Recovered}
+		r.CopyResult, err = old.Salvage(ctx, newLog, repair, importable)
 		return err
 	})
 	return r, err
@@ -108,8 +110,8 @@ func importable(tail contracts.Tail) bool {
 	return err == nil && hex.EncodeToString(digest.Sum(nil)) == tail.SHA256
 }
 
-// Restore gives a folder with an empty log that of a backup, whole or not at all.
-func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.BackupHeader) (copied streams.CopyResult, err error) {
+// Restore replaces the folder's log, which must be empty, with that of a backup. It does so completely or not at all.
+func (t Target) Restore(ctx context.Context, backup io.Reader, header streams.BackupHeader) (copied streams.CopyResult, err error) {
 	f := t.Folder
 	checkEmpty := func() error {
 		old, err := f.ReadLog(ctx, server.Quick)
@@ -118,44 +120,44 @@ func (t Target) Restore(ctx context.Context, backup io.Reader, head streams.Back
 		}
 		return cmp.Or(old.Damage(), old.CheckEmpty(ctx))
 	}
-	// The first check spares a node that would be stopped in vain.
+	// Checking first avoids stopping the node for a restore that would be refused.
 	if err := checkEmpty(); err != nil {
 		return copied, err
 	}
 	empty := f.Path(emptyLogDir)
-	if err := t.replaceLog(ctx, empty, func(fresh *streams.Log) (err error) {
+	if err := t.replaceLog(ctx, empty, func(newLog *streams.Log) (err error) {
 		if err = checkEmpty(); err == nil {
-			copied, err = fresh.Restore(ctx, backup, head)
+			copied, err = newLog.Restore(ctx, backup, header)
 		}
 		return err
 	}); err != nil {
 		return copied, err
 	}
 	config, err := f.settings()
-	if err == nil && head.Origin != "" {
+	if err == nil && header.Origin != "" {
 		// With another origin, the next import would store every file again.
-		config.Origin = head.Origin
+		config.Origin = header.Origin
 		err = f.write(settingsFile, config)
 	}
 	return copied, errors.Join(err, os.RemoveAll(empty))
 }
 
 // replaceLog stops the node, has fill write a new log, and then moves the old one aside.
-func (t Target) replaceLog(ctx context.Context, aside string, fill func(fresh *streams.Log) error) error {
+func (t Target) replaceLog(ctx context.Context, aside string, fill func(newLog *streams.Log) error) error {
 	f := t.Folder
 	if _, err := t.stop(ctx, query.StopRequest{}); err != nil {
 		return err
 	}
-	release, err := f.occupy(ctx, "a node has started on %s again; stop whatever starts it, and try once more")
+	release, err := f.own(ctx, "a node has started on %s again; stop whatever starts it, and try once more")
 	if err != nil {
 		return err
 	}
 	defer release()
-	// The next log counts as whole only while there is no other.
 	next := f.Path(nextLogDir)
 	if err := f.finishReplacement(); err != nil {
 		return err
 	}
+	// nextLogDir counts as a complete log only while logDir does not exist, so logDir is created before nextLogDir is filled.
 	err = errors.Join(os.MkdirAll(f.Path(logDir), 0o700), os.RemoveAll(next))
 	if err == nil {
 		err = withLog(ctx, next, fill)
@@ -180,4 +182,16 @@ func withLog(ctx context.Context, dir string, use func(*streams.Log) error) erro
 	}
 	defer srv.Close()
 	return use(srv.Log)
+}
+
+// ReplacedLogs lists the logs that repairs have moved aside, and those that an interrupted repair or restore has left behind.
+func (f Folder) ReplacedLogs() (paths []string) {
+	entries, _ := os.ReadDir(string(f))
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, damagedLogPrefix) || name == nextLogDir || name == emptyLogDir {
+			paths = append(paths, f.Path(name))
+		}
+	}
+	return paths
 }

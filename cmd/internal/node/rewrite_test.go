@@ -18,7 +18,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// rewrites are ways in which a file loses records, or spells them anew, and gains none.
+// rewrites are ways in which a file loses records, or reformats them, and gains none.
 var rewrites = map[string]func(*rand.Rand, []byte) []byte{
 	"its end is cut off": func(random *rand.Rand, data []byte) []byte {
 		return withoutLines(data, func(n int) (int, int) { return 1 + random.IntN(n), n })
@@ -63,7 +63,7 @@ func rewriteFile(t *testing.T, path string, change func([]byte) []byte) {
 	check(t, os.WriteFile(path, change(data), 0o600))
 }
 
-// rewriteSome rewrites about half of a folder's files, some of them with the file that lies beside them.
+// rewriteSome rewrites about half of a folder's files. Some are replaced by the next file.
 func rewriteSome(t *testing.T, random *rand.Rand, dir string) {
 	names, paths := slices.Sorted(maps.Keys(rewrites)), filesIn(t, dir)
 	for i, path := range paths {
@@ -96,14 +96,15 @@ func TestARewriteChangesNoTotal(t *testing.T) {
 			t.Parallel()
 			files := t.TempDir()
 			check(t, os.CopyFS(files, samples))
-			// These have digests or chains of their own, which a rewrite rightly fails.
+			// These have digests or chains of their own, which a rewrite correctly invalidates.
 			for _, checked := range []string{"observatory", "agentskit"} {
 				check(t, os.RemoveAll(filepath.Join(files, checked)))
 			}
 			n := startNode(t, Folder(t.TempDir()))
 			defer n.stop()
 			n.importFrom(files)
-			want, random := n.totals(), rand.New(rand.NewPCG(3, 3))
+			want := n.totals()
+			random := rand.New(rand.NewPCG(3, 3))
 			for round := range 2 {
 				for _, path := range filesIn(t, files) {
 					rewriteFile(t, path, func(data []byte) []byte { return rewrite(random, data) })

@@ -24,12 +24,12 @@ type TelemetryOptions struct {
 	On bool
 	// Port, unless nil, replaces the folder's. Zero picks a free one.
 	Port *int
-	// Say is told where the receiver listens, and once of each reason for which it refuses requests.
+	// Say receives the address that the receiver listens on, and each distinct reason for which it refuses requests.
 	Say func(string)
 }
 
-// Receiver is how a harness reaches the folder's receiver. It stays the same across
-// restarts. The token is good for nothing else, as an agent can read its own settings.
+// Receiver holds the settings with which a harness reaches the folder's telemetry receiver. They stay the same across
+// restarts. The token grants nothing else, because an agent can read its own settings.
 type Receiver struct {
 	Port  int    `json:"port"`
 	Token string `json:"token"`
@@ -40,7 +40,7 @@ func (r Receiver) address() string { return net.JoinHostPort("127.0.0.1", strcon
 // Endpoint is the URL that OTLP's paths are added to.
 func (r Receiver) Endpoint() string { return "http://" + r.address() }
 
-// Receiver returns the settings of the folder's receiver, which it makes if there are none.
+// Receiver returns the settings of the folder's receiver, and creates them if necessary.
 func (f Folder) Receiver() (r Receiver, err error) {
 	if _, err := f.settings(); err != nil {
 		return r, err
@@ -62,12 +62,12 @@ func (f Folder) Receiver() (r Receiver, err error) {
 
 // Receives reports whether a node with a receiver runs on the folder.
 func (f Folder) Receives() bool {
-	node, ok := f.running()
+	node, ok := f.readyNode()
 	return ok && node.Receives
 }
 
-// receive starts the receiver, if it is wanted. The function that it returns ends it.
-func (f Folder) receive(log *streams.Log, origin string, options TelemetryOptions) (func(), error) {
+// startReceiver starts the receiver if the options ask for one, and returns a function that stops it.
+func (f Folder) startReceiver(log *streams.Log, origin string, options TelemetryOptions) (func(), error) {
 	if !options.On {
 		return func() {}, nil
 	}
@@ -87,7 +87,7 @@ func (f Folder) receive(log *streams.Log, origin string, options TelemetryOption
 		return nil, errors.Join(err, listener.Close())
 	}
 	server := &http.Server{
-		Handler:           otlp.New(otlp.Config{Log: log, Adapters: harness.All(), Origin: origin, Token: r.Token, Refused: onceEach(options.Say)}),
+		Handler:           otlp.New(otlp.Config{Log: log, Adapters: harness.All(), Origin: origin, Token: r.Token, Refused: reportOnce(options.Say)}),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 10 * time.Minute,
 	}
 	go func() { _ = server.Serve(listener) }()
@@ -100,16 +100,16 @@ func (f Folder) receive(log *streams.Log, origin string, options TelemetryOption
 	}, nil
 }
 
-// onceEach keeps an exporter that fails every second from filling the node's output.
-func onceEach(say func(string)) func(string) {
+// reportOnce reports each reason only once, so that an exporter that fails every second does not fill the node's output.
+func reportOnce(say func(string)) func(string) {
 	const maxReasons = 100
 	var mu sync.Mutex
-	said := map[string]bool{}
+	reported := map[string]bool{}
 	return func(reason string) {
 		mu.Lock()
 		defer mu.Unlock()
-		if !said[reason] && len(said) < maxReasons {
-			said[reason] = true
+		if !reported[reason] && len(reported) < maxReasons {
+			reported[reason] = true
 			say("refused telemetry: " + reason)
 		}
 	}

@@ -63,7 +63,7 @@ func TestChangedViewsHaveNewVersions(t *testing.T) {
 		now.Sets[name] = set
 		// A new sample must not hide a change in what the others give. One that was edited leaves nothing to compare.
 		if !maps.Equal(set.Samples, before.Samples) && before.Samples != nil {
-			set = digestSet(t, slices.DeleteFunc(sources, func(s pending) bool { return before.Samples[s.generations[0].tail.Path] == "" }))
+			set = digestSet(t, slices.DeleteFunc(sources, func(s pendingSource) bool { return before.Samples[s.generations[0].tail.Path] == "" }))
 		}
 		for _, view := range projectors.Names() {
 			if maps.Equal(set.Samples, before.Samples) && set.Views[view] != before.Views[view] && now.Versions[view] == recorded.Versions[view] {
@@ -83,7 +83,7 @@ func TestChangedViewsHaveNewVersions(t *testing.T) {
 }
 
 // sampleSets returns the sources of each folder of samples, with paths and subjects that are the same on every machine.
-func sampleSets(t *testing.T) map[string][]pending {
+func sampleSets(t *testing.T) map[string][]pendingSource {
 	files := t.TempDir()
 	check(t, os.CopyFS(files, samples))
 	check(t, os.CopyFS(filepath.Join(files, "counts"), os.DirFS(filepath.Join("..", "..", "..", "testdata", "counts"))))
@@ -91,7 +91,7 @@ func sampleSets(t *testing.T) map[string][]pending {
 	n := startNode(t, Folder(t.TempDir()))
 	defer n.stop()
 	n.importFrom(files)
-	sets := map[string][]pending{}
+	sets := map[string][]pendingSource{}
 	for _, s := range n.sources() {
 		g := &s.generations[0]
 		_, relative, _ := strings.Cut(g.tail.Path, filepath.Base(filepath.Dir(files))+"/"+filepath.Base(files)+"/")
@@ -102,21 +102,23 @@ func sampleSets(t *testing.T) map[string][]pending {
 		sets[folder] = append(sets[folder], s)
 		if folder == "demo" {
 			shortened := generation{g.tail, withoutLines(g.data, func(n int) (int, int) { return n / 3, n / 2 })}
-			sets["rewritten"] = append(sets["rewritten"], pending{generations: []generation{*g, shortened, shortened}})
+			sets["rewritten"] = append(sets["rewritten"], pendingSource{generations: []generation{*g, shortened, shortened}})
 		}
 	}
 	return sets
 }
 
 // digestSet adds the sources to the stored log of the first format, which has prices and every other kind of fact.
-func digestSet(t *testing.T, sources []pending) setOfSamples {
+func digestSet(t *testing.T, sources []pendingSource) setOfSamples {
 	dir := filepath.Join(t.TempDir(), "log")
 	check(t, os.CopyFS(dir, os.DirFS(filepath.Join("..", "..", "..", "testdata", "formats", "1", "log"))))
 	srv, err := server.Start(t.Context(), server.Config{Dir: dir})
 	check(t, err)
 	defer srv.Close()
 	set := setOfSamples{Samples: map[string]string{}, Views: map[string]string{}}
-	slices.SortFunc(sources, func(x, y pending) int { return strings.Compare(x.generations[0].tail.Path, y.generations[0].tail.Path) })
+	slices.SortFunc(sources, func(x, y pendingSource) int {
+		return strings.Compare(x.generations[0].tail.Path, y.generations[0].tail.Path)
+	})
 	for _, s := range sources {
 		var sample bytes.Buffer
 		for _, g := range s.generations {

@@ -19,30 +19,30 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// behindAfter is how many seconds old a worker's views may be while it counts as current.
-const behindAfter = 5
+// maxLagSeconds is how far a worker's views may be behind the log while the worker counts as current.
+const maxLagSeconds = 5
 
-// standInCheck is how often a worker that does not answer queries makes sure that another does.
-const standInCheck = 250 * time.Millisecond
+// takeoverCheckInterval is how often a worker that does not answer queries checks that another does.
+const takeoverCheckInterval = 250 * time.Millisecond
 
-// worker runs the projectors for a log that other servers hold.
+// worker is a cluster worker: a process that runs the projectors for a log that other servers hold.
 type worker struct {
 	*projection
-	self      query.ClusterWorker
-	roster    *streams.Registry[query.ClusterWorker]
-	watermark *streams.HighWaterMark
-	// ends holds the log's end at each of the latest seconds, oldest first.
-	ends  []uint64
-	lease lease
+	self          query.ClusterWorker
+	registry      *streams.Registry[query.ClusterWorker]
+	highWaterMark *streams.HighWaterMark
+	// recentEnds holds the log's last position at each of the latest seconds, oldest first.
+	recentEnds []uint64
+	audience   leasedAudience
 
-	// mu guards whether the service is open, and standsInUntil.
+	// mu guards whether the service is open, and takeoverUntil.
 	mu sync.Mutex
-	// standsInUntil is how long it answers whatever the roster says, having found that nobody else does.
-	standsInUntil time.Time
+	// takeoverUntil is the time until which this worker answers regardless of the registry, having found that no other does.
+	takeoverUntil time.Time
 }
 
-// RunWorker keeps views of the server's log in the target's folder, and answers queries
-// from them, until the context ends. It tells say of each change in what it does.
+// RunWorker keeps views of the server's log in the target's folder, and answers queries from them, until the context ends.
+// It passes warnings, and each change of its activity, to say.
 func (t Target) RunWorker(ctx context.Context, say func(string)) error {
 	conn, err := t.dial(streams.Operator, nats.MaxReconnects(-1))
 	if err != nil {
@@ -56,31 +56,31 @@ func (t Target) RunWorker(ctx context.Context, say func(string)) error {
 	if err != nil {
 		return err
 	}
-	risks, _ := log.DurabilityWarnings(ctx, nil)
-	for _, risk := range risks {
-		say("warning: " + risk)
+	warnings, _ := log.DurabilityWarnings(ctx, nil)
+	for _, warning := range warnings {
+		say("warning: " + warning)
 	}
-	release, err := t.Folder.hold(ctx, workerLock, "a worker already uses %s; give each a folder of its own with --data")
+	release, err := t.Folder.acquire(ctx, workerLock, "a worker already uses %s; give each a folder of its own with --data")
 	if err != nil {
 		return err
 	}
 	defer release()
-	w := &worker{self: query.ClusterWorker{ID: contracts.NewID(), PID: os.Getpid(), Version: Version()}, lease: lease{log: log}}
+	w := &worker{self: query.ClusterWorker{ID: contracts.NewID(), PID: os.Getpid(), Version: Version()}, audience: leasedAudience{log: log}}
 	w.self.Host, _ = os.Hostname()
 	dir, err := t.Folder.workerDir(log.ID())
 	if err == nil {
-		w.watermark, err = streams.OpenHighWaterMark(dir)
+		w.highWaterMark, err = streams.OpenHighWaterMark(dir)
 	}
 	if err == nil {
-		err = w.watermark.Check(ctx, log)
+		err = w.highWaterMark.Check(ctx, log)
 	}
 	if err == nil {
-		w.roster, err = streams.OpenRegistry[query.ClusterWorker](ctx, log, w.self.ID)
+		w.registry, err = streams.OpenRegistry[query.ClusterWorker](ctx, log, w.self.ID)
 	}
 	if err != nil {
 		return err
 	}
-	if w.projection, err = project(ctx, log, conn, &w.lease, filepath.Join(dir, viewsDir)); err != nil {
+	if w.projection, err = startProjection(ctx, log, conn, &w.audience, filepath.Join(dir, viewsDir)); err != nil {
 		return err
 	}
 	defer w.close()
@@ -110,17 +110,22 @@ func (w *worker) run(ctx context.Context, say func(string)) error {
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		w.roster.Leave(ctx)
+		w.registry.Leave(ctx)
 	}()
 	var background sync.WaitGroup
 	defer background.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	background.Go(func() { _ = poll(ctx, standInCheck, func() bool { w.standIn(); return false }) })
+	background.Go(func() {
+		_ = poll(ctx, takeoverCheckInterval, func() bool {
+			w.takeOverIfNeeded()
+			return false
+		})
+	})
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for said := ""; ; {
-		doing, err := w.tick(ctx)
+	for reported := ""; ; {
+		activity, err := w.tick(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
@@ -128,9 +133,9 @@ func (w *worker) run(ctx context.Context, say func(string)) error {
 			return fmt.Errorf("the worker cannot go on: %w", err)
 		case err != nil:
 			slog.Warn("the cluster does not answer", "error", err)
-		case doing != said:
-			said = doing
-			say(doing)
+		case activity != reported:
+			reported = activity
+			say(activity)
 		}
 		select {
 		case <-ctx.Done():
@@ -139,82 +144,85 @@ func (w *worker) run(ctx context.Context, say func(string)) error {
 	}
 }
 
-// tick settles whether the worker answers and announces. One that is behind does so
-// only while none is current, so that a read waits rather than fails.
-func (w *worker) tick(ctx context.Context) (doing string, err error) {
+// tick decides whether the worker answers queries and announces events, and publishes its status. A worker that is behind
+// does so only while none is current, so that a read waits instead of failing.
+func (w *worker) tick(ctx context.Context) (activity string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, streams.RegistryTTL/2)
 	defer cancel()
 	state, err := w.log.State(ctx)
 	if err == nil {
-		err = w.watermark.Advance(ctx, w.log)
+		err = w.highWaterMark.Advance(ctx, w.log)
 	}
 	if err != nil {
 		return "", err
 	}
-	w.ends = append(w.ends[max(0, len(w.ends)-behindAfter):], state.Position)
+	w.recentEnds = append(w.recentEnds[max(0, len(w.recentEnds)-maxLagSeconds):], state.Position)
 	w.self.Projectors = w.projectors.Status(state.Position)
-	w.self.Current = w.log.Damage() == nil && !slices.ContainsFunc(w.self.Projectors, func(p query.ProjectorStatus) bool { return p.Position < w.ends[0] || p.Error != "" })
-	all, err := w.roster.All(ctx)
+	lagging := func(p query.ProjectorStatus) bool { return p.Position < w.recentEnds[0] || p.Error != "" }
+	w.self.Current = w.log.Damage() == nil && !slices.ContainsFunc(w.self.Projectors, lagging)
+	all, err := w.registry.All(ctx)
 	if err != nil {
 		return "", err
 	}
-	needed := w.self.Current || !slices.ContainsFunc(all, func(other query.ClusterWorker) bool { return other.Current && other.ID != w.self.ID })
+	anotherIsCurrent := slices.ContainsFunc(all, func(other query.ClusterWorker) bool { return other.Current && other.ID != w.self.ID })
+	needed := w.self.Current || !anotherIsCurrent
 	until := time.Now().Add(streams.RegistryTTL - time.Second)
-	if w.self.Announcing = needed && w.roster.AcquireLease(ctx); w.self.Announcing {
-		w.lease.until.Store(&until)
+	w.self.Announcing = needed && w.registry.AcquireLease(ctx)
+	if w.self.Announcing {
+		w.audience.until.Store(&until)
 	}
-	serving, err := w.serve(needed)
+	serving, err := w.setServing(needed)
 	switch {
 	case !serving:
-		doing = "catching up, while other workers answer"
+		activity = "catching up, while other workers answer"
 	case w.self.Announcing:
-		doing = "serving queries, and announcing live events"
+		activity = "serving queries, and announcing live events"
 	default:
-		doing = "serving queries"
+		activity = "serving queries"
 	}
-	return doing, errors.Join(err, w.roster.Put(ctx, w.self))
+	return activity, errors.Join(err, w.registry.Put(ctx, w.self))
 }
 
-// serve opens or pauses the service, and reports whether it is to be open.
-func (w *worker) serve(needed bool) (bool, error) {
+// setServing opens or pauses the service, and reports whether it should be open.
+func (w *worker) setServing(needed bool) (bool, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if needed || time.Now().Before(w.standsInUntil) {
+	if needed || time.Now().Before(w.takeoverUntil) {
 		return true, w.service.Open()
 	}
 	w.service.Pause()
 	return false, nil
 }
 
-// standIn opens the service if no worker answers. The roster cannot tell: it lists a dead
-// worker for some seconds, and cannot be read while the servers elect a leader.
-func (w *worker) standIn() {
+// takeOverIfNeeded opens the service if no worker answers. The registry cannot show that: it lists a dead worker for some
+// seconds, and cannot be read while the servers elect a leader.
+func (w *worker) takeOverIfNeeded() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.service.IsOpen() || !streams.NoResponders(w.log.Conn(), query.Status) {
 		return
 	}
-	w.standsInUntil = time.Now().Add(streams.RegistryTTL)
+	w.takeoverUntil = time.Now().Add(streams.RegistryTTL)
 	if err := w.service.Open(); err != nil {
 		slog.Warn("the worker cannot take queries", "error", err)
 	}
 }
 
-// lease is the live subscribers, as a worker has them while it holds the lease.
-type lease struct {
+// leasedAudience is a [projectors.Audience] that announces only while this worker holds the lease.
+type leasedAudience struct {
 	log *streams.Log
-	// until is when it runs out, as far as this worker may rely on it.
+	// until is when the lease expires, less a margin for safety.
 	until atomic.Pointer[time.Time]
 }
 
-// Listening implements [projectors.Audience]. A cluster does not tell who subscribes.
-func (l *lease) Listening(string) bool {
+// Listening reports whether this worker holds the lease. A cluster does not reveal who subscribes.
+func (l *leasedAudience) Listening(string) bool {
 	until := l.until.Load()
 	return until != nil && time.Now().Before(*until)
 }
 
 // Announce implements [projectors.Audience].
-func (l *lease) Announce(subject string, value any) {
+func (l *leasedAudience) Announce(subject string, value any) {
 	if l.Listening(subject) {
 		l.log.Announce(subject, value)
 	}

@@ -46,12 +46,13 @@ func (s *Server) Restart() {
 	s.Stop()
 	srv, err := server.Start(s.t.Context(), s.config)
 	Check(s.t, err)
-	if s.server = srv; s.config.Port == 0 {
+	s.server = srv
+	if s.config.Port == 0 {
 		s.config.Port = srv.Port()
 	}
 }
 
-// URL is where a role reaches the server.
+// URL returns the address and credentials with which a role reaches the server.
 func (s *Server) URL(role streams.Role) string {
 	return fmt.Sprintf("nats://%s:%s@127.0.0.1:%d", role, s.config.Passwords[role], s.config.Port)
 }
@@ -85,15 +86,18 @@ type Source struct {
 	Messages int
 }
 
-// Sources reads the whole log and checks its chains. It returns the sources by path,
-// or by subject where they have none. Of two with one path, the one appended to last counts.
+// Sources reads the whole log and checks its chains. It returns the sources by path, or by subject if they have none. Of
+// two with the same path, it returns the one that was appended to last.
 func (s *Server) Sources() map[string]Source {
 	s.t.Helper()
 	log := s.Log()
 	defer log.Conn().Close()
 	state, err := log.State(s.t.Context())
 	Check(s.t, err)
-	chains, texts, counts, sources := map[string]*streams.Chain{}, map[string][]byte{}, map[string]int{}, map[string]Source{}
+	chains := map[string]*streams.Chain{}
+	texts := map[string][]byte{}
+	counts := map[string]int{}
+	sources := map[string]Source{}
 	for position := uint64(1); position <= state.Position; position++ {
 		m, err := log.Get(s.t.Context(), position)
 		Check(s.t, err)
@@ -101,11 +105,11 @@ func (s *Server) Sources() map[string]Source {
 			chains[m.Subject] = &streams.Chain{}
 		}
 		chain := chains[m.Subject]
-		data, fresh := chain.Next(m, nil)
+		data, newGeneration := chain.Next(m, nil)
 		if chain.Broken != "" {
 			s.t.Fatalf("%s: %s", m.Subject, chain.Broken)
 		}
-		if fresh {
+		if newGeneration {
 			texts[m.Subject], counts[m.Subject] = nil, 0
 		}
 		texts[m.Subject] = append(texts[m.Subject], data...)
@@ -136,7 +140,7 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("waited in vain until " + what)
+			t.Fatal("timed out waiting until " + what)
 		}
 	}
 }

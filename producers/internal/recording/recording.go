@@ -1,8 +1,8 @@
 // Package recording streams a running program's output into the log, and records how it ended.
 //
-// The output goes to files first, so the log neither holds up the program nor has to
-// be there. The files are deleted once the log has all of them. Those that are left,
-// by a log that was away or an ebo that was killed, wait for [Spool.Deliver].
+// The output goes to files first, so the log neither slows the program down nor has to be available. The files are deleted
+// once the log has all their bytes. Files that remain, because the log was unavailable or ebo was killed, wait for
+// [Spool.Deliver].
 //
 //	rec, err := spool.Begin(ctx, recording.Spec{Command: argv})
 //	result := process.Run(ctx, process.Command{…, Stdout: rec.Stdout, Stderr: rec.Stderr})
@@ -32,8 +32,8 @@ var ErrWaiting = errors.New("the output waits for the next 'ebo import'")
 
 // Spec says what is recorded.
 type Spec struct {
-	// Binding, if set, is the attempt, and its harness reads the output. Otherwise the
-	// output is recognised by content, and joins the attempt of the session that it names.
+	// Binding, if set, is the attempt, and its harness's adapter reads the output. Otherwise the output is recognised by its
+	// content, and joins the attempt of the session that it names.
 	Binding contracts.Binding `json:"binding,omitzero"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	// ID, if set, is a new id for the paths of its sources.
@@ -45,20 +45,20 @@ type Spec struct {
 
 // Recording is one run of a program.
 type Recording struct {
-	// Stdout takes the native records, and Stderr what is only kept. Neither waits for
-	// the log, nor fails: what cannot be written leaves the attempt incomplete.
+	// Stdout takes the native records, and Stderr takes bytes that are stored but not parsed. Neither waits for the log or
+	// returns an error: a failed write marks the attempt as incomplete.
 	Stdout, Stderr io.Writer
 
 	*folder
-	files   []*os.File
-	lost    atomic.Pointer[error]
-	written chan struct{}
+	files    []*os.File
+	writeErr atomic.Pointer[error]
+	written  chan struct{}
 	// stop ends the streaming, and stopped is closed once it has ended.
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
 
-// Begin starts a recording, which End must end.
+// Begin starts a recording. The caller must call [Recording.End].
 func (s *Spool) Begin(ctx context.Context, spec Spec) (*Recording, error) {
 	f, err := s.create(spec)
 	if err != nil {
@@ -70,15 +70,16 @@ func (s *Spool) Begin(ctx context.Context, spec Spec) (*Recording, error) {
 		if err != nil {
 			return nil, errors.Join(err, r.closeFiles(), f.remove())
 		}
-		r.files, *writer = append(r.files, file), &output{r: r, file: file}
+		r.files = append(r.files, file)
+		*writer = &output{r: r, file: file}
 	}
-	// An interruption ends the program, whose last words are still wanted.
+	// Cancelling the context ends the program, but its last output must still be recorded.
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go r.stream(ctx)
 	return r, nil
 }
 
-// output is one of a program's streams.
+// output is a program's standard output or standard error.
 type output struct {
 	r      *Recording
 	file   *os.File
@@ -86,13 +87,13 @@ type output struct {
 }
 
 func (o *output) Write(data []byte) (int, error) {
-	// After a failure, more bytes would hide the hole.
+	// After a failure, further bytes would hide the gap.
 	if o.failed.Load() {
 		return len(data), nil
 	}
 	if _, err := o.file.Write(data); err != nil {
 		o.failed.Store(true)
-		o.r.lost.Store(&err)
+		o.r.writeErr.Store(&err)
 	}
 	select {
 	case o.r.written <- struct{}{}:
@@ -141,15 +142,14 @@ func (r *Recording) streamTo(ctx context.Context, conn *nats.Conn) error {
 	}
 }
 
-// End records how the program ended, and returns once the log has everything, or
-// with [ErrWaiting]. Nothing may be written after it.
+// End records how the program ended. It returns once the log has everything, or else fails with [ErrWaiting]. Nothing may be written after it.
 func (r *Recording) End(ctx context.Context, ending contracts.Ending) error {
 	r.stop()
 	<-r.stopped
-	if lost := r.lost.Load(); lost != nil {
-		ending.CutOff = cmp.Or(ending.CutOff, "the output could not be saved: "+(*lost).Error())
+	if writeErr := r.writeErr.Load(); writeErr != nil {
+		ending.CutOff = cmp.Or(ending.CutOff, "the output could not be saved: "+(*writeErr).Error())
 	}
-	unsaved := errors.Join(r.closeFiles(), r.note(contracts.ProcessRecord{Time: contracts.TimeOf(time.Now()), End: &ending}))
+	saveErr := errors.Join(r.closeFiles(), r.appendProcessRecord(contracts.ProcessRecord{Time: contracts.TimeOf(time.Now()), End: &ending}))
 	err := streams.ErrUnavailable
 	if r.importer.Log != nil {
 		_, err = r.sync(ctx, true)
@@ -159,9 +159,9 @@ func (r *Recording) End(ctx context.Context, ending contracts.Ending) error {
 	}
 	if err != nil {
 		r.release()
-		return errors.Join(fmt.Errorf("%w in %s, as the log could not take it: %w", ErrWaiting, filepath.Clean(r.dir), err), unsaved)
+		return errors.Join(fmt.Errorf("%w in %s, as the log could not take it: %w", ErrWaiting, filepath.Clean(r.dir), err), saveErr)
 	}
-	return errors.Join(unsaved, r.remove())
+	return errors.Join(saveErr, r.remove())
 }
 
 // redialAndSync makes the last try to store an ended recording, on a node that it starts if necessary.

@@ -29,20 +29,20 @@ var (
 	crashed = contracts.Ending{State: contracts.StateFailed, Exit: contracts.Known(3), Text: "exited with 3"}
 )
 
-type rig struct {
+type fixture struct {
 	*Spool
 	t      *testing.T
 	server *logtest.Server
 }
 
-func newRig(t *testing.T) rig {
+func newFixture(t *testing.T) fixture {
 	server := logtest.Start(t)
 	dial := func(context.Context) (*nats.Conn, error) { return server.Dial() }
 	dialer := streams.Dialer{Dial: dial, Await: dial}
-	return rig{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{harness.Named("codex")}, Dialer: dialer}, t, server}
+	return fixture{&Spool{Dir: t.TempDir(), Origin: "here", Adapters: []contracts.Adapter{harness.Named("codex")}, Dialer: dialer}, t, server}
 }
 
-func (r rig) begin(spec Spec, stdout, stderr string) *Recording {
+func (r fixture) begin(spec Spec, stdout, stderr string) *Recording {
 	rec, err := r.Begin(r.t.Context(), spec)
 	logtest.Check(r.t, err)
 	_, _ = io.WriteString(rec.Stdout, stdout)
@@ -50,7 +50,7 @@ func (r rig) begin(spec Spec, stdout, stderr string) *Recording {
 	return rec
 }
 
-func (r rig) stored() map[string]logtest.Source {
+func (r fixture) stored() map[string]logtest.Source {
 	byName := map[string]logtest.Source{}
 	for name, source := range r.server.Sources() {
 		byName[path.Base(name)] = source
@@ -58,7 +58,7 @@ func (r rig) stored() map[string]logtest.Source {
 	return byName
 }
 
-func (r rig) await(stdout string) {
+func (r fixture) await(stdout string) {
 	logtest.Eventually(r.t, "the output is stored", func() bool {
 		stored := r.stored()
 		return stored[stdoutFile].Text == stdout && stored[processFile].Text != ""
@@ -66,7 +66,7 @@ func (r rig) await(stdout string) {
 }
 
 // expect checks that the log has all of one recording, once, and that the spool is empty.
-func (r rig) expect(stdout, stderr, ending string, attempt contracts.Binding) map[string]logtest.Source {
+func (r fixture) expect(stdout, stderr, ending string, attempt contracts.Binding) map[string]logtest.Source {
 	r.t.Helper()
 	stored := r.stored()
 	if stored[stdoutFile].Text != stdout || stored[stderrFile].Text != stderr || !strings.Contains(stored[processFile].Text, ending) {
@@ -83,7 +83,7 @@ func (r rig) expect(stdout, stderr, ending string, attempt contracts.Binding) ma
 	return stored
 }
 
-func (r rig) deliver() int64 {
+func (r fixture) deliver() int64 {
 	result, err := r.Deliver(r.t.Context(), r.server.Log())
 	if err != nil || len(result.Failed) > 0 {
 		r.t.Fatal(err, result.Failed)
@@ -92,10 +92,11 @@ func (r rig) deliver() int64 {
 }
 
 func TestOutputIsStoredWhileTheProgramRuns(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	rec := r.begin(Spec{Labels: map[string]string{"k": "v"}}, "a banner\n"+first, "warning\n")
 	r.await("a banner\n" + first)
-	if r.deliver(); strings.Contains(r.stored()[processFile].Text, `"end"`) {
+	r.deliver()
+	if strings.Contains(r.stored()[processFile].Text, `"end"`) {
 		t.Error("a recording was taken from its maker")
 	}
 	_, _ = io.WriteString(rec.Stdout, second)
@@ -107,7 +108,7 @@ func TestOutputIsStoredWhileTheProgramRuns(t *testing.T) {
 }
 
 func TestBoundOutputIsReadByItsHarness(t *testing.T) {
-	r, attempt := newRig(t), contracts.Binding{Harness: "codex", Session: "minted"}
+	r, attempt := newFixture(t), contracts.Binding{Harness: "codex", Session: "minted"}
 	logtest.Check(t, r.begin(Spec{Binding: attempt}, "no record\n", "").End(t.Context(), crashed))
 	if stdout := r.expect("no record\n", "", `"exit":3`, attempt)[stdoutFile]; stdout.Binding != attempt || stdout.Framing != contracts.FramingLines {
 		t.Errorf("%+v", stdout.Tail)
@@ -115,14 +116,14 @@ func TestBoundOutputIsReadByItsHarness(t *testing.T) {
 }
 
 func TestForeignOutputIsAnAttemptOfItsOwn(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	rec := r.begin(Spec{}, "plain text\n", "more\n")
 	logtest.Check(t, rec.End(t.Context(), crashed))
 	r.expect("plain text\n", "more\n", `"exit":3`, contracts.Binding{Harness: contracts.ProcessHarness, Session: rec.id})
 }
 
-func TestOutputWaitsWhileTheLogIsAway(t *testing.T) {
-	r := newRig(t)
+func TestOutputWaitsWhileTheLogIsUnavailable(t *testing.T) {
+	r := newFixture(t)
 	rec := r.begin(Spec{}, first, "")
 	r.await(first)
 	r.server.Stop()
@@ -130,14 +131,15 @@ func TestOutputWaitsWhileTheLogIsAway(t *testing.T) {
 	if err := rec.End(t.Context(), crashed); !errors.Is(err, ErrWaiting) {
 		t.Fatal(err)
 	}
-	if r.server.Restart(); r.deliver() == 0 || r.deliver() != 0 {
+	r.server.Restart()
+	if r.deliver() == 0 || r.deliver() != 0 {
 		t.Error("the first delivery must add the rest, and the second nothing")
 	}
 	r.expect(first+second, "", `"exit":3`, session)
 }
 
-func TestStreamingGoesOnAfterARestart(t *testing.T) {
-	r := newRig(t)
+func TestStreamingResumesAfterARestart(t *testing.T) {
+	r := newFixture(t)
 	rec := r.begin(Spec{}, first, "")
 	r.await(first)
 	r.server.Restart()
@@ -148,7 +150,7 @@ func TestStreamingGoesOnAfterARestart(t *testing.T) {
 }
 
 func TestARecordingThatWasNeverEndedIsCutOff(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	rec := r.begin(Spec{}, first, "")
 	rec.stop()
 	<-rec.stopped

@@ -25,8 +25,8 @@ const (
 	stdoutFile  = "stdout"
 	stderrFile  = "stderr"
 	processFile = "process.jsonl"
-	specFile    = "spec.json" // written last and deleted first: without it, a folder is no recording
-	lockFile    = "lock"      // held by whoever records or delivers
+	specFile    = "spec.json" // written last and deleted first: a folder without it is not a recording
+	lockFile    = "lock"      // held by the process that records or delivers
 )
 
 // Spool is where recordings stay until the log has them.
@@ -64,8 +64,9 @@ func (s *Spool) create(spec Spec) (*folder, error) {
 		return nil, err
 	}
 	saved, err := streams.Encode(spec)
-	if err = errors.Join(err, f.lock.Lock()); err == nil {
-		err = f.note(contracts.ProcessRecord{Time: contracts.TimeOf(time.Now()), Command: spec.Command, Dir: spec.Dir})
+	err = errors.Join(err, f.lock.Lock())
+	if err == nil {
+		err = f.appendProcessRecord(contracts.ProcessRecord{Time: contracts.TimeOf(time.Now()), Command: spec.Command, Dir: spec.Dir})
 	}
 	if err == nil {
 		err = atomicwriter.WriteFile(f.path(specFile), saved, 0o600)
@@ -73,12 +74,12 @@ func (s *Spool) create(spec Spec) (*folder, error) {
 	if err != nil {
 		return nil, errors.Join(err, f.remove())
 	}
-	f.plan(spec)
+	f.initSources(spec)
 	return f, nil
 }
 
-// note adds a record of the process, or else leaves the file as it was.
-func (f *folder) note(record contracts.ProcessRecord) error {
+// appendProcessRecord adds a record to processFile. If it fails, the file is unchanged.
+func (f *folder) appendProcessRecord(record contracts.ProcessRecord) error {
 	before, err := os.ReadFile(f.path(processFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -112,10 +113,10 @@ func (s *Spool) InUse(dir string) bool {
 	return err == nil && !held
 }
 
-// Deliver appends the recordings that nobody is making any more, and deletes them.
-// One that cannot be read stops no other; an error is the log's.
+// Deliver appends the recordings that no process is writing any more, and deletes them. A recording that cannot be read is
+// listed in the result, and does not stop the others. An error comes from the log.
 func (s *Spool) Deliver(ctx context.Context, log *streams.Log) (all importer.Result, err error) {
-	entries, _ := os.ReadDir(s.Dir) // there is none before the first recording
+	entries, _ := os.ReadDir(s.Dir) // The folder does not exist before the first recording.
 	for _, entry := range entries {
 		f := s.folder(entry.Name())
 		claimed, err := f.claim()
@@ -128,45 +129,51 @@ func (s *Spool) Deliver(ctx context.Context, log *streams.Log) (all importer.Res
 		}
 		f.importer.Log = log
 		result, err := f.sync(ctx, true)
-		if all.Add(result); err == nil {
-			_ = f.remove() // what is left of it is no recording
-		} else if f.release(); len(result.Failed) == 0 {
+		all.Add(result)
+		if err == nil {
+			_ = f.remove() // Without specFile, whatever remains is not a recording.
+			continue
+		}
+		f.release()
+		if len(result.Failed) == 0 {
 			return all, err
 		}
 	}
 	return all, nil
 }
 
-// claim takes over a recording that was left, and ends it if its maker could not.
+// claim locks an abandoned recording, and adds its ending if the process that recorded it could not.
 func (f *folder) claim() (bool, error) {
 	if _, err := os.Stat(f.path(specFile)); err != nil {
 		return false, nil
 	}
 	var spec Spec
-	var saved, records []byte
+	var saved []byte
 	held, err := f.lock.TryLock()
 	if held {
 		saved, err = os.ReadFile(f.path(specFile))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil // another has just delivered it
+		return false, nil // Another process has just delivered it.
 	} else if !held || err != nil {
 		return false, err
 	}
 	if err := jsonl.Decode(saved, &spec); err != nil {
 		return false, fmt.Errorf("%s: %w", specFile, err)
 	}
-	f.plan(spec)
-	if records, err = os.ReadFile(f.path(processFile)); err == nil && bytes.Count(records, []byte("\n")) < 2 {
+	f.initSources(spec)
+	records, err := os.ReadFile(f.path(processFile))
+	// The first record is the start, and the second the ending.
+	if err == nil && bytes.Count(records, []byte("\n")) < 2 {
 		const text = "ebo was ended before the program's end was seen"
-		err = f.note(contracts.ProcessRecord{Time: f.lastWritten(), End: &contracts.Ending{
+		err = f.appendProcessRecord(contracts.ProcessRecord{Time: f.lastWritten(), End: &contracts.Ending{
 			State: contracts.StateInterrupted, Cause: contracts.CauseInfrastructure, Text: text, CutOff: text,
 		}})
 	}
 	return err == nil, err
 }
 
-// lastWritten is the last sign of a program's life.
+// lastWritten returns the last time at which the program is known to have been running.
 func (f *folder) lastWritten() (last contracts.Time) {
 	// A file's time comes from a coarser clock than the first record's, and may lie before it.
 	const slack = time.Second

@@ -15,26 +15,30 @@ import (
 	"github.com/ebo/ebo/producers/importer"
 )
 
-// plan says how each file is to be read.
-func (f *folder) plan(spec Spec) {
+// initSources sets up the importer, and says how each file is to be read.
+func (f *folder) initSources(spec Spec) {
 	f.importer = &importer.Importer{Adapters: f.Adapters, Origin: f.Origin, Labels: spec.Labels}
 	source := func(name string, role contracts.FileRole) importer.Source {
 		return importer.Source{Path: contracts.ProcessHarness + ":" + f.id + "/" + name, Location: f.path(name), Role: role}
 	}
-	f.stdout, f.stderr, f.process = source(stdoutFile, contracts.FileNative), source(stderrFile, contracts.FileOpaque), source(processFile, contracts.FileOwn)
+	f.stdout = source(stdoutFile, contracts.FileNative)
+	f.stderr = source(stderrFile, contracts.FileOpaque)
+	f.process = source(processFile, contracts.FileOwn)
 	f.process.Harness = contracts.ProcessHarness
-	if f.binding = spec.Binding; f.binding != (contracts.Binding{}) {
+	f.binding = spec.Binding
+	if f.binding != (contracts.Binding{}) {
 		f.stdout.Binding, f.stdout.Role = f.binding, contracts.FileOwn
 	}
 }
 
-// sync appends what the files have gained. Until the output has named its attempt,
-// or is known never to, the other files wait.
+// sync appends the new bytes of the files. The other files are held back until the standard output has named its attempt,
+// or the program has ended.
 func (f *folder) sync(ctx context.Context, ended bool) (all importer.Result, err error) {
 	send := func(source *importer.Source) error {
 		result, err := f.importer.Sync(ctx, source)
 		result.Skipped = nil
-		if all.Add(result); err == nil && len(result.Failed) > 0 {
+		all.Add(result)
+		if err == nil && len(result.Failed) > 0 {
 			return fmt.Errorf("%s: %s", source.Location, result.Failed[0].Reason)
 		}
 		return err
@@ -44,7 +48,8 @@ func (f *folder) sync(ctx context.Context, ended bool) (all importer.Result, err
 	}
 	if f.binding == (contracts.Binding{}) {
 		stored := f.importer.Stored(f.stdout.Path)
-		if f.binding = f.session(stored); f.binding == (contracts.Binding{}) && !ended {
+		f.binding = f.session(stored)
+		if f.binding == (contracts.Binding{}) && !ended {
 			return all, nil
 		}
 		f.binding = cmp.Or(f.binding, contracts.Binding{Harness: contracts.ProcessHarness, Session: f.id})
@@ -53,7 +58,7 @@ func (f *folder) sync(ctx context.Context, ended bool) (all importer.Result, err
 		}
 	}
 	f.stderr.Binding, f.process.Binding = f.binding, f.binding
-	// The ending comes last, so that whoever sees it has seen all.
+	// The ending comes last, so a reader that sees it has seen all the output.
 	for _, source := range []*importer.Source{&f.stdout, &f.stderr, &f.process} {
 		if err := send(source); err != nil {
 			return all, err
@@ -74,7 +79,7 @@ func (f *folder) session(stored contracts.Tail) contracts.Binding {
 		return contracts.Binding{}
 	}
 	defer func() { _ = file.Close() }()
-	s := &seeker{file: file, normalizer: f.Adapters[i].NewNormalizer(stored.Path), out: contracts.NewOutput(f.Adapters[i].Harness(), contracts.Session{})}
+	s := &sessionFinder{file: file, normalizer: f.Adapters[i].NewNormalizer(stored.Path), out: contracts.NewOutput(f.Adapters[i].Harness(), contracts.Session{})}
 	splitter := jsonl.Splitter{Document: stored.Framing == contracts.FramingDocument}
 	for buf := make([]byte, 64<<10); err == nil; {
 		var n int
@@ -88,15 +93,15 @@ func (f *folder) session(stored contracts.Tail) contracts.Binding {
 	return contracts.Binding{Harness: harness, Session: s.session}
 }
 
-// seeker is a [jsonl.Sink] that stops at the first event.
-type seeker struct {
+// sessionFinder is a [jsonl.Sink] that stops at the first event, and keeps its session.
+type sessionFinder struct {
 	file       *os.File
 	normalizer contracts.Normalizer
 	out        *contracts.Output
 	session    string
 }
 
-func (s *seeker) Record(value []byte, _ jsonl.Place) error {
+func (s *sessionFinder) Record(value []byte, _ jsonl.Place) error {
 	records, err := s.out.Read(s.normalizer, value)
 	for _, r := range records {
 		if len(r.Events) > 0 {
@@ -107,9 +112,9 @@ func (s *seeker) Record(value []byte, _ jsonl.Place) error {
 	return err
 }
 
-func (s *seeker) Malformed([]byte, jsonl.Place, string) {}
+func (s *sessionFinder) Malformed([]byte, jsonl.Place, string) {}
 
-func (s *seeker) Reread(from, to int64) ([]byte, error) {
+func (s *sessionFinder) Reread(from, to int64) ([]byte, error) {
 	data := make([]byte, to-from)
 	if _, err := s.file.ReadAt(data, from); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

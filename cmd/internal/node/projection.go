@@ -2,9 +2,6 @@ package node
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -19,14 +16,14 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// projection is the projectors at work, with their queries and announcements.
+// projection is the running projectors, with the service that answers their queries. Nodes and cluster workers both have one.
 type projection struct {
 	log        *streams.Log
 	projectors *projectors.Projectors
-	// service is not yet open.
+	// service must be opened by the caller, once it has registered its own queries.
 	service *streams.Service
 	close   func()
-	// A node has verifyLog and checkFiles read the log's own files, which a worker has not.
+	// On a node, verifyLog and checkFiles read the log's files. A cluster worker has no such files.
 	verifyLog  func(context.Context, []contracts.Tail) (query.LogVerification, error)
 	checkFiles func(context.Context) error
 	// inBackground runs a function until the projection is closed.
@@ -36,35 +33,35 @@ type projection struct {
 	erasing atomic.Bool
 }
 
-// project keeps views of the log in a folder, and has queries on a connection answered from them.
-func project(ctx context.Context, log *streams.Log, answers *nats.Conn, audience projectors.Audience, dir string) (*projection, error) {
+// startProjection starts the projectors, with their views in dir, and registers their queries on the connection answers.
+func startProjection(ctx context.Context, log *streams.Log, answers *nats.Conn, audience projectors.Audience, dir string) (*projection, error) {
 	if log.Damage() == nil {
-		if err := offerPrices(ctx, log); err != nil {
+		if err := ensurePrices(ctx, log); err != nil {
 			return nil, err
 		}
 	}
 	service := streams.NewService(answers)
-	running, err := projectors.Start(ctx, projectors.Config{Log: log, Dir: dir, Adapters: harness.All(), Service: service, Audience: audience})
+	started, err := projectors.Start(ctx, projectors.Config{Log: log, Dir: dir, Adapters: harness.All(), Service: service, Audience: audience})
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
-	p := &projection{log: log, projectors: running, service: service, eraser: streams.NewEraser(log), verifyLog: log.Verify}
+	p := &projection{log: log, projectors: started, service: service, eraser: streams.NewEraser(log), verifyLog: log.Verify}
 	p.checkFiles = func(context.Context) error { return nil }
 	p.inBackground = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
 	p.close = func() {
 		service.Close()
 		cancel()
 		background.Wait()
-		running.Close()
+		started.Close()
 	}
 	p.inBackground(func(ctx context.Context) { _ = runner.Watch(ctx, log) })
 	return p, nil
 }
 
-// offerPrices appends the built-in price table, unless the log has it or a user's own.
-func offerPrices(ctx context.Context, log *streams.Log) error {
+// ensurePrices appends the built-in price table, unless the log already has it or a user's own.
+func ensurePrices(ctx context.Context, log *streams.Log) error {
 	return streams.Decide(ctx, log, prices.FactTable, contracts.GlobalKey, func(last *streams.Message) (*prices.Fact, error) {
 		if stored, ok := streams.Fact(last, prices.FactTable); last != nil && (!ok || !stored.Outdated()) {
 			return nil, nil
@@ -73,22 +70,3 @@ func offerPrices(ctx context.Context, log *streams.Log) error {
 		return &builtin, err
 	})
 }
-
-// Version is that of this program, as the Go toolchain recorded it.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
-// build tells this program from another ebo. The size tells apart builds without a version.
-var build = sync.OnceValue(func() string {
-	var size int64
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			size = info.Size()
-		}
-	}
-	return fmt.Sprint(Version(), " ", size, " ", projectors.Versions(harness.All()))
-})
