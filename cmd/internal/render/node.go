@@ -10,7 +10,7 @@ import (
 // Status writes the state of the node, the log, and the projectors or the cluster's workers.
 func (p *Printer) Status(s query.NodeStatus) {
 	if s.PID != 0 {
-		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(string(s.Data)))
+		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(s.Data))
 	}
 	p.Say("The log has %s in %s (format %d).\n", Count(s.Log.Messages, "message"), Size(s.Log.Bytes), s.Log.Format)
 	if s.Erasing {
