@@ -120,7 +120,7 @@ type Imported struct {
 type Request struct {
 	contracts.Filter `json:",inline"`
 	Class            contracts.SharingClass `json:"class"`
-	// TextsOnly leaves out all but the whole texts and the events.
+	// TextsOnly leaves out all but the full texts and the events.
 	TextsOnly bool `json:"textsOnly,omitzero"`
 }
 
@@ -131,16 +131,16 @@ func TextsOf(attempt string) Request {
 }
 
 // Piece is a row of the answer, which has one of its fields. First comes the survey. Each attempt is
-// followed by its whole texts, its events, and its sources, each with its bytes. Studies and samples come last.
+// followed by its full texts, its events, and its sources, each with its bytes. Studies and samples come last.
 type Piece struct {
-	Survey  *Survey           `json:"survey,omitzero"`
-	Attempt *Attempt          `json:"attempt,omitzero"`
-	Whole   *Whole            `json:"whole,omitzero"`
-	Event   *Event            `json:"event,omitzero"`
-	Source  string            `json:"source,omitzero"`
-	Bytes   []byte            `json:"bytes,omitzero"`
-	Study   *Study            `json:"study,omitzero"`
-	Sample  *contracts.Sample `json:"sample,omitzero"`
+	Survey   *Survey           `json:"survey,omitzero"`
+	Attempt  *Attempt          `json:"attempt,omitzero"`
+	FullText *FullText         `json:"whole,omitzero"`
+	Event    *Event            `json:"event,omitzero"`
+	Source   string            `json:"source,omitzero"`
+	Bytes    []byte            `json:"bytes,omitzero"`
+	Study    *Study            `json:"study,omitzero"`
+	Sample   *contracts.Sample `json:"sample,omitzero"`
 	// Erasure comes after all else.
 	Erasure *contracts.Erasure `json:"erasure,omitzero"`
 }
@@ -155,8 +155,8 @@ type Survey struct {
 	Rules        []contracts.Rule       `json:"rules"`
 }
 
-// Whole is a text as its record has it, of which an event keeps less.
-type Whole struct {
+// FullText is a text as its record has it, where the event has it cut or masked.
+type FullText struct {
 	// Kept is the [Key] of what the event keeps.
 	Kept uint64 `json:"kept,string"`
 	// Source and Offset are those of its record.

@@ -45,9 +45,9 @@ func (w *attemptWriter) hasSources() bool { return len(w.Sources) > 0 }
 
 // readEvents reads all events before any is written, as a later event may reveal that an earlier one holds a secret.
 func (w *attemptWriter) readEvents() {
-	full := fullTexts{texts: map[export.Whole]string{}}
-	for w.piece.Whole != nil {
-		text := w.take().Whole
+	full := fullTexts{texts: map[export.FullText]string{}}
+	for w.piece.FullText != nil {
+		text := w.take().FullText
 		if !full.add(text) {
 			w.sanitizer.Learn(text.Text) // No event will have this text, but it may reveal a secret.
 		}

@@ -14,14 +14,14 @@ const maxFullTextBytes = 64 << 20
 // Each text has two keys: one with its record, and one without. The second is for an event whose text
 // comes from another event's record, as a test run's command does.
 type fullTexts struct {
-	texts map[export.Whole]string
+	texts map[export.FullText]string
 	size  int
 }
 
 // add stores a full text, and reports whether it can be restored.
-func (ft *fullTexts) add(w *export.Whole) bool {
+func (ft *fullTexts) add(w *export.FullText) bool {
 	ft.size += len(w.Text)
-	for _, key := range []export.Whole{{Kept: w.Kept, Source: w.Source, Offset: w.Offset}, {Kept: w.Kept}} {
+	for _, key := range []export.FullText{{Kept: w.Kept, Source: w.Source, Offset: w.Offset}, {Kept: w.Kept}} {
 		other, known := ft.texts[key]
 		// Two texts that differ only in their truncated part have the same key, so neither can be restored.
 		ambiguous := known && other != w.Text
@@ -31,7 +31,7 @@ func (ft *fullTexts) add(w *export.Whole) bool {
 			ft.texts[key] = w.Text
 		}
 	}
-	return ft.texts[export.Whole{Kept: w.Kept, Source: w.Source, Offset: w.Offset}] != ""
+	return ft.texts[export.FullText{Kept: w.Kept, Source: w.Source, Offset: w.Offset}] != ""
 }
 
 // restore replaces an event's texts with the full ones.
@@ -44,7 +44,7 @@ func (ft *fullTexts) restore(e *export.Event) {
 	for _, text := range texts {
 		kept := export.Key(*text)
 		if *text != "" {
-			*text = cmp.Or(ft.texts[export.Whole{Kept: kept, Source: cite.Source, Offset: cite.Offset}], ft.texts[export.Whole{Kept: kept}], *text)
+			*text = cmp.Or(ft.texts[export.FullText{Kept: kept, Source: cite.Source, Offset: cite.Offset}], ft.texts[export.FullText{Kept: kept}], *text)
 		}
 	}
 }

@@ -85,16 +85,10 @@ func (g *Gate) Verify(ctx context.Context, report func(verification.CheckResult)
 
 // watch calls stop once another command has moved the run out of VERIFYING.
 func (g *Gate) watch(ctx context.Context, id string, stop context.CancelCauseFunc) {
-	for seen := uint64(0); clock.Pause(ctx, cancelPollInterval); {
-		// Only a new fact can move the run, so the view is queried only after one.
-		last, _ := g.log.LastFact(ctx, verification.Fact, g.Key)
-		if last == nil || last.Position == seen {
-			continue
-		}
-		if run, err := streams.One(ctx, g.log.Conn(), query.GateRun, id); err == nil && run.State != verification.Verifying {
+	for clock.Pause(ctx, cancelPollInterval) {
+		run, err := streams.One(ctx, g.log.Conn(), query.GateRun, id)
+		if err == nil && run.State != verification.Verifying {
 			stop(errRunMoved)
-		} else if err == nil {
-			seen = last.Position
 		}
 	}
 }

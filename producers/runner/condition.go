@@ -67,7 +67,7 @@ func (r *Runner) findProgram(ctx context.Context, launcher contracts.Launcher, e
 	p.path = r.locate(executable)
 	p.problem = checkExecutable(p.path)
 	if p.problem == nil {
-		p.sha256, _ = contracts.FileSHA256(p.path)
+		p.sha256, _ = process.ProgramSHA256(p.path)
 	}
 	return p
 }

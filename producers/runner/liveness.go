@@ -6,8 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
@@ -32,13 +30,7 @@ func (r *Runner) sendHeartbeat(ctx context.Context, gone bool) error {
 //
 // Watch compares no clocks. It adds up its own sleeps for as long as a runner's latest heartbeat stays the same, so time in
 // which the node was down, suspended or busy does not count against a runner.
-func Watch(ctx context.Context, log *streams.Log) error {
-	received := make(chan *nats.Msg, 1)
-	sub, err := log.Conn().ChanSubscribe(heartbeatSubjects, received)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = sub.Unsubscribe() }()
+func Watch(ctx context.Context, log *streams.Log) {
 	type silence struct {
 		lastHeartbeat contracts.Time
 		length        time.Duration
@@ -46,8 +38,7 @@ func Watch(ctx context.Context, log *streams.Log) error {
 	silent := map[string]silence{}
 	interval := time.Second
 	for {
-		latest, _ := log.Tail(ctx, heartbeatSubjects)
-		all, err := streams.All(ctx, log.Conn(), query.Runners, struct{}{})
+		all, _ := streams.All(ctx, log.Conn(), query.Runners, struct{}{}) // after an error, the counting starts again
 		before, slept := silent, interval
 		silent = map[string]silence{}
 		interval = time.Second
@@ -64,30 +55,7 @@ func Watch(ctx context.Context, log *streams.Log) error {
 				_ = markDead(ctx, log, p, errLost.reason) // if this fails, the runner is still listed next time
 			}
 		}
-		if len(all) == 0 && err == nil {
-			awaitHeartbeat(ctx, log, latest.Position, received, time.Minute)
-		}
 		if !clock.Pause(ctx, interval) {
-			return nil
-		}
-	}
-}
-
-var heartbeatSubjects = contracts.FactPattern(study.FactRunner)
-
-// awaitHeartbeat returns once there may be a heartbeat after a position. The subscription can miss one, so it also polls the
-// log. It does not query the views, because a query makes the projectors skip their debouncing, which delays the live events
-// of a busy node.
-func awaitHeartbeat(ctx context.Context, log *streams.Log, after uint64, received <-chan *nats.Msg, pollInterval time.Duration) {
-	for {
-		select {
-		case <-received:
-			return
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
-		if latest, err := log.Tail(ctx, heartbeatSubjects); err != nil || latest.Position != after {
 			return
 		}
 	}

@@ -23,7 +23,7 @@ const (
 
 // FullTexts reads an attempt's records again, and passes to add the original of each text that an event has truncated or masked.
 // Scrubbing and masking need the originals, because truncation can leave half of a credential, which no pattern recognises.
-func (ev *Events) FullTexts(ctx context.Context, a *Attempt, add func(export.Whole) error) error {
+func (ev *Events) FullTexts(ctx context.Context, a *Attempt, add func(export.FullText) error) error {
 	offsetsIn := map[generationID]map[int64]bool{}
 	for e := range a.Events() {
 		masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
@@ -64,7 +64,7 @@ type fullTextReader struct {
 	view store.Reader
 	// pending holds the offsets of the records that are still to be read.
 	pending map[int64]bool
-	add     func(export.Whole) error
+	add     func(export.FullText) error
 	// imported is set if the source is a bundle's file of events.
 	imported bool
 
@@ -135,7 +135,7 @@ func (r *fullTextReader) addChangedTexts(stored, full *contracts.Event, offset i
 		if text == fullTexts[i] {
 			continue
 		}
-		fullText := export.Whole{Kept: export.Key(text), Source: r.allBytes.Source, Offset: offset, Text: contracts.ClipMiddle(fullTexts[i], maxFullText)}
+		fullText := export.FullText{Kept: export.Key(text), Source: r.allBytes.Source, Offset: offset, Text: contracts.ClipMiddle(fullTexts[i], maxFullText)}
 		if err := r.add(fullText); err != nil {
 			return err
 		}

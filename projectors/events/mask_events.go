@@ -37,7 +37,7 @@ func (ev *Events) buildMasker(ctx context.Context, views worker.Views, attemptID
 		for e := range a.Events() {
 			collector.add(e)
 		}
-		err := ev.FullTexts(ctx, a, func(full export.Whole) error {
+		err := ev.FullTexts(ctx, a, func(full export.FullText) error {
 			collector.masker.Learn(full.Text)
 			return nil
 		})

@@ -56,7 +56,7 @@ func startProjection(ctx context.Context, log *streams.Log, answers *nats.Conn, 
 		background.Wait()
 		started.Close()
 	}
-	p.inBackground(func(ctx context.Context) { _ = runner.Watch(ctx, log) })
+	p.inBackground(func(ctx context.Context) { runner.Watch(ctx, log) })
 	return p, nil
 }
 

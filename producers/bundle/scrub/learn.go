@@ -199,8 +199,8 @@ func (s *Scrubber) LearnAttempt(pieces iter.Seq2[export.Piece, error]) error {
 		switch {
 		case err != nil:
 			return err
-		case piece.Whole != nil:
-			s.Learn(piece.Whole.Text)
+		case piece.FullText != nil:
+			s.Learn(piece.FullText.Text)
 		case piece.Event != nil:
 			s.LearnEvent(&piece.Event.Event)
 		}

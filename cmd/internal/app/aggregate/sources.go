@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 )
 
@@ -27,8 +26,8 @@ func canonicalDigest(document any) (string, error) {
 }
 
 func digestFile(path string) (string, error) {
-	sum, err := contracts.FileSHA256(path)
-	return "sha256:" + sum, err
+	data, err := os.ReadFile(path)
+	return query.Digest(data), err
 }
 
 // loader reads the files that a request names.

@@ -23,7 +23,7 @@ func (b *Backend) useCommand(s Settings) error {
 	}
 	path, err := findProgram(s.Executable)
 	if err == nil {
-		b.Evaluator.Build, err = contracts.FileSHA256(path)
+		b.Evaluator.Build, err = process.ProgramSHA256(path)
 	}
 	b.NotReady = err
 	b.Evaluator.Program = filepath.Base(s.Executable)

@@ -144,7 +144,7 @@ func (r *sender) sendOnlyTexts(attempts []string) error {
 
 func (r *sender) sendTexts(a *events.Attempt, counts map[string][]string) error {
 	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Imported != nil {
-		if err := r.Events.FullTexts(r.ctx, a, func(w export.Whole) error { return r.add(export.Piece{Whole: &w}) }); err != nil {
+		if err := r.Events.FullTexts(r.ctx, a, func(w export.FullText) error { return r.add(export.Piece{FullText: &w}) }); err != nil {
 			return err
 		}
 	}
