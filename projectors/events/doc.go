@@ -79,5 +79,5 @@
 //
 // Either way, the parent's arrival marks the fork's attempt as changed, because the two sessions are relatives.
 //
-// The files in testdata give examples of every step.
+// The cases in testdata give examples of each of these rules.
 package events

@@ -82,6 +82,10 @@ func emitWord(word string, out *contracts.Output) {
 		out.Reject("it is forged")
 		return
 	}
+	if text == "require" {
+		out.Require("the file", options["sha256"])
+		return
+	}
 	if text == "" {
 		return
 	}
