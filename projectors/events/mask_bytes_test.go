@@ -31,7 +31,8 @@ func maskedRange(t *testing.T, data []byte, pieceSize, from, to int) (got []byte
 
 func TestEveryMaskedRangeIsASliceOfTheMaskedSource(t *testing.T) {
 	const secret = "tr0ub4dor-and-3"
-	text := `{"a":"DB_PASSWORD=` + secret + `"}` + "\nplain\nAPI_TOKEN=" + secret + "\n{\n  \"password\":\n  \"" + secret + "\"\n}\n" + `{"password":"` + secret + `"}`
+	text := `{"a":"DB_PASSWORD=` + secret + `"}` + "\nplain\nAPI_TOKEN=" + secret +
+		"\n{\n  \"password\":\n  \"" + secret + "\"\n}\n" + `{"password":"` + secret + `"}`
 	want := strings.ReplaceAll(text, secret, strings.Repeat("*", len(secret)))
 	for from := range len(text) {
 		for _, length := range []int{1, 9, len(text)} {
