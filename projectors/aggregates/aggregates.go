@@ -48,8 +48,8 @@ func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstr
 // Projector returns the projector that builds the view.
 func (ag *Aggregates) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 2, DependsOn: []string{entries.Layout(), attemptRows.Layout(), parts.Layout(), labelTimes.Layout(), studies.Version(), gates.Version()},
-		Recompute: ag.recompute,
+		Name: Name, Version: 2, Recompute: ag.recompute,
+		DependsOn: []string{entries.Layout(), attemptRows.Layout(), parts.Layout(), labelTimes.Layout(), studies.Version(), gates.Version()},
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			studies.Apply(b, m)
 			gates.Apply(b, m)

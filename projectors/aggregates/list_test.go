@@ -64,7 +64,7 @@ func TestALongListComesWhole(t *testing.T) {
 	)
 	for i := range 2*pageRows + 1 {
 		all = append(all, rowtest.Parse(fmt.Sprintf("%03d", i)))
-		want = want + fmt.Sprintf("%03d", i)
+		want += fmt.Sprintf("%03d", i)
 	}
 	_, got := pages(t, query.AttemptListRequest{}, all...)
 	same(t, "ids", want, got)

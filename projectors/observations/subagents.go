@@ -106,7 +106,7 @@ func (s *subagents) reconcile() (distinct, absent []*subagent) {
 		if sub.own.recorded && !sub.spawned {
 			// Subagents that have no id all appear under the same one, but each of them has a prompt.
 			unpaired++
-			unpairedTasks = unpairedTasks + max(sub.own.prompts, 1)
+			unpairedTasks += max(sub.own.prompts, 1)
 		}
 	}
 	for _, sub := range s.all {

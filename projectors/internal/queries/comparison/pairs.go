@@ -28,8 +28,8 @@ func (c *comparer) comparePairs() {
 		d := difference(leftMean, rightMean)
 		values[left] = append(values[left], leftMean)
 		values[right] = append(values[right], rightMean)
-		r.Left.Attempts = r.Left.Attempts + len(both[left])
-		r.Right.Attempts = r.Right.Attempts + len(both[right])
+		r.Left.Attempts += len(both[left])
+		r.Right.Attempts += len(both[right])
 		tasks.add(both[left][0].task, d)
 		if d == 0 {
 			continue

@@ -109,7 +109,7 @@ func (r *sender) survey(attempts []string, p *worker.Pipeline) *export.Survey {
 func (r *sender) sendAttempt(id string) error {
 	a := r.Events.Open(r.views, id)
 	if a == nil {
-		return nil // the events view is ahead, and has found it to be part of another
+		return nil // the events view is ahead, and has found the session to be part of another attempt
 	}
 	r.Events.MaskFor(r.ctx, r.views, id)
 	described, counts := r.describe(a)
@@ -143,7 +143,9 @@ func (r *sender) sendOnlyTexts(attempts []string) error {
 }
 
 func (r *sender) sendTexts(a *events.Attempt, counts map[string][]string) error {
-	if r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Imported != nil {
+	// An internal bundle needs no full texts for an attempt whose native records it carries.
+	needsFullTexts := r.class == contracts.SharePartner || r.class == contracts.ShareInternal && a.Imported != nil
+	if needsFullTexts {
 		if err := r.Events.FullTexts(r.ctx, a, func(w export.FullText) error { return r.add(export.Piece{FullText: &w}) }); err != nil {
 			return err
 		}
