@@ -30,7 +30,7 @@ linters:
           allow: [github.com/ebo/ebo/contracts, github.com/ebo/ebo/streams]
           deny: *ours
         server:
-          files: ["**/streams/*.go", "**/contracts/**", "**/producers/**", "**/projectors/**", "**/store/**", "!**/logtest/**", "!$test"]
+          files: ["**/streams/*.go", "**/contracts/**", "**/producers/**", "**/projectors/**", "**/store/**", "!**/logtest/**", "!**/viewtest/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: github.com/nats-io/nats-server
