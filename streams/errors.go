@@ -42,6 +42,7 @@ func (l *Log) MarkDamaged(description string) error {
 // DamageError describes what the log has lost. It matches [ErrDamaged].
 type DamageError string
 
+// Is reports whether target is [ErrDamaged].
 func (d DamageError) Is(target error) bool { return target == ErrDamaged }
 
 func (d DamageError) Error() string {

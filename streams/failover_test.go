@@ -48,7 +48,7 @@ func TestAnInterruptedAnswerResumesOnlyIfItIsUnchanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := start(t, t.TempDir())
-			first := s.serve(listing, func(ctx context.Context, _ listRequest, rows Rows[row]) error {
+			first := s.serve(func(ctx context.Context, _ listRequest, rows Rows[row]) error {
 				err := errors.Join(list(ctx, listRequest{Rows: 2}, rows), rows.Flush())
 				<-ctx.Done()
 				return errors.Join(err, ctx.Err())
@@ -66,7 +66,7 @@ func TestAnInterruptedAnswerResumesOnlyIfItIsUnchanged(t *testing.T) {
 				count++
 				if count == 2 {
 					first.Close()
-					s.serve(listing, func(ctx context.Context, _ listRequest, rows Rows[row]) error { return list(ctx, c.next, rows) })
+					s.serve(func(ctx context.Context, _ listRequest, rows Rows[row]) error { return list(ctx, c.next, rows) })
 				}
 			}
 			if !errors.Is(failure, c.want) || failure == nil && count != 5 {

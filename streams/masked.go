@@ -74,7 +74,7 @@ func inFreeText(enc *jsontext.Encoder) bool {
 	return slices.Contains(freeText, at.LastToken()) || at.Parent().LastToken() == "prompts"
 }
 
-// encodeFor is like [Encode], for a value that goes into the answer of a context.
+// encodeFor is like [Encode], and masks the value if the context belongs to a masked answer.
 func encodeFor(ctx context.Context, value any) ([]byte, error) {
 	m, masked := ctx.Value(maskingKey{}).(*masking)
 	if !masked {

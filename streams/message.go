@@ -137,6 +137,7 @@ func newChainedMessage(tail contracts.Tail, data, scratch []byte) *nats.Msg {
 		}
 	}
 	if len(data) >= minCompressSize {
+		//nolint:staticcheck // S2 is part of the log's format, so its successor cannot replace it.
 		if packed := s2.Encode(scratch, data); len(packed) < len(data) {
 			msg.Data = packed
 			set(headerCodec, codecS2)

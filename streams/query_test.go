@@ -45,18 +45,18 @@ func list(_ context.Context, o listRequest, rows Rows[row]) error {
 	return errors.New(o.Then)
 }
 
-func (s testServer) serve(q query.Query[listRequest, row], handler func(context.Context, listRequest, Rows[row]) error) *Service {
+func (s testServer) serve(handler func(context.Context, listRequest, Rows[row]) error) *Service {
 	s.t.Helper()
 	service := NewService(s.Answers)
 	s.t.Cleanup(service.Close)
-	check(s.t, errors.Join(Handle(service, q, handler), service.Open()))
+	check(s.t, errors.Join(Handle(service, listing, handler), service.Open()))
 	return service
 }
 
 func TestAnswersArriveWholeAndInOrderForEveryRole(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
-	s.serve(listing, list)
+	s.serve(list)
 	for _, role := range Roles() {
 		conn := s.connect(role)
 		for _, o := range []listRequest{{}, {Rows: 1}, {Rows: 3000, Size: 200}, {Rows: 2, Size: pageSize}, {Rows: 2, Size: MaxMessage}} {
@@ -77,7 +77,7 @@ func TestAnswersArriveWholeAndInOrderForEveryRole(t *testing.T) {
 func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
-	s.serve(listing, list)
+	s.serve(list)
 	conn := s.connect(Analyst)
 	for words, o := range map[string]listRequest{
 		"no such\r\nattempt":          {Then: "no such\r\nattempt"},
@@ -105,7 +105,7 @@ func TestAFailedAnswerIsAnErrorAndNeverAShortOne(t *testing.T) {
 func TestAPlainRequestGetsASmallAnswer(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
-	s.serve(listing, list)
+	s.serve(list)
 	msg, err := s.connect(Analyst).Request(string(listing), []byte(`{"Rows":1}`), testTimeout)
 	check(t, err)
 	if string(msg.Data) != `{"N":0,"Text":""}`+"\n" || msg.Header.Get(micro.ErrorHeader) != "" {
@@ -116,7 +116,7 @@ func TestAPlainRequestGetsASmallAnswer(t *testing.T) {
 // serveEndlessly answers with one row a page until the reader has gone, and sends the error that ended the answer.
 func (s testServer) serveEndlessly() <-chan error {
 	ended := make(chan error, 1)
-	s.serve(listing, func(_ context.Context, _ listRequest, rows Rows[row]) (err error) {
+	s.serve(func(_ context.Context, _ listRequest, rows Rows[row]) (err error) {
 		for n := 0; err == nil; n++ {
 			err = errors.Join(rows.Add(row{N: n}), rows.Flush())
 		}
@@ -177,7 +177,7 @@ func TestAWaitingReaderSeesProgressAndThenTheLossOfTheServer(t *testing.T) {
 	t.Parallel()
 	s := start(t, t.TempDir())
 	want := Progress{Task: "waiting", Done: 1, Total: 2}
-	service := s.serve(listing, func(ctx context.Context, _ listRequest, _ Rows[row]) error {
+	service := s.serve(func(ctx context.Context, _ listRequest, _ Rows[row]) error {
 		Report(ctx, want)
 		<-ctx.Done()
 		return ctx.Err()

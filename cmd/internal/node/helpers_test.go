@@ -46,7 +46,7 @@ func (s *pendingSource) send(t *testing.T, log *streams.Log, size int) bool {
 	}
 	check(t, w.Append(t.Context(), s.rest()[:size]))
 	s.writer = w
-	s.sent = s.sent + size
+	s.sent += size
 	if s.sent == len(g.data) {
 		s.generations = s.generations[1:]
 		s.sent = 0
