@@ -19,6 +19,8 @@ const (
 	// A view has three memtables while it is written, and two while idle: 60 MB in all during a replay.
 	cacheSize    = 80 << 20
 	memTableSize = 3 << 20
+	// compactAt is how many flushes start a compaction. At four times as many, writes wait for it.
+	compactAt = 16
 )
 
 // ErrBroken says that a view's files cannot be read or written. Build another.
@@ -88,19 +90,17 @@ func (s *Store) Build(name, version string) (*View, error) {
 func (s *Store) pointer(name string) string { return filepath.Join(s.dir, name+".live") }
 
 func (s *Store) open(name, version, dir string, exists bool) (v *View, err error) {
-	v = &View{store: s, name: name, version: version, dir: dir, pacer: &pacer{FS: vfs.Default}}
+	v = &View{store: s, name: name, version: version, dir: dir}
 	v.broken, v.setBroken = context.WithCancelCause(context.Background())
 	v.users.Store(1)
 	if !exists {
 		v.keyFilter = new(keyFilter)
 	}
 	options := &pebble.Options{
-		FS: v.pacer, Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
+		Cache: s.cache, MemTableSize: memTableSize, DisableWAL: true, ErrorIfNotExists: exists,
 		FormatMajorVersion: pebble.FormatNewest, Comparer: comparer(), Logger: pebbleLogger{v},
 		L0CompactionThreshold: compactAt, L0StopWritesThreshold: 4 * compactAt,
 		EventListener: &pebble.EventListener{
-			FlushEnd:        v.pacer.flushed,
-			CompactionEnd:   v.pacer.compacted,
 			BackgroundError: func(err error) { _ = v.fail(err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = v.fail(info.Details) },
 		},

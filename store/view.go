@@ -19,7 +19,6 @@ type View struct {
 	name, version, dir string
 	db                 *pebble.DB
 	keyFilter          *keyFilter
-	pacer              *pacer
 	users              atomic.Int64
 	dropped            atomic.Bool
 	broken             context.Context
@@ -84,7 +83,6 @@ func (v *View) release() {
 	if v.users.Add(-1) > 0 {
 		return
 	}
-	v.pacer.closing.Store(true)
 	if err := v.db.Close(); err != nil || v.dropped.Load() || v.broken.Err() != nil {
 		_ = os.RemoveAll(v.dir)
 	}

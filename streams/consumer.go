@@ -30,7 +30,7 @@ type Consumer struct {
 	messages  jetstream.MessagesContext
 	position  uint64
 	pending   uint64
-	pace      pace
+	imports   importDetector
 	// The server deletes a consumer that has not pulled messages for inactiveThreshold. Only Next pulls, and last did so at lastPull.
 	inactiveThreshold time.Duration
 	lastPull          time.Time
@@ -133,7 +133,7 @@ func (c *Consumer) accept(ctx context.Context, msg jetstream.Msg) (*Message, err
 	}
 	c.position = m.Position
 	c.pending = meta.NumPending
-	c.pace.note(m)
+	c.imports.observe(m)
 	return m, nil
 }
 

@@ -34,7 +34,7 @@ func (w *worker) applyBatch(ctx context.Context, consumer *streams.Consumer, bat
 		<-ctx.Done()
 		return at, ctx.Err()
 	}
-	w.delay(ctx, consumer.Pause())
+	w.delay(ctx, consumer.ImportDelay())
 	m, err := consumer.Next(ctx)
 	if err != nil {
 		return at, err

@@ -24,6 +24,7 @@ type recomputer struct {
 	at progress
 	// changesAfter is the position up to which the feeds of changed attempts have been read.
 	changesAfter uint64
+	passBegan    time.Time
 	debouncer    debouncer
 }
 
@@ -40,6 +41,8 @@ func (w *worker) recomputeChanges(ctx context.Context, facts *streams.Consumer, 
 			return err
 		}
 		w.publish(r.at)
+		// A pass costs as much as several small attempts, so changes are left to collect for the length of a batch.
+		w.delay(ctx, batchAge-time.Since(r.passBegan))
 	}
 }
 
@@ -53,6 +56,7 @@ func (r *recomputer) pass(ctx context.Context) error {
 		return err
 	}
 	defer upstream.close()
+	r.passBegan = time.Now()
 	target.Erasure = min(target.Erasure, r.facts.Erasure())
 	if target.Erasure > r.at.Erasure {
 		r.erasure = target.Erasure

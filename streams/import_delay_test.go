@@ -14,19 +14,19 @@ func TestOnlyAReaderOnTheHeelsOfAnImportPauses(t *testing.T) {
 		apart, after time.Duration
 		want         time.Duration
 	}{
-		"an import":          {"/a.jsonl", time.Millisecond, time.Millisecond, headStart},
+		"an import":          {"/a.jsonl", time.Millisecond, time.Millisecond, blockFillTime},
 		"an import far off":  {"/a.jsonl", time.Millisecond, time.Second, 0},
 		"a followed session": {"/a.jsonl", 100 * time.Millisecond, time.Millisecond, 0},
 		"busy publishers":    {"", time.Millisecond, time.Millisecond, 0},
 		"a clock set back":   {"/a.jsonl", time.Millisecond, -time.Hour, 0},
 	} {
-		var p pace
+		var p importDetector
 		at := start
 		for range 100 {
 			at = at.Add(c.apart)
-			p.note(&Message{header: nats.Header{headerPath: {c.path}}, payload: make([]byte, 64<<10), arrived: at})
+			p.observe(&Message{header: nats.Header{headerPath: {c.path}}, payload: make([]byte, 64<<10), arrived: at})
 		}
-		if got := p.pause(at.Add(c.after)); got != c.want {
+		if got := p.delay(at.Add(c.after)); got != c.want {
 			t.Errorf("%s: a pause of %v, want %v", name, got, c.want)
 		}
 	}
