@@ -57,8 +57,14 @@ type Attempt struct {
 	Session string  `json:"session"`
 	Model   *string `json:"model"`
 	Project *string `json:"project"`
-	Started Time    `json:"started"`
-	Ended   Time    `json:"ended"`
+	// Repository is the same for the clones and worktrees of one repository. Version is the harness's.
+	Repository *string `json:"repository"`
+	Branch     *string `json:"branch"`
+	Version    *string `json:"version"`
+	// Remote is the URL of the repository that the attempt's own records name, without credentials.
+	Remote  string `json:"remote,omitzero"`
+	Started Time   `json:"started"`
+	Ended   Time   `json:"ended"`
 	// Title is the start of the first prompt.
 	Title string `json:"title,omitzero"`
 

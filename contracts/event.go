@@ -51,6 +51,8 @@ type Event struct {
 	Changes []Change `json:"changes,omitzero"`
 	Status  Status   `json:"status,omitzero"`
 	Exit    Count    `json:"exit,omitzero"`
+	// Reason is what a person said when refusing a call, or why an agent asks for permission.
+	Reason string `json:"reason,omitzero"`
 	// Heuristic marks an event that was inferred from a shell command.
 	Heuristic bool `json:"heuristic,omitzero"`
 

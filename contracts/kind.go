@@ -76,9 +76,9 @@ const (
 	// KindInjection is text that the harness put into the context: Name, Text.
 	KindInjection Kind = "injection"
 
-	// KindPermissionRequest asks whether a call may run: Call, Tool.
+	// KindPermissionRequest asks whether a call may run: Call, Tool, and where they are known Command and Reason.
 	KindPermissionRequest Kind = "permission-request"
-	// KindDenial follows each result whose Status is denied: Call, Tool.
+	// KindDenial follows each result whose Status is denied: Call, Tool, Reason.
 	KindDenial Kind = "denial"
 
 	// KindSpawn starts a subagent: Child, Name (its type), Call.
@@ -91,6 +91,10 @@ const (
 	// KindFileChange follows a call that changed a file: Call, Changes.
 	KindFileChange Kind = "file-change"
 
+	// KindCommit follows a call that made a commit: Call, Name (its hash, as long as the output has it), Text (its subject).
+	KindCommit Kind = "commit"
+	// KindPullRequest says that the session opened, or was linked to, a pull request: Text (its URL), and Call if one opened it.
+	KindPullRequest Kind = "pull-request"
 	// KindCheck follows a call that ran a test, build or lint command: Call,
 	// Name, Command, Status. A harness's own verdict is one too.
 	KindCheck Kind = "check"
@@ -115,7 +119,7 @@ func Kinds() []Kind {
 	return []Kind{
 		KindPrompt, KindReply, KindReasoning, KindResponse, KindUsage, KindTotal, KindCost, KindProviderError, KindCall,
 		KindProgress, KindResult, KindCompaction, KindInjection, KindPermissionRequest, KindDenial, KindSpawn, KindReturn,
-		KindFileChange, KindCheck, KindStart, KindNotice, KindMeasure, KindOutcome, KindProcess,
+		KindFileChange, KindCommit, KindPullRequest, KindCheck, KindStart, KindNotice, KindMeasure, KindOutcome, KindProcess,
 	}
 }
 
@@ -142,7 +146,7 @@ func (k Kind) Class() (Family, Phase) {
 		return FamilyDelegation, PhaseBefore
 	case KindReturn:
 		return FamilyDelegation, PhaseAfter
-	case KindFileChange:
+	case KindFileChange, KindCommit, KindPullRequest:
 		return FamilyArtifact, PhaseAfter
 	case KindCheck:
 		return FamilyValidation, PhaseAfter

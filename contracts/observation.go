@@ -23,6 +23,13 @@ const (
 	Subagents         = "subagents"
 	Turns             = "turns"
 	Duration          = "duration_seconds"
+	ActiveSeconds     = "active_seconds"
+	Interruptions     = "interruptions"
+	Commits           = "commits"
+	InputCost         = "input_cost_usd"
+	CacheReadCost     = "cache_read_cost_usd"
+	CacheWriteCost    = "cache_write_cost_usd"
+	OutputCost        = "output_cost_usd"
 )
 
 // Observation is an exact count or measure, or the reason why there is none.

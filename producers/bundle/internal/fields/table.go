@@ -37,15 +37,15 @@ const (
 // values. Its keys are Own, unless an entry that ends in [] says otherwise.
 var classes = table(map[string]map[Class]string{
 	"contracts.Attempt": {
-		Own: "ID Harness State Cause Qualification", Model: "Model", Name: "Study Task Condition Labels Labels[]",
-		ID: "Session", Project: "Project", Text: "Title", Gap: "Gaps",
+		Own: "ID Harness State Cause Qualification", Model: "Model", Name: "Study Task Condition Version Labels Labels[]",
+		ID: "Session", Project: "Project Repository", Text: "Title Branch Remote", Gap: "Gaps",
 	},
 	"contracts.Provenance":  {Never: "Bundle Class Signer"},
 	"contracts.Observation": {Own: "RateDate", Remark: "Reason"},
 	"contracts.Tally":       {Remark: "Undecidable"},
 	"contracts.Event": {
 		Own: "ID Attempt Harness Family Phase Kind Parent Secrets Action Status State Cause", Model: "Model", Name: "Name Tool Server",
-		ID: "Agent NativeID NativeParent Call Child", Text: "Text Path", Command: "Command",
+		ID: "Agent NativeID NativeParent Call Child", Text: "Text Path Reason", Command: "Command",
 	},
 	"contracts.Change":   {Own: "Op", Text: "Path Removed Added"},
 	"contracts.Usage":    {Name: "Tier Region"},
