@@ -47,7 +47,7 @@ type BackupResult struct {
 }
 
 // WriteBackup writes the log up to its current end. If the log is damaged, it writes the intact messages and a fact that
-// records the damage. KnownLoss, unless empty, describes a loss that only the log's node can see.
+// records the damage. If it is not empty, knownLoss describes a loss that only the log's node can see.
 func (l *Log) WriteBackup(ctx context.Context, to io.Writer, origin, knownLoss string) (BackupResult, error) {
 	state, err := l.State(ctx)
 	if err != nil {

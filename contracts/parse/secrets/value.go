@@ -12,7 +12,7 @@ var unquotedChars = ascii.SetOf(ascii.Alphanumerics + "_-.+/=~!@#$%^*?:()[]{}")
 
 // value is the word or string that follows a name.
 type value struct {
-	// text holds at most maxJudged bytes. It is empty for a string with spaces,
+	// text holds at most maxInspected bytes. It is empty for a string with spaces,
 	// which is a label or a message far more often than a credential.
 	text   string
 	start  int
