@@ -69,9 +69,9 @@
 // A fork repeats its parent's history in a file of its own, and that history must count only once.
 //
 // If the harness marks the copied events, they are stored in the fork's inherited part, and steps 1 and 5 apply. While
-// the parent has any work in the log, or if it was erased, the whole inherited part is ignored. Otherwise the fork is the only
-// evidence of that work, and the part counts, except for events that an earlier ancestor has. If several forks have inherited the
-// same events, those count for the fork that has inherited the most, and in a tie for the smallest id.
+// the parent has any work in the log, or if it was imported from a bundle or erased, the whole inherited part is ignored. Otherwise the
+// fork is the only evidence of that work, and the part counts, except for events that an earlier ancestor has. If several forks have
+// inherited the same events, those count for the fork that has inherited the most, and in a tie for the smallest id.
 //
 // If the harness does not mark them ([contracts.Channel.CopiesHistory]), they are stored like the fork's own events, and
 // step 8 recognises them by their native keys. Of the sessions that have a key, those that declare another of them as their parent
