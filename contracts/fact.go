@@ -8,16 +8,13 @@ import (
 	"github.com/ebo/ebo/contracts/fact"
 )
 
-// FactKind is the name of a kind of fact.
-type FactKind = fact.Name
-
 // GlobalKey is the key of a fact that is about no one attempt.
 const GlobalKey = "all"
 
 // Fact is something that cannot be recomputed from native records.
 type Fact struct {
 	ID   string         `json:"id"`
-	Kind FactKind       `json:"kind"`
+	Kind fact.Name      `json:"kind"`
 	Key  string         `json:"key"`
 	Time Time           `json:"time"`
 	Data jsontext.Value `json:"data"`

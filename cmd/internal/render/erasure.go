@@ -9,6 +9,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/forget"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 )
 
 // ErasureLimits tells the user which copies an erasure does not reach.
@@ -82,7 +83,7 @@ func blobNames(blobs []forget.Blob) (names []string) {
 	return names
 }
 
-func factCounts(counts map[contracts.FactKind]int) string {
+func factCounts(counts map[fact.Name]int) string {
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%s (%d)", Line(string(kind)), counts[kind]))

@@ -61,7 +61,7 @@ func (r *eraser) addFacts(ctx context.Context, p *plan, runs []string) (map[stri
 	p.erasure.Runs = p.Runs
 	addTasks(facts, now, earlier)
 
-	p.Facts, p.Redacted = map[contracts.FactKind]int{}, map[contracts.FactKind]int{}
+	p.Facts, p.Redacted = map[fact.Name]int{}, map[fact.Name]int{}
 	uses := map[string]blobUse{}
 	for _, f := range facts {
 		if err := p.addFact(f, now, r.Text); err != nil {
@@ -177,7 +177,7 @@ func (p *plan) addFact(f storedFact, erased set, text *Text) (err error) {
 			rest = nil
 		}
 	}
-	name := contracts.FactKind(text.redact(string(f.kind.Name())))
+	name := fact.Name(text.redact(string(f.kind.Name())))
 	if rest != nil || !owned {
 		p.erasure.Refused = append(p.erasure.Refused, contracts.SourceID(f.message.Subject))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/cmd/internal/node"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/fact"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/producers/capture"
 	"github.com/ebo/ebo/streams"
@@ -46,8 +47,8 @@ type Listing struct {
 	// KeptBlobs stay, as other attempts, tasks or runs need them.
 	KeptBlobs []Blob `json:"keptBlobs"`
 	// Facts counts the removed facts by kind, and Redacted the facts that stay without the text.
-	Facts    map[contracts.FactKind]int `json:"facts"`
-	Redacted map[contracts.FactKind]int `json:"redacted"`
+	Facts    map[fact.Name]int `json:"facts"`
+	Redacted map[fact.Name]int `json:"redacted"`
 	// Files are the paths, in the data folder and beside the log, that are deleted or emptied.
 	Files []string `json:"files"`
 	// Unsearched says which archives could not be unpacked.
