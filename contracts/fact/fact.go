@@ -1,5 +1,5 @@
 // Package fact declares kinds of fact. A kind ties a name to the type of its data, and says what
-// an erasure, a push and an export do with it. Each kind is declared beside its type.
+// an erasure and a push do with it, and whether a bundle may carry it. Each kind is declared beside its type.
 package fact
 
 import (
@@ -23,7 +23,8 @@ const (
 	NotPushed
 )
 
-// Export says whether a kind goes into a bundle, and so into the log that imports the bundle.
+// Export says whether the import of a bundle may append a kind. It puts nothing into a bundle: an export has only
+// the fields of the types in contracts/export. See "A kind of fact" in docs/extending.md.
 type Export int
 
 const (
@@ -82,5 +83,5 @@ func (k Kind[T]) Name() Name { return k.name }
 // Push says whether a push copies the kind.
 func (k Kind[T]) Push() Push { return k.push }
 
-// Export says whether a bundle carries the kind.
+// Export says whether a bundle may carry the kind.
 func (k Kind[T]) Export() Export { return k.export }

@@ -27,6 +27,7 @@ import (
 const Name = "aggregates"
 
 // The view's tables, each keyed by attempt. The last holds facts, and the others are recomputed.
+// The tables of labels.go, internal/studies and internal/gates lie in the same view, and have other letters.
 const (
 	entries     store.Table[entry]             = 'r'
 	attemptRows store.Table[attemptrow.Row]    = 'b'
