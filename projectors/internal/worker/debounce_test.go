@@ -175,3 +175,13 @@ func TestWaitingAttemptsShareATenthOfTheTime(t *testing.T) {
 		t.Errorf("the delays are %v and %v", alone, among)
 	}
 }
+
+func TestAReadOfTheFirstViewRecomputesNothing(t *testing.T) {
+	c := newCounter(t, time.Hour)
+	c.deferBoth()
+	for range 100 {
+		c.append("a")
+		c.check(c.Read(t.Context(), "first", func(Views) error { return nil }))
+	}
+	c.check(c.ReadFacts(t.Context(), "last", c.expect(map[string]int{"a": 1, "b": 1})))
+}

@@ -12,8 +12,8 @@ import (
 )
 
 // Read calls read with the views up to the named one, once they reflect every write that was
-// acknowledged before the call. It has all deferred attempts recomputed, so a read that
-// needs less should use [Pipeline.ReadAttempt] or [Pipeline.ReadFacts].
+// acknowledged before the call. For any view but the first, it has all deferred attempts recomputed,
+// so a read that needs less should use [Pipeline.ReadAttempt] or [Pipeline.ReadFacts].
 func (p *Pipeline) Read(ctx context.Context, view string, read func(Views) error) error {
 	return p.readCurrent(ctx, view, need{allAttempts: true}, read)
 }
@@ -63,6 +63,9 @@ func (p *Pipeline) readCurrent(ctx context.Context, view string, n need, read fu
 	state, err := p.log.State(ctx)
 	if err != nil {
 		return err
+	}
+	if view == p.chain[0].Name {
+		n = need{} // the first view defers nothing, and the others need not recompute for it
 	}
 	n.position = state.Position
 	return p.readWhen(view, read, func(workers func() []*worker) (Views, error) { return p.await(ctx, workers, n) })
