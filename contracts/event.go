@@ -53,6 +53,8 @@ type Event struct {
 	Exit    Count    `json:"exit,omitzero"`
 	// Reason is what a person said when refusing a call, or why an agent asks for permission.
 	Reason string `json:"reason,omitzero"`
+	// Asks marks a call whose result is a person's answer, such as a question or a plan to approve.
+	Asks bool `json:"asks,omitzero"`
 	// Heuristic marks an event that was inferred from a shell command.
 	Heuristic bool `json:"heuristic,omitzero"`
 

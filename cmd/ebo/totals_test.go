@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 )
 
 // TestAttemptsAgreeWithTheirHarnessesTotals checks each attempt against every total that its harness wrote,
@@ -74,6 +75,7 @@ func checkAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []co
 	}
 	for i := range attempts {
 		a := &attempts[i]
+		checkParts(t, a)
 		for _, v := range checkFigures(a, files[a.ID], bySession) {
 			counts[v.against+": "+v.outcome]++
 			if v.outcome == disagrees {
@@ -87,6 +89,26 @@ func checkAgainstTotals(t *testing.T, attempts []contracts.Attempt, sources []co
 	t.Logf("%6d attempts", len(attempts))
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		t.Logf("%6d %s", counts[kind], kind)
+	}
+}
+
+// checkParts checks that the buckets add up to the estimate, but for whole cents of fees, and that the active time is within the duration.
+func checkParts(t *testing.T, a *contracts.Attempt) {
+	estimate, buckets := a.Observations[contracts.EstimatedCost], contracts.Observation{}
+	for _, b := range prices.Buckets {
+		buckets = buckets.Plus(a.Observations[b.Cost()], false)
+	}
+	if (estimate.Value == nil) != (buckets.Value == nil) || buckets.Lacking > 0 && estimate.Value != nil && estimate.Lacking == 0 {
+		t.Errorf("%s %s: the estimate is %s, and its buckets come to %s", a.Harness, a.Session, formatObservation(estimate), formatObservation(buckets))
+	} else if estimate.Value != nil {
+		feeCents := (*estimate.Value - *buckets.Value) * 100
+		if feeCents < -1e-5 || math.Abs(feeCents-math.Round(feeCents)) > 1e-5 {
+			t.Errorf("%s %s: the estimate is %v cents more than its buckets", a.Harness, a.Session, feeCents)
+		}
+	}
+	active, duration := a.Observations[contracts.ActiveSeconds], a.Observations[contracts.Duration]
+	if active.Value != nil && (duration.Value == nil || *active.Value > *duration.Value) {
+		t.Errorf("%s %s was active for %v seconds of %s", a.Harness, a.Session, *active.Value, formatObservation(duration))
 	}
 }
 

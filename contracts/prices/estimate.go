@@ -13,6 +13,9 @@ import (
 // NoPrice starts the reason of an estimate whose model the table does not name.
 const NoPrice = "no price for the model"
 
+// OutputNotFinal is the reason of an estimate whose output was counted before the response ended.
+const OutputNotFinal = "some responses' final output counts were never recorded"
+
 // Request is what an estimate is made of.
 type Request struct {
 	Model string
@@ -49,6 +52,8 @@ type Estimate struct {
 	Reason string `json:"reason,omitzero"`
 	// RateDate is the date of the rates that were used.
 	RateDate string `json:"rateDate,omitzero"`
+	// gaps says for each bucket why its part is not exact.
+	gaps [len(Buckets)]gap
 }
 
 // Estimate prices a request at the rates of its day. Where that day is not known, or a
@@ -78,16 +83,23 @@ func (t *Table) Estimate(r Request) Estimate {
 		first, last = m.periodAt(min(cmp.Or(r.Since, r.Time), r.Time)), m.periodAt(r.Time)
 		doubt = "usage is summed over days with different rates"
 	}
-	cheapest, differ := m.estimate(m.ratesOf(last), &r), false
+	latest := m.estimate(m.ratesOf(last), &r)
+	cheapest, differ := latest, false
+	var changed []Bucket
 	for period := first; period < last; period++ {
 		e := m.estimate(m.ratesOf(period), &r)
-		differ = differ || e != cheapest
+		differ = differ || e != latest
+		for _, b := range Buckets {
+			if e.Parts.of(b) != latest.Parts.of(b) || e.gaps[b] != latest.gaps[b] {
+				changed = append(changed, b)
+			}
+		}
 		if e.USD < cheapest.USD {
 			cheapest = e
 		}
 	}
 	if differ {
-		cheapest.lowerBound(doubt)
+		cheapest.lowerBound(doubt, changed...)
 	}
 	return cheapest
 }
@@ -120,7 +132,7 @@ func (m *Model) estimate(all *TokenRates, r *Request) Estimate {
 	if !ok {
 		return Estimate{Reason: fmt.Sprintf("no price for the tier %.100q of %s", u.Tier, m.Name)}
 	}
-	factor *= e.regionFactor(m, u.Region)
+	factor *= e.regionFactor(m, u)
 	rates := all.Rates
 	for _, long := range all.LongContext {
 		switch {
@@ -128,16 +140,19 @@ func (m *Model) estimate(all *TokenRates, r *Request) Estimate {
 		case !r.Summed:
 			rates = long.Rates
 		default:
-			e.lowerBound("usage is summed over requests, some of which may have had long-context rates")
+			e.lowerBound("usage is summed over requests, some of which may have had long-context rates", bucketsWithTokens(u)...)
 		}
 	}
-	e.Parts.Input = e.cost("uncached input", u.Input, rates.Input) * factor / 1e6
-	e.Parts.Output = e.cost("output", u.Output, rates.Output) * factor / 1e6
-	e.Parts.CacheRead = e.cost("cache read", u.CacheRead, rates.CacheRead) * factor / 1e6
+	e.Parts.Input = e.cost(Input, u.Input, rates.Input) * factor / 1e6
+	e.Parts.Output = e.cost(Output, u.Output, rates.Output) * factor / 1e6
+	e.Parts.CacheRead = e.cost(CacheRead, u.CacheRead, rates.CacheRead) * factor / 1e6
 	e.Parts.CacheWrite = e.cacheWriteCost(u, rates) * factor / 1e6
 	e.Parts.Fees = e.searchFees(m, u.WebSearches)
 	if m.LowerBound != "" {
-		e.lowerBound(m.LowerBound)
+		e.lowerBound(m.LowerBound, bucketsWithTokens(u)...)
+	}
+	if u.NotFinal {
+		e.lowerBound(OutputNotFinal, Output)
 	}
 	e.USD = e.Parts.Input + e.Parts.CacheRead + e.Parts.CacheWrite + e.Parts.Output + e.Parts.Fees
 	return e
@@ -155,21 +170,21 @@ func (e *Estimate) tierFactor(m *Model, u contracts.Usage) (factor float64, ok b
 	case !listed && !dearer:
 		return 0, false
 	case u.TierUncertain:
-		e.lowerBound(fmt.Sprintf("the tier is uncertain: %.100q was configured, and may not have been sent", tier))
+		e.lowerBound(fmt.Sprintf("the tier is uncertain: %.100q was configured, and may not have been sent", tier), bucketsWithTokens(u)...)
 		return min(cmp.Or(factor, 1), 1), true
 	case !listed:
-		e.lowerBound("no price for the tier " + tier + ", so standard rates are used")
+		e.lowerBound("no price for the tier "+tier+", so standard rates are used", bucketsWithTokens(u)...)
 		return 1, true
 	}
 	return factor, true
 }
 
-func (e *Estimate) regionFactor(m *Model, region string) float64 {
+func (e *Estimate) regionFactor(m *Model, u contracts.Usage) float64 {
 	switch {
-	case region == "":
+	case u.Region == "":
 		return 1
-	case m.Regional == nil || region == govCloud:
-		e.lowerBound(fmt.Sprintf("no price for the region %.100q of %s", region, m.Name))
+	case m.Regional == nil || u.Region == govCloud:
+		e.lowerBound(fmt.Sprintf("no price for the region %.100q of %s", u.Region, m.Name), bucketsWithTokens(u)...)
 		return 1
 	}
 	return *m.Regional
@@ -187,13 +202,13 @@ func (e *Estimate) searchFees(m *Model, searches int64) float64 {
 	return float64(searches) * *m.WebSearch / 1000
 }
 
-func (e *Estimate) cost(bucket string, tokens contracts.Count, rate *float64) float64 {
+func (e *Estimate) cost(b Bucket, tokens contracts.Count, rate *float64) float64 {
 	switch {
 	case rate == nil && tokens.N > 0:
-		e.lowerBound("no price for " + bucket + " tokens")
+		e.leaveOut(b, "no price for "+b.String()+" tokens")
 	case rate == nil:
 	case !tokens.Known && *rate > 0:
-		e.lowerBound(bucket + " tokens are not recorded")
+		e.leaveOut(b, b.String()+" tokens are not recorded")
 	default:
 		// The conversion forbids a fused multiply-add, so that every processor gives the same sum.
 		return float64(float64(tokens.N) * *rate)
@@ -207,15 +222,24 @@ func (e *Estimate) cacheWriteCost(u contracts.Usage, rates Rates) float64 {
 	}
 	hour := contracts.Known(min(max(u.CacheWriteHour, 0), u.CacheWrite.N))
 	short := cmp.Or(rates.CacheWrite, rates.Input)
-	cost := e.cost("cache write", u.CacheWrite.Minus(hour), short)
-	cost += e.cost("cache write", hour, cmp.Or(rates.CacheWriteHour, short))
+	cost := e.cost(CacheWrite, u.CacheWrite.Minus(hour), short)
+	cost += e.cost(CacheWrite, hour, cmp.Or(rates.CacheWriteHour, short))
 	if hour.N > 0 && rates.CacheWriteHour == nil && rates.CacheWrite != nil {
-		e.lowerBound("no price for one-hour cache writes, so the shorter lifetime's is used")
+		e.lowerBound("no price for one-hour cache writes, so the shorter lifetime's is used", CacheWrite)
 	}
 	return cost
 }
 
-// lowerBound marks e as partial. The first reason stands.
-func (e *Estimate) lowerBound(reason string) {
+// lowerBound marks e as partial, and with it the buckets that the reason concerns. The first reason stands.
+func (e *Estimate) lowerBound(reason string, concerned ...Bucket) {
 	e.Partial, e.Reason = true, cmp.Or(e.Reason, reason)
+	for _, b := range concerned {
+		e.gaps[b].reason = cmp.Or(e.gaps[b].reason, reason)
+	}
+}
+
+// leaveOut marks a bucket's part as unknown, which makes e partial.
+func (e *Estimate) leaveOut(b Bucket, reason string) {
+	e.lowerBound(reason)
+	e.gaps[b] = gap{reason: reason, unknown: true}
 }

@@ -9,7 +9,8 @@ type definition struct {
 	needs []contracts.Capability
 	// ifUnmeasured is the reason why the value is unknown if nothing was measured. If it is empty, the value is zero instead.
 	ifUnmeasured string
-	extractor    func(recorder) extractor
+	// extractor is nil if that of another observation measures this one too.
+	extractor func(recorder) extractor
 }
 
 const (
@@ -106,6 +107,30 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsTokens), ifUnmeasured: noTokens, extractor: estimateCost,
 }, {
 	Definition: contracts.Definition{
+		Name: contracts.InputCost, Version: 1, Unit: "USD", Denominator: perAttempt,
+		Definition: "The part of the estimated cost that is for uncached input.",
+	},
+	needs: needs(contracts.ShowsTokens), ifUnmeasured: noTokens,
+}, {
+	Definition: contracts.Definition{
+		Name: contracts.CacheReadCost, Version: 1, Unit: "USD", Denominator: perAttempt,
+		Definition: "The part of the estimated cost that is for reading from a cache.",
+	},
+	needs: needs(contracts.ShowsTokens), ifUnmeasured: noTokens,
+}, {
+	Definition: contracts.Definition{
+		Name: contracts.CacheWriteCost, Version: 1, Unit: "USD", Denominator: perAttempt,
+		Definition: "The part of the estimated cost that is for writing to a cache.",
+	},
+	needs: needs(contracts.ShowsTokens), ifUnmeasured: noTokens,
+}, {
+	Definition: contracts.Definition{
+		Name: contracts.OutputCost, Version: 1, Unit: "USD", Denominator: perAttempt,
+		Definition: "The part of the estimated cost that is for output, reasoning included.",
+	},
+	needs: needs(contracts.ShowsTokens), ifUnmeasured: noTokens,
+}, {
+	Definition: contracts.Definition{
 		Name: contracts.ReportedCost, Version: 1, Unit: "USD", Denominator: perAttempt,
 		Definition: "The cost that the harness itself wrote down.",
 	},
@@ -134,6 +159,12 @@ var definitions = []definition{{
 		Definition: "The time from the first event to the last, waiting for the user included.",
 	},
 	needs: needs(contracts.ShowsTimes), ifUnmeasured: "fewer than two events have a time", extractor: measureDuration,
+}, {
+	Definition: contracts.Definition{
+		Name: contracts.ActiveSeconds, Version: 1, Unit: "seconds", Denominator: perAttempt,
+		Definition: "The time in which the agent or a subagent worked: the duration without the waits for a person.",
+	},
+	needs: needs(contracts.ShowsTimes), ifUnmeasured: "no work has both a start and an end time", extractor: measureActiveTime,
 }}
 
 // Definitions lists the observations that every attempt has.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 )
 
 // extractor measures one observation of one attempt. Any of its functions may be nil.
@@ -147,28 +148,22 @@ func sumTokens(bucket func(contracts.Usage) contracts.Count) func(recorder) extr
 			case !count.Known:
 				amount = contracts.Unknown("not reported by this harness")
 			case s.usage.NotFinal && r.name == contracts.OutputTokens:
-				amount.Reason, amount.Lacking = outputNotFinal, 1
+				amount.Reason, amount.Lacking = prices.OutputNotFinal, 1
 			}
 			r.add(s.location, amount)
 		}}
 	}
 }
 
+// estimateCost prices each token count once, for the estimate and for its part in each bucket.
 func estimateCost(r recorder) extractor {
 	return extractor{tokens: func(s *tokenCount) {
 		e := r.price(s, r.priceAs)
-		amount := contracts.Observation{Reason: e.Reason, RateDate: e.RateDate}
-		if e.Known {
-			amount.Value = &e.USD
-			r.costs.estimated += e.USD
+		r.costs.estimated += e.USD
+		r.add(s.location, e.Total())
+		for _, b := range prices.Buckets {
+			recorder{measurement: r.measurement, name: b.Cost()}.add(s.location, e.Of(b))
 		}
-		if s.usage.NotFinal {
-			amount.Reason = cmp.Or(e.Reason, outputNotFinal)
-		}
-		if !e.Known || e.Partial || s.usage.NotFinal {
-			amount.Lacking = 1
-		}
-		r.add(s.location, amount)
 	}}
 }
 

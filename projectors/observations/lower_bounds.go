@@ -10,13 +10,13 @@ import (
 
 // The reasons why an observation is only a lower bound. Reports count attempts by reason, so a reason holds no numbers.
 const (
-	outputNotFinal      = "some responses' final output counts were never recorded"
 	subagentAbsent      = "a subagent's own records are absent"
 	sideRequestAbsent   = "the harness's own requests, such as for a summary or a web search, are not recorded"
 	requestsOnlyInTotal = "some requests show only in the harness's total"
 	costIsGreater       = "the harness's own total cost is higher, and it gives no total of tokens to tell why"
 	totalIsGreater      = "the harness's own total shows more than its requests do"
 	timesAbsent         = "the history that a fork copied has lost its times"
+	workOrWait          = "the records do not show whether some stretches were work or a wait for a person"
 )
 
 // absentTokens names the observation of the tokens that a parent reports for subagents whose own records are absent.
@@ -37,9 +37,11 @@ var (
 		contracts.ToolCalls, contracts.ToolFailures, contracts.RepeatedCalls, contracts.PermissionDenials, contracts.TestRuns, contracts.FilesChanged,
 	}
 	requestObservations = []string{contracts.ModelRequests, contracts.PeakContextTokens}
-	tokenObservations   = []string{
-		contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.OutputTokens, contracts.EstimatedCost,
+	promptObservations  = []string{
+		contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.InputCost, contracts.CacheReadCost, contracts.CacheWriteCost,
 	}
+	outputObservations = []string{contracts.OutputTokens, contracts.OutputCost}
+	tokenObservations  = slices.Concat(promptObservations, outputObservations, []string{contracts.EstimatedCost})
 )
 
 // markLowerBound marks the named observations as lower bounds. parts is the number of values that each of them lacks.
@@ -64,12 +66,14 @@ func (m *measurement) markUnrecorded() {
 		m.markLowerBound(*at, 1, requestsOnlyInTotal, contracts.ModelRequests)
 	}
 	if m.attempt.LacksOriginalTimes() {
-		m.markLowerBound(location{}, 1, timesAbsent, contracts.Duration)
+		m.markLowerBound(location{}, 1, timesAbsent, contracts.Duration, contracts.ActiveSeconds)
 	}
 	// If the harness also gives a total of tokens, a higher cost comes from other prices, and not from missing tokens.
 	hasTokenTotal := len(m.tokens.sums) > 0 || slices.ContainsFunc(m.totals, func(t *harnessTotals) bool { return t.complete })
 	if !hasTokenTotal && m.costs.estimated > 0 && m.costs.reported > m.costs.estimated*(1+costTolerance) {
 		m.markLowerBound(m.costs.at, 1, costIsGreater, contracts.EstimatedCost)
+		// Any bucket may be the one that lacks tokens.
+		m.markLowerBound(m.costs.at, 1, costIsGreater, contracts.InputCost, contracts.CacheReadCost, contracts.CacheWriteCost, contracts.OutputCost)
 	}
 }
 

@@ -97,7 +97,7 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
 	extractors := []extractor{sumFormatMeasures(m)}
 	for i := range definitions {
-		if d := &definitions[i]; m.whyUnavailable(d) == "" {
+		if d := &definitions[i]; d.extractor != nil && m.whyUnavailable(d) == "" {
 			extractors = append(extractors, d.extractor(recorder{m, d.Name, d.Peak}))
 		}
 	}

@@ -200,10 +200,11 @@ func (t *modelTotal) completeParts() {
 // cover them, and so does not show how much is missing.
 func (m *measurement) markExcess(t *modelTotal) {
 	if t.promptLeft() > 0 {
-		m.markLowerBound(t.location, 1, totalIsGreater, contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.ModelRequests)
+		m.markLowerBound(t.location, 1, totalIsGreater, promptObservations...)
+		m.markLowerBound(t.location, 1, totalIsGreater, contracts.ModelRequests)
 	}
 	if t.usage.Output.N > t.recorded.Output.N {
-		m.markLowerBound(t.location, 1, totalIsGreater, contracts.OutputTokens)
+		m.markLowerBound(t.location, 1, totalIsGreater, outputObservations...)
 	}
 	if t.promptLeft() > 0 || t.usage.Output.N > t.recorded.Output.N {
 		m.markLowerBound(t.location, 1, totalIsGreater, contracts.EstimatedCost)

@@ -67,6 +67,7 @@ func (r *recordReader) emitCall(b *block) {
 // toolCall describes a call from the model's input.
 func toolCall(tool string, input jsonl.Raw) (e contracts.Event, args arguments) {
 	e = contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: actionOf(tool), Input: input}
+	e.Asks = tool == "AskUserQuestion" || tool == "ExitPlanMode"
 	switch e.Action {
 	case contracts.ActionShell:
 		args = jsonl.As[arguments](input)

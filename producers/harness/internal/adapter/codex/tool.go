@@ -86,7 +86,7 @@ func toolCall(tool string, input []byte) (contracts.Event, arguments) {
 }
 
 func namedCall(tool string) contracts.Event {
-	e := contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: actionOf(tool)}
+	e := contracts.Event{Kind: contracts.KindCall, Tool: tool, Action: actionOf(tool), Asks: tool == "request_user_input"}
 	if e.Action == contracts.ActionMCP {
 		e.Server, _, _ = strings.Cut(tool[len(mcpPrefix):], "__")
 	}

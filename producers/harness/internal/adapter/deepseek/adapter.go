@@ -38,7 +38,7 @@ var eventTypes = []string{
 }
 
 var harness = contracts.Harness{
-	Name: "deepseek", Title: "DeepSeek Harness", Version: 2,
+	Name: "deepseek", Title: "DeepSeek Harness", Version: 3,
 	Channels: []contracts.Channel{
 		{Name: channelSession, Capabilities: capabilities},
 		{Name: channelRPC, Capabilities: capabilities},

@@ -56,6 +56,7 @@ func (r eventReader) emitCall(id string, input jsonl.Raw) {
 	tool := r.Data.Name
 	args := jsonl.As[arguments](input)
 	e := contracts.Event{Kind: contracts.KindCall, Call: id, Tool: tool, Action: actionOf(tool), Input: input}
+	e.Asks = tool == "ask_user_question" || tool == "exit_plan_mode"
 	var job uint64
 	switch e.Action {
 	case contracts.ActionShell:
