@@ -129,6 +129,8 @@ type Case struct {
 type Lookup struct {
 	Assertion *Assertion `json:"assertion,omitzero"`
 	Problem   string     `json:"problem,omitzero"`
+	// Missing says that the problem is that no assertion has the name.
+	Missing bool `json:"missing,omitzero"`
 }
 
 // ReviewItem is one assertion of a sample, as it stands.

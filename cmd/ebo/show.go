@@ -21,7 +21,11 @@ func showCommand(a *app) *cobra.Command {
 			if *format == "atif" {
 				return inspect.WriteTrajectory(ctx, conn, args[0], a.out)
 			}
-			detail, err := inspect.Attempt(ctx, conn, args[0])
+			overview, err := inspect.Summarize(ctx, conn, args[0])
+			if err != nil {
+				return err
+			}
+			detail, err := inspect.Expand(ctx, conn, overview)
 			if err != nil {
 				return err
 			}

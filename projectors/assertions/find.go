@@ -35,7 +35,7 @@ func Find(views worker.Views, name string) (*contracts.Assertion, error) {
 			return &made[i], nil
 		}
 	}
-	return nil, fmt.Errorf("no assertion has the id %.40q; 'ebo assertions' lists them", name)
+	return nil, contracts.Missingf("no assertion has the id %.40q; 'ebo assertions' lists them", name)
 }
 
 func (c unflaggedCase) claim(id string) contracts.Assertion {

@@ -43,6 +43,7 @@ func (as *Assertions) Serve(s *streams.Service, p *worker.Pipeline, selector wor
 					row := contracts.Lookup{Assertion: a}
 					if err != nil {
 						row.Problem = err.Error()
+						_, row.Missing = errors.AsType[contracts.MissingError](err)
 					} else {
 						as.events.MaskFor(ctx, views, a.Attempt)
 					}

@@ -69,24 +69,9 @@ func (ev *Events) findCitation(views worker.Views, name string) (contracts.Citat
 		}
 		cite = source.citeAll(id)
 	}
-	// An event's id starts like its session's id.
-	searched := map[string]bool{}
-	for sessionID := range sessions.Keys(view, prefix[:min(len(prefix), contracts.EventIDStem)]) {
-		root := rootOf(view, sessionID)
-		if len(found) > maxCandidates || searched[root] {
-			continue
-		}
-		searched[root] = true
-		a := ev.Open(views, root)
-		if a == nil {
-			continue
-		}
-		for e := range a.Events() {
-			if strings.HasPrefix(e.ID, prefix) {
-				found = append(found, e.ID)
-				cite = e.Cite
-			}
-		}
+	for _, e := range ev.eventsWithPrefix(views, prefix) {
+		found = append(found, e.ID)
+		cite = e.Cite
 	}
 	if len(found) == 0 {
 		return cite, contracts.Missingf("no source or event has the id %q; 'ebo sources' and 'ebo events' list them", name)

@@ -56,7 +56,7 @@ var definitions = []definition{{
 		Name: contracts.FilesChanged, Version: 1, Unit: "files", Denominator: perAttempt, Heuristic: true,
 		Definition: "Different paths that an editing tool, or a shell command that ebo can read, changed.",
 	},
-	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments), extractor: countDistinct(changedFile),
+	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments), extractor: countDistinct(ChangedFile),
 }, {
 	Definition: contracts.Definition{
 		Name: contracts.ModelRequests, Version: 2, Unit: "requests", Denominator: perAttempt,

@@ -50,7 +50,8 @@ func testCallID(e *contracts.Event, _ string) string {
 	return e.Parent
 }
 
-func changedFile(e *contracts.Event, dir string) string {
+// ChangedFile returns the path that an event changed, relative to dir if it lies there. It is empty for any other event.
+func ChangedFile(e *contracts.Event, dir string) string {
 	if e.Kind != contracts.KindFileChange || len(e.Changes) == 0 {
 		return ""
 	}
@@ -243,8 +244,8 @@ func measureDuration(r recorder) extractor {
 		end: func() {
 			if len(ends) == 2 {
 				place := Place{Quarter: ends[0].Quarter}
-				r.add(location{place, ends[0].event}, contracts.Exactly(0))
-				r.add(location{place, ends[1].event}, contracts.Exactly(float64(ends[1].time-ends[0].time)/1e6))
+				r.add(location{Place: place, event: ends[0].event}, contracts.Exactly(0))
+				r.add(location{Place: place, event: ends[1].event}, contracts.Exactly(float64(ends[1].time-ends[0].time)/1e6))
 			}
 		},
 	}

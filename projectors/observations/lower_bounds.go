@@ -48,7 +48,7 @@ var (
 func (m *measurement) markLowerBound(at location, parts int, reason string, names ...string) {
 	for _, name := range names {
 		if d := lookUp(name); m.whyUnavailable(d) == "" {
-			m.table.add(at.Place, name, contracts.Observation{Reason: reason, Lacking: parts}, d.Peak)
+			m.record(at, name, contracts.Observation{Reason: reason, Lacking: parts}, d.Peak)
 		}
 	}
 }

@@ -18,7 +18,9 @@ type measurement struct {
 	// priceAs, if set, is the model whose rates apply to all tokens.
 	priceAs string
 	cite    func(observation, event string)
-	table   cellTable
+	// watch, unless it is nil, is told of each amount that goes into the table.
+	watch func(at location, observation string, amount contracts.Observation)
+	table cellTable
 
 	tokens tokenCounts
 	totals []*harnessTotals
@@ -57,9 +59,16 @@ type recorder struct {
 }
 
 func (r recorder) add(at location, amount contracts.Observation) {
-	r.table.add(at.Place, r.name, amount, r.peak)
+	r.record(at, r.name, amount, r.peak)
 	if r.cite != nil && at.event != "" && amount.Value != nil {
 		r.cite(r.name, at.event)
+	}
+}
+
+func (m *measurement) record(at location, name string, amount contracts.Observation, peak bool) {
+	m.table.add(at.Place, name, amount, peak)
+	if m.watch != nil {
+		m.watch(at, name, amount)
 	}
 }
 
@@ -86,13 +95,18 @@ func (s *cellTable) add(place Place, name string, amount contracts.Observation, 
 // is the model that a label or a study names. It is used if the records have no model, or none with a price. cite, unless it is
 // nil, is called for each event that an observation counts.
 func measure(a *events.Attempt, table *prices.Table, named string, cite func(observation, event string)) []Cell {
+	m := &measurement{attempt: a, prices: table, cite: cite}
+	return m.run(named)
+}
+
+func (m *measurement) run(named string) []Cell {
+	a := m.attempt
 	if a.Row.Model == nil && named != "" {
 		a.Row.Model = &named
 	}
 	if a.Imported != nil {
-		return takeImported(a, cite)
+		return takeImported(a, m.cite)
 	}
-	m := &measurement{attempt: a, prices: table, cite: cite}
 	m.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
 	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
 	extractors := []extractor{sumFormatMeasures(m)}

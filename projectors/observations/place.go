@@ -30,6 +30,7 @@ const quarter = 15 * 60 * 1_000_000
 type location struct {
 	Place
 	event string
+	turn  int
 }
 
 // locator finds the place of each of an attempt's events.
@@ -52,7 +53,7 @@ func (l *locator) update(e *contracts.Event) {
 }
 
 func (l *locator) at(e *contracts.Event) location {
-	p := location{event: e.ID, Place: Place{Quarter: l.time - l.time%quarter, Model: cmp.Or(e.Model, l.latest[e.Agent]), Subagent: e.Agent}}
+	p := location{event: e.ID, turn: e.Turn, Place: Place{Quarter: l.time - l.time%quarter, Model: cmp.Or(e.Model, l.latest[e.Agent]), Subagent: e.Agent}}
 	if e.Kind == contracts.KindCall {
 		p.Tool = cmp.Or(e.Tool, "unnamed")
 		p.Server = e.Server

@@ -1,4 +1,4 @@
-// Package inspect gathers what is known of one attempt, for 'ebo show' and 'ebo events'.
+// Package inspect gathers what is known of one attempt, event or finding, for 'ebo show' and 'ebo events'.
 package inspect
 
 import (
@@ -16,21 +16,27 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
+// Overview is an attempt without its events.
+type Overview struct {
+	query.AttemptDetail `json:",inline"`
+	Summary             Summary                `json:"summary"`
+	Assertions          []*contracts.Assertion `json:"assertions"`
+	Sources             []contracts.Source     `json:"sources"`
+	// Telemetry is null for a harness that exports none.
+	Telemetry *Telemetry `json:"telemetry"`
+	// Run is what the runner recorded, if the attempt belongs to a study.
+	Run *study.Attempt `json:"run,omitzero"`
+}
+
 // Detail is everything that is shown of one attempt.
 type Detail struct {
-	query.AttemptDetail `json:",inline"`
+	*Overview `json:",inline"`
 	// Citations holds, for each observation, the ids of the events that it counts.
 	Citations map[string][]string `json:"citations"`
 	// Tools holds, for each tool, its share of the observations that are broken down by tool.
 	Tools       map[string]map[string]float64 `json:"tools"`
 	Definitions []contracts.Definition        `json:"definitions"`
-	Assertions  []*contracts.Assertion        `json:"assertions"`
-	Sources     []contracts.Source            `json:"sources"`
 	Timeline    []*contracts.Event            `json:"timeline"`
-	// Telemetry is null for a harness that exports none.
-	Telemetry *Telemetry `json:"telemetry"`
-	// Run is what the runner recorded, if the attempt belongs to a study.
-	Run *study.Attempt `json:"run,omitzero"`
 }
 
 // Telemetry says which telemetry signals have arrived for an attempt.
@@ -39,33 +45,40 @@ type Telemetry struct {
 	Signals []string `json:"signals"`
 }
 
-// Attempt gathers the detail of the attempt whose id, or session id, starts with name.
-func Attempt(ctx context.Context, conn *nats.Conn, name string) (*Detail, error) {
+// Summarize gathers the overview of the attempt whose id, or session id, starts with name.
+func Summarize(ctx context.Context, conn *nats.Conn, name string) (*Overview, error) {
 	attempt, err := streams.One(ctx, conn, query.Attempt, name)
 	if err != nil {
 		return nil, err
 	}
-	d := &Detail{AttemptDetail: attempt, Telemetry: telemetryOf(attempt.Harness, attempt.Channels)}
+	summary, err := streams.One(ctx, conn, query.Summary, attempt.ID)
+	if err != nil {
+		return nil, err
+	}
+	o := &Overview{AttemptDetail: attempt, Summary: Summary{AttemptSummary: *summary}, Telemetry: telemetryOf(attempt.Harness, attempt.Channels)}
+	for result, err := range streams.Ask(ctx, conn, query.StudyResult, o.ID) {
+		if err != nil {
+			return nil, err
+		}
+		o.Run = &result.Attempt
+	}
+	if o.Assertions, err = streams.All(ctx, conn, query.Assertions, contracts.Filter{Attempt: o.ID}); err != nil {
+		return nil, err
+	}
+	o.Sources, err = streams.All(ctx, conn, query.Sources, query.SourcesRequest{Attempt: o.ID})
+	return o, err
+}
+
+// Expand adds to an overview the attempt's events, and what each observation rests on.
+func Expand(ctx context.Context, conn *nats.Conn, o *Overview) (_ *Detail, err error) {
+	d := &Detail{Overview: o}
 	for observation, err := range streams.Ask(ctx, conn, query.Observations, d.ID) {
 		if err != nil {
 			return nil, err
 		}
 		d.addObservation(observation)
 	}
-	for result, err := range streams.Ask(ctx, conn, query.StudyResult, d.ID) {
-		if err != nil {
-			return nil, err
-		}
-		d.Run = &result.Attempt
-	}
-	filter := contracts.Filter{Attempt: d.ID}
-	if d.Assertions, err = streams.All(ctx, conn, query.Assertions, filter); err != nil {
-		return nil, err
-	}
-	if d.Sources, err = streams.All(ctx, conn, query.Sources, query.SourcesRequest{Attempt: d.ID}); err != nil {
-		return nil, err
-	}
-	d.Timeline, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: filter})
+	d.Timeline, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: d.ID}})
 	return d, err
 }
 
