@@ -22,11 +22,8 @@ type FindingOptions struct {
 
 // Findings writes a count by rule, then the newest findings, and then how to get the rest.
 func (p *Printer) Findings(all []*contracts.Assertion, list FindingOptions) {
-	all = slices.Clone(all)
-	slices.SortStableFunc(all, func(x, y *contracts.Assertion) int {
-		return cmp.Or(cmp.Compare(listRank(x), listRank(y)), cmp.Compare(y.Time, x.Time), cmp.Compare(y.Turn, x.Turn))
-	})
-	p.findingCounts(all)
+	all = SortedFindings(all)
+	p.FindingCounts(all)
 	listed := slices.DeleteFunc(slices.Clone(all), func(a *contracts.Assertion) bool {
 		return a.Assessment == contracts.Constructive && !list.Constructive
 	})
@@ -49,6 +46,13 @@ func (p *Printer) Findings(all []*contracts.Assertion, list FindingOptions) {
 	}
 }
 
+// SortedFindings returns findings in the order in which they are listed: the adverse ones first, and of those the newest.
+func SortedFindings(all []*contracts.Assertion) []*contracts.Assertion {
+	return slices.SortedStableFunc(slices.Values(all), func(x, y *contracts.Assertion) int {
+		return cmp.Or(cmp.Compare(listRank(x), listRank(y)), cmp.Compare(y.Time, x.Time), cmp.Compare(y.Turn, x.Turn))
+	})
+}
+
 // listRank puts adverse findings first, and withdrawn ones last.
 func listRank(a *contracts.Assertion) int {
 	switch {
@@ -62,8 +66,8 @@ func listRank(a *contracts.Assertion) int {
 	return 0
 }
 
-// findingCounts writes how many findings each rule or rubric made, of each assessment.
-func (p *Printer) findingCounts(all []*contracts.Assertion) {
+// FindingCounts writes how many findings each rule or rubric made, of each assessment.
+func (p *Printer) FindingCounts(all []*contracts.Assertion) {
 	type group struct {
 		rank             int
 		name, assessment string
