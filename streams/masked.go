@@ -28,6 +28,9 @@ func analystsCanRead(inbox string) bool {
 // GetsMasked reports whether the answers to a connection's queries have their credentials masked.
 func GetsMasked(conn *nats.Conn) bool { return analystsCanRead(conn.Opts.InboxPrefix) }
 
+// RequestMasked makes a new connection get masked answers, whatever its role. Every role may use an analyst's inbox.
+func RequestMasked(conn *nats.Conn) { conn.Opts.InboxPrefix = Analyst.Inbox() }
+
 type maskingKey struct{}
 
 // masking holds the masker for the rows of one answer.

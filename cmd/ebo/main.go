@@ -95,6 +95,7 @@ func rootCommand(a *app) *cobra.Command {
 		{"Judge and review:", []*cobra.Command{rubricsCommand(a), judgeCommand(a), reviewCommand(a)}},
 		{"Share evidence:", []*cobra.Command{exportCommand(a), keysCommand(a), feedbackCommand(a)}},
 		{"Hold an agent to its task:", []*cobra.Command{gateCommand(a)}},
+		{"For agents:", []*cobra.Command{mcpCommand(a)}},
 		{"Watch live:", []*cobra.Command{tailCommand(a), captureCommand(a), urlCommand(a)}},
 		{"What ebo knows:", []*cobra.Command{harnessesCommand(a), pricesCommand(a), checksCommand(a)}},
 		{"Operate:", []*cobra.Command{statusCommand(a), verifyCommand(a), replayCommand(a), logCommand(a), grafanaCommand(a), serveCommand(a), stopCommand(a)}},

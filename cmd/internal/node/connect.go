@@ -42,7 +42,13 @@ type Target struct {
 	Access Access
 	// Warn, unless nil, receives warnings that a server is insecure, or that a command has been waiting long.
 	Warn func(string)
+	// Masked gets answers with credentials masked, also from the folder's own node, and whatever role Server names.
+	Masked bool
+	// AnyBuild uses a running node of another build, where it would otherwise be replaced or refused.
+	AnyBuild bool
 }
+
+func (t Target) accepts(node nodeInfo) bool { return t.AnyBuild || node.Build == buildID() }
 
 // Connect connects to the server, or as the role to the folder's node, which it starts if necessary. A connection to a
 // node does not reconnect.
@@ -50,7 +56,7 @@ func (t Target) Connect(ctx context.Context, role streams.Role) (*nats.Conn, err
 	if t.Server != "" {
 		return t.dial(role)
 	}
-	if node, ok := t.Folder.readyNode(); ok && node.Build == buildID() {
+	if node, ok := t.Folder.readyNode(); ok && t.accepts(node) {
 		conn, err := t.dial(role)
 		if err == nil || errors.Is(err, errUnresponsive) {
 			return conn, err
@@ -139,7 +145,7 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 	address := t.Server
 	if address == "" {
 		defer t.warnIfSlow("waiting for the node to answer")()
-		if role == streams.Analyst {
+		if role == streams.Analyst && !t.Masked {
 			role = streams.Publisher // The folder's owner gets unmasked answers.
 		}
 		var certificate []byte
@@ -158,6 +164,9 @@ func (t Target) dial(role streams.Role, more ...nats.Option) (conn *nats.Conn, e
 	conn, err = streams.Connect(address, slices.Concat(options, more)...)
 	if err != nil {
 		return nil, t.explainDialError(err, address)
+	}
+	if t.Masked {
+		streams.RequestMasked(conn)
 	}
 	for _, warning := range streams.SecurityWarnings(conn) {
 		if t.Warn != nil {

@@ -24,7 +24,7 @@ const (
 	maxOutputSize = 1 << 20
 )
 
-// ensureNode starts or replaces the folder's node, unless one of this build is running.
+// ensureNode starts or replaces the folder's node, unless one that the target accepts is running.
 func (t Target) ensureNode(ctx context.Context) error {
 	f := t.Folder
 	if _, err := f.settings(); err != nil {
@@ -46,9 +46,9 @@ func (t Target) ensureNode(ctx context.Context) error {
 			return err
 		case !ready:
 			return f.spawn(ctx)
-		case node.Build != buildID() && !node.OnDemand:
+		case !t.accepts(node) && !node.OnDemand:
 			return fmt.Errorf("another version of ebo serves %s (process %d); run 'ebo stop', then start it again with this one", f, node.PID)
-		case node.Build != buildID():
+		case !t.accepts(node):
 			_, err = t.stop(ctx, query.StopRequest{})
 		default:
 			var conn *nats.Conn

@@ -1,0 +1,107 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/ebo/ebo/cmd/internal/app/findings"
+	"github.com/ebo/ebo/cmd/internal/app/report"
+	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
+)
+
+func search(ctx context.Context, c *call) error {
+	c.page.none = "No session holds that text. It is matched as one phrase, so try a shorter part of it, or fewer filters."
+	c.page.hint = "Give show an event's id for its whole text and its turn, or a session's id for a summary."
+	request := query.SearchRequest{Filter: c.filter, Text: c.Text, Regex: c.Regex, NewestFirst: true}
+	request.Attempt = c.Session
+	list := &render.EventList{Printer: c.page.printer, Around: c.Text}
+	for hit, err := range streams.Ask(ctx, c.conn, query.Search, request) {
+		if err != nil || !c.page.addRow(hit.Attempt+hit.ID, func() { list.Add(&hit.Event) }) {
+			return err
+		}
+	}
+	return nil
+}
+
+func sessions(ctx context.Context, c *call) error {
+	c.page.none = c.noSessions()
+	c.page.hint = "Give show a session's id for a summary."
+	request := query.AttemptListRequest{Filter: c.filter}
+	request.Sort, request.Descending = strings.CutPrefix(cmp.Or(c.Sort, "-started"), "-")
+	for some, err := range streams.Ask(ctx, c.conn, query.AttemptList, request) {
+		if err != nil {
+			return err
+		}
+		if some.Total > 0 {
+			c.page.add("total", func() { c.page.printer.Say("%s", render.Count(some.Total, "session")) })
+		}
+		for _, row := range some.Rows {
+			if !c.page.addRow(row.ID, func() { c.page.printer.AttemptLine(row, request.Sort) }) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+func (c *call) noSessions() string {
+	if c.filter.Narrows() {
+		return "No session matches. The report tool lists the values that a key has, and with the key month when there are sessions."
+	}
+	return "No session has been imported yet. The user can run 'ebo import'."
+}
+
+func insights(ctx context.Context, c *call) error {
+	c.page.none = "Nothing recurs often enough in these sessions to be an insight. The sessions tool lists them."
+	c.page.hint = "Give show an event's id for its whole text. Advice is made from the sessions' text, so check it before you act on it."
+	for insight, err := range streams.Ask(ctx, c.conn, query.Insights, query.InsightsRequest{Filter: c.filter, ID: c.ID}) {
+		if err != nil || !c.page.addRow(insight.ID, func() { c.page.printer.Say("%s", render.Line(insight.Title)) }) {
+			return err
+		}
+	}
+	return nil
+}
+
+func listFindings(ctx context.Context, c *call) error {
+	c.page.none = "No finding matches. The report tool shows how many turns each rule could have flagged."
+	c.page.hint = "Give show an event's id for its whole text, or a session's id and a turn for the steps."
+	request := findings.Request{Filter: c.filter, Assessment: contracts.Assessment(c.Assessment)}
+	request.Filter.Attempt = c.Session
+	var all []*contracts.Assertion
+	for finding, err := range findings.List(ctx, c.conn, request) {
+		if err != nil {
+			return err
+		}
+		all = append(all, finding)
+	}
+	if len(all) > 0 {
+		c.page.add("counts", func() { c.page.printer.FindingCounts(all) })
+	}
+	for _, finding := range render.SortedFindings(all) {
+		c.page.addRow(finding.ID, func() { c.page.printer.Finding(finding) })
+	}
+	return nil
+}
+
+func totals(ctx context.Context, c *call) error {
+	request := query.ReportRequest{Filter: c.filter, Zone: c.zone}
+	for key := range strings.SplitSeq(cmp.Or(strings.Join(c.By, ","), "harness"), ",") {
+		request.By = append(request.By, strings.TrimSpace(key))
+	}
+	r, err := report.Ask(ctx, c.conn, request)
+	switch {
+	case err != nil:
+		return err
+	case r.Total.Attempts > 0:
+		c.page.addLines(func() { c.page.printer.Report(r) })
+	case r.OfCalls():
+		c.page.none = "No call has a value for each of those keys. The key tool groups all calls."
+	default:
+		c.page.none = c.noSessions()
+	}
+	return nil
+}

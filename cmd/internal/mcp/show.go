@@ -1,0 +1,42 @@
+package mcp
+
+import (
+	"context"
+
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
+	"github.com/ebo/ebo/cmd/internal/render"
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/streams"
+)
+
+func show(ctx context.Context, c *call) error {
+	if c.Turn != nil {
+		return showTurn(ctx, c)
+	}
+	detail, err := inspect.Attempt(ctx, c.conn, c.ID)
+	if err != nil {
+		return err
+	}
+	c.page.addLines(func() { c.page.printer.Attempt(detail) })
+	return nil
+}
+
+func showTurn(ctx context.Context, c *call) error {
+	c.page.none = "That turn has no prompt, call or reply."
+	c.page.hint = "Long lines are cut, and ↳ marks a subagent's. Give show an event's id for its whole text."
+	lastTurn := 0
+	for e, err := range streams.Ask(ctx, c.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: c.ID}}) {
+		if err != nil {
+			return err
+		}
+		lastTurn = max(lastTurn, e.Turn)
+		if e.Turn == *c.Turn && render.IsStep(e) && !c.page.add(e.ID, func() { c.page.printer.Step(e) }) {
+			return nil
+		}
+	}
+	if *c.Turn < 1 || *c.Turn > lastTurn {
+		return contracts.Usagef("the session has %s, which count from 1; leave out turn to list them", render.Count(lastTurn, "turn"))
+	}
+	return nil
+}
