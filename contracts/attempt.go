@@ -65,7 +65,7 @@ type Attempt struct {
 	Remote  string `json:"remote,omitzero"`
 	Started Time   `json:"started"`
 	Ended   Time   `json:"ended"`
-	// Title is the start of the first prompt.
+	// Title is the harness's own, or else comes from the first prompt that says something.
 	Title string `json:"title,omitzero"`
 
 	Study     *string           `json:"study"`

@@ -13,7 +13,7 @@ import (
 
 // BoundsVersion rises whenever an event keeps or masks other text than before,
 // which rebuilds the views.
-const BoundsVersion = 4
+const BoundsVersion = 5
 
 // How many bytes of each kind of text an event keeps.
 const (
@@ -73,6 +73,7 @@ func (e *Event) Bound() {
 		e.Text = e.maskAndClip(e.Text, maxOther)
 	}
 	e.Command = e.maskAndClipSearchable(e.Command, maxCommand)
+	e.Reason = e.maskAndClip(e.Reason, maxMessage)
 	e.Path = e.maskAndClip(e.Path, maxName*8)
 	if len(e.Changes) > maxChanges {
 		e.Changes, e.Truncated = e.Changes[:maxChanges], true
@@ -92,6 +93,39 @@ func (e *Event) Bound() {
 	}
 	slices.Sort(e.Secrets)
 	e.Secrets = slices.Compact(e.Secrets)
+}
+
+// bound masks and cuts what a normalizer says of a session.
+func (s *Session) bound() {
+	s.Version, s.Branch = Clip(s.Version, maxName), Clip(s.Branch, maxName)
+	s.Remote = BareRemote(s.Remote)
+	if s.Title != "" {
+		masked, _ := secrets.Mask(s.Title)
+		s.Title = Clip(masked, maxName)
+	}
+}
+
+// BareRemote returns a repository's URL without the parts that may hold a credential: user, password, query and fragment.
+func BareRemote(url string) string {
+	if url == "" {
+		return ""
+	}
+	scheme, rest, hasScheme := strings.Cut(strings.TrimSpace(url), "://")
+	if hasScheme {
+		scheme += "://"
+	} else {
+		scheme, rest = "", scheme
+	}
+	if strings.HasPrefix(rest, "git@") { // the user that all share over SSH
+		scheme += "git@"
+	}
+	// A password may hold any character, so all up to the last @ goes.
+	rest = rest[strings.LastIndexByte(rest, '@')+1:]
+	if end := strings.IndexAny(rest, "?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	masked, _ := secrets.Mask(scheme + rest)
+	return Clip(masked, maxName)
 }
 
 // setSignature sets a call's signature. If the call has no command or path that describes it,

@@ -20,6 +20,7 @@ const (
 	ShowsProviderErrors Capability = "provider-errors"
 	ShowsTimes          Capability = "times"
 	ShowsOutcome        Capability = "outcome"
+	ShowsInterruptions  Capability = "interruptions"
 )
 
 // AllCapabilities lists every capability.
@@ -27,6 +28,7 @@ func AllCapabilities() []Capability {
 	return []Capability{
 		ShowsPrompts, ShowsReplies, ShowsCalls, ShowsArguments, ShowsOutput, ShowsFailures, ShowsDiffs, ShowsRequests,
 		ShowsTokens, ShowsCompactions, ShowsSubagents, ShowsDenials, ShowsProviderErrors, ShowsTimes, ShowsOutcome,
+		ShowsInterruptions,
 	}
 }
 

@@ -55,6 +55,8 @@ type Event struct {
 	Reason string `json:"reason,omitzero"`
 	// Asks marks a call whose result is a person's answer, such as a question or a plan to approve.
 	Asks bool `json:"asks,omitzero"`
+	// DeniedBy says who refused a call. It is empty where the source does not say.
+	DeniedBy Denier `json:"deniedBy,omitzero"`
 	// Heuristic marks an event that was inferred from a shell command.
 	Heuristic bool `json:"heuristic,omitzero"`
 

@@ -68,7 +68,7 @@ const (
 	// KindProgress says that a call goes on: Call.
 	KindProgress Kind = "progress"
 	// KindResult ends a call: Call, Status, Exit, Text, and Changes where the
-	// result shows them better than the call did.
+	// result shows them better than the call did. A denied one has DeniedBy and Reason.
 	KindResult Kind = "result"
 
 	// KindCompaction is one summarising of the context.
@@ -78,7 +78,7 @@ const (
 
 	// KindPermissionRequest asks whether a call may run: Call, Tool, and where they are known Command and Reason.
 	KindPermissionRequest Kind = "permission-request"
-	// KindDenial follows each result whose Status is denied: Call, Tool, Reason.
+	// KindDenial follows each result whose Status is denied: Call, Tool, Command, Path, and the result's DeniedBy and Reason.
 	KindDenial Kind = "denial"
 
 	// KindSpawn starts a subagent: Child, Name (its type), Call.
@@ -107,7 +107,7 @@ const (
 	// to an observation of that name: Name, Value, and Text for why it is null.
 	KindMeasure Kind = "measure"
 
-	// KindOutcome ends a turn: State, Cause, Text.
+	// KindOutcome ends a turn: State, Cause, Text. One that is interrupted without a Cause says that a person stopped the agent.
 	KindOutcome Kind = "outcome"
 	// KindProcess is what ebo saw of the harness's process from outside: State, Cause,
 	// Exit, Text. Unless the exit was clean, the latest gives the attempt's state.
@@ -188,6 +188,16 @@ const (
 
 // Failure reports whether the status counts as a tool failure.
 func (s Status) Failure() bool { return s != "" && s != StatusOK }
+
+// Denier is who refused a call.
+type Denier string
+
+// The deniers.
+const (
+	DeniedByPerson Denier = "person"
+	DeniedByHook   Denier = "hook"   // a program of the user's that the harness asks before a call
+	DeniedByPolicy Denier = "policy" // the harness's rules, its sandbox or its automatic reviewer
+)
 
 // The names of check events that come from shell commands.
 const (

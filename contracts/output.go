@@ -28,6 +28,10 @@ type Session struct {
 	Dir     string // the working directory
 	Model   string
 	Version string // of the harness
+	// Branch is the one that is checked out as of the current record, and Remote the URL of the repository.
+	Branch, Remote string
+	// Title is what the harness or its user calls the session. A later one replaces an earlier one.
+	Title string
 }
 
 // Merge fills in what s leaves empty from other.
@@ -36,6 +40,7 @@ func (s *Session) Merge(other Session) {
 		ID: cmp.Or(s.ID, other.ID), Parent: cmp.Or(s.Parent, other.Parent), ForkOf: cmp.Or(s.ForkOf, other.ForkOf),
 		Alias: cmp.Or(s.Alias, other.Alias), Channel: cmp.Or(s.Channel, other.Channel), Dir: cmp.Or(s.Dir, other.Dir),
 		Model: cmp.Or(s.Model, other.Model), Version: cmp.Or(s.Version, other.Version),
+		Branch: cmp.Or(s.Branch, other.Branch), Remote: cmp.Or(s.Remote, other.Remote), Title: cmp.Or(s.Title, other.Title),
 	}
 }
 
@@ -136,6 +141,7 @@ func (o *Output) current() *Record { return &o.records[len(o.records)-1] }
 // Session says whose records these are, from the current one on. For the same
 // ID, or none, it adds to what is known.
 func (o *Output) Session(s Session) {
+	s.bound()
 	if s.ID == "" || s.ID == o.session.ID || o.session.ID == "" {
 		s.Merge(o.session)
 	}

@@ -19,6 +19,7 @@ func (p *openPart) combine(view store.Reader, earlier *openPart) {
 	records, restored := align(earlier.records(view), p.records(view), p.InDocument).combinedRecords()
 	p.replaceRecords(records)
 	p.Session.Merge(earlier.Session)
+	p.Branches, p.Versions = p.Branches.atLeast(earlier.Branches), p.Versions.atLeast(earlier.Versions)
 	p.Parent = cmp.Or(p.Parent, earlier.Parent)
 	p.EventCount = max(p.EventCount, earlier.EventCount)
 	p.AliasOnly = p.AliasOnly && earlier.AliasOnly

@@ -45,18 +45,57 @@ func (a *Attempt) describe() {
 	a.Dir = session.Dir
 	row.Project = nilIfEmpty(projectOf(session.Dir))
 	row.Model = nilIfEmpty(session.Model)
+	row.Title, row.Remote = oneLineTitle(session.Title), session.Remote
+	a.describeBranchAndVersion()
+}
+
+// describeBranchAndVersion chooses the branch and the harness's version under which most of the main agent's events were recorded.
+func (a *Attempt) describeBranchAndVersion() {
+	var branches, versions nameCounts
+	hasMainAgent := slices.ContainsFunc(a.counted, (*openPart).isMainAgents)
+	for _, p := range a.counted {
+		if hasMainAgent && !p.isMainAgents() {
+			continue
+		}
+		branches = branches.atLeast(p.Branches)
+		if p.source.Harness == a.Row.Harness {
+			versions = versions.atLeast(p.Versions)
+		}
+	}
+	a.Row.Branch, a.Row.Version = nilIfEmpty(chooseBranch(branches)), nilIfEmpty(versions.mostUsed())
+}
+
+// isMainAgents reports whether the part has events of the main agent.
+func (p *openPart) isMainAgents() bool { return p.agent == "" && p.Groups.hasMainAgent() }
+
+// defaultBranches are the usual names of the branch that work starts from and returns to.
+var defaultBranches = []string{"main", "master", "trunk", "develop"}
+
+// chooseBranch returns the most used branch. A default branch counts only if there is no other.
+func chooseBranch(branches nameCounts) string {
+	branches = maps.Clone(branches)
+	delete(branches, "HEAD") // what git says if no branch is checked out
+	mostUsed := branches.mostUsed()
+	for _, name := range defaultBranches {
+		delete(branches, name)
+	}
+	return cmp.Or(branches.mostUsed(), mostUsed)
 }
 
 // mainSession merges what the parts say of their sessions. The main agent's parts go
 // first, because a subagent's file may sort before them, and the subagent may have worked in a folder of its own.
 func (a *Attempt) mainSession() (session contracts.Session) {
 	for _, p := range a.counted {
-		if p.Groups.hasMainAgent() {
+		if p.isMainAgents() {
 			session.Merge(p.Session)
 		}
 	}
 	for _, p := range a.counted {
-		session.Merge(p.Session)
+		other := p.Session
+		if p.agent != "" {
+			other.Title = "" // a subagent's title names only its own task
+		}
+		session.Merge(other)
 	}
 	return session
 }

@@ -151,7 +151,9 @@ func (s *sequencer) finishCall(call *callInfo, result *contracts.Event) []contra
 	}
 	derived := effects.Of(callEvent, result, s.checks)
 	if result.Status == contracts.StatusDenied {
-		derived = append(derived, contracts.Event{Kind: contracts.KindDenial, Tool: called.tool})
+		derived = append(derived, contracts.Event{
+			Kind: contracts.KindDenial, Tool: called.tool, Command: call.command, Path: call.path, DeniedBy: result.DeniedBy, Reason: result.Reason,
+		})
 	}
 	return derived
 }

@@ -2,17 +2,14 @@ package events
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/ebo/ebo/contracts"
 )
 
-const maxTitle = 120
-
 // summary collects an attempt's times, title, model and state from its events.
 type summary struct {
 	started, ended contracts.Time
-	title          string
+	title          titleFinder
 	// agentEnd is the main agent's last outcome. It is empty if more work followed that outcome.
 	agentEnd endState
 	// processEnd is the latest state of a program that ebo ran, as of processTime.
@@ -23,7 +20,7 @@ type summary struct {
 	lastWorkTime  contracts.Time
 	// mainModels counts the main agent's responses by model. fallbackModels
 	// counts the subagents' responses, and may also have the model of a usage event.
-	mainModels, fallbackModels modelCounts
+	mainModels, fallbackModels nameCounts
 }
 
 type endState struct {
@@ -44,6 +41,9 @@ func (s *summary) add(e *contracts.Event, fromSupervisor bool) {
 	if e.Model != "" {
 		s.addModel(e)
 	}
+	if e.Kind == contracts.KindPrompt {
+		s.title.add(e)
+	}
 	switch {
 	case e.Agent != "":
 		// A subagent's events do not say how the attempt ended.
@@ -59,26 +59,23 @@ func (s *summary) add(e *contracts.Event, fromSupervisor bool) {
 	case isWork(e.Kind):
 		s.agentEnd = endState{}
 		s.lastWorkTime = max(s.lastWorkTime, e.Time)
-		if e.Kind == contracts.KindPrompt && s.title == "" {
-			words := strings.Fields(contracts.Clip(e.Text, 4*maxTitle))
-			s.title = contracts.Clip(strings.Join(words, " "), maxTitle)
-		}
 	}
 }
 
 func (s *summary) addModel(e *contracts.Event) {
 	switch {
 	case e.Kind == contracts.KindResponse && e.Agent == "":
-		s.mainModels.add(e.Model)
+		s.mainModels.add(e.Model, 1)
 	case e.Kind == contracts.KindResponse:
-		s.fallbackModels.add(e.Model)
+		s.fallbackModels.add(e.Model, 1)
 	case e.Kind == contracts.KindUsage && s.fallbackModels == nil:
-		s.fallbackModels = modelCounts{e.Model: 0}
+		s.fallbackModels = nameCounts{e.Model: 0}
 	}
 }
 
 func (s *summary) fillIn(row *contracts.Attempt) {
-	row.Started, row.Ended, row.Title = s.started, s.ended, s.title
+	row.Started, row.Ended = s.started, s.ended
+	row.Title = cmp.Or(row.Title, s.title.text)
 	end := s.agentOrProcessEnd().withSupervisor(s.supervisorEnd)
 	row.State = cmp.Or(end.state, contracts.StateUnknown)
 	row.Cause = end.cause
@@ -115,24 +112,4 @@ func (e endState) withSupervisor(supervisor endState) endState {
 	default:
 		return e
 	}
-}
-
-type modelCounts map[string]int
-
-func (counts *modelCounts) add(model string) {
-	if *counts == nil {
-		*counts = modelCounts{}
-	}
-	(*counts)[model]++
-}
-
-// mostUsed returns the model with the highest count, and in a tie the first by name.
-func (counts modelCounts) mostUsed() (best string) {
-	for model, n := range counts {
-		winsTie := n == counts[best] && model < best
-		if best == "" || n > counts[best] || winsTie {
-			best = model
-		}
-	}
-	return best
 }

@@ -50,7 +50,7 @@ func (ev *Events) FullTexts(ctx context.Context, a *Attempt, add func(export.Ful
 
 // textsOf returns the texts of an event that may have been truncated or masked.
 func textsOf(e *contracts.Event) []string {
-	texts := []string{e.Text, e.Command, e.Path}
+	texts := []string{e.Text, e.Command, e.Path, e.Reason}
 	for _, c := range e.Changes {
 		texts = append(texts, c.Path, c.Removed, c.Added)
 	}

@@ -77,6 +77,7 @@ func (in *ingester) currentUpdate() *partUpdate {
 		return u
 	}
 	u.part.Session.Merge(named)
+	u.part.Session.Title = cmp.Or(named.Title, u.part.Session.Title)
 	if in.source.isBound() {
 		return u
 	}
@@ -170,6 +171,10 @@ func (in *ingester) updateParent(sessionID string) {
 // addEvents adds a record's events to the session's ordinary part, or to its inherited part if they are marked as copied.
 // The ordinary part's EventCount includes both.
 func (in *ingester) addEvents(u *partUpdate, r *contracts.Record, cite contracts.Citation) {
+	if len(r.Events) > 0 && !r.Events[0].Inherited {
+		u.part.Branches.add(r.Session.Branch, len(r.Events))
+		u.part.Versions.add(r.Session.Version, len(r.Events))
+	}
 	hasInherited := false
 	for i := range r.Events {
 		e := &r.Events[i]

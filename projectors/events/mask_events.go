@@ -102,7 +102,7 @@ func newFeedMask() func(*contracts.Event) *contracts.Event {
 func MaskEvent(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
 	masked := *e
 	masked.Changes = slices.Clone(e.Changes)
-	texts := []*string{&masked.Text, &masked.Command, &masked.Uncut}
+	texts := []*string{&masked.Text, &masked.Command, &masked.Reason, &masked.Uncut}
 	masked.Path = masker.Name(e.Path)
 	for i := range masked.Changes {
 		change := &masked.Changes[i]

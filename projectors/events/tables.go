@@ -121,8 +121,10 @@ type part struct {
 	// StartTime is the time of the first event that has one.
 	StartTime contracts.Time
 	Groups    groupSet
-	Labels    map[string]string
-	Notes     []contracts.Note
+	// Branches and Versions count the events by the branch and the harness's version that they were recorded under.
+	Branches, Versions nameCounts
+	Labels             map[string]string
+	Notes              []contracts.Note
 	// Proven lists the optional capabilities that the records have proved.
 	Proven []contracts.Capability
 	// AliasOnly marks a part without records, which only makes an alias a child of the session that declared it.

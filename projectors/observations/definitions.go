@@ -47,6 +47,12 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsDenials), extractor: countKind(contracts.KindDenial),
 }, {
 	Definition: contracts.Definition{
+		Name: contracts.Interruptions, Version: 1, Unit: "interruptions", Denominator: perAttempt,
+		Definition: "Times that a person stopped the agent in mid-turn. A refusal that ends the turn is one; a refusal that lets it go on is not.",
+	},
+	needs: needs(contracts.ShowsInterruptions), extractor: countInterruptions,
+}, {
+	Definition: contracts.Definition{
 		Name: contracts.TestRuns, Version: 1, Unit: "calls", Denominator: contracts.ToolCalls, Heuristic: true,
 		Definition: "Shell calls whose parsed command runs tests.",
 	},

@@ -44,7 +44,7 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Observation": {Own: "RateDate", Remark: "Reason"},
 	"contracts.Tally":       {Remark: "Undecidable"},
 	"contracts.Event": {
-		Own: "ID Attempt Harness Family Phase Kind Parent Secrets Action Status State Cause", Model: "Model", Name: "Name Tool Server",
+		Own: "ID Attempt Harness Family Phase Kind Parent Secrets Action Status DeniedBy State Cause", Model: "Model", Name: "Name Tool Server",
 		ID: "Agent NativeID NativeParent Call Child", Text: "Text Path Reason", Command: "Command",
 	},
 	"contracts.Change":   {Own: "Op", Text: "Path Removed Added"},

@@ -6,7 +6,7 @@ import (
 )
 
 var harness = contracts.Harness{
-	Name: "agentskit", Title: "AgentsKit verification gate", Version: 1,
+	Name: "agentskit", Title: "AgentsKit verification gate", Version: 2,
 	Channels: []contracts.Channel{{Name: "events", Capabilities: contracts.Capabilities{
 		// Only an agent that the gate's recorder wraps has its calls in the log.
 		contracts.ShowsCalls: contracts.Partial, contracts.ShowsFailures: contracts.Partial, contracts.ShowsDenials: contracts.Partial,

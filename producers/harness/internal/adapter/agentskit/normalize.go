@@ -83,7 +83,7 @@ func (n *normalizer) events(r *record, p *payload, out *contracts.Output) []cont
 	case "tool.requested":
 		return []contracts.Event{call}
 	case "tool.approval.requested":
-		return []contracts.Event{call, {Kind: contracts.KindPermissionRequest, Call: id, Tool: p.ToolID, Text: p.Reason}}
+		return []contracts.Event{call, {Kind: contracts.KindPermissionRequest, Call: id, Tool: p.ToolID, Text: p.Reason, Reason: p.Reason}}
 	case "tool.blocked":
 		result.Status = contracts.StatusDenied
 		if p.PolicyID == "recovery" {

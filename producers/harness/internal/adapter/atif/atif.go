@@ -20,7 +20,7 @@ var harness = &contracts.Harness{
 		contracts.ShowsFailures: contracts.Partial, contracts.ShowsDiffs: contracts.Partial, contracts.ShowsTokens: contracts.Partial,
 		contracts.ShowsCompactions: contracts.Partial, contracts.ShowsSubagents: contracts.Partial, contracts.ShowsTimes: contracts.Partial,
 		contracts.ShowsDenials: contracts.Unsupported, contracts.ShowsProviderErrors: contracts.Unsupported,
-		contracts.ShowsOutcome: contracts.Unsupported,
+		contracts.ShowsOutcome: contracts.Unsupported, contracts.ShowsInterruptions: contracts.Unsupported,
 	})}},
 	Types: []string{"agent", "step/agent", "step/system", "step/user", "final_metrics"},
 }

@@ -29,6 +29,7 @@ type normalizer struct {
 	Replied bool   `json:",omitzero"`
 	Tasks   []task `json:",omitzero"`
 	Process processTotals
+	Titles  titleReader `json:",omitzero"`
 
 	Telemetry telemetry.Reader `json:",omitzero"`
 }
@@ -71,6 +72,8 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 		r.readAttachment()
 	case "progress":
 		r.readProgress()
+	case "custom-title", "ai-title", "summary":
+		r.Titles.read(r.record, out)
 	case "cost-state":
 		r.readCostState()
 	case "stream_event":
@@ -79,7 +82,8 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 		r.readTurnResult()
 	case "control_request":
 		if r.Request.Subtype == "can_use_tool" {
-			r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: r.Request.Call, Tool: r.Request.Tool})
+			command := jsonl.As[jsonl.Fields](r.Request.Input)["command"].String()
+			r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: r.Request.Call, Tool: r.Request.Tool, Command: command})
 		}
 	}
 	return nil
@@ -104,7 +108,7 @@ func (r *recordReader) nativeType() string {
 func (r *recordReader) identify() {
 	// Some transcript records have both spellings of the id.
 	r.isStream = r.SessionID == "" && r.StreamSession != ""
-	session := contracts.Session{ID: cmp.Or(r.SessionID, r.StreamSession), Version: cmp.Or(r.Version, r.StreamVersion)}
+	session := contracts.Session{ID: cmp.Or(r.SessionID, r.StreamSession), Version: cmp.Or(r.Version, r.StreamVersion), Branch: r.Branch}
 	if r.isSubagentMeta() {
 		if dir, _, ok := strings.Cut(path.Dir(r.path)+"/", "/subagents/"); ok {
 			session.ID = path.Base(dir)
@@ -118,6 +122,7 @@ func (r *recordReader) identify() {
 		if session.ID != r.Session {
 			r.Session = session.ID
 			r.HasDir, r.Forked, r.PromptTokens = false, false, 0
+			r.Titles = titleReader{}
 		}
 	}
 	if !r.HasDir && r.Dir != "" {
@@ -129,6 +134,9 @@ func (r *recordReader) identify() {
 		r.Forked = true
 	}
 	r.out.Session(session)
+	if r.UUID != "" && !r.isStream && !r.IsSidechain {
+		r.Titles.remember(r.UUID)
+	}
 
 	r.Time = cmp.Or(r.Time, r.WrittenAt)
 	switch {

@@ -30,6 +30,7 @@ type transcriptFields struct {
 	SessionID      string `json:"sessionId"`
 	ParentUUID     string `json:"parentUuid"`
 	Version        string `json:"version"`
+	Branch         string `json:"gitBranch"`
 	IsSidechain    bool   `json:"isSidechain"`
 	AgentID        string `json:"agentId"`
 	AgentType      string `json:"agentType"`
@@ -62,6 +63,11 @@ type transcriptFields struct {
 		hook
 	} `json:"data"`
 
+	CustomTitle string `json:"customTitle"`
+	ModelTitle  string `json:"aiTitle"`
+	Leaf        string `json:"leafUuid"`
+	PullRequest string `json:"prUrl"`
+
 	SessionCost float64   `json:"totalCostUSD"`
 	CostSince   jsonl.Raw `json:"startTime"`
 }
@@ -89,9 +95,10 @@ type streamFields struct {
 	Summary  string `json:"summary"`
 
 	Request struct {
-		Subtype string `json:"subtype"`
-		Tool    string `json:"tool_name"`
-		Call    string `json:"tool_use_id"`
+		Subtype string    `json:"subtype"`
+		Tool    string    `json:"tool_name"`
+		Call    string    `json:"tool_use_id"`
+		Input   jsonl.Raw `json:"input"`
 	} `json:"request"`
 	Event struct {
 		Type  string `json:"type"`

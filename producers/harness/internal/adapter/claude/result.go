@@ -12,13 +12,7 @@ import (
 const interruptedCallPrefix = "Interrupted by user"
 
 // Until late in 2.1, only the wording of a result says why the call did not run.
-var (
-	abortPrefixes  = []string{interruptionPrefix, interruptedCallPrefix, "Sibling tool call errored", "Cancelled: parallel tool call"}
-	denialPrefixes = []string{
-		"The user doesn't want to ", "Claude requested permissions to ", "Permission to use ", "Permission for this ",
-		"This command requires approval", "This Bash command contains multiple operations", "PreToolUse:",
-	}
-)
+var abortPrefixes = []string{interruptionPrefix, interruptedCallPrefix, "Sibling tool call errored", "Cancelled: parallel tool call"}
 
 func (r *recordReader) readToolResults() {
 	last := r.latestResponse()
@@ -43,6 +37,9 @@ func (r *recordReader) emitResult(b *block, d *resultDetails) {
 	case b.IsError:
 		e.Exit, e.Text = cutExit(e.Text)
 		e.Status = r.failureStatus(&e, d)
+		if e.Status == contracts.StatusDenied {
+			e.DeniedBy, e.Reason = denierOf(e.Text), statedReason(e.Text)
+		}
 	case d.Background != "":
 		// The command runs in the background, and a later record says how it ended.
 		e.Status = ""
@@ -110,7 +107,7 @@ func (r *recordReader) failureStatus(e *contracts.Event, d *resultDetails) contr
 		return contracts.StatusAborted
 	case e.Exit.Known:
 		return contracts.StatusFailed
-	case denial != "" || slices.ContainsFunc(denialPrefixes, hasPrefix) || strings.Contains(line, " was blocked. For security, "):
+	case denial != "" || denierOf(e.Text) != "":
 		return contracts.StatusDenied
 	default:
 		return contracts.StatusFailed

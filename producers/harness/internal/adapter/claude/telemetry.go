@@ -40,7 +40,7 @@ func telemetryChannels() []contracts.Channel {
 		telemetry.Channel(otel.Logs, contracts.Channel{
 			Capabilities: contracts.Supporting(contracts.Capabilities{
 				contracts.ShowsCalls: partial, contracts.ShowsDiffs: partial, contracts.ShowsProviderErrors: partial,
-				contracts.ShowsOutput: unsupported, contracts.ShowsOutcome: unsupported,
+				contracts.ShowsOutput: unsupported, contracts.ShowsOutcome: unsupported, contracts.ShowsInterruptions: unsupported,
 			}),
 			Optional: []contracts.Capability{
 				contracts.ShowsPrompts, contracts.ShowsReplies, contracts.ShowsArguments, contracts.ShowsDiffs,
@@ -164,7 +164,7 @@ func (x telemetryItem) readTool() {
 	switch {
 	case denied:
 		call.Revision = 2
-		result.Status = contracts.StatusDenied
+		result.Status, result.DeniedBy = contracts.StatusDenied, telemetryDeniers[x.Text("source")]
 	case ended:
 		call.Revision = 1
 		result.Status = map[string]contracts.Status{"true": contracts.StatusOK, "false": contracts.StatusFailed}[x.Text("success")]

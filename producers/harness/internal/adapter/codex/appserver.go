@@ -67,6 +67,7 @@ func (a *appServer) openThread(p *params, out emitter) {
 	t.Model = cmp.Or(p.Model, p.Thread.Model, t.Model)
 	t.Tier = cmp.Or(p.Tier, t.Tier)
 	s.Parent, s.Model, s.Dir = t.Parent, t.Model, cmp.Or(s.Dir, p.Dir)
+	s.Title = p.Thread.Name
 	out.Session(s)
 	if !known {
 		t.BeforeFirstTurn = true
@@ -78,6 +79,7 @@ func (a *appServer) openThread(p *params, out emitter) {
 // turnMethods lists the notifications that report a thread's work, apart from those about items.
 var turnMethods = []string{
 	"thread/tokenUsage/updated", "turn/started", "turn/completed", "thread/compacted", "model/rerouted", "error", "warning",
+	"thread/name/updated",
 }
 
 func (a *appServer) readNotification(method string, p *params, it *item, out emitter) {
@@ -90,17 +92,19 @@ func (a *appServer) readNotification(method string, p *params, it *item, out emi
 		t.BeforeFirstTurn = false
 		a.readItem(method, it, *t, out)
 	case "item/commandExecution/requestApproval":
-		out.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: p.ItemID, Tool: toolShell})
+		out.emit(permissionRequest(p.ItemID, toolShell, escalation{commandOf(p.Command), p.Reason.String()}))
 	case "item/fileChange/requestApproval":
-		out.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: p.ItemID, Tool: toolPatch})
+		out.emit(permissionRequest(p.ItemID, toolPatch, escalation{justification: p.Reason.String()}))
 	case "item/permissions/requestApproval":
-		out.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: p.ItemID, Tool: "request_permissions"})
+		out.emit(permissionRequest(p.ItemID, "request_permissions", escalation{justification: p.Reason.String()}))
 	case "thread/tokenUsage/updated":
 		s := snapshot{p.TokenUsage.Total, p.TokenUsage.Last}
 		if t.LastTotal.update(s) && !t.BeforeFirstTurn {
 			out.emit(s.response(t.Model, t.Tier))
 			t.Total.add(s, true, out)
 		}
+	case "thread/name/updated":
+		out.Session(contracts.Session{Title: p.ThreadName})
 	case "thread/compacted":
 		if !a.SawCompactionItem {
 			out.emit(contracts.Event{Kind: contracts.KindCompaction, SideRequest: true})

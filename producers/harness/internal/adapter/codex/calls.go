@@ -70,18 +70,25 @@ func (c *callTracker) begin(p *payload, out emitter) {
 	}
 	call := &openCall{ID: cmp.Or(p.CallID, p.ID)}
 	var e contracts.Event
+	var escalations []escalation
 	if tool == toolScript && p.Type == "custom_tool_call" {
-		e = call.beginScript(string(input), out)
+		e, escalations = call.beginScript(string(input), out)
 	} else {
 		var args arguments
 		e, args = toolCall(tool, input)
 		call.PolledID, call.AgentType = args.polledID(), args.AgentType
+		if args.Escalated || escalates(args.Permissions) {
+			escalations = []escalation{{e.Command, args.Justification}}
+		}
 	}
 	e.Call = call.ID
 	e.NativeID = p.ID
 	call.Action = e.Action
 	c.Open = appendBounded(c.Open, call, maxOpenCalls)
 	out.emit(e)
+	for _, asked := range escalations {
+		out.emit(permissionRequest(e.Call, e.Tool, asked))
+	}
 }
 
 // readOutputItem reads the output of a call as the model received it.

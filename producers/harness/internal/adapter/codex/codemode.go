@@ -21,7 +21,7 @@ type openScript struct {
 	Finished bool     `json:",omitzero"`
 }
 
-func (call *openCall) beginScript(source string, out emitter) contracts.Event {
+func (call *openCall) beginScript(source string, out emitter) (contracts.Event, []escalation) {
 	s := parseScript(source)
 	e := s.call(source)
 	e.Call = call.ID
@@ -33,7 +33,7 @@ func (call *openCall) beginScript(source string, out emitter) contracts.Event {
 			call.Script.Commands = append(call.Script.Commands, contracts.Clip(command, maxCommandLength))
 		}
 	}
-	return e
+	return e, s.escalations
 }
 
 // readScriptItem reads the item of a call that a script made.

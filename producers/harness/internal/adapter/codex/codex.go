@@ -33,7 +33,7 @@ func New() contracts.Adapter {
 			{Name: channelEarly, Capabilities: contracts.Supporting(contracts.Capabilities{
 				contracts.ShowsRequests: unsupported, contracts.ShowsTokens: unsupported,
 				contracts.ShowsCompactions: unsupported, contracts.ShowsProviderErrors: unsupported,
-				contracts.ShowsTimes: unsupported, contracts.ShowsOutcome: unsupported,
+				contracts.ShowsTimes: unsupported, contracts.ShowsOutcome: unsupported, contracts.ShowsInterruptions: unsupported,
 			})},
 			{Name: channelAppServer, Capabilities: contracts.Supporting(contracts.Capabilities{
 				contracts.ShowsCalls: partial, contracts.ShowsDenials: partial, contracts.ShowsTimes: partial,
@@ -41,7 +41,7 @@ func New() contracts.Adapter {
 			{Name: channelExec, Capabilities: contracts.Supporting(contracts.Capabilities{
 				contracts.ShowsCalls: partial, contracts.ShowsDenials: partial, contracts.ShowsSubagents: partial,
 				contracts.ShowsPrompts: unsupported, contracts.ShowsDiffs: unsupported, contracts.ShowsRequests: unsupported,
-				contracts.ShowsCompactions: unsupported, contracts.ShowsTimes: unsupported,
+				contracts.ShowsCompactions: unsupported, contracts.ShowsTimes: unsupported, contracts.ShowsInterruptions: unsupported,
 			})},
 		}, telemetryChannels()...),
 	}}

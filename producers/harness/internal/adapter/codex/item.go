@@ -110,7 +110,7 @@ func (it *item) result(call contracts.Event) contracts.Event {
 	hasError := it.Exit.N != 0 || len(it.Error) > 0 || reply.IsError || it.Success != nil && !*it.Success
 	switch {
 	case status == "declined":
-		e.Status, e.Exit = contracts.StatusDenied, contracts.Count{}
+		e.Status, e.Exit, e.DeniedBy = contracts.StatusDenied, contracts.Count{}, denierOf(e.Text)
 	case status == "interrupted":
 		e.Status = contracts.StatusAborted
 	case status == "failed" || hasError:

@@ -74,7 +74,9 @@ func contextName(text string, kinds []string) string {
 		return "user_instructions"
 	}
 	if rest, ok := strings.CutPrefix(text, "<"); ok {
-		if tag := rest[:max(strings.IndexAny(rest, "> "), 0)]; strings.HasSuffix(text, "</"+tag+">") {
+		// One message may hold several kinds of context, of which the environment is the last.
+		tag := rest[:max(strings.IndexAny(rest, "> "), 0)]
+		if strings.HasSuffix(text, "</"+tag+">") || strings.HasSuffix(text, "</environment_context>") {
 			return tag
 		}
 	}

@@ -24,7 +24,11 @@ type toolOutput struct {
 }
 
 func (o toolOutput) result(call string) contracts.Event {
-	return contracts.Event{Kind: contracts.KindResult, Call: call, Status: o.status, Exit: o.exit, Text: o.text}
+	e := contracts.Event{Kind: contracts.KindResult, Call: call, Status: o.status, Exit: o.exit, Text: o.text}
+	if e.Status == contracts.StatusDenied {
+		e.DeniedBy = denierOf(e.Text)
+	}
+	return e
 }
 
 func (o *toolOutput) setExit(code contracts.Count) {

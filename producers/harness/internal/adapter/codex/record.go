@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"cmp"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/producers/internal/otel"
@@ -54,6 +56,7 @@ type payload struct {
 	Invocation *item     `json:"invocation"`
 	TurnID     string    `json:"turn_id"`
 	Reason     string    `json:"reason"`
+	ThreadName string    `json:"thread_name"`
 	ErrorInfo  jsonl.Raw `json:"codex_error_info"`
 	Settings   struct {
 		Model string `json:"model"`
@@ -80,11 +83,21 @@ type thread struct {
 	CLIVersion string `json:"cli_version,case:ignore"`
 	Parent     string `json:"parent_thread_id,case:ignore"`
 	ForkOf     string `json:"forked_from_id,case:ignore"`
+	// A rollout has Git, and the app server has GitInfo.
+	Git struct {
+		Branch string `json:"branch"`
+		Remote string `json:"repository_url"`
+	} `json:"git"`
+	GitInfo struct {
+		Branch string `json:"branch"`
+		Remote string `json:"originUrl"`
+	} `json:"gitInfo"`
 }
 
 // session describes the thread. Before 0.139, only the thread's source field names a subagent's parent.
 func (t thread) session(id string, source jsonl.Raw) contracts.Session {
 	s := contracts.Session{ID: id, Parent: t.Parent, Dir: t.Dir, Version: t.CLIVersion}
+	s.Branch, s.Remote = cmp.Or(t.Git.Branch, t.GitInfo.Branch), cmp.Or(t.Git.Remote, t.GitInfo.Remote)
 	if s.Parent == "" && source.IsObject() {
 		s.Parent = jsonl.As[struct {
 			Subagent struct {
@@ -107,6 +120,7 @@ type params struct {
 	Thread   struct {
 		thread
 		ID      string         `json:"id"`
+		Name    string         `json:"name"`
 		Model   string         `json:"model"`
 		Source  jsonl.Raw      `json:"source"`
 		Created contracts.Time `json:"createdAt"`
@@ -121,13 +135,16 @@ type params struct {
 		Total tokens `json:"total"`
 		Last  tokens `json:"last"`
 	} `json:"tokenUsage"`
-	Started   contracts.Time `json:"startedAtMs"`
-	Completed contracts.Time `json:"completedAtMs"`
-	Model     string         `json:"model"`
-	Tier      string         `json:"serviceTier"`
-	ToModel   string         `json:"toModel"`
-	Dir       string         `json:"cwd"`
-	CodexHome string         `json:"codexHome"`
-	Message   jsonl.Raw      `json:"message"`
-	Error     jsonl.Raw      `json:"error"`
+	Started    contracts.Time `json:"startedAtMs"`
+	Completed  contracts.Time `json:"completedAtMs"`
+	Model      string         `json:"model"`
+	Tier       string         `json:"serviceTier"`
+	ToModel    string         `json:"toModel"`
+	Dir        string         `json:"cwd"`
+	ThreadName string         `json:"threadName"`
+	Command    jsonl.Raw      `json:"command"`
+	Reason     jsonl.Raw      `json:"reason"`
+	CodexHome  string         `json:"codexHome"`
+	Message    jsonl.Raw      `json:"message"`
+	Error      jsonl.Raw      `json:"error"`
 }

@@ -108,7 +108,7 @@ func (n *rollout) readEarly(r *record, p payload, output *contracts.Output) {
 	case r.Type == "" && p.ID != "" && r.Timestamp != 0:
 		n.ID = p.ID
 		out.Type("header")
-		out.Session(contracts.Session{ID: p.ID, Channel: channelEarly})
+		out.Session(contracts.Session{ID: p.ID, Channel: channelEarly, Branch: p.Git.Branch, Remote: p.Git.Remote})
 		out.emit(contracts.Event{Kind: contracts.KindStart})
 	default:
 		out.Type(r.Type)
@@ -192,6 +192,10 @@ func (n *rollout) readEvent(p *payload, out emitter) {
 	case "thread_settings_applied":
 		n.Tier = p.Settings.Tier
 		n.setModel(p.Settings.Model, out)
+	case "thread_name_updated":
+		if !out.inherited {
+			out.Session(contracts.Session{Title: p.ThreadName})
+		}
 	case "thread_rolled_back":
 		out.emit(contracts.Event{Kind: contracts.KindNotice, Name: p.Type})
 	case "error":

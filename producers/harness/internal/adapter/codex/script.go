@@ -12,11 +12,15 @@ import (
 // script holds what can be learned about a code-mode script without running it. A call that is denied or cut off leaves
 // no item, so the script is the only record of it.
 type script struct {
-	tools    []string
-	commands []string
-	patches  []string
-	polledID string
+	tools       []string
+	commands    []string
+	patches     []string
+	polledID    string
+	escalations []escalation
 }
+
+// scriptKeys lists the arguments whose string values are read.
+var scriptKeys = []string{"cmd", "command", "sandbox_permissions", "justification"}
 
 // Both patterns are anchored at the start of the text, so that a match costs only as much as one token.
 var (
@@ -27,7 +31,9 @@ var (
 // parseScript finds the tools that a JavaScript source calls, and the string literals that are commands or patches. Tool
 // names inside strings and comments are ignored.
 func parseScript(source string) (s script) {
-	var last string // the latest name or string; "cmd" and "command" keep the colon after them
+	var last string    // the latest name or string; one of scriptKeys keeps the colon after it
+	var args arguments // of the object literal that is being read
+	var command string
 	for rest := source; rest != ""; {
 		size := 1
 		switch c := rest[0]; {
@@ -38,10 +44,16 @@ func parseScript(source string) (s script) {
 		case c == '"' || c == '\'' || c == '`':
 			var text string
 			text, size = readStringLiteral(rest)
-			if strings.HasPrefix(strings.TrimSpace(text), patchStart) {
+			switch {
+			case strings.HasPrefix(strings.TrimSpace(text), patchStart):
 				s.patches = append(s.patches, text)
-			} else if last == "cmd:" || last == "command:" {
+			case last == "cmd:" || last == "command:":
 				s.commands = append(s.commands, text)
+				command = text
+			case last == "sandbox_permissions:":
+				args.Permissions = text
+			case last == "justification:":
+				args.Justification = text
 			}
 			s.notePoll(rest[1:])
 			last = text
@@ -56,8 +68,13 @@ func parseScript(source string) (s script) {
 				}
 			}
 			s.notePoll(rest)
-		case c == ':' && (last == "cmd" || last == "command"):
+		case c == ':' && slices.Contains(scriptKeys, last):
 			last += ":"
+		case c == '}':
+			if escalates(args.Permissions) {
+				s.escalations = append(s.escalations, escalation{command, args.Justification})
+			}
+			args, command, last = arguments{}, "", ""
 		case c > ' ':
 			last = ""
 		}

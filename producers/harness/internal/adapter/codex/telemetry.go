@@ -34,7 +34,7 @@ func telemetryChannels() []contracts.Channel {
 			Capabilities: contracts.Supporting(contracts.Capabilities{
 				contracts.ShowsReplies: partial, contracts.ShowsCalls: partial, contracts.ShowsOutput: partial,
 				contracts.ShowsSubagents: partial, contracts.ShowsProviderErrors: partial,
-				contracts.ShowsCompactions: unsupported, contracts.ShowsOutcome: unsupported,
+				contracts.ShowsCompactions: unsupported, contracts.ShowsOutcome: unsupported, contracts.ShowsInterruptions: unsupported,
 			}),
 			Optional: []contracts.Capability{contracts.ShowsPrompts, contracts.ShowsReplies},
 			// A rollout has no trace of a request that was retried.

@@ -54,6 +54,10 @@ type arguments struct {
 	AgentType string    `json:"agent_type"`
 	SessionID jsonl.Raw `json:"session_id"`
 	CellID    jsonl.Raw `json:"cell_id"`
+
+	Permissions   string `json:"sandbox_permissions"`
+	Escalated     bool   `json:"with_escalated_permissions"` // its earlier form
+	Justification string `json:"justification"`
 }
 
 // polledID returns the id of the process or script that a poll asks about, in the same form as toolOutput.runningID.

@@ -38,7 +38,7 @@ const (
 	// ignoredMethods repeat the content of items, or concern the server and not a thread's work.
 	ignoredMethods = `reply item/agentMessage/delta item/plan/delta item/reasoning/* item/commandExecution/* item/fileChange/*
 		item/mcpToolCall/progress item/permissions/requestApproval item/tool/* item/autoApprovalReview/* codex/event/*
-		rawResponseItem/completed* turn/diff/updated turn/plan/updated thread/started thread/status/changed thread/name/updated
+		rawResponseItem/completed* turn/diff/updated turn/plan/updated thread/started thread/status/changed
 		thread/goal/* thread/archived thread/unarchived thread/closed hook/started hook/completed serverRequest/resolved
 		account/* mcpServer/* remoteControl/* skills/changed app/list/updated model/verification
 		configWarning deprecationNotice guardianWarning`

@@ -15,18 +15,18 @@ const (
 )
 
 var harness = &contracts.Harness{
-	Name: "cursor", Title: "Cursor", Version: 1,
+	Name: "cursor", Title: "Cursor", Version: 2,
 	Channels: []contracts.Channel{
 		{Name: channelStream, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsSubagents: contracts.Partial,
 			contracts.ShowsRequests: contracts.Unsupported, contracts.ShowsCompactions: contracts.Unsupported,
-			contracts.ShowsProviderErrors: contracts.Unsupported,
+			contracts.ShowsProviderErrors: contracts.Unsupported, contracts.ShowsInterruptions: contracts.Unsupported,
 		})},
 		// Only prompts have a time, to the minute. That is enough to date an attempt, but not to measure its duration.
 		{Name: channelTranscript, Capabilities: contracts.Capabilities{
 			contracts.ShowsPrompts: contracts.Available, contracts.ShowsReplies: contracts.Available,
 			contracts.ShowsCalls: contracts.Partial, contracts.ShowsArguments: contracts.Available, contracts.ShowsDiffs: contracts.Partial,
-			contracts.ShowsSubagents: contracts.Partial, contracts.ShowsOutcome: contracts.Partial,
+			contracts.ShowsSubagents: contracts.Partial, contracts.ShowsOutcome: contracts.Partial, contracts.ShowsInterruptions: contracts.Partial,
 		}},
 	},
 	Types: []string{

@@ -44,8 +44,10 @@ func resultOf(call *contracts.Event, members jsonl.Fields) (contracts.Event, res
 	}
 	switch {
 	case outcome == "":
-	case outcome == "rejected" || strings.HasSuffix(strings.ToLower(outcome), "permissiondenied"):
+	case outcome == "rejected": // by a person, or because there is none to ask
 		e.Status = contracts.StatusDenied
+	case strings.HasSuffix(strings.ToLower(outcome), "permissiondenied"):
+		e.Status, e.DeniedBy = contracts.StatusDenied, contracts.DeniedByPolicy
 	case d.Aborted:
 		e.Status = contracts.StatusAborted
 	case outcome != "success" || d.IsError || d.Exit.N != 0:

@@ -86,8 +86,8 @@ func (r eventReader) readTurnEnd() {
 		e.State, e.Cause = contracts.StateStopped, contracts.CausePolicy
 	case reason.Kind == "aborted", reason.Kind == "disposed": // an upgrade of the log renames both to "aborted"
 		e.State, e.Text = contracts.StateInterrupted, "aborted"
-	case reason.Kind == "interrupted":
-		e.State = contracts.StateInterrupted
+	case reason.Kind == "interrupted": // written later, to close a turn that a crash left open
+		e.State, e.Cause = contracts.StateInterrupted, contracts.CauseInfrastructure
 	case reason.Kind == "forked":
 		// This only closes the copy of a turn that the parent continued.
 		return

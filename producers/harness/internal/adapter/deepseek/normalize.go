@@ -119,6 +119,11 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	case "request/context":
 		n.Models.put(keyOf(session, ""), d.Model)
 		out.Session(contracts.Session{Model: d.Model})
+	case "session/title":
+		// A fallback is only the first words of the prompt.
+		if d.Source.Kind != "fallback" && !inherited {
+			out.Session(contracts.Session{Title: d.Title})
+		}
 	case "session/title-llm-request", "web/deepseek-search-llm-request":
 		r.emit(contracts.Event{Kind: contracts.KindNotice, Name: e.Type, SideRequest: true})
 	case "compaction/summary", "compact/summary": // a compaction without a summary has failed
@@ -137,7 +142,7 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	case "tool-workflow/agent-start":
 		r.emit(contracts.Event{Kind: contracts.KindSpawn, Name: "workflow", Child: d.Child.value(), Text: d.Label})
 	case "approval/asked":
-		r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: d.CallID, Tool: d.ToolName, Text: d.Reason.String()})
+		r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: d.CallID, Tool: d.ToolName, Text: d.Reason.String(), Reason: d.Reason.String()})
 	case "hook/result":
 		if d.Point == "PreToolUse" && (d.Decision == "block" || d.Decision == "deny") {
 			n.Blocked.put(keyOf(session, ""), true)

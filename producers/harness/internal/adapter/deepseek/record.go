@@ -79,6 +79,7 @@ type eventData struct {
 	Meta      jsonl.Raw `json:"meta"`
 
 	Child templateString `json:"childId"`
+	Title string         `json:"title"`
 	Label string         `json:"label"`
 
 	Point    string `json:"point"`

@@ -35,7 +35,7 @@ func (r eventReader) emitResult(id, text string, isError bool) {
 	e := contracts.Event{Kind: contracts.KindResult, Call: id, Status: contracts.StatusOK, Text: text}
 	switch {
 	case isError:
-		e.Status = r.errorStatus(code, text)
+		e.Status, e.DeniedBy = r.errorStatus(code, text)
 	case call.Action == contracts.ActionShell:
 		r.parseShellResult(&e)
 	case call.Action == contracts.ActionPoll:
@@ -53,22 +53,29 @@ func (r eventReader) emitResult(id, text string, isError bool) {
 	}
 }
 
-// denialMessage matches the errors of calls that were not approved, which have no code.
-var denialMessage = regexp.MustCompile(`^Error: (the user rejected|approval for|(tool|sandbox escalation to) "[^"]*" requires approval)`)
+// denialMessage matches the errors of calls that nobody was there to approve, which have no code.
+var denialMessage = regexp.MustCompile(`^Error: (approval for|(tool|sandbox escalation to) "[^"]*" requires approval)`)
 
-func (r eventReader) errorStatus(code, text string) contracts.Status {
+// errorStatus returns the status of a call that ended in an error, and who refused the call if anybody did.
+func (r eventReader) errorStatus(code, text string) (contracts.Status, contracts.Denier) {
 	switch code {
 	case "ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN":
-		return contracts.StatusAborted
+		return contracts.StatusAborted, ""
 	case "FS_SANDBOX_DENIED":
-		return contracts.StatusDenied
+		return contracts.StatusDenied, contracts.DeniedByPolicy
 	case "":
 		// A hook's decision does not name its call, and the error's text is the hook's own.
-		if _, blocked := r.Blocked.take(keyOf(r.session, "")); blocked || denialMessage.MatchString(text) {
-			return contracts.StatusDenied
+		_, blocked := r.Blocked.take(keyOf(r.session, ""))
+		switch {
+		case blocked:
+			return contracts.StatusDenied, contracts.DeniedByHook
+		case strings.HasPrefix(text, "Error: the user rejected"):
+			return contracts.StatusDenied, contracts.DeniedByPerson
+		case denialMessage.MatchString(text):
+			return contracts.StatusDenied, contracts.DeniedByPolicy
 		}
 	}
-	return contracts.StatusFailed
+	return contracts.StatusFailed, ""
 }
 
 // movedToBackground matches the line that says a command outlasted its call, and captures its job.

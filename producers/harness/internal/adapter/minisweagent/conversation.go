@@ -96,13 +96,15 @@ func (c *conversation) readUser(m *message, text string) {
 	}
 	switch {
 	case isInterrupt("UserRejection", "Command not executed"):
-		c.endPendingCalls(contracts.StatusDenied, text)
+		_, reason, _ := strings.Cut(text, "with the following message: ")
+		c.endPendingCalls(contracts.Event{Status: contracts.StatusDenied, Text: text, DeniedBy: contracts.DeniedByPerson, Reason: reason})
 	case isInterrupt("UserNewTask", "The user added a new task: "):
-		c.endPendingCalls(contracts.StatusOK, "")
+		c.endPendingCalls(contracts.Event{Status: contracts.StatusOK})
 		c.emit(contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateCompleted})
 		c.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 	case isInterrupt("UserInterruption", "Interrupted by user: "):
-		c.endPendingCalls(contracts.StatusAborted, "")
+		c.endPendingCalls(contracts.Event{Status: contracts.StatusAborted})
+		c.emit(contracts.Event{Kind: contracts.KindOutcome, State: contracts.StateInterrupted})
 		c.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 	case len(c.pending) > 0:
 		c.readResult(m, text)
@@ -119,9 +121,10 @@ func (c *conversation) readUser(m *message, text string) {
 }
 
 // endPendingCalls emits the same result for all calls that have none yet.
-func (c *conversation) endPendingCalls(status contracts.Status, text string) {
+func (c *conversation) endPendingCalls(result contracts.Event) {
 	for _, id := range c.pending {
-		c.emit(contracts.Event{Kind: contracts.KindResult, Call: id, Status: status, Text: text})
+		result.Kind, result.Call = contracts.KindResult, id
+		c.emit(result)
 	}
 	c.pending = nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var harness = &contracts.Harness{
-	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 3,
+	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 4,
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsProviderErrors: contracts.Partial,
 		contracts.ShowsDiffs: contracts.Partial,
@@ -159,7 +159,7 @@ func (c *conversation) end(exit exitInfo) {
 		return
 	case "Submitted":
 		// The command that submits gets no observation.
-		c.endPendingCalls(contracts.StatusOK, "")
+		c.endPendingCalls(contracts.Event{Status: contracts.StatusOK, Text: ""})
 		outcome.State = contracts.StateCompleted
 	case "LimitsExceeded", "TimeExceeded", "ContextWindowExceededError":
 		outcome.State, outcome.Cause = contracts.StateStopped, contracts.CauseBudget

@@ -34,7 +34,7 @@ func TestHowACallEnds(t *testing.T) {
 	)
 	for rest, want := range map[string]string{
 		notExecuted + `{"role":"user","extra":{"interrupt_type":"UserRejection"}}]`:                       "result c denied",
-		notExecuted + `{"role":"user","extra":{"interrupt_type":"UserInterruption"}}]`:                    "result c aborted",
+		notExecuted + `{"role":"user","extra":{"interrupt_type":"UserInterruption"}}]`:                    "result c aborted\noutcome interrupted",
 		notExecuted + `{"role":"exit","extra":{"exit_status":"Submitted"}}]`:                              "result c ok\noutcome completed",
 		`{"role":"tool","extra":{"returncode":-1,"raw_output":"","exception_info":"timeout"}}]`:           "result c failed",
 		`{"role":"user","content":"The last command <command>x</command> timed out"}]`:                    "result c failed",

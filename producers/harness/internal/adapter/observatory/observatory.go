@@ -23,7 +23,7 @@ type adapter struct {
 // New returns the adapter for the observatory's run bundles. It is a [contracts.Bundler].
 func New() contracts.Adapter {
 	a := adapter{envelopes: envelopes(), harness: &contracts.Harness{
-		Name: "observatory", Title: "Engineering Behavior Observatory", Version: 3,
+		Name: "observatory", Title: "Engineering Behavior Observatory", Version: 4,
 		// The manifest's channel comes first, because only the manifest says how the whole attempt ended.
 		Channels: []contracts.Channel{{Name: channelBundle, Concludes: true, Capabilities: contracts.Capabilities{contracts.ShowsOutcome: contracts.Available}}},
 		Types:    []string{schemaManifest, schemaReport, schemaVerifier},

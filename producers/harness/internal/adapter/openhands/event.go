@@ -38,6 +38,8 @@ type event struct {
 	Detail string    `json:"detail"`
 	Hook   string    `json:"hook_event_type"`
 	Reason string    `json:"reason"`
+
+	RejectedBy string `json:"rejection_source"`
 }
 
 // emitter emits the events of one record, and fills in their time and ids from common.
@@ -81,7 +83,7 @@ func (n *normalizer) readEvent(e *event, out *contracts.Output) {
 	case "AgentErrorEvent":
 		e.emitResult(em, contracts.Event{Status: contracts.StatusFailed, Text: e.Error.String()})
 	case "UserRejectObservation":
-		e.emitResult(em, contracts.Event{Status: contracts.StatusDenied, Text: e.Rejection})
+		e.emitResult(em, e.rejection())
 	case "ACPToolCallEvent":
 		e.readACPCall(em)
 	case "Condensation":
@@ -95,6 +97,17 @@ func (n *normalizer) readEvent(e *event, out *contracts.Output) {
 	case "ConversationStateUpdateEvent":
 		n.readStateUpdate(e, em)
 	}
+}
+
+// rejection returns the result of a call that a person or a hook refused.
+func (e *event) rejection() contracts.Event {
+	result := contracts.Event{Status: contracts.StatusDenied, Text: e.Rejection, DeniedBy: contracts.DeniedByPerson}
+	if e.RejectedBy == "hook" {
+		result.DeniedBy = contracts.DeniedByHook
+	} else if strings.TrimSuffix(e.Rejection, ".") != "User rejected the action" { // the default
+		result.Reason = e.Rejection
+	}
+	return result
 }
 
 // setSession sets the event's session. The server starts a stream with the full state, which has the conversation's id. An

@@ -16,6 +16,7 @@ type state struct {
 	Execution   string    `json:"execution_status"`
 	AgentStatus string    `json:"agent_status"` // its name in 2025
 	Stats       jsonl.Raw `json:"stats"`
+	Title       jsonl.Raw `json:"title"`
 }
 
 type agent struct {
@@ -37,6 +38,7 @@ func (n *normalizer) readBaseState(r *record, out *contracts.Output) {
 	out.Session(session)
 	if r.Stats == nil {
 		out.Type("meta")
+		out.Session(contracts.Session{Title: r.Title.String()})
 		return
 	}
 	out.Type("base_state")

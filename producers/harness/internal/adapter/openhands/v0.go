@@ -175,7 +175,7 @@ func (t *trajectory) readObservation(e *v0Event, em emitter) {
 			return
 		}
 	case "user_rejected":
-		result.Status = contracts.StatusDenied
+		result.Status, result.DeniedBy = contracts.StatusDenied, contracts.DeniedByPerson
 	case "delegate":
 		if t.Delegation != "" {
 			result.Call = t.Delegation

@@ -43,7 +43,7 @@ var (
 )
 
 var harness = contracts.Harness{
-	Name: "pi", Title: "Pi", Version: 2,
+	Name: "pi", Title: "Pi", Version: 3,
 	Channels: []contracts.Channel{
 		{Name: channelSession, Capabilities: capabilities},
 		{Name: channelJSON, Capabilities: capabilities},

@@ -77,6 +77,8 @@ func (e *entryReader) read() {
 	switch r := e.record; r.Type {
 	case "message", "message_end": // the other events of JSON mode repeat the message, usage included
 		e.readMessage()
+	case "session_info", "session_info_changed":
+		e.out.Session(contracts.Session{Title: r.Name})
 	case "model_change":
 		e.setModel(r.ModelID)
 	case "compaction":

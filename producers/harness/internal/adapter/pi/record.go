@@ -18,6 +18,7 @@ type record struct {
 	ParentSession string `json:"parentSession"`
 	BranchedFrom  string `json:"branchedFrom"`
 
+	Name       string    `json:"name"`
 	ModelID    string    `json:"modelId"`
 	Model      string    `json:"model"`
 	Usage      usage     `json:"usage"`

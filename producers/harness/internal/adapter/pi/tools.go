@@ -79,7 +79,7 @@ func resultEvent(id, tool, text string, failed bool) contracts.Event {
 	switch {
 	case !failed:
 	case text == "Tool execution was blocked":
-		e.Status = contracts.StatusDenied
+		e.Status, e.DeniedBy = contracts.StatusDenied, contracts.DeniedByHook
 	case text == "Operation aborted":
 		e.Status = contracts.StatusAborted
 	default:
