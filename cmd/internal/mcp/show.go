@@ -14,7 +14,11 @@ func show(ctx context.Context, c *call) error {
 	if c.Turn != nil {
 		return showTurn(ctx, c)
 	}
-	detail, err := inspect.Attempt(ctx, c.conn, c.ID)
+	overview, err := inspect.Summarize(ctx, c.conn, c.ID)
+	if err != nil {
+		return err
+	}
+	detail, err := inspect.Expand(ctx, c.conn, overview)
 	if err != nil {
 		return err
 	}
