@@ -64,7 +64,7 @@ type ProjectorStatus struct {
 	Name     string `json:"name"`
 	Version  string `json:"version"`
 	Position uint64 `json:"position"`
-	// Lag counts the log's messages that the view does not yet reflect.
+	// Lag counts the log's messages that the projector has yet to read.
 	Lag   uint64 `json:"lag"`
 	Error string `json:"error,omitzero"`
 }

@@ -96,8 +96,8 @@ func (c *counter) deferBoth() {
 func TestAReadRecomputesOnlyWhatItNeeds(t *testing.T) {
 	c := newCounter(t, time.Hour)
 	c.deferBoth()
-	if status := c.Status(4); status[0].Lag != 0 || status[2].Lag != 2 {
-		t.Errorf("deferred attempts must show as lag: %+v", status)
+	if status := c.Status(4); status[0].Lag != 0 || status[2].Lag != 0 {
+		t.Errorf("a deferred attempt shows as lag: %+v", status)
 	}
 	c.check(c.ReadAttempt(t.Context(), "last", "a", c.expect(map[string]int{"a": 2, "b": 1})))
 	c.append("b", "new", "b")
@@ -120,11 +120,35 @@ func TestADeferredAttemptIsRecomputedWithoutARead(t *testing.T) {
 	seen := 0
 	_ = c.follow(ctx, "last", 2, func(views Views, _ uint64) error {
 		seen, _ = messages.Get(views["last"], "a")
-		cancel()
+		if seen == 2 {
+			cancel()
+		}
 		return nil
 	})
 	if seen != 2 {
 		t.Errorf("a follower at position 2 saw %d messages", seen)
+	}
+}
+
+func TestADeferredAttemptDoesNotHideOthersFromAFollower(t *testing.T) {
+	c := newCounter(t, time.Hour)
+	c.deferBoth()
+	c.append("new")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	found := false
+	_ = c.follow(ctx, "last", 2, func(views Views, after uint64) error {
+		if after != 2 {
+			t.Errorf("the follower has moved to %d, past a deferred change", after)
+		}
+		_, found = messages.Get(views["last"], "new")
+		if found {
+			cancel()
+		}
+		return nil
+	})
+	if !found {
+		t.Error("the follower never saw the new attempt")
 	}
 }
 

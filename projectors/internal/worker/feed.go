@@ -35,7 +35,8 @@ func (f Feed[T]) mask(forAnalysts bool) func(T) T {
 	return f.NewMask()
 }
 
-// Follower yields the items that have arrived after a position.
+// Follower yields the items that have arrived after a position. One that follows any view but the first may be
+// given the same position again, and must not repeat an item then.
 type Follower[T any] func(views Views, after uint64) iter.Seq[T]
 
 // Audience is the live subscribers. What is announced reaches them at most once.

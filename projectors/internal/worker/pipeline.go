@@ -117,7 +117,8 @@ func (p *Pipeline) Status(end uint64) (all []query.ProjectorStatus) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, w := range p.workers {
-		position := w.progress.Complete()
+		// A deferred attempt is no lag, as any read that needs it has it recomputed.
+		position := w.progress.Position
 		s := query.ProjectorStatus{Name: w.Name, Version: w.version, Position: position, Lag: end - min(end, position)}
 		if w.failure != nil {
 			s.Error = w.failure.Error()

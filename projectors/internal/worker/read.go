@@ -71,35 +71,6 @@ func (p *Pipeline) readCurrent(ctx context.Context, view string, n need, read fu
 	return p.readWhen(view, read, func(workers func() []*worker) (Views, error) { return p.await(ctx, workers, n) })
 }
 
-// follow calls read once the named view is complete up to a position, and then each time that it has
-// moved on, with the position of the previous call. Unlike a read, it waits for the debouncer.
-// It ends with the context, or with read's error.
-func (p *Pipeline) follow(ctx context.Context, view string, after uint64, read func(views Views, after uint64) error) error {
-	next := after
-	wait := func(workers func() []*worker) (views Views, err error) {
-		err = p.until(ctx, func() bool {
-			if firstBehind(workers(), needAll(next)) == nil {
-				views = snapshots(workers())
-			}
-			return views != nil
-		})
-		return views, err
-	}
-	readOnce := func(views Views) error {
-		if err := errors.Join(read(views, after), views.err()); err != nil {
-			return err
-		}
-		after = max(after, views[view].Checkpoint.Complete())
-		return nil
-	}
-	for {
-		if err := p.readWhen(view, readOnce, wait); err != nil && !errors.Is(err, store.ErrBroken) {
-			return err
-		}
-		next = after + 1
-	}
-}
-
 // readWhen calls read with the snapshots that wait returns for the workers up to the named view.
 func (p *Pipeline) readWhen(view string, read func(Views) error, wait func(workers func() []*worker) (Views, error)) error {
 	i, err := p.index(view)
