@@ -20,7 +20,7 @@ type AggregatePlan struct {
 	// PairReports holds the eligibility reports of each comparison. A comparison without reports allows any pair.
 	PairReports [][]PairReport `json:"gates"`
 	// Assertions come from the request's files, and have their reviews.
-	Assertions []ObservatoryAssertion `json:"assertions"`
+	Assertions []ExternalAssertion `json:"assertions"`
 	// Files lists the files that the request names, other than run bundles.
 	Files []FileDigest `json:"files"`
 	// Notes say which parts of the request are not used.
@@ -86,8 +86,8 @@ type PairReport struct {
 	Reasons   []contracts.Objection `json:"reasons"`
 }
 
-// ObservatoryAssertion is an assertion by the observatory's judge, with its review.
-type ObservatoryAssertion struct {
+// ExternalAssertion is an assertion by the observatory's judge, with its review.
+type ExternalAssertion struct {
 	// Session names the attempt, as RUN/ATTEMPT.
 	Session string `json:"session"`
 	ID      string `json:"id"`

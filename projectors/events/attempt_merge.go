@@ -10,9 +10,9 @@ import (
 	"github.com/ebo/ebo/store"
 )
 
-// cursor points to the next event of one part. A part's first block is not read before the
+// partIterator points to the next event of one part. A part's first block is not read before the
 // merge reaches the part's start time, so memory grows only with the number of parts that overlap in time.
-type cursor struct {
+type partIterator struct {
 	*openPart
 	// time is the latest time so far. It never decreases, so a part keeps its own order. Parts without times come last.
 	time contracts.Time
@@ -33,23 +33,23 @@ type positionedBlock struct {
 // readAhead is how many events one seek reads at least. A source that was published live has a block for each record.
 const readAhead = 64
 
-// cursorHeap implements [heap.Interface], with the cursor of the earliest event on top.
-type cursorHeap []*cursor
+// iteratorHeap implements [heap.Interface], with the iterator of the earliest event on top.
+type iteratorHeap []*partIterator
 
-func (h cursorHeap) Len() int      { return len(h) }
-func (h cursorHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h cursorHeap) Less(i, j int) bool {
+func (h iteratorHeap) Len() int      { return len(h) }
+func (h iteratorHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h iteratorHeap) Less(i, j int) bool {
 	return cmp.Or(cmp.Compare(h[i].time, h[j].time), cmp.Compare(h[i].order, h[j].order)) < 0
 }
-func (h *cursorHeap) Push(x any) { *h = append(*h, x.(*cursor)) }
-func (h *cursorHeap) Pop() any {
+func (h *iteratorHeap) Push(x any) { *h = append(*h, x.(*partIterator)) }
+func (h *iteratorHeap) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last
 }
 
 // advance moves to the part's next event, and reports whether there is one.
-func (c *cursor) advance(view store.Reader) bool {
+func (c *partIterator) advance(view store.Reader) bool {
 	c.index++
 	if c.index >= len(c.block) {
 		if len(c.buffered) == 0 && !c.exhausted {
@@ -71,7 +71,7 @@ func (c *cursor) advance(view store.Reader) bool {
 	return true
 }
 
-func (c *cursor) fillBuffer(view store.Reader) {
+func (c *partIterator) fillBuffer(view store.Reader) {
 	if c.inMemory != nil {
 		if events, _ := packRecords(c.inMemory.records); len(events) > 0 {
 			c.buffered = []positionedBlock{{events, c.FirstPosition}}
@@ -108,8 +108,8 @@ func (a *Attempt) newMergeState(dropped map[eventRef]bool) *mergeState {
 	return &mergeState{dropped: dropped, times: make([]contracts.Time, len(a.counted)), last: eventRef{part: -1}}
 }
 
-// moveTo makes the cursor's event the last one, and sets mustRestart if that event is out of order.
-func (m *mergeState) moveTo(c *cursor) {
+// moveTo makes the iterator's event the last one, and sets mustRestart if that event is out of order.
+func (m *mergeState) moveTo(c *partIterator) {
 	if previous := int(m.last.part); previous >= 0 {
 		m.mustRestart = cmp.Or(cmp.Compare(c.time, m.times[previous]), cmp.Compare(c.order, previous)) < 0
 	}
@@ -120,14 +120,14 @@ func (m *mergeState) moveTo(c *cursor) {
 // merge yields the stored events that count, each with its part, in the order of their times.
 func (a *Attempt) merge(m *mergeState) iter.Seq2[*openPart, *contracts.Event] {
 	return func(yield func(*openPart, *contracts.Event) bool) {
-		var cursors cursorHeap
+		var iterators iteratorHeap
 		for _, p := range a.counted {
 			if p.countedGroups != 0 {
-				heap.Push(&cursors, &cursor{openPart: p, position: m.readUpTo, time: cmp.Or(m.times[p.order], p.StartTime, math.MaxInt64)})
+				heap.Push(&iterators, &partIterator{openPart: p, position: m.readUpTo, time: cmp.Or(m.times[p.order], p.StartTime, math.MaxInt64)})
 			}
 		}
-		for len(cursors) > 0 {
-			c := cursors[0]
+		for len(iterators) > 0 {
+			c := iterators[0]
 			if c.block != nil {
 				e := &c.block[c.index]
 				e.Agent = cmp.Or(e.Agent, c.agent)
@@ -143,9 +143,9 @@ func (a *Attempt) merge(m *mergeState) iter.Seq2[*openPart, *contracts.Event] {
 				}
 			}
 			if c.advance(a.view) {
-				heap.Fix(&cursors, 0)
+				heap.Fix(&iterators, 0)
 			} else {
-				heap.Pop(&cursors)
+				heap.Pop(&iterators)
 			}
 		}
 	}

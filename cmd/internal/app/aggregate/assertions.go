@@ -69,7 +69,7 @@ func (l *loader) loadAssertions(sources []query.BundleFile) error {
 	if len(sources) > maxAssertions {
 		return fmt.Errorf("sources names more than the limit of %d assertions", maxAssertions)
 	}
-	all := map[[2]string]query.ObservatoryAssertion{}
+	all := map[[2]string]query.ExternalAssertion{}
 	for _, source := range sources {
 		a, err := l.readAssertion(source)
 		if err != nil {
@@ -81,13 +81,13 @@ func (l *loader) loadAssertions(sources []query.BundleFile) error {
 		}
 		all[key] = a
 	}
-	l.Assertions = slices.SortedFunc(maps.Values(all), func(x, y query.ObservatoryAssertion) int {
+	l.Assertions = slices.SortedFunc(maps.Values(all), func(x, y query.ExternalAssertion) int {
 		return cmp.Or(cmp.Compare(x.Session, y.Session), cmp.Compare(x.ID, y.ID))
 	})
 	return nil
 }
 
-func (l *loader) readAssertion(source query.BundleFile) (a query.ObservatoryAssertion, err error) {
+func (l *loader) readAssertion(source query.BundleFile) (a query.ExternalAssertion, err error) {
 	var f assertionFile
 	digest, err := l.readInput(source.Path, "ebo.behavior-assertion/v1", &f)
 	if err != nil {
@@ -96,7 +96,7 @@ func (l *loader) readAssertion(source query.BundleFile) (a query.ObservatoryAsse
 	if err := f.validate(l.path(source.Bundle)); err != nil {
 		return a, fmt.Errorf("%s: %w", l.path(source.Path), err)
 	}
-	return query.ObservatoryAssertion{
+	return query.ExternalAssertion{
 		Session: f.RunID + "/" + f.AttemptID, ID: f.ID, Digest: digest,
 		Author: contracts.Author{
 			Rubric: f.Rubric.ID, RubricVersion: f.Rubric.Version,

@@ -38,7 +38,7 @@ type decision struct {
 
 // loadCalibrations gives each assertion its review.
 func (l *loader) loadCalibrations(all []query.CalibrationFiles) error {
-	byName, reviewed := map[[2]string]*query.ObservatoryAssertion{}, map[*query.ObservatoryAssertion]bool{}
+	byName, reviewed := map[[2]string]*query.ExternalAssertion{}, map[*query.ExternalAssertion]bool{}
 	for i := range l.Assertions {
 		a := &l.Assertions[i]
 		byName[[2]string{a.Session, a.ID}] = a

@@ -47,7 +47,7 @@ type Lineage struct {
 	Projectors map[string]string      `json:"projectors"`
 	Attempts   []query.LineageAttempt `json:"attempts"`
 	// Assertions are those that the request names, each with its review.
-	Assertions []query.ObservatoryAssertion `json:"assertions,omitempty"`
+	Assertions []query.ExternalAssertion `json:"assertions,omitempty"`
 }
 
 var limitations = []string{

@@ -9,7 +9,7 @@ import (
 )
 
 // judgeResults returns the judges' results that a request's assertions give, by session.
-func judgeResults(all []query.ObservatoryAssertion) map[string][]attemptrow.JudgeResult {
+func judgeResults(all []query.ExternalAssertion) map[string][]attemptrow.JudgeResult {
 	type dimension struct {
 		session string
 		attemptrow.JudgeResult
