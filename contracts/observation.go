@@ -82,6 +82,9 @@ type Definition struct {
 	PerTool bool `json:"perTool,omitzero"`
 }
 
+// UnitAsRecorded is the unit of a measure that a format adds.
+const UnitAsRecorded = "as recorded"
+
 // AbsentSubagentCalls counts the calls that a parent reports for subagents whose own records are absent.
 // Only an attempt with such subagents has this observation.
 const AbsentSubagentCalls = "absent_subagent_calls"

@@ -158,7 +158,7 @@ func TestAnAnalystGetsNeitherAPrintedCredentialNorARepeatedOne(t *testing.T) {
 		}
 		last = bytes.Contains(msg.Data, []byte("./connect"))
 	}
-	for _, args := range [][]string{{"native", m.ids("sources")[0]}, {"events", "--json"}, {"show", "leaky"}, {"search", "./connect", "--json"}} {
+	for _, args := range [][]string{{"native", m.ids("sources")[0]}, {"events", "--json"}, {"show", "leaky", "--full"}, {"search", "./connect", "--json"}} {
 		got := m.run(append(args, "--server", analyst)...)
 		if strings.Contains(got, printed) || strings.Contains(got, named) || !strings.Contains(got, "./connect ****") {
 			t.Errorf("%s gives %s", args[0], got)

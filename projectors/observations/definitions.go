@@ -193,7 +193,7 @@ func Define(name string) contracts.Definition {
 		}
 	}
 	return contracts.Definition{
-		Name: name, Version: 1, Unit: "as recorded", Denominator: perAttempt,
+		Name: name, Version: 1, Unit: contracts.UnitAsRecorded, Denominator: perAttempt,
 		Definition: "The total of the figures that the source records under this name.",
 	}
 }

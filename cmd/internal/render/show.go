@@ -13,10 +13,10 @@ import (
 	"github.com/ebo/ebo/contracts"
 )
 
-// Attempt writes one attempt.
+// Attempt writes one attempt in full.
 func (p *Printer) Attempt(d *inspect.Detail) {
-	p.Say("%s", p.bold(truncate(cmp.Or(d.Title, orEmpty(d.Task), "An attempt without a prompt"), p.Width)))
-	p.attemptHeader(d)
+	p.summaryHeader(d.Overview, true)
+	p.turns(d.Overview)
 	p.heading("Observations")
 	p.observations(d)
 	p.heading("Findings")
@@ -26,57 +26,20 @@ func (p *Printer) Attempt(d *inspect.Detail) {
 	p.rulesNotFlagged(d)
 	p.heading("Timeline")
 	p.timeline(&d.Attempt, d.Timeline)
-	p.heading("Sources")
-	p.Sources(d.Sources)
-	for _, s := range d.Sources {
-		for _, problem := range s.Problems {
-			p.Say("%s", Problem(cmp.Or(s.Path, s.Subject), problem))
-		}
-	}
+	p.sources(d.Sources)
 	p.Say("\nThe events behind a number: %s", p.Command("events %s --observation %s", idPrefix(d.ID, shortID), contracts.ToolFailures))
 }
 
 func (p *Printer) heading(title string) { p.Say("\n%s", p.bold(title)) }
 
-func (p *Printer) attemptHeader(d *inspect.Detail) {
-	g := grid{headers: []string{"", ""}}
-	add := func(name, value string, details ...string) {
-		if detail := strings.Join(details, "; "); detail != "" {
-			value += " (" + detail + ")"
-		}
-		if value != "" {
-			g.add(p.faint(name), Line(value))
+func (p *Printer) sources(all []contracts.Source) {
+	p.heading("Sources")
+	p.Sources(all)
+	for _, s := range all {
+		for _, problem := range s.Problems {
+			p.Say("%s", Problem(cmp.Or(s.Path, s.Subject), problem))
 		}
 	}
-	add("attempt", d.ID)
-	add("harness", d.Harness, strings.Join(d.Channels, ", "))
-	add("session", d.Session)
-	add("model", orUnknown(d.Model))
-	add("project", orUnknown(d.Project))
-	add("started", formatTime(d.Started, minuteLayout+" MST"))
-	add("state", string(d.State), string(d.Cause))
-	add("record", string(d.Qualification), d.Gaps...)
-	if from := d.Derived; from != nil {
-		add("derived", "from the "+string(from.Class)+" bundle "+idPrefix(from.Bundle, shortID), signedBy(from.Signer))
-	} else if t := d.Telemetry; t != nil {
-		status := "none arrived"
-		if t.Arrived {
-			status = "arrived"
-		}
-		add("telemetry", status, strings.Join(t.Signals, ", "))
-	}
-	if d.Verified != nil {
-		add("verified", fmt.Sprint(*d.Verified))
-	}
-	p.addRunDetails(d.Run, add)
-	add("labels", formatLabels(d.Labels))
-	levels := map[contracts.Support][]string{}
-	for _, capability := range contracts.AllCapabilities() {
-		levels[d.Capabilities[capability]] = append(levels[d.Capabilities[capability]], string(capability))
-	}
-	add("shows in part", strings.Join(levels[contracts.Partial], ", "))
-	add("cannot show", strings.Join(levels[contracts.Unsupported], ", "))
-	p.table(&g)
 }
 
 func (p *Printer) observations(d *inspect.Detail) {
@@ -145,9 +108,16 @@ func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event
 			p.Say("… %d more: %s", len(shown)-2*perEnd, p.Command("events %s", idPrefix(attempt.ID, shortID)))
 		}
 	}
+	if len(shown) == 0 {
+		p.noEvents(attempt)
+	}
+}
+
+// noEvents says why an attempt has no event to show.
+func (p *Printer) noEvents(attempt *contracts.Attempt) {
 	if attempt.Qualification == contracts.Unqualified {
 		p.Say("Nothing is derived from an unqualified attempt.")
-	} else if len(shown) == 0 {
+	} else {
 		p.Say("No prompt, reply or call was recorded.")
 	}
 }
