@@ -12,6 +12,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/queries/calibration"
 	"github.com/ebo/ebo/projectors/internal/queries/comparison"
 	"github.com/ebo/ebo/projectors/internal/queries/exports"
+	"github.com/ebo/ebo/projectors/internal/queries/insights"
 	"github.com/ebo/ebo/projectors/internal/queries/summary"
 	"github.com/ebo/ebo/projectors/internal/queries/timeline"
 	"github.com/ebo/ebo/projectors/internal/worker"
@@ -53,6 +54,7 @@ func (c chain) serve(s *streams.Service, p *worker.Pipeline) error {
 		comparison.Serve(s, p, c.aggregates),
 		exports.Handler{Log: c.log, Events: c.events, Observations: c.observations, Aggregates: c.aggregates}.Serve(s, p),
 		summary.Handler{Events: c.events, Observations: c.observations}.Serve(s, p),
+		insights.Serve(s, p, c.events, c.aggregates),
 		timeline.Serve(s, p, c.events),
 	)
 }

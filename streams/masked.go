@@ -61,7 +61,7 @@ func MaskWith(ctx context.Context, masker func() (*secrets.Masker, error)) {
 }
 
 // freeText names the fields in which any word that looks random is masked too. In other fields such a word is an id.
-var freeText = strings.Fields("added alternative args command detail error excerpt failures label note notes problem " +
+var freeText = strings.Fields("added advice alternative args command detail error excerpt failures label note notes problem " +
 	"prompt prompts rationale reason removed reply text title")
 
 // inFreeText reports whether the encoder's next token is the value of a field in freeText, or an item of that value.

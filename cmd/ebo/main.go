@@ -85,7 +85,7 @@ func rootCommand(a *app) *cobra.Command {
 	flags.StringVar(&a.access.Key, "tls-key", "", "that certificate's key `file` (or EBO_TLS_KEY)")
 	flags.BoolVar(&a.json, "json", false, "print JSON: one object, or one a line")
 	addGroups(root, []commandGroup{
-		{"Start here:", []*cobra.Command{demoCommand(a), importCommand(a), reportCommand(a)}},
+		{"Start here:", []*cobra.Command{demoCommand(a), importCommand(a), insightsCommand(a), reportCommand(a)}},
 		{"Look closer:", []*cobra.Command{
 			atlasCommand(a), attemptsCommand(a), showCommand(a), findingsCommand(a),
 			searchCommand(a), eventsCommand(a), sourcesCommand(a), nativeCommand(a),

@@ -5,10 +5,25 @@ import "github.com/ebo/ebo/contracts"
 // Insights gives what keeps happening in the attempts that pass a filter, the weightiest first.
 const Insights Query[InsightsRequest, *Insight] = contracts.QuerySubjects + "insights"
 
+// The kinds of insight.
+const (
+	InsightFailure      = "recurring-failure"
+	InsightPermission   = "permission-request"
+	InsightRefusal      = "refusal"
+	InsightInterruption = "interruption"
+	InsightCacheRebuilt = "cache-rebuilt"
+	InsightLongContext  = "long-context"
+	InsightLargeResult  = "large-result"
+)
+
+// ShortInsightID is how many characters of an insight's id are enough to name it.
+const ShortInsightID = 8
+
 // InsightsRequest asks for insights.
 type InsightsRequest struct {
 	contracts.Filter `json:",inline"`
-	// ID, or the start of one, keeps only that insight.
+	// ID, or the start of one, asks for that insight alone, with more examples. If no selected attempt has it, the row
+	// has no attempts, and its Trend says so.
 	ID string `json:"id,omitzero"`
 	// Limit, unless zero, is the most rows to give.
 	Limit int `json:"limit,omitzero"`

@@ -15,15 +15,15 @@ import (
 // MaskerFunc returns a masker, which it builds on the first call.
 type MaskerFunc = func() (*secrets.Masker, error)
 
-// MaskFor makes an answer mask, in its next rows, every credential that one attempt reveals. That applies only if an analyst may read the answer.
-func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptID string) MaskerFunc {
-	getMasker := ev.lazyMasker(ctx, views, attemptID)
+// MaskFor makes an answer mask, in its next rows, every credential that some attempts reveal. That applies only if an analyst may read the answer.
+func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptIDs ...string) MaskerFunc {
+	getMasker := ev.lazyMasker(ctx, views, attemptIDs...)
 	streams.MaskWith(ctx, getMasker)
 	return getMasker
 }
 
-func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptID string) MaskerFunc {
-	return sync.OnceValues(func() (*secrets.Masker, error) { return ev.buildMasker(ctx, views, attemptID) })
+func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptIDs ...string) MaskerFunc {
+	return sync.OnceValues(func() (*secrets.Masker, error) { return ev.buildMasker(ctx, views, attemptIDs...) })
 }
 
 // buildMasker returns a masker that knows the credentials in some attempts.

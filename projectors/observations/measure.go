@@ -99,7 +99,8 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 	return m.run(named)
 }
 
-func (m *measurement) run(named string) []Cell {
+// run is [measure]. The extractors in also read the events in the same pass.
+func (m *measurement) run(named string, also ...extractor) []Cell {
 	a := m.attempt
 	if a.Row.Model == nil && named != "" {
 		a.Row.Model = &named
@@ -109,7 +110,7 @@ func (m *measurement) run(named string) []Cell {
 	}
 	m.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
 	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
-	extractors := []extractor{sumFormatMeasures(m)}
+	extractors := append(also, sumFormatMeasures(m))
 	for i := range definitions {
 		if d := &definitions[i]; d.extractor != nil && m.whyUnavailable(d) == "" {
 			extractors = append(extractors, d.extractor(recorder{m, d.Name, d.Peak}))

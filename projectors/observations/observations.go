@@ -12,6 +12,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/insights"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
@@ -21,7 +22,8 @@ import (
 const Name = "observations"
 
 const (
-	measured store.Table[Measured] = 'r' // attempt
+	measured         store.Table[Measured]         = 'r' // attempt
+	insightSummaries store.Table[insights.Summary] = 'i' // attempt
 
 	priceTable  store.Table[string] = 'p' // no key
 	priceDigest store.Table[uint64] = 'd' // no key
@@ -45,7 +47,7 @@ func New(upstream *events.Events) *Observations { return &Observations{events: u
 // Projector returns the projector that builds the view.
 func (o *Observations) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 4, DependsOn: []string{measured.Layout(), labelledAt.Layout(), fmt.Sprint(Definitions())},
+		Name: Name, Version: 4, DependsOn: []string{measured.Layout(), labelledAt.Layout(), insightSummaries.Layout(), fmt.Sprint(Definitions(), insights.Version)},
 		Recompute: o.recompute,
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			applyModels(b, m)
@@ -86,11 +88,14 @@ func (o *Observations) prices(view store.Reader) *prices.Table {
 func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id string) {
 	a := o.events.Open(upstream, id)
 	if a == nil {
+		insightSummaries.Delete(b, id)
 		measured.Delete(b, id)
 		return
 	}
 	table, named := o.prices(b), namedModel(b, &a.Row)
-	m := Measured{Cells: measure(a, table, named, nil), Partial: contracts.Capabilities{}}
+	detector := insights.NewDetector(a.Dir)
+	pass := &measurement{attempt: a, prices: table}
+	m := Measured{Cells: pass.run(named, pass.detectInsights(detector, named)), Partial: contracts.Capabilities{}}
 	for capability, support := range a.Capabilities {
 		if support == contracts.Partial {
 			m.Partial[capability] = support
@@ -99,6 +104,11 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 	m.Row = a.Row
 	m.Pricing = pricingOf(&m, table, named)
 	measured.Set(b, id, m)
+	if a.Imported == nil && a.Row.Qualification != contracts.Unqualified {
+		insightSummaries.Set(b, id, detector.Finish())
+	} else {
+		insightSummaries.Delete(b, id)
+	}
 }
 
 // Measured is what the view holds of an attempt.

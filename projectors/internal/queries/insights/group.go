@@ -1,0 +1,205 @@
+package insights
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/internal/insights"
+)
+
+// Bounds on the memory of a query. Beyond these it grows only by a few words for each session, and for each session of a group.
+const (
+	maxCandidates = 200_000
+	maxGroups     = 5_000
+	maxVariants   = 256
+)
+
+// selection is the sessions that pass a filter, and their groups.
+type selection struct {
+	sessions []session
+	costUSD  float64
+	// truncated counts the sessions whose summary leaves something out.
+	truncated int
+	groups    []*group
+	// order caches byStart.
+	order []int32
+}
+
+// group is the occurrences of one topic. A general group has a topic without a name, and holds the occurrences with any name.
+type group struct {
+	topic insights.Topic
+	// general is nil for a general group.
+	general *group
+	insights.Amounts
+	first, last contracts.Time
+	// members are indexes of the selection's sessions, in ascending order.
+	members []int32
+
+	lines, templates, names variants[string]
+	mends                   variants[insights.Change]
+	examples                []example
+	// listedParts are the groups with a name that are listed beside this general one.
+	listedParts []*group
+	// quoted are the attempts whose text its row has.
+	quoted []string
+}
+
+type example struct {
+	insights.Example
+	attempt string
+}
+
+func idOf(t insights.Topic) string { return contracts.DeriveID("insight", t.Kind, t.Key, t.Name) }
+
+func generalOf(t insights.Topic) insights.Topic {
+	t.Name = ""
+	return t
+}
+
+// topicsOf returns the topics of the groups that a tally belongs to, the general one first.
+func topicsOf(t *insights.Tally) []insights.Topic {
+	if t.Name == "" {
+		return []insights.Topic{t.Topic}
+	}
+	return []insights.Topic{generalOf(t.Topic), t.Topic}
+}
+
+func hashOf(t insights.Topic) uint64 {
+	return xxhash.Sum64String(t.Kind + "\x00" + t.Key + "\x00" + t.Name)
+}
+
+// recurring reads the sessions once, and returns a test for the topics that more than one of them has. Most topics are of one
+// session only, and this keeps their text out of memory. If there are too many, the rarest are dropped.
+func recurring(all sessions) func(insights.Topic) bool {
+	type seen struct{ sessions, latest int32 }
+	counts := map[uint64]seen{}
+	keepAtMost := func(limit int) {
+		for least := int32(1); least == 1 || len(counts) > limit; least++ {
+			maps.DeleteFunc(counts, func(_ uint64, s seen) bool { return s.sessions <= least })
+		}
+	}
+	var number int32
+	for _, summary := range all {
+		number++
+		for i := range summary.Tallies {
+			for _, topic := range topicsOf(&summary.Tallies[i]) {
+				hash := hashOf(topic)
+				if s := counts[hash]; s.latest != number {
+					counts[hash] = seen{s.sessions + 1, number}
+				}
+			}
+		}
+		if len(counts) > maxCandidates {
+			keepAtMost(maxCandidates / 2)
+		}
+	}
+	keepAtMost(maxGroups)
+	return func(t insights.Topic) bool { return counts[hashOf(t)].sessions > 0 }
+}
+
+// collect reads the sessions, and makes a group of each wanted topic.
+func collect(all sessions, wanted func(insights.Topic) bool) *selection {
+	s, groups := &selection{}, map[insights.Topic]*group{}
+	for one, summary := range all {
+		for i := range summary.Tallies {
+			for _, topic := range topicsOf(&summary.Tallies[i]) {
+				g := groups[topic]
+				if g == nil && len(groups) < maxGroups && wanted(topic) {
+					g = &group{topic: topic, general: groups[generalOf(topic)]}
+					groups[topic] = g
+					s.groups = append(s.groups, g)
+				}
+				if g != nil {
+					g.add(int32(len(s.sessions)), one.id, &summary.Tallies[i])
+				}
+			}
+		}
+		s.sessions = append(s.sessions, one)
+		s.costUSD += summary.CostUSD
+		if summary.Truncated {
+			s.truncated++
+		}
+	}
+	return s
+}
+
+func (g *group) add(member int32, attempt string, t *insights.Tally) {
+	if len(g.members) == 0 || g.members[len(g.members)-1] != member {
+		g.members = append(g.members, member)
+	}
+	g.Add(t.Amounts)
+	g.first, g.last = insights.Earlier(g.first, t.First), max(g.last, t.Last)
+	g.lines.add(t.Line, attempt, t.Amounts)
+	g.names.add(t.Name, attempt, t.Amounts)
+	if t.Template != "" {
+		g.templates.add(t.Template, attempt, t.Amounts)
+	}
+	for _, mend := range t.Mends {
+		v := g.mends.add(mend.Change, attempt, t.Amounts)
+		// The shortest command makes the clearest advice.
+		if v != nil && (v.mend.How == "" || len(mend.Worked) < len(v.mend.Worked)) {
+			v.mend, v.source = mend, attempt
+		}
+	}
+	g.addExample(example{Example: t.Example, attempt: attempt})
+}
+
+// addExample keeps the best examples, one for each session. Of equally good ones it keeps the latest.
+func (g *group) addExample(e example) {
+	g.examples = append(g.examples, e)
+	slices.SortStableFunc(g.examples, func(x, y example) int { return cmp.Or(cmp.Compare(y.Rank, x.Rank), cmp.Compare(y.Time, x.Time)) })
+	seen := false
+	g.examples = slices.DeleteFunc(g.examples, func(other example) bool {
+		isSecond := seen && other.attempt == e.attempt
+		seen = seen || other.attempt == e.attempt
+		return isSecond
+	})
+	g.examples = g.examples[:min(len(g.examples), fullExamples)]
+}
+
+// variants counts the different values that something has within a group.
+type variants[T comparable] []*variant[T]
+
+type variant[T comparable] struct {
+	value T
+	insights.Amounts
+	sessions int
+	// source is the attempt that its text is from, and latest the latest that had it.
+	source, latest string
+	mend           insights.Mend
+}
+
+// add counts a value, and returns its variant. If there are too many, it takes the place of the oldest one that only one session
+// had. If there is no such one, it is not counted, and add returns nil.
+func (all *variants[T]) add(value T, attempt string, amounts insights.Amounts) *variant[T] {
+	i := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.value == value })
+	if i < 0 && len(*all) == maxVariants {
+		rare := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.sessions == 1 })
+		if rare < 0 {
+			return nil
+		}
+		*all = slices.Delete(*all, rare, rare+1)
+	}
+	if i < 0 {
+		i = len(*all)
+		*all = append(*all, &variant[T]{value: value, source: attempt})
+	}
+	v := (*all)[i]
+	v.Add(amounts)
+	if v.latest != attempt {
+		v.sessions++
+		v.latest = attempt
+	}
+	return v
+}
+
+// commonest returns the variants, those of the most sessions first.
+func (all variants[T]) commonest() variants[T] {
+	return slices.SortedStableFunc(slices.Values(all), func(x, y *variant[T]) int {
+		return cmp.Or(cmp.Compare(y.sessions, x.sessions), cmp.Compare(y.Count, x.Count))
+	})
+}

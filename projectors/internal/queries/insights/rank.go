@@ -1,0 +1,133 @@
+package insights
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
+)
+
+// minSessions is how many sessions must have something for it to be listed. Among many, two are a coincidence.
+func (s *selection) minSessions() int {
+	if len(s.sessions) < 50 {
+		return 2
+	}
+	return 3
+}
+
+// worthListing returns the groups that recur, without those that would repeat another.
+func (s *selection) worthListing() (listed []*group) {
+	parts := map[*group][]*group{}
+	for _, g := range s.groups {
+		if g.general != nil && len(g.members) >= s.minSessions() {
+			parts[g.general] = append(parts[g.general], g)
+		}
+	}
+	for _, g := range s.groups {
+		if g.general == nil && len(g.members) >= s.minSessions() && s.matters(g) {
+			listed = append(listed, s.divide(g, parts[g])...)
+		}
+	}
+	return listed
+}
+
+// matters is false for a cost that is known to be small, and for interruptions that are nearly all listed as refusals.
+func (s *selection) matters(g *group) bool {
+	const leastUSD, leastShare = 1, 0.02
+	switch {
+	case isAboutMoney(g):
+		return g.Priced == 0 || g.CostUSD >= max(leastUSD, leastShare*s.costUSD)
+	case g.topic.Kind == query.InsightInterruption:
+		return g.Count-g.Refused >= s.minSessions()
+	}
+	return true
+}
+
+func isAboutMoney(g *group) bool {
+	return slices.Contains([]string{query.InsightCacheRebuilt, query.InsightLongContext, query.InsightLargeResult}, g.topic.Kind)
+}
+
+// divide decides whether to list a general group, its parts with a recurring name, or both.
+func (s *selection) divide(g *group, parts []*group) []*group {
+	if g.topic.Kind != query.InsightFailure {
+		return []*group{g}
+	}
+	if g.topic.Class == diagnosis.LintRule {
+		return parts
+	}
+	// Two files that are missing are two things to mend. Other errors have one cause whatever they name, so a part stands for the
+	// whole only if it is nearly all of it.
+	nameMatters := g.topic.Class != diagnosis.Other
+	parts = slices.DeleteFunc(parts, func(part *group) bool {
+		isAll := len(part.members) == len(g.members)
+		isMost := 10*len(part.members) >= 9*len(g.members)
+		return !isAll && !isMost && (!nameMatters || len(part.members) < 3)
+	})
+	if !nameMatters && len(parts) > 1 {
+		return []*group{g}
+	}
+	others := slices.DeleteFunc(slices.Clone(g.members), func(member int32) bool {
+		return slices.ContainsFunc(parts, func(part *group) bool { return part.has(member) })
+	})
+	switch {
+	case len(others) < s.minSessions():
+		return parts
+	case !nameMatters:
+		return []*group{g}
+	}
+	g.listedParts = parts
+	return append(parts, g)
+}
+
+func (g *group) has(member int32) bool {
+	_, found := slices.BinarySearch(g.members, member)
+	return found
+}
+
+// rank sorts groups by weight. Each further one of a class, such as a second lint rule, weighs less, so that the top is varied.
+func (s *selection) rank(groups []*group) []*group {
+	weights := map[*group]float64{}
+	for _, g := range groups {
+		weights[g] = s.weight(g)
+	}
+	sort := func() {
+		slices.SortFunc(groups, func(x, y *group) int {
+			return cmp.Or(cmp.Compare(weights[y], weights[x]), cmp.Compare(hashOf(x.topic), hashOf(y.topic)))
+		})
+	}
+	sort()
+	earlier := map[diagnosis.Class]float64{}
+	for _, g := range groups {
+		if class := g.topic.Class; class != diagnosis.Other {
+			weights[g] /= 1 + earlier[class]
+			earlier[class]++
+		}
+	}
+	sort()
+	return groups
+}
+
+// weight is in sessions: those that had it, a little more if it repeats within them, and as many average sessions as it cost.
+func (s *selection) weight(g *group) float64 {
+	sessions := float64(len(g.members))
+	weight := sessions * (1 + math.Log(float64(g.Count)/sessions)/2)
+	if isAboutMoney(g) {
+		weight /= 4
+	}
+	if s.costUSD > 0 {
+		weight += g.CostUSD / s.costUSD * float64(len(s.sessions))
+	}
+	if g.recurringMend() != nil {
+		weight *= 1.5
+	}
+	// These errors have as many causes as names.
+	if g.topic.Name == "" && g.topic.Class != diagnosis.Other {
+		weight /= 4
+	}
+	if s.trendOf(g).stopped {
+		weight /= 3
+	}
+	return weight
+}

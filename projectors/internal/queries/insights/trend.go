@@ -1,0 +1,114 @@
+package insights
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/shellword"
+	"github.com/ebo/ebo/contracts/query"
+)
+
+// latestSessions is how many sessions count as the latest.
+const latestSessions = 20
+
+type trend struct {
+	stopped bool
+	text    string
+}
+
+// trendOf says whether something still happens. It reads no clock: it compares the latest sessions with the earlier ones, among
+// those of the harnesses and repositories where it has happened.
+func (s *selection) trendOf(g *group) trend {
+	places := map[place]bool{}
+	for _, member := range g.members {
+		places[s.sessions[member].place] = true
+	}
+	// had says for each comparable session, from the oldest, whether it had it.
+	var had []bool
+	for _, member := range s.byStart() {
+		if one := s.sessions[member]; places[one.place] && one.started != 0 {
+			had = append(had, g.has(member))
+		}
+	}
+	first := slices.Index(had, true)
+	if first < 0 {
+		return trend{text: "Its sessions have no times, so it is unknown whether it still happens."}
+	}
+	since := 0
+	for !had[len(had)-1-since] {
+		since++
+	}
+	noun := "session"
+	if len(had) < len(s.sessions) {
+		noun = "comparable session"
+	}
+	// It has stopped if so long a run without it would have had a chance of under 5% at its earlier rate. The first session that had
+	// it only starts the count.
+	rate := float64(countTrue(had)-1) / float64(max(len(had)-since-first-1, 1))
+	latest := had[max(len(had)-latestSessions, 0):]
+	switch {
+	case since >= 5 && math.Pow(1-rate, float64(since)) < 0.05:
+		return trend{true, fmt.Sprintf("Seems to have stopped: none in the %s since.", count(since, noun))}
+	case since >= latestSessions:
+		return trend{text: fmt.Sprintf("None in the %s since, but it was too rare to tell whether it has stopped.", count(since, noun))}
+	case since >= 5:
+		return trend{text: fmt.Sprintf("In %d of the latest %s, but not in the last %d.", countTrue(latest), count(len(latest), noun), since)}
+	}
+	return trend{text: fmt.Sprintf("Still happens: in %d of the latest %s.", countTrue(latest), count(len(latest), noun))}
+}
+
+// byStart returns the indexes of the sessions, the oldest first.
+func (s *selection) byStart() []int32 {
+	if s.order == nil {
+		for i := range s.sessions {
+			s.order = append(s.order, int32(i))
+		}
+		slices.SortStableFunc(s.order, func(x, y int32) int { return cmp.Compare(s.sessions[x].started, s.sessions[y].started) })
+	}
+	return s.order
+}
+
+func countTrue(all []bool) (n int) {
+	for _, is := range all {
+		if is {
+			n++
+		}
+	}
+	return n
+}
+
+// absence is the trend of an insight that no selected session has.
+func absence(sessions int, filter contracts.Filter) string {
+	switch {
+	case sessions == 0 && filter.Since != 0:
+		return "No session has started since then, so it is too early to tell."
+	case sessions == 0:
+		return "No session matches."
+	case filter.Since != 0:
+		return fmt.Sprintf("None in the %s since then.", count(sessions, "session"))
+	}
+	return fmt.Sprintf("None in the %s selected.", count(sessions, "session"))
+}
+
+// checkCommand returns the command that looks for an insight in the sessions that started after it last happened.
+func checkCommand(id string, last contracts.Time, filter contracts.Filter) string {
+	words := []string{"ebo", "insights", id[:query.ShortInsightID]}
+	for _, key := range slices.Sorted(maps.Keys(filter.Where)) {
+		for _, value := range filter.Where[key] {
+			words = append(words, "--where", shellword.Quote(key+"="+value))
+		}
+	}
+	for _, rule := range filter.Findings {
+		words = append(words, "--finding", shellword.Quote(rule))
+	}
+	if last != 0 {
+		words = append(words, "--since", last.UTC().Add(time.Minute).Format("2006-01-02T15:04Z"))
+	}
+	return strings.Join(words, " ")
+}
