@@ -7,13 +7,14 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
 // BoundsVersion rises whenever an event keeps or masks other text than before,
 // which rebuilds the views.
-const BoundsVersion = 5
+const BoundsVersion = 6
 
 // How many bytes of each kind of text an event keeps.
 const (
@@ -66,7 +67,11 @@ func (e *Event) Bound() {
 	case KindPrompt, KindReply:
 		e.Text = e.maskAndClipSearchable(e.Text, maxMessage)
 	case KindResult, KindCheck:
-		e.Text = e.maskAndClip(e.Text, maxOutput)
+		e.boundOutput(maxOutput)
+	case KindProgress:
+		e.boundOutput(maxOther)
+	case KindPullRequest:
+		e.Text = BareRemote(e.Text)
 	case KindReasoning:
 		e.Text = ""
 	default:
@@ -93,6 +98,15 @@ func (e *Event) Bound() {
 	}
 	slices.Sort(e.Secrets)
 	e.Secrets = slices.Compact(e.Secrets)
+}
+
+// boundOutput masks and cuts a call's output.
+func (e *Event) boundOutput(limit int) {
+	whole := e.Text
+	e.Text = e.maskAndClip(whole, limit)
+	if e.Truncated {
+		e.Reports, _ = secrets.Mask(strings.ToValidUTF8(gitoutput.Reports(whole), "\uFFFD"))
+	}
 }
 
 // bound masks and cuts what a normalizer says of a session.

@@ -203,7 +203,7 @@ var recountable = map[string]func(*export.Event) int64{
 
 	contracts.ToolCalls: one, contracts.ToolFailures: one, contracts.RepeatedCalls: one, contracts.PermissionDenials: one,
 	contracts.TestRuns: one, contracts.FilesChanged: one, contracts.ModelRequests: one, contracts.ProviderErrors: one,
-	contracts.Compactions: one, contracts.Subagents: one, contracts.Turns: one,
+	contracts.Compactions: one, contracts.Subagents: one, contracts.Turns: one, contracts.Interruptions: one, contracts.Commits: one,
 }
 
 func one(*export.Event) int64 { return 1 }

@@ -161,6 +161,9 @@ var thinkingTool = regexp.MustCompile(`(?i)(^|[_.-])(think|thinking|sequential_?
 
 // withhold removes from an event the text that no sanitized bundle has.
 func (s *sanitizer) withhold(e *contracts.Event) {
+	if s.isPublic() && e.Kind == contracts.KindCommit {
+		e.Name = "" // a hash would identify the repository and the author
+	}
 	switch {
 	case e.Kind == contracts.KindReasoning:
 		s.Count(scrub.Reasoning, 1)

@@ -68,20 +68,6 @@ func (a *Attempt) describeBranchAndVersion() {
 // isMainAgents reports whether the part has events of the main agent.
 func (p *openPart) isMainAgents() bool { return p.agent == "" && p.Groups.hasMainAgent() }
 
-// defaultBranches are the usual names of the branch that work starts from and returns to.
-var defaultBranches = []string{"main", "master", "trunk", "develop"}
-
-// chooseBranch returns the most used branch. A default branch counts only if there is no other.
-func chooseBranch(branches nameCounts) string {
-	branches = maps.Clone(branches)
-	delete(branches, "HEAD") // what git says if no branch is checked out
-	mostUsed := branches.mostUsed()
-	for _, name := range defaultBranches {
-		delete(branches, name)
-	}
-	return cmp.Or(branches.mostUsed(), mostUsed)
-}
-
 // mainSession merges what the parts say of their sessions. The main agent's parts go
 // first, because a subagent's file may sort before them, and the subagent may have worked in a folder of its own.
 func (a *Attempt) mainSession() (session contracts.Session) {

@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
@@ -34,6 +35,7 @@ func (a *Attempt) reconciledEvents(yield func(*contracts.Event) bool) {
 		}
 	}
 	seq.summary.fillIn(&a.Row)
+	seq.repository.fillIn(&a.Row)
 	if seq.callsWithoutResult > 0 {
 		a.AddGap(fmt.Sprintf("calls without a result: %d", seq.callsWithoutResult))
 	}
@@ -45,10 +47,11 @@ func (a *Attempt) reconciledEvents(yield func(*contracts.Event) bool) {
 // sequencer numbers an attempt's events and gives them ids, pairs calls with results, and derives
 // the events that follow from each pair. Its methods return false once yield has returned false.
 type sequencer struct {
-	attempt *Attempt
-	yield   func(*contracts.Event) bool
-	checks  []contracts.CheckCommand
-	summary summary
+	attempt    *Attempt
+	yield      func(*contracts.Event) bool
+	checks     []contracts.CheckCommand
+	summary    summary
+	repository repositoryTracker
 
 	// eventCount is the number of events so far, and turn is the number of the current turn.
 	eventCount, turn int
@@ -66,6 +69,7 @@ type sequencer struct {
 
 func (a *Attempt) newSequencer() *sequencer {
 	s := &sequencer{attempt: a, turn: 1, calls: map[uint64]*callInfo{}, occurrences: map[uint64]int32{}}
+	s.repository = repositoryTracker{dir: a.Dir, seen: map[string]bool{}}
 	s.checks, _ = checkCommands.Get(a.view, "")
 	promptGroup := mainAgentGroups[contracts.KindPrompt]
 	s.turnsByOutcome = !slices.ContainsFunc(a.counted, func(p *openPart) bool { return p.countedGroups.has(promptGroup) })
@@ -80,6 +84,8 @@ type callInfo struct {
 	id, command, path string
 	callee            unique.Handle[callee]
 	position          uint64
+	// reports holds the commits and pull requests that the call reported before its result.
+	reports string
 	// event is the whole call. To save memory, it is kept only until the first result.
 	event *contracts.Event
 }
@@ -108,6 +114,9 @@ func (c *callInfo) link(e *contracts.Event) {
 
 // add emits a stored event, and then any events that are derived from it.
 func (s *sequencer) add(p *openPart, e *contracts.Event) bool {
+	if e.Kind == contracts.KindPullRequest {
+		return s.addLink(p, e)
+	}
 	s.countTurn(e)
 	callKey := p.sessionHash ^ mapKey(e.Call)
 	call := s.calls[callKey]
@@ -121,18 +130,34 @@ func (s *sequencer) add(p *openPart, e *contracts.Event) bool {
 	case e.Kind == contracts.KindCall:
 		call = newCallInfo(e)
 		s.calls[callKey] = call
+		s.repository.addCall(e, call)
 		if !p.recordsResults() {
 			return s.emitDerived(p, e, call, effects.Of(e, nil, s.checks))
 		}
 		copied := *e
 		call.event = &copied
 		s.callsWithoutResult++
+	case e.Kind == contracts.KindProgress && call != nil:
+		call.reports = gitoutput.Reports(call.reports + effects.Reports(e))
 	case e.Kind == contracts.KindResult && call == nil:
 		s.resultsWithoutCall++
 	case e.Kind == contracts.KindResult && p.recordsResults():
 		return s.emitDerived(p, e, call, s.finishCall(call, e))
 	}
 	return true
+}
+
+// addLink emits a harness's own record of a pull request. That may come just before the result of the call that opened it.
+func (s *sequencer) addLink(p *openPart, e *contracts.Event) bool {
+	call := s.repository.opening
+	if !s.repository.admit(e, call) {
+		return true
+	}
+	if call != nil && call.event != nil {
+		e.Call, e.Agent, e.Parent = call.event.Call, call.event.Agent, call.id
+	}
+	e.Time = cmp.Or(e.Time, s.summary.ended)
+	return s.emit(p, e)
 }
 
 // recordsResults reports whether the part's channel tells how calls end, with or without their output.
@@ -149,6 +174,12 @@ func (s *sequencer) finishCall(call *callInfo, result *contracts.Event) []contra
 	} else {
 		callEvent = &contracts.Event{Kind: contracts.KindCall, Tool: called.tool, Action: called.action, Command: call.command, Path: call.path}
 	}
+	if call.reports != "" {
+		whole := *result
+		whole.Reports = call.reports + effects.Reports(result)
+		result, call.reports = &whole, ""
+	}
+	s.repository.addResult(result, call)
 	derived := effects.Of(callEvent, result, s.checks)
 	if result.Status == contracts.StatusDenied {
 		derived = append(derived, contracts.Event{
@@ -163,6 +194,9 @@ func (s *sequencer) emitDerived(p *openPart, from *contracts.Event, call *callIn
 	countOfKind := map[contracts.Kind]int{}
 	for i := range derived {
 		e := &derived[i]
+		if !s.repository.admit(e, call) {
+			continue
+		}
 		e.Call, e.Agent, e.Time, e.Cite = from.Call, from.Agent, from.Time, from.Cite
 		e.Parent = call.id
 		// Where each record has a file of its own, the call may arrive after its result.

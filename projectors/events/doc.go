@@ -60,7 +60,8 @@
 //  8. Unmarked history (attempt_history_unmarked.go): a native key that several relatives have counts for only one of them.
 //  9. Repeats (attempt_repeats.go): of a session's events with one native key, the highest revision counts.
 //  10. attempt_merge.go merges the remaining events of all parts by time. attempt_sequence.go numbers them, pairs calls with
-//     results, and derives file changes and test runs. attempt_summary.go finds the attempt's times, model and state,
+//     results, and derives file changes, test runs, commits and pull requests. attempt_repository.go lets each of the last two count once.
+//     attempt_summary.go finds the attempt's times, model and state,
 //     and attempt_title.go its title.
 //
 // An attempt that was imported from a bundle has no native records, and skips all of this (attempt_imported.go).

@@ -65,6 +65,12 @@ var definitions = []definition{{
 	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments), extractor: countDistinct(ChangedFile),
 }, {
 	Definition: contracts.Definition{
+		Name: contracts.Commits, Version: 1, Unit: "commits", Denominator: perAttempt, Heuristic: true,
+		Definition: "Git commits that shell calls made, also by merging, picking or reverting. An amended commit counts again.",
+	},
+	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments, contracts.ShowsOutput), extractor: countKind(contracts.KindCommit),
+}, {
+	Definition: contracts.Definition{
 		Name: contracts.ModelRequests, Version: 2, Unit: "requests", Denominator: perAttempt,
 		Definition: "Responses that a model gave, each once however many records it fills.",
 	},

@@ -79,6 +79,19 @@ func eventSummary(e *contracts.Event) string {
 	case contracts.KindCheck:
 		verdict := map[contracts.Status]string{"": "with an unknown result", contracts.StatusOK: "passed"}[e.Status]
 		parts = []string{e.Name, cmp.Or(verdict, string(e.Status)) + ":", cmp.Or(e.Command, e.Text)}
+	case contracts.KindPermissionRequest:
+		parts = []string{e.Name, e.Tool, e.Command}
+		if why := cmp.Or(e.Reason, e.Text); why != "" {
+			parts = append(parts, "·", why)
+		}
+	case contracts.KindDenial:
+		parts = []string{e.Tool, "refused"}
+		if e.DeniedBy != "" {
+			parts = append(parts, "by a", string(e.DeniedBy))
+		}
+		if e.Reason != "" {
+			parts = append(parts, "·", e.Reason)
+		}
 	case contracts.KindFileChange:
 		for _, change := range e.Changes {
 			parts = append(parts, string(change.Op), change.Path)

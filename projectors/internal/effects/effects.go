@@ -1,7 +1,8 @@
-// Package effects derives what a tool call did: the files it changed and the checks it ran.
+// Package effects derives what a tool call did: the files it changed, the checks it ran, and the commits and pull requests it made.
 package effects
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -9,7 +10,7 @@ import (
 )
 
 // Version rises whenever Of may give other events for the same call.
-const Version = 7
+const Version = 8
 
 // An event keeps at most this many bytes of each derived text.
 const (
@@ -18,13 +19,13 @@ const (
 	maxSummary = 200
 )
 
-// Of returns the file-change and check events that follow from a call and its
+// Of returns the file-change, check, commit and pull-request events that follow from a call and its
 // result, in the order they happened. The result is nil if the channel does not record results.
 func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contracts.Event {
 	var end callResult
 	declared := call.Changes
 	if result != nil {
-		end = callResult{status: result.Status, output: result.Text}
+		end = callResult{status: result.Status, output: result.Text, reports: Reports(result)}
 		if len(result.Changes) > 0 {
 			declared = result.Changes
 		}
@@ -38,6 +39,9 @@ func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contra
 			events = append(events, fileChange(change, false))
 		}
 	}
+	if call.Action == contracts.ActionMCP && end.status == contracts.StatusOK && OpensPullRequest(call) {
+		return append(events, end.pullRequests(1)...)
+	}
 	if call.Command == "" || call.Action != contracts.ActionShell {
 		return events
 	}
@@ -45,7 +49,14 @@ func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contra
 		end.status = ""
 	}
 	l := newLine(shell.Parse(call.Command), end, custom)
+	commits, opened := l.commits(), 0
 	for i := range l.commands {
+		for _, commit := range commits[i] {
+			events = append(events, commitEvent(commit))
+		}
+		if l.commands[i].OpensPullRequest() {
+			opened++
+		}
 		if l.kinds[i] != "" {
 			events = append(events, l.checkEvent(i))
 		}
@@ -61,8 +72,11 @@ func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contra
 			}
 		}
 	}
-	return events
+	return append(events, end.pullRequests(opened)...)
 }
+
+// Reports returns a text that has all the lines in which a call's output reports a commit or a pull request.
+func Reports(e *contracts.Event) string { return cmp.Or(e.Reports, e.Text) }
 
 func fileChange(change contracts.Change, inferred bool) contracts.Event {
 	return contracts.Event{Kind: contracts.KindFileChange, Changes: []contracts.Change{change}, Heuristic: inferred}

@@ -12,6 +12,8 @@ import (
 type callResult struct {
 	status contracts.Status
 	output string
+	// reports has the output's reports of commits and pull requests, also those that were cut from it.
+	reports string
 }
 
 // line is a command line that ran. It has only one status and one output, from which the result of each command is inferred.

@@ -94,8 +94,11 @@ func (w *writer) trajectory(agent string) *outputTrajectory {
 	t := w.agents[agent]
 	if t == nil {
 		t = &outputTrajectory{Schema: outputSchema, Session: w.attempt.Session, ID: cmp.Or(agent, w.attempt.ID), calls: map[string]callRef{}}
-		// The format requires a version, which events do not have.
+		// The format requires a version.
 		t.Agent.Name, t.Agent.Version = w.attempt.Harness, "unknown"
+		if w.attempt.Version != nil {
+			t.Agent.Version = *w.attempt.Version
+		}
 		if agent == "" && w.attempt.Model != nil {
 			t.Agent.Model = *w.attempt.Model
 		}

@@ -15,7 +15,7 @@ const (
 )
 
 var harness = &contracts.Harness{
-	Name: "claude", Title: "Claude Code", Version: 7,
+	Name: "claude", Title: "Claude Code", Version: 8,
 	Channels: append([]contracts.Channel{
 		{Name: channelTranscript, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsOutcome: contracts.Partial,

@@ -74,6 +74,11 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 		r.readProgress()
 	case "custom-title", "ai-title", "summary":
 		r.Titles.read(r.record, out)
+	case "pr-link":
+		// The record is written again whenever the session is opened, so its time is not that of any work.
+		if r.HasDir && r.PullRequest != "" {
+			out.Emit(contracts.Event{Kind: contracts.KindPullRequest, Text: r.PullRequest})
+		}
 	case "cost-state":
 		r.readCostState()
 	case "stream_event":
