@@ -25,7 +25,6 @@ const (
 	maxLines   = 2 << 10
 	maxOther   = 240
 	maxChanges = 500
-	maxUncut   = 1 << 20
 )
 
 // Clip cuts text to at most limit bytes, at a character boundary, and marks the cut.
@@ -43,17 +42,19 @@ func head(text string, n int) string {
 	return text[:n]
 }
 
+// CutMark stands where [ClipMiddle] has cut a text.
+const CutMark = "\n…\n"
+
 // ClipMiddle is like [Clip], but keeps the first quarter and the end.
 func ClipMiddle(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	const mark = "\n…\n"
-	from := len(text) - (limit - limit/4 - len(mark))
+	from := len(text) - (limit - limit/4 - len(CutMark))
 	for from < len(text) && !utf8.RuneStart(text[from]) {
 		from++
 	}
-	return head(text, limit/4) + mark + text[from:]
+	return head(text, limit/4) + CutMark + text[from:]
 }
 
 // Bound turns the whole text that a normalizer passed into what an event keeps.
@@ -65,7 +66,7 @@ func (e *Event) Bound() {
 	e.Input = nil
 	switch e.Kind {
 	case KindPrompt, KindReply:
-		e.Text = e.maskAndClipSearchable(e.Text, maxMessage)
+		e.Text = e.maskAndClip(e.Text, maxMessage)
 	case KindResult, KindCheck:
 		e.boundOutput(maxOutput)
 	case KindProgress:
@@ -77,7 +78,7 @@ func (e *Event) Bound() {
 	default:
 		e.Text = e.maskAndClip(e.Text, maxOther)
 	}
-	e.Command = e.maskAndClipSearchable(e.Command, maxCommand)
+	e.Command = e.maskAndClip(e.Command, maxCommand)
 	e.Reason = e.maskAndClip(e.Reason, maxMessage)
 	e.Path = e.maskAndClip(e.Path, maxName*8)
 	if len(e.Changes) > maxChanges {
@@ -162,15 +163,6 @@ func (e *Event) setSignature() {
 		}
 	}
 	e.Signature = sum.Sum64()
-}
-
-// maskAndClipSearchable is like maskAndClip, and keeps the longer text in Uncut for searches.
-func (e *Event) maskAndClipSearchable(text string, limit int) string {
-	text = e.maskAndClip(text, maxUncut)
-	if len(text) > limit {
-		e.Uncut, e.Truncated = text, true
-	}
-	return ClipMiddle(text, limit)
 }
 
 func (e *Event) maskAndClip(text string, limit int) string {

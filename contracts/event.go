@@ -78,8 +78,6 @@ type Event struct {
 	Origin    Origin `json:"-"`
 	// Exposures are those of the masked values that look real.
 	Exposures []secrets.Exposure `json:"-"`
-	// Uncut is the message or command, if that was too long for its field. A search reads it.
-	Uncut string `json:"-"`
 	// Reports holds the lines of a call's output that report a commit or a pull request, if the output was too long for Text.
 	Reports string `json:"-"`
 	// Position is the log position of the message that completed the record.

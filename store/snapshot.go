@@ -13,11 +13,21 @@ type Snapshot struct {
 	reader
 	// Checkpoint is the view's at the time. The snapshot may also hold some later changes.
 	Checkpoint Checkpoint
+	// shared is set if another snapshot owns the content.
+	shared bool
+}
+
+// Share returns the same snapshot for another goroutine to read. It must be closed before s is.
+func (s *Snapshot) Share() *Snapshot {
+	return &Snapshot{reader: reader{view: s.view, pebble: s.pebble}, Checkpoint: s.Checkpoint, shared: true}
 }
 
 // Close releases the snapshot.
 func (s *Snapshot) Close() {
 	s.dropIterators()
+	if s.shared {
+		return
+	}
 	_ = s.pebble.Close()
 	s.view.release()
 }

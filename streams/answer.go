@@ -196,7 +196,7 @@ func (s *Service) answer(inbox string, run func(*answer) error) {
 	}
 	defer func() { _ = sub.Unsubscribe() }()
 	go a.sendHeartbeats()
-	err = runRecovering(run, a)
+	err = Recovering(func() error { return run(a) })
 	last := a.message()
 	switch {
 	case err == nil:
@@ -237,15 +237,15 @@ func isInbox(subject string) bool {
 	return root == Analyst.Inbox() || root == Publisher.Inbox() || root == Operator.Inbox()
 }
 
-// runRecovering turns a handler's panic into an error.
-func runRecovering(run func(*answer) error, a *answer) (err error) {
+// Recovering turns a panic into an error. A handler needs it only for the goroutines that it starts.
+func Recovering(run func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a query panicked", "cause", cause, "stack", string(debug.Stack()))
 			err = fmt.Errorf("the query failed on a fault in ebo (%v); node.log in the data folder has the details", cause)
 		}
 	}()
-	return run(a)
+	return run()
 }
 
 // sendHeartbeats sends an empty message, with the latest progress, at each interval until the answer ends.

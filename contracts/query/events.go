@@ -33,7 +33,7 @@ type EventsRequest struct {
 	Family           contracts.Family `json:"family,omitzero"`
 	Kind             contracts.Kind   `json:"kind,omitzero"`
 	IDs              []string         `json:"ids,omitempty"`
-	// Text must be in the event's message, command or path, in any letter case.
+	// Text keeps the events that a [Search] for it finds.
 	Text string `json:"text,omitzero"`
 }
 

@@ -61,6 +61,8 @@ type TimelinePage struct {
 	Pages   int                `json:"pages"`
 	Shape   Shape              `json:"shape"`
 	Steps   []Step             `json:"steps"`
+	// Excerpts shows the text that was found in a part of a record that its event does not keep, by the event's id.
+	Excerpts map[string]string `json:"excerpts,omitempty"`
 }
 
 // Step is one event, or a call and then the events that followed from it.
@@ -77,7 +79,7 @@ type Shape struct {
 	Shown Span `json:"shown"`
 }
 
-// Span is a first and a last bin.
+// Span is a start and an end. In a [Shape] those are a first and a last bin.
 type Span [2]int
 
 // Mark counts the steps of one sort in a bin, and names the first.

@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
 	"github.com/ebo/ebo/projectors/internal/worker"
+	"github.com/ebo/ebo/streams"
 )
 
-// pageRows is the most attempts in one page of the list, so that neither side containsText a long list in memory at once.
+// pageRows is the most attempts in one page of the list, so that neither side holds a long list in memory at once.
 const pageRows = 100
 
 func (ag *Aggregates) list(ctx context.Context, views worker.Views, request query.AttemptListRequest, add func(*query.AttemptPage) error) error {
@@ -53,8 +56,9 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 	delete(labels, "model")
 	page := &query.AttemptPage{Total: len(ids), Labels: slices.Sorted(maps.Keys(labels)), Extra: slices.Sorted(maps.Keys(extra))}
 	if lower != "" {
-		containsText := ag.events.SearchMatcher(ctx, views, request.Text)
-		ids, page.More = firstMatches(ids, request, func(id string) bool { return named[id] || containsText(id) })
+		if ids, page.More, err = ag.firstMatches(ctx, views, ids, named, request); err != nil {
+			return err
+		}
 		page.Total = len(ids)
 	}
 	ids = ids[min(request.Offset, len(ids)):]
@@ -78,19 +82,32 @@ func fieldsContain(row *attemptrow.Row, lower string) bool {
 		slices.ContainsFunc(row.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
 }
 
-// firstMatches returns the ids that match, up to one more than the request's offset and limit need. It reports whether it
-// stopped there.
-func firstMatches(ids []string, request query.AttemptListRequest, matches func(string) bool) (found []string, more bool) {
-	for _, id := range ids {
-		if !matches(id) {
-			continue
-		}
-		found = append(found, id)
-		if request.Limit > 0 && len(found) > request.Offset+request.Limit {
-			return found, true
-		}
-	}
-	return found, false
+// firstMatches returns the ids that are named or that a search finds, up to one more than the request's offset and limit need.
+// It reports whether it stopped there.
+func (ag *Aggregates) firstMatches(
+	ctx context.Context, views worker.Views, ids []string, named map[string]bool, request query.AttemptListRequest,
+) (found []string, more bool, err error) {
+	matches := maps.Clone(named)
+	err = ag.events.Search(ctx, views, ids, events.Search{
+		Text: request.Text, FirstOnly: true,
+		Hit: func(hit *query.SearchHit) error {
+			matches[hit.Attempt] = true
+			return nil
+		},
+		Searched: func(id string) error {
+			if matches[id] {
+				found = append(found, id)
+			}
+			more = request.Limit > 0 && len(found) > request.Offset+request.Limit
+			if more {
+				return events.ErrEnough
+			}
+			return nil
+		},
+	})
+	// The rows are of many attempts, so the masker of the last hit does not apply to them.
+	streams.MaskWith(ctx, func() (*secrets.Masker, error) { return new(secrets.Masker), nil })
+	return found, more, err
 }
 
 // selectIDs returns the ids of the attempts that pass the filter, oldest first.

@@ -9,7 +9,8 @@
 //
 //	ingest_*    writes the view, one log message at a time
 //	attempt_*   opens one attempt, reconciles its sources, and yields its events
-//	search_*    finds text in events
+//	search_*    finds text in events, and in what their records have beyond that
+//	reread_*    reads records from the log again, for the whole texts that events have cut
 //	live_*      gives a tail the events that have newly arrived
 //	export_*    says what an export needs of the log, and what an erasure must remove
 //	mask_*      hides credentials from an analyst

@@ -187,10 +187,13 @@ func (f *fixture) answer(views worker.Views, s step) (got []string) {
 	case "gaps":
 		return strings.Fields(strings.Join(a.Row.Gaps, "; "))
 	case "search":
-		matches := f.events.SearchMatcher(f.t.Context(), views, s.target)
 		for _, a := range f.attempts(views) {
-			if matches(a.Row.ID) {
+			search := Search{Text: s.target, FirstOnly: true, Hit: func(*query.SearchHit) error {
 				got = append(got, a.Row.Session)
+				return nil
+			}}
+			if err := f.events.Search(f.t.Context(), views, []string{a.Row.ID}, search); err != nil {
+				f.t.Fatal(err)
 			}
 		}
 		slices.Sort(got)

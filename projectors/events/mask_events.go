@@ -93,16 +93,15 @@ func newFeedMask() func(*contracts.Event) *contracts.Event {
 		if !collector.masker.HasLearnt() {
 			return e
 		}
-		return MaskEvent(&collector.masker, e)
+		return maskEvent(&collector.masker, e)
 	}
 }
 
-// MaskEvent returns a copy of an event with its texts as an analyst sees them. A search
-// for an analyst must look in that copy, or it would reveal a credential, letter by letter.
-func MaskEvent(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
+// maskEvent returns a copy of an event with its texts as an analyst sees them.
+func maskEvent(masker *secrets.Masker, e *contracts.Event) *contracts.Event {
 	masked := *e
 	masked.Changes = slices.Clone(e.Changes)
-	texts := []*string{&masked.Text, &masked.Command, &masked.Reason, &masked.Uncut}
+	texts := []*string{&masked.Text, &masked.Command, &masked.Reason}
 	masked.Path = masker.Name(e.Path)
 	for i := range masked.Changes {
 		change := &masked.Changes[i]

@@ -46,18 +46,18 @@ func (p *part) hasWork() bool { return p.Groups&(workGroups|workGroups.forSubage
 // blockKey turns a key that starts with the part's key into a key of the table of blocks.
 func (p *part) blockKey(key string) string { return store.Number(p.FirstPosition) + key }
 
-// setBlock stores a block of the part, and the block's filter for searches.
+// setBlock stores a block of the part, and notes which of its records were cut.
 func (p *part) setBlock(b *store.Batch, key string, events block) {
 	blocks.Set(b, p.blockKey(key), events)
-	if filter := newNgramFilter(events); filter != nil {
-		ngramFilters.Set(b, key, filter)
+	if records := cutRecordsOf(events); records != nil {
+		cutRecords.Set(b, key, records)
 	}
 }
 
 func (p *part) deleteBlocks(b *store.Batch, partKey string) {
 	for _, key := range slices.Collect(blocks.Keys(b, p.blockKey(partKey))) {
 		blocks.Delete(b, key)
-		ngramFilters.Delete(b, partKey+store.Number(store.NumberIn(key)))
+		cutRecords.Delete(b, partKey+store.Number(store.NumberIn(key)))
 	}
 }
 

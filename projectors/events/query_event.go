@@ -4,10 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/projectors/internal/worker"
 )
@@ -55,29 +53,31 @@ func (ev *Events) eventsWithPrefix(views worker.Views, prefix string) (found []*
 // masked as in any event. The copy still says that it is truncated if some text could not be had whole.
 func (ev *Events) Whole(ctx context.Context, a *Attempt, e *contracts.Event) (*contracts.Event, error) {
 	whole := *e
-	source := generationInfo(a.view, e.Cite.Source, e.Cite.Generation)
-	if !e.Truncated || a.Imported != nil || source.SessionCount > maxSessionsToReread {
+	if !e.Truncated || a.Imported != nil || e.Kind == contracts.KindInjection {
 		return &whole, nil
 	}
+	full, err := ev.newRecordReader(ctx, a.view).wholeEvent(e)
+	if full == nil {
+		return &whole, err
+	}
 	whole.Changes = slices.Clone(e.Changes)
-	texts := []*string{&whole.Text, &whole.Command}
+	whole.Truncated = len(full.Changes) > len(e.Changes)
+	restore := func(text *string, fullText string) {
+		*text = maskFullText(fullText)
+		whole.Truncated = whole.Truncated || len(fullText) > maxFullText
+	}
+	restore(&whole.Text, full.Text)
+	restore(&whole.Command, full.Command)
+	restore(&whole.Reason, full.Reason)
 	for i := range whole.Changes {
-		texts = append(texts, &whole.Changes[i].Removed, &whole.Changes[i].Added)
+		restore(&whole.Changes[i].Removed, full.Changes[i].Removed)
+		restore(&whole.Changes[i].Added, full.Changes[i].Added)
 	}
-	restored, tooLong := false, false
-	restore := func(full export.FullText) error {
-		for _, text := range texts {
-			if *text != "" && export.Key(*text) == full.Kept {
-				masked, _ := secrets.Mask(full.Text)
-				*text = strings.ToValidUTF8(masked, "\uFFFD")
-				restored = true
-				tooLong = tooLong || len(full.Text) > maxFullText-utf8.UTFMax*2
-			}
-		}
-		return nil
-	}
-	r := &fullTextReader{ctx: ctx, ev: ev, view: a.view, pending: map[int64]bool{e.Cite.Offset: true}, add: restore}
-	err := r.read(e.Cite.Source, &source)
-	whole.Truncated = tooLong || !restored
-	return &whole, err
+	return &whole, nil
+}
+
+// maskFullText masks a text as an event does, and keeps up to [maxFullText] bytes of it.
+func maskFullText(text string) string {
+	masked, _ := secrets.Mask(text)
+	return strings.ToValidUTF8(contracts.ClipMiddle(masked, maxFullText), "\uFFFD")
 }

@@ -22,6 +22,11 @@ func (ev *Events) Serve(s *streams.Service, p *worker.Pipeline, selector worker.
 				return ev.listEvents(ctx, views, attemptIDs, request, rows.Add)
 			})
 		}),
+		streams.Handle(s, query.Search, func(ctx context.Context, request query.SearchRequest, rows streams.Rows[*query.SearchHit]) error {
+			return selector(ctx, Name, request.Filter, func(views worker.Views, attemptIDs []string) error {
+				return ev.answerSearch(ctx, views, attemptIDs, request, rows)
+			})
+		}),
 		ev.Feed().Serve(s, p, query.TailEvents),
 		worker.Answer(s, p, Name, query.Sources, ev.answerSources),
 		worker.Answer(s, p, Name, query.Coverage, ev.answerCoverage),
@@ -36,24 +41,24 @@ func (ev *Events) Serve(s *streams.Service, p *worker.Pipeline, selector worker.
 func (ev *Events) listEvents(
 	ctx context.Context, views worker.Views, attemptIDs []string, request query.EventsRequest, add func(*contracts.Event) error,
 ) error {
-	mayContain, lowerText := newPrefilter(views[Name], request.Text), toLower(request.Text)
-	for _, id := range attemptIDs {
-		if !mayContain(id) {
-			continue
+	addIfRequested := func(e *contracts.Event) error {
+		if !isRequested(&request, e) {
+			return nil
 		}
+		return add(e)
+	}
+	if request.Text != "" {
+		return ev.Search(ctx, views, attemptIDs, Search{Text: request.Text, Hit: func(hit *query.SearchHit) error { return addIfRequested(&hit.Event) }})
+	}
+	for _, id := range attemptIDs {
 		a := ev.Open(views, id)
 		if a == nil {
 			continue
 		}
-		getMasker := ev.MaskFor(ctx, views, id)
+		ev.MaskFor(ctx, views, id)
 		for e := range a.Events() {
-			if !isRequested(&request, e) {
-				continue
-			}
-			if match := matchVisible(ctx, getMasker, e, lowerText); match != nil {
-				if err := add(match); err != nil {
-					return err
-				}
+			if err := addIfRequested(e); err != nil {
+				return err
 			}
 		}
 	}

@@ -1,99 +1,170 @@
 package events
 
 import (
-	"cmp"
 	"context"
-	"iter"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/secrets"
+	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/textmatch"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/streams"
 )
 
-// searchableTexts yields the texts of an event that a search looks in.
-func searchableTexts(e *contracts.Event) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		switch e.Kind {
-		case contracts.KindPrompt, contracts.KindReply:
-			yield(cmp.Or(e.Uncut, e.Text))
-		case contracts.KindCall:
-			if !yield(cmp.Or(e.Uncut, e.Command)) || !yield(e.Path) || !yield(e.Text) {
-				return
-			}
+// What an analyst finds must depend on the masked text alone, or a search would reveal a credential, letter by
+// letter. So only the prefilter sees a text before it is masked, and that passes whatever matches afterwards.
+
+// searchedText is a text of an event that a search looks in.
+type searchedText struct {
+	text   string
+	isPath bool
+}
+
+// searchedTexts returns the texts of an event that a search looks in. It leaves out the empty ones.
+func searchedTexts(e *contracts.Event) []searchedText {
+	var texts []searchedText
+	switch e.Kind {
+	case contracts.KindPrompt, contracts.KindReply, contracts.KindProviderError:
+		texts = []searchedText{{text: e.Text}}
+	case contracts.KindPermissionRequest, contracts.KindDenial:
+		texts = []searchedText{{text: e.Reason}}
+	case contracts.KindCall, contracts.KindResult:
+		texts = []searchedText{{text: e.Reason}, {text: e.Command}, {e.Path, true}, {text: e.Text}}
+		// The result of an edit repeats the changes of its call.
+		if e.Kind == contracts.KindCall || e.Action != contracts.ActionEdit {
 			for _, change := range e.Changes {
-				if !yield(change.Path) {
-					return
-				}
+				texts = append(texts, searchedText{change.Path, true}, searchedText{text: change.Added}, searchedText{text: change.Removed})
 			}
 		}
 	}
+	return slices.DeleteFunc(texts, func(t searchedText) bool { return t.text == "" })
 }
 
-// toLower is like [strings.ToLower], but leaves İ and the Kelvin sign alone.
-// Their lower-case forms are ASCII, and the prefilter would not match them with those.
-func toLower(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == 'İ' || r == '\u212a' {
-			return r
-		}
-		return unicode.ToLower(r)
-	}, text)
+// searcher searches one attempt at a time. It is not safe for concurrent use.
+type searcher struct {
+	ctx     context.Context
+	ev      *Events
+	views   worker.Views
+	matcher *textmatch.Matcher
+	records *recordReader
+	// getMasker gives the masker of the attempt that is being searched.
+	getMasker MaskerFunc
 }
 
-// matchEvent returns nil unless the event contains a text, which must be in lower case. A match is
-// returned with its long message or command untruncated. The empty text matches every event as it is.
-func matchEvent(e *contracts.Event, lowerText string) *contracts.Event {
-	if lowerText == "" {
-		return e
-	}
-	for text := range searchableTexts(e) {
-		if !strings.Contains(toLower(text), lowerText) {
-			continue
-		}
-		match := *e
-		if e.Kind == contracts.KindCall {
-			match.Command = cmp.Or(e.Uncut, e.Command)
-		} else {
-			match.Text = text
-		}
-		return &match
-	}
-	return nil
+func (ev *Events) newSearcher(ctx context.Context, views worker.Views, matcher *textmatch.Matcher) *searcher {
+	return &searcher{ctx: ctx, ev: ev, views: views, matcher: matcher, records: ev.newRecordReader(ctx, views[Name])}
 }
 
-// matchVisible is like matchEvent, but for an analyst it matches only the masked event.
-// A search would otherwise reveal a credential, letter by letter.
-func matchVisible(ctx context.Context, getMasker MaskerFunc, e *contracts.Event, lowerText string) *contracts.Event {
-	match := matchEvent(e, lowerText)
-	if match == nil || lowerText == "" || !streams.Masked(ctx) {
-		return match
+// search passes the hits of an attempt to yield, in order, until that returns false.
+func (s *searcher) search(attemptID string, yield func(*query.SearchHit) bool) error {
+	if found, err := s.mayMatch(attemptID); !found {
+		return err
 	}
-	masker, err := getMasker()
-	if err != nil {
+	a := s.ev.Open(s.views, attemptID)
+	if a == nil {
 		return nil
 	}
-	return matchEvent(MaskEvent(masker, e), lowerText)
+	s.getMasker = s.ev.lazyMasker(s.ctx, s.views, attemptID)
+	var previous contracts.Citation
+	for e := range a.Events() {
+		// A denial repeats the reason of the result that it follows from.
+		if e.Kind == contracts.KindDenial && e.Cite == previous {
+			continue
+		}
+		hit, err := s.match(e)
+		if err != nil {
+			return err
+		}
+		if hit == nil {
+			continue
+		}
+		previous = e.Cite
+		if !yield(hit) {
+			break
+		}
+	}
+	return s.ctx.Err()
 }
 
-// SearchMatcher returns a function that reports whether a search for the text finds anything in an attempt.
-func (ev *Events) SearchMatcher(ctx context.Context, views worker.Views, text string) func(attemptID string) bool {
-	mayContain, lowerText := newPrefilter(views[Name], text), toLower(text)
-	return func(attemptID string) bool {
-		if !mayContain(attemptID) {
-			return false
+// match returns nil unless the event is a hit. It reads the event's record only if that may have more to find or to show.
+func (s *searcher) match(e *contracts.Event) (*query.SearchHit, error) {
+	texts := searchedTexts(e)
+	hit, err := s.find(e, texts, false)
+	hasMessage := e.Kind == contracts.KindPrompt || e.Kind == contracts.KindReply || e.Command != ""
+	if err != nil || !e.Truncated || len(texts) == 0 || hit != nil && !hasMessage {
+		return hit, err
+	}
+	if hit == nil {
+		data, err := s.records.bytesAt(e.Cite)
+		if err != nil || !s.matcher.MayMatchIn(data) {
+			return nil, err
 		}
-		a := ev.Open(views, attemptID)
-		if a == nil {
-			return false
+	}
+	whole, err := s.records.wholeEvent(e)
+	if whole == nil {
+		return hit, err
+	}
+	if hit == nil {
+		whole.Action = e.Action
+		hit, err = s.find(e, searchedTexts(whole), true)
+	}
+	if hit != nil && hasMessage {
+		restoreMessage(&hit.Event, whole)
+	}
+	return hit, err
+}
+
+// find looks in the texts that an event keeps, or in the whole ones, which are not masked yet.
+func (s *searcher) find(e *contracts.Event, texts []searchedText, whole bool) (*query.SearchHit, error) {
+	for _, t := range texts {
+		if !s.matcher.MayMatch(t.text) {
+			continue
 		}
-		getMasker := ev.lazyMasker(ctx, views, attemptID)
-		for e := range a.Events() {
-			if matchVisible(ctx, getMasker, e, lowerText) != nil {
-				return true
-			}
+		if whole {
+			t.text = strings.ToValidUTF8(secrets.Overwrite(t.text), "\uFFFD")
 		}
-		return false
+		text, err := s.visible(t)
+		if err != nil {
+			return nil, err
+		}
+		match, found := s.matcher.Find(text)
+		if !found || !whole && e.Truncated && touchesCut(text, match) {
+			continue
+		}
+		excerpt, at := textmatch.Excerpt(text, match)
+		return &query.SearchHit{Event: *e, Excerpt: excerpt, Match: query.Span{at.Start, at.End}}, nil
+	}
+	return nil, nil
+}
+
+// visible returns a text as the reader of the answer may see it.
+func (s *searcher) visible(t searchedText) (string, error) {
+	if !streams.Masked(s.ctx) {
+		return t.text, nil
+	}
+	masker, err := s.getMasker()
+	switch {
+	case err != nil:
+		return "", err
+	case t.isPath:
+		return masker.Name(t.text), nil
+	}
+	return masker.Text(t.text), nil
+}
+
+// touchesCut reports whether a match may be owed to the mark where a text's middle was cut out.
+func touchesCut(text string, match textmatch.Span) bool {
+	n := len(contracts.CutMark)
+	return strings.Contains(text[max(match.Start-n, 0):min(match.End+n, len(text))], contracts.CutMark)
+}
+
+// restoreMessage gives a hit up to [maxFullText] bytes of its long message or command.
+func restoreMessage(hit, whole *contracts.Event) {
+	if hit.Command != "" {
+		hit.Command = maskFullText(whole.Command)
+	} else {
+		hit.Text = maskFullText(whole.Text)
 	}
 }

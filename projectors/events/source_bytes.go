@@ -2,6 +2,7 @@ package events
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -22,13 +23,9 @@ func (ev *Events) copyBytes(ctx context.Context, view store.Reader, cite contrac
 		chunkEnd := int64(store.NumberIn(key))
 		piece := ev.tornRecords.take(c.Position, chunkEnd-offset)
 		if piece == nil {
-			m, err := ev.log.Get(ctx, c.Position)
-			if err != nil {
+			var err error
+			if buf, err = ev.readChunk(ctx, c, chunkEnd, buf[:0]); err != nil {
 				return err
-			}
-			buf, err = m.Bytes(buf[:0])
-			if err != nil || c.Offset+int64(len(buf)) != chunkEnd {
-				return fmt.Errorf("the message at position %d is not as it was read; run 'ebo verify'", c.Position)
 			}
 			piece = buf[offset-c.Offset:]
 		}
@@ -38,13 +35,28 @@ func (ev *Events) copyBytes(ctx context.Context, view store.Reader, cite contrac
 		}
 		offset += int64(len(piece))
 	}
-	if err := view.Err(); err != nil {
-		return err
-	}
 	if offset < end {
-		return fmt.Errorf("generation %d of the source %s ends before byte %d", cite.Generation, cite.Source, end)
+		return errEndsBefore(view, citedGeneration(cite), end)
 	}
-	return nil
+	return view.Err()
+}
+
+// readChunk reads the message of a chunk that ends at an offset into an empty buffer.
+func (ev *Events) readChunk(ctx context.Context, c chunk, end int64, buf []byte) ([]byte, error) {
+	m, err := ev.log.Get(ctx, c.Position)
+	if err != nil {
+		return nil, err
+	}
+	buf, err = m.Bytes(buf)
+	if err != nil || c.Offset+int64(len(buf)) != end {
+		return nil, fmt.Errorf("the message at position %d is not as it was read; run 'ebo verify'", c.Position)
+	}
+	return buf, nil
+}
+
+// errEndsBefore says why the view has no chunk for a byte.
+func errEndsBefore(view store.Reader, g generationID, end int64) error {
+	return cmp.Or(view.Err(), fmt.Errorf("generation %d of the source %s ends before byte %d", g.number, g.sourceID, end))
 }
 
 // appendBytes reads the cited bytes from the log, and appends them to data.

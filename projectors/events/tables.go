@@ -29,12 +29,12 @@ const (
 
 	// Sessions and their parts.
 
-	sessions     store.Table[sessionInfo] = 'n'             // session
-	children     store.Table[struct{}]    = 'c'             // parent session, child session
-	parts        store.Table[part]        = 'p'             // session, slot
-	blocks       store.Table[block]       = store.Ascending // the part's FirstPosition, session, slot, position
-	blockIndexes store.Table[blockIndex]  = 'k'             // session, slot, position
-	ngramFilters store.Table[ngramFilter] = 't'             // session, slot, position
+	sessions     store.Table[sessionInfo]          = 'n'             // session
+	children     store.Table[struct{}]             = 'c'             // parent session, child session
+	parts        store.Table[part]                 = 'p'             // session, slot
+	blocks       store.Table[block]                = store.Ascending // the part's FirstPosition, session, slot, position
+	blockIndexes store.Table[blockIndex]           = 'k'             // session, slot, position
+	cutRecords   store.Table[[]contracts.Citation] = 't'             // session, slot, position. A search reads these records from the log.
 
 	// Shared history. A session's first exchange is its first prompt and the response to that.
 
@@ -56,7 +56,7 @@ func layouts() []string {
 	return []string{
 		sources.Layout(), parserStates.Layout(), chunks.Layout(), receipts.Layout(), sessions.Layout(),
 		parts.Layout(), blockIndexes.Layout(), blocks.Layout(), checkCommands.Layout(), importedAttempts.Layout(), importedEvidence.Layout(),
-		predecessors.Layout(),
+		predecessors.Layout(), cutRecords.Layout(),
 	}
 }
 

@@ -18,7 +18,7 @@ func search(ctx context.Context, c *call) error {
 	c.page.hint = "Give show an event's id for its whole text and its turn, or a session's id for a summary."
 	request := query.SearchRequest{Filter: c.filter, Text: c.Text, Regex: c.Regex, NewestFirst: true}
 	request.Attempt = c.Session
-	list := &render.EventList{Printer: c.page.printer, Around: c.Text}
+	list := &render.EventList{Printer: c.page.printer}
 	for hit, err := range streams.Ask(ctx, c.conn, query.Search, request) {
 		if err != nil || !c.page.addRow(hit.Attempt+hit.ID, func() { list.Add(&hit.Event) }) {
 			return err

@@ -14,8 +14,6 @@ import (
 // EventList writes events a line at a time, with a heading whenever the attempt changes.
 type EventList struct {
 	*Printer
-	// Around, if set, is text that each line should show.
-	Around  string
 	attempt string
 }
 
@@ -28,7 +26,7 @@ func (l *EventList) Add(e *contracts.Event) {
 		l.attempt = e.Attempt
 		l.Say("%s  %s  %s", l.bold("attempt "+idPrefix(e.Attempt, shortID)), Line(e.Harness), formatTime(e.Time, time.DateOnly))
 	}
-	l.event(e, excerptAround(eventSummary(e), l.Around))
+	l.event(e, eventSummary(e))
 }
 
 func (p *Printer) event(e *contracts.Event, description string) {
@@ -49,18 +47,6 @@ func (p *Printer) event(e *contracts.Event, description string) {
 	line := fmt.Sprintf("%s  %-8s  %s  %s", p.faint(idPrefix(e.ID, shortEventID)), formatTime(e.Time, time.TimeOnly),
 		kind, truncate(description, p.Width-prefixWidth))
 	p.Say("%s", strings.TrimRight(line, " "))
-}
-
-// excerptAround drops the start of a text if a part of it would otherwise come too late to be visible.
-func excerptAround(whole, part string) string {
-	const lead = 24
-	letters := []rune(Line(whole))
-	lower := strings.ToLower(string(letters))
-	before, _, found := strings.Cut(lower, strings.ToLower(Line(part)))
-	if at := len([]rune(before)); found && at > 2*lead {
-		return "…" + string(letters[at-lead:])
-	}
-	return whole
 }
 
 func eventSummary(e *contracts.Event) string {

@@ -43,6 +43,19 @@ func Mask(text string) (masked string, kinds []string) {
 	return out.String(), kinds
 }
 
+// Overwrite is like [Mask], but leaves asterisks, and so adds no word to the text.
+func Overwrite(text string) string {
+	found := nextMatch(text, 0)
+	if found.kind == "" {
+		return text
+	}
+	masked := []byte(text)
+	for ; found.kind != ""; found = nextMatch(text, found.end) {
+		overwrite(masked[found.start:found.end])
+	}
+	return string(masked)
+}
+
 // span is where a credential's value lies in a text. The zero span means that none was found.
 type span struct {
 	start, end int

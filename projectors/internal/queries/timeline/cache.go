@@ -41,7 +41,7 @@ func cacheEvents(read func() iter.Seq[*contracts.Event], room int) iter.Seq[*con
 var eventSize = int(reflect.TypeFor[contracts.Event]().Size())
 
 func sizeOf(e *contracts.Event) int {
-	size := eventSize + len(e.Text) + len(e.Command) + len(e.Uncut) + len(e.Path)
+	size := eventSize + len(e.Text) + len(e.Command) + len(e.Path)
 	for _, c := range e.Changes {
 		size += len(c.Path) + len(c.Removed) + len(c.Added)
 	}

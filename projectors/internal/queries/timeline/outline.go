@@ -39,9 +39,10 @@ type entry struct {
 	call, matches, cited, hidden bool
 }
 
-func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest) *outline {
+// outlineOf reads an attempt's events. Hits has the ids of those that a search for the request's text finds.
+func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest, hits map[string]string) *outline {
 	o := &outline{TimelineRequest: request, calls: map[string]int{}, names: map[string]string{}, prompt: -1}
-	text, prefix, cited := strings.ToLower(request.Text), strings.ToUpper(request.Event), map[string]bool{}
+	prefix, cited := strings.ToUpper(request.Event), map[string]bool{}
 	for _, id := range request.Cited {
 		cited[id] = true
 	}
@@ -49,7 +50,8 @@ func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest) *o
 		if prefix != "" && o.target == 0 && strings.HasPrefix(e.ID, prefix) {
 			o.target, o.found = e.Order, e.ID
 		}
-		own := entry{agent: e.Agent, matches: text == "" || containsText(e, text), cited: cited[e.ID]}
+		_, hit := hits[e.ID]
+		own := entry{agent: e.Agent, matches: hit || strings.EqualFold(e.Tool, request.Text), cited: cited[e.ID]}
 		own.at, own.hidden = o.place(e, own)
 		o.events = append(o.events, own)
 	}
@@ -106,14 +108,6 @@ func label(e *contracts.Event) string {
 	}
 	// Concatenation copies the text, so the outline does not keep the longer text in memory.
 	return cmp.Or(e.Tool, string(e.Kind)) + " " + contracts.Clip(text, room)
-}
-
-func containsText(e *contracts.Event, lower string) bool {
-	in := func(texts ...string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), lower) })
-	}
-	return in(e.Text, e.Command, e.Uncut, e.Path, e.Tool) ||
-		slices.ContainsFunc(e.Changes, func(c contracts.Change) bool { return in(c.Path, c.Removed, c.Added) })
 }
 
 func (s *entry) in(show query.StepFilter) bool {

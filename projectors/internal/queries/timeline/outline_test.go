@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ebo/ebo/contracts"
@@ -54,7 +55,7 @@ func TestARequestChoosesItsPage(t *testing.T) {
 		{query.TimelineRequest{Agent: "sub"}, query.ShowConversation, 100, 1, "CALL200.", "RESULT299."},
 		{query.TimelineRequest{Show: query.ShowCited, Cited: []string{"RESULT500."}}, query.ShowCited, 2, 1, "PROMPT", "RESULT500."},
 	} {
-		got, wanted := outlineOf(slices.Values(all), c.request).selectPage()
+		got, wanted := outlineOf(slices.Values(all), c.request, hitsOf(all, c.request.Text)).selectPage()
 		orders := slices.Sorted(maps.Keys(wanted))
 		first, last := all[orders[0]-1].ID, all[orders[len(orders)-1]-1].ID
 		if got.Show != c.show || got.Matches != c.matches || got.Page != c.page || first != c.first || last != c.last {
@@ -64,7 +65,7 @@ func TestARequestChoosesItsPage(t *testing.T) {
 }
 
 func TestTheShapeCountsEveryStep(t *testing.T) {
-	got, _ := outlineOf(slices.Values(session(1000)), query.TimelineRequest{}).selectPage()
+	got, _ := outlineOf(slices.Values(session(1000)), query.TimelineRequest{}, nil).selectPage()
 	counts := map[string]int{}
 	for _, mark := range got.Shape.Marks {
 		counts[mark.Lane] += mark.Count
@@ -82,7 +83,7 @@ func TestTheShapeCountsEveryStep(t *testing.T) {
 
 func TestAnAttemptWithoutAConversationHasItsEvents(t *testing.T) {
 	only := []*contracts.Event{{ID: "START", Order: 1, Kind: contracts.KindStart}}
-	if got, wanted := outlineOf(slices.Values(only), query.TimelineRequest{Event: "START"}).selectPage(); got.Show != query.ShowEverything || len(wanted) != 1 || got.Shape.Bins != 0 {
+	if got, wanted := outlineOf(slices.Values(only), query.TimelineRequest{Event: "START"}, nil).selectPage(); got.Show != query.ShowEverything || len(wanted) != 1 || got.Shape.Bins != 0 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -116,4 +117,15 @@ func TestAnAttemptIsReadAgainOnlyIfItIsTooLargeToHold(t *testing.T) {
 			t.Errorf("with %d bytes of room, it was read %d times", room, readLane)
 		}
 	}
+}
+
+// hitsOf stands in for a search.
+func hitsOf(all []*contracts.Event, text string) map[string]string {
+	hits := map[string]string{}
+	for _, e := range all {
+		if strings.Contains(strings.ToLower(e.Text+e.Command), strings.ToLower(text)) {
+			hits[e.ID] = ""
+		}
+	}
+	return hits
 }

@@ -27,9 +27,13 @@ func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events) error {
 				return err
 			}
 			all := cacheEvents(func() iter.Seq[*contracts.Event] { return ev.Open(views, id).Events() }, maxCachedBytes)
-			maskerOf := ev.MaskFor(ctx, views, id)
-			t, wanted := outlineOf(maskForSearch(ctx, maskerOf, all, request.Text), request).selectPage()
+			hits, err := search(ctx, ev, views, id, request.Text)
+			if err != nil {
+				return err
+			}
+			t, wanted := outlineOf(all, request, hits).selectPage()
 			t.Steps = steps(all, wanted)
+			t.Excerpts = excerptsOn(t, hits)
 			return rows.Add(t)
 		})
 }
@@ -56,25 +60,35 @@ func steps(all iter.Seq[*contracts.Event], wanted map[int]int) (page []query.Ste
 	return page
 }
 
-// maskForSearch returns the events in which to look for a text. For an analyst it masks the events that match, so that a search
-// cannot find a text that occurs only in a credential.
-func maskForSearch(ctx context.Context, maskerOf events.MaskerFunc, all iter.Seq[*contracts.Event], text string) iter.Seq[*contracts.Event] {
-	if text == "" || !streams.Masked(ctx) {
-		return all
+// search returns the ids of the attempt's events that hold a text, each with an excerpt if the event was cut.
+// It also makes the answer mask what the attempt reveals.
+func search(ctx context.Context, ev *events.Events, views worker.Views, attemptID, text string) (map[string]string, error) {
+	ev.MaskFor(ctx, views, attemptID)
+	if text == "" {
+		return nil, nil
 	}
-	lower := strings.ToLower(text)
-	return func(yield func(*contracts.Event) bool) {
-		for e := range all {
-			if containsText(e, lower) {
-				masker, err := maskerOf()
-				if err != nil {
-					return // adding the answer's first row fails with the same error
-				}
-				e = events.MaskEvent(masker, e)
-			}
-			if !yield(e) {
-				return
-			}
+	hits := map[string]string{}
+	err := ev.Search(ctx, views, []string{attemptID}, events.Search{Text: text, Hit: func(hit *query.SearchHit) error {
+		hits[hit.ID] = ""
+		if hit.Truncated {
+			hits[hit.ID] = hit.Excerpt
+		}
+		return nil
+	}})
+	return hits, err
+}
+
+// excerptsOn returns the excerpts for the page's events that do not keep them.
+func excerptsOn(page *query.TimelinePage, hits map[string]string) map[string]string {
+	excerpts := map[string]string{}
+	for _, e := range slices.Concat(page.Steps...) {
+		found := strings.Trim(hits[e.ID], "…")
+		inChange := func(c contracts.Change) bool {
+			return strings.Contains(c.Added, found) || strings.Contains(c.Removed, found)
+		}
+		if !strings.Contains(e.Text, found) && !strings.Contains(e.Command, found) && !slices.ContainsFunc(e.Changes, inChange) {
+			excerpts[e.ID] = hits[e.ID]
 		}
 	}
+	return excerpts
 }
