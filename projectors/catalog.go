@@ -27,6 +27,9 @@ func ObservationNames(all map[string]contracts.Observation) []string { return ob
 // Fields lists the fields of an attempt that a filter can name.
 func Fields() []string { return attemptrow.Fields() }
 
+// FilterKeys lists what a filter can name, besides labels, findings and observations.
+func FilterKeys() []string { return attemptrow.FilterKeys() }
+
 // GroupKeys lists what a report can group by, besides labels, findings and observations.
 func GroupKeys() []string { return aggregates.Keys() }
 

@@ -26,6 +26,8 @@ type app struct {
 	data, server string
 	access       node.Access
 	json         bool
+	// limit, unless zero, is the most rows of a list to print.
+	limit int
 
 	// argsAccepted is set once cobra has accepted the command line. An error before then is a usage error.
 	argsAccepted bool

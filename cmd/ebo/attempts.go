@@ -23,10 +23,12 @@ func attemptsCommand(a *app) *cobra.Command {
 		Use:   "attempts",
 		Short: "List attempts: sessions with their subagents",
 		Example: "  ebo attempts --since yesterday\n  ebo attempts --where harness=claude --finding test-tampering\n" +
+			"  ebo attempts --where commit=3f2a9c1\n  ebo attempts --where file=src/cart.go --where 'estimated_cost_usd>5'\n" +
 			"  ebo attempts --sort -estimated_cost_usd --limit 10\n  ebo attempts --format parquet --out attempts.parquet",
 		Args: cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.Sort, request.Descending = strings.CutPrefix(request.Sort, "-")
+			request.Limit = a.limit
 			// The first page names the columns of a table, so it is read before any row is written.
 			next, stop := iter.Pull2(streams.Ask(ctx, conn, query.AttemptList, request))
 			defer stop()
@@ -41,7 +43,7 @@ func attemptsCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&request.Sort, "sort", "started", "the `key` to sort by: a field, label or observation; with - before it, the greatest first")
-	cmd.Flags().IntVar(&request.Limit, "limit", 0, "list only the first so `many`")
+	a.limitFlag(cmd)
 	table = a.tableFlags(cmd)
 	filterFlags(cmd, &request.Filter)
 	return cmd

@@ -6,7 +6,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
@@ -19,20 +18,22 @@ func compareCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "compare",
-		Short: "How two models, prompts or periods differ, from matched pairs",
-		Long: "Compare two sides in one measure. With --match-by, only attempts that have a counterpart count, and\n" +
-			"distinct trials of a task are averaged. Without it, the sides are compared as unmatched cohorts.\n\n" +
+		Short: "How two models, versions, prompts or periods differ",
+		Long: "Compare two sides in the usual measures, as rates for each turn or call, or in one --measure.\n" +
+			"With --match-by, only attempts that have a counterpart count, and distinct trials of a task are averaged.\n" +
+			"Without it, the sides are compared as unmatched cohorts.\n\n" +
 			"A measure is verified, completed, infrastructure_failure, an observation such as tool_calls,\n" +
 			"a finding such as unverified-claim, or rubric:ID for the share that a judge found adverse.",
-		Example: "  ebo compare --left model=a --right model=b --match-by task --measure verified\n" +
-			"  ebo compare --split-at 2026-03-01 --measure unverified-claim --where project=shop",
+		Example: "  ebo compare --left 'version<2.1' --right 'version>=2.1' --where harness=claude\n" +
+			"  ebo compare --left model=a --right model=b --match-by task --measure verified\n" +
+			"  ebo compare --split-at 2026-03-01 --measure unverified-claim --where repository=shop",
 		Args: cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			const textLimit = 10
-			if request.Measure == "" {
-				return contracts.Usagef("say what to compare with --measure, such as verified or tool_calls")
-			}
 			request.MatchBy = trimAll(request.MatchBy)
+			if request.Measure == "" {
+				return a.compareRates(ctx, conn, request, *format)
+			}
 			if !a.json && request.Limit == 0 {
 				request.Limit = textLimit
 			}
@@ -47,10 +48,7 @@ func compareCommand(a *app) *cobra.Command {
 		}),
 	}
 	for name, side := range map[string]map[string][]string{"left": request.Left, "right": request.Right} {
-		pairFlag(cmd, name, "the "+name+" side has this `KEY=VALUE` (repeatable)", func(key, value string) error {
-			side[key] = append(side[key], value)
-			return nil
-		})
+		conditionFlag(cmd, &request.Filter, side, name, "the "+name+" side has this `KEY=VALUE`, or any other condition of --where (repeatable)")
 	}
 	flags := cmd.Flags()
 	timeFlag(cmd, &request.SplitAt, "split-at", "put what started before this `time` on the left, and the rest on the right")
@@ -60,10 +58,21 @@ func compareCommand(a *app) *cobra.Command {
 	attemptPolicyFlag(cmd, &request.Attempts)
 	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
 	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the bootstrap")
-	flags.IntVar(&request.Limit, "limit", 0, "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
+	countFlag(cmd, &request.Limit, "limit", "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
 	format = a.formatFlag(cmd, "table", "json", "markdown")
 	filterFlags(cmd, &request.Filter)
 	return cmd
+}
+
+func (a *app) compareRates(ctx context.Context, conn *nats.Conn, request query.CompareRequest, format string) error {
+	result, err := streams.One(ctx, conn, query.CompareRates, request)
+	if err != nil {
+		return err
+	}
+	if format == "markdown" {
+		return emit(a, result, a.print.RateComparisonMarkdown)
+	}
+	return emit(a, result, a.print.RateComparison)
 }
 
 func measureFlags(cmd *cobra.Command, measure, evaluator *string, proposed *bool) {

@@ -18,7 +18,6 @@ import (
 type findingsOptions struct {
 	findings.Request
 	rules bool
-	limit int
 	table *tableOptions
 }
 
@@ -40,7 +39,7 @@ func findingsCommand(a *app) *cobra.Command {
 				return list(cmd, args)
 			case o.table.enabled():
 				return contracts.Usagef("--rules has no --format csv or parquet; use --json")
-			case len(args) > 0 || o.Filter.Narrows() || o.Review != "" || o.Assessment != "" || o.limit != 0:
+			case len(args) > 0 || o.Filter.Narrows() || o.Review != "" || o.Assessment != "":
 				return contracts.Usagef("--rules describes all rules, and takes no attempt or filter")
 			}
 			return emitTable(a, rowsOf(projectors.Rules()), a.print.Rules, "")
@@ -50,7 +49,7 @@ func findingsCommand(a *app) *cobra.Command {
 	choiceFlag(cmd, &o.Review, "review", "only assertions in this `state` of review, such as proposed or disputed",
 		append(contracts.Decisions(), contracts.ReviewProposed, contracts.ReviewDisputed))
 	choiceFlag(cmd, &o.Assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
-	cmd.Flags().IntVar(&o.limit, "limit", 0,
+	countFlag(cmd, &a.limit, "limit",
 		fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.DefaultFindingLimit))
 	o.table = a.tableFlags(cmd)
 	filterFlags(cmd, &o.Filter)
@@ -58,9 +57,6 @@ func findingsCommand(a *app) *cobra.Command {
 }
 
 func (a *app) emitFindings(ctx context.Context, conn *nats.Conn, o findingsOptions) error {
-	if o.limit < 0 {
-		return contracts.Usagef("--limit cannot be negative")
-	}
 	none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
 	rows := findings.List(ctx, conn, o.Request)
 	if o.Review != "" {
@@ -69,16 +65,16 @@ func (a *app) emitFindings(ctx context.Context, conn *nats.Conn, o findingsOptio
 	if o.Assessment != "" {
 		none = "No " + string(o.Assessment) + " finding matches."
 	}
-	if o.limit > 0 && (o.table.enabled() || a.json) {
-		rows = limitRows(rows, o.limit)
-	}
 	if o.table.enabled() {
 		return writeTable(a, o.table, tabular.Assertions(), rows)
 	}
 	narrowed := o.Filter.Attempt != "" || len(o.Filter.Findings) > 0 || o.Review != "" || o.Assessment != ""
-	listing := render.FindingOptions{Limit: o.limit, Constructive: narrowed}
-	if o.limit == 0 && o.Filter.Attempt == "" {
+	listing := render.FindingOptions{Limit: a.limit, Constructive: narrowed}
+	if a.limit == 0 && o.Filter.Attempt == "" {
 		listing.Limit = render.DefaultFindingLimit
+	}
+	if !a.json {
+		a.limit = 0 // The listing counts all rows, and shows the newest.
 	}
 	return emitTable(a, rows, func(all []*contracts.Assertion) { a.print.Findings(all, listing) }, none)
 }

@@ -16,13 +16,10 @@ import (
 // filterFlags adds the flags that select attempts.
 func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 	filter.Where = map[string][]string{}
-	pairFlag(cmd, "where", "only attempts with this `KEY=VALUE`: a field of the row, a label or an observation (repeatable)",
-		func(key, value string) error {
-			filter.Where[key] = append(filter.Where[key], value)
-			return nil
-		})
+	conditionFlag(cmd, filter, filter.Where, "where",
+		"only attempts with this `KEY=VALUE`, or 'KEY>N' or 'KEY<N': a field, a label, an observation, week, month, file, commit or pr (repeatable)")
 	var keys, rules []string
-	for _, field := range projectors.Fields() {
+	for _, field := range projectors.FilterKeys() {
 		keys = append(keys, field+"=")
 	}
 	_ = cmd.RegisterFlagCompletionFunc("where", cobra.FixedCompletions(keys, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))
@@ -33,6 +30,32 @@ func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 	completeFlag(cmd, "finding", rules)
 	timeFlag(cmd, &filter.Since, "since", "only attempts that started at or after this `time`: 2026-01-05, 2026-01-05T10:00, yesterday, 7d")
 	timeFlag(cmd, &filter.Until, "until", "only attempts that started before this `time`, or up to the end of this day")
+}
+
+// conditionFlag adds a repeatable flag whose conditions go into where. Their days are in the user's time zone.
+func conditionFlag(cmd *cobra.Command, filter *contracts.Filter, where map[string][]string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		filter.Zone = localZone()
+		return contracts.AddCondition(where, text)
+	})
+}
+
+// limitFlag adds --limit to a command that prints a list. [emitEach] and [writeTable] apply it: they stop reading the answer,
+// which ends the node's work on it.
+func (a *app) limitFlag(cmd *cobra.Command) *cobra.Command {
+	countFlag(cmd, &a.limit, "limit", "list only the first so `many`")
+	return cmd
+}
+
+// countFlag adds a flag that takes a whole number which is not negative.
+func countFlag(cmd *cobra.Command, into *int, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		*into, err = strconv.Atoi(text)
+		if err != nil || *into < 0 {
+			return contracts.Usagef("it is a whole number, and cannot be negative")
+		}
+		return nil
+	})
 }
 
 // completeFlag gives a flag a fixed list of values for shell completion.

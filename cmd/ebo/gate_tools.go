@@ -64,17 +64,17 @@ func (a *gateApp) hookCommand() *cobra.Command {
 }
 
 func (a *gateApp) sessionsCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.limitFlag(&cobra.Command{
 		Use: "sessions", Short: "List the sessions that a policy has guarded", Args: cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			none := "No session has been guarded. " + a.print.Command("gate init") + " prints the settings for Claude Code."
 			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardSessions, ""), a.print.GateSessions, none)
 		}),
-	}
+	})
 }
 
 func (a *gateApp) toolsCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.limitFlag(&cobra.Command{
 		Use: "tools [SESSION]", Short: "List the tool calls that are pending, or all of one session", Args: cobra.MaximumNArgs(1),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			none := "The session has made no call."
@@ -83,7 +83,7 @@ func (a *gateApp) toolsCommand() *cobra.Command {
 			}
 			return emitTable(a.app, streams.Ask(ctx, conn, query.GuardActions, firstArg(args)), a.print.GateActions, none)
 		}),
-	}
+	})
 }
 
 func (a *gateApp) approveToolCommand() *cobra.Command {

@@ -26,7 +26,7 @@ func emit[T any](a *app, value T, printText func(T)) error {
 // emitEach emits rows as they arrive. If there are none, it prints ifNone, except with --json.
 func emitEach[T any](a *app, rows iter.Seq2[T, error], printText func(T), ifNone string) error {
 	none := true
-	for row, err := range rows {
+	for row, err := range limitRows(rows, a.limit) {
 		if err == nil {
 			err = emit(a, row, printText)
 		}
@@ -73,7 +73,7 @@ func filterRows[T any](all iter.Seq2[T, error], keep func(T) bool) iter.Seq2[T, 
 	}
 }
 
-// limitRows yields at most limit rows.
+// limitRows yields at most limit rows, or all if limit is zero.
 func limitRows[T any](all iter.Seq2[T, error], limit int) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		count := 0
@@ -95,8 +95,22 @@ func (a *app) noAttemptsHint(filter contracts.Filter) string {
 	if filter.Attempt == "" && !filter.Narrows() {
 		return a.nothingStoredHint()
 	}
-	if keys := slices.Sorted(maps.Keys(filter.Where)); len(keys) > 0 {
+	var keys []string
+	for _, key := range slices.Sorted(maps.Keys(filter.Where)) {
+		switch _, operator := contracts.CutOperator(key); {
+		case strings.HasPrefix(operator, "<"):
+			return "No attempt matches. A value that is unknown, or only a lower bound, is not taken to be below a threshold."
+		case key == "file" || key == "commit" || key == "pr":
+			return "No attempt matches. " + a.print.Command("search TEXT") + " also finds those that only mention it."
+		case operator == "":
+			keys = append(keys, key)
+		}
+	}
+	if len(keys) > 0 {
 		return "No attempt matches. " + a.print.Command("report --by %s", strings.Join(keys, ",")) + " shows the values that there are."
+	}
+	if len(filter.Where) > 0 {
+		return "No attempt matches."
 	}
 	return "No attempt matches. " + a.print.Command("report --by day") + " shows when there are any, and what was found."
 }

@@ -27,8 +27,8 @@ func reportCommand(a *app) *cobra.Command {
 		Use:   "report",
 		Short: "Totals, cost and findings, by any key",
 		Long: "Give totals and rates for each group of attempts.\n\nGroup by a label, or by: " + strings.Join(projectors.GroupKeys(), ", ") + ".\n" +
-			"With day, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.",
-		Example: "  ebo report --by day --since 7d\n  ebo report --by project,model\n" +
+			"With day, week, month, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.",
+		Example: "  ebo report --by day --since 7d\n  ebo report --by repository,month\n" +
 			"  ebo report --by condition --where study=parser-fix --attempts latest\n  ebo report --by tool --where harness=codex --format csv\n" +
 			"  ebo report --since 30d --format html > report.html",
 		Args: func(cmd *cobra.Command, args []string) error {

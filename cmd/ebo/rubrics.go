@@ -7,7 +7,7 @@ import (
 )
 
 func rubricsCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	return a.limitFlag(&cobra.Command{
 		Use:     "rubrics [NAME|FILE]",
 		Short:   "List the built-in rubrics, or check and show one",
 		Example: "  ebo rubrics avoids-waste\n  ebo rubrics avoids-waste --json > mine.json",
@@ -26,7 +26,7 @@ func rubricsCommand(a *app) *cobra.Command {
 			}
 			return emitTable(a, rowsOf(all), a.print.Rubrics, "")
 		},
-	}
+	})
 }
 
 func completeRubrics(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

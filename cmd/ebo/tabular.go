@@ -46,6 +46,7 @@ func (a *app) tableFlags(cmd *cobra.Command) *tableOptions {
 func (o *tableOptions) enabled() bool { return *o.format == "csv" || *o.format == "parquet" }
 
 func writeTable[T any](a *app, o *tableOptions, columns []tabular.Column[T], rows iter.Seq2[T, error]) error {
+	rows = limitRows(rows, a.limit)
 	write := func(out io.Writer) error {
 		if *o.format == "parquet" {
 			return tabular.Parquet(out, columns, rows)

@@ -9,6 +9,8 @@ import (
 const (
 	// Compare compares two sets of attempts in one measure.
 	Compare Query[CompareRequest, *Comparison] = contracts.QuerySubjects + "compare"
+	// CompareRates compares them in all the usual measures. The request names none.
+	CompareRates Query[CompareRequest, *RateComparison] = contracts.QuerySubjects + "compare-rates"
 	// CheckEligibility says whether two attempts may be compared.
 	CheckEligibility Query[EligibilityRequest, *EligibilityResult] = contracts.QuerySubjects + "comparison-check"
 )

@@ -4,6 +4,7 @@
 package aggregates
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -16,7 +17,9 @@ import (
 	"github.com/ebo/ebo/projectors/aggregates/internal/studies"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/artifacts"
 	"github.com/ebo/ebo/projectors/internal/attemptrow"
+	"github.com/ebo/ebo/projectors/internal/repository"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/store"
@@ -29,15 +32,26 @@ const Name = "aggregates"
 // The view's tables, each keyed by attempt. The last holds facts, and the others are recomputed.
 // The tables of labels.go, internal/studies and internal/gates lie in the same view, and have other letters.
 const (
-	entries     store.Table[entry]             = 'r'
-	attemptRows store.Table[attemptrow.Row]    = 'b'
-	parts       store.Table[[]attemptrow.Part] = 'p'
-	labelValues store.Table[map[string]string] = 'l'
+	entries      store.Table[entry]             = 'r'
+	attemptRows  store.Table[attemptrow.Row]    = 'b'
+	parts        store.Table[[]attemptrow.Part] = 'p'
+	artifactSets store.Table[artifacts.Set]     = 'a'
+	labelValues  store.Table[map[string]string] = 'l'
 )
 
 type entry struct {
 	Row     contracts.Attempt
 	Tallies map[string]contracts.Tally
+	Clone   uint64
+}
+
+// entryOf returns an attempt's entry, with its repository.
+func entryOf(views worker.Views, attempt string) (e entry, exists bool) {
+	e, exists = entries.Get(views[Name], attempt)
+	if name := repositories(views[Name]).Of(e.Clone); name != "" && e.Row.Repository == nil {
+		e.Row.Repository = &name
+	}
+	return e, exists
 }
 
 // Aggregates builds and reads the aggregates view.
@@ -49,8 +63,11 @@ func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstr
 // Projector returns the projector that builds the view.
 func (ag *Aggregates) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 2, Recompute: ag.recompute,
-		DependsOn: []string{entries.Layout(), attemptRows.Layout(), parts.Layout(), labelTimes.Layout(), studies.Version(), gates.Version()},
+		Name: Name, Version: 3, Recompute: ag.recompute,
+		DependsOn: []string{
+			entries.Layout(), attemptRows.Layout(), parts.Layout(), artifactSets.Layout(), origins.Layout(), labelTimes.Layout(),
+			studies.Version(), gates.Version(),
+		},
 		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
 			studies.Apply(b, m)
 			gates.Apply(b, m)
@@ -66,11 +83,14 @@ func (ag *Aggregates) recompute(b *store.Batch, upstream worker.Views, id string
 		entries.Delete(b, id)
 		attemptRows.Delete(b, id)
 		parts.Delete(b, id)
+		artifactSets.Delete(b, id)
+		setOrigin(b, id, nil)
 		return
 	}
 	e := attemptrow.Inputs{
 		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Pricing: m.Pricing, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
+		Artifacts: m.Artifacts, History: m.History,
 	}
 	labels, _ := labelValues.Get(b, id)
 	relabel(&m.Row, labels)
@@ -89,7 +109,11 @@ func put(b *store.Batch, e attemptrow.Inputs) {
 	}
 	compact, divided := attemptrow.New(e)
 	compact.ID = "" // the key has it
-	entries.Set(b, row.ID, entry{Row: *row, Tallies: e.Tallies})
+	origin := repository.OriginOf(row, e.History)
+	compact.Clone = origin.Clone()
+	setOrigin(b, row.ID, &origin)
+	artifactSets.Set(b, row.ID, e.Artifacts)
+	entries.Set(b, row.ID, entry{Row: *row, Tallies: e.Tallies, Clone: compact.Clone})
 	attemptRows.Set(b, row.ID, *compact)
 	parts.Set(b, row.ID, divided)
 }
@@ -105,7 +129,10 @@ func relabel(row *contracts.Attempt, labels map[string]string) {
 			delete(row.Labels, key)
 		}
 	}
-	for name, field := range map[string]**string{"study": &row.Study, "task": &row.Task, "condition": &row.Condition, "model": &row.Model} {
+	for name, field := range map[string]**string{
+		"study": &row.Study, "task": &row.Task, "condition": &row.Condition, "model": &row.Model,
+		"repository": &row.Repository, "branch": &row.Branch, "version": &row.Version,
+	} {
 		if value := row.Labels[name]; value != "" {
 			*field = &value
 		}
@@ -120,7 +147,7 @@ func relabel(row *contracts.Attempt, labels map[string]string) {
 
 // Attempt returns the attempt with exactly this id.
 func Attempt(views worker.Views, attempt string) (row contracts.Attempt, exists bool) {
-	e, exists := entries.Get(views[Name], attempt)
+	e, exists := entryOf(views, attempt)
 	return e.Row, exists
 }
 
@@ -129,8 +156,11 @@ func Rows(views worker.Views) attemptrow.Set { return rowsFrom(views, "") }
 
 func rowsFrom(views worker.Views, prefix string) attemptrow.Set {
 	return func(yield func(*attemptrow.Row) bool) {
+		view := &rowView{views[Name], repositories(views[Name])}
 		for id, row := range attemptRows.ScanPrefetching(views[Name], prefix) {
 			row.ID = id
+			row.Repository = cmp.Or(row.Repository, view.repositories.Of(row.Clone))
+			row.Attach(view)
 			if !yield(row) {
 				return
 			}

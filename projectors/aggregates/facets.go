@@ -12,7 +12,7 @@ import (
 // The most labels that an answer lists, and the most values that it lists for each key.
 const facetLabels, facetValues = 12, 100
 
-var facetFields = []string{"harness", "model", "project", "study", "task", "condition", "state", "qualification", "verified"}
+var facetFields = []string{"harness", "model", "repository", "project", "branch", "version", "study", "task", "condition", "state", "qualification", "verified"}
 
 // facets returns the fields that have any value, followed by the first labels in the order of their names.
 func facets(set attemptrow.Set) (all []query.Facet) {
@@ -30,7 +30,7 @@ func facets(set attemptrow.Set) (all []query.Facet) {
 			}
 		}
 		for _, label := range row.Labels {
-			if label.Key != "model" {
+			if !slices.Contains(facetFields, label.Key) {
 				count(label.Key, label.Value)
 			}
 		}
@@ -42,8 +42,14 @@ func facets(set attemptrow.Set) (all []query.Facet) {
 			values = append(values, query.FacetValue{Value: value, Attempts: attempts})
 		}
 		slices.SortFunc(values, func(x, y query.FacetValue) int { return cmp.Or(y.Attempts-x.Attempts, cmp.Compare(x.Value, y.Value)) })
+		values = values[:min(len(values), facetValues)]
+		if key == "version" {
+			slices.SortStableFunc(values, func(x, y query.FacetValue) int {
+				return attemptrow.ValueOf(key, y.Value).Compare(attemptrow.ValueOf(key, x.Value))
+			})
+		}
 		if len(values) > 0 {
-			all = append(all, query.Facet{Key: key, Values: values[:min(len(values), facetValues)]})
+			all = append(all, query.Facet{Key: key, Values: values})
 		}
 	}
 	return all

@@ -78,7 +78,7 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 func fieldsContain(row *attemptrow.Row, lower string) bool {
 	in := func(text string) bool { return strings.Contains(strings.ToLower(text), lower) }
 	return strings.HasPrefix(row.ID, strings.ToUpper(lower)) ||
-		slices.ContainsFunc([]string{row.Session, row.Project, row.Model, row.Study, row.Task, row.Condition}, in) ||
+		slices.ContainsFunc([]string{row.Session, row.Project, row.Repository, row.Branch, row.Model, row.Study, row.Task, row.Condition}, in) ||
 		slices.ContainsFunc(row.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
 }
 
@@ -133,14 +133,13 @@ func sortedIDs(set attemptrow.Set, by string, descending bool) ([]string, error)
 		p := sortKey{started: row.Started, id: row.ID}
 		if !byTime {
 			text, has := key(row)
-			p.value = attemptrow.ValueOf(text)
+			p.value = attemptrow.ValueOf(by, text)
 			named = named || has
 		}
 		sortKeys = append(sortKeys, p)
 	}
 	if !named && len(sortKeys) > 0 {
-		return nil, contracts.Usagef("no attempt has a field or label %q; sort by started, a label, an observation, or %s",
-			by, strings.Join(attemptrow.Fields(), ", "))
+		return nil, attemptrow.UnknownKeyError(by, "sort", append(attemptrow.Fields(), "started"), nil)
 	}
 	slices.SortFunc(sortKeys, func(x, y sortKey) int {
 		if descending && x.value.Null() == y.value.Null() {

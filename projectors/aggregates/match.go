@@ -10,7 +10,7 @@ import (
 
 // IsReservedKey reports whether a key names something that no label can set.
 func IsReservedKey(key string) bool {
-	if slices.Contains([]string{"study", "task", "condition", "trial", "model", "verified"}, key) {
+	if slices.Contains([]string{"study", "task", "condition", "trial", "model", "verified", "repository", "branch", "version", "week", "month"}, key) {
 		return false
 	}
 	return slices.Contains(Keys(), key) || attemptrow.RuleIndex(key) >= 0 || attemptrow.StandardIndex(key) >= 0 ||

@@ -71,7 +71,7 @@ func (ag *Aggregates) show(ctx context.Context, views worker.Views, name string,
 	if err != nil {
 		return err
 	}
-	e, current := entries.Get(views[Name], id)
+	e, current := entryOf(views, id)
 	if !current {
 		return errors.New("the attempt has only just arrived; run the command again")
 	}
@@ -119,8 +119,11 @@ func (ag *Aggregates) Selector(p *worker.Pipeline) worker.Selector {
 	}
 }
 
-// Resolve expands the filter's attempt to a full id.
+// Resolve checks the filter's keys, and expands its attempt to a full id.
 func (ag *Aggregates) Resolve(views worker.Views, filter *contracts.Filter) (err error) {
+	if err := attemptrow.CheckWhere(filter.Where, Rows(views)); err != nil {
+		return err
+	}
 	if filter.Attempt != "" {
 		filter.Attempt, err = ag.events.Find(views, filter.Attempt)
 	}

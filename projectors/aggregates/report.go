@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -29,11 +28,20 @@ func callKey(value func(observations.Place) string) *splitKey {
 	return &splitKey{value: func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return value(p) }}
 }
 
+// periodKey returns the key of one of [attemptrow.Periods]. A label of its name outranks it.
+func periodKey(name string) *splitKey {
+	return &splitKey{
+		func(g *grouping, row *attemptrow.Row, p observations.Place) string {
+			return cmp.Or(row.Label(name), g.periods[name](p.Quarter))
+		},
+		func(g *grouping, row *attemptrow.Row) bool {
+			return row.Label(name) == "" && g.periods[name](row.Extent.From) != g.periods[name](row.Extent.To)
+		},
+	}
+}
+
 var splitKeys = map[string]*splitKey{
-	"day": {
-		func(g *grouping, _ *attemptrow.Row, p observations.Place) string { return g.day(p.Quarter) },
-		func(g *grouping, row *attemptrow.Row) bool { return g.day(row.Extent.From) != g.day(row.Extent.To) },
-	},
+	"day": periodKey("day"), "week": periodKey("week"), "month": periodKey("month"),
 	"model": {
 		func(_ *grouping, row *attemptrow.Row, p observations.Place) string {
 			return cmp.Or(row.Label("model"), p.Model)
@@ -60,8 +68,7 @@ func IsCallKey(key string) bool { return splitKeys[key] != nil && splitKeys[key]
 type grouping struct {
 	query.ReportRequest
 	views     worker.Views
-	zone      *time.Location
-	days      map[contracts.Time]string
+	periods   map[string]func(contracts.Time) string
 	keys      attemptrow.Keys
 	splitKeys []*splitKey
 	byCall    bool
@@ -81,7 +88,7 @@ func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest)
 	if err := g.read(set); err != nil {
 		return nil, err
 	}
-	all := slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return attemptrow.CompareValues(x.values, y.values) })
+	all := slices.SortedFunc(maps.Values(g.groups), func(x, y *group) int { return attemptrow.CompareValues(g.By, x.values, y.values) })
 	all = slices.Insert(all, 0, g.total)
 	return func(yield func(*query.Group) bool) {
 		for _, group := range all {
@@ -97,14 +104,18 @@ func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest)
 }
 
 func newGrouping(views worker.Views, request query.ReportRequest) (*grouping, error) {
-	zone, err := time.LoadLocation(request.Zone)
+	zone, err := attemptrow.Zone(request.Zone)
 	if err != nil {
-		return nil, contracts.Usagef("%q is not a time zone; give a name such as Europe/Paris or UTC", request.Zone)
+		return nil, err
 	}
+	request.Filter.Zone = request.Zone
 	g := &grouping{
-		ReportRequest: request, views: views, zone: zone, days: map[contracts.Time]string{0: ""}, keys: attemptrow.KeysOf(request.By),
+		ReportRequest: request, views: views, periods: map[string]func(contracts.Time) string{}, keys: attemptrow.KeysOf(request.By),
 		byCall: slices.ContainsFunc(request.By, IsCallKey), named: make([]bool, len(request.By)),
 		total: newGroup(nil), groups: map[string]*group{}, values: make([]string, len(request.By)),
+	}
+	for key := range attemptrow.Periods {
+		g.periods[key] = attemptrow.PeriodNamer(key, zone)
 	}
 	for i, key := range request.By {
 		if slices.Contains(request.By[:i], key) {
@@ -134,7 +145,7 @@ func (g *grouping) read(set attemptrow.Set) error {
 		}
 	}
 	if i := slices.Index(g.named, false); i >= 0 && g.total.attempts > 0 {
-		return contracts.Usagef("no attempt has a field or label %q; group by a label, or by %s", g.By[i], strings.Join(Keys(), ", "))
+		return attemptrow.UnknownKeyError(g.By[i], "group", Keys(), attemptrow.OtherKeys(set))
 	}
 	return nil
 }
@@ -226,16 +237,4 @@ func (g *grouping) groupOf(row *attemptrow.Row, place observations.Place) *group
 		g.groups[id] = found
 	}
 	return found
-}
-
-// day returns the date of a time in the report's zone. It caches by the quarter of an hour, which lies within one day in every
-// time zone.
-func (g *grouping) day(t contracts.Time) string {
-	t -= t % contracts.Time((15 * time.Minute).Microseconds())
-	day, known := g.days[t]
-	if !known {
-		day = t.UTC().In(g.zone).Format(time.DateOnly)
-		g.days[t] = day
-	}
-	return day
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/artifacts"
 	"github.com/ebo/ebo/projectors/internal/insights"
+	"github.com/ebo/ebo/projectors/internal/repository"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
@@ -95,7 +97,15 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 	table, named := o.prices(b), namedModel(b, &a.Row)
 	detector := insights.NewDetector(a.Dir)
 	pass := &measurement{attempt: a, prices: table}
-	m := Measured{Cells: pass.run(named, pass.detectInsights(detector, named)), Partial: contracts.Capabilities{}}
+	made, history := artifacts.NewCollector(a.Dir), repository.NewHistoryReader(a.Dir)
+	cells := pass.run(named, pass.detectInsights(detector, named), extractor{event: made.Add}, extractor{event: history.Add})
+	if a.Imported != nil {
+		// A bundle's events are not measured again, but filters find the attempt by them too.
+		for e := range a.Events() {
+			made.Add(e)
+		}
+	}
+	m := Measured{Cells: cells, Partial: contracts.Capabilities{}, Artifacts: made.Set(), History: history.History}
 	for capability, support := range a.Capabilities {
 		if support == contracts.Partial {
 			m.Partial[capability] = support
@@ -120,6 +130,9 @@ type Measured struct {
 	// Partial has the capabilities that the attempt's sources support only in part.
 	Partial contracts.Capabilities
 	Pricing Pricing
+	// Artifacts and History are for the aggregates view, which reads no events.
+	Artifacts artifacts.Set
+	History   repository.History
 }
 
 // Of returns an attempt's measurements.

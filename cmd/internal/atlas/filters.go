@@ -14,7 +14,7 @@ func isField(name string) bool { return slices.Contains(projectors.Fields(), nam
 
 // isFilter reports whether a parameter is one of those that select attempts on every page.
 func isFilter(name string) bool {
-	return isField(name) || slices.Contains([]string{"where", "finding", "since", "until"}, name)
+	return slices.Contains(projectors.FilterKeys(), name) || slices.Contains([]string{"where", "finding", "since", "until"}, name)
 }
 
 // filterParam returns the parameter that selects the attempts in which a key has a value.
@@ -25,16 +25,13 @@ func filterParam(key, value string) (name, text string) {
 	return "where", key + "=" + value
 }
 
-// keyValues parses a parameter whose values are KEY=VALUE.
+// keyValues parses a parameter whose values are KEY=VALUE, or thresholds.
 func (pc *pageContext) keyValues(name string) (map[string][]string, error) {
 	all := map[string][]string{}
 	for _, text := range pc.params[name] {
-		key, value, found := strings.Cut(text, "=")
-		key = strings.TrimSpace(key)
-		if !found || key == "" {
-			return nil, contracts.Usagef("write %s as KEY=VALUE", name)
+		if err := contracts.AddCondition(all, text); err != nil {
+			return nil, contracts.Usagef("%s: %v", name, err)
 		}
-		all[key] = append(all[key], strings.TrimSpace(value))
 	}
 	return all, nil
 }
@@ -51,11 +48,12 @@ func (pc *pageContext) filter() (f contracts.Filter, err error) {
 	if f.Where, err = pc.keyValues("where"); err != nil {
 		return f, err
 	}
-	for _, name := range projectors.Fields() {
+	for _, name := range projectors.FilterKeys() {
 		if pc.params.Has(name) {
 			f.Where[name] = append(f.Where[name], pc.params[name]...)
 		}
 	}
+	f.Zone = pc.atlas.Zone
 	f.Findings = pc.params["finding"]
 	f.Since, err = pc.timeParam("since")
 	if err == nil {
@@ -140,7 +138,7 @@ func (pc *pageContext) filterBarOf(facets []query.Facet) *filterBar {
 			}
 			m.Choices = append(m.Choices, c)
 		}
-		if slices.Contains([]string{"harness", "model", "project", "study", "state"}, facet.Key) {
+		if slices.Contains([]string{"harness", "model", "repository", "study", "state"}, facet.Key) {
 			f.Menus = append(f.Menus, m)
 		} else {
 			f.More = append(f.More, m)

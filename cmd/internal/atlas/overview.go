@@ -48,7 +48,7 @@ func (p *overviewPage) By() string { return p.Report.By[0] }
 // Keys returns the keys that the table can be grouped by.
 func (p *overviewPage) Keys() (keys []string) {
 	for _, m := range slices.Concat(p.Filters.Menus, p.Filters.More) {
-		if slices.Contains([]string{"harness", "model", "project", "study", "task", "condition", p.By()}, m.Name) {
+		if slices.Contains([]string{"harness", "model", "repository", "project", "branch", "version", "study", "task", "condition", p.By()}, m.Name) {
 			keys = append(keys, m.Name)
 		}
 	}

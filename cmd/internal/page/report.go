@@ -98,6 +98,10 @@ func (r *Report) askEvents(ctx context.Context, conn *nats.Conn) error {
 func describeScope(request query.ReportRequest) string {
 	var terms []string
 	for _, key := range slices.Sorted(maps.Keys(request.Where)) {
+		if _, operator := contracts.CutOperator(key); operator != "" {
+			terms = append(terms, contracts.FormatCondition(key, request.Where[key]))
+			continue
+		}
 		terms = append(terms, key+" is "+strings.Join(request.Where[key], " or "))
 	}
 	for _, rule := range request.Findings {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 // Attempts writes a table of attempts.
 func (p *Printer) Attempts(rows []*contracts.Attempt) {
-	g := grid{headers: []string{"attempt", "started", "harness", "project", "state", ">calls", ">failed", ">est. cost", ">findings", "title"}}
+	g := grid{headers: []string{"attempt", "started", "harness", "repository", "state", ">calls", ">failed", ">est. cost", ">findings", "title"}}
 	gaps := false
 	for _, row := range rows {
 		state := string(row.State)
@@ -22,12 +21,8 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 			state += "*"
 			gaps = true
 		}
-		project := unknown
-		if row.Project != nil {
-			project = truncate(path.Base(*row.Project), 18)
-		}
 		o := row.Observations
-		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), project, Line(state),
+		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row), Line(state),
 			formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
 			adverseCount(row), cmp.Or(row.Title, orEmpty(row.Task)))
 	}
@@ -37,6 +32,16 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 	if gaps {
 		p.Say("%s", p.faint("* The record has gaps, which show names."))
 	}
+}
+
+// repositoryOf names an attempt's repository in a few characters, or its project if it has none. Of a folder it gives the
+// last two components.
+func repositoryOf(row *contracts.Attempt) string {
+	name := orUnknown(cmp.Or(row.Repository, row.Project))
+	if suffixes := pathSuffixes(name); len(suffixes) > 3 {
+		name = "…/" + suffixes[1]
+	}
+	return truncate(name, 28)
 }
 
 func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }

@@ -10,19 +10,10 @@ import (
 // keyWidth is the width to which a table truncates a key's value.
 const keyWidth = 60
 
-// withShortKeys returns the report with its groups' keys as a table shows them. A project is named
-// by the shortest suffix of its path that tells it from the others. A filter accepts that suffix too.
+// withShortKeys returns the report with its groups' keys as a table shows them. A project, or a repository that is only a folder,
+// is named by the shortest suffix of its path that tells it from the others. A filter accepts that suffix too.
 func (r reportView) withShortKeys() reportView {
-	projects := map[string]bool{}
-	suffixCounts := map[string]int{}
-	for _, g := range r.Groups {
-		if project := g.Key["project"]; project != nil && !projects[*project] {
-			projects[*project] = true
-			for _, suffix := range pathSuffixes(*project) {
-				suffixCounts[suffix]++
-			}
-		}
-	}
+	suffixCounts := map[string]map[string]int{"project": r.countSuffixes("project"), "repository": r.countSuffixes("repository")}
 	copied := *r.Report
 	copied.Groups = make([]*query.Group, len(r.Groups))
 	for i, g := range r.Groups {
@@ -33,13 +24,31 @@ func (r reportView) withShortKeys() reportView {
 				continue
 			}
 			name := *value
-			if key == "project" {
-				name = uniqueSuffix(name, suffixCounts)
+			if key == "project" || key == "repository" && isFolder(name) {
+				name = uniqueSuffix(name, suffixCounts[key])
 			}
 			copied.Groups[i].Key[key] = new(truncate(name, keyWidth))
 		}
 	}
 	return reportView{&copied}
+}
+
+func isFolder(repository string) bool {
+	return strings.HasPrefix(repository, "/") || strings.Contains(repository, ":/")
+}
+
+// countSuffixes counts, for each suffix of a path, the different values of a key that have it.
+func (r reportView) countSuffixes(key string) map[string]int {
+	seen, counts := map[string]bool{}, map[string]int{}
+	for _, g := range r.Groups {
+		if value := g.Key[key]; value != nil && !seen[*value] {
+			seen[*value] = true
+			for _, suffix := range pathSuffixes(*value) {
+				counts[suffix]++
+			}
+		}
+	}
+	return counts
 }
 
 // pathSuffixes returns the suffixes of a path that start after a slash, shortest first, and then the whole path.

@@ -30,6 +30,9 @@ func Attempts(labels, extra []string) []Column[*contracts.Attempt] {
 		text("session", func(a row) string { return a.Session }),
 		text("model", func(a row) string { return orEmpty(a.Model) }),
 		text("project", func(a row) string { return orEmpty(a.Project) }),
+		text("repository", func(a row) string { return orEmpty(a.Repository) }),
+		text("branch", func(a row) string { return orEmpty(a.Branch) }),
+		text("version", func(a row) string { return orEmpty(a.Version) }),
 		timestamp("started", func(a row) contracts.Time { return a.Started }),
 		timestamp("ended", func(a row) contracts.Time { return a.Ended }),
 		text("title", func(a row) string { return a.Title }),
@@ -126,6 +129,7 @@ func Events() []Column[*contracts.Event] {
 		integer("cite_length", func(e row) int64 { return e.Cite.Length }),
 		boolean("output_not_final", func(e row) *bool { return &e.Usage.NotFinal }),
 		boolean("side_request", func(e row) *bool { return &e.SideRequest }),
+		text("reason", func(e row) string { return e.Reason }),
 	}
 }
 

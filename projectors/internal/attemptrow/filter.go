@@ -19,7 +19,11 @@ func Compile(filter contracts.Filter) (Predicate, error) {
 		}
 		rules = append(rules, rule)
 	}
-	where := Where(filter.Where)
+	zone, err := Zone(filter.Zone)
+	if err != nil {
+		return nil, err
+	}
+	where := Where(filter.Where, zone)
 	return func(row *Row) bool {
 		hasPeriod := filter.Since != 0 || filter.Until != 0
 		inPeriod := row.Started != 0 && row.Started >= filter.Since && (filter.Until == 0 || row.Started < filter.Until)
@@ -41,49 +45,4 @@ func unknownRuleError(id string) error {
 		ids = append(ids, rule.ID)
 	}
 	return contracts.Usagef("there is no finding %q; the findings are %s", id, strings.Join(ids, ", "))
-}
-
-// Where returns the predicate that each key has one of its accepted values.
-func Where(where map[string][]string) Predicate {
-	var predicates []Predicate
-	for name, accepted := range where {
-		key, matches := KeyOf(name), matcher(name)
-		predicates = append(predicates, func(row *Row) bool {
-			value, _ := key(row)
-			for _, wanted := range accepted {
-				wantsNull := wanted == "" || wanted == "null"
-				if value == "" && wantsNull || value != "" && matches(value, wanted) {
-					return true
-				}
-				if name == "model" && wanted != "" && wanted == row.ListedModel {
-					return true
-				}
-			}
-			return false
-		})
-	}
-	return func(row *Row) bool {
-		for _, predicate := range predicates {
-			if !predicate(row) {
-				return false
-			}
-		}
-		return true
-	}
-}
-
-func matcher(key string) func(value, wanted string) bool {
-	switch key {
-	case "project":
-		return func(value, wanted string) bool {
-			return strings.HasSuffix("/"+value, "/"+strings.TrimRight(wanted, "/")) || value == wanted
-		}
-	case "id":
-		return func(value, wanted string) bool {
-			return wanted != "" && strings.HasPrefix(value, strings.ToUpper(wanted))
-		}
-	case "harness", "state", "cause", "qualification", "verified":
-		return strings.EqualFold
-	}
-	return func(value, wanted string) bool { return value == wanted }
 }

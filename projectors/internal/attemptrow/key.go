@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Key reads a field, label, finding or observation as text, which is empty for null. It also reports whether the attempt has
@@ -19,6 +20,9 @@ var fields = map[string]func(*Row) string{
 	"session":       func(row *Row) string { return row.Session },
 	"model":         func(row *Row) string { return row.Model },
 	"project":       func(row *Row) string { return row.Project },
+	"repository":    func(row *Row) string { return row.Repository },
+	"branch":        func(row *Row) string { return row.Branch },
+	"version":       func(row *Row) string { return row.Version },
 	"study":         func(row *Row) string { return row.Study },
 	"task":          func(row *Row) string { return row.Task },
 	"condition":     func(row *Row) string { return row.Condition },
@@ -32,10 +36,18 @@ var fields = map[string]func(*Row) string{
 // Fields lists the keys that every attempt has, other than findings and observations.
 func Fields() []string { return slices.Sorted(maps.Keys(fields)) }
 
-// KeyOf returns the key that reads a name. A field outranks a label, and a label outranks a finding or an observation.
-func KeyOf(name string) Key {
+// KeyOf returns the key that reads a name. A field outranks a label, and a label outranks all else.
+// A period is that of the attempt's start, in UTC.
+func KeyOf(name string) Key { return KeyIn(name, time.UTC) }
+
+// KeyIn is like [KeyOf], with periods in a time zone.
+func KeyIn(name string, zone *time.Location) Key {
 	if field, ok := fields[name]; ok {
 		return func(row *Row) (string, bool) { return field(row), true }
+	}
+	if Periods[name] != nil {
+		period := PeriodNamer(name, zone)
+		return func(row *Row) (string, bool) { return cmp.Or(row.Label(name), period(row.Started)), true }
 	}
 	rule, standard := RuleIndex(name), StandardIndex(name)
 	return func(row *Row) (string, bool) {
@@ -62,9 +74,12 @@ func KeyOf(name string) Key {
 type Keys []Key
 
 // KeysOf returns the keys of some names.
-func KeysOf(names []string) (keys Keys) {
+func KeysOf(names []string) Keys { return KeysIn(names, time.UTC) }
+
+// KeysIn is like [KeysOf], with periods in a time zone.
+func KeysIn(names []string, zone *time.Location) (keys Keys) {
 	for _, name := range names {
-		keys = append(keys, KeyOf(name))
+		keys = append(keys, KeyIn(name, zone))
 	}
 	return keys
 }
@@ -95,9 +110,12 @@ const (
 )
 
 // ValueOf parses a key's value for sorting.
-func ValueOf(text string) Value {
+func ValueOf(key, text string) Value {
 	if text == "" {
 		return Value{class: null}
+	}
+	if key == "version" {
+		return Value{class: textual, text: sortableVersion(text)}
 	}
 	// A failed parse allocates its error, and most values are names.
 	if strings.Trim(text, "0123456789.-") == "" {
@@ -106,6 +124,25 @@ func ValueOf(text string) Value {
 		}
 	}
 	return Value{class: textual, text: text}
+}
+
+// sortableVersion returns a text that sorts as a version does: 2.9 before 2.10, and 3.0-beta before 3.0.
+func sortableVersion(version string) string {
+	const preRelease, end = 1, 2
+	var sortable []byte
+	for rest := strings.TrimPrefix(version, "v"); rest != ""; {
+		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+		switch {
+		case digits > 0:
+			sortable = append(append(sortable, '0', byte(min(digits, math.MaxUint8))), rest[:digits]...)
+		case rest[0] == '-':
+			sortable = append(sortable, preRelease)
+		default:
+			sortable = append(sortable, rest[0])
+		}
+		rest = rest[max(digits, 1):]
+	}
+	return string(append(sortable, end))
 }
 
 // Null reports whether the value is unknown.
@@ -119,7 +156,12 @@ func (v Value) Compare(other Value) int {
 	return strings.Compare(v.text, other.text)
 }
 
-// CompareValues orders lists of keys' values.
-func CompareValues(x, y []string) int {
-	return slices.CompareFunc(x, y, func(p, q string) int { return ValueOf(p).Compare(ValueOf(q)) })
+// CompareValues orders two lists that have a value for each of the keys.
+func CompareValues(keys, x, y []string) int {
+	for i, key := range keys {
+		if x[i] != y[i] {
+			return cmp.Or(ValueOf(key, x[i]).Compare(ValueOf(key, y[i])), strings.Compare(x[i], y[i]))
+		}
+	}
+	return 0
 }

@@ -96,14 +96,7 @@ func ParseMeasure(name string) (Measure, error) {
 
 // Measures lists the short names of the measures that every attempt may have.
 func Measures() []string {
-	names := []string{Verified.Short, Completed.Short, InfrastructureFailure.Short}
-	for _, d := range Standard {
-		names = append(names, d.Name)
-	}
-	for _, rule := range Rules {
-		names = append(names, rule.ID)
-	}
-	return names
+	return append([]string{Verified.Short, Completed.Short, InfrastructureFailure.Short}, countedKeys()...)
 }
 
 // UnknownMeasureError returns the error for a name that no measure has.

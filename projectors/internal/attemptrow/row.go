@@ -10,6 +10,8 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/assertions"
+	"github.com/ebo/ebo/projectors/internal/artifacts"
+	"github.com/ebo/ebo/projectors/internal/repository"
 	"github.com/ebo/ebo/projectors/observations"
 )
 
@@ -20,10 +22,14 @@ type Set = iter.Seq[*Row]
 type Row struct {
 	ID, Harness, Session, Model, Project    string
 	Study, Task, Condition, Trial, Verified string
-	State                                   contracts.State
-	Cause                                   contracts.Cause
-	Qualification                           contracts.Qualification
-	Started                                 contracts.Time
+	Branch, Version                         string
+	// Repository is stored only if a label or a bundle names it. Otherwise it is looked up by Clone, as the row is read.
+	Repository    string
+	Clone         uint64
+	State         contracts.State
+	Cause         contracts.Cause
+	Qualification contracts.Qualification
+	Started       contracts.Time
 	// ListedModel is the price table's name for Model, if the two differ.
 	ListedModel string
 	// Unpriced names the models that the estimated cost leaves out because they have no price.
@@ -41,7 +47,19 @@ type Row struct {
 	Extent  Extent
 	// Cell is a hash of the task and its condition, and Run a hash of those and the trial. Both are zero without a task.
 	Cell, Run uint64
+
+	view View
 }
+
+// View holds what a filter needs of attempts beyond their rows. It is kept apart, as most reads need none of it.
+type View interface {
+	Artifacts(attempt string) artifacts.Set
+	// FindRepository returns the repository that has a name or a URL, or "".
+	FindRepository(text string) string
+}
+
+// Attach tells a row which view it was read from.
+func (row *Row) Attach(view View) { row.view = view }
 
 // Label is a key and its value.
 type Label struct{ Key, Value string }
@@ -55,6 +73,8 @@ type Inputs struct {
 	Tallies    map[string]contracts.Tally
 	Assertions []contracts.Assertion
 	Judgments  []contracts.Judgment
+	Artifacts  artifacts.Set
+	History    repository.History
 }
 
 // These give the order of a row's values, tallies and capability bits.
@@ -70,6 +90,7 @@ func New(e Inputs) (*Row, []Part) {
 	row := &Row{
 		ID: attempt.ID, Harness: attempt.Harness, Session: attempt.Session, Model: orEmpty(attempt.Model), Project: orEmpty(attempt.Project),
 		Study: orEmpty(attempt.Study), Task: orEmpty(attempt.Task), Condition: orEmpty(attempt.Condition),
+		Repository: orEmpty(attempt.Repository), Branch: orEmpty(attempt.Branch), Version: orEmpty(attempt.Version),
 		State: attempt.State, Cause: attempt.Cause, Qualification: attempt.Qualification, Started: attempt.Started,
 		Tallies: talliesOf(e.Tallies, e.Assertions), JudgeResults: judgeResultsOf(e.Judgments, e.Assertions),
 	}
@@ -81,8 +102,8 @@ func New(e Inputs) (*Row, []Part) {
 		row.Verified = strconv.FormatBool(*attempt.Verified)
 	}
 	for _, key := range slices.Sorted(maps.Keys(attempt.Labels)) {
-		// The model label stays, so that a model which someone named can be told from one that the records show.
-		if _, isField := fields[key]; !isField || key == "model" {
+		// These labels stay, so that a value which someone named can be told from one that the records show.
+		if _, isField := fields[key]; !isField || slices.Contains([]string{"model", "repository", "branch", "version"}, key) {
 			row.Labels = append(row.Labels, Label{key, attempt.Labels[key]})
 		}
 	}

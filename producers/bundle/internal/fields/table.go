@@ -66,7 +66,7 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Author":    {Own: "Rule", Name: "Rubric RubricVersion Evaluator"},
 	"contracts.Decision":  {Own: "Assertion Attempt Decision Assessment Rule", Person: "Reviewer", Text: "Note"},
 	"contracts.Sample":    {Own: "ID"},
-	"contracts.Filter":    {Own: "Attempt Findings", Name: "Where Where[]"},
+	"contracts.Filter":    {Own: "Attempt Findings", Name: "Where Where[]", Never: "Zone"},
 	"contracts.Stratum":   {Own: "Assessment Harness", Model: "Model"},
 	"contracts.Case":      {Own: "Attempt Harness Assertions"},
 

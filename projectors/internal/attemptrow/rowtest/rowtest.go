@@ -16,7 +16,8 @@ import (
 //	A1 task=parser trial=1 verified=true tool_calls=3 output_tokens=null input_tokens=>=5
 //
 // A key is a field, an observation, a rule with flagged/eligible or null, "partial" with a
-// capability, or else a label. By default an attempt is completed and qualified, and all is zero.
+// capability, "changed", "committed" or "opened" with an artifact, or else a label.
+// By default an attempt is completed and qualified, and all is zero.
 func Parse(line string) attemptrow.Inputs {
 	words := strings.Fields(line)
 	row := &contracts.Attempt{
@@ -38,10 +39,13 @@ func set(e *attemptrow.Inputs, key, value string) {
 	row := e.Row
 	number, _ := strconv.ParseFloat(strings.TrimPrefix(value, ">="), 64)
 	texts := map[string]*string{
-		"harness": &row.Harness, "session": &row.Session,
+		"harness": &row.Harness, "session": &row.Session, "remote": &row.Remote,
 		"state": (*string)(&row.State), "cause": (*string)(&row.Cause), "qualification": (*string)(&row.Qualification),
 	}
-	optional := map[string]**string{"model": &row.Model, "project": &row.Project, "study": &row.Study, "task": &row.Task, "condition": &row.Condition}
+	optional := map[string]**string{
+		"model": &row.Model, "project": &row.Project, "study": &row.Study, "task": &row.Task, "condition": &row.Condition,
+		"repository": &row.Repository, "branch": &row.Branch, "version": &row.Version,
+	}
 	isAmount := attemptrow.StandardIndex(key) >= 0 || strings.HasPrefix(key, "own_")
 	switch {
 	case texts[key] != nil:
@@ -54,6 +58,12 @@ func set(e *attemptrow.Inputs, key, value string) {
 		row.Started = contracts.Time(number)
 	case key == "verified":
 		row.Verified = new(value == "true")
+	case key == "changed":
+		e.Artifacts.Files = append(e.Artifacts.Files, value)
+	case key == "committed":
+		e.Artifacts.Commits = append(e.Artifacts.Commits, value)
+	case key == "opened":
+		e.Artifacts.PullRequests = append(e.Artifacts.PullRequests, value)
 	case key == "partial":
 		e.Shows[contracts.Capability(value)] = contracts.Partial
 	case isAmount && value == "null":

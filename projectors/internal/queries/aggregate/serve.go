@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -108,13 +109,14 @@ func keys(dimensions []string) (all []string) {
 }
 
 func (b *builder) addLineage() error {
-	passes := attemptrow.Where(b.filter.Where)
+	passes := attemptrow.Where(b.filter.Where, time.UTC)
 	b.runs = map[string]run{}
 	for a := range b.attempts {
 		if !passes(a) {
 			continue
 		}
 		row, _ := aggregates.Attempt(b.views, a.ID)
+		row.Repository = nil // It may change with attempts that are no input.
 		input := &query.LineageAttempt{ID: a.ID, Session: a.Session, Row: query.DigestOf(row)}
 		if opened := b.events.Open(b.views, a.ID); opened != nil {
 			for _, sum := range opened.SourceDigests() {

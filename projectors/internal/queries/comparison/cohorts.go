@@ -49,24 +49,42 @@ func (c *comparer) compareCohorts() {
 		c.caveat("some tasks are on both sides, and matching by task would compare like with like")
 	}
 	for i, key := range conditions {
-		if !slices.Contains(c.declared, key) && mixesDiffer(both, i) {
+		if !slices.Contains(c.declared, key) && mixOf(both, i).differs() {
 			c.caveat("the cohorts also differ in %s", key)
 		}
 	}
 }
 
-// mixesDiffer reports whether more than a fifth of one cohort would need another value of a condition to be like the other.
-func mixesDiffer(both [2][]*member, condition int) bool {
+// mix counts each side's attempts by their value of one key.
+type mix map[string][2]int
+
+func (m mix) add(side int, value string) {
+	counts := m[value]
+	counts[side]++
+	m[value] = counts
+}
+
+func mixOf(both [2][]*member, condition int) mix {
+	m := mix{}
+	for side, members := range both {
+		for _, member := range members {
+			m.add(side, member.conditions[condition])
+		}
+	}
+	return m
+}
+
+// differs reports whether more than a fifth of one cohort would need another value to be like the other.
+func (m mix) differs() bool {
+	var sizes [2]int
+	for _, counts := range m {
+		sizes[left] += counts[left]
+		sizes[right] += counts[right]
+	}
 	// In units of one over the product of the cohorts' sizes, so that the sum is exact.
-	surplus, excess := map[string]int{}, 0
-	for _, m := range both[left] {
-		surplus[m.conditions[condition]] += len(both[right])
+	excess := 0
+	for _, counts := range m {
+		excess += max(counts[left]*sizes[right]-counts[right]*sizes[left], 0)
 	}
-	for _, m := range both[right] {
-		surplus[m.conditions[condition]] -= len(both[left])
-	}
-	for _, n := range surplus {
-		excess += max(n, 0)
-	}
-	return 5*excess > len(both[left])*len(both[right])
+	return 5*excess > sizes[left]*sizes[right]
 }

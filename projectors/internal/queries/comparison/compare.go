@@ -22,7 +22,7 @@ type PairCheck func(left, right string) []contracts.Objection
 // comparer holds the state of one comparison.
 type comparer struct {
 	*query.CompareRequest
-	sides
+	*selection
 	measure   attemptrow.Measure
 	pairCheck PairCheck
 	result    *query.Comparison
@@ -59,50 +59,17 @@ func Of(set attemptrow.Set, request query.CompareRequest, pairCheck PairCheck) (
 }
 
 func (c *comparer) read(set attemptrow.Set) (err error) {
-	if c.sides, err = sidesOf(c.CompareRequest); err != nil {
+	if c.selection, err = selectionOf(set, c.CompareRequest); err != nil {
 		return err
 	}
-	passes, err := attemptrow.Compile(c.Filter)
-	if err != nil {
+	if c.measure, c.result.Caveats, err = resolveMeasure(c.CompareRequest, c.compared); err != nil {
 		return err
 	}
-	compared := func(yield func(*attemptrow.Row) bool) {
-		for row := range set {
-			selected := passes(row) && (c.contains[left](row) || c.contains[right](row))
-			if selected && !yield(row) {
-				return
-			}
-		}
-	}
-	if c.measure, c.result.Caveats, err = resolveMeasure(c.CompareRequest, compared); err != nil {
-		return err
-	}
-	setupKeys := slices.DeleteFunc(slices.Concat(c.declared, c.MatchBy), func(key string) bool { return slices.Contains(outcomeLabels, key) })
-	counts, err := attemptrow.CountedUnder(c.Attempts, set, setupKeys...)
-	if err != nil {
-		return err
-	}
-	keys := attemptrow.KeysOf(c.MatchBy)
-	for row := range compared {
-		side := left
-		if c.contains[right](row) {
-			side = right
-		}
-		switch {
-		case c.SplitAt != 0 && row.Started == 0:
-			c.exclude(row.ID, "it has no time")
-		case side == right && c.contains[left](row):
-			c.exclude(row.ID, "it is on both sides")
-		case !counts(row):
-			c.exclude(row.ID, attemptrow.Superseded)
-		default:
-			c.add(side, row, keys.Values(row))
-		}
-	}
+	c.assign(c.add, c.exclude)
 	return nil
 }
 
-func (c *comparer) add(side int, row *attemptrow.Row, values []string) {
+func (c *comparer) add(side int, row *attemptrow.Row) {
 	m := newMember(row, &c.measure)
 	c.commonLabels[side].add(row)
 	if m.problem() == "" {
@@ -111,11 +78,11 @@ func (c *comparer) add(side int, row *attemptrow.Row, values []string) {
 	if m.lowerBound {
 		c.bounded[side].Add(m.value)
 	}
-	if i := slices.Index(values, ""); i >= 0 {
-		c.exclude(row.ID, "it has no "+c.MatchBy[i]+" to match by")
+	key, problem := c.matchKey(row)
+	if problem != "" {
+		c.exclude(row.ID, problem)
 		return
 	}
-	key := strings.Join(values, "\x00")
 	both := c.keyed[key]
 	if both == nil {
 		both = &[2][]*member{}

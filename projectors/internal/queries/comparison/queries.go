@@ -18,10 +18,21 @@ func Serve(s *streams.Service, p *worker.Pipeline, ag *aggregates.Aggregates) er
 	return errors.Join(
 		worker.Answer(s, p, aggregates.Name, query.Compare,
 			func(_ context.Context, views worker.Views, request query.CompareRequest, rows streams.Rows[*query.Comparison]) error {
-				if err := ag.Resolve(views, &request.Filter); err != nil {
+				if err := resolve(ag, views, &request); err != nil {
 					return err
 				}
 				result, err := Of(aggregates.Rows(views), request, nil)
+				if err != nil {
+					return err
+				}
+				return rows.Add(result)
+			}),
+		worker.Answer(s, p, aggregates.Name, query.CompareRates,
+			func(_ context.Context, views worker.Views, request query.CompareRequest, rows streams.Rows[*query.RateComparison]) error {
+				if err := resolve(ag, views, &request); err != nil {
+					return err
+				}
+				result, err := ratesOf(aggregates.Rows(views), request)
 				if err != nil {
 					return err
 				}
@@ -44,6 +55,20 @@ func Serve(s *streams.Service, p *worker.Pipeline, ag *aggregates.Aggregates) er
 				return rows.Add(checked)
 			}),
 	)
+}
+
+// resolve checks all keys of a request, and expands its attempt to a full id.
+func resolve(ag *aggregates.Aggregates, views worker.Views, request *query.CompareRequest) error {
+	matchBy := map[string][]string{}
+	for _, key := range request.MatchBy {
+		matchBy[key] = nil
+	}
+	for _, where := range []map[string][]string{request.Left, request.Right, matchBy} {
+		if err := attemptrow.CheckWhere(where, aggregates.Rows(views)); err != nil {
+			return err
+		}
+	}
+	return ag.Resolve(views, &request.Filter)
 }
 
 func check(pair []*attemptrow.Row, request query.EligibilityRequest) (*query.EligibilityResult, error) {

@@ -26,7 +26,7 @@ type sides struct {
 	declared []string
 }
 
-func sidesOf(r *query.CompareRequest) (s sides, err error) {
+func sidesOf(r *query.CompareRequest, zone *time.Location) (s sides, err error) {
 	if r.SplitAt != 0 {
 		if len(r.Left)+len(r.Right) > 0 {
 			return s, contracts.Usagef("a time to split at stands for both sides, so give either it or them")
@@ -41,14 +41,15 @@ func sidesOf(r *query.CompareRequest) (s sides, err error) {
 	for i, where := range []map[string][]string{r.Left, r.Right} {
 		var pairs []string
 		for _, key := range slices.Sorted(maps.Keys(where)) {
-			pairs = append(pairs, key+"="+strings.Join(where[key], "|"))
+			pairs = append(pairs, contracts.FormatCondition(key, where[key]))
 			// A key with the same values on both sides only narrows the comparison.
-			if !slices.Equal(r.Left[key], r.Right[key]) && !slices.Contains(s.declared, key) {
-				s.declared = append(s.declared, key)
+			name, _ := contracts.CutOperator(key)
+			if !slices.Equal(r.Left[key], r.Right[key]) && !slices.Contains(s.declared, name) {
+				s.declared = append(s.declared, name)
 			}
 		}
 		s.names[i] = strings.Join(pairs, " ")
-		s.contains[i] = attemptrow.Where(where)
+		s.contains[i] = attemptrow.Where(where, zone)
 	}
 	i := slices.IndexFunc(r.MatchBy, func(key string) bool { return slices.Contains(s.declared, key) })
 	switch {

@@ -1,0 +1,97 @@
+package comparison
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ebo/ebo/contracts/query"
+)
+
+// summarize says which rates stand out.
+func summarize(r *query.RateComparison) string {
+	var clear, asRecorded []string
+	judged := 0
+	for _, m := range r.Measures {
+		switch {
+		case m.Direction == query.DirectionTooFew || m.Direction == query.DirectionUnavailable:
+			continue
+		case m.OnlyAsRecorded:
+			asRecorded = append(asRecorded, describeChange(m))
+		case m.Direction != query.DirectionUnclear:
+			clear = append(clear, describeChange(m))
+		}
+		judged++
+	}
+	switch {
+	case r.Left.Attempts == 0 || r.Right.Attempts == 0:
+		return "There is nothing to compare: a side has no attempt that counts."
+	case judged == 0:
+		return fmt.Sprintf("There is too little to tell: a difference needs at least %d independent attempts or tasks on each side.", minUnits)
+	case len(clear)+len(asRecorded) == 0:
+		return "Nothing stands out: no difference is larger than chance would explain."
+	}
+	var sentences []string
+	if len(clear) > 0 {
+		sentences = append(sentences, "The right side has "+list(clear)+".")
+	}
+	if len(asRecorded) > 0 {
+		sentences = append(sentences, "As far as the records go, the right side has "+list(asRecorded)+"; what they lack could change that.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// describeChange returns words such as "25% fewer failures per call".
+func describeChange(m *query.ComparedRate) string {
+	from, to := *m.Left.Value, *m.Right.Value
+	word := "more"
+	switch {
+	case to < from && (m.Unit == "USD" || m.Unit == "seconds"):
+		word = "less"
+	case to < from:
+		word = "fewer"
+	}
+	switch {
+	case from == 0 || to == 0:
+		return word + " " + m.Title
+	case to >= 2*from:
+		return fmt.Sprintf("%.1f times the %s", to/from, m.Title)
+	}
+	return fmt.Sprintf("%.0f%% %s %s", 100*max(to-from, from-to)/from, word, m.Title)
+}
+
+func list(items []string) string {
+	last := len(items) - 1
+	if last == 0 {
+		return items[0]
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+func (c *rateComparer) caveats() (all []string) {
+	r := c.result
+	for side, cohort := range []query.Cohort{r.Left, r.Right} {
+		if cohort.Attempts == 0 {
+			all = append(all, fmt.Sprintf("no attempt counts on the %s side, %s", sideNames[side], cohort.Name))
+		}
+	}
+	if len(all) > 0 {
+		return all
+	}
+	for i, key := range mixKeys {
+		if slices.Contains(c.declared, key) || slices.Contains(r.MatchBy, key) || !c.mixes[i].differs() {
+			continue
+		}
+		var usual [2]string
+		for side := range usual {
+			value, share := c.mixes[i].commonest(side)
+			usual[side] = fmt.Sprintf("%.0f%% %s", 100*share, cmp.Or(value, "unknown"))
+		}
+		all = append(all, fmt.Sprintf("the sides also differ in %s (left %s, right %s), which may be the cause", key, usual[left], usual[right]))
+	}
+	if !r.Matched {
+		all = append(all, "unmatched: the cohorts may differ in their tasks and in anything else")
+	}
+	return all
+}
