@@ -13,19 +13,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-func search(ctx context.Context, c *call) error {
-	c.page.none = "No session holds that text. It is matched as one phrase, so try a shorter part of it, or fewer filters."
-	c.page.hint = "Give show an event's id for its whole text and its turn, or a session's id for a summary."
-	request := query.SearchRequest{Filter: c.filter, Text: c.Text, Regex: c.Regex, NewestFirst: true}
-	request.Attempt = c.Session
-	list := &render.EventList{Printer: c.page.printer}
-	for hit, err := range streams.Ask(ctx, c.conn, query.Search, request) {
-		if err != nil || !c.page.addRow(hit.Attempt+hit.ID, func() { list.Add(&hit.Event) }) {
-			return err
-		}
-	}
-	return nil
-}
+const findingHint = "Give show an event's id for its whole text, or an attempt's id and a turn for the steps."
 
 func sessions(ctx context.Context, c *call) error {
 	c.page.none = c.noSessions()
@@ -57,9 +45,14 @@ func (c *call) noSessions() string {
 
 func insights(ctx context.Context, c *call) error {
 	c.page.none = "Nothing recurs often enough in these sessions to be an insight. The sessions tool lists them."
-	c.page.hint = "Give show an event's id for its whole text. Advice is made from the sessions' text, so check it before you act on it."
+	c.page.hint = "Costs are estimates at list prices, and not savings. Advice quotes sessions, so check it before you act on it. " +
+		"Give insights an id for one in full, or show an event's id for its whole text."
+	write := c.page.printer.BriefInsight
+	if c.ID != "" {
+		write = c.page.printer.Insight
+	}
 	for insight, err := range streams.Ask(ctx, c.conn, query.Insights, query.InsightsRequest{Filter: c.filter, ID: c.ID}) {
-		if err != nil || !c.page.addRow(insight.ID, func() { c.page.printer.Say("%s", render.Line(insight.Title)) }) {
+		if err != nil || !c.page.addRow(insight.ID, func() { write(insight) }) {
 			return err
 		}
 	}
@@ -68,7 +61,7 @@ func insights(ctx context.Context, c *call) error {
 
 func listFindings(ctx context.Context, c *call) error {
 	c.page.none = "No finding matches. The report tool shows how many turns each rule could have flagged."
-	c.page.hint = "Give show an event's id for its whole text, or a session's id and a turn for the steps."
+	c.page.hint = findingHint
 	request := findings.Request{Filter: c.filter, Assessment: contracts.Assessment(c.Assessment)}
 	request.Filter.Attempt = c.Session
 	var all []*contracts.Assertion

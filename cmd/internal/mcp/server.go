@@ -6,6 +6,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -42,10 +43,10 @@ func Serve(ctx context.Context, config Config) error {
 		protocol.AddTool(t.describe(), s.handler(ctx, t))
 	}
 	err := protocol.Run(ctx, &sdk.StdioTransport{})
-	if ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	return err
+	return fmt.Errorf("read the client's messages: %w; 'ebo mcp --help' says how an agent connects", err)
 }
 
 type server struct {

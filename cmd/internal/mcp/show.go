@@ -14,15 +14,20 @@ func show(ctx context.Context, c *call) error {
 	if c.Turn != nil {
 		return showTurn(ctx, c)
 	}
-	overview, err := inspect.Summarize(ctx, c.conn, c.ID)
-	if err != nil {
+	opened, err := inspect.Open(ctx, c.conn, c.ID)
+	switch {
+	case err != nil:
 		return err
+	case opened.Event != nil:
+		c.page.hint = "Give show the attempt's id and a turn for the steps that followed."
+		c.page.add(opened.Event.ID, func() { c.page.printer.Event(opened.Event) })
+	case opened.Finding != nil:
+		c.page.hint = findingHint
+		c.page.add(opened.Finding.ID, func() { c.page.printer.OpenedFinding(opened.Finding) })
+	default:
+		c.page.hint = "Add turn for a turn's steps, or give show any other id from above."
+		c.page.addLines(func() { c.page.printer.Overview(opened.Attempt) })
 	}
-	detail, err := inspect.Expand(ctx, c.conn, overview)
-	if err != nil {
-		return err
-	}
-	c.page.addLines(func() { c.page.printer.Attempt(detail) })
 	return nil
 }
 
