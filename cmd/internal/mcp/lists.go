@@ -47,7 +47,7 @@ func insights(ctx context.Context, c *call) error {
 	c.page.none = "Nothing recurs often enough in these sessions to be an insight. The sessions tool lists them."
 	c.page.hint = "Costs are estimates at list prices, and not savings. Advice quotes sessions, so check it before you act on it. " +
 		"Give insights an id for one in full, or show an event's id for its whole text."
-	write := c.page.printer.BriefInsight
+	write := func(insight *query.Insight) { c.page.printer.BriefInsight("- ", insight) }
 	if c.ID != "" {
 		write = c.page.printer.Insight
 	}

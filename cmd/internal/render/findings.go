@@ -32,13 +32,19 @@ func (p *Printer) Finding(a *contracts.Assertion) {
 		p.note(2, alternativeLabel+a.Alternative, text.Faint)
 	}
 	p.reviewStatus(a)
+	if p.Program != "" {
+		p.suggestBytes(a)
+	}
+	p.Say("")
+}
+
+func (p *Printer) suggestBytes(a *contracts.Assertion) {
 	// The first two citations are the subject of the assertion and the main evidence about it.
 	lead := "The bytes:"
 	for _, evidence := range a.Evidence[:min(len(a.Evidence), 2)] {
 		p.Say("  %-10s %s", lead, p.Command("native %s", idPrefix(evidence.Event, shortEventID)))
 		lead = ""
 	}
-	p.Say("")
 }
 
 // excerpts lists what an assertion cites. An excerpt is wrapped, not truncated, because a command's outcome is at its end.

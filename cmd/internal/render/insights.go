@@ -12,20 +12,25 @@ import (
 
 // Insights writes a ranked list, with two examples of each. more says that the list was cut.
 func (p *Printer) Insights(all []*query.Insight, more bool) {
-	const indent, examples = 4, 2
 	for i, insight := range all {
-		p.insightHeading(fmt.Sprintf("%2d. ", i+1), insight)
-		p.insightBody(indent, insight)
-		for _, example := range insight.Examples[:min(len(insight.Examples), examples)] {
-			p.briefExample(indent, example)
-		}
-		p.Say("%*s%s %s\n", indent, "", p.faint("Stopped?"), p.checkCommand(insight))
+		p.BriefInsight(fmt.Sprintf("%2d. ", i+1), insight)
 	}
 	p.Say("Costs are estimates at list prices, and not savings.")
 	p.Say("%s gives one with its definition and more examples; %s gives a cited record.", p.Command("insights ID"), p.Command("native EVENT"))
 	if more {
 		p.Say("There are more: add %s.", p.bold(fmt.Sprint("--limit ", 2*len(all))))
 	}
+}
+
+// BriefInsight writes an entry of a list, after its number or bullet.
+func (p *Printer) BriefInsight(lead string, insight *query.Insight) {
+	const indent, examples = 4, 2
+	p.insightHeading(lead, insight)
+	p.insightBody(indent, insight)
+	for _, example := range insight.Examples[:min(len(insight.Examples), examples)] {
+		p.briefExample(indent, example)
+	}
+	p.Say("%*s%s %s\n", indent, "", p.faint("Stopped?"), p.checkCommand(insight))
 }
 
 // Insight writes one insight in full.

@@ -15,7 +15,7 @@ type Printer struct {
 	// Width is the number of columns that free text is truncated or wrapped to.
 	Width  int
 	Colour bool
-	// Program is how a suggested command starts.
+	// Program is how a suggested command starts. It is empty for an agent, which has tools in place of commands.
 	Program string
 }
 
@@ -24,7 +24,7 @@ func (p *Printer) Say(format string, v ...any) { fmt.Fprintf(p.Out, format+"\n",
 
 // Command returns a command to suggest.
 func (p *Printer) Command(format string, v ...any) string {
-	return p.colourise(p.Program+" "+fmt.Sprintf(format, v...), text.FgCyan)
+	return p.colourise(joinGiven(" ", p.Program, fmt.Sprintf(format, v...)), text.FgCyan)
 }
 
 func (p *Printer) colourise(s string, colours ...text.Color) string {

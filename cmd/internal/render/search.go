@@ -16,6 +16,18 @@ import (
 // hitsPerAttempt is how many hits of each attempt are shown, unless the request names an attempt or a limit.
 const hitsPerAttempt = 3
 
+// HitSample holds the excerpts of the hits that stand for one attempt.
+type HitSample map[string]bool
+
+// Take adds a hit, unless the sample has enough, or the same words. It reports whether it did.
+func (s HitSample) Take(hit *query.SearchHit) bool {
+	if len(s) == hitsPerAttempt || s[hit.Excerpt] {
+		return false
+	}
+	s[hit.Excerpt] = true
+	return true
+}
+
 // HitList writes the hits of a search as they arrive, under a heading for each attempt.
 type HitList struct {
 	*Printer
@@ -23,7 +35,7 @@ type HitList struct {
 
 	attempt string
 	// shown holds the lines that the attempt has had, and hidden counts its other hits.
-	shown  map[string]bool
+	shown  HitSample
 	hidden int
 
 	first          *query.SearchHit
@@ -38,9 +50,14 @@ func (l *HitList) Attempt() string { return l.attempt }
 // StartAttempt writes the heading for the next hits.
 func (l *HitList) StartAttempt(row *contracts.Attempt) {
 	l.endAttempt()
-	l.attempt, l.shown, l.hidden = row.ID, map[string]bool{}, 0
+	l.attempt, l.shown, l.hidden = row.ID, HitSample{}, 0
 	l.attempts++
-	l.Say("%s", l.bold(truncate(cmp.Or(row.Title, orEmpty(row.Task), "An attempt without a prompt"), l.Width)))
+	l.HitHeading(row)
+}
+
+// HitHeading writes which attempt the next hits are in.
+func (p *Printer) HitHeading(row *contracts.Attempt) {
+	p.Say("%s", p.bold(truncate(cmp.Or(row.Title, orEmpty(row.Task), "An attempt without a prompt"), p.Width)))
 	facts := []string{"attempt " + idPrefix(row.ID, shortID), row.Harness}
 	if row.Started != 0 {
 		facts = append(facts, formatTime(row.Started, time.DateOnly))
@@ -48,7 +65,7 @@ func (l *HitList) StartAttempt(row *contracts.Attempt) {
 	if place := cmp.Or(orEmpty(row.Repository), orEmpty(row.Project)); place != "" {
 		facts = append(facts, place)
 	}
-	l.Say("%s", l.faint(truncate(strings.Join(facts, " · "), l.Width)))
+	p.Say("%s", p.faint(truncate(strings.Join(facts, " · "), p.Width)))
 }
 
 func (l *HitList) endAttempt() {
@@ -63,22 +80,24 @@ func (l *HitList) endAttempt() {
 
 // Add writes a hit, or only counts it if the attempt has shown enough, or the same words.
 func (l *HitList) Add(hit *query.SearchHit) {
-	const labelWidth = 14
 	l.hits++
 	l.first = cmp.Or(l.first, hit)
 	showsAll := l.Request.Attempt != "" || l.Request.Limit > 0
-	if !showsAll && (len(l.shown) == hitsPerAttempt || l.shown[hit.Excerpt]) {
+	if !showsAll && !l.shown.Take(hit) {
 		l.hidden++
 		return
 	}
-	if !showsAll {
-		l.shown[hit.Excerpt] = true
-	}
+	l.Hit(hit)
+}
+
+// Hit writes a hit on one line.
+func (p *Printer) Hit(hit *query.SearchHit) {
+	const labelWidth = 14
 	label := text.Pad(truncate(hitLabel(&hit.Event), labelWidth), labelWidth, ' ')
 	if hit.Status.Failure() {
-		label = l.colourise(label, text.FgRed)
+		label = p.colourise(label, text.FgRed)
 	}
-	l.Say("  %s  %s  %s", l.faint(idPrefix(hit.ID, shortEventID)), label, l.excerpt(hit, l.Width-shortEventID-labelWidth-6))
+	p.Say("  %s  %s  %s", p.faint(idPrefix(hit.ID, shortEventID)), label, p.excerpt(hit, p.Width-shortEventID-labelWidth-6))
 }
 
 // hitLabel says whose words a hit is in.
