@@ -37,6 +37,11 @@ type Event struct {
 	Usage      Usage    `json:"usage,omitzero"`
 	Cumulative bool     `json:"cumulative,omitzero"`
 	Value      *float64 `json:"value,omitzero"`
+	// Cost is the estimate for the tokens of a response or usage event, and AttemptCost that for all of its attempt's up to and
+	// including it, each request once. They and the attempt's Project are filled in for a listing or a feed, and never stored.
+	Cost        *Observation `json:"estimatedCostUsd,omitzero"`
+	AttemptCost *Observation `json:"attemptCostUsd,omitzero"`
+	Project     string       `json:"project,omitzero"`
 	// SideRequest says that the harness asked a model for this, as for a summary, and recorded no response.
 	SideRequest bool `json:"sideRequest,omitzero"`
 

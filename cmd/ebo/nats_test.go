@@ -138,6 +138,7 @@ func TestTheClientsExamplesRun(t *testing.T) {
 	}
 	m.env = append(m.env, "EBO_SERVER="+strings.TrimSpace(m.run("url", "--role", "publisher")))
 	subscriber := m.start(m.program(filepath.Join(m.dir, "subscribe")), "listening")
+	alarm := m.start(m.program(filepath.Join(m.dir, "alarm"), "-limit", "0"), "listening")
 	text, publisher := transcript("sent", 50, 10), m.program(filepath.Join(m.dir, "publish"), "claude")
 	publisher.Stdin = bytes.NewReader(text)
 	check(t, publisher.Run())
@@ -147,6 +148,10 @@ func TestTheClientsExamplesRun(t *testing.T) {
 	m.eventually("the last call is printed", func() bool { return strings.Contains(subscriber.stdout.String(), `claude "Bash" "cat part49"`) })
 	if calls := strings.Count(subscriber.stdout.String(), "\n"); calls != 50 {
 		t.Errorf("%d calls were printed", calls)
+	}
+	m.eventually("the alarm is raised", func() bool { return strings.Contains(alarm.stdout.String(), " has cost $") })
+	if alarms := alarm.stdout.String(); strings.Count(alarms, "\n") != 1 || !strings.HasPrefix(alarms, m.ids("attempts")[0]) {
+		t.Errorf("the alarms are\n%s", alarms)
 	}
 }
 

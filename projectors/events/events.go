@@ -2,6 +2,7 @@ package events
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/effects"
@@ -17,6 +18,8 @@ type Events struct {
 	adapters    []contracts.Adapter
 	log         *streams.Log
 	tornRecords tornRecordCache
+	// priceTables holds parsed price tables, by digest.
+	priceTables sync.Map
 }
 
 // New returns a projector that reads the log's sources with the adapters. An earlier adapter outranks a later one.

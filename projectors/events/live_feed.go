@@ -51,7 +51,7 @@ func (ev *Events) newEvents(views worker.Views, after uint64, request query.Tail
 			copyPositions := a.copyPositions()
 			outranked := loadOutranked(bookmark, id)
 			outranked.addSince(a, sentUpTo)
-			for e := range readers.events(a, sentUpTo, views[Name].Checkpoint.Position) {
+			for e := range readers.events(a, ev.Prices(views), sentUpTo, views[Name].Checkpoint.Position) {
 				if position, copied := copyPositions[e.Origin.Record]; copied {
 					e.Position = min(e.Position, position)
 				}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 )
 
 const (
@@ -29,6 +30,7 @@ type incrementalReader struct {
 	*sequencer
 	*mergeState
 	dedup *deduplicator
+	costs *costCounter
 	// retractable holds the latest events whose only effect on the sequencer was to be counted.
 	retractable []retractableEvent
 }
@@ -36,15 +38,16 @@ type incrementalReader struct {
 type retractableEvent struct {
 	eventRef
 	originKey uint64
+	cost      countedCost
 }
 
 // revisableKinds are the kinds that harnesses restate as they go, and that no other event depends on.
 var revisableKinds = []contracts.Kind{contracts.KindResponse, contracts.KindUsage, contracts.KindTotal, contracts.KindCost}
 
-func newIncrementalReader(a *Attempt) *incrementalReader {
-	r := &incrementalReader{attemptID: a.Row.ID, sequencer: a.newSequencer(), dedup: a.newDeduplicator()}
+func newIncrementalReader(a *Attempt, table *prices.Table) *incrementalReader {
+	r := &incrementalReader{attemptID: a.Row.ID, sequencer: a.newSequencer(), dedup: a.newDeduplicator(), costs: newCostCounter(a, table)}
 	r.mergeState = a.newMergeState(r.dedup.dropped)
-	signature := fmt.Append(nil, a.Row.Harness, r.checks)
+	signature := fmt.Append(nil, a.Row.Harness, r.checks, r.costs.project, r.costs.model)
 	for _, p := range a.counted {
 		var keySum uint64
 		for key := range r.dedup.ownedByOthers[p.sessionID] {
@@ -58,12 +61,12 @@ func newIncrementalReader(a *Attempt) *incrementalReader {
 
 // events yields a suffix of [Attempt.Events] that includes all events that arrived after a position.
 // viewPosition is the position of the view that the attempt was opened in.
-func (cache *readerCache) events(a *Attempt, after, viewPosition uint64) iter.Seq[*contracts.Event] {
+func (cache *readerCache) events(a *Attempt, table *prices.Table, after, viewPosition uint64) iter.Seq[*contracts.Event] {
 	return func(yield func(*contracts.Event) bool) {
-		fresh := newIncrementalReader(a)
+		fresh := newIncrementalReader(a, table)
 		r := cache.take(a.Row.ID)
 		rearranged := slices.ContainsFunc(a.counted, (*openPart).rearranged)
-		canResume := r != nil && !rearranged && r.readUpTo <= after && r.signature == fresh.signature
+		canResume := r != nil && !rearranged && r.readUpTo <= after && r.signature == fresh.signature && r.costs.prices == table
 		if !canResume {
 			r = fresh
 		}
@@ -87,7 +90,8 @@ func (r *incrementalReader) resume(a *Attempt, yield func(*contracts.Event) bool
 			return false
 		}
 	}
-	r.attempt, r.yield = a, yield
+	r.attempt = a
+	r.yield = func(e *contracts.Event) bool { return yield(r.costs.price(e)) }
 	defer func() { r.attempt, r.yield = nil, nil }()
 	for p, e := range a.merge(r.mergeState) {
 		if !r.add(p, e) {
@@ -97,7 +101,7 @@ func (r *incrementalReader) resume(a *Attempt, yield func(*contracts.Event) bool
 		revisableOutcome := e.Kind == contracts.KindOutcome && !r.turnsByOutcome
 		if revisableOutcome || slices.Contains(revisableKinds, e.Kind) {
 			r.retractable = r.retractable[max(len(r.retractable)-maxRetractable, 0):]
-			r.retractable = append(r.retractable, retractableEvent{r.last, originKey(p, e)})
+			r.retractable = append(r.retractable, retractableEvent{r.last, originKey(p, e), r.costs.last})
 		}
 	}
 	return !r.mustRestart
@@ -106,7 +110,7 @@ func (r *incrementalReader) resume(a *Attempt, yield func(*contracts.Event) bool
 // retract undoes the counting of an event that a later revision has replaced, and reports whether that was possible.
 func (r *incrementalReader) retract(ref eventRef) bool {
 	i := slices.IndexFunc(r.retractable, func(e retractableEvent) bool { return e.eventRef == ref })
-	if i < 0 {
+	if i < 0 || !r.costs.retract(r.retractable[i].cost) {
 		return false
 	}
 	r.eventCount--

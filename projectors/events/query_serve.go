@@ -56,7 +56,7 @@ func (ev *Events) listEvents(
 			continue
 		}
 		ev.MaskFor(ctx, views, id)
-		for e := range a.Events() {
+		for e := range a.pricedEvents(ev.Prices(views)) {
 			if err := addIfRequested(e); err != nil {
 				return err
 			}

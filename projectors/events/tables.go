@@ -50,13 +50,15 @@ const (
 	importedEvidence store.Table[map[string][]string] = 'e' // attempt. The value has the ids of the events behind each observation.
 
 	checkCommands store.Table[[]contracts.CheckCommand] = 'g' // no key
+	priceTable    store.Table[string]                   = 'h' // no key
+	priceDigest   store.Table[uint64]                   = 'i' // no key
 )
 
 func layouts() []string {
 	return []string{
 		sources.Layout(), parserStates.Layout(), chunks.Layout(), receipts.Layout(), sessions.Layout(),
 		parts.Layout(), blockIndexes.Layout(), blocks.Layout(), checkCommands.Layout(), importedAttempts.Layout(), importedEvidence.Layout(),
-		predecessors.Layout(), cutRecords.Layout(),
+		predecessors.Layout(), cutRecords.Layout(), priceTable.Layout(), priceDigest.Layout(),
 	}
 }
 

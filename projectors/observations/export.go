@@ -9,7 +9,7 @@ import (
 // FillExport fills in an attempt's observations, the lines that they add up from, and the rates behind its estimated cost. It
 // returns, for each event, the names of the observations that count it.
 func (o *Observations) FillExport(views worker.Views, a *events.Attempt, into *export.Results) map[string][]string {
-	counts, table := map[string][]string{}, o.prices(views[Name])
+	counts, table := map[string][]string{}, o.events.Prices(views)
 	named := namedModel(views[Name], &a.Row)
 	models := []string{named}
 	for _, cell := range measure(a, table, named, func(name, event string) { counts[event] = append(counts[event], name) }) {

@@ -5,9 +5,6 @@ package observations
 import (
 	"context"
 	"fmt"
-	"sync"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
@@ -27,9 +24,6 @@ const (
 	measured         store.Table[Measured]         = 'r' // attempt
 	insightSummaries store.Table[insights.Summary] = 'i' // attempt
 
-	priceTable  store.Table[string] = 'p' // no key
-	priceDigest store.Table[uint64] = 'd' // no key
-
 	// These hold the model that a label or a study names. A label that was removed is stored as an empty string.
 	labelledModel store.Table[string] = 'l' // attempt
 	labelledAt    store.Table[int64]  = 't' // attempt: when that label was made
@@ -39,8 +33,6 @@ const (
 // Observations builds and reads the observations view.
 type Observations struct {
 	events *events.Events
-	// tables holds parsed price tables, by digest.
-	tables sync.Map
 }
 
 // New returns the projector that measures the attempts of an events view.
@@ -49,42 +41,16 @@ func New(upstream *events.Events) *Observations { return &Observations{events: u
 // Projector returns the projector that builds the view.
 func (o *Observations) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 4, DependsOn: []string{measured.Layout(), labelledAt.Layout(), insightSummaries.Layout(), fmt.Sprint(Definitions(), insights.Version)},
+		Name: Name, Version: 5, DependsOn: []string{measured.Layout(), labelledAt.Layout(), insightSummaries.Layout(), fmt.Sprint(Definitions(), insights.Version)},
 		Recompute: o.recompute,
-		Apply: func(ctx context.Context, b *store.Batch, m *streams.Message) error {
+		Apply: func(_ context.Context, b *store.Batch, m *streams.Message) error {
 			applyModels(b, m)
-			return applyPrices(ctx, b, m)
+			if _, isTable := streams.Fact(m, prices.FactTable); isTable {
+				b.TouchAll(m.Position)
+			}
+			return nil
 		},
 	}
-}
-
-func applyPrices(_ context.Context, b *store.Batch, m *streams.Message) error {
-	fact, ok := streams.Fact(m, prices.FactTable)
-	if !ok {
-		return nil
-	}
-	// Any publisher can append a table, so a table that cannot be parsed is ignored.
-	if _, invalid := prices.Parse(fact.Table); invalid == nil {
-		priceTable.Set(b, "", string(fact.Table))
-		priceDigest.Set(b, "", xxhash.Sum64(fact.Table))
-		b.TouchAll(m.Position)
-	}
-	return nil
-}
-
-// prices returns the table in use, which is empty until the log has one.
-func (o *Observations) prices(view store.Reader) *prices.Table {
-	digest, _ := priceDigest.Get(view, "")
-	if table, ok := o.tables.Load(digest); ok {
-		return table.(*prices.Table)
-	}
-	text, _ := priceTable.Get(view, "")
-	table, err := prices.Parse([]byte(text))
-	if err != nil {
-		return &prices.Table{}
-	}
-	o.tables.Store(digest, table)
-	return table
 }
 
 func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id string) {
@@ -94,7 +60,7 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 		measured.Delete(b, id)
 		return
 	}
-	table, named := o.prices(b), namedModel(b, &a.Row)
+	table, named := o.events.Prices(upstream), namedModel(b, &a.Row)
 	detector := insights.NewDetector(a.Dir)
 	pass := &measurement{attempt: a, prices: table}
 	made, history := artifacts.NewCollector(a.Dir), repository.NewHistoryReader(a.Dir)

@@ -18,7 +18,7 @@ func (o *Observations) Serve(s *streams.Service, p *worker.Pipeline) error {
 	return errors.Join(
 		worker.AnswerFromFacts(s, p, Name, query.Observations, o.explain),
 		worker.AnswerFromFacts(s, p, Name, query.Prices, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[*prices.Table]) error {
-			return rows.Add(o.prices(views[Name]))
+			return rows.Add(o.events.Prices(views))
 		}),
 	)
 }
@@ -30,7 +30,7 @@ func (o *Observations) explain(_ context.Context, views worker.Views, attempt st
 		return err
 	}
 	a, cited := o.events.Open(views, id), map[string][]string{}
-	parts := measure(a, o.prices(views[Name]), namedModel(views[Name], &a.Row), func(name, event string) { cited[name] = append(cited[name], event) })
+	parts := measure(a, o.events.Prices(views), namedModel(views[Name], &a.Row), func(name, event string) { cited[name] = append(cited[name], event) })
 	for _, name := range Names(a.Row.Observations) {
 		row := query.ExplainedObservation{Definition: Define(name), Observation: a.Row.Observations[name], Tools: map[string]float64{}}
 		for _, cell := range parts {

@@ -53,7 +53,7 @@ func (o *Observations) CostByTurn(views worker.Views, a *events.Attempt, turns i
 		amount contracts.Observation
 	}
 	var parts []part
-	m := &measurement{attempt: a, prices: o.prices(views[Name])}
+	m := &measurement{attempt: a, prices: o.events.Prices(views)}
 	m.watch = func(at location, name string, amount contracts.Observation) {
 		if name == contracts.EstimatedCost {
 			parts = append(parts, part{at, amount})

@@ -87,6 +87,9 @@ func eventSummary(e *contracts.Event) string {
 		if e.Usage.NotFinal {
 			parts[3] = "≥" + parts[3]
 		}
+		if e.Cost != nil && e.Cost.Value != nil {
+			parts[4] = "out, " + formatAmount(*e.Cost, "USD")
+		}
 	case contracts.KindReturn:
 		parts = []string{e.Child, string(e.Status), e.Text}
 		if e.Value != nil {
