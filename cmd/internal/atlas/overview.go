@@ -39,6 +39,7 @@ func handleOverview(pc *pageContext) (any, error) {
 		return nil, err
 	}
 	p.Link = func(pairs ...string) string { return pc.URLWithFilters("/attempts", pairs...) }
+	p.CostURL = pc.URLWithFilters("/cost")
 	return p, nil
 }
 

@@ -23,6 +23,8 @@ type Summary struct {
 	Qualifications []*query.Group `json:"qualifications"`
 	// Link, unless nil, returns the URL that lists these attempts, narrowed by further parameters (names and values in turn).
 	Link func(pairs ...string) string `json:"-"`
+	// CostURL, unless empty, is the URL of the breakdown of these attempts' cost.
+	CostURL string `json:"-"`
 }
 
 // AskSummary asks a node for a report, and for the groups behind its charts.
@@ -196,8 +198,8 @@ func (s *Summary) Gaps() any {
 	}
 	add(link{"how it ended", s.URL("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
 	for _, d := range projectors.Observations() {
-		// The reported cost is left out: few harnesses record one, and the estimate does not need it.
-		if m := total.Observations[d.Name]; m != nil && d.Name != contracts.ReportedCost {
+		// Of the costs, only the estimate is listed. Few harnesses report one, and the buckets lack what their tokens do.
+		if m := total.Observations[d.Name]; m != nil && (d.Unit != "USD" || d.Name == contracts.EstimatedCost) {
 			reasons := append(m.Gaps().Reasons(), m.Reason)
 			add(link{observationLabel(d.Name), s.URL("lacking", d.Name)}, reasons[0], m.Lacking)
 		}

@@ -20,7 +20,7 @@ func escapeMarkdown(s string) string {
 // ReportMarkdown writes a report's tables and notes.
 func ReportMarkdown(out io.Writer, r *report.Report) {
 	view := reportView{r}
-	markdown(out, view.grids(escapeMarkdown), view.notes())
+	markdown(out, view.documentGrids(escapeMarkdown), view.notes())
 }
 
 // markdown writes tables and notes. The cells must already be escaped; the notes are escaped here.

@@ -25,6 +25,8 @@ func TemplateFuncs() map[string]any {
 
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
+		"costParts":       report.CostParts,
+		"costNotes":       costNotes,
 		"absentCallsNote": absentCallsNote,
 	}
 }
@@ -40,7 +42,7 @@ type Table struct {
 
 func reportTables(r *report.Report) (all []Table) {
 	view := reportView{r}
-	for _, g := range view.grids(noEscape) {
+	for _, g := range view.documentGrids(noEscape) {
 		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
 		for _, header := range g.headers {
 			name, numeric := strings.CutPrefix(header, ">")

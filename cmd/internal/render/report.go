@@ -10,6 +10,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
 )
@@ -28,11 +29,12 @@ func (r reportView) columns() []column {
 	if r.OfCalls() {
 		return append(calls, column{"repeated", contracts.RepeatedCalls, false})
 	}
-	return append(calls, []column{
-		{"tests", contracts.TestRuns, false}, {"requests", contracts.ModelRequests, false}, {"input", contracts.InputTokens, false},
-		{"cache read", contracts.CacheReadTokens, false}, {"cache write", contracts.CacheWriteTokens, false},
-		{"output", contracts.OutputTokens, false}, {"est. cost", contracts.EstimatedCost, false},
-	}...)
+	// There is room for either dollars or tokens.
+	buckets := bucketColumns(prices.Bucket.Tokens)
+	if r.hasEstimate() {
+		buckets = bucketColumns(prices.Bucket.Cost)
+	}
+	return slices.Concat(calls, []column{{"requests", contracts.ModelRequests, false}}, buckets, []column{estimateColumn})
 }
 
 func (c column) of(g *query.Group) string {
@@ -83,6 +85,25 @@ func (r reportView) grids(escape func(string) string) []*grid {
 	}
 	all := []*grid{totals, r.spreads(escape), r.success(escape), r.findings(escape), r.behaviours(escape)}
 	return slices.DeleteFunc(all, func(g *grid) bool { return g == nil })
+}
+
+// documentGrids returns the tables of a document, which also has room for the test runs and the tokens.
+func (r reportView) documentGrids(escape func(string) string) []*grid {
+	all := r.grids(escape)
+	if r.OfCalls() {
+		return all
+	}
+	headers, columns := []string{"test runs"}, []column{{name: contracts.TestRuns}}
+	for _, c := range bucketColumns(prices.Bucket.Tokens) {
+		headers, columns = append(headers, c.header+" tokens"), append(columns, c)
+	}
+	tokens := r.withShortKeys().byGroup("Test runs and tokens", escape, headers, func(g *query.Group) (cells []string) {
+		for _, c := range columns {
+			cells = append(cells, c.of(g))
+		}
+		return cells
+	})
+	return slices.Insert(all, 1, tokens)
 }
 
 // byGroup returns a table of numbers with a row for each group.
@@ -137,7 +158,7 @@ func (r reportView) notes() (notes []string) {
 	if len(lacking) > 0 {
 		notes = append(notes, "≥ marks a lower bound. Attempts with an unknown or partial value: "+strings.Join(lacking, ", ")+".")
 	}
-	notes = append(notes, r.gapNotes()...)
+	notes = append(notes, r.gapNotes(r.columns())...)
 	if note := absentCallsNote(r.Report); note != "" {
 		notes = append(notes, note)
 	}
@@ -147,13 +168,7 @@ func (r reportView) notes() (notes []string) {
 	if r.OfCalls() {
 		return notes
 	}
-	cost := r.Total.Observations[contracts.EstimatedCost]
-	if cost.RateDate != "" {
-		notes = append(notes, "Cost is an estimate at list prices, not a charge. Its oldest rates are of "+cost.RateDate+".")
-	}
-	if models := r.Total.UnpricedModels; len(models) > 0 {
-		notes = append(notes, unpricedNote(models))
-	}
+	notes = append(notes, r.priceNotes()...)
 	if verified := r.Total.Rates["verified"]; verified.Value != nil && len(verified.Exclusions) > 0 {
 		notes = append(notes, "Success leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")
 	}
@@ -177,6 +192,9 @@ func (r reportView) notes() (notes []string) {
 // Report writes a report's tables, and what they leave out.
 func (p *Printer) Report(r *report.Report) {
 	view := reportView{r}
+	if summary := view.costSummary(); summary != "" {
+		p.Say("%s\n", summary)
+	}
 	p.tablesAndNotes(view.grids(noEscape), view.notes())
 }
 

@@ -14,10 +14,10 @@ import (
 const maxGapNotes = 5
 
 // gapNotes gives the most common reasons why the totals are not exact, each with its columns.
-func (r reportView) gapNotes() (notes []string) {
+func (r reportView) gapNotes(columns []column) (notes []string) {
 	attempts := query.Exclusions{}
 	headers := map[string][]string{}
-	for _, c := range r.columns() {
+	for _, c := range columns {
 		if c.rate {
 			continue
 		}

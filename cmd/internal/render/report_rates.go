@@ -49,9 +49,9 @@ func (r reportView) spreads(escape func(string) string) *grid {
 	if !slices.ContainsFunc(r.Groups, func(g *query.Group) bool { return g.Attempts > 1 }) {
 		return nil
 	}
-	headers := []string{"median (quartiles): calls", "output", "est. cost", "duration"}
+	headers := []string{"median (quartiles): calls", "est. cost", "active time"}
 	return r.byGroup("A typical attempt", escape, headers, func(g *query.Group) (cells []string) {
-		for _, name := range []string{contracts.ToolCalls, contracts.OutputTokens, contracts.EstimatedCost, contracts.Duration} {
+		for _, name := range []string{contracts.ToolCalls, contracts.EstimatedCost, contracts.ActiveSeconds} {
 			cells = append(cells, typicalValue(g.Observations[name]))
 		}
 		return cells

@@ -1,0 +1,56 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ebo/ebo/cmd/internal/app/report"
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/prices"
+)
+
+// bucketColumns returns a column for the observation that name gives each bucket.
+func bucketColumns(name func(prices.Bucket) string) (all []column) {
+	for _, b := range prices.Buckets {
+		all = append(all, column{header: strings.TrimPrefix(b.String(), "uncached "), name: name(b)})
+	}
+	return all
+}
+
+var estimateColumn = column{header: "est. cost", name: contracts.EstimatedCost}
+
+// hasEstimate reports whether any attempt of the report has a cost.
+func (r reportView) hasEstimate() bool {
+	return !r.OfCalls() && r.Total.Observations[contracts.EstimatedCost].Value != nil
+}
+
+// costSummary says in one sentence where the money goes. It is empty if nothing has a cost.
+func (r reportView) costSummary() string {
+	var shares []string
+	for _, part := range report.CostParts(r.Total) {
+		if part.Share != nil && *part.Share > 0 {
+			shares = append(shares, part.Name+" "+formatPercent(part.Share))
+		}
+	}
+	if len(shares) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Estimated cost %s. Of that: %s.", estimateColumn.of(r.Total), strings.Join(shares, ", "))
+}
+
+// priceNotes says what the estimate is, and which models it leaves out.
+func (r reportView) priceNotes() (notes []string) {
+	if date := r.Total.Observations[contracts.EstimatedCost].RateDate; date != "" {
+		notes = append(notes, "Cost is an estimate at list prices, not a charge. Its oldest rates are of "+date+".")
+	}
+	if models := r.Total.UnpricedModels; len(models) > 0 {
+		notes = append(notes, unpricedNote(models))
+	}
+	return notes
+}
+
+// costNotes is the notes of a report that concern its cost.
+func costNotes(r *report.Report) []string {
+	view := reportView{r}
+	return append(view.gapNotes(append(bucketColumns(prices.Bucket.Cost), estimateColumn)), view.priceNotes()...)
+}
