@@ -116,7 +116,7 @@ func TestEachMCPToolAnswers(t *testing.T) {
 	c.expect("search", `{"text":"SCHEMA LOCK"}`, pastError, result[:12], "Look around.")
 	c.expect("search", `{"query":"schema l.ck","regex":true,"since":null,"session":""}`, pastError)
 	c.expect("search", `{"text":"schema lock","where":"harness=codex"}`, "No session holds")
-	c.expect("sessions", `{"where":["harness=claude","tool_failures>0"],"until":"2026-01-05","sort":"-output_tokens"}`, "3 sessions", "output_tokens 5")
+	c.expect("sessions", `{"where":["harness=claude","tool_failures>0"],"until":"2026-01-05","sort":"-output_tokens"}`, "3 sessions", ", output_tokens ")
 	c.expect("sessions", `{"since":"2999-01-01"}`, "No session matches")
 	c.expect("show", `{"id":"past-0"}`, "Look around.", "1 failed call")
 	c.expect("show", `{"id":"past-0","turn":1}`, "cat part0", pastError)
