@@ -91,7 +91,8 @@ const (
 	// KindFileChange follows a call that changed a file: Call, Changes.
 	KindFileChange Kind = "file-change"
 
-	// KindCommit follows a call that made a commit: Call, Name (its hash, as long as the output has it), Text (its subject).
+	// KindCommit follows a call that made a commit: Call, Name (its hash, as long as the output has it), Text (its subject,
+	// or else the command that made it).
 	KindCommit Kind = "commit"
 	// KindPullRequest says that the session opened, or was linked to, a pull request: Text (its URL), and Call if one opened it.
 	KindPullRequest Kind = "pull-request"

@@ -53,7 +53,7 @@ var (
 	oneWord    = regexp.MustCompile(`^\p{Latin}+[.!?]*$`)
 	openingTag = regexp.MustCompile(`^<([A-Za-z][\w-]*)(?: [^<>\n]*)?>`)
 	// openingHeading matches a Markdown heading that comes first, or after one line that ends in a colon.
-	openingHeading = regexp.MustCompile(`^(?:[^\n]{1,80}:\s*\n)?#{1,3} +([^\n]+)`)
+	openingHeading = regexp.MustCompile(`^(?:[^#\n][^\n]{0,80}:\s*\n)?#{1,3} +([^\n]+)`)
 	labelHeading   = regexp.MustCompile(`(?m)^#{1,3} +[^\n]+:[ \r]*\n`)
 )
 

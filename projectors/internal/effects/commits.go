@@ -136,6 +136,7 @@ func (l *line) unreportedCommit(i int) gitoutput.Commit {
 	return commit
 }
 
-func commitEvent(c gitoutput.Commit) contracts.Event {
-	return contracts.Event{Kind: contracts.KindCommit, Name: c.Hash, Text: contracts.Clip(c.Subject, maxSummary), Heuristic: true}
+func commitEvent(c gitoutput.Commit, madeBy *shell.Command) contracts.Event {
+	text := cmp.Or(c.Subject, strings.Join(madeBy.Args, " "))
+	return contracts.Event{Kind: contracts.KindCommit, Name: c.Hash, Text: contracts.Clip(text, maxSummary), Heuristic: true}
 }

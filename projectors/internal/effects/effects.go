@@ -10,7 +10,7 @@ import (
 )
 
 // Version rises whenever Of may give other events for the same call.
-const Version = 8
+const Version = 9
 
 // An event keeps at most this many bytes of each derived text.
 const (
@@ -52,7 +52,7 @@ func Of(call, result *contracts.Event, custom []contracts.CheckCommand) []contra
 	commits, opened := l.commits(), 0
 	for i := range l.commands {
 		for _, commit := range commits[i] {
-			events = append(events, commitEvent(commit))
+			events = append(events, commitEvent(commit, &l.commands[i]))
 		}
 		if l.commands[i].OpensPullRequest() {
 			opened++
