@@ -77,7 +77,7 @@ func (p *comparePage) setDefaults(total *query.Group) {
 		params.Del("left")
 		params.Del("right")
 	}
-	for _, key := range []string{"condition", "model", "harness", "project"} {
+	for _, key := range []string{"condition", "model", "harness", "version", "repository", "project"} {
 		i := slices.IndexFunc(p.Facets, func(f query.Facet) bool { return f.Key == key && len(f.Values) > 1 })
 		if i < 0 || params.Has("left") || params.Has("right") || params.Has("split") {
 			continue
@@ -143,7 +143,7 @@ func (p *comparePage) IsRubric() bool { return strings.HasPrefix(p.Measure(), "r
 
 // MatchOptions lists the keys that pairs can be matched by.
 func (p *comparePage) MatchOptions() []string {
-	all := []string{"task", "task,trial", "project", "model", "harness"}
+	all := []string{"task", "task,trial", "repository", "project", "model", "harness"}
 	if current := p.pc.Param("match"); current != "" && !slices.Contains(all, current) {
 		all = append(all, current)
 	}

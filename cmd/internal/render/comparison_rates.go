@@ -59,6 +59,8 @@ func formatRate(value float64, unit string) string {
 	switch {
 	case unit == unitShare:
 		return fmt.Sprintf("%.2f%%", 100*value)
+	case unit == "calls":
+		return fmt.Sprintf("%.2f", value)
 	case unit == "USD" && value < 10:
 		return fmt.Sprintf("$%.3f", value)
 	}

@@ -27,6 +27,9 @@ func (r reportView) withShortKeys() reportView {
 			if key == "project" || key == "repository" && isFolder(name) {
 				name = uniqueSuffix(name, suffixCounts[key])
 			}
+			if key == "repository" && name != *value {
+				name = "…/" + name // so that it is not taken for OWNER/NAME
+			}
 			copied.Groups[i].Key[key] = new(truncate(name, keyWidth))
 		}
 	}

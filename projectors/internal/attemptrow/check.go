@@ -131,6 +131,9 @@ func likelyKey(name string, keys []string) (likely string) {
 	least := min(len(name)/2, 2) + 1
 	for _, key := range keys {
 		distance := levenshtein.ComputeDistance(name, strings.ToLower(key))
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(key)))) {
+			distance = 1 // two letters were swapped
+		}
 		if distance < least {
 			likely, least = key, distance
 		}

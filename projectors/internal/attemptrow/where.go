@@ -98,7 +98,7 @@ func repositoryMatcher() func(row *Row, value, wanted string) bool {
 			name = row.view.FindRepository(wanted)
 			found[wanted] = name
 		}
-		return value == cmp.Or(name, wanted) || name == "" && artifacts.EndsWith(value, strings.TrimRight(wanted, "/"))
+		return value == cmp.Or(name, wanted) || name == "" && artifacts.EndsWith(value, strings.TrimPrefix(strings.TrimRight(wanted, "/"), "…/"))
 	}
 }
 

@@ -8,68 +8,6 @@ import (
 	"strings"
 )
 
-// node is a remote, or else a folder. A folder's node stands for its attempts that show no remote.
-// The nodes of one repository form a tree, whose root is a remote if any of them is.
-type node struct {
-	remote   remote
-	folder   string
-	attempts int
-	// moved is set for a remote whose host said that it has another URL now.
-	moved  bool
-	parent *node
-}
-
-func (n *node) root() *node {
-	for n.parent != nil {
-		n.parent = cmp.Or(n.parent.parent, n.parent)
-		n = n.parent
-	}
-	return n
-}
-
-func (n *node) isRemote() bool { return n.folder == "" }
-
-func last(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
-}
-
-// compareNodes puts first the node that a repository is better named after.
-func compareNodes(x, y *node) int {
-	return cmp.Or(
-		last(!x.isRemote())-last(!y.isRemote()), last(x.moved)-last(y.moved), last(x.remote.hasAlias())-last(y.remote.hasAlias()),
-		len(x.folder)-len(y.folder), y.attempts-x.attempts, strings.Compare(x.folder, y.folder), strings.Compare(x.remote.url(), y.remote.url()))
-}
-
-func unite(x, y *node) {
-	x, y = x.root(), y.root()
-	switch {
-	case x == y:
-	case compareNodes(x, y) < 0:
-		y.parent = x
-	default:
-		x.parent = y
-	}
-}
-
-// uniteIfOne unites nodes, unless that would unite different remotes.
-func uniteIfOne(nodes ...*node) {
-	var known *node
-	for _, n := range nodes {
-		if root := n.root(); root.isRemote() {
-			if known != nil && known != root {
-				return
-			}
-			known = root
-		}
-	}
-	for _, n := range nodes {
-		unite(nodes[0], n)
-	}
-}
-
 // clone is the attempts that have the same folder and the same remote.
 type clone struct {
 	node *node
@@ -81,16 +19,19 @@ type clone struct {
 
 type joiner struct {
 	// nodes are keyed by a remote's key, or by a folder after a zero byte.
-	nodes   map[string]*node
-	clones  map[uint64]*clone
-	commits map[uint64][]*node
-	moves   map[[2]*node]bool
+	nodes    map[string]*node
+	clones   map[uint64]*clone
+	commits  map[uint64][]*node
+	moves    map[[2]*node]bool
+	packages map[*node][]string
 }
 
 // Join returns the repositories of all attempts. Its steps go from the surest evidence to the least sure. Only the first three
 // unite remotes.
 func Join(origins iter.Seq[Origin]) *Names {
-	j := &joiner{nodes: map[string]*node{}, clones: map[uint64]*clone{}, commits: map[uint64][]*node{}, moves: map[[2]*node]bool{}}
+	j := &joiner{
+		nodes: map[string]*node{}, clones: map[uint64]*clone{}, commits: map[uint64][]*node{}, moves: map[[2]*node]bool{}, packages: map[*node][]string{},
+	}
 	for o := range origins {
 		j.add(o)
 	}
@@ -103,6 +44,7 @@ func Join(origins iter.Seq[Origin]) *Names {
 	j.joinSharedFolders(trees)
 	j.joinGroupedWorktrees(trees)
 	j.joinSharedCommits()
+	j.joinByPackages()
 	j.joinSubfolders(trees)
 	return j.names()
 }
@@ -127,6 +69,9 @@ func (j *joiner) add(o Origin) {
 		if seen := j.commits[commit]; len(seen) == 0 || seen[len(seen)-1] != c.node {
 			j.commits[commit] = append(seen, c.node)
 		}
+	}
+	if o.Package != "" && !c.node.isRemote() && !slices.Contains(j.packages[c.node], o.Package) {
+		j.packages[c.node] = append(j.packages[c.node], o.Package)
 	}
 	if from, to := j.remoteNode(o.MovedFrom), j.remoteNode(o.MovedTo); from != nil && to != nil && from != to {
 		from.moved = true
@@ -237,6 +182,22 @@ func (j *joiner) joinSharedCommits() {
 	maps.DeleteFunc(j.commits, func(_ uint64, nodes []*node) bool { return len(nodes) < 2 })
 	for _, commit := range slices.Sorted(maps.Keys(j.commits)) {
 		uniteIfOne(j.commits[commit]...)
+	}
+}
+
+// joinByPackages joins a folder to the known remote that its packages are imported from.
+func (j *joiner) joinByPackages() {
+	for _, folder := range slices.SortedFunc(maps.Keys(j.packages), compareNodes) {
+		nodes := []*node{folder}
+		for _, name := range j.packages[folder] {
+			for name != "" && j.nodes[parseRemote(name).key()] == nil {
+				name = parent(name)
+			}
+			if name != "" {
+				nodes = append(nodes, j.nodes[parseRemote(name).key()])
+			}
+		}
+		uniteIfOne(nodes...)
 	}
 }
 

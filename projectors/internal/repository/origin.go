@@ -13,6 +13,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/artifacts"
+	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
 // maxCommits is the most commits that an origin keeps. One is enough to join two clones.
@@ -39,12 +40,14 @@ func OriginOf(row *contracts.Attempt, h History) Origin {
 // Clone identifies the attempts with the same folder and remote, which have the same repository.
 func (o Origin) Clone() uint64 { return xxhash.Sum64String(o.Folder + "\x00" + o.Remote) }
 
-// History is what git printed in an attempt's own folder.
+// History is what git and the tests printed in an attempt's own folder.
 type History struct {
 	// Commits holds a hash of each commit's id and subject.
 	Commits []uint64
 	// MovedFrom and MovedTo are the URLs of a repository whose host said that it has moved.
 	MovedFrom, MovedTo string
+	// Package is the import path of a Go package that was tested. It may start with the repository's URL.
+	Package string
 }
 
 // HistoryReader makes a [History] from an attempt's events.
@@ -53,20 +56,20 @@ type HistoryReader struct {
 	dir string
 	// away is set while the shell may be in another folder than dir.
 	away bool
-	// calls holds the calls that ran git in dir, and for each whether it listed commits.
-	calls map[string]bool
+	// calls holds the command of each call that may have run git or tests in dir.
+	calls map[string]string
 }
 
 // NewHistoryReader returns the reader for an attempt that worked in a folder.
 func NewHistoryReader(dir string) *HistoryReader {
-	return &HistoryReader{dir: artifacts.Resolve("", dir), calls: map[string]bool{}}
+	return &HistoryReader{dir: artifacts.Resolve("", dir), calls: map[string]string{}}
 }
 
 var (
-	changesFolder  = regexp.MustCompile(`(?:^|[\s;&|(])(?:cd|pushd)\s+["']?([^\s;&|)"']+)`)
-	runsElsewhere  = regexp.MustCompile(`\s-C\s|--git-dir|GIT_DIR|\b(?:ssh|docker|kubectl|submodule|clone)\s`)
+	changesFolder  = regexp.MustCompile(`^[\s;&|(]?cd\s+["']?([^\s;&|)"']+)`)
 	listsCommits   = regexp.MustCompile(`\bgit (?:--no-pager )?log\b`)
 	listedCommit   = regexp.MustCompile(`(?m)^[*| ]*([0-9a-f]{7,40}) (?:\([^)\n]*\) )?(.+)`)
+	testedPackage  = regexp.MustCompile(`(?m)^(?:ok  |FAIL)\t([\w.-]+/[\w./-]+)\t`)
 	movedElsewhere = regexp.MustCompile(`(?s)repository moved\. Please use the new location:\s+remote:\s+(\S+).*?\nTo (\S+)`)
 )
 
@@ -76,35 +79,36 @@ func (r *HistoryReader) Add(e *contracts.Event) {
 		r.addCall(e)
 		return
 	}
-	listed, own := r.calls[e.Call]
-	switch {
-	case !own:
-	case e.Kind == contracts.KindCommit:
+	switch command := r.calls[e.Call]; {
+	case command == "":
+	case e.Kind == contracts.KindCommit && effects.ActsIn(command, r.dir):
 		r.addCommit(e.Name, e.Text)
 	case e.Kind == contracts.KindResult:
-		r.addOutput(e.Text, listed)
+		r.addOutput(command, e.Text)
 	}
 }
 
 func (r *HistoryReader) addCall(e *contracts.Event) {
-	elsewhere := e.Path != "" && artifacts.Resolve(r.dir, e.Path) != r.dir
-	if !strings.Contains(e.Command, "cd ") && !strings.Contains(e.Command, "pushd ") {
-		elsewhere = elsewhere || r.away
-	} else {
-		for _, m := range changesFolder.FindAllStringSubmatch(e.Command, -1) {
+	// A shell may stay where an earlier call left it.
+	if at := strings.LastIndex(e.Command, "cd "); at >= 0 {
+		if m := changesFolder.FindStringSubmatch(e.Command[max(at-1, 0):]); m != nil {
 			r.away = artifacts.Resolve("", m[1]) != r.dir
-			elsewhere = elsewhere || r.away
 		}
 	}
-	if !elsewhere && !r.away && strings.Contains(e.Command, "git ") && !runsElsewhere.MatchString(e.Command) {
-		r.calls[e.Call] = listsCommits.MatchString(e.Command)
+	if !r.away && (strings.Contains(e.Command, "git ") || r.Package == "" && strings.Contains(e.Command, "test")) {
+		r.calls[e.Call] = e.Command
 	}
 }
 
-func (r *HistoryReader) addOutput(text string, listsCommits bool) {
-	if listsCommits && len(r.Commits) < maxCommits {
+func (r *HistoryReader) addOutput(command, text string) {
+	if len(r.Commits) < maxCommits && listsCommits.MatchString(command) && effects.ActsIn(command, r.dir) {
 		for _, m := range listedCommit.FindAllStringSubmatch(text, maxCommits) {
 			r.addCommit(m[1], m[2])
+		}
+	}
+	if r.Package == "" && strings.Contains(text, "\t") {
+		if m := testedPackage.FindStringSubmatch(text); m != nil && effects.ActsIn(command, r.dir) {
+			r.Package = m[1]
 		}
 	}
 	if m := movedElsewhere.FindStringSubmatch(text); m != nil {

@@ -23,6 +23,9 @@ var (
 
 func parseRemote(url string) remote {
 	url = strings.TrimSpace(url)
+	if url == "" {
+		return remote{}
+	}
 	for _, form := range []*regexp.Regexp{withScheme, scpLike, hostFirst} {
 		m := form.FindStringSubmatch(url)
 		if m == nil {

@@ -11,7 +11,7 @@ import (
 
 // summarize says which rates stand out.
 func summarize(r *query.RateComparison) string {
-	var clear, asRecorded []string
+	var certain, asRecorded []string
 	judged := 0
 	for _, m := range r.Measures {
 		switch {
@@ -20,7 +20,7 @@ func summarize(r *query.RateComparison) string {
 		case m.OnlyAsRecorded:
 			asRecorded = append(asRecorded, describeChange(m))
 		case m.Direction != query.DirectionUnclear:
-			clear = append(clear, describeChange(m))
+			certain = append(certain, describeChange(m))
 		}
 		judged++
 	}
@@ -29,15 +29,15 @@ func summarize(r *query.RateComparison) string {
 		return "There is nothing to compare: a side has no attempt that counts."
 	case judged == 0:
 		return fmt.Sprintf("There is too little to tell: a difference needs at least %d independent attempts or tasks on each side.", minUnits)
-	case len(clear)+len(asRecorded) == 0:
+	case len(certain)+len(asRecorded) == 0:
 		return "Nothing stands out: no difference is larger than chance would explain."
 	}
 	var sentences []string
-	if len(clear) > 0 {
-		sentences = append(sentences, "The right side has "+list(clear)+".")
+	if len(certain) > 0 {
+		sentences = append(sentences, "The right side has "+list(certain)+".")
 	}
 	if len(asRecorded) > 0 {
-		sentences = append(sentences, "As far as the records go, the right side has "+list(asRecorded)+"; what they lack could change that.")
+		sentences = append(sentences, "As far as the records go, the right side has "+list(asRecorded)+", but what they lack could explain that.")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -91,7 +91,7 @@ func (c *rateComparer) caveats() (all []string) {
 		all = append(all, fmt.Sprintf("the sides also differ in %s (left %s, right %s), which may be the cause", key, usual[left], usual[right]))
 	}
 	if !r.Matched {
-		all = append(all, "unmatched: the cohorts may differ in their tasks and in anything else")
+		all = append(all, "unmatched: the cohorts may differ in their tasks and in anything else; --where and --match-by compare like with like")
 	}
 	return all
 }

@@ -31,7 +31,7 @@ var usualRates = func() []usualRate {
 		observationRate(contracts.EstimatedCost, "turn", "cost per turn", "USD"),
 		observationRate(contracts.EstimatedCost, "call", "cost per call", "USD"),
 		observationRate(contracts.ActiveSeconds, "turn", "active time per turn", "seconds"),
-		observationRate(contracts.OutputTokens, "turn", "output tokens per turn", "tokens"),
+		contextRate(),
 		observationRate(contracts.ToolCalls, "turn", "calls per turn", "calls"),
 		observationRate(contracts.ToolFailures, "call", "failures per call", query.UnitShare),
 		observationRate(contracts.RepeatedCalls, "call", "repeats per call", query.UnitShare),
@@ -56,15 +56,36 @@ func observationRate(name, per, title, unit string) usualRate {
 	part, whole := attemptrow.StandardIndex(name), attemptrow.StandardIndex(denominators[per])
 	counted := unit == query.UnitShare
 	return usualRate{name, per, title, unit, counted, func(row *attemptrow.Row) fraction {
-		if part < 0 {
-			return fraction{unknown: "it is not measured"}
-		}
 		if math.IsNaN(row.Values[part]) || math.IsNaN(row.Values[whole]) {
 			return fraction{unknown: cmp.Or(row.Gap(part), row.Gap(whole))}
 		}
 		f := fraction{numerator: row.Values[part], denominator: int(row.Values[whole]), lacks: row.Gap(part)}
 		if counted && f.lacks == row.Gap(whole) {
 			f.lacks = ""
+		}
+		return f
+	}}
+}
+
+// contextRate is the mean size of a request's prompt, cached or not. Records show it exactly far more often than they do a cost.
+func contextRate() usualRate {
+	requests := attemptrow.StandardIndex(contracts.ModelRequests)
+	var buckets []int
+	for _, name := range []string{contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens} {
+		buckets = append(buckets, attemptrow.StandardIndex(name))
+	}
+	return usualRate{"context_tokens", "request", "context tokens per request", "tokens", false, func(row *attemptrow.Row) (f fraction) {
+		if math.IsNaN(row.Values[requests]) || math.IsNaN(row.Values[buckets[0]]) {
+			return fraction{unknown: cmp.Or(row.Gap(buckets[0]), row.Gap(requests))}
+		}
+		f.denominator = int(row.Values[requests])
+		for _, at := range buckets {
+			if !math.IsNaN(row.Values[at]) {
+				f.numerator += row.Values[at]
+			}
+			if row.Gap(at) != row.Gap(requests) {
+				f.lacks = cmp.Or(f.lacks, row.Gap(at))
+			}
 		}
 		return f
 	}}
