@@ -166,7 +166,7 @@ func TestBrowserKeepsAHostileTranscriptText(t *testing.T) {
 		}
 	}
 	for _, path := range []string{
-		"/?by=model", "/attempts", "/attempts?q=" + url.QueryEscape(hostile), "/attempts/hostile/events/" + prompt, "/attempts/hostile?show=events",
+		"/?by=model", "/cost", "/attempts", "/attempts?q=" + url.QueryEscape(hostile), "/attempts/hostile/events/" + prompt, "/attempts/hostile?show=events",
 		"/compare", "/compare/pair?a=hostile&b=plain", "/review?item=" + finding, "/operations", "/attempts/hostile",
 	} {
 		b.open(path)

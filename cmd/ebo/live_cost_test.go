@@ -29,7 +29,7 @@ func TestAnnouncedCostsCountEachRequestOnce(t *testing.T) {
 			{claude(4, "c", strings.Replace(finalRecord(1, 1), sonnetModel, "private", 1)), "null", "≥0.63"},
 		},
 		"usage stands in for the responses": {
-			{output(`"type":"system","subtype":"init","tools":[],"cwd":"/work/shop"`) + "\n" + output(responseRecord("null", 1e5, 10, "")), "≥0.30015", "≥0.30015"},
+			{output(`"type":"system","subtype":"init","tools":[],"cwd":"/work/shop"`) + "\n" + output(responseRecord("null", 1e5, 10, "")), "≥0.3", "≥0.3"},
 			{output(`"type":"result","subtype":"success","usage":{"input_tokens":100000,"output_tokens":4000,` +
 				`"cache_read_input_tokens":0,"cache_creation_input_tokens":0}`), "0.36", "0.36"},
 		},

@@ -31,7 +31,7 @@ func (r reportView) columns() []column {
 	}
 	// There is room for either dollars or tokens.
 	buckets := bucketColumns(prices.Bucket.Tokens)
-	if r.hasEstimate() {
+	if r.hasBucketCosts() {
 		buckets = bucketColumns(prices.Bucket.Cost)
 	}
 	return slices.Concat(calls, []column{{"requests", contracts.ModelRequests, false}}, buckets, []column{estimateColumn})

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/cmd/internal/app/report"
@@ -19,12 +20,12 @@ func bucketColumns(name func(prices.Bucket) string) (all []column) {
 
 var estimateColumn = column{header: "est. cost", name: contracts.EstimatedCost}
 
-// hasEstimate reports whether any attempt of the report has a cost.
-func (r reportView) hasEstimate() bool {
-	return !r.OfCalls() && r.Total.Observations[contracts.EstimatedCost].Value != nil
+// hasBucketCosts reports whether the cost of any bucket is known.
+func (r reportView) hasBucketCosts() bool {
+	return !r.OfCalls() && slices.ContainsFunc(prices.Buckets[:], func(b prices.Bucket) bool { return r.Total.Observations[b.Cost()].Value != nil })
 }
 
-// costSummary says in one sentence where the money goes. It is empty if nothing has a cost.
+// costSummary says in one sentence where the money goes. It is empty if no bucket has a cost.
 func (r reportView) costSummary() string {
 	var shares []string
 	for _, part := range report.CostParts(r.Total) {
@@ -32,7 +33,7 @@ func (r reportView) costSummary() string {
 			shares = append(shares, part.Name+" "+formatPercent(part.Share))
 		}
 	}
-	if len(shares) == 0 {
+	if len(shares) == 0 || !r.hasBucketCosts() {
 		return ""
 	}
 	return fmt.Sprintf("Estimated cost %s. Of that: %s.", estimateColumn.of(r.Total), strings.Join(shares, ", "))
