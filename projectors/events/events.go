@@ -18,6 +18,7 @@ type Events struct {
 	adapters    []contracts.Adapter
 	log         *streams.Log
 	tornRecords tornRecordCache
+	maskers     maskerCache
 	// priceTables holds parsed price tables, by digest.
 	priceTables sync.Map
 }

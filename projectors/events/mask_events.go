@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,24 +29,32 @@ func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptIDs
 
 // buildMasker returns a masker that knows the credentials in some attempts.
 func (ev *Events) buildMasker(ctx context.Context, views worker.Views, attemptIDs ...string) (*secrets.Masker, error) {
-	collector := newCredentialCollector()
+	all := new(secrets.Masker)
 	for _, id := range attemptIDs {
 		a := ev.Open(views, id)
 		if a == nil {
 			continue
 		}
-		for e := range a.Events() {
-			collector.add(e)
-		}
-		err := ev.FullTexts(ctx, a, func(full export.FullText) error {
-			collector.masker.Learn(full.Text)
-			return nil
-		})
+		masker, err := ev.maskers.get(views[Name].Checkpoint.Erasure, a, func() (*secrets.Masker, error) { return ev.learnCredentials(ctx, a) })
 		if err != nil {
 			return nil, err
 		}
+		all.LearnAll(masker)
 	}
-	return &collector.masker, nil
+	return all, nil
+}
+
+// learnCredentials reads an attempt's whole texts, and returns a masker that knows the credentials in them.
+func (ev *Events) learnCredentials(ctx context.Context, a *Attempt) (*secrets.Masker, error) {
+	collector := newCredentialCollector()
+	for e := range a.Events() {
+		collector.add(e)
+	}
+	err := ev.FullTexts(ctx, a, func(full export.FullText) error {
+		collector.masker.Learn(full.Text)
+		return nil
+	})
+	return &collector.masker, cmp.Or(err, a.view.Err())
 }
 
 // credentialCollector reads events in order, and teaches a masker the credentials that they reveal.

@@ -51,12 +51,20 @@ func insights(ctx context.Context, c *call) error {
 	if c.ID != "" {
 		write = c.page.printer.Insight
 	}
-	for insight, err := range streams.Ask(ctx, c.conn, query.Insights, query.InsightsRequest{Filter: c.filter, ID: c.ID}) {
-		if err != nil || !c.page.addRow(insight.ID, func() { write(insight) }) {
+	// To mask an insight the node reads each session that it quotes, so no more are asked for than the page may need.
+	offered := map[string]bool{}
+	for limit := 10; ; limit *= 2 {
+		some, err := streams.All(ctx, c.conn, query.Insights, query.InsightsRequest{Filter: c.filter, ID: c.ID, Limit: limit})
+		for _, insight := range some {
+			if !offered[insight.ID] && !c.page.addRow(insight.ID, func() { write(insight) }) {
+				return nil
+			}
+			offered[insight.ID] = true
+		}
+		if len(some) < limit {
 			return err
 		}
 	}
-	return nil
 }
 
 func listFindings(ctx context.Context, c *call) error {
@@ -64,6 +72,10 @@ func listFindings(ctx context.Context, c *call) error {
 	c.page.hint = findingHint
 	request := findings.Request{Filter: c.filter, Assessment: contracts.Assessment(c.Assessment)}
 	request.Filter.Attempt = c.Session
+	if c.Assessment == "" && c.Session == "" && len(c.Finding) == 0 {
+		request.Assessment = contracts.Adverse
+		c.page.none = "No adverse finding matches. With the assessment constructive, this tool lists what went well."
+	}
 	var all []*contracts.Assertion
 	for finding, err := range findings.List(ctx, c.conn, request) {
 		if err != nil {

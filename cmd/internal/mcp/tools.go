@@ -80,7 +80,7 @@ func tools() []tool {
 		description: "What agents did wrong or right in single turns, with cited evidence, such as claiming success after a failed test, " +
 			"or weakening a test. It gives a count for each rule, and then the findings: the adverse and newest first.",
 		parameters: ofList(sessionParameter, parameter{name: "assessment", choices: assessments,
-			field: func(a *arguments) any { return &a.Assessment }, description: "Only findings with this assessment"}),
+			field: func(a *arguments) any { return &a.Assessment }, description: "Only findings with this assessment. By default adverse, or all if a session or rule is named"}),
 	}, {
 		name: "report", title: "Totals and cost", run: totals,
 		description: `Totals of calls, failures, tokens, estimated cost and findings, for each group of sessions. It answers "where does our money go?" ` +

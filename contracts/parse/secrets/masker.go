@@ -39,6 +39,16 @@ func (m *Masker) LearnOutput(command, output string) {
 	}
 }
 
+// LearnAll learns what another masker has. It copies the values, so that they do not keep the texts that they came from in memory.
+func (m *Masker) LearnAll(other *Masker) {
+	if m.learnt == nil {
+		m.learnt = map[string]bool{}
+	}
+	for value, distinctive := range other.learnt {
+		m.learnt[strings.Clone(value)] = distinctive
+	}
+}
+
 // HasLearnt reports whether the masker has learnt any credential.
 func (m *Masker) HasLearnt() bool { return len(m.learnt) > 0 }
 

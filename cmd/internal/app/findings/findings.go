@@ -30,13 +30,14 @@ func List(ctx context.Context, conn *nats.Conn, request Request) iter.Seq2[*cont
 		rule = filter.Findings[0]
 		filter.Findings = nil
 	}
+	// The node leaves out other assessments, which saves it masking them, but an older one does not.
 	keep := func(a *contracts.Assertion) bool {
 		return (rule == "" || a.Rule == rule) &&
 			(request.Review == "" || a.Review == request.Review) &&
 			(request.Assessment == "" || a.Assessment == request.Assessment)
 	}
 	return func(yield func(*contracts.Assertion, error) bool) {
-		for row, err := range streams.Ask(ctx, conn, query.Assertions, filter) {
+		for row, err := range streams.Ask(ctx, conn, query.AssessedAs, query.AssessmentRequest{Filter: filter, Assessment: request.Assessment}) {
 			if (err != nil || keep(row)) && !yield(row, err) {
 				return
 			}
