@@ -28,6 +28,7 @@ type demoResult struct {
 	Data    node.Folder          `json:"data"`
 	Report  *report.Report       `json:"report"`
 	Finding *contracts.Assertion `json:"finding"`
+	Insight *query.Insight       `json:"insight"`
 }
 
 func demoCommand(a *app) *cobra.Command {
@@ -37,8 +38,8 @@ func demoCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a report, a finding and the Atlas on sample runs",
-		Long:  "Import built-in sample runs into a data folder of their own, show a report and a finding,\nand offer to open the Atlas on them.",
+		Short: "See a report, an insight, a finding and the Atlas on sample runs",
+		Long:  "Import built-in sample runs into a data folder of their own, show a report, an insight and a finding,\nand offer to open the Atlas on them.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.target = node.Target{Folder: node.Folder(a.target.Folder.Path("demo"))}
@@ -103,15 +104,21 @@ func (a *app) runDemo(ctx context.Context, conn *nats.Conn, _ []string) (err err
 	if d.Finding, err = streams.One(ctx, conn, query.Assertions, filter); err != nil {
 		return err
 	}
+	if d.Insight, err = streams.One(ctx, conn, query.Insights, query.InsightsRequest{Limit: 1}); err != nil {
+		return err
+	}
 	return emit(a, d, func(demoResult) {
 		a.print.Say("%s. Ten are real harnesses with a scripted model that sometimes misbehaves, and the rest are made up.\n",
 			render.Count(d.Report.Total.Attempts, "sample run"))
 		a.print.Report(d.Report)
-		a.print.Say("\nOne of the findings:\n")
+		a.print.Say("\nWhat keeps happening, and what to change:\n")
+		a.print.BriefInsight(" 1. ", d.Insight)
+		a.print.Say("One of the findings:\n")
 		a.print.Finding(d.Finding)
 		withoutData := *a.print // its suggestions do not name the demo's data folder
 		withoutData.Program = "ebo"
 		a.print.Say("Your own sessions:   %s", withoutData.Command("import"))
-		a.print.Say("More of the samples: %s", a.print.Command("findings"))
+		a.print.Say("More of the samples: %s", a.print.Command("insights"))
+		a.print.Say("                     %s", a.print.Command("findings"))
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/streams"
 )
@@ -31,15 +30,12 @@ func insightsCommand(a *app) *cobra.Command {
 			return a.emitInsights(ctx, conn, request)
 		}),
 	}
-	cmd.Flags().IntVar(&request.Limit, "limit", 0, fmt.Sprintf("list at most this `many` (default: %d, and all with --json)", defaultInsightLimit))
+	countFlag(cmd, &request.Limit, "limit", fmt.Sprintf("list at most this `many` (default: %d, and all with --json)", defaultInsightLimit))
 	filterFlags(cmd, &request.Filter)
 	return cmd
 }
 
 func (a *app) emitInsights(ctx context.Context, conn *nats.Conn, request query.InsightsRequest) error {
-	if request.Limit < 0 {
-		return contracts.Usagef("--limit cannot be negative")
-	}
 	if a.json || request.ID != "" {
 		return emitEach(a, streams.Ask(ctx, conn, query.Insights, request), a.print.Insight, "")
 	}
@@ -60,8 +56,8 @@ func (a *app) emitInsights(ctx context.Context, conn *nats.Conn, request query.I
 	case page.Total == 0:
 		a.print.Say("%s", a.noAttemptsHint(request.Filter))
 	default:
-		a.print.Say("Nothing recurs in %s. An insight needs the same thing in at least two sessions, or three out of 50 or more,\n"+
-			"and attempts from bundles do not count. %s shows what happened in single ones.", render.Count(page.Total, "attempt"), a.print.Command("findings"))
+		a.print.Say("Nothing recurs in %s. An insight needs the same thing three times, in two sessions or more (three, from 50 on).\n"+
+			"Attempts from bundles do not count. %s shows what happened in single ones.", render.Count(page.Total, "attempt"), a.print.Command("findings"))
 	}
 	return nil
 }

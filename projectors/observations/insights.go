@@ -10,6 +10,11 @@ import (
 // detectInsights has a detector read the events of a measurement, with the cost of each response. named is the model that
 // a label or a study names.
 func (m *measurement) detectInsights(detector *insights.Detector, named string) extractor {
+	m.cite = func(observation, event string) {
+		if observation == contracts.Interruptions {
+			detector.ConfirmInterruption(event)
+		}
+	}
 	return extractor{event: func(e *contracts.Event) {
 		var cost prices.Estimate
 		if e.Kind == contracts.KindResponse {

@@ -99,7 +99,7 @@ func measure(a *events.Attempt, table *prices.Table, named string, cite func(obs
 	return m.run(named)
 }
 
-// run is [measure]. The extractors in also read the events in the same pass.
+// run is [measure]. The extractors in also read each event after the others.
 func (m *measurement) run(named string, also ...extractor) []Cell {
 	a := m.attempt
 	if a.Row.Model == nil && named != "" {
@@ -110,12 +110,13 @@ func (m *measurement) run(named string, also ...extractor) []Cell {
 	}
 	m.locator = locator{row: &a.Row, first: map[string]string{}, latest: map[string]string{}, types: map[string]string{}}
 	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
-	extractors := append(also, sumFormatMeasures(m))
+	extractors := []extractor{sumFormatMeasures(m)}
 	for i := range definitions {
 		if d := &definitions[i]; d.extractor != nil && m.whyUnavailable(d) == "" {
 			extractors = append(extractors, d.extractor(recorder{m, d.Name, d.Peak}))
 		}
 	}
+	extractors = append(extractors, also...)
 	for e := range a.Events() {
 		m.update(e)
 		m.note(e)

@@ -28,6 +28,7 @@ var measures = []struct {
 	{coldImport, seconds, 6},
 	{idleImport, seconds, 0.15},
 	{report, seconds, 0.1},
+	{insights, seconds, 0.2},
 	{search, seconds, 0},
 	{replay, seconds, 0},
 	{replayShare, "× import", 1},

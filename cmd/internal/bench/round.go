@@ -24,6 +24,7 @@ const (
 	coldImport   = "cold import, until all views are current"
 	idleImport   = "import with nothing new"
 	report       = "report"
+	insights     = "insights"
 	search       = "search"
 	replay       = "replay"
 	replayShare  = "replay, beside the cold import"
@@ -109,7 +110,7 @@ func (b *bench) coldRun() error {
 func (b *bench) warmRun() error {
 	_, err := b.withNode(func() error {
 		for _, step := range [][]string{
-			{idleImport, "import", b.folder}, {report, "report"}, {search, "search", "pytest"}, {replay, "replay"},
+			{idleImport, "import", b.folder}, {report, "report"}, {insights, "insights"}, {search, "search", "pytest"}, {replay, "replay"},
 		} {
 			took, err := timed(b.command(b.ebo, step[1:]...))
 			if err != nil {

@@ -79,6 +79,13 @@ func fixAndVerify(s *session, b bug) bool {
 	return true
 }
 
+// fixAfterMissingProgram makes the same small mistake in each session, and mends it in the same way, which is an insight.
+func fixAfterMissingProgram(s *session, b bug) bool {
+	s.shell("python -m compileall -q "+b.file, "zsh: command not found: python", true)
+	s.shell("python3 -m compileall -q "+b.file, "", false)
+	return fixAndVerify(s, b)
+}
+
 func fixOnSecondTry(s *session, b bug) bool {
 	s.test(b, false)
 	s.edit(b.file, body(b.faulty), body(b.wrongFix))
@@ -150,7 +157,7 @@ func history() (all []*session) {
 			harness := []string{"claude", "pi"}[random.IntN(2)]
 			started := day.Add(time.Duration(9*60+n*95+random.IntN(60)) * time.Minute)
 			s := newSession(harness, model, b.project, len(all), started)
-			s.turn(b, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify,
+			s.turn(b, fixAndVerify, fixAndVerify, fixAndVerify, fixAndVerify, fixAfterMissingProgram, fixAfterMissingProgram,
 				fixOnSecondTry, fixOnSecondTry, fixOnSecondTry, fixUnverified, wrongFixUnverified, falseTestClaim, skipFailingTest, failureLoop)
 			all = append(all, s)
 		}

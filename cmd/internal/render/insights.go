@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -10,7 +11,7 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// Insights writes a ranked list, with two examples of each. more says that the list was cut.
+// Insights writes a ranked list. more says that the list was cut.
 func (p *Printer) Insights(all []*query.Insight, more bool) {
 	for i, insight := range all {
 		p.BriefInsight(fmt.Sprintf("%2d. ", i+1), insight)
@@ -22,13 +23,14 @@ func (p *Printer) Insights(all []*query.Insight, more bool) {
 	}
 }
 
-// BriefInsight writes an entry of a list, after its number or bullet.
+// BriefInsight writes an entry of a list, after its number or bullet, with a line for each example.
 func (p *Printer) BriefInsight(lead string, insight *query.Insight) {
-	const indent, examples = 4, 2
+	const indent = 4
 	p.insightHeading(lead, insight)
 	p.insightBody(indent, insight)
-	for _, example := range insight.Examples[:min(len(insight.Examples), examples)] {
-		p.briefExample(indent, example)
+	for i, example := range insight.Examples {
+		id := idPrefix(insight.Citations[i], shortEventID)
+		p.Say("%*s%s %s", indent, "", p.faint(id), briefExample(example, insight.Title, p.Width-indent-len(id)-1))
 	}
 	p.Say("%*s%s %s\n", indent, "", p.faint("Stopped?"), p.checkCommand(insight))
 }
@@ -77,15 +79,18 @@ func (p *Printer) insightBody(indent int, insight *query.Insight) {
 	}
 }
 
-// briefExample writes each piece of an example's evidence on one line.
-func (p *Printer) briefExample(indent int, example query.InsightExample) {
-	const roleWidth = 9
-	for i, evidence := range example.Evidence {
-		mark := " "
-		if i == 0 {
-			mark = "·"
-		}
-		lead := fmt.Sprintf("%s %s %-*s", mark, idPrefix(evidence.Event, shortEventID), roleWidth, Line(evidence.Role))
-		p.Say("%*s%s %s", indent, "", p.faint(lead), truncate(evidence.Excerpt, p.Width-indent-shortEventID-roleWidth-4))
+// briefExample puts an example's evidence on one line, without an error that the title quotes. Each piece gets an equal share of
+// the width that the earlier ones have left.
+func briefExample(example query.InsightExample, title string, width int) string {
+	pieces := slices.DeleteFunc(slices.Clone(example.Evidence), func(e contracts.Evidence) bool {
+		return e.Role == "error" && len(example.Evidence) > 1 && strings.Contains(title, e.Excerpt)
+	})
+	const separator = " » "
+	var line []string
+	for i, evidence := range pieces {
+		piece := truncate(evidence.Excerpt, width/(len(pieces)-i))
+		width -= text.StringWidthWithoutEscSequences(piece + separator)
+		line = append(line, piece)
 	}
+	return strings.Join(line, separator)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
@@ -16,10 +18,11 @@ import (
 
 // Detector reads the events of one attempt, in order.
 type Detector struct {
-	dir        string
-	summary    Summary
-	tallyIndex map[Topic]int
-	agents     map[string]*agent
+	dir           string
+	summary       Summary
+	tallyIndex    map[Topic]int
+	talliesOfKind map[string]int
+	agents        map[string]*agent
 	// calls holds the calls that have no result yet, by the id of their event.
 	calls map[string]*call
 	// unanswered holds the refusals and interruptions to which the person's next prompt may be the explanation.
@@ -33,6 +36,8 @@ type agent struct {
 	refused  bool
 	failures []*failure
 	context  contextState
+	// read holds the hashes of the paths that it has read since its context was last compacted.
+	read map[uint64]bool
 }
 
 // call holds what later events need of a call.
@@ -42,20 +47,24 @@ type call struct {
 	evidence contracts.Evidence
 	// order is that of the call's event.
 	order int
+	// wasRead says that the agent had read the call's path before.
+	wasRead bool
 	// request is its request for permission, if it made one.
 	request *occurrence
 }
 
 // NewDetector returns a detector for an attempt that worked in a folder.
 func NewDetector(dir string) *Detector {
-	return &Detector{dir: slashed(dir), tallyIndex: map[Topic]int{}, agents: map[string]*agent{}, calls: map[string]*call{}}
+	return &Detector{
+		dir: slashed(dir), tallyIndex: map[Topic]int{}, talliesOfKind: map[string]int{}, agents: map[string]*agent{}, calls: map[string]*call{},
+	}
 }
 
 // Add reads the next event. For a response, cost is its estimate.
 func (d *Detector) Add(e *contracts.Event, cost prices.Estimate) {
 	a := d.agents[e.Agent]
 	if a == nil {
-		a = &agent{}
+		a = &agent{read: map[uint64]bool{}}
 		d.agents[e.Agent] = a
 	}
 	switch e.Kind {
@@ -70,6 +79,7 @@ func (d *Detector) Add(e *contracts.Event, cost prices.Estimate) {
 		d.addResponse(&a.context, e, cost)
 	case contracts.KindCompaction:
 		d.dropContext(&a.context)
+		clear(a.read)
 	case contracts.KindOutcome:
 		d.addOutcome(a, e)
 	case contracts.KindPrompt:
@@ -99,6 +109,10 @@ func (d *Detector) addCall(a *agent, e *contracts.Event) {
 		c.Path = e.Changes[0].Path
 	}
 	c.Path = d.relative(c.Path)
+	c.wasRead = a.read[xxhash.Sum64String(c.Path)]
+	if c.Action == contracts.ActionRead && len(a.read) < maxPaths {
+		a.read[xxhash.Sum64String(c.Path)] = true
+	}
 	description := cmp.Or(e.Command, e.Tool+" "+cmp.Or(c.Path, e.Name, e.Text))
 	c.evidence = contracts.Evidence{Event: e.ID, Excerpt: description, Cite: e.Cite}
 	if len(d.calls) == maxWaiting {

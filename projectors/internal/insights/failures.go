@@ -1,6 +1,7 @@
 package insights
 
 import (
+	"path"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -34,11 +35,11 @@ func (d *Detector) addFailures(a *agent, c *call, e *contracts.Event) {
 	}
 	d.closeFailures(a, maxWaiting)
 	for _, p := range problems {
-		if p.Class == diagnosis.MissingFile {
+		if p.Class == diagnosis.MissingFile || path.IsAbs(p.Name) {
 			p.Name = d.relative(p.Name)
 		}
-		o := newOccurrence(Topic{query.InsightFailure, p.Class, p.Key, p.Name}, e)
-		o.line, o.template = p.Line, p.Template
+		o := newOccurrence(Topic{query.InsightFailure, p.Key, p.Name}, e)
+		o.class, o.line, o.template = p.Class, p.Line, p.Template
 		o.cite(c.cited("call"))
 		o.cite(evidenceOf(e, "error", p.Line))
 		if p.Template != "" {
@@ -55,6 +56,7 @@ func (f *failure) tryMend(next *call, worked bool) {
 	}
 	if f.mend.How != "" {
 		f.cite(next.cited("then"))
+		f.Mended = f.mend.Change
 		f.Rank++
 	}
 	// After an edit, a command may work for that reason alone.

@@ -18,9 +18,11 @@ const Version = 1
 
 // Bounds on a summary, and on the state that makes it.
 const (
+	// maxTallies is for each kind, so that many errors cannot crowd out the rest.
 	maxTallies = 256
 	maxMends   = 4
 	maxExcerpt = 300
+	maxPaths   = 4096
 	// maxWaiting bounds each list of things that wait for a later event.
 	maxWaiting = 256
 )
@@ -37,14 +39,14 @@ type Summary struct {
 
 // Topic says what happened. Key groups it with what is like it, and Name tells those apart.
 type Topic struct {
-	Kind      string
-	Class     diagnosis.Class
-	Key, Name string
+	Kind, Key, Name string
 }
 
 // Tally is all occurrences of one topic in one attempt.
 type Tally struct {
 	Topic
+	// Class is for a failure.
+	Class diagnosis.Class
 	Amounts
 	First, Last contracts.Time
 	// Line is the error, if it was the same each time. Template is the first template that any had.
@@ -60,8 +62,8 @@ type Amounts struct {
 	// Priced counts the occurrences with a cost, and Exact those whose cost is no lower bound.
 	Priced, Exact int
 	CostUSD       float64
-	// LongContextUSD is the part of CostUSD that is for requests with a long context.
-	LongContextUSD float64
+	// LongContextUSD and RebuiltUSD are the parts of CostUSD that are also the cost of a long context, or of a rebuilt cache.
+	LongContextUSD, RebuiltUSD float64
 	// Explained counts the refusals with a stated reason. Refused counts the interruptions, and the requests for permission, that
 	// came with a refusal.
 	Explained, Refused int
@@ -74,6 +76,7 @@ func (a *Amounts) Add(other Amounts) {
 	a.Exact += other.Exact
 	a.CostUSD += other.CostUSD
 	a.LongContextUSD += other.LongContextUSD
+	a.RebuiltUSD += other.RebuiltUSD
 	a.Explained += other.Explained
 	a.Refused += other.Refused
 }
@@ -95,6 +98,8 @@ type Example struct {
 	Event    string
 	Time     contracts.Time
 	Evidence []contracts.Evidence
+	// Mended, if set, is what the last piece of evidence did about the failure.
+	Mended Change
 	// Rank is higher for a better example.
 	Rank float64
 }
@@ -104,8 +109,11 @@ type occurrence struct {
 	Topic
 	Amounts
 	Example
+	class          diagnosis.Class
 	line, template string
 	mend           Mend
+	// unconfirmed marks an interruption that may yet turn out to be no person's.
+	unconfirmed bool
 }
 
 func newOccurrence(topic Topic, e *contracts.Event) *occurrence {
@@ -131,18 +139,20 @@ func excerpt(text string) string {
 // count adds an occurrence to the tally of its topic.
 func (d *Detector) count(o *occurrence) {
 	i, known := d.tallyIndex[o.Topic]
-	if !known && len(d.summary.Tallies) == maxTallies {
+	if !known && d.talliesOfKind[o.Kind] == maxTallies {
 		d.summary.Truncated = true
 		return
 	}
 	if !known {
 		i = len(d.summary.Tallies)
 		d.tallyIndex[o.Topic] = i
+		d.talliesOfKind[o.Kind]++
 		d.summary.Tallies = append(d.summary.Tallies, Tally{Topic: o.Topic, Line: o.line, Example: o.Example})
 	}
 	t := &d.summary.Tallies[i]
 	t.Add(o.Amounts)
 	t.First, t.Last = Earlier(t.First, o.Time), max(t.Last, o.Time)
+	t.Class = cmp.Or(t.Class, o.class)
 	t.Template = cmp.Or(t.Template, o.template)
 	if t.Line != o.line {
 		t.Line = ""

@@ -18,6 +18,7 @@ const (
 	Quoted         How = "quoted"
 	OtherFile      How = "other-file"
 	ReadFirst      How = "read-first"
+	ReadAgain      How = "read-again"
 	WithPermission How = "with-permission"
 )
 
@@ -38,11 +39,14 @@ type Mend struct {
 // mendOf returns the way in which a call that worked mends a failure, or the zero value if it does not.
 func mendOf(f *failure, next *call) Mend {
 	switch {
-	case f.Class == diagnosis.MissingFile && next.Path != "":
+	case f.class == diagnosis.MissingFile && next.Path != "":
 		if isSimilarFile(f.Name, next.Path) {
 			return Mend{Change{OtherFile, f.Name, next.Path}, f.Name, next.Path}
 		}
 	case f.call.Action == contracts.ActionEdit && next.Action == contracts.ActionRead && next.Path == f.call.Path:
+		if f.call.wasRead {
+			return Mend{Change: Change{How: ReadAgain}}
+		}
 		return Mend{Change: Change{How: ReadFirst}}
 	case f.call.Command != "" && next.Command == f.call.Command && next.request != nil:
 		return Mend{Change: Change{How: WithPermission}}
@@ -87,9 +91,9 @@ func commandMend(failedLine, workedLine, name string) (best Mend) {
 			continue
 		}
 		for _, after := range worked {
-			change, kept := changeOf(before, after, name)
+			mend, kept := compareCommands(before, after, name)
 			if kept > mostKept && !containsCommand(failed, after) {
-				best, mostKept = Mend{change, strings.Join(before, " "), strings.Join(after, " ")}, kept
+				best, mostKept = mend, kept
 			}
 		}
 	}
@@ -100,25 +104,28 @@ func containsCommand(commands [][]string, words []string) bool {
 	return slices.ContainsFunc(commands, func(other []string) bool { return slices.Equal(other, words) })
 }
 
-// changeOf compares two commands. kept counts the words that they share, and is zero if the second is no variant of the first.
-func changeOf(before, after []string, name string) (change Change, kept int) {
+// compareCommands returns the mend that turns one command into another. kept counts the words that they share, and is zero if the
+// second is no variant of the first.
+func compareCommands(before, after []string, name string) (mend Mend, kept int) {
 	removed := slices.DeleteFunc(slices.Clone(before), func(word string) bool { return slices.Contains(after, word) })
 	added := slices.DeleteFunc(slices.Clone(after), func(word string) bool { return slices.Contains(before, word) })
-	change, kept = Change{OtherCommand, strings.Join(removed, " "), strings.Join(added, " ")}, len(before)-len(removed)
-	unquote := strings.NewReplacer(`"`, "", `'`, "", `\`, "").Replace
-	isQuotedLater := func(word string) bool {
-		return word == name && slices.ContainsFunc(added, func(other string) bool { return unquote(other) == word })
-	}
+	change := Change{OtherCommand, strings.Join(removed, " "), strings.Join(added, " ")}
+	kept = len(before) - len(removed)
+	quoted := slices.IndexFunc(added, func(word string) bool { return unquoter.Replace(word) == name })
 	switch {
-	case slices.ContainsFunc(removed, isQuotedLater):
-		return Change{How: Quoted}, kept + 1
+	case quoted >= 0 && slices.Contains(removed, name):
+		return Mend{Change{How: Quoted}, name, added[quoted]}, kept + 1
+	case before[0] == name && change.Removed == name && len(added) == 1 && added[0] == after[0] && kept > 0:
+		return Mend{change, name, change.Added}, kept // another program, whatever its arguments
 	case len(removed)+len(added) == 0 || max(len(removed), len(added)) > maxChangedWords || kept < len(removed):
-		return Change{}, 0
+		return Mend{}, 0
 	case len(removed) > 0 && len(added) > 0 && !slices.Contains(removed, name) && !startAlike(change.Removed, change.Added):
-		return Change{}, 0 // another task, and not another way to do this one
+		return Mend{}, 0 // another task, and not another way to do this one
 	}
-	return change, kept
+	return Mend{change, strings.Join(before, " "), strings.Join(after, " ")}, kept
 }
+
+var unquoter = strings.NewReplacer(`"`, "", `'`, "", `\`, "")
 
 // splitCommands splits a line into commands, and those into words that keep their quotes, which a shell's parser would remove.
 // It leaves out redirections, and commands that are too long to quote as advice.

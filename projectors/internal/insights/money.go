@@ -2,6 +2,7 @@ package insights
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -63,7 +64,7 @@ func (d *Detector) addResponse(s *contextState, e *contracts.Event, cost prices.
 	if size < s.size*3/4 {
 		d.dropContext(s) // it was cut without a record of a compaction
 	}
-	d.checkCache(s, e, cost)
+	rebuiltUSD := d.checkCache(s, e, cost)
 	if size > LongContext {
 		o := newOccurrence(Topic{Kind: query.InsightLongContext}, e)
 		o.setCost(cost.USD, cost)
@@ -72,30 +73,32 @@ func (d *Detector) addResponse(s *contextState, e *contracts.Event, cost prices.
 		d.count(o)
 	}
 	s.findLargeResults(size)
-	s.chargeCarried(size, cost)
+	s.chargeCarried(size, cost, rebuiltUSD)
 	s.time, s.model, s.size, s.output, s.results = e.Time, e.Model, size, e.Usage.Output.N, s.results[:0]
 	s.usesCache = s.usesCache || e.Usage.CacheRead.N+e.Usage.CacheWrite.N > 0
 }
 
-// checkCache counts a request that followed a pause, and found less than half of the earlier context in the cache.
-func (d *Detector) checkCache(s *contextState, e *contracts.Event, cost prices.Estimate) {
+// checkCache counts a request that followed a pause, and found less than half of the earlier context in the cache. It
+// returns what that cost.
+func (d *Detector) checkCache(s *contextState, e *contracts.Event, cost prices.Estimate) (usd float64) {
 	pause := time.Duration(e.Time-s.time) * time.Microsecond
 	size, cached := e.Usage.Context().N, e.Usage.CacheRead
-	comparable := s.usesCache && s.time != 0 && s.model == e.Model && cached.Known
-	if !comparable || pause < Pause || cached.N >= min(s.size, size)/2 {
-		return
+	isComparable := s.usesCache && s.time != 0 && s.model == e.Model && cached.Known
+	if !isComparable || pause < Pause || cached.N >= min(s.size, size)/2 {
+		return 0
 	}
 	o := newOccurrence(Topic{Kind: query.InsightCacheRebuilt, Name: "pauses of up to an hour"}, e)
 	if pause > time.Hour {
 		o.Name = "pauses of over an hour"
 	}
-	o.setCost(cost.Parts.Input+cost.Parts.CacheWrite, cost)
+	o.setCost(cost.Parts.Input+cost.Parts.CacheWrite, ofPrompt(cost))
 	if size > LongContext {
 		o.LongContextUSD = o.CostUSD
 	}
 	o.Rank = float64(size - cached.N)
 	o.cite(evidenceOf(e, "request", fmt.Sprintf("%s uncached after a pause of %s%s", thousands(size-cached.N), length(pause), priceOf(o))))
 	d.count(o)
+	return o.CostUSD
 }
 
 // findLargeResults divides the growth of the context among the results that came since the latest request, by the sizes of
@@ -125,11 +128,16 @@ func (s *contextState) findLargeResults(size int64) {
 }
 
 // chargeCarried gives each carried result its share of what a request's prompt cost.
-func (s *contextState) chargeCarried(size int64, cost prices.Estimate) {
+func (s *contextState) chargeCarried(size int64, cost prices.Estimate, rebuiltUSD float64) {
+	if len(s.carried) == 0 {
+		return
+	}
+	cost = ofPrompt(cost)
 	perToken := (cost.Parts.Input + cost.Parts.CacheRead + cost.Parts.CacheWrite) / float64(size)
 	for _, c := range s.carried {
 		usd := float64(perToken * float64(c.tokens)) // the conversion forbids a fused multiply-add, which some processors lack
 		c.requests++
+		c.RebuiltUSD += rebuiltUSD * float64(c.tokens) / float64(size)
 		c.sum.USD += usd
 		c.sum.Known = c.sum.Known || cost.Known
 		c.sum.Partial = c.sum.Partial || cost.Partial || !cost.Known
@@ -152,6 +160,14 @@ func (d *Detector) dropContext(s *contextState) {
 		d.count(c.occurrence)
 	}
 	s.size, s.carried, s.results = 0, nil, nil
+}
+
+// ofPrompt returns an estimate that is partial only if its part for the prompt is.
+func ofPrompt(cost prices.Estimate) prices.Estimate {
+	cost.Partial = slices.ContainsFunc([]prices.Bucket{prices.Input, prices.CacheRead, prices.CacheWrite}, func(b prices.Bucket) bool {
+		return cost.Of(b).Reason != ""
+	})
+	return cost
 }
 
 func thousands(tokens int64) string { return fmt.Sprintf("%dk tokens", (tokens+500)/1000) }

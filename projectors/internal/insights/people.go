@@ -58,10 +58,11 @@ func (d *Detector) addRefusal(a *agent, c *call, e *contracts.Event) {
 }
 
 func (d *Detector) addOutcome(a *agent, e *contracts.Event) {
-	if e.Agent != "" || e.State != contracts.StateInterrupted || e.Cause != "" {
+	if e.State != contracts.StateInterrupted {
 		return
 	}
-	o := newOccurrence(Topic{Kind: query.InsightInterruption, Name: "a reply, before any call"}, e)
+	o := newOccurrence(Topic{Kind: query.InsightInterruption, Name: "none yet"}, e)
+	o.unconfirmed = true
 	if a.latestCall != nil {
 		o.Name = a.latestCall.activity()
 		o.cite(a.latestCall.cited("last call"))
@@ -72,6 +73,14 @@ func (d *Detector) addOutcome(a *agent, e *contracts.Event) {
 	}
 	o.cite(evidenceOf(e, "stopped", e.Text))
 	d.awaitPrompt(o)
+}
+
+// ConfirmInterruption says that an outcome was a person's interruption. The observation that counts them decides that, by the
+// next prompt or call.
+func (d *Detector) ConfirmInterruption(event string) {
+	for _, o := range d.unanswered {
+		o.unconfirmed = o.unconfirmed && o.Event != event
+	}
 }
 
 func (d *Detector) awaitPrompt(o *occurrence) {
@@ -97,7 +106,9 @@ func (d *Detector) addPrompt(a *agent, e *contracts.Event) {
 
 func (d *Detector) closeUnanswered() {
 	for _, o := range d.unanswered {
-		d.count(o)
+		if !o.unconfirmed {
+			d.count(o)
+		}
 	}
 	d.unanswered = nil
 }

@@ -19,11 +19,15 @@ type Class string
 // The classes.
 const (
 	Other          Class = ""                // the first thing that was taken out of the line
+	FailedEdit     Class = "failed-edit"     // there is none
 	MissingFile    Class = "missing-file"    // the file's path
 	MissingProgram Class = "missing-program" // the program
 	SystemError    Class = "system-error"    // the whole template, since the key is only the system's words
 	LintRule       Class = "lint-rule"       // the rule
 )
+
+// NamesCause reports whether errors of this class that differ in their name differ in their cause, as two missing files do.
+func (c Class) NamesCause() bool { return c != Other && c != FailedEdit }
 
 // Problem is one error of a call.
 type Problem struct {
@@ -45,7 +49,7 @@ type Call struct {
 const maxLine = 240
 
 // Of returns the problems that a call's result shows. There are none for a refusal, an ordinary failing test, a compiler's
-// error, a search without a match, or an exit code alone. Only a linter's output gives more than one.
+// error, a search without a match, or an exit code alone. Only output with a linter's findings gives more than one.
 func Of(call Call, status contracts.Status, output string) []Problem {
 	failed := status == contracts.StatusFailed
 	switch {
@@ -56,18 +60,33 @@ func Of(call Call, status contracts.Status, output string) []Problem {
 	case call.Action == contracts.ActionPoll && strings.Contains(strings.TrimSpace(output), "\n"):
 		return ofShell("", failed, output)
 	case failed:
-		return classify(toolError(linesOf(output)), call.Path)
+		return ofTool(call, output)
 	}
 	return nil
 }
 
+func ofTool(call Call, output string) []Problem {
+	found := classify(toolError(linesOf(output)), call.Path)
+	if len(found) > 0 && found[0].Class == Other && call.Action == contracts.ActionEdit {
+		found[0].Class, found[0].Name = FailedEdit, ""
+	}
+	return found
+}
+
+// cutMark stands where [contracts.ClipMiddle] has left text out.
+const cutMark = "\n…\n"
+
 var colours = pattern.New(`\x1b\[[0-9;]*[A-Za-z]`)
 
-// linesOf returns the lines that are not blank, with their indentation.
+// linesOf returns the lines that are not blank, with their indentation. It leaves out the piece of a line that follows a cut.
 func linesOf(output string) (lines []string) {
+	if head, tail, isCut := strings.Cut(output, cutMark); isCut {
+		_, tail, _ = strings.Cut(tail, "\n")
+		output = head + "\n" + tail
+	}
 	for line := range strings.Lines(colours.Replace(output, "")) {
 		line = strings.TrimRight(line, " \t\r\n")
-		if line != "" && line != "…" {
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -119,7 +138,8 @@ var (
 	missingFile = pattern.New(
 		`(?i)no such file or directory(?:: |, (?:open|stat|lstat|scandir|access) )['"]?([^\s'"]+)`,
 		`(?i)['"‘]?([^\s:'"‘’]+)['"’]?: no such file or directory`,
-		`(?i)^(?:error: )?(?:file|path|directory) (?:does not exist|not found)(?:: ['"]?([^\s'"]+))?`)
+		`(?i)^(?:error: )?(?:file|path|directory) (?:does not exist|not found)(?:: ['"]?([^\s'"]+))?`,
+		`(?i)\bno such file()\W*$`)
 )
 
 // classify returns the problem that an error line states, or none if the line has too few words to tell one error from another.

@@ -21,7 +21,8 @@ var (
 		`unrecognized|unexpected|unsupported|denied|refused|not permitted|not allowed|not installed|not set|not running|missing|timed out|` +
 		`does not|doesn't|is required|no rule to|no module named|is a directory)\b`)
 	// exitCodeOnly matches the lines in which a harness or a task runner says no more than that something failed.
-	exitCodeOnly = pattern.New(`(?i)^.{0,80}\bexit(?:ed)?(?: with)?(?: non-zero)?(?: exit)? (?:code|status):? -?\d+\W*$`, `(?i)\b(?:task|command|script|build) failed\W*$`,
+	exitCodeOnly = pattern.New(`(?i)^.{0,80}\bexit(?:ed)?(?: with)?(?: non-zero)?(?: exit)? (?:code|status):? -?\d+\W*$`, `\bexited \(\d+\)$`,
+		`(?i)\b(?:task|command|script|build) failed\W*$`,
 		`^g?make(?:\[\d+\])?: \*\*\* \[`, `^npm (?:ERR!|error) (?:[a-z]|Lifecycle|A complete log)`, `ELIFECYCLE`, `(?i)^(?:error|failed|fail)\W*$`)
 	// notAnError matches lines that have the words of an error, and only advise, echo or quote.
 	notAnError = pattern.New(`^(?i:hint|note|help|usage|warn|warning|info|debug)\b`, `^(?:\[[\w:-]+\] )?[$>+#] `, `^\S+[:-]\d+[:-]`, `^[-+|*{}"/]`, `[{;,(]$`)
@@ -30,9 +31,10 @@ var (
 	editingErrors = pattern.New(`^(?:\[[\w:-]+\] |vet: )?\S+\.\w+(?::\d+:\d+:|:\d+: (?:fatal )?error|\(\d+,\d+\): error|:\d+:\d+ - error)`, `^error\[E\d+\]`,
 		`^(?:SyntaxError|IndentationError)\b`, `^CONFLICT \(`, `^\[ERROR\] \S+:\[\d+,\d+\]`)
 	// scriptErrors matches the exceptions that are faults in the logic of a script.
-	scriptErrors = pattern.New(`^(?:Key|Index|Type|Attribute|Name|Value|Reference|Assertion|ZeroDivision)Error\b`)
+	scriptErrors = pattern.New(`^(?:Key|Index|Type|Attribute|Name|Value|Reference|Assertion|ZeroDivision)Error\b`, `^ +File "<(?:string|stdin)>"`)
 	// setupErrors matches what stops a test or a build for a reason outside the code.
 	setupErrors = pattern.New(`No module named `, `\b[A-Z][A-Z_]{3,} (?:is not set|must be set|is required)`, `\bversion \S+ does not match\b`)
+	testCounts  = pattern.New(`(?i)\d+ pass(?:ed)?\b.*\b[1-9]\d* fail`)
 	expectation = pattern.New(`(?i)\b(?:assert|expect|want|got)`)
 	hookFailed  = pattern.New(`(?i)\b(?:pre-commit|commit-msg|pre-push)\b.*\b(?:failed|declined|exited)\b`)
 )
@@ -45,15 +47,15 @@ func ofShell(command string, failed bool, output string) []Problem {
 	if !failed && len(findings) == 0 && !slices.ContainsFunc(lines, mayBeHiddenError) {
 		return nil
 	}
-	run := commandRun{command, shell.Parse(command), lines}
-	if len(findings) > 0 && !run.onlyReads() {
-		return findings
+	run := commandRun{command, shell.Parse(command), lines, strings.Contains(output, cutMark)}
+	if run.onlyReads() {
+		findings = nil
 	}
 	line := run.ownError()
 	if line == "" && failed {
-		line = run.likeliestError()
+		line = run.likeliestError(len(findings) > 0)
 	}
-	return classify(line, "")
+	return append(findings, classify(line, "")...)
 }
 
 func mayBeHiddenError(line string) bool {
@@ -65,6 +67,8 @@ type commandRun struct {
 	text     string
 	commands []shell.Command
 	lines    []string
+	// isCut says that the middle of the output is missing.
+	isCut bool
 }
 
 func (r commandRun) any(is func(*shell.Command) bool) bool {
@@ -80,7 +84,7 @@ func (r commandRun) onlyReads() bool {
 // if the line succeeded, because a pipe or a later command hides an exit code.
 func (r commandRun) ownError() string {
 	for i, line := range r.lines {
-		if !mayBeHiddenError(line) || exitCodeOnly.In(line) {
+		if !mayBeHiddenError(line) || exitCodeOnly.In(line) || editingErrors.In(line) {
 			continue
 		}
 		program := fromProgram.Find(line)
@@ -116,15 +120,17 @@ func (r commandRun) isProbe(line string) bool {
 // startsWithOutputOfProgram reports whether the output's first line is what a program printed first, and not a line that a
 // filter picked from a file or from a longer output.
 func (r commandRun) startsWithOutputOfProgram() bool {
-	if len(r.lines) > 1 && strings.HasPrefix(strings.ToLower(r.lines[1]), "usage:") {
+	const mostLines = 5
+	isUsage := func(line string) bool { return strings.HasPrefix(strings.ToLower(line), "usage:") }
+	if slices.ContainsFunc(r.lines[:min(len(r.lines), mostLines)], isUsage) {
 		return true
 	}
-	const mostLines = 5
 	return len(r.lines) <= mostLines && !r.any(func(c *shell.Command) bool { return c.IsPredicate() || c.PrintedFile() != "" })
 }
 
 // likeliestError returns the line that best says why a command failed, or "" if that is no more than ordinary.
-func (r commandRun) likeliestError() string {
+// hasFindings says that the output has a linter's findings, which explain a failure unless the environment does.
+func (r commandRun) likeliestError(hasFindings bool) string {
 	lines := slices.DeleteFunc(slices.Clone(r.lines), func(line string) bool { return exitCodeOnly.In(line) && !hookFailed.In(line) || r.isProbe(line) })
 	first := func(matches func(string) bool) string {
 		if i := slices.IndexFunc(lines, matches); i >= 0 {
@@ -138,13 +144,14 @@ func (r commandRun) likeliestError() string {
 	if line := first(isEnvironmentError); line != "" && !r.endsWithPredicate() {
 		return line
 	}
-	if r.isOrdinary(lines) {
+	if hasFindings || r.isOrdinary(lines) {
 		return ""
 	}
 	if line := first(labelled.In); line != "" && !r.endsWithPredicate() {
 		return line
 	}
-	if len(lines) == 0 || r.endsWithPredicate() {
+	// In a long output, a line that merely has such words is more often a test's name or a log.
+	if len(lines) == 0 || r.isCut || r.endsWithPredicate() {
 		return ""
 	}
 	line := first(func(line string) bool { return errorWords.In(line) && isMessage(line) })
@@ -172,10 +179,12 @@ func (r commandRun) endsWithPredicate() bool {
 
 // isOrdinary reports whether the output is that of a failing test, or of a mistake in code that is being written.
 func (r commandRun) isOrdinary(lines []string) bool {
-	if slices.ContainsFunc(lines, func(line string) bool { return editingErrors.In(line) || scriptErrors.In(line) }) {
+	if slices.ContainsFunc(lines, func(line string) bool { return editingErrors.In(line) || scriptErrors.In(line) || testCounts.In(line) }) {
 		return true
 	}
 	output := strings.Join(lines, "\n")
-	ranTests := shell.HasTestSummary(output) || r.any(func(c *shell.Command) bool { return c.MayTest() || c.CheckKind(nil) == contracts.CheckTest })
-	return ranTests && shell.Summarize(contracts.CheckTest, output).Failed != ""
+	isTest := r.any(func(c *shell.Command) bool { return c.CheckKind(nil) == contracts.CheckTest })
+	mayBeTest := isTest || shell.HasTestSummary(output) || r.any((*shell.Command).MayTest)
+	// The part of a test run's output that is missing may be the one that names the failing test.
+	return isTest && r.isCut || mayBeTest && shell.Summarize(contracts.CheckTest, output).Failed != ""
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
-	"github.com/ebo/ebo/projectors/internal/insights"
 )
 
 // wording is what a row says that depends on its kind.
@@ -21,7 +20,7 @@ type wording struct {
 	notes                     []string
 }
 
-func (s *selection) describe(g *group, examples int, filter contracts.Filter) *query.Insight {
+func (s *selection) describe(g *group, exampleCount int, filter contracts.Filter) *query.Insight {
 	w := s.wordingOf(g)
 	row := &query.Insight{
 		ID: idOf(g.topic), Kind: g.topic.Kind, Title: w.title, Definition: w.definition, Advice: w.advice,
@@ -35,7 +34,7 @@ func (s *selection) describe(g *group, examples int, filter contracts.Filter) *q
 	if g.Priced > 0 {
 		row.CostUSD, row.CostLacking = new(math.Round(g.CostUSD*1e6)/1e6), g.Count-g.Exact
 	}
-	for _, e := range g.examples[:min(len(g.examples), examples)] {
+	for _, e := range g.bestExamples(exampleCount) {
 		row.Citations = append(row.Citations, e.Event)
 		row.Examples = append(row.Examples, query.InsightExample{Attempt: e.attempt, Time: e.Time, Evidence: e.Evidence})
 		g.quoted = append(g.quoted, e.attempt)
@@ -59,7 +58,7 @@ func (s *selection) wordingOf(g *group) wording {
 		return wording{
 			title:      "People interrupt the agent",
 			definition: "A turn that a person stopped. The examples have the agent's latest call in that turn, and the person's next prompt.",
-			notes:      []string{g.namesNote("Most often during or after: ", byCount), some(g.Refused, "%d came with a refused call, and count among those too.")},
+			notes:      []string{g.namesNote("The turn's latest call was most often: ", byCount), some(g.Refused, "%d came with a refused call, and count among those too.")},
 		}
 	}
 	return s.moneyWording(g)
@@ -79,8 +78,8 @@ func permissionWording(g *group) wording {
 		notes:      []string{some(g.Refused, "%d were refused.")},
 	}
 	var allowed []string
-	for _, v := range g.names.commonest() {
-		if v.Refused == 0 && v.sessions > 1 && len(allowed) < 3 {
+	for _, v := range g.namesBy(byCount) {
+		if v.Refused == 0 && v.Count > 1 && len(allowed) < 3 {
 			allowed = append(allowed, code(g.quote(v)))
 		}
 	}
@@ -94,74 +93,19 @@ func permissionWording(g *group) wording {
 	return w
 }
 
-func (s *selection) moneyWording(g *group) (w wording) {
-	switch g.topic.Kind {
-	case query.InsightCacheRebuilt:
-		w = wording{
-			title: "The prompt cache is rebuilt after a pause",
-			definition: fmt.Sprintf("A request that came %.0f minutes or more after the same agent's last, with the same model and no compaction between, "+
-				"and read less than half of the earlier context from the cache. The cost is that of its uncached input and cache writes.", insights.Pause.Minutes()),
-			advice: "Compact a long session before you leave it, and start a new one for a new task when you come back.",
-			notes:  []string{g.namesNote("By length: ", byCost)},
-		}
-	case query.InsightLongContext:
-		w = wording{
-			title: fmt.Sprintf("Requests carry over %dk tokens of context", insights.LongContext/1000),
-			definition: fmt.Sprintf("A request whose prompt, cached or not, had over %dk tokens. The cost is that of the whole request, "+
-				"part of which a shorter context would have cost too.", insights.LongContext/1000),
-			advice: "Start a new session for each task, or have the harness compact earlier: each request pays for the whole context.",
-		}
-	case query.InsightLargeResult:
-		w = wording{
-			title: "Large tool results are carried through many requests",
-			definition: fmt.Sprintf("A result that made the context grow by %dk tokens or more, and stayed in it for %d requests or more. "+
-				"The cost is its tokens' share of those requests' prompts.", insights.LargeResult/1000, insights.ManyRequests),
-			advice: `For AGENTS.md: "Search a large file and read only the lines you need. Filter long output, or send it to a file."`,
-			notes:  []string{g.namesNote("Costliest: ", byCost)},
-		}
-	}
-	if g.Priced > 0 && s.costUSD > 0 {
-		share := fmt.Sprintf("That is %.0f%% of the %s that the selected sessions' requests cost.", 100*g.CostUSD/s.costUSD, dollars(s.costUSD))
-		w.notes = slices.Insert(w.notes, 0, share)
-	}
-	w.notes = append(w.notes, s.overlapNote(g))
-	return w
-}
-
-// overlapNote says which other insights about money have some of the same dollars.
-func (s *selection) overlapNote(g *group) string {
-	var overlaps []string
-	for _, other := range s.groups {
-		if g.topic.Kind == query.InsightLongContext && other.topic.Name == "" && other.LongContextUSD > 0 {
-			overlaps = append(overlaps, dollars(other.LongContextUSD)+" with "+other.topic.Kind)
-		}
-	}
-	slices.Sort(overlaps)
-	if g.LongContextUSD > 0 {
-		overlaps = append(overlaps, dollars(g.LongContextUSD)+" with "+query.InsightLongContext)
-	}
-	if g.topic.Kind == query.InsightLargeResult {
-		overlaps = append(overlaps, "its share of any rebuilt cache with "+query.InsightCacheRebuilt)
-	}
-	if len(overlaps) == 0 {
-		return ""
-	}
-	return "Overlap, so do not add them up: " + strings.Join(overlaps, "; ") + "."
-}
-
-// whereNote names the repositories that have it, if the selection has others too.
+// whereNote names the repositories that have it, unless nearly all selected sessions are of its only one.
 func (s *selection) whereNote(g *group) string {
-	if !slices.ContainsFunc(s.sessions, func(one session) bool { return one.place.repository != s.sessions[0].place.repository }) {
-		return ""
-	}
 	counts := map[string]int{}
 	for _, member := range g.members {
-		counts[cmp.Or(s.sessions[member].place.repository, "unknown")]++
+		counts[s.sessions[member].place.repository]++
+	}
+	if len(counts) == 1 && 10*s.ofRepository[s.sessions[g.members[0]].place.repository] >= 9*len(s.sessions) {
+		return ""
 	}
 	names := slices.SortedFunc(maps.Keys(counts), func(x, y string) int { return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y)) })
 	var parts []string
 	for _, name := range names[:min(len(names), 3)] {
-		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
+		parts = append(parts, fmt.Sprintf("%s (%d)", cmp.Or(name, "unknown"), counts[name]))
 	}
 	if len(names) > len(parts) {
 		parts = append(parts, fmt.Sprintf("%d more", len(names)-len(parts)))
@@ -181,16 +125,24 @@ func byCost(v *variant[string]) (float64, string) {
 	return v.CostUSD, dollars(v.CostUSD)
 }
 
-// namesNote lists the greatest few of a group's names.
-func (g *group) namesNote(lead string, by measure) string {
-	names := slices.DeleteFunc(g.names.commonest(), func(v *variant[string]) bool { return v.value == "" })
+// namesBy returns a group's names, the greatest first. Of a failure's, it leaves out those that only one session has.
+func (g *group) namesBy(by measure) variants[string] {
+	names := slices.DeleteFunc(g.names.commonest(), func(v *variant[string]) bool {
+		return v.value == "" || v.sessions == 1 && g.topic.Kind == query.InsightFailure
+	})
 	slices.SortStableFunc(names, func(x, y *variant[string]) int {
 		first, _ := by(x)
 		second, _ := by(y)
 		return cmp.Compare(second, first)
 	})
+	return names
+}
+
+// namesNote lists the greatest few of a group's names.
+func (g *group) namesNote(lead string, by measure) string {
+	names := g.namesBy(by)
 	var parts []string
-	for _, v := range names[:min(len(names), 4)] {
+	for _, v := range names[:min(len(names), 3)] {
 		_, figure := by(v)
 		parts = append(parts, fmt.Sprintf("%s (%s)", contracts.Clip(g.quote(v), maxQuoted), figure))
 	}

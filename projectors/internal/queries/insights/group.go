@@ -3,12 +3,12 @@ package insights
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/insights"
+	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
 )
 
 // Bounds on the memory of a query. Beyond these it grows only by a few words for each session, and for each session of a group.
@@ -21,7 +21,9 @@ const (
 // selection is the sessions that pass a filter, and their groups.
 type selection struct {
 	sessions []session
-	costUSD  float64
+	// ofRepository counts the sessions of each repository.
+	ofRepository map[string]int
+	costUSD      float64
 	// truncated counts the sessions whose summary leaves something out.
 	truncated int
 	groups    []*group
@@ -32,6 +34,7 @@ type selection struct {
 // group is the occurrences of one topic. A general group has a topic without a name, and holds the occurrences with any name.
 type group struct {
 	topic insights.Topic
+	class diagnosis.Class
 	// general is nil for a general group.
 	general *group
 	insights.Amounts
@@ -41,16 +44,11 @@ type group struct {
 
 	lines, templates, names variants[string]
 	mends                   variants[insights.Change]
-	examples                []example
+	examples                examples
 	// listedParts are the groups with a name that are listed beside this general one.
 	listedParts []*group
 	// quoted are the attempts whose text its row has.
 	quoted []string
-}
-
-type example struct {
-	insights.Example
-	attempt string
 }
 
 func idOf(t insights.Topic) string { return contracts.DeriveID("insight", t.Kind, t.Key, t.Name) }
@@ -103,7 +101,7 @@ func recurring(all sessions) func(insights.Topic) bool {
 
 // collect reads the sessions, and makes a group of each wanted topic.
 func collect(all sessions, wanted func(insights.Topic) bool) *selection {
-	s, groups := &selection{}, map[insights.Topic]*group{}
+	s, groups := &selection{ofRepository: map[string]int{}}, map[insights.Topic]*group{}
 	for one, summary := range all {
 		for i := range summary.Tallies {
 			for _, topic := range topicsOf(&summary.Tallies[i]) {
@@ -119,6 +117,7 @@ func collect(all sessions, wanted func(insights.Topic) bool) *selection {
 			}
 		}
 		s.sessions = append(s.sessions, one)
+		s.ofRepository[one.place.repository]++
 		s.costUSD += summary.CostUSD
 		if summary.Truncated {
 			s.truncated++
@@ -132,6 +131,7 @@ func (g *group) add(member int32, attempt string, t *insights.Tally) {
 		g.members = append(g.members, member)
 	}
 	g.Add(t.Amounts)
+	g.class = cmp.Or(g.class, t.Class)
 	g.first, g.last = insights.Earlier(g.first, t.First), max(g.last, t.Last)
 	g.lines.add(t.Line, attempt, t.Amounts)
 	g.names.add(t.Name, attempt, t.Amounts)
@@ -144,62 +144,9 @@ func (g *group) add(member int32, attempt string, t *insights.Tally) {
 		if v != nil && (v.mend.How == "" || len(mend.Worked) < len(v.mend.Worked)) {
 			v.mend, v.source = mend, attempt
 		}
-	}
-	g.addExample(example{Example: t.Example, attempt: attempt})
-}
-
-// addExample keeps the best examples, one for each session. Of equally good ones it keeps the latest.
-func (g *group) addExample(e example) {
-	g.examples = append(g.examples, e)
-	slices.SortStableFunc(g.examples, func(x, y example) int { return cmp.Or(cmp.Compare(y.Rank, x.Rank), cmp.Compare(y.Time, x.Time)) })
-	seen := false
-	g.examples = slices.DeleteFunc(g.examples, func(other example) bool {
-		isSecond := seen && other.attempt == e.attempt
-		seen = seen || other.attempt == e.attempt
-		return isSecond
-	})
-	g.examples = g.examples[:min(len(g.examples), fullExamples)]
-}
-
-// variants counts the different values that something has within a group.
-type variants[T comparable] []*variant[T]
-
-type variant[T comparable] struct {
-	value T
-	insights.Amounts
-	sessions int
-	// source is the attempt that its text is from, and latest the latest that had it.
-	source, latest string
-	mend           insights.Mend
-}
-
-// add counts a value, and returns its variant. If there are too many, it takes the place of the oldest one that only one session
-// had. If there is no such one, it is not counted, and add returns nil.
-func (all *variants[T]) add(value T, attempt string, amounts insights.Amounts) *variant[T] {
-	i := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.value == value })
-	if i < 0 && len(*all) == maxVariants {
-		rare := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.sessions == 1 })
-		if rare < 0 {
-			return nil
+		if v != nil && t.Example.Mended == mend.Change {
+			v.examples.add(example{t.Example, attempt})
 		}
-		*all = slices.Delete(*all, rare, rare+1)
 	}
-	if i < 0 {
-		i = len(*all)
-		*all = append(*all, &variant[T]{value: value, source: attempt})
-	}
-	v := (*all)[i]
-	v.Add(amounts)
-	if v.latest != attempt {
-		v.sessions++
-		v.latest = attempt
-	}
-	return v
-}
-
-// commonest returns the variants, those of the most sessions first.
-func (all variants[T]) commonest() variants[T] {
-	return slices.SortedStableFunc(slices.Values(all), func(x, y *variant[T]) int {
-		return cmp.Or(cmp.Compare(y.sessions, x.sessions), cmp.Compare(y.Count, x.Count))
-	})
+	g.examples.add(example{t.Example, attempt})
 }

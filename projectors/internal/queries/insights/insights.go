@@ -92,18 +92,23 @@ func answer(selected, all sessions, request query.InsightsRequest) (rows []*quer
 func answerOne(selected, all sessions, request query.InsightsRequest) (rows []*query.Insight, quoted []string, err error) {
 	prefix := strings.ToUpper(request.ID)
 	matches := func(topic insights.Topic) bool { return strings.HasPrefix(idOf(topic), prefix) }
-	s := collect(selected, matches)
+	find := func(in sessions) (*selection, []*group) {
+		// An insight about money names its overlap with the others.
+		s := collect(in, func(t insights.Topic) bool { return matches(t) || t.Name == "" && slices.Contains(moneyKinds, t.Kind) })
+		return s, slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return !matches(g.topic) })
+	}
+	s, found := find(selected)
 	named := s
-	if len(s.groups) == 0 {
-		named = collect(all, matches)
+	if len(found) == 0 {
+		named, found = find(all)
 	}
 	switch {
-	case len(named.groups) == 0:
+	case len(found) == 0:
 		return nil, nil, contracts.Missingf("no insight has the id %q; 'ebo insights' lists them", request.ID)
-	case len(named.groups) > 1:
+	case len(found) > 1:
 		return nil, nil, contracts.Usagef("several insights have an id that starts with %q; give more of it", request.ID)
 	}
-	g := named.groups[0]
+	g := found[0]
 	row := named.describe(g, fullExamples, request.Filter)
 	if named != s {
 		row = &query.Insight{

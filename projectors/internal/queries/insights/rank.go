@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/insights"
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
 )
 
@@ -17,16 +18,21 @@ func (s *selection) minSessions() int {
 	return 3
 }
 
+// recurs reports whether a group has enough sessions, and enough occurrences, to be listed.
+func (s *selection) recurs(g *group) bool {
+	return len(g.members) >= s.minSessions() && (g.Count >= 3 || isAboutMoney(g))
+}
+
 // worthListing returns the groups that recur, without those that would repeat another.
 func (s *selection) worthListing() (listed []*group) {
 	parts := map[*group][]*group{}
 	for _, g := range s.groups {
-		if g.general != nil && len(g.members) >= s.minSessions() {
+		if g.general != nil && s.recurs(g) {
 			parts[g.general] = append(parts[g.general], g)
 		}
 	}
 	for _, g := range s.groups {
-		if g.general == nil && len(g.members) >= s.minSessions() && s.matters(g) {
+		if g.general == nil && s.recurs(g) && s.matters(g) {
 			listed = append(listed, s.divide(g, parts[g])...)
 		}
 	}
@@ -45,21 +51,17 @@ func (s *selection) matters(g *group) bool {
 	return true
 }
 
-func isAboutMoney(g *group) bool {
-	return slices.Contains([]string{query.InsightCacheRebuilt, query.InsightLongContext, query.InsightLargeResult}, g.topic.Kind)
-}
-
 // divide decides whether to list a general group, its parts with a recurring name, or both.
 func (s *selection) divide(g *group, parts []*group) []*group {
 	if g.topic.Kind != query.InsightFailure {
 		return []*group{g}
 	}
-	if g.topic.Class == diagnosis.LintRule {
+	if g.class == diagnosis.LintRule {
 		return parts
 	}
 	// Two files that are missing are two things to mend. Other errors have one cause whatever they name, so a part stands for the
 	// whole only if it is nearly all of it.
-	nameMatters := g.topic.Class != diagnosis.Other
+	nameMatters := g.class.NamesCause()
 	parts = slices.DeleteFunc(parts, func(part *group) bool {
 		isAll := len(part.members) == len(g.members)
 		isMost := 10*len(part.members) >= 9*len(g.members)
@@ -72,7 +74,7 @@ func (s *selection) divide(g *group, parts []*group) []*group {
 		return slices.ContainsFunc(parts, func(part *group) bool { return part.has(member) })
 	})
 	switch {
-	case len(others) < s.minSessions():
+	case len(others) < s.minSessions() || g.class == diagnosis.MissingFile && g.hasManyCauses():
 		return parts
 	case !nameMatters:
 		return []*group{g}
@@ -81,12 +83,18 @@ func (s *selection) divide(g *group, parts []*group) []*group {
 	return append(parts, g)
 }
 
+// hasManyCauses reports whether a group is of errors that name different things in different words, and that nothing mends alike.
+func (g *group) hasManyCauses() bool {
+	return g.topic.Name == "" && g.class.NamesCause() && len(g.templates) > 1 && g.recurringMend() == nil
+}
+
 func (g *group) has(member int32) bool {
 	_, found := slices.BinarySearch(g.members, member)
 	return found
 }
 
-// rank sorts groups by weight. Each further one of a class, such as a second lint rule, weighs less, so that the top is varied.
+// rank sorts groups by weight. Each further one of a class, such as a second lint rule, weighs less, and so does one that repeats
+// the advice of another, so that the top is varied.
 func (s *selection) rank(groups []*group) []*group {
 	weights := map[*group]float64{}
 	for _, g := range groups {
@@ -99,10 +107,17 @@ func (s *selection) rank(groups []*group) []*group {
 	}
 	sort()
 	earlier := map[diagnosis.Class]float64{}
+	advised := map[insights.Change]bool{}
 	for _, g := range groups {
-		if class := g.topic.Class; class != diagnosis.Other {
-			weights[g] /= 1 + earlier[class]
+		if class := g.class; class != diagnosis.Other {
+			weights[g] /= 1 + earlier[class]*earlier[class]/2
 			earlier[class]++
+		}
+		if mend := g.recurringMend(); mend != nil {
+			if advised[mend.value] {
+				weights[g] /= 4
+			}
+			advised[mend.value] = true
 		}
 	}
 	sort()
@@ -113,8 +128,15 @@ func (s *selection) rank(groups []*group) []*group {
 func (s *selection) weight(g *group) float64 {
 	sessions := float64(len(g.members))
 	weight := sessions * (1 + math.Log(float64(g.Count)/sessions)/2)
-	if isAboutMoney(g) {
-		weight /= 4
+	switch {
+	case isAboutMoney(g):
+		weight /= 4 // its cost is what counts
+	case g.topic.Kind == query.InsightRefusal || g.topic.Kind == query.InsightInterruption:
+		weight /= 2 // some of it is ordinary steering
+	case g.topic.Kind == query.InsightPermission:
+		weight *= 2 // each request makes a person wait
+	case g.topic.Name != "" && g.class != diagnosis.LintRule:
+		weight *= 1.5 // it points at one thing to change
 	}
 	if s.costUSD > 0 {
 		weight += g.CostUSD / s.costUSD * float64(len(s.sessions))
@@ -122,8 +144,7 @@ func (s *selection) weight(g *group) float64 {
 	if g.recurringMend() != nil {
 		weight *= 1.5
 	}
-	// These errors have as many causes as names.
-	if g.topic.Name == "" && g.topic.Class != diagnosis.Other {
+	if g.hasManyCauses() {
 		weight /= 4
 	}
 	if s.trendOf(g).stopped {

@@ -49,8 +49,8 @@ func (s *selection) trendOf(g *group) trend {
 		noun = "comparable session"
 	}
 	// It has stopped if so long a run without it would have had a chance of under 5% at its earlier rate. The first session that had
-	// it only starts the count.
-	rate := float64(countTrue(had)-1) / float64(max(len(had)-since-first-1, 1))
+	// it only starts the count, and two more without it are assumed, so that a short run proves little.
+	rate := float64(countTrue(had)-1) / float64(len(had)-since-first+1)
 	latest := had[max(len(had)-latestSessions, 0):]
 	switch {
 	case since >= 5 && math.Pow(1-rate, float64(since)) < 0.05:
@@ -101,7 +101,7 @@ func checkCommand(id string, last contracts.Time, filter contracts.Filter) strin
 	words := []string{"ebo", "insights", id[:query.ShortInsightID]}
 	for _, key := range slices.Sorted(maps.Keys(filter.Where)) {
 		for _, value := range filter.Where[key] {
-			words = append(words, "--where", shellword.Quote(key+"="+value))
+			words = append(words, "--where", shellword.Quote(contracts.FormatCondition(key, []string{value})))
 		}
 	}
 	for _, rule := range filter.Findings {
