@@ -12,6 +12,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
 )
 
 // wording is what a row says that depends on its kind.
@@ -125,10 +126,11 @@ func byCost(v *variant[string]) (float64, string) {
 	return v.CostUSD, dollars(v.CostUSD)
 }
 
-// namesBy returns a group's names, the greatest first. Of a failure's, it leaves out those that only one session has.
+// namesBy returns a group's names, the greatest first. Of a failure's, it leaves out those that only one session has,
+// unless they are programs.
 func (g *group) namesBy(by measure) variants[string] {
 	names := slices.DeleteFunc(g.names.commonest(), func(v *variant[string]) bool {
-		return v.value == "" || v.sessions == 1 && g.topic.Kind == query.InsightFailure
+		return v.value == "" || v.sessions == 1 && g.topic.Kind == query.InsightFailure && g.class != diagnosis.MissingProgram
 	})
 	slices.SortStableFunc(names, func(x, y *variant[string]) int {
 		first, _ := by(x)
