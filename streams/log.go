@@ -45,6 +45,8 @@ type Log struct {
 	store Store
 	// faults lists the damage in the files of a log from [OpenStore]. Such a log has no connection.
 	faults []string
+	// readFile is set by [Log.UseFiles].
+	readFile func(position uint64) *jetstream.RawStreamMsg
 
 	conn   *nats.Conn
 	js     jetstream.JetStream

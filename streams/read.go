@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Get returns the message at a position that the log has reached. It fails with [ErrDamaged] if there is none.
@@ -13,6 +15,20 @@ func (l *Log) Get(ctx context.Context, position uint64) (*Message, error) {
 		return nil, DamageError(describeLoss(position, position))
 	}
 	return fromRaw(raw), err
+}
+
+// UseFiles gives [Log.Reread] a way to read the files of the log's server, which returns nil where it
+// does not find a message. It must be called before the log is used.
+func (l *Log) UseFiles(read func(position uint64) *jetstream.RawStreamMsg) { l.readFile = read }
+
+// Reread is like [Log.Get] for a message that a current view cites. It is quicker in the process that has the server's files.
+func (l *Log) Reread(ctx context.Context, position uint64) (*Message, error) {
+	if l.readFile != nil {
+		if raw := l.readFile(position); raw != nil {
+			return fromRaw(raw), ctx.Err()
+		}
+	}
+	return l.Get(ctx, position)
 }
 
 // On yields the messages whose subjects match a pattern. A publisher may use it.

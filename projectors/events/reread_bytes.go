@@ -66,7 +66,11 @@ func (r *recordReader) restOfMessage(g generationID, offset int64) ([]byte, erro
 	m.generation = generationID{}
 	prefix := generationKey(g.sourceID, g.number)
 	for key, c := range chunks.ScanFrom(r.view, prefix, prefix+store.Number(offset+1)) {
-		data, err := r.ev.readChunk(r.ctx, c, int64(store.NumberIn(key)), m.data[:0])
+		message, err := r.ev.log.Reread(r.ctx, c.Position)
+		if err != nil {
+			return nil, err
+		}
+		data, err := c.bytesOf(message, int64(store.NumberIn(key)), m.data[:0])
 		if err != nil {
 			return nil, err
 		}

@@ -153,5 +153,6 @@ func (*replay) Malformed([]byte, jsonl.Place, string) {}
 // Reread implements [jsonl.Sink].
 func (p *replay) Reread(from, to int64) ([]byte, error) {
 	cite := contracts.Citation{Source: p.generation.sourceID, Generation: p.generation.number, Offset: from, Length: to - from}
-	return p.reader.ev.appendBytes(p.reader.ctx, p.reader.view, cite, nil)
+	data, err := p.reader.bytesAt(cite)
+	return bytes.Clone(data), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/store"
+	"github.com/ebo/ebo/streams"
 )
 
 // copyBytes reads the cited bytes from the log, and passes them to write in pieces.
@@ -23,8 +24,11 @@ func (ev *Events) copyBytes(ctx context.Context, view store.Reader, cite contrac
 		chunkEnd := int64(store.NumberIn(key))
 		piece := ev.tornRecords.take(c.Position, chunkEnd-offset)
 		if piece == nil {
-			var err error
-			if buf, err = ev.readChunk(ctx, c, chunkEnd, buf[:0]); err != nil {
+			m, err := ev.log.Get(ctx, c.Position)
+			if err != nil {
+				return err
+			}
+			if buf, err = c.bytesOf(m, chunkEnd, buf[:0]); err != nil {
 				return err
 			}
 			piece = buf[offset-c.Offset:]
@@ -41,13 +45,9 @@ func (ev *Events) copyBytes(ctx context.Context, view store.Reader, cite contrac
 	return view.Err()
 }
 
-// readChunk reads the message of a chunk that ends at an offset into an empty buffer.
-func (ev *Events) readChunk(ctx context.Context, c chunk, end int64, buf []byte) ([]byte, error) {
-	m, err := ev.log.Get(ctx, c.Position)
-	if err != nil {
-		return nil, err
-	}
-	buf, err = m.Bytes(buf)
+// bytesOf decompresses the message of a chunk that ends at an offset into an empty buffer.
+func (c chunk) bytesOf(m *streams.Message, end int64, buf []byte) ([]byte, error) {
+	buf, err := m.Bytes(buf)
 	if err != nil || c.Offset+int64(len(buf)) != end {
 		return nil, fmt.Errorf("the message at position %d is not as it was read; run 'ebo verify'", c.Position)
 	}

@@ -120,6 +120,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.Log, err = streams.Create(ctx, own, 1); err != nil {
 		return nil, err
 	}
+	s.Log.UseFiles((&blockReader{dir: config.Dir}).read)
 	return s, s.highWaterMark.Check(ctx, s.Log)
 }
 
