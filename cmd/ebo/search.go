@@ -23,15 +23,14 @@ func searchCommand(a *app) *cobra.Command {
 		Example: "  ebo search 'connection refused'\n  ebo search parser.go --since 30d\n  ebo search --regex 'timed out after \\d+s'\n  ebo search -- --force",
 		Args:    oneArg("the TEXT, in quotes if it has spaces"),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
-			request.Text, request.NewestFirst = args[0], !a.json
+			request.Text, request.NewestFirst, request.Limit = args[0], !a.json, a.limit
 			return runSearch(ctx, a, conn, request)
 		}),
 	}
 	filterFlags(cmd, &request.Filter)
 	cmd.Flags().BoolVar(&request.Regex, "regex", false, "TEXT is a regular expression, in Go's syntax")
-	cmd.Flags().IntVar(&request.Limit, "limit", 0, "list only the first so `many` hits")
 	cmd.Flags().StringVar(&request.Attempt, "attempt", "", "search only this `attempt`, and list all its hits")
-	return cmd
+	return a.limitFlag(cmd)
 }
 
 func runSearch(ctx context.Context, a *app, conn *nats.Conn, request query.SearchRequest) error {

@@ -20,6 +20,8 @@ type step struct {
 	Cited []citation
 	// Subagent is the name of the subagent that acted. It is empty for the main agent.
 	Subagent string
+	// Excerpts shows the searched text where it lies in a part of a record that the events have cut.
+	Excerpts []string
 	// TargetEvent is the id of the event that the page's URL links to.
 	TargetEvent string
 	// SingleEvent is set if the page shows each event as its own step, so that a call has no results.
@@ -69,6 +71,9 @@ func (r *attemptTimeline) Steps() (all []*step) {
 		for _, e := range events {
 			s.Cited = append(s.Cited, cited[e.ID]...)
 			previous = max(previous, e.Time)
+			if excerpt := r.Timeline.Excerpts[e.ID]; excerpt != "" {
+				s.Excerpts = append(s.Excerpts, excerpt)
+			}
 		}
 		s.Cited = slices.Compact(s.Cited)
 		all = append(all, s)

@@ -30,6 +30,9 @@ var measures = []struct {
 	{report, seconds, 0.1},
 	{insights, seconds, 0.2},
 	{search, seconds, 0},
+	{rareSearch, seconds, 0},
+	{ripgrepRun, seconds, 0},
+	{searchShare, "× rg", 5},
 	{replay, seconds, 0},
 	{replayShare, "× import", 1},
 	{importerCPU, seconds, 0},
@@ -46,6 +49,8 @@ func main() {
 	var b bench
 	flag.StringVar(&b.ebo, "ebo", "bin/ebo", "the `program` to measure")
 	flag.StringVar(&b.ccusage, "ccusage", "", "the ccusage `program`; without it, times are not compared")
+	flag.StringVar(&b.ripgrep, "rg", "rg", "the ripgrep `program`; if there is none, searches are not compared")
+	flag.StringVar(&b.phrase, "phrase", "permission denied (publickey)", "the rare `text` to search for")
 	flag.StringVar(&b.larger, "larger", "", "a `folder` of about ten times the size, to import once")
 	rounds := flag.Int("rounds", 3, "how many rounds to take the median of")
 	flag.Parse()

@@ -26,6 +26,9 @@ const (
 	report       = "report"
 	insights     = "insights"
 	search       = "search"
+	rareSearch   = "search for a rare phrase"
+	ripgrepRun   = "rg -i -F for that phrase"
+	searchShare  = "search for a rare phrase, beside rg"
 	replay       = "replay"
 	replayShare  = "replay, beside the cold import"
 	timeGrowth   = "time for each byte, in the larger folder"
@@ -40,6 +43,8 @@ type bench struct {
 	ebo, ccusage, folder, larger string
 	input                        int64
 	samples                      map[string][]float64
+	// ripgrep searches the folder for phrase, as ebo does its log.
+	ripgrep, phrase string
 	// home is the round's own folder.
 	home string
 }
@@ -120,9 +125,33 @@ func (b *bench) warmRun() error {
 		}
 		round := len(b.samples[replay]) - 1
 		b.record(replayShare, b.samples[replay][round]/b.samples[coldImport][round])
-		return nil
+		return b.compareSearch()
 	})
 	return err
+}
+
+// compareSearch measures a search for a rare phrase, beside ripgrep on the original files.
+func (b *bench) compareSearch() error {
+	took, err := timed(b.command(b.ebo, "search", "--", b.phrase))
+	if err != nil {
+		return err
+	}
+	b.recordTime(rareSearch, took)
+	// Without these options, ripgrep would skip some files that an import reads.
+	ripgrep := b.command(b.ripgrep, "--no-ignore", "--hidden", "-i", "-F", "--", b.phrase, b.folder)
+	if errors.Is(ripgrep.Err, exec.ErrNotFound) {
+		return nil
+	}
+	began := time.Now()
+	_, err = timed(ripgrep)
+	ripgrepTook := time.Since(began)
+	const noMatch = 1
+	if err != nil && ripgrep.ProcessState.ExitCode() != noMatch {
+		return err
+	}
+	b.recordTime(ripgrepRun, ripgrepTook)
+	b.record(searchShare, took.Seconds()/ripgrepTook.Seconds())
+	return nil
 }
 
 // withNode runs a node during work. The node is a child of this process, so that its resource usage can be read.

@@ -161,8 +161,7 @@ func (l *HitList) End() {
 		total += " The search stopped at its limit."
 	}
 	l.Say("%s", total)
-	l.Say("Open an attempt with %s, or a hit's whole record with %s.",
-		l.Command("show %s", idPrefix(l.first.Attempt, shortID)), l.Command("native %s", idPrefix(l.first.ID, shortEventID)))
+	l.Say("Open a hit or an attempt by its id: %s", l.Command("show %s", idPrefix(l.first.ID, shortEventID)))
 	if l.shortened != "" {
 		l.Say("Add --attempt %s to list all hits of one.", idPrefix(l.shortened, shortID))
 	}
