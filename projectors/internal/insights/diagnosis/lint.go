@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/pattern"
@@ -65,7 +66,7 @@ func headingMessage(rest []string) string {
 		return ""
 	}
 	mark, message, _ := strings.Cut(strings.TrimSpace(rest[0]), " ")
-	if !strings.Contains("×!i⚠✖", mark) {
+	if utf8.RuneCountInString(mark) != 1 {
 		return ""
 	}
 	return message
