@@ -75,7 +75,7 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	// Every page fits a phone.
 	b.do(chromedp.EmulateViewport(380, 800))
 	for _, path := range []string{
-		"/", "/attempts", "/attempts/made-up-077", "/studies", "/studies/tests-first", "/compare", "/compare/pair?a=made-up-500&b=made-up-501",
+		"/", "/insights", "/attempts", "/attempts/made-up-077", "/studies", "/studies/tests-first", "/compare", "/compare/pair?a=made-up-500&b=made-up-501",
 		"/review", "/review/calibration", "/gates", "/operations",
 	} {
 		b.open(path)
@@ -173,6 +173,7 @@ func TestBrowserKeepsAHostileTranscriptText(t *testing.T) {
 		staysText(path)
 	}
 	b.expect(".step.prompt", markup)
+	b.expect("#summary .asked", "<img src=")
 	// What the scripts put into the page: a tip, the drawer, and an update.
 	b.value(element(".lane.prompts rect") + `.dispatchEvent(new PointerEvent("pointermove", {bubbles: true, pointerType: "mouse"}))`)
 	b.expect("#tip", "<img")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/cmd/internal/render"
-	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -36,15 +35,12 @@ func showCommand(a *app) *cobra.Command {
 	}
 	o.format = a.formatFlag(cmd, "table", "json", "atif")
 	cmd.Flags().BoolVar(&o.full, "full", false, "add an attempt's observations, all findings with their evidence, its timeline and its sources")
-	cmd.Flags().IntVar(&o.limit, "limit", 0,
+	countFlag(cmd, &o.limit, "limit",
 		fmt.Sprintf("list at most this `many` turns, the first and the last (default: %d, and all with --json)", render.DefaultTurnLimit))
 	return cmd
 }
 
 func (a *app) show(ctx context.Context, conn *nats.Conn, name string, o showOptions) error {
-	if o.limit < 0 {
-		return contracts.Usagef("--limit cannot be negative")
-	}
 	if *o.format == "atif" {
 		return inspect.WriteTrajectory(ctx, conn, name, a.out)
 	}

@@ -56,11 +56,12 @@ const EndingContinued = "continued"
 // MaxRefusals is how many refusals a turn lists.
 const MaxRefusals = 20
 
-// Refusal is a call that a person or a policy refused.
+// Refusal is a call that was refused.
 type Refusal struct {
 	// Event is the id of the call, and Call its tool with the start of its command or path.
-	Event string `json:"event"`
-	Call  string `json:"call"`
+	Event string           `json:"event"`
+	Call  string           `json:"call"`
+	By    contracts.Denier `json:"by,omitzero"`
 	// Reason is the start of what the person said.
 	Reason string `json:"reason,omitzero"`
 }

@@ -57,6 +57,11 @@ var (
 	labelHeading   = regexp.MustCompile(`(?m)^#{1,3} +[^\n]+:[ \r]*\n`)
 )
 
+// SubjectOf returns the part of a prompt that says what it is about, without the instructions that a program put before it.
+func SubjectOf(prompt string) string {
+	return cmp.Or(subjectOf(cmp.Or(cutElements(prompt))), prompt)
+}
+
 // subjectOf returns the part of a prompt that says what it is about.
 func subjectOf(text string) string {
 	match := openingHeading.FindStringSubmatchIndex(text)

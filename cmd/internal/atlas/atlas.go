@@ -65,6 +65,7 @@ func routes() []route {
 	return []route{
 		{"GET /{$}", "GET /api/overview", "overview", "Overview", handleOverview},
 		{"GET /cost", "GET /api/cost", "cost", "Overview", handleCost},
+		{"GET /insights", "GET /api/insights", "insights", "Insights", handleInsights},
 		{"GET /attempts", "GET /api/attempts", "attempts", "Attempts", handleAttempts},
 		{"GET /attempts/{attempt}", "GET /api/attempts/{attempt}", "attempt", "Attempts", handleAttempt},
 		{"GET /attempts/{attempt}/events/{event}", "GET /api/attempts/{attempt}/events/{event}", "record", "Attempts", handleRecord},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
@@ -57,10 +58,15 @@ func attemptName(a *contracts.Attempt) string {
 
 type attemptPage struct {
 	Detail  *attemptTimeline   `json:"Reading"`
+	Summary *inspect.Summary   `json:"summary"`
 	Sources []contracts.Source `json:"sources"`
 	// Run is what the runner recorded, if the attempt belongs to a study.
 	Run   *study.Result `json:"run,omitzero"`
 	Pager pager         `json:"-"`
+	// OpensAtSummary is set unless the reader came for certain steps.
+	OpensAtSummary bool `json:"-"`
+	// Adverse holds the adverse findings of each turn.
+	Adverse map[int][]*contracts.Assertion `json:"-"`
 }
 
 func handleAttempt(pc *pageContext) (_ any, err error) {
@@ -73,9 +79,10 @@ func handleAttempt(pc *pageContext) (_ any, err error) {
 			return nil, err
 		}
 	}
-	p := &attemptPage{}
+	p := &attemptPage{Adverse: map[int][]*contracts.Assertion{}}
 	if err := concurrently(
 		storeIn(&p.Detail, func() (*attemptTimeline, error) { return pc.loadTimeline(request) }),
+		storeIn(&p.Summary, func() (*inspect.Summary, error) { return pc.loadSummary(request.Attempt) }),
 		storeIn(&p.Sources, func() ([]contracts.Source, error) {
 			return streams.All(pc.ctx, pc.conn, query.Sources, query.SourcesRequest{Attempt: request.Attempt})
 		}),
@@ -107,6 +114,10 @@ func handleAttempt(pc *pageContext) (_ any, err error) {
 	if p.Pager.Last != "" {
 		p.Pager.Last = pc.URLWith("page", "last")
 	}
+	for _, a := range inspect.Adverse(p.Detail.Assertions) {
+		p.Adverse[a.Turn] = append(p.Adverse[a.Turn], a)
+	}
+	p.OpensAtSummary = !pc.asksForSteps()
 	pc.Title = p.Detail.Name()
 	pc.Live = "log"
 	return p, err

@@ -16,6 +16,7 @@ const overviewRows = 25
 type overviewPage struct {
 	*page.Summary `json:",inline"`
 	Filters       *filterBar `json:"-"`
+	Insights      []insight  `json:"-"`
 	pc            *pageContext
 }
 
@@ -34,6 +35,7 @@ func handleOverview(pc *pageContext) (any, error) {
 	request := query.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: pc.atlas.Zone}
 	if err := concurrently(
 		storeIn(&p.Filters, pc.filterBar),
+		storeIn(&p.Insights, func() ([]insight, error) { return pc.topInsights(filter) }),
 		storeIn(&p.Summary, func() (*page.Summary, error) { return page.AskSummary(pc.ctx, pc.conn, request) }),
 	); err != nil {
 		return nil, err

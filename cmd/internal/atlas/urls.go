@@ -59,8 +59,8 @@ func (pc *pageContext) ParamsExcept(excluded ...string) (all []nameValue) {
 // Sections returns the name and the URL of each entry of the navigation bar.
 func (pc *pageContext) Sections() []nameValue {
 	return []nameValue{
-		{"Overview", pc.URLWithFilters("/")}, {"Attempts", pc.URLWithFilters("/attempts")}, {"Studies", "/studies"}, {"Compare", pc.URLWithFilters("/compare")},
-		{"Review", "/review"}, {"Gates", "/gates"}, {"Operations", "/operations"},
+		{"Overview", pc.URLWithFilters("/")}, {"Insights", pc.URLWithFilters("/insights")}, {"Attempts", pc.URLWithFilters("/attempts")},
+		{"Studies", "/studies"}, {"Compare", pc.URLWithFilters("/compare")}, {"Review", "/review"}, {"Gates", "/gates"}, {"Operations", "/operations"},
 	}
 }
 

@@ -23,6 +23,8 @@ func TemplateFuncs() map[string]any {
 		"shortEvent": func(id string) string { return idPrefix(id, shortEventID) },
 		"line":       func(limit int, s string) string { return Line(contracts.Clip(s, limit)) },
 
+		"workOf": workOf, "costByBucket": costByBucket, "turnsLeftOut": turnsLeftOut, "refusedBy": refusedBy,
+
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
 		"costParts":       report.CostParts,

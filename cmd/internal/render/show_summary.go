@@ -102,12 +102,12 @@ func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
 	f.add("est. cost", costByBucket(o.Observations), o.Observations[contracts.EstimatedCost].Reason)
 	f.add("work", workOf(o.Observations))
 	f.add("state", string(o.State), string(o.Cause))
-	f.add("files", p.changedFiles(o.Summary.Files))
+	f.add(Count(len(o.Summary.Files), "file"), p.changedFiles(o.Summary.Files))
 	var commits []string
 	for _, c := range o.Summary.Commits {
 		commits = append(commits, truncate(c.Hash[:min(len(c.Hash), shortID)]+" "+c.Subject, p.Width-factWidth))
 	}
-	f.addList("commits", commits)
+	f.addList(Count(len(commits), "commit"), commits)
 	f.addList("pull requests", o.Summary.PullRequests)
 	if o.Verified != nil {
 		f.add("verified", fmt.Sprint(*o.Verified))
@@ -221,9 +221,7 @@ func addProvenance(f *facts, o *inspect.Overview, full bool) {
 
 // adverseFindings writes a line for each adverse finding that still stands.
 func (p *Printer) adverseFindings(o *inspect.Overview) {
-	adverse := slices.DeleteFunc(slices.Clone(o.Assertions), func(a *contracts.Assertion) bool {
-		return a.Assessment != contracts.Adverse || a.Withdrawn() || a.Review == contracts.ReviewRejected
-	})
+	adverse := inspect.Adverse(o.Assertions)
 	undecidable := 0
 	for _, tally := range o.Tallies {
 		if tally.Undecidable != "" {

@@ -19,7 +19,6 @@ const DefaultTurnLimit = 60
 const (
 	// Below this width, a turn's id and work go on a second line.
 	oneLineWidth = 130
-	maxWorkWidth = 52
 	// maxRefusalLines is how many refusals without a reason a turn lists.
 	maxRefusalLines = 2
 )
@@ -36,7 +35,7 @@ func (p *Printer) newTurnTable(turns []query.Turn) *turnTable {
 	t := &turnTable{Printer: p}
 	for _, turn := range turns {
 		t.numberWidth = max(t.numberWidth, len(fmt.Sprint(turn.Number)))
-		t.workWidth = max(t.workWidth, min(len(turn.Work), maxWorkWidth))
+		t.workWidth = max(t.workWidth, min(len(turn.Work), p.Width*3/8))
 		t.costWidth = max(t.costWidth, text.StringWidth(formatExact(turn.Cost, "USD")))
 		t.endingWidth = max(t.endingWidth, len(turn.Ending))
 	}
@@ -57,27 +56,20 @@ func (p *Printer) turns(o *inspect.Overview) {
 	for _, turn := range s.Turns {
 		t.write(&turn)
 		if r := s.LeftOut; r != nil && turn.Number == r.First-1 {
-			p.note(0, leftOut(r), text.FgCyan)
+			p.note(0, turnsLeftOut(r)+" A higher --limit shows more.", text.FgCyan)
 		}
 	}
 	if cost := s.UndividedCost; cost != nil {
 		p.note(0, formatExact(*cost, "USD")+" is known only for several turns together, and is in no line above.", text.Faint)
 	}
-	if reply := s.Turns[len(s.Turns)-1].Reply; reply != "" && s.Turns[len(s.Turns)-1].Number == lastTurn(s) {
+	last := s.Turns[len(s.Turns)-1]
+	if last.Reply != "" && (s.LeftOut == nil || s.LeftOut.Last < last.Number) {
 		p.heading("Last reply")
-		p.note(0, reply)
+		p.note(2, last.Reply)
 	}
 }
 
-func lastTurn(s *inspect.Summary) int {
-	last := s.Turns[len(s.Turns)-1].Number
-	if s.LeftOut != nil {
-		return max(last, s.LeftOut.Last)
-	}
-	return last
-}
-
-func leftOut(r *inspect.TurnRange) string {
+func turnsLeftOut(r *inspect.TurnRange) string {
 	parts := []string{fmt.Sprintf("… %s left out: cost %s", Count(r.Last-r.First+1, "turn"), formatExact(r.Cost, "USD"))}
 	if r.Interrupted > 0 {
 		parts = append(parts, fmt.Sprintf("%d interrupted", r.Interrupted))
@@ -85,7 +77,7 @@ func leftOut(r *inspect.TurnRange) string {
 	if r.Refused > 0 {
 		parts = append(parts, fmt.Sprintf("%d with a refusal", r.Refused))
 	}
-	return strings.Join(parts, ", ") + ". A higher --limit shows more."
+	return strings.Join(parts, ", ") + "."
 }
 
 func (t *turnTable) write(turn *query.Turn) {
@@ -124,14 +116,22 @@ func (t *turnTable) refusals(indent int, all []query.Refusal) {
 		lead := fmt.Sprintf("%*s%s  ", indent, "", t.faint(idPrefix(r.Event, shortEventID)))
 		room := t.Width - indent - shortEventID - 2
 		if r.Reason != "" {
-			t.hanging(lead, "refused "+truncate(r.Call, room/3)+`, saying "`+r.Reason+`"`, text.FgYellow)
+			t.hanging(lead, refusedBy(r.By)+" "+truncate(r.Call, room/3)+`, saying "`+r.Reason+`"`, text.FgYellow)
 			continue
 		}
 		unexplained++
 		if unexplained <= maxRefusalLines {
-			t.Say("%s%s", lead, t.colourise(truncate("refused "+r.Call, room), text.FgYellow))
+			t.Say("%s%s", lead, t.colourise(truncate(refusedBy(r.By)+" "+r.Call, room), text.FgYellow))
 		}
 	}
+}
+
+// refusedBy says who refused a call, where that is known.
+func refusedBy(denier contracts.Denier) string {
+	if denier == "" {
+		return "refused"
+	}
+	return "a " + Line(string(denier)) + " refused"
 }
 
 func (t *turnTable) ending(ending string) string {

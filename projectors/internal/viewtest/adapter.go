@@ -63,6 +63,7 @@ func eventOf(l Line) contracts.Event {
 	e := contracts.Event{
 		Kind: contracts.Kind(l.Verb), Time: l.Time(), Agent: v["agent"], Child: v["child"], Name: v["name"], Text: v["text"], Model: v["model"],
 		Call: l.Name, Tool: v["tool"], Command: v["command"], Status: contracts.Status(v["status"]),
+		Reason: v["reason"], DeniedBy: contracts.Denier(v["deniedBy"]),
 		State: contracts.State(v["state"]), Cause: contracts.Cause(v["cause"]),
 		Cumulative: v["cumulative"] == "true", SideRequest: v["sideRequest"] == "true", Asks: v["asks"] == "true",
 	}

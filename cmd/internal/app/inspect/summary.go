@@ -45,3 +45,10 @@ func (s *Summary) Limit(limit int) {
 	}
 	s.Turns, s.LeftOut = slices.Delete(s.Turns, from, to), r
 }
+
+// Adverse returns the adverse findings that have been neither withdrawn nor rejected.
+func Adverse(all []*contracts.Assertion) []*contracts.Assertion {
+	return slices.DeleteFunc(slices.Clone(all), func(a *contracts.Assertion) bool {
+		return a.Assessment != contracts.Adverse || a.Withdrawn() || a.Review == contracts.ReviewRejected
+	})
+}

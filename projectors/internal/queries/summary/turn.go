@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/projectors/observations"
 )
 
@@ -17,6 +18,8 @@ type turn struct {
 	excerpt func(string) string
 
 	prompted, answered bool
+	// resumed counts the interruptions after which the agent worked on without a prompt.
+	resumed int
 	// calls holds each call by its event's id.
 	calls            map[string]*call
 	files, subagents map[string]bool
@@ -71,20 +74,28 @@ func (t *turn) addFromMainAgent(e *contracts.Event) {
 	switch e.Kind {
 	case contracts.KindPrompt:
 		if !t.prompted {
-			t.Event, t.Prompt, t.Started = e.ID, t.excerpt(e.Text), cmp.Or(e.Time, t.Started)
+			t.Event, t.Prompt, t.Started = e.ID, t.excerpt(events.SubjectOf(e.Text)), cmp.Or(e.Time, t.Started)
 		}
 		t.prompted = true
 	case contracts.KindReply:
 		t.answered, t.Reply = true, e.Text
-		t.Ending, t.Error = "", ""
+		t.resume()
 	case contracts.KindCall:
-		t.Ending, t.Error = "", ""
+		t.resume()
 	case contracts.KindOutcome:
 		t.Ending, t.Error = string(e.State), ""
 		if e.State == contracts.StateFailed || e.State == contracts.StateStopped {
 			t.Error = t.excerpt(cmp.Or(e.Text, string(e.Cause)))
 		}
 	}
+}
+
+// resume notes that the agent works on, as it does after an ending when a background task wakes it.
+func (t *turn) resume() {
+	if t.Ending == string(contracts.StateInterrupted) {
+		t.resumed++
+	}
+	t.Ending, t.Error = "", ""
 }
 
 func (t *turn) targetOf(e *contracts.Event) string {
@@ -100,8 +111,9 @@ func (t *turn) addRefusal(e *contracts.Event) {
 		return
 	}
 	c := cmp.Or(t.calls[e.Parent], &call{tool: e.Tool})
-	refusal := query.Refusal{Event: cmp.Or(e.Parent, e.ID), Call: strings.TrimSpace(c.tool + " " + t.excerpt(c.target)), Reason: t.excerpt(e.Reason)}
-	t.Refusals = append(t.Refusals, refusal)
+	t.Refusals = append(t.Refusals, query.Refusal{
+		Event: cmp.Or(e.Parent, e.ID), Call: strings.TrimSpace(c.tool + " " + t.excerpt(c.target)), By: e.DeniedBy, Reason: t.excerpt(e.Reason),
+	})
 }
 
 func (t *turn) finish(shown contracts.Capabilities) query.Turn {
@@ -134,6 +146,7 @@ func (t *turn) work() (parts []string) {
 			failed++
 		}
 	}
+	count(t.resumed, "interruption", "interruptions")
 	count(len(t.calls), "call", "calls")
 	count(failed, "failed", "failed")
 	count(t.kinds[contracts.KindDenial], "refused", "refused")
