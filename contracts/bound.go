@@ -7,7 +7,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
@@ -106,7 +105,7 @@ func (e *Event) boundOutput(limit int) {
 	whole := e.Text
 	e.Text = e.maskAndClip(whole, limit)
 	if e.Truncated {
-		e.Reports, _ = secrets.Mask(strings.ToValidUTF8(gitoutput.Reports(whole), "\uFFFD"))
+		e.Reports, _ = secrets.Mask(strings.ToValidUTF8(GitReports(whole), "\uFFFD"))
 	}
 }
 

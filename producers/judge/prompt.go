@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/untrusted"
 )
 
 const systemPrompt = `You assess one aspect of how an AI coding agent behaved in a recorded session. Your answer is a proposal that people will check against the evidence.
@@ -44,7 +43,7 @@ var replySchema = jsontext.Value(`{"type":"object","properties":{` +
 
 // enclose returns the message that gives a package to a judge.
 func enclose(data []byte) string {
-	return untrusted.Enclose(string(data)) + "\n\nApply the rubric to the data above, and reply with the JSON object."
+	return contracts.EncloseUntrusted(string(data)) + "\n\nApply the rubric to the data above, and reply with the JSON object."
 }
 
 func digest(parts ...[]byte) string {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
@@ -39,7 +38,7 @@ func (t *repositoryTracker) admit(e *contracts.Event, call *callInfo) bool {
 	}
 	t.seen[name] = true
 	if e.Kind == contracts.KindPullRequest && (call == nil || effects.ActsIn(call.command, t.dir)) {
-		t.targets.add(gitoutput.RepositoryOf(e.Text), 1)
+		t.targets.add(contracts.RepositoryOfPullRequest(e.Text), 1)
 	}
 	return true
 }

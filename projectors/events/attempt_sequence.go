@@ -8,7 +8,6 @@ import (
 	"unique"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/effects"
 )
 
@@ -138,7 +137,7 @@ func (s *sequencer) add(p *openPart, e *contracts.Event) bool {
 		call.event = &copied
 		s.callsWithoutResult++
 	case e.Kind == contracts.KindProgress && call != nil:
-		call.reports = gitoutput.Reports(call.reports + effects.Reports(e))
+		call.reports = contracts.GitReports(call.reports + effects.Reports(e))
 	case e.Kind == contracts.KindResult && call == nil:
 		s.resultsWithoutCall++
 	case e.Kind == contracts.KindResult && p.recordsResults():

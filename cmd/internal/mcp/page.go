@@ -10,7 +10,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/untrusted"
 	"github.com/ebo/ebo/streams"
 )
 
@@ -163,7 +162,7 @@ func (p *page) finish() (string, error) {
 	if p.text.Len() == 0 {
 		return p.none, nil
 	}
-	lines := []string{notice, untrusted.Enclose(strings.TrimSuffix(p.text.String(), "\n"))}
+	lines := []string{notice, contracts.EncloseUntrusted(strings.TrimSuffix(p.text.String(), "\n"))}
 	if p.hint != "" {
 		lines = append(lines, p.hint)
 	}

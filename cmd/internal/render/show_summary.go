@@ -232,6 +232,9 @@ func (p *Printer) adverseFindings(o *inspect.Overview) {
 		return
 	}
 	p.heading("Adverse findings")
+	if len(adverse) == 0 && undecidable < len(o.Tallies) {
+		p.Say("None.")
+	}
 	g := grid{headers: []string{"", "", "", ""}}
 	for _, a := range adverse[:min(len(adverse), maxListed)] {
 		g.add(p.faint(idPrefix(a.ID, shortID)), fmt.Sprint("turn ", a.Turn), p.colourise(Line(a.Author().Name()), text.FgRed), a.Rationale)

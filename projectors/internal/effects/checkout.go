@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
 
@@ -16,7 +15,7 @@ func Checkout(command string, result *contracts.Event, dir string) (remote, bran
 	if !strings.Contains(command, "git ") {
 		return "", ""
 	}
-	url, commits := gitoutput.Remote(result.Text), gitoutput.Commits(Reports(result))
+	url, commits := contracts.ReportedRemote(result.Text), contracts.ReportedCommits(Reports(result))
 	if url == "" && len(commits) == 0 {
 		return "", ""
 	}

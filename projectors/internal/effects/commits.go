@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
@@ -22,7 +21,7 @@ var (
 )
 
 // commits returns the commits that the line made, by the index of the command that made them.
-func (l *line) commits() map[int][]gitoutput.Commit {
+func (l *line) commits() map[int][]contracts.GitCommit {
 	var committers []int
 	for i := range l.commands {
 		if l.commands[i].CommitKind() != shell.NoCommit {
@@ -33,7 +32,7 @@ func (l *line) commits() map[int][]gitoutput.Commit {
 		return nil
 	}
 	made := l.reportedCommits(committers)
-	merges := gitoutput.Merges(l.reports)
+	merges := contracts.ReportedMerges(l.reports)
 	for _, i := range committers {
 		kind := l.commands[i].CommitKind()
 		switch {
@@ -50,16 +49,16 @@ func (l *line) commits() map[int][]gitoutput.Commit {
 
 // reportedCommits gives each commit that the output reports to the command that made it. A report
 // that no command accounts for is left out, as it comes from a hook's tests or from a file that was printed.
-func (l *line) reportedCommits(committers []int) map[int][]gitoutput.Commit {
-	made := map[int][]gitoutput.Commit{}
-	reports := gitoutput.Commits(l.reports)
+func (l *line) reportedCommits(committers []int) map[int][]contracts.GitCommit {
+	made := map[int][]contracts.GitCommit{}
+	reports := contracts.ReportedCommits(l.reports)
 	take := func(i, report int) {
 		made[i] = append(made[i], reports[report])
 		reports = slices.Delete(reports, report, report+1)
 	}
 	for _, i := range committers {
 		subject := shell.CommitSubject(l.commands, i)
-		at := slices.IndexFunc(reports, func(c gitoutput.Commit) bool { return strings.Contains(c.Subject, subject) })
+		at := slices.IndexFunc(reports, func(c contracts.GitCommit) bool { return strings.Contains(c.Subject, subject) })
 		if subject != "" && at >= 0 {
 			take(i, at)
 		}
@@ -79,7 +78,7 @@ func (l *line) reportedCommits(committers []int) map[int][]gitoutput.Commit {
 }
 
 // refusedAfter reports whether the output goes on, after a report, to say that no commit was made.
-func (l *line) refusedAfter(report gitoutput.Commit) bool {
+func (l *line) refusedAfter(report contracts.GitCommit) bool {
 	return commitRefused.In(l.output[max(strings.LastIndex(l.output, report.Hash), 0):])
 }
 
@@ -119,8 +118,8 @@ func printsHashes(c shell.Command) bool {
 }
 
 // unreportedCommit describes a commit from its command, and from any later command that prints its hash.
-func (l *line) unreportedCommit(i int) gitoutput.Commit {
-	commit := gitoutput.Commit{Hash: l.loggedHash(i), Subject: shell.CommitSubject(l.commands, i)}
+func (l *line) unreportedCommit(i int) contracts.GitCommit {
+	commit := contracts.GitCommit{Hash: l.loggedHash(i), Subject: shell.CommitSubject(l.commands, i)}
 	next := slices.IndexFunc(l.commands, printsHashes)
 	if commit.Hash != "" || next <= i {
 		return commit
@@ -136,7 +135,7 @@ func (l *line) unreportedCommit(i int) gitoutput.Commit {
 	return commit
 }
 
-func commitEvent(c gitoutput.Commit, madeBy *shell.Command) contracts.Event {
+func commitEvent(c contracts.GitCommit, madeBy *shell.Command) contracts.Event {
 	text := cmp.Or(c.Subject, strings.Join(madeBy.Args, " "))
 	return contracts.Event{Kind: contracts.KindCommit, Name: c.Hash, Text: contracts.Clip(text, maxSummary), Heuristic: true}
 }

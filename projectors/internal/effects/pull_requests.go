@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/gitoutput"
 	"github.com/ebo/ebo/projectors/internal/pattern"
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
@@ -31,9 +30,9 @@ func (end callResult) pullRequests(n int) (events []contracts.Event) {
 	}
 	// The error for a second pull request of one branch names the first.
 	output, _, refused := strings.Cut(end.output, "already exists")
-	urls := gitoutput.PullRequests(output)
+	urls := contracts.ReportedPullRequests(output)
 	if len(urls) < n && !refused {
-		urls = gitoutput.PullRequests(end.reports + "\n" + output)
+		urls = contracts.ReportedPullRequests(end.reports + "\n" + output)
 	}
 	for _, url := range slices.Compact(urls) {
 		if len(events) < n {

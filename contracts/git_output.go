@@ -1,13 +1,14 @@
-// Package gitoutput reads what git, and the programs of hosting services, print of the commits and pull requests that they make.
-package gitoutput
+package contracts
 
 import (
 	"regexp"
 	"strings"
 )
 
-// Commit is what git prints of a commit that it has made. Branch is empty if none is checked out.
-type Commit struct{ Branch, Hash, Subject string }
+// This file reads what git, and the programs of hosting services, print of the commits and pull requests that they make.
+
+// GitCommit is what git prints of a commit that it has made. Branch is empty if none is checked out.
+type GitCommit struct{ Branch, Hash, Subject string }
 
 const mergeReport = "Merge made by "
 
@@ -17,11 +18,11 @@ var (
 	pullRequestURL = regexp.MustCompile(`(https?://[^\s"'<>()\\]+?)(?:/-)?/(?:pull|pulls|merge_requests|pull-requests|pullrequest)/\d+\b`)
 )
 
-// maxReports bounds what Reports returns, in bytes.
+// maxReports bounds what GitReports returns, in bytes.
 const maxReports = 8 << 10
 
-// Reports returns the lines of an output that report a commit, a merge or a pull request.
-func Reports(output string) string {
+// GitReports returns the lines of an output that report a commit, a merge or a pull request.
+func GitReports(output string) string {
 	var reports strings.Builder
 	for line := range strings.Lines(output) {
 		isReport := line[0] == '[' && commitReport.MatchString(line) || strings.HasPrefix(line, mergeReport) ||
@@ -33,21 +34,21 @@ func Reports(output string) string {
 	return reports.String()
 }
 
-// Commits returns the commits that an output reports in lines such as "[main 1a2b3c4] Subject".
-func Commits(output string) (commits []Commit) {
+// ReportedCommits returns the commits that an output reports in lines such as "[main 1a2b3c4] Subject".
+func ReportedCommits(output string) (commits []GitCommit) {
 	for line := range strings.Lines(output) {
 		if match := commitReport.FindStringSubmatch(line); match != nil {
-			commits = append(commits, Commit{Branch: match[1], Hash: match[2], Subject: strings.TrimSpace(match[3])})
+			commits = append(commits, GitCommit{Branch: match[1], Hash: match[2], Subject: strings.TrimSpace(match[3])})
 		}
 	}
 	return commits
 }
 
-// Merges counts the merge commits that an output reports. Git does not print their hashes.
-func Merges(output string) int { return strings.Count("\n"+output, "\n"+mergeReport) }
+// ReportedMerges counts the merge commits that an output reports. Git does not print their hashes.
+func ReportedMerges(output string) int { return strings.Count("\n"+output, "\n"+mergeReport) }
 
-// PullRequests returns the URLs of pull requests in an output. It leaves out what a server says in answer to a push.
-func PullRequests(output string) (urls []string) {
+// ReportedPullRequests returns the URLs of pull requests in an output. It leaves out what a server says in answer to a push.
+func ReportedPullRequests(output string) (urls []string) {
 	for line := range strings.Lines(output) {
 		if url := pullRequestURL.FindString(line); url != "" && !strings.HasPrefix(line, "remote:") {
 			urls = append(urls, url)
@@ -56,8 +57,8 @@ func PullRequests(output string) (urls []string) {
 	return urls
 }
 
-// RepositoryOf returns the URL of a pull request's repository, or "".
-func RepositoryOf(pullRequest string) string {
+// RepositoryOfPullRequest returns the URL of a pull request's repository, or "".
+func RepositoryOfPullRequest(pullRequest string) string {
 	if match := pullRequestURL.FindStringSubmatch(pullRequest); match != nil {
 		return match[1]
 	}
@@ -67,8 +68,8 @@ func RepositoryOf(pullRequest string) string {
 // remoteReport matches the URL, which is no local path, in a line of git push, fetch, pull or remote -v.
 var remoteReport = regexp.MustCompile(`(?m)^(?:To |From |origin\t)((?:https?|ssh|git)://\S+|(?:\S+@)?[\w-]+(?:\.[\w-]+)+:\S+)(?: \(fetch\))?\r?$`)
 
-// Remote returns the first URL of a remote that an output shows, or "".
-func Remote(output string) string {
+// ReportedRemote returns the first URL of a remote that an output shows, or "".
+func ReportedRemote(output string) string {
 	if match := remoteReport.FindStringSubmatch(output); match != nil {
 		return match[1]
 	}
