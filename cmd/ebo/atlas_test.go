@@ -216,7 +216,8 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	}
 	for query, want := range map[string]string{
 		"state=completed": "s2 s1 s0", "state=unknown": "",
-		"tool=Read": "s1 s0", "q=A.GO": "s1 s0", "q=UNPRICED": "s2", "q=no+such+text": "", "q=parser&limit=1&page=2": "s1", "until=2026-03-02&model=unpriced": "",
+		"tool=Read": "s1 s0", "q=SHOP/A.GO": "s1 s0", "q=A.GO": "s2 s1 s0",
+		"q=UNPRICED": "s2", "q=no+such+text": "", "q=parser&limit=1&page=2": "s1", "until=2026-03-02&model=unpriced": "",
 	} {
 		if got := s.sessions(query); got != want {
 			t.Errorf("%s lists %q, want %q", query, got, want)
