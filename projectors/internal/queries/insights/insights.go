@@ -113,7 +113,7 @@ func answerOne(selected, all sessions, request query.InsightsRequest) (rows []*q
 	if named != s {
 		row = &query.Insight{
 			ID: row.ID, Kind: row.Kind, Title: row.Title, Definition: row.Definition, Advice: row.Advice, Check: row.Check,
-			Trend: absence(len(s.sessions), request.Filter), Citations: []string{}, Examples: []query.InsightExample{},
+			Trend: s.absence(named.placesOf(g), request.Filter), Citations: []string{}, Examples: []query.InsightExample{},
 		}
 	}
 	return []*query.Insight{row}, g.quoted, nil

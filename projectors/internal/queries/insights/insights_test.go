@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -229,6 +230,39 @@ func TestWhatHasStoppedRanksLower(t *testing.T) {
 	want := []string{"Still happens: in 4 of the latest 20 sessions.", "Seems to have stopped: none in the 22 sessions since."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyComparableSessionsShowThatItHasStopped(t *testing.T) {
+	// Each letter is a session in the repository of that name. Only the first three have the error.
+	from := func(first int, repositories string) sessions {
+		return func(yield func(session, insights.Summary) bool) {
+			for one, summary := range play(len(repositories), func(s *script) {
+				if s.number < 3 {
+					s.shell("ship", "Error: the dock is closed")
+				}
+			}) {
+				number, _ := strconv.Atoi(one.id)
+				one.place.repository = repositories[number : number+1]
+				if number >= first && !yield(one, summary) {
+					return
+				}
+			}
+		}
+	}
+	for repositories, want := range map[string]string{
+		"aaaaa":   "None in the 2 sessions since then.",
+		"aaabbab": "None in the 1 comparable session since then.",
+		"aaabbbb": "No session of a harness and repository that had it has started since then, so it is too early to tell.",
+	} {
+		all := from(0, repositories)
+		rows, _, err := answer(from(3, repositories), all, query.InsightsRequest{ID: list(t, all)[0].ID, Filter: contracts.Filter{Since: 1}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if rows[0].Trend != want {
+			t.Errorf("%s: got %q, want %q", repositories, rows[0].Trend, want)
+		}
 	}
 }
 

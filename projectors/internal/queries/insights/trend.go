@@ -25,10 +25,7 @@ type trend struct {
 // trendOf says whether something still happens. It reads no clock: it compares the latest sessions with the earlier ones, among
 // those of the harnesses and repositories where it has happened.
 func (s *selection) trendOf(g *group) trend {
-	places := map[place]bool{}
-	for _, member := range g.members {
-		places[s.sessions[member].place] = true
-	}
+	places := s.placesOf(g)
 	// had says for each comparable session, from the oldest, whether it had it.
 	var had []bool
 	for _, member := range s.byStart() {
@@ -63,6 +60,15 @@ func (s *selection) trendOf(g *group) trend {
 	return trend{text: fmt.Sprintf("Still happens: in %d of the latest %s.", countTrue(latest), count(len(latest), noun))}
 }
 
+// placesOf returns the places where something has happened.
+func (s *selection) placesOf(g *group) map[place]bool {
+	places := map[place]bool{}
+	for _, member := range g.members {
+		places[s.sessions[member].place] = true
+	}
+	return places
+}
+
 // byStart returns the indexes of the sessions, the oldest first.
 func (s *selection) byStart() []int32 {
 	if s.order == nil {
@@ -83,17 +89,30 @@ func countTrue(all []bool) (n int) {
 	return n
 }
 
-// absence is the trend of an insight that no selected session has.
-func absence(sessions int, filter contracts.Filter) string {
-	switch {
-	case sessions == 0 && filter.Since != 0:
-		return "No session has started since then, so it is too early to tell."
-	case sessions == 0:
-		return "No session matches."
-	case filter.Since != 0:
-		return fmt.Sprintf("None in the %s since then.", count(sessions, "session"))
+// absence is the trend of an insight that no selected session has. It counts only the sessions of the places where it has
+// happened, because the others cannot show that it has stopped.
+func (s *selection) absence(places map[place]bool, filter contracts.Filter) string {
+	counted, noun := 0, "session"
+	for _, one := range s.sessions {
+		if places[one.place] {
+			counted++
+		} else {
+			noun = "comparable session"
+		}
 	}
-	return fmt.Sprintf("None in the %s selected.", count(sessions, "session"))
+	switch {
+	case len(s.sessions) == 0 && filter.Since != 0:
+		return "No session has started since then, so it is too early to tell."
+	case len(s.sessions) == 0:
+		return "No session matches."
+	case counted == 0 && filter.Since != 0:
+		return "No session of a harness and repository that had it has started since then, so it is too early to tell."
+	case counted == 0:
+		return fmt.Sprintf("None in the %s selected. It happened only with other harnesses or in other repositories.", count(len(s.sessions), "session"))
+	case filter.Since != 0:
+		return fmt.Sprintf("None in the %s since then.", count(counted, noun))
+	}
+	return fmt.Sprintf("None in the %s selected.", count(counted, noun))
 }
 
 // checkCommand returns the command that looks for an insight in the sessions that started after it last happened.
