@@ -14,7 +14,7 @@ import (
 )
 
 // Version rises whenever the same events may give another summary.
-const Version = 1
+const Version = 2
 
 // Bounds on a summary, and on the state that makes it.
 const (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
+	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
 // How says in what way a call that worked differs from the one that failed.
@@ -44,6 +45,9 @@ func mendOf(f *failure, next *call) Mend {
 			return Mend{Change{OtherFile, f.Name, next.Path}, f.Name, next.Path}
 		}
 	case f.call.Action == contracts.ActionEdit && next.Action == contracts.ActionRead && next.Path == f.call.Path:
+		if isAmbiguous.In(f.line) {
+			return Mend{} // the agent knew the file, so an earlier read would not have helped
+		}
 		if f.call.wasRead {
 			return Mend{Change: Change{How: ReadAgain}}
 		}
@@ -55,6 +59,9 @@ func mendOf(f *failure, next *call) Mend {
 	}
 	return Mend{}
 }
+
+// isAmbiguous matches the error of an edit whose text is in the file more than once.
+var isAmbiguous = pattern.New(`(?i)\b(?:[2-9]|[1-9]\d+|multiple|several) (?:matches|occurrences)\b`, `(?i)\bbut found [1-9]`, `(?i)\b(?:unique|ambiguous)`)
 
 // isSimilarFile reports whether two paths differ only in their folder, or only in the end of their name.
 func isSimilarFile(sought, found string) bool {

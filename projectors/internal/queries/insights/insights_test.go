@@ -143,6 +143,13 @@ func TestLists(t *testing.T) {
 			},
 			[]string{`4/4 "Open the file first" For AGENTS.md: "Read a file with the read tool before you edit or overwrite it."`},
 		},
+		"a read does not mend an ambiguous edit": {
+			func(s *script) {
+				s.file(contracts.ActionEdit, fmt.Sprint(s.number), "The text has 3 matches")
+				s.file(contracts.ActionRead, fmt.Sprint(s.number), "")
+			},
+			[]string{`4/4 "The text has 3 matches"`},
+		},
 		"permission that is refused gets no advice": {
 			func(s *script) {
 				call := s.event(contracts.Event{Kind: contracts.KindCall, Command: "cd a && docker push x"})
