@@ -35,7 +35,7 @@ func failureWording(g *group) wording {
 	if mend := g.recurringMend(); mend != nil {
 		g.quoted = append(g.quoted, mend.source)
 		w.advice = adviceOf(mend.mend)
-		w.notes = append(w.notes, fmt.Sprintf("The advice is what worked next in %s.", count(mend.sessions, "session")))
+		w.notes = append(w.notes, fmt.Sprintf("The advice is what worked next in %d of the %s.", mend.sessions, count(len(g.members), "session")))
 	} else if g.class == diagnosis.LintRule && g.topic.Name != "" {
 		w.advice = lintAdvice(g)
 	}
@@ -75,14 +75,18 @@ func failureTitle(g *group) string {
 	return `"` + text + `" for ` + code(name)
 }
 
-// recurringMend returns the commonest mend, if several sessions and at least a quarter of the group's found it.
+// recurringMend returns the commonest mend, if several sessions and at least a quarter of the group's found it. An error may have
+// more than one cause, so a smaller share will do if that is many sessions.
 func (g *group) recurringMend() *variant[insights.Change] {
+	const manySessions = 5
 	mends := g.mends.commonest()
 	// What mended the error for one name says nothing of the others.
 	if g.topic.Name == "" && g.class == diagnosis.MissingFile {
 		mends = nil
 	}
-	i := slices.IndexFunc(mends, func(v *variant[insights.Change]) bool { return v.sessions >= 2 && 4*v.sessions >= len(g.members) })
+	i := slices.IndexFunc(mends, func(v *variant[insights.Change]) bool {
+		return v.sessions >= manySessions || v.sessions >= 2 && 4*v.sessions >= len(g.members)
+	})
 	if i < 0 {
 		return nil
 	}

@@ -172,6 +172,21 @@ func TestLists(t *testing.T) {
 	}
 }
 
+func TestAMendOfManySessionsIsAdviceThoughMostLackIt(t *testing.T) {
+	for mended, want := range map[int]bool{4: false, 5: true} {
+		rows := list(t, play(30, func(s *script) {
+			s.shell("find . -name *.c", "zsh: no matches found: *.c")
+			if s.number < mended {
+				s.shell("find . -name '*.c'", "")
+			}
+		}))
+		saysShare := slices.Contains(rows[0].Notes, "The advice is what worked next in 5 of the 30 sessions.")
+		if (rows[0].Advice != "") != want || saysShare != want {
+			t.Errorf("with %d mended, the advice is %q, and the notes are %q", mended, rows[0].Advice, rows[0].Notes)
+		}
+	}
+}
+
 func TestInterruptionsShowWhatWasSaid(t *testing.T) {
 	rows := list(t, play(4, func(s *script) {
 		s.shell("make release", "")
