@@ -2,10 +2,13 @@ package insights
 
 import (
 	"cmp"
+	"path"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
+	"github.com/ebo/ebo/projectors/internal/pattern"
 )
 
 // addRequest notes a request for permission. It is counted with its call's result, which says whether it was refused.
@@ -16,7 +19,7 @@ func (d *Detector) addRequest(e *contracts.Event) {
 		asked = *c
 	}
 	program, withSubcommand := asked.program()
-	o := newOccurrence(Topic{Kind: query.InsightPermission, Key: program, Name: withSubcommand}, e)
+	o := newOccurrence(Topic{Kind: query.InsightPermission, Key: program, Name: variablesSetFor(program, asked.Command) + withSubcommand}, e)
 	o.cite(evidenceOf(e, "asked for", cmp.Or(asked.Command, asked.evidence.Excerpt, program)))
 	if e.Reason != "" {
 		o.cite(evidenceOf(e, "reason", e.Reason))
@@ -28,6 +31,25 @@ func (d *Detector) addRequest(e *contracts.Event) {
 	case c.request == nil:
 		c.request = o
 	}
+}
+
+var assignment = pattern.New(`^([A-Z][A-Z0-9_]*)=`)
+
+// variablesSetFor returns the variables that a command line sets for a program, without their values, as in "CACHE=… ". They
+// often show what a request is for, where its stated reason does not.
+func variablesSetFor(program, line string) (variables string) {
+	for word := range strings.FieldsSeq(contracts.Clip(line, maxCommands*maxCommandBytes)) {
+		match := assignment.Find(word)
+		switch {
+		case match != nil && !strings.HasSuffix(word, ";"):
+			variables += match[1] + "=… "
+		case path.Base(word) == program:
+			return variables
+		default:
+			variables = ""
+		}
+	}
+	return ""
 }
 
 func (d *Detector) closeRequest(c *call, result *contracts.Event) {

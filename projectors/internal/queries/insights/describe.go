@@ -91,7 +91,31 @@ func permissionWording(g *group) wording {
 		w.advice = fmt.Sprintf("No request for %s was refused. If that is safe to run unasked, allow it, or what the reasons say it needs, "+
 			"in the harness's permission or sandbox settings.", strings.Join(allowed, ", "))
 	}
+	w.notes = append(w.notes, g.variableNote())
 	return w
+}
+
+// variableNote names the variable that most of a group's requests set, if there is one.
+func (g *group) variableNote() string {
+	counts := map[string]int{}
+	for _, v := range g.names {
+		for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(v.value))) {
+			if name, isVariable := strings.CutSuffix(word, "=…"); isVariable {
+				counts[name] += v.Count
+				g.quoted = append(g.quoted, v.source)
+			}
+		}
+	}
+	var commonest string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if counts[name] > counts[commonest] {
+			commonest = name
+		}
+	}
+	if 2*counts[commonest] <= g.Count {
+		return ""
+	}
+	return fmt.Sprintf("%d of them set %s, which may be what they need it for.", counts[commonest], code(commonest))
 }
 
 // whereNote names the repositories that have it, unless nearly all selected sessions are of its only one.

@@ -187,6 +187,21 @@ func TestAMendOfManySessionsIsAdviceThoughMostLackIt(t *testing.T) {
 	}
 }
 
+func TestRequestsShowTheVariableThatMostSet(t *testing.T) {
+	rows := list(t, play(4, func(s *script) {
+		for _, command := range []string{"env KILN_CACHE=/tmp/k kiln test", "cd a && KILN_CACHE=b FAST=1 kiln build", "OTHER=1 true && kiln test"} {
+			s.event(contracts.Event{Kind: contracts.KindPermissionRequest, Command: command})
+		}
+	}))
+	want := []string{
+		"Most often: KILN_CACHE=… kiln test (4), KILN_CACHE=… FAST=… kiln build (4), kiln test (4).",
+		"8 of them set `KILN_CACHE`, which may be what they need it for.",
+	}
+	if !slices.Equal(rows[0].Notes, want) {
+		t.Errorf("got %q, want %q", rows[0].Notes, want)
+	}
+}
+
 func TestInterruptionsShowWhatWasSaid(t *testing.T) {
 	rows := list(t, play(4, func(s *script) {
 		s.shell("make release", "")
