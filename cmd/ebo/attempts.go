@@ -39,7 +39,8 @@ func attemptsCommand(a *app) *cobra.Command {
 			if table.enabled() {
 				return writeTable(a, table, tabular.Attempts(first.Labels, first.Extra), rowsOfPages(first, next))
 			}
-			return emitTable(a, rowsOfPages(first, next), a.print.Attempts, a.noAttemptsHint(request.Filter))
+			printRows := func(rows []*contracts.Attempt) { a.print.Attempts(rows, first.Total) }
+			return emitTable(a, rowsOfPages(first, next), printRows, a.noAttemptsHint(request.Filter))
 		}),
 	}
 	cmd.Flags().StringVar(&request.Sort, "sort", "started", "the `key` to sort by: a field, label or observation; with - before it, the greatest first")

@@ -11,8 +11,8 @@ import (
 	"github.com/ebo/ebo/projectors"
 )
 
-// Attempts writes a table of attempts.
-func (p *Printer) Attempts(rows []*contracts.Attempt) {
+// Attempts writes a table of attempts, which are the first of total.
+func (p *Printer) Attempts(rows []*contracts.Attempt, total int) {
 	g := grid{headers: []string{"attempt", "started", "harness", "repository", "state", ">calls", ">failed", ">est. cost", ">findings", "title"}}
 	gaps := false
 	for _, row := range rows {
@@ -28,7 +28,11 @@ func (p *Printer) Attempts(rows []*contracts.Attempt) {
 	}
 	p.truncateLastColumn(&g)
 	p.table(&g)
-	p.Say("\n%s. One in full: %s", Count(len(rows), "attempt"), p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
+	listed := Count(len(rows), "attempt")
+	if total > len(rows) {
+		listed = fmt.Sprintf("The first %d of %s", len(rows), Count(total, "attempt"))
+	}
+	p.Say("\n%s. One in full: %s", listed, p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
 	if gaps {
 		p.Say("%s", p.faint("* The record has gaps, which show names."))
 	}
