@@ -226,16 +226,21 @@ func (w *walker) command(act Act, input *syntax.Redirect) {
 	}
 	act.invocations = invocationsOf(act.words, w.dirs)
 	w.add(act)
-	for _, r := range act.invocations {
+	for i, r := range act.invocations {
 		if len(w.acts) > maxActs {
 			return
 		}
+		dirs := w.dirs
 		if r.enclosed {
 			before := w.clone()
 			w.applyEffects(r, input)
 			w.state, w.dirsAfterCd = before, nil
 		} else {
 			w.applyEffects(r, input)
+		}
+		// Behind a wrapper such as env, a cd runs in another process, and the shell may stay where it was.
+		if i > 0 && w.dirsAfterCd != nil {
+			w.dirs, w.dirsAfterCd = union(dirs, w.dirs), nil
 		}
 	}
 }
