@@ -58,7 +58,7 @@ func TestBrowserOpensTheBreakdownOfCost(t *testing.T) {
 	at := slices.IndexFunc(printed, func(line []byte) bool { return bytes.HasPrefix(line, []byte(shown[0]+" ")) })
 	cells := strings.Fields(string(printed[max(at, 0)]))
 	// The page has the estimate before the buckets, and the command after them.
-	if got, want := append(shown[4:], shown[2]), cells[len(cells)-5:]; !slices.Equal(got, want) {
+	if got, want := slices.Concat(shown[4:], shown[2:3]), cells[len(cells)-5:]; !slices.Equal(got, want) {
 		t.Errorf("the page has %v for %s, and the command %v", got, shown[0], want)
 	}
 	b.expect("#buckets", "cache read")

@@ -44,7 +44,7 @@ func attemptsCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&request.Sort, "sort", "started", "the `key` to sort by: a field, label or observation; with - before it, the greatest first")
-	a.limitFlag(cmd)
+	a.withLimit(cmd)
 	table = a.tableFlags(cmd)
 	filterFlags(cmd, &request.Filter)
 	return cmd

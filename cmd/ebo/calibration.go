@@ -59,5 +59,5 @@ func calibrationCommand(a *app) *cobra.Command {
 		}),
 	}
 	scopeFlags(cmd, &scope)
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }

@@ -25,7 +25,7 @@ func checksCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    a.withConn(streams.Analyst, a.listChecks),
 	}
-	a.limitFlag(cmd)
+	a.withLimit(cmd)
 	kinds := []string{contracts.CheckTest, contracts.CheckBuild, contracts.CheckLint}
 	cmd.AddCommand(&cobra.Command{
 		Use: "add test|build|lint -- COMMAND…", Short: "Add a command", ValidArgs: kinds,

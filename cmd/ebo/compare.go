@@ -58,7 +58,7 @@ func compareCommand(a *app) *cobra.Command {
 	attemptPolicyFlag(cmd, &request.Attempts)
 	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
 	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the bootstrap")
-	countFlag(cmd, &request.Limit, "limit", "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
+	limitFlag(cmd, &request.Limit, "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
 	format = a.formatFlag(cmd, "table", "json", "markdown")
 	filterFlags(cmd, &request.Filter)
 	return cmd

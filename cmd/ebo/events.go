@@ -48,7 +48,7 @@ func eventsCommand(a *app) *cobra.Command {
 	choiceFlag(cmd, &request.Kind, "kind", "only events of this `kind`, such as prompt, call or check", contracts.Kinds())
 	cmd.Flags().StringVar(&observation, "observation", "", "only the events that the attempt's observation of this `name` counts")
 	filterFlags(cmd, &request.Filter)
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }
 
 func familyFlag(cmd *cobra.Command, family *contracts.Family) {

@@ -49,7 +49,7 @@ func findingsCommand(a *app) *cobra.Command {
 	choiceFlag(cmd, &o.Review, "review", "only assertions in this `state` of review, such as proposed or disputed",
 		append(contracts.Decisions(), contracts.ReviewProposed, contracts.ReviewDisputed))
 	choiceFlag(cmd, &o.Assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
-	countFlag(cmd, &a.limit, "limit",
+	limitFlag(cmd, &a.limit,
 		fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.DefaultFindingLimit))
 	o.table = a.tableFlags(cmd)
 	filterFlags(cmd, &o.Filter)

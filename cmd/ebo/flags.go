@@ -40,16 +40,16 @@ func conditionFlag(cmd *cobra.Command, filter *contracts.Filter, where map[strin
 	})
 }
 
-// limitFlag adds --limit to a command that prints a list. [emitEach] and [writeTable] apply it: they stop reading the answer,
+// withLimit adds --limit to a command that prints a list. [emitEach] and [writeTable] apply it: they stop reading the answer,
 // which ends the node's work on it.
-func (a *app) limitFlag(cmd *cobra.Command) *cobra.Command {
-	countFlag(cmd, &a.limit, "limit", "list only the first so `many`")
+func (a *app) withLimit(cmd *cobra.Command) *cobra.Command {
+	limitFlag(cmd, &a.limit, "list only the first so `many`")
 	return cmd
 }
 
-// countFlag adds a flag that takes a whole number which is not negative.
-func countFlag(cmd *cobra.Command, into *int, name, usage string) {
-	cmd.Flags().Func(name, usage, func(text string) (err error) {
+// limitFlag adds --limit, which takes a whole number that is not negative.
+func limitFlag(cmd *cobra.Command, into *int, usage string) {
+	cmd.Flags().Func("limit", usage, func(text string) (err error) {
 		*into, err = strconv.Atoi(text)
 		if err != nil || *into < 0 {
 			return contracts.Usagef("it is a whole number, and cannot be negative")

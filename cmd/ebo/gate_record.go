@@ -120,7 +120,7 @@ func (a *gateApp) runsCommand() *cobra.Command {
 	a.withRuns(cmd, func(ctx context.Context, conn *nats.Conn, key string) error {
 		return emitTable(a.app, streams.Ask(ctx, conn, query.GateRuns, key), a.print.GateRuns, "No run has been planned. "+gate.Next(nil))
 	})
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }
 
 func (a *gateApp) benchmarkCommand() *cobra.Command {

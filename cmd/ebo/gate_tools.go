@@ -64,7 +64,7 @@ func (a *gateApp) hookCommand() *cobra.Command {
 }
 
 func (a *gateApp) sessionsCommand() *cobra.Command {
-	return a.limitFlag(&cobra.Command{
+	return a.withLimit(&cobra.Command{
 		Use: "sessions", Short: "List the sessions that a policy has guarded", Args: cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			none := "No session has been guarded. " + a.print.Command("gate init") + " prints the settings for Claude Code."
@@ -74,7 +74,7 @@ func (a *gateApp) sessionsCommand() *cobra.Command {
 }
 
 func (a *gateApp) toolsCommand() *cobra.Command {
-	return a.limitFlag(&cobra.Command{
+	return a.withLimit(&cobra.Command{
 		Use: "tools [SESSION]", Short: "List the tool calls that are pending, or all of one session", Args: cobra.MaximumNArgs(1),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			none := "The session has made no call."

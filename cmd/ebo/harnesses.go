@@ -37,7 +37,7 @@ func harnessesCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&coverage, "coverage", false, "list the stored record types that ebo does not know, by harness version")
 	choiceFlag(cmd, &telemetryOf, "telemetry", "print the settings that send this `harness`'s telemetry to 'ebo serve --otlp'", harnesses.WithTelemetry())
 	cmd.MarkFlagsMutuallyExclusive("coverage", "telemetry")
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }
 
 func (a *app) listCoverage(ctx context.Context, conn *nats.Conn, _ []string) error {

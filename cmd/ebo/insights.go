@@ -30,7 +30,7 @@ func insightsCommand(a *app) *cobra.Command {
 			return a.emitInsights(ctx, conn, request)
 		}),
 	}
-	countFlag(cmd, &request.Limit, "limit", fmt.Sprintf("list at most this `many` (default: %d, and all with --json)", defaultInsightLimit))
+	limitFlag(cmd, &request.Limit, fmt.Sprintf("list at most this `many` (default: %d, and all with --json)", defaultInsightLimit))
 	filterFlags(cmd, &request.Filter)
 	return cmd
 }

@@ -158,5 +158,5 @@ func historyCommand(a *app) *cobra.Command {
 	choiceFlag(cmd, &outcome, "outcome", "only those with this `outcome`: proposed, abstained or failed",
 		[]contracts.Outcome{contracts.OutcomeProposed, contracts.OutcomeAbstained, contracts.OutcomeFailed})
 	filterFlags(cmd, &filter)
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }

@@ -55,7 +55,7 @@ func keysCommand(a *app) *cobra.Command {
 			return emitTable(a, rowsOf(all), a.print.Keys, "There are no keys. "+a.print.Command("keys generate ID")+" makes one.")
 		},
 	}
-	a.limitFlag(list)
+	a.withLimit(list)
 	trust := &cobra.Command{
 		Use: "trust ID [PUBLIC-KEY]", Short: "Add someone's public key, or one of your own, to the trust store",
 		Example: "  ebo keys trust lab-2026 lab-2026.pub", Args: cobra.RangeArgs(1, 2),

@@ -43,7 +43,7 @@ func reviewCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&reviewer, "reviewer", "", "your `name`, which is asked for if left out")
 	scopeFlags(cmd, &scope)
-	countFlag(cmd, &a.limit, "limit", "with --json, list only the first so `many`")
+	limitFlag(cmd, &a.limit, "with --json, list only the first so `many`")
 	cmd.AddCommand(sampleCommand(a), decisionCommand(a, false), decisionCommand(a, true), reviewExportCommand(a), reviewImportCommand(a), calibrationCommand(a))
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func rubricsCommand(a *app) *cobra.Command {
-	return a.limitFlag(&cobra.Command{
+	return a.withLimit(&cobra.Command{
 		Use:     "rubrics [NAME|FILE]",
 		Short:   "List the built-in rubrics, or check and show one",
 		Example: "  ebo rubrics avoids-waste\n  ebo rubrics avoids-waste --json > mine.json",

@@ -30,7 +30,7 @@ func searchCommand(a *app) *cobra.Command {
 	filterFlags(cmd, &request.Filter)
 	cmd.Flags().BoolVar(&request.Regex, "regex", false, "TEXT is a regular expression, in Go's syntax")
 	cmd.Flags().StringVar(&request.Attempt, "attempt", "", "search only this `attempt`, and list all its hits")
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }
 
 func runSearch(ctx context.Context, a *app, conn *nats.Conn, request query.SearchRequest) error {

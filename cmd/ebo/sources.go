@@ -22,5 +22,5 @@ func sourcesCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&request.Replaced, "replaced", false, "also the generations of a rewritten file that later ones have replaced")
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }

@@ -41,5 +41,5 @@ func studiesCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&runs, "runs", false, "list each attempt and each skipped run, with its reason")
-	return a.limitFlag(cmd)
+	return a.withLimit(cmd)
 }
