@@ -70,6 +70,9 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			page = &query.AttemptPage{}
 		}
 		row, _ := Attempt(views, id)
+		if err := ag.events.MaskTitle(ctx, views, &row); err != nil {
+			return err
+		}
 		page.Rows = append(page.Rows, &row)
 	}
 	return add(page)

@@ -21,13 +21,16 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 		studies.Serve(s, p, Name),
 		gates.Serve(s, p, Name),
 		worker.Answer(s, p, Name, query.Attempts,
-			func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*contracts.Attempt]) error {
+			func(ctx context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[*contracts.Attempt]) error {
 				ids, err := ag.selectIDs(views, filter)
 				if err != nil {
 					return err
 				}
 				for _, id := range ids {
 					attempt, _ := Attempt(views, id)
+					if err := ag.events.MaskTitle(ctx, views, &attempt); err != nil {
+						return err
+					}
 					if err := rows.Add(&attempt); err != nil {
 						return err
 					}

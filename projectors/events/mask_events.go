@@ -23,6 +23,20 @@ func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptIDs ..
 	return getMasker
 }
 
+// MaskTitle masks the credentials that an attempt reveals in its title, if an analyst may read the answer. It is for a list,
+// in which [Events.MaskFor] would read every attempt whole.
+func (ev *Events) MaskTitle(ctx context.Context, views worker.Views, row *contracts.Attempt) error {
+	if !streams.Masked(ctx) || !secrets.MayRepeatCredential(row.Title) {
+		return nil
+	}
+	masker, err := ev.buildMasker(ctx, views, row.ID)
+	if err != nil {
+		return err
+	}
+	row.Title = masker.Text(row.Title)
+	return nil
+}
+
 func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptIDs ...string) MaskerFunc {
 	return sync.OnceValues(func() (*secrets.Masker, error) { return ev.buildMasker(ctx, views, attemptIDs...) })
 }

@@ -1,7 +1,9 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
@@ -67,6 +69,7 @@ func (m *Masker) add(value string) {
 }
 
 func (m *Masker) findLearnt(text string, freeText bool) (all []Match) {
+	hasCut := len(m.learnt) > 0 && strings.Contains(text, ellipsis)
 	for value, distinctive := range m.learnt {
 		if !distinctive && (!freeText || strings.TrimSpace(text) != value) {
 			continue
@@ -74,6 +77,55 @@ func (m *Masker) findLearnt(text string, freeText bool) (all []Match) {
 		for i := range ascii.Indexes(text, value) {
 			all = append(all, Match{i, i + len(value), KindNamed})
 		}
+		if hasCut && distinctive {
+			all = append(all, findCutParts(text, value)...)
+		}
 	}
 	return all
+}
+
+const (
+	// ellipsis stands where a title, an excerpt or a long text was cut, which happens before any masker has learnt a credential.
+	ellipsis = "…"
+	// minCutPart is the fewest bytes by which a part of a credential is recognised.
+	minCutPart = 4
+)
+
+// findCutParts finds the start of a value before an ellipsis, and its end after a line that is one.
+func findCutParts(text, value string) (all []Match) {
+	if len(value) <= minCutPart {
+		return nil
+	}
+	for start := range ascii.Indexes(text, value[:minCutPart]) {
+		part, _, isCut := strings.Cut(text[start:min(start+len(value)+len(ellipsis), len(text))], ellipsis)
+		part = strings.TrimSuffix(part, "\n")
+		if isCut && strings.HasPrefix(value, part) {
+			all = append(all, Match{start, start + len(part), KindNamed})
+		}
+	}
+	const cutLine = ellipsis + "\n"
+	for i := range ascii.Indexes(text, value[len(value)-minCutPart:]) {
+		end := i + minCutPart
+		_, part, isCut := strings.Cut(text[max(end-len(value)-len(cutLine), 0):end], cutLine)
+		if isCut && strings.HasSuffix(value, part) {
+			all = append(all, Match{end - len(part), end, KindNamed})
+		}
+	}
+	return all
+}
+
+// MayRepeatCredential reports whether a short text has a word that a masker could have learnt, or the start of one.
+// It is a cheap test of whether learning is worth its time. It misses a passphrase with spaces.
+func MayRepeatCredential(text string) bool {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsSeq(text) {
+		start, isCut := strings.CutSuffix(word, ellipsis)
+		if isCut && len(start) >= minCutPart || IsDistinctive(strings.TrimFunc(word, isSeparator)) || IsDistinctive(word) {
+			return true
+		}
+		if slices.ContainsFunc(strings.FieldsFunc(word, isSeparator), IsDistinctive) {
+			return true
+		}
+	}
+	return false
 }

@@ -41,3 +41,31 @@ func TestAMaskerKnowsWhatOtherTextsHaveShown(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAMaskerKnowsACredentialThatWasCut(t *testing.T) {
+	var m Masker
+	m.Learn("SMTP_PASSWORD=Osprey5172vn")
+	for text, want := range map[string]string{
+		"log in with Osprey51…":       "log in with ********…",
+		"with Osprey\n…\n172vn again": "with ******\n…\n***** again",
+		"an Osprey, or Ospreys…":      "an Osprey, or Ospreys…",
+		"Osp…":                        "Osp…",
+	} {
+		if got := m.Text(text); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestMayRepeatCredential(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Fix the parser, and add a test.": false,
+		"Log in with `Osprey5172vn`.":     true,
+		"Use admin/violetbadgerxkcq":      true,
+		"Log in with Ospr…":               true,
+	} {
+		if got := MayRepeatCredential(text); got != want {
+			t.Errorf("%q gives %v", text, got)
+		}
+	}
+}
