@@ -100,6 +100,20 @@ func TestNoQueryGivesAnAnalystACredential(t *testing.T) {
 	}
 }
 
+func TestAnAnalystDoesNotFindAnAttemptByACredentialInALabel(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.run("import", "--label", "setup=DB_PASSWORD="+password, m.write("plain.jsonl", transcript("plain", 1, 0)))
+	analyst := m.connect(streams.Analyst)
+	for text, want := range map[string]int{"DB_PASSWORD=": 1, "DB_PASSWORD=b": 0} {
+		page, err := streams.One(t.Context(), analyst, query.AttemptList, query.AttemptListRequest{Text: text})
+		check(t, err)
+		if page.Total != want {
+			t.Errorf("%q finds %d attempts, want %d", text, page.Total, want)
+		}
+	}
+}
+
 func (m *machine) expectMaskedFor(analyst string) {
 	m.t.Helper()
 	exact := string(leakySession())

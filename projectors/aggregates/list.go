@@ -38,7 +38,7 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			if !has(row) {
 				continue
 			}
-			if lower != "" && fieldsContain(row, lower) {
+			if lower != "" && fieldsContain(row, lower, streams.Masked(ctx)) {
 				named[row.ID] = true
 			}
 			for _, label := range row.Labels {
@@ -78,8 +78,10 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 	return add(page)
 }
 
-func fieldsContain(row *attemptrow.Row, lower string) bool {
-	in := func(text string) bool { return strings.Contains(strings.ToLower(text), lower) }
+// fieldsContain reports whether one of a row's names holds a text. For a masked answer, that must be outside what is masked.
+func fieldsContain(row *attemptrow.Row, lower string, masked bool) bool {
+	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), lower) }
+	in := func(text string) bool { return holds(text) && (!masked || holds(new(secrets.Masker).Name(text))) }
 	return strings.HasPrefix(row.ID, strings.ToUpper(lower)) ||
 		slices.ContainsFunc([]string{row.Session, row.Project, row.Repository, row.Branch, row.Model, row.Study, row.Task, row.Condition}, in) ||
 		slices.ContainsFunc(row.Labels, func(l attemptrow.Label) bool { return in(l.Value) })
