@@ -114,18 +114,11 @@ func findCutParts(text, value string) (all []Match) {
 	return all
 }
 
-// MayRepeatCredential reports whether a short text has a word that a masker could have learnt, or the start of one.
-// It is a cheap test of whether learning is worth its time. It misses a passphrase with spaces.
+// MayRepeatCredential reports whether a short text has a word of letters and digits, as most credentials are and few other words.
+// It is a cheap test of whether learning is worth its time.
 func MayRepeatCredential(text string) bool {
-	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for word := range strings.FieldsSeq(text) {
-		start, isCut := strings.CutSuffix(word, ellipsis)
-		if isCut && len(start) >= minCutPart || IsDistinctive(strings.TrimFunc(word, isSeparator)) || IsDistinctive(word) {
-			return true
-		}
-		if slices.ContainsFunc(strings.FieldsFunc(word, isSeparator), IsDistinctive) {
-			return true
-		}
-	}
-	return false
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == '/' || unicode.IsSpace(r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return len(word) > minCutPart && letter.Count(word) > 0 && digit.Count(word) > 0
+	})
 }

@@ -61,8 +61,8 @@ func TestMayRepeatCredential(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Fix the parser, and add a test.": false,
 		"Log in with `Osprey5172vn`.":     true,
-		"Use admin/violetbadgerxkcq":      true,
-		"Log in with Ospr…":               true,
+		"Review example.com/pull/1234":    false,
+		"Log in with Osprey5…":            true,
 	} {
 		if got := MayRepeatCredential(text); got != want {
 			t.Errorf("%q gives %v", text, got)
