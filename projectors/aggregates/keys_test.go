@@ -30,7 +30,8 @@ func TestConditions(t *testing.T) {
 		"team=blue": "",
 
 		"taem=red": "did you mean team?", "repo=x": "did you mean repository?", "cost>1": "did you mean estimated_cost_usd?",
-		"zzzz=1": "filter by a label", "tool_calls>many": "takes a number", "week=22": "2026-W02", "branch>a": "takes only =",
+		"zzzz=1": "filter by a label", "tool_calls>many": "takes a number", "tool_calls>NaN": "takes a number",
+		"week=22": "2026-W02", "branch>a": "takes only =",
 	} {
 		filter := contracts.Filter{Where: map[string][]string{}}
 		for word := range strings.FieldsSeq(conditions) {

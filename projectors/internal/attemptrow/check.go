@@ -2,6 +2,7 @@ package attemptrow
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -84,12 +85,12 @@ func checkValues(name, operator string, values []string) error {
 		return contracts.Usagef("%s takes only =; %s is for an observation, a numeric label, version, day, week and month", name, operator)
 	}
 	for _, value := range values {
-		_, err := strconv.ParseFloat(value, 64)
+		number, err := strconv.ParseFloat(value, 64)
 		switch {
 		case operator == "" && isNull(value):
 		case hasForm && !form.matches(value):
 			return contracts.Usagef("%q is no %s; give it as %s", value, name, form.example)
-		case operator != "" && isNumeric && err != nil:
+		case operator != "" && isNumeric && (err != nil || math.IsNaN(number) || math.IsInf(number, 0)):
 			return contracts.Usagef("%s%s takes a number, not %q", name, operator, value)
 		}
 	}
