@@ -42,7 +42,8 @@ func AddCondition(where map[string][]string, text string) error {
 // CutOperator splits a key of a [Filter.Where] into a name and the operator of its thresholds, which is "" if it has none.
 func CutOperator(key string) (name, operator string) {
 	name = strings.TrimRight(key, "<>=")
-	switch operator = key[len(name):]; operator {
+	operator = key[len(name):]
+	switch operator {
 	case "<", "<=", ">", ">=":
 		return name, operator
 	}
