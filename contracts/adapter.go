@@ -102,6 +102,10 @@ type Harness struct {
 	// ProjectFiles lists the hidden files and folders at the top of a project in which
 	// people keep their instructions and settings for the harness.
 	ProjectFiles []string `json:"-"`
+	// Aliases lists, in lower case, the names by which a transcript gives the harness away: its own, its
+	// program's, its folder's. A judge sees none of them, in any attempt, so leave out ordinary words.
+	// They count inside longer words too, unless they start with a dot.
+	Aliases []string `json:"-"`
 	// Telemetry is nil for a harness that exports none.
 	Telemetry *Telemetry `json:"-"`
 }

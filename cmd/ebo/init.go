@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/runner"
 )
 
@@ -15,7 +16,7 @@ func initCommand(a *app) *cobra.Command {
 		Long:  "Write a study with one task, its verifier, a stand-in for a harness, and the JSON Schema of a study.\nNo file is overwritten.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			files, err := runner.WriteExample(cmp.Or(firstArg(args), "."))
+			files, err := runner.WriteExample(cmp.Or(firstArg(args), "."), harness.Launchable())
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -63,12 +64,13 @@ func judgeCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&rubric, "rubric", "", "a built-in rubric's `name`, or a YAML or JSON file")
 	_ = cmd.RegisterFlagCompletionFunc("rubric", completeRubrics)
-	choiceFlag(cmd, &job.Backend, "backend", "the `backend`: anthropic, openai, claude-agent-sdk, codex-app-server or command", judge.Backends(harness.Askers()))
+	backends := judge.Backends(harness.Askers())
+	choiceFlag(cmd, &job.Backend, "backend", "the `backend`: "+strings.Join(backends, ", "), backends)
 	flags.StringVar(&job.Model, "model", "", "the judge's `model`")
 	flags.StringVar(&job.Effort, "effort", "", "its reasoning `effort`, in the provider's words")
 	flags.StringVar(&job.BaseURL, "base-url", "", "the `URL` of a compatible server (or ANTHROPIC_BASE_URL, OPENAI_BASE_URL)")
-	flags.StringVar(&job.Executable, "executable", "", "the `program` of the command backend, or one in place of claude or codex")
-	flags.StringSliceVar(&job.Env, "env", nil, "the `name` of a further variable for claude or codex (repeatable)")
+	flags.StringVar(&job.Executable, "executable", "", "the `program` of the command backend, or one in place of a harness's own")
+	flags.StringSliceVar(&job.Env, "env", nil, "the `name` of a further variable for a harness (repeatable)")
 	flags.BoolVar(&job.NoSchema, "no-schema", false, "for a server that refuses a JSON Schema for the reply")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the package and the estimated cost, and send nothing")
 	flags.BoolVar(&job.Repeat, "repeat", false, "ask again about what has been judged")

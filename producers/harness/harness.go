@@ -3,6 +3,7 @@ package harness
 
 import (
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/ebo/ebo/contracts"
@@ -57,6 +58,25 @@ func Named(name string) contracts.Adapter {
 func Names() (names []string) {
 	for _, adapter := range All() {
 		names = append(names, adapter.Harness().Name)
+	}
+	return names
+}
+
+// Aliases lists the names by which transcripts give any of the harnesses away.
+func Aliases() (aliases []string) {
+	for _, adapter := range All() {
+		aliases = append(aliases, adapter.Harness().Aliases...)
+	}
+	slices.Sort(aliases)
+	return slices.Compact(aliases)
+}
+
+// Launchable lists the names of the harnesses that a study can run.
+func Launchable() (names []string) {
+	for _, adapter := range All() {
+		if _, ok := adapter.(contracts.Launcher); ok {
+			names = append(names, adapter.Harness().Name)
+		}
 	}
 	return names
 }

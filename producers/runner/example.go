@@ -21,8 +21,8 @@ var example embed.FS
 
 // WriteExample writes an example study that is ready to run, and returns the paths of its files,
 // the study's first. If one of them exists, it writes none.
-func WriteExample(dir string) (paths []string, err error) {
-	files := map[string][]byte{filepath.Join(dir, "study.schema.json"): studyfile.JSONSchema}
+func WriteExample(dir string, harnesses []string) (paths []string, err error) {
+	files := map[string][]byte{filepath.Join(dir, "study.schema.json"): studyfile.JSONSchema(harnesses)}
 	if err := fs.WalkDir(example, "example", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[filepath.Join(dir, strings.TrimPrefix(name, "example/"))], err = example.ReadFile(name)

@@ -3,7 +3,7 @@ package scrub
 import "github.com/ebo/ebo/contracts/parse/secrets"
 
 // Version names the rules. It rises whenever the same text would be sanitized differently.
-const Version = "4"
+const Version = "5"
 
 // learntDetail is the detail of a secret that was learnt from another text.
 const learntDetail = "known"

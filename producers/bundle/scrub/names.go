@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 // maxFirstWords bounds the different first words in an index of names, and maxPerFirstWord the names that start with each.
@@ -69,15 +70,15 @@ func (all nameIndex) find(spans []span, text, folded string) []span {
 }
 
 var (
-	// commonNames identify nobody, and are ordinary words that must stay in a text.
+	// commonNames identify nobody, and are ordinary words that must stay in a text. Agents often run and commit under their harness's name.
 	commonNames = wordSet(`root user users admin administrator dev developer test tester testing guest default public shared home local localhost
 		ubuntu debian centos fedora alpine linux windows node app runner build builder agent worker sandbox workspace work project projects
 		vscode codespace docker git www web server host main master demo example data code name username you your yourname foo bar
-		claude codex cursor deepseek openhands harbor python java index src api unknown copilot gemini anthropic openai
+		python java index src api unknown anthropic openai
 		nobody daemon staff wheel www-data postgres mysql redis nginx usb cdrom
 		the not none null true false author owner login other another someone some first second new old bot team github gitlab actions
 		dependabot renovate origin upstream feature fix repo org file files path folder skills assistant system human email string
-		reviewer committer contributor contributors authors maintainer maintainers person account service remote client`)
+		reviewer committer contributor contributors authors maintainer maintainers person account service remote client ` + strings.Join(harness.Names(), " "))
 	// wordsAsNames are parts of people's names that also start sentences and name things.
 	wordsAsNames = wordSet(`will mark max min bill may june april august art rich chase grant page field long young king hall park price read reed
 		black white green brown gray grey wood stone hill lane day case close key lock strong short best good love hope grace rose ray guy van von der del

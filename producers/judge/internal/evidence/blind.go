@@ -5,9 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 const hidden = "[hidden]"
@@ -27,14 +29,23 @@ func followedBy(needed string) *regexp.Regexp {
 		`[ -]code\b|-(?:codex|mini|nano|pro|max|flash|chat|coder|latest)\b)*`)
 }
 
-// makers holds the names of models, harnesses and their makers. They are hidden in every
+// wellKnown holds the names of models, their makers and the harnesses. They are hidden in every
 // attempt, since hiding only an attempt's own would leave the others to point at it. Those
-// that are also ordinary words count only with a version, or as a program or its folder.
-var makers = []names{
-	{strings.Fields("claude anthropic codex openai chatgpt deepseek openhands opendevin swe-agent sweagent gemini qwen copilot"), true, followedBy("")},
-	{strings.Fields("gpt opus sonnet haiku fable llama mistral kimi grok glm composer"), false, followedBy(`[ -]?k?\d|-oss`)},
-	{strings.Fields("cursor-agent pi-coding-agent .cursor .pi .dsh o1-mini o3-mini o4-mini"), false, nil},
-}
+// that are also ordinary words count only with a version, or as a folder.
+var wellKnown = sync.OnceValue(func() []names {
+	anywhere := names{strings.Fields("claude anthropic openai chatgpt deepseek gemini qwen"), true, followedBy("")}
+	withVersion := names{strings.Fields("gpt opus sonnet haiku fable llama mistral kimi grok glm composer"), false, followedBy(`[ -]?k?\d|-oss`)}
+	whole := names{stems: strings.Fields("o1-mini o3-mini o4-mini")}
+	for _, alias := range harness.Aliases() {
+		switch {
+		case strings.HasPrefix(alias, "."):
+			whole.stems = append(whole.stems, alias)
+		case !slices.Contains(anywhere.stems, alias):
+			anywhere.stems = append(anywhere.stems, alias)
+		}
+	}
+	return []names{anywhere, withVersion, whole}
+})
 
 // shortestName is the length below which a name of an attempt's own is too many other things.
 const shortestName = 3
@@ -50,7 +61,7 @@ func blinder(row *contracts.Attempt) func(string) string {
 	for i := range own {
 		own[i] = ascii.Fold(own[i])
 	}
-	all := append(slices.Clip(makers), names{stems: slices.DeleteFunc(own, func(name string) bool { return len(name) < shortestName })})
+	all := append(slices.Clip(wellKnown()), names{stems: slices.DeleteFunc(own, func(name string) bool { return len(name) < shortestName })})
 	return func(text string) string {
 		var spans [][2]int
 		folded := ascii.Fold(text)

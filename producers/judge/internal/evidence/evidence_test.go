@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/harness"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -66,6 +67,15 @@ func TestNothingIdentifyingOrSecretIsShown(t *testing.T) {
 	} {
 		if !strings.Contains(shown, needed) {
 			t.Errorf("%q is not in %s", needed, shown)
+		}
+	}
+}
+
+func TestEveryHarnessIsHiddenInAnotherOnesAttempt(t *testing.T) {
+	blind := blinder(&contracts.Attempt{Harness: "another"})
+	for _, alias := range harness.Aliases() {
+		if got, want := blind("ls ~/"+strings.ToUpper(alias)+"/bin"), "ls ~/[hidden]/bin"; got != want {
+			t.Errorf("%s gives %q, want %q", alias, got, want)
 		}
 	}
 }

@@ -15,10 +15,13 @@ import (
 // Schema names the format of a study file.
 const Schema = "ebo.study/v1"
 
-// JSONSchema describes a study file to editors.
-//
 //go:embed schema.json
-var JSONSchema []byte
+var jsonSchema string
+
+// JSONSchema describes a study file to editors, which then offer the names of these harnesses.
+func JSONSchema(harnesses []string) []byte {
+	return []byte(strings.Replace(jsonSchema, "HARNESSES", strings.Join(harnesses, `", "`), 1))
+}
 
 // File is a study as its author wrote it.
 type File struct {

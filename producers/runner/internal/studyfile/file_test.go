@@ -23,7 +23,7 @@ func TestTheSchemaHasTheFieldsOfAFile(t *testing.T) {
 		Defs       map[string]object `json:"$defs"`
 	}
 	var schema object
-	if err := json.Unmarshal(JSONSchema, &schema); err != nil {
+	if err := json.Unmarshal(JSONSchema([]string{"one", "another"}), &schema); err != nil {
 		t.Fatal(err)
 	}
 	schema.Defs["file"] = schema

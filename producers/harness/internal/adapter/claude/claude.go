@@ -16,6 +16,7 @@ const (
 
 var harness = &contracts.Harness{
 	Name: "claude", Title: "Claude Code", Version: 8,
+	Aliases: []string{"claude"},
 	Channels: append([]contracts.Channel{
 		{Name: channelTranscript, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsOutcome: contracts.Partial,

@@ -25,6 +25,7 @@ func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
 		Name: "codex", Title: "Codex", Version: 6, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: telemetryConfig,
+		Aliases:      []string{"codex"},
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{
 			{Name: channelRollout, Capabilities: contracts.Supporting(contracts.Capabilities{

@@ -16,6 +16,7 @@ const (
 
 var harness = &contracts.Harness{
 	Name: "cursor", Title: "Cursor", Version: 2,
+	Aliases: []string{"cursor-agent", ".cursor"},
 	Channels: []contracts.Channel{
 		{Name: channelStream, Capabilities: contracts.Supporting(contracts.Capabilities{
 			contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsSubagents: contracts.Partial,

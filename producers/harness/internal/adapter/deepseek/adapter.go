@@ -39,6 +39,7 @@ var eventTypes = []string{
 
 var harness = contracts.Harness{
 	Name: "deepseek", Title: "DeepSeek Harness", Version: 3,
+	Aliases: []string{"deepseek", ".dsh"},
 	Channels: []contracts.Channel{
 		{Name: channelSession, Capabilities: capabilities},
 		{Name: channelRPC, Capabilities: capabilities},

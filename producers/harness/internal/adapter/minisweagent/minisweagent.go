@@ -14,6 +14,7 @@ import (
 
 var harness = &contracts.Harness{
 	Name: "mini-swe-agent", Title: "mini-swe-agent", Version: 4,
+	Aliases: []string{"swe-agent", "sweagent"},
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Supporting(contracts.Capabilities{
 		contracts.ShowsTokens: contracts.Partial, contracts.ShowsTimes: contracts.Partial, contracts.ShowsProviderErrors: contracts.Partial,
 		contracts.ShowsDiffs: contracts.Partial,

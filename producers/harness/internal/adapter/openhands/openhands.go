@@ -18,6 +18,7 @@ const (
 
 var harness = &contracts.Harness{
 	Name: "openhands", Title: "OpenHands", Version: 5,
+	Aliases: []string{"openhands", "opendevin"},
 	// A fork copies events with their ids, and does not name its origin.
 	Channels: []contracts.Channel{
 		{Name: channelFolder, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{

@@ -44,6 +44,7 @@ var (
 
 var harness = contracts.Harness{
 	Name: "pi", Title: "Pi", Version: 3,
+	Aliases: []string{"pi-coding-agent", ".pi"},
 	Channels: []contracts.Channel{
 		{Name: channelSession, Capabilities: capabilities},
 		{Name: channelJSON, Capabilities: capabilities},

@@ -13,6 +13,7 @@ import (
 
 var harness = &contracts.Harness{
 	Name: "swe-agent", Title: "SWE-agent", Version: 1,
+	Aliases: []string{"swe-agent", "sweagent"},
 	Channels: []contracts.Channel{{Name: "trajectory", Capabilities: contracts.Capabilities{
 		contracts.ShowsPrompts: contracts.Available, contracts.ShowsReplies: contracts.Available,
 		contracts.ShowsCalls: contracts.Available, contracts.ShowsArguments: contracts.Available,
