@@ -97,10 +97,12 @@ type Launch struct {
 // Verdict is what became of an attempt's verifier.
 type Verdict struct {
 	Status VerdictStatus `json:"status"`
-	// Digest is that of the verifier's blob.
+	// Digest is that of the verifier.
 	Digest string `json:"digest"`
-	// Reason says why there is no result.
+	// Reason says why there is no result, or how a command failed.
 	Reason string `json:"reason,omitzero"`
+	// Score is the number that the verifier gave, if any.
+	Score *float64 `json:"score,omitzero"`
 	// Assertions are the first few hundred of all that were Checked, the failed ones first.
 	Assertions []Assertion `json:"assertions,omitempty"`
 	Checked    int         `json:"checked"`
@@ -117,8 +119,10 @@ type VerdictStatus string
 
 // The statuses. Only the first two are results.
 const (
-	Passed        VerdictStatus = "passed"
-	Failed        VerdictStatus = "failed"
+	Passed VerdictStatus = "passed"
+	Failed VerdictStatus = "failed"
+	// Scored says that the verifier gave a score and no assertion.
+	Scored        VerdictStatus = "scored"
 	VerifierError VerdictStatus = "error"
 	NotRun        VerdictStatus = "not-run"
 )
@@ -130,6 +134,9 @@ func (v *Verdict) Verified() *bool {
 	}
 	return new(v.Status == Passed)
 }
+
+// Score is the name of the observation that holds a verifier's score.
+const Score = "score"
 
 // MissedBeats is how many heartbeats a runner may miss before it is taken for dead.
 const MissedBeats = 3

@@ -34,7 +34,7 @@ func inputs(s Frozen) (blobs []fact.Blob) {
 		}
 		add("prompt", task.Prompt)
 		add("workspace", task.Workspace)
-		if task.Verifier != nil {
+		if task.Verifier != nil && task.Verifier.Command == "" {
 			add("verifier", task.Verifier.Digest)
 		}
 	}
@@ -63,7 +63,7 @@ func withoutText(a Attempt, _ func(string) bool) *Attempt {
 		a.Diff.Source = ""
 	}
 	if v := a.Verdict; v != nil {
-		a.Verdict = &Verdict{Status: v.Status, Digest: v.Digest, Checked: v.Checked}
+		a.Verdict = &Verdict{Status: v.Status, Digest: v.Digest, Score: v.Score, Checked: v.Checked}
 		if v.Reason != "" {
 			a.Verdict.Reason = reason
 		}

@@ -29,7 +29,7 @@ type Result struct {
 
 // Succeeded reports whether the attempt completed and, if its task has a verifier, passed.
 func (r *Result) Succeeded() bool {
-	return r.State == contracts.StateCompleted && (r.Verdict == nil || r.Verdict.Status == Passed)
+	return r.State == contracts.StateCompleted && (r.Verdict == nil || r.Verdict.Status == Passed || r.Verdict.Status == Scored)
 }
 
 // Summary is the totals of one revision of a study.

@@ -40,10 +40,12 @@ type Task struct {
 	Verifier *Verifier `json:"verifier,omitzero"`
 }
 
-// Verifier is a frozen verifier: the digest of a folder's blob, and the file in it to run.
+// Verifier is a frozen verifier: a shell command, or else the digest of a folder's blob and the file in it to run.
 type Verifier struct {
+	// Digest is that of the command's text, if there is a command. No blob has it then.
 	Digest  string  `json:"digest"`
 	File    string  `json:"file"`
+	Command string  `json:"command,omitzero"`
 	Seconds float64 `json:"seconds"`
 }
 

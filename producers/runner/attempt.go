@@ -139,9 +139,9 @@ func (a *attempt) execute(ctx context.Context, result *study.Result) (err error)
 	outcome, _ := a.fact.End.Settle(result.Recorded)
 	a.checkFinalSpend(result, outcome)
 	if a.task.Verifier != nil && a.fact.End.Verifiable(outcome) {
-		return a.verify(ctx)
+		a.fact.Verdict, err = a.verify(ctx, "verifier")
 	}
-	return nil
+	return err
 }
 
 // appendFact appends the attempt's state to the log. It returns errLost if another process has ended the attempt.

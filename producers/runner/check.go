@@ -129,6 +129,10 @@ func (r *Runner) checkTask(ctx context.Context, list *checklist, task *study.Tas
 	if task.Verifier == nil {
 		return nil
 	}
+	if task.Verifier.Command != "" {
+		list.addTool(shell, "runs the verifier")
+		return nil
+	}
 	if studyfile.NeedsNode(task.Verifier.File) {
 		list.addTool("node", "runs the verifier; install Node.js")
 		return nil

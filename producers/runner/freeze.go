@@ -76,7 +76,7 @@ func (f *freezer) freeze(ctx context.Context) error {
 	file := f.file
 	f.private = map[string]bool{realPath(file.Path): true, realPath(f.Data): true, realPath(f.scratch.dir): true}
 	for _, task := range file.Tasks {
-		if v := task.Verifier; v != nil {
+		if v := task.Verifier; v != nil && v.Command == "" {
 			f.private[realPath(file.Resolve(v.File))] = true
 			f.private[realPath(file.Resolve(cmp.Or(v.Folder, v.File)))] = true
 		}
@@ -116,11 +116,16 @@ func (f *freezer) freezeTask(ctx context.Context, t *studyfile.Task) (task study
 	if err != nil || t.Verifier == nil {
 		return task, err
 	}
-	root := realPath(f.file.Resolve(t.Verifier.File))
-	task.Verifier = &study.Verifier{File: filepath.Base(root), Seconds: studyfile.VerifierSeconds}
+	task.Verifier = &study.Verifier{Command: t.Verifier.Command, Seconds: studyfile.VerifierSeconds}
 	if t.Verifier.Seconds != nil {
 		task.Verifier.Seconds = *t.Verifier.Seconds
 	}
+	if t.Verifier.Command != "" {
+		task.Verifier.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(t.Verifier.Command)))
+		return task, nil
+	}
+	root := realPath(f.file.Resolve(t.Verifier.File))
+	task.Verifier.File = filepath.Base(root)
 	if t.Verifier.Folder != "" {
 		folder := f.file.Resolve(t.Verifier.Folder)
 		relative, _ := filepath.Rel(folder, f.file.Resolve(t.Verifier.File)) // Load has checked it
@@ -190,7 +195,7 @@ func (r *Runner) Freeze(ctx context.Context) error {
 	// Store the blobs first, so that any runner that sees the study can run it.
 	for _, task := range r.frozen.Tasks {
 		digests := []string{task.Prompt, task.Workspace}
-		if task.Verifier != nil {
+		if task.Verifier != nil && task.Verifier.Command == "" {
 			digests = append(digests, task.Verifier.Digest)
 		}
 		for _, digest := range digests {

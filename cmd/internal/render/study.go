@@ -201,7 +201,10 @@ func verdictDetail(v *study.Verdict) string {
 	if len(failed) > 0 {
 		return "not met: " + strings.Join(failed, ", ")
 	}
-	return cmp.Or(v.Reason, Count(v.Checked, "assertion"))
+	if v.Reason != "" || v.Checked == 0 {
+		return v.Reason
+	}
+	return Count(v.Checked, "assertion")
 }
 
 // addRunDetails adds what the runner recorded to the table at the top of an attempt.

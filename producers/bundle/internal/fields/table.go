@@ -79,7 +79,7 @@ var classes = table(map[string]map[Class]string{
 
 	"study.Study":     {Own: "Revision Order", Name: "ID"},
 	"study.Task":      {Own: "Prompt Workspace", Name: "ID Env", Command: "Setup"},
-	"study.Verifier":  {Own: "Digest", Text: "File"},
+	"study.Verifier":  {Own: "Digest", Text: "File", Command: "Command"},
 	"study.Condition": {Own: "Harness", Name: "ID Model Effort Permission Env", Command: "Args", Program: "Executable"},
 	"study.Run":       {Own: "Revision", Name: "Study Task Condition"},
 	"study.Attempt":   {Own: "TaskRevision RetryOf Runner", Name: "Model", Gap: "Skipped"},

@@ -80,12 +80,22 @@ func (f *File) checkWorkspace(faults config.Faults, w Workspace) {
 
 func (f *File) checkVerifier(faults config.Faults, v *Verifier) {
 	checkSeconds(faults, "seconds", v.Seconds)
-	file := faults
-	if faults.Given("file") || v.File == "" {
-		file = faults.In("file")
+	hasCommand := strings.TrimSpace(v.Command) != ""
+	switch {
+	case faults.Given("command") && (v.File != "" || v.Folder != ""):
+		faults.Add("command", "runs in a copy of the workspace, and takes neither a file nor a folder")
+		return
+	case hasCommand:
+		return
+	case v.File == "":
+		faults.Add("", "needs a command or a file")
+		return
 	}
-	if v.File == "" {
-		file.Add("", "is missing")
+	file := faults
+	if faults.Given("file") {
+		file = faults.In("file")
+	} else if _, err := os.Stat(f.Resolve(v.File)); err != nil && strings.Contains(v.File, " ") {
+		faults.Add("", "%s is no file; if it is a command, write {command: …}", v.File)
 		return
 	}
 	if info := f.stat(file, v.File, false); info != nil && !NeedsNode(v.File) && info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {

@@ -79,7 +79,9 @@ func (w *Workspace) SetShorthand(folder string) error {
 
 // Verifier is a verifier as its author wrote it.
 type Verifier struct {
-	File string `json:"file"`
+	// Command is a shell command whose exit code decides. A verifier has either that or a File.
+	Command string `json:"command"`
+	File    string `json:"file"`
 	// Folder, if set, holds File and all that it needs, such as hidden tests.
 	Folder  string   `json:"folder"`
 	Seconds *float64 `json:"seconds"`
