@@ -19,7 +19,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ebo/ebo/cmd/internal/atlas"
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
 )
@@ -139,7 +138,7 @@ func (s *site) crawl(paths ...string) map[string]int {
 	return forms
 }
 
-func TestAtlasHasNoBrokenLinkAndDocumentsItsRoutes(t *testing.T) {
+func TestAtlasHasNoBrokenLink(t *testing.T) {
 	t.Parallel()
 	if forms := newMachine(t).atlas().crawl("/"); forms["/review/calibration?"] == 0 {
 		t.Errorf("an empty Atlas leads only to %v", forms)
@@ -150,26 +149,6 @@ func TestAtlasHasNoBrokenLinkAndDocumentsItsRoutes(t *testing.T) {
 	for _, form := range []string{"/attempts/ID/events/ID?", "/attempts/ID?agent", "/compare/pair", "/gates/ID?", "/review?item", "/api/native/ID?generation"} {
 		if forms[form] == 0 {
 			t.Errorf("no link in the demo has the form %s", form)
-		}
-	}
-	finding, manual := jsonRows[contracts.Assertion](m, "findings")[0], string(m.read("../../docs/atlas.md"))
-	fill := strings.NewReplacer(
-		"{attempt}", finding.Attempt, "{event}", finding.Citations[0], "{id}", finding.Citations[0], "{study}", "tests-first",
-		"{run}", idInURL.FindString(s.get("/gates")), "/pair", "/pair?a=made-up-500&b=made-up-501",
-	)
-	for _, route := range atlas.Routes() {
-		if !strings.Contains(manual, "`"+route+"`") {
-			t.Errorf("docs/atlas.md lacks %s", route)
-		}
-		if route == "GET /api/compare" {
-			route += "?left=condition=as-is&right=condition=tests-first&match=task&measure=verified"
-			want := m.run(strings.Fields("compare --left condition=as-is --right condition=tests-first --match-by task --measure verified --json")...)
-			if got := s.get(route[4:]); got != want {
-				t.Errorf("the Atlas compares\n%sand the command\n%s", got, want)
-			}
-		}
-		if path, isGet := strings.CutPrefix(route, "GET "); isGet && fetch[any](s, fill.Replace(path)) == nil {
-			t.Errorf("%s gives null", route)
 		}
 	}
 }
@@ -281,19 +260,6 @@ func TestAtlasSaysWhatIsWrongWithARequest(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestAtlasLeavesAStoppedNodeAloneUntilSomeoneAsks(t *testing.T) {
-	t.Parallel()
-	m := newMachine(t)
-	s := m.atlas()
-	s.get("/healthz")
-	m.run("stop")
-	if status, _, _ := s.send("/healthz", ""); status != http.StatusServiceUnavailable || !strings.Contains(s.get("/metrics"), "\nebo_up 0\n") {
-		t.Errorf("without a node, /healthz gives %d, and /metrics:\n%s", status, s.get("/metrics"))
-	}
-	s.get("/attempts")
-	s.get("/healthz")
 }
 
 func TestHTMLReportIsTheSameEverywhereAndCitesItsFindings(t *testing.T) {

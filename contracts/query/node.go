@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ebo/ebo/contracts"
@@ -67,6 +68,29 @@ type ProjectorStatus struct {
 	// Lag counts the log's messages that the projector has yet to read.
 	Lag   uint64 `json:"lag"`
 	Error string `json:"error,omitzero"`
+	// Replay is how far the new view has come, while a replay builds one beside the live view.
+	Replay *ReplayProgress `json:"replay,omitzero"`
+}
+
+// ReplayProgress is how many of the log's positions a replay has read.
+type ReplayProgress struct {
+	Position uint64 `json:"position"`
+	End      uint64 `json:"end"`
+}
+
+// Percent rounds down, so that 100 means done.
+func (r *ReplayProgress) Percent() uint64 { return 100 * min(r.Position, r.End) / max(r.End, 1) }
+
+// Replaying reports whether a replay is under way, on the node or on any of a cluster's workers.
+func (s NodeStatus) Replaying() bool {
+	return anyReplay(s.Projectors) || slices.ContainsFunc(s.Workers, ClusterWorker.Replaying)
+}
+
+// Replaying reports whether a replay is under way on the worker.
+func (w ClusterWorker) Replaying() bool { return anyReplay(w.Projectors) }
+
+func anyReplay(all []ProjectorStatus) bool {
+	return slices.ContainsFunc(all, func(p ProjectorStatus) bool { return p.Replay != nil })
 }
 
 // Replayed is what became of one view in a replay.

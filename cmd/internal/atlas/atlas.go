@@ -211,6 +211,9 @@ func (a *Atlas) writeProblem(w http.ResponseWriter, r *http.Request, status int,
 			http.StatusBadRequest: "That cannot be done as asked", http.StatusUnauthorized: "This needs its link", http.StatusForbidden: "Refused",
 			http.StatusNotFound: "Not found", http.StatusServiceUnavailable: "The node is away",
 		}[status], "Something failed")
+		if status == http.StatusServiceUnavailable && r.Method == http.MethodGet {
+			pc.Live = "node"
+		}
 		a.writePage(w, status, "problem", pc, sentence(problem))
 	}
 }

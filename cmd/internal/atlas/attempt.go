@@ -57,7 +57,7 @@ func attemptName(a *contracts.Attempt) string {
 }
 
 type attemptPage struct {
-	Detail  *attemptTimeline   `json:"Reading"`
+	Detail  *attemptTimeline   `json:",embed"`
 	Summary *inspect.Summary   `json:"summary"`
 	Sources []contracts.Source `json:"sources"`
 	// Run is what the runner recorded, if the attempt belongs to a study.

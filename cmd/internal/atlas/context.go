@@ -20,7 +20,7 @@ type pageContext struct {
 	Section, Title string
 	// Position is the log's last position before the page's data was read.
 	Position uint64
-	// Live says when the page fetches itself again: "" never, "log" when the log has grown, or "always".
+	// Live says when the page fetches itself again: "" never, "log" when the log has grown, "node" once the node is back, or "always".
 	Live string
 
 	atlas       *Atlas
@@ -58,15 +58,7 @@ func (pc *pageContext) prepare() (err error) {
 			}
 		}
 	}
-	connect := pc.atlas.node.Conn
-	// A page that refreshes itself sends this header, and must not start a node.
-	if r.Header.Get("Ebo-Refresh") != "" {
-		connect = pc.atlas.awaitNode
-	}
-	if pc.conn, err = connect(pc.ctx); err != nil {
-		return err
-	}
-	pc.status, err = streams.One(pc.ctx, pc.conn, query.Status, struct{}{})
+	pc.conn, pc.status, err = pc.atlas.nodeStatus(pc.ctx)
 	pc.Position = pc.status.Log.Position
 	return err
 }

@@ -39,7 +39,7 @@ func handleGateRuns(pc *pageContext) (any, error) {
 }
 
 type gatePage struct {
-	Run      *verification.Run `json:",inline"`
+	Run      *verification.Run `json:",embed"`
 	Sessions []guarded.Session `json:"sessions"`
 }
 

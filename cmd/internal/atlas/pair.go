@@ -3,6 +3,7 @@ package atlas
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
@@ -76,8 +77,9 @@ func (pc *pageContext) mostDivergent() ([2]string, error) {
 // alignedRow is a step of either attempt, or one that both took.
 type alignedRow struct {
 	Steps [2]*step
-	// FirstDifference marks the first row in which the attempts differ.
-	FirstDifference bool
+	// FirstDifference marks the first row in which the attempts differ. If that is in what they were asked, OtherPrompt is set
+	// too, and FirstOtherAction marks the first row in which they act differently.
+	FirstDifference, OtherPrompt, FirstOtherAction bool
 }
 
 // Rows aligns the two attempts, so that equivalent steps are in the same row.
@@ -92,7 +94,8 @@ func (p *pairPage) Rows() (rows []alignedRow) {
 			signatures[side] = append(signatures[side], s.signature())
 		}
 	}
-	differed := p.Pager.From > 1
+	// An earlier page may have had a difference.
+	differed, actedOtherwise := p.Pager.From > 1, p.Pager.From > 1
 	for _, indexes := range page.Align(signatures[0], signatures[1]) {
 		var row alignedRow
 		for side, i := range indexes {
@@ -101,10 +104,13 @@ func (p *pairPage) Rows() (rows []alignedRow) {
 			}
 		}
 		l, r := row.Steps[0], row.Steps[1]
-		same := l != nil && r != nil && l.Outcome() == r.Outcome() && slices.EqualFunc(l.Edits, r.Edits, sameLines)
-		if !differed && !same {
-			row.FirstDifference, differed = true, true
-		}
+		paired := l != nil && r != nil
+		row.OtherPrompt = paired && l.Kind == contracts.KindPrompt && strings.TrimSpace(l.Text) != strings.TrimSpace(r.Text)
+		otherAction := !paired || l.Outcome() != r.Outcome() || !slices.EqualFunc(l.Edits, r.Edits, sameLines)
+		row.FirstDifference = !differed && (row.OtherPrompt || otherAction)
+		row.FirstOtherAction = differed && !actedOtherwise && otherAction
+		differed = differed || row.FirstDifference
+		actedOtherwise = actedOtherwise || otherAction
 		rows = append(rows, row)
 	}
 	return rows

@@ -16,6 +16,9 @@ func (p *Printer) Status(s query.NodeStatus) {
 	if s.Erasing {
 		p.Say("An erasure is pending: what it names may still be on disk. The node is finishing it.\n")
 	}
+	if s.Replaying() {
+		p.Say("A replay is building new views. The present ones answer until it has ended.\n")
+	}
 	if len(s.Workers) > 0 {
 		p.workers(s.Workers)
 		return
@@ -25,6 +28,9 @@ func (p *Printer) Status(s query.NodeStatus) {
 		state := "current"
 		if projector.Lag > 0 {
 			state = "catching up"
+		}
+		if projector.Replay != nil {
+			state += fmt.Sprintf("; replay at %d%%", projector.Replay.Percent())
 		}
 		g.add(Line(projector.Name), Line(projector.Version), fmt.Sprint(projector.Position), fmt.Sprint(projector.Lag), cmp.Or(Line(projector.Error), state))
 	}
@@ -40,6 +46,9 @@ func (p *Printer) workers(all []query.ClusterWorker) {
 		}
 		if w.Announcing {
 			state += ", announcing"
+		}
+		if w.Replaying() {
+			state += ", replaying"
 		}
 		var lag uint64
 		for _, projector := range w.Projectors {

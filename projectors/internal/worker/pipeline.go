@@ -23,6 +23,8 @@ type Pipeline struct {
 
 	mu      sync.Mutex
 	workers []*worker
+	// rebuilding holds the workers that build a replay's new views.
+	rebuilding []*worker
 	// reads holds what each waiting read needs.
 	reads map[*need]bool
 	// changed is closed and replaced whenever something that mu guards changes.
@@ -122,6 +124,11 @@ func (p *Pipeline) Status(end uint64) (all []query.ProjectorStatus) {
 		s := query.ProjectorStatus{Name: w.Name, Version: w.version, Position: position, Lag: end - min(end, position)}
 		if w.failure != nil {
 			s.Error = w.failure.Error()
+		}
+		for _, next := range p.rebuilding {
+			if next.Name == w.Name {
+				s.Replay = &query.ReplayProgress{Position: next.progress.Complete(), End: end}
+			}
 		}
 		all = append(all, s)
 	}

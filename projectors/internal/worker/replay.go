@@ -28,6 +28,7 @@ func (p *Pipeline) Replay(ctx context.Context, views []string, check bool) ([]qu
 		return nil, errors.New("another replay is under way; try again when it has ended")
 	}
 	defer p.replaying.Unlock()
+	defer p.update(func() { p.rebuilding = nil })
 	state, err := p.log.State(ctx)
 	if err := errors.Join(err, p.log.Damage()); err != nil {
 		return nil, err
@@ -44,6 +45,7 @@ func (p *Pipeline) swap(ctx context.Context, from int, end uint64) (replayed []q
 	if err != nil {
 		return nil, err
 	}
+	p.update(func() { p.rebuilding = workers[from:] })
 	built, err := p.await(ctx, func() []*worker { return workers }, needAll(end))
 	if err != nil {
 		stopAll(workers[from:], (*store.View).Drop)
@@ -80,6 +82,7 @@ func (p *Pipeline) check(ctx context.Context, from int, end uint64) (replayed []
 		return nil, err
 	}
 	defer stopAll(workers, (*store.View).Drop)
+	p.update(func() { p.rebuilding = workers })
 	built, err := p.await(ctx, func() []*worker { return workers }, needAll(position))
 	if err != nil {
 		return nil, err

@@ -1,4 +1,5 @@
 // Every page works without these scripts. They add only what the server cannot do.
+import "./connection.js";
 import "./copy.js";
 import "./drawer.js";
 import "./forms.js";
