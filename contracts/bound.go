@@ -11,9 +11,9 @@ import (
 	"github.com/ebo/ebo/contracts/parse/secrets"
 )
 
-// BoundsVersion rises whenever an event keeps or masks other text than before,
+// BoundsVersion rises whenever an event keeps or masks other text or ids than before,
 // which rebuilds the views.
-const BoundsVersion = 6
+const BoundsVersion = 7
 
 // How many bytes of each kind of text an event keeps.
 const (

@@ -14,7 +14,7 @@ import (
 
 // Session is what a source says of the session that its records belong to.
 type Session struct {
-	// ID is the harness's own. A placeholder in its place must be left out.
+	// ID is the harness's own. A placeholder, here or in the next three fields, counts as no id.
 	ID string
 	// Parent makes this a subagent of another session, and so part of its attempt.
 	Parent string
@@ -142,10 +142,14 @@ func (o *Output) current() *Record { return &o.records[len(o.records)-1] }
 // ID, or none, it adds to what is known.
 func (o *Output) Session(s Session) {
 	s.bound()
+	s.dropPlaceholders()
 	if s.ID == "" || s.ID == o.session.ID || o.session.ID == "" {
 		s.Merge(o.session)
 	}
 	s.Channel = cmp.Or(s.Channel, o.session.Channel)
+	if s.Parent == s.ID {
+		s.Parent = ""
+	}
 	o.session = s
 }
 
@@ -162,6 +166,7 @@ const noType = "(no type)"
 
 // Emit adds an event to the current record.
 func (o *Output) Emit(e Event) {
+	e.dropPlaceholders()
 	r := o.current()
 	if o.KeepWhole {
 		whole := e

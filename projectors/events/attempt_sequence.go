@@ -60,7 +60,8 @@ type sequencer struct {
 	turnMarked bool
 
 	// calls holds the latest call for each session and native call id.
-	calls map[uint64]*callInfo
+	calls        map[uint64]*callInfo
+	placeholders placeholderCalls
 	// occurrences counts the events for each [originKey], so that equal records give different ids.
 	occurrences                            map[uint64]int32
 	callsWithoutResult, resultsWithoutCall int
@@ -69,6 +70,7 @@ type sequencer struct {
 func (a *Attempt) newSequencer() *sequencer {
 	s := &sequencer{attempt: a, turn: 1, calls: map[uint64]*callInfo{}, occurrences: map[uint64]int32{}}
 	s.repository = repositoryTracker{dir: a.Dir, seen: map[string]bool{}}
+	s.placeholders.agents = map[agentInSession]*agentCalls{}
 	s.checks, _ = checkCommands.Get(a.view, "")
 	promptGroup := mainAgentGroups[contracts.KindPrompt]
 	s.turnsByOutcome = !slices.ContainsFunc(a.counted, func(p *openPart) bool { return p.countedGroups.has(promptGroup) })
@@ -117,6 +119,7 @@ func (s *sequencer) add(p *openPart, e *contracts.Event) bool {
 		return s.addLink(p, e)
 	}
 	s.countTurn(e)
+	s.placeholders.rename(p, e)
 	callKey := p.sessionHash ^ mapKey(e.Call)
 	call := s.calls[callKey]
 	if e.Call != "" && e.Kind != contracts.KindCall && call != nil {

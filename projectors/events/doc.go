@@ -62,6 +62,7 @@
 //  9. Repeats (attempt_repeats.go): of a session's events with one native key, the highest revision counts.
 //  10. attempt_merge.go merges the remaining events of all parts by time. attempt_sequence.go numbers them, pairs calls with
 //     results, and derives file changes, test runs, commits and pull requests. attempt_repository.go lets each of the last two count once.
+//     attempt_placeholders.go pairs by their order the calls and results whose ids a publisher has replaced.
 //     attempt_summary.go finds the attempt's times, model and state,
 //     and attempt_title.go its title.
 //

@@ -84,7 +84,6 @@ func (n *normalizer) Normalize(value []byte, out *contracts.Output) error {
 }
 
 var (
-	placeholder = regexp.MustCompile(`^([A-Z_]*|(?i:unknown|none|null)|[{<].*[}>])$`)
 	// When a run continues in further files, Terminus derives their ids and names from those of the first file.
 	continuation  = regexp.MustCompile(`[-.]cont-\d+`)
 	summarization = regexp.MustCompile(`-summarization-\d+-\w+$`)
@@ -94,10 +93,12 @@ func (n *normalizer) session(t *trajectory, out *contracts.Output) contracts.Ses
 	id := continuation.ReplaceAllString(t.Session, "")
 	name := path.Base(n.Path)
 	parent := summarization.ReplaceAllString(id, "")
+	// Converters that know no id also leave a word in capitals.
+	hasID := contracts.KnownSessionID(parent) != "" && strings.Trim(parent, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != ""
 	switch {
-	case !placeholder.MatchString(parent) && parent != id:
+	case hasID && parent != id:
 		return contracts.Session{ID: id, Parent: parent}
-	case !placeholder.MatchString(parent):
+	case hasID:
 		return contracts.Session{ID: id}
 	case n.Path != "" && (t.Continued != "" || continuation.MatchString(name)):
 		// If a run has no id, only the path shows which files belong to it.

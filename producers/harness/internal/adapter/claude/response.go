@@ -40,7 +40,8 @@ func (r *recordReader) trackResponse(m *message) *response {
 		tokens.Output = contracts.Count{}
 	}
 	sameInput := tokens.Context().N > 0 && tokens.Context() == last.Usage.Context()
-	sameResponse := last.Key != "" && m.ID == last.ID && (last.Open || sameInput)
+	stillOpen := last.Open && !contracts.IsPlaceholder(m.ID)
+	sameResponse := last.Key != "" && m.ID == last.ID && (stillOpen || sameInput)
 	if !sameResponse {
 		if r.agent == "" && m.Model != last.Model {
 			r.out.Session(contracts.Session{Model: m.Model})
@@ -120,7 +121,12 @@ func totalTokens(u contracts.Usage) int64 { return u.Context().N + u.Output.N }
 // the file of a side question repeats a response under a new request id.
 func (r *recordReader) responseKey(id string, tokens contracts.Usage) string {
 	// A gateway drops the request's id, and may give every response the same message id.
-	hasRequestID := cmp.Or(r.RequestID, r.StreamRequest) != ""
+	requestID := cmp.Or(r.RequestID, r.StreamRequest)
+	hasRequestID := requestID != ""
+	if contracts.IsPlaceholder(id) {
+		// The records of one response must still share a key.
+		id, hasRequestID = contracts.KnownID(requestID), true
+	}
 	switch {
 	case hasRequestID && isUniqueID(id):
 		return id

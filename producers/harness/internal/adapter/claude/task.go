@@ -25,7 +25,9 @@ type task struct {
 }
 
 func (n *normalizer) trackTask(t task) {
-	n.Tasks = slices.DeleteFunc(n.Tasks, func(other task) bool { return other.Call == t.Call })
+	if !contracts.IsPlaceholder(t.Call) {
+		n.Tasks = slices.DeleteFunc(n.Tasks, func(other task) bool { return other.Call == t.Call })
+	}
 	n.Tasks = append(n.Tasks[max(len(n.Tasks)+1-maxTasks, 0):], t)
 }
 
@@ -36,6 +38,7 @@ func (n *normalizer) subagentIndex(call string) int {
 // markSpawned notes that a call's subagent has started, and returns the subagent's id. The call alone does not show the
 // start, because it may be denied.
 func (r *recordReader) markSpawned(call, id string) string {
+	id = contracts.KnownID(id)
 	i := r.subagentIndex(call)
 	if i < 0 {
 		return cmp.Or(id, call)
@@ -147,6 +150,9 @@ func (r *recordReader) endTask(i int, end taskEnd) {
 		r.emit(contracts.Event{Kind: contracts.KindResult, Call: t.Call, Key: t.Call + "/" + t.ID, Status: end.status, Exit: end.exit, Text: end.text})
 	case t.ID != "":
 		e := contracts.Event{Kind: contracts.KindReturn, Child: t.ID, Key: t.Key, Status: end.status, Model: end.model, Usage: end.lastUsage}
+		if contracts.IsPlaceholder(t.ID) {
+			e.Call = t.Call
+		}
 		if end.calls.Known {
 			e.Value = new(float64(end.calls.N))
 		}

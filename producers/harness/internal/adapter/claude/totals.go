@@ -127,7 +127,7 @@ func (r *recordReader) sinceLastResult() (turn map[string]modelUsage, cost float
 // readCostState reads a transcript's running totals. A fork's totals start from those of its parent, and the file does not
 // say from which amount.
 func (r *recordReader) readCostState() {
-	series := r.Session + "/" + string(r.CostSince)
+	series := contracts.KnownID(r.Session) + "/" + string(r.CostSince)
 	if r.Forked {
 		r.noteForkTotal(series)
 		return

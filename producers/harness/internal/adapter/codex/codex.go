@@ -24,7 +24,7 @@ type adapter struct{ harness *contracts.Harness }
 func New() contracts.Adapter {
 	const partial, unsupported = contracts.Partial, contracts.Unsupported
 	return adapter{&contracts.Harness{
-		Name: "codex", Title: "Codex", Version: 6, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: telemetryConfig,
+		Name: "codex", Title: "Codex", Version: 7, Types: append(nativeTypes(), telemetryTypes()...), Folders: folders, Telemetry: telemetryConfig,
 		Aliases:      []string{"codex"},
 		ProjectFiles: []string{".codex"},
 		Channels: append([]contracts.Channel{

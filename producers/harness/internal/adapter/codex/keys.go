@@ -48,7 +48,7 @@ func (k *keyGenerator) next(e *contracts.Event, at contracts.Time) string {
 		k.Counts = map[contracts.Kind]int{}
 	}
 	k.Counts[e.Kind]++
-	detail := e.Call
+	detail := contracts.KnownID(e.Call)
 	if detail == "" && e.Text != "" && e.Kind != contracts.KindOutcome {
 		detail = strconv.FormatUint(xxhash.Sum64String(e.Text[:min(len(e.Text), keyTextLength)]), 16)
 	}
