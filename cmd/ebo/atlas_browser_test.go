@@ -94,17 +94,17 @@ func TestBrowserShowsAnAttemptAndAStudyAsTheyGrow(t *testing.T) {
 	m.run("import", path)
 	b := m.atlas().browse()
 	b.open("/attempts/growing")
-	b.expect("#steps > :last-child", "No result is recorded")
+	b.expect(lastStep, "No result is recorded")
 	b.click("#details > details:last-child summary")
 	b.value(`window.first = ` + element(".step") + `, scrollTo(0, 1e6)`)
 
 	m.appendFile("sessions/growing.jsonl", bytes.Join(lines[40:], nil))
 	m.run("import", path)
-	b.expect("#steps > :last-child", "cat part39")
+	b.expect(lastStep, "cat part39")
 	b.expect(".figures a:nth-child(2)", "40")
 	// The page was changed in place, and is still at its end.
 	b.await(`window.first === ` + element(".step") + ` && ` + element("#details > details:last-child") + `.open && !document.body.innerText.includes("No result")`)
-	b.await(element("#steps > :last-child") + `.getBoundingClientRect().top < innerHeight`)
+	b.await(element(lastStep) + `.getBoundingClientRect().top < innerHeight`)
 	changed := b.value(element("#steps") + ".textContent")
 	b.open("/attempts/growing")
 	if changed != b.value(element("#steps")+".textContent") {

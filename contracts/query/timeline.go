@@ -43,8 +43,17 @@ type TimelineRequest struct {
 	Page int `json:"page,omitzero"`
 	// Event is an id or its start. It chooses the page, and outranks what would leave it out.
 	Event string `json:"event,omitzero"`
+	// Reading chooses the page instead of Page and Event.
+	Reading *Place `json:"reading,omitzero"`
 	// Cited are the ids of events to mark.
 	Cited []string `json:"cited,omitempty"`
+}
+
+// Place is where a reader is: on the page that has a step, or else on the page with this number.
+type Place struct {
+	// Step is the id of a step's first event.
+	Step string `json:"step,omitzero"`
+	Page int    `json:"page"`
 }
 
 // TimelinePage is one page of an attempt's steps, with the shape of the whole attempt.
@@ -61,6 +70,8 @@ type TimelinePage struct {
 	Pages   int                `json:"pages"`
 	Shape   Shape              `json:"shape"`
 	Steps   []Step             `json:"steps"`
+	// Previous is the latest time of the steps on earlier pages.
+	Previous contracts.Time `json:"previous,omitzero"`
 	// Excerpts shows the text that was found in a part of a record that its event does not keep, by the event's id.
 	Excerpts map[string]string `json:"excerpts,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ebo/ebo/cmd/internal/app/inspect"
 	"github.com/ebo/ebo/contracts"
@@ -41,12 +42,19 @@ func (pc *pageContext) loadTimeline(request query.TimelineRequest, marked ...*co
 	}
 	request.Attempt = r.ID
 	request.Cited = request.Cited[:min(len(request.Cited), maxCited)]
-	// A running attempt opens at its last page, where new steps appear.
-	if request.Page == 0 && r.State == contracts.StateRunning {
+	if request.Page == 0 && pc.opensAtEnd(r) {
 		request.Page = math.MaxInt32
 	}
 	r.Timeline, err = streams.One(pc.ctx, pc.conn, query.Timeline, request)
 	return r, err
+}
+
+// recentActivity is how long after its last event a session counts as in progress. A followed file does not say whether it is.
+const recentActivity = 10 * time.Minute
+
+// opensAtEnd reports whether an attempt is in progress, so that it opens where new steps appear.
+func (pc *pageContext) opensAtEnd(r *attemptTimeline) bool {
+	return r.State == contracts.StateRunning || !pc.api && time.Since(r.Ended.UTC()).Abs() < recentActivity
 }
 
 // Name returns the attempt's display name.
@@ -61,23 +69,21 @@ type attemptPage struct {
 	Summary *inspect.Summary   `json:"summary"`
 	Sources []contracts.Source `json:"sources"`
 	// Run is what the runner recorded, if the attempt belongs to a study.
-	Run   *study.Result `json:"run,omitzero"`
-	Pager pager         `json:"-"`
+	Run *study.Result `json:"run,omitzero"`
+	// Pages lists all pages of steps. Only the timeline's own is rendered, and scripts load the others as the reader scrolls.
+	Pages []stepsPage `json:"-"`
+	// OpensAt is the id of the element that the page opens at, or "" for its top.
+	OpensAt string `json:"-"`
 	// OpensAtSummary is set unless the reader came for certain steps.
 	OpensAtSummary bool `json:"-"`
 	// Adverse holds the adverse findings of each turn.
 	Adverse map[int][]*contracts.Assertion `json:"-"`
 }
 
-func handleAttempt(pc *pageContext) (_ any, err error) {
-	request := query.TimelineRequest{
-		Attempt: pc.httpRequest.PathValue("attempt"), Show: query.StepFilter(pc.Param("show")), Agent: pc.Param("agent"), Event: pc.Param("event"),
-		Text: cmp.Or(pc.Param("q"), pc.Param("found")), Page: math.MaxInt32,
-	}
-	if pc.Param("page") != "last" {
-		if request.Page, err = pc.intParam("page", 0, math.MaxInt32); err != nil {
-			return nil, err
-		}
+func handleAttempt(pc *pageContext) (any, error) {
+	request, err := pc.timelineRequest()
+	if err != nil {
+		return nil, err
 	}
 	p := &attemptPage{Adverse: map[int][]*contracts.Assertion{}}
 	if err := concurrently(
@@ -93,11 +99,14 @@ func handleAttempt(pc *pageContext) (_ any, err error) {
 	// text, show all steps.
 	if pc.params.Has("found") && p.Detail.Timeline.Matches == 0 {
 		request.Text = ""
+		request.Page, _ = pc.pageParam("page") // it has been parsed before
 		if p.Detail, err = pc.loadTimeline(request); err != nil {
 			return nil, err
 		}
 	}
-	pc.params.Del("found")
+	for _, name := range []string{"found", "at", "step"} {
+		pc.params.Del(name)
+	}
 	runs, err := streams.All(pc.ctx, pc.conn, query.StudyResult, p.Detail.ID)
 	if len(runs) > 0 {
 		p.Run = runs[0]
@@ -110,10 +119,8 @@ func handleAttempt(pc *pageContext) (_ any, err error) {
 			pc.params.Del(name)
 		}
 	}
-	p.Pager = pc.pager(t.Page, query.TimelinePageSteps, t.Matches)
-	if p.Pager.Last != "" {
-		p.Pager.Last = pc.URLWith("page", "last")
-	}
+	p.Pages = pc.stepsPages(t)
+	p.OpensAt = pc.opensAt(p.Detail)
 	for _, a := range inspect.Adverse(p.Detail.Assertions) {
 		p.Adverse[a.Turn] = append(p.Adverse[a.Turn], a)
 	}

@@ -28,7 +28,7 @@ type step struct {
 	SingleEvent bool
 	// Filtered is set if a filter may have left out the neighbouring steps.
 	Filtered bool
-	// PauseBefore is the time since the previous step on the page, if that is at least longPause.
+	// PauseBefore is the time since the previous step, if that is at least longPause.
 	PauseBefore time.Duration
 }
 
@@ -38,6 +38,8 @@ const longPause = 30 * time.Minute
 type citation struct {
 	*contracts.Assertion
 	Role string
+	// Event is the one of the step's events that is cited.
+	Event *contracts.Event
 }
 
 // Steps returns the steps of the timeline's page.
@@ -46,13 +48,13 @@ func (r *attemptTimeline) Steps() (all []*step) {
 	agents := map[string]string{}
 	for _, a := range r.Assertions {
 		for _, evidence := range a.Evidence {
-			cited[evidence.Event] = append(cited[evidence.Event], citation{a, evidence.Role})
+			cited[evidence.Event] = append(cited[evidence.Event], citation{Assertion: a, Role: evidence.Role})
 		}
 	}
 	for _, agent := range r.agents() {
 		agents[agent.ID] = agent.Name
 	}
-	var previous contracts.Time
+	previous := r.Timeline.Previous
 	for _, events := range r.Timeline.Steps {
 		s := newStep(events)
 		if pause := s.Time.UTC().Sub(previous.UTC()); previous != 0 && pause >= longPause {
@@ -69,7 +71,10 @@ func (r *attemptTimeline) Steps() (all []*step) {
 			s.Subagent = cmp.Or(agents[s.Agent], "subagent")
 		}
 		for _, e := range events {
-			s.Cited = append(s.Cited, cited[e.ID]...)
+			for _, c := range cited[e.ID] {
+				c.Event = e
+				s.Cited = append(s.Cited, c)
+			}
 			previous = max(previous, e.Time)
 			if excerpt := r.Timeline.Excerpts[e.ID]; excerpt != "" {
 				s.Excerpts = append(s.Excerpts, excerpt)

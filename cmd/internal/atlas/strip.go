@@ -26,9 +26,7 @@ type strip struct {
 	Context     string
 	Peak        contracts.Observation
 	Compactions []mark
-	// Shown is the range of the steps on the current page. It is nil if the page has all steps, or is filtered.
-	Shown *bar
-	Ticks []tick
+	Ticks       []tick
 }
 
 type lane struct {
@@ -51,10 +49,6 @@ type bar struct {
 type tick struct {
 	At    float64
 	Label string
-}
-
-func barOf(agent query.Subagent) bar {
-	return bar{agent, float64(agent.Span[0]), float64(agent.Span[1] - agent.Span[0] + 1)}
 }
 
 // agents returns the subagents with a number added to each name, because many may be of the same type.
@@ -106,13 +100,10 @@ func (r *attemptTimeline) Strip() *strip {
 			}
 			row = len(s.Agents) - 1
 		}
-		s.Agents[row] = append(s.Agents[row], barOf(agent))
+		s.Agents[row] = append(s.Agents[row], bar{agent, float64(agent.Span[0]), float64(agent.Span[1] - agent.Span[0] + 1)})
 	}
 	s.Compactions = marks("compaction")
 	s.drawContext(t.Shape.Context)
-	if t.Show == query.ShowConversation && t.Pages > 1 && t.Agent+t.Text == "" {
-		s.Shown = new(barOf(query.Subagent{Span: t.Shape.Shown}))
-	}
 	interval := max(page.TickStep(steps, 6), 1)
 	for n := interval; n <= steps*0.97; n += interval {
 		s.Ticks = append(s.Ticks, tick{(n - 0.5) / steps, fmt.Sprint(n)})

@@ -34,6 +34,8 @@ type entry struct {
 	lanes            lanes
 	// at is the index of the step that the entry is in. For an event that is in no step, it is the step before.
 	at int
+	// end is the latest time of its events.
+	end contracts.Time
 	// context is the size of the main agent's largest prompt between this step and the next.
 	context                      int64
 	call, matches, cited, hidden bool
@@ -51,7 +53,7 @@ func outlineOf(all iter.Seq[*contracts.Event], request query.TimelineRequest, hi
 			o.target, o.found = e.Order, e.ID
 		}
 		_, hit := hits[e.ID]
-		own := entry{agent: e.Agent, matches: hit || strings.EqualFold(e.Tool, request.Text), cited: cited[e.ID]}
+		own := entry{id: e.ID, agent: e.Agent, end: e.Time, matches: hit || strings.EqualFold(e.Tool, request.Text), cited: cited[e.ID]}
 		own.at, own.hidden = o.place(e, own)
 		o.events = append(o.events, own)
 	}
@@ -82,6 +84,7 @@ func (o *outline) place(e *contracts.Event, own entry) (at int, hidden bool) {
 	}
 	s := &o.steps[at]
 	s.orders = append(s.orders, e.Order)
+	s.end = max(s.end, e.Time)
 	s.lanes |= lanesOf(e)
 	s.matches = s.matches || own.matches
 	if s.call && !attached {
@@ -166,9 +169,16 @@ func (o *outline) selectPage() (*query.TimelinePage, map[int]int) {
 	}
 	t := &query.TimelinePage{Show: o.Show, Agent: o.Agent, Text: o.Text, Event: o.found, Counts: map[query.StepFilter]int{}, Matches: len(all), Shape: o.shape()}
 	t.Pages = max((len(all)+query.TimelinePageSteps-1)/query.TimelinePageSteps, 1)
+	if o.Reading != nil {
+		o.Page = o.Reading.Page
+		target = slices.IndexFunc(all, func(s entry) bool { return s.id == o.Reading.Step })
+	}
 	t.Page = min(max(o.Page, 1), t.Pages)
 	if target >= 0 {
 		t.Page = target/query.TimelinePageSteps + 1
+	}
+	for _, s := range all[:(t.Page-1)*query.TimelinePageSteps] {
+		t.Previous = max(t.Previous, s.end)
 	}
 	for _, show := range query.StepFilters() {
 		for i := range o.steps {

@@ -48,6 +48,8 @@ func TestARequestChoosesItsPage(t *testing.T) {
 		{query.TimelineRequest{Page: 99}, query.ShowConversation, 1001, 7, "CALL899.", "RESULT999."},
 		// The result lies after the first call of the next page.
 		{query.TimelineRequest{Event: "result148"}, query.ShowConversation, 1001, 1, "PROMPT", "RESULT148."},
+		{query.TimelineRequest{Event: "PROMPT", Reading: &query.Place{Step: "CALL150.", Page: 7}}, query.ShowConversation, 1001, 2, "CALL149.", "RESULT298."},
+		{query.TimelineRequest{Event: "PROMPT", Reading: &query.Place{Step: "GONE", Page: 7}}, query.ShowConversation, 1001, 7, "CALL899.", "RESULT999."},
 		{query.TimelineRequest{Event: "RESPONSE100."}, query.ShowEverything, 3001, 3, "RESPONSE100.", "RESULT148."},
 		{query.TimelineRequest{Show: query.ShowFailures}, query.ShowFailures, 10, 1, "CALL99.", "RESULT999."},
 		{query.TimelineRequest{Show: query.ShowFailures, Event: "CALL150."}, query.ShowConversation, 1001, 2, "CALL149.", "RESULT298."},

@@ -1,5 +1,8 @@
-// Highlights the text that was searched for. A live update passes no `unfold`, because the reader may have folded a match again.
-export function markFound(unfold = false) {
+/**
+ * Highlights the text that was searched for.
+ * @param {Node} [unfold] holds the matches to unfold. A live update passes none, because the reader may have folded a match again.
+ */
+export function markFound(unfold) {
   const steps = document.getElementById("steps");
   const searched = steps?.dataset.found;
   if (!steps || !searched || !CSS.highlights) return;
@@ -11,7 +14,7 @@ export function markFound(unfold = false) {
     for (const { index, 0: match } of text.nodeValue?.matchAll(pattern) ?? []) {
       found.add(new StaticRange({ startContainer: text, startOffset: index, endContainer: text, endOffset: index + match.length }));
       const fold = text.parentElement?.closest(".clamp")?.querySelector("input");
-      if (fold && unfold) fold.checked = true;
+      if (fold && unfold?.contains(fold)) fold.checked = true;
     }
   }
   CSS.highlights.set("found", found);

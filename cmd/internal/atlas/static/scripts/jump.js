@@ -1,4 +1,5 @@
 import { clickedLink } from "./load.js";
+import { showStep } from "./place.js";
 
 /**
  * Follows a link to an event without loading the page again, if the event is on it.
@@ -8,7 +9,14 @@ export function jumpWithinPage(click) {
   const href = clickedLink(click, 'a[href*="?event="]:not([data-afresh])')?.getAttribute("href");
   const url = new URL(href ?? "", location.href);
   const id = url.hash.slice(1);
-  const event = href && url.pathname === location.pathname ? document.getElementById(id) : null;
+  if (!href || url.pathname !== location.pathname) return;
+  const event = document.getElementById(id);
+  // A browser loads nothing for a link to the present address, though the event may no longer be loaded.
+  if (!event && url.search === location.search) {
+    click.preventDefault();
+    history.replaceState(null, "", url);
+    location.reload();
+  }
   if (!event) return;
   click.preventDefault();
   document.querySelector("dialog")?.close();
@@ -20,7 +28,5 @@ export function jumpWithinPage(click) {
   history.replaceState(null, "", here);
   for (const other of document.querySelectorAll(".aimed")) other.classList.remove("aimed");
   event.classList.add("aimed");
-  const step = /** @type {HTMLElement} */ (event.closest(".step"));
-  step.focus({ preventScroll: true });
-  step.scrollIntoView({ block: step.offsetHeight < innerHeight / 2 ? "center" : "start" });
+  showStep(/** @type {HTMLElement} */ (event.closest(".step")));
 }

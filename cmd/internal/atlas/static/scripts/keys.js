@@ -35,7 +35,9 @@ document.addEventListener("keydown", (event) => {
   } else if (key === "j" || key === "k") {
     if (!document.querySelector(".claim")) move(key === "j" ? 1 : -1);
   } else if (key === "b") {
-    /** @type {HTMLElement | null | undefined} */ (target.closest(".step")?.querySelector("[data-drawer]"))?.click();
+    // The event that the address names comes first, and then one that is cited.
+    const links = [".effect.aimed", ".result.aimed", ".aimed .links", ".cites", ".links"].map((within) => target.closest(".step")?.querySelector(`${within} .bytes`));
+    /** @type {HTMLElement | null | undefined} */ (links.find(Boolean))?.click();
   } else {
     return;
   }

@@ -6,11 +6,13 @@ import "./forms.js";
 import "./keys.js";
 import "./live.js";
 import "./tip.js";
+import { openConversation } from "./conversation.js";
 import { markFound } from "./found.js";
 import { jumpWithinPage } from "./jump.js";
 
 document.addEventListener("click", jumpWithinPage);
-markFound(true);
+markFound(document);
+openConversation();
 
 // The review queue has its own scroll bar. Centre the current item in it.
 const item = document.querySelector(".queue [aria-current]");

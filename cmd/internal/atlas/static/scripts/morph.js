@@ -13,6 +13,8 @@ export function morph(node, wanted) {
     node.nodeValue = wanted.nodeValue;
     return;
   }
+  // The server has left this content out, which says nothing about it.
+  if (wanted.hasAttribute("data-omitted")) return;
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);
     if (name === "open" || value === node.getAttribute(name)) continue;
