@@ -3,6 +3,7 @@ package streams
 import (
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -76,10 +77,17 @@ func explainError(conn *nats.Conn, err error) error {
 			"A node prints their URLs with 'ebo url --role'")
 	case code == jetstream.JSErrCodeJetStreamNotEnabledForAccount:
 		return errors.New("this user's account has no JetStream, and so no log; name an operator, publisher or analyst")
-	case !fromAPI && !conn.IsConnected():
+	case socketFailed(err) || !fromAPI && !conn.IsConnected():
 		return fmt.Errorf("%w; run the command again, and see node.log in the data folder if it goes on", ErrUnavailable)
 	}
 	return err
+}
+
+// socketFailed reports whether the error is one of writing to the server. nats.go writes a large message at once, and then
+// returns the socket's own error, while it still takes the connection to be alive.
+func socketFailed(err error) bool {
+	_, ok := errors.AsType[*net.OpError](err)
+	return ok
 }
 
 // Codes of the server's errors.json that nats.go has no name for.

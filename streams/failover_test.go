@@ -3,10 +3,16 @@ package streams
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"net"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/ebo/ebo/contracts"
 )
 
 // reconnecting returns a connection like one to a cluster.
@@ -73,5 +79,44 @@ func TestAnInterruptedAnswerResumesOnlyIfItIsUnchanged(t *testing.T) {
 				t.Errorf("got %d rows and %v", count, failure)
 			}
 		})
+	}
+}
+
+// failingDialer makes connections whose first large write fails, as it does when the server has just been killed.
+type failingDialer struct{ failed atomic.Bool }
+
+type failingConn struct {
+	net.Conn
+	dialer *failingDialer
+}
+
+const largeWrite = 64 << 10
+
+func (d *failingDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := net.Dial(network, address)
+	return failingConn{conn, d}, err
+}
+
+func (c failingConn) Write(data []byte) (int, error) {
+	if len(data) >= largeWrite && c.dialer.failed.CompareAndSwap(false, true) {
+		return 0, errors.Join(&net.OpError{Op: "write", Net: "tcp", Err: syscall.EPIPE}, c.Close())
+	}
+	return c.Conn.Write(data)
+}
+
+func TestAnAppendOutlivesAFailedWriteToTheServer(t *testing.T) {
+	t.Parallel()
+	s, dialer := start(t, t.TempDir()), &failingDialer{}
+	conn, err := Connect(s.url(Publisher), nats.SetCustomDialer(dialer), nats.ReconnectWait(time.Millisecond))
+	check(t, err)
+	t.Cleanup(conn.Close)
+	log, err := Open(t.Context(), conn)
+	check(t, err)
+	incompressible := make([]byte, 2*largeWrite)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(incompressible)
+	w := log.Begin(contracts.Tail{Subject: contracts.NativeSubject("any", "here", "file"), Framing: contracts.FramingBytes})
+	check(t, w.Append(t.Context(), incompressible))
+	if !dialer.failed.Load() || w.Tail.Position != 1 {
+		t.Errorf("a write failed: %v; the message is at position %d", dialer.failed.Load(), w.Tail.Position)
 	}
 }

@@ -70,6 +70,9 @@ func permissionDenied(conn *nats.Conn) bool {
 
 // retryable reports whether an error may go away once the cluster has a leader again.
 func retryable(err error) bool {
+	if socketFailed(err) {
+		return true
+	}
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return api.ErrorCode == errCodeUnavailable || api.ErrorCode == errCodeOffline || api.ErrorCode == errCodeDuplicateInFlight
 	}
