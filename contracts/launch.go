@@ -9,10 +9,9 @@ import (
 	"strings"
 )
 
-// Launcher is an adapter whose harness can be run without a person. It says how;
-// the runner writes the files and starts the process.
+// Launcher says how a harness is run without a person. An adapter may implement it.
+// The runner writes the files and starts the process.
 type Launcher interface {
-	Adapter
 	// Program describes the harness's own program.
 	Program() Program
 	// Check returns a [*SettingError] for settings that the harness cannot honour.
@@ -25,6 +24,7 @@ type Launcher interface {
 // Program is a harness's own program.
 type Program struct {
 	// Name is looked for on PATH, and Install tells a person how to get it.
+	// Without a name, a condition has to give an executable.
 	Name, Install string
 	// VersionArgs make it print its version, for [ParseVersion], and do nothing else.
 	// They are nil where the version comes by [Peer.Version] instead.
@@ -35,6 +35,10 @@ type Program struct {
 	VersionArgs []string
 	// LateTokens says that it reports its tokens only as it ends, too late for a cap to stop it.
 	LateTokens bool
+	// Generic says that nothing is known of its output, so that any adapter may read that, and its exit code gives the outcome.
+	Generic bool
+	// IgnoredSetting, if set, is in the warning that it prints on stderr when it goes on without a setting that it does not know.
+	IgnoredSetting string
 }
 
 const versionLine = `(?m)^(?:[A-Za-z][\w-]* ){0,3}v?(\d+\.\d+[\w.+-]{0,60})(?:[ \r]|$)`

@@ -86,6 +86,7 @@ func (a *Answer) Stopped(reason string) {
 
 // Asker is a harness whose program can serve as a judge's backend.
 type Asker interface {
+	Adapter
 	Launcher
 	Backend() ProgramBackend
 	// Ask plans one question, with the program's tools off. Of the request, only Workspace,

@@ -14,6 +14,8 @@ type End struct {
 	// Exit is the harness's exit code, if it has one.
 	Exit contracts.Count `json:"exit,omitzero"`
 	Time contracts.Time  `json:"time"`
+	// ByExit says that the program need not record its completion: it has completed if it exits with 0.
+	ByExit bool `json:"byExit,omitzero"`
 }
 
 // How is a way of ending.
@@ -62,6 +64,9 @@ func (e *End) Settle(recorded Outcome) (_ Outcome, cutOff string) {
 	failed := Outcome{contracts.StateFailed, contracts.CauseInfrastructure}
 	switch e.How {
 	case Exited:
+		if e.ByExit {
+			return Outcome{State: contracts.StateCompleted}, ""
+		}
 		if unrecorded {
 			return failed, e.Reason + " without its completion record"
 		}

@@ -85,10 +85,15 @@ func (t *transfer) runOnce(ctx context.Context, known []contracts.Tail) error {
 	t.cursor = nil
 	nextCursor := t.newCursor(c)
 	w, err := t.sendFromStart(ctx, c, known)
-	if err == nil {
+	if err == nil && !t.mayYetBeRecognised(w.Tail) {
 		t.cursor = nextCursor.complete(c, w, &cursor{writer: t.Log.Begin(w.Tail)})
 	}
 	return err
+}
+
+// mayYetBeRecognised reports whether a file was stored unread only because what it has so far shows no format.
+func (t *transfer) mayYetBeRecognised(stored contracts.Tail) bool {
+	return t.role == contracts.FileNative && stored.Framing == contracts.FramingBytes && stored.Size < maxPreamble
 }
 
 // sendFromStart compares the file with the log from its start, and sends what is new. It returns the writer, which is then

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 // launch runs the harness, and returns once the log has all that it wrote.
 func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 	dir := a.path(homeDir)
-	program := a.condition.program
+	program, traits := a.condition.program, a.condition.launcher.Program()
 	plan, err := a.condition.plan(a.files.prompt, a.path(workspaceDir), dir)
 	if err == nil {
 		err = home.WriteFiles(dir, plan.Files)
@@ -43,15 +44,17 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 	}
 	rec, err := a.spool.Begin(ctx, recording.Spec{
 		ID: a.fact.Binding.Session, Binding: a.fact.Binding, Command: append([]string{program.path}, plan.Args...), Dir: a.path(workspaceDir),
+		AnyFormat: traits.Generic,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.recorded = true
 	runCtx, stop := context.WithCancelCause(ctx)
+	warnings := &warningWatcher{Writer: rec.Stderr, marker: traits.IgnoredSetting, stop: stop}
 	command := process.Command{
 		Path: program.path, Args: plan.Args, Dir: a.path(workspaceDir), Env: environment(a.condition.Env, env),
-		Stdin: strings.NewReader(plan.Stdin), Stdout: &cappedWriter{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: rec.Stderr,
+		Stdin: strings.NewReader(plan.Stdin), Stdout: &cappedWriter{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: warnings,
 		Timeout: study.Duration(a.frozen.Caps.Seconds), MaxOutput: a.frozen.Caps.OutputBytes,
 	}
 
@@ -67,7 +70,9 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 	stop(nil)
 	enforcer.Wait()
 
+	result.Cause = cmp.Or(warnings.found, result.Cause)
 	end := a.endOf(result, conversationErr)
+	end.ByExit = traits.Generic
 	importErr := a.importSessionFiles(a.graceCtx, sessions, a.dir)
 	ending := endingOf(end)
 	ending.CutOff = recording.EndingOf(result).CutOff
@@ -115,8 +120,8 @@ func (a *attempt) endOf(result process.Result, conversationErr error) *study.End
 		end.How = study.Signalled
 	default:
 		// The line is truncated below, only after the secrets have been redacted from it.
-		if lines := strings.Split(strings.TrimSpace(string(result.Stderr)), "\n"); lines[len(lines)-1] != "" {
-			end.Reason = fmt.Sprintf("%s: %s", end.Reason, lines[len(lines)-1])
+		if line := errorLine(string(result.Stderr)); line != "" {
+			end.Reason = fmt.Sprintf("%s: %s", end.Reason, line)
 		}
 	}
 	end.Reason = a.sanitize(end.Reason)
@@ -126,7 +131,7 @@ func (a *attempt) endOf(result process.Result, conversationErr error) *study.End
 // endingOf converts an attempt's end to the form that the record of its process has.
 func endingOf(end *study.End) contracts.Ending {
 	outcome, _ := end.Settle(study.Outcome{})
-	if end.How == study.Exited {
+	if end.How == study.Exited && !end.ByExit {
 		outcome = study.Outcome{State: contracts.StateUnknown}
 	}
 	return contracts.Ending{State: outcome.State, Cause: outcome.Cause, Exit: end.Exit, Text: end.Reason}

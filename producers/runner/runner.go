@@ -68,7 +68,8 @@ type Runner struct {
 func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	r := &Runner{
 		Config: config, id: contracts.NewID(), node: newReconnector(config), spool: *config.Spool,
-		launchers: studyfile.Launchers{}, tasks: map[string]*study.Task{}, conditions: map[string]*condition{}, taskFiles: map[string]*taskFiles{},
+		launchers: studyfile.Launchers{commandHarness: commandLauncher{}},
+		tasks:     map[string]*study.Task{}, conditions: map[string]*condition{}, taskFiles: map[string]*taskFiles{},
 	}
 	r.spool.Dialer = sharedDialer(r.node)
 	for _, adapter := range r.spool.Adapters {

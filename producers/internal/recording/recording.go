@@ -36,6 +36,8 @@ type Spec struct {
 	// content, and joins the attempt of the session that it names.
 	Binding contracts.Binding `json:"binding,omitzero"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	// AnyFormat has the output recognised by its content even though there is a Binding.
+	AnyFormat bool `json:"anyFormat,omitzero"`
 	// ID, if set, is a new id for the paths of its sources.
 	ID string `json:"-"`
 	// Command and Dir are kept with the attempt.

@@ -26,8 +26,9 @@ func (f *folder) initSources(spec Spec) {
 	f.process = source(processFile, contracts.FileOwn)
 	f.process.Harness = contracts.ProcessHarness
 	f.binding = spec.Binding
-	if f.binding != (contracts.Binding{}) {
-		f.stdout.Binding, f.stdout.Role = f.binding, contracts.FileOwn
+	f.stdout.Binding = f.binding
+	if f.binding != (contracts.Binding{}) && !spec.AnyFormat {
+		f.stdout.Role = contracts.FileOwn
 	}
 }
 

@@ -16,6 +16,15 @@ func Option(flag, value string) []string {
 	return []string{flag, value}
 }
 
+// Prompt puts a space before a prompt that starts with a slash, which a harness would take for one of its own commands,
+// and answer without asking the model.
+func Prompt(text string) string {
+	if strings.HasPrefix(text, "/") {
+		return " " + text
+	}
+	return text
+}
+
 // Reserved holds the flags that a condition may not add, each with the reason.
 type Reserved map[string]string
 

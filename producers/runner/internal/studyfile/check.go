@@ -97,6 +97,9 @@ func checkCondition(faults config.Faults, c *study.Condition, launchers Launcher
 		faults.Add("harness", "must be one of %s", strings.Join(slices.Sorted(maps.Keys(launchers)), ", "))
 		return
 	}
+	if launcher.Program().Name == "" && c.Executable == "" {
+		faults.Add("executable", "is missing; name the program to run, and give its arguments as args")
+	}
 	if err := launcher.Check(c.Settings()); err != nil {
 		fault, ok := errors.AsType[*contracts.SettingError](err)
 		if !ok {

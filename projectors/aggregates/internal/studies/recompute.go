@@ -43,6 +43,7 @@ func Recompute(b *store.Batch, id string, row *contracts.Attempt, unpriced []str
 // completeRow fills in a row from the runner's facts and from the outcome that the harness recorded.
 func completeRow(row *contracts.Attempt, a *study.Attempt, own study.Outcome) {
 	outcome, cutOff := a.End.Settle(own)
+	row.Harness = cmp.Or(a.Binding.Harness, row.Harness) // and not the format that the program happened to write
 	row.State = outcome.State
 	row.Cause = outcome.Cause
 	row.Verified = a.Verdict.Verified()

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -14,7 +13,7 @@ var _ contracts.Launcher = adapter{}
 // which is the user in most containers.
 var unattendedArgs = []string{
 	"--permission-mode", "acceptEdits",
-	"--allowedTools=Bash,PowerShell,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill",
+	"--allowedTools=Bash,PowerShell,Monitor,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill,Workflow",
 }
 
 var reserved = argv.Reserved{
@@ -25,16 +24,13 @@ var reserved = argv.Reserved{
 }
 
 func (adapter) Program() contracts.Program {
-	return contracts.Program{Name: "claude", Install: "npm install -g @anthropic-ai/claude-code", VersionArgs: []string{"--version"}}
+	return contracts.Program{
+		Name: "claude", Install: "npm install -g @anthropic-ai/claude-code", VersionArgs: []string{"--version"},
+		IgnoredSetting: "Unknown --effort value",
+	}
 }
 
-func (adapter) Check(s contracts.LaunchSettings) error {
-	return cmp.Or(
-		contracts.SettingEffort.OneOf(s.Effort, "low", "medium", "high", "xhigh", "max"),
-		contracts.SettingPermission.OneOf(s.Permission, "acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"),
-		reserved.Check(s),
-	)
-}
+func (adapter) Check(s contracts.LaunchSettings) error { return reserved.Check(s) }
 
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	permission := argv.Option("--permission-mode", r.Permission)
@@ -46,7 +42,7 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 			permission, argv.Option("--model", r.Model), argv.Option("--effort", r.Effort), r.Args),
 		// This also keeps Claude Code from updating itself in the middle of a study.
 		Env:      map[string]string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
-		Stdin:    r.Prompt,
+		Stdin:    argv.Prompt(r.Prompt),
 		Sessions: []string{".claude/projects"},
 	}, nil
 }

@@ -25,13 +25,7 @@ func (adapter) Program() contracts.Program {
 	return contracts.Program{Name: "codex", Install: "npm install -g @openai/codex", VersionArgs: []string{"--version"}}
 }
 
-func (adapter) Check(s contracts.LaunchSettings) error {
-	return cmp.Or(
-		contracts.SettingEffort.OneOf(s.Effort, "none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"),
-		contracts.SettingPermission.OneOf(s.Permission, "read-only", "workspace-write", "danger-full-access"),
-		reserved.Check(s),
-	)
-}
+func (adapter) Check(s contracts.LaunchSettings) error { return reserved.Check(s) }
 
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	args := slices.Concat(

@@ -26,13 +26,7 @@ func (adapter) Program() contracts.Program {
 	return contracts.Program{Name: "dsh", Install: "see docs/harnesses/deepseek.md", VersionArgs: []string{"--version"}}
 }
 
-func (adapter) Check(s contracts.LaunchSettings) error {
-	return cmp.Or(
-		contracts.SettingEffort.OneOf(s.Effort, "off", "low", "high", "max"),
-		contracts.SettingPermission.OneOf(s.Permission, "read-only", "workspace-write", "danger-full-access"),
-		reserved.Check(s),
-	)
-}
+func (adapter) Check(s contracts.LaunchSettings) error { return reserved.Check(s) }
 
 type object = map[string]any
 

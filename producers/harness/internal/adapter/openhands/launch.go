@@ -22,11 +22,7 @@ func (adapter) Program() contracts.Program {
 }
 
 func (adapter) Check(s contracts.LaunchSettings) error {
-	return cmp.Or(
-		contracts.SettingEffort.OneOf(s.Effort, "none", "minimal", "low", "medium", "high", "xhigh", "max"),
-		contracts.SettingPermission.OneOf(s.Permission),
-		reserved.Check(s),
-	)
+	return cmp.Or(contracts.SettingPermission.OneOf(s.Permission), reserved.Check(s))
 }
 
 type object = map[string]any

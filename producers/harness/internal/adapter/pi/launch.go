@@ -22,15 +22,14 @@ var reserved = argv.Reserved{
 }
 
 func (adapter) Program() contracts.Program {
-	return contracts.Program{Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", VersionArgs: []string{"--version"}}
+	return contracts.Program{
+		Name: "pi", Install: "npm install -g @earendil-works/pi-coding-agent", VersionArgs: []string{"--version"},
+		IgnoredSetting: "Invalid thinking level",
+	}
 }
 
 func (adapter) Check(s contracts.LaunchSettings) error {
-	return cmp.Or(
-		contracts.SettingEffort.OneOf(s.Effort, "off", "minimal", "low", "medium", "high", "xhigh", "max"),
-		contracts.SettingPermission.OneOf(s.Permission),
-		reserved.Check(s),
-	)
+	return cmp.Or(contracts.SettingPermission.OneOf(s.Permission), reserved.Check(s))
 }
 
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
