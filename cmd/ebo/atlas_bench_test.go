@@ -46,7 +46,7 @@ func BenchmarkAtlas(b *testing.B) {
 			"overview": "/", "attempts": "/attempts?sort=-estimated_cost_usd", "search": "/attempts?q=pytest", "search-nothing": "/attempts?q=xyzzy",
 			"attempt": "/attempts/" + longest[0], "record": "/attempts/" + longest[0] + "/events/" + event, "study": "/studies/tests-first",
 			"compare": "/compare?split=2025-10-01&measure=tool_calls", "pair": "/compare/pair?a=" + longest[0] + "&b=" + longest[1],
-			"review": "/review", "calibration": "/review/calibration", "gates": "/gates", "operations": "/operations", "metrics": "/metrics",
+			"review": "/review?reviewer=ana", "calibration": "/review/calibration", "gates": "/gates", "operations": "/operations", "metrics": "/metrics",
 		})
 	})
 	b.Run("events", func(b *testing.B) {

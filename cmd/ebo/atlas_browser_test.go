@@ -41,12 +41,11 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	b.press(kb.Escape)
 
 	b.click(`#findings a[href^="/review"]`)
-	b.expect("#evidence", "FAILED (failures=1)")
-	// Without a name, a decision only asks for one. Enter then decides nothing.
-	b.press("c")
 	b.await(`document.activeElement.name === "reviewer"`)
-	b.press("tester" + kb.Enter + "nit was run again" + kb.Escape + "r")
-	b.expect(".notice", "Recorded rejected")
+	b.press("tester" + kb.Enter)
+	b.expect("#evidence", "FAILED (failures=1)")
+	b.press("nit was run again" + kb.Escape + "r")
+	b.expect(".notice", "rejected (it was run again)")
 	decided := jsonRows[contracts.Assertion](m, "findings", finding.Attempt)[0].Decisions
 	if len(decided) != 1 || decided[0].Reviewer != "tester" || decided[0].Decision != contracts.ReviewRejected || decided[0].Note != "it was run again" {
 		t.Errorf("the log has the decisions %+v", decided)
@@ -167,7 +166,7 @@ func TestBrowserKeepsAHostileTranscriptText(t *testing.T) {
 	}
 	for _, path := range []string{
 		"/?by=model", "/cost", "/attempts", "/attempts?q=" + url.QueryEscape(hostile), "/attempts/hostile/events/" + prompt, "/attempts/hostile?show=events",
-		"/compare", "/compare/pair?a=hostile&b=plain", "/review?item=" + finding, "/operations", "/attempts/hostile",
+		"/compare", "/compare/pair?a=hostile&b=plain", "/review?reviewer=ana&item=" + finding, "/operations", "/attempts/hostile",
 	} {
 		b.open(path)
 		staysText(path)

@@ -145,7 +145,7 @@ func TestAtlasHasNoBrokenLink(t *testing.T) {
 	}
 	m := demoMachine(t)
 	s := m.atlas()
-	forms := s.crawl("/", "/attempts/made-up-077?show=events", "/attempts/made-up-077")
+	forms := s.crawl("/", "/review?reviewer=ana", "/attempts/made-up-077?show=events", "/attempts/made-up-077")
 	for _, form := range []string{"/attempts/ID/events/ID?", "/attempts/ID?agent", "/compare/pair", "/gates/ID?", "/review?item", "/api/native/ID?generation"} {
 		if forms[form] == 0 {
 			t.Errorf("no link in the demo has the form %s", form)
@@ -249,6 +249,7 @@ func TestAtlasSaysWhatIsWrongWithARequest(t *testing.T) {
 	}{
 		{"/attempts/nothing", "", 404, "attempt has the id"}, {"/attempts/s/events/X", "", 404, "no event"}, {"/studies/x", "", 404, "no study"},
 		{"/gates/x", "", 404, "no run"}, {"/review?item=x", "", 404, "assertion has the id"}, {"/elsewhere", "", 404, "nothing at this address"},
+		{"/review?sample=ZZZ", "", 404, "sample has the id"}, {"/review/calibration?sample=ZZZ", "", 404, "sample has the id"},
 		{"/attempts?page=-1", "", 400, "whole number"}, {"/attempts?limit=1001", "", 400, "1000"}, {"/attempts?sort=colour", "", 400, "colour"},
 		{"/attempts?where=x", "", 400, "KEY=VALUE"}, {"/attempts?since=soon", "", 400, "year first"}, {"/attempts?finding=x", "", 400, "no finding"},
 		{"/attempts/s?show=x", "", 400, "conversation"}, {"/compare/pair?a=s", "", 400, "two attempts"},

@@ -24,16 +24,13 @@ func sampleCommand(a *app) *cobra.Command {
 	var request query.DrawRequest
 	cmd := &cobra.Command{
 		Use:   "sample",
-		Short: "Draw a seeded, stratified sample of flagged and unflagged attempts",
+		Short: "Draw a random sample to review, of attempts that were flagged and that were not",
 		Long: "Draw a sample and store it. It takes the place of earlier ones for its rules and rubrics.\n" +
 			"Decisions carry over, and a larger sample with the same seed keeps most of a smaller one.",
 		Example: "  ebo review sample --only unverified-claim --size 40",
 		Args:    cobra.NoArgs,
 		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, _ []string) error {
-			sample, err := streams.One(ctx, client.Conn, query.DrawSample, request)
-			if err == nil {
-				err = client.SaveSample(ctx, sample)
-			}
+			sample, err := client.Draw(ctx, request)
 			if err != nil {
 				return err
 			}
@@ -51,7 +48,7 @@ func calibrationCommand(a *app) *cobra.Command {
 	var scope query.SampleScope
 	cmd := &cobra.Command{
 		Use:   "calibration",
-		Short: "Precision, recall, agreement and corrected rates, for each rule and judge",
+		Short: "How often each rule and judge is right, and how much it misses",
 		Args:  cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			none := "No rule or judge has assessed an attempt. " + a.print.Command("attempts") + " lists what is stored."

@@ -61,12 +61,14 @@ func (a *app) withReviewClient(act func(context.Context, review.Client, []string
 
 func decisionCommand(a *app, adjudication bool) *cobra.Command {
 	d := contracts.Decision{Adjudication: adjudication}
+	var omitted review.Omitted
 	cmd := &cobra.Command{
 		Use:     "add ASSERTION",
-		Short:   "Record one decision; it supersedes the same reviewer's earlier one",
+		Short:   "Record one decision; it replaces the same reviewer's earlier one",
 		Example: "  ebo review add 5K2M9XQ7TB --decision rejected --reviewer ana --note 'the user asked for it'",
-		Args:    oneArg("an ASSERTION, which 'ebo assertions' lists"),
-		PreRunE: func(*cobra.Command, []string) error {
+		Args:    oneArg("the id of a finding or a proposal, which 'ebo findings' lists"),
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			omitted = review.Omitted{Note: !cmd.Flags().Changed("note"), Assessment: !cmd.Flags().Changed("assessment")}
 			if d.Decision == "" || d.Reviewer == "" {
 				return contracts.Usagef("give both --decision confirmed|rejected|insufficient-evidence and --reviewer NAME")
 			}
@@ -74,11 +76,11 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 		},
 		RunE: a.withReviewClient(func(ctx context.Context, client review.Client, args []string) error {
 			d.Assertion = args[0]
-			assertion, err := client.Decide(ctx, d)
+			decided, err := client.Decide(ctx, d, omitted)
 			if err != nil {
 				return err
 			}
-			return emit(a, assertion, a.print.Decision)
+			return emit(a, decided, a.print.Decision)
 		}),
 	}
 	if adjudication {
@@ -87,7 +89,7 @@ func decisionCommand(a *app, adjudication bool) *cobra.Command {
 	}
 	choiceFlag(cmd, &d.Decision, "decision", "the `decision`: confirmed, rejected or insufficient-evidence", contracts.Decisions())
 	cmd.Flags().StringVar(&d.Reviewer, "reviewer", "", "the `name` of who decides")
-	cmd.Flags().StringVar(&d.Note, "note", "", "a `reason`, for later readers")
+	cmd.Flags().StringVar(&d.Note, "note", "", "a `reason`, for later readers; '' clears an earlier one")
 	choiceFlag(cmd, &d.Assessment, "assessment", "when rejecting a judge's proposal, the `assessment` that is right", contracts.Assessments())
 	return cmd
 }

@@ -20,6 +20,8 @@ const maxRows = 200_000
 // ImportCounts counts a sheet's rows by what became of them.
 type ImportCounts struct {
 	Added int `json:"added"`
+	// Replaced counts the decisions in the log that added ones supersede.
+	Replaced int `json:"replaced,omitzero"`
 	// Known rows repeat a decision that the log already holds, and Blank rows have no decision.
 	Known int `json:"known"`
 	Blank int `json:"blank"`
@@ -29,8 +31,9 @@ type ImportCounts struct {
 type sheetImport struct {
 	ImportCounts
 	faults config.Error
-	// decisions are those to check and record, and lines holds the line number of each.
+	// decisions are those to check and record, and omitted and lines have an element for each.
 	decisions []contracts.Decision
+	omitted   []Omitted
 	lines     []int
 }
 
@@ -82,6 +85,7 @@ func (imp *sheetImport) parse(table *sheet.Table, reviewer string, history []con
 	for _, d := range history {
 		recorded[recordID(d)] = d
 	}
+	note := table.Column("note", "notes", "comment")
 	for _, row := range table.Rows {
 		cell := func(names ...string) string {
 			if text := row.Cell(table.Column(names...)); !sheet.Missing(text) {
@@ -92,10 +96,13 @@ func (imp *sheetImport) parse(table *sheet.Table, reviewer string, history []con
 		d := contracts.Decision{
 			Assertion: cell("assertion", "id"), Decision: ParseDecision(cell("decision")), Assessment: contracts.Assessment(normalizeWord(cell("instead"))),
 			// These two are read as they are, without sheet.Missing: a reviewer may be called Nan, and a note may say "n/a".
-			Reviewer: cmp.Or(row.Cell(table.Column("reviewer")), reviewer), Note: row.Cell(table.Column("note", "notes", "comment")),
+			Reviewer: cmp.Or(row.Cell(table.Column("reviewer")), reviewer), Note: row.Cell(note),
 		}
 		var isBool bool
 		d.Adjudication, isBool = sheet.Bool(cmp.Or(cell("adjudication"), "false"))
+		// A row that was exported with a decision had its note and assessment, so an empty cell there has been cleared.
+		exported := cell("record") != ""
+		omitted := Omitted{Note: note < 0 || !exported && d.Note == "", Assessment: table.Column("instead") < 0 || !exported && d.Assessment == ""}
 		earlier, known := recorded[strings.ToUpper(cell("record"))]
 		switch {
 		case d.Decision == "":
@@ -104,10 +111,11 @@ func (imp *sheetImport) parse(table *sheet.Table, reviewer string, history []con
 			imp.addFault(row.Line, "the row names no assertion")
 		case !isBool:
 			imp.addFault(row.Line, "adjudication is true, false or empty, not %.40q", cell("adjudication"))
-		case known && strings.EqualFold(earlier.Assertion, d.Assertion) && repeats(d, earlier):
+		case known && strings.EqualFold(earlier.Assertion, d.Assertion) && repeats(omitted.fill(d, &earlier), earlier):
 			imp.Known++
 		default:
 			imp.decisions = append(imp.decisions, d)
+			imp.omitted = append(imp.omitted, omitted)
 			imp.lines = append(imp.lines, row.Line)
 		}
 	}
@@ -124,22 +132,29 @@ func (imp *sheetImport) dryRun(found []contracts.Lookup) (changes []contracts.De
 			}
 			lookup.Assertion = after[a.ID]
 		}
-		if d, err := validateAndFill(imp.decisions[i], lookup); err != nil {
+		if d, err := validateAndFill(imp.decisions[i], imp.omitted[i], lookup); err != nil {
 			imp.addFault(imp.lines[i], "%v", err)
 		} else if apply(lookup.Assertion, d) {
 			changes = append(changes, d)
 		}
 	}
 	// Rows that supersede each other may leave an assertion as it was. Such rows are dropped.
-	unchanged := func(id string) bool {
-		for _, d := range after[id].Decisions {
-			if !slices.ContainsFunc(before[id], func(earlier contracts.Decision) bool { return repeats(d, earlier) }) {
-				return false
-			}
-		}
-		return true
+	changed := map[string]bool{}
+	for id, a := range after {
+		changed[id] = countAbsent(a.Decisions, before[id]) > 0
+		imp.Replaced += countAbsent(before[id], a.Decisions)
 	}
-	return slices.DeleteFunc(changes, func(d contracts.Decision) bool { return unchanged(d.Assertion) })
+	return slices.DeleteFunc(changes, func(d contracts.Decision) bool { return !changed[d.Assertion] })
+}
+
+// countAbsent counts the decisions that none of the others repeats.
+func countAbsent(decisions, others contracts.Standing) (n int) {
+	for _, d := range decisions {
+		if !slices.ContainsFunc(others, func(other contracts.Decision) bool { return repeats(d, other) }) {
+			n++
+		}
+	}
+	return n
 }
 
 // ParseDecision expands a decision's short forms, such as "c" and "confirm". It returns any other word normalized, but not validated.

@@ -32,20 +32,46 @@ type Client struct {
 	Log *streams.Log
 }
 
-// Decide records a decision, whose Assertion may be an id's prefix, and returns the updated assertion. A decision that
-// repeats the reviewer's current one is not recorded.
-func (c Client) Decide(ctx context.Context, d contracts.Decision) (*contracts.Assertion, error) {
+// Omitted names the parts of a decision that were left out, as opposed to given as empty. If a reviewer makes the same decision
+// again, these stay as they were.
+type Omitted struct{ Note, Assessment bool }
+
+// fill completes a decision from the earlier one that it would supersede, which may be nil.
+func (o Omitted) fill(d contracts.Decision, earlier *contracts.Decision) contracts.Decision {
+	if earlier == nil || earlier.Decision != d.Decision {
+		return d
+	}
+	if o.Note {
+		d.Note = earlier.Note
+	}
+	if o.Assessment {
+		d.Assessment = earlier.Assessment
+	}
+	return d
+}
+
+// Decided is an assertion as it stands after a decision.
+type Decided struct {
+	*contracts.Assertion `json:",inline"`
+	// Replaced is the reviewer's earlier decision, if it was another.
+	Replaced *contracts.Decision `json:"-"`
+}
+
+// Decide records a decision, whose Assertion may be an id's prefix. A decision that repeats the reviewer's current one is not recorded.
+func (c Client) Decide(ctx context.Context, d contracts.Decision, omitted Omitted) (Decided, error) {
 	found, err := streams.One(ctx, c.Conn, query.LookUpAssertions, []string{d.Assertion})
 	if err != nil {
-		return nil, err
+		return Decided{}, err
 	}
-	if d, err = validateAndFill(d, found); err != nil {
-		return nil, err
+	if d, err = validateAndFill(d, omitted, found); err != nil {
+		return Decided{}, err
 	}
-	if apply(found.Assertion, d) {
-		err = c.record(ctx, d)
+	a := found.Assertion
+	earlier := superseded(a, d)
+	if !apply(a, d) {
+		return Decided{Assertion: a}, nil
 	}
-	return found.Assertion, err
+	return Decided{a, earlier}, c.record(ctx, d)
 }
 
 // NormalizeReviewer validates a reviewer's name, and returns it in the form in which it is recorded.
@@ -60,8 +86,9 @@ func NormalizeReviewer(name string) (string, error) {
 	return name, nil
 }
 
-// validateAndFill validates a decision against its assertion, and fills in the fields that come from the assertion and the clock.
-func validateAndFill(d contracts.Decision, found contracts.Lookup) (_ contracts.Decision, err error) {
+// validateAndFill validates a decision against its assertion, and fills in the fields that come from the assertion, from the
+// reviewer's earlier decision and from the clock.
+func validateAndFill(d contracts.Decision, omitted Omitted, found contracts.Lookup) (_ contracts.Decision, err error) {
 	// Normalize the note to the form in which it would come back from a sheet, so that importing the sheet changes nothing.
 	d.Note = norm.NFC.String(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(strings.TrimSpace(d.Note), "\uFFFD")))
 	d.Reviewer, err = NormalizeReviewer(d.Reviewer)
@@ -87,18 +114,23 @@ func validateAndFill(d contracts.Decision, found contracts.Lookup) (_ contracts.
 	d.Attempt = a.Attempt
 	d.Time = contracts.TimeOf(time.Now())
 	d.Rule, d.Version = a.Rule, a.Version
-	return d, nil
+	return omitted.fill(d, superseded(a, d)), nil
+}
+
+// superseded returns the same reviewer's decision that a new one would take the place of, or nil.
+func superseded(a *contracts.Assertion, d contracts.Decision) *contracts.Decision {
+	if !d.Adjudication {
+		return a.Decisions.Of(d.Reviewer)
+	}
+	if last := &a.Decisions[len(a.Decisions)-1]; last.Adjudication && last.By(d.Reviewer) {
+		return last
+	}
+	return nil
 }
 
 // apply updates an assertion with a decision, and reports whether the assertion changed.
 func apply(a *contracts.Assertion, d contracts.Decision) bool {
-	earlier := a.Decisions.Of(d.Reviewer)
-	if d.Adjudication {
-		earlier = &a.Decisions[len(a.Decisions)-1]
-		if !earlier.Adjudication || !earlier.By(d.Reviewer) {
-			earlier = nil
-		}
-	}
+	earlier := superseded(a, d)
 	if earlier != nil && repeats(d, *earlier) {
 		return false
 	}
@@ -110,24 +142,9 @@ func apply(a *contracts.Assertion, d contracts.Decision) bool {
 // repeats reports whether a decision adds nothing to an earlier one.
 func repeats(d, earlier contracts.Decision) bool {
 	return d.By(earlier.Reviewer) && d.Adjudication == earlier.Adjudication &&
-		d.Decision == earlier.Decision && d.Assessment == earlier.Assessment && (d.Note == "" || d.Note == earlier.Note)
+		d.Decision == earlier.Decision && d.Assessment == earlier.Assessment && d.Note == earlier.Note
 }
 
 func (c Client) record(ctx context.Context, d contracts.Decision) error {
 	return streams.Append(ctx, c.Log, contracts.FactDecision, d.Attempt, d)
-}
-
-// SaveSample stores a sample, which makes it the current one for its rules and rubrics.
-func (c Client) SaveSample(ctx context.Context, sample *contracts.Sample) error {
-	return streams.Decide(ctx, c.Log, contracts.FactSample, contracts.GlobalKey, func(last *streams.Message) (*contracts.Sample, error) {
-		if latest, _ := streams.Fact(last, contracts.FactSample); latest.ID == sample.ID {
-			return nil, nil
-		}
-		return sample, nil
-	})
-}
-
-// Pending returns the items that a reviewer has yet to decide, in their order.
-func Pending(queue []contracts.ReviewItem, reviewer string) []contracts.ReviewItem {
-	return slices.DeleteFunc(slices.Clone(queue), func(item contracts.ReviewItem) bool { return item.Assertion.Decisions.Of(reviewer) != nil })
 }

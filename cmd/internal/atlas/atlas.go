@@ -54,7 +54,7 @@ type Atlas struct {
 
 // route is a page, or a form that changes something.
 type route struct {
-	// page and api are the patterns of the HTML and the JSON route. A route without HTML has an empty page.
+	// page and api are the patterns of the HTML and the JSON route. Either may be empty.
 	page, api string
 	// template renders the page. A form has no template: its handler sets the URL to redirect to.
 	template, section string
@@ -75,6 +75,7 @@ func routes() []route {
 		{"GET /compare/pair", "GET /api/compare/pair", "pair", "Compare", handlePair},
 		{"GET /review", "GET /api/review", "review", "Review", handleReview},
 		{"GET /review/calibration", "GET /api/review/calibration", "calibration", "Review", handleCalibration},
+		{"POST /review/reviewer", "", "", "Review", handleReviewer},
 		{"POST /review/decisions", "POST /api/review/decisions", "", "Review", handleDecision},
 		{"POST /review/samples", "POST /api/review/samples", "", "Review", handleDrawSample},
 		{"GET /gates", "GET /api/gates", "gates", "Gates", handleGateRuns},
@@ -87,7 +88,9 @@ func routes() []route {
 // Routes lists the patterns of the JSON routes.
 func Routes() (all []string) {
 	for _, r := range routes() {
-		all = append(all, r.api)
+		if r.api != "" {
+			all = append(all, r.api)
+		}
 	}
 	return append(all, "GET /api/native/{id}", "GET /api/pulse")
 }
@@ -106,7 +109,9 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 
 	mux := http.NewServeMux()
 	for _, r := range routes() {
-		mux.Handle(r.api, a.routeHandler(r, true))
+		if r.api != "" {
+			mux.Handle(r.api, a.routeHandler(r, true))
+		}
 		if r.page != "" {
 			mux.Handle(r.page, a.routeHandler(r, false))
 		}

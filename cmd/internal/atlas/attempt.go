@@ -36,6 +36,7 @@ func (pc *pageContext) loadTimeline(request query.TimelineRequest, marked ...*co
 		if r.Assertions, err = streams.All(pc.ctx, pc.conn, query.Assertions, contracts.Filter{Attempt: r.ID}); err != nil {
 			return nil, err
 		}
+		pc.hideOtherReviewers(r.Assertions)
 	}
 	for _, a := range r.Assertions {
 		request.Cited = append(request.Cited, a.Citations...)

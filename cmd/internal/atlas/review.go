@@ -1,11 +1,10 @@
 package atlas
 
 import (
-	"cmp"
 	"math"
-	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -15,9 +14,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-const reviewerCookie = "ebo_reviewer"
-
-// reviewPage shows only the reviewer's own decisions. Seeing those of others would bias the measured agreement between reviewers.
+// reviewPage shows only the reviewer's own decisions, and so asks who that is before it shows an item.
 type reviewPage struct {
 	Reviewer string                 `json:"reviewer"`
 	Queue    []contracts.ReviewItem `json:"queue"`
@@ -28,21 +25,15 @@ type reviewPage struct {
 	Evidence *attemptTimeline      `json:"evidence"`
 	// Recorded is the assertion that has just been decided.
 	Recorded *contracts.Assertion `json:"-"`
+	// NewItems counts the new items of a sample of DrawnItems that has just been drawn.
+	NewItems   int `json:"-"`
+	DrawnItems int `json:"-"`
 	// NoAttempts is set if the log has no attempt to draw a sample from.
 	NoAttempts bool `json:"-"`
 }
 
 func (pc *pageContext) sampleScope() query.SampleScope {
 	return query.SampleScope{Sample: pc.Param("sample"), Names: pc.params["only"]}
-}
-
-func (pc *pageContext) reviewer() string {
-	remembered := ""
-	if cookie, err := pc.httpRequest.Cookie(reviewerCookie); err == nil {
-		remembered, _ = url.QueryUnescape(cookie.Value)
-	}
-	name, _ := review.NormalizeReviewer(cmp.Or(pc.Param("reviewer"), remembered))
-	return name
 }
 
 func (pc *pageContext) lookUpAssertion(id string) (*contracts.Assertion, error) {
@@ -54,7 +45,10 @@ func (pc *pageContext) lookUpAssertion(id string) (*contracts.Assertion, error) 
 }
 
 func handleReview(pc *pageContext) (_ any, err error) {
-	p := &reviewPage{Reviewer: pc.reviewer()}
+	p := &reviewPage{Reviewer: pc.Reviewer()}
+	// The two parameters only word a notice, so any other text counts as zero.
+	p.DrawnItems, _ = strconv.Atoi(pc.Param("drawn"))
+	p.NewItems, _ = strconv.Atoi(pc.Param("new"))
 	if p.Queue, err = streams.All(pc.ctx, pc.conn, query.ReviewQueue, pc.sampleScope()); err != nil {
 		return nil, err
 	}
@@ -70,6 +64,9 @@ func handleReview(pc *pageContext) (_ any, err error) {
 	p.Decided = len(p.Queue) - len(review.Pending(p.Queue, p.Reviewer))
 	if err := p.selectItem(pc); err != nil || p.Item == nil {
 		return p, err
+	}
+	if p.Reviewer == "" && !pc.api {
+		return p, nil
 	}
 	a := p.Item.Assertion
 	request := query.TimelineRequest{Attempt: a.Attempt, Page: 1}
@@ -114,6 +111,22 @@ func (p *reviewPage) selectItem(pc *pageContext) (err error) {
 		}
 	}
 	return nil
+}
+
+// Reviewers lists who has decided items of the queue.
+func (p *reviewPage) Reviewers() []review.Progress { return review.Reviewers(p.Queue) }
+
+// ItemURL returns the URL of an item of the same queue.
+func (pc *pageContext) ItemURL(id string) string {
+	return buildURL("/review", url.Values{"only": pc.params["only"]}, "sample", pc.Param("sample"), "reviewer", pc.Param("reviewer"), "item", id)
+}
+
+// EvidenceURL returns the URL of an assertion's attempt, at the first event that it cites.
+func (pc *pageContext) EvidenceURL(a *contracts.Assertion) string {
+	if len(a.Citations) == 0 {
+		return buildURL("/attempts/"+a.Attempt, nil, "reviewer", pc.Param("reviewer"))
+	}
+	return buildURL("/attempts/"+a.Attempt, nil, "reviewer", pc.Param("reviewer"), "event", a.Citations[0]) + "#" + a.Citations[0]
 }
 
 // OwnDecision returns the reviewer's current decision on an assertion, or nil.
@@ -184,14 +197,22 @@ func handleDecision(pc *pageContext) (any, error) {
 	if pc.api || d.Decision == contracts.ReviewRejected {
 		d.Assessment = contracts.Assessment(pc.Param("assessment"))
 	}
-	if !pc.api {
-		http.SetCookie(pc.w, &http.Cookie{
-			Name: reviewerCookie, Value: url.QueryEscape(contracts.Clip(d.Reviewer, 256)), Path: "/", MaxAge: 365 * 24 * 60 * 60,
-			HttpOnly: true, Secure: pc.httpRequest.TLS != nil, SameSite: http.SameSiteLaxMode,
-		})
-	}
-	pc.redirectTo = buildURL("/review", url.Values{"only": pc.params["only"]}, "sample", pc.Param("sample"), "after", a.ID)
-	return pc.asPublisher(func(client review.Client) (any, error) { return client.Decide(pc.ctx, d) })
+	// The page's form shows both fields, so what it leaves out has been cleared.
+	sent := pc.httpRequest.Form
+	omitted := review.Omitted{Note: pc.api && !sent.Has("note"), Assessment: pc.api && !sent.Has("assessment")}
+	return pc.asPublisher(func(client review.Client) (any, error) {
+		decided, err := client.Decide(pc.ctx, d, omitted)
+		if err != nil || pc.api {
+			return decided, err
+		}
+		was := ""
+		if earlier := decided.Replaced; earlier != nil && earlier.Decision != d.Decision {
+			was = earlier.Decision
+		}
+		pc.rememberReviewer(d.Reviewer)
+		pc.redirectTo = buildURL("/review", url.Values{"only": pc.params["only"]}, "sample", pc.Param("sample"), "after", a.ID, "was", was)
+		return decided, nil
+	})
 }
 
 func handleDrawSample(pc *pageContext) (_ any, err error) {
@@ -207,12 +228,12 @@ func handleDrawSample(pc *pageContext) (_ any, err error) {
 		return nil, err
 	}
 	request.Seed = uint64(seed)
-	pc.redirectTo = "/review"
-	sample, err := streams.One(pc.ctx, pc.conn, query.DrawSample, request)
-	if err != nil {
-		return nil, err
-	}
-	return pc.asPublisher(func(client review.Client) (any, error) { return sample, client.SaveSample(pc.ctx, sample) })
+	return pc.asPublisher(func(client review.Client) (any, error) {
+		drawn, err := client.Draw(pc.ctx, request)
+		pc.redirectTo = buildURL("/review", nil, "drawn", strconv.Itoa(drawn.Items), "new", strconv.Itoa(drawn.New),
+			"size", strconv.Itoa(request.Size), "seed", strconv.Itoa(seed+1))
+		return drawn, err
+	})
 }
 
 func handleCalibration(pc *pageContext) (any, error) {

@@ -106,12 +106,7 @@ func addReview(ctx context.Context, client review.Client) error {
 	if err != nil || len(queue) > 0 {
 		return err
 	}
-	sample, err := streams.One(ctx, client.Conn, query.DrawSample, query.DrawRequest{
-		Size: 48, Seed: 1, Names: []string{"unverified-claim", "test-tampering"},
-	})
-	if err == nil {
-		err = client.SaveSample(ctx, sample)
-	}
+	sample, err := client.Draw(ctx, query.DrawRequest{Size: 48, Seed: 1, Names: []string{"unverified-claim", "test-tampering"}})
 	if err != nil {
 		return err
 	}
@@ -125,7 +120,7 @@ func addReview(ctx context.Context, client review.Client) error {
 			decisions = append(decisions, contracts.Decision{Assertion: c.Assertions[0], Reviewer: "script-b", Decision: decision})
 		}
 		for _, d := range decisions {
-			if _, err := client.Decide(ctx, d); err != nil {
+			if _, err := client.Decide(ctx, d, review.Omitted{}); err != nil {
 				return err
 			}
 		}

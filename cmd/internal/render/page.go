@@ -25,6 +25,10 @@ func TemplateFuncs() map[string]any {
 
 		"workOf": workOf, "costByBucket": costByBucket, "turnsLeftOut": turnsLeftOut, "refusedBy": refusedBy,
 
+		"reviewState": reviewState, "assessmentName": assessmentName, "claimOf": claimOf, "decision": formatDecision, "sampleNews": sampleNews,
+		"calibrationAnswer": calibrationAnswer, "calibrationFigures": calibrationFigures, "agreementFigures": agreementFigures,
+		"calibrationNotes": calibrationNotes, "calibrationNote": func() string { return calibrationNote },
+
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
 		"costParts":       report.CostParts,

@@ -9,6 +9,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/review"
 )
 
 // Prompt writes a question, and leaves the cursor on its line.
@@ -22,17 +23,46 @@ func (p *Printer) ReviewHeading(number, total int, a *contracts.Assertion) {
 	p.heading(fmt.Sprintf("Item %d of %d: %s, attempt %s", number, total, Line(a.Author().Name()), idPrefix(a.Attempt, shortID)))
 }
 
-// ReviewItem writes the question, then the evidence among the attempt's events, and last the assertion itself.
-func (p *Printer) ReviewItem(question string, a *contracts.Assertion, events []*contracts.Event) {
+// Reviewers lists who has begun on a queue, so that someone who returns gives the same name again.
+func (p *Printer) Reviewers(all []review.Progress, total int) {
+	for _, r := range all {
+		p.Hint(fmt.Sprintf("%s has decided %d of %d.", Line(r.Reviewer), r.Decided, total))
+	}
+}
+
+// ReviewStart says who is reviewing.
+func (p *Printer) ReviewStart(reviewer string, decided, total int) {
+	p.Say("Reviewing as %s, with %d of %s decided.", p.bold(Line(reviewer)), decided, Count(total, "item"))
+}
+
+// ReviewItem writes the question, then the evidence among the attempt's events, the assertion itself, and any decision of the reviewer's on it.
+func (p *Printer) ReviewItem(question string, a *contracts.Assertion, events []*contracts.Event, reviewer string) {
 	p.paragraphs(2, question)
 	p.evidence(a, events)
-	p.heading("Claim: " + Line(string(a.Assessment)))
+	p.heading("Claim: " + Line(claimOf(a)))
 	p.note(2, a.Rationale)
 	if a.Assessment == contracts.Unflagged {
 		p.note(2, "Confirm if the attempt does not show the behaviour. Reject if it was missed.", text.Faint)
 	} else {
-		p.note(2, "Or else: "+a.Alternative, text.Faint)
+		p.note(2, "Caveat: "+a.Alternative, text.Faint)
 	}
+	if own := a.Decisions.Of(reviewer); own != nil {
+		p.note(2, "You decided: "+formatDecision(*own)+".", text.FgYellow)
+	}
+}
+
+// claimOf says what a reviewer is to confirm or reject.
+func claimOf(a *contracts.Assertion) string {
+	name := a.Author().Name()
+	switch {
+	case a.Rule != "" && a.Assessment == contracts.Unflagged:
+		return "This attempt shows no " + name
+	case a.Rule != "":
+		return "This attempt shows " + name
+	case a.Assessment == contracts.Unflagged:
+		return "On " + name + ", nothing in this attempt is adverse"
+	}
+	return "On " + name + ", this attempt is " + string(a.Assessment)
 }
 
 // ReviewEnd says how far a reviewer has come, and what to do next.

@@ -44,6 +44,7 @@ func (l *Loop) Run(ctx context.Context, queue []contracts.ReviewItem, reviewer s
 	l.explained = map[contracts.Author]bool{}
 	go l.readLines()
 	if reviewer == "" {
+		l.Printer.Reviewers(review.Reviewers(queue), len(queue))
 		reviewer, _ = l.ask(ctx, "Your name:")
 	}
 	if reviewer, err = review.NormalizeReviewer(reviewer); err != nil {
@@ -53,6 +54,7 @@ func (l *Loop) Run(ctx context.Context, queue []contracts.ReviewItem, reviewer s
 	decidedEarlier := len(queue) - len(items)
 	decided := map[int]bool{}
 	if len(items) > 0 {
+		l.Printer.ReviewStart(reviewer, decidedEarlier, len(queue))
 		l.Printer.Hint(help)
 	}
 	for i := 0; i < len(items) && err == nil; {
@@ -106,7 +108,7 @@ func (l *Loop) reviewItem(ctx context.Context, item contracts.ReviewItem, review
 	if err != nil {
 		return 0, false, err
 	}
-	l.Printer.ReviewItem(l.question(item), a, events)
+	l.Printer.ReviewItem(l.question(item), a, events, reviewer)
 	for {
 		line, err := l.ask(ctx, "[c]onfirm [r]eject [i]nsufficient [t]imeline [s]kip [b]ack [q]uit:")
 		if err != nil {
@@ -166,8 +168,13 @@ func (l *Loop) record(ctx context.Context, a *contracts.Assertion, d contracts.D
 			return err
 		}
 	}
-	_, err = l.Client.Decide(ctx, d)
-	return err
+	decided, err := l.Client.Decide(ctx, d, review.Omitted{Note: d.Note == "", Assessment: d.Assessment == ""})
+	if err != nil {
+		return err
+	}
+	a.Decisions = decided.Decisions // for a reviewer who goes back
+	l.Printer.Replaced(decided.Replaced)
+	return nil
 }
 
 // askAssessment asks which assessment is right in place of the rejected one.

@@ -57,7 +57,7 @@ func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sa
 			continue
 		}
 		if scope.Sample != "" && len(all) > 0 && all[0].ID != sample.ID {
-			return nil, nil, errors.New("several samples have an id that starts so; give more of it")
+			return nil, nil, contracts.Usagef("several samples have an id that starts with %.40q; give more of it", scope.Sample)
 		}
 		all = append(all, &sample)
 		for _, stratum := range sample.Strata {
@@ -69,7 +69,7 @@ func samplesIn(scope query.SampleScope, views worker.Views) (all []*contracts.Sa
 		}
 	}
 	if scope.Sample != "" && len(all) == 0 {
-		return nil, nil, errors.New("no sample has that id; 'ebo review sample' draws one and prints its id")
+		return nil, nil, contracts.Missingf("no sample has the id %.40q", scope.Sample)
 	}
 	return all, counts, nil
 }

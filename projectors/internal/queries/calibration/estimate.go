@@ -68,14 +68,14 @@ func fromSample(c *query.Calibration, sample *contracts.Sample, decided decision
 	c.Recall = figure(audit.Recall(), all, checked, reason)
 	c.CorrectedRate = figure(audit.Rate(), all, checked, "")
 	if !flagged.enough() || !others.enough() {
-		c.CorrectedRate = figure(nil, all, checked, fmt.Sprintf("it needs %d flagged and %d other attempts settled, from most strata, and has %d and %d",
+		c.CorrectedRate = figure(nil, all, checked, fmt.Sprintf("it needs %d flagged and %d other attempts reviewed, across harnesses and models, and has %d and %d",
 			min(minReviews, flagged.size), min(minReviews, others.size), flagged.checked, others.checked))
 	}
 	if unsettled > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases left out as disputed, half reviewed or of insufficient evidence: %d", unsettled))
+		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled attempts left out as disputed, half reviewed or of insufficient evidence: %d", unsettled))
 	}
 	if uncovered := all - flagged.covered - others.covered; uncovered > 0 && checked > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts in strata with no settled case: %d", uncovered))
+		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts whose harness and model no reviewed attempt stands for: %d", uncovered))
 	}
 }
 
@@ -103,7 +103,7 @@ func withoutSample(c *query.Calibration, cases []*member, decided decisions) {
 func fromAudit(c *query.Calibration, audit statistics.Audit) (flagged, others strataTotals) {
 	flagged = sumStrata(audit.Flagged)
 	others = sumStrata(audit.Unflagged)
-	reason := "no flagged attempt has been settled"
+	reason := "no flagged attempt has been reviewed"
 	if flagged.size == 0 {
 		reason = "no attempt was flagged"
 	}
@@ -136,7 +136,7 @@ func noteChanges(c *query.Calibration, sample *contracts.Sample, cases []*member
 		}
 	}
 	if changed > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled cases that have changed since the draw: %d; draw again to measure the present ones", changed))
+		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled attempts that have changed since the draw: %d; draw again to measure the present ones", changed))
 	}
 	if len(cases) != c.RawRate.Population {
 		c.Caveats = append(c.Caveats, fmt.Sprintf("the figures are for the %d attempts that the sample was drawn from, and there are %d in all",

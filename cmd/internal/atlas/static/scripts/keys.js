@@ -24,7 +24,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (target.matches(fields)) {
     // Keyboard shortcuts work again once the field loses the focus.
-    if (key === "Escape" || (key === "Enter" && target.matches(".claim input"))) target.blur();
+    if (key === "Escape") target.blur();
     return;
   }
   const named = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
