@@ -12,7 +12,7 @@ import (
 )
 
 func aggregateCommand(a *app) *cobra.Command {
-	cmd := parentCommand("aggregate", "Groups and comparisons as one reproducible document")
+	cmd := parentCommand("aggregate", "Answer an aggregation request with one reproducible JSON document")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "build REQUEST OUT",
 		Short: "Answer an aggregation request, over the log or over the run bundles that it names",

@@ -34,7 +34,7 @@ func atlasCommand(a *app) *cobra.Command {
 	var o atlasOptions
 	cmd := &cobra.Command{
 		Use:   "atlas",
-		Short: "Explore it all in your browser, down to the bytes",
+		Short: "Explore it all in your browser",
 		Long: "Serve the web app until Ctrl-C, and open it. Its link holds a token, and whoever has the link can read\n" +
 			"every transcript. It also serves /metrics and /healthz.",
 		Example: "  ebo atlas\n  ebo atlas --no-open --listen 0.0.0.0:4780 --tls-cert cert.pem --tls-key key.pem",

@@ -53,7 +53,7 @@ func TestBrowserOpensTheBreakdownOfCost(t *testing.T) {
 	b.await(`location.pathname === "/cost" && location.search === "?harness=claude"`)
 	b.expect("#total", total)
 
-	printed := linesOf([]byte(m.run("report", "--by", "model", "--where", "harness=claude")))
+	printed := linesOf([]byte(m.run("report", "--full", "--by", "model", "--where", "harness=claude")))
 	shown := strings.Fields(b.value(element("#by-model tbody tr") + ".innerText"))
 	at := slices.IndexFunc(printed, func(line []byte) bool { return bytes.HasPrefix(line, []byte(shown[0]+" ")) })
 	cells := strings.Fields(string(printed[max(at, 0)]))

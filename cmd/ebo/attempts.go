@@ -21,7 +21,7 @@ func attemptsCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "attempts",
-		Short: "List attempts: sessions with their subagents",
+		Short: "List your sessions, each with its subagents",
 		Example: "  ebo attempts --since yesterday\n  ebo attempts --where harness=claude --finding test-tampering\n" +
 			"  ebo attempts --where commit=3f2a9c1\n  ebo attempts --where file=src/cart.go --where 'estimated_cost_usd>5'\n" +
 			"  ebo attempts --sort -estimated_cost_usd --limit 10\n  ebo attempts --format parquet --out attempts.parquet",

@@ -175,9 +175,9 @@ func TestAReaderIsShownWhatAParentSaysOfAnAbsentSubagent(t *testing.T) {
 	m := newMachine(t)
 	m.run("import", native("../counts/claude-subagent-file-absent"))
 	for want, args := range map[string][]string{
-		"Not in the totals: 17 calls":                    {"report", "--format", "markdown"},
-		"est. cost: a subagent's own records are absent": {"report", "--format", "markdown"},
-		"17 calls that parents report":                   {"report", "--format", "html"},
+		"Not in the totals: 17 calls":                       {"report", "--format", "markdown"},
+		"a subagent's own records are absent. That affects": {"report", "--format", "markdown"},
+		"17 calls by subagents":                             {"report", "--format", "html"},
 	} {
 		if got := m.run(args...); !strings.Contains(got, want) {
 			t.Errorf("%v does not say %q:\n%s", args, want, got)

@@ -45,7 +45,7 @@ func comparisonCommand(a *app) *cobra.Command {
 		},
 	}
 	measureFlags(check, &request.Measure, &request.Evaluator, &request.Proposed)
-	cmd := parentCommand("comparison", "Check whether two things may be compared")
+	cmd := parentCommand("comparison", "Check whether the two sides of a comparison request may be compared")
 	cmd.AddCommand(check)
 	return cmd
 }

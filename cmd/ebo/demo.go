@@ -38,7 +38,7 @@ func demoCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a report, an insight, a finding and the Atlas on sample runs",
+		Short: "See what ebo shows, on built-in sample sessions",
 		Long:  "Import built-in sample runs into a data folder of their own, show a report, an insight and a finding,\nand offer to open the Atlas on them.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -110,7 +110,7 @@ func (a *app) runDemo(ctx context.Context, conn *nats.Conn, _ []string) (err err
 	return emit(a, d, func(demoResult) {
 		a.print.Say("%s. Ten are real harnesses with a scripted model that sometimes misbehaves, and the rest are made up.\n",
 			render.Count(d.Report.Total.Attempts, "sample run"))
-		a.print.Report(d.Report)
+		a.print.BriefReport(d.Report, render.DefaultGroupLimit)
 		a.print.Say("\nWhat keeps happening, and what to change:\n")
 		a.print.BriefInsight(" 1. ", d.Insight)
 		a.print.Say("One of the findings:\n")

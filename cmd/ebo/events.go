@@ -22,7 +22,7 @@ func eventsCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:     "events [ATTEMPT]",
-		Short:   "List events, in the vocabulary that all harnesses share",
+		Short:   "List every step of a session: prompts, replies, calls and their results",
 		Example: "  ebo events 4HZ1 --family tool\n  ebo events 4HZ1 --observation tool_failures",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {

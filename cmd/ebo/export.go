@@ -24,7 +24,7 @@ func exportCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "export [ATTEMPT…] --out BUNDLE",
-		Short: "Write attempts as a sanitized bundle that anyone can check",
+		Short: "Write attempts to a bundle for others, without private text by default",
 		Long: "Write attempts, with their findings, judgments, reviews and studies, as a folder or a .tar.gz.\n\n" +
 			"  public     structure, counts and findings, and no free text (the default)\n" +
 			"  partner    also prompts, commands and output, without the secrets and names that ebo finds; read it before you send it\n" +

@@ -19,12 +19,12 @@ func feedbackCommand(a *app) *cobra.Command {
 		repository string
 	)
 	cmd := &cobra.Command{
-		Use:   "feedback ASSERTION",
+		Use:   "feedback FINDING",
 		Short: "Draft a public issue about a finding",
 		Long: "Draft an issue that is safe to make public: what was expected, what happened, whose failure it is, the evidence,\n" +
 			"and how to check a fix. It quotes no transcript, and posts nothing.",
 		Example: "  ebo feedback 5T2M8QK1ZC > issue.md\n  ebo feedback 5T2M8QK1ZC --repo OWNER/NAME",
-		Args:    oneArg("an ASSERTION, which 'ebo findings' lists"),
+		Args:    oneArg("a FINDING, which 'ebo findings' lists"),
 	}
 	format := a.formatFlag(cmd, "markdown", "url", "json")
 	choiceFlag(cmd, &owner, "owner", "`whose` failure it is: agent, harness, task, infrastructure, evaluator or unknown", feedback.Owners())

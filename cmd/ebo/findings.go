@@ -46,21 +46,21 @@ func findingsCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&o.rules, "rules", false, "describe the rules instead")
-	choiceFlag(cmd, &o.Review, "review", "only assertions in this `state` of review, such as proposed or disputed",
+	choiceFlag(cmd, &o.Review, "review", "only findings in this `state` of review, such as proposed or disputed",
 		append(contracts.Decisions(), contracts.ReviewProposed, contracts.ReviewDisputed))
 	choiceFlag(cmd, &o.Assessment, "assessment", "only those with this `assessment`, such as adverse or constructive", contracts.Assessments())
 	limitFlag(cmd, &a.limit,
-		fmt.Sprintf("list at most this `many` (default: the newest %d, and all of one attempt or with --json)", render.DefaultFindingLimit))
+		fmt.Sprintf("list at most `N` (default: the newest %d, and all of one attempt or with --json)", render.DefaultFindingLimit))
 	o.table = a.tableFlags(cmd)
 	filterFlags(cmd, &o.Filter)
 	return cmd
 }
 
 func (a *app) emitFindings(ctx context.Context, conn *nats.Conn, o findingsOptions) error {
-	none := "No findings. " + a.print.Command("report") + " shows how many turns each rule could have flagged."
+	none := "No findings. " + a.print.Command("report") + " says which rules could be applied."
 	rows := findings.List(ctx, conn, o.Request)
 	if o.Review != "" {
-		none = "No assertion is " + o.Review + "."
+		none = "No finding is " + o.Review + "."
 	}
 	if o.Assessment != "" {
 		none = "No " + string(o.Assessment) + " finding matches."

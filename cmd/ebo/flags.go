@@ -17,7 +17,8 @@ import (
 func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 	filter.Where = map[string][]string{}
 	conditionFlag(cmd, filter, filter.Where, "where",
-		"only attempts with this `KEY=VALUE`, or 'KEY>N' or 'KEY<N': a field, a label, an observation, week, month, file, commit or pr (repeatable)")
+		"only attempts with this `KEY=VALUE`, or 'KEY>N' or 'KEY<N', such as repository=shop,\n"+
+			"file=cart.go, commit=3f2a9c1, 'tool_calls>50' or a label of yours (repeatable)")
 	var keys, rules []string
 	for _, field := range projectors.FilterKeys() {
 		keys = append(keys, field+"=")
@@ -28,7 +29,7 @@ func filterFlags(cmd *cobra.Command, filter *contracts.Filter) {
 	}
 	cmd.Flags().StringSliceVar(&filter.Findings, "finding", nil, "only attempts that this `rule` flagged (repeatable)")
 	completeFlag(cmd, "finding", rules)
-	timeFlag(cmd, &filter.Since, "since", "only attempts that started at or after this `time`: 2026-01-05, 2026-01-05T10:00, yesterday, 7d")
+	timeFlag(cmd, &filter.Since, "since", "only attempts that started at or after this `time`:\n2026-01-05, 2026-01-05T10:00, yesterday, 7d")
 	timeFlag(cmd, &filter.Until, "until", "only attempts that started before this `time`, or up to the end of this day")
 }
 
@@ -43,7 +44,7 @@ func conditionFlag(cmd *cobra.Command, filter *contracts.Filter, where map[strin
 // withLimit adds --limit to a command that prints a list. [emitEach] and [writeTable] apply it: they stop reading the answer,
 // which ends the node's work on it.
 func (a *app) withLimit(cmd *cobra.Command) *cobra.Command {
-	limitFlag(cmd, &a.limit, "list only the first so `many`")
+	limitFlag(cmd, &a.limit, "list only the first `N`")
 	return cmd
 }
 

@@ -19,7 +19,7 @@ func harnessesCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "harnesses",
-		Short: "The formats, what each can show, and what is on this machine",
+		Short: "The agents that ebo can read, what each records, and where ebo looks",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if telemetryOf != "" {

@@ -14,7 +14,7 @@ import (
 func importCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import [PATH…]",
-		Short: "Add sessions to the log",
+		Short: "Read the sessions on this machine, or the files that you name",
 		Long: "Add files, folders, or standard input (-) to the log, byte for byte. With no path, add the usual\n" +
 			"folders of every harness. Formats are recognised by content, and only what is new is stored.\n" +
 			"A bundle that 'ebo export' wrote is checked first, and its attempts are marked as derived.",

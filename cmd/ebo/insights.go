@@ -21,7 +21,7 @@ func insightsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "insights [ID]",
 		Short: "What keeps happening, and what to change",
-		Long: "List what recurs across sessions, the weightiest first: failures, requests for permission, places where people\n" +
+		Long: "List what recurs across sessions, the most important first: failures, requests for permission, places where people\n" +
 			"stepped in, and where the money went. With an ID, show that insight in full, or say that the selected sessions do not have it.",
 		Example: "  ebo insights --since 30d\n  ebo insights --where repository=shop --limit 20\n  ebo insights 3F9KQ2M7 --since 2026-01-05",
 		Args:    cobra.MaximumNArgs(1),
@@ -30,7 +30,7 @@ func insightsCommand(a *app) *cobra.Command {
 			return a.emitInsights(ctx, conn, request)
 		}),
 	}
-	limitFlag(cmd, &request.Limit, fmt.Sprintf("list at most this `many` (default: %d, and all with --json)", defaultInsightLimit))
+	limitFlag(cmd, &request.Limit, fmt.Sprintf("list at most `N` (default: %d, and all with --json)", defaultInsightLimit))
 	filterFlags(cmd, &request.Filter)
 	return cmd
 }

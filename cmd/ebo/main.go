@@ -38,7 +38,7 @@ func run() int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	message := render.Safe(a.target.Explain(err).Error())
+	message := render.Safe(a.target.Explain(explainGuess(err)).Error())
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		message = "interrupted"
 	}
@@ -67,12 +67,18 @@ func startCPUProfile() (stop func()) {
 	}
 }
 
+// helpWidth is the width to which a help text with a generated list is wrapped.
+const helpWidth = 100
+
 func rootCommand(a *app) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:     "ebo",
-		Short:   "Learn what AI coding agents really did",
-		Long:    "ebo keeps the records of AI coding agents byte for byte, and derives from them\nexact numbers and findings that cite their bytes.",
+		Use:   "ebo",
+		Short: "Learn what AI coding agents really did",
+		Long: "ebo reads the sessions of AI coding agents, and tells you what keeps going wrong and what it\n" +
+			"costs. Every number leads to the records behind it.\n\n" +
+			"An attempt is a session with its subagents. A harness is the program that ran it, such as\n" +
+			"Claude Code. The log is where ebo keeps its copy of the records.",
 		Version: node.Version(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.resolveTarget() },
 	}
@@ -91,7 +97,7 @@ func rootCommand(a *app) *cobra.Command {
 			searchCommand(a), eventsCommand(a), sourcesCommand(a), nativeCommand(a),
 		}},
 		{"Run studies:", []*cobra.Command{initCommand(a), runCommand(a), studiesCommand(a)}},
-		{"Compare:", []*cobra.Command{labelCommand(a), compareCommand(a), comparisonCommand(a), aggregateCommand(a), baselineCommand(a)}},
+		{"Compare:", []*cobra.Command{labelCommand(a), compareCommand(a), baselineCommand(a)}},
 		{"Judge and review:", []*cobra.Command{rubricsCommand(a), judgeCommand(a), reviewCommand(a)}},
 		{"Share evidence:", []*cobra.Command{exportCommand(a), keysCommand(a), feedbackCommand(a)}},
 		{"Hold an agent to its task:", []*cobra.Command{gateCommand(a)}},
@@ -100,6 +106,7 @@ func rootCommand(a *app) *cobra.Command {
 		{"What ebo knows:", []*cobra.Command{harnessesCommand(a), pricesCommand(a), checksCommand(a)}},
 		{"Operate:", []*cobra.Command{statusCommand(a), verifyCommand(a), replayCommand(a), logCommand(a), grafanaCommand(a), serveCommand(a), stopCommand(a)}},
 		{"Share a cluster:", []*cobra.Command{clusterCommand(a), workerCommand(a)}},
+		{"For files in the Engineering Behavior Observatory's formats (otherwise use report and compare):", []*cobra.Command{aggregateCommand(a), comparisonCommand(a)}},
 	})
 	return root
 }

@@ -16,7 +16,7 @@ func nativeCommand(a *app) *cobra.Command {
 	var request query.NativeRequest
 	cmd := &cobra.Command{
 		Use:   "native ID",
-		Short: "The exact bytes of a source, or of an event's record",
+		Short: "Print an imported file, or the record behind an event, exactly as it was",
 		Long: "Print the exact bytes of a source (decompressed), or of the record that an event cites.\n" +
 			"On a terminal, control characters are replaced; redirect the output to get them.\n" +
 			"With an analyst's --server, credentials are masked with asterisks, at the same length.",

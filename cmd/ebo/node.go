@@ -20,7 +20,7 @@ func serveCommand(a *app) *cobra.Command {
 	var listen string
 	cmd := &cobra.Command{
 		Use:   "serve [--follow [PATH…]]",
-		Short: "Run the node in the foreground",
+		Short: "Run the node, ebo's background process, in the foreground",
 		Long:  "Run the data folder's node in the foreground. Other commands start one by themselves\nwhen they need it, which leaves after ten idle minutes.",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) > 0 && !follow {
@@ -62,7 +62,7 @@ func stopCommand(a *app) *cobra.Command {
 	}
 	return &cobra.Command{
 		Use:   "stop",
-		Short: "Stop the node",
+		Short: "Stop the node; the next command that needs it starts it again",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			stopped, err := a.target.Stop(cmd.Context())
@@ -83,7 +83,7 @@ func stopCommand(a *app) *cobra.Command {
 func statusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "The node, the log's size and each projector's lag",
+		Short: "Whether ebo is up to date, where its data is, and how large",
 		Args:  cobra.NoArgs,
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			status, err := streams.One(ctx, conn, query.Status, struct{}{})

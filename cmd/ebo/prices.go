@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/nats-io/nats.go"
@@ -24,9 +25,12 @@ func pricesCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, table, a.print.Prices)
+			total := len(table.Models)
+			table.Models = table.Models[:min(cmp.Or(a.limit, total), total)]
+			return emit(a, table, func(table *prices.Table) { a.print.Prices(table, total) })
 		}),
 	}
+	limitFlag(cmd, &a.limit, "list only the first `N` models")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "set FILE",
 		Short: "Use the prices in a file, for all attempts: your own, genai-prices' or LiteLLM's",

@@ -17,7 +17,7 @@ func replayCommand(a *app) *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
 		Use:   "replay [VIEW…]",
-		Short: "Rebuild views from the log",
+		Short: "Compute all figures and findings again from the log",
 		Long: "Rebuild all views, or the named ones and those derived from them: events, observations,\n" +
 			"assertions, aggregates. The old views answer until the new ones have caught up.",
 		ValidArgs: projectors.Names(),

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
@@ -22,12 +24,14 @@ func reportCommand(a *app) *cobra.Command {
 	var (
 		request query.ReportRequest
 		format  *string
+		full    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Totals, cost and findings, by any key",
-		Long: "Give totals and rates for each group of attempts.\n\nGroup by a label, or by: " + strings.Join(projectors.GroupKeys(), ", ") + ".\n" +
-			"With day, week, month, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.",
+		Short: "What it all cost and how it went, by repository, model, week or other key",
+		Long: "Give the cost, the failed calls and the findings of each group of attempts, on one screen.\n\n" +
+			text.WrapSoft("Group by a label, or by: "+strings.Join(projectors.GroupKeys(), ", ")+". "+
+				"With day, week, month, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.", helpWidth),
 		Example: "  ebo report --by day --since 7d\n  ebo report --by repository,month\n" +
 			"  ebo report --by condition --where study=parser-fix --attempts latest\n  ebo report --by tool --where harness=codex --format csv\n" +
 			"  ebo report --since 30d --format html > report.html",
@@ -37,6 +41,9 @@ func reportCommand(a *app) *cobra.Command {
 		},
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.By = trimAll(request.By)
+			if *format == "html" && a.limit > 0 {
+				return contracts.Usagef("--format html has all groups, and takes no --limit")
+			}
 			if *format == "html" {
 				return share.WriteHTMLReport(ctx, conn, request, a.out)
 			}
@@ -44,19 +51,25 @@ func reportCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.writeReport(r, *format, request.Filter)
+			return a.writeReport(r, *format, full, request.Filter)
 		}),
 	}
 	cmd.Flags().StringSliceVar(&request.By, "by", []string{"harness"}, "the `keys` to group by, separated by commas")
 	completeFlag(cmd, "by", projectors.GroupKeys())
 	format = a.formatFlag(cmd, "table", "json", "csv", "markdown", "html")
 	cmd.Flags().StringVar(&request.Zone, "tz", "", "the time `zone` that days, --since and --until are in, such as Europe/Paris (default: yours)")
+	cmd.Flags().BoolVar(&full, "full", false, "add the cost by kind of token, the tokens, each group's findings, intervals, and every gap")
+	limitFlag(cmd, &a.limit, fmt.Sprintf("list at most `N` groups (default: %d, and all with --full or another format)", render.DefaultGroupLimit))
 	attemptPolicyFlag(cmd, &request.Attempts)
 	filterFlags(cmd, &request.Filter)
 	return cmd
 }
 
-func (a *app) writeReport(r *report.Report, format string, filter contracts.Filter) error {
+func (a *app) writeReport(r *report.Report, format string, full bool, filter contracts.Filter) error {
+	// The terminal's tables have an order of their own, and apply the limit to that.
+	if a.json || format == "csv" || format == "markdown" {
+		r.Limit(a.limit)
+	}
 	switch format {
 	case "csv":
 		return render.ReportCSV(a.out, r)
@@ -66,8 +79,10 @@ func (a *app) writeReport(r *report.Report, format string, filter contracts.Filt
 	}
 	return emit(a, r, func(r *report.Report) {
 		switch {
+		case r.Total.Attempts > 0 && full:
+			a.print.Report(r, a.limit)
 		case r.Total.Attempts > 0:
-			a.print.Report(r)
+			a.print.BriefReport(r, cmp.Or(a.limit, render.DefaultGroupLimit))
 		case r.OfCalls():
 			a.print.Say("No call has a value for each of: %s. For all calls: %s", render.Line(strings.Join(r.By, ", ")), a.print.Command("report --by tool"))
 		default:

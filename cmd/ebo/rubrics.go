@@ -9,7 +9,7 @@ import (
 func rubricsCommand(a *app) *cobra.Command {
 	return a.withLimit(&cobra.Command{
 		Use:     "rubrics [NAME|FILE]",
-		Short:   "List the built-in rubrics, or check and show one",
+		Short:   "List the questions that a judge can be asked, or check and show one",
 		Example: "  ebo rubrics avoids-waste\n  ebo rubrics avoids-waste --json > mine.json",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRubrics,
 		RunE: func(_ *cobra.Command, args []string) error {

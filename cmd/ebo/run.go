@@ -24,7 +24,7 @@ func runCommand(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "run STUDY",
-		Short: "Try a study's tasks under each of its conditions",
+		Short: "Have agents try a study's tasks with each model, prompt or other condition",
 		Long: "Run what is left of a study: a file, or the ID or ID@REVISION of one that is in the log. Any number of\n" +
 			"these commands share the work, and each returns once all runs have ended.\n\n" +
 			"This is no sandbox: the agents run commands as you.",

@@ -36,7 +36,7 @@ func showCommand(a *app) *cobra.Command {
 	o.format = a.formatFlag(cmd, "table", "json", "atif")
 	cmd.Flags().BoolVar(&o.full, "full", false, "add an attempt's observations, all findings with their evidence, its timeline and its sources")
 	limitFlag(cmd, &o.limit,
-		fmt.Sprintf("list at most this `many` turns, the first and the last (default: %d, and all with --json)", render.DefaultTurnLimit))
+		fmt.Sprintf("list at most `N` turns, the first and the last (default: %d, and all with --json)", render.DefaultTurnLimit))
 	return cmd
 }
 

@@ -14,7 +14,7 @@ func sourcesCommand(a *app) *cobra.Command {
 	var request query.SourcesRequest
 	cmd := &cobra.Command{
 		Use:   "sources [ATTEMPT]",
-		Short: "List the stored files and streams",
+		Short: "List the files and streams that were imported",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
 			request.Attempt = firstArg(args)

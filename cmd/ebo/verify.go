@@ -13,7 +13,7 @@ import (
 func verifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [BUNDLE]",
-		Short: "Check the log against its hash chains, or check a bundle",
+		Short: "Check that the log, or an exported bundle, is intact",
 		Long: "Check the whole log against its hash chains. Given an exported folder or .tar.gz, check that instead:\n" +
 			"its files, its signature, its citations and totals, and its text for secrets that ebo knows. That needs no data folder.",
 		Example: "  ebo verify\n  ebo verify evidence.tar.gz --trusted-key-store trusted-keys.json",

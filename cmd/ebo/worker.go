@@ -13,7 +13,7 @@ import (
 func workerCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "worker",
-		Short: "Run the projectors for a cluster",
+		Short: "Compute figures and answer queries for a cluster",
 		Long: "Keep views of a cluster's log in the data folder, and answer queries from them. Any number may\n" +
 			"run, each with a folder of its own. It needs an operator's credentials.",
 		Example: "  ebo worker --data /var/lib/ebo --server tls://operator:PASSWORD@one.example:4222",

@@ -102,7 +102,7 @@ func totals(ctx context.Context, c *call) error {
 	case err != nil:
 		return err
 	case r.Total.Attempts > 0:
-		c.page.addLines(func() { c.page.printer.Report(r) })
+		c.page.addLines(func() { c.page.printer.Report(r, 0) })
 	case r.OfCalls():
 		c.page.none = "No call has a value for each of those keys. The key tool groups all calls."
 	default:

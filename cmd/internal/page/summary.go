@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ebo/ebo/cmd/internal/app/report"
+	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
@@ -209,9 +210,4 @@ func (s *Summary) Gaps() any {
 }
 
 // Tokens adds up the four kinds of tokens.
-func (s *Summary) Tokens() (sum contracts.Observation) {
-	for _, bucket := range tokenBuckets {
-		sum = sum.Plus(s.Report.Total.Observations[bucket.observation].Observation, false)
-	}
-	return sum
-}
+func (s *Summary) Tokens() contracts.Observation { return render.AllTokens(s.Report.Total) }

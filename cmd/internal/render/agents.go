@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/ebo/ebo/contracts"
 )
@@ -31,9 +30,9 @@ func (p *Printer) AttemptLine(row *contracts.Attempt, sortKey string) {
 	}
 	cells := []string{
 		idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), truncate(place, 80),
-		Line(string(row.State)), numbers, truncate(cmp.Or(row.Title, orEmpty(row.Task)), 100),
+		unusualState(row), numbers, truncate(cmp.Or(row.Title, orEmpty(row.Task)), 100),
 	}
-	p.Say("%s", strings.TrimRight(strings.Join(cells, "  "), " "))
+	p.Say("%s", joinGiven("  ", cells...))
 }
 
 // IsStep reports whether an event is listed among a turn's steps. Those that only count tokens, or repeat a call, are not.

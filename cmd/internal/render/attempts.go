@@ -13,29 +13,36 @@ import (
 
 // Attempts writes a table of attempts, which are the first of total.
 func (p *Printer) Attempts(rows []*contracts.Attempt, total int) {
-	g := grid{headers: []string{"attempt", "started", "harness", "repository", "state", ">calls", ">failed", ">est. cost", ">findings", "title"}}
-	gaps := false
+	g := grid{headers: []string{"attempt", "started", "harness", "repository", ">calls", ">failed", ">est. cost", "findings", "state", "title"}}
 	for _, row := range rows {
-		state := string(row.State)
-		if row.Qualification != contracts.Qualified {
-			state += "*"
-			gaps = true
-		}
 		o := row.Observations
-		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row), Line(state),
+		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row),
 			formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
-			adverseCount(row), cmp.Or(row.Title, orEmpty(row.Task)))
+			adverseMark(row), unusualState(row), cmp.Or(row.Title, orEmpty(row.Task)))
 	}
+	g.dropIfEmpty("findings", "state")
 	p.truncateLastColumn(&g)
 	p.table(&g)
 	listed := Count(len(rows), "attempt")
 	if total > len(rows) {
 		listed = fmt.Sprintf("The first %d of %s", len(rows), Count(total, "attempt"))
 	}
-	p.Say("\n%s. One in full: %s", listed, p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
-	if gaps {
-		p.Say("%s", p.faint("* The record has gaps, which show names."))
+	p.Say("\n%s. To read one: %s", listed, p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
+	if g.hasLowerBound() {
+		p.Say("%s", p.faint(atLeast+" The records lack a part, and show says which."))
 	}
+}
+
+// unusualState says what went wrong with an attempt's run or with its record. It is empty if nothing is known to have.
+func unusualState(row *contracts.Attempt) string {
+	var state, record string
+	if row.State != contracts.StateCompleted {
+		state = stateInWords(row)
+	}
+	if row.Qualification == contracts.Incomplete || row.Qualification == contracts.Unqualified {
+		record = "record " + qualificationInWords(row.Qualification)
+	}
+	return joinGiven(", ", state, record)
 }
 
 // repositoryOf names an attempt's repository in a few characters, or its project if it has none. Of a folder it gives the
@@ -50,43 +57,49 @@ func repositoryOf(row *contracts.Attempt) string {
 
 func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }
 
-// adverseCount counts the rules that have an adverse finding about an attempt.
-func adverseCount(row *contracts.Attempt) string {
-	var total contracts.Observation
+// adverseMark says whether any rule has an adverse finding about an attempt. It is empty if none has.
+func adverseMark(row *contracts.Attempt) (mark string) {
 	for _, rule := range projectors.Rules() {
-		if rule.Assessment != contracts.Adverse {
-			continue
-		}
 		switch flagged := row.Findings[rule.ID]; {
+		case rule.Assessment != contracts.Adverse:
 		case flagged == nil:
-			total = total.Plus(contracts.Unknown(""), false)
+			mark = unknown
 		case *flagged:
-			total = total.Plus(contracts.Exactly(1), false)
-		default:
-			total = total.Plus(contracts.Exactly(0), false)
+			return string(contracts.Adverse)
 		}
 	}
-	return formatAmount(total, "")
+	return mark
 }
 
 // Sources writes a table of sources.
 func (p *Printer) Sources(rows []contracts.Source) {
-	g := grid{headers: []string{"source", "harness", ">generation", ">size", ">mapped", ">unmapped", ">malformed", "path"}}
+	g := grid{headers: []string{"source", "harness", ">generation", ">size", ">records read", ">of unknown type", ">malformed", "path"}}
 	for _, s := range rows {
 		name := Line(cmp.Or(s.Path, s.Subject))
 		if s.Torn {
-			name += " (its last record is torn)"
+			name += " (its last record is unfinished)"
 		}
 		if s.Unchained {
-			name += " (unchained)"
+			name += " (stored without a hash)"
 		}
 		if s.Broken != "" {
 			name += " (" + Line(s.Broken) + ")"
 		}
 		g.add(idPrefix(s.ID, shortID), truncate(s.Harness, 16), fmt.Sprint(s.Generation), Size(s.Bytes),
-			fmt.Sprint(s.Records.Mapped), fmt.Sprint(s.Records.Unmapped), fmt.Sprint(s.Records.Malformed), name)
+			fmt.Sprint(s.Records.Mapped), unlessZero(s.Records.Unmapped), unlessZero(s.Records.Malformed), name)
+	}
+	g.dropIfEmpty(">of unknown type", ">malformed")
+	if !slices.ContainsFunc(rows, func(s contracts.Source) bool { return s.Generation > 1 }) {
+		g.drop(">generation")
 	}
 	p.table(&g)
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
 }
 
 // Problem says where a source has a malformed record, or unmapped ones, and what became of them.
@@ -95,7 +108,7 @@ func Problem(path string, problem contracts.Problem) string {
 	if problem.Cause != "" {
 		return where + Line(problem.Cause) + "; kept as malformed"
 	}
-	return fmt.Sprintf("%sunknown type %q (%s); kept as unmapped", where, problem.Type, Count(problem.Count, "record"))
+	return fmt.Sprintf("%sunknown type %q (%s); kept, but not read", where, problem.Type, Count(problem.Count, "record"))
 }
 
 func formatLabels(labels map[string]string) string {

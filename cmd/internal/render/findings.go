@@ -10,18 +10,13 @@ import (
 )
 
 // Finding writes an assertion in full: the statement, the evidence, the alternative
-// explanation, and the commands that show the cited bytes.
+// explanation, and the command that shows the cited bytes.
 func (p *Printer) Finding(a *contracts.Assertion) {
-	mark, colour, alternativeLabel := "✗", text.FgRed, "Unless: "
-	if a.Assessment == contracts.Constructive {
-		mark, colour, alternativeLabel = "✓", text.FgGreen, "Though: "
-	} else if a.Assessment != contracts.Adverse {
-		mark, colour = "~", text.FgYellow
-	}
+	mark, colour := assessmentMark(a.Assessment)
 	if a.Withdrawn() {
 		mark, colour = "withdrawn:", text.Faint
 	}
-	where := fmt.Sprintf("%s attempt %s, turn %d", Line(a.Harness), idPrefix(a.Attempt, shortID), a.Turn)
+	where := fmt.Sprintf("finding %s in %s attempt %s, turn %d", idPrefix(a.ID, shortID), Line(a.Harness), idPrefix(a.Attempt, shortID), a.Turn)
 	if a.Time != 0 {
 		where += ", " + formatTime(a.Time, minuteLayout)
 	}
@@ -29,22 +24,26 @@ func (p *Printer) Finding(a *contracts.Assertion) {
 	p.note(2, a.Rationale)
 	p.excerpts(a.Evidence)
 	if a.Alternative != "" {
-		p.note(2, alternativeLabel+a.Alternative, text.Faint)
+		p.note(2, "Caveat: "+a.Alternative, text.Faint)
 	}
-	p.reviewStatus(a)
-	if p.Program != "" {
-		p.suggestBytes(a)
+	// Most findings are by a rule, and nobody has reviewed them.
+	if a.Kind == contracts.AssertionJudge || a.Review != contracts.ReviewProposed || a.Stale || len(a.Decisions) > 0 {
+		p.reviewStatus(a)
+	}
+	if p.Program != "" && len(a.Evidence) > 0 {
+		p.Say("  The original record: %s", p.Command("native %s", idPrefix(a.Evidence[0].Event, shortEventID)))
 	}
 	p.Say("")
 }
 
-func (p *Printer) suggestBytes(a *contracts.Assertion) {
-	// The first two citations are the subject of the assertion and the main evidence about it.
-	lead := "The bytes:"
-	for _, evidence := range a.Evidence[:min(len(a.Evidence), 2)] {
-		p.Say("  %-10s %s", lead, p.Command("native %s", idPrefix(evidence.Event, shortEventID)))
-		lead = ""
+func assessmentMark(assessment contracts.Assessment) (string, text.Color) {
+	switch assessment {
+	case contracts.Adverse:
+		return "✗", text.FgRed
+	case contracts.Constructive:
+		return "✓", text.FgGreen
 	}
+	return "~", text.FgYellow
 }
 
 // excerpts lists what an assertion cites. An excerpt is wrapped, not truncated, because a command's outcome is at its end.
@@ -70,7 +69,7 @@ func (p *Printer) excerpts(all []contracts.Evidence) {
 // Rules describes each rule.
 func (p *Printer) Rules(rules []contracts.Rule) {
 	for _, rule := range rules {
-		p.Say("%s  %s", p.bold(rule.ID), p.faint(fmt.Sprintf("%s; %s; version %d", rule.Assessment, rule.Category, rule.Version)))
+		p.Say("%s  %s", p.bold(rule.ID), p.faint(fmt.Sprintf("%s, version %d", rule.Assessment, rule.Version)))
 		p.note(2, rule.Definition)
 		p.note(2, "Out of: "+rule.Denominator+".", text.Faint)
 	}

@@ -93,6 +93,11 @@ func (p *Printer) FindingCounts(all []*contracts.Assertion) {
 		}
 		g.add(Line(key.name), Line(key.assessment), fmt.Sprint(len(groups[key])), fmt.Sprint(len(attempts)), formatReviewStates(reviews))
 	}
+	if !slices.ContainsFunc(all, func(a *contracts.Assertion) bool {
+		return a.Review != contracts.ReviewProposed || a.Kind == contracts.AssertionJudge
+	}) {
+		g.drop("review")
+	}
 	p.table(&g)
 	p.Say("")
 }

@@ -14,6 +14,7 @@ import (
 func (p *Printer) Harnesses(all []harnesses.Harness) {
 	symbols := map[contracts.Support]string{contracts.Available: "●", contracts.Partial: "◐", contracts.Unsupported: "·"}
 	const indent = 32
+	p.Say("%s", p.bold("What each format records"))
 	capabilities := contracts.AllCapabilities()
 	for i, capability := range capabilities {
 		p.Say("%*s%s%s", indent, "", p.faint(strings.Repeat("│ ", i)), capability)
@@ -31,8 +32,8 @@ func (p *Printer) Harnesses(all []harnesses.Harness) {
 			p.Say("%-16s%-16s%s", name, channel.Name, strings.Join(marks, " "))
 		}
 	}
-	p.Say("%s", p.faint("● available   ◐ partial   · unsupported, and so unknown rather than zero"))
-	p.heading("On this machine")
+	p.Say("%s", p.faint("● recorded   ◐ not always   · never, and so unknown rather than zero"))
+	p.heading("Where ebo import looks on this machine")
 	g := grid{headers: []string{"", ">", ""}}
 	for _, h := range all {
 		for _, folder := range h.Folders {
@@ -48,7 +49,7 @@ func (p *Printer) Harnesses(all []harnesses.Harness) {
 
 // Coverage writes the unmapped types, each with the command that shows a sample.
 func (p *Printer) Coverage(all []*query.Unmapped) {
-	g := grid{headers: []string{"harness", "version", "unmapped type", ">records", ">sources", "a sample"}}
+	g := grid{headers: []string{"harness", "version", "unknown type", ">records", ">sources", "a sample"}}
 	for _, u := range all {
 		g.add(Line(u.Harness), truncate(orUnknown(u.Version), 20), truncate(cmp.Or(u.Type, unknown), 48), fmt.Sprint(u.Records), fmt.Sprint(u.Sources),
 			p.Command("native %s --offset %d --length %d", idPrefix(u.Cite.Source, shortID), u.Cite.Offset, u.Cite.Length))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -54,8 +55,15 @@ func (p *Printer) ImportLine(result *importing.Result) {
 		p.Say("Added %s from %s.", Size(result.Bytes), Count(result.Sources, "file"))
 		return
 	}
-	p.Say("Added %s from %s: %s mapped, %s unmapped, %s malformed.", Size(result.Bytes), Count(result.Sources, "file"),
-		Count(result.Mapped.N, "record"), humanize.Comma(result.Unmapped.N), humanize.Comma(result.Malformed.N))
+	var unread []string
+	if n := result.Unmapped.N; n > 0 {
+		unread = append(unread, humanize.Comma(n)+" of an unknown type")
+	}
+	if n := result.Malformed.N; n > 0 {
+		unread = append(unread, humanize.Comma(n)+" malformed")
+	}
+	read := fmt.Sprintf("Added %s from %s, and read %s", Size(result.Bytes), Count(result.Sources, "file"), Count(result.Mapped.N, "record"))
+	p.Say("%s.", read+prefixed(". Kept, but not read: ", strings.Join(unread, ", ")))
 }
 
 // ImportResult writes an import's summary.
@@ -82,5 +90,5 @@ func (p *Printer) ImportResult(result *importing.Result) {
 	}
 	p.Say("")
 	p.table(&g)
-	p.Say("\nNext: %s, or %s", p.Command("report"), p.Command("findings"))
+	p.Say("\nAn attempt is a session with its subagents.\nNext: %s, %s, or %s for the browser", p.Command("report"), p.Command("insights"), p.Command("atlas"))
 }

@@ -16,8 +16,9 @@ func (p *Printer) Insights(all []*query.Insight, more bool) {
 	for i, insight := range all {
 		p.BriefInsight(fmt.Sprintf("%2d. ", i+1), insight)
 	}
-	p.Say("Costs are estimates at list prices, and not savings.")
-	p.Say("%s gives one with its definition and more examples; %s gives a cited record.", p.Command("insights ID"), p.Command("native EVENT"))
+	p.note(0, "In an example, » means \"and then\". Comparable sessions are those of the harnesses and repositories where it has happened. "+
+		"Costs are estimates at list prices, and not what a change would save. "+atLeast, text.Faint)
+	p.Say("One with more examples: %s   An example in its session: %s", p.Command("insights ID"), p.Command("show ID"))
 	if more {
 		p.Say("There are more: add %s.", p.bold(fmt.Sprint("--limit ", 2*len(all))))
 	}
@@ -32,7 +33,7 @@ func (p *Printer) BriefInsight(lead string, insight *query.Insight) {
 		id := idPrefix(insight.Citations[i], shortEventID)
 		p.Say("%*s%s %s", indent, "", p.faint(id), briefExample(example, insight.Title, p.Width-indent-len(id)-1))
 	}
-	p.Say("%*s%s %s\n", indent, "", p.faint("Stopped?"), p.checkCommand(insight))
+	p.Say("%*s%s %s\n", indent, "", p.faint("To see whether it has stopped:"), p.checkCommand(insight))
 }
 
 // Insight writes one insight in full.
@@ -49,7 +50,7 @@ func (p *Printer) Insight(insight *query.Insight) {
 		p.Say("\n%*s%s", indent, "", p.faint(fmt.Sprintf("attempt %s, %s", idPrefix(example.Attempt, shortID), formatTime(example.Time, minuteLayout))))
 		p.excerpts(example.Evidence)
 	}
-	p.Say("\nWhether it has stopped: %s", p.checkCommand(insight))
+	p.Say("\nTo see whether it has stopped: %s", p.checkCommand(insight))
 }
 
 func (p *Printer) checkCommand(insight *query.Insight) string {
@@ -67,7 +68,7 @@ func (p *Printer) insightHeading(number string, insight *query.Insight) {
 func (p *Printer) insightBody(indent int, insight *query.Insight) {
 	figures := Count(insight.Occurrences, "time") + " in " + Count(insight.Attempts, "session")
 	if insight.CostUSD != nil {
-		figures += ", " + formatExact(contracts.Observation{Value: insight.CostUSD, Lacking: insight.CostLacking}, "USD")
+		figures += ", costing " + formatExact(contracts.Observation{Value: insight.CostUSD, Lacking: insight.CostLacking}, "USD")
 	}
 	if insight.Last != 0 {
 		figures += ", last on " + formatTime(insight.Last, "2006-01-02")

@@ -11,7 +11,11 @@ import (
 
 // LogVerification writes what a check of the log found.
 func (p *Printer) LogVerification(v query.LogVerification) {
-	p.Say("Read %s: %s of %s, and %s.", Count(v.Messages, "message"), Size(v.Bytes), Count(v.Sources, "source"), Count(v.Facts, "fact"))
+	verdict := "intact"
+	if len(v.Damage) > 0 {
+		verdict = "damaged"
+	}
+	p.Say("The log is %s. All of it was checked, with %s of %s.", verdict, Size(v.Bytes), Count(v.Sources, "source"))
 	if v.Unchained > 0 {
 		p.Say("Published without a hash, and so not checked: %s.", Count(v.Unchained, "message"))
 	}
@@ -21,9 +25,6 @@ func (p *Printer) LogVerification(v query.LogVerification) {
 	}
 	for _, damage := range v.Damage {
 		p.Say("damaged: %s", Line(damage))
-	}
-	if len(v.Damage) == 0 {
-		p.Say("Every chain is intact.")
 	}
 }
 

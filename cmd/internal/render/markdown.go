@@ -19,8 +19,12 @@ func escapeMarkdown(s string) string {
 
 // ReportMarkdown writes a report's tables and notes.
 func ReportMarkdown(out io.Writer, r *report.Report) {
-	view := reportView{r}
-	markdown(out, view.documentGrids(escapeMarkdown), view.notes())
+	view := reportView{r}.withShortKeys()
+	notes := view.notes()
+	if r.Omitted > 0 {
+		notes = append(notes, "In the total, but not listed: "+Count(r.Omitted, "group")+".")
+	}
+	markdown(out, view.grids(escapeMarkdown), notes)
 }
 
 // markdown writes tables and notes. The cells must already be escaped; the notes are escaped here.

@@ -28,6 +28,7 @@ func TemplateFuncs() map[string]any {
 		"reviewState": reviewState, "assessmentName": assessmentName, "claimOf": claimOf, "decision": formatDecision, "sampleNews": sampleNews,
 		"calibrationAnswer": calibrationAnswer, "calibrationFigures": calibrationFigures, "agreementFigures": agreementFigures,
 		"calibrationNotes": calibrationNotes, "calibrationNote": func() string { return calibrationNote },
+		"qualification": qualificationInWords, "state": stateInWords, "unrecordedNote": unrecordedNote, "ending": unusualEnding,
 
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
@@ -47,8 +48,8 @@ type Table struct {
 }
 
 func reportTables(r *report.Report) (all []Table) {
-	view := reportView{r}
-	for _, g := range view.documentGrids(noEscape) {
+	view := reportView{r}.withShortKeys()
+	for _, g := range view.grids(noEscape) {
 		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
 		for _, header := range g.headers {
 			name, numeric := strings.CutPrefix(header, ">")

@@ -9,9 +9,10 @@ import (
 	"github.com/ebo/ebo/contracts/prices"
 )
 
-// Prices writes a price table.
-func (p *Printer) Prices(table *prices.Table) {
-	g := grid{headers: []string{"model", ">input", ">cache read", ">cache write", ">for an hour", ">output", "rates of", "source"}}
+// Prices writes a price table, whose models are the first of total.
+func (p *Printer) Prices(table *prices.Table, total int) {
+	p.Say("US dollars for a million tokens, for %s, as of %s.\n", Count(total, "model"), Line(table.Date))
+	g := grid{headers: []string{"model", ">input", ">cache read", ">cache write", ">1-hour write", ">output", "as of", "source"}}
 	row := func(name string, r prices.Rates, date, source string) {
 		cells := []string{name}
 		for _, rate := range []*float64{r.Input, r.CacheRead, r.CacheWrite, r.CacheWriteHour, r.Output} {
@@ -38,7 +39,10 @@ func (p *Printer) Prices(table *prices.Table) {
 	}
 	p.truncateLastColumn(&g)
 	p.table(&g)
-	p.Say("\nUS dollars for a million tokens, in a table of %s. --json adds other names, tiers, regions and fees.", Line(table.Date))
+	if len(table.Models) < total {
+		p.Say("These are the first %d of %d.", len(table.Models), total)
+	}
+	p.Say("\nA dash means that the table has no such rate. --json adds other names, tiers, regions and fees.")
 	p.Say("To use your own, or a newer published one: %s", p.Command("prices set FILE"))
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -59,6 +60,31 @@ type grid struct {
 }
 
 func (g *grid) add(cells ...string) { g.rows = append(g.rows, cells) }
+
+// drop removes the column with a header from a table that has no footer.
+func (g *grid) drop(header string) {
+	i := slices.Index(g.headers, header)
+	g.headers = slices.Delete(g.headers, i, i+1)
+	for row, cells := range g.rows {
+		g.rows[row] = slices.Delete(cells, i, i+1)
+	}
+}
+
+// dropIfEmpty removes those of the named columns that have only empty cells.
+func (g *grid) dropIfEmpty(headers ...string) {
+	for _, header := range headers {
+		i := slices.Index(g.headers, header)
+		if !slices.ContainsFunc(g.rows, func(cells []string) bool { return cells[i] != "" }) {
+			g.drop(header)
+		}
+	}
+}
+
+// hasLowerBound reports whether any cell has the mark of one.
+func (g *grid) hasLowerBound() bool {
+	isBound := func(cell string) bool { return strings.HasPrefix(cell, "≥") }
+	return slices.ContainsFunc(g.rows, func(cells []string) bool { return slices.ContainsFunc(cells, isBound) })
+}
 
 func (g *grid) writer() table.Writer {
 	row := func(cells []string) (r table.Row) {

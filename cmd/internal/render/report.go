@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,17 +23,22 @@ type column struct {
 	rate         bool
 }
 
+var (
+	callsColumn       = column{"calls", contracts.ToolCalls, false}
+	failedColumn      = column{"failed", contracts.ToolFailures, false}
+	failureRateColumn = column{"rate", contracts.ToolFailures, true}
+)
+
 func (r reportView) columns() []column {
-	calls := []column{{"calls", contracts.ToolCalls, false}, {"failed", contracts.ToolFailures, false}, {"rate", contracts.ToolFailures, true}}
+	calls := []column{callsColumn, failedColumn, failureRateColumn}
 	if r.OfCalls() {
 		return append(calls, column{"repeated", contracts.RepeatedCalls, false})
 	}
-	// There is room for either dollars or tokens.
-	buckets := bucketColumns(prices.Bucket.Tokens)
+	calls = append(calls, column{"requests", contracts.ModelRequests, false})
 	if r.hasBucketCosts() {
-		buckets = bucketColumns(prices.Bucket.Cost)
+		calls = append(calls, bucketColumns(prices.Bucket.Cost)...)
 	}
-	return slices.Concat(calls, []column{{"requests", contracts.ModelRequests, false}}, buckets, []column{estimateColumn})
+	return append(calls, estimateColumn)
 }
 
 func (c column) of(g *query.Group) string {
@@ -62,13 +66,12 @@ func (r reportView) keys(g *query.Group, escape func(string) string) []string {
 
 // grids returns the report's tables, without those that would have nothing to show.
 func (r reportView) grids(escape func(string) string) []*grid {
-	r = r.withShortKeys()
 	headers := []string{"attempts"}
 	for _, c := range r.columns() {
 		headers = append(headers, c.header)
 	}
 	if r.OfCalls() {
-		headers = append(headers, "failure rate, 95%")
+		headers = append(headers, "95% interval of the rate")
 	}
 	totals := r.byGroup("Totals", escape, headers, func(g *query.Group) []string {
 		cells := []string{humanize.Comma(int64(g.Attempts))}
@@ -83,27 +86,21 @@ func (r reportView) grids(escape func(string) string) []*grid {
 	if r.OfCalls() {
 		return []*grid{totals}
 	}
-	all := []*grid{totals, r.spreads(escape), r.success(escape), r.findings(escape), r.behaviours(escape)}
+	all := []*grid{totals, r.tokens(escape), r.spreads(escape), r.success(escape), r.findings(escape), r.behaviours(escape)}
 	return slices.DeleteFunc(all, func(g *grid) bool { return g == nil })
 }
 
-// documentGrids returns the tables of a document, which also has room for the test runs and the tokens.
-func (r reportView) documentGrids(escape func(string) string) []*grid {
-	all := r.grids(escape)
-	if r.OfCalls() {
-		return all
-	}
+func (r reportView) tokens(escape func(string) string) *grid {
 	headers, columns := []string{"test runs"}, []column{{name: contracts.TestRuns}}
 	for _, c := range bucketColumns(prices.Bucket.Tokens) {
 		headers, columns = append(headers, c.header+" tokens"), append(columns, c)
 	}
-	tokens := r.withShortKeys().byGroup("Test runs and tokens", escape, headers, func(g *query.Group) (cells []string) {
+	return r.byGroup("Test runs and tokens", escape, headers, func(g *query.Group) (cells []string) {
 		for _, c := range columns {
 			cells = append(cells, c.of(g))
 		}
 		return cells
 	})
-	return slices.Insert(all, 1, tokens)
 }
 
 // byGroup returns a table of numbers with a row for each group.
@@ -119,7 +116,7 @@ func (r reportView) byGroup(title string, escape func(string) string, headers []
 	for _, g := range r.Groups {
 		table.add(append(r.keys(g, escape), cells(g)...)...)
 	}
-	if len(r.Groups) != 1 {
+	if len(r.Groups) != 1 || r.Omitted > 0 {
 		table.footer = append(r.keys(r.Total, escape), cells(r.Total)...)
 	}
 	return table
@@ -127,7 +124,7 @@ func (r reportView) byGroup(title string, escape func(string) string, headers []
 
 func (r reportView) findings(escape func(string) string) *grid {
 	const maxGroupColumns = 6
-	g := &grid{title: "Findings", headers: []string{"turns flagged / eligible"}}
+	g := &grid{title: "Findings", headers: []string{"turns with it / where it could happen"}}
 	groups := []*query.Group{r.Total}
 	if len(r.Groups) > 1 && len(r.Groups) <= maxGroupColumns {
 		groups = append(slices.Clone(r.Groups), r.Total)
@@ -135,7 +132,7 @@ func (r reportView) findings(escape func(string) string) *grid {
 	for _, group := range groups {
 		g.headers = append(g.headers, ">"+strings.Join(r.keys(group, func(key string) string { return escape(truncate(key, 20)) }), " "))
 	}
-	g.headers = append(g.headers, ">rate", ">95%")
+	g.headers = append(g.headers, ">rate", ">95% interval")
 	for _, rule := range projectors.Rules() {
 		cells := []string{rule.ID}
 		for _, group := range groups {
@@ -147,55 +144,12 @@ func (r reportView) findings(escape func(string) string) *grid {
 	return g
 }
 
-// notes says what the numbers leave out.
-func (r reportView) notes() (notes []string) {
-	var lacking []string
-	for _, c := range r.columns() {
-		if o := r.Total.Observations[c.name]; o.Lacking > 0 && !c.rate {
-			lacking = append(lacking, fmt.Sprintf("%s %s", c.header, humanize.Comma(int64(o.Lacking))))
-		}
-	}
-	if len(lacking) > 0 {
-		notes = append(notes, "≥ marks a lower bound. Attempts with an unknown or partial value: "+strings.Join(lacking, ", ")+".")
-	}
-	notes = append(notes, r.gapNotes(r.columns())...)
-	if note := absentCallsNote(r.Report); note != "" {
-		notes = append(notes, note)
-	}
-	if r.Total.Superseded > 0 {
-		notes = append(notes, "Left out for a later attempt of the same run: "+Count(r.Total.Superseded, "attempt")+".")
-	}
-	if r.OfCalls() {
-		return notes
-	}
-	notes = append(notes, r.priceNotes()...)
-	if verified := r.Total.Rates["verified"]; verified.Value != nil && len(verified.Exclusions) > 0 {
-		notes = append(notes, "Success leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")
-	}
-	undecided, rejected := 0, 0
-	for _, rate := range r.Total.Findings {
-		undecided = max(undecided, rate.Exclusions.Count())
-		rejected += rate.Rejected
-	}
-	if undecided > 0 {
-		notes = append(notes, fmt.Sprintf("Each finding leaves out the attempts that cannot show it, at most %d.", undecided))
-	}
-	if rejected > 0 {
-		notes = append(notes, "Not counted, as reviewers rejected them: "+Count(rejected, "finding")+".")
-	}
-	for _, caveat := range r.Total.Caveats {
-		notes = append(notes, "Mind the total: "+caveat+".")
-	}
-	return notes
-}
-
-// Report writes a report's tables, and what they leave out.
-func (p *Printer) Report(r *report.Report) {
-	view := reportView{r}
-	if summary := view.costSummary(); summary != "" {
-		p.Say("%s\n", summary)
-	}
+// Report writes all of a report's tables and notes. A limit above zero is the most groups to list.
+func (p *Printer) Report(r *report.Report, limit int) {
+	view, leftOut := reportView{r}.withShortKeys().ranked(limit)
+	p.reportHeadline(view)
 	p.tablesAndNotes(view.grids(noEscape), view.notes())
+	p.groupsLeftOut(leftOut)
 }
 
 func (p *Printer) tablesAndNotes(grids []*grid, notes []string) {

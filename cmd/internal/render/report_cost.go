@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,8 +24,8 @@ func (r reportView) hasBucketCosts() bool {
 	return !r.OfCalls() && slices.ContainsFunc(prices.Buckets[:], func(b prices.Bucket) bool { return r.Total.Observations[b.Cost()].Value != nil })
 }
 
-// costSummary says in one sentence where the money goes. It is empty if no bucket has a cost.
-func (r reportView) costSummary() string {
+// costShares says where the money goes. It is empty if no bucket has a cost.
+func (r reportView) costShares() string {
 	var shares []string
 	for _, part := range report.CostParts(r.Total) {
 		if part.Share != nil && *part.Share > 0 {
@@ -36,13 +35,13 @@ func (r reportView) costSummary() string {
 	if len(shares) == 0 || !r.hasBucketCosts() {
 		return ""
 	}
-	return fmt.Sprintf("Estimated cost %s. Of that: %s.", estimateColumn.of(r.Total), strings.Join(shares, ", "))
+	return "Of that: " + strings.Join(shares, ", ") + "."
 }
 
 // priceNotes says what the estimate is, and which models it leaves out.
 func (r reportView) priceNotes() (notes []string) {
 	if date := r.Total.Observations[contracts.EstimatedCost].RateDate; date != "" {
-		notes = append(notes, "Cost is an estimate at list prices, not a charge. Its oldest rates are of "+date+".")
+		notes = append(notes, "Cost is an estimate at list prices of "+date+" or later, not a charge.")
 	}
 	if models := r.Total.UnpricedModels; len(models) > 0 {
 		notes = append(notes, unpricedNote(models))

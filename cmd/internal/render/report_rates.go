@@ -21,8 +21,11 @@ func formatInterval(interval *statistics.Interval) string {
 	return fmt.Sprintf("%.1f–%.1f%%", interval[0]*100, interval[1]*100)
 }
 
+// isUnknown reports whether a rate has no value because the records cannot show it, and not because there was nothing to count.
+func isUnknown(rate *query.Rate) bool { return rate.Denominator == 0 && len(rate.Exclusions) > 0 }
+
 func formatFraction(rate *query.Rate) string {
-	if rate.Denominator == 0 && len(rate.Exclusions) > 0 {
+	if isUnknown(rate) {
 		return unknown
 	}
 	return humanize.Commaf(rate.Numerator) + " / " + humanize.Commaf(rate.Denominator)
@@ -44,12 +47,23 @@ func typicalValue(m *query.ObservationTotal) string {
 	return formatQuartiles(m.Spread, m.Unit)
 }
 
+// formatMedian gives the median of [typicalValue] alone.
+func formatMedian(m *query.ObservationTotal) string {
+	switch {
+	case m.SpreadAtLeast != nil:
+		return "≥" + formatQuantity(m.SpreadAtLeast.Median, m.Unit)
+	case m.Spread != nil:
+		return formatQuantity(m.Spread.Median, m.Unit)
+	}
+	return unknown
+}
+
 // spreads is the table of what a typical attempt took.
 func (r reportView) spreads(escape func(string) string) *grid {
 	if !slices.ContainsFunc(r.Groups, func(g *query.Group) bool { return g.Attempts > 1 }) {
 		return nil
 	}
-	headers := []string{"median (quartiles): calls", "est. cost", "active time"}
+	headers := []string{"median calls (middle half)", "median cost", "median active time"}
 	return r.byGroup("A typical attempt", escape, headers, func(g *query.Group) (cells []string) {
 		for _, name := range []string{contracts.ToolCalls, contracts.EstimatedCost, contracts.ActiveSeconds} {
 			cells = append(cells, typicalValue(g.Observations[name]))
@@ -58,22 +72,42 @@ func (r reportView) spreads(escape func(string) string) *grid {
 	})
 }
 
-// success is the table of verified outcomes, with pass@k and pass^k for the greatest k that most tasks have.
-func (r reportView) success(escape func(string) string) *grid {
-	if r.Total.Rates["verified"].Value == nil {
-		return nil
-	}
-	headers := []string{"verified", "success", "95%", "completed"}
-	k := 0
+// commonTrials returns the greatest number of trials that most tasks have, or 0 if that is only one.
+func (r reportView) commonTrials() (k int) {
 	for _, pass := range r.Total.Pass {
 		if pass.K > 1 && 2*pass.Any.Denominator > r.Total.Pass[0].Any.Denominator {
 			k = pass.K
 		}
 	}
-	if k > 0 {
-		headers = append(headers, "pass@1", fmt.Sprint("pass@", k), fmt.Sprint("pass^", k), "of tasks")
+	return k
+}
+
+// successNotes explains the table of verified outcomes, if there is one.
+func (r reportView) successNotes() (notes []string) {
+	verified := r.Total.Rates["verified"]
+	if verified.Value == nil {
+		return nil
 	}
-	return r.byGroup("Success", escape, headers, func(g *query.Group) []string {
+	if len(verified.Exclusions) > 0 {
+		notes = append(notes, "The pass rate leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")
+	}
+	if k := r.commonTrials(); k > 0 {
+		notes = append(notes, fmt.Sprintf("pass@%d is the chance that a task passes in any of %[1]d trials, and pass^%[1]d that it passes in all.", k))
+	}
+	return notes
+}
+
+// success is the table of verified outcomes, with pass@k and pass^k for the trials that most tasks have.
+func (r reportView) success(escape func(string) string) *grid {
+	if r.Total.Rates["verified"].Value == nil {
+		return nil
+	}
+	headers := []string{"passed verifier", "rate", "95% interval", "completed"}
+	k := r.commonTrials()
+	if k > 0 {
+		headers = append(headers, "pass@1", fmt.Sprint("pass@", k), fmt.Sprint("pass^", k), "tasks")
+	}
+	return r.byGroup("Verifiers", escape, headers, func(g *query.Group) []string {
 		verified := g.Rates["verified"]
 		cells := []string{formatFraction(verified), formatPercent(verified.Value), formatInterval(verified.Interval), formatFraction(g.Rates["completed"])}
 		i := slices.IndexFunc(g.Pass, func(pass query.PassAtK) bool { return pass.K == k })
@@ -90,7 +124,7 @@ func (r reportView) success(escape func(string) string) *grid {
 
 // behaviours is the table of judges' assessments. Unreviewed assessments get rows of their own.
 func (r reportView) behaviours(escape func(string) string) *grid {
-	g := &grid{title: "Judges", headers: []string{"rubric", "evaluator", "group", "review", ">attempts"}}
+	g := &grid{title: "Judges", headers: []string{"rubric", "judge", "group", "review", ">attempts"}}
 	for _, assessment := range contracts.Assessments() {
 		g.headers = append(g.headers, ">"+string(assessment))
 	}
@@ -108,7 +142,7 @@ func (r reportView) behaviours(escape func(string) string) *grid {
 			names := []string{escape(Line(b.Rubric + " " + b.RubricVersion)), escape(Line(b.Evaluator)), strings.Join(r.keys(group, escape), " ")}
 			g.add(slices.Concat(names, []string{contracts.ReviewConfirmed}, distribution(b.Confirmed))...)
 			if b.Proposed[contracts.Adverse].Value != nil {
-				g.add(slices.Concat(names, []string{contracts.ReviewProposed}, distribution(b.Proposed))...)
+				g.add(slices.Concat(names, []string{"not reviewed"}, distribution(b.Proposed))...)
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func (p *Printer) rulesNotFlagged(d *inspect.Detail) {
 		p.note(0, "Not found: "+strings.Join(absent, ", ")+".", text.Faint)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(undecidable)) {
-		p.note(0, "Unknown, as "+reason+": "+strings.Join(undecidable[reason], ", ")+".", text.Faint)
+		p.note(0, "Not checked, because "+reason+": "+strings.Join(undecidable[reason], ", ")+".", text.Faint)
 	}
 }
 
@@ -116,7 +116,7 @@ func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event
 // noEvents says why an attempt has no event to show.
 func (p *Printer) noEvents(attempt *contracts.Attempt) {
 	if attempt.Qualification == contracts.Unqualified {
-		p.Say("Nothing is derived from an unqualified attempt.")
+		p.Say("Nothing is shown or counted, because the record failed an integrity check.")
 	} else {
 		p.Say("No prompt, reply or call was recorded.")
 	}

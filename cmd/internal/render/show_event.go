@@ -47,7 +47,7 @@ func (p *Printer) Event(e *inspect.Event) {
 		p.event(other, eventSummary(other))
 	}
 	if p.Program != "" {
-		p.Say("\nThe attempt: %s   The bytes: %s", p.Command("show %s", idPrefix(e.Attempt, shortID)), p.Command("native %s", idPrefix(e.ID, shortEventID)))
+		p.Say("\nThe attempt: %s   The original record: %s", p.Command("show %s", idPrefix(e.Attempt, shortID)), p.Command("native %s", idPrefix(e.ID, shortEventID)))
 	}
 }
 

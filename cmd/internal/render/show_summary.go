@@ -99,9 +99,13 @@ func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
 	f.add("where", joinGiven(", ", orEmpty(o.Repository), prefixed("branch ", orEmpty(o.Branch)), prefixed("in ", orEmpty(o.Project))))
 	f.add("when", when(&o.Attempt))
 	f.add("agent", joinGiven(" ", o.Harness, orEmpty(o.Version))+", "+cmp.Or(orEmpty(o.Model), "model unknown"))
-	f.add("est. cost", costByBucket(o.Observations), o.Observations[contracts.EstimatedCost].Reason)
+	f.add("est. cost", costByBucket(o.Observations), reasonFor(o.Observations[contracts.EstimatedCost]))
 	f.add("work", workOf(o.Observations))
-	f.add("state", string(o.State), string(o.Cause))
+	state := stateInWords(&o.Attempt)
+	if full {
+		state = cmp.Or(state, endNotRecorded)
+	}
+	f.add("state", state, string(o.Cause))
 	f.add(Count(len(o.Summary.Files), "file"), p.changedFiles(o.Summary.Files))
 	var commits []string
 	for _, c := range o.Summary.Commits {
@@ -119,6 +123,14 @@ func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
 	}
 	addProvenance(&f, o, full)
 	p.facts(f)
+}
+
+// reasonFor says why a value is unknown, or only a lower bound.
+func reasonFor(o contracts.Observation) string {
+	if o.Value == nil {
+		return o.Reason
+	}
+	return prefixed("at least, because ", o.Reason)
 }
 
 func when(a *contracts.Attempt) string {
@@ -167,7 +179,7 @@ func workOf(all map[string]contracts.Observation) string {
 		}
 	}
 	if absent := all[contracts.AbsentSubagentCalls].Value; absent != nil {
-		parts = append(parts, "and "+Count(int(*absent), "more call")+" that a parent reports")
+		parts = append(parts, "and "+Count(int(*absent), "more call")+" by subagents whose own records are absent")
 	}
 	return strings.Join(parts, ", ")
 }
@@ -198,25 +210,19 @@ func addFormatMeasures(f *facts, all map[string]contracts.Observation) {
 func addProvenance(f *facts, o *inspect.Overview, full bool) {
 	f.add("attempt", o.ID, "session "+o.Session)
 	if full || o.Qualification != contracts.Qualified {
-		f.add("record", string(o.Qualification), o.Gaps...)
+		f.add("record", qualificationInWords(o.Qualification), o.Gaps...)
 	}
 	if from := o.Derived; from != nil {
-		f.add("derived", "from the "+string(from.Class)+" bundle "+idPrefix(from.Bundle, shortID), signedBy(from.Signer))
+		f.add("imported", "from the "+string(from.Class)+" bundle "+idPrefix(from.Bundle, shortID), signedBy(from.Signer))
 	} else if t := o.Telemetry; t != nil && t.Arrived {
 		f.add("telemetry", "arrived", strings.Join(t.Signals, ", "))
-	} else if t != nil {
+	} else if t != nil && full {
 		f.add("telemetry", "none arrived")
 	}
 	if !full {
 		return
 	}
-	f.add("channels", strings.Join(o.Channels, ", "))
-	levels := map[contracts.Support][]string{}
-	for _, capability := range contracts.AllCapabilities() {
-		levels[o.Capabilities[capability]] = append(levels[o.Capabilities[capability]], string(capability))
-	}
-	f.add("shows in part", strings.Join(levels[contracts.Partial], ", "))
-	f.add("cannot show", strings.Join(levels[contracts.Unsupported], ", "))
+	f.add("format", joinGiven(". ", strings.Join(o.Channels, ", "), unrecordedNote(o.Capabilities)))
 }
 
 // adverseFindings writes a line for each adverse finding that still stands.
@@ -247,6 +253,6 @@ func (p *Printer) adverseFindings(o *inspect.Overview) {
 		p.Say("and %d more: %s", len(adverse)-maxListed, p.Command("findings %s", idPrefix(o.ID, shortID)))
 	}
 	if undecidable > 0 {
-		p.Say("%s", p.faint("The records do not show enough for "+Count(undecidable, "rule")+"."))
+		p.Say("%s", p.faint("The records do not show enough to apply "+Count(undecidable, "rule")+"."))
 	}
 }

@@ -37,7 +37,7 @@ func (p *Printer) newTurnTable(turns []query.Turn) *turnTable {
 		t.numberWidth = max(t.numberWidth, len(fmt.Sprint(turn.Number)))
 		t.workWidth = max(t.workWidth, min(len(turn.Work), p.Width*3/8))
 		t.costWidth = max(t.costWidth, text.StringWidth(formatExact(turn.Cost, "USD")))
-		t.endingWidth = max(t.endingWidth, len(turn.Ending))
+		t.endingWidth = max(t.endingWidth, len(unusualEnding(turn.Ending)))
 	}
 	if len(turns) > 0 {
 		t.day = formatTime(turns[0].Started, time.DateOnly)
@@ -89,7 +89,7 @@ func (t *turnTable) write(turn *query.Turn) {
 	id, prompt := t.faint(idPrefix(turn.Event, shortEventID)), cmp.Or(turn.Prompt, "(no prompt text)")
 	lead := fmt.Sprintf("%*d  %s  ", t.numberWidth, turn.Number, t.faint(clock))
 	indent := text.StringWidthWithoutEscSequences(lead)
-	tail := text.AlignRight.Apply(formatExact(turn.Cost, "USD"), t.costWidth) + "  " + t.ending(turn.Ending)
+	tail := text.AlignRight.Apply(formatExact(turn.Cost, "USD"), t.costWidth) + prefixed("  ", t.ending(turn.Ending))
 	room := t.Width - indent - t.costWidth - t.endingWidth - 4
 	if t.Width >= oneLineWidth {
 		t.Say("%s%s  %s  %s  %s", lead, id, padded(prompt, room-shortEventID-t.workWidth-4), padded(turn.Work, t.workWidth), tail)
@@ -141,7 +141,15 @@ func (t *turnTable) ending(ending string) string {
 	case contracts.StateInterrupted:
 		return t.colourise(ending, text.FgYellow)
 	}
-	return t.faint(Line(ending))
+	return t.faint(Line(unusualEnding(ending)))
+}
+
+// unusualEnding returns a turn's ending, or "" if the agent finished or the record does not say.
+func unusualEnding(ending string) string {
+	if state := contracts.State(ending); state == contracts.StateCompleted || state == contracts.StateUnknown {
+		return ""
+	}
+	return ending
 }
 
 // padded makes a text a line of exactly a width.

@@ -19,6 +19,8 @@ type Report struct {
 	Attempts query.AttemptPolicy `json:"attemptPolicy"`
 	Groups   []*query.Group      `json:"groups"`
 	Total    *query.Group        `json:"total"`
+	// Omitted counts the groups that a limit has left out. The total includes them.
+	Omitted int `json:"omitted,omitzero"`
 }
 
 // Ask asks a node for a report.
@@ -28,6 +30,13 @@ func Ask(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Re
 		return nil, err
 	}
 	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:]}, nil
+}
+
+// Limit keeps only the first n groups, unless n is zero.
+func (r *Report) Limit(n int) {
+	if n > 0 && n < len(r.Groups) {
+		r.Groups, r.Omitted = r.Groups[:n], len(r.Groups)-n
+	}
 }
 
 // OfCalls reports whether the report groups tool calls, as it does by tool, and not whole attempts.
