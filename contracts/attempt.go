@@ -78,9 +78,11 @@ type Attempt struct {
 	Cause         Cause         `json:"cause,omitzero"`
 	Qualification Qualification `json:"qualification"`
 	// Gaps names what keeps the attempt from being qualified.
-	Gaps     []string    `json:"gaps,omitzero"`
-	Verified *bool       `json:"verified"`
-	Derived  *Provenance `json:"derived,omitzero"`
+	Gaps     []string `json:"gaps,omitzero"`
+	Verified *bool    `json:"verified"`
+	// VerifierError is set if Verified is null because the verifier broke, and not because there is none.
+	VerifierError bool        `json:"verifierError,omitzero"`
+	Derived       *Provenance `json:"derived,omitzero"`
 
 	Records      Records                `json:"records"`
 	Observations map[string]Observation `json:"observations"`

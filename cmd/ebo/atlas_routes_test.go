@@ -53,9 +53,9 @@ func TestAtlasRoutesGiveTheirDocumentedShapes(t *testing.T) {
 		},
 		"GET /api/compare/pair":       {parameters: "a=made-up-500&b=made-up-501"},
 		"GET /api/review":             {parameters: "reviewer=tester"},
-		"GET /api/review/calibration": {command: "review status"},
+		"GET /api/review/calibration": {command: "review calibration"},
 		"POST /api/review/decisions":  {parameters: "assertion={finding}&reviewer=tester&decision=confirmed", command: "findings {attempt}"},
-		"POST /api/review/samples":    {parameters: "size=3&seed=7", fields: "id seed"},
+		"POST /api/review/samples":    {parameters: "size=40&seed=7", fields: "id seed"},
 		"GET /api/gates/{run}":        {fields: "runId state contract history sessions"},
 		"GET /api/operations":         {command: "status", fields: "runners unmapped"},
 	}

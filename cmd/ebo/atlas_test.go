@@ -19,8 +19,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // site is a running Atlas, with a client that keeps its cookies.
@@ -186,7 +188,7 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	s := m.atlas()
 	overview := html.UnescapeString(s.get("/?by=team"))
 	for query, want := range map[string]string{
-		"started=2026-03-02..2026-03-02": "s1", "active=2026-03-02..2026-03-02": "s1 s0", "failed=Bash": "s1 s0", "failed=Read": "s1",
+		"started=2026-03-02..2026-03-02": "s1", "active=2026-03-02..2026-03-02&sort=-estimated_cost_usd": "s0 s1", "failed=Bash": "s1 s0", "failed=Read": "s1",
 		"lacking=estimated_cost_usd": "s2", "sort=-tool_calls": "s0 s1 s2", "where=team%3Da%26b": "s2 s1 s0", "qualification=qualified": "s2 s1 s0",
 	} {
 		if got := s.sessions(query); got != want || !strings.Contains(overview, `href="/attempts?`+query+`"`) {
@@ -260,6 +262,20 @@ func TestAtlasSaysWhatIsWrongWithARequest(t *testing.T) {
 				t.Errorf("%s: %d: %s", path, status, body)
 			}
 		}
+	}
+}
+
+func TestHTMLReportCountsTheFindingsThatItDoesNotQuote(t *testing.T) {
+	t.Parallel()
+	var r page.Report
+	r.Report = &report.Report{Total: &query.Group{}}
+	for range 183 {
+		r.AddFinding(&contracts.Assertion{Rule: "failure-loop"}, nil)
+	}
+	var text strings.Builder
+	check(t, r.Write(&text))
+	if want := "183 findings, of which the latest 25 are quoted"; !strings.Contains(text.String(), want) {
+		t.Errorf("the report lacks %q", want)
 	}
 }
 

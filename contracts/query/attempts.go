@@ -1,6 +1,10 @@
 package query
 
-import "github.com/ebo/ebo/contracts"
+import (
+	"cmp"
+
+	"github.com/ebo/ebo/contracts"
+)
 
 // The queries about the rows of attempts.
 const (
@@ -31,9 +35,12 @@ type AttemptListRequest struct {
 	// Offset rows are skipped, and at most Limit are given, unless that is zero.
 	Offset int `json:"offset,omitzero"`
 	Limit  int `json:"limit,omitzero"`
+	// Totals names the observations to add up over the whole list, unless it is searched.
+	Totals []string `json:"totals,omitempty"`
 }
 
-// Having narrows a list to the attempts behind a number of a report, where a filter cannot.
+// Having narrows a list to the attempts behind a number of a report, where a filter cannot. Active, Used, Tool and Failed
+// also choose the part of each attempt that the list is sorted by and adds up.
 type Having struct {
 	// Tool names a tool that the attempt called, and Failed a tool of which a call failed.
 	Tool   string `json:"tool,omitzero"`
@@ -46,13 +53,27 @@ type Having struct {
 	Review  string `json:"review,omitzero"`
 	// Active is a range of time in which some part of the attempt lies.
 	Active [2]contracts.Time `json:"active,omitzero"`
+	// Used is a model that any part of the attempt belongs to, or "null" for an unknown one.
+	Used string `json:"used,omitzero"`
+	// Flagged is a rule that has a finding about it which reviewers have not rejected.
+	Flagged       string        `json:"flagged,omitzero"`
+	VerifierError bool          `json:"verifierError,omitzero"`
+	Attempts      AttemptPolicy `json:"attempts,omitzero"`
 }
 
-// AttemptPage is some rows of a list. Only the first page has the other fields, which are
+// OnlyTool returns the tool whose calls alone count, or "".
+func (h Having) OnlyTool() string { return cmp.Or(h.Failed, h.Tool) }
+
+// AttemptPage is some rows of a list. Only the first page has the fields from Total on, which are
 // about all attempts that pass the filter.
 type AttemptPage struct {
-	Rows  []*contracts.Attempt `json:"rows"`
-	Total int                  `json:"total,omitzero"`
+	Rows []*contracts.Attempt `json:"rows"`
+	// Parts holds, by id, the totals of the chosen part of each row that has other parts too.
+	Parts map[string]map[string]contracts.Observation `json:"parts,omitempty"`
+	Total int                                         `json:"total,omitzero"`
+	// Totals has the observations that were asked for, and FlaggedTurns the turns that the rule which was asked for flagged.
+	Totals       *Group `json:"totals,omitzero"`
+	FlaggedTurns int    `json:"flaggedTurns,omitzero"`
 	// More says that a search stopped once it had enough rows, so that Total is a lower bound.
 	More bool `json:"more,omitzero"`
 	// Labels are the keys of those that fill no field, and Extra the observations of formats' own.

@@ -58,6 +58,17 @@ type Group struct {
 	UnpricedModels []string `json:"unpricedModels,omitempty"`
 }
 
+// VerifierBroke is the reason why the rate of verified attempts leaves out one whose verifier ended in an error.
+const VerifierBroke = "its verifier ended in an error"
+
+// VerifierErrors counts the attempts whose verifier ended in an error.
+func (g *Group) VerifierErrors() int {
+	if verified := g.Rates["verified"]; verified != nil {
+		return verified.Exclusions[VerifierBroke]
+	}
+	return 0
+}
+
 // Metric is a numerator over a denominator.
 type Metric struct {
 	// Status is unavailable if the denominator is empty, and otherwise available.

@@ -64,12 +64,14 @@ type TimelinePage struct {
 	// Event is the whole id of the event that was asked for, if the attempt has it.
 	Event string `json:"event,omitzero"`
 	// Counts says how many steps each choice has, and Matches how many the request leaves.
-	Counts  map[StepFilter]int `json:"counts"`
-	Matches int                `json:"matches"`
-	Page    int                `json:"page"`
-	Pages   int                `json:"pages"`
-	Shape   Shape              `json:"shape"`
-	Steps   []Step             `json:"steps"`
+	Counts map[StepFilter]int `json:"counts"`
+	// NarrowedCounts is like Counts, of the steps that have the request's agent and text.
+	NarrowedCounts map[StepFilter]int `json:"narrowedCounts"`
+	Matches        int                `json:"matches"`
+	Page           int                `json:"page"`
+	Pages          int                `json:"pages"`
+	Shape          Shape              `json:"shape"`
+	Steps          []Step             `json:"steps"`
 	// Previous is the latest time of the steps on earlier pages.
 	Previous contracts.Time `json:"previous,omitzero"`
 	// Excerpts shows the text that was found in a part of a record that its event does not keep, by the event's id.

@@ -63,7 +63,7 @@ func New(upstream *events.Events) *Aggregates { return &Aggregates{events: upstr
 // Projector returns the projector that builds the view.
 func (ag *Aggregates) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 3, Recompute: ag.recompute,
+		Name: Name, Version: 4, Recompute: ag.recompute,
 		DependsOn: []string{
 			entries.Layout(), attemptRows.Layout(), parts.Layout(), artifactSets.Layout(), origins.Layout(), labelTimes.Layout(),
 			studies.Version(), gates.Version(),
@@ -141,7 +141,7 @@ func relabel(row *contracts.Attempt, labels map[string]string) {
 		row.Trial = contracts.Known(trial)
 	}
 	if verified, ok := sheet.Bool(row.Labels["verified"]); ok {
-		row.Verified = &verified
+		row.Verified, row.VerifierError = &verified, false
 	}
 }
 

@@ -23,7 +23,12 @@ func facets(set attemptrow.Set) (all []query.Facet) {
 		}
 		counts[key][value]++
 	}
+	// A filter by the price table's name for a model also selects the attempts that record it under another.
+	listed := map[string]int{}
 	for row := range set {
+		if row.ListedModel != "" {
+			listed[row.ListedModel]++
+		}
 		for i, key := range keys {
 			if value, _ := key(row); value != "" {
 				count(facetFields[i], value)
@@ -34,6 +39,9 @@ func facets(set attemptrow.Set) (all []query.Facet) {
 				count(label.Key, label.Value)
 			}
 		}
+	}
+	for model := range counts["model"] {
+		counts["model"][model] += listed[model]
 	}
 	labels := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(key string) bool { return slices.Contains(facetFields, key) })
 	for _, key := range slices.Concat(facetFields, labels[:min(len(labels), facetLabels)]) {

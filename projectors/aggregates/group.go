@@ -32,8 +32,28 @@ var denominators = func() (all []int) {
 	return all
 }()
 
+// scope says what a group accumulates.
+type scope struct {
+	// observations are indexes of the standard ones.
+	observations []int
+	// byCall is set for a group of tool calls, and sumsOnly for one that needs no more than its states, totals and shares.
+	byCall, sumsOnly bool
+}
+
+// scopeOf returns the scope of some observations, or without any of all that a group can have.
+func scopeOf(byCall bool, only []string) *scope {
+	s := &scope{byCall: byCall, sumsOnly: len(only) > 0}
+	for at, d := range attemptrow.Standard {
+		if (!byCall || d.PerTool) && (!s.sumsOnly || slices.Contains(only, d.Name)) {
+			s.observations = append(s.observations, at)
+		}
+	}
+	return s
+}
+
 // group accumulates a [query.Group].
 type group struct {
+	*scope
 	values               []string
 	attempts, superseded int
 	first, last          contracts.Time
@@ -70,29 +90,28 @@ type ruleCount struct {
 	confirmed, rejected int
 }
 
-func newGroup(values []string) *group {
-	return &group{values: values, standard: make([]column, len(attemptrow.Standard)), findings: make([]ruleCount, len(attemptrow.Rules))}
+func newGroup(values []string, s *scope) *group {
+	return &group{scope: s, values: values, standard: make([]column, len(attemptrow.Standard)), findings: make([]ruleCount, len(attemptrow.Rules))}
 }
 
-// addAmounts adds the amounts that one attempt has in the group. With byCall, it adds only the observations that divide among
-// tools.
-func (g *group) addAmounts(row *attemptrow.Row, amounts *attemptrow.Amounts, byCall bool) {
+// addAmounts adds the amounts that one attempt has in the group.
+func (g *group) addAmounts(row *attemptrow.Row, amounts *attemptrow.Amounts) {
 	g.attempts++
 	if row.Started != 0 {
 		g.first = min(cmp.Or(g.first, row.Started), row.Started)
 		g.last = max(g.last, row.Started)
 	}
-	for at, value := range amounts.Values[:len(g.standard)] {
-		if byCall && !attemptrow.Standard[at].PerTool {
-			continue
-		}
-		c, gap := &g.standard[at], amounts.Gap(at)
+	for _, at := range g.observations {
+		c, value, gap := &g.standard[at], amounts.Values[at], amounts.Gap(at)
 		c.add(value, gap, attemptrow.Standard[at].Peak)
+		if !g.sumsOnly {
+			c.keep(value, gap)
+		}
 		if denominators[at] >= 0 {
 			c.addShare(value, amounts.Values[denominators[at]], gap, amounts.Gap(denominators[at]))
 		}
 	}
-	if byCall {
+	if g.byCall || g.sumsOnly {
 		return
 	}
 	g.rateDate = attemptrow.EarlierDate(g.rateDate, amounts.RateDate)
@@ -102,6 +121,7 @@ func (g *group) addAmounts(row *attemptrow.Row, amounts *attemptrow.Amounts, byC
 		}
 		at := len(g.standard) + i
 		g.extra[name].add(amounts.Values[at], amounts.Gap(at), false)
+		g.extra[name].keep(amounts.Values[at], amounts.Gap(at))
 	}
 }
 
@@ -129,11 +149,20 @@ func (c *column) add(value float64, gap string, peak bool) {
 	}
 	if gap != "" {
 		c.exact.exclusions.Add(query.LowerBound(gap), 1)
-		c.bounds = append(c.bounds, value)
 		return
 	}
 	c.exact.add(value, 1, "")
-	c.sample = append(c.sample, value)
+}
+
+// keep stores a value for the quartiles.
+func (c *column) keep(value float64, gap string) {
+	switch {
+	case math.IsNaN(value):
+	case gap != "":
+		c.bounds = append(c.bounds, value)
+	default:
+		c.sample = append(c.sample, value)
+	}
 }
 
 // addShare also accepts a lower bound, because otherwise one call without a result would exclude a long session. If the part
@@ -152,6 +181,9 @@ func (c *column) addShare(part, whole float64, partGap, wholeGap string) {
 // addIndivisible adds the results that cannot be divided among an attempt's parts.
 func (g *group) addIndivisible(row *attemptrow.Row) {
 	setLazily(&g.states, row.State, g.states[row.State]+1)
+	if g.sumsOnly {
+		return
+	}
 	for i := range outcomeRates {
 		value, problem := outcomeRates[i].Of(row)
 		g.outcomeRates[i].add(value, 1, problem)
@@ -173,7 +205,7 @@ func (g *group) addIndivisible(row *attemptrow.Row) {
 	}
 }
 
-func (g *group) finish(by []string, byCall bool, only []string) *query.Group {
+func (g *group) finish(by []string) *query.Group {
 	result := &query.Group{
 		Key: map[string]*string{}, Attempts: g.attempts, Superseded: g.superseded, First: g.first, Last: g.last, States: g.states,
 		Observations: map[string]*query.ObservationTotal{}, Rates: map[string]*query.Rate{}, Findings: map[string]*query.FindingRate{},
@@ -184,20 +216,18 @@ func (g *group) finish(by []string, byCall bool, only []string) *query.Group {
 			result.Key[by[i]] = &value
 		}
 	}
-	for at, d := range attemptrow.Standard {
-		if byCall && !d.PerTool || len(only) > 0 && !slices.Contains(only, d.Name) {
-			continue
-		}
-		if len(only) > 0 {
+	for _, at := range g.observations {
+		d := attemptrow.Standard[at]
+		if g.sumsOnly {
 			result.Observations[d.Name] = &query.ObservationTotal{Observation: g.standard[at].sum()}
-			continue
+		} else {
+			result.Observations[d.Name] = g.standard[at].finish(d)
 		}
-		result.Observations[d.Name] = g.standard[at].finish(d)
 		if denominators[at] >= 0 {
 			result.Rates[d.Name] = g.standard[at].share.rate(d.Unit, "tool calls")
 		}
 	}
-	if byCall || len(only) > 0 {
+	if g.byCall || g.sumsOnly {
 		return result
 	}
 	result.Observations[contracts.EstimatedCost].RateDate = g.rateDate

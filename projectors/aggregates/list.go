@@ -32,10 +32,11 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 		return err
 	}
 	labels, extra, named := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	totals, flaggedTurns := newGroup(nil, scopeOf(false, request.Totals)), 0
 	lower := strings.ToLower(request.Text)
 	ids, err := sortedIDs(func(yield func(*attemptrow.Row) bool) {
 		for row := range set {
-			if !has(row) {
+			if !has.holds(row) {
 				continue
 			}
 			if lower != "" && fieldsContain(row, lower, streams.Masked(ctx)) {
@@ -46,6 +47,13 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			}
 			for _, name := range row.Extra {
 				extra[name] = true
+			}
+			if has.flagged >= 0 {
+				flaggedTurns += row.Tallies[has.flagged].Flagged
+			}
+			row = has.narrow(row)
+			if totals.sumsOnly {
+				totals.addAmounts(row, &row.Amounts)
 			}
 			yield(row)
 		}
@@ -60,6 +68,8 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			return err
 		}
 		page.Total = len(ids)
+	} else if totals.sumsOnly {
+		page.Totals, page.FlaggedTurns = totals.finish(nil), flaggedTurns
 	}
 	ids = ids[min(request.Offset, len(ids)):]
 	for _, id := range ids[:min(cmp.Or(request.Limit, len(ids)), len(ids))] {
@@ -74,8 +84,30 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			return err
 		}
 		page.Rows = append(page.Rows, &row)
+		if part := has.partOf(id, totals.scope); part != nil {
+			setLazily(&page.Parts, id, part)
+		}
 	}
 	return add(page)
+}
+
+// partOf returns the totals of the chosen part of an attempt. It returns nil if that is all of it, or if no totals are wanted.
+func (h *having) partOf(id string, s *scope) (part map[string]contracts.Observation) {
+	if !s.sumsOnly {
+		return nil
+	}
+	row, _ := attemptRows.Get(h.views[Name], id)
+	row.ID = id
+	narrowed := h.narrow(&row)
+	if narrowed == &row {
+		return nil
+	}
+	g := newGroup(nil, s)
+	g.addAmounts(narrowed, &narrowed.Amounts)
+	for name, total := range g.finish(nil).Observations {
+		setLazily(&part, name, total.Observation)
+	}
+	return part
 }
 
 // fieldsContain reports whether one of a row's names holds a text. For a masked answer, that must be outside what is masked.

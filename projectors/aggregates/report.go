@@ -46,7 +46,7 @@ var splitKeys = map[string]*splitKey{
 		func(_ *grouping, row *attemptrow.Row, p observations.Place) string {
 			return cmp.Or(row.Label("model"), p.Model)
 		},
-		func(_ *grouping, row *attemptrow.Row) bool { return row.Extent.OtherModel && row.Label("model") == "" },
+		func(_ *grouping, row *attemptrow.Row) bool { return row.HasOtherModel() },
 	},
 	"subagent": {
 		func(_ *grouping, _ *attemptrow.Row, p observations.Place) string { return cmp.Or(p.Subagent, "main") },
@@ -72,6 +72,7 @@ type grouping struct {
 	keys      attemptrow.Keys
 	splitKeys []*splitKey
 	byCall    bool
+	scope     *scope
 	// named says, for each key, whether any attempt has had it.
 	named  []bool
 	total  *group
@@ -92,11 +93,7 @@ func Groups(views worker.Views, set attemptrow.Set, request query.ReportRequest)
 	all = slices.Insert(all, 0, g.total)
 	return func(yield func(*query.Group) bool) {
 		for _, group := range all {
-			only := g.Only
-			if group == g.total {
-				only = nil
-			}
-			if (group == g.total || group.attempts > 0) && !yield(group.finish(g.By, g.byCall, only)) {
+			if (group == g.total || group.attempts > 0) && !yield(group.finish(g.By)) {
 				return
 			}
 		}
@@ -112,8 +109,9 @@ func newGrouping(views worker.Views, request query.ReportRequest) (*grouping, er
 	g := &grouping{
 		ReportRequest: request, views: views, periods: map[string]func(contracts.Time) string{}, keys: attemptrow.KeysOf(request.By),
 		byCall: slices.ContainsFunc(request.By, IsCallKey), named: make([]bool, len(request.By)),
-		total: newGroup(nil), groups: map[string]*group{}, values: make([]string, len(request.By)),
+		groups: map[string]*group{}, values: make([]string, len(request.By)),
 	}
+	g.total, g.scope = newGroup(nil, scopeOf(g.byCall, nil)), scopeOf(g.byCall, g.Only)
 	for key := range attemptrow.Periods {
 		g.periods[key] = attemptrow.PeriodNamer(key, zone)
 	}
@@ -164,7 +162,7 @@ func (g *grouping) add(row *attemptrow.Row, counts bool) {
 		case !g.byCall:
 			into.addIndivisible(row)
 			if whole || into == g.total {
-				into.addAmounts(row, &row.Amounts, false)
+				into.addAmounts(row, &row.Amounts)
 			}
 		}
 	}
@@ -193,24 +191,26 @@ func (g *grouping) divide(row *attemptrow.Row, startGroup *group) {
 		}
 	}
 	for into, share := range shares {
-		sum := row.Sum(share)
+		add := (*attemptrow.Row).Sum
 		if g.byCall {
-			sum.Gaps = append(sum.Gaps, unrecordedCalls(row)...)
+			add = sumOfCalls
 		}
-		into.addAmounts(row, &sum, g.byCall)
+		sum := add(row, share)
+		into.addAmounts(row, &sum)
 	}
 }
 
-// unrecordedCalls returns the gaps that unrecorded calls leave in the figures of every tool, because they may be calls of any
-// tool.
-func unrecordedCalls(row *attemptrow.Row) (gaps []attemptrow.Gap) {
-	reason := row.Gap(attemptrow.StandardIndex(contracts.ToolCalls))
-	for at, d := range attemptrow.Standard {
-		if d.PerTool && reason != "" {
-			gaps = append(gaps, attemptrow.Gap{At: at, Reason: reason})
+// sumOfCalls adds up parts that are tool calls. Unrecorded calls leave gaps in the sum, because they may be calls of any tool.
+func sumOfCalls(row *attemptrow.Row, calls []*attemptrow.Part) attemptrow.Amounts {
+	sum := row.Sum(calls)
+	if reason := row.Gap(callsIndex); reason != "" {
+		for at := range attemptrow.Standard {
+			if attemptrow.Standard[at].PerTool {
+				sum.Gaps = append(sum.Gaps, attemptrow.Gap{At: at, Reason: reason})
+			}
 		}
 	}
-	return gaps
+	return sum
 }
 
 // groupOf returns the group of a place in an attempt. It returns nil if the report has no keys, or if it groups by a key of
@@ -233,7 +233,7 @@ func (g *grouping) groupOf(row *attemptrow.Row, place observations.Place) *group
 	id := strings.Join(g.values, "\x00")
 	found := g.groups[id]
 	if found == nil {
-		found = newGroup(slices.Clone(g.values))
+		found = newGroup(slices.Clone(g.values), g.scope)
 		g.groups[id] = found
 	}
 	return found

@@ -220,6 +220,7 @@ func TestAnAttemptDividesAmongGroups(t *testing.T) {
 	small := report(t, query.ReportRequest{By: []string{"model"}}, all...)[2].Observations
 	same(t, "what the attempt lacks, and a peak that lies elsewhere", []int{1, 0}, []int{small[contracts.CacheWriteTokens].Lacking, small[contracts.PeakContextTokens].Lacking})
 	same(t, "a duration that lies elsewhere", "null", amount(small[contracts.Duration]))
+	same(t, "the active time of a model that has none of its own", "null", amount(small[contracts.ActiveSeconds]))
 	same(t, "groups of whole attempts", 2, len(report(t, query.ReportRequest{By: []string{"model"}, Whole: true}, all...)))
 }
 

@@ -58,6 +58,11 @@ func (pc *pageContext) opensAtEnd(r *attemptTimeline) bool {
 	return r.State == contracts.StateRunning || !pc.api && time.Since(r.Ended.UTC()).Abs() < recentActivity
 }
 
+// Lists reports whether a filter shows as many steps as an observation counts. It may show more, such as checks that are no tests.
+func (r *attemptTimeline) Lists(show query.StepFilter, o contracts.Observation) bool {
+	return o.Value != nil && *o.Value > 0 && *o.Value == float64(r.Timeline.Counts[show])
+}
+
 // Name returns the attempt's display name.
 func (r *attemptTimeline) Name() string { return attemptName(&r.Attempt) }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/cmd/internal/app/report"
+	"github.com/ebo/ebo/cmd/internal/page"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
@@ -18,12 +20,17 @@ const defaultRows, maxRows = 50, 1000
 type attemptsPage struct {
 	Total int `json:"total"`
 	// More is set if a search stopped early because it had filled the page. Total is then a lower bound.
-	More    bool                 `json:"more"`
-	Page    int                  `json:"page"`
-	Rows    []*contracts.Attempt `json:"rows"`
-	Filters *filterBar           `json:"-"`
-	Pager   pager                `json:"-"`
-	pc      *pageContext
+	More bool                 `json:"more"`
+	Page int                  `json:"page"`
+	Rows []*contracts.Attempt `json:"rows"`
+	// Totals adds up the whole list, unless it is searched. If the request chooses a part of each attempt, it adds up those
+	// parts, and Parts has them for the rows that have other parts too.
+	Totals       *query.Group                                `json:"totals,omitzero"`
+	Parts        map[string]map[string]contracts.Observation `json:"parts,omitempty"`
+	FlaggedTurns int                                         `json:"flaggedTurns,omitzero"`
+	Filters      *filterBar                                  `json:"-"`
+	Pager        pager                                       `json:"-"`
+	pc           *pageContext
 }
 
 func handleAttempts(pc *pageContext) (any, error) {
@@ -32,13 +39,16 @@ func handleAttempts(pc *pageContext) (any, error) {
 		return nil, err
 	}
 	pc.Live = "log"
-	p := &attemptsPage{Page: request.Offset/request.Limit + 1, pc: pc}
+	p := &attemptsPage{Page: request.Offset/request.Limit + 1, Parts: map[string]map[string]contracts.Observation{}, pc: pc}
 	err = concurrently(storeIn(&p.Filters, pc.filterBar), func() error {
 		pages, err := streams.All(pc.ctx, pc.conn, query.AttemptList, request)
 		for _, page := range pages {
 			p.Total = max(p.Total, page.Total)
 			p.More = p.More || page.More
 			p.Rows = append(p.Rows, page.Rows...)
+			p.Totals = cmp.Or(p.Totals, page.Totals)
+			p.FlaggedTurns += page.FlaggedTurns
+			maps.Copy(p.Parts, page.Parts)
 		}
 		return err
 	})
@@ -51,10 +61,28 @@ func handleAttempts(pc *pageContext) (any, error) {
 
 func (pc *pageContext) sortKey() string { return cmp.Or(pc.Param("sort"), "-started") }
 
+// variableColumn is the observation that the list is sorted by, if no other column shows it, and else the output tokens.
+func (pc *pageContext) variableColumn() contracts.Definition {
+	key := strings.TrimPrefix(pc.sortKey(), "-")
+	isShown := slices.Contains([]string{contracts.ToolCalls, contracts.ToolFailures, contracts.EstimatedCost, contracts.Duration}, key)
+	if isShown || !slices.ContainsFunc(projectors.Observations(), func(d contracts.Definition) bool { return d.Name == key }) {
+		key = contracts.OutputTokens
+	}
+	return projectors.Observation(key)
+}
+
 func (pc *pageContext) listRequest() (r query.AttemptListRequest, err error) {
 	r.Text = pc.Param("q")
 	r.Having = query.Having{
 		Tool: pc.Param("tool"), Failed: pc.Param("failed"), Lacking: pc.Param("lacking"), Adverse: pc.Param("adverse"), Review: pc.Param("review"),
+		Used: pc.Param("used"), Flagged: pc.Param("flagged"), Attempts: query.AttemptPolicy(pc.Param("attempts")), VerifierError: pc.params.Has("verifier"),
+	}
+	if r.VerifierError && pc.Param("verifier") != "error" {
+		return r, contracts.Usagef("verifier takes only error; for a verdict, use verified=true or verified=false")
+	}
+	r.Totals = []string{
+		contracts.ToolCalls, contracts.ToolFailures, contracts.TestRuns, contracts.EstimatedCost, pc.variableColumn().Name,
+		contracts.InputTokens, contracts.CacheReadTokens, contracts.CacheWriteTokens, contracts.OutputTokens,
 	}
 	r.Sort, r.Descending = strings.CutPrefix(pc.sortKey(), "-")
 	if r.Filter, err = pc.filter(); err != nil {
@@ -112,6 +140,21 @@ func (p *attemptsPage) Heading(name, key, class string) heading {
 		first = second
 	}
 	return heading{name, class, p.pc.URLWith("sort", first), map[string]string{key: "ascending", "-" + key: "descending"}[current]}
+}
+
+// VariableColumn returns the observation of the column that follows the order.
+func (p *attemptsPage) VariableColumn() contracts.Definition { return p.pc.variableColumn() }
+
+// Shown returns the observations of a row, or of the part of it that the list is about.
+func (p *attemptsPage) Shown(a *contracts.Attempt) map[string]contracts.Observation {
+	shown := maps.Clone(a.Observations)
+	maps.Copy(shown, p.Parts[a.ID])
+	return shown
+}
+
+// Tokens adds up the four kinds of tokens.
+func (p *attemptsPage) Tokens() contracts.Observation {
+	return (&page.Summary{Report: &report.Report{Total: p.Totals}}).Tokens()
 }
 
 // FlaggedRules returns the rules that flagged an attempt.

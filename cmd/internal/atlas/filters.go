@@ -2,6 +2,7 @@ package atlas
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -23,6 +24,16 @@ func filterParam(key, value string) (name, text string) {
 		return key, value
 	}
 	return "where", key + "=" + value
+}
+
+// narrow changes filters so that a key has one value. Further values of a key would select more attempts, and not fewer.
+func narrow(params url.Values, key, value string) {
+	params["where"] = slices.DeleteFunc(slices.Clone(params["where"]), func(condition string) bool { return strings.HasPrefix(condition, key+"=") })
+	if isField(key) {
+		params.Set(key, value)
+	} else {
+		params.Add(filterParam(key, value))
+	}
 }
 
 // keyValues parses a parameter whose values are KEY=VALUE, or thresholds.
@@ -97,7 +108,7 @@ func (pc *pageContext) toggle(name, value string) choice {
 // chipNames gives the chip's label for "where", and for each parameter that narrows a list without being a filter.
 var chipNames = map[string]string{
 	"where": "", "q": "search", "started": "started", "active": "active", "tool": "called", "failed": "failed a call of", "lacking": "unknown or partial",
-	"adverse": "adverse for", "review": "review",
+	"adverse": "adverse for", "review": "review", "used": "used", "flagged": "flagged for", "attempts": "of each run, the", "verifier": "verifier",
 }
 
 func (pc *pageContext) filterBar() (*filterBar, error) {
@@ -112,7 +123,9 @@ func (pc *pageContext) filterBarOf(facets []query.Facet) *filterBar {
 	f := &filterBar{HasAttempts: len(facets) > 0}
 	cleared := []string{}
 	for _, p := range pc.ParamsExcept() {
-		if label, labelled := chipNames[p.Name]; labelled || isFilter(p.Name) {
+		label, labelled := chipNames[p.Name]
+		// Other pages have parameters of the same names as the list's.
+		if labelled && pc.Section == "Attempts" || isFilter(p.Name) {
 			chip := pc.toggle(p.Name, p.Value)
 			if labelled {
 				chip.Name = label

@@ -31,8 +31,7 @@ func handleOverview(pc *pageContext) (any, error) {
 	if slices.Contains(projectors.GroupKeys(), by) && !isField(by) {
 		return nil, contracts.Usagef("by is a field or a label; for %s, use 'ebo report --by %[1]s'", by)
 	}
-	// Each attempt counts whole in one group, so that a row's numbers are those of the attempts that the row links to.
-	request := query.ReportRequest{Filter: filter, By: []string{by}, Whole: true, Zone: pc.atlas.Zone}
+	request := query.ReportRequest{Filter: filter, By: []string{by}, Zone: pc.atlas.Zone}
 	if err := concurrently(
 		storeIn(&p.Filters, pc.filterBar),
 		storeIn(&p.Insights, func() ([]insight, error) { return pc.topInsights(filter) }),
@@ -40,7 +39,7 @@ func handleOverview(pc *pageContext) (any, error) {
 	); err != nil {
 		return nil, err
 	}
-	p.Link = func(pairs ...string) string { return pc.URLWithFilters("/attempts", pairs...) }
+	p.Link = func(pairs ...string) string { return listURL(pc.filterParams(), pairs...) }
 	p.CostURL = pc.URLWithFilters("/cost")
 	return p, nil
 }
@@ -74,14 +73,26 @@ func (p *overviewPage) Groups() (rows []groupRow) {
 	return rows[:min(len(rows), overviewRows)]
 }
 
-// URL returns the URL that lists the group's attempts, with further parameters.
+// URL returns the URL that lists the group's attempts, with further parameters. For a model, those are all that used it.
 func (r groupRow) URL(pairs ...string) string {
-	name, text := filterParam(r.key, *cmp.Or(r.Name, new("null")))
-	params := r.pc.filterParams()
-	if name == "where" {
-		params[name] = append(slices.Clone(params[name]), text)
-	} else {
-		params.Set(name, text)
+	if r.key == "model" {
+		return listURL(r.pc.filterParams(), append(pairs, "used", r.value())...)
 	}
-	return buildURL("/attempts", params, pairs...)
+	return r.WholeURL(pairs...)
 }
+
+// WholeURL is like URL, for what cannot be divided, such as a state. That counts under an attempt's main model.
+func (r groupRow) WholeURL(pairs ...string) string {
+	params := r.pc.filterParams()
+	narrow(params, r.key, r.value())
+	if r.key == "model" {
+		// The filter alone would also select the models that the price table lists under this name.
+		params.Set("used", r.value())
+	}
+	return listURL(params, pairs...)
+}
+
+// UnknownEnds counts the attempts whose records do not say how they ended.
+func (r groupRow) UnknownEnds() int { return r.States[contracts.StateUnknown] }
+
+func (r groupRow) value() string { return *cmp.Or(r.Name, new("null")) }

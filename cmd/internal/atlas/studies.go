@@ -47,8 +47,9 @@ type matrixRow struct {
 
 type matrixCell struct {
 	study.Cell
-	Href   string
-	Trials []trial
+	// Href lists its attempts, PassedHref the runs that passed, and ErrorsHref those whose verifier broke.
+	Href, PassedHref, ErrorsHref string
+	Trials                       []trial
 }
 
 type trial struct {
@@ -66,6 +67,9 @@ func trialOf(r *study.Result) trial {
 	case r.Verified != nil:
 		t.Class = string(r.Verdict.Status)
 		t.Description = t.Description + ", and " + string(r.Verdict.Status) + " its verifier"
+	case r.Verdict != nil && r.Verdict.Status == study.VerifierError:
+		t.Class = "broken"
+		t.Description = t.Description + ", with a verifier error: " + r.Verdict.Reason
 	case r.State == contracts.StateCompleted:
 		// A clean exit does not mean that the task was solved.
 		t.Class, t.Description = "unverified", "completed, with no verifier's result"
@@ -85,6 +89,20 @@ func (p *studyPage) URL(path string, pairs ...string) string {
 	return buildURL(path, params)
 }
 
+// RunsURL returns the URL that lists the latest attempt of each run, which is what a tally counts.
+func (p *studyPage) RunsURL(pairs ...string) string {
+	return p.URL("/attempts", append([]string{"attempts", string(query.LatestAttempts)}, pairs...)...)
+}
+
+// cell returns a cell whose links are narrowed by some parameters.
+func (p *studyPage) cell(pairs ...string) matrixCell {
+	return matrixCell{
+		Href:       p.URL("/attempts", pairs...),
+		PassedHref: p.RunsURL(append([]string{"verified", "true"}, pairs...)...),
+		ErrorsHref: p.RunsURL(append([]string{"verifier", "error"}, pairs...)...),
+	}
+}
+
 // Matrix gives a row for each task.
 func (p *studyPage) Matrix() (rows []matrixRow) {
 	results := map[study.Run]*study.Result{}
@@ -94,7 +112,8 @@ func (p *studyPage) Matrix() (rows []matrixRow) {
 	for cells := range slices.Chunk(p.Cells, len(p.Definition.Conditions)) {
 		row := matrixRow{Task: cells[0].Task}
 		for _, c := range cells {
-			cell := matrixCell{Cell: c, Href: p.URL("/attempts", "task", c.Task, "condition", c.Condition)}
+			cell := p.cell("task", c.Task, "condition", c.Condition)
+			cell.Cell = c
 			for n := 1; n <= p.Definition.Trials && p.Runs <= maxTrialsShown; n++ {
 				t := trial{Number: n, Class: "waiting", Description: "waiting"}
 				if r := results[study.Run{Study: p.Study, Revision: p.Revision, Task: c.Task, Condition: c.Condition, Trial: n}]; r != nil {
@@ -112,11 +131,14 @@ func (p *studyPage) Matrix() (rows []matrixRow) {
 // Totals gives each condition's passes, over all tasks.
 func (p *studyPage) Totals() []matrixCell {
 	all := make([]matrixCell, len(p.Definition.Conditions))
+	for i, condition := range p.Definition.Conditions {
+		all[i] = p.cell("condition", condition.ID)
+	}
 	for i, c := range p.Cells {
 		sum := &all[i%len(all)]
 		sum.Passed += c.Passed
 		sum.Judged += c.Judged
-		sum.Href = p.URL("/attempts", "condition", c.Condition)
+		sum.VerifierErrors += c.VerifierErrors
 		sum.Runs += c.Runs
 		sum.Waiting += c.Waiting
 		sum.Running += c.Running

@@ -20,6 +20,18 @@ func buildURL(path string, params url.Values, pairs ...string) string {
 	return (&url.URL{Path: path, RawQuery: changed.Encode()}).String()
 }
 
+// listURL returns the URL that lists the attempts which pass some filters, narrowed by further parameters. It changes filters.
+func listURL(filters url.Values, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		if isField(pair[0]) {
+			narrow(filters, pair[0], pair[1])
+		} else {
+			filters.Set(pair[0], pair[1])
+		}
+	}
+	return buildURL("/attempts", filters)
+}
+
 // URLWith returns the current URL with some parameters replaced. It goes back to the first page of a list.
 func (pc *pageContext) URLWith(pairs ...string) string {
 	return buildURL(pc.httpRequest.URL.Path, pc.params, append([]string{"page", "", "event", ""}, pairs...)...)

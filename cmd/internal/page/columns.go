@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -97,16 +96,18 @@ func (s *Summary) Undated() (n int) {
 }
 
 func (c *columnChart) fill(s *Summary, periods []period, all []series) {
+	link := func(first, last period, observation string) string {
+		days := first.from.Format(time.DateOnly) + ".." + last.to.AddDate(0, 0, -1).Format(time.DateOnly)
+		if observation == "" {
+			return s.URL("started", days)
+		}
+		return s.URL("active", days, "sort", "-"+observation)
+	}
 	for _, current := range all {
-		c.Series = append(c.Series, layer{Name: current.name, Class: current.class, Href: s.URL("sort", "-"+cmp.Or(current.observation, "started"))})
+		c.Series = append(c.Series, layer{Name: current.name, Class: current.class, Href: link(periods[0], periods[len(periods)-1], current.observation)})
 	}
 	for slot, p := range periods {
-		from := p.from.Format(time.DateOnly)
-		to := p.to.AddDate(0, 0, -1).Format(time.DateOnly)
-		col := column{Name: p.name, Slot: float64(slot), Href: s.URL("active", from+".."+to)}
-		if all[0].observation == "" {
-			col.Href = s.URL("started", from+".."+to)
-		}
+		col := column{Name: p.name, Slot: float64(slot), Href: link(p, p, all[0].observation)}
 		for i, current := range all {
 			l := layer{Name: current.name, Class: current.class}
 			for _, g := range p.days {

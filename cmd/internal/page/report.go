@@ -29,8 +29,8 @@ type Report struct {
 	// Zone is the name of the time zone of its days and times. The default is UTC.
 	Zone     string
 	Findings []*contracts.Assertion
-	// Omitted counts the findings that are not quoted.
-	Omitted int
+	// omitted counts the findings that are not quoted, by their rule or judge.
+	omitted map[string]int
 	// Events holds the events that the findings cite, by id. If an event is missing, only its excerpt is shown.
 	Events map[string]*contracts.Event
 }
@@ -69,7 +69,10 @@ func (r *Report) AddFinding(a *contracts.Assertion, cited map[string]*contracts.
 	if excess := first + maxFindingsPerAuthor; excess < len(r.Findings) && r.Findings[excess].Author() == a.Author() {
 		dropped := r.Findings[excess]
 		r.Findings = slices.Delete(r.Findings, excess, excess+1)
-		r.Omitted++
+		if r.omitted == nil {
+			r.omitted = map[string]int{}
+		}
+		r.omitted[author]++
 		for _, id := range dropped.Citations {
 			cites := func(a *contracts.Assertion) bool { return slices.Contains(a.Citations, id) }
 			if r.Events[id] != nil && !slices.ContainsFunc(r.Findings, cites) {
@@ -138,7 +141,9 @@ type findingGroup struct {
 	Name, Definition string
 	// Constructive is set for a rule that finds what went well.
 	Constructive bool
-	Findings     []*contracts.Assertion
+	// Findings are those that are quoted, and Omitted counts the earlier ones.
+	Findings []*contracts.Assertion
+	Omitted  int
 }
 
 // FindingGroups groups the findings by their rule or judge.
@@ -148,7 +153,7 @@ func (r *Report) FindingGroups() any {
 		i := slices.IndexFunc(all, func(q findingGroup) bool { return q.Name == a.Author().String() })
 		if i < 0 {
 			i = len(all)
-			all = append(all, findingGroup{Name: a.Author().String()})
+			all = append(all, findingGroup{Name: a.Author().String(), Omitted: r.omitted[a.Author().String()]})
 			for _, rule := range projectors.Rules() {
 				if rule.ID == a.Rule {
 					all[i].Definition = rule.Definition

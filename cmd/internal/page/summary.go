@@ -39,7 +39,6 @@ func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportReques
 	for key, groups := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
 		by := request
 		by.By = []string{key}
-		by.Whole = false
 		// There may be years of days, and a group with all observations is many times larger.
 		if key == "day" {
 			by.Only = []string{
@@ -99,7 +98,7 @@ func (s *Summary) FindingRates() any {
 	for _, rule := range projectors.Rules() {
 		if found := s.Report.Total.Findings[rule.ID]; found != nil {
 			description := rule.Definition + " Out of " + rule.Denominator + "."
-			rows = append(rows, rateRow{&found.Rate, rule.ID, description, s.URL("finding", rule.ID), tone(rule.Assessment)})
+			rows = append(rows, rateRow{&found.Rate, rule.ID, description, s.URL("flagged", rule.ID), tone(rule.Assessment)})
 		}
 	}
 	return newRateChart(rows, 0)

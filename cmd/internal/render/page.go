@@ -34,6 +34,7 @@ func TemplateFuncs() map[string]any {
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
 		"costParts":       report.CostParts,
 		"costNotes":       costNotes,
+		"overlapNote":     overlapNote,
 		"absentCallsNote": absentCallsNote,
 	}
 }

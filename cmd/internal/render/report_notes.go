@@ -92,6 +92,9 @@ func (r reportView) gapNotes(columns []column) (notes []string) {
 
 // scopeNotes says what the totals count, and what they leave out.
 func (r reportView) scopeNotes() (notes []string) {
+	if note := overlapNote(r.Report); note != "" {
+		notes = append(notes, note)
+	}
 	if note := absentCallsNote(r.Report); note != "" {
 		notes = append(notes, note)
 	}
@@ -142,4 +145,23 @@ func absentCallsNote(r *report.Report) string {
 		return ""
 	}
 	return "Not in the totals: " + Count(int(*m.Value), "call") + " by subagents whose own records are absent."
+}
+
+// overlapNote says why the groups' attempts add up to more than the total. It is empty if they do not.
+func overlapNote(r *report.Report) string {
+	sum := 0
+	for _, g := range r.Groups {
+		sum += g.Attempts
+	}
+	if sum <= r.Total.Attempts {
+		return ""
+	}
+	var dividing []string
+	for _, key := range r.By {
+		if key == "model" || slices.Contains(projectors.GroupKeys(), key) && !slices.Contains(projectors.Fields(), key) {
+			dividing = append(dividing, key+"s")
+		}
+	}
+	return fmt.Sprintf("The rows add up to more than %s, because one with several %s counts under each. Nothing else counts twice.",
+		Count(r.Total.Attempts, "attempt"), strings.Join(dividing, " or "))
 }

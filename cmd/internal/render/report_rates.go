@@ -85,8 +85,11 @@ func (r reportView) commonTrials() (k int) {
 // successNotes explains the table of verified outcomes, if there is one.
 func (r reportView) successNotes() (notes []string) {
 	verified := r.Total.Rates["verified"]
+	if broken := r.Total.VerifierErrors(); broken > 0 {
+		notes = append(notes, "The verifier ended in an error for "+Count(broken, "attempt")+".")
+	}
 	if verified.Value == nil {
-		return nil
+		return notes
 	}
 	if len(verified.Exclusions) > 0 {
 		notes = append(notes, "The pass rate leaves out "+Count(verified.Exclusions.Count(), "attempt")+" without a verifier's result.")

@@ -102,7 +102,8 @@ func (row *Row) divide(cells []observations.Cell) []Part {
 }
 
 // Sum adds up some of the attempt's parts. A count that none of the parts has is zero, unless it is unknown for the whole
-// attempt. A peak or a duration that none of them has is left without a value.
+// attempt. A peak or a duration that none of them has is left without a value, and the active time of a model that did
+// work is then unknown.
 func (row *Row) Sum(parts []*Part) Amounts {
 	sum := Amounts{Values: make([]float64, len(row.Values))}
 	for at := range sum.Values {
@@ -124,11 +125,14 @@ func (row *Row) Sum(parts []*Part) Amounts {
 		sum.Gaps = append(sum.Gaps, part.Gaps...)
 		sum.RateDate = EarlierDate(sum.RateDate, part.RateDate)
 	}
+	worked := slices.ContainsFunc(workIndexes, func(at int) bool { return sum.Values[at] > 0 })
 	for at, value := range sum.Values {
 		switch {
 		case !math.IsNaN(value) || sum.Gap(at) != "":
 		case math.IsNaN(row.Values[at]):
 			sum.Gaps = append(sum.Gaps, Gap{at, row.Gap(at)})
+		case at == activeIndex && worked:
+			sum.Gaps = append(sum.Gaps, Gap{at, "the records do not show its time apart from that of other work"})
 		case !isPeak(at) && at != durationIndex:
 			sum.Values[at] = 0
 		}
@@ -136,7 +140,27 @@ func (row *Row) Sum(parts []*Part) Amounts {
 	return sum
 }
 
-var durationIndex = StandardIndex(contracts.Duration)
+var (
+	durationIndex, activeIndex = StandardIndex(contracts.Duration), StandardIndex(contracts.ActiveSeconds)
+	// workIndexes are of the observations that show that a model worked.
+	workIndexes = []int{StandardIndex(contracts.OutputTokens), StandardIndex(contracts.ModelRequests), StandardIndex(contracts.ToolCalls)}
+)
+
+// With returns a copy of the amounts, in which some standard observations are those of other.
+func (a *Amounts) With(other Amounts, replaced func(contracts.Definition) bool) Amounts {
+	mixed := Amounts{Values: slices.Clone(a.Values), RateDate: a.RateDate}
+	for at := range mixed.Values {
+		from := a
+		if at < len(Standard) && replaced(Standard[at]) {
+			from = &other
+		}
+		mixed.Values[at] = from.Values[at]
+		if reason := from.Gap(at); reason != "" {
+			mixed.Gaps = append(mixed.Gaps, Gap{at, reason})
+		}
+	}
+	return mixed
+}
 
 func isPeak(at int) bool { return at < len(Standard) && Standard[at].Peak }
 

@@ -32,6 +32,9 @@ type Measure struct {
 // The measures of how an attempt ended.
 var (
 	Verified = Measure{Name: "verified:verifier-passed", Short: "verified", Unit: query.UnitShare, Outcome: true, Of: func(row *Row) (float64, string) {
+		if row.VerifierError {
+			return 0, query.VerifierBroke
+		}
 		if row.Verified == "" {
 			return 0, "no verifier gave a result"
 		}

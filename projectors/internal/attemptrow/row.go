@@ -23,6 +23,7 @@ type Row struct {
 	ID, Harness, Session, Model, Project    string
 	Study, Task, Condition, Trial, Verified string
 	Branch, Version                         string
+	VerifierError                           bool
 	// Repository is stored only if a label or a bundle names it. Otherwise it is looked up by Clone, as the row is read.
 	Repository    string
 	Clone         uint64
@@ -91,7 +92,7 @@ func New(e Inputs) (*Row, []Part) {
 		ID: attempt.ID, Harness: attempt.Harness, Session: attempt.Session, Model: orEmpty(attempt.Model), Project: orEmpty(attempt.Project),
 		Study: orEmpty(attempt.Study), Task: orEmpty(attempt.Task), Condition: orEmpty(attempt.Condition),
 		Repository: orEmpty(attempt.Repository), Branch: orEmpty(attempt.Branch), Version: orEmpty(attempt.Version),
-		State: attempt.State, Cause: attempt.Cause, Qualification: attempt.Qualification, Started: attempt.Started,
+		State: attempt.State, Cause: attempt.Cause, Qualification: attempt.Qualification, Started: attempt.Started, VerifierError: attempt.VerifierError,
 		Tallies: talliesOf(e.Tallies, e.Assertions), JudgeResults: judgeResultsOf(e.Judgments, e.Assertions),
 	}
 	row.ListedModel, row.Unpriced = e.Pricing.Listed[row.Model], e.Pricing.Unpriced
@@ -126,6 +127,9 @@ func (row *Row) Label(key string) string {
 	}
 	return ""
 }
+
+// HasOtherModel reports whether a report by model divides the attempt. It does not if a label names the model.
+func (row *Row) HasOtherModel() bool { return row.Extent.OtherModel && row.Label("model") == "" }
 
 // ShowsPartly reports whether the attempt's sources show only some of a capability.
 func (row *Row) ShowsPartly(capability contracts.Capability) bool {

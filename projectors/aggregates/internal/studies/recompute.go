@@ -47,6 +47,7 @@ func completeRow(row *contracts.Attempt, a *study.Attempt, own study.Outcome) {
 	row.State = outcome.State
 	row.Cause = outcome.Cause
 	row.Verified = a.Verdict.Verified()
+	row.VerifierError = a.Verdict != nil && a.Verdict.Status == study.VerifierError
 	if cutOff != "" && row.Qualification != contracts.Unqualified {
 		row.Qualification = contracts.Incomplete
 		if !slices.Contains(row.Gaps, cutOff) {

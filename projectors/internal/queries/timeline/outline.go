@@ -131,17 +131,41 @@ func (s *entry) in(show query.StepFilter) bool {
 	return true
 }
 
+func (o *outline) hasAgentAndText(s *entry) bool {
+	return (o.Text == "" || s.matches) && (o.Agent == "" || s.agent == o.Agent)
+}
+
+// entriesOf returns the entries that a filter chooses from.
+func (o *outline) entriesOf(show query.StepFilter) []entry {
+	if show == query.ShowEverything {
+		return o.events
+	}
+	return o.steps
+}
+
+// counts returns how many entries each filter has, in all and with the request's agent and text.
+func (o *outline) counts() (all, narrowed map[query.StepFilter]int) {
+	all, narrowed = map[query.StepFilter]int{query.ShowEverything: 0}, map[query.StepFilter]int{}
+	for _, show := range query.StepFilters() {
+		entries := o.entriesOf(show)
+		for i := range entries {
+			if !entries[i].in(show) {
+				continue
+			}
+			all[show]++
+			if o.hasAgentAndText(&entries[i]) {
+				narrowed[show]++
+			}
+		}
+	}
+	return all, narrowed
+}
+
 // matching returns the entries that pass the request's filters, and the index of the entry with the requested event, or -1.
 func (o *outline) matching() (all []entry, target int) {
 	target = -1
-	from := o.steps
-	if o.Show == query.ShowEverything {
-		from = o.events
-	}
-	for i, s := range from {
-		hasText := o.Text == "" || s.matches
-		hasAgent := o.Agent == "" || s.agent == o.Agent
-		if !s.in(o.Show) || !hasText || !hasAgent {
+	for i, s := range o.entriesOf(o.Show) {
+		if !s.in(o.Show) || !o.hasAgentAndText(&s) {
 			continue
 		}
 		if o.Show == query.ShowEverything {
@@ -167,7 +191,7 @@ func (o *outline) selectPage() (*query.TimelinePage, map[int]int) {
 		}
 		all, target = o.matching()
 	}
-	t := &query.TimelinePage{Show: o.Show, Agent: o.Agent, Text: o.Text, Event: o.found, Counts: map[query.StepFilter]int{}, Matches: len(all), Shape: o.shape()}
+	t := &query.TimelinePage{Show: o.Show, Agent: o.Agent, Text: o.Text, Event: o.found, Matches: len(all), Shape: o.shape()}
 	t.Pages = max((len(all)+query.TimelinePageSteps-1)/query.TimelinePageSteps, 1)
 	if o.Reading != nil {
 		o.Page = o.Reading.Page
@@ -180,14 +204,7 @@ func (o *outline) selectPage() (*query.TimelinePage, map[int]int) {
 	for _, s := range all[:(t.Page-1)*query.TimelinePageSteps] {
 		t.Previous = max(t.Previous, s.end)
 	}
-	for _, show := range query.StepFilters() {
-		for i := range o.steps {
-			if o.steps[i].in(show) {
-				t.Counts[show]++
-			}
-		}
-	}
-	t.Counts[query.ShowEverything] = len(o.events)
+	t.Counts, t.NarrowedCounts = o.counts()
 	page, wanted := all[(t.Page-1)*query.TimelinePageSteps:min(t.Page*query.TimelinePageSteps, len(all))], map[int]int{}
 	for i, s := range page {
 		for _, order := range s.orders {
