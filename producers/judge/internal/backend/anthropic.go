@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 func (b *Backend) useAnthropic(s Settings) error {
@@ -13,18 +14,18 @@ func (b *Backend) useAnthropic(s Settings) error {
 	if err != nil {
 		return err
 	}
-	b.api, err = newAPIClient(cmp.Or(base, "https://api.anthropic.com"), "v1/messages", b.throttle)
+	b.api, err = provider.NewClient(cmp.Or(base, "https://api.anthropic.com"), "v1/messages", b.throttle)
 	if err != nil {
 		return err
 	}
-	b.api.header.Set("Anthropic-Version", "2023-06-01")
-	b.api.setHeaderFromEnv("X-Api-Key", "", "ANTHROPIC_API_KEY")
-	b.api.setHeaderFromEnv("Authorization", "Bearer ", "ANTHROPIC_AUTH_TOKEN")
-	b.ask = b.api.askMessages
+	b.api.Header.Set("Anthropic-Version", "2023-06-01")
+	b.api.SetHeaderFromEnv("X-Api-Key", "", "ANTHROPIC_API_KEY")
+	b.api.SetHeaderFromEnv("Authorization", "Bearer ", "ANTHROPIC_AUTH_TOKEN")
+	b.ask = b.askMessages
 	return nil
 }
 
-func (api *apiClient) askMessages(ctx context.Context, c *call) {
+func (b *Backend) askMessages(ctx context.Context, c *call) {
 	request := object{
 		"model": c.Model, "max_tokens": c.MaxOutputTokens, "system": c.Instructions,
 		"messages": []object{{"role": "user", "content": c.Evidence}},
@@ -50,7 +51,7 @@ func (api *apiClient) askMessages(ctx context.Context, c *call) {
 			Output     contracts.Count `json:"output_tokens"`
 		} `json:"usage"`
 	}
-	if !api.post(ctx, c, request, &response) {
+	if !b.post(ctx, c, request, &response) {
 		return
 	}
 	answer, u := &c.answer, response.Usage
@@ -63,7 +64,7 @@ func (api *apiClient) askMessages(ctx context.Context, c *call) {
 		answer.Fail(contracts.FailureMalformed, "the provider could not make the reply match the schema (%s)", response.StopReason)
 	}
 	if response.Content == nil {
-		answer.Fail(contracts.FailureProvider, "the server's response is no message: %s", parseError([]byte(answer.Text)).message)
+		answer.Fail(contracts.FailureProvider, "the server's response is no message: %s", provider.ErrorMessage([]byte(answer.Text)))
 		return
 	}
 	answer.Text = response.Content.Text()

@@ -64,7 +64,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 func TestTheDefaultServersAreTheProviders(t *testing.T) {
 	for name, want := range map[string]string{Anthropic: "https://api.anthropic.com/v1/messages", OpenAI: "https://api.openai.com/v1/chat/completions"} {
-		if got := open(t, name, "").api.url.String(); got != want {
+		if got := open(t, name, "").api.URL.String(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -144,14 +144,6 @@ func TestARedirectIsFollowedOnlyOnTheSameServer(t *testing.T) {
 		if moved := ask(t, name, server+"/moved"); moved.Text != "fine" {
 			t.Errorf("%s, on the same server: %+v", name, moved)
 		}
-	}
-}
-
-func TestARedirectDoesNotLeaveHTTPS(t *testing.T) {
-	secure := httptest.NewRequest(http.MethodPost, "https://localhost/", nil)
-	plain := httptest.NewRequest(http.MethodPost, "http://localhost/", nil)
-	if stayOnServer(plain, []*http.Request{secure}) == nil || stayOnServer(secure, []*http.Request{plain}) != nil {
-		t.Error("want a redirect to HTTPS followed, and one to HTTP refused")
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/secrets"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 // The names of the backends that are not harnesses.
@@ -54,7 +55,7 @@ type Answer struct {
 type call struct {
 	*Request
 	answer  Answer
-	timeout *pausableTimer
+	timeout *provider.Timeout
 }
 
 // Backend is a judge that is ready to be asked. It may be asked concurrently.
@@ -69,8 +70,8 @@ type Backend struct {
 
 	ask func(context.Context, *call)
 	// api is nil for a backend that runs a program.
-	api      *apiClient
-	throttle *throttle
+	api      *provider.Client
+	throttle *provider.Throttle
 	timeout  time.Duration
 	// credentials holds the values to mask, as a server may repeat them in an error.
 	credentials []string
@@ -87,7 +88,7 @@ func Names(harnesses []contracts.Asker) []string {
 
 // Open checks the settings, and sends nothing.
 func Open(s Settings, harnesses []contracts.Asker) (*Backend, error) {
-	b := &Backend{throttle: newThrottle(), timeout: s.Timeout, MaxReplyTokens: s.MaxOutputTokens, Evaluator: contracts.Evaluator{
+	b := &Backend{throttle: provider.NewThrottle(), timeout: s.Timeout, MaxReplyTokens: s.MaxOutputTokens, Evaluator: contracts.Evaluator{
 		Backend: s.Backend, Model: s.Model, Effort: s.Effort, MaxOutputTokens: s.MaxOutputTokens, NoSchema: s.NoSchema,
 	}}
 	harness := slices.IndexFunc(harnesses, func(h contracts.Asker) bool { return h.Backend().Name == s.Backend })
@@ -115,12 +116,12 @@ func Open(s Settings, harnesses []contracts.Asker) (*Backend, error) {
 // An error says that the run must stop and that the question was not answered: the account has no
 // credit left, or the server asks for too long a wait. Every later call returns the same error.
 func (b *Backend) Ask(ctx context.Context, request *Request) (Answer, error) {
-	if err := b.throttle.wait(ctx); err != nil {
+	if err := b.throttle.Wait(ctx); err != nil {
 		return Answer{}, errors.New(b.maskProblem(err.Error()))
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &call{Request: request, timeout: newPausableTimer(b.timeout, cancel)}
+	c := &call{Request: request, timeout: provider.NewTimeout(b.timeout, cancel)}
 	defer c.timeout.Stop()
 	b.ask(ctx, c)
 
@@ -132,7 +133,7 @@ func (b *Backend) Ask(ctx context.Context, request *Request) (Answer, error) {
 		answer.Failure, answer.Retryable = contracts.FailureTimeout, false
 		answer.Problem = fmt.Sprintf("no answer within %v; --timeout allows more", b.timeout)
 	}
-	if err := b.throttle.err(); err != nil && GotNoReply(answer.Failure) {
+	if err := b.throttle.Err(); err != nil && GotNoReply(answer.Failure) {
 		return Answer{}, errors.New(b.maskProblem(err.Error()))
 	}
 	answer.Problem = b.maskProblem(answer.Problem)
@@ -148,7 +149,7 @@ func GotNoReply(failure contracts.Failure) bool {
 }
 
 // IsWaiting reports whether questions are held back because the server has asked for a wait.
-func (b *Backend) IsWaiting() bool { return b.throttle.remaining() > 0 }
+func (b *Backend) IsWaiting() bool { return b.throttle.Remaining() > 0 }
 
 // maskCredentials masks the credentials that this backend sends.
 func (b *Backend) maskCredentials(text string) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/internal/process"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 // useCommand runs the user's own program, with the user's environment and working directory.
@@ -30,7 +31,7 @@ func (b *Backend) useCommand(s Settings) error {
 	b.Evaluator.MaxOutputTokens = 0
 	b.ask = func(ctx context.Context, c *call) {
 		result := process.Run(ctx, process.Command{
-			Path: path, Stdin: bytes.NewReader(c.Input), MaxOutput: maxBody,
+			Path: path, Stdin: bytes.NewReader(c.Input), MaxOutput: provider.MaxBody,
 			Env: append(os.Environ(), "EBO_JUDGE_MODEL="+c.Model, "EBO_JUDGE_EFFORT="+c.Effort),
 		})
 		c.answer.Text = string(result.Stdout)

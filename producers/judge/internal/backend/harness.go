@@ -15,6 +15,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/internal/home"
 	"github.com/ebo/ebo/producers/internal/process"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 // inheritedVariables are those that a program needs to start, and to reach a server.
@@ -69,8 +70,8 @@ func (b *Backend) useHarness(s Settings, asker contracts.Asker) error {
 	}
 	b.ask = func(ctx context.Context, c *call) {
 		h.ask(ctx, c.Request, &c.answer.Answer)
-		if GotNoReply(c.answer.Failure) && saysOutOfCredit(c.answer.Problem) {
-			b.throttle.stop(fmt.Errorf("%w: %s", errNoCredit, c.answer.Problem))
+		if GotNoReply(c.answer.Failure) && provider.SaysOutOfCredit(c.answer.Problem) {
+			b.throttle.Stop(fmt.Errorf("%w: %s", provider.ErrNoCredit, c.answer.Problem))
 		}
 	}
 	b.Evaluator.Program = filepath.Base(name)
@@ -114,7 +115,7 @@ func (h *harness) ask(ctx context.Context, r *Request, answer *contracts.Answer)
 		result := process.Run(ctx, process.Command{
 			Path: h.path, Args: plan.Args, Dir: launch.Workspace, Env: env, Stdin: stdin, Stdout: stdout,
 			// There is nothing to save, and a program that lingers may send another request.
-			MaxOutput: 8 * maxBody, Grace: 100 * time.Millisecond,
+			MaxOutput: 8 * provider.MaxBody, Grace: 100 * time.Millisecond,
 		})
 		_ = stdout.Close()
 		_ = stdin.Close()

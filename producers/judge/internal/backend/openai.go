@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 // useOpenAI uses Chat Completions, which far more servers offer than the Responses API.
@@ -14,18 +15,12 @@ func (b *Backend) useOpenAI(s Settings) error {
 	if err != nil {
 		return err
 	}
-	b.api, err = newAPIClient(cmp.Or(base, "https://api.openai.com/v1"), "chat/completions", b.throttle)
-	if err != nil {
-		return err
-	}
-	b.api.setHeaderFromEnv("Authorization", "Bearer ", "OPENAI_API_KEY")
-	b.api.setHeaderFromEnv("OpenAI-Organization", "", "OPENAI_ORG_ID")
-	b.api.setHeaderFromEnv("OpenAI-Project", "", "OPENAI_PROJECT_ID")
-	b.ask = b.api.askCompletions
-	return nil
+	b.api, err = provider.NewOpenAIClient(base, "chat/completions", b.throttle)
+	b.ask = b.askCompletions
+	return err
 }
 
-func (api *apiClient) askCompletions(ctx context.Context, c *call) {
+func (b *Backend) askCompletions(ctx context.Context, c *call) {
 	request := object{
 		"model": c.Model, "max_completion_tokens": c.MaxOutputTokens,
 		"messages": []object{{"role": "system", "content": c.Instructions}, {"role": "user", "content": c.Evidence}},
@@ -54,7 +49,7 @@ func (api *apiClient) askCompletions(ctx context.Context, c *call) {
 			} `json:"prompt_tokens_details"`
 		} `json:"usage"`
 	}
-	if !api.post(ctx, c, request, &response) {
+	if !b.post(ctx, c, request, &response) {
 		return
 	}
 	answer, u := &c.answer, response.Usage
@@ -63,7 +58,7 @@ func (api *apiClient) askCompletions(ctx context.Context, c *call) {
 		Input: u.Prompt.Minus(u.Details.Read).Minus(u.Details.Written), CacheRead: u.Details.Read, CacheWrite: u.Details.Written, Output: u.Output,
 	}
 	if len(response.Choices) == 0 {
-		answer.Fail(contracts.FailureProvider, "the server's response is no completion: %s", parseError([]byte(answer.Text)).message)
+		answer.Fail(contracts.FailureProvider, "the server's response is no completion: %s", provider.ErrorMessage([]byte(answer.Text)))
 		return
 	}
 	choice := response.Choices[0]

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/internal/provider"
 )
 
 // These tests run on synctest's clock, against a server in memory, so that no wait is real.
@@ -76,7 +77,7 @@ func withScript(t *testing.T, replies []reply, test func(*testing.T, *Backend, *
 			synctest.Test(t, func(t *testing.T) {
 				b := open(t, name, "http://localhost")
 				server := &scriptedServer{replies: replies, started: time.Now()}
-				b.api.http.Transport = server
+				b.api.HTTP.Transport = server
 				test(t, b, server)
 			})
 		})
@@ -136,7 +137,7 @@ func TestARequestedWaitIsObeyed(t *testing.T) {
 	}{
 		"seconds":       {[]string{"Retry-After", "60"}, time.Minute},
 		"a fraction":    {[]string{"Retry-After", "2.5"}, 2500 * time.Millisecond},
-		"the limit":     {[]string{"Retry-After", "600"}, maxRetryAfter},
+		"the limit":     {[]string{"Retry-After", "600"}, provider.MaxRetryAfter},
 		"milliseconds":  {[]string{"retry-after-ms", "30500", "Retry-After", "31"}, 30500 * time.Millisecond},
 		"a date":        {[]string{"Retry-After", "Sat, 01 Jan 2000 00:01:30 GMT"}, 90 * time.Second},
 		"a past date":   {[]string{"Retry-After", "Fri, 31 Dec 1999 00:00:00 GMT"}, 0},

@@ -1,4 +1,4 @@
-package backend
+package provider
 
 import (
 	"context"
@@ -21,10 +21,10 @@ const (
 
 const (
 	// maxDelayedRetries bounds the further retries that follow a wait which the server asked for. They are
-	// counted apart, because parallel questions compete for a rate limit, and one may lose several times.
+	// counted apart, because parallel requests compete for a rate limit, and one may lose several times.
 	maxDelayedRetries = 5
-	// maxRetryAfter is the longest wait that a server may ask for. A longer one stops the run.
-	maxRetryAfter = 10 * time.Minute
+	// MaxRetryAfter is the longest wait that a server may ask for. A longer one stops the run.
+	MaxRetryAfter = 10 * time.Minute
 )
 
 // response is an HTTP response that has been read to its end.
@@ -37,7 +37,7 @@ type response struct {
 
 // retrier is the retry policy and state of one request.
 type retrier struct {
-	throttle *throttle
+	throttle *Throttle
 	last     response
 	// retries counts the ordinary retries so far, and delayedRetries those after a wait that the server asked for.
 	retries, delayedRetries int
@@ -45,15 +45,15 @@ type retrier struct {
 }
 
 // sendWithRetries posts a body, and returns the last response whatever its status.
-func (api *apiClient) sendWithRetries(ctx context.Context, body []byte, timeout *pausableTimer) (response, error) {
-	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, api.url.String(), body)
+func (api *Client) sendWithRetries(ctx context.Context, body []byte, timeout *Timeout) (response, error) {
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, api.URL.String(), body)
 	if err != nil {
 		return response{}, err
 	}
-	request.Header = api.header.Clone()
+	request.Header = api.Header.Clone()
 	r := &retrier{throttle: api.throttle}
 	client := &retryablehttp.Client{
-		HTTPClient:   api.http,
+		HTTPClient:   api.HTTP,
 		RetryMax:     maxRetries + maxDelayedRetries,
 		CheckRetry:   r.shouldRetry,
 		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return r.nextBackoff },
@@ -61,14 +61,14 @@ func (api *apiClient) sendWithRetries(ctx context.Context, body []byte, timeout 
 		PrepareRetry: func(*http.Request) error {
 			timeout.pause()
 			defer timeout.resume()
-			return api.throttle.wait(ctx)
+			return api.throttle.Wait(ctx)
 		},
 	}
 	_, err = client.Do(request) //nolint:bodyclose // shouldRetry reads and closes each body.
 	return r.last, err
 }
 
-// shouldRetry is called after each try. It keeps the response, and passes on to the throttle what concerns all questions.
+// shouldRetry is called after each try. It keeps the response, and passes on to the throttle what concerns all requests.
 func (r *retrier) shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
 	r.last = response{}
 	if err != nil {
@@ -83,7 +83,7 @@ func (r *retrier) shouldRetry(ctx context.Context, resp *http.Response, err erro
 	}
 	problem := parseError(r.last.body)
 	if isOutOfCredit(resp.StatusCode, problem) {
-		r.throttle.stop(fmt.Errorf("%w: status %d: %s", errNoCredit, resp.StatusCode, problem.message))
+		r.throttle.Stop(fmt.Errorf("%w: status %d: %s", ErrNoCredit, resp.StatusCode, problem.message))
 		return false, nil
 	}
 	override := resp.Header.Get("X-Should-Retry")
@@ -91,12 +91,12 @@ func (r *retrier) shouldRetry(ctx context.Context, resp *http.Response, err erro
 		return false, nil
 	}
 	delay, requested := retryAfter(resp.Header)
-	if delay > maxRetryAfter {
-		r.throttle.stop(fmt.Errorf("the server asks for a wait of %v, and ebo waits at most %v; run again later: status %d: %s",
-			delay.Round(time.Second), maxRetryAfter, resp.StatusCode, problem.message))
+	if delay > MaxRetryAfter {
+		r.throttle.Stop(fmt.Errorf("the server asks for a wait of %v, and ebo waits at most %v; run again later: status %d: %s",
+			delay.Round(time.Second), MaxRetryAfter, resp.StatusCode, problem.message))
 		return false, nil
 	}
-	// The other questions wait too, even if this one has no retry left.
+	// The other requests wait too, even if this one has no retry left.
 	r.throttle.delay(delay)
 	switch {
 	case override == "false":
@@ -124,7 +124,7 @@ func (r *retrier) takeRetry() bool {
 
 func readResponse(resp *http.Response) (response, error) {
 	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxBody))
 	read := response{status: resp.StatusCode, body: body}
 	if resp.StatusCode/100 == 3 {
 		read.redirect, _ = resp.Location() // Without a location, it is an error like any other.

@@ -1,4 +1,4 @@
-package backend
+package provider
 
 import (
 	"errors"
@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-var errNoCredit = errors.New("the account has no credit or quota left")
+// ErrNoCredit stops a throttle until somebody pays or raises a limit.
+var ErrNoCredit = errors.New("the account has no credit or quota left")
 
 // noCreditCodes are the error types and codes for an empty balance or a spending limit. Most come with status 429, like a rate limit.
 var noCreditCodes = []string{
@@ -30,10 +31,11 @@ var noCreditPhrases = []string{
 // isOutOfCredit reports whether an error lasts until somebody pays or raises a limit.
 func isOutOfCredit(status int, e apiError) bool {
 	hasCode := slices.ContainsFunc(e.codes, func(code string) bool { return slices.Contains(noCreditCodes, code) })
-	return status == http.StatusPaymentRequired || hasCode || saysOutOfCredit(e.message)
+	return status == http.StatusPaymentRequired || hasCode || SaysOutOfCredit(e.message)
 }
 
-func saysOutOfCredit(message string) bool {
+// SaysOutOfCredit reports whether an error message is about an empty balance or a spending limit.
+func SaysOutOfCredit(message string) bool {
 	message = strings.ToLower(message)
 	return slices.ContainsFunc(noCreditPhrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
