@@ -79,6 +79,7 @@ func (e *Event) Bound() {
 	}
 	e.Command = e.maskAndClip(e.Command, maxCommand)
 	e.Reason = e.maskAndClip(e.Reason, maxMessage)
+	e.Screenshot = e.maskAndClip(e.Screenshot, maxName)
 	e.Path = e.maskAndClip(e.Path, maxName*8)
 	if len(e.Changes) > maxChanges {
 		e.Changes, e.Truncated = e.Changes[:maxChanges], true

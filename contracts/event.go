@@ -56,6 +56,8 @@ type Event struct {
 	Changes []Change `json:"changes,omitzero"`
 	Status  Status   `json:"status,omitzero"`
 	Exit    Count    `json:"exit,omitzero"`
+	// Screenshot is the end of the path of the attempt's source that shows the screen after the event.
+	Screenshot string `json:"screenshot,omitzero"`
 	// Reason is what a person said when refusing a call, or why an agent asks for permission.
 	Reason string `json:"reason,omitzero"`
 	// Asks marks a call whose result is a person's answer, such as a question or a plan to approve.

@@ -68,7 +68,7 @@ const (
 	// KindProgress says that a call goes on: Call.
 	KindProgress Kind = "progress"
 	// KindResult ends a call: Call, Status, Exit, Text, and Changes where the
-	// result shows them better than the call did. A denied one has DeniedBy and Reason.
+	// result shows them better than the call did. A denied one has DeniedBy and Reason, and a browser's a Screenshot.
 	KindResult Kind = "result"
 
 	// KindCompaction is one summarising of the context.

@@ -9,6 +9,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/agentskit"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/atif"
+	"github.com/ebo/ebo/producers/harness/internal/adapter/browser"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/claude"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/codex"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/cursor"
@@ -38,6 +39,7 @@ var all = sync.OnceValue(func() []contracts.Adapter {
 		minisweagent.New(),
 		atif.New(),
 		agentskit.New(),
+		browser.New(),
 		humanish.New(),
 		observatory.New(),
 		harbor.New(),

@@ -45,7 +45,7 @@ var classes = table(map[string]map[Class]string{
 	"contracts.Tally":       {Remark: "Undecidable"},
 	"contracts.Event": {
 		Own: "ID Attempt Harness Family Phase Kind Parent Secrets Action Status DeniedBy State Cause", Model: "Model", Name: "Name Tool Server",
-		ID: "Agent NativeID NativeParent Call Child", Project: "Project", Text: "Text Path Reason", Command: "Command",
+		ID: "Agent NativeID NativeParent Call Child", Project: "Project", Text: "Text Path Reason", Command: "Command", Never: "Screenshot",
 	},
 	"contracts.Change":   {Own: "Op", Text: "Path Removed Added"},
 	"contracts.Usage":    {Name: "Tier Region"},
