@@ -69,10 +69,7 @@ func (in *ingester) currentUpdate() *partUpdate {
 	if named.ID == "" && !in.source.isBound() {
 		return nil
 	}
-	u := in.updates[named.ID]
-	if u == nil {
-		u = in.startUpdate(named.ID)
-	}
+	u := in.updateOf(named.ID)
 	if u.part.Session == named {
 		return u
 	}
@@ -85,15 +82,24 @@ func (in *ingester) currentUpdate() *partUpdate {
 	if declared.Parent != "" && declared.Parent != declared.ID {
 		u.part.Parent = in.registerNativeSession(in.source.Harness, declared.Parent)
 	}
-	if declared.Alias != "" && declared.Alias != declared.ID && in.updates[declared.Alias] == nil {
-		alias := &in.startUpdate(declared.Alias).part
+	if named.Alias != "" && named.Alias != named.ID {
+		// The source itself may have had records under the alias, before it named their session.
+		alias := &in.updateOf(named.Alias).part
 		alias.Parent = u.sessionID
-		alias.AliasOnly = true
+		alias.AliasOnly = alias.EventCount == 0
 	}
 	if declared.ForkOf != "" {
 		in.relate(u, contracts.SessionID(in.source.Harness, declared.ForkOf))
 	}
 	return u
+}
+
+// updateOf returns the update of the source's part of a session, and starts that update if necessary.
+func (in *ingester) updateOf(nativeID string) *partUpdate {
+	if u := in.updates[nativeID]; u != nil {
+		return u
+	}
+	return in.startUpdate(nativeID)
 }
 
 // startUpdate loads or creates the source's part of a session.
