@@ -71,7 +71,7 @@ func (r eventReader) emitCall(id string, input jsonl.Raw) {
 	case contracts.ActionPoll:
 		job = keyOf(r.session, args.JobID)
 	}
-	r.Calls.put(keyOf(r.session, id), openCall{Action: e.Action, Job: job, Patch: tool == toolPatch, Inherited: r.inherited})
+	r.Calls.Put(keyOf(r.session, id), openCall{Action: e.Action, Job: job, Patch: tool == toolPatch, Inherited: r.inherited})
 	r.emit(e)
 	if e.Action == contracts.ActionDelegate {
 		// A parent's log does not say which session its call started.

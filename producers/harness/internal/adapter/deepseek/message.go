@@ -22,7 +22,7 @@ func (r eventReader) readUserMessage() {
 // isPrompt reports whether a message is from the user, or from the agent that a subagent works for.
 func (r eventReader) isPrompt(from messageSource) bool {
 	if from.Kind == "agent-message" {
-		return from.Sender != "" && from.Sender == r.Parents.get(keyOf(r.session, ""))
+		return from.Sender != "" && from.Sender == r.Parents.Get(keyOf(r.session, ""))
 	}
 	return from.Kind == "user" || from.Kind == "coordinator"
 }
@@ -41,10 +41,10 @@ func (r eventReader) readCommand() {
 
 // readAssistantMessage emits a response and its text. It skips the calls, because each call that starts has its own event.
 func (r eventReader) readAssistantMessage() {
-	r.Responses.take(keyOf(r.session, "")) // the chunks repeat this message, including its usage
+	r.Responses.Take(keyOf(r.session, "")) // the chunks repeat this message, including its usage
 	m := r.Data.body()
 	model := cmp.Or(m.Source.Model, r.Data.Provenance.Model)
-	r.Models.put(keyOf(r.session, ""), model)
+	r.Models.Put(keyOf(r.session, ""), model)
 	r.out.Session(contracts.Session{Model: model})
 	r.emit(contracts.Event{Kind: contracts.KindResponse, Model: model, Usage: r.Data.Usage.tokens()})
 	var texts []string

@@ -6,8 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
+	"github.com/ebo/ebo/producers/harness/internal/lru"
 )
 
 // newestFormat is the highest version of a log whose specification the normalizer follows.
@@ -18,17 +21,17 @@ type normalizer struct {
 	ID   string
 	Seed seedTracker
 	// Parents holds the parent of each subagent.
-	Parents lruCache[string]
+	Parents lru.Cache[string]
 	// Models holds the model that each session last used.
-	Models lruCache[string]
+	Models lru.Cache[string]
 	// Responses holds the response that each session is receiving, in the formats that log a response's chunks.
-	Responses lruCache[partialResponse]
+	Responses lru.Cache[partialResponse]
 	// Calls holds the calls that are waiting for their result, because a result does not name its tool.
-	Calls lruCache[openCall]
+	Calls lru.Cache[openCall]
 	// Jobs holds the call that started each background command.
-	Jobs lruCache[string]
+	Jobs lru.Cache[string]
 	// Blocked holds the sessions in which a hook has just denied a call.
-	Blocked lruCache[bool]
+	Blocked lru.Cache[bool]
 }
 
 func (n *normalizer) Normalize(data []byte, out *contracts.Output) error {
@@ -63,7 +66,7 @@ func (n *normalizer) readHeader(r *record, out *contracts.Output) {
 	session := contracts.Session{ID: n.ID, Dir: r.Cwd.value(), Channel: channelSession}
 	if r.Origin == "subagent" || r.DelegationDepth > 0 {
 		session.Parent = r.ParentSession.value()
-		n.Parents.put(keyOf(n.ID, ""), session.Parent)
+		n.Parents.Put(keyOf(n.ID, ""), session.Parent)
 	} else {
 		session.ForkOf = r.ParentSession.value()
 	}
@@ -73,9 +76,9 @@ func (n *normalizer) readHeader(r *record, out *contracts.Output) {
 func (n *normalizer) readNotification(r *record, out *contracts.Output) {
 	id := r.Params.Session.value()
 	if r.Method == "subagent.started" {
-		n.Parents.put(keyOf(r.Params.Child.value(), ""), r.Params.Parent.value())
+		n.Parents.Put(keyOf(r.Params.Child.value(), ""), r.Params.Parent.value())
 	}
-	out.Session(contracts.Session{ID: id, Parent: n.Parents.get(keyOf(id, "")), Channel: channelRPC})
+	out.Session(contracts.Session{ID: id, Parent: n.Parents.Get(keyOf(id, "")), Channel: channelRPC})
 	if r.Method != "session.event" {
 		out.Type(r.Method)
 		return
@@ -117,7 +120,7 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 	case "llm/retry", "step/end":
 		r.endPartialResponse()
 	case "request/context":
-		n.Models.put(keyOf(session, ""), d.Model)
+		n.Models.Put(keyOf(session, ""), d.Model)
 		out.Session(contracts.Session{Model: d.Model})
 	case "session/title":
 		// A fallback is only the first words of the prompt.
@@ -145,7 +148,7 @@ func (n *normalizer) read(session string, e *event, out *contracts.Output) {
 		r.emit(contracts.Event{Kind: contracts.KindPermissionRequest, Call: d.CallID, Tool: d.ToolName, Text: d.Reason.String(), Reason: d.Reason.String()})
 	case "hook/result":
 		if d.Point == "PreToolUse" && (d.Decision == "block" || d.Decision == "deny") {
-			n.Blocked.put(keyOf(session, ""), true)
+			n.Blocked.Put(keyOf(session, ""), true)
 		}
 	}
 }
@@ -188,3 +191,6 @@ func (r eventReader) messageID(e contracts.Event) string {
 	}
 	return strconv.FormatUint(keyOf(e.Name, e.Text), 16)
 }
+
+// keyOf returns the cache key for an id in a session. Ids recur between the sessions of one stream.
+func keyOf(session, id string) uint64 { return xxhash.Sum64String(session + "\x00" + id) }

@@ -28,7 +28,7 @@ func (r eventReader) emitResult(id, text string, isError bool) {
 	if code == "TOOL_NOT_STARTED" {
 		return // written after a crash or by a fork, for a call that has no event
 	}
-	call, _ := r.Calls.take(keyOf(r.session, id))
+	call, _ := r.Calls.Take(keyOf(r.session, id))
 	if call.Inherited && !r.inherited {
 		return // a fork closes the calls that were still running in its parent
 	}
@@ -65,7 +65,7 @@ func (r eventReader) errorStatus(code, text string) (contracts.Status, contracts
 		return contracts.StatusDenied, contracts.DeniedByPolicy
 	case "":
 		// A hook's decision does not name its call, and the error's text is the hook's own.
-		_, blocked := r.Blocked.take(keyOf(r.session, ""))
+		_, blocked := r.Blocked.Take(keyOf(r.session, ""))
 		switch {
 		case blocked:
 			return contracts.StatusDenied, contracts.DeniedByHook
@@ -85,14 +85,14 @@ var movedToBackground = regexp.MustCompile(`^\[still running after \d+ms; moved 
 func (r eventReader) parseShellResult(e *contracts.Event) {
 	if job, ok := strings.CutPrefix(e.Text, "started background job "); ok && !strings.Contains(job, "\n") {
 		e.Status = ""
-		r.Jobs.put(keyOf(r.session, job), e.Call)
+		r.Jobs.Put(keyOf(r.session, job), e.Call)
 		return
 	}
 	output, last := cutLastLine(e.Text)
 	_, marker := cutLastLine(output)
 	if moved := movedToBackground.FindStringSubmatch(marker); moved != nil {
 		e.Status = ""
-		r.Jobs.put(keyOf(r.session, moved[1]), e.Call)
+		r.Jobs.Put(keyOf(r.session, moved[1]), e.Call)
 		return
 	}
 	if strings.HasPrefix(last, "[stopped: ") || strings.HasPrefix(marker, "[stopped: ") {
@@ -125,7 +125,7 @@ func (r eventReader) emitJobResult(job uint64, text string) {
 	} else if !strings.HasPrefix(last, "[status: killed") {
 		return
 	}
-	e.Call, _ = r.Jobs.take(job)
+	e.Call, _ = r.Jobs.Take(job)
 	if e.Call != "" {
 		r.emit(e)
 	}

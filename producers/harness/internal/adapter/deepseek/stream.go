@@ -38,7 +38,7 @@ func (r eventReader) addChunk(c chunk, at contracts.Time) {
 	switch {
 	case c.Type == "block-start" || c.Type == "usage":
 		key := keyOf(r.session, "")
-		s := r.Responses.get(key)
+		s := r.Responses.Get(key)
 		if !s.Started {
 			s.KeyPrefix = r.keyPrefix(at)
 			s.Started = true
@@ -46,7 +46,7 @@ func (r eventReader) addChunk(c chunk, at contracts.Time) {
 		if c.Usage != nil {
 			s.Usage = c.Usage
 		}
-		r.Responses.put(key, s)
+		r.Responses.Put(key, s)
 	case c.Reason.Kind == "error":
 		r.endPartialResponse()
 		failure := c.Reason.Failure
@@ -58,7 +58,7 @@ func (r eventReader) addChunk(c chunk, at contracts.Time) {
 // arrived.
 func (r eventReader) endPartialResponse() {
 	key := keyOf(r.session, "")
-	if s, began := r.Responses.take(key); began {
-		r.emitWithPrefix(s.KeyPrefix, contracts.Event{Kind: contracts.KindResponse, Model: r.Models.get(key), Usage: s.Usage.tokens()})
+	if s, began := r.Responses.Take(key); began {
+		r.emitWithPrefix(s.KeyPrefix, contracts.Event{Kind: contracts.KindResponse, Model: r.Models.Get(key), Usage: s.Usage.tokens()})
 	}
 }
