@@ -47,7 +47,7 @@ const versionLine = `(?m)^(?:[A-Za-z][\w-]* ){0,3}v?(\d+\.\d+[\w.+-]{0,60})(?:[ 
 // It returns "" for anything else, such as a stand-in's records.
 func ParseVersion(output []byte) string {
 	if found := regexp.MustCompile(versionLine).FindSubmatch(output); found != nil {
-		return string(found[1])
+		return strings.TrimRight(string(found[1]), ".")
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ebo/ebo/producers/harness/internal/adapter/browser"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/claude"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/codex"
+	"github.com/ebo/ebo/producers/harness/internal/adapter/copilot"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/cursor"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/deepseek"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/harbor"
@@ -34,6 +35,7 @@ var all = sync.OnceValue(func() []contracts.Adapter {
 		pi.New(),
 		deepseek.New(),
 		cursor.New(),
+		copilot.New(),
 		openhands.New(),
 		sweagent.New(),
 		minisweagent.New(),

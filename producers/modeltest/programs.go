@@ -41,6 +41,11 @@ func (s *Server) Env(harness, key string) map[string]string {
 	switch harness {
 	case "codex":
 		return map[string]string{"OPENAI_BASE_URL": s.URL + "/v1", "OPENAI_API_KEY": key}
+	case "copilot":
+		// Offline, it needs no login, and sends nothing but these requests.
+		return map[string]string{
+			"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_TYPE": "anthropic", "COPILOT_PROVIDER_BASE_URL": s.URL, "COPILOT_PROVIDER_API_KEY": key,
+		}
 	case "deepseek":
 		return map[string]string{"DEEPSEEK_BASE_URL": s.URL, "DEEPSEEK_API_KEY": key}
 	default:
