@@ -106,7 +106,7 @@ func compile(t reflect.Type) *codec {
 	case reflect.Float64:
 		// With its bytes reversed, a round number is a short one.
 		return number("real", func(v reflect.Value) uint64 { return bits.ReverseBytes64(math.Float64bits(v.Float())) },
-			func(v reflect.Value, n uint64) { v.SetFloat(math.Float64frombits(bits.ReverseBytes64(n))) })
+			func(v reflect.Value, n uint64) { v.SetFloat(floatOf(n)) })
 	case reflect.String:
 		return &codec{
 			write: func(b []byte, v reflect.Value) []byte {
@@ -158,7 +158,7 @@ func sliceCodec(t reflect.Type) *codec {
 		}
 	}
 	elem := codecFor(t.Elem())
-	return &codec{
+	c := &codec{
 		write: func(b []byte, v reflect.Value) []byte {
 			b = binary.AppendUvarint(b, uint64(v.Len()))
 			for i := range v.Len() {
@@ -176,7 +176,24 @@ func sliceCodec(t reflect.Type) *codec {
 		},
 		layout: "[]" + elem.layout,
 	}
+	if t == reflect.TypeFor[[]float64]() {
+		c.read = readFloats
+	}
+	return c
 }
+
+// readFloats does without reflection for each element, as these are most of what a scan of all attempts decodes.
+func readFloats(d *decoder, v reflect.Value) {
+	all := make([]float64, d.length())
+	for i := range all {
+		all[i] = floatOf(d.uint())
+	}
+	if len(all) > 0 {
+		*v.Addr().Interface().(*[]float64) = all
+	}
+}
+
+func floatOf(stored uint64) float64 { return math.Float64frombits(bits.ReverseBytes64(stored)) }
 
 // mapCodec takes maps with string keys.
 func mapCodec(t reflect.Type) *codec {

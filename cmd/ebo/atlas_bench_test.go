@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -12,11 +13,17 @@ import (
 
 // timePages reports the median time in which each page arrives whole, and fails for one that is over a limit.
 func (s *site) timePages(b *testing.B, limit time.Duration, pages map[string]string) {
+	s.timePagesAfter(b, func() {}, limit, pages)
+}
+
+// timePagesAfter is like timePages, and calls prepare before each request.
+func (s *site) timePagesAfter(b *testing.B, prepare func(), limit time.Duration, pages map[string]string) {
 	const rounds = 9
 	b.ReportMetric(0, "ns/op")
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		var times []time.Duration
 		for range rounds {
+			prepare()
 			began := time.Now()
 			s.get(pages[name])
 			times = append(times, time.Since(began))
@@ -62,9 +69,17 @@ func BenchmarkAtlas(b *testing.B) {
 	b.Run("attempts", func(b *testing.B) {
 		m := newMachine(b)
 		m.study(0, 100_000)
-		m.atlas().timePages(b, 3*time.Second, map[string]string{
-			"attempts": "/attempts", "sorted": "/attempts?sort=-output_tokens&page=1000", "filtered": "/attempts?condition=a&verified=false",
-			"search": "/attempts?q=parser", "search-nothing": "/attempts?q=xyzzy", "overview": "/", "attempt": "/attempts/" + m.ids("attempts", "--limit", "1")[0],
+		s, first := m.atlas(), m.ids("attempts", "--limit", "1")[0]
+		s.timePages(b, 300*time.Millisecond, map[string]string{
+			"attempts": "/attempts", "sorted": "/attempts?sort=-output_tokens&page=1000", "filtered": "/attempts?condition=a&verified=false", "overview": "/",
 		})
+		s.timePages(b, 3*time.Second, map[string]string{"search": "/attempts?q=parser", "search-nothing": "/attempts?q=xyzzy", "attempt": "/attempts/" + first})
+		// The Atlas has no answer in its cache once the log has changed.
+		changes := 0
+		s.timePagesAfter(b, func() {
+			changes++
+			m.run("label", first, "change="+strconv.Itoa(changes))
+			m.run("show", first)
+		}, 2*time.Second, map[string]string{"attempts-changed": "/attempts", "overview-changed": "/"})
 	})
 }

@@ -212,6 +212,28 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	}
 }
 
+func TestAtlasOverviewFollowsTheLog(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	s := m.atlas()
+	expect := func(attempts int, hasLabel bool) {
+		t.Helper()
+		for range 2 {
+			got, labelled := fetch[page.Summary](s, "/api/overview").Report.Total.Attempts, strings.Contains(s.get("/"), "mango")
+			if got != attempts || labelled != hasLabel {
+				t.Errorf("the overview has %d attempts, and the label: %t; want %d and %t", got, labelled, attempts, hasLabel)
+			}
+		}
+	}
+	expect(0, false)
+	m.run("import", m.write("a.jsonl", transcript("a", 1, 10)))
+	expect(1, false)
+	m.run("import", m.write("b.jsonl", transcript("b", 1, 10)), "--label", "team=mango")
+	expect(2, true)
+	m.run("log", "forget", m.ids("attempts", "--where", "team=mango")[0], "--yes")
+	expect(1, false)
+}
+
 func TestAtlasLeadsFromAJudgesRateToItsAttempts(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

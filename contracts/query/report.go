@@ -20,6 +20,8 @@ type ReportRequest struct {
 	Whole bool `json:"whole,omitzero"`
 	// Only, unless empty, leaves each group but the total with its states and the totals of these observations.
 	Only []string `json:"only,omitempty"`
+	// NoTotal leaves the total without figures, for a reader who wants only the groups.
+	NoTotal bool `json:"noTotal,omitzero"`
 	// Zone is the IANA name of the time zone that days are in. The default is UTC.
 	Zone string `json:"zone,omitzero"`
 }

@@ -112,6 +112,9 @@ func newGrouping(views worker.Views, request query.ReportRequest) (*grouping, er
 		groups: map[string]*group{}, values: make([]string, len(request.By)),
 	}
 	g.total, g.scope = newGroup(nil, scopeOf(g.byCall, nil)), scopeOf(g.byCall, g.Only)
+	if g.NoTotal {
+		g.total.scope = &scope{sumsOnly: true}
+	}
 	for key := range attemptrow.Periods {
 		g.periods[key] = attemptrow.PeriodNamer(key, zone)
 	}
@@ -185,7 +188,7 @@ func (g *grouping) divide(row *attemptrow.Row, startGroup *group) {
 	for i := range all {
 		if into := g.groupOf(row, all[i].Place); into != nil {
 			shares[into] = append(shares[into], &all[i])
-			if g.byCall {
+			if g.byCall && !g.NoTotal {
 				shares[g.total] = append(shares[g.total], &all[i])
 			}
 		}

@@ -50,6 +50,7 @@ type Atlas struct {
 	zone      *time.Location
 	node      *streams.Reconnector
 	templates *template.Template
+	cache     answerCache
 }
 
 // route is a page, or a form that changes something.

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/cmd/internal/app/report"
-	"github.com/ebo/ebo/cmd/internal/page"
+	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors"
@@ -153,9 +152,7 @@ func (p *attemptsPage) Shown(a *contracts.Attempt) map[string]contracts.Observat
 }
 
 // Tokens adds up the four kinds of tokens.
-func (p *attemptsPage) Tokens() contracts.Observation {
-	return (&page.Summary{Report: &report.Report{Total: p.Totals}}).Tokens()
-}
+func (p *attemptsPage) Tokens() contracts.Observation { return render.AllTokens(p.Totals) }
 
 // FlaggedRules returns the rules that flagged an attempt.
 func (p *attemptsPage) FlaggedRules(a *contracts.Attempt) []contracts.Rule {

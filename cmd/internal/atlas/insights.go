@@ -60,7 +60,8 @@ func (pc *pageContext) topInsights(filter contracts.Filter) ([]insight, error) {
 	if pc.api {
 		return nil, nil
 	}
-	return pc.insights(query.InsightsRequest{Filter: filter, Limit: 3})
+	request := query.InsightsRequest{Filter: filter, Limit: 3}
+	return cached(pc, "insights", request, func() ([]insight, error) { return pc.insights(request) })
 }
 
 // HigherLimit returns the limit with which the page lists more, or zero if it cannot.

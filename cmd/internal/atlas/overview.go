@@ -35,13 +35,22 @@ func handleOverview(pc *pageContext) (any, error) {
 	if err := concurrently(
 		storeIn(&p.Filters, pc.filterBar),
 		storeIn(&p.Insights, func() ([]insight, error) { return pc.topInsights(filter) }),
-		storeIn(&p.Summary, func() (*page.Summary, error) { return page.AskSummary(pc.ctx, pc.conn, request) }),
+		storeIn(&p.Summary, func() (*page.Summary, error) { return pc.summary(request) }),
 	); err != nil {
 		return nil, err
 	}
 	p.Link = func(pairs ...string) string { return listURL(pc.filterParams(), pairs...) }
 	p.CostURL = pc.URLWithFilters("/cost")
 	return p, nil
+}
+
+// summary returns a copy that the page may set its links in. JSON has more of each group than the charts need.
+func (pc *pageContext) summary(request query.ReportRequest) (*page.Summary, error) {
+	shared, err := cached(pc, "summary", []any{request, pc.api}, func() (*page.Summary, error) { return page.AskSummary(pc.ctx, pc.conn, request, pc.api) })
+	if err != nil {
+		return nil, err
+	}
+	return new(*shared), nil
 }
 
 // By returns the key that the table is grouped by.

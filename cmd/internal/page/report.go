@@ -37,7 +37,7 @@ type Report struct {
 
 // AskReport asks a node for a report, with the latest findings of each rule and judge.
 func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Report, error) {
-	summary, err := AskSummary(ctx, conn, request)
+	summary, err := AskSummary(ctx, conn, request, false)
 	if err != nil {
 		return nil, err
 	}

@@ -28,8 +28,9 @@ type Summary struct {
 	CostURL string `json:"-"`
 }
 
-// AskSummary asks a node for a report, and for the groups behind its charts.
-func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Summary, error) {
+// AskSummary asks a node for a report, and for the groups behind its charts. Unless full is set, those have only what the
+// charts show.
+func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportRequest, full bool) (*Summary, error) {
 	s := &Summary{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -38,7 +39,10 @@ func AskSummary(ctx context.Context, conn *nats.Conn, request query.ReportReques
 	})
 	for key, groups := range map[string]*[]*query.Group{"day": &s.Days, "tool": &s.Tools, "qualification": &s.Qualifications} {
 		by := request
-		by.By = []string{key}
+		by.By, by.NoTotal = []string{key}, true
+		if !full {
+			by.Only = []string{contracts.ToolCalls, contracts.ToolFailures}
+		}
 		// There may be years of days, and a group with all observations is many times larger.
 		if key == "day" {
 			by.Only = []string{

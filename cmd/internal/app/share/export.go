@@ -78,7 +78,7 @@ func newBundleReport(ctx context.Context, conn *nats.Conn, filter contracts.Filt
 	if err != nil || slices.ContainsFunc(byCondition.Groups, func(g *query.Group) bool { return g.Key["condition"] == nil }) {
 		request.By = []string{"harness"}
 	}
-	summary, err := page.AskSummary(ctx, conn, request)
+	summary, err := page.AskSummary(ctx, conn, request, false)
 	if err != nil {
 		return nil, err
 	}

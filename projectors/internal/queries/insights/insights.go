@@ -7,6 +7,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
+	"unique"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -58,11 +60,19 @@ type sessions = iter.Seq2[session, insights.Summary]
 // sessionsOf leaves out the attempts whose events are not in this log, since they cannot show that something did not happen.
 func sessionsOf(views worker.Views, set attemptrow.Set) sessions {
 	repositoryOf := attemptrow.KeyOf("repository")
-	return func(yield func(session, insights.Summary) bool) {
+	// The rows are read once, however often the sessions are.
+	list := sync.OnceValue(func() (all []session) {
 		for row := range set {
-			summary, exists := observations.InsightsOf(views, row.ID)
 			repository, _ := repositoryOf(row)
-			if exists && !yield(session{row.ID, row.Started, place{row.Harness, repository}}, summary) {
+			// A row's own strings would keep many other rows in memory.
+			all = append(all, session{row.ID, row.Started, unique.Make(place{row.Harness, repository}).Value()})
+		}
+		return all
+	})
+	return func(yield func(session, insights.Summary) bool) {
+		for _, one := range list() {
+			summary, exists := observations.InsightsOf(views, one.id)
+			if exists && !yield(one, summary) {
 				return
 			}
 		}
