@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/ebo/ebo/cmd/internal/app/importing"
@@ -14,23 +13,27 @@ import (
 	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/runner"
-	"github.com/ebo/ebo/streams"
 )
 
 func runCommand(a *app) *cobra.Command {
 	var (
-		options runner.Options
-		dryRun  bool
+		options   runner.Options
+		selection runner.Selection
+		dryRun    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run STUDY",
 		Short: "Have agents try a study's tasks with each model, prompt or other condition",
 		Long: "Run what is left of a study: a file, or the ID or ID@REVISION of one that is in the log. Any number of\n" +
-			"these commands share the work, and each returns once all runs have ended.\n\n" +
+			"these commands share the work, and each returns once all runs have ended. A finished run is kept for as\n" +
+			"long as its agent would be given the same.\n\n" +
 			"This is no sandbox: the agents run commands as you.",
-		Example: "  ebo init\n  ebo run study.yaml --dry-run\n  ebo run study.yaml --parallel 4",
+		Example: "  ebo init\n  ebo run study.yaml --dry-run\n  ebo run study.yaml --parallel 4\n  ebo run study.yaml --task parser --condition advised\n  ebo run study.yaml --reverify",
 		Args:    oneArg("a STUDY, such as the study.yaml that 'ebo init' writes"),
 		PreRunE: func(*cobra.Command, []string) error {
+			if selection.Reverify && selection.RerunFailed {
+				return contracts.Usagef("--reverify runs no agent, so it does not go with --rerun-failed")
+			}
 			const maxParallel = 256
 			if options.Parallel < 1 || options.Parallel > maxParallel {
 				return contracts.Usagef("--parallel is from 1 to %d", maxParallel)
@@ -47,7 +50,7 @@ func runCommand(a *app) *cobra.Command {
 			}
 			progress := &render.StudyProgress{Printer: *a.warn, Terminal: a.progress.Terminal}
 			r, err := runner.New(cmd.Context(), runner.Config{
-				Spool: spool, Data: string(a.target.Folder), Notice: progress.Notice,
+				Spool: spool, Data: string(a.target.Folder), Notice: progress.Notice, Selection: selection,
 			}, args[0])
 			if err != nil {
 				return err
@@ -59,14 +62,11 @@ func runCommand(a *app) *cobra.Command {
 			}
 			unmet := studyrun.Unmet(prerequisites)
 			if dryRun {
-				printPlan := a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
-					plan, err := studyrun.DryRun(ctx, conn, r.Study(), prerequisites, options.RerunFailed)
-					if err != nil {
-						return err
-					}
-					return errors.Join(emit(a, plan, a.print.StudyPlan), a.out.Flush())
-				})
-				return errors.Join(printPlan(cmd, nil), unmet)
+				plan, err := r.Plan(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return errors.Join(emit(a, &studyrun.Plan{Plan: *plan, Prerequisites: prerequisites}, a.print.StudyPlan), a.out.Flush(), unmet)
 			}
 			if unmet != nil {
 				return unmet
@@ -77,7 +77,10 @@ func runCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&options.Parallel, "parallel", 1, "run this `number` of attempts at once")
 	flags.BoolVar(&dryRun, "dry-run", false, "print the matrix and check the prerequisites; run nothing and store nothing")
-	flags.BoolVar(&options.RerunFailed, "rerun-failed", false, "also try again each run that did not complete, or did not pass its verifier")
+	flags.StringSliceVar(&selection.Tasks, "task", nil, "work only on the task with this `id`; may be repeated")
+	flags.StringSliceVar(&selection.Conditions, "condition", nil, "work only on the condition with this `id`; may be repeated")
+	flags.BoolVar(&selection.Reverify, "reverify", false, "run the present verifiers on the finished attempts, and no agent")
+	flags.BoolVar(&selection.RerunFailed, "rerun-failed", false, "also try again each run that did not complete, or did not pass its verifier")
 	flags.DurationVar(&options.Heartbeat, "heartbeat", runner.DefaultHeartbeat,
 		"the `time` between heartbeats; after three missed ones this runner counts as dead")
 	return cmd

@@ -100,6 +100,8 @@ type Study struct {
 	Frozen     contracts.Time `json:"frozen"`
 	// Prompts holds each task's prompt, by the task's id.
 	Prompts map[string]string `json:"prompts,omitempty"`
+	// ConditionPrompts holds the prompts of the conditions that have one, by their ids.
+	ConditionPrompts map[string]string `json:"conditionPrompts,omitempty"`
 	// Skipped holds the runs that were not tried.
 	Skipped []study.Result `json:"skipped,omitempty"`
 }

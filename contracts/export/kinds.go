@@ -28,5 +28,8 @@ func promptedTasks(_ string, s Study) (tasks []string) {
 
 func withoutPrompts(s Study, erased func(string) bool) *Study {
 	maps.DeleteFunc(s.Prompts, func(task, _ string) bool { return erased(s.Definition.TaskID(task)) })
+	if len(s.Prompts) == 0 {
+		s.ConditionPrompts = nil
+	}
 	return &s
 }

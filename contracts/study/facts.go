@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/ebo/ebo/contracts"
@@ -12,6 +13,8 @@ const (
 	LabelTaskRevision = "task_revision"
 	LabelRetryOf      = "retry_of"
 	LabelVersion      = "harness_version"
+	// LabelOtherRevisions lists, with commas between, the further revisions in which an attempt counts.
+	LabelOtherRevisions = "other_revisions"
 )
 
 // Frozen is a study whose inputs are all in the log.
@@ -30,6 +33,10 @@ type Attempt struct {
 	// Skipped says why the run is not tried. The rest is then that of the interrupted attempt before, if any.
 	Skipped string `json:"skipped,omitzero"`
 
+	// KeptFrom is the revision under which the attempt ran, if that is another one. Such a fact says only that the attempt
+	// counts for this run too, and how it ended.
+	KeptFrom string `json:"keptFrom,omitzero"`
+
 	// Binding is that of all the attempt's sources, and gives its id.
 	Binding contracts.Binding `json:"binding,omitzero"`
 	// Number counts the run's attempts from 1, and RetryOf is the id of the one before.
@@ -46,6 +53,41 @@ type Attempt struct {
 	// Diff is nil if the final workspace was not compared with the first.
 	Diff *Diff `json:"diff,omitzero"`
 	// Verdict is nil for an observational task, and for an attempt whose runner was lost.
+	Verdict *Verdict `json:"verdict,omitzero"`
+	// EarlierVerdicts are those that a [Verification] has replaced, oldest first and without their assertions. A view adds them.
+	EarlierVerdicts []Verdict `json:"earlierVerdicts,omitempty"`
+	// Final is nil if the final workspace says nothing about the agent, or if the runner was too old to store it.
+	Final *FinalWorkspace `json:"finalWorkspace,omitzero"`
+}
+
+// KeptFor returns the fact with which an ended attempt counts for the same run of another revision.
+func (a *Attempt) KeptFor(revision string) Attempt {
+	kept := Attempt{
+		Run: a.Run, KeptFrom: cmp.Or(a.KeptFrom, a.Revision), Binding: a.Binding, Number: a.Number, RetryOf: a.RetryOf,
+		End: &End{How: a.End.How, Time: a.End.Time},
+	}
+	kept.Revision = revision
+	return kept
+}
+
+// FinalWorkspace says how to make an attempt's final workspace again, from the frozen one.
+type FinalWorkspace struct {
+	// Setup and Agent are the digests of the blobs with what each changed. They are empty where nothing changed.
+	Setup string `json:"setup,omitzero"`
+	Agent string `json:"agent,omitzero"`
+	// RepeatSetup is set if what the setup changed is not stored, so that it has to run again.
+	RepeatSetup bool `json:"repeatSetup,omitzero"`
+	// Variables names the variables whose values were taken out of the files.
+	Variables []string `json:"variables,omitempty"`
+	// Missing says why it is not stored.
+	Missing string `json:"missing,omitzero"`
+}
+
+// Verification is a further verdict on an attempt that has ended.
+type Verification struct {
+	// TaskRevision is that of the task whose verifier ran.
+	TaskRevision string `json:"taskRevision"`
+	// Verdict is nil if the task no longer has a verifier.
 	Verdict *Verdict `json:"verdict,omitzero"`
 }
 

@@ -10,10 +10,14 @@ import (
 // The kinds of fact that studies add. Of each kind and key, the latest fact applies.
 var (
 	// FactStudy has the study's id as its key.
-	FactStudy = fact.Declare("study", fact.Erasure[Frozen]{Owners: fact.Unowned[Frozen]().Owners, Blobs: inputs}, fact.PushedLatestHolds, fact.NotExported)
+	FactStudy = fact.Declare("study", fact.Erasure[Frozen]{Owners: fact.Unowned[Frozen]().Owners, Blobs: Frozen.Blobs}, fact.PushedLatestHolds, fact.NotExported)
 	// FactRun holds the latest attempt of a run, under the run's key. All of a run's
 	// facts share a subject, so only one writer can claim the run or end its attempt.
-	FactRun = fact.Declare("run", fact.Erasure[Attempt]{Owners: attemptOf, Without: withoutText, Task: Attempt.TaskID}, fact.PushedLatestHolds, fact.NotExported)
+	FactRun = fact.Declare("run",
+		fact.Erasure[Attempt]{Owners: attemptOf, Without: withoutText, Task: Attempt.TaskID, Blobs: finalBlobs}, fact.PushedLatestHolds, fact.NotExported)
+	// FactVerification has the attempt's id as its key.
+	FactVerification = fact.Declare("verification",
+		fact.Erasure[Verification]{Owners: fact.OwnedByKey[Verification]().Owners, Without: verificationWithoutText}, fact.Pushed, fact.NotExported)
 	// FactRunner has the runner's id as its key. Each one is a heartbeat.
 	FactRunner = fact.Declare("runner", fact.Unowned[Runner](), fact.PushedLatestHolds, fact.NotExported)
 )
@@ -26,18 +30,41 @@ func (s *Study) TaskID(task string) string {
 	return Run{Study: s.ID, Revision: s.Revision, Task: task}.TaskID()
 }
 
-func inputs(s Frozen) (blobs []fact.Blob) {
+// Blobs lists the blobs that a study needs. Each belongs to every task that needs it.
+func (s Frozen) Blobs() (blobs []fact.Blob) {
 	for _, task := range s.Tasks {
-		add := func(part, digest string) {
-			description := fmt.Sprintf("the %s of the task %s in the study %s", part, task.ID, s.Name())
-			blobs = append(blobs, fact.Blob{Digest: digest, Owner: s.TaskID(task.ID), Description: description})
+		add := func(digest, part, kind, id string) {
+			if digest != "" {
+				description := fmt.Sprintf("the %s of the %s %s in the study %s", part, kind, id, s.Name())
+				blobs = append(blobs, fact.Blob{Digest: digest, Owner: s.TaskID(task.ID), Description: description})
+			}
 		}
-		add("prompt", task.Prompt)
-		add("workspace", task.Workspace)
+		add(task.Prompt, "prompt", "task", task.ID)
+		add(task.Workspace, "workspace", "task", task.ID)
 		if task.Verifier != nil && task.Verifier.Command == "" {
-			add("verifier", task.Verifier.Digest)
+			add(task.Verifier.Digest, "verifier", "task", task.ID)
+		}
+		for _, c := range s.Conditions {
+			add(c.Prompt, "prompt", "condition", c.ID)
+			for _, file := range c.Files {
+				add(file.Digest, "file "+file.Path, "condition", c.ID)
+			}
 		}
 	}
+	return blobs
+}
+
+func finalBlobs(a Attempt) (blobs []fact.Blob) {
+	if a.Final == nil {
+		return nil
+	}
+	add := func(digest, part string) {
+		if digest != "" {
+			blobs = append(blobs, fact.Blob{Digest: digest, Owner: a.ID(), Description: part + " of the attempt " + a.ID()})
+		}
+	}
+	add(a.Final.Setup, "the setup's files")
+	add(a.Final.Agent, "the final workspace")
 	return blobs
 }
 
@@ -48,25 +75,40 @@ func attemptOf(_ string, a Attempt) []string {
 	return []string{a.ID()}
 }
 
+const erasedReason = "an operator has erased its records"
+
 // withoutText keeps how an attempt ended, without what it quotes of the harness and the verifier.
 // Otherwise its run would be tried once more, and an erasure would change a study's result.
 func withoutText(a Attempt, _ func(string) bool) *Attempt {
-	const reason = "an operator has erased its records"
 	if a.End == nil {
 		return nil
 	}
-	a.End.Reason = reason
+	a.End.Reason = erasedReason
 	if a.Launch != nil {
 		a.Launch = &Launch{SHA256: a.Launch.SHA256, Version: a.Launch.Version}
 	}
 	if a.Diff != nil {
 		a.Diff.Source = ""
 	}
-	if v := a.Verdict; v != nil {
-		a.Verdict = &Verdict{Status: v.Status, Digest: v.Digest, Score: v.Score, Checked: v.Checked}
-		if v.Reason != "" {
-			a.Verdict.Reason = reason
-		}
+	if a.Final != nil {
+		a.Final = &FinalWorkspace{Missing: erasedReason}
 	}
+	a.Verdict = a.Verdict.withoutText()
 	return &a
+}
+
+func verificationWithoutText(v Verification, _ func(string) bool) *Verification {
+	v.Verdict = v.Verdict.withoutText()
+	return &v
+}
+
+func (v *Verdict) withoutText() *Verdict {
+	if v == nil {
+		return nil
+	}
+	rest := &Verdict{Status: v.Status, Digest: v.Digest, Score: v.Score, Checked: v.Checked}
+	if v.Reason != "" {
+		rest.Reason = erasedReason
+	}
+	return rest
 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/ebo/ebo/contracts"
@@ -20,6 +21,8 @@ type Result struct {
 	Said     string  `json:"said,omitzero"`
 	// Latest is false for an attempt whose run was tried again.
 	Latest bool `json:"latest"`
+	// Outdated is set if the attempt could be verified, and the revision's own verifier has not done so.
+	Outdated bool `json:"outdatedVerdict,omitzero"`
 	// Seconds runs from the claim to the end, or to the runner's latest heartbeat.
 	Seconds float64               `json:"seconds"`
 	Cost    contracts.Observation `json:"estimatedCostUsd"`
@@ -30,6 +33,44 @@ type Result struct {
 // Succeeded reports whether the attempt completed and, if its task has a verifier, passed.
 func (r *Result) Succeeded() bool {
 	return r.State == contracts.StateCompleted && (r.Verdict == nil || r.Verdict.Status == Passed || r.Verdict.Status == Scored)
+}
+
+// FailureReason says why the attempt did not complete, or returns "". It may quote the harness.
+func (r *Result) FailureReason() string {
+	if r.End == nil || r.State == contracts.StateCompleted {
+		return ""
+	}
+	_, cutOff := r.End.Settle(r.Recorded)
+	endedByItself := cutOff == "" && (r.End.How == Exited || r.End.How == Crashed)
+	switch {
+	case r.Said != "" && endedByItself:
+		return r.Said
+	case r.Said != "" && cutOff != "":
+		return cutOff + "; its last error: " + r.Said
+	}
+	return cmp.Or(cutOff, r.End.Reason)
+}
+
+// Verifiable reports whether the attempt has ended with a workspace that says something about its agent. An erased attempt
+// has lost the records that give its state, so its verdict counts too.
+func (r *Result) Verifiable() bool {
+	verified := r.Verdict != nil && r.Verdict.Status != NotRun
+	return r.End.Finished() && (verified || r.Final != nil || r.End.Verifiable(Outcome{r.State, r.Cause}))
+}
+
+// SetOutdated sets Outdated, given the revision that the attempt's task has in the study.
+func (r *Result) SetOutdated(taskRevision string) {
+	otherTask := r.TaskRevision != "" && r.TaskRevision != taskRevision
+	interrupted := r.Final != nil && r.Verdict != nil && r.Verdict.Status == NotRun
+	r.Outdated = r.Verifiable() && (otherTask || interrupted)
+}
+
+// WhyNotRestorable says why the log does not have the attempt's final workspace, or returns "".
+func (a *Attempt) WhyNotRestorable() string {
+	if a.Final == nil {
+		return "an earlier version of ebo stored only a diff of its workspace, which may be partial"
+	}
+	return a.Final.Missing
 }
 
 // Summary is the totals of one revision of a study.
@@ -55,7 +96,7 @@ type Status struct {
 	Ledger Ledger `json:"ledger"`
 	// Runners are those at work on it.
 	Runners []Runner `json:"runners"`
-	// Others lists the study's other revisions that have attempts. None of them counts here.
+	// Others lists the study's other revisions that have attempts which do not count here.
 	Others []string `json:"otherRevisions"`
 }
 
@@ -111,6 +152,12 @@ type Tally struct {
 	Passed         int `json:"passed"`
 	Judged         int `json:"judged"`
 	VerifierErrors int `json:"verifierErrors"`
+	// Kept counts the runs that were tried under another revision, and Outdated those that this one's verifier has not checked.
+	Kept     int `json:"kept,omitzero"`
+	Outdated int `json:"outdatedVerdicts,omitzero"`
+	// ScoreSum is the sum of the scores, which Scored runs have.
+	Scored   int     `json:"scored,omitzero"`
+	ScoreSum float64 `json:"scoreSum,omitzero"`
 
 	// The rest is over all attempts, also those that were tried again.
 	Attempts int                   `json:"attempts"`
@@ -147,6 +194,16 @@ func (t *Tally) add(r *Result) {
 		t.Interrupted++
 	default:
 		t.Failed++
+	}
+	if r.KeptFrom != "" {
+		t.Kept++
+	}
+	if r.Outdated {
+		t.Outdated++
+	}
+	if r.Verdict != nil && r.Verdict.Score != nil {
+		t.Scored++
+		t.ScoreSum += *r.Verdict.Score
 	}
 	if r.Verified != nil {
 		t.Judged++

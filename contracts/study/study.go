@@ -60,6 +60,17 @@ type Condition struct {
 	// Env names the variables that the harness gets.
 	Env        []string `json:"env,omitempty"`
 	Executable string   `json:"executable,omitzero"`
+	// Prompt is the digest of the text that goes before each task's prompt, if there is one.
+	Prompt string `json:"prompt,omitzero"`
+	// Files are put into each task's workspace. They are in the order of their paths.
+	Files []File `json:"files,omitempty"`
+}
+
+// File is a file that a condition puts into the workspace.
+type File struct {
+	Path       string `json:"path"`
+	Digest     string `json:"digest"`
+	Executable bool   `json:"executable,omitzero"`
 }
 
 // Settings returns what the condition says of its harness.
@@ -108,6 +119,15 @@ func (s Study) Digest() string {
 func (t Task) Revision() string {
 	t.ID = ""
 	return digest(t)
+}
+
+// TaskRevisions gives the revision of each task, by its id.
+func (s *Study) TaskRevisions() map[string]string {
+	revisions := make(map[string]string, len(s.Tasks))
+	for _, task := range s.Tasks {
+		revisions[task.ID] = task.Revision()
+	}
+	return revisions
 }
 
 // Name is how a command names this revision.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,8 +39,12 @@ type attempt struct {
 	condition *condition
 	files     *taskFiles
 	dir       string
+	// place counts the attempts that this runner started before it.
+	place int
 	// recorded is set once the attempt has a record of its process.
 	recorded bool
+	// restorable is set once the log has its final workspace.
+	restorable bool
 }
 
 // stopError is the reason why an attempt ends before its harness has finished.
@@ -66,6 +71,12 @@ func (a *attempt) run(ctx context.Context) error {
 	case isStop:
 		a.fact.End = &study.End{How: stopped.how, Reason: stopped.reason}
 		err = nil
+	case err != nil && a.restorable:
+		// The agent's work is stored, so the next runner has only to verify it.
+		a.fact.Verdict = notRun(a.task, "its runner ended first")
+		if interrupted {
+			err = nil
+		}
 	case interrupted:
 		a.fact.End = &study.End{How: study.Cancelled, Reason: "its runner was interrupted"}
 		err = nil
@@ -75,8 +86,8 @@ func (a *attempt) run(ctx context.Context) error {
 	end := a.fact.End
 	end.Reason = a.sanitize(end.Reason)
 	end.Time = now()
-	if a.task.Verifier != nil && a.fact.Verdict == nil {
-		a.fact.Verdict = &study.Verdict{Status: study.NotRun, Digest: a.task.Verifier.Digest, Reason: "the workspace says nothing about the agent"}
+	if a.fact.Verdict == nil {
+		a.fact.Verdict = notRun(a.task, nothingToVerify)
 	}
 	if !a.recorded {
 		err = errors.Join(err, a.node.Retry(a.graceCtx, func(log *streams.Log) error { return storeEnd(a.graceCtx, log, &a.fact) }))
@@ -94,6 +105,7 @@ func (a *attempt) run(ctx context.Context) error {
 	result.Verified = a.fact.Verdict.Verified()
 	result.Seconds = end.Time.UTC().Sub(a.fact.Started.UTC()).Seconds()
 	a.options.Ended(result)
+	a.firstAttempts.ended(a.place, errorOf(result))
 	if a.dir != "" {
 		_ = tree.Remove(a.dir) // Close tries again, and says so if it fails
 	}
@@ -103,29 +115,23 @@ func (a *attempt) run(ctx context.Context) error {
 // execute sets up the workspace, and runs the harness and the verifier. It fills in a.fact, and fills in result with what
 // the views know before the attempt's end is recorded.
 func (a *attempt) execute(ctx context.Context, result *study.Result) (err error) {
-	if a.dir, err = os.MkdirTemp(a.scratch.dir, ""); err != nil {
+	if err := a.unpack(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(
-		os.Mkdir(a.path(homeDir), 0o700),
-		os.Mkdir(a.path(tempDir), 0o700),
-		tree.Unpack(ctx, a.files.archive, a.path(workspaceDir)),
-	); err != nil {
+	workspace := &workspaceRecord{attempt: a}
+	defer workspace.close()
+	workspace.beforeSetup(ctx)
+	if err := a.setUp(ctx, "setup.log"); err != nil {
 		return err
 	}
-	if err := a.setUp(ctx); err != nil {
-		return err
-	}
-	baseline, diffErr := tree.NewBaseline(ctx, a.path(workspaceDir), a.path("baseline"))
-	if diffErr == nil {
-		defer baseline.Close()
-	} else if ctx.Err() != nil {
+	workspace.afterSetup(ctx)
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if a.fact.End, err = a.launch(ctx); err != nil {
 		return err
 	}
-	if err := a.storeDiff(baseline, diffErr); err != nil {
+	if err := workspace.storeDiff(); err != nil {
 		return err
 	}
 	// The views may be far behind, which must not hold up an interruption.
@@ -138,10 +144,32 @@ func (a *attempt) execute(ctx context.Context, result *study.Result) (err error)
 	*result = *known
 	outcome, _ := a.fact.End.Settle(result.Recorded)
 	a.checkFinalSpend(result, outcome)
-	if a.task.Verifier != nil && a.fact.End.Verifiable(outcome) {
-		a.fact.Verdict, err = a.verify(ctx, "verifier")
+	if !a.fact.End.Verifiable(outcome) {
+		return nil
 	}
+	if err := workspace.storeFinal(); err != nil || a.task.Verifier == nil {
+		return err
+	}
+	a.fact.Verdict, err = a.verify(ctx, "verifier")
 	return err
+}
+
+// newAttempt returns an attempt of a run, with its inputs and without its fact.
+func (q *queue) newAttempt(ctx context.Context, run study.Run) (_ *attempt, err error) {
+	task, condition := q.tasks[run.Task], q.conditions[run.Condition]
+	a := &attempt{queue: q, task: task, condition: condition, redactor: newRedactor(slices.Concat(condition.Env, task.Env))}
+	if a.files, err = q.fetchTaskFiles(ctx, task, &condition.Condition); err != nil {
+		return nil, fmt.Errorf("prepare the task %s under %s: %w", task.ID, condition.ID, err)
+	}
+	return a, nil
+}
+
+// unpack makes the attempt's folders, with the frozen workspace.
+func (a *attempt) unpack(ctx context.Context) (err error) {
+	if a.dir, err = os.MkdirTemp(a.scratch.dir, ""); err != nil {
+		return err
+	}
+	return errors.Join(os.Mkdir(a.path(homeDir), 0o700), os.Mkdir(a.path(tempDir), 0o700), tree.Unpack(ctx, a.files.archive, a.path(workspaceDir)))
 }
 
 // appendFact appends the attempt's state to the log. It returns errLost if another process has ended the attempt.
@@ -169,7 +197,7 @@ func (a *attempt) runnerEnv(home string) map[string]string {
 }
 
 // setUp runs the task's commands. They share the harness's HOME, so that what they install is there.
-func (a *attempt) setUp(ctx context.Context) error {
+func (a *attempt) setUp(ctx context.Context, outputName string) error {
 	var (
 		output   bytes.Buffer
 		setupErr error
@@ -188,29 +216,10 @@ func (a *attempt) setUp(ctx context.Context) error {
 			break
 		}
 	}
-	if _, err := a.storeOutput("setup.log", output.Bytes()); err != nil {
+	if _, err := a.storeOutput(outputName, output.Bytes()); err != nil {
 		return err
 	}
 	return setupErr
-}
-
-// storeDiff stores the changes to the workspace. If the setup or the agent has left an unreadable file, it stores no diff,
-// but does not fail the attempt.
-func (a *attempt) storeDiff(baseline *tree.Baseline, diffErr error) (err error) {
-	var (
-		patch []byte
-		diff  study.Diff
-	)
-	if diffErr == nil {
-		patch, diff.Files, diffErr = baseline.Diff(a.graceCtx)
-	}
-	if diffErr != nil {
-		a.Notice(fmt.Sprintf("%s has no diff: %v", a.fact.ID(), diffErr))
-		return nil
-	}
-	diff.Source, err = a.storeOutput("workspace.diff", patch)
-	a.fact.Diff = &diff
-	return err
 }
 
 // storeOutput redacts content that the runner has produced, and stores it as a source of the attempt. Empty content is not stored.

@@ -32,10 +32,12 @@ func (c *checklist) add(needs, found string, problem error) {
 		p.Found = ""
 		p.Problem = problem.Error()
 	}
-	c.all = append(c.all, p)
+	if len(c.all) == 0 || c.all[len(c.all)-1] != p {
+		c.all = append(c.all, p)
+	}
 }
 
-// Check checks all of the study's prerequisites. It calls no provider, and runs a harness only to get its version.
+// Check checks the prerequisites of the selected part of the study. It calls no provider, and runs a harness only to get its version.
 func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 	var table *prices.Table
 	if r.frozen.Caps.OnSpend() {
@@ -47,6 +49,9 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 	list := &checklist{}
 	programs := map[string]*program{}
 	for _, c := range r.frozen.Conditions {
+		if r.Selection.Reverify || !selects(r.Selection.Conditions, c.ID) {
+			continue
+		}
 		list.subject = "condition " + c.ID
 		launcher := r.launchers[c.Harness]
 		if launcher == nil {
@@ -65,6 +70,9 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 		}
 	}
 	for i := range r.frozen.Tasks {
+		if !selects(r.Selection.Tasks, r.frozen.Tasks[i].ID) {
+			continue
+		}
 		list.subject = "task " + r.frozen.Tasks[i].ID
 		if err := r.checkTask(ctx, list, &r.frozen.Tasks[i]); err != nil {
 			return nil, err

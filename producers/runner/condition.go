@@ -144,18 +144,23 @@ func environment(named []string, set map[string]string) []string {
 }
 
 // redactor removes the values of a study's named variables from the text that the runner itself stores.
-type redactor struct{ *strings.Replacer }
+type redactor struct {
+	*strings.Replacer
+	// variables names those whose values it removes, the longest value first.
+	variables []string
+}
 
 func newRedactor(names []string) redactor {
 	// A shorter value is a setting rather than a secret, and would match everywhere.
 	const minSecretLength = 8
-	var pairs []string
+	var pairs, variables []string
 	for _, name := range slices.SortedFunc(slices.Values(names), func(x, y string) int { return len(os.Getenv(y)) - len(os.Getenv(x)) }) {
 		if value := os.Getenv(name); len(value) >= minSecretLength {
 			pairs = append(pairs, value, "[$"+name+"]")
+			variables = append(variables, name)
 		}
 	}
-	return redactor{strings.NewReplacer(pairs...)}
+	return redactor{strings.NewReplacer(pairs...), variables}
 }
 
 // sanitize prepares a program's text for storing in a fact: it redacts and masks secrets, truncates the text, and makes it valid UTF-8.

@@ -38,3 +38,12 @@ func ask[Request, Row any](ctx context.Context, node *streams.Reconnector, q que
 	})
 	return row, err
 }
+
+// askAll is like [ask], for a query that has any number of rows.
+func askAll[Request, Row any](ctx context.Context, node *streams.Reconnector, q query.Query[Request, Row], request Request) (rows []Row, err error) {
+	err = node.Retry(ctx, func(log *streams.Log) (err error) {
+		rows, err = streams.All(ctx, log.Conn(), q, request)
+		return err
+	})
+	return rows, err
+}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,36 +27,23 @@ type queue struct {
 	// skipReason says why the remaining runs are skipped, once a cap has been exceeded or could not be enforced.
 	skipReason string
 	// capFailure says why a cap on spend could not be enforced for an attempt. This runner then starts no further attempt.
-	capFailure atomic.Pointer[string]
+	capFailure    atomic.Pointer[string]
+	firstAttempts firstAttempts
 }
 
-// RemainingRuns returns the runs that a runner with these options would try, in their order,
-// given the results that the log has.
-func RemainingRuns(s *study.Study, results []*study.Result, rerunFailed bool) []study.Run {
-	q := queue{Runner: &Runner{frozen: study.Frozen{Study: *s}, options: Options{RerunFailed: rerunFailed}}}
-	left, _ := q.remaining(results)
-	return left
-}
-
-// remaining returns the runs to try, and reports whether any run is under way.
+// remaining returns the selected runs that are to be tried, and reports whether any selected run is under way.
 func (q *queue) remaining(results []*study.Result) (runs []study.Run, anyRunning bool) {
-	first := q.retryable == nil
-	if first {
-		q.retryable = map[string]bool{}
+	if q.retryable == nil {
+		q.retryable = q.Selection.retries(results)
 	}
 	closed := map[study.Run]bool{}
 	for _, r := range results {
-		if !r.Latest {
-			continue
+		if r.Latest && q.Selection.has(r.Run) {
+			anyRunning = anyRunning || r.State == contracts.StateRunning
+			closed[r.Run] = !q.claimable(&r.Attempt) || q.skipReason != "" && (r.Skipped != "" || r.End.Finished())
 		}
-		wantsRetry := r.End != nil && (!r.End.Finished() || q.options.RerunFailed && !r.Succeeded())
-		if first && wantsRetry {
-			q.retryable[r.ID] = true
-		}
-		anyRunning = anyRunning || r.State == contracts.StateRunning
-		closed[r.Run] = !q.claimable(&r.Attempt) || q.skipReason != "" && (r.Skipped != "" || r.End.Finished())
 	}
-	return slices.DeleteFunc(q.frozen.Runs(), func(run study.Run) bool { return closed[run] }), anyRunning
+	return slices.DeleteFunc(q.frozen.Runs(), func(run study.Run) bool { return closed[run] || !q.Selection.has(run) }), anyRunning
 }
 
 // claimable reports whether a run is to be tried, given its latest fact.
@@ -67,13 +55,11 @@ func (q *queue) work(ctx context.Context) error {
 	var running sync.WaitGroup
 	slots := make(chan struct{}, q.options.Parallel)
 	ended := make(chan struct{}, 1)
-	for ctx.Err() == nil {
+	var stopErr error
+	for ctx.Err() == nil && stopErr == nil {
 		began := time.Now()
-		var results []*study.Result
-		if err := q.node.Retry(ctx, func(log *streams.Log) (err error) {
-			results, err = streams.All(ctx, log.Conn(), query.StudyResults, q.frozen.Name())
-			return err
-		}); err != nil {
+		results, err := askAll(ctx, q.node, query.StudyResults, q.frozen.Name())
+		if err != nil {
 			q.fail(err)
 			break
 		}
@@ -84,6 +70,9 @@ func (q *queue) work(ctx context.Context) error {
 		pollInterval := max(250*time.Millisecond, 10*time.Since(began))
 		for _, run := range runs {
 			slots <- struct{}{}
+			if stopErr = q.earlyStop(); stopErr != nil {
+				break
+			}
 			a, err := q.claim(ctx, run)
 			if a == nil {
 				<-slots
@@ -93,6 +82,7 @@ func (q *queue) work(ctx context.Context) error {
 				}
 				continue
 			}
+			a.place = q.firstAttempts.start()
 			running.Go(func() {
 				if err := a.run(ctx); err != nil {
 					q.fail(fmt.Errorf("%s under %s, trial %d: %w", run.Task, run.Condition, run.Trial, err))
@@ -111,7 +101,18 @@ func (q *queue) work(ctx context.Context) error {
 		}
 	}
 	running.Wait()
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), stopErr)
+}
+
+// earlyStop returns an error if this runner is to start no further attempt, because its first ones all ended in errors.
+func (q *queue) earlyStop() error {
+	cause := q.firstAttempts.commonError()
+	if cause == "" || q.skipReason != "" {
+		return nil
+	}
+	return fmt.Errorf("stopped early, as the first %d attempts all ended in an error: %s\n"+
+		"Mend the cause, and run the study again. The agent does not run again for a mended verifier; for any other error, add --rerun-failed",
+		firstFew, cause)
 }
 
 // claim claims a run, or records that it is skipped. It returns nil unless this runner is to try the run.
@@ -139,9 +140,9 @@ func (q *queue) claim(ctx context.Context, run study.Run) (*attempt, error) {
 			return &last
 		})
 	}
-	a := &attempt{queue: q, task: task, condition: condition, redactor: newRedactor(slices.Concat(condition.Env, task.Env))}
-	if a.files, err = q.fetchTaskFiles(ctx, task); err != nil {
-		return nil, fmt.Errorf("fetch the task %s: %w", task.ID, err)
+	a, err := q.newAttempt(ctx, run)
+	if err != nil {
+		return nil, err
 	}
 	binding := contracts.Binding{Harness: condition.Harness, Session: contracts.NewID()}
 	won := false

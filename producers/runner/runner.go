@@ -1,5 +1,8 @@
 // Package runner freezes studies and runs them. docs/studies.md is the manual.
 //
+// The work has three parts. load.go and freeze.go turn a file into a frozen study. plan.go and keep.go compare that with the log,
+// and queue.go hands out what is left. attempt.go runs one attempt, and reverify.go verifies an ended one again.
+//
 // Runners share nothing but the log, and coordinate through optimistic concurrency. All facts about a run have one subject,
 // and each is appended only if the previous one is still the last. So only one runner claims a run, and its attempt is ended
 // either by that runner or by a process that finds the runner dead, never by both.
@@ -28,17 +31,18 @@ type Config struct {
 	// Data is the data folder, in which the runners of one machine register themselves.
 	Data string
 	// Notice receives messages for the user. It may be called concurrently.
-	Notice func(string)
+	Notice    func(string)
+	Selection Selection
 }
 
 // Options configures one call of [Runner.Run].
 type Options struct {
-	Parallel int
-	// RerunFailed also retries the runs that had ended without success when the runner started.
-	RerunFailed bool
-	Heartbeat   time.Duration
+	Parallel  int
+	Heartbeat time.Duration
 	// Ended is called for each attempt that this runner ends. It may be called concurrently.
 	Ended func(*study.Result)
+	// Reverified is called likewise for each attempt that it verifies again, with the new verdict.
+	Reverified func(*study.Result, *study.Verdict)
 }
 
 // DefaultHeartbeat is the time between two heartbeats.
@@ -59,8 +63,6 @@ type Runner struct {
 	fromFile   bool
 	tasks      map[string]*study.Task
 	conditions map[string]*condition
-	// taskFiles caches the files of each task, by the task's id.
-	taskFiles map[string]*taskFiles
 }
 
 // New returns a runner, which must be closed, for a study file or for a study in the log.
@@ -69,7 +71,7 @@ func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	r := &Runner{
 		Config: config, id: contracts.NewID(), node: newReconnector(config), spool: *config.Spool,
 		launchers: studyfile.Launchers{commandHarness: commandLauncher{}},
-		tasks:     map[string]*study.Task{}, conditions: map[string]*condition{}, taskFiles: map[string]*taskFiles{},
+		tasks:     map[string]*study.Task{}, conditions: map[string]*condition{},
 	}
 	r.spool.Dialer = sharedDialer(r.node)
 	for _, adapter := range r.spool.Adapters {
@@ -87,6 +89,12 @@ func New(ctx context.Context, config Config, name string) (*Runner, error) {
 	for i, task := range r.frozen.Tasks {
 		r.tasks[task.ID] = &r.frozen.Tasks[i]
 	}
+	for _, c := range r.frozen.Conditions {
+		r.conditions[c.ID] = &condition{Condition: c}
+	}
+	if err := r.checkSelection(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	return r, nil
 }
 
@@ -96,18 +104,15 @@ func (r *Runner) Close() error {
 	return r.scratch.remove()
 }
 
-// Study returns the revision that the runner works on.
-func (r *Runner) Study() *study.Study { return &r.frozen.Study }
-
-// Status returns the revision's progress. Freeze must have been called.
+// Status returns the revision's progress. Prepare must have been called.
 func (r *Runner) Status(ctx context.Context) (*study.Status, error) {
 	return ask(ctx, r.node, query.Study, r.frozen.Name())
 }
 
-// Run returns once every run has ended, including those of other runners, which it takes over if they die. Check must have
-// found no problem, and Freeze must have been called. When the context ends, the attempts under way are interrupted and
-// recorded.
-func (r *Runner) Run(ctx context.Context, options Options) error {
+// Run carries out a plan from [Runner.Prepare]. It returns once every selected run has ended, including those of other runners,
+// which it takes over if they die. Check must have found no problem. When the context ends, the attempts under way are
+// interrupted and recorded.
+func (r *Runner) Run(ctx context.Context, plan *Plan, options Options) error {
 	r.options = options
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -128,7 +133,10 @@ func (r *Runner) Run(ctx context.Context, options Options) error {
 	r.recoverDeadRunners(ctx)
 	background.Go(func() { every(backgroundCtx, time.Second, func() { r.recoverDeadRunners(backgroundCtx) }) })
 	q := &queue{Runner: r, graceCtx: graceCtx, fail: fail}
-	err := q.work(ctx)
+	err := q.reverify(ctx, r.toReverify(plan.results))
+	if err == nil && !r.Selection.Reverify {
+		err = q.work(ctx)
+	}
 	stopBackground()
 	background.Wait()
 	r.recoverDeadRunners(ctx)

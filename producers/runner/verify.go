@@ -74,3 +74,13 @@ func (a *attempt) verifierCommand(ctx context.Context, dir string) (process.Comm
 	}
 	return command, errors.Join(err, a.unpackBlob(ctx, v.Digest, files))
 }
+
+const nothingToVerify = "the workspace says nothing about the agent"
+
+// notRun returns the verdict of a verifier that has not run, or nil if the task has none.
+func notRun(task *study.Task, reason string) *study.Verdict {
+	if task.Verifier == nil {
+		return nil
+	}
+	return &study.Verdict{Status: study.NotRun, Digest: task.Verifier.Digest, Reason: reason}
+}

@@ -1,6 +1,9 @@
 package observations
 
-import "github.com/ebo/ebo/contracts"
+import (
+	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/study"
+)
 
 // definition is what an observation means, and how it is measured.
 type definition struct {
@@ -198,10 +201,11 @@ func Define(name string) contracts.Definition {
 			return d
 		}
 	}
-	return contracts.Definition{
-		Name: name, Version: 1, Unit: contracts.UnitAsRecorded, Denominator: perAttempt,
-		Definition: "The total of the figures that the source records under this name.",
+	definition := "The total of the figures that the source records under this name."
+	if name == study.Score {
+		definition = "The score that a study's verifier gave, or else that the source records."
 	}
+	return contracts.Definition{Name: name, Version: 1, Unit: contracts.UnitAsRecorded, Denominator: perAttempt, Definition: definition}
 }
 
 func lookUp(name string) *definition {

@@ -19,6 +19,9 @@ func (p *Printer) Insights(all []*query.Insight, more bool) {
 	p.note(0, "In an example, » means \"and then\". Comparable sessions are those of the harnesses and repositories where it has happened. "+
 		"Costs are estimates at list prices, and not what a change would save. "+atLeast, text.Faint)
 	p.Say("One with more examples: %s   An example in its session: %s", p.Command("insights ID"), p.Command("show ID"))
+	if slices.ContainsFunc(all, isInstruction) {
+		p.Say("How to test its advice in a study: %s", p.Command("insights ID"))
+	}
 	if more {
 		p.Say("There are more: add %s.", p.bold(fmt.Sprint("--limit ", 2*len(all))))
 	}
@@ -51,6 +54,7 @@ func (p *Printer) Insight(insight *query.Insight) {
 		p.excerpts(example.Evidence)
 	}
 	p.Say("\nTo see whether it has stopped: %s", p.checkCommand(insight))
+	p.adviceAsStudy(insight)
 }
 
 func (p *Printer) checkCommand(insight *query.Insight) string {

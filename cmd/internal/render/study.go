@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,62 @@ func formatPassed(t *study.Tally) string {
 	return fmt.Sprintf("%d of %d", t.Passed, t.Judged)
 }
 
+func formatScore(score float64) string {
+	return "a score of " + formatPoints(score)
+}
+
+func formatPoints(score float64) string {
+	return strconv.FormatFloat(math.Round(score*1e4)/1e4, 'f', -1, 64)
+}
+
+// conditionTotals adds up the verdicts of each condition's cells.
+func conditionTotals(s *study.Status) []study.Cell {
+	totals := make([]study.Cell, len(s.Definition.Conditions))
+	for i, cell := range s.Cells {
+		sum := &totals[i%len(totals)]
+		sum.Condition = cell.Condition
+		sum.Passed += cell.Passed
+		sum.Judged += cell.Judged
+		sum.Scored += cell.Scored
+		sum.ScoreSum += cell.ScoreSum
+	}
+	return totals
+}
+
+// studyAnswer writes how each condition has done.
+func (p *Printer) studyAnswer(s *study.Status) {
+	var passes, scores []string
+	for _, t := range conditionTotals(s) {
+		if t.Judged > 0 {
+			passes = append(passes, fmt.Sprintf("%d of %d under %s", t.Passed, t.Judged, t.Condition))
+		}
+		if t.Scored > 0 {
+			scores = append(scores, formatPoints(t.ScoreSum/float64(t.Scored))+" under "+t.Condition)
+		}
+	}
+	if passes != nil {
+		p.note(0, "Passed the verifier: "+strings.Join(passes, ", ")+".")
+	}
+	if scores != nil {
+		p.note(0, "Mean score: "+strings.Join(scores, ", ")+".")
+	}
+	if s.Outdated > 0 {
+		p.note(0, fmt.Sprintf("Not checked by this revision's verifier: %s. Their verdicts here, if any, are those of another version of it.",
+			Count(s.Outdated, "run")))
+	}
+}
+
+// studyNotes explains the counts that are not what they may seem.
+func studyNotes(s *study.Status) (notes []string) {
+	if without := s.Ended() - s.Skipped - s.Judged; without > 0 && s.Judged > 0 {
+		notes = append(notes, fmt.Sprintf("Counted neither as passed nor as not: %s that ended without a verdict.", Count(without, "run")))
+	}
+	if s.Failed > 0 {
+		notes = append(notes, "Failed means that the agent or its setup broke off, and not that its work was wrong.")
+	}
+	return notes
+}
+
 func formatCost(cost contracts.Observation) string {
 	if cost == (contracts.Observation{}) {
 		return "n/a" // no harness was started
@@ -50,6 +107,8 @@ func (p *Printer) Study(s *study.Status) {
 	if s.Derived {
 		p.Say("It came in a bundle. A run that the bundle lacks shows as waiting.")
 	}
+	p.studyAnswer(s)
+	p.Say("")
 	g := grid{headers: []string{"task", "condition", ">runs"}}
 	row := func(task, condition string, t *study.Tally) []string {
 		cells := []string{Line(task), Line(condition), strconv.Itoa(t.Runs)}
@@ -78,7 +137,7 @@ func (p *Printer) Study(s *study.Status) {
 	}
 	p.table(&g)
 	p.Say("")
-	for _, line := range append(skips, s.Ledger.Statement) {
+	for _, line := range slices.Concat(studyNotes(s), skips, []string{s.Ledger.Statement}) {
 		p.note(0, line)
 	}
 	for _, r := range s.Runners {
@@ -90,7 +149,7 @@ func (p *Printer) Study(s *study.Status) {
 
 func (p *Printer) otherRevisions(s *study.Status) {
 	if len(s.Others) > 0 {
-		p.note(0, fmt.Sprintf("The study has changed. The attempts of its %s (%s) are kept, and do not count here.",
+		p.note(0, fmt.Sprintf("The study has changed. Attempts of its %s (%s) stay in the log, and do not count here.",
 			Count(len(s.Others), "other revision"), strings.Join(s.Others, ", ")))
 	}
 }
@@ -108,13 +167,20 @@ func (p *Printer) nextSteps(s *study.Status) {
 	if s.Failed > 0 {
 		p.Say("Once the cause is mended: %s", p.Command("run %s --rerun-failed", name))
 	}
+	if s.VerifierErrors > 0 {
+		p.Say("Once the verifier is mended, without running an agent: %s", p.Command("run FILE --reverify"))
+	}
 	p.Say("What the agents did: %s", p.Command("report %s --by condition", filter))
-	if conditions := s.Definition.Conditions; len(conditions) > 1 && s.Judged > 0 {
+	if conditions := s.Definition.Conditions; len(conditions) > 1 && s.Judged+s.Scored > 0 {
+		measure := "verified"
+		if s.Judged == 0 {
+			measure = study.Score
+		}
 		if s.Attempts > s.Runs-s.Waiting-s.Skipped {
 			filter += " --attempts latest" // retries would make their pairs ambiguous
 		}
-		p.Say("Whether two conditions differ: %s", p.Command("compare %s --left condition=%s --right condition=%s --match-by task --measure verified",
-			filter, Line(conditions[0].ID), Line(conditions[1].ID)))
+		p.Say("Whether two conditions differ: %s", p.Command("compare %s --left condition=%s --right condition=%s --match-by task --measure %s",
+			filter, Line(conditions[0].ID), Line(conditions[1].ID), measure))
 	}
 }
 
@@ -149,6 +215,9 @@ func (p *Printer) Runs(all []*study.Result) {
 		verdict, cost := "", "n/a"
 		if r.Verdict != nil {
 			verdict = Line(string(r.Verdict.Status))
+			if r.Verdict.Score != nil {
+				verdict += " " + formatPoints(*r.Verdict.Score)
+			}
 		}
 		if r.Launch != nil {
 			cost = formatAmount(r.Cost, "USD")
@@ -172,23 +241,17 @@ func formatState(r *study.Result) string {
 
 // failureReason says what kept an attempt from succeeding. The caller must pass the result through [Line].
 func failureReason(r *study.Result) string {
-	var reasons []string
-	if r.End != nil && r.State != contracts.StateCompleted {
-		_, cutOff := r.End.Settle(r.Recorded)
-		endedByItself := cutOff == "" && (r.End.How == study.Exited || r.End.How == study.Crashed)
-		if endedByItself && r.Said != "" {
-			reasons = append(reasons, r.Said)
-		} else {
-			reasons = append(reasons, cmp.Or(cutOff, r.End.Reason))
-			if r.Said != "" && cutOff != "" {
-				reasons = append(reasons, "its last error: "+r.Said)
-			}
-		}
-	}
-	if v := r.Verdict; v != nil && v.Status != study.NotRun && v.Status != study.Passed {
+	reasons := []string{r.FailureReason()}
+	if v := r.Verdict; v != nil && (v.Status == study.Failed || v.Status == study.VerifierError) {
 		reasons = append(reasons, verdictDetail(v))
 	}
-	return strings.Join(reasons, "; ")
+	if r.Outdated {
+		reasons = append(reasons, "not checked by this revision's verifier")
+		if reason := r.WhyNotRestorable(); reason != "" {
+			reasons = append(reasons, "it cannot be verified again, as "+reason)
+		}
+	}
+	return strings.Join(slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" }), "; ")
 }
 
 func verdictDetail(v *study.Verdict) string {
@@ -217,6 +280,17 @@ func (p *Printer) addRunDetails(a *study.Attempt, add func(name, value string, d
 	}
 	if a.Verdict != nil {
 		add("verifier", string(a.Verdict.Status), truncate(verdictDetail(a.Verdict), 300))
+	}
+	var earlier []string
+	for _, v := range a.EarlierVerdicts {
+		earlier = append(earlier, string(v.Status))
+	}
+	if earlier != nil {
+		add("earlier", "the verdict was "+strings.Join(earlier, ", then "))
+	}
+	verified := a.Verdict != nil && a.Verdict.Status != study.NotRun
+	if reason := a.WhyNotRestorable(); verified && reason != "" {
+		add("verify again", "not possible", reason)
 	}
 	if a.Diff != nil && a.Diff.Source != "" {
 		add("changed", Count(a.Diff.Files, "file"), p.Program+" native "+idPrefix(a.Diff.Source, shortID))

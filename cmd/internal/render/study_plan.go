@@ -10,6 +10,7 @@ import (
 	"github.com/ebo/ebo/cmd/internal/app/studyrun"
 	"github.com/ebo/ebo/contracts/parse/shellword"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/runner"
 )
 
 // StudyPlan writes the matrix of what would run, and what was found of the prerequisites.
@@ -19,7 +20,7 @@ func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 	p.Say("%s × %s × %s = %s, in %s order; %d to run.", Count(len(s.Tasks), "task"), Count(len(s.Conditions), "condition"),
 		Count(s.Trials, "trial"), Count(plan.Runs, "run"), Line(string(s.Order)), len(plan.Left))
 	p.Say("Caps: %s.", formatCaps(s.Caps))
-	p.otherRevisions(&plan.Status)
+	p.planNotes(&plan.Plan)
 
 	p.heading("Runs left")
 	left := map[[2]string]int{}
@@ -27,12 +28,12 @@ func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 		left[[2]string{run.Task, run.Condition}]++
 	}
 	matrix := grid{headers: []string{"task", "kind"}}
-	conditions := grid{headers: []string{"condition", "harness", "model", "effort", "permission", "args"}}
+	conditions := grid{headers: []string{"condition", "harness", "model", "effort", "permission", "args", "adds"}}
 	for _, c := range s.Conditions {
 		const unset = "default"
 		matrix.headers = append(matrix.headers, ">"+Line(c.ID))
 		conditions.add(Line(c.ID), Line(c.Harness), Line(cmp.Or(c.Model, unset)), Line(cmp.Or(c.Effort, unset)),
-			Line(cmp.Or(c.Permission, "unattended")), Line(strings.Join(c.Args, " ")))
+			Line(cmp.Or(c.Permission, "unattended")), Line(strings.Join(c.Args, " ")), Line(additionsOf(&c)))
 	}
 	for _, task := range s.Tasks {
 		cells := []string{Line(task.ID), "verified"}
@@ -58,6 +59,36 @@ func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 		needs.add(Line(need.Of), Line(need.Needs), found)
 	}
 	p.table(&needs)
+}
+
+// planNotes says what a plan keeps of other revisions, and what it does not.
+func (p *Printer) planNotes(plan *runner.Plan) {
+	const maxChanges = 5
+	if plan.Kept > 0 {
+		p.note(0, fmt.Sprintf("Kept from before the study changed: %s, as the agent would be given the same.", Count(plan.Kept, "run")))
+	}
+	if changes := plan.Changes; len(changes) > 0 {
+		if len(changes) > maxChanges {
+			changes = append(changes[:maxChanges:maxChanges], fmt.Sprintf("and %d more", len(changes)-maxChanges))
+		}
+		p.note(0, fmt.Sprintf("Changed, so that its runs start anew: %s.", strings.Join(changes, ", ")))
+	}
+	p.otherRevisions(&plan.Status)
+	if plan.Reverify > 0 {
+		p.note(0, fmt.Sprintf("To verify again, without an agent: %s.", Count(plan.Reverify, "finished attempt")))
+	}
+}
+
+// additionsOf names what a condition adds to each task.
+func additionsOf(c *study.Condition) string {
+	var all []string
+	if c.Prompt != "" {
+		all = append(all, "a prompt")
+	}
+	for _, file := range c.Files {
+		all = append(all, file.Path)
+	}
+	return strings.Join(all, ", ")
 }
 
 func formatCaps(c study.Caps) string {

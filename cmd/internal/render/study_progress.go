@@ -9,6 +9,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/runner"
 )
 
 // StudyProgress shows a study's progress: a line for each attempt that ends, and on a
@@ -28,16 +29,24 @@ type StudyProgress struct {
 // maxBars is how many cells fit on a screen. A larger study has one bar.
 const maxBars = 20
 
-// Begin says how many runs have ended, and adds the bars.
-func (p *StudyProgress) Begin(s *study.Status, rerunFailed bool) {
+// Begin says what there is to do, and adds the bars.
+func (p *StudyProgress) Begin(plan *runner.Plan, selection runner.Selection) {
+	s := &plan.Status
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.trials = s.Definition.Trials
-	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s, of which %d have ended and %d are running",
-		s.Study, s.Revision, Count(s.Runs, "run"), s.Ended()-s.Interrupted, s.Running)))
-	p.otherRevisions(s)
-	nothingToRun := s.Waiting+s.Running+s.Interrupted == 0 && !rerunFailed
-	if p.Terminal == nil || nothingToRun {
+	work := fmt.Sprintf("%d to run", len(plan.Left))
+	if selection.Reverify {
+		work = "no agent runs"
+	} else if s.Running > 0 {
+		work += fmt.Sprintf(", and %d running already", s.Running)
+	}
+	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s; %s.", s.Study, s.Revision, Count(s.Runs, "run"), work)))
+	p.planNotes(plan)
+	if selection.Reverify && s.Attempts == 0 {
+		p.Say("No run of the study as it is now has finished, so there is nothing to verify.")
+	}
+	if p.Terminal == nil || selection.Reverify || len(plan.Left)+s.Running == 0 {
 		return
 	}
 	p.container = mpb.New(mpb.WithOutput(p.Terminal), mpb.WithWidth(24))
@@ -88,15 +97,43 @@ func (p *StudyProgress) update(s *study.Status) {
 
 // Ended writes the line of one attempt.
 func (p *StudyProgress) Ended(r *study.Result) {
-	line := fmt.Sprintf("%s %s under %s, trial %d of %d: %s in %s",
-		idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials, formatState(r), formatSeconds(r.Seconds))
-	if r.Verified != nil && *r.Verified {
-		line += "; passed"
-	}
-	if reason := failureReason(r); reason != "" {
+	line := fmt.Sprintf("%s: %s in %s", p.runName(r), formatState(r), formatSeconds(r.Seconds))
+	if reason := r.FailureReason(); reason != "" {
 		line += "; " + truncate(reason, 300)
 	}
+	if v := r.Verdict; v != nil && v.Status != study.NotRun {
+		line += "; " + describeVerdict(v)
+	}
 	p.Notice(line)
+}
+
+// Reverified writes the line of an attempt that has a new verdict.
+func (p *StudyProgress) Reverified(r *study.Result, v *study.Verdict) {
+	line := fmt.Sprintf("%s: verified again; %s", p.runName(r), describeVerdict(v))
+	if before := r.Verdict; before != nil && before.Status != v.Status && before.Status != study.NotRun {
+		line += "; before: " + verdictWords[before.Status]
+	}
+	p.Notice(line)
+}
+
+func (p *StudyProgress) runName(r *study.Result) string {
+	return fmt.Sprintf("%s %s under %s, trial %d of %d", idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials)
+}
+
+// verdictWords say what a verdict means, in words that cannot be taken for an attempt's state.
+var verdictWords = map[study.VerdictStatus]string{
+	study.Passed: "passed", study.Failed: "did not pass", study.Scored: "scored", study.VerifierError: "no verdict",
+}
+
+func describeVerdict(v *study.Verdict) string {
+	text := verdictWords[v.Status]
+	if v.Score != nil {
+		text += " with " + formatScore(*v.Score)
+	}
+	if v.Status == study.Failed || v.Status == study.VerifierError {
+		text += " (" + truncate(verdictDetail(v), 300) + ")"
+	}
+	return text
 }
 
 // Notice writes a line above the bars.

@@ -11,7 +11,7 @@ tasks:
   - id: off-by-one
     prompt: ./test.sh fails. Fix sum.sh, and leave the test as it is.
     workspace: tasks/off-by-one
-    verifier: verify/off-by-one.sh
+    verifier: verify/off-by-one.sh    # or a command that passes by its exit code: {command: ./test.sh}
 
 conditions:
   # These two run a script in place of Claude Code, so they need no account and cost nothing.
@@ -27,6 +27,11 @@ conditions:
   #   harness: claude
   #   model: claude-sonnet-4-5
   #   env: [ANTHROPIC_API_KEY]    # or CLAUDE_CODE_OAUTH_TOKEN, from 'claude setup-token'
+  # - id: advised                 # the same, with your advice
+  #   harness: claude
+  #   model: claude-sonnet-4-5
+  #   env: [ANTHROPIC_API_KEY]
+  #   files: {CLAUDE.md: advised.md}    # or prompt: Run the tests first.
   # - id: codex
   #   harness: codex
   #   model: gpt-5

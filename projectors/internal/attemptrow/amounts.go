@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/projectors/observations"
 )
 
@@ -126,6 +127,11 @@ func (row *Row) Sum(parts []*Part) Amounts {
 		sum.RateDate = EarlierDate(sum.RateDate, part.RateDate)
 	}
 	worked := slices.ContainsFunc(workIndexes, func(at int) bool { return sum.Values[at] > 0 })
+	// No part has the verifier's score. It lies with the attempt's start, as the duration does.
+	score := row.Index(study.Score)
+	if score >= 0 && slices.ContainsFunc(parts, func(part *Part) bool { return slices.Contains(part.At, durationIndex) }) {
+		sum.Values[score] = row.Values[score]
+	}
 	for at, value := range sum.Values {
 		switch {
 		case !math.IsNaN(value) || sum.Gap(at) != "":
@@ -133,7 +139,7 @@ func (row *Row) Sum(parts []*Part) Amounts {
 			sum.Gaps = append(sum.Gaps, Gap{at, row.Gap(at)})
 		case at == activeIndex && worked:
 			sum.Gaps = append(sum.Gaps, Gap{at, "the records do not show its time apart from that of other work"})
-		case !isPeak(at) && at != durationIndex:
+		case !isPeak(at) && at != durationIndex && at != score:
 			sum.Values[at] = 0
 		}
 	}

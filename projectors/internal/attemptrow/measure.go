@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/projectors/assertions"
 	"github.com/ebo/ebo/projectors/observations"
 )
@@ -39,6 +40,13 @@ var (
 			return 0, "no verifier gave a result"
 		}
 		return indicator(row.Verified == "true"), ""
+	}}
+	Score = Measure{Name: "verified:" + study.Score, Short: study.Score, Unit: contracts.UnitAsRecorded, Outcome: true, Of: func(row *Row) (float64, string) {
+		at := row.Index(study.Score)
+		if at < 0 {
+			return 0, "no verifier gave a score"
+		}
+		return row.Values[at], row.Gap(at)
 	}}
 	Completed             = stateMeasure("attempt:terminal-completed", "completed", func(row *Row) bool { return row.State == contracts.StateCompleted })
 	InfrastructureFailure = stateMeasure("attempt:infrastructure-failure", "infrastructure_failure", func(row *Row) bool {
@@ -74,7 +82,7 @@ func ParseMeasure(name string) (Measure, error) {
 	matches := func(other string) bool {
 		return strings.EqualFold(strings.ReplaceAll(short, "_", "-"), strings.ReplaceAll(other, "_", "-"))
 	}
-	for _, m := range []Measure{Verified, Completed, InfrastructureFailure} {
+	for _, m := range []Measure{Verified, Score, Completed, InfrastructureFailure} {
 		if own, rest, _ := strings.Cut(m.Name, ":"); (kind == "" || kind == own) && (matches(rest) || matches(m.Short)) {
 			return m, nil
 		}
@@ -99,7 +107,7 @@ func ParseMeasure(name string) (Measure, error) {
 
 // Measures lists the short names of the measures that every attempt may have.
 func Measures() []string {
-	return append([]string{Verified.Short, Completed.Short, InfrastructureFailure.Short}, countedKeys()...)
+	return append([]string{Verified.Short, Score.Short, Completed.Short, InfrastructureFailure.Short}, countedKeys()...)
 }
 
 // UnknownMeasureError returns the error for a name that no measure has.

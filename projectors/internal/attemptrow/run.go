@@ -13,12 +13,13 @@ import (
 
 // The labels with which studies and other formats say which run an attempt belongs to.
 const (
-	LabelRevision     = "revision"
-	LabelTaskRevision = "task_revision"
-	LabelRun          = "run"
-	labelTrialName    = "trial_name"
-	labelNumber       = "attempt_number"
-	labelRetryOf      = "retry_of"
+	LabelRevision       = "revision"
+	LabelTaskRevision   = "task_revision"
+	LabelOtherRevisions = "other_revisions"
+	LabelRun            = "run"
+	labelTrialName      = "trial_name"
+	labelNumber         = "attempt_number"
+	labelRetryOf        = "retry_of"
 )
 
 // Superseded is the reason why the policy of latest attempts excludes an attempt.
@@ -28,7 +29,9 @@ func (row *Row) setRun() {
 	if row.Task == "" {
 		return
 	}
-	cell := strings.Join([]string{row.Study, row.Label(LabelRevision), row.Task, row.Label(LabelTaskRevision), row.Condition, row.Harness, row.RunModel()}, "\x00")
+	// Within a study's revision, a retry may have had another verifier than the attempt before it.
+	revision := cmp.Or(row.Label(LabelRevision), row.Label(LabelTaskRevision))
+	cell := strings.Join([]string{row.Study, revision, row.Task, row.Condition, row.Harness, row.RunModel()}, "\x00")
 	row.Cell = xxhash.Sum64String(cell)
 	row.Run = xxhash.Sum64String(cell + "\x00" + row.Replica() + "\x00" + row.Label(LabelRun))
 }

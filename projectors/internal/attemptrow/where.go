@@ -75,6 +75,10 @@ func matcher(key string) func(row *Row, value, wanted string) bool {
 		}
 	case "repository":
 		return repositoryMatcher()
+	case LabelRevision:
+		return func(row *Row, value, wanted string) bool {
+			return value == wanted || wanted != "" && slices.Contains(strings.Split(row.Label(LabelOtherRevisions), ","), wanted)
+		}
 	case "model":
 		return func(row *Row, value, wanted string) bool {
 			return value == wanted || wanted != "" && wanted == row.ListedModel

@@ -3,6 +3,7 @@ package baseline
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -149,7 +150,7 @@ func (c *Check) decide(limit Limit) {
 	c.Low, c.High = limit.bounds(before)
 	if c.Baseline.Lacking+c.Current.Lacking == 0 {
 		c.Change = new(statistics.Round(now - before))
-		c.RelativeChange = statistics.Share(now-before, before)
+		c.RelativeChange = statistics.Share(now-before, math.Abs(before))
 	}
 	switch {
 	case limit.fell(before, c.Current.greatest):

@@ -9,6 +9,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/config"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/statistics"
+	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/projectors"
 )
 
@@ -63,7 +64,7 @@ func (t *Thresholds) check(f config.Faults) {
 		bounds := slices.DeleteFunc([]*float64{l.MaxRise, l.MaxRisePercent, l.MaxDrop, l.MaxDropPercent}, func(bound *float64) bool { return bound == nil })
 		switch {
 		case !known:
-			in.Add("", "is no metric; give %s, %s, %s, an observation such as duration_seconds, or a finding", acceptance, completion, retries)
+			in.Add("", "is no metric; give %s, %s, %s, score, an observation such as duration_seconds, or a finding", acceptance, completion, retries)
 		case len(bounds) == 0:
 			in.Add("", "needs one of maxRise, maxRisePercent, maxDrop and maxDropPercent")
 		case slices.ContainsFunc(bounds, func(bound *float64) bool { return *bound < 0 }):
@@ -85,7 +86,7 @@ func (l Limit) bounds(baseline float64) (low, high *float64) {
 			allowed = *amount
 		}
 		if percent != nil {
-			allowed = max(allowed, *percent*baseline/100)
+			allowed = max(allowed, *percent*math.Abs(baseline)/100)
 		}
 		return new(statistics.Round(baseline + sign*allowed))
 	}
@@ -111,7 +112,7 @@ func (l Limit) rose(before, now float64) bool {
 }
 
 // tolerance keeps rounding errors from failing a value that is exactly at its limit.
-func tolerance(value float64) float64 { return 1e-9 * value }
+func tolerance(value float64) float64 { return 1e-9 * math.Abs(value) }
 
 // metric is something that each sample may have a value for.
 type metric struct {
@@ -145,6 +146,11 @@ func metricOf(name string) (_ metric, known bool) {
 	case name == retries:
 		return metric{unit: "retries per run", population: "in all", of: func(s *query.BaselineSample) (float64, bool) {
 			return float64(len(s.Attempts) - 1), true
+		}}, true
+	case m.Outcome && m.Short == study.Score:
+		return metric{unit: m.Unit, population: "with a score", of: func(s *query.BaselineSample) (float64, bool) {
+			value, has := s.Measures[m.Short]
+			return value, has
 		}}, true
 	case gateUnits[name] != "":
 		return metric{unit: gateUnits[name], median: name == checkTime, population: "of the gate that have it", of: func(s *query.BaselineSample) (float64, bool) {

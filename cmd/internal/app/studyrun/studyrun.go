@@ -6,14 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
-	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/streams"
@@ -21,34 +17,8 @@ import (
 
 // Plan is the result of a dry run.
 type Plan struct {
-	study.Status  `json:",inline"`
+	runner.Plan   `json:",inline"`
 	Prerequisites []study.Prerequisite `json:"prerequisites"`
-	// Left holds the runs that would be tried, in their order.
-	Left []study.Run `json:"left"`
-}
-
-// DryRun compares a study with the results in the log, and says what is left to run.
-func DryRun(ctx context.Context, conn *nats.Conn, s *study.Study, prerequisites []study.Prerequisite, rerunFailed bool) (*Plan, error) {
-	revisions, err := streams.All(ctx, conn, query.Studies, s.ID)
-	var (
-		results []*study.Result
-		others  []string
-	)
-	for _, known := range revisions {
-		switch {
-		case known.Derived: // an imported revision was not run here
-		case known.Revision == s.Revision:
-			results, err = streams.All(ctx, conn, query.StudyResults, s.Name())
-		case known.Attempts > 0:
-			others = append(others, known.Revision)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	plan := &Plan{Status: *study.NewStatus(s, slices.Values(results)), Prerequisites: prerequisites, Left: runner.RemainingRuns(s, results, rerunFailed)}
-	plan.Others = others
-	return plan, nil
 }
 
 // Unmet returns an error that names each missing prerequisite once, or nil if none is missing.
@@ -69,35 +39,34 @@ func Unmet(prerequisites []study.Prerequisite) error {
 
 // Progress is told how a study is going. Its methods are called from several goroutines.
 type Progress interface {
-	Begin(s *study.Status, rerunFailed bool)
+	Begin(*runner.Plan, runner.Selection)
 	// Update is called periodically if WantsUpdates returns true.
 	WantsUpdates() bool
 	Update(*study.Status)
 	// Ended is called for each attempt that this runner finishes.
 	Ended(*study.Result)
+	// Reverified is called for each attempt that this runner verifies again.
+	Reverified(*study.Result, *study.Verdict)
 	End()
 }
 
 // Run freezes a study and runs what is left of it. It returns the study's last status whenever
 // that is known, even together with an error such as an interruption.
 func Run(ctx context.Context, r *runner.Runner, options runner.Options, progress Progress) (*study.Status, error) {
-	if err := r.Freeze(ctx); err != nil {
-		return nil, err
-	}
-	status, err := r.Status(ctx)
+	plan, err := r.Prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// The projectors' own progress bar would be drawn over the bars of the study.
 	ctx = streams.WithProgress(ctx, func(streams.Progress) {})
-	progress.Begin(status, options.RerunFailed)
+	progress.Begin(plan, r.Selection)
 	var polling sync.WaitGroup
 	pollCtx, stopPolling := context.WithCancel(ctx)
 	if progress.WantsUpdates() {
 		polling.Go(func() { poll(pollCtx, r, progress) })
 	}
-	options.Ended = progress.Ended
-	runErr := r.Run(ctx, options)
+	options.Ended, options.Reverified = progress.Ended, progress.Reverified
+	runErr := r.Run(ctx, plan, options)
 	stopPolling()
 	polling.Wait()
 	progress.End()
@@ -109,7 +78,7 @@ func Run(ctx context.Context, r *runner.Runner, options runner.Options, progress
 		defer time.AfterFunc(3*time.Second, cancel).Stop()
 		runErr = errors.New("interrupted; what ran is kept, and the same command goes on from here")
 	}
-	status, err = r.Status(statusCtx)
+	status, err := r.Status(statusCtx)
 	if err != nil {
 		return nil, cmp.Or(runErr, err)
 	}

@@ -1,4 +1,4 @@
-// Package repository fetches a task's workspace with git, and makes it a repository again.
+// Package repository fetches a task's workspace with git, says what git makes of its files, and makes it a repository again.
 package repository
 
 import (
@@ -13,10 +13,11 @@ import (
 	"github.com/ebo/ebo/producers/internal/process"
 )
 
+// settings make the checked-out files the same for every user, whatever their git settings, and keep git from running other programs.
+var settings = []string{"-c", "core.autocrlf=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false"}
+
 // git runs commands in a folder, and stops at the first that fails.
 func git(ctx context.Context, dir string, env []string, commands ...[]string) error {
-	// The checked-out files must be the same for every user, whatever their git settings.
-	settings := []string{"-c", "core.autocrlf=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "maintenance.auto=false"}
 	for _, args := range commands {
 		result := process.Run(ctx, process.Command{Path: "git", Args: slices.Concat(settings, args), Dir: dir, Env: env, Timeout: time.Hour})
 		if !result.OK() {

@@ -3,6 +3,8 @@ package studyfile
 import (
 	"errors"
 	"maps"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,7 +55,7 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	}
 	for i := range f.Conditions {
 		checkID(faults.In("conditions[%d]", i), f.Conditions[i].ID, conditions)
-		checkCondition(faults.In("conditions[%d]", i), &f.Conditions[i], launchers)
+		f.checkCondition(faults.In("conditions[%d]", i), &f.Conditions[i], launchers)
 	}
 }
 
@@ -90,7 +92,11 @@ func checkSeconds(faults config.Faults, field string, seconds *float64) {
 	}
 }
 
-func checkCondition(faults config.Faults, c *study.Condition, launchers Launchers) {
+func (f *File) checkCondition(faults config.Faults, c *Condition, launchers Launchers) {
+	if len(c.Prompt) > maxPrompt {
+		faults.Add("prompt", "is larger than the limit of %d MiB", maxPrompt>>20)
+	}
+	f.checkFiles(faults, c.Files)
 	checkEnv(faults, c.Env)
 	launcher := launchers[c.Harness]
 	if launcher == nil {
@@ -106,6 +112,31 @@ func checkCondition(faults config.Faults, c *study.Condition, launchers Launcher
 			fault = &contracts.SettingError{Problem: err.Error()}
 		}
 		faults.Add(string(fault.Setting), "%s", fault.Problem)
+	}
+}
+
+// maxFileBytes is the size of the largest file that a condition may put into the workspace.
+const maxFileBytes = 1 << 30
+
+func (f *File) checkFiles(faults config.Faults, files map[string]string) {
+	taken := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		in, clean := faults.In("files.%s", name), path.Clean(name)
+		switch {
+		case !filepath.IsLocal(name) || clean == "." || strings.HasSuffix(name, "/") || strings.Contains(name, `\`):
+			in.Add("", "must be the path of a file inside the workspace, such as AGENTS.md or docs/rules.md")
+		case slices.Contains(strings.Split(strings.ToLower(clean), "/"), ".git"):
+			in.Add("", "cannot lie in .git")
+		case taken[clean]:
+			in.Add("", "is given twice")
+		case files[name] == "":
+			in.Add("", "needs the file to put there")
+		default:
+			if info := f.stat(in, files[name], false); info != nil && info.Size() > maxFileBytes {
+				in.Add("", "%s is larger than the limit of %d GiB", files[name], maxFileBytes>>30)
+			}
+		}
+		taken[clean] = true
 	}
 }
 

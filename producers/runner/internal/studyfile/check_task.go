@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode/utf8"
@@ -31,6 +32,13 @@ func (f *File) checkTask(faults config.Faults, t *Task) {
 		faults.Add("prompt", "is larger than the limit of %d MiB", maxPrompt>>20)
 	}
 	f.checkWorkspace(faults.In("workspace"), t.Workspace)
+	for field, names := range map[string][]string{"include": t.Include, "exclude": t.Exclude} {
+		for i, name := range names {
+			if !filepath.IsLocal(name) {
+				faults.In("%s[%d]", field, i).Add("", "must be the path of a file or a folder inside the workspace")
+			}
+		}
+	}
 	if t.Verifier != nil {
 		f.checkVerifier(faults.In("verifier"), t.Verifier)
 	}

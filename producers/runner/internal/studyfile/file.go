@@ -26,15 +26,15 @@ func JSONSchema(harnesses []string) []byte {
 // File is a study as its author wrote it.
 type File struct {
 	// EditorSchema is the JSON Schema that a JSON file may name for editors. It is ignored.
-	EditorSchema string            `json:"$schema"`
-	Schema       string            `json:"schema"`
-	ID           string            `json:"id"`
-	Trials       int               `json:"trials"`
-	Order        study.Order       `json:"order"`
-	Seed         int64             `json:"seed"`
-	Caps         study.Caps        `json:"caps"`
-	Tasks        []Task            `json:"tasks"`
-	Conditions   []study.Condition `json:"conditions"`
+	EditorSchema string      `json:"$schema"`
+	Schema       string      `json:"schema"`
+	ID           string      `json:"id"`
+	Trials       int         `json:"trials"`
+	Order        study.Order `json:"order"`
+	Seed         int64       `json:"seed"`
+	Caps         study.Caps  `json:"caps"`
+	Tasks        []Task      `json:"tasks"`
+	Conditions   []Condition `json:"conditions"`
 
 	// Path is the absolute path of the study file.
 	Path string `json:"-"`
@@ -48,9 +48,12 @@ type Task struct {
 	Persona    string    `json:"persona"`
 	Scenario   string    `json:"scenario"`
 	Workspace  Workspace `json:"workspace"`
-	Setup      []string  `json:"setup"`
-	Env        []string  `json:"env"`
-	Verifier   *Verifier `json:"verifier"`
+	// Include and Exclude name files and folders of the workspace: those to freeze although they would be left out, and those to leave out.
+	Include  []string  `json:"include"`
+	Exclude  []string  `json:"exclude"`
+	Setup    []string  `json:"setup"`
+	Env      []string  `json:"env"`
+	Verifier *Verifier `json:"verifier"`
 }
 
 // Text returns the full prompt: the persona, the scenario and the prompt itself.
@@ -62,6 +65,14 @@ func (t *Task) Text() string {
 		}
 	}
 	return strings.Join(append(parts, t.Prompt), "\n\n")
+}
+
+// Condition is a condition as its author wrote it. Its own fields hide those of the frozen condition, which hold digests.
+type Condition struct {
+	study.Condition
+	Prompt string `json:"prompt"`
+	// Files maps a path in the workspace to the file to put there.
+	Files map[string]string `json:"files"`
 }
 
 // Workspace is a folder, a revision of a repository, or else empty.

@@ -27,10 +27,10 @@ func TestTheSchemaHasTheFieldsOfAFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema.Defs["file"] = schema
-	for name, value := range map[string]any{"file": File{}, "caps": study.Caps{}, "task": Task{}, "repository": Workspace{}, "verifier": Verifier{}, "condition": study.Condition{}} {
+	for name, value := range map[string]any{"file": File{}, "caps": study.Caps{}, "task": Task{}, "repository": Workspace{}, "verifier": Verifier{}, "condition": Condition{}} {
 		var fields []string
-		for field := range reflect.TypeOf(value).Fields() {
-			if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag != "-" {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
+			if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag != "-" && !field.Anonymous {
 				fields = append(fields, tag)
 			}
 		}

@@ -141,14 +141,19 @@ func Unpack(ctx context.Context, archivePath, dir string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	return withFile(archivePath, func(r io.Reader) error {
+	return readArchive(ctx, archivePath, func(header *tar.Header, content io.Reader) error { return create(root, header, content) })
+}
+
+// readArchive visits the entries of a tar archive.
+func readArchive(ctx context.Context, path string, visit func(*tar.Header, io.Reader) error) error {
+	return withFile(path, func(r io.Reader) error {
 		for archive := tar.NewReader(bufio.NewReaderSize(r, 256<<10)); ctx.Err() == nil; {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err == nil {
-				err = create(root, header, archive)
+				err = visit(header, archive)
 			}
 			if err != nil {
 				return err
@@ -172,4 +177,25 @@ func create(root *os.Root, header *tar.Header, content io.Reader) error {
 		return err
 	}
 	return writeAndClose(file, content)
+}
+
+// Put copies a file to a name in a folder, in place of the file or link that has that name. It cannot write outside the folder.
+func Put(dir, name, from string, executable bool) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	if err := root.MkdirAll(filepath.Dir(filepath.FromSlash(name)), 0o755); err != nil {
+		return err
+	}
+	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+		return errors.New("the workspace has a folder of that name")
+	}
+	_ = root.Remove(name) // if this fails for a file that exists, so does the next step
+	header := &tar.Header{Name: name, Mode: 0o644}
+	if executable {
+		header.Mode = 0o755
+	}
+	return withFile(from, func(r io.Reader) error { return create(root, header, r) })
 }

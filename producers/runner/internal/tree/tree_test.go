@@ -48,6 +48,15 @@ func packed(t *testing.T, dir string) []byte {
 	return archive.Bytes()
 }
 
+func snapshot(t *testing.T, dir string) *Snapshot {
+	texts, err := os.Create(filepath.Join(t.TempDir(), "texts"))
+	check(t, err)
+	t.Cleanup(func() { _ = texts.Close() })
+	s, err := TakeSnapshot(t.Context(), dir, texts)
+	check(t, err)
+	return s
+}
+
 var sample = map[string]string{
 	"a.txt": "a\r\n", "bin/run": "#!/bin/sh\n", "link": "->bin/run", "dangling": "->/no/such/file", "é/" + strings.Repeat("long", 50): "\x00\x01", "empty": "",
 }
@@ -126,15 +135,13 @@ func TestGitAppliesADiff(t *testing.T) {
 		put(t, dir, before)
 		put(t, dir, map[string]string{"d/kept": "as it was\n"})
 		check(t, Copy(t.Context(), dir, copied))
-		baseline, err := NewBaseline(t.Context(), dir, filepath.Join(root, "baseline"))
-		check(t, err)
+		start := snapshot(t, dir)
 		for name := range before {
 			check(t, os.Remove(filepath.Join(dir, name)))
 		}
 		put(t, dir, after)
-		patch, changed, err := baseline.Diff(t.Context())
+		patch, changed, err := Compare(start, snapshot(t, dir)).Patch(t.Context())
 		check(t, err)
-		baseline.Close()
 		if changed > 0 {
 			apply := exec.Command("git", "apply", "--whitespace=nowarn")
 			apply.Dir = copied
@@ -153,15 +160,13 @@ func TestGitAppliesADiff(t *testing.T) {
 func TestALargeDiffKeepsTheEditsAndNamesTheRest(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, map[string]string{"z/y/x/source": "old\n", "image": "\x00old"})
-	baseline, err := NewBaseline(t.Context(), dir, filepath.Join(t.TempDir(), "baseline"))
-	check(t, err)
-	defer baseline.Close()
+	start := snapshot(t, dir)
 	put(t, dir, map[string]string{"z/y/x/source": "new\n", "z/added": "added\n", "image": "\x00new", "huge": strings.Repeat("x", maxText+1)})
 	const packages = maxPatch/maxText + 4
 	for i := range packages {
 		put(t, dir, map[string]string{fmt.Sprint("modules/m/", i): strings.Repeat("x", maxText)})
 	}
-	patch, changed, err := baseline.Diff(t.Context())
+	patch, changed, err := Compare(start, snapshot(t, dir)).Patch(t.Context())
 	check(t, err)
 	for _, want := range []string{"-old\n+new\n", "+added\n", "Binary files a/image and b/image differ", "and b/huge differ", "and b/modules/m/9 differ"} {
 		if !bytes.Contains(patch, []byte(want)) {

@@ -24,6 +24,8 @@ import (
 //	claim A at=… number=N retryOf=B      a runner claims a run for the attempt of the session A
 //	launch A                             it launches the harness
 //	end A at=… how=… verdict=…           it sees the attempt end
+//	keep A revision=…                    it counts the attempt for another revision too
+//	verify A verdict=… score=N           it verifies the attempt again
 //	skip reason=…                        it skips a run
 //	heartbeat at=… gone=true             it is alive, or it has gone
 //	import-study trials=N skipped=TRIAL  a bundle brings the study, with a skipped run
@@ -79,6 +81,12 @@ func (r rig) appendFact(l viewtest.Line) (known bool) {
 			a.Verdict = &study.Verdict{Status: study.VerdictStatus(v["verdict"])}
 		}
 		add(r, study.FactRun, a.Key(), *a)
+	case "keep":
+		kept := a.KeptFor(run.Revision)
+		add(r, study.FactRun, kept.Key(), kept)
+	case "verify":
+		verdict := &study.Verdict{Status: study.VerdictStatus(v["verdict"]), Score: new(float64(l.Int("score")))}
+		add(r, study.FactVerification, a.ID(), study.Verification{TaskRevision: "other", Verdict: verdict})
 	case "skip":
 		add(r, study.FactRun, run.Key(), study.Attempt{Run: run, Skipped: v["reason"]})
 	case "heartbeat":

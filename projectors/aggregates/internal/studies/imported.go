@@ -43,8 +43,8 @@ func applyImported(b *store.Batch, m *streams.Message) {
 // Latest unset.
 func ResultOf(view store.Reader, attempt string) *study.Result {
 	var result study.Result
-	if a, launched := attempts.Get(view, attempt); launched {
-		result, _ = results.Get(view, resultKey(view, &a))
+	if keys, launched := resultKeys.Get(view, attempt); launched {
+		result, _ = results.Get(view, keys[0])
 	} else if key, known := importedKeys.Get(view, attempt); known {
 		result, _ = importedResults.Get(view, key)
 	} else {
@@ -83,8 +83,8 @@ func ForExport(view store.Reader, name string) (s export.Study, own, known bool)
 		s, known = importedStudies.Get(view, name)
 		return s, false, known
 	}
-	s = export.Study{Definition: frozen.Study, Frozen: frozen.Time, Prompts: map[string]string{}}
-	for r := range resultsOf(view, name) {
+	s = export.Study{Definition: frozen.Study, Frozen: frozen.Time, Prompts: map[string]string{}, ConditionPrompts: map[string]string{}}
+	for r := range resultsOf(view, &frozen.Study) {
 		if r.Skipped != "" {
 			s.Skipped = append(s.Skipped, *r)
 		}

@@ -36,7 +36,7 @@ func Serve(s *streams.Service, p *worker.Pipeline, view string) error {
 			if err != nil {
 				return err
 			}
-			return rows.AddAll(resultsOf(views[view], frozen.Name()))
+			return rows.AddAll(resultsOf(views[view], &frozen.Study))
 		}),
 		streams.Handle(s, query.StudyResult, func(ctx context.Context, id string, rows streams.Rows[*study.Result]) error {
 			return p.ReadAttempt(ctx, view, id, func(views worker.Views) error {
@@ -77,39 +77,61 @@ func list(view store.Reader, id string) (all []study.Summary) {
 		id += "@"
 	}
 	for frozen := range allRevisions(view, id) {
-		all = append(all, status(view, &frozen).Summary)
+		all = append(all, counts(view, &frozen).Summary)
 	}
 	slices.SortStableFunc(all, func(x, y study.Summary) int { return cmp.Compare(x.Frozen, y.Frozen) })
 	return all
 }
 
-func status(view store.Reader, frozen *study.Frozen) *study.Status {
-	s := study.NewStatus(&frozen.Study, resultsOf(view, frozen.Name()))
+// counts returns a revision's status, without its runners and the other revisions.
+func counts(view store.Reader, frozen *study.Frozen) *study.Status {
+	s := study.NewStatus(&frozen.Study, resultsOf(view, &frozen.Study))
 	latest, _ := current.Get(view, frozen.ID)
 	s.Current, s.Frozen, s.Folder = latest == frozen.Revision, frozen.Time, frozen.Folder
 	s.Derived = !isOwn(view, frozen.Name())
+	return s
+}
+
+func status(view store.Reader, frozen *study.Frozen) *study.Status {
+	s := counts(view, frozen)
 	for _, runner := range runners.Scan(view, "") {
 		if runner.Study == frozen.ID && runner.Revision == frozen.Revision {
 			s.Runners = append(s.Runners, runner)
 		}
 	}
 	for name := range totals.Keys(view, frozen.ID+"@") {
-		if name != frozen.Name() {
+		if name != frozen.Name() && hasAttemptOutside(view, name, frozen.Name()) {
 			s.Others = append(s.Others, name[len(frozen.ID)+1:])
 		}
 	}
 	return s
 }
 
-func resultsOf(view store.Reader, name string) iter.Seq[*study.Result] {
+// hasAttemptOutside reports whether a revision has an attempt that does not count in another.
+func hasAttemptOutside(view store.Reader, name, other string) bool {
+	for _, r := range results.Scan(view, runsPrefix(name)) {
+		keys, _ := resultKeys.Get(view, r.ID)
+		if r.ID != "" && !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, runsPrefix(other)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func resultsOf(view store.Reader, s *study.Study) iter.Seq[*study.Result] {
 	return func(yield func(*study.Result) bool) {
 		var previous *study.Result
+		own, taskRevisions := isOwn(view, s.Name()), s.TaskRevisions()
 		table := results
-		if !isOwn(view, name) {
+		if !own {
 			table = importedResults
 		}
-		for _, r := range table.Scan(view, runsPrefix(name)) {
+		for _, r := range table.Scan(view, runsPrefix(s.Name())) {
 			r.Latest = true
+			// A bundle's tasks may be sanitized, and then have other digests.
+			if own {
+				r.SetOutdated(taskRevisions[r.Task])
+			}
 			if r.State == contracts.StateRunning {
 				runner, _ := runners.Get(view, r.Runner)
 				r.Seconds = seconds(r.Started, runner.Beat)

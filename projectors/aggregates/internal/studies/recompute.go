@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
@@ -18,14 +19,24 @@ func Recompute(b *store.Batch, id string, row *contracts.Attempt, unpriced []str
 	stored, launched := attempts.Get(b, id)
 	if !launched {
 		// An internal bundle brings the records and the runner's facts separately. The row of any other bundle is already complete.
-		if result := ResultOf(b, id); result != nil && row.Derived == nil {
-			completeRow(row, &result.Attempt, result.Recorded)
+		if result := ResultOf(b, id); result != nil {
+			if row.Derived == nil {
+				completeRow(row, &result.Attempt, result.Recorded)
+			}
+			setScore(row, result.Verdict)
 		}
 		return
 	}
 	a := &stored
+	applyVerifications(b, a)
+	countsIn := revisionsOf(b, a)
 	own, reason := recordedOutcome(a, row, open)
 	completeRow(row, a, own)
+	setScore(row, a.Verdict)
+	row.Labels[study.LabelRevision] = countsIn[0]
+	if len(countsIn) > 1 {
+		row.Labels[study.LabelOtherRevisions] = strings.Join(countsIn[1:], ",")
+	}
 	result := study.Result{
 		ID: id, Attempt: *a, State: row.State, Cause: row.Cause, Qualification: row.Qualification,
 		Verified: row.Verified, Recorded: own, Said: reason, Cost: cost(row), Unpriced: unpriced,
@@ -33,11 +44,72 @@ func Recompute(b *store.Batch, id string, row *contracts.Attempt, unpriced []str
 	if a.End != nil {
 		result.Seconds = seconds(a.Started, a.End.Time)
 	}
-	before, _ := results.Get(b, resultKey(b, a))
-	sum, _ := totals.Get(b, a.StudyName())
-	old, now := totalOf(&before), totalOf(&result)
-	totals.Set(b, a.StudyName(), total{Spend: sum.Spend + now.Spend - old.Spend, Time: sum.Time + now.Time - old.Time})
-	results.Set(b, resultKey(b, a), result)
+	storeResults(b, result, countsIn)
+}
+
+// maxEarlierVerdicts is how many of its earlier verdicts an attempt lists. The log has them all.
+const maxEarlierVerdicts = 20
+
+// applyVerifications gives an attempt its newest verdict.
+func applyVerifications(view store.Reader, a *study.Attempt) {
+	a.EarlierVerdicts = nil
+	for _, v := range verifications.Scan(view, a.ID()+"\x00") {
+		if a.Verdict != nil && a.Verdict.Status != study.NotRun {
+			a.Verdict.Assertions = nil
+			a.EarlierVerdicts = append(a.EarlierVerdicts, *a.Verdict)
+		}
+		a.Verdict, a.TaskRevision = v.Verdict, v.TaskRevision
+	}
+	a.EarlierVerdicts = a.EarlierVerdicts[max(len(a.EarlierVerdicts)-maxEarlierVerdicts, 0):]
+}
+
+// revisionsOf lists the revisions in which an attempt counts, from the one that was run last.
+func revisionsOf(view store.Reader, a *study.Attempt) []string {
+	all := []string{a.Revision}
+	for _, revision := range keptIn.Scan(view, a.ID()) {
+		if revision != a.Revision {
+			all = append(all, revision)
+		}
+	}
+	ranAt := func(revision string) int64 {
+		made, _ := updated.Get(view, study.Run{Study: a.Study, Revision: revision}.StudyName())
+		return made
+	}
+	slices.SortStableFunc(all, func(x, y string) int { return cmp.Compare(ranAt(y), ranAt(x)) })
+	return all
+}
+
+// storeResults replaces an attempt's results with one for each revision in which it counts.
+func storeResults(b *store.Batch, result study.Result, countsIn []string) {
+	addToTotal := func(r *study.Result, sign int64) {
+		sum, _ := totals.Get(b, r.StudyName())
+		part := totalOf(r)
+		totals.Set(b, r.StudyName(), total{Spend: sum.Spend + sign*part.Spend, Time: sum.Time + sign*part.Time})
+	}
+	old, _ := resultKeys.Get(b, result.ID)
+	for _, key := range old {
+		before, _ := results.Get(b, key)
+		addToTotal(&before, -1)
+		results.Delete(b, key)
+	}
+	var keys []string
+	for _, revision := range countsIn {
+		r := result
+		if revision != result.Revision {
+			r.Revision, r.KeptFrom = revision, result.Revision
+		}
+		key := resultKey(b, &r.Attempt)
+		addToTotal(&r, 1)
+		results.Set(b, key, r)
+		keys = append(keys, key)
+	}
+	resultKeys.Set(b, result.ID, keys)
+}
+
+func setScore(row *contracts.Attempt, v *study.Verdict) {
+	if v != nil && v.Score != nil && row.Observations != nil {
+		row.Observations[study.Score] = contracts.Exactly(*v.Score)
+	}
 }
 
 // completeRow fills in a row from the runner's facts and from the outcome that the harness recorded.

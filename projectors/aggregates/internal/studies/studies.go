@@ -13,14 +13,17 @@ import (
 
 // These tables are named by capital letters, which no other table of the view uses.
 const (
-	revisions store.Table[study.Frozen]  = 'S' // id@revision
-	current   store.Table[string]        = 'C' // id
-	attempts  store.Table[study.Attempt] = 'A' // attempt
-	results   store.Table[study.Result]  = 'R' // see resultKey; or runKey, then skipped
-	totals    store.Table[total]         = 'T' // id@revision
-	running   store.Table[string]        = 'H' // see runKey, then the attempt that holds the run
-	runners   store.Table[study.Runner]  = 'N' // runner
-	updated   store.Table[int64]         = 'U' // attempt, or runKey: when its latest fact was made
+	revisions     store.Table[study.Frozen]       = 'S' // id@revision
+	current       store.Table[string]             = 'C' // id
+	attempts      store.Table[study.Attempt]      = 'A' // attempt
+	results       store.Table[study.Result]       = 'R' // see resultKey; or runKey, then skipped
+	totals        store.Table[total]              = 'T' // id@revision
+	running       store.Table[string]             = 'H' // see runKey, then the attempt that holds the run
+	runners       store.Table[study.Runner]       = 'N' // runner
+	updated       store.Table[int64]              = 'U' // attempt, runKey or id@revision: when its latest fact was made
+	keptIn        store.Table[string]             = 'K' // attempt, then revision: another revision in which it counts
+	verifications store.Table[study.Verification] = 'V' // attempt, then when it was made
+	resultKeys    store.Table[[]string]           = 'I' // attempt: the keys of its results, first that of the revision which was run last
 )
 
 // skipped ends the key of a skipped run's result. It sorts after the keys of the run's attempts.
@@ -32,8 +35,8 @@ type total struct{ Spend, Time int64 }
 // Version changes whenever the same log would give other tables.
 func Version() string {
 	return strings.Join([]string{
-		"1", revisions.Layout(), current.Layout(), attempts.Layout(), results.Layout(), totals.Layout(), running.Layout(), runners.Layout(), updated.Layout(),
-		importedStudies.Layout(), importedResults.Layout(),
+		"2", revisions.Layout(), current.Layout(), attempts.Layout(), results.Layout(), totals.Layout(), running.Layout(), runners.Layout(), updated.Layout(),
+		keptIn.Layout(), verifications.Layout(), resultKeys.Layout(), importedStudies.Layout(), importedResults.Layout(),
 	}, " ")
 }
 
@@ -52,11 +55,12 @@ func resultKey(view store.Reader, a *study.Attempt) string {
 func Apply(b *store.Batch, m *streams.Message) {
 	applyImported(b, m)
 	if frozen, ok := streams.Fact(m, study.FactStudy); ok && frozen.Sound() {
-		if first, known := revisions.Get(b, frozen.Name()); known {
-			frozen.Time = first.Time
-		}
-		revisions.Set(b, frozen.Name(), frozen)
-		current.Set(b, frozen.ID, frozen.Revision)
+		applyStudy(b, frozen, m)
+	}
+	if v, ok := streams.Fact(m, study.FactVerification); ok {
+		_, id := m.Kind()
+		verifications.Set(b, id+"\x00"+store.Number(m.Made()), v)
+		b.Touch(id, m.Position)
 	}
 	if a, ok := streams.Fact(m, study.FactRun); ok && m.Subject == contracts.FactSubject(study.FactRun, a.Key()) {
 		applyRun(b, &a, m)
@@ -65,6 +69,23 @@ func Apply(b *store.Batch, m *streams.Message) {
 		runners.Delete(b, runner.ID)
 	} else if ok {
 		runners.Set(b, runner.ID, runner)
+	}
+}
+
+func applyStudy(b *store.Batch, frozen study.Frozen, m *streams.Message) {
+	name := frozen.Name()
+	if first, known := revisions.Get(b, name); known {
+		frozen.Time = first.Time
+	}
+	revisions.Set(b, name, frozen)
+	current.Set(b, frozen.ID, frozen.Revision)
+	made, _ := updated.Get(b, name)
+	updated.Set(b, name, max(made, m.Made()))
+	// An attempt that counts in several revisions is labelled with the one that was run last.
+	for _, r := range results.Scan(b, runsPrefix(name)) {
+		if keys, _ := resultKeys.Get(b, r.ID); len(keys) > 1 {
+			b.Touch(r.ID, m.Position)
+		}
 	}
 }
 
@@ -84,28 +105,25 @@ func applyRun(b *store.Batch, a *study.Attempt, m *streams.Message) {
 	if id == "" || a.Number < 1 {
 		return
 	}
-	if known && !replaces(&before, a, m.Made() >= made) {
+	if a.KeptFrom == "" && known && !replaces(&before, a, m.Made() >= made) {
 		return
 	}
 	if latest {
 		updated.Set(b, run, m.Made())
 		results.Delete(b, run+skipped)
 	}
-	result, hasResult := results.Get(b, resultKey(b, a))
-	if hasResult {
-		results.Delete(b, resultKey(b, a))
+	b.Touch(id, m.Position)
+	if a.KeptFrom != "" {
+		keptIn.Set(b, id+a.Revision, a.Revision)
+		return
 	}
 	updated.Set(b, id, max(made, m.Made()))
-	if hasResult {
-		results.Set(b, resultKey(b, a), result)
-	}
 	attempts.Set(b, id, *a)
 	if a.End == nil {
 		running.Set(b, run+id, id)
 	} else {
 		running.Delete(b, run+id)
 	}
-	b.Touch(id, m.Position)
 }
 
 // replaces reports whether a fact about an attempt replaces the stored one. An end that the runner saw outranks any later fact

@@ -93,6 +93,9 @@ func sampleOf(row *attemptrow.Row, ranks []attemptrow.Rank, measures []attemptro
 			}
 		}
 	}
+	if score, problem := attemptrow.Score.Of(row); problem == "" && row.Qualification != contracts.Unqualified {
+		s.Measures[attemptrow.Score.Short] = score
+	}
 	s.SetEvidence(evidence(row, verdict))
 	return s
 }

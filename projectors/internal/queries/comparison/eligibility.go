@@ -87,7 +87,7 @@ var pairRules = func() []contracts.PairRule[*member] {
 // outcomeLabels are the labels that say how an attempt went or which one it is, and not how it was set up.
 var outcomeLabels = []string{
 	"reward", "exception", "exit_status", "verdict", "outcome", "swebench", "retry_of", "attempt_number", "trial_name",
-	attemptrow.LabelRun, attemptrow.LabelTaskRevision,
+	attemptrow.LabelRun, attemptrow.LabelTaskRevision, attemptrow.LabelOtherRevisions,
 }
 
 // commonLabels finds the labels that have the same value in all attempts of a side.

@@ -223,17 +223,32 @@ func (r *sender) sendStudy(name string) error {
 	if !known {
 		return nil
 	}
+	if !own || r.class == contracts.SharePublic {
+		return r.add(export.Piece{Study: &s})
+	}
 	// The importer stores the study as one fact, so the prompts must leave room in one message.
-	room := streams.MaxMessage / 4 / len(s.Definition.Tasks)
+	room := streams.MaxMessage / 4 / (len(s.Definition.Tasks) + len(s.Definition.Conditions))
+	addPrompt := func(prompts map[string]string, id, digest string) error {
+		var prompt strings.Builder
+		err := r.Log.CopyBlob(r.ctx, &prompt, digest)
+		if errors.Is(err, streams.ErrNoBlob) {
+			return nil // it has been erased
+		}
+		prompts[id] = contracts.ClipMiddle(prompt.String(), room)
+		return err
+	}
 	for _, task := range s.Definition.Tasks {
-		if own && r.class != contracts.SharePublic {
-			var prompt strings.Builder
-			if err := r.Log.CopyBlob(r.ctx, &prompt, task.Prompt); errors.Is(err, streams.ErrNoBlob) {
-				continue // it has been erased
-			} else if err != nil {
-				return fmt.Errorf("read the prompt of the task %s: %w", task.ID, err)
-			}
-			s.Prompts[task.ID] = contracts.ClipMiddle(prompt.String(), room)
+		if err := addPrompt(s.Prompts, task.ID, task.Prompt); err != nil {
+			return fmt.Errorf("read the prompt of the task %s: %w", task.ID, err)
+		}
+	}
+	for _, c := range s.Definition.Conditions {
+		// An erasure removes the conditions' prompts with the last task's.
+		if c.Prompt == "" || len(s.Prompts) == 0 {
+			continue
+		}
+		if err := addPrompt(s.ConditionPrompts, c.ID, c.Prompt); err != nil {
+			return fmt.Errorf("read the prompt of the condition %s: %w", c.ID, err)
 		}
 	}
 	return r.add(export.Piece{Study: &s})
