@@ -11,7 +11,10 @@ import (
 )
 
 // realModels names a model for each real harness.
-var realModels = map[string]string{"claude": "claude-sonnet-4-5", "codex": "gpt-5", "pi": "anthropic/claude-sonnet-4-5", "deepseek": "deepseek-v4-flash"}
+var realModels = map[string]string{
+	"claude": "claude-sonnet-4-5", "codex": "gpt-5", "pi": "anthropic/claude-sonnet-4-5", "deepseek": "deepseek-v4-flash",
+	"gemini": "gemini-2.5-flash",
+}
 
 // launchOnce runs one real harness on a prompt, with further fields of its condition, and returns the attempt.
 func (l lab) launchOnce(server *modeltest.Server, harness, prompt, fields string) contracts.Attempt {

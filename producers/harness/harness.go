@@ -15,6 +15,7 @@ import (
 	"github.com/ebo/ebo/producers/harness/internal/adapter/copilot"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/cursor"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/deepseek"
+	"github.com/ebo/ebo/producers/harness/internal/adapter/gemini"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/harbor"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/humanish"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/minisweagent"
@@ -32,6 +33,7 @@ var all = sync.OnceValue(func() []contracts.Adapter {
 	return []contracts.Adapter{
 		claude.New(),
 		codex.New(),
+		gemini.New(),
 		pi.New(),
 		deepseek.New(),
 		cursor.New(),

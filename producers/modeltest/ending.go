@@ -18,6 +18,8 @@ func (e Ending) apply(api API, events []object) []object {
 	case e == "":
 	case api == Messages:
 		events[len(events)-2]["delta"] = object{"stop_reason": e}
+	case api == GenerateContent:
+		last["candidates"].([]object)[0]["finishReason"] = map[Ending]string{Truncated: "MAX_TOKENS", Refused: "SAFETY"}[e]
 	case api == Completions:
 		firstChoice(last)["finish_reason"] = map[Ending]string{Truncated: "length", Refused: "content_filter"}[e]
 	default:
@@ -43,6 +45,8 @@ func nonStreamingBody(api API, events []object) object {
 		}
 		message := with(with(first["message"].(object), "content", content), "usage", end["usage"])
 		return with(message, "stop_reason", end["delta"].(object)["stop_reason"])
+	case GenerateContent:
+		return last
 	case Completions:
 		only := object{"index": 0, "message": firstChoice(first)["delta"], "finish_reason": firstChoice(last)["finish_reason"]}
 		return with(with(last, "object", "chat.completion"), "choices", []object{only})

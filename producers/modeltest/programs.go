@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// Program returns the path of a real harness: claude, codex, pi or dsh. It skips the test
+// Program returns the path of a real harness's program. It skips the test
 // unless EBO_TEST_HARNESSES names the folder that .ci/harnesses filled.
 func Program(t testing.TB, name string) string {
 	t.Helper()
@@ -36,7 +36,7 @@ func bin(t testing.TB) string {
 }
 
 // Env returns the variables that point a launched harness at the server with a key. The
-// harness is claude, codex, pi or deepseek. Pi takes its model as anthropic/NAME.
+// harness is one that .ci/harnesses installs. Pi takes its model as anthropic/NAME.
 func (s *Server) Env(harness, key string) map[string]string {
 	switch harness {
 	case "codex":
@@ -46,6 +46,8 @@ func (s *Server) Env(harness, key string) map[string]string {
 		return map[string]string{
 			"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_TYPE": "anthropic", "COPILOT_PROVIDER_BASE_URL": s.URL, "COPILOT_PROVIDER_API_KEY": key,
 		}
+	case "gemini":
+		return map[string]string{"GOOGLE_GEMINI_BASE_URL": s.URL, "GEMINI_API_KEY": key}
 	case "deepseek":
 		return map[string]string{"DEEPSEEK_BASE_URL": s.URL, "DEEPSEEK_API_KEY": key}
 	default:

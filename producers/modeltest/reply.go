@@ -27,7 +27,9 @@ func newReply(r *Request, step Step, serial int) reply {
 }
 
 // encoders give the events of a reply's stream.
-var encoders = map[API]func(reply) []object{Messages: encodeMessages, Responses: encodeResponses, Completions: encodeCompletions}
+var encoders = map[API]func(reply) []object{
+	Messages: encodeMessages, Responses: encodeResponses, Completions: encodeCompletions, GenerateContent: encodeGenerateContent,
+}
 
 func encodeMessages(r reply) []object {
 	usage := object{

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,6 +21,8 @@ const (
 	Messages    API = "messages"
 	Responses   API = "responses"
 	Completions API = "completions"
+	// GenerateContent is Gemini's.
+	GenerateContent API = "generateContent"
 )
 
 // Request is what a harness asked of the model.
@@ -30,7 +31,7 @@ type Request struct {
 	Model string
 	// Stream is false if the answer is wanted in one piece.
 	Stream bool
-	// Key is the credential, from either header that may hold it.
+	// Key is the credential, from any header that may hold it.
 	Key string
 	// Step counts the conversation's earlier answers, which all had calls.
 	Step int
@@ -70,7 +71,7 @@ func readRequest(r *http.Request) (*Request, error) {
 		return nil, err
 	}
 	request := &Request{
-		API: API(path.Base(r.URL.Path)), Model: body.Model, Stream: body.Stream, Body: data, Context: r.Context(),
+		API: apiOf(r), Model: body.Model, Stream: body.Stream, Body: data, Context: r.Context(),
 		Key: cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
 	}
 	for _, tool := range body.Tools {
@@ -80,6 +81,9 @@ func readRequest(r *http.Request) (*Request, error) {
 		if text := m.Content.Text(); m.Role == "user" && text != "" {
 			request.Prompts = append(request.Prompts, text)
 		}
+	}
+	if request.API == GenerateContent {
+		request.readGenerateContent(r)
 	}
 	for _, id := range callID.FindAllSubmatch(data, -1) {
 		step, _ := strconv.Atoi(string(id[1]))
@@ -102,6 +106,8 @@ func (r *Request) resolveShellCall(c Call) Call {
 	switch {
 	case c.Tool != "":
 		return c
+	case r.API == GenerateContent:
+		return Call{Tool: "run_shell_command", Input: object{"command": c.Shell}}
 	case slices.Contains(r.Tools, "Bash"):
 		return Call{Tool: "Bash", Input: object{"command": c.Shell}}
 	case slices.Contains(r.Tools, "bash"): // dsh requires a description, which Pi ignores

@@ -1,7 +1,7 @@
 // Package modeltest lets tests run real harnesses without a provider. It has a scripted
 // model server on loopback, and finds the programs that .ci/harnesses installed.
 //
-// The server speaks Anthropic's Messages and OpenAI's Responses and Chat Completions,
+// The server speaks Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini's generateContent,
 // and only as far as those programs need. It takes any key.
 //
 // It is for ebo's own tests, and is not internal only because the tests of both cmd and producers use it.
@@ -13,7 +13,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"slices"
 	"sync"
 	"testing"
@@ -35,7 +34,7 @@ type Step struct {
 	Ending Ending
 }
 
-// Usage counts tokens in disjoint buckets. Chat Completions has no cache writes.
+// Usage counts tokens in disjoint buckets. Chat Completions and Gemini's API have no cache writes.
 type Usage struct{ Input, CacheRead, CacheWrite, Output int }
 
 // DefaultUsage has a different size in each bucket, so that a mix-up shows in a total.
@@ -79,7 +78,7 @@ func (s *Server) Requests() []*Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	encode := encoders[API(path.Base(r.URL.Path))]
+	encode := encoders[apiOf(r)]
 	if encode == nil || r.Method != http.MethodPost {
 		http.NotFound(w, r)
 		return
