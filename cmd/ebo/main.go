@@ -67,9 +67,6 @@ func startCPUProfile() (stop func()) {
 	}
 }
 
-// helpWidth is the width to which a help text with a generated list is wrapped.
-const helpWidth = 100
-
 func rootCommand(a *app) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
@@ -30,8 +29,8 @@ func reportCommand(a *app) *cobra.Command {
 		Use:   "report",
 		Short: "What it all cost and how it went, by repository, model, week or other key",
 		Long: "Give the cost, the failed calls and the findings of each group of attempts, on one screen.\n\n" +
-			text.WrapSoft("Group by a label, or by: "+strings.Join(projectors.GroupKeys(), ", ")+". "+
-				"With day, week, month, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.", helpWidth),
+			"Group by a label, or by: " + strings.Join(projectors.GroupKeys(), ", ") + ".\n" +
+			"With day, week, month, model, subagent, tool, server (MCP) or skill, one attempt may lie in several groups.",
 		Example: "  ebo report --by day --since 7d\n  ebo report --by repository,month\n" +
 			"  ebo report --by condition --where study=parser-fix --attempts latest\n  ebo report --by tool --where harness=codex --format csv\n" +
 			"  ebo report --since 30d --format html > report.html",

@@ -177,17 +177,6 @@ func (p *attemptPage) Measures() (all []measure) {
 	return all
 }
 
-// MissingCapabilities lists the capabilities that the attempt's sources support only in part, or not at all.
-func (p *attemptPage) MissingCapabilities() map[contracts.Support][]contracts.Capability {
-	all := map[contracts.Support][]contracts.Capability{}
-	for _, capability := range contracts.AllCapabilities() {
-		if support := p.Detail.Capabilities.Of(capability); support != contracts.Available {
-			all[support] = append(all[support], capability)
-		}
-	}
-	return all
-}
-
 // Undecidable lists the rules that could not judge the attempt.
 func (p *attemptPage) Undecidable() (all []nameValue) {
 	for _, rule := range projectors.Rules() {

@@ -116,7 +116,7 @@ func (s *Summary) JudgeRates() any {
 			if adverse := rates[contracts.Adverse]; adverse != nil && adverse.Value != nil {
 				review := []string{contracts.ReviewConfirmed, contracts.ReviewProposed}[i]
 				judge := b.String()
-				rows = append(rows, rateRow{adverse, review + ": " + judge, judge, s.URL("adverse", judge, "review", review), "bad"})
+				rows = append(rows, rateRow{adverse, []string{"confirmed", "not reviewed"}[i] + ": " + judge, judge, s.URL("adverse", judge, "review", review), "bad"})
 			}
 		}
 	}
@@ -163,8 +163,8 @@ func (s *Summary) QualificationSegments() any {
 		name        contracts.Qualification
 		description string
 	}{
-		{contracts.Qualified, "every record was read"}, {contracts.QualifiedWithGaps, "usable, with named gaps"},
-		{contracts.Incomplete, "the capture was cut off"}, {contracts.Unqualified, "nothing is derived"},
+		{contracts.Qualified, "every record was read"}, {contracts.QualifiedWithGaps, "something is missing, such as a subagent's records"},
+		{contracts.Incomplete, "the recording stopped before the agent did"}, {contracts.Unqualified, "an integrity check failed, so nothing is counted"},
 	} {
 		for _, g := range s.Qualifications {
 			if name := keyOf(g, "qualification"); name == string(q.name) {
@@ -200,7 +200,6 @@ func (s *Summary) Gaps() any {
 			all = append(all, gap{[]link{value}, reason, attempts, new(float64(attempts) / float64(total.Attempts))})
 		}
 	}
-	add(link{"how it ended", s.URL("state", string(contracts.StateUnknown))}, "the record does not say", total.States[contracts.StateUnknown])
 	for _, d := range projectors.Observations() {
 		// Of the costs, only the estimate is listed. Few harnesses report one, and the buckets lack what their tokens do.
 		if m := total.Observations[d.Name]; m != nil && (d.Unit != "USD" || d.Name == contracts.EstimatedCost) {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/ebo/ebo/cmd/internal/app/importing"
+	"github.com/ebo/ebo/contracts"
 )
 
 // ImportWarnings says what an import could not read. It lists only the first few problems of each kind.
@@ -55,15 +55,8 @@ func (p *Printer) ImportLine(result *importing.Result) {
 		p.Say("Added %s from %s.", Size(result.Bytes), Count(result.Sources, "file"))
 		return
 	}
-	var unread []string
-	if n := result.Unmapped.N; n > 0 {
-		unread = append(unread, humanize.Comma(n)+" of an unknown type")
-	}
-	if n := result.Malformed.N; n > 0 {
-		unread = append(unread, humanize.Comma(n)+" malformed")
-	}
-	read := fmt.Sprintf("Added %s from %s, and read %s", Size(result.Bytes), Count(result.Sources, "file"), Count(result.Mapped.N, "record"))
-	p.Say("%s.", read+prefixed(". Kept, but not read: ", strings.Join(unread, ", ")))
+	records := contracts.Records{Mapped: int(result.Mapped.N), Unmapped: int(result.Unmapped.N), Malformed: int(result.Malformed.N)}
+	p.Say("Added %s from %s. %s", Size(result.Bytes), Count(result.Sources, "file"), recordCounts(records))
 }
 
 // ImportResult writes an import's summary.

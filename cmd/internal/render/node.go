@@ -3,12 +3,14 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ebo/ebo/contracts/query"
 )
 
 // Status writes the state of the node, the log, and the projectors or the cluster's workers.
 func (p *Printer) Status(s query.NodeStatus) {
+	p.Say("%s", p.bold(statusAnswer(s)))
 	if s.PID != 0 {
 		p.Say("ebo %s runs as process %d on %s", Line(s.Version), s.PID, Line(s.Data))
 	}
@@ -35,6 +37,25 @@ func (p *Printer) Status(s query.NodeStatus) {
 		g.add(Line(projector.Name), Line(projector.Version), fmt.Sprint(projector.Position), fmt.Sprint(projector.Lag), cmp.Or(Line(projector.Error), state))
 	}
 	p.table(&g)
+}
+
+// statusAnswer says whether the figures reflect all that was stored.
+func statusAnswer(s query.NodeStatus) string {
+	all := slices.Clone(s.Projectors)
+	for _, w := range s.Workers {
+		all = append(all, w.Projectors...)
+	}
+	switch {
+	case s.Damage != "":
+		return "The log is damaged."
+	case len(all) == 0:
+		return "Nothing is computing figures from the log."
+	case slices.ContainsFunc(all, func(p query.ProjectorStatus) bool { return p.Error != "" }):
+		return "Some figures are no longer being computed."
+	case slices.ContainsFunc(all, func(p query.ProjectorStatus) bool { return p.Lag > 0 }):
+		return "The figures are catching up with the log."
+	}
+	return "All figures are up to date."
 }
 
 func (p *Printer) workers(all []query.ClusterWorker) {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -28,7 +29,9 @@ func TemplateFuncs() map[string]any {
 		"reviewState": reviewState, "assessmentName": assessmentName, "claimOf": claimOf, "decision": formatDecision, "sampleNews": sampleNews,
 		"calibrationAnswer": calibrationAnswer, "calibrationFigures": calibrationFigures, "agreementFigures": agreementFigures,
 		"calibrationNotes": calibrationNotes, "calibrationNote": func() string { return calibrationNote },
-		"qualification": qualificationInWords, "state": stateInWords, "unrecordedNote": unrecordedNote, "ending": unusualEnding,
+
+		"qualification":  func(q any) string { return qualificationInWords(contracts.Qualification(fmt.Sprint(q))) },
+		"unrecordedNote": unrecordedNote, "unusualEnding": unusualEnding, "reasonFor": reasonFor, "recordCounts": recordCounts,
 
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/ebo/ebo/contracts"
 )
 
@@ -12,6 +14,18 @@ func qualificationInWords(q contracts.Qualification) string {
 	return cmp.Or(map[contracts.Qualification]string{
 		contracts.Qualified: "whole", contracts.QualifiedWithGaps: "partial", contracts.Incomplete: "cut off", contracts.Unqualified: "unusable",
 	}[q], Line(string(q)))
+}
+
+// recordCounts says how many records were read, and how many were not.
+func recordCounts(r contracts.Records) string {
+	var unread []string
+	if r.Unmapped > 0 {
+		unread = append(unread, humanize.Comma(int64(r.Unmapped))+" of an unknown type")
+	}
+	if r.Malformed > 0 {
+		unread = append(unread, humanize.Comma(int64(r.Malformed))+" malformed")
+	}
+	return "Read " + Count(r.Mapped, "record") + prefixed(". Kept, but not read: ", strings.Join(unread, ", ")) + "."
 }
 
 // endNotRecorded stands for the state unknown, where that is shown at all.
@@ -38,7 +52,7 @@ var capabilityPhrases = map[contracts.Capability]string{
 func unrecordedNote(has contracts.Capabilities) string {
 	levels := map[contracts.Support][]string{}
 	for _, capability := range contracts.AllCapabilities() {
-		levels[has[capability]] = append(levels[has[capability]], cmp.Or(capabilityPhrases[capability], string(capability)))
+		levels[has.Of(capability)] = append(levels[has.Of(capability)], cmp.Or(capabilityPhrases[capability], string(capability)))
 	}
 	var sentences []string
 	if some := levels[contracts.Partial]; len(some) > 0 {
