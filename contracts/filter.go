@@ -78,3 +78,11 @@ func (e MissingError) Error() string { return string(e) }
 
 // Missingf formats a [MissingError].
 func Missingf(format string, v ...any) error { return MissingError(fmt.Sprintf(format, v...)) }
+
+// AmbiguousError says that several stored things have the name that a request gave.
+type AmbiguousError string
+
+func (e AmbiguousError) Error() string { return string(e) }
+
+// Ambiguousf formats an [AmbiguousError].
+func Ambiguousf(format string, v ...any) error { return AmbiguousError(fmt.Sprintf(format, v...)) }

@@ -221,6 +221,9 @@ func errorCode(err error) string {
 	if _, ok := errors.AsType[contracts.MissingError](err); ok {
 		return codeMissing
 	}
+	if _, ok := errors.AsType[contracts.AmbiguousError](err); ok {
+		return codeAmbiguous
+	}
 	return codeFailed
 }
 

@@ -21,6 +21,7 @@ const (
 	headerProgress  = "Ebo-Progress"
 	codeUsage       = "400"
 	codeMissing     = "404"
+	codeAmbiguous   = "409"
 	codeFailed      = "500"
 	codeUnavailable = "503"
 	// heartbeatInterval is how often a service shows that it is still working on an answer.
@@ -149,6 +150,8 @@ func exchange(ctx context.Context, conn *nats.Conn, subject string, request any,
 			return contracts.UsageError(msg.Data)
 		case codeMissing:
 			return contracts.MissingError(msg.Data)
+		case codeAmbiguous:
+			return contracts.AmbiguousError(msg.Data)
 		case codeUnavailable:
 			return ErrUnavailable
 		default:

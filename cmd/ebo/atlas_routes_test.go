@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -33,9 +35,10 @@ func TestAtlasRoutesGiveTheirDocumentedShapes(t *testing.T) {
 	m := demoMachine(t)
 	s := m.atlas()
 	finding, manual := jsonRows[contracts.Assertion](m, "findings")[0], string(m.read("../../docs/atlas.md"))
+	run, digest := s.gateFile()
 	fill := strings.NewReplacer(
 		"{attempt}", finding.Attempt, "{event}", finding.Citations[0], "{id}", finding.Citations[0], "{study}", "tests-first",
-		"{run}", idInURL.FindString(s.get("/api/gates")), "{finding}", finding.ID,
+		"{run}", run, "{sha256}", digest, "{finding}", finding.ID,
 	)
 	// The routes that need parameters, or that the manual describes in words. An answer has all fields of the command's first row,
 	// with the same values if same is set, and the other fields besides.
@@ -59,6 +62,10 @@ func TestAtlasRoutesGiveTheirDocumentedShapes(t *testing.T) {
 		"GET /api/gates/{run}":        {fields: "runId state contract history sessions"},
 		"GET /api/operations":         {command: "status", fields: "runners unmapped"},
 	}
+	downloads := map[string]string{
+		"GET /api/native/{id}":                      fmt.Sprintf("%x", sha256.Sum256([]byte(m.run("native", finding.Citations[0])))),
+		"GET /api/gates/{run}/files/{sha256}/bytes": digest,
+	}
 	for _, route := range atlas.Routes() {
 		want, described := shapes[route]
 		fields := append(documentedFields(t, manual, route), strings.Fields(want.fields)...)
@@ -68,8 +75,8 @@ func TestAtlasRoutesGiveTheirDocumentedShapes(t *testing.T) {
 			path, form = path+"?"+form, ""
 		}
 		status, _, body := s.send(path, form)
-		if route == "GET /api/native/{id}" {
-			if body != m.run("native", finding.Citations[0]) {
+		if hash, isBytes := downloads[route]; isBytes {
+			if fmt.Sprintf("%x", sha256.Sum256([]byte(body))) != hash {
 				t.Errorf("%s gives %s", route, body)
 			}
 			continue

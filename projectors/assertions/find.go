@@ -1,7 +1,6 @@
 package assertions
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ func Find(views worker.Views, name string) (*contracts.Assertion, error) {
 		})
 	}
 	if len(ids) > 1 {
-		return nil, fmt.Errorf("%.40q is ambiguous: it could be %s or %s; give more of the id", name, ids[0], ids[1])
+		return nil, contracts.Ambiguousf("%.40q is ambiguous: it could be %s or %s; give more of the id", name, ids[0], ids[1])
 	}
 	if len(ids) == 1 {
 		if c, sampled := unflagged.Get(view, ids[0]); sampled {

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func checkUnambiguous(name string, found []string) error {
 	if len(found) > maxCandidates {
 		found = append(found[:maxCandidates], "…")
 	}
-	return fmt.Errorf("%q is ambiguous: it could be %s; give more of the id", name, strings.Join(found, ", "))
+	return contracts.Ambiguousf("%q is ambiguous: it could be %s; give more of the id", name, strings.Join(found, ", "))
 }
 
 // findCitation returns a citation of the bytes of a source or of an event, given its id or a prefix of its id.

@@ -5,13 +5,10 @@ package atlas
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"html/template"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/ebo/ebo/cmd/internal/metrics"
@@ -81,6 +78,7 @@ func routes() []route {
 		{"POST /review/samples", "POST /api/review/samples", "", "Review", handleDrawSample},
 		{"GET /gates", "GET /api/gates", "gates", "Gates", handleGateRuns},
 		{"GET /gates/{run}", "GET /api/gates/{run}", "gate", "Gates", handleGateRun},
+		{"GET /gates/{run}/files/{sha256}", "GET /api/gates/{run}/files/{sha256}", "gate-file", "Gates", handleGateFile},
 		{"GET /operations", "GET /api/operations", "operations", "Operations", handleOperations},
 		{"", "GET /api/facets", "", "", func(pc *pageContext) (any, error) { return pc.facets() }},
 	}
@@ -93,7 +91,7 @@ func Routes() (all []string) {
 			all = append(all, r.api)
 		}
 	}
-	return append(all, "GET /api/native/{id}", "GET /api/pulse")
+	return append(all, "GET /api/native/{id}", "GET /api/gates/{run}/files/{sha256}/bytes", "GET /api/pulse")
 }
 
 // New connects to the node, and starts one if none is running.
@@ -118,6 +116,7 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 		}
 	}
 	mux.HandleFunc("GET /api/native/{id}", a.serveNative)
+	mux.HandleFunc("GET /api/gates/{run}/files/{sha256}/bytes", a.serveGateFile)
 	mux.HandleFunc("GET /api/pulse", a.servePosition)
 	mux.HandleFunc("GET /healthz", a.serveHealth)
 	mux.Handle("GET /metrics", metrics.Handler(a.awaitNode))
@@ -189,37 +188,4 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(append(text, '\n'))
-}
-
-// writeError responds with the HTTP status that corresponds to an error.
-func (a *Atlas) writeError(w http.ResponseWriter, r *http.Request, err error) {
-	status := http.StatusInternalServerError
-	if _, isUsage := errors.AsType[contracts.UsageError](err); isUsage {
-		status = http.StatusBadRequest
-	} else if _, isMissing := errors.AsType[contracts.MissingError](err); isMissing {
-		status = http.StatusNotFound
-	} else if errors.Is(err, streams.ErrUnavailable) {
-		status = http.StatusServiceUnavailable
-	}
-	a.writeProblem(w, r, status, a.Target.Explain(err).Error())
-}
-
-// writeProblem responds with an error message: as JSON, plain text or HTML, depending on the request's path.
-func (a *Atlas) writeProblem(w http.ResponseWriter, r *http.Request, status int, problem string) {
-	switch path := r.URL.Path; {
-	case strings.HasPrefix(path, "/api/"):
-		writeJSON(w, status, map[string]string{"error": problem})
-	case path == "/metrics" || path == "/healthz":
-		http.Error(w, problem, status)
-	default:
-		pc := a.newPageContext(w, r)
-		pc.Title = cmp.Or(map[int]string{
-			http.StatusBadRequest: "That cannot be done as asked", http.StatusUnauthorized: "This needs its link", http.StatusForbidden: "Refused",
-			http.StatusNotFound: "Not found", http.StatusServiceUnavailable: "The node is away",
-		}[status], "Something failed")
-		if status == http.StatusServiceUnavailable && r.Method == http.MethodGet {
-			pc.Live = "node"
-		}
-		a.writePage(w, status, "problem", pc, sentence(problem))
-	}
 }

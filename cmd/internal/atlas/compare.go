@@ -51,7 +51,7 @@ func handleCompare(pc *pageContext) (any, error) {
 	}
 	p.Result, err = pc.compare()
 	if usage, ok := errors.AsType[contracts.UsageError](err); ok {
-		p.Problem = sentence(usage.Error())
+		p.Problem = inPageWords(usage.Error())
 		err = nil
 	}
 	return p, err

@@ -41,7 +41,7 @@ func (pc *pageContext) keyValues(name string) (map[string][]string, error) {
 	all := map[string][]string{}
 	for _, text := range pc.params[name] {
 		if err := contracts.AddCondition(all, text); err != nil {
-			return nil, contracts.Usagef("%s: %v", name, err)
+			return nil, contracts.Usagef("%.60q is not a condition; %v", text, err)
 		}
 	}
 	return all, nil

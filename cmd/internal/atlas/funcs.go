@@ -25,6 +25,7 @@ func templateFuncs(program string) template.FuncMap {
 		"baseName":        baseName,
 		"attemptName":     attemptName,
 		"sentence":        sentence,
+		"gateFileName":    gateFileName,
 		"gateState":       gateState,
 		"seconds":         func(ms int64) float64 { return float64(ms) / 1000 },
 		"command":         func(rest string) string { return program + " " + rest },

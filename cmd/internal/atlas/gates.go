@@ -1,6 +1,7 @@
 package atlas
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,38 @@ type gatesPage struct {
 	Total int                    `json:"total"`
 	Runs  []verification.Summary `json:"runs"`
 	// Waiting holds the tool calls that wait for a person's answer.
-	Waiting []guarded.Action `json:"waiting"`
-	Pager   pager            `json:"-"`
+	Waiting []waitingCall `json:"waiting"`
+	Pager   pager         `json:"-"`
+}
+
+type waitingCall struct {
+	guarded.Action `json:",embed"`
+	Agent          string `json:"agent"`
+	// Project is that of the session's run, or else the folder of its policy. It is null if the session has neither.
+	Project *string `json:"project"`
+	Run     string  `json:"runId,omitzero"`
+}
+
+// waitingCalls returns the calls that wait for a person, the oldest first.
+func waitingCalls(sessions []guarded.Session, runs []verification.Summary) (all []waitingCall) {
+	projects := map[string]string{}
+	for _, run := range runs {
+		projects[run.ID] = run.Project
+	}
+	for _, s := range sessions {
+		call := waitingCall{Agent: s.Agent.ID, Run: s.Run}
+		if project := cmp.Or(projects[s.Run], s.Policy.Root); project != "" {
+			call.Project = &project
+		}
+		for _, a := range s.Pending {
+			if a.Next() != "" {
+				call.Action = a
+				all = append(all, call)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(x, y waitingCall) int { return cmp.Compare(x.Requested, y.Requested) })
+	return all
 }
 
 func handleGateRuns(pc *pageContext) (any, error) {
@@ -25,16 +56,17 @@ func handleGateRuns(pc *pageContext) (any, error) {
 		return nil, err
 	}
 	p := &gatesPage{}
+	var sessions []guarded.Session
 	err = concurrently(
 		storeIn(&p.Runs, func() ([]verification.Summary, error) { return streams.All(pc.ctx, pc.conn, query.GateRuns, "") }),
-		storeIn(&p.Waiting, func() ([]guarded.Action, error) { return streams.All(pc.ctx, pc.conn, query.GuardActions, "") }),
+		storeIn(&sessions, func() ([]guarded.Session, error) { return streams.All(pc.ctx, pc.conn, query.GuardSessions, "") }),
 	)
+	p.Waiting = waitingCalls(sessions, p.Runs)
 	slices.Reverse(p.Runs)
 	p.Total = len(p.Runs)
 	p.Pager = pc.pager(page, defaultRows, len(p.Runs))
 	pc.Live = "log"
 	p.Runs = p.Runs[min((page-1)*defaultRows, p.Total):p.Pager.To]
-	p.Waiting = slices.DeleteFunc(p.Waiting, func(a guarded.Action) bool { return a.Next() == "" })
 	return p, err
 }
 

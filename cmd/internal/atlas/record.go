@@ -99,7 +99,7 @@ func (p *recordPage) Formatted() *formattedRecord {
 	return formatted
 }
 
-// serveNative sends the bytes of a source or of an event's record, as a file that no browser will interpret.
+// serveNative sends the bytes of a source or of an event's record as a download.
 func (a *Atlas) serveNative(w http.ResponseWriter, r *http.Request) {
 	pc := a.newPageContext(w, r)
 	request := query.NativeRequest{ID: r.PathValue("id")}
@@ -117,21 +117,14 @@ func (a *Atlas) serveNative(w http.ResponseWriter, r *http.Request) {
 		a.writeError(w, r, err)
 		return
 	}
-	started := false
+	file := &download{w: w, name: strings.ToUpper(request.ID) + ".txt"}
 	for chunk, err := range streams.Ask(pc.ctx, pc.conn, query.Native, request) {
-		switch {
-		case err != nil && started:
-			panic(http.ErrAbortHandler) // so that the client does not take a partial download for a complete one
-		case err != nil:
-			a.writeError(w, r, err)
-			return
-		case !started:
-			w.Header().Set("Content-Type", "application/octet-stream")
-			w.Header().Set("Content-Disposition", `attachment; filename="`+strings.ToUpper(request.ID)+`.txt"`)
+		if err == nil {
+			_, err = file.Write(chunk)
 		}
-		if _, err := w.Write(chunk); err != nil {
+		if err != nil {
+			a.failDownload(file, r, err)
 			return
 		}
-		started = true
 	}
 }

@@ -2,6 +2,9 @@ package demo
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -11,12 +14,20 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
+// passedOutput is what the check "tests" prints when it passes.
+const passedOutput = "OK\n" + `{"status":"passed","criteria":["fixed"]}` + "\n"
+
+func outputFile(text string) verification.File {
+	return verification.File{Kind: verification.Stdout, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(text))), Bytes: int64(len(text))}
+}
+
 // gateSteps generates the gate's history for a bug. The first run is blocked by a failed check. Its retry passes, and is
 // then approved or still waits for approval.
 func gateSteps(b bug, now time.Time, approved bool) (steps []verification.Step) {
+	scope := verification.Scope{InScope: []string{"the reported case"}, OutOfScope: []string{"new dependencies"}}
 	contract := verification.Contract{
 		SchemaVersion: 1, Project: b.project,
-		Task: verification.Task{Intent: b.prompt, Outcomes: []verification.Outcome{
+		Task: verification.Task{Intent: b.prompt, Scope: scope, Outcomes: []verification.Outcome{
 			{ID: "fixed", Statement: "The case that was reported gives the right result.", Checks: []string{"tests"}},
 			{ID: "tidy", Statement: "The change keeps to the project's style and types.", Checks: []string{"lint", "types"}},
 		}},
@@ -59,10 +70,11 @@ func gateSteps(b bug, now time.Time, approved bool) (steps []verification.Step) 
 	step(verification.Planned, verification.Implementing, verification.Agent, verification.Step{})
 	verify(b.wrongFix, verification.CheckResult{
 		ID: "tests", Status: verification.Failed, ExitCode: new(1), DurationMs: 900, Failures: []string{"it exited with 1"}, Excerpt: b.failure(),
+		Files: []verification.File{outputFile(b.failure())},
 	}, verification.Blocked, "the check tests failed")
 	plan.Supersedes = run
 	step(verification.Clarifying, verification.Implementing, verification.Agent, verification.Step{Plan: &plan})
-	passed := verification.CheckResult{ID: "tests", Status: verification.Passed, ExitCode: new(0), DurationMs: 900}
+	passed := verification.CheckResult{ID: "tests", Status: verification.Passed, ExitCode: new(0), DurationMs: 900, Files: []verification.File{outputFile(passedOutput)}}
 	verify(b.rightFix, passed, verification.AwaitingApproval, "all checks passed")
 	if approved {
 		decision := &verification.Decision{Approved: true, ContractDigest: plan.ContractDigest, SourceDigest: verification.Digest(b.rightFix)}
@@ -73,6 +85,11 @@ func gateSteps(b bug, now time.Time, approved bool) (steps []verification.Step) 
 
 func addGateRuns(ctx context.Context, log *streams.Log) error {
 	for i, b := range []bug{bugs[0], bugs[5]} {
+		for _, text := range []string{b.failure(), passedOutput} {
+			if err := log.PutBlob(ctx, outputFile(text).SHA256, strings.NewReader(text)); err != nil {
+				return err
+			}
+		}
 		for _, step := range gateSteps(b, lastDay.Add(time.Duration(24*i-38)*time.Hour), i == 0) {
 			ifNewer := func(last *streams.Message) (*verification.Step, error) {
 				if before, _ := streams.Fact(last, verification.Fact); before.Time >= step.Time {

@@ -41,7 +41,11 @@ func AskReport(ctx context.Context, conn *nats.Conn, request query.ReportRequest
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Summary: *summary, Scope: describeScope(request), Zone: request.Zone, Events: map[string]*contracts.Event{}}
+	zone, err := time.LoadLocation(request.Zone)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Summary: *summary, Scope: describeScope(request, zone), Zone: request.Zone, Events: map[string]*contracts.Event{}}
 	for a, err := range streams.Ask(ctx, conn, query.Assertions, request.Filter) {
 		if err != nil {
 			return nil, err
@@ -98,7 +102,13 @@ func (r *Report) askEvents(ctx context.Context, conn *nats.Conn) error {
 	return nil
 }
 
-func describeScope(request query.ReportRequest) string {
+// formatBound formats the start or the end of a period, without the parts of the time of day that are zero.
+func formatBound(t contracts.Time, zone *time.Location) string {
+	text := strings.TrimSuffix(t.UTC().In(zone).Format(time.DateTime), ":00")
+	return strings.TrimSuffix(text, " 00:00")
+}
+
+func describeScope(request query.ReportRequest, zone *time.Location) string {
 	var terms []string
 	for _, key := range slices.Sorted(maps.Keys(request.Where)) {
 		if _, operator := contracts.CutOperator(key); operator != "" {
@@ -111,10 +121,10 @@ func describeScope(request query.ReportRequest) string {
 		terms = append(terms, "flagged for "+rule)
 	}
 	if request.Since != 0 {
-		terms = append(terms, "started from "+request.Since.UTC().Format(time.RFC3339))
+		terms = append(terms, "started from "+formatBound(request.Since, zone))
 	}
 	if request.Until != 0 {
-		terms = append(terms, "started before "+request.Until.UTC().Format(time.RFC3339))
+		terms = append(terms, "started before "+formatBound(request.Until, zone))
 	}
 	if request.Attempts == query.LatestAttempts {
 		terms = append(terms, "only the latest attempt of each run is counted")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ func find[T any](view store.Reader, table store.Table[T], prefix, noun string) (
 	err = contracts.Missingf("the log has no %s %q; 'ebo gate %ss' lists them", noun, prefix, noun)
 	for _, value := range table.Scan(view, strings.ToUpper(prefix)) {
 		if err == nil {
-			return found, fmt.Errorf("%q is ambiguous; give more of the %s's id", prefix, noun)
+			return found, contracts.Ambiguousf("%q is ambiguous; give more of the %s's id", prefix, noun)
 		}
 		found, err = value, nil
 	}

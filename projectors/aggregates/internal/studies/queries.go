@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -69,7 +68,7 @@ func find(view store.Reader, name string) (study.Frozen, error) {
 	case 1:
 		return found[0], nil
 	}
-	return study.Frozen{}, fmt.Errorf("%q is ambiguous; give more of the revision", name)
+	return study.Frozen{}, contracts.Ambiguousf("%q is ambiguous; give more of the revision", name)
 }
 
 func list(view store.Reader, id string) (all []study.Summary) {

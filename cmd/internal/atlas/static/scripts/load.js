@@ -1,16 +1,15 @@
 /**
  * Fetches one of the Atlas's pages. It uses XMLHttpRequest, because the content security policy forbids scripts to parse text as markup.
  * @param {string} url
- * @param {Record<string, string>} [headers]
- * @returns {Promise<Document | null>} null if the request failed
+ * @param {number} [status] the one that is expected
+ * @returns {Promise<Document | null>} null if the answer has another status
  */
-export function load(url, headers = {}) {
+export function load(url, status = 200) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     request.open("GET", url);
     request.responseType = "document";
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
-    request.onloadend = () => resolve(request.status === 200 ? request.responseXML : null);
+    request.onloadend = () => resolve(request.status === status ? request.responseXML : null);
     request.send();
   });
 }

@@ -21,6 +21,8 @@ export function morph(node, wanted) {
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
+  // What a script has added stays.
+  for (const kept of node.querySelectorAll(":scope > [data-kept]")) wanted.append(kept.cloneNode(true));
   const wantedIds = new Set([...wanted.children].map(idOf));
   const byId = new Map([...node.children].map((child) => [child.id, child]));
   /** @type {ChildNode | null} */
