@@ -45,6 +45,11 @@ func TestBrowserKeepsAFormsInputBesideItsFault(t *testing.T) {
 		b.await(search + `.defaultValue === "` + text + `" && performance.getEntriesByType("navigation")[0].loadEventEnd > 0`)
 		b.await(search + `.value === "` + text + `"`)
 	}
+
+	b.open("/review?reviewer=tester")
+	b.await(element("input[name=size]"))
+	b.value(`((size) => (size.value = 1, size.form.requestSubmit()))(` + element("input[name=size]") + `)`)
+	b.expect("form [role=alert]", "A sample needs a case for each")
 }
 
 func TestAtlasAnswersABadParameterInItsOwnWords(t *testing.T) {

@@ -96,8 +96,9 @@ func TestBrowserKeepsItsPlaceWhenACapturedCommandExits(t *testing.T) {
 	check(t, err)
 	check(t, input.Close())
 	check(t, command.Wait())
-	b.await(element(lastStep) + `?.matches(".process")`)
-	b.awaitEnd("completed")
+	b.await(`!` + element(".about") + `.textContent.includes("running")`)
+	b.awaitEnd("")
+	b.expect("#steps > :last-child", "Message 319.")
 }
 
 func TestBrowserReadsThousandsOfStepsAsOneScroll(t *testing.T) {
@@ -113,11 +114,12 @@ func TestBrowserReadsThousandsOfStepsAsOneScroll(t *testing.T) {
 		b.value(walk.from + `, window.seen = new Set(), window.most = 0`)
 		b.await(`(() => {
 			const inView = (e) => e.getBoundingClientRect().bottom > 0 && e.getBoundingClientRect().top < innerHeight;
-			if ([...document.querySelectorAll("[data-omitted]")].some(inView)) return false;
-			[...document.querySelectorAll(".command")].filter(inView).forEach((e) => seen.add(e.textContent.slice(4)));
 			most = Math.max(most, document.querySelectorAll(".step").length);
-			scrollBy(0, ` + walk.by + `);
-			return seen.has("` + walk.until + `");
+			for (let i = 0; i < 30 && ![...document.querySelectorAll("[data-omitted]")].some(inView); i++) {
+				[...document.querySelectorAll(".command")].filter(inView).forEach((e) => seen.add(e.textContent.slice(4)));
+				if (seen.has("` + walk.until + `")) return true;
+				scrollBy(0, ` + walk.by + `);
+			}
 		})()`)
 		const gapless = `((all) => Math.max(...all) - Math.min(...all) + 1 === all.length)([...seen].map((name) => Number(name.slice(4))))`
 		if b.value(gapless+" && most <= 450") != "true" {

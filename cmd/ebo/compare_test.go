@@ -155,6 +155,11 @@ func TestDaysAreLocal(t *testing.T) {
 	if diff := cmp.Diff([][]string{japan, nil}, [][]string{days("--since", "2026-03-02", "--tz", "Asia/Tokyo"), days("--tz", "Asia/Tokyo", "--until", "2026-03-01")}); diff != "" {
 		t.Errorf("a filter's days are not the report's: %s", diff)
 	}
+	for format, want := range map[string]string{"table": "1 attempt on 2026-03-02", "html": "started from 2026-03-02; started before 2026-03-02 09:30.", "json": `"first":"2026-03-01T18:28:00`} {
+		if got := m.run("report", "--tz", "Asia/Tokyo", "--since", "2026-03-02", "--until", "2026-03-02T09:30", "--format", format); !strings.Contains(got, want) {
+			t.Errorf("the report as %s does not give its period as %q", format, want)
+		}
+	}
 	// The node was started in UTC, and stays.
 	m.env = append(m.env, "TZ=Asia/Kolkata")
 	if diff := cmp.Diff(india, days()); diff != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -84,7 +83,7 @@ func (ev *Events) answerNative(ctx context.Context, views worker.Views, request 
 		cite.Generation = cmp.Or(request.Generation, cite.Generation)
 		size := generationSize(views[Name], cite.Source, cite.Generation)
 		if request.Offset >= size || request.Length > size-request.Offset {
-			return fmt.Errorf("generation %d of the source %s has %d bytes", cite.Generation, cite.Source, size)
+			return contracts.Missingf("generation %d of the source %s has %d bytes", cite.Generation, cite.Source, size)
 		}
 		cite.Offset = request.Offset
 		cite.Length = cmp.Or(request.Length, size-request.Offset)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func (p *Printer) briefReport(all reportView, limit int) {
 // reportHeadline says what the report covers and what it cost, or how many of its calls failed.
 func (p *Printer) reportHeadline(r reportView) {
 	total := r.Total
-	subject := Count(total.Attempts, "attempt") + dateRange(total.First, total.Last)
+	subject := Count(total.Attempts, "attempt") + dateRange(total.First, total.Last, cmp.Or(r.Zone, time.Local))
 	switch {
 	case r.OfCalls():
 		p.note(0, fmt.Sprintf("%s. Calls: %s. Failed: %s.", subject, callsColumn.of(total), failedColumn.of(total)), text.Bold)
@@ -66,8 +67,8 @@ func (p *Printer) reportHeadline(r reportView) {
 	p.Say("")
 }
 
-func dateRange(first, last contracts.Time) string {
-	from, to := formatTime(first, time.DateOnly), formatTime(last, time.DateOnly)
+func dateRange(first, last contracts.Time, zone *time.Location) string {
+	from, to := first.UTC().In(zone).Format(time.DateOnly), last.UTC().In(zone).Format(time.DateOnly)
 	switch {
 	case first == 0:
 		return ""

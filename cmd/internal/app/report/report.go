@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -19,6 +20,8 @@ type Report struct {
 	Attempts query.AttemptPolicy `json:"attemptPolicy"`
 	Groups   []*query.Group      `json:"groups"`
 	Total    *query.Group        `json:"total"`
+	// Zone is the time zone of its days. If it is nil, that is the local one.
+	Zone *time.Location `json:"-"`
 	// Omitted counts the groups that a limit has left out. The total includes them.
 	Omitted int `json:"omitted,omitzero"`
 }
@@ -29,7 +32,8 @@ func Ask(ctx context.Context, conn *nats.Conn, request query.ReportRequest) (*Re
 	if err != nil {
 		return nil, err
 	}
-	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:]}, nil
+	zone, err := time.LoadLocation(request.Zone)
+	return &Report{By: request.By, Attempts: cmp.Or(request.Attempts, query.AllAttempts), Total: groups[0], Groups: groups[1:], Zone: zone}, err
 }
 
 // Limit keeps only the first n groups, unless n is zero.

@@ -21,6 +21,14 @@ function unload(page) {
   page.replaceChildren(page.children[0]);
 }
 
+let saving = 0;
+
+/** Notes the reader's place in the browser's history, once they have stopped scrolling. */
+function savePlace() {
+  clearTimeout(saving);
+  saving = setTimeout(() => history.replaceState(readerPlace(), ""), 150);
+}
+
 let loading = false;
 
 async function loadNearPages() {
@@ -38,6 +46,7 @@ async function loadNearPages() {
       morph(page, loaded);
       markFound(page);
     });
+    savePlace();
   }
 }
 
@@ -69,12 +78,8 @@ export async function openConversation() {
   else if (linked && !linked.closest(".step")) linked.scrollIntoView();
   else scrollToStart(linked?.id ?? steps.dataset.opensAt ?? "");
   addEventListener("popstate", ({ state }) => state && resume(state));
-  let saving = 0;
-  addEventListener("scroll", () => {
-    loadNearPages();
-    clearTimeout(saving);
-    saving = setTimeout(() => history.replaceState(readerPlace(), ""), 150);
-  });
+  addEventListener("scroll", savePlace);
+  addEventListener("scroll", loadNearPages);
   document.addEventListener("refreshed", loadNearPages);
   loadNearPages();
 }

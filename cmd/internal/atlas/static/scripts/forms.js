@@ -1,4 +1,4 @@
-import { load } from "./load.js";
+import { send } from "./load.js";
 
 // Leave empty fields out of the URL, which people share.
 document.addEventListener("formdata", ({ formData }) => {
@@ -12,16 +12,17 @@ document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && ["left", "right"].includes(target.name) && target.form) target.form.split.value = "";
 });
 
-// A form that chooses what a page shows is tried first, so that a fault can be shown beside it, with the input kept.
+// A form is sent from here, so that a fault can be shown beside it with the input kept. A search and a decision take any input.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (!(form instanceof HTMLFormElement) || form.method !== "get" || form.matches(".search")) return;
+  if (!(form instanceof HTMLFormElement) || form.matches(".search, .claim, [method=dialog]")) return;
   event.preventDefault();
-  const url = new URL(form.action);
-  url.hash = "";
-  url.search = new URLSearchParams(/** @type {any} */ (new FormData(form, event.submitter))).toString();
-  const problem = (await load(url.href, 400))?.getElementById("problem");
-  if (!problem) return location.assign(url);
+  const fields = new URLSearchParams(/** @type {any} */ (new FormData(form, event.submitter)));
+  const { pathname } = new URL(form.action);
+  const answer = await (form.method === "post" ? send(pathname, fields) : send(`${pathname}?${fields}`));
+  if (answer.status === 200) return location.assign(answer.responseURL);
+  const problem = answer.responseXML?.getElementById("problem");
+  if (!problem) return form.submit(); // the browser then shows what is wrong
   form.querySelector("#problem")?.remove();
   problem.className = "notice bad";
   problem.role = "alert";

@@ -1,17 +1,26 @@
 /**
- * Fetches one of the Atlas's pages. It uses XMLHttpRequest, because the content security policy forbids scripts to parse text as markup.
+ * Asks for one of the Atlas's pages. It uses XMLHttpRequest, because the content security policy forbids scripts to parse text as markup.
  * @param {string} url
- * @param {number} [status] the one that is expected
- * @returns {Promise<Document | null>} null if the answer has another status
+ * @param {URLSearchParams} [fields] a form to post
+ * @returns {Promise<XMLHttpRequest>} once it has ended
  */
-export function load(url, status = 200) {
+export function send(url, fields) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open("GET", url);
+    request.open(fields ? "POST" : "GET", url);
     request.responseType = "document";
-    request.onloadend = () => resolve(request.status === status ? request.responseXML : null);
-    request.send();
+    request.onloadend = () => resolve(request);
+    request.send(fields);
   });
+}
+
+/**
+ * @param {string} url
+ * @returns {Promise<Document | null>} the page, or null if the request failed
+ */
+export async function load(url) {
+  const { status, responseXML } = await send(url);
+  return status === 200 ? responseXML : null;
 }
 
 /**
