@@ -99,6 +99,9 @@ type Harness struct {
 	// Folders returns where the harness keeps its files, given the user's home
 	// folder and environment. It is nil for a format without a usual place.
 	Folders func(home string, getenv func(string) string) []string `json:"-"`
+	// Ignores, unless nil, reports whether the file or folder at a slash-separated path is one of the harness's that
+	// holds credentials or no records. An import never opens it.
+	Ignores func(path string) bool `json:"-"`
 	// ProjectFiles lists the hidden files and folders at the top of a project in which
 	// people keep their instructions and settings for the harness.
 	ProjectFiles []string `json:"-"`

@@ -2,6 +2,8 @@ package streams
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"iter"
 	"maps"
@@ -128,6 +130,19 @@ func (g *Generation) Read(p []byte) (int, error) {
 	n := copy(p, g.unread)
 	g.unread = g.unread[n:]
 	return n, nil
+}
+
+// Continue copies all of the generation's bytes to w, and returns a writer that appends to them. It returns
+// nil if they do not match their hash. No bytes may have been read before.
+func (g *Generation) Continue(w io.Writer) (*Writer, error) {
+	digest := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(w, digest), g); err != nil {
+		return nil, err
+	}
+	if hex.EncodeToString(digest.Sum(nil)) != g.Tail.SHA256 {
+		return nil, nil
+	}
+	return &Writer{Tail: g.Tail, log: g.subject.log, digest: digest}, nil
 }
 
 // Finish skips the bytes that have not been read. It fails if any message could not be read.

@@ -71,6 +71,9 @@ func (w *Writer) Resume(tail contracts.Tail, r io.Reader) (*Writer, error) {
 	return &Writer{Tail: tail, log: w.log, digest: digest}, nil
 }
 
+// On returns the same writer for another connection to its log.
+func (w *Writer) On(log *Log) *Writer { return &Writer{Tail: w.Tail, log: log, digest: w.digest} }
+
 func (w *Writer) cloneDigest() hash.Hash {
 	clone, _ := w.digest.(hash.Cloner).Clone() // Cloning SHA-256 never fails.
 	return clone

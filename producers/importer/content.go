@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/producers/internal/sqlite"
 )
 
 // A compressed file is refused once it has expanded to more than maxExpandedBytes and to more than maxExpansionRatio times its size.
@@ -34,7 +35,9 @@ type content struct {
 	info   os.FileInfo
 	stat   string
 	codec  codec
-	reader io.Reader
+	// isDatabase is set for an SQLite database that is not to be stored as it is.
+	isDatabase bool
+	reader     io.Reader
 	// remaining is how many more bytes the file may expand to.
 	remaining int64
 	// truncated is set once a compressed stream has ended inside a frame.
@@ -55,14 +58,16 @@ func openContent(f *file) (*content, error) {
 	if f.stat != "" {
 		c.stat = statOf(c.info)
 	}
-	magic := make([]byte, 4)
+	magic := make([]byte, len(sqlite.Magic))
 	_, _ = handle.ReadAt(magic, 0) // an error here recurs in the first read
 	switch {
 	case f.role == contracts.FileOpaque: // it is stored as it is: nothing parses it, and its manifest has the digest of the raw file
+	case string(magic) == sqlite.Magic:
+		c.isDatabase = true
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		c.codec = gzipped
 	// A zstd file may start with a frame that readers skip.
-	case string(magic) == "\x28\xb5\x2f\xfd" || magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18":
+	case string(magic[:4]) == "\x28\xb5\x2f\xfd" || magic[0]&0xf0 == 0x50 && string(magic[1:4]) == "\x2a\x4d\x18":
 		c.codec = zstandard
 	}
 	return c, nil

@@ -30,6 +30,8 @@ type cursor struct {
 	// info and edgeHash describe the file as it was when it was last read.
 	info     os.FileInfo
 	edgeHash uint64
+	// database is set in place of all the other fields if the file is a database.
+	database *databaseCursor
 }
 
 // newCursor starts the cursor that reading c will leave behind, or returns nil if the file is not followed. It must be
@@ -72,7 +74,7 @@ func (c *content) edgeHash(size int64) uint64 {
 func (t *transfer) sendFromCursor(ctx context.Context, c *content, tail contracts.Tail) (done bool, err error) {
 	start := t.cursor
 	switch {
-	case start == nil || tail.Subject != start.writer.Tail.Subject || !os.SameFile(c.info, start.info):
+	case start == nil || start.database != nil || tail.Subject != start.writer.Tail.Subject || !os.SameFile(c.info, start.info):
 		return false, nil
 	case c.stat == statOf(start.info):
 		return true, nil

@@ -74,7 +74,7 @@ func newFixture(t *testing.T) fixture {
 
 // importer returns a new importer, which has no cached tails.
 func (f fixture) importer() *Importer {
-	return &Importer{Log: f.server.Log(), Adapters: []contracts.Adapter{toy("toy"), toy("other")}, Origin: "here"}
+	return &Importer{Log: f.server.Log(), Adapters: []contracts.Adapter{toyDatabase{"toy"}, toy("other")}, Origin: "here"}
 }
 
 func (f fixture) path(name string) string { return filepath.Join(f.dir, name) }

@@ -3,6 +3,8 @@
 // An unchanged file costs one stat. A file that has grown adds only its new bytes. A file that no longer starts with its
 // stored bytes begins a new generation. Any number of importers may work on the same files, or be killed: each byte is still
 // stored once. [Importer.Follow] keeps importing files as they appear and grow.
+//
+// Of an SQLite database that an adapter reads, the new and changed rows are appended, to a source for each session.
 package importer
 
 import (
@@ -165,9 +167,9 @@ func (im *Importer) mergedLabels(tail contracts.Tail) map[string]string {
 func (r *Result) addTransfer(t *transfer, err error) error {
 	r.Positions = append(r.Positions, t.positions...)
 	r.Bytes += t.bytes
-	if t.bytes > 0 {
-		r.Sources++
-	} else if err == nil {
+	r.Sources += len(t.grownSources())
+	r.Skipped = append(r.Skipped, t.sessionsSkipped...)
+	if t.bytes == 0 && err == nil {
 		r.Unchanged++
 	}
 	if fatal, ok := errors.AsType[logError](err); ok {

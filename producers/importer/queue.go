@@ -140,10 +140,11 @@ func (f *follower) finish(ctx context.Context, done outcome) error {
 	var result Result
 	err := result.addTransfer(t, done.err)
 	f.running--
-	if f.counted[t.path] {
-		result.Sources = 0
-	} else if t.bytes > 0 {
-		f.counted[t.path] = true
+	for _, path := range t.grownSources() {
+		if f.counted[path] {
+			result.Sources--
+		}
+		f.counted[path] = true
 	}
 	e.failed = len(result.Failed) > 0
 	if !e.failed {
@@ -152,7 +153,7 @@ func (f *follower) finish(ctx context.Context, done outcome) error {
 	f.addResult(result)
 	var backoff time.Duration
 	switch {
-	case done.err != nil || t.cursor != nil && t.cursor.offset == 0:
+	case done.err != nil || t.isDatabase || t.cursor != nil && t.cursor.offset == 0:
 		backoff = backoffFactor * done.took
 	case t.superseded && e.superseded:
 		backoff = time.Duration(t.bytes) * (time.Second / rewriteRate)

@@ -32,7 +32,7 @@ func (im *Importer) Sync(ctx context.Context, s *Source) (result Result, err err
 		return result, nil
 	}
 	f := &file{
-		path: s.Path, location: s.Location, identity: s.Path, stat: statOf(info),
+		path: s.Path, location: s.Location, identity: s.Path, stat: statWithWAL(s.Location, info),
 		binding: s.Binding, role: s.Role, harness: cmp.Or(s.Harness, s.Binding.Harness),
 	}
 	if info.Size() == 0 || f.stat == s.stat {

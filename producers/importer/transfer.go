@@ -35,6 +35,18 @@ type transfer struct {
 	positions []uint64
 	// superseded is set if the transfer began a new generation.
 	superseded bool
+	// isDatabase is set if an adapter has read the file as a database. sessionsSent then lists the paths of the sources that have grown.
+	isDatabase      bool
+	sessionsSent    []string
+	sessionsSkipped []Skip
+}
+
+// grownSources returns the paths of the sources that the transfer has added bytes to.
+func (t *transfer) grownSources() []string {
+	if t.isDatabase || t.bytes == 0 {
+		return t.sessionsSent
+	}
+	return []string{t.path}
 }
 
 // logError is a failure of the log, as opposed to one file's.
@@ -79,6 +91,11 @@ func (t *transfer) runOnce(ctx context.Context, known []contracts.Tail) error {
 		return err
 	}
 	defer c.close()
+	if c.isDatabase {
+		if done, err := t.sendDatabase(ctx); done {
+			return err
+		}
+	}
 	if done, err := t.sendFromCursor(ctx, c, latestTail(known)); done {
 		return err
 	}

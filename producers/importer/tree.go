@@ -190,7 +190,7 @@ func (t *tree) poll() {
 			before = e.stat
 		}
 		if info, err := os.Stat(path); err == nil {
-			now = statOf(info)
+			now = statWithWAL(path, info)
 		}
 		if now != before {
 			t.touched[path] = true

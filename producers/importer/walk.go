@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/bundle/seal"
+	"github.com/ebo/ebo/producers/internal/sqlite"
 )
 
 // Stdin is the path that stands for standard input.
@@ -103,6 +105,13 @@ func (w *walker) visitArgument(ctx context.Context, path string) {
 }
 
 func (w *walker) visit(ctx context.Context, path string, attempt *attemptFolder) error {
+	if database := sqlite.Owner(path); database != "" && attempt == nil && existsAsDatabase(database) {
+		// A change to a database's write-ahead log is a change to the database.
+		path = database
+	}
+	if w.ignores(path) {
+		return errIgnored
+	}
 	info, err := os.Lstat(path)
 	linked := err == nil && !info.IsDir() && !info.Mode().IsRegular()
 	if linked {
@@ -125,7 +134,7 @@ func (w *walker) visit(ctx context.Context, path string, attempt *attemptFolder)
 	}
 	f := &file{
 		path: filepath.ToSlash(path), location: path, identity: path, role: contracts.FileNative,
-		size: info.Size(), stat: statOf(info), modified: info.ModTime(), isSymlink: linked,
+		size: info.Size(), stat: statWithWAL(path, info), modified: info.ModTime(), isSymlink: linked,
 	}
 	if attempt != nil {
 		name, _ := filepath.Rel(attempt.dir, path)
@@ -138,6 +147,21 @@ func (w *walker) visit(ctx context.Context, path string, attempt *attemptFolder)
 	}
 	w.files = append(w.files, f)
 	return nil
+}
+
+const errIgnored skipError = "a harness's credentials or working files, which ebo never opens"
+
+func (w *walker) ignores(path string) bool {
+	path = filepath.ToSlash(path)
+	return slices.ContainsFunc(w.adapters, func(adapter contracts.Adapter) bool {
+		ignores := adapter.Harness().Ignores
+		return ignores != nil && ignores(path)
+	})
+}
+
+func existsAsDatabase(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && sqlite.MayBeDatabase(info)
 }
 
 func (w *walker) isExport(path string, info fs.FileInfo) bool {
@@ -234,6 +258,18 @@ func statOf(info fs.FileInfo) string {
 		changed = t.ChangeTime()
 	}
 	return fmt.Sprintf("%x-%x-%x", info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
+}
+
+// statWithWAL is like statOf, and also changes with the write-ahead log of a file that may be a database.
+func statWithWAL(path string, info fs.FileInfo) string {
+	if !sqlite.MayBeDatabase(info) {
+		return statOf(info)
+	}
+	wal, err := os.Stat(sqlite.WALPath(path))
+	if err != nil {
+		return statOf(info)
+	}
+	return statOf(info) + "+" + statOf(wal)
 }
 
 // errorText returns an error's text without the path, which is reported separately.
