@@ -53,7 +53,9 @@ func (in *ingester) relateByFirstExchange(u *partUpdate, e *contracts.Event) {
 	if e.Kind == contracts.KindPrompt && p.FirstPromptHash == 0 {
 		p.FirstPromptHash = contentHash(e)
 	}
-	if e.Kind != contracts.KindResponse || p.FirstPromptHash == 0 || p.HasFirstExchange {
+	// A response that has only begun is replaced by a later record, which is all that a copy has.
+	onlyBegun := e.Usage == contracts.Usage{NotFinal: true}
+	if e.Kind != contracts.KindResponse || onlyBegun || p.FirstPromptHash == 0 || p.HasFirstExchange {
 		return
 	}
 	p.HasFirstExchange = true

@@ -14,7 +14,7 @@ import (
 )
 
 // Version rises whenever the same events may give another summary.
-const Version = 2
+const Version = 3
 
 // Bounds on a summary, and on the state that makes it.
 const (

@@ -72,9 +72,14 @@ func (d *Detector) addResponse(s *contextState, e *contracts.Event, cost prices.
 		o.cite(evidenceOf(e, "request", fmt.Sprintf("%s of context%s", thousands(size), priceOf(o))))
 		d.count(o)
 	}
+	// A harness may record a response only after its calls have ended. Their results belong to the next request.
+	var later []result
+	if i := slices.IndexFunc(s.results, func(r result) bool { return e.Time != 0 && r.event.Time > e.Time }); i >= 0 {
+		s.results, later = s.results[:i], s.results[i:]
+	}
 	s.findLargeResults(size)
 	s.chargeCarried(size, cost, rebuiltUSD)
-	s.time, s.model, s.size, s.output, s.results = e.Time, e.Model, size, e.Usage.Output.N, s.results[:0]
+	s.time, s.model, s.size, s.output, s.results = e.Time, e.Model, size, e.Usage.Output.N, append(s.results[:0], later...)
 	s.usesCache = s.usesCache || e.Usage.CacheRead.N+e.Usage.CacheWrite.N > 0
 }
 
