@@ -20,6 +20,7 @@ import (
 	"github.com/ebo/ebo/producers/harness/internal/adapter/humanish"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/minisweagent"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/observatory"
+	"github.com/ebo/ebo/producers/harness/internal/adapter/opencode"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/openhands"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/pi"
 	"github.com/ebo/ebo/producers/harness/internal/adapter/sweagent"
@@ -38,6 +39,7 @@ var all = sync.OnceValue(func() []contracts.Adapter {
 		deepseek.New(),
 		cursor.New(),
 		copilot.New(),
+		opencode.New(),
 		openhands.New(),
 		sweagent.New(),
 		minisweagent.New(),
