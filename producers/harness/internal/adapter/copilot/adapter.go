@@ -29,7 +29,7 @@ var harness = contracts.Harness{
 		})},
 		{Name: channelStream, Capabilities: contracts.Supporting(contracts.Capabilities{contracts.ShowsTokens: contracts.Partial})},
 	},
-	Types: types, Folders: folders,
+	Types: types, Folders: folders, Ignores: ignores,
 }
 
 type adapter struct{}
@@ -65,6 +65,11 @@ func sessionInPath(path string) string {
 		return ""
 	}
 	return found[1]
+}
+
+// ignores names the file with Copilot's login, and its copies of a project's files, which may look like sessions themselves.
+func ignores(path string) bool {
+	return strings.HasSuffix(path, "/.copilot/config.json") || strings.HasSuffix(path, "/rewind-file-snapshots")
 }
 
 func folders(home string, getenv func(string) string) []string {

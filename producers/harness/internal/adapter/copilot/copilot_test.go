@@ -219,6 +219,17 @@ func TestFolders(t *testing.T) {
 	}
 }
 
+func TestIgnores(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/h/.copilot/config.json": true, "/h/.copilot/session-state/s/rewind-file-snapshots": true,
+		"/h/.copilot/session-state/s/events.jsonl": false, "/h/trial/config.json": false,
+	} {
+		if ignores(path) != want {
+			t.Errorf("%s is ignored: %t, want %t", path, !want, want)
+		}
+	}
+}
+
 func TestLaunch(t *testing.T) {
 	for want, settings := range map[string]contracts.LaunchSettings{
 		"--allow-all": {},
