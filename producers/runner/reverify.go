@@ -51,11 +51,12 @@ func (q *queue) reverify(ctx context.Context, results []*study.Result) error {
 		a.fact, a.place = r.Attempt, first.start()
 		running.Go(func() {
 			verdict, err := a.verifyAgain(ctx)
-			if verdict == nil && ctx.Err() == nil {
+			switch {
+			case verdict == nil && ctx.Err() == nil:
 				refused.add(r, a.sanitize(err.Error()))
-			} else if err != nil {
+			case err != nil:
 				q.fail(err)
-			} else {
+			default:
 				q.options.Reverified(r, verdict)
 			}
 			first.ended(a.place, verifierErrorOf(verdict))
