@@ -19,6 +19,7 @@ func runCommand(a *app) *cobra.Command {
 	var (
 		options   runner.Options
 		selection runner.Selection
+		lab       runner.LabOptions
 		dryRun    bool
 	)
 	cmd := &cobra.Command{
@@ -27,15 +28,16 @@ func runCommand(a *app) *cobra.Command {
 		Long: "Run what is left of a study: a file, or the ID or ID@REVISION of one that is in the log. Any number of\n" +
 			"these commands share the work, and each returns once all runs have ended. A finished run is kept for as\n" +
 			"long as its agent would be given the same.\n\n" +
+			"The file may also be a lab's manifest, in which simulated users try a web app or a product at a terminal.\n\n" +
 			"This is no sandbox: the agents run commands as you.",
-		Example: "  ebo init\n  ebo run study.yaml --dry-run\n  ebo run study.yaml --parallel 4\n  ebo run study.yaml --task parser --condition advised\n  ebo run study.yaml --reverify",
+		Example: "  ebo init\n  ebo run study.yaml --dry-run\n  ebo run study.yaml --parallel 4\n  ebo run study.yaml --task parser --condition advised\n  ebo run study.yaml --reverify\n  ebo init --lab\n  ebo run humanish/labs/sign-up.yaml --live",
 		Args:    oneArg("a STUDY, such as the study.yaml that 'ebo init' writes"),
-		PreRunE: func(*cobra.Command, []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if selection.Reverify && selection.RerunFailed {
 				return contracts.Usagef("--reverify runs no agent, so it does not go with --rerun-failed")
 			}
 			const maxParallel = 256
-			if options.Parallel < 1 || options.Parallel > maxParallel {
+			if cmd.Flags().Changed("parallel") && options.Parallel < 1 || options.Parallel > maxParallel {
 				return contracts.Usagef("--parallel is from 1 to %d", maxParallel)
 			}
 			if options.Heartbeat < 100*time.Millisecond || options.Heartbeat > time.Hour {
@@ -50,7 +52,7 @@ func runCommand(a *app) *cobra.Command {
 			}
 			progress := &render.StudyProgress{Printer: *a.warn, Terminal: a.progress.Terminal}
 			r, err := runner.New(cmd.Context(), runner.Config{
-				Spool: spool, Data: string(a.target.Folder), Notice: progress.Notice, Selection: selection,
+				Spool: spool, Data: string(a.target.Folder), Notice: progress.Notice, Selection: selection, Lab: lab,
 			}, args[0])
 			if err != nil {
 				return err
@@ -75,7 +77,9 @@ func runCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&options.Parallel, "parallel", 1, "run this `number` of attempts at once")
+	flags.IntVar(&options.Parallel, "parallel", 0, "run this `number` of attempts at once (default 1, or for a lab all its lanes)")
+	flags.BoolVar(&lab.Live, "live", false, "start a lab's lanes, even if its manifest asks for a dry run")
+	flags.BoolVar(&lab.Local, "local", false, "run on this machine, as you, a lab that is meant for a hosted sandbox")
 	flags.BoolVar(&dryRun, "dry-run", false, "print the matrix and check the prerequisites; run nothing and store nothing")
 	flags.StringSliceVar(&selection.Tasks, "task", nil, "work only on the task with this `id`; may be repeated")
 	flags.StringSliceVar(&selection.Conditions, "condition", nil, "work only on the condition with this `id`; may be repeated")

@@ -60,6 +60,9 @@ type Estimate struct {
 // sum spans a change of rates, it takes the cheapest of those that may have held.
 // It is safe for concurrent use.
 func (t *Table) Estimate(r Request) Estimate {
+	if zero := contracts.Known(0); r.Model == "" && r.Usage == (contracts.Usage{Input: zero, CacheRead: zero, CacheWrite: zero, Output: zero}) {
+		return Estimate{Known: true}
+	}
 	if r.Model == "" {
 		return Estimate{Reason: "the model is not recorded"}
 	}

@@ -34,6 +34,8 @@ const (
 	Exhausted How = "exhausted"
 	// Broken says that the workspace, its setup, the launch or the conversation failed.
 	Broken How = "broken"
+	// DryRun says that a lab's lane was checked, and not started.
+	DryRun How = "dry-run"
 	// Cancelled says that the runner was asked to end, and Lost that it missed its heartbeats.
 	Cancelled How = "cancelled"
 	Lost      How = "lost"
@@ -56,6 +58,9 @@ type Outcome struct {
 func (e *End) Settle(recorded Outcome) (_ Outcome, cutOff string) {
 	if e == nil {
 		return Outcome{State: contracts.StateRunning}, ""
+	}
+	if e.How == DryRun {
+		return Outcome{State: contracts.StateUnknown}, ""
 	}
 	unrecorded := cmp.Or(recorded.State, contracts.StateUnknown) == contracts.StateUnknown
 	if unrecorded || e.How == Lost {
@@ -92,5 +97,5 @@ func (e *End) Settle(recorded Outcome) (_ Outcome, cutOff string) {
 // something about the agent. It does for an attempt that reached its own cap: leaving that out
 // would make a slow condition look better.
 func (e *End) Verifiable(o Outcome) bool {
-	return e.How != Exhausted && o.State != contracts.StateInterrupted && o.Cause != contracts.CauseInfrastructure
+	return e.How != Exhausted && e.How != DryRun && o.State != contracts.StateInterrupted && o.Cause != contracts.CauseInfrastructure
 }

@@ -46,6 +46,10 @@ type Attempt struct {
 	Model   string         `json:"model,omitzero"`
 	Started contracts.Time `json:"started,omitzero"`
 
+	// LaneLabels are those of a lab's lane. Lane is what was seen of one that has used a web app.
+	LaneLabels map[string]string `json:"laneLabels,omitempty"`
+	Lane       *LaneEvidence     `json:"lane,omitzero"`
+
 	// Launch is nil as long as the harness has not been started.
 	Launch *Launch `json:"launch,omitzero"`
 	// End is nil as long as the runner holds the run.
@@ -104,6 +108,9 @@ func (a *Attempt) Labels() map[string]string {
 	labels := map[string]string{
 		"study": a.Study, "task": a.Task, "condition": a.Condition, "trial": strconv.Itoa(a.Trial),
 		LabelRevision: a.Revision, LabelTaskRevision: a.TaskRevision,
+	}
+	for name, value := range a.LaneLabels {
+		labels[name] = cmp.Or(labels[name], value)
 	}
 	if a.RetryOf != "" {
 		labels[LabelRetryOf] = a.RetryOf

@@ -84,6 +84,9 @@ func withoutText(a Attempt, _ func(string) bool) *Attempt {
 		return nil
 	}
 	a.End.Reason = erasedReason
+	if a.Lane != nil {
+		a.Lane = &LaneEvidence{Ending: a.Lane.Ending, Reached: a.Lane.Reached, From: a.Lane.From, To: a.Lane.To, World: a.Lane.World, Checkpoints: a.Lane.Checkpoints}
+	}
 	if a.Launch != nil {
 		a.Launch = &Launch{SHA256: a.Launch.SHA256, Version: a.Launch.Version}
 	}

@@ -1,5 +1,10 @@
 package study
 
+import (
+	"maps"
+	"slices"
+)
+
 // BrowserHarness is the harness of a lane that uses a web app.
 const BrowserHarness = "browser"
 
@@ -23,6 +28,26 @@ type Lab struct {
 	Goals []Goal `json:"goals,omitempty"`
 	// MaxOutputTokens, if set, bounds each response of the model.
 	MaxOutputTokens int `json:"maxOutputTokens,omitzero"`
+}
+
+// Lane returns the lane with an id, or nil.
+func (l *Lab) Lane(id string) *Lane {
+	if i := slices.IndexFunc(l.Lanes, func(lane Lane) bool { return lane.ID == id }); i >= 0 {
+		return &l.Lanes[i]
+	}
+	return nil
+}
+
+// LabelsOf returns the labels that a lane's attempts have beside a study's.
+func (l *Lab) LabelsOf(id string) map[string]string {
+	labels := map[string]string{"mode": "live"}
+	if l.DryRun {
+		labels["mode"] = "dry-run"
+	}
+	if lane := l.Lane(id); lane != nil {
+		maps.Copy(labels, lane.Labels)
+	}
+	return labels
 }
 
 // Actor is what drives a lane.
@@ -121,15 +146,18 @@ type Step struct {
 	// Path is where a goto leads, from the lane's URL.
 	Path     string `json:"path,omitzero"`
 	Selector string `json:"selector,omitzero"`
-	// Value is what a fill types.
+	// Value is what a fill types. [AddressPlaceholder] in it stands for the lane's mail address.
 	Value  string      `json:"value,omitzero"`
 	Expect Expectation `json:"expect,omitzero"`
 }
 
+// AddressPlaceholder stands for a lane's mail address in the value of a step.
+const AddressPlaceholder = "${address}"
+
 // StepAction is what a step does.
 type StepAction string
 
-// The actions. A wait has only its expectation.
+// The actions. A wait waits for its selector, if it has one, and else only for its expectation.
 const (
 	StepGoto  StepAction = "goto"
 	StepClick StepAction = "click"

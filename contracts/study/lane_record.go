@@ -33,7 +33,7 @@ type LaneRecordType string
 
 // The types.
 const (
-	LaneStart    LaneRecordType = "start"    // Schema, and the browser's Version
+	LaneStart    LaneRecordType = "start"    // Schema, the browser's Version, and a Usage of nothing if no model will be asked
 	LanePrompt   LaneRecordType = "prompt"   // Text
 	LaneOpened   LaneRecordType = "opened"   // the URL and the Screenshot of the page that a model's participant starts on
 	LaneResponse LaneRecordType = "response" // Model, Usage, and the Text that the participant said

@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -26,10 +27,34 @@ func (s *Study) Overlap(other *Study) *Overlap {
 		o.Changes = []string{"the caps of an attempt"}
 		return o
 	}
+	if digest(s.labInputs()) != digest(other.labInputs()) {
+		o.Changes = []string{"the lab"}
+		return o
+	}
 	o.tasks = unchanged(o, "task", s.Tasks, other.Tasks)
 	o.conditions = unchanged(o, "condition", s.Conditions, other.Conditions)
+	if s.Lab != nil {
+		lanes := unchanged(o, "lane", s.Lab.Lanes, other.Lab.Lanes)
+		maps.DeleteFunc(o.conditions, func(id string, _ bool) bool { return !lanes[id] })
+	}
 	return o
 }
+
+// labInputs returns what every lane of a lab is given. In a shared world that includes the other lanes.
+func (s *Study) labInputs() []any {
+	if s.Lab == nil {
+		return nil
+	}
+	lab := *s.Lab
+	lab.Title = ""
+	if lab.Shared {
+		return []any{lab, s.Tasks, s.Conditions}
+	}
+	lab.Lanes, lab.Concurrency = nil, 0
+	return []any{lab, s.Tasks}
+}
+
+func (l Lane) inputs() (string, []input) { return l.ID, []input{{"settings", l}} }
 
 // input is one part of what an agent is given.
 type input struct {

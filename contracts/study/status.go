@@ -94,6 +94,8 @@ type Status struct {
 	// Cells is the matrix, task by task.
 	Cells  []Cell `json:"cells"`
 	Ledger Ledger `json:"ledger"`
+	// Lab is nil unless the study is a lab.
+	Lab *LabStatus `json:"lab,omitzero"`
 	// Runners are those at work on it.
 	Runners []Runner `json:"runners"`
 	// Others lists the study's other revisions that have attempts which do not count here.
@@ -113,18 +115,25 @@ func NewStatus(s *Study, results iter.Seq[*Result]) *Status {
 	}
 	status.Runs = s.Trials * len(status.Cells)
 	status.Waiting = status.Runs
+	lanes := map[string]*Result{}
 	for r := range results {
 		// Any publisher can append a fact about a run that the study does not have.
 		if i, known := cells[[2]string{r.Task, r.Condition}]; known && r.Trial >= 1 && r.Trial <= s.Trials {
 			status.add(r)
 			status.Cells[i].add(r)
 			lines[i%len(lines)].add(r)
+			if s.Lab != nil && r.Latest {
+				lanes[r.Condition] = r
+			}
 			if r.Skipped != "" {
 				status.Cells[i].Skip = r.Skipped
 			}
 		}
 	}
 	status.Ledger = newLedger(lines)
+	if s.Lab != nil {
+		status.Lab = newLabStatus(s.Lab, lanes)
+	}
 	return status
 }
 
@@ -139,7 +148,7 @@ type Cell struct {
 
 // Tally counts runs, each by its latest attempt.
 type Tally struct {
-	// Runs is the sum of the next seven.
+	// Runs is the sum of the next eight.
 	Runs        int `json:"runs"`
 	Waiting     int `json:"waiting"`
 	Running     int `json:"running"`
@@ -148,6 +157,7 @@ type Tally struct {
 	Stopped     int `json:"stopped"`
 	Interrupted int `json:"interrupted"`
 	Skipped     int `json:"skipped"`
+	DryRuns     int `json:"dryRuns,omitzero"`
 	// Passed is how many of the runs that a verifier Judged have passed.
 	Passed         int `json:"passed"`
 	Judged         int `json:"judged"`
@@ -184,6 +194,8 @@ func (t *Tally) add(r *Result) {
 	switch {
 	case r.Skipped != "":
 		t.Skipped++
+	case r.End != nil && r.End.How == DryRun:
+		t.DryRuns++
 	case r.State == contracts.StateRunning:
 		t.Running++
 	case r.State == contracts.StateCompleted:

@@ -25,6 +25,8 @@ type Study struct {
 	Caps       Caps        `json:"caps"`
 	Tasks      []Task      `json:"tasks"`
 	Conditions []Condition `json:"conditions"`
+	// Lab is set for a study that a lab's manifest describes.
+	Lab *Lab `json:"lab,omitzero"`
 }
 
 // Task is a frozen task. Prompt and Workspace are the digests of blobs.

@@ -114,7 +114,13 @@ func (a *attempt) run(ctx context.Context) error {
 
 // execute sets up the workspace, and runs the harness and the verifier. It fills in a.fact, and fills in result with what
 // the views know before the attempt's end is recorded.
-func (a *attempt) execute(ctx context.Context, result *study.Result) (err error) {
+func (a *attempt) execute(ctx context.Context, result *study.Result) error {
+	switch {
+	case a.frozen.Lab != nil && a.frozen.Lab.DryRun:
+		return stopError{study.DryRun, "it was a dry run, which starts nothing"}
+	case a.condition.Harness == study.BrowserHarness:
+		return a.executeLane(ctx, result)
+	}
 	if err := a.unpack(ctx); err != nil {
 		return err
 	}
@@ -128,30 +134,36 @@ func (a *attempt) execute(ctx context.Context, result *study.Result) (err error)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if a.fact.End, err = a.launch(ctx); err != nil {
+	if err := a.launch(ctx); err != nil {
 		return err
 	}
 	if err := workspace.storeDiff(); err != nil {
 		return err
 	}
-	// The views may be far behind, which must not hold up an interruption.
-	queryCtx, cancel := withGrace(ctx, 3*time.Second)
-	defer cancel()
-	known, err := ask(queryCtx, a.node, query.StudyResult, result.ID)
-	if err != nil {
+	outcome, err := a.settle(ctx, result)
+	if err != nil || !a.fact.End.Verifiable(outcome) {
 		return err
-	}
-	*result = *known
-	outcome, _ := a.fact.End.Settle(result.Recorded)
-	a.checkFinalSpend(result, outcome)
-	if !a.fact.End.Verifiable(outcome) {
-		return nil
 	}
 	if err := workspace.storeFinal(); err != nil || a.task.Verifier == nil {
 		return err
 	}
 	a.fact.Verdict, err = a.verify(ctx, "verifier")
 	return err
+}
+
+// settle fills in result with what the views know of an attempt whose harness has ended, and returns its outcome.
+func (a *attempt) settle(ctx context.Context, result *study.Result) (study.Outcome, error) {
+	// The views may be far behind, which must not hold up an interruption.
+	queryCtx, cancel := withGrace(ctx, 3*time.Second)
+	defer cancel()
+	known, err := ask(queryCtx, a.node, query.StudyResult, result.ID)
+	if err != nil {
+		return study.Outcome{}, err
+	}
+	*result = *known
+	outcome, _ := a.fact.End.Settle(result.Recorded)
+	a.checkFinalSpend(result, outcome)
+	return outcome, nil
 }
 
 // newAttempt returns an attempt of a run, with its inputs and without its fact.
@@ -164,12 +176,19 @@ func (q *queue) newAttempt(ctx context.Context, run study.Run) (_ *attempt, err 
 	return a, nil
 }
 
-// unpack makes the attempt's folders, with the frozen workspace.
-func (a *attempt) unpack(ctx context.Context) (err error) {
+func (a *attempt) makeFolders() (err error) {
 	if a.dir, err = os.MkdirTemp(a.scratch.dir, ""); err != nil {
 		return err
 	}
-	return errors.Join(os.Mkdir(a.path(homeDir), 0o700), os.Mkdir(a.path(tempDir), 0o700), tree.Unpack(ctx, a.files.archive, a.path(workspaceDir)))
+	return errors.Join(os.Mkdir(a.path(homeDir), 0o700), os.Mkdir(a.path(tempDir), 0o700))
+}
+
+// unpack makes the attempt's folders, with the frozen workspace.
+func (a *attempt) unpack(ctx context.Context) error {
+	if err := a.makeFolders(); err != nil {
+		return err
+	}
+	return tree.Unpack(ctx, a.files.archive, a.path(workspaceDir))
 }
 
 // appendFact appends the attempt's state to the log. It returns errLost if another process has ended the attempt.

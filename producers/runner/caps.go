@@ -97,7 +97,7 @@ func (a *attempt) checkFinalSpend(result *study.Result, outcome study.Outcome) {
 		problem = noPriceReason(result)
 	case result.Cost.Value == nil && didWork:
 		problem = "its records do not show what it spent"
-	case a.condition.launcher.Program().LateTokens && a.exceededAttemptCap(result) != "":
+	case a.condition.launcher != nil && a.condition.launcher.Program().LateTokens && a.exceededAttemptCap(result) != "":
 		problem = a.exceededAttemptCap(result) + " before its harness reported any"
 	case a.fact.End.How == study.Exited && a.exceededAttemptCap(result) != "":
 		a.Notice(fmt.Sprintf("%s ended before it could be stopped: %s.", a.fact.ID(), a.exceededAttemptCap(result)))

@@ -53,6 +53,10 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 			continue
 		}
 		list.subject = "condition " + c.ID
+		if c.Harness == study.BrowserHarness {
+			r.checkLane(list, r.conditions[c.ID], table)
+			continue
+		}
 		launcher := r.launchers[c.Harness]
 		if launcher == nil {
 			list.add(c.Harness, "", errors.New("this version of ebo cannot launch it"))
@@ -78,6 +82,9 @@ func (r *Runner) Check(ctx context.Context) ([]study.Prerequisite, error) {
 			return nil, err
 		}
 	}
+	if r.frozen.Lab != nil && r.frozen.Lab.DryRun {
+		r.excuseForDryRun(list.all)
+	}
 	return list.all, ctx.Err()
 }
 
@@ -91,6 +98,11 @@ func (c *condition) check(list *checklist, table *prices.Table, dir string) {
 	if err != nil {
 		list.add("its settings", "", err)
 	}
+	c.checkPrice(list, table)
+}
+
+// checkPrice checks that the model has a price, if there is a table, as there is under a cap on spend.
+func (c *condition) checkPrice(list *checklist, table *prices.Table) {
 	if table == nil {
 		return
 	}

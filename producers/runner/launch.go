@@ -18,8 +18,8 @@ import (
 	"github.com/ebo/ebo/producers/internal/recording"
 )
 
-// launch runs the harness, and returns once the log has all that it wrote.
-func (a *attempt) launch(ctx context.Context) (*study.End, error) {
+// launch runs the harness, and notes its end in a.fact.
+func (a *attempt) launch(ctx context.Context) error {
 	dir := a.path(homeDir)
 	program, traits := a.condition.program, a.condition.launcher.Program()
 	plan, err := a.condition.plan(a.files.prompt, a.path(workspaceDir), dir)
@@ -27,7 +27,7 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 		err = home.WriteFiles(dir, plan.Files)
 	}
 	if err != nil {
-		return nil, stopError{study.Broken, "the harness could not be launched: " + err.Error()}
+		return stopError{study.Broken, "the harness could not be launched: " + err.Error()}
 	}
 	env := a.runnerEnv(dir)
 	maps.Copy(env, plan.Env)
@@ -38,52 +38,66 @@ func (a *attempt) launch(ctx context.Context) (*study.End, error) {
 		a.fact.Launch.Files = append(a.fact.Launch.Files, file.Path)
 	}
 	a.setVersion(program.knownVersion())
-	sessions := &sessionFiles{Binding: a.fact.Binding, Folders: plan.Sessions, MaxBytes: a.frozen.Caps.OutputBytes}
-	if err := errors.Join(sessions.save(a.dir), a.appendFact()); err != nil {
-		return nil, err
-	}
-	rec, err := a.spool.Begin(ctx, recording.Spec{
-		ID: a.fact.Binding.Session, Binding: a.fact.Binding, Command: append([]string{program.path}, plan.Args...), Dir: a.path(workspaceDir),
-		AnyFormat: traits.Generic,
+	sessions := &sessionFiles{Folders: plan.Sessions}
+	err = a.record(ctx, sessions, traits.Generic, func(ctx context.Context, rec *recording.Recording, stop func(error)) (*study.End, string) {
+		warnings := &warningWatcher{Writer: rec.Stderr, marker: traits.IgnoredSetting, stop: stop}
+		command := process.Command{
+			Path: program.path, Args: plan.Args, Dir: a.path(workspaceDir), Env: environment(a.condition.Env, env),
+			Stdin: strings.NewReader(plan.Stdin), Stdout: &cappedWriter{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: warnings,
+			Timeout: study.Duration(a.frozen.Caps.Seconds), MaxOutput: a.frozen.Caps.OutputBytes,
+		}
+		var result process.Result
+		var conversationErr error
+		if plan.Converse == nil {
+			result = process.Run(ctx, command)
+		} else {
+			result, conversationErr = a.converse(ctx, plan, command)
+		}
+		result.Cause = cmp.Or(warnings.found, result.Cause)
+		end := a.endOf(result, conversationErr)
+		end.ByExit = traits.Generic
+		return end, recording.EndingOf(result).CutOff
 	})
-	if err != nil {
-		return nil, err
-	}
-	a.recorded = true
-	runCtx, stop := context.WithCancelCause(ctx)
-	warnings := &warningWatcher{Writer: rec.Stderr, marker: traits.IgnoredSetting, stop: stop}
-	command := process.Command{
-		Path: program.path, Args: plan.Args, Dir: a.path(workspaceDir), Env: environment(a.condition.Env, env),
-		Stdin: strings.NewReader(plan.Stdin), Stdout: &cappedWriter{Writer: rec.Stdout, caps: a.frozen.Caps, stop: stop}, Stderr: warnings,
-		Timeout: study.Duration(a.frozen.Caps.Seconds), MaxOutput: a.frozen.Caps.OutputBytes,
-	}
-
-	var enforcer sync.WaitGroup
-	enforcer.Go(func() { stop(a.enforceCaps(runCtx, sessions)) })
-	var result process.Result
-	var conversationErr error
-	if plan.Converse == nil {
-		result = process.Run(runCtx, command)
-	} else {
-		result, conversationErr = a.converse(runCtx, plan, command)
-	}
-	stop(nil)
-	enforcer.Wait()
-
-	result.Cause = cmp.Or(warnings.found, result.Cause)
-	end := a.endOf(result, conversationErr)
-	end.ByExit = traits.Generic
-	importErr := a.importSessionFiles(a.graceCtx, sessions, a.dir)
-	ending := endingOf(end)
-	ending.CutOff = recording.EndingOf(result).CutOff
-	if err := errors.Join(rec.End(a.graceCtx, ending), importErr); err != nil {
-		return nil, err
-	}
-	if len(sessions.sources) > 0 && a.fact.Launch.Version == nil && ctx.Err() == nil {
+	if err == nil && len(sessions.sources) > 0 && a.fact.Launch.Version == nil && ctx.Err() == nil {
 		program.detectVersion(ctx, a.scratch.dir, process.Inherit(a.condition.Env...))
 		a.setVersion(program.knownVersion())
 	}
-	return end, nil
+	return err
+}
+
+// runFunc runs a harness until it ends, or the context does, which stop ends with a cause. It says how the harness ended, and
+// why some of its output may be missing.
+type runFunc func(ctx context.Context, rec *recording.Recording, stop func(error)) (end *study.End, cutOff string)
+
+// record appends the attempt's launch, and runs its harness under the caps. It returns once the log has all that the harness wrote.
+func (a *attempt) record(ctx context.Context, sessions *sessionFiles, anyFormat bool, run runFunc) error {
+	sessions.Binding, sessions.MaxBytes = a.fact.Binding, a.frozen.Caps.OutputBytes
+	if err := errors.Join(sessions.save(a.dir), a.appendFact()); err != nil {
+		return err
+	}
+	rec, err := a.spool.Begin(ctx, recording.Spec{
+		ID: a.fact.Binding.Session, Binding: a.fact.Binding, AnyFormat: anyFormat,
+		Command: append([]string{a.fact.Launch.Program}, a.fact.Launch.Args...), Dir: a.path(workspaceDir),
+	})
+	if err != nil {
+		return err
+	}
+	a.recorded = true
+	runCtx, stop := context.WithCancelCause(ctx)
+	var enforcer sync.WaitGroup
+	enforcer.Go(func() { stop(a.enforceCaps(runCtx, sessions)) })
+	end, cutOff := run(runCtx, rec, stop)
+	stop(nil)
+	enforcer.Wait()
+
+	importErr := a.importSessionFiles(a.graceCtx, sessions, a.dir)
+	ending := endingOf(end)
+	ending.CutOff = cutOff
+	if err := errors.Join(rec.End(a.graceCtx, ending), importErr); err != nil {
+		return err
+	}
+	a.fact.End = end
+	return nil
 }
 
 func (a *attempt) setVersion(version string) {
@@ -120,7 +134,7 @@ func (a *attempt) endOf(result process.Result, conversationErr error) *study.End
 		end.How = study.Signalled
 	default:
 		// The line is truncated below, only after the secrets have been redacted from it.
-		if line := errorLine(string(result.Stderr)); line != "" {
+		if line := process.ErrorLine(string(result.Stderr)); line != "" {
 			end.Reason = fmt.Sprintf("%s: %s", end.Reason, line)
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/contracts/study"
+	"github.com/ebo/ebo/producers/runner/internal/labfile"
 	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 	"github.com/ebo/ebo/streams"
 )
@@ -24,19 +26,20 @@ func (r *Runner) load(ctx context.Context, name string) error {
 			name = filepath.Join(name, exampleFile)
 		}
 	}
+	if statErr == nil && labfile.IsLab(name) {
+		return r.loadLab(ctx, name)
+	}
+	if r.Lab != (LabOptions{}) && statErr == nil {
+		return contracts.Usagef("--local and --live are for a lab's manifest, and %s is none", name)
+	}
 	if statErr == nil {
-		file, err := studyfile.Load(name, r.launchers)
-		if err != nil {
-			return err
-		}
-		if _, err = r.node.Log(ctx); err != nil {
-			return err
-		}
-		r.fromFile = true
-		return (&freezer{Runner: r, file: file, workspaces: map[string]study.Task{}}).freeze(ctx)
+		return r.loadStudy(ctx, name)
 	}
 	if strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
 		return fmt.Errorf("%w; 'ebo init' writes an example of a study", statErr)
+	}
+	if r.Lab.Live {
+		return contracts.Usagef("--live needs the lab's manifest, and there is no file %s", name)
 	}
 	log, err := r.node.Log(ctx)
 	if err != nil {
@@ -54,6 +57,33 @@ func (r *Runner) load(ctx context.Context, name string) error {
 		return fmt.Errorf("%s does not match its digest; run it with the version of ebo that froze it", r.frozen.Name())
 	}
 	return nil
+}
+
+func (r *Runner) loadStudy(ctx context.Context, path string) error {
+	file, err := studyfile.Load(path, r.launchers)
+	if err != nil {
+		return err
+	}
+	if _, err = r.node.Log(ctx); err != nil {
+		return err
+	}
+	r.fromFile = true
+	return (&freezer{Runner: r, file: file, workspaces: map[string]study.Task{}}).freeze(ctx)
+}
+
+func (r *Runner) loadLab(ctx context.Context, path string) error {
+	lab, err := labfile.Load(path, r.Lab, r.launchers)
+	if err != nil {
+		return err
+	}
+	for _, warning := range lab.Warnings {
+		r.Notice("warning: " + warning)
+	}
+	if _, err = r.node.Log(ctx); err != nil {
+		return err
+	}
+	r.fromFile = true
+	return (&freezer{Runner: r}).freezeLab(ctx, lab)
 }
 
 // storeStudy puts the study into the log, unless it is there, and makes it the current revision.

@@ -30,6 +30,9 @@ func (s *Selection) has(run study.Run) bool {
 }
 
 func (r *Runner) checkSelection() error {
+	if r.frozen.Lab != nil && r.Selection.Reverify {
+		return contracts.Usagef("a lab has no verifier to run again: its steps and criteria are checked while a lane runs")
+	}
 	return cmp.Or(checkIDs("task", r.Selection.Tasks, r.tasks), checkIDs("condition", r.Selection.Conditions, r.conditions))
 }
 

@@ -29,12 +29,16 @@ type queue struct {
 	// capFailure says why a cap on spend could not be enforced for an attempt. This runner then starts no further attempt.
 	capFailure    atomic.Pointer[string]
 	firstAttempts firstAttempts
+	shared        sharedWorld
 }
 
 // remaining returns the selected runs that are to be tried, and reports whether any selected run is under way.
 func (q *queue) remaining(results []*study.Result) (runs []study.Run, anyRunning bool) {
 	if q.retryable == nil {
 		q.retryable = q.Selection.retries(results)
+		if q.sharesWorld() {
+			q.retryWholeWorld(results)
+		}
 	}
 	closed := map[study.Run]bool{}
 	for _, r := range results {
@@ -156,6 +160,9 @@ func (q *queue) claim(ctx context.Context, run study.Run) (*attempt, error) {
 		a.fact = study.Attempt{
 			Run: run, TaskRevision: task.Revision(), Binding: binding, Number: last.Number + 1, RetryOf: last.ID(),
 			Runner: q.id, Model: condition.Model, Started: now(),
+		}
+		if q.frozen.Lab != nil {
+			a.fact.LaneLabels = q.frozen.Lab.LabelsOf(run.Condition)
 		}
 		return &a.fact
 	})

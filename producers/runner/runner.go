@@ -2,6 +2,7 @@
 //
 // The work has three parts. load.go and freeze.go turn a file into a frozen study. plan.go and keep.go compare that with the log,
 // and queue.go hands out what is left. attempt.go runs one attempt, and reverify.go verifies an ended one again.
+// A lab is a study too: freeze_lab.go freezes it, and lane.go runs a lane as an attempt, on an app that world.go serves.
 //
 // Runners share nothing but the log, and coordinate through optimistic concurrency. All facts about a run have one subject,
 // and each is appended only if the previous one is still the last. So only one runner claims a run, and its attempt is ended
@@ -20,6 +21,7 @@ import (
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/clock"
 	"github.com/ebo/ebo/producers/internal/recording"
+	"github.com/ebo/ebo/producers/runner/internal/labfile"
 	"github.com/ebo/ebo/producers/runner/internal/studyfile"
 	"github.com/ebo/ebo/streams"
 )
@@ -33,10 +35,15 @@ type Config struct {
 	// Notice receives messages for the user. It may be called concurrently.
 	Notice    func(string)
 	Selection Selection
+	Lab       LabOptions
 }
+
+// LabOptions is what the command line says of a lab's manifest.
+type LabOptions = labfile.Options
 
 // Options configures one call of [Runner.Run].
 type Options struct {
+	// Parallel is how many attempts run at once. Zero means one, or for a lab as many as its manifest says.
 	Parallel  int
 	Heartbeat time.Duration
 	// Ended is called for each attempt that this runner ends. It may be called concurrently.
@@ -113,6 +120,7 @@ func (r *Runner) Status(ctx context.Context) (*study.Status, error) {
 // which it takes over if they die. Check must have found no problem. When the context ends, the attempts under way are
 // interrupted and recorded.
 func (r *Runner) Run(ctx context.Context, plan *Plan, options Options) error {
+	options.Parallel = r.parallel(options.Parallel)
 	r.options = options
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -134,9 +142,14 @@ func (r *Runner) Run(ctx context.Context, plan *Plan, options Options) error {
 	background.Go(func() { every(backgroundCtx, time.Second, func() { r.recoverDeadRunners(backgroundCtx) }) })
 	q := &queue{Runner: r, graceCtx: graceCtx, fail: fail}
 	err := q.reverify(ctx, r.toReverify(plan.results))
+	if err == nil && r.sharesWorld() {
+		q.shared.expect(min(options.Parallel, len(plan.Left)))
+		err = r.checkAlone(ctx)
+	}
 	if err == nil && !r.Selection.Reverify {
 		err = q.work(ctx)
 	}
+	q.shared.close()
 	stopBackground()
 	background.Wait()
 	r.recoverDeadRunners(ctx)

@@ -45,6 +45,8 @@ func storeEnd(ctx context.Context, log *streams.Log, a *study.Attempt) error {
 type sessionFiles struct {
 	Binding contracts.Binding `json:"binding"`
 	Folders []string          `json:"folders"`
+	// Opaque says that the files hold no records.
+	Opaque bool `json:"opaque,omitzero"`
 	// MaxBytes is the size past which a file is no longer followed.
 	MaxBytes int64 `json:"maxBytes"`
 
@@ -68,6 +70,10 @@ func (r *Runner) importSessionFiles(ctx context.Context, s *sessionFiles, dir st
 		s.importer = &importer.Importer{Adapters: r.spool.Adapters, Origin: r.spool.Origin}
 		s.sources = map[string]*importer.Source{}
 	}
+	role := contracts.FileNative
+	if s.Opaque {
+		role = contracts.FileOpaque
+	}
 	var found []*importer.Source
 	for _, folder := range s.Folders {
 		_ = filepath.WalkDir(filepath.Join(dir, homeDir, folder), func(path string, entry fs.DirEntry, err error) error {
@@ -77,7 +83,7 @@ func (r *Runner) importSessionFiles(ctx context.Context, s *sessionFiles, dir st
 			if info, err := entry.Info(); err == nil && info.Size() <= s.MaxBytes {
 				if s.sources[path] == nil {
 					name := sourcePath(s.Binding, filepath.ToSlash(path[len(dir)+1:]))
-					s.sources[path] = &importer.Source{Path: name, Location: path, Binding: s.Binding, Role: contracts.FileNative}
+					s.sources[path] = &importer.Source{Path: name, Location: path, Binding: s.Binding, Role: role}
 				}
 				found = append(found, s.sources[path])
 			}

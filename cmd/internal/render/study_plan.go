@@ -110,9 +110,23 @@ func formatCaps(c study.Caps) string {
 
 // StudyExample lists the files of an example study. The first is the study's own file.
 func (p *Printer) StudyExample(files []string) {
+	p.wrote(files)
+	name := shellword.Quote(files[0])
+	p.Say("\nIt runs as it is, with a script in place of an agent: %s", p.Command("run %s", Safe(name)))
+}
+
+// LabExample says how to run the example of a lab, which is at a path within a folder.
+func (p *Printer) LabExample(dir, manifest string, files []string) {
+	p.wrote(files)
+	command := p.Command("run %s", manifest)
+	if dir != "." {
+		command = "cd " + Safe(shellword.Quote(dir)) + " && " + command
+	}
+	p.Say("\nIt runs as it is, with Python 3 and Chromium or Chrome: %s", command)
+}
+
+func (p *Printer) wrote(files []string) {
 	for _, file := range files {
 		p.Say("wrote %s", Line(file))
 	}
-	name := shellword.Quote(files[0])
-	p.Say("\nIt runs as it is, with a script in place of an agent: %s", p.Command("run %s", Safe(name)))
 }

@@ -60,6 +60,12 @@ func Read[File io.ReadCloser](open func(name string) (File, error), name string)
 // a field that is already at fault is dropped. The name, which may be empty, begins
 // each message. The error is an [*Error].
 func Parse(name string, data []byte, into any, check func(Faults)) error {
+	_, err := ParseWithWarnings(name, data, into, check)
+	return err
+}
+
+// ParseWithWarnings is [Parse] for a check that may call [Faults.Warn]. The warnings are worded as faults are.
+func ParseWithWarnings(name string, data []byte, into any, check func(Faults)) (warnings []string, err error) {
 	r := &reader{lines: map[string]int{}, anchors: map[string]*value{}, unread: map[string]bool{}}
 	if root := r.document(data); root != nil {
 		r.decode(root, reflect.ValueOf(into).Elem(), "", root.line)
@@ -71,15 +77,18 @@ func Parse(name string, data []byte, into any, check func(Faults)) error {
 			check(Faults{reader: r})
 		}
 	}
-	return r.err(name)
+	for _, warning := range sorted(r.warnings) {
+		warnings = append(warnings, warning.describe(name))
+	}
+	return warnings, r.err(name)
 }
 
 // reader is the state of one Parse.
 type reader struct {
 	anchors map[string]*value
 	// lines holds the line of each field that the file gives.
-	lines  map[string]int
-	faults []Fault
+	lines            map[string]int
+	faults, warnings []Fault
 	// unread holds the fields that could not be stored.
 	unread map[string]bool
 }

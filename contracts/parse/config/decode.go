@@ -72,7 +72,7 @@ func hint(key string, names []string) string {
 	typed := strings.ToLower(fold.Replace(key))
 	for _, name := range names {
 		if oneEditApart(typed, strings.ToLower(fold.Replace(name))) {
-			return "did you mean " + name + "?"
+			return didYouMean + name + "?"
 		}
 	}
 	return "the fields here are " + strings.Join(names, ", ")

@@ -55,6 +55,9 @@ type Recording struct {
 	files    []*os.File
 	writeErr atomic.Pointer[error]
 	written  chan struct{}
+	// flushes takes a channel to close once all that has been written is in the log. flushing is the one that waits.
+	flushes  chan chan struct{}
+	flushing chan struct{}
 	// stop ends the streaming, and stopped is closed once it has ended.
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -66,7 +69,7 @@ func (s *Spool) Begin(ctx context.Context, spec Spec) (*Recording, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make room for the output: %w", err)
 	}
-	r := &Recording{folder: f, written: make(chan struct{}, 1), stopped: make(chan struct{})}
+	r := &Recording{folder: f, written: make(chan struct{}, 1), flushes: make(chan chan struct{}), stopped: make(chan struct{})}
 	for name, writer := range map[string]*io.Writer{stdoutFile: &r.Stdout, stderrFile: &r.Stderr} {
 		file, err := os.OpenFile(f.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
@@ -132,15 +135,35 @@ func (r *Recording) streamTo(ctx context.Context, conn *nats.Conn) error {
 			}
 			return err
 		}
+		if r.flushing != nil {
+			close(r.flushing)
+			r.flushing = nil
+		}
 		if r.binding == (contracts.Binding{}) {
 			// Output that is not recognised yet is read from its start each time, so reading may take only a fifth of the time.
 			clock.Pause(ctx, 4*time.Since(began))
 		}
 		select {
 		case <-r.written:
+		case r.flushing = <-r.flushes:
 		case <-ctx.Done():
 			return nil
 		}
+	}
+}
+
+// Flush waits until the log has all that has been written.
+func (r *Recording) Flush(ctx context.Context) error {
+	done := make(chan struct{})
+	select {
+	case r.flushes <- done:
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

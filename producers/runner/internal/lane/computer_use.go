@@ -100,7 +100,7 @@ func (p *participant) openApp() error {
 
 // takeTurn asks the model once, and does what it says. It returns the input of the next request.
 func (p *participant) takeTurn(ctx context.Context, input []object) (next []object, err error) {
-	r, err := p.model.send(ctx, input)
+	r, err := p.model.send(p.browser.Tab(), input) // so that a crash of the browser ends the wait
 	if err != nil {
 		return nil, err
 	}

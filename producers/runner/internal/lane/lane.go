@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner/internal/browser"
 )
@@ -27,6 +28,8 @@ type Plan struct {
 	// Records takes the native records, and Redact takes out of their texts what must not be stored.
 	Records io.Writer
 	Redact  func(string) string
+	// Ready is called once the browser runs. The participant begins when it returns.
+	Ready func(context.Context)
 	// Check is called after each response of the model has been recorded, and before its actions. An error ends the lane.
 	Check func(context.Context) error
 }
@@ -81,7 +84,12 @@ func Run(ctx context.Context, plan *Plan) (Result, error) {
 
 func (s *session) run(ctx context.Context, b *browser.Browser) error {
 	s.browser, s.result.Version = b, b.Version
-	s.record(study.LaneRecord{Type: study.LaneStart, Version: b.Version})
+	start := study.LaneRecord{Type: study.LaneStart, Version: b.Version}
+	if zero := contracts.Known(0); s.Lab.Actor == study.ActorScripted {
+		start.Usage = &contracts.Usage{Input: zero, CacheRead: zero, CacheWrite: zero, Output: zero}
+	}
+	s.record(start)
+	s.Ready(ctx)
 	s.result.Evidence.From = now()
 	defer func() { s.result.Evidence.To = now() }()
 	actor := actors[s.Lab.Actor]

@@ -73,7 +73,8 @@ func newPlan(t testing.TB, app string, steps ...study.Step) *Plan {
 			Program: program, Home: home, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home},
 			Routes: []browser.Route{{Origin: parse(t, declared), To: parse(t, app)}, {Origin: parse(t, app)}},
 		},
-		Records: &bytes.Buffer{}, Redact: func(text string) string { return text }, Check: func(context.Context) error { return nil },
+		Records: &bytes.Buffer{}, Redact: func(text string) string { return text },
+		Ready: func(context.Context) {}, Check: func(context.Context) error { return nil },
 	}
 }
 

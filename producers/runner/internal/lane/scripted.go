@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -80,11 +81,13 @@ func (s *session) performStep(step *study.Step) error {
 		s.recordAction("click", study.AffordancePointer, step.Label)
 		return s.click(step.Selector)
 	case study.StepFill:
-		s.recordAction("fill", study.AffordanceKeyboard, fmt.Sprintf("%s (%d characters)", step.Label, utf8.RuneCountInString(step.Value)))
-		return s.fill(step.Selector, step.Value)
+		value := strings.ReplaceAll(step.Value, study.AddressPlaceholder, cmp.Or(s.Lane.Address, s.Lane.ID+"@example.test"))
+		s.recordAction("fill", study.AffordanceKeyboard, fmt.Sprintf("%s (%d characters)", step.Label, utf8.RuneCountInString(value)))
+		return s.fill(step.Selector, value)
 	case study.StepWait:
 		s.recordAction("wait", study.AffordanceObservation, step.Label)
-		return nil
+		_, err := s.awaitElement(cmp.Or(step.Selector, "html"), "see", "")
+		return err
 	default:
 		return fmt.Errorf("this version of ebo has no action %q", step.Action)
 	}

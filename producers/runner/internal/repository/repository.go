@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ebo/ebo/producers/internal/process"
@@ -21,13 +20,7 @@ func git(ctx context.Context, dir string, env []string, commands ...[]string) er
 	for _, args := range commands {
 		result := process.Run(ctx, process.Command{Path: "git", Args: slices.Concat(settings, args), Dir: dir, Env: env, Timeout: time.Hour})
 		if !result.OK() {
-			// git's last line is often only advice.
-			for line := range strings.Lines(string(result.Stderr)) {
-				if strings.HasPrefix(line, "fatal:") || strings.HasPrefix(line, "error:") {
-					result.Stderr = []byte(line)
-					break
-				}
-			}
+			result.Stderr = []byte(process.ErrorLine(string(result.Stderr)))
 			return result.Err()
 		}
 	}

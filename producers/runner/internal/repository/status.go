@@ -50,3 +50,13 @@ func Statuses(ctx context.Context, dir, scratch string) (map[string]Status, erro
 	}
 	return statuses, list(Ignored, "--others", "--ignored", "--exclude-standard")
 }
+
+// Head returns the commit of the repository that a folder is in, if it is in one, and whether the folder differs from it.
+func Head(ctx context.Context, dir string) (commit string, dirty bool) {
+	output := func(args ...string) string {
+		result := process.Run(ctx, process.Command{Path: "git", Args: slices.Concat(settings, args), Dir: dir, Env: process.GitEnv(), Timeout: time.Hour})
+		return strings.TrimSpace(string(result.Stdout))
+	}
+	commit = output("rev-parse", "--quiet", "--verify", "HEAD")
+	return commit, commit != "" && output("--no-optional-locks", "status", "--porcelain", "--", ".") != ""
+}

@@ -2,6 +2,7 @@ package studyfile
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -25,7 +26,7 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	if f.Schema != Schema {
 		faults.Add("schema", "must be %s", Schema)
 	}
-	checkID(faults, f.ID, map[string]bool{})
+	CheckID(faults, f.ID, map[string]bool{})
 	cells := len(f.Tasks) * len(f.Conditions)
 	switch {
 	case f.Trials < 1:
@@ -50,16 +51,17 @@ func (f *File) check(faults config.Faults, launchers Launchers) {
 	tasks := map[string]bool{}
 	conditions := map[string]bool{}
 	for i := range f.Tasks {
-		checkID(faults.In("tasks[%d]", i), f.Tasks[i].ID, tasks)
+		CheckID(faults.In("tasks[%d]", i), f.Tasks[i].ID, tasks)
 		f.checkTask(faults.In("tasks[%d]", i), &f.Tasks[i])
 	}
 	for i := range f.Conditions {
-		checkID(faults.In("conditions[%d]", i), f.Conditions[i].ID, conditions)
+		CheckID(faults.In("conditions[%d]", i), f.Conditions[i].ID, conditions)
 		f.checkCondition(faults.In("conditions[%d]", i), &f.Conditions[i], launchers)
 	}
 }
 
-func checkID(faults config.Faults, id string, taken map[string]bool) {
+// CheckID checks the field id, and adds it to those that are taken.
+func CheckID(faults config.Faults, id string, taken map[string]bool) {
 	switch {
 	case id == "":
 		faults.Add("id", "is missing")
@@ -72,9 +74,9 @@ func checkID(faults config.Faults, id string, taken map[string]bool) {
 }
 
 func checkCaps(faults config.Faults, c study.Caps) {
-	checkSeconds(faults, "seconds", &c.Seconds)
-	checkSeconds(faults, "totalSeconds", c.TotalSeconds)
-	checkSeconds(faults, "setupSeconds", &c.SetupSeconds)
+	CheckSeconds(faults, "seconds", &c.Seconds)
+	CheckSeconds(faults, "totalSeconds", c.TotalSeconds)
+	CheckSeconds(faults, "setupSeconds", &c.SetupSeconds)
 	if c.USD != nil && *c.USD < 0 {
 		faults.Add("usd", "must not be below zero")
 	}
@@ -86,7 +88,8 @@ func checkCaps(faults config.Faults, c study.Caps) {
 	}
 }
 
-func checkSeconds(faults config.Faults, field string, seconds *float64) {
+// CheckSeconds checks a time limit, unless it is nil.
+func CheckSeconds(faults config.Faults, field string, seconds *float64) {
 	if seconds != nil && (*seconds < 0.001 || *seconds > maxSeconds) {
 		faults.Add(field, "must be above zero, and at most a year")
 	}
@@ -97,7 +100,12 @@ func (f *File) checkCondition(faults config.Faults, c *Condition, launchers Laun
 		faults.Add("prompt", "is larger than the limit of %d MiB", maxPrompt>>20)
 	}
 	f.checkFiles(faults, c.Files)
-	checkEnv(faults, c.Env)
+	CheckLaunch(faults, &c.Condition, launchers)
+}
+
+// CheckLaunch checks what a condition says of its harness.
+func CheckLaunch(faults config.Faults, c *study.Condition, launchers Launchers) {
+	CheckEnv(faults, c.Env)
 	launcher := launchers[c.Harness]
 	if launcher == nil {
 		faults.Add("harness", "must be one of %s", strings.Join(slices.Sorted(maps.Keys(launchers)), ", "))
@@ -140,13 +148,18 @@ func (f *File) checkFiles(faults config.Faults, files map[string]string) {
 	}
 }
 
-// checkEnv checks the names of variables. It does not quote an invalid entry, which may contain an API key.
-func checkEnv(faults config.Faults, names []string) {
+// CheckEnv checks the field env, which lists names of variables.
+func CheckEnv(faults config.Faults, names []string) {
 	for i, name := range names {
-		if !envPattern.MatchString(name) {
-			faults.In("env[%d]", i).Add("", "must be the name of a variable, without a value; export the value before 'ebo run'")
-		} else if slices.Contains(runnerVariables, name) {
-			faults.In("env[%d]", i).Add("", "each attempt gets a %s of its own; leave it out", name)
-		}
+		CheckVariable(faults, fmt.Sprintf("env[%d]", i), name)
+	}
+}
+
+// CheckVariable checks the name of a variable. It does not quote an invalid one, which may contain an API key.
+func CheckVariable(faults config.Faults, field, name string) {
+	if !envPattern.MatchString(name) {
+		faults.Add(field, "must be the name of a variable, without a value; export the value before 'ebo run'")
+	} else if slices.Contains(runnerVariables, name) {
+		faults.Add(field, "each attempt gets a %s of its own; leave it out", name)
 	}
 }

@@ -20,7 +20,7 @@ import (
 const maxPrompt = 1 << 20
 
 func (f *File) checkTask(faults config.Faults, t *Task) {
-	checkEnv(faults, t.Env)
+	CheckEnv(faults, t.Env)
 	switch {
 	case t.PromptFile != "" && t.Prompt != "":
 		faults.Add("promptFile", "give either prompt or promptFile")
@@ -87,7 +87,7 @@ func (f *File) checkWorkspace(faults config.Faults, w Workspace) {
 }
 
 func (f *File) checkVerifier(faults config.Faults, v *Verifier) {
-	checkSeconds(faults, "seconds", v.Seconds)
+	CheckSeconds(faults, "seconds", v.Seconds)
 	hasCommand := strings.TrimSpace(v.Command) != ""
 	switch {
 	case faults.Given("command") && (v.File != "" || v.Folder != ""):

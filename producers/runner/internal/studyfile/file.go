@@ -116,10 +116,15 @@ func NeedsNode(file string) bool {
 // Launchers holds the harnesses that can be run, by name.
 type Launchers map[string]contracts.Launcher
 
+// DefaultCaps returns the caps of a study that gives none.
+func DefaultCaps() study.Caps {
+	return study.Caps{Seconds: 3600, SetupSeconds: 600, OutputBytes: 1 << 30}
+}
+
 // Load reads and checks a study file, and the prompts that it names. The error for a file
 // that could be opened is a [*config.Error].
 func Load(path string, launchers Launchers) (*File, error) {
-	f := &File{Trials: 1, Order: study.Balanced, Caps: study.Caps{Seconds: 3600, SetupSeconds: 600, OutputBytes: 1 << 30}}
+	f := &File{Trials: 1, Order: study.Balanced, Caps: DefaultCaps()}
 	var err error
 	if f.Path, err = filepath.Abs(path); err != nil {
 		return nil, err

@@ -65,15 +65,25 @@ const (
 
 // CheckSize refuses a tree that is too large to freeze, without reading its files.
 func CheckSize(ctx context.Context, root string, skip Skip) error {
-	var files, size int64
-	return walk(ctx, root, skip, func(e entry) error {
-		files++
-		size += e.Size()
-		if files > maxFiles || size > maxBytes {
+	_, _, err := Size(ctx, root, skip)
+	return err
+}
+
+// Size counts a tree's files and their bytes. It fails as [CheckSize] does.
+func Size(ctx context.Context, root string, skip Skip) (files, size int64, err error) {
+	var entries int64
+	err = walk(ctx, root, skip, func(e entry) error {
+		entries++
+		if !e.IsDir() {
+			files++
+			size += e.Size()
+		}
+		if entries > maxFiles || size > maxBytes {
 			return fmt.Errorf("it has more than %d files or %d GiB; have the task's setup fetch or build what is large", maxFiles, maxBytes>>30)
 		}
 		return nil
 	})
+	return files, size, err
 }
 
 // Pack writes a tree as a tar archive. The bytes depend only on names, contents, the

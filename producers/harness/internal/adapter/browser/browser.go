@@ -49,11 +49,16 @@ func (*normalizer) Normalize(record []byte, out *contracts.Output) error {
 		e.Time = r.Time
 		out.Emit(e)
 	}
-	count := func(name string, n float64) { emit(contracts.Event{Kind: contracts.KindMeasure, Name: name, Value: &n}) }
+	count := func(name string, n float64) {
+		emit(contracts.Event{Kind: contracts.KindMeasure, Name: name, Value: &n})
+	}
 	switch r.Type {
 	case study.LaneStart:
 		out.Session(contracts.Session{Version: r.Version})
 		emit(contracts.Event{Kind: contracts.KindStart})
+		if r.Usage != nil {
+			emit(contracts.Event{Kind: contracts.KindUsage, Usage: *r.Usage})
+		}
 		// A measure that is never emitted would be unknown, and not zero.
 		for _, affordance := range study.Affordances() {
 			count(measureOf(affordance), 0)

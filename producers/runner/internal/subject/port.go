@@ -1,0 +1,118 @@
+package subject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/ebo/ebo/producers/internal/clock"
+)
+
+// chosenPorts holds the ports that this process has given to apps, which may not have begun to listen on them yet.
+var chosenPorts sync.Map
+
+func (a *App) choosePort() error {
+	declared, err := url.Parse(a.config.App.URL)
+	if err != nil {
+		return err
+	}
+	a.Declared = &url.URL{Scheme: declared.Scheme, Host: declared.Host}
+	a.Real = a.Declared
+	if a.config.Alone && declared.Port() != "" && !accepts(declared) {
+		return nil
+	}
+	for {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		_, port, _ := net.SplitHostPort(listener.Addr().String())
+		_, taken := chosenPorts.LoadOrStore(port, true)
+		if err := listener.Close(); err != nil || !taken {
+			a.Real = &url.URL{Scheme: declared.Scheme, Host: net.JoinHostPort(declared.Hostname(), port)}
+			return err
+		}
+	}
+}
+
+func accepts(origin *url.URL) bool {
+	conn, err := net.DialTimeout("tcp", origin.Host, time.Second)
+	return err == nil && conn.Close() == nil
+}
+
+// withRealPort replaces the declared port where a text gives it in an address on this machine, or is nothing but the port.
+func (a *App) withRealPort(text string) string {
+	port := a.Declared.Port()
+	if port == "" {
+		return text
+	}
+	if text == port {
+		return a.Real.Port()
+	}
+	return regexp.MustCompile(`(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):`+port+`\b`).ReplaceAllString(text, "${1}:"+a.Real.Port())
+}
+
+// startWithRealPort replaces the declared port wherever it is a word of the start command, as in --port=3000.
+func (a *App) startWithRealPort(command string) string {
+	if a.Declared.Port() == "" {
+		return command
+	}
+	return regexp.MustCompile(`(^|[\s=:"']|-p)`+a.Declared.Port()+`($|[\s/:;&"')])`).ReplaceAllString(command, "${1}"+a.Real.Port()+"${2}")
+}
+
+// awaitReady waits until the app answers. A start command that exits with 0 may have left the app running.
+func (a *App) awaitReady(exit <-chan int, limit time.Duration) error {
+	ctx, fail := context.WithCancelCause(a.ctx)
+	defer fail(nil)
+	go func() {
+		if code := <-exit; code != 0 {
+			fail(fmt.Errorf("its start command exited with %d", code))
+		}
+	}()
+	address := a.withRealPort(a.config.App.URL)
+	if a.Declared.Port() == "" {
+		address = a.Real.String()
+	}
+	err := Await(ctx, address, limit)
+	switch {
+	case err == nil:
+		return nil
+	case a.Real != a.Declared && !accepts(a.Real):
+		return a.failure("the app did not get ready on the port that it was given in PORT, as %v", err)
+	default:
+		return a.failure("the app did not get ready, as %v", err)
+	}
+}
+
+// Await waits until an address answers with anything but a server's error. It follows no redirect.
+func Await(ctx context.Context, address string, limit time.Duration) error {
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	transport := &http.Transport{DisableKeepAlives: true}
+	problem := errors.New("no answer")
+	for {
+		response, err := transport.RoundTrip(request.WithContext(waiting))
+		switch {
+		case err == nil && response.StatusCode < http.StatusInternalServerError:
+			return response.Body.Close()
+		case err == nil:
+			problem = errors.Join(fmt.Errorf("status %d", response.StatusCode), response.Body.Close())
+		case waiting.Err() == nil:
+			problem = err
+		}
+		if !clock.Pause(waiting, 25*time.Millisecond) {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("%s did not answer within %v (%w)", address, limit, problem))
+		}
+	}
+}
