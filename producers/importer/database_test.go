@@ -69,7 +69,7 @@ func TestOnlyNewAndChangedRowsAreAppended(t *testing.T) {
 	f := newFixture(t)
 	exec, im := f.database(), f.importer()
 	f.write("login", lines(0, 1))
-	if result := f.run(im); result.Sources != 2 || len(result.Skipped) != 1 || result.Skipped[0].Reason != string(errIgnored) {
+	if result := f.run(im); result.Sources != 2 || len(result.Skipped) > 0 {
 		t.Errorf("%+v", result)
 	}
 	exec("INSERT INTO notes VALUES ('s', 2)")

@@ -206,7 +206,7 @@ func (w *walker) visitChild(ctx context.Context, path string, attempt *attemptFo
 		w.result.addError(path, skipError("not searched; name it to import it"))
 	} else if err := w.visit(ctx, path, attempt); errors.Is(err, fs.ErrNotExist) {
 		w.result.addError(path, errGone)
-	} else {
+	} else if !errors.Is(err, errIgnored) { // that is normal, and is said only of a path that the user has named
 		w.result.addError(path, err)
 	}
 }
