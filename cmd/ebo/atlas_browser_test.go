@@ -45,7 +45,7 @@ func TestBrowserFollowsAFindingToItsBytesAndReviewsIt(t *testing.T) {
 	b.press("tester" + kb.Enter)
 	b.expect("#evidence", "FAILED (failures=1)")
 	b.press("nit was run again" + kb.Escape + "r")
-	b.expect(".notice", "rejected (it was run again)")
+	b.expect("main .notice", "rejected (it was run again)")
 	decided := jsonRows[contracts.Assertion](m, "findings", finding.Attempt)[0].Decisions
 	if len(decided) != 1 || decided[0].Reviewer != "tester" || decided[0].Decision != contracts.ReviewRejected || decided[0].Note != "it was run again" {
 		t.Errorf("the log has the decisions %+v", decided)

@@ -84,7 +84,7 @@ func TestBrowserKeepsReviewersAndTheirDecisionsApart(t *testing.T) {
 		b.open("/review/calibration")
 		b.click("details.card summary")
 		b.click("details.card button")
-		b.expect(".notice", notice)
+		b.expect("main .notice", notice)
 	}
 	b.await(element(`.notice [name="seed"]`) + `.value === "2"`)
 }

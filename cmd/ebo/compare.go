@@ -21,7 +21,7 @@ func compareCommand(a *app) *cobra.Command {
 		Short: "How two models, versions, prompts or periods differ",
 		Long: "Compare two sides in the usual measures, as rates for each turn or call, or in one --measure.\n" +
 			"With --match-by, only attempts that have a counterpart count, and distinct trials of a task are averaged.\n" +
-			"Without it, the sides are compared as unmatched cohorts.\n\n" +
+			"Without it, all attempts of one side are compared with all of the other.\n\n" +
 			"A measure is verified, completed, infrastructure_failure, an observation such as tool_calls,\n" +
 			"a finding such as unverified-claim, or rubric:ID for the share that a judge found adverse.",
 		Example: "  ebo compare --left 'version<2.1' --right 'version>=2.1' --where harness=claude\n" +
@@ -56,9 +56,9 @@ func compareCommand(a *app) *cobra.Command {
 	completeFlag(cmd, "match-by", projectors.Fields())
 	measureFlags(cmd, &request.Measure, &request.Evaluator, &request.Proposed)
 	attemptPolicyFlag(cmd, &request.Attempts)
-	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer divergent `pairs` than this, it is a case study")
-	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the bootstrap")
-	limitFlag(cmd, &request.Limit, "list at most this `many` divergent pairs and excluded attempts (default: 10, and all with --json)")
+	flags.IntVar(&request.Recurrence, "recurrence", query.DefaultRecurrence, "with fewer differing `pairs` than this, the claim in JSON is case-study")
+	flags.Uint64Var(&request.Seed, "seed", 0, "the `number` that seeds the random draws behind an interval")
+	limitFlag(cmd, &request.Limit, "list at most this `many` pairs that differ, and attempts that were left out (default: 10, and all with --json)")
 	format = a.formatFlag(cmd, "table", "json", "markdown")
 	filterFlags(cmd, &request.Filter)
 	return cmd

@@ -12,8 +12,8 @@ const (
 	Attempts Query[contracts.Filter, *contracts.Attempt] = contracts.QuerySubjects + "attempts"
 	// AttemptList gives some of the rows in a chosen order, as a stream of pages.
 	AttemptList Query[AttemptListRequest, *AttemptPage] = contracts.QuerySubjects + "attempt-list"
-	// Facets gives the values that there are to filter by.
-	Facets Query[struct{}, Facet] = contracts.QuerySubjects + "facets"
+	// Facets gives the values that there are to filter by, among the attempts that pass a filter.
+	Facets Query[contracts.Filter, Facet] = contracts.QuerySubjects + "facets"
 	// Attempt gives one attempt.
 	Attempt Query[string, AttemptDetail] = contracts.QuerySubjects + "show"
 	// Report gives the total, and then each group.

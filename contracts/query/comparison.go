@@ -1,6 +1,9 @@
 package query
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/statistics"
 )
@@ -86,6 +89,24 @@ type Comparison struct {
 	Exclusions Exclusions  `json:"exclusions"`
 	Excluded   []Exclusion `json:"excluded"`
 	Caveats    []string    `json:"caveats"`
+	// Direction says what the interval allows to be said of the right side.
+	Direction Direction `json:"direction"`
+	// Unreviewed counts the attempts that were left out because nobody has reviewed the judge's proposal.
+	Unreviewed int `json:"unreviewed,omitzero"`
+}
+
+// SideLabel shortens a side's name for a sentence.
+func SideLabel(name string) string {
+	key, value, _ := strings.Cut(name, "=")
+	switch {
+	case strings.HasPrefix(name, "before "):
+		return "the earlier period"
+	case strings.HasPrefix(name, "from "):
+		return "the later period"
+	case slices.Contains([]string{"condition", "model", "harness", "study", "repository", "project"}, key) && !strings.Contains(value, " ") && value != "null":
+		return value
+	}
+	return name
 }
 
 // HasLowerBounds reports whether some attempts were left out for having only a lower bound.

@@ -41,8 +41,12 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 			func(ctx context.Context, views worker.Views, request query.AttemptListRequest, rows streams.Rows[*query.AttemptPage]) error {
 				return ag.list(ctx, views, request, rows.Add)
 			}),
-		worker.Answer(s, p, Name, query.Facets, func(_ context.Context, views worker.Views, _ struct{}, rows streams.Rows[query.Facet]) error {
-			return rows.AddAll(slices.Values(facets(Rows(views))))
+		worker.Answer(s, p, Name, query.Facets, func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[query.Facet]) error {
+			set, err := ag.Select(views, filter)
+			if err != nil {
+				return err
+			}
+			return rows.AddAll(slices.Values(facets(set)))
 		}),
 		streams.Handle(s, query.Attempt, func(ctx context.Context, name string, rows streams.Rows[query.AttemptDetail]) error {
 			return ag.readAttempt(ctx, p, Name, name, func(views worker.Views) error { return ag.show(ctx, views, name, rows) })

@@ -19,37 +19,51 @@ import (
 const defaultListedPairs = 50
 
 type comparePage struct {
-	Filters  *filterBar
+	Filters *filterBar
+	// Form has the request's parameters and the suggested ones. The filters' links lack those, so that a new filter gets a new suggestion.
+	Form *pageContext
+	// Suggested is set if the request names no sides, and NarrowedTo holds the filters that the suggestion has added.
+	Suggested  bool
+	NarrowedTo []nameValue
+	// Facets are the values that a side can have.
 	Facets   []query.Facet
 	Measures []string
-	// Result is nil if there is nothing to compare, or if the request is invalid. Problem then says why it is invalid.
-	Result  *query.Comparison
+	// Rates is nil without two sides. Result is the comparison in the chosen measure, or else the one that gives the pairs, if any.
+	Rates  *query.RateComparison
+	Result *query.Comparison
+	// Problem says why the request is invalid.
 	Problem string
-	pc      *pageContext
 }
 
 func handleCompare(pc *pageContext) (any, error) {
-	if pc.api {
-		return pc.compare()
+	request, err := pc.comparisonRequest()
+	switch {
+	case pc.api && err != nil:
+		return nil, err
+	case pc.api && request.Measure == "":
+		return streams.One(pc.ctx, pc.conn, query.CompareRates, request)
+	case pc.api:
+		return streams.One(pc.ctx, pc.conn, query.Compare, request)
 	}
-	p := &comparePage{Measures: projectors.Measures(), pc: pc}
-	total := &query.Group{}
-	filter, err := pc.filter()
-	if err != nil {
+	p := &comparePage{Form: pc.withOwnParams()}
+	if err := concurrently(storeIn(&p.Filters, pc.filterBar), storeIn(&p.Facets, pc.filteredFacets), storeIn(&p.Measures, pc.measures)); err != nil {
 		return nil, err
 	}
-	if err := concurrently(storeIn(&p.Facets, pc.facets), storeIn(&total, func() (*query.Group, error) {
-		return streams.One(pc.ctx, pc.conn, query.Report, query.ReportRequest{Filter: filter})
-	})); err != nil {
-		return nil, err
+	params := p.Form.params
+	if params.Has("split") {
+		params.Del("left")
+		params.Del("right")
+	} else if !params.Has("left") && !params.Has("right") {
+		if err := p.suggestSides(); err != nil {
+			return nil, err
+		}
 	}
-	p.setDefaults(total)
-	p.Filters = pc.filterBarOf(p.Facets)
-	if !pc.params.Has("left") && !pc.params.Has("split") {
+	params = p.Form.params
+	if !params.Has("split") && (!params.Has("left") || !params.Has("right")) {
 		pc.Live = "log"
 		return p, nil
 	}
-	p.Result, err = pc.compare()
+	err = p.compare()
 	if usage, ok := errors.AsType[contracts.UsageError](err); ok {
 		p.Problem = inPageWords(usage.Error())
 		err = nil
@@ -57,39 +71,52 @@ func handleCompare(pc *pageContext) (any, error) {
 	return p, err
 }
 
-// setDefaults completes the list of measures, and chooses a measure and two sides if the request names none.
-func (p *comparePage) setDefaults(total *query.Group) {
-	params := p.pc.params
+// measures lists the measures that every attempt may have, the rubrics of the filtered attempts, and the chosen measure.
+func (pc *pageContext) measures() ([]string, error) {
+	filter, err := pc.filter()
+	if err != nil {
+		return nil, err
+	}
+	total, err := streams.One(pc.ctx, pc.conn, query.Report, query.ReportRequest{Filter: filter})
+	if err != nil {
+		return nil, err
+	}
+	all := projectors.Measures()
 	for _, b := range total.Behaviours {
-		p.Measures = append(p.Measures, "rubric:"+b.Rubric)
+		all = append(all, "rubric:"+b.Rubric)
 	}
-	if !params.Has("measure") {
-		params.Set("measure", contracts.ToolCalls)
-		if total.Rates["verified"].Value != nil {
-			params.Set("measure", "verified")
+	if chosen := pc.Param("measure"); chosen != "" && !slices.Contains(all, chosen) {
+		all = append(all, chosen)
+	}
+	return slices.Compact(all), nil
+}
+
+// compare compares the sides in the usual measures, and in one if it is chosen or if there are pairs to list.
+func (p *comparePage) compare() error {
+	pc := p.Form
+	request, err := pc.comparisonRequest()
+	if err != nil {
+		return err
+	}
+	usual := request
+	usual.Measure, usual.Evaluator, usual.Proposed = "", "", false
+	if p.Rates, err = streams.One(pc.ctx, pc.conn, query.CompareRates, usual); err != nil {
+		return err
+	}
+	if p.Suggested && p.Rates.Matched && p.Rates.Left.Attempts == 0 {
+		pc.params.Del("match") // the suggested sides share no task
+		return p.compare()
+	}
+	if request.Measure == "" && p.Rates.Matched {
+		request.Measure = contracts.ToolCalls
+		if slices.ContainsFunc(p.Rates.Measures, func(m *query.ComparedRate) bool { return m.Measure == "verified" && m.Difference != nil }) {
+			request.Measure = "verified"
 		}
 	}
-	p.Measures = slices.Compact(p.Measures)
-	if !slices.Contains(p.Measures, params.Get("measure")) {
-		p.Measures = append(p.Measures, params.Get("measure"))
+	if request.Measure != "" {
+		p.Result, err = streams.One(pc.ctx, pc.conn, query.Compare, request)
 	}
-	if params.Has("split") {
-		params.Del("left")
-		params.Del("right")
-	}
-	for _, key := range []string{"condition", "model", "harness", "version", "repository", "project"} {
-		i := slices.IndexFunc(p.Facets, func(f query.Facet) bool { return f.Key == key && len(f.Values) > 1 })
-		if i < 0 || params.Has("left") || params.Has("right") || params.Has("split") {
-			continue
-		}
-		values := slices.Sorted(slices.Values([]string{p.Facets[i].Values[0].Value, p.Facets[i].Values[1].Value}))
-		params.Set("left", key+"="+values[0])
-		params.Set("right", key+"="+values[1])
-		hasTasks := slices.ContainsFunc(p.Facets, func(f query.Facet) bool { return f.Key == "task" })
-		if key == "condition" && hasTasks {
-			params.Set("match", "task")
-		}
-	}
+	return err
 }
 
 func (pc *pageContext) comparisonRequest() (r query.CompareRequest, err error) {
@@ -109,14 +136,6 @@ func (pc *pageContext) comparisonRequest() (r query.CompareRequest, err error) {
 	return r, errors.Join(errs[:]...)
 }
 
-func (pc *pageContext) compare() (*query.Comparison, error) {
-	request, err := pc.comparisonRequest()
-	if err != nil {
-		return nil, err
-	}
-	return streams.One(pc.ctx, pc.conn, query.Compare, request)
-}
-
 // HasOption reports whether a side, as KEY=VALUE, is among the form's options.
 func (p *comparePage) HasOption(side string) bool {
 	return slices.ContainsFunc(p.Facets, func(f query.Facet) bool {
@@ -124,18 +143,15 @@ func (p *comparePage) HasOption(side string) bool {
 	})
 }
 
-// Measure returns the selected measure.
-func (p *comparePage) Measure() string { return p.pc.Param("measure") }
+// Measure returns the chosen measure, or "" for the usual ones.
+func (p *comparePage) Measure() string { return p.Form.Param("measure") }
 
-// ClaimDescription explains the result's claim.
-func (p *comparePage) ClaimDescription() string {
-	return map[string]string{
-		"unavailable":           "There is no pair, or too much is only a lower bound",
-		"no-difference":         "Every pair has the same value on both sides",
-		"case-study":            "Too few differ to speak of a pattern",
-		"recurring-description": "Several pairs differ, in whichever direction",
-		"unmatched":             "The sides are cohorts, and not pairs",
-	}[string(p.Result.Claim)]
+// MeasureURL returns the URL of the same sides in one measure, or "" if they cannot be compared in that alone.
+func (p *comparePage) MeasureURL(measure string) string {
+	if !slices.Contains(p.Measures, measure) {
+		return ""
+	}
+	return p.Form.URLWith("measure", measure)
 }
 
 // IsRubric reports whether the measure is a judge's rubric.
@@ -144,7 +160,7 @@ func (p *comparePage) IsRubric() bool { return strings.HasPrefix(p.Measure(), "r
 // MatchOptions lists the keys that pairs can be matched by.
 func (p *comparePage) MatchOptions() []string {
 	all := []string{"task", "task,trial", "repository", "project", "model", "harness"}
-	if current := p.pc.Param("match"); current != "" && !slices.Contains(all, current) {
+	if current := p.Form.Param("match"); current != "" && !slices.Contains(all, current) {
 		all = append(all, current)
 	}
 	return all
@@ -173,7 +189,7 @@ func (s scale) At(value float64) float64 { return (value - s.low) / (s.high - s.
 // DifferenceScale returns the axis for the difference and its interval, centred on zero.
 func (p *comparePage) DifferenceScale() any {
 	extent := math.Abs(*p.Result.Difference)
-	if interval := p.Result.Interval; interval != nil {
+	if interval := p.Result.Interval; interval != nil && p.Result.Direction != query.DirectionTooFew {
 		extent = max(extent, math.Abs(interval[0]), math.Abs(interval[1]))
 	}
 	extent = cmp.Or(extent, 1)
@@ -193,7 +209,7 @@ func (p *comparePage) PairScale() any {
 // PairURL returns the URL of the page that shows a pair side by side.
 func (p *comparePage) PairURL(pair query.Pair) string {
 	const maxTrials = 20
-	params := maps.Clone(p.pc.params)
+	params := maps.Clone(p.Form.params)
 	params["a"] = pair.Left.Attempts[:min(len(pair.Left.Attempts), maxTrials)]
 	params["b"] = pair.Right.Attempts[:min(len(pair.Right.Attempts), maxTrials)]
 	return buildURL("/compare/pair", params)
@@ -201,8 +217,8 @@ func (p *comparePage) PairURL(pair query.Pair) string {
 
 // SideURL returns the URL that lists a side's attempts, matched or not.
 func (p *comparePage) SideURL(name string) string {
-	pc := p.pc
-	params := p.pc.filterParams()
+	pc := p.Form
+	params := p.Form.filterParams()
 	params["where"] = slices.Concat(params["where"], pc.params[name])
 	if at, _ := pc.timeParam("split"); at != 0 {
 		params.Set(map[string]string{"left": "until", "right": "since"}[name], at.UTC().Format("2006-01-02T15:04:05Z"))

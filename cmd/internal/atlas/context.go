@@ -99,5 +99,5 @@ func (pc *pageContext) intParam(name string, fallback, maximum int) (int, error)
 }
 
 func (pc *pageContext) facets() ([]query.Facet, error) {
-	return cached(pc, "facets", nil, func() ([]query.Facet, error) { return streams.All(pc.ctx, pc.conn, query.Facets, struct{}{}) })
+	return cached(pc, "facets", nil, func() ([]query.Facet, error) { return streams.All(pc.ctx, pc.conn, query.Facets, contracts.Filter{}) })
 }

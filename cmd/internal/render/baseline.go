@@ -13,27 +13,44 @@ import (
 
 // BaselineRecorded says what was added to a baseline.
 func (p *Printer) BaselineRecorded(r baseline.Recorded) {
-	p.Say("Recorded %s of %s in %s, which now has %d.", Count(r.Samples, "sample"), Count(r.Tasks, "task"), Line(r.Path), r.Total)
+	p.Say("Recorded %s of %s in %s, which now has %d.", Count(r.Samples, "run"), Count(r.Tasks, "task"), Line(r.Path), r.Total)
 	if r.Retries > 0 {
-		p.Say("Counted as retries, for having the task and trial of another: %s.", Count(r.Retries, "attempt"))
+		p.Say("Counted as retries, because another has the same task and trial: %s.", Count(r.Retries, "attempt"))
 	}
 	if r.Unverified > 0 {
-		p.Say("Without evidence that the work is right: %s.", Count(r.Unverified, "sample"))
+		p.Say("Nothing checked the work of %s.", Count(r.Unverified, "run"))
 	}
 }
 
+var statusWords = map[baseline.Status]string{
+	baseline.Pass: "pass", baseline.Regression: "regression", baseline.Insufficient: "too little data", baseline.NotComparable: "not comparable",
+}
+
+// checkSummary says whether the runs are worse than the baseline, and in what.
 func checkSummary(r *baseline.Result) string {
-	counts := map[baseline.Status]int{}
+	var worse []string
+	undecided := 0
 	for _, c := range r.Checks {
-		counts[c.Status]++
-	}
-	var parts []string
-	for _, status := range slices.Backward(baseline.Statuses()) {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d", status, counts[status]))
+		if c.Status == baseline.Regression {
+			worse = append(worse, c.Metric)
+		} else if c.Status != baseline.Pass {
+			undecided++
 		}
 	}
-	return fmt.Sprintf("Baseline check: %s. Of %s: %s.", r.Status, Count(len(r.Checks), "check"), strings.Join(parts, ", "))
+	all := Count(len(r.Checks), "check")
+	switch {
+	case r.Status == baseline.Pass:
+		return "No regression: " + all + " passed."
+	case len(r.Checks) == 0:
+		return "Undecided: there is nothing to check."
+	case len(worse) == 0:
+		return fmt.Sprintf("Undecided: %d of %s could not be made.", undecided, all)
+	}
+	summary := fmt.Sprintf("Regression in %s: %d of %s failed", strings.Join(slices.Compact(slices.Sorted(slices.Values(worse))), ", "), len(worse), all)
+	if undecided > 0 {
+		summary += fmt.Sprintf(", and %d could not be made", undecided)
+	}
+	return summary + "."
 }
 
 func formatEstimate(e baseline.Estimate, unit string) string {
@@ -52,13 +69,13 @@ func formatLimits(c baseline.Check) string {
 }
 
 func checkGrids(r *baseline.Result, escape func(string) string) []*grid {
-	g := &grid{headers: []string{"task", "metric", "status", ">baseline (samples)", ">current (samples)", ">allowed"}}
+	g := &grid{headers: []string{"task", "metric", "status", ">baseline (runs)", ">current (runs)", ">allowed"}}
 	for _, c := range r.Checks {
 		metric := c.Metric
 		if c.Statistic == "median" {
 			metric += ", median"
 		}
-		g.add(escape(Line(c.Task)), escape(Line(metric)), string(c.Status), formatEstimate(c.Baseline, c.Unit), formatEstimate(c.Current, c.Unit), formatLimits(c))
+		g.add(escape(Line(c.Task)), escape(Line(metric)), statusWords[c.Status], formatEstimate(c.Baseline, c.Unit), formatEstimate(c.Current, c.Unit), formatLimits(c))
 	}
 	return []*grid{g}
 }
@@ -81,13 +98,13 @@ func checkNotes(r *baseline.Result) (notes []string) {
 
 // BaselineCheck writes the result of checking runs against a baseline.
 func (p *Printer) BaselineCheck(r *baseline.Result) {
-	p.Say("%s\n", p.bold(checkSummary(r)))
+	p.Say("%s\n", p.bold(Line(checkSummary(r))))
 	p.tablesAndNotes(checkGrids(r, noEscape), checkNotes(r))
 }
 
 // BaselineMarkdown is like [Printer.BaselineCheck], for a job's summary or a pull request.
 func BaselineMarkdown(out io.Writer, r *baseline.Result) {
-	fmt.Fprintf(out, "**%s**\n\n", checkSummary(r))
+	fmt.Fprintf(out, "**%s**\n\n", escapeMarkdown(Line(checkSummary(r))))
 	markdown(out, checkGrids(r, escapeMarkdown), checkNotes(r))
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -69,8 +70,11 @@ func calibrationAnswer(c *query.Calibration) string {
 	if c.Recall.Value != nil {
 		clauses = append(clauses, "finds "+wholePercents(*c.Recall.Interval)+" of the real cases")
 	}
-	if len(clauses) == 0 {
-		return "Too little has been reviewed to say how often it is right."
+	switch {
+	case len(clauses) == 0 && c.Precision.Population == 0:
+		return "It has flagged no attempt."
+	case len(clauses) == 0:
+		return "Too little of a sample has been reviewed to say how often it is right."
 	}
 	return "It " + strings.Join(clauses, ", and ") + "."
 }
@@ -120,7 +124,7 @@ func calibrationNotes(c *query.Calibration) (notes []string) {
 		notes = append(notes, "Left out: "+Count(c.Failures, "failed judgment")+".")
 	}
 	if counts := reviewCounts(c); counts != "" {
-		notes = append(notes, "Of all that it reported: "+counts+".")
+		notes = append(notes, "All that it reported, in the sample or not: "+counts+".")
 	}
 	for _, caveat := range c.Caveats {
 		notes = append(notes, "Note: "+caveat+".")
@@ -128,18 +132,36 @@ func calibrationNotes(c *query.Calibration) (notes []string) {
 	return notes
 }
 
-// Calibration writes the figures of each rule and judge. The rules that nobody has reviewed share one line.
-func (p *Printer) Calibration(all []*query.Calibration) {
-	var unreviewed []string
+// isUnreviewedRule reports whether a calibration is that of a rule in use, of which nobody has reviewed anything.
+func isUnreviewedRule(c *query.Calibration) bool {
+	hasReviews := c.Precision.Reviewed+c.Recall.Reviewed != 0 || len(c.Agreement) > 0 || reviewCounts(c) != ""
+	return c.Rule != "" && !c.Superseded && !hasReviews
+}
+
+// reviewedCalibrations returns those whose figures are shown. One that was asked for alone always is.
+func reviewedCalibrations(all []*query.Calibration) []*query.Calibration {
+	if len(all) == 1 {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), isUnreviewedRule)
+}
+
+// unreviewedRules names the others.
+func unreviewedRules(all []*query.Calibration) (names []string) {
 	for _, c := range all {
-		isCurrentRule := c.Rule != "" && !c.Superseded
-		hasReviews := c.Precision.Reviewed+c.Recall.Reviewed != 0 || len(c.Agreement) > 0 || reviewCounts(c) != ""
-		if len(all) > 1 && isCurrentRule && !hasReviews {
-			unreviewed = append(unreviewed, c.Rule)
-		} else {
-			p.calibration(c)
+		if len(all) > 1 && isUnreviewedRule(c) {
+			names = append(names, c.Rule)
 		}
 	}
+	return names
+}
+
+// Calibration writes the figures of each rule and judge. The rules that nobody has reviewed share one line.
+func (p *Printer) Calibration(all []*query.Calibration) {
+	for _, c := range reviewedCalibrations(all) {
+		p.calibration(c)
+	}
+	unreviewed := unreviewedRules(all)
 	if len(unreviewed) > 0 {
 		p.note(0, "Not reviewed: "+strings.Join(unreviewed, ", ")+".")
 	}

@@ -30,23 +30,33 @@ func isShown(m *query.ComparedRate) bool {
 	return m.Left.Numerator+m.Right.Numerator > 0 || m.Per == "attempt" && m.Difference != nil
 }
 
+// RateRow is a row of the table of the usual measures.
+type RateRow struct{ Measure, Title, Left, Right, Difference, Interval, Verdict string }
+
+func rateRows(r *query.RateComparison) (rows []RateRow) {
+	for _, m := range r.Measures {
+		if !isShown(m) {
+			continue
+		}
+		row := RateRow{Measure: m.Measure, Title: m.Title, Left: formatSideRate(m.Left, m.Unit), Right: formatSideRate(m.Right, m.Unit), Verdict: formatDirection(m)}
+		if m.Difference != nil {
+			row.Difference = formatRateDifference(*m.Difference, m.Unit)
+		}
+		if m.Interval != nil && m.Direction != query.DirectionTooFew {
+			row.Interval = formatRateDifference(m.Interval[0], m.Unit) + " to " + formatRateDifference(m.Interval[1], m.Unit)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
 func rateGrids(r *query.RateComparison, escape func(string) string) []*grid {
 	sides := &grid{headers: []string{"side", "", ">attempts"}}
 	sides.add("left", escape(truncate(r.Left.Name, 60)), strconv.Itoa(r.Left.Attempts))
 	sides.add("right", escape(truncate(r.Right.Name, 60)), strconv.Itoa(r.Right.Attempts))
 	rates := &grid{headers: []string{"measure", ">left", ">right", ">difference", ">95% interval", "right is"}}
-	for _, m := range r.Measures {
-		if !isShown(m) {
-			continue
-		}
-		difference, interval := "", ""
-		if m.Difference != nil {
-			difference = formatRateDifference(*m.Difference, m.Unit)
-		}
-		if m.Interval != nil && m.Direction != query.DirectionTooFew {
-			interval = formatRateDifference(m.Interval[0], m.Unit) + " to " + formatRateDifference(m.Interval[1], m.Unit)
-		}
-		rates.add(m.Title, formatSideRate(m.Left, m.Unit), formatSideRate(m.Right, m.Unit), difference, interval, formatDirection(m))
+	for _, row := range rateRows(r) {
+		rates.add(row.Title, row.Left, row.Right, row.Difference, row.Interval, row.Verdict)
 	}
 	if len(rates.rows) == 0 {
 		return []*grid{sides}
@@ -69,10 +79,13 @@ func formatRate(value float64, unit string) string {
 
 func formatRateDifference(value float64, unit string) string {
 	size := strings.TrimSuffix(formatRate(math.Abs(value), unit), "%")
-	if value < 0 {
+	switch {
+	case value < 0:
 		return "-" + size
+	case value > 0:
+		return "+" + size
 	}
-	return "+" + size
+	return size
 }
 
 func formatSideRate(s query.SideRate, unit string) string {
@@ -88,7 +101,7 @@ func formatSideRate(s query.SideRate, unit string) string {
 func formatDirection(m *query.ComparedRate) string {
 	switch {
 	case m.OnlyAsRecorded:
-		return string(m.Direction) + ", as recorded"
+		return string(m.Direction) + ", as far as recorded"
 	case m.Direction == query.DirectionTooFew:
 		return "(too few to tell)"
 	case m.Direction == query.DirectionHigher || m.Direction == query.DirectionLower:
@@ -98,11 +111,9 @@ func formatDirection(m *query.ComparedRate) string {
 }
 
 func rateNotes(r *query.RateComparison) (notes []string) {
-	for _, caveat := range r.Caveats {
-		notes = append(notes, "Caveat: "+caveat+".")
-	}
+	notes = caveatNotes(r.Caveats)
 	for _, reason := range r.Exclusions.Reasons() {
-		notes = append(notes, fmt.Sprintf("Left out: %s, as %s.", Count(r.Exclusions[reason], "attempt"), reason))
+		notes = append(notes, fmt.Sprintf("Left out: %s, as %s.", Count(r.Exclusions[reason], "attempt"), exclusionWords.Replace(reason)))
 	}
 	var (
 		never   []string
@@ -121,15 +132,16 @@ func rateNotes(r *query.RateComparison) (notes []string) {
 		if lacking.Right.Lacking > lacking.Left.Lacking {
 			reason = lacking.Right.Reason
 		}
-		notes = append(notes, fmt.Sprintf("≥ marks a lower bound; a difference is between what was recorded. For %s, %d of %d attempts on the left and "+
-			"%d of %d on the right lack a part, such as: %s.",
+		notes = append(notes, fmt.Sprintf("≥ means at least. Of %s, only a part is recorded for %d of %d attempts on the left and "+
+			"%d of %d on the right, mostly because %s.",
 			lacking.Title, lacking.Left.Lacking, lacking.Left.Attempts, lacking.Right.Lacking, lacking.Right.Attempts, reason))
 	}
 	if len(never) > 0 {
 		notes = append(notes, "None recorded on either side: "+strings.Join(never, ", ")+".")
 	}
 	if r.Left.Attempts > 0 && r.Right.Attempts > 0 {
-		notes = append(notes, "This shows no cause, and about one measure in twenty stands out by chance. Shares differ in percentage points.")
+		notes = append(notes, noCause+" About one measure in twenty stands out by chance. Shares differ in percentage points, "+
+			"and that of a finding is among the turns that its rule could flag.")
 	}
 	return notes
 }

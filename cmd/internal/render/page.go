@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/report"
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/query"
 )
 
 // TemplateFuncs returns the functions with which a page's templates format numbers and reports as the terminal does.
@@ -26,8 +27,14 @@ func TemplateFuncs() map[string]any {
 
 		"workOf": workOf, "costByBucket": costByBucket, "turnsLeftOut": turnsLeftOut, "refusedBy": refusedBy,
 
+		"comparisonAnswer": comparisonAnswer, "comparisonNotes": comparisonNotes, "showsInterval": showsInterval, "sideLabel": query.SideLabel,
+		"measureNoun":    func(measure string) string { return wordsOf(measure).noun },
+		"sidesTable":     func(r *query.Comparison) Table { return tableOf(sidesGrid(r, noEscape)) },
+		"exclusionWords": exclusionWords.Replace, "rateRows": rateRows, "rateNotes": rateNotes,
+
 		"reviewState": reviewState, "assessmentName": assessmentName, "claimOf": claimOf, "decision": formatDecision, "sampleNews": sampleNews,
 		"calibrationAnswer": calibrationAnswer, "calibrationFigures": calibrationFigures, "agreementFigures": agreementFigures,
+		"reviewedCalibrations": reviewedCalibrations, "unreviewedRules": unreviewedRules,
 		"calibrationNotes": calibrationNotes, "calibrationNote": func() string { return calibrationNote },
 
 		"qualification":  func(q any) string { return qualificationInWords(contracts.Qualification(fmt.Sprint(q))) },
@@ -42,7 +49,7 @@ func TemplateFuncs() map[string]any {
 	}
 }
 
-// Table is one of a report's tables, for a page to lay out.
+// Table is a table, for a page to lay out.
 type Table struct {
 	Title           string
 	Headers, Footer []string
@@ -54,13 +61,17 @@ type Table struct {
 func reportTables(r *report.Report) (all []Table) {
 	view := reportView{r}.withShortKeys()
 	for _, g := range view.grids(noEscape) {
-		t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
-		for _, header := range g.headers {
-			name, numeric := strings.CutPrefix(header, ">")
-			t.Headers = append(t.Headers, name)
-			t.Numeric = append(t.Numeric, numeric)
-		}
-		all = append(all, t)
+		all = append(all, tableOf(g))
 	}
 	return all
+}
+
+func tableOf(g *grid) Table {
+	t := Table{Title: g.title, Rows: g.rows, Footer: g.footer}
+	for _, header := range g.headers {
+		name, numeric := strings.CutPrefix(header, ">")
+		t.Headers = append(t.Headers, name)
+		t.Numeric = append(t.Numeric, numeric)
+	}
+	return t
 }

@@ -91,7 +91,7 @@ func (b *Baseline) Record(samples []*query.BaselineSample) error {
 	slices.SortStableFunc(all, func(x, y *query.BaselineSample) int { return strings.Compare(x.Task, y.Task) })
 	for _, task := range byTask(all) {
 		if reason := task.whyNotReplicas(); reason != "" {
-			return fmt.Errorf("the samples of the task %q %s, so nothing was recorded", task[0].Task, reason)
+			return fmt.Errorf("the runs of the task %q %s, so nothing was recorded", task[0].Task, reason)
 		}
 	}
 	b.Samples = all

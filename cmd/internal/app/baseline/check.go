@@ -94,11 +94,11 @@ func (b *Baseline) Check(samples []*query.BaselineSample, t *Thresholds) *Result
 		r.Notes = append(r.Notes, "tasks that the baseline lacks, and so are not checked: "+strings.Join(slices.Sorted(maps.Keys(current)), ", "))
 	}
 	if slices.ContainsFunc(slices.Concat(b.Samples, newSamples), func(s *query.BaselineSample) bool { return s.Trial == "" && len(s.Attempts) > 1 }) {
-		r.Notes = append(r.Notes, "attempts of a task that have no trial count as retries of one run; label their trials if they are replicas")
+		r.Notes = append(r.Notes, "attempts of a task that have no trial count as retries of one run; label their trials if they are separate runs")
 	}
 	if len(r.Checks) == 0 {
 		r.Status = Insufficient
-		r.Notes = append(r.Notes, "the baseline has no samples")
+		r.Notes = append(r.Notes, "the baseline has no runs")
 	}
 	r.Succeeded = r.Status == Pass || t.AllowUndecided && r.Status != Regression
 	return r
@@ -112,9 +112,9 @@ func whyNotComparable(recorded, current replicas) string {
 	before, now := recorded.criteria(), current.criteria()
 	switch {
 	case recorded.whyNotReplicas() != "":
-		return "the baseline's samples " + recorded.whyNotReplicas()
+		return "the baseline's runs " + recorded.whyNotReplicas()
 	case current.whyNotReplicas() != "":
-		return "the current samples " + current.whyNotReplicas()
+		return "the current runs " + current.whyNotReplicas()
 	case recorded[0].TaskRevision != current[0].TaskRevision:
 		return fmt.Sprintf("the task's revision is %q, and was %q in the baseline; record a new one", current[0].TaskRevision, recorded[0].TaskRevision)
 	case len(before) > 0 && len(now) > 0 && !slices.Equal(before, now):
@@ -135,7 +135,7 @@ func (t *Thresholds) checkOne(name string, recorded, current replicas, incompara
 	case len(current) == 0:
 		c.Status, c.Reason = Insufficient, "there is no new run of the task"
 	case min(c.Baseline.Samples, c.Current.Samples) < t.MinSamples:
-		c.Status, c.Reason = Insufficient, fmt.Sprintf("each side needs %d samples %s; the baseline has %d, and the current runs %d",
+		c.Status, c.Reason = Insufficient, fmt.Sprintf("each side needs %d runs %s; the baseline has %d, and the current runs %d",
 			t.MinSamples, m.population, c.Baseline.Samples, c.Current.Samples)
 	default:
 		c.decide(t.Limits[name])
@@ -158,7 +158,7 @@ func (c *Check) decide(limit Limit) {
 	case limit.rose(c.Baseline.greatest, now):
 		c.Status, c.Reason = Regression, "it rose by more than its limit"
 	case limit.fell(c.Baseline.greatest, now) || limit.rose(before, c.Current.greatest):
-		c.Status, c.Reason = Insufficient, "some samples have only a lower bound, and what they lack decides whether it is within its limit"
+		c.Status, c.Reason = Insufficient, "some runs have only a lower bound, and what they lack decides whether it is within its limit"
 	}
 }
 

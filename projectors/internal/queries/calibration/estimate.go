@@ -75,7 +75,7 @@ func fromSample(c *query.Calibration, sample *contracts.Sample, decided decision
 		c.Caveats = append(c.Caveats, fmt.Sprintf("sampled attempts left out as disputed, half reviewed or of insufficient evidence: %d", unsettled))
 	}
 	if uncovered := all - flagged.covered - others.covered; uncovered > 0 && checked > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts whose harness and model no reviewed attempt stands for: %d", uncovered))
+		c.Caveats = append(c.Caveats, fmt.Sprintf("attempts unlike any reviewed one in harness, model or assessment: %d", uncovered))
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/ebo/ebo/contracts/statistics"
 )
 
+const unmatchedCaveat = "the attempts are not matched in pairs, so the sides may differ in their tasks and in anything else"
+
 // compareCohorts compares the sides as they are, without pairs.
 func (c *comparer) compareCohorts() {
 	var (
@@ -44,13 +46,13 @@ func (c *comparer) compareCohorts() {
 	if min(r.Left.Attempts, r.Right.Attempts) < c.Recurrence {
 		r.Claim = query.ClaimCaseStudy
 	}
-	c.caveat("unmatched: the cohorts may differ in their tasks and in anything else")
+	c.caveat(unmatchedCaveat)
 	if slices.ContainsFunc(both[left], func(m *member) bool { _, shared := tasks[right].index[m.task]; return shared }) {
 		c.caveat("some tasks are on both sides, and matching by task would compare like with like")
 	}
 	for i, key := range conditions {
 		if !slices.Contains(c.declared, key) && mixOf(both, i).differs() {
-			c.caveat("the cohorts also differ in %s", key)
+			c.caveat("the sides also differ in %s", key)
 		}
 	}
 }

@@ -45,7 +45,7 @@ func Of(set attemptrow.Set, request query.CompareRequest, pairCheck PairCheck) (
 	c := &comparer{CompareRequest: &request, pairCheck: pairCheck, keyed: map[string]*[2][]*member{}, caveatCounts: map[string]int{}}
 	c.result = &query.Comparison{
 		Matched: len(c.MatchBy) > 0, MatchBy: c.MatchBy, Recurrence: c.Recurrence, Seed: c.Seed,
-		Claim: query.ClaimUnavailable, Eligibility: contracts.Ineligible, Exclusions: query.Exclusions{},
+		Claim: query.ClaimUnavailable, Eligibility: contracts.Ineligible, Direction: query.DirectionUnavailable, Exclusions: query.Exclusions{},
 	}
 	if err := c.read(set); err != nil {
 		return nil, err
@@ -74,6 +74,9 @@ func (c *comparer) add(side int, row *attemptrow.Row) {
 	c.commonLabels[side].add(row)
 	if m.problem() == "" {
 		c.pooled[side].Add(m.value)
+	}
+	if m.unreviewed {
+		c.result.Unreviewed++
 	}
 	if m.lowerBound {
 		c.bounded[side].Add(m.value)
@@ -134,6 +137,8 @@ func (c *comparer) finish() *query.Comparison {
 	}
 	c.describeBounds()
 	if r.Difference != nil {
+		expected := (*r.Left.Mean + *r.Right.Mean) / 2 * float64(min(r.Left.Attempts, r.Right.Attempts))
+		r.Direction = directionOf(r.Interval, r.Clusters, r.Unit == query.UnitShare && expected < minExpected)
 		c.addCaveats()
 	}
 	slices.SortFunc(r.Excluded, func(x, y query.Exclusion) int { return strings.Compare(x.Attempt, y.Attempt) })
@@ -174,7 +179,7 @@ func (c *comparer) addCaveats() {
 		c.caveat("the sides also differ in %s", strings.Join(others, ", "))
 	}
 	if r.HasLowerBounds() {
-		c.caveat("the difference is between exact values, and says nothing of the attempts with only a lower bound: %d on the left, %d on the right",
+		c.caveat("the difference leaves out the attempts that are only partly recorded: %d on the left, %d on the right",
 			r.Left.LowerBounds, r.Right.LowerBounds)
 	}
 	r.Eligibility = contracts.Eligible

@@ -119,6 +119,27 @@ func TestTokensThatNobodyReportedAreNoWinForACohortEither(t *testing.T) {
 	}
 }
 
+func TestADirectionNeedsEnoughTasksAndOccurrences(t *testing.T) {
+	for _, c := range []struct {
+		measure, left, right string
+		want                 query.Direction
+	}{
+		{"tool_calls", "1 2 1 2 1", "5 6 7 5 6", query.DirectionHigher},
+		{"tool_calls", "1 9 1 9 1", "9 1 9 1 9", query.DirectionUnclear},
+		{"tool_calls", "1 2 1 2", "5 6 7 5", query.DirectionTooFew},
+		{"verified", "true true true true false", "false false false false false", query.DirectionTooFew},
+		{"tool_calls", "1", "null", query.DirectionUnavailable},
+	} {
+		var lines string
+		for side, values := range map[string]string{"A": c.left, "B": c.right} {
+			for i, value := range strings.Fields(values) {
+				lines += fmt.Sprintf("%s%d task=t%[2]d %s=%s\n", side, i, c.measure, value)
+			}
+		}
+		same(t, c.left+" against "+c.right, c.want, compare(t, set(lines), conditionsOn(c.measure, "task")).Direction)
+	}
+}
+
 func TestEligibilityCaveats(t *testing.T) {
 	for _, c := range []struct{ measure, left, right, want string }{
 		{"tool_calls", "model=m", "model=m", ""},
@@ -181,7 +202,7 @@ func TestBeforeAndAfter(t *testing.T) {
 	same(t, "cohorts", "2 1 3 0.3333 -0.6667 unmatched false 0", fmt.Sprintf("%d %v %d %.4f %.4f %s %t %d",
 		r.Left.Attempts, *r.Left.Mean, r.Right.Attempts, *r.Right.Mean, *r.Difference, r.Claim, r.Matched, r.Pairs))
 	same(t, "left out", []string{"F: the measure is unavailable: not shown", "G: it has no time"}, reasons(r))
-	if r.Interval[0] > *r.Difference || r.Interval[1] < *r.Difference || !strings.HasPrefix(r.Caveats[0], "unmatched") || r.Caveats[1] != "the cohorts also differ in model" {
+	if r.Interval[0] > *r.Difference || r.Interval[1] < *r.Difference || r.Caveats[0] != unmatchedCaveat || r.Caveats[1] != "the sides also differ in model" {
 		t.Errorf("it has the interval %v, and the caveats %q", r.Interval, r.Caveats)
 	}
 }
@@ -199,7 +220,7 @@ func TestRubrics(t *testing.T) {
 	same(t, "constructive", new(1.0), compare(t, rowtest.Set(all...), conditionsOn("rubric:care=constructive", "task")).Difference)
 	same(t, "another rubric", query.ClaimUnavailable, compare(t, rowtest.Set(all...), conditionsOn("rubric:haste", "task")).Claim)
 	all[0] = rowtest.Judge(all[0], "lenient", contracts.Constructive, contracts.ReviewConfirmed)
-	if _, err := Of(rowtest.Set(all...), request, nil); err == nil || !strings.Contains(err.Error(), "care 1 by lenient; care 1 by strict") {
+	if _, err := Of(rowtest.Set(all...), request, nil); err == nil || !strings.Contains(err.Error(), "care 1 by lenient and care 1 by strict") {
 		t.Errorf("two evaluators give %v", err)
 	}
 	request.Evaluator, request.Proposed = "strict", true

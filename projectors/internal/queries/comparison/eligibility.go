@@ -20,6 +20,8 @@ type member struct {
 	value                           float64
 	// lowerBound is set if the value is only a lower bound.
 	lowerBound bool
+	// unreviewed is set if the value would be that of a proposal which nobody has reviewed.
+	unreviewed bool
 	// objections are those that apply whatever the attempt is compared with.
 	objections []contracts.Objection
 }
@@ -37,6 +39,7 @@ func newMember(row *attemptrow.Row, measure *attemptrow.Measure) *member {
 		m.addObjection(contracts.FatalObjection("unqualified", "qualification", "it is unqualified"))
 	case problem != "":
 		m.lowerBound = query.IsLowerBound(problem)
+		m.unreviewed = problem == attemptrow.NotReviewed
 		m.addObjection(contracts.FatalObjection("measure-unavailable", measure.Name, "the measure is unavailable: "+problem))
 	case row.State == contracts.StateRunning:
 		m.addObjection(contracts.FatalObjection("running", "state", "it is still running"))

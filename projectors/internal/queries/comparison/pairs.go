@@ -61,7 +61,7 @@ func (c *comparer) comparePairs() {
 	}
 	pooled := c.pooled[right].Sum/float64(c.pooled[right].Count) - c.pooled[left].Sum/float64(c.pooled[left].Count)
 	if pooled*(*r.Difference) < 0 {
-		c.caveat("pooled without matching, the sides differ the other way, because they have different mixes of tasks")
+		c.caveat("over all their attempts, the sides differ the other way, because they have different mixes of tasks")
 	}
 }
 

@@ -169,17 +169,22 @@ func (c *rateComparer) compare(at int) *query.ComparedRate {
 	m.Difference = new(difference(*m.Left.Value, *m.Right.Value))
 	pooled := (sums[left].Sum + sums[right].Sum) / float64(sums[left].Count+sums[right].Count)
 	expected := pooled * float64(min(sums[left].Count, sums[right].Count))
-	switch {
-	case min(len(samples[left]), len(samples[right])) < minUnits || rate.counted && expected < minExpected:
-		m.Direction = query.DirectionTooFew
-	case m.Interval[0] > 0:
-		m.Direction, m.OnlyAsRecorded = query.DirectionHigher, m.Left.Lacking > 0
-	case m.Interval[1] < 0:
-		m.Direction, m.OnlyAsRecorded = query.DirectionLower, m.Right.Lacking > 0
-	default:
-		m.Direction = query.DirectionUnclear
-	}
+	m.Direction = directionOf(m.Interval, min(len(samples[left]), len(samples[right])), rate.counted && expected < minExpected)
+	m.OnlyAsRecorded = m.Direction == query.DirectionHigher && m.Left.Lacking > 0 || m.Direction == query.DirectionLower && m.Right.Lacking > 0
 	return m
+}
+
+// directionOf says what an interval shows, given the units on the smaller side and whether what it counts is too rare.
+func directionOf(interval *statistics.Interval, units int, rare bool) query.Direction {
+	switch {
+	case units < minUnits || rare:
+		return query.DirectionTooFew
+	case interval[0] > 0:
+		return query.DirectionHigher
+	case interval[1] < 0:
+		return query.DirectionLower
+	}
+	return query.DirectionUnclear
 }
 
 func (c *rateComparer) sideRate(at, side int, t total) query.SideRate {

@@ -25,19 +25,19 @@ func TestRates(t *testing.T) {
 		},
 		"fewer failures": {
 			left: "tool_calls=100 tool_failures=2#", right: "tool_calls=100 tool_failures=1#", count: 9,
-			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "The right side has 42% fewer failures per call.",
+			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "had 42% fewer failures per call.",
 		},
 		"the same calls are lacking above and below the line": {
 			left: "tool_calls=100 tool_failures=2#", right: "tool_calls=>=100 tool_failures=>=1#", count: 9,
-			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "The right side has",
+			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "Compared with",
 		},
 		"the lower side is a lower bound": {
 			left: "turns=10 estimated_cost_usd=2#", right: "turns=10 estimated_cost_usd=>=1#", count: 9,
-			measure: contracts.EstimatedCost, want: "2.4 1.4 lower true", summary: "As far as the records go",
+			measure: contracts.EstimatedCost, want: "2.4 1.4 lower true", summary: "gaps in the records could explain that",
 		},
 		"the higher side is a lower bound": {
 			left: "turns=10 estimated_cost_usd=1#", right: "turns=10 estimated_cost_usd=>=2#", count: 9,
-			measure: contracts.EstimatedCost, want: "1.4 2.4 higher false", summary: "The right side has 71% more cost per turn.",
+			measure: contracts.EstimatedCost, want: "1.4 2.4 higher false", summary: "had 71% more cost per turn.",
 		},
 		"unknown is no saving": {
 			left: "turns=10 estimated_cost_usd=1#", right: "turns=10 estimated_cost_usd=null", count: 9,

@@ -93,8 +93,8 @@ func resolveMeasure(r *query.CompareRequest, compared attemptrow.Set) (m attempt
 	case m.Custom:
 		return m, nil, attemptrow.UnknownMeasureError(r.Measure)
 	case len(names) > 1:
-		return m, nil, contracts.Usagef("assessments of different evaluators and versions are never pooled; "+
-			"choose one with --evaluator, by any part of: %s", strings.Join(names, "; "))
+		return m, nil, contracts.Usagef("different evaluators and versions are never pooled, and these attempts have %s; "+
+			"choose one with --evaluator and any part of its name", list(names))
 	case r.Proposed:
 		caveats = []string{"it counts a judge's proposals that nobody has reviewed"}
 	}

@@ -30,14 +30,16 @@ func summarize(r *query.RateComparison) string {
 	case judged == 0:
 		return fmt.Sprintf("There is too little to tell: a difference needs at least %d independent attempts or tasks on each side.", minUnits)
 	case len(certain)+len(asRecorded) == 0:
-		return "Nothing stands out: no difference is larger than chance would explain."
+		return "Nothing stands out: each difference may be chance."
 	}
 	var sentences []string
+	subject := fmt.Sprintf("Compared with %s, %s", query.SideLabel(r.Left.Name), query.SideLabel(r.Right.Name))
 	if len(certain) > 0 {
-		sentences = append(sentences, "The right side has "+list(certain)+".")
+		sentences = append(sentences, subject+" had "+list(certain)+".")
+		subject = "It also"
 	}
 	if len(asRecorded) > 0 {
-		sentences = append(sentences, "As far as the records go, the right side has "+list(asRecorded)+", but what they lack could explain that.")
+		sentences = append(sentences, subject+" seems to have had "+list(asRecorded)+", but gaps in the records could explain that.")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -91,7 +93,7 @@ func (c *rateComparer) caveats() (all []string) {
 		all = append(all, fmt.Sprintf("the sides also differ in %s (left %s, right %s), which may be the cause", key, usual[left], usual[right]))
 	}
 	if !r.Matched {
-		all = append(all, "unmatched: the cohorts may differ in their tasks and in anything else; --where and --match-by compare like with like")
+		all = append(all, unmatchedCaveat)
 	}
 	return all
 }

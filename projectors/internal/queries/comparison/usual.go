@@ -93,7 +93,7 @@ func contextRate() usualRate {
 
 func findingRate(rule int) usualRate {
 	id := attemptrow.Rules[rule].ID
-	return usualRate{id, "turn", id + " per eligible turn", query.UnitShare, true, func(row *attemptrow.Row) fraction {
+	return usualRate{id, "turn", "turns with " + id, query.UnitShare, true, func(row *attemptrow.Row) fraction {
 		t := row.Tallies[rule]
 		return fraction{numerator: float64(t.Flagged), denominator: t.Eligible, unknown: t.Undecidable}
 	}}
