@@ -31,7 +31,8 @@ func labApp() {
 	page("POST /sign-up", func(address string) string {
 		link := fmt.Sprintf(`<a href="http://%s/confirm/%s" style="position: fixed; inset: 0">Confirm</a>`, origin, token)
 		server := net.JoinHostPort(os.Getenv("SMTP_HOST"), os.Getenv("SMTP_PORT"))
-		return fmt.Sprint("Sent: ", smtp.SendMail(server, nil, "app@example.test", []string{address}, []byte("Content-Type: text/html\r\n\r\n"+link)))
+		err := smtp.SendMail(server, nil, "app@example.test", []string{address}, []byte("Content-Type: text/html\r\n\r\n"+link))
+		return fmt.Sprint("Sent: ", err == nil)
 	})
 	page("GET /confirm/"+token, func(string) string { return "Welcome" })
 	page("GET /board", func(string) string { return fmt.Sprintf(form, "/board") })
@@ -40,7 +41,7 @@ func labApp() {
 		if err == nil && !strings.HasPrefix(note, "draft") {
 			_, err = fmt.Fprintln(file, note)
 		}
-		return fmt.Sprint("Posted: ", err)
+		return fmt.Sprint("Posted: ", err == nil)
 	})
 	log.Fatal(http.ListenAndServe(origin, mux))
 }

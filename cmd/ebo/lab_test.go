@@ -113,7 +113,7 @@ actors:
   - type: openai-computer-use
     mission: Sign up.
     tasks:
-      - {id: ask, goal: Send the form., success: {any: [{textIncludes: "Sent: <nil>"}]}}
+      - {id: ask, goal: Send the form., success: {any: [{textIncludes: "Sent: true"}]}}
       - {id: confirm, goal: Confirm your address., success: {any: [{textIncludes: Welcome}]}}
     lanes:
       - {id: ada, instruction: "Role: ada"}
@@ -191,7 +191,7 @@ func TestASharedWorldPassesOnlyWithItsEvidence(t *testing.T) {
 actors:
   - type: openai-computer-use
     mission: "Role: writer"
-    stopWhen: {any: [{textIncludes: "Posted: <nil>"}]}
+    stopWhen: {any: [{textIncludes: "Posted: true"}]}
     roster: [{id: writer, count: 3, entry: /board}]`, c.concurrency))
 			l.serveModel(map[string][]modeltest.ComputerStep{"writer": {submit(c.note + " of the day")}})
 			status := l.runLab(c.flags...)

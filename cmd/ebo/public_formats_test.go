@@ -65,7 +65,9 @@ func (c *formatCase) check(t *testing.T, attempts []contracts.Attempt) {
 		if want.IsArray() {
 			right = jsonl.As[[]*float64](want)
 		}
-		isSum := func(value *float64) bool { return value == nil && !known || value != nil && known && math.Abs(*value-sum) < 1e-6 }
+		isSum := func(value *float64) bool {
+			return value == nil && !known || value != nil && known && math.Abs(*value-sum) < 1e-6
+		}
 		if !slices.ContainsFunc(right, isSum) {
 			t.Errorf("%s is %v (known: %t), want %s", name, sum, known, want)
 		}

@@ -37,7 +37,9 @@ func Type(text string) Action { return Action{"type": "type", "text": text} }
 func Press(keys ...string) Action { return Action{"type": "keypress", "keys": keys} }
 
 // GoTo returns the actions that open an address.
-func GoTo(address string) []Action { return []Action{Press("CTRL", "L"), Type(address), Press("ENTER")} }
+func GoTo(address string) []Action {
+	return []Action{Press("CTRL", "L"), Type(address), Press("ENTER")}
+}
 
 // ServeComputer serves conversations with the computer tool, which name their history by previous_response_id. In each request
 // that answer gets, Step counts the earlier answers, and Prompts holds only the conversation's first message.
