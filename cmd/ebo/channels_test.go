@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/harness"
 )
 
@@ -114,6 +115,9 @@ func TestSharedCodeNamesNoHarness(t *testing.T) {
 	t.Parallel()
 	var names []string
 	for _, name := range harness.Names() {
+		if name == study.BrowserHarness {
+			continue // an ordinary word, which agents' tools are named with too
+		}
 		name = strings.ReplaceAll(name, "-", "[-_ ]?")
 		if len(name) > 4 {
 			names = append(names, "(?i:"+name+")")
