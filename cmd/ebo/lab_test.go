@@ -262,9 +262,10 @@ func TestALaneEndsWithItsCauseAndLeavesNothing(t *testing.T) {
 	t.Run("a killed runner", func(t *testing.T) {
 		l, runner := start(t)
 		runner.end(os.Kill)
-		l.awaitNoProcess()
-		l.run("init", "other")
-		l.run("run", "other/study.yaml")
+		l.eventually("the node has cleaned up", func() bool {
+			left, _ := os.ReadDir(filepath.Join(l.dir, "data", "runners"))
+			return len(left) == 0
+		})
 		expect(l, contracts.StateInterrupted, "its runner")
 	})
 }

@@ -31,7 +31,7 @@ func (a *attempt) enforceCaps(ctx context.Context, sessions *sessionFiles) error
 		began := time.Now()
 		checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
 		// The files come first: some harnesses show their tokens nowhere else until they end.
-		_ = a.importSessionFiles(checkCtx, sessions, a.dir) // they are imported again at the end
+		_ = a.folder.importSessionFiles(checkCtx, sessions, a.dir) // they are imported again at the end
 		stopReason, err := a.checkCaps(checkCtx)
 		if stopReason == nil && began.Sub(ownershipChecked) > a.options.Heartbeat {
 			stopReason = a.checkOwnership(checkCtx)

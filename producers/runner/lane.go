@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/internal/recording"
 	"github.com/ebo/ebo/producers/runner/internal/browser"
@@ -98,7 +99,7 @@ func (a *attempt) launchLane(ctx context.Context, plan *lane.Plan) (*lane.Result
 		defer cancel()
 		plan.Records = rec.Stdout
 		plan.Browser.Stderr = rec.Stderr
-		plan.Check = func(ctx context.Context) error { return a.checkSpendNow(ctx, rec) }
+		plan.Check = func(ctx context.Context, usage *contracts.Usage) error { return a.checkSpendNow(ctx, rec, usage) }
 		var stopErr error
 		done, stopErr = lane.Run(ctx, plan)
 		end := &study.End{How: study.Exited, Reason: done.Reason, Time: now()}
@@ -115,29 +116,21 @@ func (a *attempt) launchLane(ctx context.Context, plan *lane.Plan) (*lane.Result
 }
 
 // checkSpendNow checks the caps on spend against all that has been recorded, so that no further request follows one that crossed a cap.
-func (a *attempt) checkSpendNow(ctx context.Context, rec *recording.Recording) error {
+func (a *attempt) checkSpendNow(ctx context.Context, rec *recording.Recording, latest *contracts.Usage) error {
 	if !a.frozen.Caps.OnSpend() {
 		return nil
+	}
+	if !latest.Input.Known || !latest.Output.Known {
+		return stopError{study.Broken, "the cap on spend could not be checked: a response did not give its tokens"}
 	}
 	if err := rec.Flush(ctx); err != nil {
 		return err
 	}
 	stopReason, err := a.checkCaps(ctx)
-	var result *study.Result
-	if stopReason == nil && err == nil {
-		result, err = ask(ctx, a.node, query.StudyResult, a.fact.ID())
-	}
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case stopReason != nil:
-		return stopReason
-	case err != nil:
+	if err != nil && ctx.Err() == nil {
 		return stopError{study.Broken, "the cap on spend could not be checked: " + err.Error()}
-	case result.Cost.Value == nil || result.Cost.Lacking > 0:
-		return stopError{study.Broken, "the cap on spend could not be checked: " + result.Cost.Reason}
 	}
-	return nil
+	return cmp.Or(stopReason, context.Cause(ctx))
 }
 
 func (a *attempt) collectEvidence(w *world, l *study.Lane, done *lane.Result) {

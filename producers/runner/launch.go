@@ -90,7 +90,7 @@ func (a *attempt) record(ctx context.Context, sessions *sessionFiles, anyFormat 
 	stop(nil)
 	enforcer.Wait()
 
-	importErr := a.importSessionFiles(a.graceCtx, sessions, a.dir)
+	importErr := a.folder.importSessionFiles(a.graceCtx, sessions, a.dir)
 	ending := endingOf(end)
 	ending.CutOff = cutOff
 	if err := errors.Join(rec.End(a.graceCtx, ending), importErr); err != nil {

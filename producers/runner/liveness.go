@@ -26,11 +26,11 @@ func (r *Runner) sendHeartbeat(ctx context.Context, gone bool) error {
 
 // Watch ends the attempts of runners that miss their heartbeats, until the context ends. A node runs it, so that dead
 // runners are detected even if no other runner is left. The log's connection must be an operator's. Any number of watchers
-// may run at once.
+// may run at once. If a dead runner was one of the folder's, its last output is stored, and its files are removed.
 //
 // Watch compares no clocks. It adds up its own sleeps for as long as a runner's latest heartbeat stays the same, so time in
 // which the node was down, suspended or busy does not count against a runner.
-func Watch(ctx context.Context, log *streams.Log) {
+func Watch(ctx context.Context, log *streams.Log, folder *Folder) {
 	type silence struct {
 		lastHeartbeat contracts.Time
 		length        time.Duration
@@ -53,6 +53,7 @@ func Watch(ctx context.Context, log *streams.Log) {
 			silent[p.ID] = s
 			if s.length > study.MissedBeats*period {
 				_ = markDead(ctx, log, p, errLost.reason) // if this fails, the runner is still listed next time
+				folder.recoverDeadRunners(ctx)
 			}
 		}
 		if !clock.Pause(ctx, interval) {

@@ -64,6 +64,7 @@ type Runner struct {
 	spool     recording.Spool
 	launchers studyfile.Launchers
 	scratch   *scratch
+	folder    Folder
 
 	frozen study.Frozen
 	// fromFile is set if this runner froze the study, and so has its blobs in the scratch folder.
@@ -81,6 +82,7 @@ func New(ctx context.Context, config Config, name string) (*Runner, error) {
 		tasks:     map[string]*study.Task{}, conditions: map[string]*condition{},
 	}
 	r.spool.Dialer = sharedDialer(r.node)
+	r.folder = Folder{Data: config.Data, Spool: &r.spool, WithLog: r.node.Retry, own: r.id}
 	for _, adapter := range r.spool.Adapters {
 		if launcher, ok := adapter.(contracts.Launcher); ok {
 			r.launchers[adapter.Harness().Name] = launcher
@@ -138,8 +140,8 @@ func (r *Runner) Run(ctx context.Context, plan *Plan, options Options) error {
 			}
 		})
 	})
-	r.recoverDeadRunners(ctx)
-	background.Go(func() { every(backgroundCtx, time.Second, func() { r.recoverDeadRunners(backgroundCtx) }) })
+	r.folder.recoverDeadRunners(ctx)
+	background.Go(func() { every(backgroundCtx, time.Second, func() { r.folder.recoverDeadRunners(backgroundCtx) }) })
 	q := &queue{Runner: r, graceCtx: graceCtx, fail: fail}
 	err := q.reverify(ctx, r.toReverify(plan.results))
 	if err == nil && r.sharesWorld() {
@@ -152,7 +154,7 @@ func (r *Runner) Run(ctx context.Context, plan *Plan, options Options) error {
 	q.shared.close()
 	stopBackground()
 	background.Wait()
-	r.recoverDeadRunners(ctx)
+	r.folder.recoverDeadRunners(ctx)
 	goneErr := r.sendHeartbeat(graceCtx, true)
 	if err != nil {
 		return err

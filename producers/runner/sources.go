@@ -65,9 +65,9 @@ func (s *sessionFiles) save(dir string) error {
 }
 
 // importSessionFiles appends the bytes that the session files have gained. An unreadable file does not stop the others.
-func (r *Runner) importSessionFiles(ctx context.Context, s *sessionFiles, dir string) error {
+func (f *Folder) importSessionFiles(ctx context.Context, s *sessionFiles, dir string) error {
 	if s.importer == nil {
-		s.importer = &importer.Importer{Adapters: r.spool.Adapters, Origin: r.spool.Origin}
+		s.importer = &importer.Importer{Adapters: f.Spool.Adapters, Origin: f.Spool.Origin}
 		s.sources = map[string]*importer.Source{}
 	}
 	role := contracts.FileNative
@@ -90,7 +90,7 @@ func (r *Runner) importSessionFiles(ctx context.Context, s *sessionFiles, dir st
 			return nil
 		})
 	}
-	return r.node.Retry(ctx, func(log *streams.Log) error {
+	return f.WithLog(ctx, func(log *streams.Log) error {
 		s.importer.Log = log
 		for _, source := range found {
 			if _, err := s.importer.Sync(ctx, source); err != nil {

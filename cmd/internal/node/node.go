@@ -56,6 +56,7 @@ func (f Folder) Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer p.close()
+	p.watchRunners(f)
 	p.verifyLog, p.checkFiles = srv.Verify, srv.CheckFiles
 	if err := errors.Join(p.serveAdmin(f, commands, stop), p.service.Open()); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/prices"
 	"github.com/ebo/ebo/contracts/query"
+	"github.com/ebo/ebo/producers/capture"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/runner"
 	"github.com/ebo/ebo/projectors"
@@ -56,8 +57,16 @@ func startProjection(ctx context.Context, log *streams.Log, answers *nats.Conn, 
 		background.Wait()
 		started.Close()
 	}
-	p.inBackground(func(ctx context.Context) { runner.Watch(ctx, log) })
 	return p, nil
+}
+
+// watchRunners ends the attempts of dead runners, and cleans up after those of a data folder.
+func (p *projection) watchRunners(f Folder) {
+	folder := &runner.Folder{
+		Data: string(f), Spool: &capture.Spool{Dir: f.Path(PendingDir), Origin: f.StoredOrigin(), Adapters: harness.All()},
+		WithLog: func(_ context.Context, use func(*streams.Log) error) error { return use(p.log) },
+	}
+	p.inBackground(func(ctx context.Context) { runner.Watch(ctx, p.log, folder) })
 }
 
 // ensurePrices appends the built-in price table, unless the log already has it or a user's own.

@@ -84,6 +84,7 @@ func (t Target) RunWorker(ctx context.Context, say func(string)) error {
 		return err
 	}
 	defer w.close()
+	w.watchRunners(t.Folder)
 	own, err := w.serveAdmin(t.Folder, conn)
 	if err != nil {
 		return err

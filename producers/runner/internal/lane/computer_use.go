@@ -110,7 +110,7 @@ func (p *participant) takeTurn(ctx context.Context, input []object) (next []obje
 	if p.endIfLast(r, calls) {
 		return nil, nil
 	}
-	if err := p.Check(ctx); err != nil {
+	if err := p.Check(ctx, r.usage()); err != nil {
 		return nil, stoppedError{err}
 	}
 	var failures []string

@@ -113,7 +113,7 @@ func TestHowAModelsLaneEnds(t *testing.T) {
 func TestACapIsCheckedBeforeAResponsesActions(t *testing.T) {
 	plan, _ := newModelPlan(t, turn{Actions: actions{modeltest.Click(1, 1)}})
 	capped := errors.New("capped")
-	plan.Check = func(context.Context) error { return capped }
+	plan.Check = func(context.Context, *contracts.Usage) error { return capped }
 	if _, err := Run(t.Context(), plan); !errors.Is(err, capped) || len(recordsOf(plan, study.LaneResponse)) != 1 || recordsOf(plan, study.LaneAction) != nil {
 		t.Errorf("%v\n%s", err, plan.Records)
 	}

@@ -30,8 +30,8 @@ type Plan struct {
 	Redact  func(string) string
 	// Ready is called once the browser runs. The participant begins when it returns.
 	Ready func(context.Context)
-	// Check is called after each response of the model has been recorded, and before its actions. An error ends the lane.
-	Check func(context.Context) error
+	// Check is called with the usage of each response of the model, once that has been recorded, and before its actions. An error ends the lane.
+	Check func(context.Context, *contracts.Usage) error
 }
 
 // Model says how a computer-use actor's model is asked. The key comes from the environment, and an empty BaseURL is OpenAI's own.

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/runner/internal/browser"
@@ -74,7 +75,7 @@ func newPlan(t testing.TB, app string, steps ...study.Step) *Plan {
 			Routes: []browser.Route{{Origin: parse(t, declared), To: parse(t, app)}, {Origin: parse(t, app)}},
 		},
 		Records: &bytes.Buffer{}, Redact: func(text string) string { return text },
-		Ready: func(context.Context) {}, Check: func(context.Context) error { return nil },
+		Ready: func(context.Context) {}, Check: func(context.Context, *contracts.Usage) error { return nil },
 	}
 }
 
