@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // ErrSyntax says that a record is not JSON. It never quotes the record, which
@@ -18,24 +17,17 @@ import (
 var ErrSyntax = errors.New("not JSON")
 
 // Real transcripts have invalid UTF-8, lone surrogates and repeated keys.
-var (
-	lenient            = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	ignoringMismatches = json.JoinOptions(lenient, jsonv1.ReportErrorsWithLegacySemantics(true))
-)
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // Decode reads a JSON value into the zero value that into points to. A field whose JSON has an unexpected type stays
 // zero, so the only error is [ErrSyntax].
 func Decode(data []byte, into any) error {
-	err := json.Unmarshal(data, into, lenient)
-	if err == nil {
-		return nil
-	}
-	if _, mismatch := errors.AsType[*json.SemanticError](err); !mismatch || !jsontext.Value(data).IsValid(lenient) {
+	d := Decoder{cursor{data: data}}
+	d.Decode(into)
+	d.peek()
+	if d.failed || d.at < len(data) {
 		return ErrSyntax
 	}
-	// Only the slower mode continues after a mismatch. It reports the same mismatch again, so its error is ignored.
-	reflect.ValueOf(into).Elem().SetZero()
-	_ = json.Unmarshal(data, into, ignoringMismatches)
 	return nil
 }
 
@@ -60,6 +52,8 @@ func As[T any](r Raw) (value T) {
 	}
 	return value
 }
+
+func (r Raw) isNull() bool { return len(r) > 0 && r[0] == 'n' }
 
 // IsString reports whether r is a JSON string.
 func (r Raw) IsString() bool { return len(r) > 0 && r[0] == '"' }

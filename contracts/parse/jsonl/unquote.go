@@ -16,6 +16,9 @@ func unquoteSimple(quoted []byte) (string, bool) {
 		return "", false
 	}
 	rest := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return string(rest), true
+	}
 	var text strings.Builder
 	text.Grow(len(rest))
 	for {

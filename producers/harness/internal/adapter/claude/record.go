@@ -3,9 +3,6 @@ package claude
 import (
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/producers/internal/otel"
@@ -138,19 +135,17 @@ type block struct {
 // content is a list of blocks. In JSON it may also be a plain string or a single block.
 type content []block
 
-// UnmarshalJSONFrom looks at the value's kind first, so that its bytes are read once.
-func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	switch dec.PeekKind() {
-	case '[':
-		return json.UnmarshalDecode(dec, (*[]block)(c))
+// DecodeFrom implements [jsonl.Decodable].
+func (c *content) DecodeFrom(d *jsonl.Decoder) {
+	switch d.Peek() {
 	case '{':
 		*c = content{{}}
-		return json.UnmarshalDecode(dec, &(*c)[0])
+		d.Decode(&(*c)[0])
 	case '"':
 		*c = content{{Type: "text"}}
-		return (*c)[0].Text.UnmarshalJSONFrom(dec)
+		d.Decode(&(*c)[0].Text)
 	default:
-		return dec.SkipValue()
+		d.Decode((*[]block)(c))
 	}
 }
 
@@ -199,13 +194,4 @@ type resultDetails struct {
 		Status string          `json:"status"`
 		Exit   contracts.Count `json:"exitCode"`
 	} `json:"task"`
-}
-
-// UnmarshalJSONFrom skips any value that is not an object, which avoids the slow path for a type mismatch.
-func (d *resultDetails) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() != '{' {
-		return dec.SkipValue()
-	}
-	type plain resultDetails
-	return json.UnmarshalDecode(dec, (*plain)(d))
 }

@@ -1,0 +1,86 @@
+package jsonl
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// structFields finds a struct's fields by their names in JSON.
+type structFields struct {
+	byName map[string]*field
+	// caseless are the fields with the option case:ignore.
+	caseless []*field
+}
+
+type field struct {
+	// bareName has no dashes or underscores.
+	bareName string
+	index    []int
+	read     reader
+}
+
+var withoutDelimiters = strings.NewReplacer("_", "", "-", "")
+
+// add adds the fields of a struct that lies at an index. It reports false for a struct that needs the library's rules:
+// one with a name twice, an embedded pointer, or an option such as string or inline.
+func (s *structFields) add(t reflect.Type, at []int) bool {
+	for declared := range t.Fields() {
+		tag := declared.Tag.Get("json")
+		name, option, _ := strings.Cut(tag, ",")
+		index := slices.Concat(at, declared.Index)
+		switch {
+		case tag == "-" || !declared.IsExported() && !declared.Anonymous:
+			continue
+		case declared.Anonymous:
+			if tag != "" || declared.Type.Kind() != reflect.Struct || !s.add(declared.Type, index) {
+				return false
+			}
+			continue
+		case name == "":
+			name = declared.Name
+		}
+		if name[0] == '\'' || s.byName[name] != nil {
+			return false
+		}
+		f := &field{withoutDelimiters.Replace(name), index, readerFor(declared.Type)}
+		s.byName[name] = f
+		switch option {
+		case "", "omitzero", "omitempty":
+		case "case:ignore":
+			s.caseless = append(s.caseless, f)
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// find returns the field for a member's quoted name, or nil.
+func (s *structFields) find(name Raw) *field {
+	f := s.byName[string(name[1:len(name)-1])]
+	if f == nil && bytes.IndexByte(name, '\\') >= 0 {
+		f = s.byName[name.String()]
+	}
+	if f != nil || s.caseless == nil {
+		return f
+	}
+	bareName := withoutDelimiters.Replace(name.String())
+	for _, f := range s.caseless {
+		if strings.EqualFold(f.bareName, bareName) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (s *structFields) read(d *Decoder, v reflect.Value) {
+	for more := d.enter('}'); more; more = d.next('}') {
+		if f := s.find(d.name()); f != nil {
+			f.read(d, v.FieldByIndex(f.index))
+		} else {
+			d.skip()
+		}
+	}
+}
