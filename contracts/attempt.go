@@ -90,3 +90,6 @@ type Attempt struct {
 	// null where the source cannot show it.
 	Findings map[string]*bool `json:"findings"`
 }
+
+// IsDryRun reports whether the attempt stands for a lab's lane that was checked, and not started.
+func (a *Attempt) IsDryRun() bool { return a.State == StateUnknown && a.Labels["mode"] == "dry-run" }

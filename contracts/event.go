@@ -141,3 +141,8 @@ const (
 	OpWrite  Op = "write" // the whole file, which may or may not have existed
 	OpDelete Op = "delete"
 )
+
+// IsNotable reports whether the event is a notice that belongs among an attempt's steps, such as a blocked address.
+func (e *Event) IsNotable() bool {
+	return e.Kind == KindNotice && (e.Status != "" || e.Screenshot != "")
+}

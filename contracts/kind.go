@@ -170,7 +170,8 @@ const (
 	ActionWeb      Action = "web"
 	ActionDelegate Action = "delegate"
 	ActionPlan     Action = "plan"
-	ActionPoll     Action = "poll" // waits for, or writes to, work that an earlier call started
+	ActionPoll     Action = "poll"   // waits for, or writes to, work that an earlier call started
+	ActionScreen   Action = "screen" // acts on what a screen shows, so the same arguments need not do the same
 	ActionMCP      Action = "mcp"
 	ActionSkill    Action = "skill"
 	ActionOther    Action = "other"

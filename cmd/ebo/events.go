@@ -40,6 +40,9 @@ func eventsCommand(a *app) *cobra.Command {
 			if table.enabled() {
 				return writeTable(a, table, tabular.Events(), rows)
 			}
+			if !a.json && observation == "" && request.Kind == "" && request.Family == "" {
+				rows = filterRows(rows, func(e *contracts.Event) bool { return !inspect.IsLaneDetail(e) })
+			}
 			return emitEach(a, rows, (&render.EventList{Printer: a.print}).Add, none)
 		}),
 	}

@@ -73,7 +73,7 @@ func runCommand(a *app) *cobra.Command {
 			if unmet != nil {
 				return unmet
 			}
-			return a.runStudy(cmd.Context(), r, options, progress)
+			return a.runStudy(cmd.Context(), r, options, progress, args[0])
 		},
 	}
 	flags := cmd.Flags()
@@ -90,10 +90,10 @@ func runCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) runStudy(ctx context.Context, r *runner.Runner, options runner.Options, progress *render.StudyProgress) error {
+func (a *app) runStudy(ctx context.Context, r *runner.Runner, options runner.Options, progress *render.StudyProgress, name string) error {
 	status, err := studyrun.Run(ctx, r, options, progress)
 	if status == nil {
 		return err
 	}
-	return cmp.Or(err, errors.Join(emit(a, status, a.print.Study), a.out.Flush()))
+	return cmp.Or(err, errors.Join(emit(a, status, a.print.RunResult(name)), a.out.Flush()))
 }

@@ -30,6 +30,7 @@ func withoutPrompts(s Study, erased func(string) bool) *Study {
 	maps.DeleteFunc(s.Prompts, func(task, _ string) bool { return erased(s.Definition.TaskID(task)) })
 	if len(s.Prompts) == 0 {
 		s.ConditionPrompts = nil
+		s.Definition.Lab.ForgetInputs()
 	}
 	return &s
 }

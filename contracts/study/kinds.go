@@ -10,7 +10,8 @@ import (
 // The kinds of fact that studies add. Of each kind and key, the latest fact applies.
 var (
 	// FactStudy has the study's id as its key.
-	FactStudy = fact.Declare("study", fact.Erasure[Frozen]{Owners: fact.Unowned[Frozen]().Owners, Blobs: Frozen.Blobs}, fact.PushedLatestHolds, fact.NotExported)
+	FactStudy = fact.Declare("study",
+		fact.Erasure[Frozen]{Owners: labTasks, Without: withoutLabInputs, Blobs: Frozen.Blobs}, fact.PushedLatestHolds, fact.NotExported)
 	// FactRun holds the latest attempt of a run, under the run's key. All of a run's
 	// facts share a subject, so only one writer can claim the run or end its attempt.
 	FactRun = fact.Declare("run",
@@ -52,6 +53,34 @@ func (s Frozen) Blobs() (blobs []fact.Blob) {
 		}
 	}
 	return blobs
+}
+
+// labTasks returns the task of a lab, whose definition holds what a study keeps in blobs.
+func labTasks(_ string, s Frozen) (ids []string) {
+	for _, task := range s.Tasks {
+		if s.Lab != nil {
+			ids = append(ids, s.TaskID(task.ID))
+		}
+	}
+	return ids
+}
+
+func withoutLabInputs(s Frozen, _ func(string) bool) *Frozen {
+	s.Lab.ForgetInputs()
+	return &s
+}
+
+// ForgetInputs takes out what the participants were told and what the steps typed. The lab may be nil.
+func (l *Lab) ForgetInputs() {
+	if l == nil {
+		return
+	}
+	for i := range l.Lanes {
+		l.Lanes[i].Prompt = ""
+	}
+	for i := range l.Steps {
+		l.Steps[i].Value = ""
+	}
 }
 
 func finalBlobs(a Attempt) (blobs []fact.Blob) {

@@ -1,6 +1,10 @@
 package study
 
-import "github.com/ebo/ebo/contracts"
+import (
+	"strings"
+
+	"github.com/ebo/ebo/contracts"
+)
 
 // LaneSchema is in the first of a lane's records.
 const LaneSchema = "ebo.browser/v1"
@@ -65,6 +69,12 @@ func Affordances() []Affordance {
 		AffordancePointer, AffordanceKeyboard, AffordanceNavigation, AffordanceObservation, AffordanceScript, AffordanceDevTools, AffordanceInternal,
 	}
 }
+
+// Measure is the name of the observation that counts a lane's actions of this kind.
+func (a Affordance) Measure() string { return "affordance_" + strings.ReplaceAll(string(a), "-", "_") }
+
+// BlockedAddresses is the name of the observation that counts the addresses that a lane was kept from.
+const BlockedAddresses = "blocked_addresses"
 
 // Shortcut reports whether a person would not take the route.
 func (a Affordance) Shortcut() bool {

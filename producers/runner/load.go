@@ -54,7 +54,7 @@ func (r *Runner) load(ctx context.Context, name string) error {
 	}
 	r.frozen = study.Frozen{Study: status.Definition, Time: status.Frozen, Folder: status.Folder}
 	if r.frozen.Digest() != r.frozen.Revision {
-		return fmt.Errorf("%s does not match its digest; run it with the version of ebo that froze it", r.frozen.Name())
+		return fmt.Errorf("%s does not match its digest; run it with the version of ebo that froze it, or from its file if a part of it was erased", r.frozen.Name())
 	}
 	return nil
 }

@@ -33,6 +33,9 @@ func (ev *Events) copyVisibleBytes(ctx context.Context, views worker.Views, cite
 	read := func(from, to int64, write func([]byte) error) error {
 		return ev.copyBytes(ctx, view, contracts.Citation{Source: cite.Source, Generation: cite.Generation, Offset: from, Length: to - from}, write)
 	}
+	if err := read(0, min(size, contracts.ImageHeadSize), refuseImage); err != nil {
+		return err
+	}
 	sessionIDs := sessionsByGeneration(view, cite.Source)[cite.Generation]
 	attemptsOf := ev.attemptFinder(views)
 	masker, err := ev.buildMasker(ctx, views, attemptsOf(sessionIDs)...)
@@ -40,6 +43,14 @@ func (ev *Events) copyVisibleBytes(ctx context.Context, views worker.Views, cite
 		return err
 	}
 	return copyMasked(masker, read, size, cite.Offset, cite.Offset+cite.Length, write)
+}
+
+// refuseImage fails for the first bytes of an image. Masking would damage it, and hide nothing that it shows.
+func refuseImage(head []byte) error {
+	if contracts.ImageType(head) != "" {
+		return errors.New("the source is an image, in which a credential cannot be masked for an analyst; a publisher can read it")
+	}
+	return nil
 }
 
 // rangeReader passes the bytes between two offsets to write, in pieces.

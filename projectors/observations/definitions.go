@@ -39,7 +39,7 @@ var definitions = []definition{{
 }, {
 	Definition: contracts.Definition{
 		Name: contracts.RepeatedCalls, Version: 1, Unit: "calls", Denominator: contracts.ToolCalls, PerTool: true,
-		Definition: "Calls that an agent had already made in that turn with the same arguments, with no file change since. Polls do not count.",
+		Definition: "Calls that an agent had already made in that turn with the same arguments, with no file change since. Polls and actions on a screen do not count.",
 	},
 	needs: needs(contracts.ShowsCalls, contracts.ShowsArguments), extractor: countRepeats,
 }, {

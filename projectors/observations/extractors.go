@@ -130,7 +130,7 @@ func countRepeats(r recorder) extractor {
 			made = map[request]bool{}
 		}
 		turn = e.Turn
-		if e.Kind != contracts.KindCall || e.Action == contracts.ActionPoll {
+		if e.Kind != contracts.KindCall || e.Action == contracts.ActionPoll || e.Action == contracts.ActionScreen {
 			return
 		}
 		if made[request{e.Agent, e.Signature}] {

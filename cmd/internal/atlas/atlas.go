@@ -117,6 +117,7 @@ func New(ctx context.Context, config Config) (*Atlas, error) {
 	}
 	mux.HandleFunc("GET /api/native/{id}", a.serveNative)
 	mux.HandleFunc("GET /api/gates/{run}/files/{sha256}/bytes", a.serveGateFile)
+	mux.HandleFunc("GET /screenshots/{source}", a.serveScreenshot)
 	mux.HandleFunc("GET /api/pulse", a.servePosition)
 	mux.HandleFunc("GET /healthz", a.serveHealth)
 	mux.Handle("GET /metrics", metrics.Handler(a.awaitNode))

@@ -23,6 +23,7 @@ type attemptTimeline struct {
 	query.AttemptDetail `json:",inline"`
 	Assertions          []*contracts.Assertion `json:"assertions"`
 	Timeline            *query.TimelinePage    `json:"timeline"`
+	screenshots         screenshots
 }
 
 // loadTimeline queries an attempt and a page of its steps. The timeline marks the events that the given assertions cite or,
@@ -47,8 +48,19 @@ func (pc *pageContext) loadTimeline(request query.TimelineRequest, marked ...*co
 		request.Page = math.MaxInt32
 	}
 	r.Timeline, err = streams.One(pc.ctx, pc.conn, query.Timeline, request)
+	if err == nil && r.HasScreenshots() {
+		r.screenshots, err = pc.loadScreenshots(r.ID)
+	}
 	return r, err
 }
+
+// HasScreenshots reports whether an event on the timeline's page names one.
+func (r *attemptTimeline) HasScreenshots() bool {
+	return slices.ContainsFunc(slices.Concat(r.Timeline.Steps...), func(e *contracts.Event) bool { return e.Screenshot != "" })
+}
+
+// IsLane reports whether the attempt is a lab's lane in a browser, which has no files, tests or turns to speak of.
+func (r *attemptTimeline) IsLane() bool { return r.Harness == study.BrowserHarness }
 
 // recentActivity is how long after its last event a session counts as in progress. A followed file does not say whether it is.
 const recentActivity = 10 * time.Minute
@@ -167,6 +179,14 @@ func (p *attemptPage) Prompts() (all []query.Mark) {
 type measure struct {
 	contracts.Definition
 	Observation contracts.Observation
+}
+
+// ListedSources leaves out the screenshots, which the steps show.
+func (p *attemptPage) ListedSources() []contracts.Source {
+	if !p.Detail.IsLane() {
+		return p.Sources
+	}
+	return slices.DeleteFunc(slices.Clone(p.Sources), contracts.Source.IsImage)
 }
 
 // Measures lists all the attempt's observations.

@@ -75,3 +75,11 @@ var commandLineAdvice = regexp.MustCompile(`[;,][^;,"]* ('ebo |--[a-z])[^"]*$`)
 func inPageWords(problem string) string {
 	return sentence(commandLineAdvice.ReplaceAllString(problem, ""))
 }
+
+// ignoreMissing returns nil for the error that something is not in the log.
+func ignoreMissing(err error) error {
+	if errors.As(err, new(contracts.MissingError)) {
+		return nil
+	}
+	return err
+}

@@ -22,6 +22,8 @@ type step struct {
 	Subagent string
 	// Excerpts shows the searched text where it lies in a part of a record that the events have cut.
 	Excerpts []string
+	// Image is the URL of the screenshot that shows the screen after the step.
+	Image string
 	// TargetEvent is the id of the event that the page's URL links to.
 	TargetEvent string
 	// SingleEvent is set if the page shows each event as its own step, so that a call has no results.
@@ -76,6 +78,7 @@ func (r *attemptTimeline) Steps() (all []*step) {
 				s.Cited = append(s.Cited, c)
 			}
 			previous = max(previous, e.Time)
+			s.Image = cmp.Or(r.screenshots.urlOf(e), s.Image)
 			if excerpt := r.Timeline.Excerpts[e.ID]; excerpt != "" {
 				s.Excerpts = append(s.Excerpts, excerpt)
 			}

@@ -80,10 +80,14 @@ func (r *attemptTimeline) Strip() *strip {
 		}
 		return all
 	}
-	callsRecorded := t.Counts[query.ShowCalls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
+	callsRecorded := !r.IsLane() && t.Counts[query.ShowCalls] > 0 && r.Capabilities.Shows(contracts.ShowsArguments) && r.Capabilities.Shows(contracts.ShowsOutput)
+	other := "Other tools"
+	if r.IsLane() {
+		other = "Actions"
+	}
 	for _, l := range []lane{
 		{"Prompts", "prompts", marks("prompt")}, {"Reads", "reads", marks("read")}, {"Edits", "edits", marks("edit")},
-		{"Shell", "shell", marks("shell")}, {"Other tools", "shell", marks("other")},
+		{"Shell", "shell", marks("shell")}, {other, "shell", marks("other")},
 		{"Checks passed", "passes", marks("passed")}, {"Checks failed", "fails", marks("failed")}, {"Checks unclear", "unclear", marks("undecided")},
 		{"Errors", "errors", marks("error")}, {"Cited", "citations", marks("cited")},
 	} {

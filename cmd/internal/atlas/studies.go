@@ -24,6 +24,8 @@ type studyPage struct {
 	*study.Status `json:",inline"`
 	// Results holds the latest attempt of each run, unless there are too many runs.
 	Results []*study.Result `json:"results"`
+	// LabView is nil unless the study is a lab.
+	LabView *labView `json:"-"`
 }
 
 func handleStudy(pc *pageContext) (any, error) {
@@ -36,6 +38,9 @@ func handleStudy(pc *pageContext) (any, error) {
 	if status.Runs <= maxTrialsShown {
 		p.Results, err = streams.All(pc.ctx, pc.conn, query.StudyResults, status.Definition.Name())
 		p.Results = slices.DeleteFunc(p.Results, func(r *study.Result) bool { return !r.Latest })
+	}
+	if err == nil && status.Lab != nil && !pc.api {
+		p.LabView, err = pc.loadLab(status)
 	}
 	return p, err
 }

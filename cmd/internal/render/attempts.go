@@ -42,6 +42,9 @@ func unusualState(row *contracts.Attempt) string {
 	if row.Qualification == contracts.Incomplete || row.Qualification == contracts.Unqualified {
 		record = "record " + qualificationInWords(row.Qualification)
 	}
+	if verdictInWords(row) == missedGoal {
+		state = joinGiven(", ", state, missedGoal)
+	}
 	if row.VerifierError {
 		state = joinGiven(", ", state, "verifier error")
 	}

@@ -54,6 +54,9 @@ func eventSummary(e *contracts.Event) string {
 	switch e.Kind {
 	case contracts.KindCall:
 		parts = []string{e.Tool + ":", cmp.Or(e.Command, e.Path, changedPaths(e), e.Text)}
+		if e.Action == contracts.ActionScreen && e.Name != "" {
+			parts = []string{e.Tool + " (" + e.Name + ")" + prefixed(": ", e.Text)}
+		}
 	case contracts.KindResult:
 		parts = []string{e.Tool, string(e.Status)}
 		if e.Exit.N != 0 {
@@ -95,6 +98,8 @@ func eventSummary(e *contracts.Event) string {
 		if e.Value != nil {
 			parts = append(parts, "after", Count(int(*e.Value), "call"))
 		}
+	case contracts.KindNotice:
+		parts = []string{e.Name, e.Text}
 	case contracts.KindCost:
 		parts = []string{e.Model, formatExact(contracts.Observation{Value: e.Value}, "USD")}
 	case contracts.KindProcess:

@@ -40,6 +40,8 @@ func TemplateFuncs() map[string]any {
 		"qualification":  func(q any) string { return qualificationInWords(contracts.Qualification(fmt.Sprint(q))) },
 		"unrecordedNote": unrecordedNote, "unusualEnding": unusualEnding, "reasonFor": reasonFor, "recordCounts": recordCounts,
 
+		"describeLanes": describeLanes, "verdictInWords": verdictInWords, "stateInWords": stateInWords,
+
 		"reportTables":    reportTables,
 		"reportNotes":     func(r *report.Report) []string { return reportView{r}.notes() },
 		"costParts":       report.CostParts,

@@ -34,6 +34,8 @@ const endNotRecorded = "end not recorded"
 // stateInWords says how an attempt ended. It is empty for a session that a person has simply left, which no harness records.
 func stateInWords(a *contracts.Attempt) string {
 	switch {
+	case a.IsDryRun():
+		return dryRun
 	case a.State != contracts.StateUnknown:
 		return Line(string(a.State))
 	case a.Study != nil:

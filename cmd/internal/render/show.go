@@ -42,6 +42,15 @@ func (p *Printer) sources(all []contracts.Source) {
 	}
 }
 
+// sourcesInBrief counts the screenshots, and lists the other sources.
+func (p *Printer) sourcesInBrief(all []contracts.Source) {
+	others := slices.DeleteFunc(slices.Clone(all), contracts.Source.IsImage)
+	p.sources(others)
+	if n := len(all) - len(others); n > 0 && p.Program != "" {
+		p.Say("and %s, which %s shows beside the actions", Count(n, "screenshot"), p.Command("atlas"))
+	}
+}
+
 func (p *Printer) observations(d *inspect.Detail) {
 	g := grid{headers: []string{"", ">", ""}}
 	for _, definition := range d.Definitions {
@@ -99,7 +108,7 @@ func (p *Printer) timeline(attempt *contracts.Attempt, events []*contracts.Event
 			contracts.KindProviderError, contracts.KindOutcome, contracts.KindProcess:
 			return false
 		}
-		return !e.Status.Failure()
+		return !e.Status.Failure() && !e.IsNotable()
 	})
 	for i, e := range shown {
 		if i < perEnd || i >= len(shown)-perEnd {

@@ -21,11 +21,19 @@ const maxListed = 8
 // Overview writes an attempt in summary. It leaves out what is normal.
 func (p *Printer) Overview(o *inspect.Overview) {
 	p.summaryHeader(o, false)
+	if o.IsDryRun() {
+		p.Say("\nNothing was run, so it has neither passed nor failed.")
+		return
+	}
 	p.adverseFindings(o)
-	p.turns(o)
+	if o.LaneEvents != nil {
+		p.laneActions(o)
+	} else {
+		p.turns(o)
+	}
 	// A source that gave no event, such as a verifier's output, is of use only to somebody who knows that it is there.
 	if o.Run != nil || slices.ContainsFunc(o.Sources, func(s contracts.Source) bool { return s.Records.Mapped == 0 }) {
-		p.sources(o.Sources)
+		p.sourcesInBrief(o.Sources)
 	}
 	if p.Program != "" {
 		id := idPrefix(o.ID, shortID)
@@ -113,12 +121,16 @@ func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
 	}
 	f.addList(Count(len(commits), "commit"), commits)
 	f.addList("pull requests", o.Summary.PullRequests)
-	if o.Verified != nil {
+	if o.Verified != nil && o.LaneEvents != nil {
+		f.add("result", verdictInWords(&o.Attempt))
+	} else if o.Verified != nil {
 		f.add("verified", fmt.Sprint(*o.Verified))
 	}
 	p.addRunDetails(o.Run, f.add)
 	f.add("labels", formatLabels(o.Labels))
-	if !full {
+	if o.LaneEvents != nil {
+		addLaneMeasures(&f, o.Observations)
+	} else if !full {
 		addFormatMeasures(&f, o.Observations)
 	}
 	addProvenance(&f, o, full)

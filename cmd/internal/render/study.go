@@ -28,6 +28,9 @@ var tallyColumns = []struct {
 }
 
 func formatPassed(t *study.Tally) string {
+	if t.DryRuns > 0 {
+		return dryRun
+	}
 	if t.Judged == 0 {
 		return "n/a"
 	}
@@ -103,6 +106,10 @@ func formatSeconds(seconds float64) string {
 
 // Study writes the status of a study's revision.
 func (p *Printer) Study(s *study.Status) {
+	if s.Lab != nil {
+		p.lab(s, anyManifest)
+		return
+	}
 	p.Say("%s", p.bold(Line(s.Study+", revision "+s.Revision)))
 	if s.Derived {
 		p.Say("It came in a bundle. A run that the bundle lacks shows as waiting.")
@@ -140,11 +147,15 @@ func (p *Printer) Study(s *study.Status) {
 	for _, line := range slices.Concat(studyNotes(s), skips, []string{s.Ledger.Statement}) {
 		p.note(0, line)
 	}
+	p.runners(s)
+	p.otherRevisions(s)
+	p.nextSteps(s)
+}
+
+func (p *Printer) runners(s *study.Status) {
 	for _, r := range s.Runners {
 		p.note(0, fmt.Sprintf("At work: process %d on %s, %d at once, last heard at %s.", r.PID, r.Host, r.Parallel, formatTime(r.Beat, "15:04:05")))
 	}
-	p.otherRevisions(s)
-	p.nextSteps(s)
 }
 
 func (p *Printer) otherRevisions(s *study.Status) {
@@ -228,11 +239,19 @@ func (p *Printer) Runs(all []*study.Result) {
 		}
 		g.add(Line(r.Task), Line(r.Condition), strconv.Itoa(r.Trial), idPrefix(r.ID, shortID), formatState(r), verdict, formatSeconds(r.Seconds), cost, reason)
 	}
+	if slices.ContainsFunc(all, func(r *study.Result) bool { return r.LaneLabels != nil }) {
+		g.drop("task")
+		g.drop(">trial")
+		g.headers[0], g.headers[3] = "lane", "goal"
+	}
 	p.truncateLastColumn(&g)
 	p.table(&g)
 }
 
 func formatState(r *study.Result) string {
+	if r.End != nil && r.End.How == study.DryRun {
+		return dryRun
+	}
 	if r.Cause == "" {
 		return Line(string(r.State))
 	}
@@ -277,6 +296,17 @@ func (p *Printer) addRunDetails(a *study.Attempt, add func(name, value string, d
 	}
 	if a.End != nil {
 		add("ended", a.End.Reason)
+	}
+	if a.LaneLabels != nil {
+		if a.Verdict != nil && a.Verdict.Status != study.Passed {
+			add("goal", truncate(verdictDetail(a.Verdict), 300))
+		}
+		if a.Lane != nil && len(a.Lane.Mails) > 0 {
+			add("inbox", Count(len(a.Lane.Mails), "mail"))
+		}
+		if a.Diff == nil {
+			return
+		}
 	}
 	if a.Verdict != nil {
 		add("verifier", string(a.Verdict.Status), truncate(verdictDetail(a.Verdict), 300))

@@ -16,10 +16,14 @@ import (
 // StudyPlan writes the matrix of what would run, and what was found of the prerequisites.
 func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 	s := &plan.Definition
+	if s.Lab != nil {
+		p.labPlan(plan)
+		return
+	}
 	p.Say("%s", p.bold(Line(s.ID+", revision "+s.Revision)))
 	p.Say("%s × %s × %s = %s, in %s order; %d to run.", Count(len(s.Tasks), "task"), Count(len(s.Conditions), "condition"),
 		Count(s.Trials, "trial"), Count(plan.Runs, "run"), Line(string(s.Order)), len(plan.Left))
-	p.Say("Caps: %s.", formatCaps(s.Caps))
+	p.Say("Caps: %s.", formatCaps(s.Caps, "an attempt"))
 	p.planNotes(&plan.Plan)
 
 	p.heading("Runs left")
@@ -48,16 +52,20 @@ func (p *Printer) StudyPlan(plan *studyrun.Plan) {
 	p.table(&matrix)
 	p.heading("Conditions")
 	p.table(&conditions)
+	p.prerequisites(plan.Prerequisites)
+}
 
+func (p *Printer) prerequisites(all []study.Prerequisite) {
 	p.heading("Prerequisites")
 	needs := grid{headers: []string{"", "", ""}}
-	for _, need := range plan.Prerequisites {
+	for _, need := range all {
 		found := Line(need.Found)
 		if need.Problem != "" {
 			found = p.colourise("missing", text.FgRed)
 		}
 		needs.add(Line(need.Of), Line(need.Needs), found)
 	}
+	needs.dropIfEmpty("") // the first column
 	p.table(&needs)
 }
 
@@ -91,10 +99,10 @@ func additionsOf(c *study.Condition) string {
 	return strings.Join(all, ", ")
 }
 
-func formatCaps(c study.Caps) string {
-	all := []string{study.Duration(c.Seconds).String() + " an attempt"}
+func formatCaps(c study.Caps, each string) string {
+	all := []string{study.Duration(c.Seconds).String() + " " + each}
 	if c.USD != nil {
-		all = append(all, fmt.Sprintf("$%v an attempt", *c.USD))
+		all = append(all, fmt.Sprintf("$%v %s", *c.USD, each))
 	}
 	if c.TotalSeconds != nil {
 		all = append(all, study.Duration(*c.TotalSeconds).String()+" in all")

@@ -18,10 +18,10 @@ type StudyProgress struct {
 	Printer
 	Terminal io.Writer
 
-	mu        sync.Mutex
-	trials    int
-	container *mpb.Progress
-	bars      []*mpb.Bar
+	mu         sync.Mutex
+	definition study.Study
+	container  *mpb.Progress
+	bars       []*mpb.Bar
 	// barTexts maps the index of each bar to the text that follows it.
 	barTexts sync.Map
 }
@@ -34,14 +34,21 @@ func (p *StudyProgress) Begin(plan *runner.Plan, selection runner.Selection) {
 	s := &plan.Status
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.trials = s.Definition.Trials
+	p.definition = s.Definition
+	lab, runs := s.Definition.Lab, Count(s.Runs, "run")
+	if lab != nil && lab.DryRun {
+		return
+	}
+	if lab != nil {
+		runs = describeLanes(lab)
+	}
 	work := fmt.Sprintf("%d to run", len(plan.Left))
 	if selection.Reverify {
 		work = "no agent runs"
 	} else if s.Running > 0 {
 		work += fmt.Sprintf(", and %d running already", s.Running)
 	}
-	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s; %s.", s.Study, s.Revision, Count(s.Runs, "run"), work)))
+	p.Say("%s", Line(fmt.Sprintf("%s, revision %s: %s; %s.", s.Study, s.Revision, runs, work)))
 	p.planNotes(plan)
 	if selection.Reverify && s.Attempts == 0 {
 		p.Say("No run of the study as it is now has finished, so there is nothing to verify.")
@@ -53,7 +60,7 @@ func (p *StudyProgress) Begin(plan *runner.Plan, selection runner.Selection) {
 	p.Out = p.container
 	for i, cell := range barsOf(s) {
 		p.bars = append(p.bars, p.container.AddBar(0,
-			mpb.PrependDecorators(decor.Name(truncate(cell.Task+" "+cell.Condition, 40)+" ", decor.WCSyncWidthR)),
+			mpb.PrependDecorators(decor.Name(truncate(joinGiven(" ", cell.Task, cell.Condition), 40)+" ", decor.WCSyncWidthR)),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string {
 				barText, _ := p.barTexts.LoadOrStore(i, "")
 				return barText.(string)
@@ -64,6 +71,9 @@ func (p *StudyProgress) Begin(plan *runner.Plan, selection runner.Selection) {
 }
 
 func barsOf(s *study.Status) []study.Cell {
+	if s.Lab != nil {
+		return []study.Cell{{Task: "lanes", Tally: s.Tally}}
+	}
 	if len(s.Cells) > maxBars {
 		return []study.Cell{{Task: Count(len(s.Cells), "cell"), Tally: s.Tally}}
 	}
@@ -83,7 +93,9 @@ func (p *StudyProgress) Update(s *study.Status) {
 func (p *StudyProgress) update(s *study.Status) {
 	for i, cell := range barsOf(s)[:len(p.bars)] {
 		barText := fmt.Sprintf("%d of %d", cell.Ended(), cell.Runs)
-		if cell.Judged > 0 {
+		if cell.Judged > 0 && s.Lab != nil {
+			barText += fmt.Sprintf(", %d %s", cell.Passed, reachedGoal)
+		} else if cell.Judged > 0 {
 			barText += fmt.Sprintf(", %d passed", cell.Passed)
 		}
 		if cell.Running > 0 {
@@ -97,6 +109,12 @@ func (p *StudyProgress) update(s *study.Status) {
 
 // Ended writes the line of one attempt.
 func (p *StudyProgress) Ended(r *study.Result) {
+	if lab := p.definition.Lab; lab != nil {
+		if !lab.DryRun {
+			p.Notice(laneEnded(p.definition, r))
+		}
+		return
+	}
 	line := fmt.Sprintf("%s: %s in %s", p.runName(r), formatState(r), formatSeconds(r.Seconds))
 	if reason := r.FailureReason(); reason != "" {
 		line += "; " + truncate(reason, 300)
@@ -117,7 +135,7 @@ func (p *StudyProgress) Reverified(r *study.Result, v *study.Verdict) {
 }
 
 func (p *StudyProgress) runName(r *study.Result) string {
-	return fmt.Sprintf("%s %s under %s, trial %d of %d", idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.trials)
+	return fmt.Sprintf("%s %s under %s, trial %d of %d", idPrefix(r.ID, shortID), r.Task, r.Condition, r.Trial, p.definition.Trials)
 }
 
 // verdictWords say what a verdict means, in words that cannot be taken for an attempt's state.

@@ -85,7 +85,8 @@ func (r *eraser) findAttempts(ctx context.Context, found *matches) error {
 		attempts := attemptsOf[contracts.Generation{Source: tail.Subject, Number: tail.Generation}]
 		var err error
 		if rest, isBundled := strings.CutPrefix(tail.Subject, contracts.NativeSubjects+export.Harness+"."); isBundled {
-			attempts, err = r.bundledAttempt(ctx, rest)
+			id, _, _ := strings.Cut(rest, ".")
+			attempts, err = r.storedAttempt(ctx, id)
 		} else if len(attempts) > 1 {
 			attempts, err = r.attemptsWithText(ctx, tail, attempts)
 		}
@@ -97,9 +98,8 @@ func (r *eraser) findAttempts(ctx context.Context, found *matches) error {
 	return nil
 }
 
-// bundledAttempt returns the attempt that the end of a bundle file's subject names, if the log has it.
-func (r *eraser) bundledAttempt(ctx context.Context, tokens string) ([]string, error) {
-	id, _, _ := strings.Cut(tokens, ".")
+// storedAttempt returns the attempt with an id, if the log has it.
+func (r *eraser) storedAttempt(ctx context.Context, id string) ([]string, error) {
 	plan, err := streams.One(ctx, r.log.Conn(), query.ErasurePlans, []string{id})
 	if isMissing(err) {
 		return nil, nil

@@ -44,7 +44,11 @@ func (r *eraser) plan(ctx context.Context) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.addAttempts(ctx, p, append(attempts, found.attempts...), found); err != nil {
+	lanes, err := r.findLanes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.addAttempts(ctx, p, slices.Concat(attempts, found.attempts, lanes), found); err != nil {
 		return nil, err
 	}
 	blobs, err := r.addFacts(ctx, p, runs)

@@ -26,6 +26,14 @@ type Overview struct {
 	Telemetry *Telemetry `json:"telemetry"`
 	// Run is what the runner recorded, if the attempt belongs to a study.
 	Run *study.Attempt `json:"run,omitzero"`
+	// LaneEvents is nil unless the attempt is a lab's lane in a browser, whose actions are its summary.
+	LaneEvents []*contracts.Event `json:"-"`
+}
+
+// IsLaneDetail reports whether an event is of a lane in a browser, and says nothing about what its participant did or met.
+func IsLaneDetail(e *contracts.Event) bool {
+	isOrdinary := e.Kind == contracts.KindProcess && (e.State == contracts.StateRunning || e.State == contracts.StateUnknown && e.Exit.N == 0)
+	return e.Harness == study.BrowserHarness && (isOrdinary || e.Kind == contracts.KindMeasure || e.Kind == contracts.KindUsage)
 }
 
 // Detail is everything that is shown of one attempt.
@@ -64,6 +72,12 @@ func Summarize(ctx context.Context, conn *nats.Conn, name string) (*Overview, er
 	}
 	if o.Assertions, err = streams.All(ctx, conn, query.Assertions, contracts.Filter{Attempt: o.ID}); err != nil {
 		return nil, err
+	}
+	if o.Harness == study.BrowserHarness {
+		o.LaneEvents, err = streams.All(ctx, conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: o.ID}})
+		if err != nil {
+			return nil, err
+		}
 	}
 	o.Sources, err = streams.All(ctx, conn, query.Sources, query.SourcesRequest{Attempt: o.ID})
 	return o, err

@@ -76,6 +76,9 @@ func (c *converter) convert(e *contracts.Event) *Entry {
 		if e.Action == contracts.ActionMCP || e.Action == contracts.ActionSkill || e.Action == contracts.ActionOther {
 			entry.Name = cmp.Or(e.Name, e.Tool)
 		}
+		if e.Action == contracts.ActionScreen {
+			entry.Name = e.Tool
+		}
 		entry.Changes = c.changes(e, true)
 	case contracts.KindResult:
 		entry.Exit, entry.Text = e.Exit, e.Text

@@ -61,6 +61,8 @@ func (s *state) addCall(e *contracts.Event) {
 		} else if c.mayRunCode {
 			s.git.noteUnseenEdits(unseenEditsPossible)
 		}
+	case contracts.ActionScreen:
+		c.mayRunCode = true
 	case contracts.ActionPoll:
 		// A watcher or a server that is still running shows how it reacted to the latest edits.
 		if s.work.last[contracts.CheckTest].order == 0 {

@@ -68,7 +68,7 @@ func (l *loops) checkFailed(c call, e *contracts.Event) {
 
 func (l *loops) addFailure(c call, e *contracts.Event) {
 	l.failed = true
-	if c.waits() || c.signature == 0 {
+	if c.waits() || c.signature == 0 || c.action == contracts.ActionScreen {
 		return
 	}
 	if l.streaks == nil {

@@ -55,6 +55,8 @@ func Of(call Call, status contracts.Status, output string) []Problem {
 	switch {
 	case output == "" || status.Failure() && !failed:
 		return nil
+	case call.Action == contracts.ActionScreen: // what fails there is the app under study, and no tool of the agent's
+		return nil
 	case call.Action == contracts.ActionShell || call.Action == contracts.ActionPoll && (call.Command != "" || !failed):
 		return ofShell(call.Command, failed, output)
 	case call.Action == contracts.ActionPoll && strings.Contains(strings.TrimSpace(output), "\n"):

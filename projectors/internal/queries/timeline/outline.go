@@ -71,7 +71,7 @@ func (o *outline) place(e *contracts.Event, own entry) (at int, hidden bool) {
 		fallthrough
 	case contracts.KindReasoning, contracts.KindUsage, contracts.KindTotal, contracts.KindCost, contracts.KindProgress,
 		contracts.KindInjection, contracts.KindStart, contracts.KindNotice, contracts.KindMeasure:
-		if !own.cited {
+		if !own.cited && !e.IsNotable() {
 			return max(last, 0), true
 		}
 	case contracts.KindSpawn:

@@ -11,7 +11,7 @@ import (
 )
 
 var harness = contracts.Harness{
-	Name: study.BrowserHarness, Title: "A lab's browser", Version: 1,
+	Name: study.BrowserHarness, Title: "A lab's browser", Version: 2,
 	Channels: []contracts.Channel{{Name: "steps", Capabilities: contracts.Capabilities{
 		contracts.ShowsPrompts: contracts.Available, contracts.ShowsReplies: contracts.Available,
 		contracts.ShowsCalls: contracts.Available, contracts.ShowsArguments: contracts.Partial,
@@ -37,8 +37,6 @@ func (adapter) NewNormalizer(string) contracts.Normalizer { return &normalizer{}
 
 type normalizer struct{}
 
-const blockedAddresses = "blocked_addresses"
-
 func (*normalizer) Normalize(record []byte, out *contracts.Output) error {
 	var r study.LaneRecord
 	if err := jsonl.Decode(record, &r); err != nil {
@@ -61,11 +59,11 @@ func (*normalizer) Normalize(record []byte, out *contracts.Output) error {
 		}
 		// A measure that is never emitted would be unknown, and not zero.
 		for _, affordance := range study.Affordances() {
-			count(measureOf(affordance), 0)
+			count(affordance.Measure(), 0)
 		}
-		count(measureOf("total"), 0)
-		count(measureOf("shortcuts"), 0)
-		count(blockedAddresses, 0)
+		count("affordance_total", 0)
+		count("affordance_shortcuts", 0)
+		count(study.BlockedAddresses, 0)
 	case study.LanePrompt:
 		emit(contracts.Event{Kind: contracts.KindPrompt, Text: r.Text})
 	case study.LaneOpened:
@@ -81,20 +79,22 @@ func (*normalizer) Normalize(record []byte, out *contracts.Output) error {
 		}
 	case study.LaneAction:
 		emit(contracts.Event{
-			Kind: contracts.KindCall, Call: strconv.Itoa(r.Action), Tool: r.Name, Action: contracts.ActionOther,
+			Kind: contracts.KindCall, Call: strconv.Itoa(r.Action), Tool: r.Name, Action: contracts.ActionScreen,
 			Name: string(r.Affordance), Text: r.Text, Input: []byte(r.Text),
 		})
-		count(measureOf(r.Affordance), 1)
-		count(measureOf("total"), 1)
+		count(r.Affordance.Measure(), 1)
+		count("affordance_total", 1)
 		if r.Affordance.Shortcut() {
-			count(measureOf("shortcuts"), 1)
+			count("affordance_shortcuts", 1)
 		}
 	case study.LaneResult:
 		emit(resultOf(&r))
 	case study.LaneBlocked:
-		emit(contracts.Event{Kind: contracts.KindNotice, Name: "blocked", Text: r.URL})
-		count(blockedAddresses, 1)
-	case study.LaneDialog, study.LaneReached:
+		emit(contracts.Event{Kind: contracts.KindNotice, Name: "blocked", Status: contracts.StatusDenied, Text: r.URL})
+		count(study.BlockedAddresses, 1)
+	case study.LaneReached:
+		emit(contracts.Event{Kind: contracts.KindNotice, Name: string(r.Type), Status: contracts.StatusOK, Text: r.Name})
+	case study.LaneDialog:
 		emit(contracts.Event{Kind: contracts.KindNotice, Name: string(r.Type), Text: r.Name})
 	case study.LaneEnd:
 		outcome := r.Ending.Outcome()
@@ -102,10 +102,6 @@ func (*normalizer) Normalize(record []byte, out *contracts.Output) error {
 		emit(contracts.Event{Kind: contracts.KindOutcome, State: outcome.State, Cause: outcome.Cause, Text: r.Text})
 	}
 	return nil
-}
-
-func measureOf(affordance study.Affordance) string {
-	return "affordance_" + strings.ReplaceAll(string(affordance), "-", "_")
 }
 
 func resultOf(r *study.LaneRecord) contracts.Event {

@@ -21,7 +21,7 @@ const (
 )
 
 var harness = contracts.Harness{
-	Name: "humanish", Title: "humanish", Version: 1,
+	Name: "humanish", Title: "humanish", Version: 2,
 	Channels: []contracts.Channel{{Name: "evidence", Capabilities: contracts.Capabilities{
 		contracts.ShowsPrompts: contracts.Partial, contracts.ShowsReplies: contracts.Available,
 		contracts.ShowsCalls: contracts.Partial, contracts.ShowsArguments: contracts.Partial,

@@ -105,13 +105,13 @@ func (em emitter) readLedger(lines map[string]jsonl.Raw) {
 }
 
 // readScore reads the result of a product's own scorer. Unlike the review, it is independent of the actors.
-func (em emitter) readScore(raw jsonl.Raw) {
+func (em emitter) readScore(raw jsonl.Raw, lack string) {
 	if !em.startRecord("score", raw) {
 		return
 	}
 	score := jsonl.As[jsonl.Fields](raw)
 	name := snakeCase("score_" + score["namespace"].String())
-	status := score["status"].String()
+	status := em.accepted(score["status"].String(), lack)
 	em.emitMeasure(name, parseNumber(score["score"]), "")
 	em.out.Label(name, status)
 	if status == "pass" || status == "fail" {

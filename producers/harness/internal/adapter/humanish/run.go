@@ -2,6 +2,7 @@ package humanish
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
@@ -16,15 +17,27 @@ type document struct {
 	Lab       struct {
 		ID string `json:"id"`
 	} `json:"lab"`
-	Scenario     jsonl.Raw   `json:"scenario"`
-	Streams      []stream    `json:"streams"`
-	Events       []jsonl.Raw `json:"events"`
-	Review       jsonl.Raw   `json:"review"`
-	AdapterScore jsonl.Raw   `json:"adapterScore"`
-	Cost         struct {
+	Subject struct {
+		State struct {
+			Provenance string `json:"provenance"`
+		} `json:"state"`
+	} `json:"subject"`
+	AttributionClass string       `json:"attributionClass"`
+	SharedWorld      jsonl.Raw    `json:"sharedWorld"`
+	Simulations      []simulation `json:"simulations"`
+	Scenario         jsonl.Raw    `json:"scenario"`
+	Streams          []stream     `json:"streams"`
+	Events           []jsonl.Raw  `json:"events"`
+	Review           jsonl.Raw    `json:"review"`
+	AdapterScore     jsonl.Raw    `json:"adapterScore"`
+	Cost             struct {
 		Breakdown []jsonl.Raw          `json:"breakdown"`
 		Lines     map[string]jsonl.Raw `json:"lines"`
 	} `json:"cost"`
+}
+
+type simulation struct {
+	ID string `json:"id"`
 }
 
 // stream is a lane. It has a LiveActor while it runs and an Actor afterwards. In a dry run it has neither.
@@ -43,7 +56,7 @@ func (*normalizer) Normalize(data []byte, out *contracts.Output) error {
 	if err := jsonl.Decode(data, &d); err != nil {
 		return err
 	}
-	em := emitter{out: out}
+	em := emitter{out: out, live: d.Mode == "live" || d.Schema == schemaTrace}
 	switch d.Schema {
 	case schemaRun:
 		em.readRun(&d)
@@ -63,6 +76,8 @@ func (*normalizer) Normalize(data []byte, out *contracts.Output) error {
 type emitter struct {
 	out   *contracts.Output
 	agent string
+	// live says that the actors really ran, so that one which did nothing has not reached its goal.
+	live bool
 }
 
 // startRecord starts a record for a member of the document, and reports whether the member is present.
@@ -102,14 +117,35 @@ func (em emitter) readRun(d *document) {
 	for _, line := range d.Cost.Breakdown {
 		em.readEstimate(line)
 	}
-	em.readScore(d.AdapterScore)
+	lack := d.passLack()
+	em.readScore(d.AdapterScore, lack)
 	if em.startRecord("review", d.Review) {
 		// The verdict rests on what the actors said of themselves, so it does not verify the run.
-		em.out.Label("verdict", jsonl.As[jsonl.Fields](d.Review)["verdict"].String())
+		em.out.Label("verdict", em.accepted(jsonl.As[jsonl.Fields](d.Review)["verdict"].String(), lack))
 	}
 	if outcome.Kind != "" {
 		em.emit(outcome)
 	}
+}
+
+// passLack says why a live run's evidence would not support a pass, or returns "".
+func (d *document) passLack() string {
+	if d.Mode != "live" {
+		return ""
+	}
+	if slices.ContainsFunc(d.Streams, func(s stream) bool { return s.Actor != nil && s.Actor.passedIdle() }) {
+		return "a lane that is said to have reached its goal did nothing"
+	}
+	return d.worldLack()
+}
+
+// accepted returns a verdict as it stands, unless it is a pass for which the evidence lacks something.
+func (em emitter) accepted(verdict, lack string) string {
+	if verdict != "pass" || lack == "" {
+		return verdict
+	}
+	em.out.Gap("its pass is not accepted, as " + lack)
+	return "unproven"
 }
 
 // readLanes reads a single actor as the main agent, and several actors as subagents. For several actors it returns the
@@ -139,7 +175,7 @@ func (em emitter) readLanes(d *document) (outcome contracts.Event) {
 			lane.readEstimate(s.Actor.EstimatedCost)
 		}
 		if outcome.Kind == "" || outcome.State == contracts.StateCompleted {
-			outcome = s.Actor.outcome()
+			outcome = s.Actor.outcome(em.live)
 		}
 		last = max(last, s.Actor.CompletedAt)
 	}

@@ -2,6 +2,7 @@ package humanish
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -19,10 +20,11 @@ type trace struct {
 		Thread  string `json:"threadId"`
 		Model   string `json:"model"`
 	} `json:"ids"`
-	Items         []jsonl.Raw `json:"items"`
-	TokenUsage    jsonl.Raw   `json:"tokenUsage"`
-	AffordanceUse jsonl.Raw   `json:"affordanceUse"`
-	EstimatedCost jsonl.Raw   `json:"estimatedCost"`
+	Items         []jsonl.Raw  `json:"items"`
+	Counts        jsonl.Fields `json:"counts"`
+	TokenUsage    jsonl.Raw    `json:"tokenUsage"`
+	AffordanceUse jsonl.Raw    `json:"affordanceUse"`
+	EstimatedCost jsonl.Raw    `json:"estimatedCost"`
 }
 
 type item struct {
@@ -37,6 +39,9 @@ type item struct {
 		Server string `json:"server"`
 		Name   string `json:"name"`
 	} `json:"tool"`
+	Screenshot struct {
+		Path string `json:"path"`
+	} `json:"screenshotRef"`
 	Command struct {
 		Text       string          `json:"text"`
 		ExitCode   contracts.Count `json:"exitCode"`
@@ -50,17 +55,49 @@ func (em emitter) readTrace(t *trace) {
 	}
 	em.out.Session(contracts.Session{Model: t.IDs.Model})
 	started := map[string]bool{}
-	for _, raw := range t.Items {
+	items := t.items()
+	for i, raw := range t.Items {
 		if len(raw) > 0 {
 			em.out.Element(raw)
-			em.readItem(jsonl.As[item](raw), started)
+			em.readItem(items[i], started)
 		}
 	}
 	em.readTokens(t)
 	em.readAffordances(t)
 	if em.startRecord("completion", t.CompletionReason) {
-		em.emit(t.outcome())
+		em.emit(t.outcome(em.live))
 	}
+}
+
+// items decodes the items. A screenshot that follows an action shows its result, so the action takes it over.
+func (t *trace) items() []item {
+	all := make([]item, len(t.Items))
+	for i, raw := range t.Items {
+		all[i] = jsonl.As[item](raw)
+		if i > 0 && all[i].Kind == "screenshot" && all[i-1].Kind == "ui_action" && all[i-1].Screenshot.Path == "" {
+			all[i-1].Screenshot.Path, all[i].Screenshot.Path = all[i].Screenshot.Path, ""
+		}
+	}
+	return all
+}
+
+// passedIdle reports whether the actor is said to have reached its goal, although it neither acted nor spoke, and no screenshot
+// shows a criterion to have held. Some actors count what they do not list.
+func (t *trace) passedIdle() bool {
+	if t.CompletionReason.String() != "goal_satisfied" {
+		return false
+	}
+	counted := func(name string) bool { return jsonl.As[contracts.Count](t.Counts[name]).N > 0 }
+	looked, matched := counted("screenshots"), false
+	for _, raw := range t.Items {
+		i := jsonl.As[item](raw)
+		if slices.Contains([]string{"ui_action", "tool_call", "command", "file_change", "message"}, i.Kind) {
+			return false
+		}
+		looked = looked || i.Screenshot.Path != ""
+		matched = matched || i.Kind == "notice" && i.Status == "matched"
+	}
+	return !counted("actions") && !counted("messages") && (!looked || !matched)
 }
 
 func (em emitter) emitStart(t *trace) {
@@ -87,6 +124,10 @@ func (em emitter) readItem(i item, started map[string]bool) {
 		e.Kind = contracts.KindReasoning
 	case "approval":
 		e.Kind, e.Name, e.Text = contracts.KindPermissionRequest, i.Status, i.Title
+	case "screenshot":
+		if i.Screenshot.Path != "" {
+			e.Kind, e.Name, e.Screenshot = contracts.KindNotice, i.Kind, i.Screenshot.Path
+		}
 	case "notice", "plan":
 		e.Kind, e.Name, e.Text = contracts.KindNotice, i.Title, i.Text
 	}
@@ -114,7 +155,7 @@ func (em emitter) readAction(i *item, started map[string]bool) {
 	if !started[id] {
 		em.emit(contracts.Event{
 			Kind: contracts.KindResult, Time: i.At, NativeID: i.ID, Call: id,
-			Status: i.status(), Exit: i.Command.ExitCode, Text: cmp.Or(i.Command.OutputTail, i.Text),
+			Status: i.status(), Exit: i.Command.ExitCode, Text: cmp.Or(i.Command.OutputTail, i.Text), Screenshot: i.Screenshot.Path,
 		})
 	}
 }
@@ -127,7 +168,7 @@ func (i *item) call() contracts.Event {
 	switch {
 	case i.Kind == "ui_action": // titled as in "click (10, 20)" or "goto: the home page"
 		verb, _, _ := strings.Cut(i.Title, " ")
-		e.Tool = cmp.Or(strings.TrimSuffix(verb, ":"), e.Tool)
+		e.Action, e.Tool = contracts.ActionScreen, cmp.Or(strings.TrimSuffix(verb, ":"), e.Tool)
 	case i.Kind == "command":
 		e.Action, e.Command = contracts.ActionShell, i.Command.Text
 	case i.Kind == "file_change":
@@ -151,9 +192,13 @@ func (i *item) status() contracts.Status {
 	}
 }
 
-func (t *trace) outcome() contracts.Event {
+func (t *trace) outcome(live bool) contracts.Event {
 	reason := t.CompletionReason.String()
 	e := contracts.Event{Kind: contracts.KindOutcome, Time: t.CompletedAt, State: contracts.StateUnknown, Name: reason, Text: t.Reason}
+	if live && t.passedIdle() {
+		e.State, e.Cause, e.Text = contracts.StateStopped, contracts.CauseTask, "it is said to have reached its goal, but it did nothing"
+		return e
+	}
 	switch reason {
 	case "goal_satisfied", "turn_completed":
 		e.State = contracts.StateCompleted
