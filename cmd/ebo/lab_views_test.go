@@ -201,3 +201,17 @@ func TestAtlasServesOnlyImagesAndNoneToAnAnalyst(t *testing.T) {
 		t.Errorf("an analyst gets %q, %s", stdout, stderr)
 	}
 }
+
+func TestAtlasShowsADryRunAsOne(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("lab.yaml", []byte(`{schema: humanish.lab.v2, id: s, subject: {source: app-url, appUrl: "http://127.0.0.1:3000/"},
+  actors: [{type: openai-computer-use, mission: Look.}]}`))
+	m.run("run", "lab.yaml")
+	s := m.atlas()
+	for _, path := range []string{"/studies", "/studies/s", "/attempts", "/attempts/" + m.ids("attempts")[0]} {
+		if page := s.get(path); !strings.Contains(page, "dry run") || strings.Contains(page, "not complete") || strings.Contains(page, "end not recorded") {
+			t.Errorf("%s is %s", path, page)
+		}
+	}
+}
