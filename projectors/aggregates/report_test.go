@@ -267,3 +267,17 @@ func TestCallsWithoutARecordMayBeAnyTools(t *testing.T) {
 	same(t, "calls and failures", "≥2 ≥1", amount(tool.Observations[contracts.ToolCalls])+" "+amount(tool.Observations[contracts.ToolFailures]))
 	same(t, "the share of the recorded calls is no bound", 0, tool.Rates[contracts.ToolFailures].Lacking)
 }
+
+func TestASubagentWithoutRecordsHasNoKnownActiveTime(t *testing.T) {
+	type values = map[string]contracts.Observation
+	all := rowtest.Lines("A tool_calls=>=2 active_seconds=60")
+	all[0].Cells = []observations.Cell{
+		{Values: values{contracts.ToolCalls: contracts.Exactly(2), contracts.ActiveSeconds: contracts.Exactly(60)}},
+		{Place: observations.Place{Subagent: "scout"}, Values: values{contracts.ToolCalls: contracts.Unknown("its records are absent")}},
+	}
+	var got []string
+	for _, g := range report(t, query.ReportRequest{By: []string{"subagent"}}, all...) {
+		got = append(got, amount(g.Observations[contracts.ActiveSeconds]))
+	}
+	same(t, "the active time in all, of the main agent and of the subagent", []string{"60", "60", "null"}, got)
+}

@@ -103,8 +103,8 @@ func (row *Row) divide(cells []observations.Cell) []Part {
 }
 
 // Sum adds up some of the attempt's parts. A count that none of the parts has is zero, unless it is unknown for the whole
-// attempt. A peak or a duration that none of them has is left without a value, and the active time of a model that did
-// work is then unknown.
+// attempt. A peak or a duration that none of them has is left without a value, and the active time of parts that did
+// work, or whose work is not recorded, is then unknown.
 func (row *Row) Sum(parts []*Part) Amounts {
 	sum := Amounts{Values: make([]float64, len(row.Values))}
 	for at := range sum.Values {
@@ -126,7 +126,7 @@ func (row *Row) Sum(parts []*Part) Amounts {
 		sum.Gaps = append(sum.Gaps, part.Gaps...)
 		sum.RateDate = EarlierDate(sum.RateDate, part.RateDate)
 	}
-	worked := slices.ContainsFunc(workIndexes, func(at int) bool { return sum.Values[at] > 0 })
+	mayHaveWorked := slices.ContainsFunc(workIndexes, func(at int) bool { return sum.Values[at] > 0 || sum.Gap(at) != "" })
 	// No part has the verifier's score. It lies with the attempt's start, as the duration does.
 	score := row.Index(study.Score)
 	if score >= 0 && slices.ContainsFunc(parts, func(part *Part) bool { return slices.Contains(part.At, durationIndex) }) {
@@ -137,7 +137,7 @@ func (row *Row) Sum(parts []*Part) Amounts {
 		case !math.IsNaN(value) || sum.Gap(at) != "":
 		case math.IsNaN(row.Values[at]):
 			sum.Gaps = append(sum.Gaps, Gap{at, row.Gap(at)})
-		case at == activeIndex && worked:
+		case at == activeIndex && mayHaveWorked:
 			sum.Gaps = append(sum.Gaps, Gap{at, "the records do not show its time apart from that of other work"})
 		case !isPeak(at) && at != durationIndex && at != score:
 			sum.Values[at] = 0
