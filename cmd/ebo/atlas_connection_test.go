@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 )
@@ -80,34 +79,4 @@ func TestBrowserSaysThatItsNodeOrAtlasIsGone(t *testing.T) {
 	back()
 	s.process.end(os.Interrupt)
 	gone("The Atlas has stopped")
-}
-
-func TestBrowserAndStatusShowAReplay(t *testing.T) {
-	t.Parallel()
-	requireTool(t, chromiumVariable, "Chromium")
-	m := newMachine(t)
-	m.run("import", m.write("s.jsonl", transcript("s", 1000, 10)))
-	b := m.atlas().browse()
-	b.open("/operations")
-	var replays sync.WaitGroup
-	seen := make(chan struct{})
-	stop := sync.OnceFunc(func() { close(seen); replays.Wait() })
-	defer stop()
-	replays.Go(func() {
-		for {
-			select {
-			case <-seen:
-				return
-			default:
-				m.try("replay")
-			}
-		}
-	})
-	b.await(element("#replay") + " && " + element("#projectors") + `.textContent.includes("replay at")`)
-	m.eventually("the status shows a replay", func() bool { return strings.Contains(m.run("status"), "replay at") })
-	stop()
-	b.await("!" + element("#replay"))
-	if status := m.run("status"); strings.Contains(status, "replay") {
-		t.Errorf("after the replay, the status is:\n%s", status)
-	}
 }

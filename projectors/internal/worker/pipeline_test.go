@@ -154,6 +154,40 @@ func TestACheckFindsAViewThatTheLogDoesNotGive(t *testing.T) {
 	y.expect(p, "first", -1)
 }
 
+func TestTheStatusShowsAReplayWhileItLasts(t *testing.T) {
+	y := newToy(t)
+	var p *Pipeline
+	var replaying atomic.Bool
+	held, released := make(chan struct{}), make(chan struct{})
+	y.hinder = func() {
+		if replaying.CompareAndSwap(true, false) {
+			close(held)
+			<-released
+		}
+	}
+	p = y.start()
+	defer p.Close()
+	y.append(3)
+	y.expect(p, "last", 60)
+	replaying.Store(true)
+	ended := make(chan error)
+	go func() {
+		_, err := p.Replay(t.Context(), []string{"middle"}, false)
+		ended <- err
+	}()
+	<-held
+	// The new views start to work just before the pipeline lists them.
+	check(t, p.until(t.Context(), func() bool { return p.rebuilding != nil }))
+	if status := p.Status(3); status[0].Replay != nil || status[1].Replay == nil || status[2].Replay.Percent() != 0 {
+		t.Errorf("during a replay: %+v", status)
+	}
+	close(released)
+	check(t, <-ended)
+	if status := p.Status(3); status[1].Replay != nil || status[2].Replay != nil {
+		t.Errorf("after a replay: %+v", status)
+	}
+}
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
