@@ -76,7 +76,7 @@ func ratesOf(set attemptrow.Set, request query.CompareRequest) (*query.RateCompa
 	for i := range usualRates {
 		r.Measures = append(r.Measures, c.compare(i))
 	}
-	r.Summary, r.Caveats = summarize(r), c.caveats()
+	r.Summary, r.Caveats = c.summarize(), c.caveats()
 	return r, nil
 }
 

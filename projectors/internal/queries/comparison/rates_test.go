@@ -27,6 +27,10 @@ func TestRates(t *testing.T) {
 			left: "tool_calls=100 tool_failures=2#", right: "tool_calls=100 tool_failures=1#", count: 9,
 			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "had 42% fewer failures per call.",
 		},
+		"the sides also differ in something else": {
+			left: "model=m tool_calls=100 tool_failures=2#", right: "model=n tool_calls=100 tool_failures=1#", count: 9,
+			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "per call. The cause may be that the sides also differ in model.",
+		},
 		"the same calls are lacking above and below the line": {
 			left: "tool_calls=100 tool_failures=2#", right: "tool_calls=>=100 tool_failures=>=1#", count: 9,
 			measure: contracts.ToolFailures, want: "0.24 0.14 lower false", summary: "Compared with",

@@ -9,8 +9,9 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// summarize says which rates stand out.
-func summarize(r *query.RateComparison) string {
+// summarize says which rates stand out, and which other keys could be the cause.
+func (c *rateComparer) summarize() string {
+	r := c.result
 	var certain, asRecorded []string
 	judged := 0
 	for _, m := range r.Measures {
@@ -41,7 +42,24 @@ func summarize(r *query.RateComparison) string {
 	if len(asRecorded) > 0 {
 		sentences = append(sentences, subject+" seems to have had "+list(asRecorded)+", but gaps in the records could explain that.")
 	}
+	var others []string
+	for _, i := range c.otherDifferences() {
+		others = append(others, mixKeys[i])
+	}
+	if len(others) > 0 {
+		sentences = append(sentences, "The cause may be that the sides also differ in "+list(others)+".")
+	}
 	return strings.Join(sentences, " ")
+}
+
+// otherDifferences returns the indexes of the [mixKeys] in which the sides differ, though they were not chosen or matched by them.
+func (c *rateComparer) otherDifferences() (all []int) {
+	for i, key := range mixKeys {
+		if !slices.Contains(c.declared, key) && !slices.Contains(c.result.MatchBy, key) && c.mixes[i].differs() {
+			all = append(all, i)
+		}
+	}
+	return all
 }
 
 // describeChange returns words such as "25% fewer failures per call".
@@ -81,16 +99,13 @@ func (c *rateComparer) caveats() (all []string) {
 	if len(all) > 0 {
 		return all
 	}
-	for i, key := range mixKeys {
-		if slices.Contains(c.declared, key) || slices.Contains(r.MatchBy, key) || !c.mixes[i].differs() {
-			continue
-		}
+	for _, i := range c.otherDifferences() {
 		var usual [2]string
 		for side := range usual {
 			value, share := c.mixes[i].commonest(side)
 			usual[side] = fmt.Sprintf("%.0f%% %s", 100*share, cmp.Or(value, "unknown"))
 		}
-		all = append(all, fmt.Sprintf("the sides also differ in %s (left %s, right %s), which may be the cause", key, usual[left], usual[right]))
+		all = append(all, fmt.Sprintf("the sides also differ in %s (left %s, right %s), which may be the cause", mixKeys[i], usual[left], usual[right]))
 	}
 	if !r.Matched {
 		all = append(all, unmatchedCaveat)
