@@ -62,7 +62,7 @@ func TestBrowserFollowsAnInsightToItsStep(t *testing.T) {
 	b.expect(".empty", "Nothing recurs")
 	add("second")
 	add("third")
-	b.expect(".insight .about", "6 times in 3 sessions")
+	b.expect(".insight .about", "6 times in 3 attempts")
 	b.expect(".insight", "<img src=")
 	if b.value(`window.ran || document.querySelector("main img") || /\u202e/.test(document.body.innerHTML)`) != "false" {
 		t.Error("a transcript's text did not stay text")

@@ -21,8 +21,8 @@ func insightsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "insights [ID]",
 		Short: "What keeps happening, and what to change",
-		Long: "List what recurs across sessions, the most important first: failures, requests for permission, places where people\n" +
-			"stepped in, and where the money went. With an ID, show that insight in full, or say that the selected sessions do not have it.",
+		Long: "List what recurs across attempts, the most important first: failures, requests for permission, places where people\n" +
+			"stepped in, and where the money went. With an ID, show that insight in full, or say that the selected attempts do not have it.",
 		Example: "  ebo insights --since 30d\n  ebo insights --where repository=shop --limit 20\n  ebo insights 3F9KQ2M7 --since 2026-01-05",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, args []string) error {
@@ -56,7 +56,7 @@ func (a *app) emitInsights(ctx context.Context, conn *nats.Conn, request query.I
 	case page.Total == 0:
 		a.print.Say("%s", a.noAttemptsHint(request.Filter))
 	default:
-		a.print.Say("Nothing recurs in %s. An insight needs the same thing three times, in two sessions or more (three, from 50 on).\n"+
+		a.print.Say("Nothing recurs in %s. An insight needs the same thing three times, in two attempts or more (three, from 50 on).\n"+
 			"Attempts from bundles do not count. %s shows what happened in single ones.", render.Count(page.Total, "attempt"), a.print.Command("findings"))
 	}
 	return nil

@@ -16,9 +16,9 @@ func (p *Printer) Insights(all []*query.Insight, more bool) {
 	for i, insight := range all {
 		p.BriefInsight(fmt.Sprintf("%2d. ", i+1), insight)
 	}
-	p.note(0, "In an example, » means \"and then\". Comparable sessions are those of the harnesses and repositories where it has happened. "+
+	p.note(0, "In an example, » means \"and then\". Comparable attempts are those of the harnesses and repositories where it has happened. "+
 		"Costs are estimates at list prices, and not what a change would save. "+atLeast, text.Faint)
-	p.Say("One with more examples: %s   An example in its session: %s", p.Command("insights ID"), p.Command("show ID"))
+	p.Say("One with more examples: %s   An example in its attempt: %s", p.Command("insights ID"), p.Command("show ID"))
 	if slices.ContainsFunc(all, isInstruction) {
 		p.Say("How to test its advice in a study: %s", p.Command("insights ID"))
 	}
@@ -68,9 +68,9 @@ func (p *Printer) insightHeading(number string, insight *query.Insight) {
 	}
 }
 
-// insightBody writes the figures, the notes and the advice.
+// insightBody writes the figures, the advice and the notes.
 func (p *Printer) insightBody(indent int, insight *query.Insight) {
-	figures := Count(insight.Occurrences, "time") + " in " + Count(insight.Attempts, "session")
+	figures := Count(insight.Occurrences, "time") + " in " + Count(insight.Attempts, "attempt")
 	if insight.CostUSD != nil {
 		figures += ", costing " + formatExact(contracts.Observation{Value: insight.CostUSD, Lacking: insight.CostLacking}, "USD")
 	}
@@ -78,10 +78,10 @@ func (p *Printer) insightBody(indent int, insight *query.Insight) {
 		figures += ", last on " + formatTime(insight.Last, "2006-01-02")
 	}
 	p.note(indent, figures+". "+insight.Trend)
-	p.note(indent, strings.Join(insight.Notes, " "), text.Faint)
 	if insight.Advice != "" {
 		p.note(indent, "→ "+insight.Advice, text.FgGreen)
 	}
+	p.note(indent, strings.Join(insight.Notes, " "), text.Faint)
 }
 
 // briefExample puts an example's evidence on one line, without an error that the title quotes. Each piece gets an equal share of

@@ -30,7 +30,7 @@ func (s *selection) describe(g *group, exampleCount int, filter contracts.Filter
 	row.Check = checkCommand(row.ID, g.last, filter)
 	row.Notes = slices.DeleteFunc(append(w.notes, s.whereNote(g)), func(note string) bool { return note == "" })
 	if s.truncated > 0 {
-		row.Notes = append(row.Notes, fmt.Sprintf("The counts may be low: %s had too many different errors to keep.", count(s.truncated, "session")))
+		row.Notes = append(row.Notes, fmt.Sprintf("The counts may be low: %s had too many different errors to keep.", count(s.truncated, "attempt")))
 	}
 	if g.Priced > 0 {
 		row.CostUSD, row.CostLacking = new(math.Round(g.CostUSD*1e6)/1e6), g.Count-g.Exact
@@ -118,13 +118,13 @@ func (g *group) variableNote() string {
 	return fmt.Sprintf("%d of them set %s, which may be what they need it for.", counts[commonest], code(commonest))
 }
 
-// whereNote names the repositories that have it, unless nearly all selected sessions are of its only one.
+// whereNote names the repositories that have it, unless nearly all selected attempts are of its only one.
 func (s *selection) whereNote(g *group) string {
 	counts := map[string]int{}
 	for _, member := range g.members {
-		counts[s.sessions[member].place.repository]++
+		counts[s.attempts[member].place.repository]++
 	}
-	if len(counts) == 1 && 10*s.ofRepository[s.sessions[g.members[0]].place.repository] >= 9*len(s.sessions) {
+	if len(counts) == 1 && 10*s.ofRepository[s.attempts[g.members[0]].place.repository] >= 9*len(s.attempts) {
 		return ""
 	}
 	names := slices.SortedFunc(maps.Keys(counts), func(x, y string) int { return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y)) })
@@ -133,9 +133,9 @@ func (s *selection) whereNote(g *group) string {
 		parts = append(parts, fmt.Sprintf("%s (%d)", cmp.Or(name, "unknown"), counts[name]))
 	}
 	if len(names) > len(parts) {
-		parts = append(parts, fmt.Sprintf("%d more", len(names)-len(parts)))
+		parts = append(parts, "and "+count(len(names)-len(parts), "other"))
 	}
-	return "Sessions by repository: " + strings.Join(parts, ", ") + "."
+	return "Attempts by repository: " + strings.Join(parts, ", ") + "."
 }
 
 // A measure returns the figure by which variants are sorted, and its text.
@@ -150,11 +150,11 @@ func byCost(v *variant[string]) (float64, string) {
 	return v.CostUSD, dollars(v.CostUSD)
 }
 
-// namesBy returns a group's names, the greatest first. Of a failure's, it leaves out those that only one session has,
+// namesBy returns a group's names, the greatest first. Of a failure's, it leaves out those that only one attempt has,
 // unless they are programs.
 func (g *group) namesBy(by measure) variants[string] {
 	names := slices.DeleteFunc(g.names.commonest(), func(v *variant[string]) bool {
-		return v.value == "" || v.sessions == 1 && g.topic.Kind == query.InsightFailure && g.class != diagnosis.MissingProgram
+		return v.value == "" || v.attempts == 1 && g.topic.Kind == query.InsightFailure && g.class != diagnosis.MissingProgram
 	})
 	slices.SortStableFunc(names, func(x, y *variant[string]) int {
 		first, _ := by(x)

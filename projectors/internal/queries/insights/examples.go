@@ -12,7 +12,7 @@ type example struct {
 	attempt string
 }
 
-// examples holds the best few, one for each session. Of equally good ones the latest comes first.
+// examples holds the best few, one for each attempt. Of equally good ones the latest comes first.
 type examples []example
 
 func (all *examples) add(e example) {

@@ -35,7 +35,7 @@ func failureWording(g *group) wording {
 	if mend := g.recurringMend(); mend != nil {
 		g.quoted = append(g.quoted, mend.source)
 		w.advice = adviceOf(mend.mend)
-		w.notes = append(w.notes, fmt.Sprintf("The advice is what worked next in %d of the %s.", mend.sessions, count(len(g.members), "session")))
+		w.notes = append(w.notes, fmt.Sprintf("The advice is what worked next in %d of the %s.", mend.attempts, count(len(g.members), "attempt")))
 	} else if g.class == diagnosis.LintRule && g.topic.Name != "" {
 		w.advice = lintAdvice(g)
 	}
@@ -43,7 +43,7 @@ func failureWording(g *group) wording {
 }
 
 func lintAdvice(g *group) string {
-	if line := g.lines.commonest()[0]; line.value != "" && 2*line.sessions > len(g.members) {
+	if line := g.lines.commonest()[0]; line.value != "" && 2*line.attempts > len(g.members) {
 		return "The same place is reported again and again. Fix it or silence it, so that agents stop reading about it."
 	}
 	return "Say in AGENTS.md what the rule " + code(g.topic.Name) + " asks for, so that agents follow it from the start; or turn it off, if you do not want it."
@@ -60,7 +60,7 @@ func failureTitle(g *group) string {
 	switch {
 	case g.class == diagnosis.LintRule && len(g.templates) == 0:
 		return "Lint rule " + code(name)
-	case g.class == diagnosis.LintRule && 2*g.templates.commonest()[0].sessions <= len(g.members):
+	case g.class == diagnosis.LintRule && 2*g.templates.commonest()[0].attempts <= len(g.members):
 		return "Lint rule " + code(name) + `, as in "` + text + `"`
 	case g.class == diagnosis.LintRule:
 		return "Lint rule " + code(name) + `: "` + text + `"`
@@ -75,17 +75,17 @@ func failureTitle(g *group) string {
 	return `"` + text + `" for ` + code(name)
 }
 
-// recurringMend returns the commonest mend, if several sessions and at least a quarter of the group's found it. An error may have
-// more than one cause, so a smaller share will do if that is many sessions.
+// recurringMend returns the commonest mend, if several attempts and at least a quarter of the group's found it. An error may have
+// more than one cause, so a smaller share will do if that is many attempts.
 func (g *group) recurringMend() *variant[insights.Change] {
-	const manySessions = 5
+	const manyAttempts = 5
 	mends := g.mends.commonest()
 	// What mended the error for one name says nothing of the others.
 	if g.topic.Name == "" && g.class == diagnosis.MissingFile {
 		mends = nil
 	}
 	i := slices.IndexFunc(mends, func(v *variant[insights.Change]) bool {
-		return v.sessions >= manySessions || v.sessions >= 2 && 4*v.sessions >= len(g.members)
+		return v.attempts >= manyAttempts || v.attempts >= 2 && 4*v.attempts >= len(g.members)
 	})
 	if i < 0 {
 		return nil

@@ -11,20 +11,20 @@ import (
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
 )
 
-// Bounds on the memory of a query. Beyond these it grows only by a few words for each session, and for each session of a group.
+// Bounds on the memory of a query. Beyond these it grows only by a few words for each attempt, and for each attempt of a group.
 const (
 	maxCandidates = 200_000
 	maxGroups     = 5_000
 	maxVariants   = 256
 )
 
-// selection is the sessions that pass a filter, and their groups.
+// selection is the attempts that pass a filter, and their groups.
 type selection struct {
-	sessions []session
-	// ofRepository counts the sessions of each repository.
+	attempts []attempt
+	// ofRepository counts the attempts of each repository.
 	ofRepository map[string]int
 	costUSD      float64
-	// truncated counts the sessions whose summary leaves something out.
+	// truncated counts the attempts whose summary leaves something out.
 	truncated int
 	groups    []*group
 	// order caches byStart.
@@ -39,7 +39,7 @@ type group struct {
 	general *group
 	insights.Amounts
 	first, last contracts.Time
-	// members are indexes of the selection's sessions, in ascending order.
+	// members are indexes of the selection's attempts, in ascending order.
 	members []int32
 
 	lines, templates, names variants[string]
@@ -70,14 +70,14 @@ func hashOf(t insights.Topic) uint64 {
 	return xxhash.Sum64String(t.Kind + "\x00" + t.Key + "\x00" + t.Name)
 }
 
-// recurring reads the sessions once, and returns a test for the topics that more than one of them has. Most topics are of one
-// session only, and this keeps their text out of memory. If there are too many, the rarest are dropped.
-func recurring(all sessions) func(insights.Topic) bool {
-	type seen struct{ sessions, latest int32 }
+// recurring reads the attempts once, and returns a test for the topics that more than one of them has. Most topics are of one
+// attempt only, and this keeps their text out of memory. If there are too many, the rarest are dropped.
+func recurring(all attempts) func(insights.Topic) bool {
+	type seen struct{ attempts, latest int32 }
 	counts := map[uint64]seen{}
 	keepAtMost := func(limit int) {
 		for least := int32(1); least == 1 || len(counts) > limit; least++ {
-			maps.DeleteFunc(counts, func(_ uint64, s seen) bool { return s.sessions <= least })
+			maps.DeleteFunc(counts, func(_ uint64, s seen) bool { return s.attempts <= least })
 		}
 	}
 	var number int32
@@ -87,7 +87,7 @@ func recurring(all sessions) func(insights.Topic) bool {
 			for _, topic := range topicsOf(&summary.Tallies[i]) {
 				hash := hashOf(topic)
 				if s := counts[hash]; s.latest != number {
-					counts[hash] = seen{s.sessions + 1, number}
+					counts[hash] = seen{s.attempts + 1, number}
 				}
 			}
 		}
@@ -96,11 +96,11 @@ func recurring(all sessions) func(insights.Topic) bool {
 		}
 	}
 	keepAtMost(maxGroups)
-	return func(t insights.Topic) bool { return counts[hashOf(t)].sessions > 0 }
+	return func(t insights.Topic) bool { return counts[hashOf(t)].attempts > 0 }
 }
 
-// collect reads the sessions, and makes a group of each wanted topic.
-func collect(all sessions, wanted func(insights.Topic) bool) *selection {
+// collect reads the attempts, and makes a group of each wanted topic.
+func collect(all attempts, wanted func(insights.Topic) bool) *selection {
 	s, groups := &selection{ofRepository: map[string]int{}}, map[insights.Topic]*group{}
 	for one, summary := range all {
 		for i := range summary.Tallies {
@@ -112,11 +112,11 @@ func collect(all sessions, wanted func(insights.Topic) bool) *selection {
 					s.groups = append(s.groups, g)
 				}
 				if g != nil {
-					g.add(int32(len(s.sessions)), one.id, &summary.Tallies[i])
+					g.add(int32(len(s.attempts)), one.id, &summary.Tallies[i])
 				}
 			}
 		}
-		s.sessions = append(s.sessions, one)
+		s.attempts = append(s.attempts, one)
 		s.ofRepository[one.place.repository]++
 		s.costUSD += summary.CostUSD
 		if summary.Truncated {

@@ -35,7 +35,7 @@ func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events, ag *aggreg
 			if err != nil {
 				return err
 			}
-			found, quoted, err := answer(sessionsOf(views, selected), sessionsOf(views, aggregates.Rows(views)), request)
+			found, quoted, err := answer(attemptsOf(views, selected), attemptsOf(views, aggregates.Rows(views)), request)
 			if err != nil {
 				return err
 			}
@@ -44,32 +44,32 @@ func Serve(s *streams.Service, p *worker.Pipeline, ev *events.Events, ag *aggreg
 		})
 }
 
-// session is what grouping needs of an attempt's row.
-type session struct {
+// attempt is what grouping needs of an attempt's row.
+type attempt struct {
 	id      string
 	started contracts.Time
 	place   place
 }
 
-// place is the harness and the repository of a session. What happens in one place says little about another.
+// place is the harness and the repository of an attempt. What happens in one place says little about another.
 type place struct{ harness, repository string }
 
-// sessions yields attempts in the order of their ids. It can be iterated more than once.
-type sessions = iter.Seq2[session, insights.Summary]
+// attempts yields attempts in the order of their ids. It can be iterated more than once.
+type attempts = iter.Seq2[attempt, insights.Summary]
 
-// sessionsOf leaves out the attempts whose events are not in this log, since they cannot show that something did not happen.
-func sessionsOf(views worker.Views, set attemptrow.Set) sessions {
+// attemptsOf leaves out the attempts whose events are not in this log, since they cannot show that something did not happen.
+func attemptsOf(views worker.Views, set attemptrow.Set) attempts {
 	repositoryOf := attemptrow.KeyOf("repository")
-	// The rows are read once, however often the sessions are.
-	list := sync.OnceValue(func() (all []session) {
+	// The rows are read once, however often the attempts are.
+	list := sync.OnceValue(func() (all []attempt) {
 		for row := range set {
 			repository, _ := repositoryOf(row)
 			// A row's own strings would keep many other rows in memory.
-			all = append(all, session{row.ID, row.Started, unique.Make(place{row.Harness, repository}).Value()})
+			all = append(all, attempt{row.ID, row.Started, unique.Make(place{row.Harness, repository}).Value()})
 		}
 		return all
 	})
-	return func(yield func(session, insights.Summary) bool) {
+	return func(yield func(attempt, insights.Summary) bool) {
 		for _, one := range list() {
 			summary, exists := observations.InsightsOf(views, one.id)
 			if exists && !yield(one, summary) {
@@ -80,7 +80,7 @@ func sessionsOf(views worker.Views, set attemptrow.Set) sessions {
 }
 
 // answer returns the rows, and the attempts whose text they quote.
-func answer(selected, all sessions, request query.InsightsRequest) (rows []*query.Insight, quoted []string, err error) {
+func answer(selected, all attempts, request query.InsightsRequest) (rows []*query.Insight, quoted []string, err error) {
 	if request.Limit < 0 {
 		return nil, nil, contracts.Usagef("a limit is not below zero")
 	}
@@ -99,10 +99,10 @@ func answer(selected, all sessions, request query.InsightsRequest) (rows []*quer
 }
 
 // answerOne returns the insight with an id, however seldom it happens. If it happens only outside the selection, the row says so.
-func answerOne(selected, all sessions, request query.InsightsRequest) (rows []*query.Insight, quoted []string, err error) {
+func answerOne(selected, all attempts, request query.InsightsRequest) (rows []*query.Insight, quoted []string, err error) {
 	prefix := strings.ToUpper(request.ID)
 	matches := func(topic insights.Topic) bool { return strings.HasPrefix(idOf(topic), prefix) }
-	find := func(in sessions) (*selection, []*group) {
+	find := func(in attempts) (*selection, []*group) {
 		// An insight about money names its overlap with the others.
 		s := collect(in, func(t insights.Topic) bool { return matches(t) || t.Name == "" && slices.Contains(moneyKinds, t.Kind) })
 		return s, slices.DeleteFunc(slices.Clone(s.groups), func(g *group) bool { return !matches(g.topic) })

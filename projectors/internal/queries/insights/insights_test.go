@@ -15,7 +15,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/insights"
 )
 
-// script feeds the events of one session to a detector.
+// script feeds the events of one attempt to a detector.
 type script struct {
 	*insights.Detector
 	number, order int
@@ -60,21 +60,21 @@ func (s *script) respond(cached, uncached int64) {
 	s.add(contracts.Event{Kind: contracts.KindResponse, Usage: usage}, prices.Estimate{Known: true, Parts: parts, USD: parts.CacheRead + parts.CacheWrite})
 }
 
-// play returns some sessions, a day apart.
-func play(count int, run func(*script)) sessions {
-	return func(yield func(session, insights.Summary) bool) {
+// play returns some attempts, a day apart.
+func play(count int, run func(*script)) attempts {
+	return func(yield func(attempt, insights.Summary) bool) {
 		for i := range count {
 			started := time.Date(2026, 3, 1+i, 9, 0, 0, 0, time.UTC)
 			s := &script{Detector: insights.NewDetector(fmt.Sprint("/clone", i)), number: i, clock: started}
 			run(s)
-			if !yield(session{id: fmt.Sprint(i), started: contracts.TimeOf(started)}, s.Finish()) {
+			if !yield(attempt{id: fmt.Sprint(i), started: contracts.TimeOf(started)}, s.Finish()) {
 				return
 			}
 		}
 	}
 }
 
-func list(t *testing.T, all sessions) []*query.Insight {
+func list(t *testing.T, all attempts) []*query.Insight {
 	t.Helper()
 	rows, _, err := answer(all, all, query.InsightsRequest{})
 	if err != nil {
@@ -86,14 +86,14 @@ func list(t *testing.T, all sessions) []*query.Insight {
 func TestLists(t *testing.T) {
 	for name, c := range map[string]struct {
 		run func(*script)
-		// want has "sessions/occurrences title advice" for each row, from four sessions.
+		// want has "attempts/occurrences title advice" for each row, from four attempts.
 		want []string
 	}{
 		"an error with other ids": {
 			func(s *script) { s.shell("ship", fmt.Sprintf("Error: lease a%d has expired", s.number)) },
 			[]string{`4/4 "Error: lease … has expired"`},
 		},
-		"one session's loop": {
+		"one attempt's loop": {
 			func(s *script) {
 				for range 30 * (s.number / 3) {
 					s.shell("ship", "Error: the dock is closed")
@@ -172,7 +172,7 @@ func TestLists(t *testing.T) {
 	}
 }
 
-func TestAMendOfManySessionsIsAdviceThoughMostLackIt(t *testing.T) {
+func TestAMendOfManyAttemptsIsAdviceThoughMostLackIt(t *testing.T) {
 	for mended, want := range map[int]bool{4: false, 5: true} {
 		rows := list(t, play(30, func(s *script) {
 			s.shell("find . -name *.c", "zsh: no matches found: *.c")
@@ -180,7 +180,7 @@ func TestAMendOfManySessionsIsAdviceThoughMostLackIt(t *testing.T) {
 				s.shell("find . -name '*.c'", "")
 			}
 		}))
-		saysShare := slices.Contains(rows[0].Notes, "The advice is what worked next in 5 of the 30 sessions.")
+		saysShare := slices.Contains(rows[0].Notes, "The advice is what worked next in 5 of the 30 attempts.")
 		if (rows[0].Advice != "") != want || saysShare != want {
 			t.Errorf("with %d mended, the advice is %q, and the notes are %q", mended, rows[0].Advice, rows[0].Notes)
 		}
@@ -244,7 +244,7 @@ func TestMoney(t *testing.T) {
 		if math.Abs(*row.CostUSD-want[row.Kind]) > 1e-6 {
 			t.Errorf("%s cost %v, want %v", row.Kind, *row.CostUSD, want[row.Kind])
 		}
-		const overlap = "Overlap: $5.00 also counts as long-context, and $4.00 also counts as large-result."
+		const overlap = "Other insights count some of the same dollars: $5.00 for long contexts, and $4.00 for large tool results."
 		if row.Kind == query.InsightCacheRebuilt && !slices.Contains(row.Notes, overlap) {
 			t.Errorf("the notes are %q", row.Notes)
 		}
@@ -264,16 +264,16 @@ func TestWhatHasStoppedRanksLower(t *testing.T) {
 	for _, row := range rows {
 		got = append(got, row.Trend)
 	}
-	want := []string{"Still happens: in 4 of the latest 20 sessions.", "Seems to have stopped: none in the 22 sessions since."}
+	want := []string{"Still happens: in 4 of the latest 20 attempts.", "Seems to have stopped: none in the 22 attempts since."}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestOnlyComparableSessionsShowThatItHasStopped(t *testing.T) {
-	// Each letter is a session in the repository of that name. Only the first three have the error.
-	from := func(first int, repositories string) sessions {
-		return func(yield func(session, insights.Summary) bool) {
+func TestOnlyComparableAttemptsShowThatItHasStopped(t *testing.T) {
+	// Each letter is an attempt in the repository of that name. Only the first three have the error.
+	from := func(first int, repositories string) attempts {
+		return func(yield func(attempt, insights.Summary) bool) {
 			for one, summary := range play(len(repositories), func(s *script) {
 				if s.number < 3 {
 					s.shell("ship", "Error: the dock is closed")
@@ -288,9 +288,9 @@ func TestOnlyComparableSessionsShowThatItHasStopped(t *testing.T) {
 		}
 	}
 	for repositories, want := range map[string]string{
-		"aaaaa":   "None in the 2 sessions since then.",
-		"aaabbab": "None in the 1 comparable session since then.",
-		"aaabbbb": "No session of a harness and repository that had it has started since then, so it is too early to tell.",
+		"aaaaa":   "None in the 2 attempts since then.",
+		"aaabbab": "None in the 1 comparable attempt since then.",
+		"aaabbbb": "No attempt of a harness and repository that had it has started since then, so it is too early to tell.",
 	} {
 		all := from(0, repositories)
 		rows, _, err := answer(from(3, repositories), all, query.InsightsRequest{ID: list(t, all)[0].ID, Filter: contracts.Filter{Since: 1}})

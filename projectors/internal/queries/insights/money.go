@@ -11,6 +11,11 @@ import (
 
 var moneyKinds = []string{query.InsightCacheRebuilt, query.InsightLongContext, query.InsightLargeResult}
 
+// moneySubjects are the words by which one insight about money refers to another.
+var moneySubjects = map[string]string{
+	query.InsightCacheRebuilt: "rebuilding the cache", query.InsightLongContext: "long contexts", query.InsightLargeResult: "large tool results",
+}
+
 func isAboutMoney(g *group) bool { return slices.Contains(moneyKinds, g.topic.Kind) }
 
 func (s *selection) moneyWording(g *group) (w wording) {
@@ -21,7 +26,7 @@ func (s *selection) moneyWording(g *group) (w wording) {
 			definition: fmt.Sprintf("A request that came %.0f minutes or more after the same agent's last, with the same model and no compaction between, "+
 				"and read less than half of the earlier context from the cache. The cost is that of its uncached input and cache writes.", insights.Pause.Minutes()),
 			advice: "Compact a long session before you leave it, and start a new one for a new task when you come back.",
-			notes:  []string{g.namesNote("By length: ", byCost)},
+			notes:  []string{g.namesNote("Spent after ", byCost)},
 		}
 	case query.InsightLongContext:
 		w = wording{
@@ -40,7 +45,7 @@ func (s *selection) moneyWording(g *group) (w wording) {
 		}
 	}
 	if g.Priced > 0 && s.costUSD > 0 {
-		share := fmt.Sprintf("That is %.0f%% of the known cost of all selected sessions' requests.", 100*g.CostUSD/s.costUSD)
+		share := fmt.Sprintf("That is %.0f%% of the known cost of the selected attempts.", 100*g.CostUSD/s.costUSD)
 		w.notes = slices.Insert(w.notes, 0, share)
 	}
 	w.notes = append(w.notes, s.overlapNote(g))
@@ -59,11 +64,11 @@ func (s *selection) overlapNote(g *group) string {
 			usd += shared(s.groups[i], g.topic.Kind)
 		}
 		if usd >= 0.005 {
-			overlaps = append(overlaps, dollars(usd)+" also counts as "+kind)
+			overlaps = append(overlaps, dollars(usd)+" for "+moneySubjects[kind])
 		}
 	}
 	if len(overlaps) == 0 {
 		return ""
 	}
-	return "Overlap: " + strings.Join(overlaps, ", and ") + "."
+	return "Other insights count some of the same dollars: " + strings.Join(overlaps, ", and ") + "."
 }

@@ -10,17 +10,17 @@ import (
 	"github.com/ebo/ebo/projectors/internal/insights/diagnosis"
 )
 
-// minSessions is how many sessions must have something for it to be listed. Among many, two are a coincidence.
-func (s *selection) minSessions() int {
-	if len(s.sessions) < 50 {
+// minAttempts is how many attempts must have something for it to be listed. Among many, two are a coincidence.
+func (s *selection) minAttempts() int {
+	if len(s.attempts) < 50 {
 		return 2
 	}
 	return 3
 }
 
-// recurs reports whether a group has enough sessions, and enough occurrences, to be listed.
+// recurs reports whether a group has enough attempts, and enough occurrences, to be listed.
 func (s *selection) recurs(g *group) bool {
-	return len(g.members) >= s.minSessions() && (g.Count >= 3 || isAboutMoney(g))
+	return len(g.members) >= s.minAttempts() && (g.Count >= 3 || isAboutMoney(g))
 }
 
 // worthListing returns the groups that recur, without those that would repeat another.
@@ -46,7 +46,7 @@ func (s *selection) matters(g *group) bool {
 	case isAboutMoney(g):
 		return g.Priced == 0 || g.CostUSD >= max(leastUSD, leastShare*s.costUSD)
 	case g.topic.Kind == query.InsightInterruption:
-		return g.Count-g.Refused >= s.minSessions()
+		return g.Count-g.Refused >= s.minAttempts()
 	}
 	return true
 }
@@ -74,7 +74,7 @@ func (s *selection) divide(g *group, parts []*group) []*group {
 		return slices.ContainsFunc(parts, func(part *group) bool { return part.has(member) })
 	})
 	switch {
-	case len(others) < s.minSessions() || g.class == diagnosis.MissingFile && g.hasManyCauses():
+	case len(others) < s.minAttempts() || g.class == diagnosis.MissingFile && g.hasManyCauses():
 		return parts
 	case !nameMatters:
 		return []*group{g}
@@ -124,10 +124,10 @@ func (s *selection) rank(groups []*group) []*group {
 	return groups
 }
 
-// weight is in sessions: those that had it, a little more if it repeats within them, and as many average sessions as it cost.
+// weight is in attempts: those that had it, a little more if it repeats within them, and as many average attempts as it cost.
 func (s *selection) weight(g *group) float64 {
-	sessions := float64(len(g.members))
-	weight := sessions * (1 + math.Log(float64(g.Count)/sessions)/2)
+	attempts := float64(len(g.members))
+	weight := attempts * (1 + math.Log(float64(g.Count)/attempts)/2)
 	switch {
 	case isAboutMoney(g):
 		weight /= 4 // its cost is what counts
@@ -139,7 +139,7 @@ func (s *selection) weight(g *group) float64 {
 		weight *= 1.5 // it points at one thing to change
 	}
 	if s.costUSD > 0 {
-		weight += g.CostUSD / s.costUSD * float64(len(s.sessions))
+		weight += g.CostUSD / s.costUSD * float64(len(s.attempts))
 	}
 	if g.recurringMend() != nil {
 		weight *= 1.5

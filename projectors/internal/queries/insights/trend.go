@@ -14,45 +14,45 @@ import (
 	"github.com/ebo/ebo/contracts/query"
 )
 
-// latestSessions is how many sessions count as the latest.
-const latestSessions = 20
+// latestAttempts is how many attempts count as the latest.
+const latestAttempts = 20
 
 type trend struct {
 	stopped bool
 	text    string
 }
 
-// trendOf says whether something still happens. It reads no clock: it compares the latest sessions with the earlier ones, among
+// trendOf says whether something still happens. It reads no clock: it compares the latest attempts with the earlier ones, among
 // those of the harnesses and repositories where it has happened.
 func (s *selection) trendOf(g *group) trend {
 	places := s.placesOf(g)
-	// had says for each comparable session, from the oldest, whether it had it.
+	// had says for each comparable attempt, from the oldest, whether it had it.
 	var had []bool
 	for _, member := range s.byStart() {
-		if one := s.sessions[member]; places[one.place] && one.started != 0 {
+		if one := s.attempts[member]; places[one.place] && one.started != 0 {
 			had = append(had, g.has(member))
 		}
 	}
 	first := slices.Index(had, true)
 	if first < 0 {
-		return trend{text: "Its sessions have no times, so it is unknown whether it still happens."}
+		return trend{text: "Its attempts have no times, so it is unknown whether it still happens."}
 	}
 	since := 0
 	for !had[len(had)-1-since] {
 		since++
 	}
-	noun := "session"
-	if len(had) < len(s.sessions) {
-		noun = "comparable session"
+	noun := "attempt"
+	if len(had) < len(s.attempts) {
+		noun = "comparable attempt"
 	}
-	// It has stopped if so long a run without it would have had a chance of under 5% at its earlier rate. The first session that had
+	// It has stopped if so long a run without it would have had a chance of under 5% at its earlier rate. The first attempt that had
 	// it only starts the count, and two more without it are assumed, so that a short run proves little.
 	rate := float64(countTrue(had)-1) / float64(len(had)-since-first+1)
-	latest := had[max(len(had)-latestSessions, 0):]
+	latest := had[max(len(had)-latestAttempts, 0):]
 	switch {
 	case since >= 5 && math.Pow(1-rate, float64(since)) < 0.05:
 		return trend{true, fmt.Sprintf("Seems to have stopped: none in the %s since.", count(since, noun))}
-	case since >= latestSessions:
+	case since >= latestAttempts:
 		return trend{text: fmt.Sprintf("None in the %s since, but it was too rare to tell whether it has stopped.", count(since, noun))}
 	case since >= 5:
 		return trend{text: fmt.Sprintf("In %d of the latest %s, but not in the last %d.", countTrue(latest), count(len(latest), noun), since)}
@@ -64,18 +64,18 @@ func (s *selection) trendOf(g *group) trend {
 func (s *selection) placesOf(g *group) map[place]bool {
 	places := map[place]bool{}
 	for _, member := range g.members {
-		places[s.sessions[member].place] = true
+		places[s.attempts[member].place] = true
 	}
 	return places
 }
 
-// byStart returns the indexes of the sessions, the oldest first.
+// byStart returns the indexes of the attempts, the oldest first.
 func (s *selection) byStart() []int32 {
 	if s.order == nil {
-		for i := range s.sessions {
+		for i := range s.attempts {
 			s.order = append(s.order, int32(i))
 		}
-		slices.SortStableFunc(s.order, func(x, y int32) int { return cmp.Compare(s.sessions[x].started, s.sessions[y].started) })
+		slices.SortStableFunc(s.order, func(x, y int32) int { return cmp.Compare(s.attempts[x].started, s.attempts[y].started) })
 	}
 	return s.order
 }
@@ -89,33 +89,33 @@ func countTrue(all []bool) (n int) {
 	return n
 }
 
-// absence is the trend of an insight that no selected session has. It counts only the sessions of the places where it has
+// absence is the trend of an insight that no selected attempt has. It counts only the attempts of the places where it has
 // happened, because the others cannot show that it has stopped.
 func (s *selection) absence(places map[place]bool, filter contracts.Filter) string {
-	counted, noun := 0, "session"
-	for _, one := range s.sessions {
+	counted, noun := 0, "attempt"
+	for _, one := range s.attempts {
 		if places[one.place] {
 			counted++
 		} else {
-			noun = "comparable session"
+			noun = "comparable attempt"
 		}
 	}
 	switch {
-	case len(s.sessions) == 0 && filter.Since != 0:
-		return "No session has started since then, so it is too early to tell."
-	case len(s.sessions) == 0:
-		return "No session matches."
+	case len(s.attempts) == 0 && filter.Since != 0:
+		return "No attempt has started since then, so it is too early to tell."
+	case len(s.attempts) == 0:
+		return "No attempt matches."
 	case counted == 0 && filter.Since != 0:
-		return "No session of a harness and repository that had it has started since then, so it is too early to tell."
+		return "No attempt of a harness and repository that had it has started since then, so it is too early to tell."
 	case counted == 0:
-		return fmt.Sprintf("None in the %s selected. It happened only with other harnesses or in other repositories.", count(len(s.sessions), "session"))
+		return fmt.Sprintf("None in the %s selected. It happened only with other harnesses or in other repositories.", count(len(s.attempts), "attempt"))
 	case filter.Since != 0:
 		return fmt.Sprintf("None in the %s since then.", count(counted, noun))
 	}
 	return fmt.Sprintf("None in the %s selected.", count(counted, noun))
 }
 
-// checkCommand returns the command that looks for an insight in the sessions that started after it last happened.
+// checkCommand returns the command that looks for an insight in the attempts that started after it last happened.
 func checkCommand(id string, last contracts.Time, filter contracts.Filter) string {
 	words := []string{"ebo", "insights", id[:query.ShortInsightID]}
 	for _, key := range slices.Sorted(maps.Keys(filter.Where)) {

@@ -13,7 +13,7 @@ type variants[T comparable] []*variant[T]
 type variant[T comparable] struct {
 	value T
 	insights.Amounts
-	sessions int
+	attempts int
 	// source is the attempt that its text is from, and latest the latest that had it.
 	source, latest string
 	// These are for a mend only.
@@ -21,12 +21,12 @@ type variant[T comparable] struct {
 	examples examples
 }
 
-// add counts a value, and returns its variant. If there are too many, it takes the place of the oldest one that only one session
+// add counts a value, and returns its variant. If there are too many, it takes the place of the oldest one that only one attempt
 // had. If there is no such one, it is not counted, and add returns nil.
 func (all *variants[T]) add(value T, attempt string, amounts insights.Amounts) *variant[T] {
 	i := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.value == value })
 	if i < 0 && len(*all) == maxVariants {
-		rare := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.sessions == 1 })
+		rare := slices.IndexFunc(*all, func(v *variant[T]) bool { return v.attempts == 1 })
 		if rare < 0 {
 			return nil
 		}
@@ -39,15 +39,15 @@ func (all *variants[T]) add(value T, attempt string, amounts insights.Amounts) *
 	v := (*all)[i]
 	v.Add(amounts)
 	if v.latest != attempt {
-		v.sessions++
+		v.attempts++
 		v.latest = attempt
 	}
 	return v
 }
 
-// commonest returns the variants, those of the most sessions first.
+// commonest returns the variants, those of the most attempts first.
 func (all variants[T]) commonest() variants[T] {
 	return slices.SortedStableFunc(slices.Values(all), func(x, y *variant[T]) int {
-		return cmp.Or(cmp.Compare(y.sessions, x.sessions), cmp.Compare(y.Count, x.Count))
+		return cmp.Or(cmp.Compare(y.attempts, x.attempts), cmp.Compare(y.Count, x.Count))
 	})
 }
