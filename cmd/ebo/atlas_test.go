@@ -212,6 +212,20 @@ func TestAtlasNumbersLeadToTheirAttempts(t *testing.T) {
 	}
 }
 
+func TestAtlasGivesNoShareOfCompletedWhereFewEndsAreRecorded(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	var ended bytes.Buffer
+	fakeSession{name: "ended", model: "claude-sonnet-4-5", started: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)}.write(&ended)
+	m.run("import", m.write("ended.jsonl", ended.Bytes()), m.write("left.jsonl", transcript("left", 1, 10)))
+	s := m.atlas()
+	for path, want := range map[string]bool{"/?state=completed": true, "/": false} {
+		if got := strings.Contains(s.get(path), ">Completed</th>"); got != want {
+			t.Errorf("%s has a column for those that completed: %v", path, got)
+		}
+	}
+}
+
 func TestAtlasOverviewFollowsTheLog(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

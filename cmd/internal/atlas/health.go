@@ -36,7 +36,7 @@ func (a *Atlas) awaitNode(ctx context.Context) (*nats.Conn, error) {
 	case a.Target.Server != "":
 		return nil, awayError("the server cannot be reached")
 	}
-	return nil, awayError("the node has stopped. Any command starts it again, such as '" + a.Program + " status'")
+	return nil, awayError("the node has stopped. It is ebo's background process, and any command starts it again, such as '" + a.Program + " status'")
 }
 
 // nodeStatus returns the node's status, and the connection on which it answered. It ends within statusTimeout.

@@ -29,7 +29,7 @@ func handleOverview(pc *pageContext) (any, error) {
 	p := &overviewPage{pc: pc}
 	by := cmp.Or(pc.Param("by"), "model")
 	if slices.Contains(projectors.GroupKeys(), by) && !isField(by) {
-		return nil, contracts.Usagef("by is a field or a label; for %s, use 'ebo report --by %[1]s'", by)
+		return nil, contracts.Usagef("the overview cannot be grouped by %s; use 'ebo report --by %[1]s'", by)
 	}
 	request := query.ReportRequest{Filter: filter, By: []string{by}, Zone: pc.atlas.Zone}
 	if err := concurrently(
@@ -64,6 +64,12 @@ func (p *overviewPage) Keys() (keys []string) {
 		}
 	}
 	return keys
+}
+
+// MostEndsKnown reports whether the share that completed says anything. People mostly leave a session without a recorded end,
+// and the few ends that are recorded are then mainly interruptions.
+func (p *overviewPage) MostEndsKnown() bool {
+	return 2*p.Report.Total.States[contracts.StateUnknown] < p.Report.Total.Attempts
 }
 
 type groupRow struct {

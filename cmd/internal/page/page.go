@@ -84,6 +84,9 @@ func idToText(id any) string { return strings.NewReplacer("_", " ", "-", " ").Re
 
 // observationLabel returns an observation's name without its unit, which is shown with the value.
 func observationLabel(observation string) string {
+	if observation == contracts.ActiveSeconds {
+		return "active time"
+	}
 	return idToText(strings.TrimSuffix(strings.TrimSuffix(observation, "_usd"), "_seconds"))
 }
 

@@ -16,7 +16,7 @@ import (
 // Rubrics lists rubrics.
 func (p *Printer) Rubrics(all []contracts.Rubric) {
 	for _, r := range all {
-		p.rubricTitle(r)
+		p.Say("%s", p.bold(Line(r.ID)))
 		p.note(2, r.Question)
 	}
 	p.Say("\nOne in full: %s", p.Command("rubrics %s", all[0].ID))

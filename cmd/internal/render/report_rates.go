@@ -113,6 +113,9 @@ func (r reportView) success(escape func(string) string) *grid {
 	return r.byGroup("Verifiers", escape, headers, func(g *query.Group) []string {
 		verified := g.Rates["verified"]
 		cells := []string{formatFraction(verified), formatPercent(verified.Value), formatInterval(verified.Interval), formatFraction(g.Rates["completed"])}
+		if verified.Value == nil {
+			cells[0] = "no verdict"
+		}
 		i := slices.IndexFunc(g.Pass, func(pass query.PassAtK) bool { return pass.K == k })
 		switch {
 		case i >= 0:

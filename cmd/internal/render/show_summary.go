@@ -100,11 +100,20 @@ func prefixed(prefix, s string) string {
 	return prefix + s
 }
 
+// where names an attempt's repository, branch and folder. A repository without a known remote has its folder's name.
+func where(a *contracts.Attempt) string {
+	repository, folder := orEmpty(a.Repository), orEmpty(a.Project)
+	if folder == repository {
+		folder = ""
+	}
+	return joinGiven(", ", repository, prefixed("branch ", orEmpty(a.Branch)), prefixed("in ", folder))
+}
+
 // summaryHeader writes an attempt's title and its facts. With full, it includes those that are normal.
 func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
 	p.Say("%s", p.bold(truncate(cmp.Or(o.Title, orEmpty(o.Task), "An attempt without a prompt"), p.Width)))
 	var f facts
-	f.add("where", joinGiven(", ", orEmpty(o.Repository), prefixed("branch ", orEmpty(o.Branch)), prefixed("in ", orEmpty(o.Project))))
+	f.add("where", where(&o.Attempt))
 	f.add("when", when(&o.Attempt))
 	f.add("agent", joinGiven(" ", o.Harness, orEmpty(o.Version))+", "+cmp.Or(orEmpty(o.Model), "model unknown"))
 	f.add("est. cost", costByBucket(o.Observations), reasonFor(o.Observations[contracts.EstimatedCost]))

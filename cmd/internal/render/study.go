@@ -197,7 +197,7 @@ func (p *Printer) nextSteps(s *study.Status) {
 
 // Studies writes a table of revisions.
 func (p *Printer) Studies(all []study.Summary) {
-	g := grid{headers: []string{"study", "revision", "frozen", ">runs", ">ended", ">passed", ">attempts", ">est. cost"}}
+	g := grid{headers: []string{"study", "revision", "first run", ">runs", ">ended", ">passed", ">attempts", ">est. cost"}}
 	for _, s := range all {
 		revision := Line(s.Revision)
 		if s.Derived {

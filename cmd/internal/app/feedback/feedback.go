@@ -153,13 +153,13 @@ func (in input) owner() (Owner, string) {
 
 func (in input) caveats() (all []string) {
 	if in.Assertion.Review == contracts.ReviewProposed {
-		all = append(all, "No person has reviewed this assertion.")
+		all = append(all, "No person has reviewed this finding.")
 	}
 	if in.Assertion.Stale {
 		all = append(all, "Its evidence has changed since it was made.")
 	}
-	if q := in.Attempt.Qualification; q != contracts.Qualified {
-		all = append(all, fmt.Sprintf("The attempt's record is %s.", in.Name(string(q))))
+	if in.Attempt.Qualification != contracts.Qualified {
+		all = append(all, "A part of the attempt's record is missing or unusable.")
 	}
 	if started := in.Attempt.Started; started != 0 {
 		all = append(all, fmt.Sprintf("It is one attempt, of %s, and says nothing of how often this happens.", started.UTC().Format(time.DateOnly)))

@@ -29,12 +29,15 @@ func (d *Draft) markdown() string {
 	var text strings.Builder
 	say := func(format string, v ...any) { fmt.Fprintf(&text, format+"\n", v...) }
 	say("## Expected\n\n%s\n\n## Actual\n\n%s\n", d.Expected, d.Actual)
-	say("Harness `%s`, model `%s`. Review: %s.\n", d.Harness, d.Model, d.Review)
+	say("Harness `%s`, model `%s`.\n", d.Harness, d.Model)
+	if d.Review != contracts.ReviewProposed {
+		say("- Review: %s.", d.Review)
+	}
 	for _, caveat := range d.Caveats {
 		say("- %s", caveat)
 	}
 	say("\n## Whose failure\n\n`%s`: %s.\n", d.Owner, d.OwnerReason)
-	say("## Evidence\n\nAssertion `%s` on the attempt `%s`.\n", d.Assertion, d.Attempt)
+	say("## Evidence\n\nFinding `%s` in the attempt `%s`.\n", d.Assertion, d.Attempt)
 	if len(d.Evidence) > 0 {
 		say("| role | turn | event | id |\n|---|---|---|---|")
 		for _, e := range d.Evidence {
