@@ -183,6 +183,23 @@ func TestAnAnalystGetsNeitherAPrintedCredentialNorARepeatedOne(t *testing.T) {
 	}
 }
 
+func TestAnAnalystGetsNoCredentialFromATitleOrABranch(t *testing.T) {
+	t.Parallel()
+	const secret = "vulturemarzipan"
+	m := newMachine(t)
+	prompt := `{"type":"user","sessionId":"leaky","uuid":"first","gitBranch":"try/` + secret + `","message":{"role":"user","content":"Log in with ` + secret + ` again"}}` + "\n"
+	m.run("import", m.write("leaky.jsonl", []byte(prompt+strings.Replace(string(transcript("leaky", 2, 0)), "cat part1", "DB_PASSWORD="+secret+" ./migrate", 1))))
+	analyst := strings.TrimSpace(m.run("url"))
+	for _, args := range [][]string{{"attempts", "--json"}, {"report", "--by", "branch"}} {
+		if own, got := m.run(args...), m.run(append(args, "--server", analyst)...); !strings.Contains(own, secret) || strings.Contains(got, secret) {
+			t.Errorf("%s gives its owner\n%s\nand an analyst\n%s", args[0], own, got)
+		}
+	}
+	if facets := answerTo(t, m.connect(streams.Analyst), string(query.Facets), "{}"); bytes.Contains(facets, []byte(secret)) || !bytes.Contains(facets, []byte("try/")) {
+		t.Errorf("the filter menus are %s", facets)
+	}
+}
+
 func TestAnAnalystGetsMaskedBytesFromACluster(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

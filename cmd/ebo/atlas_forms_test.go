@@ -83,7 +83,8 @@ func TestAtlasAnswersABadParameterInItsOwnWords(t *testing.T) {
 			takes += "`where` `finding` `since` `day` `commit` `started` `lacking` `adverse` `review`"
 		}
 		// A page runs the same handler as its JSON route, and a template besides.
-		if !strings.Contains(row[:strings.Index(row, "\n")], "no JSON") {
+		line, _, _ := strings.Cut(row, "\n")
+		if !strings.Contains(line, "no JSON") {
 			path = strings.TrimSuffix(strings.TrimPrefix(path, "/api"), "overview")
 		}
 		for _, value := range bad {

@@ -80,7 +80,7 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 			page = &query.AttemptPage{}
 		}
 		row, _ := Attempt(views, id)
-		if err := ag.events.MaskTitle(ctx, views, &row); err != nil {
+		if err := ag.events.MaskRow(ctx, views, &row); err != nil {
 			return err
 		}
 		page.Rows = append(page.Rows, &row)

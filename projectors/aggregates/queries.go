@@ -28,7 +28,7 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 				}
 				for _, id := range ids {
 					attempt, _ := Attempt(views, id)
-					if err := ag.events.MaskTitle(ctx, views, &attempt); err != nil {
+					if err := ag.events.MaskRow(ctx, views, &attempt); err != nil {
 						return err
 					}
 					if err := rows.Add(&attempt); err != nil {
@@ -41,9 +41,12 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 			func(ctx context.Context, views worker.Views, request query.AttemptListRequest, rows streams.Rows[*query.AttemptPage]) error {
 				return ag.list(ctx, views, request, rows.Add)
 			}),
-		worker.Answer(s, p, Name, query.Facets, func(_ context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[query.Facet]) error {
+		worker.Answer(s, p, Name, query.Facets, func(ctx context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[query.Facet]) error {
 			set, err := ag.Select(views, filter)
 			if err != nil {
+				return err
+			}
+			if err := ag.maskBranches(ctx, views, filter); err != nil {
 				return err
 			}
 			return rows.AddAll(slices.Values(facets(set)))
@@ -52,11 +55,14 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 			return ag.readAttempt(ctx, p, Name, name, func(views worker.Views) error { return ag.show(ctx, views, name, rows) })
 		}),
 		worker.Answer(s, p, Name, query.Report,
-			func(_ context.Context, views worker.Views, request query.ReportRequest, rows streams.Rows[*query.Group]) error {
+			func(ctx context.Context, views worker.Views, request query.ReportRequest, rows streams.Rows[*query.Group]) error {
 				if err := ag.Resolve(views, &request.Filter); err != nil {
 					return err
 				}
 				groups, err := Groups(views, Rows(views), request)
+				if err == nil && slices.Contains(request.By, "branch") {
+					err = ag.maskBranches(ctx, views, request.Filter)
+				}
 				if err != nil {
 					return err
 				}
@@ -71,6 +77,25 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 				return match(set, request, rows.Add)
 			}),
 	)
+}
+
+// maskBranches is for an answer that names the branches of many attempts. It masks the credentials that those attempts reveal.
+func (ag *Aggregates) maskBranches(ctx context.Context, views worker.Views, filter contracts.Filter) error {
+	if !streams.Masked(ctx) {
+		return nil
+	}
+	set, err := ag.Select(views, filter)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for row := range set {
+		if row.Branch != "" {
+			ids = append(ids, row.ID)
+		}
+	}
+	ag.events.MaskFor(ctx, views, ids...)
+	return nil
 }
 
 func (ag *Aggregates) show(ctx context.Context, views worker.Views, name string, rows streams.Rows[query.AttemptDetail]) error {

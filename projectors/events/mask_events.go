@@ -23,10 +23,10 @@ func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptIDs ..
 	return getMasker
 }
 
-// MaskTitle masks the credentials that an attempt reveals in its title, if an analyst may read the answer. It is for a list,
-// in which [Events.MaskFor] would read every attempt whole.
-func (ev *Events) MaskTitle(ctx context.Context, views worker.Views, row *contracts.Attempt) error {
-	if !streams.Masked(ctx) || !secrets.MayRepeatCredential(row.Title) {
+// MaskRow masks the credentials that an attempt reveals in its title and its branch, if an analyst may read the answer. It is for
+// a list, whose rows each need another masker.
+func (ev *Events) MaskRow(ctx context.Context, views worker.Views, row *contracts.Attempt) error {
+	if !streams.Masked(ctx) || row.Title == "" && row.Branch == nil {
 		return nil
 	}
 	masker, err := ev.buildMasker(ctx, views, row.ID)
@@ -34,6 +34,9 @@ func (ev *Events) MaskTitle(ctx context.Context, views worker.Views, row *contra
 		return err
 	}
 	row.Title = masker.Text(row.Title)
+	if row.Branch != nil {
+		row.Branch = new(masker.Name(*row.Branch))
+	}
 	return nil
 }
 

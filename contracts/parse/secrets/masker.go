@@ -1,9 +1,7 @@
 package secrets
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
@@ -112,13 +110,4 @@ func findCutParts(text, value string) (all []Match) {
 		}
 	}
 	return all
-}
-
-// MayRepeatCredential reports whether a short text has a word of letters and digits, as most credentials are and few other words.
-// It is a cheap test of whether learning is worth its time.
-func MayRepeatCredential(text string) bool {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == '/' || unicode.IsSpace(r) })
-	return slices.ContainsFunc(words, func(word string) bool {
-		return len(word) > minCutPart && letter.Count(word) > 0 && digit.Count(word) > 0
-	})
 }

@@ -56,16 +56,3 @@ func TestAMaskerKnowsACredentialThatWasCut(t *testing.T) {
 		}
 	}
 }
-
-func TestMayRepeatCredential(t *testing.T) {
-	for text, want := range map[string]bool{
-		"Fix the parser, and add a test.": false,
-		"Log in with `Osprey5172vn`.":     true,
-		"Review example.com/pull/1234":    false,
-		"Log in with Osprey5…":            true,
-	} {
-		if got := MayRepeatCredential(text); got != want {
-			t.Errorf("%q gives %v", text, got)
-		}
-	}
-}
