@@ -69,6 +69,7 @@ const (
 	KindProgress Kind = "progress"
 	// KindResult ends a call: Call, Status, Exit, Text, and Changes where the
 	// result shows them better than the call did. A denied one has DeniedBy and Reason, and a browser's a Screenshot.
+	// Where Call is a placeholder, the results of one call in the background share a Child.
 	KindResult Kind = "result"
 
 	// KindCompaction is one summarising of the context.

@@ -15,6 +15,8 @@ const maxOpenCalls = 256
 type placeholderCalls struct {
 	count  int
 	agents map[agentInSession]*agentCalls
+	// background holds the calls that go on after their first result, by the Child that their results have.
+	background map[string]string
 }
 
 type agentInSession struct {
@@ -47,6 +49,9 @@ func (c *placeholderCalls) rename(p *openPart, e *contracts.Event) {
 		c.agents[who] = calls
 	}
 	switch {
+	case e.Kind == contracts.KindResult && c.background[e.Child] != "":
+		e.Call = c.background[e.Child]
+		delete(c.background, e.Child)
 	case e.Kind == contracts.KindCall:
 		c.count++
 		e.Call = "unknown-" + strconv.Itoa(c.count)
@@ -61,6 +66,9 @@ func (c *placeholderCalls) rename(p *openPart, e *contracts.Event) {
 		e.Call = calls.open[i].id
 		calls.last = placedCall{e.Call, e.Cite}
 		calls.open = slices.Delete(calls.open, i, i+1)
+		if e.Child != "" {
+			c.background[e.Child] = e.Call
+		}
 	default:
 		e.Call = calls.open[0].id
 	}

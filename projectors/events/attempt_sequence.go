@@ -70,7 +70,7 @@ type sequencer struct {
 func (a *Attempt) newSequencer() *sequencer {
 	s := &sequencer{attempt: a, turn: 1, calls: map[uint64]*callInfo{}, occurrences: map[uint64]int32{}}
 	s.repository = repositoryTracker{dir: a.Dir, seen: map[string]bool{}}
-	s.placeholders.agents = map[agentInSession]*agentCalls{}
+	s.placeholders = placeholderCalls{agents: map[agentInSession]*agentCalls{}, background: map[string]string{}}
 	s.checks, _ = checkCommands.Get(a.view, "")
 	promptGroup := mainAgentGroups[contracts.KindPrompt]
 	s.turnsByOutcome = !slices.ContainsFunc(a.counted, func(p *openPart) bool { return p.countedGroups.has(promptGroup) })

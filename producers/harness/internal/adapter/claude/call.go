@@ -60,6 +60,8 @@ func (r *recordReader) emitCall(b *block) {
 	e.Call, e.Key = b.ID, r.callKey(b.ID)
 	if e.Action == contracts.ActionDelegate {
 		r.trackTask(task{Call: b.ID, Key: e.Key, Subagent: true, Name: args.AgentType, Time: r.Time, Background: args.Background})
+	} else if r.agent == "" && contracts.IsPlaceholder(b.ID) {
+		r.OtherCalls++
 	}
 	r.emit(e)
 }

@@ -28,8 +28,10 @@ type normalizer struct {
 	// Replied is set while the main agent's latest message is a reply without a call, which may have ended the turn.
 	Replied bool   `json:",omitzero"`
 	Tasks   []task `json:",omitzero"`
-	Process processTotals
-	Titles  titleReader `json:",omitzero"`
+	// OtherCalls counts the main agent's calls that have a placeholder for an id, start no subagent, and have no result yet.
+	OtherCalls int `json:",omitzero"`
+	Process    processTotals
+	Titles     titleReader `json:",omitzero"`
 
 	Telemetry telemetry.Reader `json:",omitzero"`
 }

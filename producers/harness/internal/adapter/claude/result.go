@@ -42,8 +42,9 @@ func (r *recordReader) emitResult(b *block, d *resultDetails) {
 		}
 	case d.Background != "":
 		// The command runs in the background, and a later record says how it ended.
-		e.Status = ""
-		r.trackTask(task{Call: b.Call, Key: e.Key, ID: d.Background})
+		t := task{Call: b.Call, Key: e.Key, ID: d.Background}
+		e.Status, e.Child = "", t.pairingID()
+		r.trackTask(t)
 	default:
 		e.Changes = d.changes()
 		// A web search or a fetch makes a model request of its own.

@@ -22,6 +22,16 @@ type task struct {
 	Background bool           `json:",omitzero"`
 	Name       string         `json:",omitzero"`
 	Time       contracts.Time `json:",omitzero"`
+	// Answered is set once the call has its result, and the subagent goes on in the background.
+	Answered bool `json:",omitzero"`
+}
+
+// pairingID returns what joins a background command's results where the call's id cannot.
+func (t task) pairingID() string {
+	if contracts.IsPlaceholder(t.Call) {
+		return t.ID
+	}
+	return ""
 }
 
 func (n *normalizer) trackTask(t task) {
@@ -31,22 +41,54 @@ func (n *normalizer) trackTask(t task) {
 	n.Tasks = append(n.Tasks[max(len(n.Tasks)+1-maxTasks, 0):], t)
 }
 
-func (n *normalizer) subagentIndex(call string) int {
-	return slices.IndexFunc(n.Tasks, func(t task) bool { return t.Subagent && t.Call == call })
+// subagentIndex finds the subagent that a call has started. Among calls that share a placeholder it goes by the subagent's id, if
+// that is known, and otherwise by their order.
+func (n *normalizer) subagentIndex(call, id string) int {
+	find := func(matches func(task) bool) int {
+		return slices.IndexFunc(n.Tasks, func(t task) bool { return t.Subagent && t.Call == call && matches(t) })
+	}
+	if !contracts.IsPlaceholder(call) {
+		return find(func(task) bool { return true })
+	}
+	if contracts.KnownID(id) == "" {
+		return find(func(t task) bool { return !t.Answered })
+	}
+	if i := find(func(t task) bool { return t.ID == id }); i >= 0 {
+		return i
+	}
+	return find(func(t task) bool { return t.ID == "" })
+}
+
+// answeredSubagent finds the subagent whose call a result answers. A placeholder does not say which call that is, so the result must
+// describe a subagent, or no other call may be waiting.
+func (r *recordReader) answeredSubagent(call string, d *resultDetails) int {
+	describesOne := d.AgentID != "" && d.Status.String() != "forked" || d.Calls.Known
+	if contracts.IsPlaceholder(call) && !describesOne {
+		if r.agent != "" {
+			return -1
+		}
+		if r.OtherCalls > 0 {
+			r.OtherCalls--
+			return -1
+		}
+	}
+	return r.subagentIndex(call, d.AgentID)
 }
 
 // markSpawned notes that a call's subagent has started, and returns the subagent's id. The call alone does not show the
 // start, because it may be denied.
 func (r *recordReader) markSpawned(call, id string) string {
-	id = contracts.KnownID(id)
-	i := r.subagentIndex(call)
+	i := r.subagentIndex(call, id)
 	if i < 0 {
-		return cmp.Or(id, call)
+		return cmp.Or(contracts.KnownID(id), call)
 	}
-	t := &r.Tasks[i]
+	return r.spawn(&r.Tasks[i], id)
+}
+
+func (r *recordReader) spawn(t *task, id string) string {
 	if t.ID == "" {
-		t.ID = cmp.Or(id, call)
-		r.emit(contracts.Event{Kind: contracts.KindSpawn, Child: t.ID, Name: t.Name, Call: call, Key: t.Key, Time: t.Time})
+		t.ID = cmp.Or(contracts.KnownID(id), t.Call)
+		r.emit(contracts.Event{Kind: contracts.KindSpawn, Child: t.ID, Name: t.Name, Call: t.Call, Key: t.Key, Time: t.Time})
 	}
 	return t.ID
 }
@@ -65,7 +107,7 @@ type taskEnd struct {
 // updateTasks updates the task that a result reports on, which is the subagent that the call started or the task that the
 // call polled.
 func (r *recordReader) updateTasks(result *contracts.Event, d *resultDetails) {
-	switch i := r.subagentIndex(result.Call); {
+	switch i := r.answeredSubagent(result.Call, d); {
 	case i < 0 && d.AgentID != "" && d.Status.String() == "forked":
 		// A skill may run as a subagent, which only its result shows.
 		r.emit(contracts.Event{Kind: contracts.KindSpawn, Child: d.AgentID, Name: d.Skill, Call: result.Call, Key: result.Key})
@@ -75,11 +117,12 @@ func (r *recordReader) updateTasks(result *contracts.Event, d *resultDetails) {
 		r.endTaskByID(d.Task.ID, d.Task.Status, taskEnd{exit: d.Task.Exit, text: result.Text})
 	case result.Status.Failure():
 		if strings.HasPrefix(result.Text, interruptionPrefix) || strings.HasPrefix(result.Text, interruptedCallPrefix) {
-			r.markSpawned(result.Call, "") // the subagent was running until the interruption
+			r.spawn(&r.Tasks[i], "") // the subagent was running until the interruption
 		}
 		r.endTask(i, taskEnd{status: result.Status})
 	default:
-		r.markSpawned(result.Call, d.AgentID)
+		r.spawn(&r.Tasks[i], d.AgentID)
+		r.Tasks[i].Answered = true
 		end := taskEnd{status: contracts.StatusOK, calls: d.Calls, model: modelName(d.Model)}
 		// A stream never has a subagent's last response, and the stream's result record already includes those tokens.
 		if !r.isStream {
@@ -147,7 +190,9 @@ func (r *recordReader) endTaskByID(id, status string, end taskEnd) {
 func (r *recordReader) endTask(i int, end taskEnd) {
 	switch t := r.Tasks[i]; {
 	case !t.Subagent:
-		r.emit(contracts.Event{Kind: contracts.KindResult, Call: t.Call, Key: t.Call + "/" + t.ID, Status: end.status, Exit: end.exit, Text: end.text})
+		r.emit(contracts.Event{
+			Kind: contracts.KindResult, Call: t.Call, Child: t.pairingID(), Key: t.Call + "/" + t.ID, Status: end.status, Exit: end.exit, Text: end.text,
+		})
 	case t.ID != "":
 		e := contracts.Event{Kind: contracts.KindReturn, Child: t.ID, Key: t.Key, Status: end.status, Model: end.model, Usage: end.lastUsage}
 		if contracts.IsPlaceholder(t.ID) {

@@ -64,7 +64,9 @@ func (r *recordReader) readUserText(blocks content) {
 	case text != "" || hasAttachment && !hasResults:
 		r.emit(contracts.Event{Kind: contracts.KindPrompt, Text: text})
 		r.latestResponse().Open = false
-		r.Replied = r.Replied && r.agent != ""
+		if r.agent == "" {
+			r.Replied, r.OtherCalls = false, 0
+		}
 	}
 	if injection.Name != "" {
 		r.emit(injection)
