@@ -169,7 +169,7 @@ func (f *follower) addResult(result Result) {
 	for _, failed := range result.Failed {
 		f.addFailure(failed)
 	}
-	f.result.Add(Result{Sources: result.Sources, Bytes: result.Bytes, Positions: result.Positions})
+	f.result.Add(Result{Sources: result.Sources, Sessions: result.Sessions, Bytes: result.Bytes, Positions: result.Positions})
 }
 
 // addFailure adds a failure to the next report, unless it repeats the path's last failure.

@@ -53,6 +53,8 @@ type Result struct {
 	Sources   int
 	Bytes     int64
 	Positions []uint64
+	// Sessions is how many of the Sources are sessions of a database, and not files.
+	Sessions int
 	// Unchanged counts the recognised files that had nothing new.
 	Unchanged int
 	// Skipped lists the files that are not an agent's records, and Failed those that could not be read.
@@ -168,6 +170,7 @@ func (r *Result) addTransfer(t *transfer, err error) error {
 	r.Positions = append(r.Positions, t.positions...)
 	r.Bytes += t.bytes
 	r.Sources += len(t.grownSources())
+	r.Sessions += len(t.sessionsSent)
 	r.Skipped = append(r.Skipped, t.sessionsSkipped...)
 	if t.bytes == 0 && err == nil {
 		r.Unchanged++

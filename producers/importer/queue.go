@@ -146,6 +146,7 @@ func (f *follower) finish(ctx context.Context, done outcome) error {
 		}
 		f.counted[path] = true
 	}
+	result.Sessions = min(result.Sessions, result.Sources)
 	e.failed = len(result.Failed) > 0
 	if !e.failed {
 		delete(f.failures, t.path)

@@ -53,6 +53,7 @@ func (im *Importer) Stored(path string) contracts.Tail { return latestTail(im.ca
 // Add adds another import's result to r.
 func (r *Result) Add(other Result) {
 	r.Sources += other.Sources
+	r.Sessions += other.Sessions
 	r.Bytes += other.Bytes
 	r.Unchanged += other.Unchanged
 	r.Positions = append(r.Positions, other.Positions...)

@@ -52,11 +52,23 @@ func (p *Printer) ImportLine(result *importing.Result) {
 		return
 	}
 	if !result.Mapped.Known {
-		p.Say("Added %s from %s.", Size(result.Bytes), Count(result.Sources, "file"))
+		p.Say("Added %s from %s.", Size(result.Bytes), addedSources(result))
 		return
 	}
 	records := contracts.Records{Mapped: int(result.Mapped.N), Unmapped: int(result.Unmapped.N), Malformed: int(result.Malformed.N)}
-	p.Say("Added %s from %s. %s", Size(result.Bytes), Count(result.Sources, "file"), recordCounts(records))
+	p.Say("Added %s from %s. %s", Size(result.Bytes), addedSources(result), recordCounts(records))
+}
+
+func addedSources(result *importing.Result) string {
+	files, sessions := Count(result.Sources-result.Sessions, "file"), Count(result.Sessions, "session")+" in a database"
+	switch result.Sessions {
+	case 0:
+		return files
+	case result.Sources:
+		return sessions
+	default:
+		return files + " and " + sessions
+	}
 }
 
 // ImportResult writes an import's summary.

@@ -4,6 +4,7 @@ package harnesses
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/producers/harness"
@@ -27,22 +28,26 @@ func Survey() (all []Harness) {
 	for _, adapter := range harness.All() {
 		h := Harness{Harness: adapter.Harness()}
 		for _, dir := range harness.Folders(h.Harness) {
-			h.Folders = append(h.Folders, countFiles(dir))
+			h.Folders = append(h.Folders, countFiles(dir, h.Ignores))
 		}
 		all = append(all, h)
 	}
 	return all
 }
 
-// countFiles ignores what it cannot read, which an import reports.
-func countFiles(dir string) Folder {
+// countFiles leaves out what an import ignores, and what cannot be read, which an import reports.
+func countFiles(dir string, ignores func(path string) bool) Folder {
 	folder := Folder{Path: dir}
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
 		if entry == nil {
 			return nil
 		}
 		folder.Exists = true
-		if !entry.IsDir() {
+		ignored := ignores != nil && ignores(filepath.ToSlash(filepath.Join(dir, name)))
+		if ignored && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if !ignored && !entry.IsDir() {
 			folder.Files++
 		}
 		return nil

@@ -19,6 +19,8 @@ import (
 type Result struct {
 	Sources int   `json:"sources"`
 	Bytes   int64 `json:"bytes"`
+	// Sessions is how many of the Sources are sessions of a database, and not files.
+	Sessions int `json:"-"`
 	// The counts of records are unknown while no worker has read them.
 	Mapped    contracts.Count `json:"mapped"`
 	Unmapped  contracts.Count `json:"unmapped"`
@@ -60,7 +62,7 @@ func (r *Result) Err() error {
 // it still returns a result, in which the counts of records are unknown.
 func Summarise(ctx context.Context, conn *nats.Conn, added importer.Result) (*Result, error) {
 	const positionsPerRequest = 200_000
-	result := &Result{Sources: added.Sources, Bytes: added.Bytes, Unchanged: added.Unchanged, Skipped: added.Skipped, Failed: added.Failed}
+	result := &Result{Sources: added.Sources, Sessions: added.Sessions, Bytes: added.Bytes, Unchanged: added.Unchanged, Skipped: added.Skipped, Failed: added.Failed}
 	var records contracts.Records
 	for positions := range slices.Chunk(added.Positions, positionsPerRequest) {
 		for receipt, err := range streams.Ask(ctx, conn, query.Receipts, positions) {

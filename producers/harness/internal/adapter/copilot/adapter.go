@@ -2,6 +2,7 @@ package copilot
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -67,9 +68,14 @@ func sessionInPath(path string) string {
 	return found[1]
 }
 
-// ignores names the file with Copilot's login, and its copies of a project's files, which may look like sessions themselves.
-func ignores(path string) bool {
-	return strings.HasSuffix(path, "/.copilot/config.json") || strings.HasSuffix(path, "/rewind-file-snapshots")
+// besideEvents matches the sessions' locks, and all that lies directly in a session's folder.
+var besideEvents = regexp.MustCompile(`/` + sessionsFolder + `/(\.session-operation-locks|[0-9a-f-]{36}/[^/]+)$`)
+
+// ignores names the file with Copilot's login, and what a session keeps beside its events. Its copies of a project's files may
+// look like sessions themselves.
+func ignores(file string) bool {
+	return strings.HasSuffix(file, "/.copilot/config.json") || strings.HasSuffix(file, "/rewind-file-snapshots") ||
+		!strings.Contains(path.Base(file), ".jsonl") && besideEvents.MatchString(file)
 }
 
 func folders(home string, getenv func(string) string) []string {

@@ -220,7 +220,10 @@ func TestFolders(t *testing.T) {
 }
 
 func TestIgnores(t *testing.T) {
+	const session = "/h/.copilot/session-state/ecd4d141-242d-488b-8b4b-7afbb44e479f"
 	for path, want := range map[string]bool{
+		session + "/workspace.yaml": true, session + "/checkpoints": true, "/h/.copilot/session-state/.session-operation-locks": true,
+		session: false, session + ".jsonl": false, session + "/events.jsonl.gz": false,
 		"/h/.copilot/config.json": true, "/h/.copilot/session-state/s/rewind-file-snapshots": true,
 		"/h/.copilot/session-state/s/events.jsonl": false, "/h/trial/config.json": false,
 	} {

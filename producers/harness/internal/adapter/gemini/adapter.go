@@ -3,7 +3,9 @@ package gemini
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
@@ -44,7 +46,7 @@ var harness = contracts.Harness{
 		"header", "$set", "$patch", "$rewindTo", "user", "gemini", "info", "warning", "error",
 		"stream/init", "stream/message", "stream/tool_use", "stream/tool_result", "stream/error", "stream/result", "json",
 	},
-	Folders: folders, ProjectFiles: []string{".gemini", ".geminiignore"},
+	Folders: folders, Ignores: ignores, ProjectFiles: []string{".gemini", ".geminiignore"},
 }
 
 type adapter struct{}
@@ -85,4 +87,21 @@ func (adapter) NewNormalizer(path string) contracts.Normalizer { return &normali
 func folders(home string, getenv func(string) string) []string {
 	home = cmp.Or(getenv("GEMINI_CLI_HOME"), home)
 	return []string{filepath.Join(home, ".gemini", "tmp"), filepath.Join(home, ".cache", ".gemini", "tmp")}
+}
+
+var (
+	credentials = regexp.MustCompile(`^(\.env|(oauth_creds|gemini-credentials|google_accounts|\w+-oauth-tokens)\.json)$`)
+	// workingFiles lie beside the projects' folders, or in them beside the chats.
+	workingFiles = regexp.MustCompile(`^tmp/(bin/(rg|litert)[^/]*|background-processes|litert-server\.\w+|` +
+		`[^/]+/(\.project_root|logs\.json|logs|shell_history|checkpoint-[^/]*\.json|checkpoints|memory|tool-outputs|([^/]+/)?(plans|tasks|tracker)))$`)
+)
+
+func ignores(path string) bool {
+	const own = "/.gemini/"
+	i := strings.LastIndex(path, own)
+	if i < 0 {
+		return false
+	}
+	name := path[i+len(own):]
+	return credentials.MatchString(name) || workingFiles.MatchString(name)
 }

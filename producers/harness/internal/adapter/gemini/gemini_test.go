@@ -194,3 +194,16 @@ func TestALoginIsLentAndNotCopied(t *testing.T) {
 	checkEqual(t, filepath.Join(lender, ".gemini", "oauth_creds.json"), launch.Files[0].Link)
 	checkEqual(t, "/h", launch.Env["GEMINI_CLI_HOME"])
 }
+
+func TestIgnores(t *testing.T) {
+	ignores := gemini.New().Harness().Ignores
+	for path, want := range map[string]bool{
+		"oauth_creds.json": true, "mcp-oauth-tokens.json": true, "tmp/bin/rg": true, "tmp/shop/.project_root": true, "tmp/shop/logs.json": true,
+		"tmp/shop/tool-outputs": true, "tmp/shop/b12c5a2a/plans": true, "tmp/shop/checkpoint-first.json": true,
+		"tmp/bin/chats": false, "tmp/logs": false, "tmp/shop/chats/session-1.json": false, "tmp/shop/chats/b12c5a2a/f499412e.jsonl": false,
+	} {
+		if ignores("/h/.gemini/"+path) != want || ignores("/h/"+path) {
+			t.Errorf("%s is ignored: want %t, and only in Gemini CLI's folder", path, want)
+		}
+	}
+}
