@@ -20,7 +20,7 @@ const (
 var runTypes = []string{"step_start", "step_finish", "text", "reasoning", "tool_use", "error"}
 
 var harness = contracts.Harness{
-	Name: "opencode", Title: "OpenCode", Version: 1,
+	Name: "opencode", Title: "OpenCode", Version: 2,
 	Channels: []contracts.Channel{
 		{Name: channelDatabase, Capabilities: contracts.Supporting(nil)},
 		{Name: channelExport, Capabilities: contracts.Supporting(nil)},

@@ -38,6 +38,17 @@ var pluginKit = []contracts.HomeFile{
 	{Path: configFolder + "/package-lock.json", Content: []byte(`{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)},
 }
 
+// effortCheck is a plugin that fails a request if the model lacks the variant that was asked for. OpenCode would ignore it, and still record it.
+var effortCheck = contracts.HomeFile{Path: configFolder + "/plugins/effort.js", Content: []byte(`export const Effort = async () => ({
+  "chat.params": async ({ model, message }) => {
+    const asked = message.model?.variant ?? message.variant, known = Object.keys(model.variants ?? {});
+    if (asked && asked !== "default" && !known.includes(asked)) {
+      throw new Error("the model " + model.id + " has no effort " + asked + "; it has " + (known.join(", ") || "none"));
+    }
+  },
+});
+`)}
+
 func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	providers, model := providersOf(r)
 	config, err := json.Marshal(map[string]any{"provider": providers, "share": "disabled", "snapshot": false}, json.Deterministic(true))
@@ -49,6 +60,10 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 	if r.Permission != "default" {
 		args = append(args, "--auto")
 	}
+	files := slices.Clone(pluginKit)
+	if r.Effort != "" {
+		files = append(files, effortCheck)
+	}
 	const database = dataFolder + "/opencode.db"
 	return &contracts.Launch{
 		Args: slices.Concat(args, argv.Option("--model", model), argv.Option("--variant", r.Effort), r.Args),
@@ -56,7 +71,7 @@ func (adapter) Launch(r *contracts.LaunchRequest) (*contracts.Launch, error) {
 			"OPENCODE_DB": filepath.Join(r.Home, database), "PWD": r.Workspace,
 			"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
 		},
-		Files: append(slices.Clone(pluginKit), contracts.HomeFile{Path: configFolder + "/opencode.json", Content: config}),
+		Files: append(files, contracts.HomeFile{Path: configFolder + "/opencode.json", Content: config}),
 		// An argument with spaces would reach the model in quotes.
 		Stdin: r.Prompt,
 		// Only the database is named, because a login would lie beside it.

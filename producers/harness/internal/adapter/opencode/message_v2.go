@@ -2,7 +2,6 @@ package opencode
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/ebo/ebo/contracts"
 )
@@ -44,9 +43,11 @@ func (r *reader) readAssistantV2(m *message) {
 		r.emitUnfinishedResponse()
 	}
 	r.emitCost(m.ID, m.Cost)
+	numbers := partNumbers{}
 	for i := range m.Content {
 		p := &m.Content[i]
-		p.ID, p.CallID, p.MessageID = fmt.Sprintf("%s-%d", m.ID, i), p.ID, m.ID
+		p.CallID = p.ID
+		numbers.name(p, m.ID)
 		if p.Type == "text" {
 			p.Time.Start = m.Time.Created
 		}

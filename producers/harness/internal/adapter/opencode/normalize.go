@@ -112,10 +112,11 @@ func (r *reader) readExport(info jsonl.Raw, messages []jsonl.Raw) {
 }
 
 func (r *reader) readExportedParts(messageID string, parts []jsonl.Raw) {
-	for i, raw := range parts {
+	numbers := partNumbers{}
+	for _, raw := range parts {
 		if raw.IsObject() {
 			p := jsonl.As[part](raw)
-			p.ID, p.MessageID = cmp.Or(contracts.KnownID(p.ID), fmt.Sprintf("%s-%d", messageID, i)), messageID
+			numbers.name(&p, messageID)
 			r.out.Element(raw)
 			r.readPart(&p)
 		}

@@ -152,6 +152,32 @@ func TestReplacedIDsGoByPosition(t *testing.T) {
 	}
 }
 
+func TestWhatVersion2HasCopiedCountsOnce(t *testing.T) {
+	const id, state = `"toolu_01234567890123456789"`, `"state":{"status":"completed","input":{"command":"ls"},"metadata":{"exit":0}}`
+	export := func(message string) string {
+		return `{"info":{"id":"ses_1","time":{"created":100}},"messages":[` + message + "]}\n"
+	}
+	for name, c := range map[string]struct{ source, want string }{
+		"exported by both": {
+			export(`{"info":{"id":"a102","role":"assistant","tokens":{"output":7}},"parts":[{"id":"p1","type":"step-start"},`+
+				`{"id":"p2","type":"text","text":"Look."},{"id":"p3","type":"tool","tool":"bash","callID":"c",`+state+`}]}`) +
+				export(`{"id":"a102","type":"assistant","tokens":{"output":7},"content":[{"type":"text","text":"Look."},{"type":"tool","name":"bash","id":"c",`+state+`}]}`),
+			"response 7, reply Look., call ls, result ok",
+		},
+		"stored again once the rows of version 1 are gone": {
+			rows(`p p1 a102 {"type":"tool","tool":"bash","callID":`+id+","+state+"}") +
+				`{"table":"session_message","row":{"id":"a102","type":"assistant","session_id":"ses_1","time_created":102,` +
+				`"data":{"tokens":{"output":7},"content":[{"type":"tool","name":"bash","id":` + id + "," + state + "}]}}}\n",
+			"call ls, result ok, response 7",
+		},
+	} {
+		got, want := describe(adaptertest.MustRead(t, New(), "", c.source).Events()), strings.Split(c.want, ", ")
+		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestLaunchNamesTheProviderAndKeepsKeysOutOfItsFiles(t *testing.T) {
 	for _, c := range []struct {
 		env                 map[string]string

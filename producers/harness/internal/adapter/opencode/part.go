@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
@@ -12,6 +13,15 @@ const userCommand = "user-command"
 
 // userCommandText is the whole of the user's message for such a command.
 const userCommandText = "The following tool was executed by the user"
+
+// partNumbers counts a message's parts of each type.
+type partNumbers map[string]int
+
+// name gives a message's next part an id that it keeps when version 2 copies the message, which drops the parts' own ids and the steps.
+func (n partNumbers) name(p *part, messageID string) {
+	n[p.Type]++
+	p.ID, p.MessageID = fmt.Sprintf("%s-%s-%d", messageID, p.Type, n[p.Type]), messageID
+}
 
 func (r *reader) readPart(p *part) {
 	r.out.Type("part/" + p.Type)

@@ -65,7 +65,7 @@ func (r *reader) readTool(p *part) {
 	}
 	at := cmp.Or(s.Time, p.Time)
 	call := callEvent(p)
-	call.Time, call.Key = at.began(), p.MessageID+"/"+p.ID
+	call.Time, call.Key = at.began(), r.callKey(p)
 	if r.isUserCommand(p, &call) {
 		r.emit(contracts.Event{Kind: contracts.KindInjection, Name: userCommand, Text: call.Command, Time: call.Time, Key: call.Key})
 		return
@@ -86,6 +86,15 @@ func (r *reader) readTool(p *part) {
 		r.emit(contracts.Event{Kind: contracts.KindReturn, Call: call.Call, Child: child, Status: result.Status, Time: result.Time, Key: call.Key})
 	}
 	r.emit(result)
+}
+
+// callKey prefers the call's id, which a row of version 1 and its copy in version 2 share. Gateways give short ids such as "call_0", which recur.
+func (r *reader) callKey(p *part) string {
+	const minUniqueID = 20
+	if r.channel == channelDatabase && len(contracts.KnownID(p.CallID)) >= minUniqueID {
+		return p.MessageID + "/" + p.CallID
+	}
+	return p.MessageID + "/" + p.ID
 }
 
 func callEvent(p *part) contracts.Event {
