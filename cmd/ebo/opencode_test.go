@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +14,6 @@ import (
 
 	"github.com/ebo/ebo/cmd/internal/app/importing"
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/study"
 	"github.com/ebo/ebo/producers/harness"
 	"github.com/ebo/ebo/producers/modeltest"
 )
@@ -48,7 +44,9 @@ func TestOpenCodesDatabaseIsReadWithoutItsCredentials(t *testing.T) {
 	// Both would be recognised if they were opened.
 	l.write(openCodeFolder+"/auth.json", transcript(modelKey, 1, 10))
 	l.write(openCodeFolder+"/worktree/a/b.jsonl", transcript(modelKey, 1, 10))
-	l.run("import")
+	if said := l.run("import"); !strings.Contains(said, " from 15 sessions in a database.") {
+		t.Error(said)
+	}
 	summary := func() (lines []string) {
 		for _, row := range l.rows() {
 			n := counts(row, contracts.Turns, contracts.ToolCalls, contracts.ToolFailures, contracts.ModelRequests, contracts.Compactions)
@@ -102,57 +100,6 @@ func TestWhatIsForgottenOfADatabaseStaysForgotten(t *testing.T) {
 	m.run("verify")
 }
 
-// withoutOutsideRequests gives the machine a proxy that fails the test, and returns the names of its variables.
-func (m *machine) withoutOutsideRequests() string {
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.t.Errorf("a request went to %s", r.Host)
-		w.WriteHeader(http.StatusForbidden)
-	}))
-	m.t.Cleanup(proxy.Close)
-	m.env = append(m.env, "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL, "NO_PROXY=127.0.0.1")
-	return "HTTP_PROXY, HTTPS_PROXY, NO_PROXY"
-}
-
-func expectScriptedCounts(t *testing.T, row contracts.Attempt, calls, failures, requests int) {
-	t.Helper()
-	usage := modeltest.DefaultUsage
-	want := map[string]int{
-		contracts.ToolCalls: calls, contracts.ToolFailures: failures, contracts.ModelRequests: requests, contracts.Turns: 1,
-		contracts.InputTokens: requests * usage.Input, contracts.CacheReadTokens: requests * usage.CacheRead,
-		contracts.CacheWriteTokens: requests * usage.CacheWrite, contracts.OutputTokens: requests * usage.Output,
-	}
-	if diff := cmp.Diff(want, counts(row, slices.Collect(maps.Keys(want))...)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func TestRealOpenCodeCompletesAVerifiedTask(t *testing.T) {
-	t.Parallel()
-	const prompt = `/status says "500". Fix it.`
-	l := newLab(t)
-	server := modeltest.Serve(t,
-		modeltest.Step{Say: "I will look.", Calls: []modeltest.Call{{Shell: "test -f done"}}},
-		modeltest.Step{Calls: []modeltest.Call{{Shell: "touch done"}}},
-		modeltest.Step{Say: "Done."})
-	l.env = append(l.env, "PATH="+modeltest.Path(t), "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY="+modelKey)
-	l.write("study.yaml", fmt.Appendf(nil, "schema: ebo.study/v1\nid: s\ntasks: [{id: t, prompt: %q, workspace: task, verifier: verify.sh}]\n"+
-		"conditions: [{id: a, harness: opencode, model: claude-sonnet-4-5, env: [ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY, %s]}]", prompt, l.withoutOutsideRequests()))
-	l.runStudy()
-	row, requests := l.rows()[0], server.Requests()
-	if attemptOutcome(row) != "completed qualified true" || row.Title != prompt || row.Labels[study.LabelVersion] == "" {
-		t.Fatal(l.run("show", row.ID, "--full"))
-	}
-	expectScriptedCounts(t, row, 2, 1, 3)
-	if len(requests) != 3 || requests[0].Key != modelKey || strings.TrimSpace(requests[0].Prompts[0]) != prompt {
-		t.Errorf("the model was asked %d times, first %q", len(requests), requests[0].Prompts)
-	}
-	if patch := l.sourceText(row.ID, "workspace.diff"); strings.Count(patch, "diff --git") != 1 || l.sourceText(row.ID, "opencode.db") != "" {
-		t.Errorf("%s\n%s", patch, l.run("sources"))
-	}
-	l.expectNeverStored(modelKey)
-	l.expectNothingLeft()
-}
-
 func TestRealOpenCodesDatabaseIsFollowedWhileItRuns(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
@@ -170,10 +117,8 @@ func TestRealOpenCodesDatabaseIsFollowedWhileItRuns(t *testing.T) {
 	}
 	agent := *l.machine
 	agent.env = append(slices.Clone(l.env), "ANTHROPIC_API_KEY="+modelKey)
-	agent.withoutOutsideRequests()
-	for name, value := range launch.Env {
-		agent.env = append(agent.env, name+"="+value)
-	}
+	agent.setenv(agent.withoutOutsideRequests())
+	agent.setenv(launch.Env)
 	run := agent.program(modeltest.Program(t, "opencode"), append(launch.Args, "Wait.")...)
 	run.Dir = filepath.Join(l.dir, "task")
 	check(t, run.Start())

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -31,9 +30,7 @@ const modelKey = "a-key-that-only-the-server-sees"
 func (l lab) runReal(server *modeltest.Server) study.Status {
 	l.env = append(l.env, "PATH="+modeltest.Path(l.t))
 	for _, harness := range []string{"claude", "codex", "deepseek"} {
-		for name, value := range server.Env(harness, modelKey) {
-			l.env = append(l.env, name+"="+value)
-		}
+		l.setenv(server.Env(harness, modelKey))
 	}
 	return jsonRows[study.Status](l.machine, "run", native("../study/study.yaml"), "--parallel", "2")[0]
 }
@@ -52,19 +49,11 @@ func TestRealHarnessesCompleteAVerifiedTask(t *testing.T) {
 	if status.Passed != 4 || status.Ledger.NoSpend == nil || *status.Ledger.NoSpend {
 		t.Fatalf("%s\n%s", l.run("studies", "four-harnesses"), l.run("studies", "four-harnesses", "--runs"))
 	}
-	n, usage := len(steps), modeltest.DefaultUsage
+	n := len(steps)
 	for _, row := range l.rows() {
-		want := map[string]int{
-			contracts.ToolCalls: 3, contracts.ToolFailures: 1, contracts.TestRuns: 2, contracts.ModelRequests: n, contracts.Turns: 1,
-			contracts.InputTokens: n * usage.Input, contracts.CacheReadTokens: n * usage.CacheRead,
-			contracts.CacheWriteTokens: n * usage.CacheWrite, contracts.OutputTokens: n * usage.Output,
-		}
-		got := counts(row, slices.Collect(maps.Keys(want))...)
-		if row.Harness == "deepseek" {
-			delete(want, contracts.CacheWriteTokens) // its API has none
-		}
-		if diff := cmp.Diff(want, got); diff != "" || attemptOutcome(row) != "completed qualified true" || row.Harness != *row.Condition || row.Labels[study.LabelVersion] == "" {
-			t.Errorf("(-want +got):\n%s\n%s", diff, l.run("show", row.ID))
+		expectScriptedCounts(t, row, 3, 1, n)
+		if counts(row, contracts.TestRuns)[contracts.TestRuns] != 2 || attemptOutcome(row) != "completed qualified true" || row.Harness != *row.Condition || row.Labels[study.LabelVersion] == "" {
+			t.Error(l.run("show", row.ID))
 		}
 		if patch := l.sourceText(row.ID, "workspace.diff"); strings.Count(patch, "diff --git") != 1 || !strings.Contains(patch, "+  return items >= 10") {
 			t.Errorf("%s has the diff:\n%s", row.Harness, patch)

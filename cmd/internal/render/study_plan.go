@@ -75,7 +75,7 @@ func (p *Printer) planNotes(plan *runner.Plan) {
 	if plan.Kept > 0 {
 		p.note(0, fmt.Sprintf("Kept from before the study changed: %s, as the agent would be given the same.", Count(plan.Kept, "run")))
 	}
-	if changes := plan.Changes; len(changes) > 0 {
+	if changes := plan.Changes; len(changes) > 0 && plan.Waiting > 0 {
 		if len(changes) > maxChanges {
 			changes = append(changes[:maxChanges:maxChanges], fmt.Sprintf("and %d more", len(changes)-maxChanges))
 		}
