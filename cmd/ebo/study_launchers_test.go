@@ -153,7 +153,7 @@ func TestAHarnessJudgesItsOwnWordsAndNeverDropsOneUnseen(t *testing.T) {
 		t.Run(c.harness+" "+c.setting+" "+c.word, func(t *testing.T) {
 			l := newLab(t)
 			row := l.launchOnce(modeltest.Serve(t, modeltest.Step{Say: "Done."}), c.harness, "Do it.", c.setting+": "+c.word)
-			reason := l.results()[0].End.Reason
+			reason := l.results()[0].End.Reason + l.run("events", "--kind", "outcome", "--json")
 			if row.State != c.want || c.want == contracts.StateFailed && !strings.Contains(reason, c.word) {
 				t.Errorf("%s: %s", row.State, reason)
 			}

@@ -23,7 +23,11 @@ var reserved = argv.Reserved{
 }
 
 func (adapter) Program() contracts.Program {
-	return contracts.Program{Name: "gemini", Install: "npm install -g @google/gemini-cli", VersionArgs: []string{"--version"}}
+	return contracts.Program{
+		Name: "gemini", Install: "npm install -g @google/gemini-cli", VersionArgs: []string{"--version"},
+		// Gemini CLI exits after this line, but first prints its whole help, whose end would be given as the reason.
+		IgnoredSetting: `", Choices: "`,
+	}
 }
 
 func (adapter) Check(s contracts.LaunchSettings) error {
