@@ -26,7 +26,7 @@ func (f Fields) Has(names ...string) bool {
 // IsDocument reports whether a file that starts with head holds JSON values that
 // lines do not delimit: an array of objects, or an object spread over lines.
 func IsDocument(head []byte) bool {
-	head = trimStart(head)
+	head = skipPreamble(head)
 	if rest, ok := bytes.CutPrefix(head, []byte("[")); ok {
 		return bytes.HasPrefix(trimStart(rest), []byte("{"))
 	}
@@ -38,12 +38,32 @@ func IsDocument(head []byte) bool {
 	return !bytes.HasPrefix(rest, []byte("{"))
 }
 
+// maxPreambleLines is how many lines a program may print before its document. A longer text may only be quoting one.
+const maxPreambleLines = 5
+
+// skipPreamble returns head without the messages that a program has printed before an indented object, such as
+// "Loaded cached credentials." The last of them may lack its newline.
+func skipPreamble(head []byte) []byte {
+	head = trimStart(head)
+	start := bytes.IndexByte(head, '{')
+	if start <= 0 || head[0] == '[' {
+		return head
+	}
+	preamble, rest := head[:start], head[start:]
+	isMessages := bytes.Count(preamble, []byte("\n")) <= maxPreambleLines && !bytes.ContainsAny(preamble, "`\x00")
+	isIndented := bytes.HasPrefix(rest, []byte("{\n")) || bytes.HasPrefix(rest, []byte("{\r\n"))
+	if !isMessages || !isIndented || bytes.Contains(rest, []byte("\n{\"")) {
+		return head
+	}
+	return rest
+}
+
 // Sniff yields the first records of a file that starts with head: its lines, its
 // one object, or the elements of its array.
 func Sniff(head []byte) iter.Seq[Fields] {
 	return func(yield func(Fields) bool) {
 		if IsDocument(head) {
-			dec := newDecoder(trimStart(head))
+			dec := newDecoder(skipPreamble(head))
 			if dec.PeekKind() == '[' {
 				_, _ = dec.ReadToken()
 			}

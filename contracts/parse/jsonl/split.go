@@ -173,6 +173,9 @@ func (s *Splitter) nextRecord(data, line []byte, lineEnded bool, sink Sink) (int
 	if !lineEnded {
 		return 0, nil
 	}
+	if s.Document && s.Lines <= maxPreambleLines && bytes.IndexByte(text, '{') == len(text)-1 {
+		line, text = text[:len(text)-1], text[:len(text)-1] // the object starts on the preamble's last line
+	}
 	sink.Malformed(text, s.place(), ErrSyntax.Error())
 	return len(line), nil
 }

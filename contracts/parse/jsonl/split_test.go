@@ -73,6 +73,10 @@ func TestSplit(t *testing.T) {
 			want: []string{"1 {}", "2 too large (over 0 MiB)", "3 {}"},
 		},
 		{
+			name: "a document after messages", splitter: Splitter{Document: true}, source: "Loaded.\nExporting: a{\n}\n",
+			want: []string{"1 not JSON", "2 not JSON", "2 {\n}"},
+		},
+		{
 			name: "documents", splitter: Splitter{Document: true}, source: "[\n{}\n]\n{\n}oops\n{x}{\n",
 			want: []string{"1 [\n{}\n]", "4 {\n}", "5 not JSON", "6 not JSON", "torn"},
 		},
@@ -108,5 +112,19 @@ func TestFinalChunkEndsARecord(t *testing.T) {
 	}
 	if want := []string{"1 not JSON", "2 {}"}; !slices.Equal(c.found, want) {
 		t.Errorf("got %q, want %q", c.found, want)
+	}
+}
+
+func TestADocumentMayFollowAFewMessages(t *testing.T) {
+	const object = "{\n  \"a\": 1\n}\n"
+	for head, want := range map[string]bool{
+		"Loaded.\n" + object: true, "Exporting: a" + object: true, "Loaded.\r\n{\r\n  \"a\": 1": true,
+		"An example:\n```json\n" + object: false, strings.Repeat("Text.\n", 6) + object: false,
+		"Error: " + object + `{"a":1}`: false, "Loaded.\n" + `{"a":1}`: false,
+	} {
+		found := slices.ContainsFunc(slices.Collect(Sniff([]byte(head))), func(f Fields) bool { return f.Has("a") })
+		if IsDocument([]byte(head)) != want || want && !found {
+			t.Errorf("%q: want a document: %t; its field was found: %t", head, want, found)
+		}
 	}
 }
