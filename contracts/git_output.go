@@ -37,6 +37,9 @@ func GitReports(output string) string {
 // ReportedCommits returns the commits that an output reports in lines such as "[main 1a2b3c4] Subject".
 func ReportedCommits(output string) (commits []GitCommit) {
 	for line := range strings.Lines(output) {
+		if line[0] != '[' {
+			continue
+		}
 		if match := commitReport.FindStringSubmatch(line); match != nil {
 			commits = append(commits, GitCommit{Branch: match[1], Hash: match[2], Subject: strings.TrimSpace(match[3])})
 		}
@@ -70,8 +73,13 @@ var remoteReport = regexp.MustCompile(`(?m)^(?:To |From |origin\t)((?:https?|ssh
 
 // ReportedRemote returns the first URL of a remote that an output shows, or "".
 func ReportedRemote(output string) string {
-	if match := remoteReport.FindStringSubmatch(output); match != nil {
-		return match[1]
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "To ") && !strings.HasPrefix(line, "From ") && !strings.HasPrefix(line, "origin\t") {
+			continue
+		}
+		if match := remoteReport.FindStringSubmatch(line); match != nil {
+			return match[1]
+		}
 	}
 	return ""
 }

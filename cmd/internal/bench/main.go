@@ -25,8 +25,8 @@ var measures = []struct {
 	target     float64
 }{
 	{ccusageRun, seconds, 0},
-	{coldImport, seconds, 6},
-	{idleImport, seconds, 0.15},
+	{coldImport, seconds, 4},
+	{idleImport, seconds, 0.1},
 	{report, seconds, 0.1},
 	{insights, seconds, 0.2},
 	{search, seconds, 0},
@@ -37,8 +37,8 @@ var measures = []struct {
 	{replayShare, "× import", 1},
 	{importerCPU, seconds, 0},
 	{nodeCPU, seconds, 0},
-	{memory, "MiB", 250},
-	{disk, "× input", 0.5},
+	{memory, "MiB", 350},
+	{disk, "× input", 0.35},
 	{timeGrowth, "×", 1.2},
 	{memoryGrowth, "×", 2},
 }

@@ -51,6 +51,17 @@ func (s *Splitter) Torn() bool { return s.Start < s.Size }
 
 // Feed reads the source's next bytes. If final, their end also ends a record.
 func (s *Splitter) Feed(chunk []byte, final bool, sink Sink) error {
+	// An unfinished record is copied together with its chunk, so that chunk ends with the record's line.
+	if lineLength := bytes.IndexByte(chunk, '\n') + 1; s.Torn() && !s.Document && 0 < lineLength && lineLength < len(chunk) {
+		if err := s.feed(chunk[:lineLength], false, sink); err != nil {
+			return err
+		}
+		chunk = chunk[lineLength:]
+	}
+	return s.feed(chunk, final, sink)
+}
+
+func (s *Splitter) feed(chunk []byte, final bool, sink Sink) error {
 	at := s.Size
 	s.Size += int64(len(chunk))
 	if s.Start < at || s.Skipping {

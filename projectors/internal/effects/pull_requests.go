@@ -11,7 +11,7 @@ import (
 
 var (
 	openingTool    = pattern.New(`(?i)create[_-]?(pull|merge)[_-]?request$`)
-	openingCommand = pattern.New(`\b(pr|mr|pulls)\s+(create|new)\b|\bpull-request\b`)
+	openingCommand = pattern.New(`\b(pr|mr|pulls)\s+(create|new)\b`, `\bpull-request\b`)
 )
 
 // OpensPullRequest reports whether a call asks for a new pull request.

@@ -45,7 +45,7 @@ func lintFindings(lines []string) (found []Problem) {
 }
 
 func lintFinding(line string) (rule, message string) {
-	if !strings.ContainsAny(line, ":━*") {
+	if !mayBeLintFinding(line) {
 		return "", ""
 	}
 	if match := messageThenRule.Find(line); match != nil {
@@ -58,6 +58,17 @@ func lintFinding(line string) (rule, message string) {
 		return match[1], ""
 	}
 	return "", ""
+}
+
+// mayBeLintFinding is a prefilter. Each form has a line and a column, or one of a few marks.
+func mayBeLintFinding(line string) bool {
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	for i := 1; i+1 < len(line); i++ {
+		if line[i] == ':' && isDigit(line[i-1]) && isDigit(line[i+1]) {
+			return true
+		}
+	}
+	return strings.Contains(line, "━") || strings.Contains(line, "*") || strings.Contains(line, "#[")
 }
 
 // headingMessage returns the message under a finding's heading, which is indented and starts with a mark.
