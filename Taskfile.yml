@@ -24,7 +24,7 @@ tasks:
       - go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./...
 
   bench:
-    desc: "Measure ebo beside ccusage on a folder of sessions: task bench -- [-larger FOLDER] FOLDER"
+    desc: "Measure ebo beside ccusage on a folder of sessions: task bench -- [-harness NAME] [-larger FOLDER] FOLDER"
     deps: [build, ccusage]
     dir: "{{.USER_WORKING_DIR}}"
     vars:

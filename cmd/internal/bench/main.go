@@ -5,10 +5,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,7 +39,7 @@ var measures = []struct {
 	{nodeCPU, seconds, 0},
 	{memory, "MiB", 350},
 	{disk, "× input", 0.35},
-	{timeGrowth, "×", 1.2},
+	{timeGrowth, "×", 12},
 	{memoryGrowth, "×", 2},
 }
 
@@ -51,11 +51,12 @@ func main() {
 	flag.StringVar(&b.ccusage, "ccusage", "", "the ccusage `program`; without it, times are not compared")
 	flag.StringVar(&b.ripgrep, "rg", "rg", "the ripgrep `program`; if there is none, searches are not compared")
 	flag.StringVar(&b.phrase, "phrase", "permission denied (publickey)", "the rare `text` to search for")
-	flag.StringVar(&b.larger, "larger", "", "a `folder` of about ten times the size, to import once")
+	flag.StringVar(&b.larger, "larger", "", "a `folder` of about ten times the size, to import once; without it, growth is measured from a tenth of FOLDER")
+	flag.StringVar(&b.harness, "harness", "", "measure only the files of the harness with this `name`, such as claude")
 	rounds := flag.Int("rounds", 3, "how many rounds to take the median of")
 	flag.Parse()
 	if flag.NArg() != 1 || *rounds < 1 {
-		fmt.Fprintln(os.Stderr, "usage: task bench -- [-rounds N] [-larger FOLDER] FOLDER")
+		fmt.Fprintln(os.Stderr, "usage: task bench -- [-harness NAME] [-rounds N] [-larger FOLDER] FOLDER")
 		os.Exit(2)
 	}
 	if err := b.run(flag.Arg(0), *rounds); err != nil {
@@ -64,9 +65,21 @@ func main() {
 	}
 }
 
-func (b *bench) run(folder string, rounds int) error {
-	if err := b.open(folder); err != nil {
+func (b *bench) run(folder string, rounds int) (err error) {
+	scratch, err := os.MkdirTemp("", "ebo-bench-")
+	if err != nil {
 		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	chosen, err := b.chooseFiles(folder, filepath.Join(scratch, "chosen"))
+	if err != nil {
+		return err
+	}
+	if err := b.open(chosen); err != nil {
+		return err
+	}
+	if b.input == 0 {
+		return fmt.Errorf("%s has no sessions to measure", folder)
 	}
 	fmt.Printf("%s in %s; the median of %d rounds\n\n", humanize.Bytes(uint64(b.input)), folder, rounds)
 	for range rounds {
@@ -74,12 +87,22 @@ func (b *bench) run(folder string, rounds int) error {
 			return err
 		}
 	}
-	if b.larger != "" {
-		if err := b.measureScaling(); err != nil {
-			return err
-		}
+	if err := b.measureScaling(filepath.Join(scratch, "tenth")); err != nil {
+		return err
 	}
 	return b.print()
+}
+
+// chooseFiles returns the folder to measure. If only one harness's files count, it puts those into scratch.
+func (b *bench) chooseFiles(folder, scratch string) (string, error) {
+	if b.harness == "" {
+		return folder, nil
+	}
+	keep, err := writtenBy(b.harness)
+	if err != nil {
+		return "", err
+	}
+	return scratch, copySome(folder, scratch, keep)
 }
 
 func (b *bench) open(folder string) (err error) {
@@ -91,19 +114,30 @@ func (b *bench) open(folder string) (err error) {
 	return err
 }
 
-// measureScaling imports the larger folder, and records how time and memory grow with the input.
-func (b *bench) measureScaling() error {
-	large := &bench{ebo: b.ebo}
-	if err := large.open(b.larger); err != nil {
+// measureScaling records how time and memory grow with the input. It imports the larger folder, or else
+// a tenth of the measured one, which it puts into scratch.
+func (b *bench) measureScaling(scratch string) error {
+	other := &bench{ebo: b.ebo}
+	small, large := b, other
+	if b.larger == "" {
+		small, large = other, b
+		if err := copySome(b.folder, scratch, aTenth()); err != nil {
+			return err
+		}
+	}
+	if err := other.open(cmp.Or(b.larger, scratch)); err != nil || other.input == 0 {
 		return err
 	}
-	if err := large.round(large.coldRun); err != nil {
+	if err := other.round(other.coldRun); err != nil {
 		return err
 	}
-	took, _ := b.median(coldImport)
-	peak, _ := b.median(memory)
-	b.record(timeGrowth, large.samples[coldImport][0]/float64(large.input)/(took/float64(b.input)))
-	b.record(memoryGrowth, large.samples[memory][0]/peak)
+	growth := func(measure string) float64 {
+		before, _ := small.median(measure)
+		after, _ := large.median(measure)
+		return after / before
+	}
+	b.record(timeGrowth, growth(coldImport)*10*float64(small.input)/float64(large.input))
+	b.record(memoryGrowth, growth(memory))
 	return nil
 }
 
@@ -145,19 +179,4 @@ func (b *bench) median(name string) (float64, bool) {
 		return 0, false
 	}
 	return sorted[len(sorted)/2], true
-}
-
-func sizeOf(folder string) (size int64, err error) {
-	// The trailing separator makes WalkDir follow the folder if it is a symbolic link.
-	err = filepath.WalkDir(folder+string(filepath.Separator), func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		info, err := entry.Info()
-		if err == nil {
-			size += info.Size()
-		}
-		return err
-	})
-	return size, err
 }

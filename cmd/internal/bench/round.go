@@ -31,8 +31,8 @@ const (
 	searchShare  = "search for a rare phrase, beside rg"
 	replay       = "replay"
 	replayShare  = "replay, beside the cold import"
-	timeGrowth   = "time for each byte, in the larger folder"
-	memoryGrowth = "peak memory, in the larger folder"
+	timeGrowth   = "time for ten times the input"
+	memoryGrowth = "peak memory for ten times the input"
 	importerCPU  = "CPU of the importer in the cold import"
 	nodeCPU      = "CPU of the node in the cold import"
 	memory       = "peak memory of node and importer"
@@ -43,6 +43,8 @@ type bench struct {
 	ebo, ccusage, folder, larger string
 	input                        int64
 	samples                      map[string][]float64
+	// harness, unless it is empty, is the only one whose files are measured.
+	harness string
 	// ripgrep searches the folder for phrase, as ebo does its log.
 	ripgrep, phrase string
 	// home is the round's own folder.
