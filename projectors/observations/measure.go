@@ -76,19 +76,30 @@ func (m *measurement) record(at location, name string, amount contracts.Observat
 type cellTable struct {
 	cells   []Cell
 	indexes map[Place]int
+	// last is the index of the cell that was last added to. An event adds to one cell several times.
+	last int
 }
 
 func (s *cellTable) add(place Place, name string, amount contracts.Observation, peak bool) {
+	if len(s.cells) == 0 || s.cells[s.last].Place != place {
+		s.last = s.indexOf(place)
+	}
+	values := s.cells[s.last].Values
+	values[name] = values[name].Plus(amount, peak)
+}
+
+// indexOf returns the index of a place's cell, which it adds if necessary.
+func (s *cellTable) indexOf(place Place) int {
 	n, known := s.indexes[place]
 	if !known {
 		if s.indexes == nil {
 			s.indexes = map[Place]int{}
 		}
 		n = len(s.cells)
-		s.indexes[place] = len(s.cells)
+		s.indexes[place] = n
 		s.cells = append(s.cells, Cell{Place: place, Values: map[string]contracts.Observation{}})
 	}
-	s.cells[n].Values[name] = s.cells[n].Values[name].Plus(amount, peak)
+	return n
 }
 
 // measure reads the attempt's events, fills in the observations of its row, and returns the cells that they add up from. named

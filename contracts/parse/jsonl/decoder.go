@@ -74,7 +74,7 @@ func newReader(t reflect.Type) reader {
 	case kind == reflect.Map && t.Key() == reflect.TypeFor[string]():
 		return expecting('{', mapReader(t))
 	case kind == reflect.Struct:
-		fields := &structFields{byName: map[string]*field{}}
+		fields := new(structFields)
 		if fields.add(t, nil) {
 			return expecting('{', fields.read)
 		}

@@ -7,14 +7,19 @@ import (
 	"strings"
 )
 
+// maxName is the length of the longest name that [structFields] takes.
+const maxName = 48
+
 // structFields finds a struct's fields by their names in JSON.
 type structFields struct {
-	byName map[string]*field
+	// byLength holds the fields by the length of their names. Few share one, so this is faster than a map.
+	byLength [maxName + 1][]*field
 	// caseless are the fields with the option case:ignore.
 	caseless []*field
 }
 
 type field struct {
+	name string
 	// bareName has no dashes or underscores.
 	bareName string
 	index    []int
@@ -24,7 +29,7 @@ type field struct {
 var withoutDelimiters = strings.NewReplacer("_", "", "-", "")
 
 // add adds the fields of a struct that lies at an index. It reports false for a struct that needs the library's rules:
-// one with a name twice, an embedded pointer, or an option such as string or inline.
+// one with a name twice or a very long one, an embedded pointer, or an option such as string or inline.
 func (s *structFields) add(t reflect.Type, at []int) bool {
 	for declared := range t.Fields() {
 		tag := declared.Tag.Get("json")
@@ -41,11 +46,11 @@ func (s *structFields) add(t reflect.Type, at []int) bool {
 		case name == "":
 			name = declared.Name
 		}
-		if name[0] == '\'' || s.byName[name] != nil {
+		if name[0] == '\'' || len(name) > maxName || s.named([]byte(name)) != nil {
 			return false
 		}
-		f := &field{withoutDelimiters.Replace(name), index, readerFor(declared.Type)}
-		s.byName[name] = f
+		f := &field{name, withoutDelimiters.Replace(name), index, readerFor(declared.Type)}
+		s.byLength[len(name)] = append(s.byLength[len(name)], f)
 		switch option {
 		case "", "omitzero", "omitempty":
 		case "case:ignore":
@@ -57,11 +62,23 @@ func (s *structFields) add(t reflect.Type, at []int) bool {
 	return true
 }
 
+func (s *structFields) named(name []byte) *field {
+	if len(name) > maxName {
+		return nil
+	}
+	for _, f := range s.byLength[len(name)] {
+		if f.name[0] == name[0] && f.name == string(name) {
+			return f
+		}
+	}
+	return nil
+}
+
 // find returns the field for a member's quoted name, or nil.
 func (s *structFields) find(name Raw) *field {
-	f := s.byName[string(name[1:len(name)-1])]
+	f := s.named(name[1 : len(name)-1])
 	if f == nil && bytes.IndexByte(name, '\\') >= 0 {
-		f = s.byName[name.String()]
+		f = s.named([]byte(name.String()))
 	}
 	if f != nil || s.caseless == nil {
 		return f

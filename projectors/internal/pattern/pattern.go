@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Pattern is a regular expression that is compiled on first use, and is run
@@ -29,6 +30,9 @@ func New(expressions ...string) Pattern {
 			}
 			b := branch{required: requiredKeywords(tree), compiled: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
 			b.keywordsOnly = onlyKeywords(tree, b.required)
+			if len(b.required) == 0 {
+				b.requiredInLower = requiredKeywords(toLower(tree))
+			}
 			c.branches[i] = b
 		}
 		c.index = newIndex(c.branches)
@@ -44,7 +48,9 @@ type matcher struct {
 type branch struct {
 	// required holds lists of keywords. Every match has one keyword of each list.
 	required [][]keyword
-	compiled func() *regexp.Regexp
+	// requiredInLower holds such lists for an expression that ignores case. They apply to ASCII text in lower case.
+	requiredInLower [][]keyword
+	compiled        func() *regexp.Regexp
 	// keywordsOnly says that the keywords are the whole expression, so that it need not be run.
 	keywordsOnly bool
 }
@@ -70,7 +76,12 @@ func (p Pattern) candidates(text *string) iter.Seq[*branch] {
 }
 
 func (b *branch) passesPrefilter(text string) bool {
-	for _, list := range b.required {
+	required := b.required
+	// Beyond ASCII, more letters match than have the same lower case.
+	if len(b.requiredInLower) > 0 && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		required, text = b.requiredInLower, strings.ToLower(text)
+	}
+	for _, list := range required {
 		if !anyIn(list, text) {
 			return false
 		}

@@ -15,7 +15,7 @@ func expression(r *rand.Rand, depth int) string {
 		if depth > 0 && r.IntN(3) == 0 {
 			parts.WriteString("(" + expression(r, depth-1) + "|" + expression(r, depth-1) + ")" + pick(r, "", "", "?", "*", "+", "{0,2}", "{2}"))
 		} else {
-			parts.WriteString(pick(r, "ab", "abc", "ca", " ", "b c", "é", `\b`, `\B`, "^", "$", "(?m:^)", "(?m:$)", "[ab]", `\w+`, ".", "(?i:ab)", `\n`, `\x{fffd}`))
+			parts.WriteString(pick(r, "ab", "abc", "ca", " ", "b c", "é", `\b`, `\B`, "^", "$", "(?m:^)", "(?m:$)", "[ab]", `\w+`, ".", "(?i:ab)", "(?i:cs)", "[A-C]", `\n`, `\x{fffd}`))
 		}
 	}
 	return parts.String()
@@ -30,7 +30,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 		for range 30 {
 			text := ""
 			for range r.IntN(7) {
-				text += pick(r, "ab", "abc", "ca", " ", "b c", "é", "AB", "\n", "c", "\xf9")
+				text += pick(r, "ab", "abc", "ca", " ", "b c", "é", "AB", "Cſ", "\n", "c", "\xf9")
 			}
 			before := text
 			if match := either.FindStringIndex(text); match != nil {
@@ -49,10 +49,10 @@ func TestAgreesWithRegexp(t *testing.T) {
 }
 
 func TestPrefilterSkipsExpressions(t *testing.T) {
-	p := New(`\b(if|how|assum\w+)\b`, `^ok \d`, `\btests?( \w+){0,3} pass(es|ed)?$`)
+	p := New(`\b(if|how|assum\w+)\b`, `^ok \d`, `\btests?( \w+){0,3} pass(es|ed)?$`, `(?i)\bfatal\b`)
 	for text, want := range map[string]int{
 		"verify what it shows": 0, "not ok 1": 0, "tests pass it on": 0, "the contest passed": 0,
-		"assuming so": 1, "ok 1, if tests pass": 3,
+		"assuming so": 1, "FATAL: no": 1, "ok 1, if tests pass": 3,
 	} {
 		got := 0
 		for range p.candidates(&text) {

@@ -39,6 +39,23 @@ func requiredKeywords(tree *syntax.Regexp) (lists [][]keyword) {
 	return lists
 }
 
+// toLower returns an expression that matches the lower case of any ASCII text that the given one matches.
+func toLower(tree *syntax.Regexp) *syntax.Regexp {
+	lower := *tree
+	lower.Sub = nil
+	for _, part := range tree.Sub {
+		lower.Sub = append(lower.Sub, toLower(part))
+	}
+	switch tree.Op {
+	case syntax.OpLiteral:
+		lower.Rune = []rune(strings.ToLower(string(tree.Rune)))
+		lower.Flags &^= syntax.FoldCase
+	case syntax.OpCharClass:
+		lower.Op = syntax.OpAnyChar
+	}
+	return &lower
+}
+
 // onlyKeywords reports whether an expression matches exactly where one of its keywords does.
 func onlyKeywords(tree *syntax.Regexp, required [][]keyword) bool {
 	if len(required) != 1 {
