@@ -79,6 +79,15 @@ func (m *Message) Made() int64 {
 // Chained reports whether the message has ebo's headers. A message without them is called foreign.
 func (m *Message) Chained() bool { return m.header.Get(headerSHA256) != "" }
 
+// Size returns how many bytes the message claims to have once it is decompressed.
+func (m *Message) Size() int {
+	if m.header.Get(headerCodec) != codecS2 {
+		return len(m.payload)
+	}
+	size, _ := s2.DecodedLen(m.payload) // [Message.Bytes] reports the error
+	return min(size, MaxMessage)
+}
+
 // Bytes appends the message's bytes, decompressed, to buf.
 func (m *Message) Bytes(buf []byte) ([]byte, error) {
 	switch codec := m.header.Get(headerCodec); codec {

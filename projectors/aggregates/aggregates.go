@@ -76,25 +76,27 @@ func (ag *Aggregates) Projector() worker.Projector {
 	}
 }
 
-func (ag *Aggregates) recompute(b *store.Batch, upstream worker.Views, id string) {
+func (ag *Aggregates) recompute(_ worker.OwnView, upstream worker.Views, id string) worker.Write {
 	m, exists := observations.Of(upstream, id)
-	studies.Recompute(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
-	if !exists {
-		entries.Delete(b, id)
-		attemptRows.Delete(b, id)
-		parts.Delete(b, id)
-		artifactSets.Delete(b, id)
-		setOrigin(b, id, nil)
-		return
-	}
 	e := attemptrow.Inputs{
 		Row: &m.Row, Cells: m.Cells, Shows: m.Partial, Pricing: m.Pricing, Tallies: assertions.Tallies(upstream, id),
 		Assertions: assertions.Of(upstream, id), Judgments: slices.Collect(assertions.JudgmentsOf(upstream, id)),
 		Artifacts: m.Artifacts, History: m.History,
 	}
-	labels, _ := labelValues.Get(b, id)
-	relabel(&m.Row, labels)
-	put(b, e)
+	return func(b *store.Batch, upstream worker.Views) {
+		studies.Recompute(b, id, &m.Row, m.Pricing.Unpriced, func() *events.Attempt { return ag.events.Open(upstream, id) })
+		if !exists {
+			entries.Delete(b, id)
+			attemptRows.Delete(b, id)
+			parts.Delete(b, id)
+			artifactSets.Delete(b, id)
+			setOrigin(b, id, nil)
+			return
+		}
+		labels, _ := labelValues.Get(b, id)
+		relabel(&m.Row, labels)
+		put(b, e)
+	}
 }
 
 // put completes an attempt's row with its findings, and stores it in all its forms.

@@ -59,15 +59,22 @@ func (as *Assertions) Projector() worker.Projector {
 	}
 }
 
-func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string) {
-	remove(b, current, id)
-	remove(b, withdrawn, id)
+func (as *Assertions) recompute(own worker.OwnView, upstream worker.Views, id string) worker.Write {
 	a := as.events.Open(upstream, id)
 	if a == nil {
-		tallies.Delete(b, id)
-		return
+		return func(b *store.Batch, _ worker.Views) {
+			remove(b, current, id)
+			remove(b, withdrawn, id)
+			tallies.Delete(b, id)
+		}
 	}
-	evaluator, proposed := rules.New(a.Capabilities, a.Dir, as.projectFiles), readProposals(b, id)
+	var proposed *proposals
+	var decided []contracts.Decision
+	own.Read(func(view store.Reader) {
+		proposed = readProposals(view, id)
+		decided = slices.Collect(values(decisions.Scan(view, id)))
+	})
+	evaluator := rules.New(a.Capabilities, a.Dir, as.projectFiles)
 	for e := range a.Events() {
 		proposed.addEvent(e)
 		if a.Imported == nil {
@@ -86,9 +93,14 @@ func (as *Assertions) recompute(b *store.Batch, upstream worker.Views, id string
 		keepStale(a.Imported, proposals)
 	}
 	made = append(made, proposals...)
-	tallies.Set(b, id, ruleTallies)
-	save(b, withdrawn, id, findWithdrawn(b, id, a.Row.Harness, made, a.Events()))
-	save(b, current, id, made)
+	stale := findWithdrawn(decided, id, a.Row.Harness, made, a.Events())
+	return func(b *store.Batch, _ worker.Views) {
+		remove(b, current, id)
+		remove(b, withdrawn, id)
+		tallies.Set(b, id, ruleTallies)
+		save(b, withdrawn, id, stale)
+		save(b, current, id, made)
+	}
 }
 
 // remove takes an attempt's assertions out of a table.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/store"
 )
 
 // defaultRuleVersions gives the version of each rule that a stored decision or sample refers to if it names no version.
@@ -18,12 +17,15 @@ var defaultRuleVersions = map[string]int{
 
 // findWithdrawn rebuilds the findings that decisions name and that the rules no longer make. A finding's id is a hash of its
 // rule and its first cited event, so trying each pair of a rule and an event recovers both.
-func findWithdrawn(view store.Reader, attempt, harness string, made []contracts.Assertion, events iter.Seq[*contracts.Event]) (all []contracts.Assertion) {
+func findWithdrawn(decided []contracts.Decision, attempt, harness string, made []contracts.Assertion, events iter.Seq[*contracts.Event]) (all []contracts.Assertion) {
+	if len(decided) == 0 {
+		return nil
+	}
 	rules := Rules()
 	var orphaned []contracts.Decision
 	// gone holds the latest decision on each finding that has not been rebuilt yet.
 	gone := map[string]contracts.Decision{}
-	for _, d := range decisions.Scan(view, attempt) {
+	for _, d := range decided {
 		isMade := slices.ContainsFunc(made, func(a contracts.Assertion) bool { return a.ID == d.Assertion })
 		isUnflagged := slices.ContainsFunc(rules, func(r contracts.Rule) bool {
 			return contracts.UnflaggedID(attempt, contracts.Author{Rule: r.ID}) == d.Assertion

@@ -33,13 +33,14 @@
 //
 // # The way of a record
 //
-//  1. ingest_apply.go receives a message with a range of a source's bytes, and notes where they lie in the log.
-//     If the message starts a new generation, ingest_retain.go first moves the old one into retained parts.
-//  2. ingest_records.go splits the bytes into records, and has the harness's normalizer turn each into events.
-//     The splitter's and the normalizer's state are stored for the next message.
+//  1. ingest_parse.go receives a message with a range of a source's bytes, splits them into records, and has the harness's
+//     normalizer turn each into events. It writes nothing, and runs for different sources in parallel.
+//  2. ingest_apply.go takes the parsed messages in the order of the log, and notes where their bytes lie. If a message starts
+//     a new generation, ingest_retain.go first moves the old one into retained parts. ingest_records.go counts the records.
 //  3. ingest_parts.go adds the events to the part of the session that the record names, and
 //     ingest_relatives.go notes which other sessions may have the same history.
-//  4. ingest_apply.go stores the parts, and marks their attempts, and those of all relatives, as changed.
+//  4. ingest_apply.go stores the parts, and the splitter's and the normalizer's state for the next message.
+//     It marks the parts' attempts, and those of all relatives, as changed.
 //  5. A later projector or a query calls [Events.Open] and then [Attempt.Events], which reconcile the parts as below.
 //
 // # Reconciling an attempt

@@ -67,12 +67,28 @@ func (f *fixture) send(messages []message) {
 		stored, err := f.log.Get(f.t.Context(), f.log.end)
 		check(f.t, err)
 		b := f.view.Batch()
-		check(f.t, f.events.Projector().Apply(f.t.Context(), b, stored))
+		f.apply(b, stored)
 		check(f.t, b.Commit(store.Checkpoint{Position: f.log.end}))
 		b.Close()
 		f.read(func(views worker.Views) { f.dumpChanged(views, f.log.end-1, f.downstream) })
 	}
 }
+
+func (f *fixture) apply(b *store.Batch, m *streams.Message) {
+	prepared, err := f.events.parse(f.t.Context(), serialView{b}, m, nil)
+	check(f.t, err)
+	if prepared != nil {
+		check(f.t, prepared.Apply(b))
+	} else {
+		check(f.t, f.events.apply(f.t.Context(), b, m))
+	}
+}
+
+// serialView is the [worker.OwnView] of a projector that has one message at a time.
+type serialView struct{ view store.Reader }
+
+func (s serialView) Read(read func(store.Reader))        { read(s.view) }
+func (s serialView) ReadInOrder(read func(store.Reader)) { read(s.view) }
 
 func (f *fixture) appendToLog(m message) {
 	if m.step.verb == "erased" {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
@@ -14,11 +12,7 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-type messageBuffer [streams.ChunkSize + 4096]byte
-
-var messageBuffers = sync.Pool{New: func() any { return new(messageBuffer) }}
-
-// apply updates the view for one message of the log.
+// apply updates the view for a message that holds no native bytes.
 func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message) error {
 	if commands, ok := streams.Fact(m, contracts.FactChecks); ok {
 		checkCommands.Set(b, "", commands)
@@ -31,28 +25,19 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 	if erasure, ok := streams.Fact(m, contracts.FactErasure); ok {
 		applyErasure(b, erasure.Sessions, m.Position)
 	}
-	if tokens, isNative := strings.CutPrefix(m.Subject, contracts.NativeSubjects); isNative {
-		harness, _, _ := strings.Cut(tokens, ".")
-		return ev.applyNative(ctx, b, m, harness)
-	}
 	return nil
 }
 
 // ingester applies one message of one source to the view.
 type ingester struct {
-	ctx      context.Context
 	ev       *Events
 	batch    *store.Batch
 	position uint64
 
 	sourceID string
-	source   sourceInfo
-	parser   parserState
-	receipt  query.Receipt
-
-	harness    *contracts.Harness
-	normalizer contracts.Normalizer
-	output     *contracts.Output
+	*storedSource
+	harness *contracts.Harness
+	receipt query.Receipt
 
 	// updates holds what the message adds to each session, by the session's native id.
 	updates map[string]*partUpdate
@@ -63,38 +48,28 @@ type ingester struct {
 	newSessions []*partUpdate
 }
 
-// applyNative ingests a message that holds a range of a source's bytes.
-func (ev *Events) applyNative(ctx context.Context, b *store.Batch, m *streams.Message, harness string) error {
+// Apply implements [worker.Prepared].
+func (p *parsedMessage) Apply(b *store.Batch) error {
+	defer p.release()
 	in := &ingester{
-		ctx: ctx, ev: ev, batch: b, position: m.Position, sourceID: contracts.SourceID(m.Subject),
+		ev: p.ev, batch: b, position: p.position, sourceID: p.sourceID, storedSource: p.stored, harness: p.harness,
 		updates: map[string]*partUpdate{}, changedSessions: map[string]bool{},
 	}
-	in.source, _ = sources.Get(b, in.sourceID)
 	before := in.source
-	buf := messageBuffers.Get().(*messageBuffer)
-	defer messageBuffers.Put(buf)
+	if p.startsGeneration {
+		*in.storedSource = storedSource{source: sourceInfo{Harness: p.harnessName}}
+	}
+	in.source.Chain, in.source.NormalizerError = p.state.chain, p.state.normalizerError
+	in.parser.Splitter, in.parser.Normalizer = p.state.splitter, p.state.normalizer
+	if p.startsGeneration && before.Chain.Tail.Position != 0 {
+		in.endGeneration(before)
+	}
 	tail := &in.source.Chain.Tail
-	data, startsGeneration, err := in.source.Chain.NextTrusted(m, buf[:0], func(write func([]byte) error) error {
-		return ev.copyBytes(ctx, b, in.cite(0, int(tail.Size)), write)
-	})
-	if err != nil {
-		return err
-	}
-	if startsGeneration {
-		in.source = sourceInfo{Harness: harness, Chain: in.source.Chain}
-		if before.Chain.Tail.Position != 0 {
-			in.endGeneration(before)
-		}
-	} else {
-		in.parser, _ = parserStates.Get(b, in.sourceID)
-	}
-	if len(data) > 0 {
+	if p.length > 0 {
 		key := generationKey(in.sourceID, tail.Generation) + store.Number(tail.Size)
-		chunks.Set(b, key, chunk{Position: m.Position, Offset: tail.Size - int64(len(data))})
+		chunks.Set(b, key, chunk{Position: p.position, Offset: tail.Size - int64(p.length)})
 	}
-	if err := in.read(data, !m.Chained()); err != nil {
-		return err
-	}
+	in.addValues(p.values)
 	// A source's faults and labels concern all of its sessions.
 	if in.source.brokenReason() != before.brokenReason() || !maps.Equal(tail.Labels, before.Chain.Tail.Labels) {
 		for key := range sourceSessions.Keys(b, in.sourceID) {

@@ -53,14 +53,17 @@ func (o *Observations) Projector() worker.Projector {
 	}
 }
 
-func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id string) {
+func (o *Observations) recompute(own worker.OwnView, upstream worker.Views, id string) worker.Write {
 	a := o.events.Open(upstream, id)
 	if a == nil {
-		insightSummaries.Delete(b, id)
-		measured.Delete(b, id)
-		return
+		return func(b *store.Batch, _ worker.Views) {
+			insightSummaries.Delete(b, id)
+			measured.Delete(b, id)
+		}
 	}
-	table, named := o.events.Prices(upstream), namedModel(b, &a.Row)
+	var named string
+	own.Read(func(view store.Reader) { named = namedModel(view, &a.Row) })
+	table := o.events.Prices(upstream)
 	detector := insights.NewDetector(a.Dir)
 	pass := &measurement{attempt: a, prices: table}
 	made, history := artifacts.NewCollector(a.Dir), repository.NewHistoryReader(a.Dir)
@@ -79,11 +82,17 @@ func (o *Observations) recompute(b *store.Batch, upstream worker.Views, id strin
 	}
 	m.Row = a.Row
 	m.Pricing = pricingOf(&m, table, named)
-	measured.Set(b, id, m)
+	var summary *insights.Summary
 	if a.Imported == nil && a.Row.Qualification != contracts.Unqualified {
-		insightSummaries.Set(b, id, detector.Finish())
-	} else {
-		insightSummaries.Delete(b, id)
+		summary = new(detector.Finish())
+	}
+	return func(b *store.Batch, _ worker.Views) {
+		measured.Set(b, id, m)
+		if summary != nil {
+			insightSummaries.Set(b, id, *summary)
+		} else {
+			insightSummaries.Delete(b, id)
+		}
 	}
 }
 

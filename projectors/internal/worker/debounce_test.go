@@ -43,13 +43,13 @@ func (c *counter) start() {
 		b.Touch(attempt, m.Position)
 		return nil
 	}
-	copyOf := func(upstream string) func(*store.Batch, Views, string) {
-		return func(b *store.Batch, views Views, attempt string) {
+	copyOf := func(upstream string) func(OwnView, Views, string) Write {
+		return func(_ OwnView, views Views, attempt string) Write {
 			n, _ := messages.Get(views[upstream], attempt)
-			messages.Set(b, attempt, n)
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.recomputed[upstream+" "+attempt]++
+			return func(b *store.Batch, _ Views) { messages.Set(b, attempt, n) }
 		}
 	}
 	chain := []Projector{{Name: "first", Apply: count}, {Name: "middle", Recompute: copyOf("first")}, {Name: "last", Recompute: copyOf("middle")}}

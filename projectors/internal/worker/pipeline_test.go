@@ -40,13 +40,13 @@ func newToy(t *testing.T) *toy {
 }
 
 func (y *toy) start() *Pipeline {
-	times := func(upstream string, factor int, before func()) func(*store.Batch, Views, string) {
-		return func(b *store.Batch, views Views, id string) {
+	times := func(upstream string, factor int, before func()) func(OwnView, Views, string) Write {
+		return func(_ OwnView, views Views, id string) Write {
 			if before != nil {
 				before()
 			}
 			n, _ := counts.Get(views[upstream], id)
-			counts.Set(b, id, n*factor)
+			return func(b *store.Batch, _ Views) { counts.Set(b, id, n*factor) }
 		}
 	}
 	p, err := Start(y.log, y.dir, []Projector{

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -190,25 +189,57 @@ func (r *recomputer) noLongerDeferred(target progress) (attempts []string) {
 	return attempts
 }
 
+// attemptsAhead is how many attempts, for each core, may be computed while an earlier one is not.
+const attemptsAhead = 32
+
+// recompute computes attempts in parallel, and writes them in the order given.
 func (r *recomputer) recompute(ctx context.Context, upstream Views, attempts []string, target progress) error {
-	for _, attempt := range attempts {
-		began := time.Now()
-		r.Recompute(r.batch, upstream, attempt)
-		r.batch.Touch(attempt, target.Position)
-		if r.debounces() {
-			delay := r.pipeline.delay(time.Since(began), len(target.deferred))
-			r.debouncer.notBefore[attempt] = time.Now().Add(delay)
+	shared := make([]Views, min(parallelism(), len(attempts)))
+	for i := range shared {
+		shared[i] = upstream.share()
+		defer shared[i].close()
+	}
+	tasks := startTasks(ctx, r.batch, len(shared), len(shared)*attemptsAhead)
+	defer tasks.close()
+	for len(attempts) > 0 || !tasks.empty() {
+		for len(attempts) > 0 && !tasks.full() {
+			tasks.add(r.newTask(upstream, shared, attempts[0], target))
+			attempts = attempts[1:]
 		}
-		if err := errors.Join(upstream.err(), ctx.Err()); err != nil {
+		if err := tasks.writeFirst(); err != nil {
 			return err
 		}
 		if r.batch.Size() <= batchSize {
 			continue
 		}
 		// The checkpoint does not move, so a crash after this commit only repeats some work.
-		if err := r.batch.Commit(r.at.Checkpoint); err != nil {
+		if err := tasks.commit(r.at.Checkpoint); err != nil {
 			return err
 		}
 	}
 	return upstream.err()
+}
+
+// newTask returns the task that recomputes an attempt. Shared has the upstream views for each of the queue's goroutines.
+func (r *recomputer) newTask(upstream Views, shared []Views, attempt string, target progress) *task {
+	var write Write
+	var took time.Duration
+	t := &task{}
+	t.compute = func(_ context.Context, goroutine int) error {
+		began := time.Now()
+		write = r.Recompute(t, shared[goroutine], attempt)
+		took = time.Since(began)
+		return shared[goroutine].err()
+	}
+	t.write = func(b *store.Batch) error {
+		began := time.Now()
+		write(b, upstream)
+		b.Touch(attempt, target.Position)
+		if r.debounces() {
+			delay := r.pipeline.delay(took+time.Since(began), len(target.deferred))
+			r.debouncer.notBefore[attempt] = time.Now().Add(delay)
+		}
+		return upstream.err()
+	}
+	return t
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -110,12 +109,7 @@ func (w *worker) reset() error {
 
 // work goes on from the view's checkpoint, and returns only with an error.
 func (w *worker) work(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a projector panicked", "view", w.Name, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in ebo: %v", cause)
-		}
-	}()
+	defer recoverInto(&err)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	w.pipeline.update(func() { w.interrupt = cancel })
