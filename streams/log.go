@@ -68,8 +68,8 @@ func Create(ctx context.Context, conn *nats.Conn, replicas int) (*Log, error) {
 	// DenyDelete and DenyPurge are not set: they can never be unset, and would rule out erasure.
 	config := jetstream.StreamConfig{
 		Name: StreamName, Subjects: LogSubjects(), Storage: jetstream.FileStorage, Duplicates: duplicateWindow, Replicas: replicas,
-		MaxMsgsPerSubject: maxMessagesPerSubject,
-		Metadata:          map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
+		MaxMsgsPerSubject: maxMessagesPerSubject, AllowAtomicPublish: !isRemote(conn),
+		Metadata: map[string]string{formatKey: strconv.Itoa(Format), idKey: contracts.NewID()},
 	}
 	_, err = request(ctx, conn, func(ctx context.Context) (jetstream.Stream, error) { return js.CreateStream(ctx, config) })
 	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {

@@ -42,9 +42,11 @@ func tailOf(subject string, last *Message) contracts.Tail {
 // been stored: read the subject's [Log.Tail], and resume from that.
 type Writer struct {
 	// Tail is the current end of the source. The caller may set Stat and Labels, which are sent with the next message.
-	Tail   contracts.Tail
-	log    *Log
-	digest hash.Hash
+	Tail contracts.Tail
+	// Batcher, unless nil, sends the small messages.
+	Batcher *Batcher
+	log     *Log
+	digest  hash.Hash
 }
 
 // Begin returns a writer for the generation after that of tail. It takes the path, framing, labels and binding from tail.
@@ -86,12 +88,20 @@ func (w *Writer) Append(ctx context.Context, data []byte) error {
 		// The server would accept it if it compresses well, but no reader would decompress it.
 		return fmt.Errorf("%d bytes are more than a message holds", len(data))
 	}
-	buf := compressionBuffers.Get().(*[ChunkSize + 4096]byte)
-	defer compressionBuffers.Put(buf)
+	var scratch []byte
+	send := w.log.append
+	if w.Batcher != nil && len(data) <= SmallMessage {
+		// Hundreds of these wait at once, so each is compressed into a buffer of its own size.
+		send = w.Batcher.append
+	} else {
+		buf := compressionBuffers.Get().(*[ChunkSize + 4096]byte)
+		defer compressionBuffers.Put(buf)
+		scratch = buf[:]
+	}
 	next := w.Tail
 	digest := w.cloneDigest()
 	extendTail(&next, digest, data)
-	position, err := w.log.append(ctx, newChainedMessage(next, data, buf[:]), next.Position)
+	position, err := send(ctx, newChainedMessage(next, data, scratch), next.Position)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -21,13 +22,24 @@ import (
 func TestEightImportersAtOnceStoreEachByteOnce(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	h := m.writeHistory(32)
+	m.raceImporters(m.writeHistory(32))
+}
+
+func TestEightImportersOfBatchesStoreEachByteOnce(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.raceImporters(m.writeTinyHistory(480))
+}
+
+// raceImporters imports a history with eight importers, whose shares overlap.
+func (m *machine) raceImporters(h history) {
+	t, step := m.t, len(h.files)/16
 	var importers sync.WaitGroup
 	added := make([]int64, 8)
 	// There is no node yet, so they race to start one too.
 	for i := range added {
 		importers.Go(func() {
-			stdout, stderr, code := m.try(append([]string{"import", "--json"}, h.files[2*i:18+2*i]...)...)
+			stdout, stderr, code := m.try(append([]string{"import", "--json"}, h.files[step*i:step*(9+i)]...)...)
 			var imported importing.Result
 			if code != 0 || json.Unmarshal([]byte(stdout), &imported) != nil {
 				t.Errorf("importer %d: exit %d: %s", i, code, stderr)
@@ -49,7 +61,31 @@ func TestEightImportersAtOnceStoreEachByteOnce(t *testing.T) {
 func TestKillsAtRandomPointsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	h, random, interrupted := m.writeHistory(96), rand.New(rand.NewPCG(1, 2)), 0
+	m.killImports(m.writeHistory(96))
+}
+
+func TestKillsDuringBatchesLoseAndDoubleNothing(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.killImports(m.writeTinyHistory(2000))
+	if !bytes.Contains(m.logBytes(), []byte("Nats-Batch-Commit")) {
+		t.Error("no message came in a batch")
+	}
+}
+
+func (m *machine) logBytes() (all []byte) {
+	paths, _ := filepath.Glob(filepath.Join(m.data, "log/jetstream/*/streams/EBO_LOG/msgs/*.blk"))
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		check(m.t, err)
+		all = append(all, data...)
+	}
+	return all
+}
+
+// killImports imports a history, and kills the node and the importer in turn.
+func (m *machine) killImports(h history) {
+	t, random, interrupted := m.t, rand.New(rand.NewPCG(1, 2)), 0
 	for round := range 8 {
 		node := m.node()
 		log, err := streams.Open(t.Context(), m.connect(streams.Publisher))
@@ -60,7 +96,7 @@ func TestKillsAtRandomPointsLoseAndDoubleNothing(t *testing.T) {
 		check(t, importer.Start())
 		go func() { ended <- importer.Wait() }()
 		// The point is a position in the log, so that it falls inside the import on any machine.
-		at, state := before.Position+1+random.Uint64N(12), before
+		at, state := before.Position+1+random.Uint64N(uint64(min(len(h.files)/8, 100))), before
 		for ; state.Position < at && len(ended) == 0; time.Sleep(200 * time.Microsecond) {
 			state, err = log.State(t.Context())
 			check(t, err)

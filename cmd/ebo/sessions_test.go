@@ -45,14 +45,25 @@ type history struct {
 
 // writeHistory writes sessions of which some fill several of the log's messages.
 func (m *machine) writeHistory(sessions int) history {
+	return m.writeSessions(sessions, 8000, func(i int) int {
+		if i%8 == 0 {
+			return 150
+		}
+		return 3 + i%5
+	})
+}
+
+// writeTinyHistory writes sessions that an import appends in batches.
+func (m *machine) writeTinyHistory(sessions int) history {
+	return m.writeSessions(sessions, 100, func(int) int { return 1 })
+}
+
+func (m *machine) writeSessions(sessions, output int, callsOf func(session int) int) history {
 	const name = "history"
 	h := history{dir: filepath.Join(m.dir, name)}
 	for i := range sessions {
-		calls := 3 + i%5
-		if i%8 == 0 {
-			calls = 150
-		}
-		text := transcript(fmt.Sprint(name, "-", i), calls, 8000)
+		calls := callsOf(i)
+		text := transcript(fmt.Sprint(name, "-", i), calls, output)
 		h.files = append(h.files, m.write(filepath.Join(name, fmt.Sprint(i, ".jsonl")), text))
 		h.calls, h.bytes = h.calls+calls, h.bytes+int64(len(text))
 	}

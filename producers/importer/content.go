@@ -76,7 +76,7 @@ func openContent(f *file) (*content, error) {
 // seek starts reading at an offset in the file. In a compressed file, the offset must be the start of a frame.
 func (c *content) seek(offset int64) (err error) {
 	raw := io.NewSectionReader(c.handle, offset, c.info.Size()-offset)
-	c.remaining = max(maxExpandedBytes, c.info.Size()*maxExpansionRatio)
+	c.remaining = c.maxSize()
 	c.truncated = false
 	switch c.codec {
 	case gzipped:
@@ -93,6 +93,14 @@ func (c *content) seek(offset int64) (err error) {
 		c.reader = raw
 	}
 	return err
+}
+
+// maxSize is the most bytes that the content may have.
+func (c *content) maxSize() int64 {
+	if c.codec == uncompressed {
+		return c.info.Size()
+	}
+	return max(maxExpandedBytes, c.info.Size()*maxExpansionRatio)
 }
 
 func (c *content) close() { _ = c.handle.Close() }

@@ -90,7 +90,7 @@ func (t *transfer) sendFromCursor(ctx context.Context, c *content, tail contract
 	if w == nil {
 		return false, nil
 	}
-	err = t.send(ctx, w, c, "", false)
+	err = t.send(ctx, w, c, c.maxSize(), "", false)
 	if err == nil {
 		t.cursor = next.complete(c, w, start)
 		return true, nil

@@ -197,7 +197,7 @@ func (d *databaseTransfer) appendLines(ctx context.Context, stored *storedRows, 
 	if err := d.snapshot.Check(); err != nil {
 		return err
 	}
-	if err := d.send(ctx, stored.writer, bytes.NewReader(lines), stat, stat != ""); err != nil {
+	if err := d.send(ctx, stored.writer, bytes.NewReader(lines), int64(len(lines)), stat, stat != ""); err != nil {
 		return err
 	}
 	_, err := stored.Write(lines)

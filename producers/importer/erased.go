@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 	"time"
@@ -150,12 +149,12 @@ type erasureScanner struct {
 	unfinished []byte
 }
 
-func (s *erasureScanner) scan(r io.Reader, framing contracts.Framing) error {
-	buf := chunkPool.Get().(*[streams.ChunkSize]byte)
-	defer chunkPool.Put(buf)
+func (s *erasureScanner) scan(c *content, framing contracts.Framing) error {
+	buf, release := chunkBuffer(c.maxSize())
+	defer release()
 	splitter := jsonl.Splitter{Document: framing == contracts.FramingDocument}
 	for {
-		n, ended, err := fill(r, buf[:])
+		n, ended, err := fill(c, buf)
 		if err == nil {
 			err = splitter.Feed(buf[:n], ended, s)
 		}

@@ -18,13 +18,20 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/streams"
 )
 
-// concurrency is how many files are in flight. Each waits for a sync per message.
-const concurrency = 6
+const (
+	// concurrency is how many large files are in flight. Each waits for a sync per message.
+	concurrency = 6
+	// An import has more files in flight if they are small, and their messages then share batches. Each
+	// counts as at least minWeight bytes, which keeps the number of open files below 256.
+	bytesInFlight = concurrency * streams.ChunkSize
+	minWeight     = 16 << 10
+)
 
 // Importer imports files on behalf of one origin.
 type Importer struct {
@@ -120,10 +127,15 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 	slices.SortStableFunc(changed, func(x, y *file) int { return x.modified.Compare(y.modified) })
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrency)
+	inFlight, batcher := semaphore.NewWeighted(bytesInFlight), im.Log.NewBatcher(ctx)
 	for _, f := range changed {
+		if err := inFlight.Acquire(ctx, f.weight()); err != nil {
+			group.Go(func() error { return err }) // unless a transfer has failed first
+			break
+		}
 		group.Go(func() error {
-			t := transfer{Importer: im, file: f}
+			defer inFlight.Release(f.weight())
+			t := transfer{Importer: im, file: f, batcher: batcher}
 			err := t.run(ctx)
 			mu.Lock()
 			defer mu.Unlock()
@@ -137,6 +149,15 @@ func (im *Importer) Import(ctx context.Context, paths ...string) (Result, error)
 		slices.SortFunc(list, func(x, y Skip) int { return strings.Compare(x.Path, y.Path) })
 	}
 	return result, err
+}
+
+// weight is how many of the bytes in flight a file takes. A file that is not plain JSON may expand.
+func (f *file) weight() int64 {
+	plain := strings.HasSuffix(f.path, ".jsonl") || strings.HasSuffix(f.path, ".json")
+	if !plain || f.size > streams.SmallMessage {
+		return streams.ChunkSize
+	}
+	return max(f.size, minWeight)
 }
 
 // latestTail returns the tail of the source that was appended to last.

@@ -23,6 +23,15 @@ var (
 	chunkPool = sync.Pool{New: func() any { return new([streams.ChunkSize]byte) }}
 )
 
+// chunkBuffer returns a buffer for reading up to maxSize bytes in chunks. Many small files are in flight at once, so each gets a small one.
+func chunkBuffer(maxSize int64) (buf []byte, release func()) {
+	if maxSize <= streams.SmallMessage {
+		return make([]byte, maxSize+1), func() {}
+	}
+	chunk := chunkPool.Get().(*[streams.ChunkSize]byte)
+	return chunk[:], func() { chunkPool.Put(chunk) }
+}
+
 // transfer brings one file's source up to date.
 type transfer struct {
 	*Importer
@@ -30,6 +39,7 @@ type transfer struct {
 	// following makes the transfer leave a cursor for the next one.
 	following bool
 	cursor    *cursor
+	batcher   *streams.Batcher
 
 	bytes     int64
 	positions []uint64
@@ -171,7 +181,7 @@ func (t *transfer) sendFromStart(ctx context.Context, c *content, known []contra
 	}
 	// Even without new bytes, a message is needed to record a new generation, stat or labels, or that this source is again the path's latest.
 	sendEmpty := t.superseded || tail.Position <= latestTail(others).Position || c.stat != tail.Stat || !maps.Equal(next.Labels, tail.Labels)
-	return w, t.send(ctx, w, rest, c.stat, sendEmpty)
+	return w, t.send(ctx, w, rest, c.maxSize(), c.stat, sendEmpty)
 }
 
 // requireCompleteRecord skips a file that is in the middle of being rewritten: a new generation is not begun until the file
@@ -200,11 +210,12 @@ func (t *transfer) append(ctx context.Context, w *streams.Writer, data []byte) e
 	return nil
 }
 
-// send appends the rest of r in chunks. The last message carries the file's stat. It is sent even without bytes if sendEmpty
-// is set, or if a chunk came before it.
-func (t *transfer) send(ctx context.Context, w *streams.Writer, r io.Reader, stat string, sendEmpty bool) error {
-	buf := chunkPool.Get().(*[streams.ChunkSize]byte)
-	defer chunkPool.Put(buf)
+// send appends the rest of r, which has at most maxSize bytes, in chunks. The last message carries the file's stat. It is sent
+// even without bytes if sendEmpty is set, or if a chunk came before it.
+func (t *transfer) send(ctx context.Context, w *streams.Writer, r io.Reader, maxSize int64, stat string, sendEmpty bool) error {
+	buf, release := chunkBuffer(maxSize)
+	defer release()
+	w.Batcher = t.batcher
 	for carried := 0; ; sendEmpty = true {
 		n, ended, readErr := fill(r, buf[carried:])
 		data := buf[:carried+n]
@@ -223,6 +234,6 @@ func (t *transfer) send(ctx context.Context, w *streams.Writer, r io.Reader, sta
 		if ended || readErr != nil {
 			return readErr
 		}
-		carried = copy(buf[:], buf[len(data):])
+		carried = copy(buf, buf[len(data):])
 	}
 }

@@ -18,7 +18,7 @@ const (
 // For each core, the first projector reads this far ahead of what it has applied.
 const (
 	messagesAhead = 16
-	bytesAhead    = 4 * streams.ChunkSize
+	bytesAhead    = 2 * streams.ChunkSize
 )
 
 // applier is the state of the first projector, which reads every message. It prepares

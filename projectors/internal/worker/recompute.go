@@ -190,7 +190,7 @@ func (r *recomputer) noLongerDeferred(target progress) (attempts []string) {
 }
 
 // attemptsAhead is how many attempts, for each core, may be computed while an earlier one is not.
-const attemptsAhead = 32
+const attemptsAhead = 16
 
 // recompute computes attempts in parallel, and writes them in the order given.
 func (r *recomputer) recompute(ctx context.Context, upstream Views, attempts []string, target progress) error {

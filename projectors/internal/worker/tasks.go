@@ -14,8 +14,8 @@ import (
 // maxParallelism bounds the memory that a projector takes on a machine with many cores.
 const maxParallelism = 8
 
-// parallelism is how many cores one projector may keep busy.
-func parallelism() int { return min(runtime.GOMAXPROCS(0), maxParallelism) }
+// parallelism is how many cores one projector may keep busy. One thread is left to the log's server.
+func parallelism() int { return min(max(runtime.GOMAXPROCS(0)-1, 1), maxParallelism) }
 
 // OwnView lets work that runs in parallel read its projector's view. The reader is valid only during the call.
 type OwnView interface {
