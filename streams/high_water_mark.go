@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -120,6 +121,10 @@ func (w *HighWaterMark) Advance(ctx context.Context, log *Log) error {
 		_ = log.MarkDamaged(describeLoss(state.Position+1, w.End.Position))
 	}
 	if err != nil || state.Position <= w.End.Position || log.Damage() != nil {
+		return err
+	}
+	// The state counts the messages of a batch before they are synced, but any read waits for that. This one finds no message, and so loads no block.
+	if _, err := log.store.At(ctx, math.MaxInt64); err != nil {
 		return err
 	}
 	w.End.Position, w.End.Arrived = state.Position, state.LastArrival
