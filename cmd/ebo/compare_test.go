@@ -76,7 +76,7 @@ func TestCompareFollowsPairsThroughSimpsonsParadox(t *testing.T) {
 	if paired.Pairs != 2 || *paired.Left.Mean != 0.4 || *paired.Right.Mean != 0.65 || *paired.Difference != 0.25 || paired.Claim != query.ClaimRecurring {
 		t.Errorf("matched: %+v", paired)
 	}
-	if text := m.run(append(compare, "--match-by", "task")...); !strings.Contains(text, "+25.0 points") || !strings.Contains(text, "differ the other way") {
+	if text := m.run(append(compare, "--match-by", "task")...); !strings.Contains(text, "in 65.0% of attempts, against 40.0%") || !strings.Contains(text, "differ the other way") {
 		t.Errorf("people are told:\n%s", text)
 	}
 }

@@ -128,12 +128,10 @@ func (al *alignment) chooseVersions() (later, leftovers []record) {
 		leftovers[i].events = nil
 		sameBytes := r.hash == later[j].hash
 		switch {
-		case byContent(&r) == byContent(&later[j]):
-			later[j] = later[j].withPositionOf(r)
 		case sameBytes && lostEarlierLine:
 			// A normalizer reads a line with what it remembers of the lines before, so the earlier events are the better ones.
 			later[j] = r
-		case sameBytes:
+		case sameBytes || byContent(&r) == byContent(&later[j]):
 			later[j] = later[j].withPositionOf(r)
 		case shortened && r.isSummary():
 			// The later totals leave out the work that was dropped from the file.

@@ -35,7 +35,7 @@ func (ev *Events) Projector() worker.Projector {
 		h := adapter.Harness()
 		dependsOn = append(dependsOn, fmt.Sprint(h.Name, h.Version, h.Channels, h.Types))
 	}
-	return worker.Projector{Name: Name, Version: 9, DependsOn: dependsOn, Prepare: ev.parse, Apply: ev.apply}
+	return worker.Projector{Name: Name, Version: 10, DependsOn: dependsOn, Prepare: ev.parse, Apply: ev.apply}
 }
 
 // ProjectFiles lists the hidden files and folders in which a project keeps its settings for any of the harnesses.
