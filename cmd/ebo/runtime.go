@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 )
 
 // nodeMemory is the least soft memory limit of a node or a worker.
@@ -25,15 +26,21 @@ func tuneNode() {
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
-		adjustMemoryLimit([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}})
+		adjustMemoryLimit(nil)
 	}
 }
 
 // adjustMemoryLimit sets the memory limit, now and after each collection. With a fixed limit, the collector would run
 // continuously once the live heap reached it. Buffers are cheap to collect, so they add less headroom than memory with pointers.
-func adjustMemoryLimit(heap []metrics.Sample) {
+// Scanned holds the latest readings of how much memory has pointers.
+func adjustMemoryLimit(scanned []uint64) {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
-	live, scanned := heap[0].Value.Uint64(), heap[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(max(nodeMemory, live+live/2+2*scanned)))
-	runtime.AddCleanup(new(*byte), adjustMemoryLimit, heap)
+	// A reading includes all that was allocated since the collection, and while every thread is busy, this runs long after it.
+	// So the least of several readings counts.
+	const readings = 6
+	scanned = append(scanned[max(len(scanned)-readings+1, 0):], heap[1].Value.Uint64())
+	live := heap[0].Value.Uint64()
+	debug.SetMemoryLimit(int64(max(nodeMemory, live+live/2+2*slices.Min(scanned))))
+	runtime.AddCleanup(new(*byte), adjustMemoryLimit, scanned)
 }
