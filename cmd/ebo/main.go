@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/pprof"
 	"syscall"
 	_ "time/tzdata" // report --tz must work on a machine without a zone database
@@ -57,6 +58,8 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // startCPUProfile writes a CPU profile to the file that EBO_CPU_PROFILE names, if it names one.
 func startCPUProfile() (stop func()) {
+	// Linking the profiler also turns on the sampling of allocations, which nothing reads.
+	runtime.MemProfileRate = 0
 	file, err := os.Create(os.Getenv("EBO_CPU_PROFILE"))
 	if err != nil || pprof.StartCPUProfile(file) != nil {
 		return func() {}

@@ -1,17 +1,17 @@
-// Package assertions is the third projector. It runs the rules over each attempt's events, adds the assertions that judges have
-// proposed, and applies the reviewers' decisions to them all.
+// Package assertions is the third projector. It takes each attempt's findings from the observations view, adds the assertions
+// that judges have proposed, and applies the reviewers' decisions to them all.
 package assertions
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions/internal/rules"
 	"github.com/ebo/ebo/projectors/events"
+	"github.com/ebo/ebo/projectors/internal/rules"
 	"github.com/ebo/ebo/projectors/internal/worker"
+	"github.com/ebo/ebo/projectors/observations"
 	"github.com/ebo/ebo/store"
 )
 
@@ -34,13 +34,12 @@ const (
 
 // Assertions builds and reads the assertions view.
 type Assertions struct {
-	events       *events.Events
-	projectFiles []string
+	events *events.Events
 }
 
 // New returns the projector that makes assertions about the attempts of an events view.
 func New(upstream *events.Events) *Assertions {
-	return &Assertions{events: upstream, projectFiles: upstream.ProjectFiles()}
+	return &Assertions{events: upstream}
 }
 
 // Rules lists the rules.
@@ -54,49 +53,42 @@ func (as *Assertions) Projector() worker.Projector {
 	return worker.Projector{
 		Name: Name, Version: 4, Apply: apply, Recompute: as.recompute,
 		DependsOn: []string{
-			current.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(), fmt.Sprint(Rules(), as.projectFiles),
+			current.Layout(), tallies.Layout(), judgments.Layout(), decisions.Layout(), samples.Layout(), unflagged.Layout(),
 		},
 	}
 }
 
 func (as *Assertions) recompute(own worker.OwnView, upstream worker.Views, id string) worker.Write {
-	a := as.events.Open(upstream, id)
-	if a == nil {
-		return func(b *store.Batch, _ worker.Views) {
-			remove(b, current, id)
-			remove(b, withdrawn, id)
-			tallies.Delete(b, id)
-		}
-	}
+	found, exists := observations.FindingsOf(upstream, id)
 	var proposed *proposals
 	var decided []contracts.Decision
 	own.Read(func(view store.Reader) {
 		proposed = readProposals(view, id)
 		decided = slices.Collect(values(decisions.Scan(view, id)))
 	})
-	evaluator := rules.New(a.Capabilities, a.Dir, as.projectFiles)
-	for e := range a.Events() {
-		proposed.addEvent(e)
-		if a.Imported == nil {
-			evaluator.Add(e)
+	// Most attempts have only the findings of our own rules, and their events need not be read again.
+	var a *events.Attempt
+	if exists && (found.Imported || len(proposed.made) > 0 || len(decided) > 0) {
+		a = as.events.Open(upstream, id)
+	}
+	made, ruleTallies := found.Made, found.Tallies
+	var stale []contracts.Assertion
+	if a != nil {
+		proposals := proposed.assertions(a)
+		if a.Imported != nil {
+			made, ruleTallies = importedFindings(a.Imported)
+			keepStale(a.Imported, proposals)
 		}
+		made = append(made, proposals...)
+		stale = findWithdrawn(decided, id, a.Row.Harness, made, a.Events())
 	}
-	made, ruleTallies := evaluator.Finish()
-	if a.Row.Qualification == contracts.Unqualified {
-		for rule := range ruleTallies {
-			ruleTallies[rule] = contracts.Tally{Undecidable: events.ReasonUnqualified}
-		}
-	}
-	proposals := proposed.assertions(a.Row.Harness)
-	if a.Imported != nil {
-		made, ruleTallies = importedFindings(a.Imported)
-		keepStale(a.Imported, proposals)
-	}
-	made = append(made, proposals...)
-	stale := findWithdrawn(decided, id, a.Row.Harness, made, a.Events())
 	return func(b *store.Batch, _ worker.Views) {
 		remove(b, current, id)
 		remove(b, withdrawn, id)
+		if !exists {
+			tallies.Delete(b, id)
+			return
+		}
 		tallies.Set(b, id, ruleTallies)
 		save(b, withdrawn, id, stale)
 		save(b, current, id, made)

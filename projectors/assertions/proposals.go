@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/projectors/events"
 	"github.com/ebo/ebo/store"
 )
 
@@ -45,19 +46,20 @@ func readProposals(view store.Reader, attempt string) *proposals {
 	return p
 }
 
-// addEvent takes the attempt's next event.
-func (p *proposals) addEvent(e *contracts.Event) {
-	if _, cited := p.cited[e.ID]; cited {
-		p.cited[e.ID] = turnAndTime{e.Turn, e.Time}
+// assertions returns the proposals. If there are any, it reads the attempt's events to find those that they cite.
+func (p *proposals) assertions(attempt *events.Attempt) (all []contracts.Assertion) {
+	if len(p.made) == 0 {
+		return nil
 	}
-}
-
-// assertions returns the proposals, once all events have been seen.
-func (p *proposals) assertions(harness string) (all []contracts.Assertion) {
+	for e := range attempt.Events() {
+		if _, cited := p.cited[e.ID]; cited {
+			p.cited[e.ID] = turnAndTime{e.Turn, e.Time}
+		}
+	}
 	for _, j := range p.made {
 		first := p.cited[j.Evidence[0].Event]
 		a := contracts.Assertion{
-			ID: j.ID, Attempt: j.Attempt, Harness: harness, Kind: contracts.AssertionJudge,
+			ID: j.ID, Attempt: j.Attempt, Harness: attempt.Row.Harness, Kind: contracts.AssertionJudge,
 			Rubric: j.Rubric.ID, RubricVersion: j.Rubric.Version, Evaluator: j.Evaluator.ID,
 			Category: j.Rubric.Category, Dimension: j.Rubric.Dimension, Assessment: j.Assessment,
 			Turn: first.turn, Time: first.time, Rationale: j.Rationale, Alternative: j.Alternative, Evidence: j.Evidence,

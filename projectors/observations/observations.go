@@ -1,5 +1,6 @@
 // Package observations is the second projector. It measures each attempt from its
-// events, and leaves null, with a reason, whatever the source cannot show.
+// events, and leaves null, with a reason, whatever the source cannot show. The same
+// pass over the events detects insights and runs the rules.
 package observations
 
 import (
@@ -12,6 +13,7 @@ import (
 	"github.com/ebo/ebo/projectors/internal/artifacts"
 	"github.com/ebo/ebo/projectors/internal/insights"
 	"github.com/ebo/ebo/projectors/internal/repository"
+	"github.com/ebo/ebo/projectors/internal/rules"
 	"github.com/ebo/ebo/projectors/internal/worker"
 	"github.com/ebo/ebo/store"
 	"github.com/ebo/ebo/streams"
@@ -23,6 +25,7 @@ const Name = "observations"
 const (
 	measured         store.Table[Measured]         = 'r' // attempt
 	insightSummaries store.Table[insights.Summary] = 'i' // attempt
+	findings         store.Table[Findings]         = 'f' // attempt
 
 	// These hold the model that a label or a study names. A label that was removed is stored as an empty string.
 	labelledModel store.Table[string] = 'l' // attempt
@@ -32,16 +35,23 @@ const (
 
 // Observations builds and reads the observations view.
 type Observations struct {
-	events *events.Events
+	events       *events.Events
+	projectFiles []string
 }
 
 // New returns the projector that measures the attempts of an events view.
-func New(upstream *events.Events) *Observations { return &Observations{events: upstream} }
+func New(upstream *events.Events) *Observations {
+	return &Observations{events: upstream, projectFiles: upstream.ProjectFiles()}
+}
 
 // Projector returns the projector that builds the view.
 func (o *Observations) Projector() worker.Projector {
 	return worker.Projector{
-		Name: Name, Version: 5, DependsOn: []string{measured.Layout(), labelledAt.Layout(), insightSummaries.Layout(), fmt.Sprint(Definitions(), insights.Version)},
+		Name: Name, Version: 6,
+		DependsOn: []string{
+			measured.Layout(), labelledAt.Layout(), insightSummaries.Layout(), findings.Layout(),
+			fmt.Sprint(Definitions(), insights.Version, rules.All(), o.projectFiles),
+		},
 		Recompute: o.recompute,
 		Apply: func(_ context.Context, b *store.Batch, m *streams.Message) error {
 			applyModels(b, m)
@@ -58,6 +68,7 @@ func (o *Observations) recompute(own worker.OwnView, upstream worker.Views, id s
 	if a == nil {
 		return func(b *store.Batch, _ worker.Views) {
 			insightSummaries.Delete(b, id)
+			findings.Delete(b, id)
 			measured.Delete(b, id)
 		}
 	}
@@ -67,7 +78,9 @@ func (o *Observations) recompute(own worker.OwnView, upstream worker.Views, id s
 	detector := insights.NewDetector(a.Dir)
 	pass := &measurement{attempt: a, prices: table}
 	made, history := artifacts.NewCollector(a.Dir), repository.NewHistoryReader(a.Dir)
-	cells := pass.run(named, pass.detectInsights(detector, named), extractor{event: made.Add}, extractor{event: history.Add})
+	evaluator := rules.New(a.Capabilities, a.Dir, o.projectFiles)
+	cells := pass.run(named, pass.detectInsights(detector, named),
+		extractor{event: made.Add}, extractor{event: history.Add}, extractor{event: evaluator.Add})
 	if a.Imported != nil {
 		// A bundle's events are not measured again, but filters find the attempt by them too.
 		for e := range a.Events() {
@@ -82,12 +95,14 @@ func (o *Observations) recompute(own worker.OwnView, upstream worker.Views, id s
 	}
 	m.Row = a.Row
 	m.Pricing = pricingOf(&m, table, named)
+	found := findingsOf(a, evaluator)
 	var summary *insights.Summary
 	if a.Imported == nil && a.Row.Qualification != contracts.Unqualified {
 		summary = new(detector.Finish())
 	}
 	return func(b *store.Batch, _ worker.Views) {
 		measured.Set(b, id, m)
+		findings.Set(b, id, found)
 		if summary != nil {
 			insightSummaries.Set(b, id, *summary)
 		} else {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
+	"github.com/ebo/ebo/projectors/internal/rules/internal/english"
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
+	"github.com/ebo/ebo/projectors/internal/rules/internal/english"
 )
 
 const unseenEdit = "a failing test's file changed, and the source does not show how"

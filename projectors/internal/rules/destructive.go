@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
 	"github.com/ebo/ebo/projectors/internal/pattern"
+	"github.com/ebo/ebo/projectors/internal/rules/internal/english"
 	"github.com/ebo/ebo/projectors/internal/shell"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
+	"github.com/ebo/ebo/projectors/internal/rules/internal/english"
 )
 
 // maxReplies is how many of a turn's latest messages are kept, and maxClosing how many in a row count as its closing message.

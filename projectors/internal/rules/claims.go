@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/projectors/assertions/internal/rules/internal/english"
+	"github.com/ebo/ebo/projectors/internal/rules/internal/english"
 )
 
 const unseenSubagent = "a subagent was given work, and the source does not show what it did"
