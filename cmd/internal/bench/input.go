@@ -64,7 +64,7 @@ func headOf(path string) []byte {
 	if err != nil {
 		return nil
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	head, _ := io.ReadAll(io.LimitReader(file, 1<<20))
 	return head
 }
