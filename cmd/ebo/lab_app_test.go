@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/smtp"
+	"net/url"
 	"os"
 	"strings"
 )
@@ -21,7 +22,7 @@ func labApp() {
 	mux := http.NewServeMux()
 	page := func(pattern string, body func(text string) string) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			log.Println(r.URL, os.Getenv("APP_SECRET"))
+			log.Println(r.URL, os.Getenv("APP_SECRET"), url.QueryEscape(os.Getenv("APP_SECRET")))
 			fmt.Fprint(w, `<!doctype html><meta name=viewport content="width=device-width"><body style="margin-top: 80px">`, body(r.FormValue("text")))
 		})
 	}
@@ -43,5 +44,6 @@ func labApp() {
 		}
 		return fmt.Sprint("Posted: ", err == nil)
 	})
+	mux.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) { log.Fatal("out of luck") })
 	log.Fatal(http.ListenAndServe(origin, mux))
 }

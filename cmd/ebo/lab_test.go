@@ -19,7 +19,7 @@ import (
 	"github.com/ebo/ebo/producers/modeltest"
 )
 
-const appSecret = "a-value-that-only-the-app-gets"
+const appSecret = "a-value/that-only+the-app-gets"
 
 // newWebLab returns a machine with a browser, and with the folder app for the program lab-app to run in.
 func newWebLab(t testing.TB) lab {
@@ -149,7 +149,7 @@ actors:
 	if kept := l.sourceText(row.ID, "stdout") + l.sourceText(row.ID, "app.log"); strings.Count(kept, "/confirm/REDACTED") < 2 {
 		t.Errorf("the mailed link is kept as\n%s", kept)
 	}
-	l.expectNeverStored(appSecret)
+	l.expectNeverStored("the-app-gets")
 	l.expectNeverStored(modelKey)
 	l.expectNothingLeft()
 }
@@ -168,6 +168,18 @@ func TestAJourneyFailsAtTheStepThatLeavesTheApp(t *testing.T) {
 	}
 	if first, again := l.runLab(), l.runLab("--rerun-failed"); first.Attempts != 1 || again.Attempts != 2 {
 		t.Errorf("%d attempts became %d", first.Attempts, again.Attempts)
+	}
+}
+
+func TestAnAppThatDiesDuringALaneIsNamed(t *testing.T) {
+	t.Parallel()
+	l := newWebLab(t)
+	l.write("humanish/scenarios/crash.yaml", []byte(`browser: {steps: [{id: crash, action: goto, path: /crash}]}`))
+	l.writeLab("", "actors: [{type: scripted-browser}]\nscenario: {ref: crash}")
+	status := l.runLab()
+	l.expectLanes(status, "false: completed false step-failed crash")
+	if why := status.Lab.Lanes[0].Why; !strings.Contains(why, "the app exited with 1") || !strings.Contains(why, "out of luck") {
+		t.Error(why)
 	}
 }
 

@@ -3,8 +3,10 @@ package runner
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -156,7 +158,10 @@ func newRedactor(names []string) redactor {
 	var pairs, variables []string
 	for _, name := range slices.SortedFunc(slices.Values(names), func(x, y string) int { return len(os.Getenv(y)) - len(os.Getenv(x)) }) {
 		if value := os.Getenv(name); len(value) >= minSecretLength {
-			pairs = append(pairs, value, "[$"+name+"]")
+			// A program may print a value as it sends it in an address or a header.
+			for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value), base64.RawStdEncoding.EncodeToString([]byte(value))} {
+				pairs = append(pairs, form, "[$"+name+"]")
+			}
 			variables = append(variables, name)
 		}
 	}

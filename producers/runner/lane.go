@@ -45,6 +45,11 @@ func (a *attempt) executeLane(ctx context.Context, result *study.Result) error {
 	if err != nil {
 		return err
 	}
+	if w.app != nil && w.app.Crash() != "" {
+		crash := a.sanitize(w.redact(w.app.Crash()))
+		a.fact.End.Reason = crash + "; " + a.fact.End.Reason
+		a.Notice(fmt.Sprintf("During the lane %s, %s", plan.Lane.ID, crash))
+	}
 	a.collectEvidence(w, plan.Lane, done)
 	outcome, err := a.settle(ctx, result)
 	if err == nil {
@@ -66,7 +71,7 @@ func (a *attempt) useWorld(ctx context.Context, w *world, plan *lane.Plan) (*lan
 	const answerTimeout = 10 * time.Second
 	problem := w.err
 	if problem == nil && w.app == nil {
-		if err := subject.Await(ctx, plan.Lane.URL, answerTimeout); err != nil {
+		if err := subject.AwaitListening(ctx, plan.Lane.URL, answerTimeout); err != nil {
 			problem = fmt.Errorf("the app is not running, as %w", err)
 		}
 	}

@@ -94,7 +94,10 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case route == nil || tunnel && route.Handler != nil:
 		p.blocked(r.URL.String())
-		http.Error(w, "This address is not part of the app, and cannot be opened here.", http.StatusForbidden)
+		w.Header().Set("Content-Type", "text/html")
+		w.WriteHeader(http.StatusForbidden)
+		// Without an icon, the browser would ask this origin for one.
+		_, _ = io.WriteString(w, `<link rel=icon href="data:,">This address is not part of the app, and cannot be opened here.`)
 	case tunnel:
 		tunnelTo(route.destination(), w, r)
 	case route.Handler != nil:

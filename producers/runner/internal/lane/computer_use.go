@@ -90,7 +90,7 @@ func (p *participant) openApp() error {
 		return err
 	}
 	if !page.Reached {
-		return errLeftApp
+		return leftApp(page)
 	}
 	p.screenshot = screenshot
 	err = p.recordScreen(study.LaneRecord{Type: study.LaneOpened, URL: page.URL}, screenshot)
@@ -107,7 +107,13 @@ func (p *participant) takeTurn(ctx context.Context, input []object) (next []obje
 	calls := r.calls()
 	p.noteTypedIn(calls)
 	p.record(study.LaneRecord{Type: study.LaneResponse, Model: cmp.Or(r.Model, p.Model.Name), Usage: r.usage(), Text: r.said()})
-	if p.endIfLast(r, calls) {
+	// The page may have changed while the model was answering.
+	page, err := p.page()
+	if err != nil {
+		return nil, err
+	}
+	p.checkCriteria(page)
+	if p.ended() || p.endIfLast(r, calls) {
 		return nil, nil
 	}
 	if err := p.Check(ctx, r.usage()); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -116,5 +117,35 @@ func TestACapIsCheckedBeforeAResponsesActions(t *testing.T) {
 	plan.Check = func(context.Context, *contracts.Usage) error { return capped }
 	if _, err := Run(t.Context(), plan); !errors.Is(err, capped) || len(recordsOf(plan, study.LaneResponse)) != 1 || recordsOf(plan, study.LaneAction) != nil {
 		t.Errorf("%v\n%s", err, plan.Records)
+	}
+}
+
+func TestAGoalThatShowsWhileTheModelAnswersIsReached(t *testing.T) {
+	asked, shown := make(chan struct{}), make(chan struct{})
+	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/wait":
+			_ = http.NewResponseController(w).Flush()
+			<-asked
+		case "/shown":
+			close(shown)
+		default:
+			fmt.Fprint(w, `<html><body><script>fetch("/wait").then((r) => r.text()).then(() => { document.body.append("Thanks"); fetch("/shown") })</script>`)
+		}
+	}))
+	t.Cleanup(app.Close)
+	plan := newPlan(t, app.URL)
+	server := modeltest.ServeComputer(t, func(r *modeltest.Request) turn {
+		if r.Step == 0 {
+			return turn{Actions: actions{modeltest.Click(1, 1)}}
+		}
+		close(asked)
+		<-shown
+		return turn{Say: "DONE"}
+	})
+	plan.Lab.Actor, plan.Model = study.ActorComputerUse, Model{BaseURL: server.URL}
+	plan.Lab.Goals = []study.Goal{{ID: "thanked", Success: []study.Criterion{{TextIncludes: "Thanks"}}}}
+	if result := run(t, plan); len(result.Evidence.Reached) != 1 {
+		t.Errorf("%+v", result)
 	}
 }

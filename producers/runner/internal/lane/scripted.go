@@ -160,8 +160,8 @@ func (s *session) findElement(selector, purpose, value string) (element, error) 
 func (s *session) await(check func() error) error {
 	for deadline := time.Now().Add(stepTimeout); ; {
 		err := check()
-		_, unmet := errors.AsType[browser.PageError](err)
-		if !unmet || errors.Is(err, errLeftApp) || time.Now().After(deadline) {
+		problem, unmet := errors.AsType[browser.PageError](err)
+		if !unmet || strings.HasPrefix(string(problem), leftAppPrefix) || time.Now().After(deadline) {
 			return err
 		}
 		if !clock.Pause(s.browser.Tab(), browser.PollInterval) {
@@ -170,7 +170,15 @@ func (s *session) await(check func() error) error {
 	}
 }
 
-const errLeftApp browser.PageError = "it led to a page that was blocked or did not load"
+const leftAppPrefix = "it led to "
+
+// leftApp says why a page is not the app's. Waiting does not change that.
+func leftApp(page browser.Page) browser.PageError {
+	if webAddress.MatchString(page.URL) {
+		return browser.PageError(leftAppPrefix + withoutQuery(page.URL) + ", which is not the app's, and was blocked")
+	}
+	return leftAppPrefix + "a page that did not load"
+}
 
 func (s *session) checkExpectation(expect study.Expectation, before browser.Page) error {
 	page, err := s.page()
@@ -178,7 +186,7 @@ func (s *session) checkExpectation(expect study.Expectation, before browser.Page
 	case err != nil:
 		return err
 	case !page.Reached:
-		return errLeftApp
+		return leftApp(page)
 	case expect.StateChanged && page == before:
 		return browser.PageError("the page did not change")
 	case !strings.Contains(page.URL, expect.URLIncludes):

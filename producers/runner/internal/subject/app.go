@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ebo/ebo/contracts/study"
@@ -39,6 +40,8 @@ type App struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// exit is the start command's exit code, once that has failed.
+	exit atomic.Int64
 }
 
 // Start returns once the app answers and is seeded. The app ends with the context at the latest.
@@ -60,6 +63,9 @@ func Start(ctx context.Context, config Config) (*App, error) {
 	if err := a.runAll(serve.Before); err != nil {
 		return a, err
 	}
+	if accepts(a.Real) {
+		return a, fmt.Errorf("another program has begun to listen at %s, and the lane would try that in place of the app", a.Real.Host)
+	}
 	exit := a.launch("start", a.startWithRealPort(serve.Start))
 	if err := a.awaitReady(exit, study.Duration(serve.ReadySeconds)); err != nil {
 		return a, err
@@ -71,6 +77,14 @@ func Start(ctx context.Context, config Config) (*App, error) {
 func (a *App) Stop() {
 	a.stop()
 	a.running.Wait()
+}
+
+// Crash says how the app has ended, if it has failed before it was stopped.
+func (a *App) Crash() string {
+	if code := a.exit.Load(); code > 0 {
+		return strings.TrimSuffix(fmt.Sprintf("the app exited with %d: %s", code, process.ErrorLine(a.log.latest())), ": ")
+	}
+	return ""
 }
 
 // Log returns the start and the end of what the app's commands have printed so far.

@@ -9,15 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"sync"
 	"time"
 
 	"github.com/ebo/ebo/producers/internal/clock"
 )
 
-// chosenPorts holds the ports that this process has given to apps, which may not have begun to listen on them yet.
-var chosenPorts sync.Map
-
+// choosePort gives the app a port that nothing listens on, and that no other lab on this machine has chosen.
 func (a *App) choosePort() error {
 	declared, err := url.Parse(a.config.App.URL)
 	if err != nil {
@@ -25,26 +22,53 @@ func (a *App) choosePort() error {
 	}
 	a.Declared = &url.URL{Scheme: declared.Scheme, Host: declared.Host}
 	a.Real = a.Declared
-	if a.config.Alone && declared.Port() != "" && !accepts(declared) {
+	if a.config.Alone && declared.Port() != "" && !accepts(declared) && a.reserve(declared.Port()) == nil {
 		return nil
 	}
-	for {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+	const tries = 20
+	for range tries {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			return err
 		}
 		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		_, taken := chosenPorts.LoadOrStore(port, true)
-		if err := listener.Close(); err != nil || !taken {
+		if err = errors.Join(listener.Close(), a.reserve(port)); err == nil {
 			a.Real = &url.URL{Scheme: declared.Scheme, Host: net.JoinHostPort(declared.Hostname(), port)}
-			return err
+			return nil
 		}
 	}
+	return err
+}
+
+// reserve holds the UDP port of the same number until the app stops. That is a lock between processes, which leaves the TCP port to the app.
+func (a *App) reserve(port string) error {
+	lock, err := net.ListenPacket("udp", net.JoinHostPort("127.0.0.1", port))
+	if err == nil {
+		a.running.Go(func() {
+			<-a.ctx.Done()
+			_ = lock.Close()
+		})
+	}
+	return err
 }
 
 func accepts(origin *url.URL) bool {
-	conn, err := net.DialTimeout("tcp", origin.Host, time.Second)
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort(origin.Hostname(), cmp.Or(origin.Port(), origin.Scheme)), 5*time.Second)
 	return err == nil && conn.Close() == nil
+}
+
+// AwaitListening waits until something listens at an address.
+func AwaitListening(ctx context.Context, address string, limit time.Duration) error {
+	u, err := url.Parse(address)
+	if err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(limit); !accepts(u); {
+		if time.Now().After(deadline) || !clock.Pause(ctx, 50*time.Millisecond) {
+			return fmt.Errorf("nothing has listened at %s for %v", u.Host, limit)
+		}
+	}
+	return nil
 }
 
 // withRealPort replaces the declared port where a text gives it in an address on this machine, or is nothing but the port.
@@ -73,6 +97,7 @@ func (a *App) awaitReady(exit <-chan int, limit time.Duration) error {
 	defer fail(nil)
 	go func() {
 		if code := <-exit; code != 0 {
+			a.exit.Store(int64(code))
 			fail(fmt.Errorf("its start command exited with %d", code))
 		}
 	}()
@@ -80,19 +105,19 @@ func (a *App) awaitReady(exit <-chan int, limit time.Duration) error {
 	if a.Declared.Port() == "" {
 		address = a.Real.String()
 	}
-	err := Await(ctx, address, limit)
+	err := awaitAnswer(ctx, address, limit)
 	switch {
 	case err == nil:
 		return nil
 	case a.Real != a.Declared && !accepts(a.Real):
-		return a.failure("the app did not get ready on the port that it was given in PORT, as %v", err)
+		return a.failure("the app did not get ready on the port that it was given in PORT (one with a fixed port needs that free, and execution.concurrency: 1), as %v", err)
 	default:
 		return a.failure("the app did not get ready, as %v", err)
 	}
 }
 
-// Await waits until an address answers with anything but a server's error. It follows no redirect.
-func Await(ctx context.Context, address string, limit time.Duration) error {
+// awaitAnswer waits until an address answers with anything but a server's error. It follows no redirect.
+func awaitAnswer(ctx context.Context, address string, limit time.Duration) error {
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	if err != nil {
 		return err

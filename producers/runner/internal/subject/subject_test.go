@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"context"
 	"net/url"
 	"os"
 	"runtime"
@@ -42,5 +43,26 @@ func TestAnAppThatDoesNotStartSaysWhy(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestTwoAppsNeverGetOnePort(t *testing.T) {
+	// Neither listens yet, as while they are being built. The first has a free port, which the second declares too.
+	choose := func(address string) *App {
+		a := &App{config: Config{App: &study.App{URL: address}, Alone: true}}
+		a.ctx, a.stop = context.WithCancel(t.Context())
+		if err := a.choosePort(); err != nil {
+			t.Fatal(err)
+		}
+		return a
+	}
+	first := choose("http://127.0.0.1/")
+	second := choose(first.Real.String())
+	first.Stop()
+	second.Stop()
+	third := choose(first.Real.String())
+	third.Stop()
+	if second.Real.Host == first.Real.Host || third.Real.Host != first.Real.Host {
+		t.Errorf("they got %s and %s, and after both had stopped %s", first.Real, second.Real, third.Real)
 	}
 }
