@@ -122,7 +122,7 @@ func TestEachMCPToolAnswers(t *testing.T) {
 	c.expect("show", `{"id":"past-0","turn":1}`, "cat part0", pastError)
 	c.expect("show", `{"id":"`+result+`"}`, "cat part0", pastError)
 	c.expect("show", `{"id":"`+finding+`"}`, "its last test run failed")
-	c.expect("insights", `{}`, "schema lock", "3 sessions")
+	c.expect("insights", `{}`, "schema lock", "3 attempts")
 	c.expect("insights", `{"id":"`+m.ids("insights")[0]+`"}`, "What counts")
 	c.expect("findings", `{"assessment":"adverse"}`, "contradicted-claim", finding[:10])
 	c.expect("findings", `{"session":"past-0"}`, "No finding")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -73,9 +74,12 @@ func ratesOf(set attemptrow.Set, request query.CompareRequest) (*query.RateCompa
 	keys := attemptrow.KeysOf(mixKeys)
 	s.assign(func(side int, row *attemptrow.Row) { c.add(side, row, keys.Values(row)) }, func(_, reason string) { r.Exclusions.Add(reason, 1) })
 	c.countAttempts()
+	r.Measures = make([]*query.ComparedRate, len(usualRates))
+	var resampling sync.WaitGroup
 	for i := range usualRates {
-		r.Measures = append(r.Measures, c.compare(i))
+		resampling.Go(func() { r.Measures[i] = c.compare(i) })
 	}
+	resampling.Wait()
 	r.Summary, r.Caveats = c.summarize(), c.caveats()
 	return r, nil
 }
