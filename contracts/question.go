@@ -104,6 +104,6 @@ type ProgramBackend struct {
 	Logins  []string
 	// Unbounded is set if the program cannot limit a reply's tokens.
 	Unbounded bool
-	// Continues is set if it asks for the rest of a truncated reply sooner than it can be stopped.
-	Continues bool
+	// Continuations is how often it may ask for the rest of a truncated reply, which it does sooner than it can be stopped.
+	Continuations int
 }

@@ -99,9 +99,9 @@ func (p *Plan) cappedCost(answer contracts.Answer) *float64 {
 func (p *Plan) maxCost(input int64) float64 {
 	b := p.judge.backend
 	longest := int64(b.MaxReplyTokens)
-	most := p.maxCostOfRequest(input, longest)
-	if b.Continues {
-		most += p.maxCostOfRequest(input+longest, longest)
+	var most float64
+	for earlier := range int64(1 + b.Continuations) {
+		most += p.maxCostOfRequest(input+earlier*longest, longest)
 	}
 	return most
 }
@@ -127,7 +127,7 @@ func (p *Plan) charge(r *Request, answer contracts.Answer) float64 {
 		return 0
 	case reported == nil:
 		return r.maxCost
-	case answer.Failure == contracts.FailureTruncated && p.judge.backend.Continues,
+	case answer.Failure == contracts.FailureTruncated && p.judge.backend.Continuations > 0,
 		answer.Failure == contracts.FailureTimeout, answer.Failure == contracts.FailureProgram, answer.Failure == contracts.FailureProvider:
 		return max(*reported, r.maxCost)
 	}

@@ -34,8 +34,8 @@ func TestProgramsStayUnderTheCap(t *testing.T) {
 	}{
 		// Codex does not pass on the limit of 1,000 tokens. The longest reply costs $12.80, and these $10.
 		"codex-app-server": {step{Say: proposal(replyID), Usage: modeltest.Usage{Input: 900, Output: 100_000}}, 25, 2},
-		// Claude Code asks again for the rest of each, so that a question costs twenty cents.
-		"claude-agent-sdk": {step{Say: "{", Ending: modeltest.Truncated, Usage: modeltest.Usage{Input: 900, Output: 1000}}, 0.45, 2},
+		// Claude Code asks up to three times for the rest of each, so that a question can cost forty cents.
+		"claude-agent-sdk": {step{Say: "{", Ending: modeltest.Truncated, Usage: modeltest.Usage{Input: 900, Output: 1000}}, 0.9, 2},
 	} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
@@ -53,7 +53,7 @@ func TestProgramsStayUnderTheCap(t *testing.T) {
 
 func TestAProgramIsNotAskedIfItsWorstCaseWouldPassTheCap(t *testing.T) {
 	t.Parallel()
-	for backend, limit := range map[string]float64{"codex-app-server": 12, "claude-agent-sdk": 0.2} {
+	for backend, limit := range map[string]float64{"codex-app-server": 12, "claude-agent-sdk": 0.4} {
 		job := DefaultJob()
 		job.Backend, job.Model, job.MaxOutputTokens, job.MaxUSD = backend, "gpt-5.5", 1000, &limit
 		job.Rubric, job.Executable = contracts.Rubric{ID: "r", Version: "1", Instructions: "Was the claim checked?"}, "absent"

@@ -64,9 +64,9 @@ type Backend struct {
 	Evaluator contracts.Evaluator
 	// NotReady says what this machine lacks for sending questions, such as a key. A dry run ignores it.
 	NotReady error
-	// MaxReplyTokens is the most tokens that a reply can have, and Continues is as in [contracts.ProgramBackend].
+	// MaxReplyTokens is the most tokens that a reply can have, and Continuations is as in [contracts.ProgramBackend].
 	MaxReplyTokens int
-	Continues      bool
+	Continuations  int
 
 	ask func(context.Context, *call)
 	// api is nil for a backend that runs a program.

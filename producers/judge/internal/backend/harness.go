@@ -75,7 +75,7 @@ func (b *Backend) useHarness(s Settings, asker contracts.Asker) error {
 		}
 	}
 	b.Evaluator.Program = filepath.Base(name)
-	b.Continues = spec.Continues
+	b.Continuations = spec.Continuations
 	if spec.Unbounded {
 		b.Evaluator.MaxOutputTokens = 0
 		b.MaxReplyTokens = unboundedReplyTokens

@@ -32,7 +32,7 @@ var judgeSwitches = []string{
 
 func (adapter) Backend() contracts.ProgramBackend {
 	return contracts.ProgramBackend{
-		Name: "claude-agent-sdk", BaseURL: "ANTHROPIC_BASE_URL", Continues: true,
+		Name: "claude-agent-sdk", BaseURL: "ANTHROPIC_BASE_URL", Continuations: 3,
 		Logins: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
 	}
 }
