@@ -97,20 +97,21 @@ func keyNamed(name string) *kb.Key {
 
 // press does what a browser's window would do for a chord, since a headless one has only the page. Any other goes to the page.
 func (p *participant) press(c chord) error {
-	switch name := c.String(); {
+	shortcut := c.String()
+	switch {
 	case c.opensDevTools():
 		return browser.PageError("this browser has no developer tools")
-	case name == "ctrl+t":
+	case shortcut == "ctrl+t":
 		p.addressBar = new("")
 		return p.browser.OpenTab()
-	case c.focusesAddressBar() || name == "ctrl+a" && p.addressBar != nil:
+	case c.focusesAddressBar() || shortcut == "ctrl+a" && p.addressBar != nil:
 		p.addressBar = new("")
 		return nil
-	case name == "enter" && p.addressBar != nil:
+	case shortcut == "enter" && p.addressBar != nil:
 		return p.goToTyped()
 	}
 	p.addressBar = nil
-	switch c.String() {
+	switch shortcut {
 	case "ctrl+w":
 		return p.browser.CloseTab()
 	case "ctrl+tab", "ctrl+shift+tab":

@@ -106,12 +106,21 @@ func (s *session) end(ending study.Ending, reason string) {
 	s.result.Evidence.Ending, s.result.Reason = ending, reason
 }
 
+// appRoute returns the route of the lane's app, if the app runs at another origin than the manifest's.
+func (s *session) appRoute() (route browser.Route, moved bool) {
+	origin := originOf(s.Lane.URL)
+	for _, route := range s.Browser.Routes {
+		if route.To != nil && route.Origin.String() == origin {
+			return route, true
+		}
+	}
+	return browser.Route{}, false
+}
+
 // open goes to an address as the manifest would spell it.
 func (s *session) open(address string) error {
-	for _, route := range s.Browser.Routes {
-		if route.To != nil && route.Origin.String() == originOf(s.Lane.URL) {
-			address = replaceOrigin(address, route.Origin, route.To)
-		}
+	if route, moved := s.appRoute(); moved {
+		address = replaceOrigin(address, route.Origin, route.To)
 	}
 	return s.browser.Navigate(address)
 }
@@ -119,10 +128,8 @@ func (s *session) open(address string) error {
 // page returns what the browser shows, with its address as the manifest would spell it.
 func (s *session) page() (browser.Page, error) {
 	page, err := s.browser.Page()
-	for _, route := range s.Browser.Routes {
-		if route.To != nil && route.Origin.String() == originOf(s.Lane.URL) {
-			page.URL = replaceOrigin(page.URL, route.To, route.Origin)
-		}
+	if route, moved := s.appRoute(); moved {
+		page.URL = replaceOrigin(page.URL, route.To, route.Origin)
 	}
 	return page, err
 }
