@@ -93,7 +93,19 @@ func (a *action) affordance(inAddressBar bool) study.Affordance {
 	}
 }
 
+func (a *action) usesPointer() bool {
+	return slices.Contains([]string{"click", "double_click", "drag", "scroll", "move"}, a.Type)
+}
+
 func (p *participant) perform(a *action) error {
+	switch to := p.addressBar.apply(a); {
+	case to == toAddressBar:
+		return nil
+	case to == toNavigation:
+		return p.goToTyped()
+	case a.usesPointer():
+		return p.usePointer(a)
+	}
 	switch a.Type {
 	case "screenshot":
 		return nil
@@ -103,9 +115,6 @@ func (p *participant) perform(a *action) error {
 		return p.typeText(a.Text)
 	case "keypress":
 		return p.press(parseChord(a.Keys))
-	case "click", "double_click", "drag", "scroll", "move":
-		p.addressBar = nil
-		return p.usePointer(a)
 	default:
 		return browser.PageError("the browser has no such action")
 	}
@@ -171,8 +180,7 @@ func (p *participant) runScript(script string) error {
 
 // goToTyped opens what was typed into the address bar.
 func (p *participant) goToTyped() error {
-	address := strings.TrimSpace(*p.addressBar)
-	p.addressBar = nil
+	address := strings.TrimSpace(p.addressBar.text)
 	switch {
 	case strings.HasPrefix(address, "/"):
 		address = originOf(p.Lane.URL) + address

@@ -38,8 +38,7 @@ type participant struct {
 	*session
 	model      *conversation
 	screenshot []byte
-	// addressBar is what has been typed into the address bar, and nil while the page has the focus.
-	addressBar *string
+	addressBar addressBar
 	reached    map[string]bool
 }
 
@@ -140,12 +139,10 @@ func (p *participant) takeTurn(ctx context.Context, input []object) (next []obje
 
 // noteTypedIn comes before a response is recorded, whose message may name what it is about to type.
 func (p *participant) noteTypedIn(calls []outputItem) {
-	inAddressBar := p.addressBar != nil
+	foreseen := p.addressBar
 	for _, call := range calls {
 		for _, a := range call.Actions {
-			if a.Type != "type" {
-				inAddressBar = parseChord(a.Keys).focusesAddressBar()
-			} else if !inAddressBar {
+			if foreseen.apply(&a) == toPage && a.Type == "type" {
 				p.noteTyped(a.Text)
 			}
 		}
@@ -174,7 +171,7 @@ func (p *participant) endIfLast(r *response, calls []outputItem) bool {
 
 // act does and records one action. It returns why the action could not be done, if it could not.
 func (p *participant) act(a *action) (failure string, err error) {
-	affordance := a.affordance(p.addressBar != nil)
+	affordance := a.affordance(p.addressBar.focused)
 	p.recordAction(a.name(), affordance, a.describe())
 	err = p.perform(a)
 	problem, failed := errors.AsType[browser.PageError](err)

@@ -79,10 +79,6 @@ func (c chord) opensDevTools() bool {
 	return slices.Contains([]string{"f12", "ctrl+shift+i", "ctrl+shift+j", "ctrl+shift+c", "ctrl+alt+i", "ctrl+alt+j", "ctrl+alt+c"}, c.String())
 }
 
-func (c chord) focusesAddressBar() bool {
-	return slices.Contains([]string{"ctrl+l", "alt+d", "f6", "ctrl+t"}, c.String())
-}
-
 func keyNamed(name string) *kb.Key {
 	if r, size := utf8.DecodeRuneInString(name); size == len(name) {
 		return kb.Keys[r]
@@ -97,21 +93,12 @@ func keyNamed(name string) *kb.Key {
 
 // press does what a browser's window would do for a chord, since a headless one has only the page. Any other goes to the page.
 func (p *participant) press(c chord) error {
-	shortcut := c.String()
-	switch {
-	case c.opensDevTools():
+	if c.opensDevTools() {
 		return browser.PageError("this browser has no developer tools")
-	case shortcut == "ctrl+t":
-		p.addressBar = new("")
-		return p.browser.OpenTab()
-	case c.focusesAddressBar() || shortcut == "ctrl+a" && p.addressBar != nil:
-		p.addressBar = new("")
-		return nil
-	case shortcut == "enter" && p.addressBar != nil:
-		return p.goToTyped()
 	}
-	p.addressBar = nil
-	switch shortcut {
+	switch c.String() {
+	case "ctrl+t":
+		return p.browser.OpenTab()
 	case "ctrl+w":
 		return p.browser.CloseTab()
 	case "ctrl+tab", "ctrl+shift+tab":
@@ -174,13 +161,6 @@ func insertText(text string) chromedp.Action[chromedp.Void] {
 // typeText presses a key for each character, since some fields listen for keys. A long text is pasted.
 func (p *participant) typeText(text string) error {
 	const maxKeys = 300
-	if p.addressBar != nil {
-		*p.addressBar += text
-		if strings.HasSuffix(text, "\n") {
-			return p.goToTyped()
-		}
-		return nil
-	}
 	if len(text) > maxKeys {
 		return p.browser.Do(insertText(text))
 	}

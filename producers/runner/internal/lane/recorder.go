@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -54,9 +55,15 @@ func (r *recorder) noteTyped(text string) {
 	const shortest = 6 // a shorter text is likely to be a part of other words
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if text = strings.TrimSpace(text); len(text) >= shortest {
-		r.typed = append(r.typed, text)
+	// A tab or a newline may lead to another field.
+	fields := strings.FieldsFunc(text, func(c rune) bool { return c == '\t' || c == '\n' })
+	for _, typed := range append(fields, text) {
+		if typed = strings.TrimSpace(typed); len(typed) >= shortest && !slices.Contains(r.typed, typed) {
+			r.typed = append(r.typed, typed)
+		}
 	}
+	// The longest come first, so that no rest of a text is left where its start was typed too.
+	slices.SortStableFunc(r.typed, func(x, y string) int { return len(y) - len(x) })
 }
 
 func (r *recorder) redact(text string) string {
