@@ -299,9 +299,13 @@ func (au *audit) checkEstimates(attempt *export.Attempt) {
 		estimates = append(estimates, attempt.Run.Cost)
 	}
 	lacksDatedSource := func(o contracts.Observation) bool {
+		// An attempt that asked no model, such as a lab's scripted lane, cost nothing at any prices.
+		if o.Value == nil || *o.Value == 0 && o.RateDate == "" {
+			return false
+		}
 		_, err := time.Parse(time.DateOnly, o.RateDate)
 		hasSource := slices.ContainsFunc(attempt.Rates, func(r export.Rate) bool { return r.Date == o.RateDate && r.Source != "" })
-		return o.Value != nil && (err != nil || !hasSource)
+		return err != nil || !hasSource
 	}
 	if slices.ContainsFunc(estimates, lacksDatedSource) {
 		au.estimates.Addf("the attempt %s has an estimate of cost without a dated source", attempt.Row.ID)

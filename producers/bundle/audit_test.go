@@ -122,6 +122,16 @@ func TestWhatDoesNotAddUpFailsItsCheck(t *testing.T) {
 	}
 }
 
+func TestACostOfZeroNeedsNoPrices(t *testing.T) {
+	const class = contracts.SharePublic
+	files := sample(t, class)
+	free := strings.NewReplacer(`"value": 0.25`, `"value": 0`, `"rateDate": "2026-01-02"`, `"rateDate": ""`)
+	for name, text := range files {
+		files[name] = free.Replace(text)
+	}
+	check(t, sealed(t, class, files).Verify(t.Context(), nil, Audit).Err())
+}
+
 // Whatever a bundle's files hold, reading them ends, and what passes can be read as an import reads it.
 func FuzzBundle(f *testing.F) {
 	const class = contracts.SharePartner
