@@ -22,7 +22,7 @@ var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // contents returns the files of an archive: the program, the manual, and the licences of the program's dependencies.
 func (c clone) contents(env []string, program string) (fs.FS, error) {
-	listed, err := run(c.dir, nil, "git", "ls-files", "README.md", "LICENSE", "docs")
+	listed, err := run(c.dir, nil, "git", "ls-files", "README.md", "CHANGELOG.md", "LICENSE", "docs")
 	if err != nil {
 		return nil, err
 	}
