@@ -177,5 +177,8 @@ func (c *Consumer) checkStall(ctx context.Context) (bool, error) {
 // Behind reports whether more messages were waiting when the last one was sent. They may have been erased since.
 func (c *Consumer) Behind() bool { return c.pending > 0 }
 
+// HasBacklog reports whether more messages were waiting than the consumer buffers, as during an import or a replay.
+func (c *Consumer) HasBacklog() bool { return c.pending > readAhead }
+
 // Close ends the consumer. The server deletes it a minute later.
 func (c *Consumer) Close() { c.messages.Stop() }

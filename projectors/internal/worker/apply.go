@@ -54,7 +54,7 @@ func (w *worker) applyMessages(ctx context.Context, consumer *streams.Consumer, 
 	a.tasks = startTasks(ctx, batch, 4*cores, cores*messagesAhead)
 	defer a.tasks.close()
 	for err == nil {
-		w.publish(progress{Checkpoint: a.applied})
+		w.publish(progress{Checkpoint: a.applied, backlog: consumer.HasBacklog()})
 		err = a.applyBatch(ctx)
 	}
 	return err

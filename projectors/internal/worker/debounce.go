@@ -14,6 +14,10 @@ func debounceDelay(took time.Duration, deferred int) time.Duration {
 	return 10 * took * time.Duration(1+deferred)
 }
 
+// backlogDelay is how long a changed attempt waits while the first projector has a backlog. The rest of its file is then
+// likely to be among the next messages.
+const backlogDelay = 3 * batchAge
+
 // debouncer limits how often each attempt is recomputed. An attempt is recomputed whole, so without
 // a limit a growing session would cost time in proportion to the square of its length.
 type debouncer struct {
@@ -23,6 +27,15 @@ type debouncer struct {
 
 // due reports whether an attempt's delay has passed.
 func (d *debouncer) due(attempt string, now time.Time) bool { return !now.Before(d.notBefore[attempt]) }
+
+// postpone makes some attempts due no sooner than a time.
+func (d *debouncer) postpone(attempts []string, until time.Time) {
+	for _, attempt := range attempts {
+		if d.due(attempt, until) {
+			d.notBefore[attempt] = until
+		}
+	}
+}
 
 // firstDue returns when the first of some attempts is due. There must be at least one.
 func (d *debouncer) firstDue(attempts map[string]uint64) (first time.Time) {

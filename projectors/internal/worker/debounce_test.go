@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -190,6 +191,18 @@ func TestReadsAreNeverStale(t *testing.T) {
 			if r.Differences != 0 {
 				t.Errorf("seed %d: %+v", seed, r)
 			}
+		}
+	}
+}
+
+func TestDuringABacklogOnlyAReadGetsAChangedAttemptAtOnce(t *testing.T) {
+	pipeline := &Pipeline{reads: map[*need]bool{{position: 9, attempt: "read"}: true}}
+	for backlog, want := range map[bool][]string{false: {"other", "read"}, true: {"read"}} {
+		r := &recomputer{worker: &worker{pipeline: pipeline}, debouncer: debouncer{notBefore: map[string]time.Time{}}}
+		now, deferred := r.debounce([]string{"other", "read"}, progress{Checkpoint: store.Checkpoint{Position: 9}, backlog: backlog})
+		slices.Sort(now)
+		if !slices.Equal(now, want) || len(now)+len(deferred) != 2 {
+			t.Errorf("with backlog %v, %v are recomputed and %v deferred", backlog, now, deferred)
 		}
 	}
 }

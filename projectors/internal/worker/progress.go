@@ -9,6 +9,8 @@ type progress struct {
 	// upstream of it. Each has the position of its first change that the view may lack.
 	// The map is not changed once it is published.
 	deferred map[string]uint64
+	// backlog says that the first projector has many more messages to read.
+	backlog bool
 }
 
 // need is what a read waits for: every fact up to a position, and the attempts that it reads.

@@ -66,7 +66,7 @@ func (r *recomputer) pass(ctx context.Context) error {
 	}
 	changed := r.changed(upstream)
 	if r.debounces() {
-		changed, target.deferred = r.debounce(changed, target.Position)
+		changed, target.deferred = r.debounce(changed, target)
 	} else {
 		changed = append(changed, r.noLongerDeferred(target)...)
 	}
@@ -156,16 +156,19 @@ func (r *recomputer) changed(upstream Views) []string {
 }
 
 // debounce divides the changed and the deferred attempts into those to recompute now, and those to defer.
-func (r *recomputer) debounce(changed []string, position uint64) (now []string, deferred map[string]uint64) {
+func (r *recomputer) debounce(changed []string, target progress) (now []string, deferred map[string]uint64) {
 	stale := map[string]uint64{}
 	for _, attempt := range changed {
 		stale[attempt] = r.changesAfter + 1
 	}
 	maps.Copy(stale, r.at.deferred)
 	// A read of a later position needs a later pass anyway, so recomputing for it now would be wasted.
-	reads := slices.DeleteFunc(r.pipeline.waitingReads(), func(n need) bool { return n.position > position })
+	reads := slices.DeleteFunc(r.pipeline.waitingReads(), func(n need) bool { return n.position > target.Position })
 	clock := time.Now()
 	r.debouncer.dropExpired(clock)
+	if target.backlog {
+		r.debouncer.postpone(changed, clock.Add(backlogDelay))
+	}
 	deferred = map[string]uint64{}
 	for attempt, since := range stale {
 		awaited := slices.ContainsFunc(reads, func(n need) bool { return n.covers(attempt, since) })
