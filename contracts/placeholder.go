@@ -3,6 +3,8 @@ package contracts
 import (
 	"slices"
 	"strings"
+
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // placeholderWords are what publishers and their secret filters leave in place of a value, often in brackets.
@@ -10,6 +12,11 @@ var placeholderWords = []string{
 	"redacted", "masked", "removed", "scrubbed", "hidden", "filtered", "omitted", "censored", "sanitized", "anonymized",
 	"placeholder", "secret", "id", "uuid",
 }
+
+var (
+	wrapperChars = ascii.SetOf("[]<>{}*_")
+	fillerChars  = ascii.SetOf("xX*-")
+)
 
 // IsPlaceholder reports whether a publisher has replaced an id, or a part of it, with a text that other ids have too.
 //
@@ -22,8 +29,9 @@ func IsPlaceholder(id string) bool {
 	if strings.Contains(id, "REDACTED") || strings.Contains(id, "redacted") || id == "00000000-0000-0000-0000-000000000000" {
 		return true
 	}
-	word := strings.Trim(id, "[]<>{}*_")
-	if strings.Trim(word, "xX*-") == "" {
+	word := id[wrapperChars.End(id, 0):]
+	word = word[:wrapperChars.Start(word, len(word), len(word))]
+	if fillerChars.All(word) {
 		return true
 	}
 	return slices.ContainsFunc(placeholderWords, func(known string) bool { return len(word) == len(known) && strings.EqualFold(word, known) })

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/cespare/xxhash/v2"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/ebo/ebo/contracts"
@@ -19,11 +21,25 @@ const (
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // Parse returns a line's simple commands in the order they run. Of a line that
-// is not valid bash, it returns those before the error.
+// is not valid bash, it returns those before the error. The caller must not change them.
 func Parse(line string) []Command {
+	slot := &parsedLines[xxhash.Sum64String(line)%uint64(len(parsedLines))]
+	if cached := slot.Load(); cached != nil && cached.text == line {
+		return cached.commands
+	}
 	var w walker
 	w.script(strings.ReplaceAll(line, "\r\n", "\n"), enclosing{})
-	return w.commands
+	parsed := &parsedLine{line, slices.Clip(w.commands)}
+	slot.Store(parsed)
+	return parsed.commands
+}
+
+// parsedLines caches the latest lines by their hash, because the rules, the effects and the insights each parse a call's line.
+var parsedLines [256]atomic.Pointer[parsedLine]
+
+type parsedLine struct {
+	text     string
+	commands []Command
 }
 
 // walker visits the statements of a line in the order in which a shell would run them.
