@@ -88,7 +88,7 @@ func (a *app) serveAtlas(ctx context.Context, o atlasOptions) error {
 		return err
 	}
 	defer site.Close()
-	limitMemory()
+	limitMemory(atlasMemory)
 	server := &http.Server{
 		Handler: site, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		// The server would log a line for each browser that distrusts its certificate.

@@ -8,8 +8,11 @@ import (
 	"slices"
 )
 
-// nodeMemory is the least soft memory limit of a node or a worker.
-const nodeMemory = 128 << 20
+// These are the least soft memory limits. The views' cache takes half of the first, which is that of a node or a cluster worker.
+const (
+	projectorsMemory = 208 << 20
+	atlasMemory      = 128 << 20
+)
 
 // tuneNode prepares the runtime for a node.
 func tuneNode() {
@@ -19,21 +22,21 @@ func tuneNode() {
 	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < minThreads {
 		runtime.GOMAXPROCS(minThreads)
 	}
-	limitMemory()
+	limitMemory(projectorsMemory)
 }
 
 // limitMemory makes garbage collection rare until the heap nears a soft limit, unless the user has tuned the collector.
-func limitMemory() {
+func limitMemory(least uint64) {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
-		adjustMemoryLimit(nil)
+		adjustMemoryLimit(least, nil)
 	}
 }
 
 // adjustMemoryLimit sets the memory limit, now and after each collection. With a fixed limit, the collector would run
 // continuously once the live heap reached it. Buffers are cheap to collect, so they add less headroom than memory with pointers.
 // Scanned holds the latest readings of how much memory has pointers.
-func adjustMemoryLimit(scanned []uint64) {
+func adjustMemoryLimit(least uint64, scanned []uint64) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	// A reading includes all that was allocated since the collection, and while every thread is busy, this runs long after it.
@@ -41,6 +44,6 @@ func adjustMemoryLimit(scanned []uint64) {
 	const readings = 6
 	scanned = append(scanned[max(len(scanned)-readings+1, 0):], heap[1].Value.Uint64())
 	live := heap[0].Value.Uint64()
-	debug.SetMemoryLimit(int64(max(nodeMemory, live+live/2+2*slices.Min(scanned))))
-	runtime.AddCleanup(new(*byte), adjustMemoryLimit, scanned)
+	debug.SetMemoryLimit(int64(max(least, live+live/2+2*slices.Min(scanned))))
+	runtime.AddCleanup(new(*byte), func(scanned []uint64) { adjustMemoryLimit(least, scanned) }, scanned)
 }

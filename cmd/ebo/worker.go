@@ -24,7 +24,7 @@ func workerCommand(a *app) *cobra.Command {
 			if a.target.Server == "" {
 				return contracts.Usagef("a worker needs the cluster's URL in --server or EBO_SERVER; for a data folder's own log, run 'ebo serve'")
 			}
-			limitMemory()
+			limitMemory(projectorsMemory)
 			return a.target.RunWorker(cmd.Context(), func(status string) { a.warn.Say("%s", render.Line(status)) })
 		},
 	}
