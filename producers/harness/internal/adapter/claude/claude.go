@@ -15,7 +15,7 @@ const (
 )
 
 var harness = &contracts.Harness{
-	Name: "claude", Title: "Claude Code", Version: 10,
+	Name: "claude", Title: "Claude Code", Version: 11,
 	Aliases: []string{"claude"},
 	Channels: append([]contracts.Channel{
 		{Name: channelTranscript, CopiesHistory: true, Capabilities: contracts.Supporting(contracts.Capabilities{
