@@ -48,7 +48,7 @@ func (p *Printer) briefReport(all reportView, limit int) {
 	for _, note := range slices.Concat(r.mainGapNote(), r.scopeNotes()) {
 		p.note(0, note, text.Faint)
 	}
-	p.Say("Add %s for every figure and gap, or %s (model, week, tool, …) to regroup.", p.bold("--full"), p.bold("--by repository"))
+	p.Say("Add %s for every figure and gap, or %s (repository, model, week, tool, …) to regroup.", p.bold("--full"), p.bold("--by KEY"))
 }
 
 // reportHeadline says what the report covers and what it cost, or how many of its calls failed.
