@@ -212,6 +212,11 @@ actors:
 			if !strings.HasPrefix(status.Lab.Reason, c.reason) || slices.Contains(world.Limits, "sequential-only") != (c.concurrency == 1) {
 				t.Errorf("%s: %+v", status.Lab.Reason, world)
 			}
+			if c.reason == "" {
+				l.expectOutput("studies", "3 of 3")
+			} else {
+				l.expectOutput("studies", "!3 of 3", "has not passed: "+c.reason[:20])
+			}
 			if c.flags != nil {
 				// Every lane has passed, and yet each is tried again, in one new world.
 				l.expectLanes(l.runLab("--rerun-failed"), "true: "+lanes)

@@ -82,7 +82,9 @@ type Summary struct {
 	Frozen  contracts.Time `json:"frozen"`
 	// Derived marks a revision that was imported from a bundle. It has no workspaces, and cannot be run.
 	Derived bool `json:"derived,omitzero"`
-	Tally   `json:",inline"`
+	// LabFailure says why a lab has not passed. That can be so although each lane has, as in a shared world without its evidence.
+	LabFailure string `json:"labFailure,omitzero"`
+	Tally      `json:",inline"`
 }
 
 // Status is the current state of one revision of a study.
@@ -133,6 +135,9 @@ func NewStatus(s *Study, results iter.Seq[*Result]) *Status {
 	status.Ledger = newLedger(lines)
 	if s.Lab != nil {
 		status.Lab = newLabStatus(s.Lab, lanes)
+		if passed := status.Lab.Passed; passed != nil && !*passed {
+			status.LabFailure = status.Lab.Reason
+		}
 	}
 	return status
 }

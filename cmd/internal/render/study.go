@@ -198,6 +198,7 @@ func (p *Printer) nextSteps(s *study.Status) {
 // Studies writes a table of revisions.
 func (p *Printer) Studies(all []study.Summary) {
 	g := grid{headers: []string{"study", "revision", "first run", ">runs", ">ended", ">passed", ">attempts", ">est. cost"}}
+	var failures []string
 	for _, s := range all {
 		revision := Line(s.Revision)
 		if s.Derived {
@@ -205,10 +206,18 @@ func (p *Printer) Studies(all []study.Summary) {
 		} else if !s.Current {
 			revision += " (replaced)"
 		}
+		passed := formatPassed(&s.Tally)
+		if s.LabFailure != "" && s.Passed == s.Judged {
+			passed = "no"
+			failures = append(failures, fmt.Sprintf("%s@%s has not passed: %s.", s.Study, s.Revision, s.LabFailure))
+		}
 		g.add(Line(s.Study), revision, formatTime(s.Frozen, minuteLayout), strconv.Itoa(s.Runs), strconv.Itoa(s.Ended()),
-			formatPassed(&s.Tally), strconv.Itoa(s.Attempts), formatCost(s.Cost))
+			passed, strconv.Itoa(s.Attempts), formatCost(s.Cost))
 	}
 	p.table(&g)
+	for _, failure := range failures {
+		p.note(0, failure)
+	}
 	p.Say("\nOne in full: %s", p.Command("studies %s", Line(all[len(all)-1].Study)))
 }
 
