@@ -94,3 +94,11 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// OrEmpty returns a text that may be null, with "" for null.
+func OrEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/parse/jsonl"
 	"github.com/ebo/ebo/contracts/parse/sheet"
 	"github.com/ebo/ebo/contracts/verification"
@@ -40,7 +41,7 @@ type indexEntry struct {
 
 // matches reports whether the entry mentions the query, and one of the scopes if there are any.
 func (e indexEntry) matches(query string, scopes []string) bool {
-	text := strings.ToLower(strings.Join(append([]string{e.ID, e.Type, *cmp.Or(e.Title, new("")), e.Path, e.Description, e.Body}, e.Tags...), " "))
+	text := strings.ToLower(strings.Join(append([]string{e.ID, e.Type, contracts.OrEmpty(e.Title), e.Path, e.Description, e.Body}, e.Tags...), " "))
 	has := func(word string) bool { return strings.Contains(text, strings.ToLower(strings.TrimSpace(word))) }
 	return e.ID != "" && e.Path != "" && has(query) && (len(scopes) == 0 || slices.ContainsFunc(scopes, has))
 }

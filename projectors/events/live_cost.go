@@ -73,7 +73,7 @@ type countedCost struct {
 
 func newCostCounter(a *Attempt, table *prices.Table) *costCounter {
 	return &costCounter{
-		prices: table, project: *cmp.Or(a.Row.Project, new("")), model: *cmp.Or(a.Row.Model, new(a.Row.Labels["model"])),
+		prices: table, project: contracts.OrEmpty(a.Row.Project), model: *cmp.Or(a.Row.Model, new(a.Row.Labels["model"])),
 		latestModels: map[string]string{}, responses: map[string]costSum{},
 	}
 }

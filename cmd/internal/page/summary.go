@@ -143,7 +143,7 @@ func (s *Summary) ToolRates() any {
 	return newRateChart(rows, len(tools)-len(rows))
 }
 
-func keyOf(g *query.Group, key string) string { return *cmp.Or(g.Key[key], new("")) }
+func keyOf(g *query.Group, key string) string { return contracts.OrEmpty(g.Key[key]) }
 
 // segment is one part of a stacked bar. From and Length are fractions of all attempts.
 type segment struct {

@@ -30,7 +30,7 @@ func (p *Printer) AttemptLine(row *contracts.Attempt, sortKey string) {
 	}
 	cells := []string{
 		idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), truncate(place, 80),
-		unusualState(row), numbers, truncate(cmp.Or(row.Title, orEmpty(row.Task)), 100),
+		unusualState(row), numbers, truncate(cmp.Or(row.Title, contracts.OrEmpty(row.Task)), 100),
 	}
 	p.Say("%s", joinGiven("  ", cells...))
 }

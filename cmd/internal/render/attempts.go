@@ -18,7 +18,7 @@ func (p *Printer) Attempts(rows []*contracts.Attempt, total int) {
 		o := row.Observations
 		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row),
 			formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
-			adverseMark(row), unusualState(row), cmp.Or(row.Title, orEmpty(row.Task)))
+			adverseMark(row), unusualState(row), cmp.Or(row.Title, contracts.OrEmpty(row.Task)))
 	}
 	g.dropIfEmpty("findings", "state")
 	p.truncateLastColumn(&g)
@@ -60,8 +60,6 @@ func repositoryOf(row *contracts.Attempt) string {
 	}
 	return truncate(name, 28)
 }
-
-func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }
 
 // adverseMark says whether any rule has an adverse finding about an attempt. It is empty if none has.
 func adverseMark(row *contracts.Attempt) (mark string) {

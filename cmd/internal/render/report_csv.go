@@ -29,7 +29,7 @@ func ReportCSV(out io.Writer, r *report.Report) error {
 	for _, g := range groups {
 		var row []string
 		for _, key := range r.By {
-			row = append(row, Line(orEmpty(g.Key[key])))
+			row = append(row, Line(contracts.OrEmpty(g.Key[key])))
 		}
 		values := map[string]string{}
 		for _, cell := range flatten(g) {

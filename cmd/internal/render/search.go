@@ -57,12 +57,12 @@ func (l *HitList) StartAttempt(row *contracts.Attempt) {
 
 // HitHeading writes which attempt the next hits are in.
 func (p *Printer) HitHeading(row *contracts.Attempt) {
-	p.Say("%s", p.bold(truncate(cmp.Or(row.Title, orEmpty(row.Task), "An attempt without a prompt"), p.Width)))
+	p.Say("%s", p.bold(truncate(cmp.Or(row.Title, contracts.OrEmpty(row.Task), "An attempt without a prompt"), p.Width)))
 	facts := []string{"attempt " + idPrefix(row.ID, shortID), row.Harness}
 	if row.Started != 0 {
 		facts = append(facts, formatTime(row.Started, time.DateOnly))
 	}
-	if place := cmp.Or(orEmpty(row.Repository), orEmpty(row.Project)); place != "" {
+	if place := cmp.Or(contracts.OrEmpty(row.Repository), contracts.OrEmpty(row.Project)); place != "" {
 		facts = append(facts, place)
 	}
 	p.Say("%s", p.faint(truncate(strings.Join(facts, " · "), p.Width)))

@@ -102,20 +102,20 @@ func prefixed(prefix, s string) string {
 
 // where names an attempt's repository, branch and folder. A repository without a known remote has its folder's name.
 func where(a *contracts.Attempt) string {
-	repository, folder := orEmpty(a.Repository), orEmpty(a.Project)
+	repository, folder := contracts.OrEmpty(a.Repository), contracts.OrEmpty(a.Project)
 	if folder == repository {
 		folder = ""
 	}
-	return joinGiven(", ", repository, prefixed("branch ", orEmpty(a.Branch)), prefixed("in ", folder))
+	return joinGiven(", ", repository, prefixed("branch ", contracts.OrEmpty(a.Branch)), prefixed("in ", folder))
 }
 
 // summaryHeader writes an attempt's title and its facts. With full, it includes those that are normal.
 func (p *Printer) summaryHeader(o *inspect.Overview, full bool) {
-	p.Say("%s", p.bold(truncate(cmp.Or(o.Title, orEmpty(o.Task), "An attempt without a prompt"), p.Width)))
+	p.Say("%s", p.bold(truncate(cmp.Or(o.Title, contracts.OrEmpty(o.Task), "An attempt without a prompt"), p.Width)))
 	var f facts
 	f.add("where", where(&o.Attempt))
 	f.add("when", when(&o.Attempt))
-	f.add("agent", joinGiven(" ", o.Harness, orEmpty(o.Version))+", "+cmp.Or(orEmpty(o.Model), "model unknown"))
+	f.add("agent", joinGiven(" ", o.Harness, contracts.OrEmpty(o.Version))+", "+cmp.Or(contracts.OrEmpty(o.Model), "model unknown"))
 	f.add("est. cost", costByBucket(o.Observations), reasonFor(o.Observations[contracts.EstimatedCost]))
 	f.add("work", workOf(o.Observations))
 	state := stateInWords(&o.Attempt)

@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,8 +8,6 @@ import (
 	"github.com/ebo/ebo/projectors"
 	"github.com/ebo/ebo/streams"
 )
-
-func orEmpty(value *string) string { return *cmp.Or(value, new(string)) }
 
 // jsonList formats a list as JSON. An empty list gives "", which is written as null.
 func jsonList[E any](all []E) string {
@@ -28,17 +25,17 @@ func Attempts(labels, extra []string) []Column[*contracts.Attempt] {
 		text("id", func(a row) string { return a.ID }),
 		text("harness", func(a row) string { return a.Harness }),
 		text("session", func(a row) string { return a.Session }),
-		text("model", func(a row) string { return orEmpty(a.Model) }),
-		text("project", func(a row) string { return orEmpty(a.Project) }),
-		text("repository", func(a row) string { return orEmpty(a.Repository) }),
-		text("branch", func(a row) string { return orEmpty(a.Branch) }),
-		text("version", func(a row) string { return orEmpty(a.Version) }),
+		text("model", func(a row) string { return contracts.OrEmpty(a.Model) }),
+		text("project", func(a row) string { return contracts.OrEmpty(a.Project) }),
+		text("repository", func(a row) string { return contracts.OrEmpty(a.Repository) }),
+		text("branch", func(a row) string { return contracts.OrEmpty(a.Branch) }),
+		text("version", func(a row) string { return contracts.OrEmpty(a.Version) }),
 		timestamp("started", func(a row) contracts.Time { return a.Started }),
 		timestamp("ended", func(a row) contracts.Time { return a.Ended }),
 		text("title", func(a row) string { return a.Title }),
-		text("study", func(a row) string { return orEmpty(a.Study) }),
-		text("task", func(a row) string { return orEmpty(a.Task) }),
-		text("condition", func(a row) string { return orEmpty(a.Condition) }),
+		text("study", func(a row) string { return contracts.OrEmpty(a.Study) }),
+		text("task", func(a row) string { return contracts.OrEmpty(a.Task) }),
+		text("condition", func(a row) string { return contracts.OrEmpty(a.Condition) }),
 		count("trial", func(a row) contracts.Count { return a.Trial }),
 		text("state", func(a row) contracts.State { return a.State }),
 		text("cause", func(a row) contracts.Cause { return a.Cause }),

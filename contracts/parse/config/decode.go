@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ebo/ebo/contracts/parse/spelling"
 )
 
 // decode stores a value, or records why it does not fit. The library's own decoder
@@ -71,22 +73,11 @@ func hint(key string, names []string) string {
 	fold := strings.NewReplacer("_", "", "-", "", " ", "")
 	typed := strings.ToLower(fold.Replace(key))
 	for _, name := range names {
-		if oneEditApart(typed, strings.ToLower(fold.Replace(name))) {
+		if spelling.Distance(typed, strings.ToLower(fold.Replace(name))) <= 1 {
 			return didYouMean + name + "?"
 		}
 	}
 	return "the fields here are " + strings.Join(names, ", ")
-}
-
-// oneEditApart allows one letter to be added, lost or changed, or two to be swapped.
-func oneEditApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return max(len(a), len(b)) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }
 
 func setScalar(into reflect.Value, text string) error {

@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/spelling"
 	"github.com/ebo/ebo/projectors/internal/artifacts"
 )
 
@@ -131,11 +130,7 @@ func likelyKey(name string, keys []string) (likely string) {
 	}
 	least := min(len(name)/2, 2) + 1
 	for _, key := range keys {
-		distance := levenshtein.ComputeDistance(name, strings.ToLower(key))
-		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(key)))) {
-			distance = 1 // two letters were swapped
-		}
-		if distance < least {
+		if distance := spelling.Distance(name, strings.ToLower(key)); distance < least {
 			likely, least = key, distance
 		}
 	}

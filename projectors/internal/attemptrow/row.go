@@ -89,9 +89,10 @@ var (
 func New(e Inputs) (*Row, []Part) {
 	attempt := e.Row
 	row := &Row{
-		ID: attempt.ID, Harness: attempt.Harness, Session: attempt.Session, Model: orEmpty(attempt.Model), Project: orEmpty(attempt.Project),
-		Study: orEmpty(attempt.Study), Task: orEmpty(attempt.Task), Condition: orEmpty(attempt.Condition),
-		Repository: orEmpty(attempt.Repository), Branch: orEmpty(attempt.Branch), Version: orEmpty(attempt.Version),
+		ID: attempt.ID, Harness: attempt.Harness, Session: attempt.Session,
+		Model: contracts.OrEmpty(attempt.Model), Project: contracts.OrEmpty(attempt.Project),
+		Study: contracts.OrEmpty(attempt.Study), Task: contracts.OrEmpty(attempt.Task), Condition: contracts.OrEmpty(attempt.Condition),
+		Repository: contracts.OrEmpty(attempt.Repository), Branch: contracts.OrEmpty(attempt.Branch), Version: contracts.OrEmpty(attempt.Version),
 		State: attempt.State, Cause: attempt.Cause, Qualification: attempt.Qualification, Started: attempt.Started, VerifierError: attempt.VerifierError,
 		Tallies: talliesOf(e.Tallies, e.Assertions), JudgeResults: judgeResultsOf(e.Judgments, e.Assertions),
 	}
@@ -134,11 +135,4 @@ func (row *Row) HasOtherModel() bool { return row.Extent.OtherModel && row.Label
 // ShowsPartly reports whether the attempt's sources show only some of a capability.
 func (row *Row) ShowsPartly(capability contracts.Capability) bool {
 	return row.Partial != 0 && row.Partial&(1<<slices.Index(capabilities, capability)) != 0
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }
