@@ -119,7 +119,7 @@ func (r Reader) classifyColumns(cells *sheet.Table, table *Table) (keyColumns, l
 		computed := strings.HasPrefix(name, "finding_") || exported && computedColumn.MatchString(name)
 		switch {
 		case slices.Contains(keyColumns, i):
-		case r.Reserved(cells.Columns[i]) || slices.Contains(idColumns, name) || computed:
+		case cells.Columns[i] == "" || r.Reserved(cells.Columns[i]) || slices.Contains(idColumns, name) || computed:
 			ignored = append(ignored, name)
 		default:
 			labelColumns = append(labelColumns, i)

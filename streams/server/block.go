@@ -199,8 +199,20 @@ func (r record) wellFramed() bool {
 	}
 	// A header ends with an empty line. The checksum does not cover the header's length, so that length counts as damaged if
 	// it differs from the end of the empty line by one bit. Any other difference means that the header was sent that way.
-	end := bytes.Index(r.body(), []byte("\r\n\r\n"))
-	return end < 0 || bits.OnesCount32(r.headerLength()^uint32(end+4)) != 1
+	end, found := r.headerEnd()
+	return !found || bits.OnesCount32(r.headerLength()^end) != 1
+}
+
+// headerEnd returns where the body's first empty line ends.
+func (r record) headerEnd() (end uint32, found bool) {
+	const emptyLine = "\r\n\r\n"
+	start := bytes.Index(r.body(), []byte(emptyLine))
+	return uint32(start + len(emptyLine)), start >= 0
+}
+
+func (r record) headerEndsAtEmptyLine() bool {
+	end, found := r.headerEnd()
+	return found && end == r.headerLength()
 }
 
 func (r record) checksum(digest *highwayhash.Digest64) uint64 {

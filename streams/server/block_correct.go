@@ -55,8 +55,8 @@ func (b block) correctFraming(damaged record) (record, bool) {
 	for _, field := range fields {
 		for bit := range 8 * len(field) {
 			flipBit(field, bit)
-			// A wrong header length can pass as intact, so a correction must make the header end with its empty line.
-			if r.intact(digest) && (!r.hasHeader() || bytes.HasSuffix(r.body()[:r.headerLength()], []byte("\r\n\r\n"))) {
+			// A wrong header length can pass as intact, so a correction must make the header end with the first empty line.
+			if r.intact(digest) && (!r.hasHeader() || r.headerEndsAtEmptyLine()) {
 				return r, true
 			}
 			flipBit(field, bit)
