@@ -104,3 +104,17 @@ func TestLayoutTellsStoredFormsApart(t *testing.T) {
 		seen[layout] = true
 	}
 }
+
+func FuzzDecode(f *testing.F) {
+	f.Add(encode(record{Text: "a", Ratio: 0.5, Maybe: &part{Tags: []string{"b"}}, Holes: []*bool{nil, new(true)}, ByName: map[string]part{"c": {}}}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		value, ok := decode[record](data)
+		if !ok {
+			return
+		}
+		stored := encode(value)
+		if again, ok := decode[record](stored); !ok || !bytes.Equal(encode(again), stored) {
+			t.Errorf("%+v comes back as %+v", value, again)
+		}
+	})
+}

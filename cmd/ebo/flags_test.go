@@ -41,3 +41,16 @@ func TestEveryCommandThatHoldsOthersRefusesAnUnknownOne(t *testing.T) {
 	}
 	visit(rootCommand(newApp()))
 }
+
+func FuzzTimeFlag(f *testing.F) {
+	for _, text := range []string{"2026-01-05T10:00+01:00", "5 Jan 2026", "yesterday", "3 weeks ago", "1h30m"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		since, err := parseTimeBound(text, false)
+		until, _ := parseTimeBound(text, true)
+		if err == nil && (since <= 0 || until < since) {
+			t.Errorf("since %d, until %d", since, until)
+		}
+	})
+}

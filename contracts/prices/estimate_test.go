@@ -56,7 +56,7 @@ func usage(input, read, write, output int64) contracts.Usage {
 	return contracts.Usage{Input: count(input), CacheRead: count(read), CacheWrite: count(write), Output: count(output)}
 }
 
-func parse(t *testing.T, text string) *prices.Table {
+func parse(t testing.TB, text string) *prices.Table {
 	t.Helper()
 	table, err := prices.Parse([]byte(text))
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
@@ -23,7 +24,7 @@ models:
 
 const updatedOn = "2026-06-01"
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -203,4 +204,33 @@ func TestAFaultyPublishedTableIsRefused(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func FuzzPublishedTable(f *testing.F) {
+	for _, path := range []string{"testdata/genai-prices.json", "testdata/litellm.json"} {
+		f.Add(read(f, path))
+	}
+	base := parse(f, inUse)
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := load(t, text)
+		if err != nil || file.Published == nil {
+			return
+		}
+		table, err := base.Update(file.Published, updatedOn)
+		if err != nil {
+			return
+		}
+		saved, err := json.Marshal(table)
+		if err == nil {
+			_, err = prices.Parse(saved)
+		}
+		if err != nil {
+			t.Fatalf("the updated table cannot be read again: %v", err)
+		}
+		for _, model := range table.Models {
+			if got := table.Estimate(prices.Request{Model: model.Name, Usage: usage(1, 1, 1, 1)}); !(got.USD >= 0) {
+				t.Errorf("%s gives %+v", model.Name, got)
+			}
+		}
+	})
 }

@@ -132,3 +132,27 @@ func TestCells(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRead(f *testing.F) {
+	f.Add("A title\n;Task;Score\n1;'=a;1.234,5\n\n2;\"b;\"\"c\"\"\";7\n")
+	f.Add("| task | note |\n|---|---|\n| a | -1 |\n```\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		table, err := Read("t.csv", strings.NewReader(text), "task")
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "t.csv:") {
+				t.Errorf("%q does not name the file", err)
+			}
+			return
+		}
+		if table.Column("task") < 0 {
+			t.Errorf("the columns are %q", table.Columns)
+		}
+		line := 1
+		for _, row := range table.Rows {
+			if len(row.Cells) != len(table.Columns) || row.Line <= line {
+				t.Errorf("%+v follows line %d, under %q", row, line, table.Columns)
+			}
+			line = row.Line
+		}
+	})
+}

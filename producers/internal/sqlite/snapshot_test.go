@@ -18,7 +18,7 @@ type writer struct {
 	index WALIndex
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -100,3 +100,32 @@ func TestWhatIsNoMailIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// FuzzMail reads each input both as a MIME message and as a request to a provider.
+func FuzzMail(f *testing.F) {
+	f.Add("Subject: =?iso-8859-1?q?Gr=FC=DFe?=\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: text/html\r\n" +
+		"Content-Transfer-Encoding: quoted-printable\r\n\r\n<a href=3D\"" + link + "\">482913</a>\r\n--b--\r\n")
+	f.Add(`[{"personalizations":[{"to":[{"email":"ada@example.test"}]}],"content":[{"type":"text/plain","value":"482913 ` + link + `"}]}]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		mails, _, err := readMails(strings.NewReader(text))
+		if err == nil && (len(mails) == 0 || len(mails[0].to) == 0) {
+			t.Error("a request without a recipient is taken")
+		}
+		if m := new(message); m.read(strings.NewReader(text)) == nil {
+			mails = append(mails, m)
+		}
+		for _, m := range mails {
+			m.findLinksAndCodes()
+			for _, link := range m.links {
+				if !strings.HasPrefix(link, "http") || strings.ContainsAny(link, "\"'<> \n") {
+					t.Errorf("the link %q could break out of a page's markup", link)
+				}
+			}
+			for _, secret := range m.secrets() {
+				if len(secret) < 4 {
+					t.Errorf("%q would be redacted from every text", secret)
+				}
+			}
+		}
+	})
+}
