@@ -34,9 +34,10 @@ func TestARepairRestoresEverythingAfterAFlippedBit(t *testing.T) {
 	want, stored := intact.answers(), jsonRows[query.LogVerification](intact, "verify")[0]
 	intact.run("stop")
 	random := rand.New(rand.NewPCG(uint64(intFromEnv(t, "EBO_TEST_SEED", 1)), 0))
-	for round := range intFromEnv(t, "EBO_TEST_FLIPS", 6) {
+	for round := range intFromEnv(t, "EBO_TEST_FLIPS", sized(3, 6)) {
 		record, place, bit := random.Int(), random.Int(), random.IntN(8)
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
+			t.Parallel()
 			m := newMachine(t)
 			check(t, os.CopyFS(filepath.Join(m.data, "log"), os.DirFS(filepath.Join(intact.data, "log"))))
 			switch round % 3 {

@@ -78,11 +78,11 @@ func TestAReplayWithoutTheFilesGivesTheSameAnswers(t *testing.T) {
 	}
 }
 
-func TestARecordOf70MBIsRead(t *testing.T) {
+func TestARecordOfManyMessagesIsRead(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	text := bytes.Replace(transcript("large", 2, 2), []byte(`"tool_use_id":"large-0","content":"`),
-		[]byte(`"tool_use_id":"large-0","is_error":true,"content":"`+strings.Repeat(`a line\n`, 70e6/8)), 1)
+		[]byte(`"tool_use_id":"large-0","is_error":true,"content":"`+strings.Repeat(`a line\n`, sized(7e6, 70e6)/8)), 1)
 	m.run("import", m.write("large.jsonl", text))
 	a := jsonRows[contracts.Attempt](m, "attempts")[0]
 	if a.Records != (contracts.Records{Mapped: 5}) || *a.Observations[contracts.ToolFailures].Value != 1 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,11 +114,12 @@ func TestStdoutAddsNothingToAnyRecordedSession(t *testing.T) {
 
 func TestSharedCodeNamesNoHarness(t *testing.T) {
 	t.Parallel()
-	var names []string
+	var names, starts []string
 	for _, name := range harness.Names() {
 		if name == study.BrowserHarness {
 			continue // an ordinary word, which agents' tools are named with too
 		}
+		starts = append(starts, strings.Split(name, "-")[0])
 		name = strings.ReplaceAll(name, "-", "[-_ ]?")
 		if len(name) > 4 {
 			names = append(names, "(?i:"+name+")")
@@ -141,6 +143,11 @@ func TestSharedCodeNamesNoHarness(t *testing.T) {
 			}
 			text, err := fs.ReadFile(root, path)
 			for number, line := range bytes.Split(append([]byte(path+"\n"), text...), []byte("\n")) {
+				// The pattern is slow, and few lines have the start of a name.
+				lower := strings.ToLower(string(line))
+				if !slices.ContainsFunc(starts, func(start string) bool { return strings.Contains(lower, start) }) {
+					continue
+				}
 				if name := named.Find(line); name != nil {
 					t.Errorf("%s:%d names a harness: %q", path, number, name)
 				}

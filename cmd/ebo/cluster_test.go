@@ -90,7 +90,7 @@ func TestWorkersShareAClusterAndFailOver(t *testing.T) {
 func TestAnImportSurvivesTheLossOfTheStreamsLeader(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	c, h := m.startCluster(), m.writeHistory(48)
+	c, h := m.startCluster(), m.writeHistory(sized(24, 48))
 	m.startWorker("worker", "announcing")
 	js, err := jetstream.New(c.dial("operator"))
 	check(t, err)

@@ -22,7 +22,7 @@ import (
 func TestEightImportersAtOnceStoreEachByteOnce(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.raceImporters(m.writeHistory(32))
+	m.raceImporters(m.writeHistory(sized(16, 32)))
 }
 
 func TestEightImportersOfBatchesStoreEachByteOnce(t *testing.T) {
@@ -61,13 +61,13 @@ func (m *machine) raceImporters(h history) {
 func TestKillsAtRandomPointsLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.killImports(m.writeHistory(96))
+	m.killImports(m.writeHistory(sized(48, 96)))
 }
 
 func TestKillsDuringBatchesLoseAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.killImports(m.writeTinyHistory(2000))
+	m.killImports(m.writeTinyHistory(sized(1000, 2000)))
 	if !bytes.Contains(m.logBytes(), []byte("Nats-Batch-Commit")) {
 		t.Error("no message came in a batch")
 	}

@@ -108,6 +108,9 @@ func TestEveryExportScrubsPasswordsAndNamesAndKeepsOrdinaryText(t *testing.T) {
 
 func TestAnAttemptWhoseResultsFillSeveralMessagesIsExportedAndImported(t *testing.T) {
 	t.Parallel()
+	if !fullSize() {
+		t.Skip("needs a large attempt: set EBO_TEST_SHARED")
+	}
 	// Each quarter of an hour has a line of its own, which JSON's escapes of this name make as long as those of several turns.
 	c := conversation{model: "m" + strings.Repeat(`"`, 500), pause: 15 * time.Minute}
 	for range 7000 {

@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -15,7 +17,23 @@ import (
 // programs are put on the PATH of every test. Each is this test binary under another name.
 var programs = map[string]func(){"ebo": main}
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+func TestMain(m *testing.M) {
+	// Many tests wait for a timeout or a sync, which would leave a small machine idle. Browsers and harnesses do not.
+	if !fullSize() {
+		_ = flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), 4))) // a flag on the command line is parsed later
+	}
+	testscript.Main(m, programs)
+}
+
+// fullSize reports whether the tests run in CI or in 'task faults', where they may take longer.
+func fullSize() bool { return os.Getenv("EBO_TEST_SHARED") != "" || os.Getenv("EBO_TEST_KILLS") != "" }
+
+func sized(small, full int) int {
+	if fullSize() {
+		return full
+	}
+	return small
+}
 
 // TestScripts runs testdata/*/*.txtar. A script has a home and a data folder of its
 // own, and finds the native samples of the repository under $NATIVE.

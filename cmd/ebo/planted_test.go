@@ -151,7 +151,7 @@ func plantedSecrets() []string {
 	}
 }
 
-// plantSamples writes a copy of every native sample for each secret, with that in each of its strings.
+// plantSamples writes copies of every native sample, each with another secret in all of its strings.
 // Where that would change what a record is, one of the secrets goes into a further copy instead.
 func (m *machine) plantSamples(secrets []string) {
 	samples, files := os.DirFS(native("")), map[string]*sample{}
@@ -168,9 +168,10 @@ func (m *machine) plantSamples(secrets []string) {
 	for name, s := range files {
 		open[name] = s.openFields(strings.Split(name, "/")[0], name)
 	}
-	for i, secret := range secrets {
+	for i := range sized(1, len(secrets)) {
 		planted, digests := map[string][]byte{}, []string{}
 		for name, s := range files {
+			secret := secrets[(len(name)+i)%len(secrets)]
 			planted[name] = s.plant(func(field string) string {
 				if reasoningField.MatchString(field) {
 					return " " + reasoningWords
@@ -180,7 +181,7 @@ func (m *machine) plantSamples(secrets []string) {
 				return ""
 			})
 			digests = append(digests, fmt.Sprintf("%x", sha256.Sum256(s.data)), fmt.Sprintf("%x", sha256.Sum256(planted[name])))
-			if len(name)%len(secrets) == i {
+			if i == 0 {
 				m.write(filepath.Join("planted/whole", name), s.plant(func(field string) string {
 					if strings.HasSuffix(field, " type") {
 						return ""

@@ -36,7 +36,7 @@ func TestViewsDependOnContentAndNotOnArrival(t *testing.T) {
 	if len(sources) < 150 || len(rewritten) < 40 || len(want) < 1000 {
 		t.Fatalf("only %d sources, %d of them rewritten, and %d rows are compared", len(sources), len(rewritten), len(want))
 	}
-	for seed := range uint64(4) {
+	for seed := range uint64(sized(1, 4)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			n := deliver(t, rand.New(rand.NewPCG(seed, 0)), slices.Clone(sources))

@@ -129,3 +129,11 @@ func check(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// sized returns the full size of a test where the shared data is given, as in CI, and otherwise the small one.
+func sized(small, full int) int {
+	if os.Getenv("EBO_TEST_SHARED") != "" {
+		return full
+	}
+	return small
+}

@@ -57,8 +57,9 @@ func TestALiveReaderYieldsWhatANewOneWould(t *testing.T) {
 		s := &sources[i]
 		next := s.rest()
 		path := s.generations[0].tail.Path
-		if end := bytes.IndexByte(next, '\n'); end >= 0 && s.generations[0].tail.Framing == contracts.FramingLines {
-			next = next[:end+1]
+		if s.generations[0].tail.Framing == contracts.FramingLines {
+			lines := bytes.SplitAfterN(next, []byte("\n"), 2+random.IntN(sized(30, 1)))
+			next = bytes.Join(lines[:max(len(lines)-1, 1)], nil)
 		}
 		if s.send(t, n.log, len(next)) {
 			sources = slices.Delete(sources, i, i+1)
