@@ -27,8 +27,8 @@ type selection struct {
 	// truncated counts the attempts whose summary leaves something out.
 	truncated int
 	groups    []*group
-	// order caches byStart.
-	order []int32
+	// order caches the chronology.
+	order *chronology
 }
 
 // group is the occurrences of one topic. A general group has a topic without a name, and holds the occurrences with any name.

@@ -25,39 +25,39 @@ type trend struct {
 // trendOf says whether something still happens. It reads no clock: it compares the latest attempts with the earlier ones, among
 // those of the harnesses and repositories where it has happened.
 func (s *selection) trendOf(g *group) trend {
-	places := s.placesOf(g)
-	// had says for each comparable attempt, from the oldest, whether it had it.
-	var had []bool
-	for _, member := range s.byStart() {
-		if one := s.attempts[member]; places[one.place] && one.started != 0 {
-			had = append(had, g.has(member))
+	order := s.chronology()
+	var ranks []int32
+	for _, member := range g.members {
+		if s.attempts[member].started != 0 {
+			ranks = append(ranks, order.ranks[member])
 		}
 	}
-	first := slices.Index(had, true)
-	if first < 0 {
+	if len(ranks) == 0 {
 		return trend{text: "Its attempts have no times, so it is unknown whether it still happens."}
 	}
-	since := 0
-	for !had[len(had)-1-since] {
-		since++
-	}
+	slices.Sort(ranks)
+	places := s.placesOf(g)
+	total, since := order.countAfter(-1, places), order.countAfter(ranks[len(ranks)-1], places)
 	noun := "attempt"
-	if len(had) < len(s.attempts) {
+	if total < len(s.attempts) {
 		noun = "comparable attempt"
 	}
 	// It has stopped if so long a run without it would have had a chance of under 5% at its earlier rate. The first attempt that had
 	// it only starts the count, and two more without it are assumed, so that a short run proves little.
-	rate := float64(countTrue(had)-1) / float64(len(had)-since-first+1)
-	latest := had[max(len(had)-latestAttempts, 0):]
+	rate := float64(len(ranks)-1) / float64(order.countAfter(ranks[0], places)-since+2)
+	latest, inLatest := min(total, latestAttempts), 0
+	for inLatest < len(ranks) && order.countAfter(ranks[len(ranks)-1-inLatest], places) < latest {
+		inLatest++
+	}
 	switch {
 	case since >= 5 && math.Pow(1-rate, float64(since)) < 0.05:
 		return trend{true, fmt.Sprintf("Seems to have stopped: none in the %s since.", count(since, noun))}
 	case since >= latestAttempts:
 		return trend{text: fmt.Sprintf("None in the %s since, but it was too rare to tell whether it has stopped.", count(since, noun))}
 	case since >= 5:
-		return trend{text: fmt.Sprintf("In %d of the latest %s, but not in the last %d.", countTrue(latest), count(len(latest), noun), since)}
+		return trend{text: fmt.Sprintf("In %d of the latest %s, but not in the last %d.", inLatest, count(latest, noun), since)}
 	}
-	return trend{text: fmt.Sprintf("Still happens: in %d of the latest %s.", countTrue(latest), count(len(latest), noun))}
+	return trend{text: fmt.Sprintf("Still happens: in %d of the latest %s.", inLatest, count(latest, noun))}
 }
 
 // placesOf returns the places where something has happened.
@@ -69,22 +69,40 @@ func (s *selection) placesOf(g *group) map[place]bool {
 	return places
 }
 
-// byStart returns the indexes of the attempts, the oldest first.
-func (s *selection) byStart() []int32 {
-	if s.order == nil {
-		for i := range s.attempts {
-			s.order = append(s.order, int32(i))
+// chronology is the order in which a selection's attempts started. With it, a trend takes time for a group's own attempts only.
+type chronology struct {
+	// ranks holds each attempt's index in that order.
+	ranks []int32
+	// ofPlace holds the ascending ranks of each place's attempts that have a time.
+	ofPlace map[place][]int32
+}
+
+func (s *selection) chronology() *chronology {
+	if s.order != nil {
+		return s.order
+	}
+	byStart := make([]int32, len(s.attempts))
+	for i := range byStart {
+		byStart[i] = int32(i)
+	}
+	slices.SortFunc(byStart, func(x, y int32) int {
+		return cmp.Or(cmp.Compare(s.attempts[x].started, s.attempts[y].started), cmp.Compare(x, y))
+	})
+	s.order = &chronology{ranks: make([]int32, len(byStart)), ofPlace: map[place][]int32{}}
+	for rank, i := range byStart {
+		s.order.ranks[i] = int32(rank)
+		if one := s.attempts[i]; one.started != 0 {
+			s.order.ofPlace[one.place] = append(s.order.ofPlace[one.place], int32(rank))
 		}
-		slices.SortStableFunc(s.order, func(x, y int32) int { return cmp.Compare(s.attempts[x].started, s.attempts[y].started) })
 	}
 	return s.order
 }
 
-func countTrue(all []bool) (n int) {
-	for _, is := range all {
-		if is {
-			n++
-		}
+// countAfter returns how many attempts of some places have a greater rank.
+func (c *chronology) countAfter(rank int32, places map[place]bool) (n int) {
+	for p := range places {
+		upTo, _ := slices.BinarySearch(c.ofPlace[p], rank+1)
+		n += len(c.ofPlace[p]) - upTo
 	}
 	return n
 }
