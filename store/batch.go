@@ -64,6 +64,12 @@ func (b *Batch) TouchAll(position uint64) {
 	}
 }
 
+// ChangedAt returns the position at which an id was last touched, or zero.
+func ChangedAt(r Reader, id string) uint64 {
+	position, _ := changedAt.Get(r, id)
+	return position
+}
+
 // Changed yields, once each, the ids that were touched after a position, in the
 // order of their last change.
 func Changed(r Reader, after uint64) iter.Seq[string] {

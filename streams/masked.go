@@ -35,8 +35,9 @@ type maskingKey struct{}
 
 // masking holds the masker for the rows of one answer.
 type masking struct {
-	mu     sync.Mutex
-	masker func() (*secrets.Masker, error)
+	mu      sync.Mutex
+	masker  func() (*secrets.Masker, error)
+	encoder *maskingEncoder
 }
 
 // withMasking returns the context for an answer to an inbox, which masks the answer if analysts can read that inbox.
@@ -44,7 +45,9 @@ func withMasking(ctx context.Context, inbox string) context.Context {
 	if !analystsCanRead(inbox) {
 		return ctx
 	}
-	return context.WithValue(ctx, maskingKey{}, &masking{masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }})
+	return context.WithValue(ctx, maskingKey{}, &masking{
+		masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }, encoder: newMaskingEncoder(),
+	})
 }
 
 // Masked reports whether a context belongs to an answer that an analyst may read. [Rows] masks the strings in such an
@@ -89,17 +92,61 @@ func encodeFor(ctx context.Context, value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encodeMasked(masker, value)
+	return m.encoder.encode(masker, value)
 }
 
 // encodeMasked is like [Encode], with asterisks for whatever may be a credential in the value's strings.
 func encodeMasked(masker *secrets.Masker, value any) ([]byte, error) {
-	marshalString := json.MarshalToFunc(func(enc *jsontext.Encoder, text string) error {
-		mask := masker.Name
-		if inFreeText(enc) {
-			mask = masker.Text
+	return newMaskingEncoder().encode(masker, value)
+}
+
+// A maskingEncoder remembers up to maxRemembered strings of up to maxRememberedLength bytes.
+const maxRemembered, maxRememberedLength = 4096, 256
+
+// maskingEncoder encodes rows for an analyst. Most of their strings are the same few names and reasons, so it remembers how it masked them.
+type maskingEncoder struct {
+	options json.Options
+	masker  *secrets.Masker
+	masked  map[maskedString]string
+}
+
+type maskedString struct {
+	text       string
+	isFreeText bool
+}
+
+func newMaskingEncoder() *maskingEncoder {
+	e := &maskingEncoder{masker: new(secrets.Masker), masked: map[maskedString]string{}}
+	e.options = json.JoinOptions(jsonOptions, json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.Encoder, text string) error {
+		return enc.WriteToken(jsontext.String(e.mask(maskedString{text, inFreeText(enc)})))
+	})))
+	return e
+}
+
+// encode is like [encodeMasked]. The masker must not change afterwards.
+func (e *maskingEncoder) encode(masker *secrets.Masker, value any) ([]byte, error) {
+	if masker != e.masker && (masker.HasLearnt() || e.masker.HasLearnt()) {
+		clear(e.masked)
+	}
+	e.masker = masker
+	return json.Marshal(value, e.options)
+}
+
+func (e *maskingEncoder) mask(s maskedString) string {
+	mask := e.masker.Name
+	if s.isFreeText {
+		mask = e.masker.Text
+	}
+	if len(s.text) > maxRememberedLength {
+		return mask(s.text)
+	}
+	masked, known := e.masked[s]
+	if !known {
+		if len(e.masked) == maxRemembered {
+			clear(e.masked)
 		}
-		return enc.WriteToken(jsontext.String(mask(text)))
-	})
-	return json.Marshal(value, jsonOptions, json.WithMarshalers(marshalString))
+		masked = mask(s.text)
+		e.masked[s] = masked
+	}
+	return masked
 }

@@ -20,3 +20,19 @@ func TestMaskingKeepsIdsAndTheMarksOfTheViews(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestARepeatedStringIsMaskedByEachRowsOwnMasker(t *testing.T) {
+	knowing, encoder := new(secrets.Masker), newMaskingEncoder()
+	knowing.Learn("DB_PASSWORD=Blue7whale")
+	const plain, masked = `{"path":"Blue7whale"}`, `{"path":"**********"}`
+	for i, row := range []struct {
+		masker *secrets.Masker
+		want   string
+	}{{new(secrets.Masker), plain}, {knowing, masked}, {knowing, masked}, {new(secrets.Masker), plain}} {
+		got, err := encoder.encode(row.masker, map[string]string{"path": "Blue7whale"})
+		check(t, err)
+		if string(got) != row.want {
+			t.Errorf("row %d is %s, and not %s", i, got, row.want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
+	"github.com/ebo/ebo/cmd/internal/render"
 	"github.com/ebo/ebo/cmd/internal/tabular"
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -29,6 +30,9 @@ func attemptsCommand(a *app) *cobra.Command {
 		RunE: a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, _ []string) error {
 			request.Sort, request.Descending = strings.CutPrefix(request.Sort, "-")
 			request.Limit = a.limit
+			if !a.json && !table.enabled() {
+				request.Only = render.ListedObservations
+			}
 			// The first page names the columns of a table, so it is read before any row is written.
 			next, stop := iter.Pull2(streams.Ask(ctx, conn, query.AttemptList, request))
 			defer stop()

@@ -37,6 +37,8 @@ type AttemptListRequest struct {
 	Limit  int `json:"limit,omitzero"`
 	// Totals names the observations to add up over the whole list, unless it is searched.
 	Totals []string `json:"totals,omitempty"`
+	// Only, unless empty, leaves each row with these observations alone.
+	Only []string `json:"only,omitempty"`
 }
 
 // Having narrows a list to the attempts behind a number of a report, where a filter cannot. Active, Used, Tool and Failed

@@ -19,6 +19,31 @@ import (
 // pageRows is the most attempts in one page of the list, so that neither side holds a long list in memory at once.
 const pageRows = 100
 
+// maskedPageRows takes its place for an analyst. Masking a row may read the whole attempt, and the reader may want only the first few.
+const maskedPageRows = 16
+
+// eachPage reads the rows of some attempts, masks them, and passes them to add a page at a time.
+func (ag *Aggregates) eachPage(ctx context.Context, views worker.Views, ids []string, add func([]*contracts.Attempt) error) error {
+	size := pageRows
+	if streams.Masked(ctx) {
+		size = maskedPageRows
+	}
+	for some := range slices.Chunk(ids, size) {
+		var rows []*contracts.Attempt
+		for _, id := range some {
+			row, _ := Attempt(views, id)
+			rows = append(rows, &row)
+		}
+		if err := ag.events.MaskRows(ctx, views, rows); err != nil {
+			return err
+		}
+		if err := add(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (ag *Aggregates) list(ctx context.Context, views worker.Views, request query.AttemptListRequest, add func(*query.AttemptPage) error) error {
 	if request.Offset < 0 || request.Limit < 0 {
 		return contracts.Usagef("an offset or a limit is not below zero")
@@ -72,23 +97,34 @@ func (ag *Aggregates) list(ctx context.Context, views worker.Views, request quer
 		page.Totals, page.FlaggedTurns = totals.finish(nil), flaggedTurns
 	}
 	ids = ids[min(request.Offset, len(ids)):]
-	for _, id := range ids[:min(cmp.Or(request.Limit, len(ids)), len(ids))] {
-		if len(page.Rows) == pageRows {
-			if err := add(page); err != nil {
-				return err
+	ids = ids[:min(cmp.Or(request.Limit, len(ids)), len(ids))]
+	if len(ids) == 0 {
+		return add(page)
+	}
+	return ag.eachPage(ctx, views, ids, func(rows []*contracts.Attempt) error {
+		page.Rows = rows
+		for _, row := range rows {
+			if len(request.Only) > 0 {
+				row.Observations = pick(row.Observations, request.Only)
 			}
-			page = &query.AttemptPage{}
+			if part := has.partOf(row.ID, totals.scope); part != nil {
+				setLazily(&page.Parts, row.ID, part)
+			}
 		}
-		row, _ := Attempt(views, id)
-		if err := ag.events.MaskRow(ctx, views, &row); err != nil {
-			return err
-		}
-		page.Rows = append(page.Rows, &row)
-		if part := has.partOf(id, totals.scope); part != nil {
-			setLazily(&page.Parts, id, part)
+		err := add(page)
+		page = &query.AttemptPage{}
+		return err
+	})
+}
+
+func pick(all map[string]contracts.Observation, names []string) map[string]contracts.Observation {
+	picked := map[string]contracts.Observation{}
+	for _, name := range names {
+		if o, has := all[name]; has {
+			picked[name] = o
 		}
 	}
-	return add(page)
+	return picked
 }
 
 // partOf returns the totals of the chosen part of an attempt. It returns nil if that is all of it, or if no totals are wanted.

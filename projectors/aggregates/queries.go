@@ -26,20 +26,16 @@ func (ag *Aggregates) Serve(s *streams.Service, p *worker.Pipeline) error {
 				if err != nil {
 					return err
 				}
-				for _, id := range ids {
-					attempt, _ := Attempt(views, id)
-					if err := ag.events.MaskRow(ctx, views, &attempt); err != nil {
-						return err
-					}
-					if err := rows.Add(&attempt); err != nil {
-						return err
-					}
-				}
-				return nil
+				return ag.eachPage(ctx, views, ids, func(page []*contracts.Attempt) error { return rows.AddAll(slices.Values(page)) })
 			}),
 		worker.Answer(s, p, Name, query.AttemptList,
 			func(ctx context.Context, views worker.Views, request query.AttemptListRequest, rows streams.Rows[*query.AttemptPage]) error {
-				return ag.list(ctx, views, request, rows.Add)
+				return ag.list(ctx, views, request, func(page *query.AttemptPage) error {
+					if err := rows.Add(page); err != nil {
+						return err
+					}
+					return rows.Flush()
+				})
 			}),
 		worker.Answer(s, p, Name, query.Facets, func(ctx context.Context, views worker.Views, filter contracts.Filter, rows streams.Rows[query.Facet]) error {
 			set, err := ag.Select(views, filter)

@@ -2,6 +2,7 @@ package events
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/ebo/ebo/contracts"
@@ -36,6 +37,12 @@ func (ev *Events) Projector() worker.Projector {
 		dependsOn = append(dependsOn, fmt.Sprint(h.Name, h.Version, h.Channels, h.Types))
 	}
 	return worker.Projector{Name: Name, Version: 10, DependsOn: dependsOn, Prepare: ev.parse, Apply: ev.apply}
+}
+
+// readerCount returns how many goroutines one query uses to read some attempts.
+func readerCount(attempts int) int {
+	const most = 4
+	return min(runtime.GOMAXPROCS(0), most, attempts)
 }
 
 // ProjectFiles lists the hidden files and folders in which a project keeps its settings for any of the harnesses.

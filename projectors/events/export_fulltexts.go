@@ -16,17 +16,28 @@ const maxFullText = 1 << 20
 // FullTexts reads an attempt's records again, and passes to add the original of each text that an event has truncated or masked.
 // Scrubbing and masking need the originals, because truncation can leave half of a credential, which no pattern recognises.
 func (ev *Events) FullTexts(ctx context.Context, a *Attempt, add func(export.FullText) error) error {
-	offsetsIn := map[generationID]map[int64]bool{}
+	changed := changedRecords{}
 	for e := range a.Events() {
-		masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
-		if (e.Truncated || masked) && e.Kind != contracts.KindInjection {
-			g := citedGeneration(e.Cite)
-			if offsetsIn[g] == nil {
-				offsetsIn[g] = map[int64]bool{}
-			}
-			offsetsIn[g][e.Cite.Offset] = true
-		}
+		changed.add(e)
 	}
+	return ev.fullTextsOf(ctx, a, changed, add)
+}
+
+// changedRecords holds the offsets of the records of which an event has truncated or masked a text.
+type changedRecords map[generationID]map[int64]bool
+
+func (offsetsIn changedRecords) add(e *contracts.Event) {
+	masked := slices.ContainsFunc(textsOf(e), func(text string) bool { return strings.Contains(text, "[secret:") })
+	if (e.Truncated || masked) && e.Kind != contracts.KindInjection {
+		g := citedGeneration(e.Cite)
+		if offsetsIn[g] == nil {
+			offsetsIn[g] = map[int64]bool{}
+		}
+		offsetsIn[g][e.Cite.Offset] = true
+	}
+}
+
+func (ev *Events) fullTextsOf(ctx context.Context, a *Attempt, offsetsIn changedRecords, add func(export.FullText) error) error {
 	for _, g := range slices.SortedFunc(maps.Keys(offsetsIn), generationID.compare) {
 		if generationInfo(a.view, g.sourceID, g.number).SessionCount > maxSessionsToReread {
 			continue

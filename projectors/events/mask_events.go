@@ -1,10 +1,12 @@
 package events
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
@@ -23,19 +25,26 @@ func (ev *Events) MaskFor(ctx context.Context, views worker.Views, attemptIDs ..
 	return getMasker
 }
 
-// MaskRow masks the credentials that an attempt reveals in its title and its branch, if an analyst may read the answer. It is for
+// MaskRows masks the credentials that each attempt reveals in its title and its branch, if an analyst may read the answer. It is for
 // a list, whose rows each need another masker.
-func (ev *Events) MaskRow(ctx context.Context, views worker.Views, row *contracts.Attempt) error {
-	if !streams.Masked(ctx) || row.Title == "" && row.Branch == nil {
+func (ev *Events) MaskRows(ctx context.Context, views worker.Views, rows []*contracts.Attempt) error {
+	if !streams.Masked(ctx) {
 		return nil
 	}
-	masker, err := ev.buildMasker(ctx, views, row.ID)
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row *contracts.Attempt) bool { return row.Title == "" && row.Branch == nil })
+	var ids []string
+	for _, row := range rows {
+		ids = append(ids, row.ID)
+	}
+	maskers, err := ev.maskersOf(ctx, views, ids)
 	if err != nil {
 		return err
 	}
-	row.Title = masker.Text(row.Title)
-	if row.Branch != nil {
-		row.Branch = new(masker.Name(*row.Branch))
+	for i, row := range rows {
+		row.Title = maskers[i].Text(row.Title)
+		if row.Branch != nil {
+			row.Branch = new(maskers[i].Name(*row.Branch))
+		}
 	}
 	return nil
 }
@@ -46,32 +55,54 @@ func (ev *Events) lazyMasker(ctx context.Context, views worker.Views, attemptIDs
 
 // buildMasker returns a masker that knows the credentials in some attempts.
 func (ev *Events) buildMasker(ctx context.Context, views worker.Views, attemptIDs ...string) (*secrets.Masker, error) {
+	maskers, err := ev.maskersOf(ctx, views, attemptIDs)
+	if err != nil {
+		return nil, err
+	}
 	all := new(secrets.Masker)
-	for _, id := range attemptIDs {
-		a := ev.Open(views, id)
-		if a == nil {
-			continue
-		}
-		masker, err := ev.maskers.get(views[Name].Checkpoint.Erasure, a, func() (*secrets.Masker, error) { return ev.learnCredentials(ctx, a) })
-		if err != nil {
-			return nil, err
-		}
+	for _, masker := range maskers {
 		all.LearnAll(masker)
 	}
 	return all, nil
 }
 
+// maskersOf returns the masker of each attempt, which must not be changed. It reads several attempts at a time.
+func (ev *Events) maskersOf(ctx context.Context, views worker.Views, attemptIDs []string) ([]*secrets.Masker, error) {
+	maskers := make([]*secrets.Masker, len(attemptIDs))
+	readers, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range readerCount(len(attemptIDs)) {
+		view := views[Name].Share()
+		defer view.Close()
+		read := func() (err error) {
+			for i := int(taken.Add(1)) - 1; i < len(attemptIDs) && err == nil; i = int(taken.Add(1)) - 1 {
+				id := attemptIDs[i]
+				maskers[i], err = ev.maskers.get(view, id, func() (*secrets.Masker, error) { return ev.learnCredentials(ctx, worker.Views{Name: view}, id) })
+			}
+			return err
+		}
+		readers.Go(func() error { return streams.Recovering(read) })
+	}
+	return maskers, readers.Wait()
+}
+
 // learnCredentials reads an attempt's whole texts, and returns a masker that knows the credentials in them.
-func (ev *Events) learnCredentials(ctx context.Context, a *Attempt) (*secrets.Masker, error) {
+func (ev *Events) learnCredentials(ctx context.Context, views worker.Views, attemptID string) (*secrets.Masker, error) {
 	collector := newCredentialCollector()
+	a := ev.Open(views, attemptID)
+	if a == nil || ctx.Err() != nil {
+		return &collector.masker, ctx.Err()
+	}
+	changed := changedRecords{}
 	for e := range a.Events() {
 		collector.add(e)
+		changed.add(e)
 	}
-	err := ev.FullTexts(ctx, a, func(full export.FullText) error {
+	err := ev.fullTextsOf(ctx, a, changed, func(full export.FullText) error {
 		collector.masker.Learn(full.Text)
 		return nil
 	})
-	return &collector.masker, cmp.Or(err, a.view.Err())
+	return &collector.masker, err
 }
 
 // credentialCollector reads events in order, and teaches a masker the credentials that they reveal.

@@ -3,7 +3,6 @@ package events
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// A search runs at most maxSearchers goroutines. They are at most maxAttemptsAhead attempts
-// ahead of the reader, and hold at most maxWaitingHits hits of each.
+// A search is at most maxAttemptsAhead attempts ahead of its caller, and holds at most maxWaitingHits hits of each.
 const (
-	maxSearchers     = 4
 	maxAttemptsAhead = 16
 	maxWaitingHits   = 64
 )
@@ -59,7 +56,7 @@ func (ev *Events) Search(ctx context.Context, views worker.Views, attemptIDs []s
 	ctx, cancel := context.WithCancel(ctx)
 	waiting := make(chan *attemptSearch, maxAttemptsAhead)
 	var searchers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxSearchers, len(attemptIDs)) {
+	for range readerCount(len(attemptIDs)) {
 		view := views[Name].Share()
 		defer view.Close()
 		s := ev.newSearcher(ctx, worker.Views{Name: view}, matcher)

@@ -11,6 +11,9 @@ import (
 	"github.com/ebo/ebo/projectors"
 )
 
+// ListedObservations are those that [Printer.Attempts] reads.
+var ListedObservations = []string{contracts.ToolCalls, contracts.ToolFailures, contracts.EstimatedCost}
+
 // Attempts writes a table of attempts, which are the first of total.
 func (p *Printer) Attempts(rows []*contracts.Attempt, total int) {
 	g := grid{headers: []string{"attempt", "started", "harness", "repository", ">calls", ">failed", ">est. cost", "findings", "state", "title"}}
