@@ -32,6 +32,7 @@ type EventsRequest struct {
 	contracts.Filter `json:",inline"`
 	Family           contracts.Family `json:"family,omitzero"`
 	Kind             contracts.Kind   `json:"kind,omitzero"`
+	Turn             int              `json:"turn,omitzero"`
 	IDs              []string         `json:"ids,omitempty"`
 	// Text keeps the events that a [Search] for it finds.
 	Text string `json:"text,omitzero"`

@@ -23,7 +23,7 @@ func (ev *Events) FindEvent(views worker.Views, name string) (*contracts.Event, 
 	return found[0], checkUnambiguous(name, ids)
 }
 
-// eventsWithPrefix returns the events whose ids start with a prefix. It stops once it has more than [maxCandidates].
+// eventsWithPrefix returns the events whose ids start with a prefix. It stops at a whole id, or once it has more than [maxCandidates].
 func (ev *Events) eventsWithPrefix(views worker.Views, prefix string) (found []*contracts.Event) {
 	view, searched := views[Name], map[string]bool{}
 	// An event's id starts like its session's id.
@@ -41,7 +41,7 @@ func (ev *Events) eventsWithPrefix(views worker.Views, prefix string) (found []*
 			if strings.HasPrefix(e.ID, prefix) {
 				found = append(found, new(*e))
 			}
-			if len(found) > maxCandidates {
+			if len(found) > maxCandidates || e.ID == prefix {
 				return found
 			}
 		}

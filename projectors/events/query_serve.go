@@ -40,10 +40,12 @@ func (ev *Events) Serve(s *streams.Service, p *worker.Pipeline, selector worker.
 func (ev *Events) listEvents(
 	ctx context.Context, views worker.Views, attemptIDs []string, request query.EventsRequest, add func(*contracts.Event) error,
 ) error {
+	added := 0
 	addIfRequested := func(e *contracts.Event) error {
 		if !isRequested(&request, e) {
 			return nil
 		}
+		added++
 		return add(e)
 	}
 	if request.Text != "" {
@@ -56,18 +58,25 @@ func (ev *Events) listEvents(
 		}
 		ev.MaskFor(ctx, views, id)
 		for e := range a.pricedEvents(ev.Prices(views)) {
+			if request.Turn != 0 && e.Turn > request.Turn {
+				break
+			}
 			if err := addIfRequested(e); err != nil {
 				return err
+			}
+			if added > 0 && added == len(request.IDs) {
+				return nil
 			}
 		}
 	}
 	return nil
 }
 
-// isRequested reports whether the event has the family, the kind and one of the ids that the request names, if it names any.
+// isRequested reports whether the event has the family, the kind, the turn and one of the ids that the request names, if it names any.
 func isRequested(request *query.EventsRequest, e *contracts.Event) bool {
 	return (request.Family == "" || e.Family == request.Family) &&
 		(request.Kind == "" || e.Kind == request.Kind) &&
+		(request.Turn == 0 || e.Turn == request.Turn) &&
 		(len(request.IDs) == 0 || slices.Contains(request.IDs, e.ID))
 }
 

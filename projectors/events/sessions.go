@@ -60,6 +60,16 @@ func hasEvents(view store.Reader, sessionID string) bool {
 	return false
 }
 
+// hasOwnEvents reports whether a session has events that it has not inherited. A root with any is an attempt, whatever else is stored.
+func hasOwnEvents(view store.Reader, sessionID string) bool {
+	for _, p := range parts.Scan(view, sessionID) {
+		if p.EventCount > 0 && !p.Inherited {
+			return true
+		}
+	}
+	return false
+}
+
 // attemptFinder returns a function that lists the attempts that some sessions belong to. The function caches which attempts exist.
 func (ev *Events) attemptFinder(views worker.Views) func(sessionIDs []string) []string {
 	exists := map[string]bool{}
@@ -67,7 +77,7 @@ func (ev *Events) attemptFinder(views worker.Views) func(sessionIDs []string) []
 		for _, id := range sessionIDs {
 			root := rootOf(views[Name], id)
 			if _, known := exists[root]; !known {
-				exists[root] = ev.Open(views, root) != nil
+				exists[root] = hasOwnEvents(views[Name], root) || ev.Open(views, root) != nil
 			}
 			if exists[root] {
 				attempts = append(attempts, root)

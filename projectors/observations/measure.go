@@ -17,7 +17,9 @@ type measurement struct {
 	prices  *prices.Table
 	// priceAs, if set, is the model whose rates apply to all tokens.
 	priceAs string
-	cite    func(observation, event string)
+	// only, if set, is the one observation that is wanted. The others then come out wrong.
+	only string
+	cite func(observation, event string)
 	// watch, unless it is nil, is told of each amount that goes into the table.
 	watch func(at location, observation string, amount contracts.Observation)
 	table cellTable
@@ -123,7 +125,7 @@ func (m *measurement) run(named string, also ...extractor) []Cell {
 	m.subagents = subagents{byID: map[string]*subagent{}, byCall: map[string]*subagent{}}
 	extractors := []extractor{sumFormatMeasures(m)}
 	for i := range definitions {
-		if d := &definitions[i]; d.extractor != nil && m.whyUnavailable(d) == "" {
+		if d := &definitions[i]; d.extractor != nil && (m.only == "" || m.only == d.Name) && m.whyUnavailable(d) == "" {
 			extractors = append(extractors, d.extractor(recorder{m, d.Name, d.Peak}))
 		}
 	}

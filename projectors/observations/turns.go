@@ -46,22 +46,27 @@ func (c *TurnCosts) add(first, last int, amount contracts.Observation) {
 	}
 }
 
-// CostByTurn measures an attempt that has some turns, and divides its estimated cost among them.
-func (o *Observations) CostByTurn(views worker.Views, a *events.Attempt, turns int) *TurnCosts {
+// CostByTurn reads an attempt, passes each of its events to visit, and divides its estimated cost among its turns.
+func (o *Observations) CostByTurn(views worker.Views, a *events.Attempt, visit func(*contracts.Event)) *TurnCosts {
 	type part struct {
 		location
 		amount contracts.Observation
 	}
 	var parts []part
-	m := &measurement{attempt: a, prices: o.events.Prices(views)}
+	m := &measurement{attempt: a, prices: o.events.Prices(views), only: contracts.EstimatedCost}
 	m.watch = func(at location, name string, amount contracts.Observation) {
 		if name == contracts.EstimatedCost {
 			parts = append(parts, part{at, amount})
 		}
 	}
-	m.run(namedModel(views[Name], &a.Row))
+	m.run(namedModel(views[Name], &a.Row), extractor{event: visit})
 	costs := &TurnCosts{total: a.Row.Observations[contracts.EstimatedCost], byTurn: map[int]contracts.Observation{}}
 	if a.Imported != nil {
+		turns := 0
+		for e := range a.Events() {
+			visit(e)
+			turns = e.Turn
+		}
 		// A bundle has its sender's estimate, which it does not divide by turn.
 		costs.add(1, turns, costs.total)
 		return costs

@@ -34,15 +34,29 @@ func show(ctx context.Context, c *call) error {
 func showTurn(ctx context.Context, c *call) error {
 	c.page.none = "That turn has no prompt, call or reply."
 	c.page.hint = "Long lines are cut, and ↳ marks a subagent's. Give show an event's id for its whole text."
-	lastTurn := 0
-	for e, err := range streams.Ask(ctx, c.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: c.ID}}) {
+	exists := false
+	for e, err := range streams.Ask(ctx, c.conn, query.Events, query.EventsRequest{Filter: contracts.Filter{Attempt: c.ID}, Turn: max(*c.Turn, 1)}) {
 		if err != nil {
 			return err
 		}
-		lastTurn = max(lastTurn, e.Turn)
-		if e.Turn == *c.Turn && render.IsStep(e) && !c.page.add(e.ID, func() { c.page.printer.Step(e) }) {
+		if e.Turn != *c.Turn {
+			continue
+		}
+		exists = true
+		if render.IsStep(e) && !c.page.add(e.ID, func() { c.page.printer.Step(e) }) {
 			return nil
 		}
+	}
+	if exists {
+		return nil
+	}
+	summary, err := streams.One(ctx, c.conn, query.Summary, c.ID)
+	if err != nil {
+		return err
+	}
+	lastTurn := 0
+	if n := len(summary.Turns); n > 0 {
+		lastTurn = summary.Turns[n-1].Number
 	}
 	if *c.Turn < 1 || *c.Turn > lastTurn {
 		return contracts.Usagef("the session has %s, which count from 1; leave out turn to list them", render.Count(lastTurn, "turn"))

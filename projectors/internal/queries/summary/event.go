@@ -2,7 +2,6 @@ package summary
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
@@ -19,38 +18,36 @@ func (h Handler) answerEvent(ctx context.Context, views worker.Views, name strin
 	if err != nil {
 		return err
 	}
-	s, err := h.summarize(ctx, views, e.Attempt)
-	if err != nil {
-		return err
-	}
 	a := h.Events.Open(views, e.Attempt)
 	whole, err := h.Events.Whole(ctx, a, e)
 	if err != nil {
 		return err
 	}
 	d := &query.EventDetail{Event: *whole}
+	s, err := h.summarize(ctx, views, a, func(other *contracts.Event) { addIfRelated(d, other) })
+	if err != nil {
+		return err
+	}
 	if i := slices.IndexFunc(s.Turns, func(t query.Turn) bool { return t.Number == e.Turn }); i >= 0 {
 		d.InTurn = s.Turns[i]
 	}
-	addNeighbours(d, a.Events())
 	return rows.Add(d)
 }
 
-func addNeighbours(d *query.EventDetail, all iter.Seq[*contracts.Event]) {
-	for e := range all {
-		if e.ID == d.Parent {
-			d.CallEvent = new(*e)
-		}
-		if e.Parent == d.ID && e.Kind == contracts.KindResult {
-			d.ResultEvent = new(*e)
-		}
-		switch {
-		case e.Agent != d.Agent || !isNeighbour(e.Kind):
-		case e.Order < d.Order:
-			d.Before = append(d.Before[max(len(d.Before)+1-neighbours, 0):], new(*e))
-		case e.Order > d.Order && len(d.After) < neighbours:
-			d.After = append(d.After, new(*e))
-		}
+// addIfRelated keeps an event that is the call, the result or a neighbour of the detail's. It takes the events in order.
+func addIfRelated(d *query.EventDetail, e *contracts.Event) {
+	if e.ID == d.Parent {
+		d.CallEvent = new(*e)
+	}
+	if e.Parent == d.ID && e.Kind == contracts.KindResult {
+		d.ResultEvent = new(*e)
+	}
+	switch {
+	case e.Agent != d.Agent || !isNeighbour(e.Kind):
+	case e.Order < d.Order:
+		d.Before = append(d.Before[max(len(d.Before)+1-neighbours, 0):], new(*e))
+	case e.Order > d.Order && len(d.After) < neighbours:
+		d.After = append(d.After, new(*e))
 	}
 }
 

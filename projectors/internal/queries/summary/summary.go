@@ -33,24 +33,24 @@ func (h Handler) answerSummary(ctx context.Context, views worker.Views, name str
 	if err != nil {
 		return err
 	}
-	s, err := h.summarize(ctx, views, id)
+	s, err := h.summarize(ctx, views, h.Events.Open(views, id), func(*contracts.Event) {})
 	if err != nil {
 		return err
 	}
 	return rows.Add(s)
 }
 
-func (h Handler) summarize(ctx context.Context, views worker.Views, id string) (*query.AttemptSummary, error) {
-	excerpt, err := h.excerpter(ctx, views, id)
+// summarize reads an attempt once, and passes each of its events to visit.
+func (h Handler) summarize(ctx context.Context, views worker.Views, a *events.Attempt, visit func(*contracts.Event)) (*query.AttemptSummary, error) {
+	excerpt, err := h.excerpter(ctx, views, a.Row.ID)
 	if err != nil {
 		return nil, err
 	}
-	a := h.Events.Open(views, id)
 	b := newBuilder(a, excerpt)
-	for e := range a.Events() {
+	return b.finish(h.Observations.CostByTurn(views, a, func(e *contracts.Event) {
 		b.add(e)
-	}
-	return b.finish(h.Observations.CostByTurn(views, h.Events.Open(views, id), b.current.Number)), nil
+		visit(e)
+	})), nil
 }
 
 // maxExcerpt is how many bytes a summary quotes of a text.
