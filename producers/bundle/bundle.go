@@ -110,8 +110,6 @@ func readAttempt(b *seal.Bundle, id string) (*export.Attempt, error) {
 	return attempt, err
 }
 
-func isID(id string) bool { return len(id) == 26 && ownValue.MatchString(id) && id[0] <= '7' }
-
 // line is the value on one line of a JSONL file, with the line's byte range.
 type line[T any] struct {
 	value          T

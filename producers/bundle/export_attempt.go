@@ -75,7 +75,7 @@ func (w *attemptWriter) writeEvents() error {
 	sum := sha256.New()
 	err := w.Write(w.dir+eventsFile, func(out io.Writer) error {
 		var offset int64
-		for _, e := range w.events {
+		for e := range w.sanitizer.inBatches(w.events) {
 			native := e.Cite
 			if !w.hasSources() {
 				e.Cite = nil

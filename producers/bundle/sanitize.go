@@ -1,11 +1,14 @@
 package bundle
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/parse/ascii"
 	"github.com/ebo/ebo/producers/bundle/internal/fields"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
@@ -29,15 +32,19 @@ type sanitizer struct {
 	nativeReasons map[string]bool
 	// nameCache holds sanitized names, as a model or a tool recurs in many events.
 	nameCache map[string]string
+	// batch holds the texts of the events that are being written.
+	batch scrub.Batch
 }
 
 func newSanitizer(s *scrub.Scrubber, class contracts.SharingClass) *sanitizer {
-	return &sanitizer{s, class, map[string]bool{}, map[string]string{}}
+	return &sanitizer{s, class, map[string]bool{}, map[string]string{}, s.Batch(nil)}
 }
 
 // child returns a sanitizer for one attempt.
 func (s *sanitizer) child() *sanitizer {
-	return &sanitizer{s.Child(), s.class, s.nativeReasons, map[string]string{}}
+	child := newSanitizer(s.Child(), s.class)
+	child.nativeReasons = s.nativeReasons
+	return child
 }
 
 func (s *sanitizer) isPublic() bool { return s.class == contracts.SharePublic }
@@ -49,8 +56,8 @@ func (s *sanitizer) sanitize(pointer any) {
 }
 
 var (
-	// ownValue matches a ULID, a digest, a date, or a word of ebo's.
-	ownValue = regexp.MustCompile(`^([0-7][0-9A-HJKMNP-TV-Z]{25}|[0-9a-f]{12}|[0-9a-f]{64}|\d{4}-\d\d-\d\d|[a-z]{1,15}([_-][a-z]{1,15}){0,4})$`)
+	// ownPattern matches a digest, a date, or a word of ebo's.
+	ownPattern = regexp.MustCompile(`^([0-9a-f]{12}|[0-9a-f]{64}|\d{4}-\d\d-\d\d|[a-z]{1,15}([_-][a-z]{1,15}){0,4})$`)
 	// plainName matches the only names that a public bundle may have.
 	plainName = regexp.MustCompile(`^[\pL\pN<-][\pL\pN_.:/@+#=<>\[\]-]*$`)
 	// modelTitle matches a model's name as some harnesses display it, such as "Composer 2".
@@ -59,12 +66,25 @@ var (
 	quotation  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`)
 )
 
+var (
+	ulidChars = ascii.SetOf(ascii.Digits + "ABCDEFGHJKMNPQRSTVWXYZ")
+	lowerCase = ascii.SetOf(ascii.Lower)
+)
+
+func isID(text string) bool { return len(text) == 26 && text[0] <= '7' && ulidChars.All(text) }
+
+// isOwnValue reports whether a text is of a form that ebo itself gives values. Every event has several, so the usual ones do without the pattern.
+func isOwnValue(text string) bool {
+	isWord := text != "" && len(text) <= 15 && lowerCase.All(text)
+	return isWord || isID(text) || ownPattern.MatchString(text)
+}
+
 const withheld = "(withheld from a public bundle)"
 
 func (s *sanitizer) field(class fields.Class, text string) string {
 	switch class {
 	case fields.Own:
-		if ownValue.MatchString(text) {
+		if isOwnValue(text) {
 			return text
 		}
 		return s.name(text)
@@ -131,14 +151,37 @@ func (s *sanitizer) identity(class fields.Class, text string) string {
 }
 
 func (s *sanitizer) text(class fields.Class, text string) string {
-	switch {
-	case s.isPublic():
+	if s.isPublic() {
 		s.Count(freeText, 1)
 		return ""
-	case class == fields.Command:
-		return s.Command(text)
 	}
-	return s.Text(text)
+	return s.batch.Sanitize(scrub.Input{Text: text, IsCommand: class == fields.Command})
+}
+
+// inBatches yields the events, having sanitized the texts of many at once. The sanitizer must learn nothing meanwhile.
+func (s *sanitizer) inBatches(events []*export.Event) iter.Seq[*export.Event] {
+	const batchSize = 2000
+	if s.class != contracts.SharePartner {
+		return slices.Values(events)
+	}
+	return func(yield func(*export.Event) bool) {
+		defer func() { s.batch = s.Batch(nil) }()
+		for batch := range slices.Chunk(events, batchSize) {
+			var inputs []scrub.Input
+			fields.Rewrite(&batch, func(class fields.Class, _, text string) string {
+				if class == fields.Text || class == fields.Command {
+					inputs = append(inputs, scrub.Input{Text: text, IsCommand: class == fields.Command})
+				}
+				return text
+			})
+			s.batch = s.Batch(inputs)
+			for _, e := range batch {
+				if !yield(e) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (s *sanitizer) remark(class fields.Class, text string) string {
@@ -176,7 +219,7 @@ func (s *sanitizer) withhold(e *contracts.Event) {
 	case !slices.Contains(contracts.Kinds(), e.Kind):
 		s.Count(unknownContent, 1)
 	case s.isPublic() && (e.Kind == contracts.KindMeasure || e.Kind == contracts.KindCost):
-		if !ownValue.MatchString(strings.Replace(e.Text, " ", "-", 1)) {
+		if !isOwnValue(strings.Replace(e.Text, " ", "-", 1)) {
 			s.nativeReasons[e.Text] = true
 		}
 		return

@@ -67,12 +67,18 @@ func (set *Set) Count(text string) (n int) {
 // Runs yields the start and the end of each run of the set's bytes that has at least minLength bytes.
 func (set *Set) Runs(text string, minLength int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for start := 0; start+minLength <= len(text); start++ {
-			end := set.End(text, start)
-			if end-start >= minLength && !yield(start, end) {
+		for start := 0; start+minLength <= len(text); {
+			// Looking back from where the shortest run would end leaves most bytes unread.
+			end := start + minLength
+			if from := set.Start(text, end, minLength); from > start {
+				start = from
+				continue
+			}
+			end = set.End(text, end)
+			if !yield(start, end) {
 				return
 			}
-			start = end
+			start = end + 1
 		}
 	}
 }
@@ -103,11 +109,24 @@ func Window(text string, i, n int) string { return text[i:min(i+n, len(text))] }
 
 // Fold puts ASCII letters into lower case. Unlike [strings.ToLower], it keeps every byte at its index.
 func Fold(text string) string {
+	first := notUpper.End(text, 0)
+	if first == len(text) {
+		return text
+	}
 	folded := []byte(text)
-	for i, c := range folded {
-		if c-'A' < 26 {
-			folded[i] = c | 0x20
-		}
+	for i := first; i < len(folded); i++ {
+		folded[i] = toLower[folded[i]]
 	}
 	return string(folded)
 }
+
+var (
+	notUpper = AllBut(Upper)
+	toLower  = func() (table [256]byte) {
+		for c := range table {
+			table[c] = byte(c)
+		}
+		copy(table['A':], Lower)
+		return table
+	}()
+)

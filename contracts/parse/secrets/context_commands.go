@@ -64,14 +64,15 @@ var passwordUsages = []passwordUsage{
 	{programs: "mc", requires: "alias", after: "set", distance: 3},
 }
 
-var usagesByProgram = func() map[string][]passwordUsage {
-	byProgram := map[string][]passwordUsage{}
+var usagesByProgram, programFilter = func() (byProgram map[string][]passwordUsage, filter ascii.WordFilter) {
+	byProgram = map[string][]passwordUsage{}
 	for _, u := range passwordUsages {
 		for program := range strings.FieldsSeq(u.programs) {
 			byProgram[program] = append(byProgram[program], u)
+			filter.Add(program)
 		}
 	}
-	return byProgram
+	return byProgram, filter
 }()
 
 // maxCommand is how many bytes of a command are read.
@@ -82,6 +83,9 @@ func (s *search) findArguments() {
 	for start, end := range urlSafe.Runs(s.text, 2) {
 		if ascii.At(s.text, start-1) == '\\' && s.text[start] == 'n' && usagesByProgram[s.text[start:end]] == nil {
 			start++ // an escaped line break
+		}
+		if !programFilter.MayHave(s.text[start:end]) {
+			continue
 		}
 		known := usagesByProgram[s.text[start:end]]
 		if known == nil {
@@ -235,7 +239,7 @@ var secretReader = lazy(`(?i:-(?:pass\w*|token|secret|key)-(?:stdin|fd))|--with-
 // findInput finds what is piped or redirected to a command that reads a password.
 func (s *search) findInput() {
 	for _, printer := range []string{"echo ", "printf ", "yes ", "Write-Output "} {
-		for i := range ascii.Indexes(s.text, printer) {
+		for i := range s.Indexes(printer) {
 			text := ascii.Window(s.text, 0, i+maxCommand)
 			args := argumentsAt(text, i)
 			last := args[len(args)-1]
@@ -250,14 +254,14 @@ func (s *search) findInput() {
 	}
 	// PowerShell pipes a string as it is.
 	for _, end := range []string{`" |`, `' |`} {
-		for i := range ascii.Indexes(s.text, end) {
+		for i := range s.Indexes(end) {
 			start := wordChars.Start(s.text, i, maxLiteral)
 			if start > 0 && s.text[start-1] == end[0] && startsLine(s.text, start-1) && goesToSecret(ascii.Window(s.text, i, 200)) {
 				s.addInput(unquoted(s.text, start, i))
 			}
 		}
 	}
-	for i := range ascii.Indexes(s.text, "<<") {
+	for i := range s.Indexes("<<") {
 		text := ascii.Window(s.text, 0, i+maxCommand)
 		start := lineChars.Start(text, i, 200)
 		if !secretReader().MatchString(text[start:i]) && !pipesSecret(lineWindow(text, i, 200)) {

@@ -176,7 +176,7 @@ var separatorRules = []separatorRule{
 func (s *search) findNamed() {
 	for _, anchor := range nameAnchors {
 		done := 0
-		for i := range ascii.Indexes(s.folded, anchor) {
+		for i := range s.FoldedIndexes(anchor) {
 			if i >= done {
 				done = s.readName(i)
 			}

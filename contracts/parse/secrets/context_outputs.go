@@ -163,7 +163,7 @@ func isSecretName(name string) bool {
 // findCommandOutput reads a terminal's text, where the output follows the line of its command.
 func (s *search) findCommandOutput() {
 	for _, prompt := range []string{"$ ", "% ", "❯ "} {
-		for i := range ascii.Indexes(s.text, prompt) {
+		for i := range s.Indexes(prompt) {
 			command := lineWindow(s.text, i+len(prompt), 200)
 			from := i + len(prompt) + len(command) + 1
 			if from >= len(s.text) || s.text[from-1] != '\n' {

@@ -10,8 +10,8 @@ import (
 
 // A syntax is a notation that has a password in a fixed position.
 type syntax struct {
-	// anchors are in lower case, and separated by bars.
-	anchors string
+	// anchors are in lower case.
+	anchors []string
 	// fromLine makes the pattern match from the start of the anchor's line, and not from the anchor.
 	fromLine bool
 	// pattern captures the password. Only one of its groups takes part in any match.
@@ -25,47 +25,49 @@ const (
 	pgpassHost = `(?:^|[\s"'→+:])(?:\*|[A-Za-z/][\w./-]*|\d+\.[\d.]+)`
 )
 
+func anyOf(anchors string) []string { return strings.Split(anchors, "|") }
+
 var syntaxes = []syntax{
 	// Connection strings: a URL, Go's MySQL driver, ODBC and Oracle.
-	{"://", false, lazy(`^://[^\s:/"'<>]*:(?:([^\s/"'<>]+)|([^\s\d/"'<>@][^\s"'<>@]*|\d+[^\s\d/"'<>@?#,)][^\s"'<>@]*))@[\w\[$<{]`)},
-	{"://", false, lazy(`^://([0-9a-f]{32,}|\w{36,})@`)},
-	{"@tcp(|@unix(", true, lazy(`\w:([^\s"']+)@(?:tcp|unix)\(`)},
-	{"pwd={|password={", false, lazy(`^\w+=\{([^{}\s]{8,})\};`)},
-	{"jdbc:oracle:", false, lazy(`^jdbc:oracle:\w+:\w+/([^\s"']+)@`)},
-	{"webhook.office.com/", false, lazy(`^webhook\.office\.com/([\w@/-]{40,})`)},
+	{anyOf("://"), false, lazy(`^://[^\s:/"'<>]*:(?:([^\s/"'<>]+)|([^\s\d/"'<>@][^\s"'<>@]*|\d+[^\s\d/"'<>@?#,)][^\s"'<>@]*))@[\w\[$<{]`)},
+	{anyOf("://"), false, lazy(`^://([0-9a-f]{32,}|\w{36,})@`)},
+	{anyOf("@tcp(|@unix("), true, lazy(`\w:([^\s"']+)@(?:tcp|unix)\(`)},
+	{anyOf("pwd={|password={"), false, lazy(`^\w+=\{([^{}\s]{8,})\};`)},
+	{anyOf("jdbc:oracle:"), false, lazy(`^jdbc:oracle:\w+:\w+/([^\s"']+)@`)},
+	{anyOf("webhook.office.com/"), false, lazy(`^webhook\.office\.com/([\w@/-]{40,})`)},
 	// SQL, and the settings of servers and routers.
-	{"identified ", false, lazy(`^(?i:identified (?:with \w+ )?(?:by|as) (?:password )?)(?:` + quotedString + `|(\S*\d[^\s;]*|[^\s;]+);)`)},
-	{"password '|password e'|secret '", false, lazy(`^(?i:password|secret) E?'([^'\n]+)'`)},
-	{"crypt(", false, lazy(`^crypt\('([^'\n]+)'`)},
-	{"password 0 |password 7 |secret 0 |secret 5 |secret 9 ", false, lazy(`^\w+ \d (\S{6,})`)},
+	{anyOf("identified "), false, lazy(`^(?i:identified (?:with \w+ )?(?:by|as) (?:password )?)(?:` + quotedString + `|(\S*\d[^\s;]*|[^\s;]+);)`)},
+	{anyOf("password '|password e'|secret '"), false, lazy(`^(?i:password|secret) E?'([^'\n]+)'`)},
+	{anyOf("crypt("), false, lazy(`^crypt\('([^'\n]+)'`)},
+	{anyOf("password 0 |password 7 |secret 0 |secret 5 |secret 9 "), false, lazy(`^\w+ \d (\S{6,})`)},
 	// .netrc, .pgpass, and the hashes of shadow and htpasswd.
-	{"login ", false, lazy(`^login +\S+\s+(?:[\d→+]+\s*)?(?:account \S+\s+)?password +(?:"([^"\n]+)"|([^\s"'\\]+))`)},
-	{"machine ", false, lazy(`^machine +\S+\s+password +(?:"([^"\n]+)"|([^\s"'\\]+))`)},
-	{":543|:6432:|:*:", true, lazy(pgpassHost + `:(?:\d{4,5}|\*):(?:[A-Za-z][\w-]*|\*):(?:[A-Za-z][\w.@-]*|\*):([^\s"']+)`)},
-	{"$1$|$2a$|$2b$|$2y$|$5$|$6$|$y$|$apr1$|$argon2", false, lazy(`^(\$\w+\$[\w./$=,+]{20,})`)},
+	{anyOf("login "), false, lazy(`^login +\S+\s+(?:[\d→+]+\s*)?(?:account \S+\s+)?password +(?:"([^"\n]+)"|([^\s"'\\]+))`)},
+	{anyOf("machine "), false, lazy(`^machine +\S+\s+password +(?:"([^"\n]+)"|([^\s"'\\]+))`)},
+	{anyOf(":543|:6432:|:*:"), true, lazy(pgpassHost + `:(?:\d{4,5}|\*):(?:[A-Za-z][\w-]*|\*):(?:[A-Za-z][\w.@-]*|\*):([^\s"']+)`)},
+	{anyOf("$1$|$2a$|$2b$|$2y$|$5$|$6$|$y$|$apr1$|$argon2"), false, lazy(`^(\$\w+\$[\w./$=,+]{20,})`)},
 	// A user and a password as arguments.
-	{"auth|login(|credential|signin", false,
+	{anyOf("auth|login(|credential|signin"), false,
 		lazy(`^(?i:auth(?:enticat\w+)?|login|credentials?|signin\w*)(?: ?[=:] ?)?\(\s*` + argument + quotedString + `\s*[,)]`)},
-	{"getconnection(|mysqli|new pdo(|mysql_connect(|sequelize(|plainauth(", false, lazy(`^[\w ]+\(\s*` + argument + argument + quotedString)},
-	{"basic(", false, lazy(`^\w+\(` + argument + quotedString + `\s*\)`)},
-	{"${", false, lazy(`^\$\{\w*(?:PASS|SECRET|TOKEN|_KEY)\w*-([^}\s]+)\}`)},
-	{"secretstr(", false, lazy(`^\w+\(` + quotedString)},
-	{"net use ", false, lazy(`^(?i:net use) (?:\S+ )?\\{2,}\S+ (?:/\S+ )*(?:` + quotedString + `|([^/\s"'][^\s"']*))`)},
-	{"userpassword(", false, lazy(`^\w+\(` + argument + quotedString)},
-	{`type="password"`, false, lazy(`^type="password"[^<>]*? value="([^"\n]+)"`)},
-	{"credentials|login:|creds", false, lazy(`^(?i:credentials|login|creds)\W{1,5}[\w.@*-]+\W? / \W?([^\s"'` + "`" + `]{6,})`)},
+	{anyOf("getconnection(|mysqli|new pdo(|mysql_connect(|sequelize(|plainauth("), false, lazy(`^[\w ]+\(\s*` + argument + argument + quotedString)},
+	{anyOf("basic("), false, lazy(`^\w+\(` + argument + quotedString + `\s*\)`)},
+	{anyOf("${"), false, lazy(`^\$\{\w*(?:PASS|SECRET|TOKEN|_KEY)\w*-([^}\s]+)\}`)},
+	{anyOf("secretstr("), false, lazy(`^\w+\(` + quotedString)},
+	{anyOf("net use "), false, lazy(`^(?i:net use) (?:\S+ )?\\{2,}\S+ (?:/\S+ )*(?:` + quotedString + `|([^/\s"'][^\s"']*))`)},
+	{anyOf("userpassword("), false, lazy(`^\w+\(` + argument + quotedString)},
+	{anyOf(`type="password"`), false, lazy(`^type="password"[^<>]*? value="([^"\n]+)"`)},
+	{anyOf("credentials|login:|creds"), false, lazy(`^(?i:credentials|login|creds)\W{1,5}[\w.@*-]+\W? / \W?([^\s"'` + "`" + `]{6,})`)},
 	// Headers.
-	{"authorization", false, lazy(`^(?i:authorization\W{1,6}(?:bearer|basic|token|apikey|api-key|bot|digest)) +([\w.~+/=!@#-]{8,})`)},
-	{"cookie", false, lazy(`^(?i:cookie)["']?:? ["']?[\w.-]+=([^\s"';][^\n"']{7,})`)},
-	{"cookie", false, lazy(`^(?i:cookie["']?:? [^\n]*?(?:sid|sess\w*|token|auth))=([^\s"';]{6,})`)},
-	{"private-lines: ", false, lazy(`^Private-Lines: \d+\s+([\w+/=\r\n]{16,})\n`)},
+	{anyOf("authorization"), false, lazy(`^(?i:authorization\W{1,6}(?:bearer|basic|token|apikey|api-key|bot|digest)) +([\w.~+/=!@#-]{8,})`)},
+	{anyOf("cookie"), false, lazy(`^(?i:cookie)["']?:? ["']?[\w.-]+=([^\s"';][^\n"']{7,})`)},
+	{anyOf("cookie"), false, lazy(`^(?i:cookie["']?:? [^\n]*?(?:sid|sess\w*|token|auth))=([^\s"';]{6,})`)},
+	{anyOf("private-lines: "), false, lazy(`^Private-Lines: \d+\s+([\w+/=\r\n]{16,})\n`)},
 }
 
 func (s *search) findInSyntax() {
 	const window = 400
 	for _, x := range syntaxes {
-		for anchor := range strings.SplitSeq(x.anchors, "|") {
-			for i := range ascii.Indexes(s.folded, anchor) {
+		for _, anchor := range x.anchors {
+			for i := range s.FoldedIndexes(anchor) {
 				nearby := ascii.Window(s.text, i, window)
 				if x.fromLine {
 					end := i + len(lineWindow(s.text, i, window/2))
@@ -93,7 +95,7 @@ var (
 
 // findWithoutScheme finds the password of user:password@host/database, as the drivers of MySQL and Snowflake take it.
 func (s *search) findWithoutScheme() {
-	for i := range ascii.Indexes(s.text, "@") {
+	for i := range s.Indexes("@") {
 		user, password, _ := strings.Cut(s.text[userInfoChars.Start(s.text, i, 128):i], ":")
 		rest := ascii.Window(s.text, i+1, 128)
 		if user != "" && looksLikePassword(password) && serverAddress().MatchString(rest) && !strings.HasPrefix(rest, "sha256:") {
@@ -108,8 +110,14 @@ var pgpassLine = lazy(`(?:^(?:\s*\d+(?:→|\t)|\+)?|["'])[\w.-]+:\d{4,5}:[A-Za-z
 // findPgpass finds the lines of .pgpass that have an unusual port. The password must
 // look like one, as grep prints many lines of the same shape.
 func (s *search) findPgpass() {
-	for start, end := range lineChars.Runs(s.text, 16) {
-		if end-start > maxLiteral || strings.Count(s.text[start:end], ":") < 4 {
+	end := 0
+	for port, after := range digit.Runs(s.text, 4) {
+		if port < end || ascii.At(s.text, port-1) != ':' || ascii.At(s.text, after) != ':' || !letter[ascii.At(s.text, after+1)] {
+			continue
+		}
+		start := lineChars.Start(s.text, port, maxLiteral)
+		end = lineChars.End(s.text, port)
+		if end-start < 16 || end-start > maxLiteral {
 			continue
 		}
 		match := pgpassLine().FindStringSubmatchIndex(s.text[start:end])
@@ -138,7 +146,7 @@ var (
 func (s *search) findSecretData() {
 	const window = 16 << 10
 	done := 0
-	for i := range ascii.Indexes(s.text, "kind") {
+	for i := range s.Indexes("kind") {
 		if !secretKind().MatchString(ascii.Window(s.text, i, 24)) {
 			continue
 		}

@@ -18,13 +18,13 @@ var (
 func (s *search) findInColumns() {
 	for _, anchor := range []string{"passw", "secret", "api_key", "token"} {
 		done := 0
-		for i := range ascii.Indexes(s.folded, anchor) {
+		for i := range s.FoldedIndexes(anchor) {
 			if i >= done {
 				done = s.readTable(i)
 			}
 		}
 	}
-	for i := range ascii.Indexes(s.folded, "insert into ") {
+	for i := range s.FoldedIndexes("insert into ") {
 		s.readInsert(i)
 	}
 }

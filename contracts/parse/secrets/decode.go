@@ -3,6 +3,7 @@ package secrets
 import (
 	"encoding/base64"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -20,13 +21,23 @@ func Unescape(text string) (plain string, offsets []int32) { return unescape(tex
 
 // The bytes that start an escape.
 var (
-	anyEscape  = ascii.SetOf(`\%&`)
-	jsonEscape = ascii.SetOf(`\`)
+	anyEscape   = ascii.SetOf(`\%&`)
+	jsonEscape  = ascii.SetOf(`\`)
+	neverEscape = ascii.AllBut(`\%&` + "\x00\n" + zeroWidthSpace[:1])
 )
 
 func unescape(text string, starts *ascii.Set) (_ string, offsets []int32) {
-	var plain []byte
-	for i := 0; i < len(text); {
+	var plain strings.Builder
+	done := 0
+	copyUpTo := func(end int) {
+		plain.WriteString(text[done:end])
+		from := len(offsets)
+		offsets = offsets[:from+end-done]
+		for j := range offsets[from:] {
+			offsets[from+j] = int32(done + j)
+		}
+	}
+	for i := neverEscape.End(text, 0); i < len(text); i = neverEscape.End(text, i) {
 		decoded, n := "", 0
 		switch c := text[i]; {
 		case starts[c]:
@@ -36,26 +47,26 @@ func unescape(text string, starts *ascii.Set) (_ string, offsets []int32) {
 		case c == zeroWidthSpace[0] && strings.HasPrefix(text[i:], zeroWidthSpace):
 			n = len(zeroWidthSpace)
 		}
-		if n > 0 && offsets == nil {
-			plain = append(make([]byte, 0, len(text)), text[:i]...)
-			offsets = make([]int32, i, len(text)+1)
-			for j := range offsets {
-				offsets[j] = int32(j)
-			}
-		}
 		if n == 0 {
-			decoded, n = text[i:i+1], 1
+			i++
+			continue
 		}
-		for j := 0; offsets != nil && j < len(decoded); j++ {
-			plain = append(plain, decoded[j])
+		// An escape may be shorter than what it stands for.
+		offsets = slices.Grow(offsets, len(text)-done+max(len(decoded)-n, 0)+1)
+		plain.Grow(len(text) - done)
+		copyUpTo(i)
+		plain.WriteString(decoded)
+		for range len(decoded) {
 			offsets = append(offsets, int32(i))
 		}
 		i += n
+		done = i
 	}
 	if offsets == nil {
 		return "", nil
 	}
-	return string(plain), append(offsets, int32(len(text)))
+	copyUpTo(len(text))
+	return plain.String(), append(offsets, int32(len(text)))
 }
 
 const zeroWidthSpace = "\u200b"
@@ -120,7 +131,11 @@ var urlAlphabet = strings.NewReplacer("-", "+", "_", "/")
 
 // FromBase64 decodes a run of base64. It returns "" unless the result is text.
 func FromBase64(run string) string {
-	if len(run) > MaxBase64Length || !strings.ContainsAny(run, ascii.Upper) {
+	if len(run) > MaxBase64Length || upper.Count(run) == 0 {
+		return ""
+	}
+	// In most words, the first character already stands for a byte that starts no character of UTF-8.
+	if strings.IndexByte("ghijklmnopqrstuv", run[0]) >= 0 {
 		return ""
 	}
 	plain, err := base64.RawStdEncoding.DecodeString(urlAlphabet.Replace(run))

@@ -83,25 +83,28 @@ var formats = []format{
 }
 
 // regexpFormats are the formats that [Mask] does not look for, as their prefix is too short, is missing, or is
-// joined to another word. [ByFormat] matches each in every long word that has its anchor.
+// joined to another word. [ByFormat] matches each in every long word that has one of its anchors, in any letter case.
 var regexpFormats = []struct {
-	kind, anchor string
-	pattern      func() *regexp.Regexp
+	kind    string
+	anchors wordList
+	pattern func() *regexp.Regexp
 }{
-	{"aws-access-key-id", "A", lazy(`AKIA[A-Z0-9]{16}|\b(?:A3T[A-Z0-9]|ASIA|ABIA|ACCA)[A-Z2-7]{16}\b`)},
-	{"github-token", "gh", lazy(`gh[pousr]_\w{30,}`)},
-	{"twilio-key", "SK", lazy(`\bSK[0-9a-fA-F]{32}\b`)},
-	{"mailchimp-key", "-us", lazy(`\b[0-9a-f]{32}-us\d\d?\b`)},
-	{"mailgun-key", "key-", lazy(`\bkey-[0-9a-f]{32}\b`)},
-	{"azure-client-secret", "Q~", lazy(`[\w~.]{3}\dQ~[\w~.-]{31,34}`)},
-	{"telegram-token", ":A", lazy(`\d{5,16}:A[\w-]{34}`)},
-	{"facebook-token", "|", lazy(`\d{15,16}\|[\w-]{27,40}`)},
-	{"airtable-token", "pat", lazy(`\bpat[[:alnum:]]{14}\.[0-9a-f]{64}`)},
-	{"terraform-token", ".atlasv1.", lazy(`\w{14}\.atlasv1\.[\w-]{60,}`)},
-	{"1password-key", "A3-", lazy(`\bA3(?:-[A-Z0-9]{5,11}){5,6}`)},
-	{"api-key", "sk", lazy(`\bsk(?:-|_live_|_test_)[\w-]{16,}\b`)},
-	{"api-key", "-", lazy(`\b(?:xox[abpr]|glpat|FLWSECK(?:_TEST)?|s-s4t2(?:ud|af)|tk-us|fio-u)-[\w-]{12,}`)},
-	{"api-key", "_", lazy(`\b(?:ghp|sm_[aps]at|shippo_(?:live|test)|duffel_(?:live|test)|(?i:clojars))_[\w-]{16,}`)},
+	{"aws-access-key-id", wordsOf("akia a3t asia abia acca"), lazy(`AKIA[A-Z0-9]{16}|\b(?:A3T[A-Z0-9]|ASIA|ABIA|ACCA)[A-Z2-7]{16}\b`)},
+	{"github-token", wordsOf("ghp_ gho_ ghu_ ghs_ ghr_"), lazy(`gh[pousr]_\w{30,}`)},
+	{"twilio-key", wordsOf("sk"), lazy(`\bSK[0-9a-fA-F]{32}\b`)},
+	{"mailchimp-key", wordsOf("-us"), lazy(`\b[0-9a-f]{32}-us\d\d?\b`)},
+	{"mailgun-key", wordsOf("key-"), lazy(`\bkey-[0-9a-f]{32}\b`)},
+	{"azure-client-secret", wordsOf("q~"), lazy(`[\w~.]{3}\dQ~[\w~.-]{31,34}`)},
+	{"telegram-token", wordsOf(":a"), lazy(`\d{5,16}:A[\w-]{34}`)},
+	{"facebook-token", wordsOf("|"), lazy(`\d{15,16}\|[\w-]{27,40}`)},
+	{"airtable-token", wordsOf("pat"), lazy(`\bpat[[:alnum:]]{14}\.[0-9a-f]{64}`)},
+	{"terraform-token", wordsOf(".atlasv1."), lazy(`\w{14}\.atlasv1\.[\w-]{60,}`)},
+	{"1password-key", wordsOf("a3-"), lazy(`\bA3(?:-[A-Z0-9]{5,11}){5,6}`)},
+	{"api-key", wordsOf("sk- sk_"), lazy(`\bsk(?:-|_live_|_test_)[\w-]{16,}\b`)},
+	{"api-key", wordsOf("xox glpat- flwseck s-s4t2 tk-us- fio-u-"),
+		lazy(`\b(?:xox[abpr]|glpat|FLWSECK(?:_TEST)?|s-s4t2(?:ud|af)|tk-us|fio-u)-[\w-]{12,}`)},
+	{"api-key", wordsOf("ghp_ sm_ shippo_ duffel_ clojars_"),
+		lazy(`\b(?:ghp|sm_[aps]at|shippo_(?:live|test)|duffel_(?:live|test)|(?i:clojars))_[\w-]{16,}`)},
 }
 
 var regexpFormatChars = ascii.SetOf(ascii.Alphanumerics + "_-.~:|")

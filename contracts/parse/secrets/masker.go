@@ -25,7 +25,8 @@ func (m *Masker) Learn(text string) {
 }
 
 func (m *Masker) learnFrom(text string) {
-	for _, found := range append(ByFormat(text), ByContext(text)...) {
+	t := ascii.NewText(text)
+	for _, found := range append(ByFormat(t), ByContext(t)...) {
 		if value := text[found.Start:found.End]; IsDistinctive(value) && !strings.Contains(value, "[secret:") {
 			m.add(value)
 		}

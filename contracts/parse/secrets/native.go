@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
 // Native returns a copy of native bytes in which every possible credential is overwritten with asterisks. Offsets
@@ -93,7 +95,8 @@ func (m *Masker) findAll(text string, byAppearance bool, decodings int) []Match 
 	if len(text) < 8 {
 		return all
 	}
-	all = slices.Concat(all, ByFormat(text), ByContext(text))
+	t := ascii.NewText(text)
+	all = slices.Concat(all, ByFormat(t), ByContext(t))
 	if byAppearance {
 		all = append(all, ByAppearance(text)...)
 	}

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,17 +26,18 @@ const (
 
 // ByFormat finds what [Mask] would replace, and also the formats that are too slow or too doubtful for Mask. Here
 // and in [ByContext] and [ByAppearance], the matches are in no order and may overlap.
-func ByFormat(text string) (all []Match) {
+func ByFormat(t *ascii.Text) (all []Match) {
+	text := t.Plain
 	for found := nextMatch(text, 0); found.kind != ""; found = nextMatch(text, found.end) {
 		all = append(all, Match{found.start, found.end, found.kind})
 	}
 	for start, end := range regexpFormatChars.Runs(text, 20) {
-		word := text[start:end]
+		inWord := func(anchor string) bool { return t.MayHave(anchor) && strings.Contains(t.Folded[start:end], anchor) }
 		for _, s := range regexpFormats {
-			if !strings.Contains(word, s.anchor) {
+			if !slices.ContainsFunc(s.anchors, inWord) {
 				continue
 			}
-			for _, match := range s.pattern().FindAllStringIndex(word, -1) {
+			for _, match := range s.pattern().FindAllStringIndex(text[start:end], -1) {
 				all = append(all, Match{start + match[0], start + match[1], s.kind})
 			}
 		}
@@ -44,8 +46,8 @@ func ByFormat(text string) (all []Match) {
 }
 
 // ByContext finds the values that the surrounding text shows to be credentials, whatever they look like.
-func ByContext(text string) []Match {
-	s := &search{text: text, folded: ascii.Fold(text)}
+func ByContext(text *ascii.Text) []Match {
+	s := &search{Text: text, text: text.Plain}
 	s.findNamed()
 	s.findArguments()
 	s.findInput()
@@ -61,8 +63,9 @@ func ByContext(text string) []Match {
 
 // search collects what the rules of [ByContext] find in one text.
 type search struct {
-	text, folded string
-	found        []Match
+	*ascii.Text
+	text  string
+	found []Match
 }
 
 func (s *search) add(start, end int) {

@@ -1,6 +1,8 @@
 package scrub
 
-import "github.com/ebo/ebo/contracts/parse/secrets"
+import (
+	"github.com/ebo/ebo/contracts/parse/secrets"
+)
 
 // Version names the rules. It rises whenever the same text would be sanitized differently.
 const Version = "5"
@@ -15,10 +17,10 @@ func addSecrets(spans []span, found []secrets.Match) []span {
 	return spans
 }
 
-// findByContext finds the credentials that only their context shows. A scan keeps just those that do not look like a
+// addByContext adds the credentials that only their context shows. A scan keeps just those that do not look like a
 // word, because a doubtful value is worth removing, but not worth refusing a bundle for.
-func findByContext(spans []span, text string, m mode) []span {
-	for _, f := range secrets.ByContext(text) {
+func addByContext(spans []span, text string, found []secrets.Match, m mode) []span {
+	for _, f := range found {
 		if m&freeText != 0 || secrets.IsDistinctive(text[f.Start:f.End]) {
 			spans = append(spans, span{f.Start, f.End, Secret, f.Kind})
 		}

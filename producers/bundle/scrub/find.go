@@ -26,7 +26,7 @@ const (
 	// withLearnt adds the values that only the exporter knows, and those too common to refuse a bundle for: names and UUIDs.
 	withLearnt mode = 1 << iota
 	// freeText adds the rules that a name, such as a label, could match by chance: ids (some formats use a task's name as one)
-	// and the values of ordinary variables. It also adds the context rules, which need surrounding text.
+	// and the values of ordinary variables. It also adds the context rules, which need surrounding text. It needs withLearnt.
 	freeText
 	// withFragments adds the parts of words that an earlier truncation has left.
 	withFragments
@@ -84,30 +84,34 @@ func (sp span) outranks(other span) bool {
 
 // collect runs the rules on a text, and then on what the text decodes to. Its spans are in no order and may overlap.
 func (s *Scrubber) collect(spans []span, text string, m mode, decodings int) []span {
-	folded := ascii.Fold(text)
-	spans = findValues(spans, folded, s.policyValues, m)
-	spans = addSecrets(spans, secrets.ByFormat(text))
-	spans = s.findHomes(spans, text)
+	t := ascii.NewText(text)
+	spans = findValues(spans, t, s.policyValues, m)
+	found := s.credentials.in(t)
+	spans = addSecrets(spans, found.byFormat)
+	spans = s.findHomes(spans, t)
 	spans = findEmails(spans, text)
 	if m&markup == 0 {
 		spans = addSecrets(spans, secrets.ByAppearance(text))
-		spans = findByContext(spans, text, m)
-		spans = findEncodedData(spans, text)
-		spans = findReasoning(spans, text, folded)
+		spans = addByContext(spans, text, found.byContext, m)
+		spans = findEncodedData(spans, t)
+		spans = findReasoning(spans, t)
 		spans = findVariables(spans, text, m)
 	}
+	var named identities
 	if m&withLearnt != 0 {
+		named = s.identities.in(t)
 		spans = s.findIDs(spans, text, m)
-		spans = findValues(spans, folded, s.learntValues, m)
-		spans = s.names.find(spans, text, folded)
-		spans = findHosts(spans, text)
+		spans = findValues(spans, t, s.learntValues, m)
+		spans = s.names.find(spans, t)
+		spans = append(spans, named.hosts...)
 		spans = findAddresses(spans, text)
 	}
 	if m&freeText != 0 {
-		spans = findValues(spans, folded, s.envValues, m)
-		spans = findByRules(spans, contextRules, text, folded)
-		spans = findPeople(spans, text)
-		spans = s.people.find(spans, text, folded)
+		spans = findValues(spans, t, s.envValues, m)
+		spans = findByRules(spans, variableRules, t)
+		spans = append(spans, named.byRules...)
+		spans = append(spans, named.people...)
+		spans = s.people.find(spans, t)
 		if value := strings.TrimSpace(text); s.printedSecrets[value] {
 			start := strings.Index(text, value)
 			spans = append(spans, span{start, start + len(value), Secret, learntDetail})

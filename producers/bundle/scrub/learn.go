@@ -94,23 +94,25 @@ func (s *Scrubber) Learn(text string) {
 	if text == "" {
 		return
 	}
-	s.learnSecrets(text)
-	s.learnNames(text)
+	s.learn(text)
 	// A tool's arguments, and much output, are JSON with JSON in it.
 	if strings.Contains(text, `\"`) || strings.Contains(text, `\n`) && strings.HasPrefix(text, "{") {
 		plain, _ := secrets.Unescape(text)
-		s.learnSecrets(plain)
-		s.learnNames(plain)
+		s.learn(plain)
 	}
 }
 
-func (s *Scrubber) learnNames(text string) {
-	s.learnOwners(text)
-	spans := findByRules(nil, nameRules, text, ascii.Fold(text))
-	spans = s.findHomes(spans, text)
-	spans = findHosts(spans, text)
-	spans = findPeople(spans, text)
-	for _, sp := range spans {
+func (s *Scrubber) learn(text string) {
+	t := ascii.NewText(text)
+	s.learnSecrets(t)
+	s.learnNames(t)
+}
+
+func (s *Scrubber) learnNames(t *ascii.Text) {
+	text := t.Plain
+	s.learnOwners(t)
+	named := s.identities.in(t)
+	for _, sp := range slices.Concat(named.byRules, s.findHomes(nil, t), named.hosts, named.people) {
 		switch {
 		case sp.kind == Home && !wordChars[text[sp.start]]:
 			s.LearnName(User, sp.detail)
@@ -118,7 +120,7 @@ func (s *Scrubber) learnNames(text string) {
 			s.LearnName(sp.kind, text[sp.start:sp.end])
 		}
 	}
-	if !slices.ContainsFunc([]string{"USER", "NAME=", "uid=", "Linux ", "Darwin "}, func(hint string) bool { return strings.Contains(text, hint) }) {
+	if !slices.ContainsFunc([]string{"USER", "NAME=", "uid=", "Linux ", "Darwin "}, func(hint string) bool { return t.MayHave(hint) && strings.Contains(text, hint) }) {
 		return
 	}
 	for _, match := range userOrHostOutput().FindAllStringSubmatch(text, -1) {
@@ -127,16 +129,15 @@ func (s *Scrubber) learnNames(text string) {
 	}
 }
 
-var nameRules = slices.Concat(accountRules, personRules)
-
-func (s *Scrubber) learnSecrets(text string) {
-	for _, f := range secrets.ByFormat(text) {
+func (s *Scrubber) learnSecrets(t *ascii.Text) {
+	text, found := t.Plain, s.credentials.in(t)
+	for _, f := range found.byFormat {
 		// A value with a provider's format is found without any context, so it need not be learnt.
-		if value := text[f.Start:f.End]; len(value) >= minDistinctiveLength && len(secrets.ByFormat(value)) == 0 {
+		if value := text[f.Start:f.End]; len(value) >= minDistinctiveLength && len(secrets.ByFormat(ascii.NewText(value))) == 0 {
 			s.learnValue(Secret, value)
 		}
 	}
-	for _, f := range secrets.ByContext(text) {
+	for _, f := range found.byContext {
 		s.learnSecret(text[f.Start:f.End])
 	}
 }
@@ -182,7 +183,7 @@ func (s *Scrubber) LearnEvent(e *contracts.Event) {
 
 // LearnOutput learns the secrets and names that a command prints without a label.
 func (s *Scrubber) LearnOutput(command, output string) {
-	output = ansiCodes().ReplaceAllString(output, "")
+	output = withoutColours(output)
 	for _, f := range secrets.ByCommand(command, output) {
 		value := output[f.Start:f.End]
 		s.learnSecret(value)

@@ -29,20 +29,29 @@ type name struct {
 }
 
 // nameIndex holds names by their first word: the ASCII letters and digits that they start with, in lower case.
-type nameIndex map[string][]name
+type nameIndex struct {
+	byFirstWord map[string][]name
+	firstWords  ascii.WordFilter
+}
 
-func (all nameIndex) add(n name) {
+func newNameIndex() nameIndex { return nameIndex{byFirstWord: map[string][]name{}} }
+
+func (index *nameIndex) add(n name) {
+	all := index.byFirstWord
 	first := ascii.Fold(n.text[:alnum.End(n.text, 0)])
 	if len(all) >= maxFirstWords || len(all[first]) >= maxPerFirstWord {
 		return
 	}
 	if !slices.ContainsFunc(all[first], func(other name) bool { return other.text == n.text && other.followedBy == n.followedBy }) {
 		all[first] = append(slices.Clip(all[first]), n)
+		index.firstWords.Add(first)
 	}
 }
 
 // find finds each name where it is a whole word.
-func (all nameIndex) find(spans []span, text, folded string) []span {
+func (index *nameIndex) find(spans []span, t *ascii.Text) []span {
+	text, folded := t.Plain, t.Folded
+	all := index.byFirstWord
 	if len(all) == 0 {
 		return spans
 	}
@@ -57,12 +66,15 @@ func (all nameIndex) find(spans []span, text, folded string) []span {
 		}
 	}
 	for start, end := range alnum.Runs(folded, 1) {
+		if !index.firstWords.MayHave(folded[start:end]) {
+			continue
+		}
 		for _, n := range all[folded[start:end]] {
 			try(n, start)
 		}
 	}
 	for _, n := range all[""] {
-		for start := range ascii.Indexes(folded, ascii.Fold(n.text)) {
+		for start := range t.FoldedIndexes(ascii.Fold(n.text)) {
 			try(n, start)
 		}
 	}

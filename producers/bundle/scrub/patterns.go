@@ -46,17 +46,21 @@ func findEmails(spans []span, text string) []span {
 // privateDomains end the names that only mean something inside one network.
 var privateDomains = []string{".local", ".lan", ".internal", ".corp", ".localdomain", ".intranet"}
 
-var remoteCommand = lazy(`(?:ssh|scp|sftp|rsync) [^\n]*$`)
+func followsRemoteCommand(before string) bool {
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return slices.ContainsFunc([]string{"ssh ", "scp ", "sftp ", "rsync "}, func(command string) bool { return strings.Contains(line, command) })
+}
 
 // findHosts finds user@host, and the host names of a private network.
-func findHosts(spans []span, text string) []span {
+func findHosts(spans []span, t *ascii.Text) []span {
+	text := t.Plain
 	for i := range ascii.Indexes(text, "@") {
 		start := userBefore(text, i)
 		rest := ascii.Window(text, i+1, 128)
 		host := rest[:dottedChars.End(rest, 0)]
 		if match := shellPrompt().FindStringSubmatch(rest); match != nil {
 			host = match[1]
-		} else if before := text[max(start-80, 0):start]; !remoteCommand().MatchString(before) {
+		} else if !followsRemoteCommand(text[max(start-80, 0):start]) {
 			continue
 		}
 		if start < i && host != "" && text[start:i] != "git" && !packageSource().MatchString(host) {
@@ -64,7 +68,7 @@ func findHosts(spans []span, text string) []span {
 		}
 	}
 	for _, ending := range privateDomains {
-		for i := range ascii.Indexes(text, ending) {
+		for i := range t.Indexes(ending) {
 			start, end := dottedChars.Start(text, i, 128), i+len(ending)
 			// In code the same endings are fields and files, such as settings.local.json.
 			name, next := text[start:i], ascii.At(text, end)
@@ -109,9 +113,10 @@ var (
 	mounts = lazy(`(?:^|[^\w.-])(?:-?\w|var|usr|export|Data|private|nfs|net|mnt|host|tmp)?$`)
 )
 
-func (s *Scrubber) findHomes(spans []span, text string) []span {
+func (s *Scrubber) findHomes(spans []span, t *ascii.Text) []span {
+	text := t.Plain
 	for _, anchor := range []string{"home", "Users"} {
-		for i := range ascii.Indexes(text, anchor) {
+		for i := range t.Indexes(anchor) {
 			pattern, separator := homeFolder, ascii.At(text, i-1)
 			if separator == '-' || separator == '_' {
 				pattern = homeInName
@@ -128,7 +133,7 @@ func (s *Scrubber) findHomes(spans []span, text string) []span {
 		}
 	}
 	for _, home := range append(s.homes[:len(s.homes):len(s.homes)], "/root") {
-		for i := range ascii.Indexes(text, home) {
+		for i := range t.Indexes(home) {
 			end := i + len(home)
 			before := ascii.At(text, i-1)
 			startsPath := !dottedChars[before] && before != '<' && before != '*'
@@ -218,8 +223,9 @@ var (
 const maxSVGLength = 64 << 10
 
 // findEncodedData finds images and other encoded data.
-func findEncodedData(spans []span, text string) []span {
-	for i := range ascii.Indexes(text, "data:") {
+func findEncodedData(spans []span, t *ascii.Text) []span {
+	text := t.Plain
+	for i := range t.Indexes("data:") {
 		if match := dataURL().FindStringSubmatch(ascii.Window(text, i, 128)); match != nil && strings.Contains(match[1], "/") {
 			sp := span{start: i, end: dataChars.End(text, i+len(match[0])), kind: Encoded}
 			if strings.HasPrefix(match[1], "image/") {
@@ -255,8 +261,8 @@ func (s *Scrubber) findIDs(spans []span, text string, m mode) []span {
 		word := text[start:end]
 		// A file is often named for an id, as agent-ID is.
 		_, rest, _ := strings.Cut(word, "-")
-		if m&freeText != 0 && (s.ids[word] || len(rest) >= minDistinctiveLength && s.ids[rest]) {
-			if !s.ids[word] {
+		if m&freeText != 0 && (s.ids[word] != "" || len(rest) >= minDistinctiveLength && s.ids[rest] != "") {
+			if s.ids[word] == "" {
 				start = end - len(rest)
 			}
 			// Some formats use a word or a task's name for an id.

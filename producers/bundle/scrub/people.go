@@ -33,7 +33,8 @@ var personRules = []contextRule{
 	newRule(User, "git user: |_author_name=|_committer_name=|--author",
 		`(?:Git user: |_(?:AUTHOR|COMMITTER)_NAME=["']|--author[= ]["'])`+anyName+`|(?:_NAME=|--author=)`+login, isPersonName),
 	// git blame and git shortlog.
-	newRule(User, " (|\t(", `[ \t]\( *`+anyName+`\s+(?:\d{4}-\d\d-\d\d|\d+ \w+ ago|\d{10} [+-]\d{4})[^()\n]{0,30}\s\d+\)`, isPersonName),
+	newRule(User, " (|\t(", `[ \t]\( *`+anyName+`\s+(?:\d{4}-\d\d-\d\d|\d+ \w+ ago|\d{10} [+-]\d{4})[^()\n]{0,30}\s\d+\)`, isPersonName).
+		onlyIf(closesAfterDigit),
 	// GitHub's accounts.
 	newRule(User, `"login"|"author"`, `"(?:login|author)": ?"(?:`+login+`|`+fullName+`)"`, isPersonName),
 	newRule(User, "login:", `login:`+login+`[ \]]`, isInGoMap),
@@ -41,6 +42,10 @@ var personRules = []contextRule{
 	newRule(User, "logged in ", `Logged in (?:to \S+ (?:account|as)|as) @?`+login+`(?: \(|`+lineEnds+`)`, followsCheckMark),
 	newRule(User, "hi |welcome to gitlab", `Hi `+login+`! You've successfully authenticated|Welcome to GitLab, @`+login+`!`, isPersonName),
 	newRule(User, " by @|thanks @|cc @", `(?i: by|thanks|cc) @`+login+`(?:[\s,!)]|\.\s|\.?$)`, isPersonName),
+}
+
+func closesAfterDigit(_, rest string) bool {
+	return ascii.At(rest, strings.IndexByte(rest, ')')-1)-'0' <= 9
 }
 
 func isInGoMap(before, text string) bool {
@@ -63,7 +68,8 @@ var (
 )
 
 // findPeople finds the names that a contextRule cannot, because they lie before their anchor or in a list.
-func findPeople(spans []span, text string) []span {
+func findPeople(spans []span, t *ascii.Text) []span {
+	text := t.Plain
 	add := func(offset int, match []int) {
 		if match != nil && match[2] >= 0 && isPersonName("", text[offset+match[2]:offset+match[3]]) {
 			spans = append(spans, span{start: offset + match[2], end: offset + match[3], kind: User})
@@ -80,14 +86,14 @@ func findPeople(spans []span, text string) []span {
 		}
 	}
 	for _, field := range []string{`"login":`, `"email":`, `"username":`} {
-		for i := range ascii.Indexes(text, field) {
+		for i := range t.Indexes(field) {
 			from := insideObject.Start(text, i, 1500)
 			to := insideObject.End(ascii.Window(text, 0, i+1500), i)
 			add(from, nameField().FindStringSubmatchIndex(text[from:to]))
 		}
 	}
 	for _, field := range []string{"author:\t", "assignees:\t", "reviewers:\t"} {
-		for i := range ascii.Indexes(text, field) {
+		for i := range t.Indexes(field) {
 			for _, match := range accountEntry().FindAllStringSubmatchIndex(accountList().FindString(ascii.Window(text, i, 400)), -1) {
 				add(i, match)
 				add(i, match[2:])
@@ -104,9 +110,10 @@ var (
 )
 
 // learnOwners learns the owners of the repositories that git prints as remotes.
-func (s *Scrubber) learnOwners(text string) {
+func (s *Scrubber) learnOwners(t *ascii.Text) {
+	text := t.Plain
 	for _, host := range []string{"github.com", "gitlab.com", "bitbucket.org", "codeberg.org"} {
-		for i := range ascii.Indexes(text, host) {
+		for i := range t.Indexes(host) {
 			if !remoteStart().MatchString(text[max(i-24, 0):i]) {
 				continue
 			}

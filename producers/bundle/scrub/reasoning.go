@@ -13,10 +13,11 @@ var reasoningTags = [][2]string{
 }
 
 // findReasoning finds the reasoning that some models put into a reply, and the reasoning in a transcript that an agent has read.
-func findReasoning(spans []span, text, folded string) []span {
+func findReasoning(spans []span, t *ascii.Text) []span {
+	text, folded := t.Plain, t.Folded
 	for _, tags := range reasoningTags {
 		done := 0
-		for i := range ascii.Indexes(folded, tags[0]) {
+		for i := range t.FoldedIndexes(tags[0]) {
 			if i < done {
 				continue
 			}
@@ -38,7 +39,7 @@ func findReasoning(spans []span, text, folded string) []span {
 		spans = append(spans, span{end: i + len(closing), kind: Reasoning})
 	}
 	for _, field := range []string{`"thinking":`, `"reasoning":`, `"reasoning_content":`} {
-		for i := range ascii.Indexes(text, field) {
+		for i := range t.Indexes(field) {
 			// A value of one word is a setting, such as "enabled".
 			if quote := blanks.End(text, i+len(field)); ascii.At(text, quote) == '"' {
 				if start, end := valueAt(text, quote); strings.Contains(text[start:end], " ") {

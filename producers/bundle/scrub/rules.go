@@ -8,7 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts/parse/ascii"
 )
 
-// A contextRule finds a value by the text around it.
+// A contextRule finds a value by the text around it. That is too uncertain to justify refusing a bundle, so it is used to scrub and not to scan.
 type contextRule struct {
 	kind Kind
 	// anchors are the words, in lower case, that a match may start with.
@@ -17,10 +17,17 @@ type contextRule struct {
 	pattern func() *regexp.Regexp
 	// accept, unless nil, confirms a match, given the text before the anchor and the value.
 	accept func(before, value string) bool
+	// prefilter, unless nil, rules out most occurrences of a frequent anchor, given the text before it and the text that the pattern would read.
+	prefilter func(before, rest string) bool
 }
 
 func newRule(kind Kind, anchors, pattern string, accept func(before, value string) bool) contextRule {
-	return contextRule{kind, strings.Split(anchors, "|"), lazy(`^(?:` + pattern + `)`), accept}
+	return contextRule{kind, strings.Split(anchors, "|"), lazy(`^(?:` + pattern + `)`), accept, nil}
+}
+
+func (r contextRule) onlyIf(prefilter func(before, rest string) bool) contextRule {
+	r.prefilter = prefilter
+	return r
 }
 
 const (
@@ -29,15 +36,14 @@ const (
 	account     = `([A-Za-z][\w.-]*\w)`
 )
 
-// contextRules are too uncertain to justify refusing a bundle, so they are used to scrub and not to scan.
-var contextRules = slices.Concat(variableRules, accountRules, personRules)
+var nameRules = slices.Concat(accountRules, personRules)
 
 var variableRules = []contextRule{
 	newRule(Environment, "env |setenv |setx |set -", `(?:ENV|setenv|setx|set -[gU]?x) +[A-Z][A-Z0-9_]+ +`+someValue, isRevealingValue),
 	newRule(Environment, "$env:|env.|env[|environ[",
 		`(?:\$(?i:env):\w+|env\.[A-Z0-9_]+|(?i:env|environ)\[["']\w+["']\]) *= *(?:`+quotedValue+`)`, isRevealingValue),
 	newRule(Environment, "_proxy=|npm_config_", `(?:_proxy|npm_config_\w+)=`+someValue, isRevealingValue),
-	newRule(Environment, ": ", `: (?:`+quotedValue+`|([^\s"'{\[(|>,][^\s,<]*))(?:,| \}|\r?\n|$)`, followsVariable),
+	newRule(Environment, ": ", `: (?:`+quotedValue+`|([^\s"'{\[(|>,][^\s,<]*))(?:,| \}|\r?\n|$)`, isRevealingValue).onlyIf(followsVariable),
 }
 
 var accountRules = []contextRule{
@@ -52,12 +58,17 @@ var accountRules = []contextRule{
 }
 
 // findByRules finds the values that a table's rules match.
-func findByRules(spans []span, table []contextRule, text, folded string) []span {
+func findByRules(spans []span, table []contextRule, t *ascii.Text) []span {
 	const window = 300
+	text := t.Plain
 	for _, rule := range table {
 		for _, anchor := range rule.anchors {
-			for i := range ascii.Indexes(folded, anchor) {
-				match := rule.pattern().FindStringSubmatchIndex(ascii.Window(text, i, window))
+			for i := range t.FoldedIndexes(anchor) {
+				rest := ascii.Window(text, i, window)
+				if rule.prefilter != nil && !rule.prefilter(text[:i], rest) {
+					continue
+				}
+				match := rule.pattern().FindStringSubmatchIndex(rest)
 				if match == nil {
 					continue
 				}
@@ -81,11 +92,11 @@ func startsWord(before, _ string) bool { return !alnum[ascii.At(before, len(befo
 func isRevealingValue(_, value string) bool { return !harmlessValue().MatchString(value) }
 
 // followsVariable reports whether a value follows a name such as SOME_NAME, as in a Compose file or a printed environment.
-func followsVariable(before, value string) bool {
+func followsVariable(before, _ string) bool {
 	start := variableChars.Start(before, len(before), 128)
 	name := before[start:]
 	isVariable := strings.Contains(strings.Trim(name, "_"), "_") && name[0] > '9'
-	return isVariable && blanks[ascii.At(before, start-1)] && isRevealingValue(before, value)
+	return isVariable && blanks[ascii.At(before, start-1)]
 }
 
 // isOwnFolder reports whether a path such as /media/NAME is a user's folder, and not a folder of a project.

@@ -10,6 +10,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"maps"
 	"slices"
 	"strings"
@@ -70,6 +71,7 @@ type Options struct {
 // Scrubber removes values from text, and counts them. A scrubber and its children may be used by only one goroutine at a time.
 type Scrubber struct {
 	salt      string
+	keyedHash hash.Hash
 	maxString int
 	homes     []string
 	// policyValues are the policy's sensitive values, and learntValues the
@@ -79,23 +81,28 @@ type Scrubber struct {
 	envValues []spelling
 	names     nameIndex
 	// people holds full names. A scrubber shares them with its parent and its children.
-	people nameIndex
+	people *nameIndex
 	// printedSecrets holds the credentials that commands have printed. One that is an
 	// ordinary word is removed only where it is a whole text.
 	printedSecrets map[string]bool
 	// commands holds the commands of the calls that await their results, by the call's id.
 	commands map[string]string
-	ids      map[string]bool
-	removed  map[string]int
+	// ids holds the pseudonyms of ids.
+	ids     map[string]string
+	removed map[string]int
 	// scanCache holds the results of Scan for short texts, such as the names of fields, which recur with every value.
-	scanCache map[string]Kind
+	scanCache   map[string]Kind
+	credentials *cache[credentials]
+	identities  *cache[identities]
 }
 
 // New returns a scrubber.
 func New(o Options) *Scrubber {
 	s := &Scrubber{
-		salt: o.Salt, maxString: o.MaxString, names: nameIndex{}, people: nameIndex{}, printedSecrets: map[string]bool{}, commands: map[string]string{},
-		ids: map[string]bool{}, removed: map[string]int{}, scanCache: map[string]Kind{},
+		salt: o.Salt, keyedHash: newKeyedHash(o.Salt), maxString: o.MaxString,
+		names: newNameIndex(), people: new(newNameIndex()), printedSecrets: map[string]bool{}, commands: map[string]string{},
+		ids: map[string]string{}, removed: map[string]int{}, scanCache: map[string]Kind{},
+		credentials: newCache(findCredentials), identities: newCache(findIdentities),
 	}
 	for _, value := range o.Values {
 		s.policyValues = append(s.policyValues, spellingsOf(value, Sensitive)...)
@@ -108,8 +115,8 @@ func New(o Options) *Scrubber {
 func (s *Scrubber) Child() *Scrubber {
 	child := *s
 	child.learntValues = slices.Clip(s.learntValues)
-	child.names = maps.Clone(s.names)
-	child.ids = map[string]bool{}
+	child.names.byFirstWord = maps.Clone(s.names.byFirstWord)
+	child.ids = map[string]string{}
 	child.printedSecrets = map[string]bool{}
 	child.commands = map[string]string{}
 	return &child
@@ -156,22 +163,25 @@ func (s *Scrubber) Name(name string) string {
 // Pseudonym returns a replacement for a value. Under one salt, the same value always gets the same pseudonym.
 func (s *Scrubber) Pseudonym(prefix, value string) string { return prefix + "-" + s.digest(value)[:12] }
 
+func newKeyedHash(salt string) hash.Hash { return hmac.New(sha256.New, []byte(salt)) }
+
 func (s *Scrubber) digest(value string) string {
-	sum := hmac.New(sha256.New, []byte(s.salt))
-	sum.Write([]byte(value))
-	return hex.EncodeToString(sum.Sum(nil))
+	s.keyedHash.Reset()
+	s.keyedHash.Write([]byte(value))
+	return hex.EncodeToString(s.keyedHash.Sum(nil))
 }
 
 // ID returns the pseudonym of a harness's or a provider's id. From then on, the id is replaced with that pseudonym in texts too.
 func (s *Scrubber) ID(id string) string {
-	if id == "" || pseudonymID().MatchString(id) {
+	if pseudonym, known := s.ids[id]; known {
+		return pseudonym
+	}
+	if id == "" || strings.HasPrefix(id, "id-") && pseudonymID().MatchString(id) {
 		return id
 	}
-	if !s.ids[id] {
-		s.ids[id] = true
-		s.Count(Correlation, 1)
-	}
-	return s.Pseudonym("id", strings.ToLower(id))
+	s.ids[id] = s.Pseudonym("id", strings.ToLower(id))
+	s.Count(Correlation, 1)
+	return s.ids[id]
 }
 
 var (
@@ -180,6 +190,13 @@ var (
 	// ansiCodes matches a terminal's colour codes. They may split a value in two, as grep's do.
 	ansiCodes = lazy("\x1b\\[[0-9;?]*[A-Za-z]")
 )
+
+func withoutColours(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return text
+	}
+	return ansiCodes().ReplaceAllString(text, "")
+}
 
 func (s *Scrubber) marker(sp span, value string) string {
 	switch sp.kind {
@@ -201,10 +218,7 @@ func (s *Scrubber) marker(sp span, value string) string {
 
 // scrub replaces matches until it finds no more, as removing one value can reveal another.
 func (s *Scrubber) scrub(text string, m mode) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if strings.Contains(text, "\x1b[") {
-		text = ansiCodes().ReplaceAllString(text, "")
-	}
+	text = withoutColours(strings.ToValidUTF8(text, "\uFFFD"))
 	const maxRounds = 12
 	for range maxRounds {
 		spans := s.find(text, m)

@@ -66,10 +66,11 @@ func spellingsOf(value string, kind Kind) (all []spelling) {
 	return all
 }
 
-func findValues(spans []span, folded string, values []spelling, m mode) []span {
+func findValues(spans []span, t *ascii.Text, values []spelling, m mode) []span {
+	folded := t.Folded
 	for _, n := range values {
 		done := 0
-		for start := range ascii.Indexes(folded, n.text) {
+		for start := range t.FoldedIndexes(n.text) {
 			end := start + len(n.text)
 			if n.encoded && start >= done {
 				start, end = base64Chars.Start(folded, start, start), base64Chars.End(folded, end)
@@ -97,7 +98,10 @@ var nonSpaceChars = ascii.AllBut(" \t\r\n")
 // findFragments finds the remains of any word or value that a truncation has split. The views truncate their texts,
 // and rules quote from those, so a part of a value may be left that no pattern matches.
 func (s *Scrubber) findFragments(spans []span, text string) []span {
-	folded := ascii.Fold(text)
+	var folded string
+	if len(s.policyValues)+len(s.learntValues) > 0 {
+		folded = ascii.Fold(text)
+	}
 	spans = s.findValueParts(spans, folded, len(text), 0, 6)
 	for i := range ascii.Indexes(text, ellipsis) {
 		left, right := i, i+len(ellipsis)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
@@ -126,16 +127,7 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 	if !intact || b.Class == contracts.ShareInternal {
 		return v
 	}
-	var found Problems
-	scanner := scrub.New(scrub.Options{})
-	for i, f := range b.Files {
-		found.Add(scanFile(scanner, b, f.Path))
-		if ctx.Err() != nil {
-			found.Add(ctx.Err())
-			break
-		}
-		streams.Report(ctx, streams.Progress{Task: "scanning", Done: uint64(i + 1), Total: uint64(len(b.Files))})
-	}
+	found := b.scan(ctx)
 	v.Add("scan", "no pattern for credentials, environment values, e-mail addresses, home paths or images matches", found.Err())
 	switch {
 	case found.Err() != nil:
@@ -146,6 +138,27 @@ func (b *Bundle) Verify(ctx context.Context, trusted *keys.Store, contents Conte
 		v.ShareSafety = Safety{Scanned, []string{"it has free text, in which no scan can find every secret or name"}}
 	}
 	return v
+}
+
+// scan scans the files on all cores.
+func (b *Bundle) scan(ctx context.Context) (found Problems) {
+	var mu sync.Mutex
+	progress := streams.Progress{Task: "scanning", Total: uint64(len(b.Files))}
+	problems := make([]error, len(b.Files))
+	scrub.New(scrub.Options{}).InParallel(len(b.Files), func(scanner *scrub.Scrubber, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		problems[i] = scanFile(scanner, b, b.Files[i].Path)
+		mu.Lock()
+		defer mu.Unlock()
+		progress.Done++
+		streams.Report(ctx, progress)
+	})
+	for _, problem := range append(problems, ctx.Err()) {
+		found.Add(problem)
+	}
+	return found
 }
 
 // Check is [Bundle.Verify] without the scan for secrets. It is for a caller that imports a bundle and does not pass it on.
