@@ -39,6 +39,8 @@ type Text struct {
 	forms [][]byte
 	// hasPunctuation is set if a URL would escape some of it.
 	hasPunctuation bool
+	// reach is how far from an escape a form can end that only unescaping reveals.
+	reach int
 }
 
 // ReadText reads a text to its end. White space around it, and a byte order mark, are no part of it.
@@ -53,12 +55,13 @@ func ReadText(r io.Reader) (*Text, error) {
 	}
 	unix := strings.ReplaceAll(plain, "\r\n", "\n")
 	// It may have been copied out of a JSON file.
-	forms := []string{plain, unix, strings.ReplaceAll(unix, "\n", "\r\n"), string(unescapeJSON(nil, []byte(plain))), url.QueryEscape(plain)}
+	forms := []string{plain, unix, strings.ReplaceAll(unix, "\n", "\r\n"), string(unescapeJSON(nil, []byte(plain), len(plain))), url.QueryEscape(plain)}
 	forms = slices.Concat(forms, asBase64(plain), asUTF16(plain))
 	t := &Text{plain: plain, hasPunctuation: url.QueryEscape(plain) != plain}
 	for _, form := range slices.Compact(slices.Sorted(slices.Values(forms))) {
 		if len(form) >= minText {
 			t.forms = append(t.forms, []byte(form))
+			t.reach = max(t.reach, len(form)*len("%00")+maxEscapes*len(`\u0000\u0000`))
 		}
 	}
 	return t, nil
@@ -117,7 +120,7 @@ func (t *Text) foundInEscaped(data []byte) bool {
 			buf = make([]byte, 0, len(data))
 		}
 		// Unescaping only shortens, so it can write over what it has read.
-		shorter := unescapeJSON(buf, data)
+		shorter := unescapeJSON(buf, data, t.reach)
 		if len(shorter) == len(data) {
 			return false
 		}
@@ -131,14 +134,20 @@ func (t *Text) formFoundIn(data []byte) bool {
 }
 
 // unescapeJSON appends data to out, with each of JSON's escapes read once. Any other backslash stays.
-func unescapeJSON(out, data []byte) []byte {
+// It leaves out the bytes that are farther than reach from any backslash, as a search has seen those already.
+func unescapeJSON(out, data []byte, reach int) []byte {
 	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	for {
 		i := bytes.IndexByte(data, '\\')
 		if i < 0 || i == len(data)-1 {
-			return append(out, data...)
+			return append(out, data[:min(reach, len(data))]...)
 		}
-		out = append(out, data[:i]...)
+		if i > 2*reach {
+			const gap = 0xFF // no text has it
+			out = append(append(append(out, data[:reach]...), gap), data[i-reach:i]...)
+		} else {
+			out = append(out, data[:i]...)
+		}
 		data = data[i:]
 		if letter := strings.IndexByte(letters, data[1]); letter >= 0 {
 			out = append(out, meanings[letter])

@@ -69,6 +69,10 @@ func TestATextIsFoundInEveryEncodingAndASimilarOneIsNot(t *testing.T) {
 		if !text.foundInString(`100% \q \u12 ` + encoded + ` %4\`) {
 			t.Errorf("%s: it is missed in %q", name, encoded)
 		}
+		far := strings.Repeat("x", 2000)
+		if !text.foundInString(far + `\\n` + far + encoded + far + `\\t` + far) {
+			t.Errorf("%s: it is missed far from other escapes", name)
+		}
 		if text.foundInString(near[name]) {
 			t.Errorf("%s: it is found in %q", name, near[name])
 		}
