@@ -51,6 +51,7 @@ func exportCommand(a *app) *cobra.Command {
 		if options.Signer, err = signer(); err != nil {
 			return err
 		}
+		limitMemory(commandMemory)
 		return a.withConn(streams.Analyst, func(ctx context.Context, conn *nats.Conn, names []string) error {
 			exported, err := share.Export(ctx, conn, share.ExportRequest{Folder: a.target.Folder, Names: names, Filter: filter, Options: options})
 			if err != nil {

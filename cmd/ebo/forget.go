@@ -42,6 +42,7 @@ func forgetCommand(a *app) *cobra.Command {
 			return err
 		},
 		RunE: a.withConn(streams.Operator, func(ctx context.Context, conn *nats.Conn, names []string) error {
+			limitMemory(commandMemory)
 			return a.forget(ctx, conn, forget.Request{Names: names, Text: text, Confirm: func(listing *forget.Listing) error {
 				a.warn.ErasureListing(listing)
 				if confirmed {

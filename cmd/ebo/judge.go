@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -99,8 +100,9 @@ func (a *app) judgeDryRun(ctx context.Context, conn *nats.Conn, j *judge.Judge, 
 	if err != nil {
 		return err
 	}
+	limitMemory(commandMemory)
 	dryRun := judging.NewDryRun(j, plan)
-	if err := emitEach(a, plan.Requests(ctx), dryRun.Add, a.noAttemptsHint(filter)); err != nil {
+	if err := emitEach(a, plan.Requests(ctx, runtime.GOMAXPROCS(0)), dryRun.Add, a.noAttemptsHint(filter)); err != nil {
 		return err
 	}
 	if !a.json && plan.Attempts > 0 {

@@ -12,6 +12,7 @@ import (
 const (
 	projectorsMemory = 208 << 20
 	atlasMemory      = 128 << 20
+	commandMemory    = 64 << 20
 )
 
 // tuneNode prepares the runtime for a node.

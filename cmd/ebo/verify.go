@@ -31,6 +31,7 @@ func verifyCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		limitMemory(commandMemory)
 		verification, err := verify.Bundle(cmd.Context(), args[0], trusted)
 		if err != nil {
 			return err

@@ -3,7 +3,9 @@ package judge
 import (
 	"context"
 	"iter"
+	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 
@@ -115,12 +117,21 @@ func (p *Plan) loadHistory(ctx context.Context) error {
 	return nil
 }
 
-// Requests yields a request for each attempt, oldest first. It builds each package only when the caller asks for it.
-func (p *Plan) Requests(ctx context.Context) iter.Seq2[*Request, error] {
+// Requests yields a request for each attempt, oldest first. It builds up to ahead packages before the caller asks for them.
+func (p *Plan) Requests(ctx context.Context, ahead int) iter.Seq2[*Request, error] {
 	return func(yield func(*Request, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		var started []func() (*Request, error)
 		asked := 0
-		for _, row := range p.rows {
-			r, err := p.request(ctx, row)
+		for i := range p.rows {
+			for _, row := range p.rows[i+len(started) : min(i+1+ahead, len(p.rows))] {
+				build := sync.OnceValues(func() (*Request, error) { return p.request(ctx, row) })
+				go func() { _, _ = build() }()
+				started = append(started, build)
+			}
+			r, err := started[0]()
+			started = slices.Delete(started, 0, 1)
 			if err == nil && r.Skip == "" {
 				asked++
 			}

@@ -67,7 +67,7 @@ func (p *Plan) Run(ctx context.Context, log *streams.Log, onJudgment func(*contr
 	}}
 	stopProgress := r.startProgress(ctx)
 	defer stopProgress()
-	for request, err := range p.Requests(ctx) {
+	for request, err := range p.Requests(ctx, 0) {
 		if err != nil {
 			r.err = cmp.Or(r.err, err)
 			break
