@@ -24,14 +24,14 @@ type ExportResult struct {
 // ErrNoAttempts is the error of an export that would be empty.
 var ErrNoAttempts = errors.New("there is no attempt to export")
 
-// exporter writes a stream of pieces as files. It holds one attempt in memory at a time.
+// exporter writes a stream of pieces as files. It holds one attempt in memory at a time, and a few megabytes of the next.
 type exporter struct {
 	*seal.Writer
 	root   *sanitizer
 	report Report
 	totals totals
 
-	next func() (export.Piece, error, bool)
+	next func() (export.Piece, error)
 	// piece is the next piece to handle. It is empty at the end of the stream, and after a read has failed.
 	piece   export.Piece
 	readErr error
@@ -45,9 +45,9 @@ func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report R
 		return nil, err
 	}
 	defer w.Discard()
-	next, stop := iter.Pull2(pieces)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	x := &exporter{Writer: w, root: newSanitizer(w.Scrubber, o.Policy.Class), report: report, next: next}
+	x := &exporter{Writer: w, root: newSanitizer(w.Scrubber, o.Policy.Class), report: report, next: readAhead(ctx, pieces)}
 	err = x.writeAll(ctx)
 	// A failed read makes a piece seem to be missing, so the read's error is the real cause.
 	if x.readErr != nil {
@@ -67,7 +67,7 @@ func Export(ctx context.Context, pieces iter.Seq2[export.Piece, error], report R
 func (x *exporter) take() (taken export.Piece) {
 	taken = x.piece
 	if x.readErr == nil {
-		x.piece, x.readErr, _ = x.next()
+		x.piece, x.readErr = x.next()
 	}
 	return taken
 }
