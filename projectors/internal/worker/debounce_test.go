@@ -198,7 +198,7 @@ func TestReadsAreNeverStale(t *testing.T) {
 func TestDuringABacklogOnlyAReadGetsAChangedAttemptAtOnce(t *testing.T) {
 	pipeline := &Pipeline{reads: map[*need]bool{{position: 9, attempt: "read"}: true}}
 	for backlog, want := range map[bool][]string{false: {"other", "read"}, true: {"read"}} {
-		r := &recomputer{worker: &worker{pipeline: pipeline}, debouncer: debouncer{notBefore: map[string]time.Time{}}}
+		r := &recomputer{worker: &worker{pipeline: pipeline}, debouncer: debouncer{}}
 		now, deferred := r.debounce([]string{"other", "read"}, progress{Checkpoint: store.Checkpoint{Position: 9}, backlog: backlog})
 		slices.Sort(now)
 		if !slices.Equal(now, want) || len(now)+len(deferred) != 2 {
@@ -207,9 +207,30 @@ func TestDuringABacklogOnlyAReadGetsAChangedAttemptAtOnce(t *testing.T) {
 	}
 }
 
-func TestWaitingAttemptsShareATenthOfTheTime(t *testing.T) {
-	if alone, among := debounceDelay(time.Second, 0), debounceDelay(time.Second, 3); alone != 10*time.Second || among != 40*time.Second {
-		t.Errorf("the delays are %v and %v", alone, among)
+func TestGrowingAttemptsShareATenthOfTheTime(t *testing.T) {
+	for growing, mean := range map[int]time.Duration{0: 10 * time.Second, 1: 10 * time.Second, 4: 40 * time.Second} {
+		var delays []time.Duration
+		for range 200 {
+			delays = append(delays, debounceDelay(time.Second, growing))
+		}
+		least, most := slices.Min(delays), slices.Max(delays)
+		if least < mean/2 || least > mean || most < mean || most > 3*mean/2 {
+			t.Errorf("with %d growing attempts, the delays are from %v to %v, and should lie around %v", growing, least, most, mean)
+		}
+	}
+}
+
+func TestOnlyAttemptsThatChangeAgainSoonCountAsGrowing(t *testing.T) {
+	r := &recomputer{worker: &worker{pipeline: &Pipeline{}}, debouncer: debouncer{
+		"waiting":   {time.Now().Add(time.Hour), true},
+		"unchanged": {time.Now().Add(time.Hour), true},
+		"resumed":   {time.Now().Add(-time.Hour), true},
+	}}
+	for range 2 {
+		r.debounce([]string{"waiting", "resumed", "new"}, progress{backlog: true})
+		if r.growing != 1 {
+			t.Errorf("%d attempts count as growing", r.growing)
+		}
 	}
 }
 

@@ -25,13 +25,15 @@ type recomputer struct {
 	changesAfter uint64
 	passBegan    time.Time
 	debouncer    debouncer
+	// growing is how many attempts had changed again when this pass began, soon after a recomputation.
+	growing int
 }
 
 // recomputeChanges runs passes, and returns only with an error.
 func (w *worker) recomputeChanges(ctx context.Context, facts *streams.Consumer, batch *store.Batch, at store.Checkpoint) error {
 	// Which attempts were deferred is not stored, so the first pass takes all that changed since the earliest of them.
 	r := &recomputer{worker: w, facts: facts, batch: batch, at: progress{Checkpoint: at}, changesAfter: at.Complete()}
-	r.debouncer.notBefore = map[string]time.Time{}
+	r.debouncer = debouncer{}
 	if at.DeferredFrom == 0 {
 		w.publish(r.at)
 	}
@@ -166,6 +168,7 @@ func (r *recomputer) debounce(changed []string, target progress) (now []string, 
 	reads := slices.DeleteFunc(r.pipeline.waitingReads(), func(n need) bool { return n.position > target.Position })
 	clock := time.Now()
 	r.debouncer.dropExpired(clock)
+	r.growing = r.debouncer.countGrowing(stale)
 	if target.backlog {
 		r.debouncer.postpone(changed, clock.Add(backlogDelay))
 	}
@@ -239,8 +242,8 @@ func (r *recomputer) newTask(upstream Views, shared []Views, attempt string, tar
 		write(b, upstream)
 		b.Touch(attempt, target.Position)
 		if r.debounces() {
-			delay := r.pipeline.delay(took+time.Since(began), len(target.deferred))
-			r.debouncer.notBefore[attempt] = time.Now().Add(delay)
+			delay := r.pipeline.delay(took+time.Since(began), r.growing)
+			r.debouncer[attempt] = wait{notBefore: time.Now().Add(delay), recomputed: true}
 		}
 		return upstream.err()
 	}
