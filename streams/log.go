@@ -13,7 +13,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ebo/ebo/contracts"
-	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/contracts/query"
 )
 
@@ -53,6 +52,8 @@ type Log struct {
 	stream jetstream.Stream
 	id     string
 	damage atomic.Pointer[error]
+
+	announcements *masking
 }
 
 // Create opens the log, and first creates it if the server has none.
@@ -84,7 +85,7 @@ func Open(ctx context.Context, conn *nats.Conn) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{conn: conn, js: js}
+	l := &Log{conn: conn, js: js, announcements: newMasking()}
 	l.store = serverStore{l}
 	if l.stream, err = l.describe(ctx); errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, ErrNoLog
@@ -153,7 +154,7 @@ func (l *Log) append(ctx context.Context, msg *nats.Msg, after uint64) (uint64, 
 
 // Announce publishes a value's JSON to the current subscribers. Credentials in it are masked, because analysts may subscribe.
 func (l *Log) Announce(subject string, value any) {
-	data, err := encodeMasked(new(secrets.Masker), value)
+	data, err := l.announcements.encode(value)
 	if err == nil {
 		err = l.conn.Publish(subject, data)
 	}

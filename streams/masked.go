@@ -33,11 +33,16 @@ func RequestMasked(conn *nats.Conn) { conn.Opts.InboxPrefix = Analyst.Inbox() }
 
 type maskingKey struct{}
 
-// masking holds the masker for the rows of one answer.
+// masking holds the masker for the rows of one answer, or for a log's announcements.
 type masking struct {
 	mu      sync.Mutex
 	masker  func() (*secrets.Masker, error)
 	encoder *maskingEncoder
+}
+
+// newMasking returns a masking whose masker has learnt no credential.
+func newMasking() *masking {
+	return &masking{masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }, encoder: newMaskingEncoder()}
 }
 
 // withMasking returns the context for an answer to an inbox, which masks the answer if analysts can read that inbox.
@@ -45,9 +50,7 @@ func withMasking(ctx context.Context, inbox string) context.Context {
 	if !analystsCanRead(inbox) {
 		return ctx
 	}
-	return context.WithValue(ctx, maskingKey{}, &masking{
-		masker: func() (*secrets.Masker, error) { return new(secrets.Masker), nil }, encoder: newMaskingEncoder(),
-	})
+	return context.WithValue(ctx, maskingKey{}, newMasking())
 }
 
 // Masked reports whether a context belongs to an answer that an analyst may read. [Rows] masks the strings in such an
@@ -86,6 +89,11 @@ func encodeFor(ctx context.Context, value any) ([]byte, error) {
 	if !masked {
 		return Encode(value)
 	}
+	return m.encode(value)
+}
+
+// encode is like [Encode], with asterisks for whatever may be a credential in the value's strings.
+func (m *masking) encode(value any) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	masker, err := m.masker()
@@ -93,11 +101,6 @@ func encodeFor(ctx context.Context, value any) ([]byte, error) {
 		return nil, err
 	}
 	return m.encoder.encode(masker, value)
-}
-
-// encodeMasked is like [Encode], with asterisks for whatever may be a credential in the value's strings.
-func encodeMasked(masker *secrets.Masker, value any) ([]byte, error) {
-	return newMaskingEncoder().encode(masker, value)
 }
 
 // A maskingEncoder remembers up to maxRemembered strings of up to maxRememberedLength bytes.
@@ -123,7 +126,7 @@ func newMaskingEncoder() *maskingEncoder {
 	return e
 }
 
-// encode is like [encodeMasked]. The masker must not change afterwards.
+// encode masks and encodes a value. The masker must not change afterwards.
 func (e *maskingEncoder) encode(masker *secrets.Masker, value any) ([]byte, error) {
 	if masker != e.masker && (masker.HasLearnt() || e.masker.HasLearnt()) {
 		clear(e.masked)

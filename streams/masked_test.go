@@ -8,7 +8,7 @@ import (
 
 func TestMaskingKeepsIdsAndTheMarksOfTheViews(t *testing.T) {
 	const random = "Zk3jQ9xLm2PvB7tRw4YhN8cD"
-	got, err := encodeMasked(new(secrets.Masker), map[string]any{
+	got, err := newMasking().encode(map[string]any{
 		"call": "toolu_" + random, "text": random, "args": []string{random, random}, "prompts": map[string]string{"t": random},
 		"path": "DB_PASSWORD=bluewhale", "command": "DB_PASSWORD=[secret:password]",
 	})
