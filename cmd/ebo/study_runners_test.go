@@ -122,6 +122,13 @@ func TestRunningAgainResumes(t *testing.T) {
 			l.study(`mkdir -p ~/.claude/projects/p; echo "$EBO_TRIAL" >~/.claude/projects/p/note.txt; `+hangsOnce, "", "a")
 			r := l.startRunner()
 			l.awaitHanging(1)
+			if signal == os.Kill {
+				// A killed runner cannot store what it has yet to read.
+				l.eventually("the output so far is in the log", func() bool {
+					rows := l.rows()
+					return len(rows) == 1 && l.sourceText(rows[0].ID, "stdout") == opening+costly
+				})
+			}
 			code := r.end(signal)
 			if signal == os.Interrupt {
 				l.expectNothingLeft()
