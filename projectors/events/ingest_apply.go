@@ -18,7 +18,7 @@ func (ev *Events) apply(ctx context.Context, b *store.Batch, m *streams.Message)
 		checkCommands.Set(b, "", commands)
 		b.TouchAll(m.Position)
 	}
-	applyPrices(b, m)
+	ev.applyPrices(b, m)
 	if imported, ok := streams.Fact(m, export.FactResults); ok {
 		return ev.applyImported(ctx, b, m, &imported)
 	}

@@ -10,15 +10,17 @@ import (
 )
 
 // applyPrices stores a price table. It marks no attempt as changed, because events are priced as they are read.
-func applyPrices(b *store.Batch, m *streams.Message) {
+func (ev *Events) applyPrices(b *store.Batch, m *streams.Message) {
 	fact, ok := streams.Fact(m, prices.FactTable)
 	if !ok {
 		return
 	}
 	// Any publisher can append a table, so a table that cannot be parsed is ignored.
-	if _, invalid := prices.Parse(fact.Table); invalid == nil {
+	if parsed, invalid := prices.Parse(fact.Table); invalid == nil {
+		digest := xxhash.Sum64(fact.Table)
 		priceTable.Set(b, "", string(fact.Table))
-		priceDigest.Set(b, "", xxhash.Sum64(fact.Table))
+		priceDigest.Set(b, "", digest)
+		ev.priceTables.LoadOrStore(digest, parsed)
 	}
 }
 
