@@ -20,15 +20,16 @@ type attemptWriter struct {
 	*export.Attempt
 	sanitizer *sanitizer
 	dir       string
-	events    []*export.Event
+	events    eventBuffer
+	// offset is how many bytes of events have been written.
+	offset int64
 	// cited holds the events that assertions cite, once they are written.
 	cited map[string]*contracts.Event
 }
 
 func (x *exporter) writeAttempt(attempt *export.Attempt) error {
 	w := &attemptWriter{exporter: x, Attempt: attempt, sanitizer: x.root.child(), dir: attemptsDir + attempt.Row.ID, cited: map[string]*contracts.Event{}}
-	w.readEvents()
-	for _, step := range []func() error{w.writeEvents, w.writeSources, w.writeResults} {
+	for _, step := range []func() error{w.readEvents, w.writeEvents, w.writeSources, w.writeResults} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func (x *exporter) writeAttempt(attempt *export.Attempt) error {
 func (w *attemptWriter) hasSources() bool { return len(w.Sources) > 0 }
 
 // readEvents reads all events before any is written, as a later event may reveal that an earlier one holds a secret.
-func (w *attemptWriter) readEvents() {
+func (w *attemptWriter) readEvents() error {
 	full := fullTexts{texts: map[export.FullText]string{}}
 	for w.piece.FullText != nil {
 		text := w.take().FullText
@@ -54,11 +55,13 @@ func (w *attemptWriter) readEvents() {
 	}
 	for w.piece.Event != nil {
 		e := w.take().Event
-		w.events = append(w.events, e)
 		full.restore(e)
 		if w.sanitizer.class != contracts.ShareInternal {
 			w.sanitizer.LearnEvent(&e.Event)
 			w.sanitizer.withhold(&e.Event)
+		}
+		if err := w.events.add(e); err != nil {
+			return err
 		}
 	}
 	if w.sanitizer.class != contracts.ShareInternal {
@@ -66,6 +69,7 @@ func (w *attemptWriter) readEvents() {
 		w.sanitizer.Count(unmappedRecord, w.Row.Records.Unmapped)
 		w.sanitizer.Count(malformedRecord, w.Row.Records.Malformed)
 	}
+	return nil
 }
 
 func (w *attemptWriter) writeEvents() error {
@@ -74,38 +78,50 @@ func (w *attemptWriter) writeEvents() error {
 	}
 	sum := sha256.New()
 	err := w.Write(w.dir+eventsFile, func(out io.Writer) error {
-		var offset int64
-		for e := range w.sanitizer.inBatches(w.events) {
-			native := e.Cite
-			if !w.hasSources() {
-				e.Cite = nil
+		for batch, err := range w.events.batches() {
+			if err == nil {
+				err = w.writeBatch(io.MultiWriter(out, sum), batch)
 			}
-			w.sanitizer.sanitize(e)
-			if !w.hasSources() {
-				e.Truncated = isTruncated(e)
-			}
-			length, err := writeLine(io.MultiWriter(out, sum), e)
 			if err != nil {
 				return err
 			}
-			e.Event.Cite = contracts.Citation{Generation: 1, Offset: offset, Length: length}
-			if w.hasSources() {
-				e.Event.Cite = *native
-			}
-			if _, cited := w.cited[e.ID]; cited {
-				w.cited[e.ID] = &e.Event
-			}
-			offset += length + 1
 		}
 		return nil
 	})
-	w.events = nil
+	w.events = eventBuffer{}
 	for _, e := range w.cited {
 		if e != nil && !w.hasSources() {
 			e.Cite.Source = w.importedSourceID(hex.EncodeToString(sum.Sum(nil)))
 		}
 	}
 	return err
+}
+
+func (w *attemptWriter) writeBatch(out io.Writer, events []*export.Event) error {
+	if !w.hasSources() {
+		for _, e := range events {
+			e.Cite = nil
+		}
+	}
+	w.sanitizer.sanitizeEvents(events)
+	for _, e := range events {
+		if !w.hasSources() {
+			e.Truncated = isTruncated(e)
+		}
+		length, err := writeLine(out, e)
+		if err != nil {
+			return err
+		}
+		e.Event.Cite = contracts.Citation{Generation: 1, Offset: w.offset, Length: length}
+		if w.hasSources() {
+			e.Event.Cite = *e.Cite
+		}
+		if _, cited := w.cited[e.ID]; cited {
+			w.cited[e.ID] = &e.Event
+		}
+		w.offset += length + 1
+	}
+	return nil
 }
 
 func isTruncated(e *export.Event) bool {

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -158,30 +157,20 @@ func (s *sanitizer) text(class fields.Class, text string) string {
 	return s.batch.Sanitize(scrub.Input{Text: text, IsCommand: class == fields.Command})
 }
 
-// inBatches yields the events, having sanitized the texts of many at once. The sanitizer must learn nothing meanwhile.
-func (s *sanitizer) inBatches(events []*export.Event) iter.Seq[*export.Event] {
-	const batchSize = 2000
-	if s.class != contracts.SharePartner {
-		return slices.Values(events)
-	}
-	return func(yield func(*export.Event) bool) {
-		defer func() { s.batch = s.Batch(nil) }()
-		for batch := range slices.Chunk(events, batchSize) {
-			var inputs []scrub.Input
-			fields.Rewrite(&batch, func(class fields.Class, _, text string) string {
-				if class == fields.Text || class == fields.Command {
-					inputs = append(inputs, scrub.Input{Text: text, IsCommand: class == fields.Command})
-				}
-				return text
-			})
-			s.batch = s.Batch(inputs)
-			for _, e := range batch {
-				if !yield(e) {
-					return
-				}
+// sanitizeEvents sanitizes the events' texts on all cores, and then the rest of each in order.
+func (s *sanitizer) sanitizeEvents(events []*export.Event) {
+	var inputs []scrub.Input
+	if s.class == contracts.SharePartner {
+		fields.Rewrite(&events, func(class fields.Class, _, text string) string {
+			if class == fields.Text || class == fields.Command {
+				inputs = append(inputs, scrub.Input{Text: text, IsCommand: class == fields.Command})
 			}
-		}
+			return text
+		})
 	}
+	s.batch = s.Batch(inputs)
+	s.sanitize(&events)
+	s.batch = s.Batch(nil)
 }
 
 func (s *sanitizer) remark(class fields.Class, text string) string {

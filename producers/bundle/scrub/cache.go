@@ -24,7 +24,18 @@ func newCache[Found any](find func(*ascii.Text) *Found) *cache[Found] {
 }
 
 func (c *cache[Found]) in(t *ascii.Text) (all Found) {
-	const maxTexts = 20_000
+	if found := c.lookUp(t); found != nil {
+		all = *found
+	}
+	return all
+}
+
+func (c *cache[Found]) lookUp(t *ascii.Text) *Found {
+	// A short text, such as an id, is quickly searched, and would only displace the others.
+	const minLength, maxTexts = 48, 20_000
+	if len(t.Plain) < minLength {
+		return c.find(t)
+	}
 	hash := maphash.String(c.seed, t.Plain)
 	c.mu.Lock()
 	found, cached := c.byHash[hash]
@@ -38,10 +49,7 @@ func (c *cache[Found]) in(t *ascii.Text) (all Found) {
 		c.byHash[hash] = found
 		c.mu.Unlock()
 	}
-	if found != nil {
-		all = *found
-	}
-	return all
+	return found
 }
 
 type credentials struct{ byFormat, byContext []secrets.Match }
