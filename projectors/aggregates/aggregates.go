@@ -153,6 +153,12 @@ func Attempt(views worker.Views, attempt string) (row contracts.Attempt, exists 
 	return e.Row, exists
 }
 
+// HarnessAndModel returns those of an attempt, several times as fast as [Attempt] does. An unknown model is empty.
+func HarnessAndModel(views worker.Views, attempt string) (harness, model string) {
+	row, _ := attemptRows.Get(views[Name], attempt)
+	return row.Harness, row.Model
+}
+
 // Rows returns all attempts, in the compact form that reports and comparisons read.
 func Rows(views worker.Views) attemptrow.Set { return rowsFrom(views, "") }
 

@@ -22,12 +22,19 @@ import (
 
 // Serve has the service answer the queries.
 func Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) error {
+	// No answer depends on the order of the attempts, and the views are quickest to read in that of their ids.
+	selectByID := func(ctx context.Context, filter contracts.Filter, read func(worker.Views, []string) error) error {
+		return selector(ctx, aggregates.Name, filter, func(views worker.Views, attempts []string) error {
+			slices.Sort(attempts)
+			return read(views, attempts)
+		})
+	}
 	return errors.Join(
 		streams.Handle(s, query.DrawSample, func(ctx context.Context, request query.DrawRequest, rows streams.Rows[*contracts.Sample]) error {
 			if request.Filter.Attempt != "" {
 				return contracts.Usagef("a sample is not of one attempt")
 			}
-			return selector(ctx, aggregates.Name, request.Filter, func(views worker.Views, attempts []string) error {
+			return selectByID(ctx, request.Filter, func(views worker.Views, attempts []string) error {
 				sample, err := draw(populationOf(views, attempts), request)
 				if err != nil {
 					return err
@@ -37,7 +44,7 @@ func Serve(s *streams.Service, p *worker.Pipeline, selector worker.Selector) err
 		}),
 		worker.Answer(s, p, assertions.Name, query.ReviewQueue, queue),
 		streams.Handle(s, query.Calibrations, func(ctx context.Context, scope query.SampleScope, rows streams.Rows[*query.Calibration]) error {
-			return selector(ctx, aggregates.Name, contracts.Filter{}, func(views worker.Views, attempts []string) error {
+			return selectByID(ctx, contracts.Filter{}, func(views worker.Views, attempts []string) error {
 				all, err := measure(views, attempts, scope)
 				if err != nil {
 					return err

@@ -34,14 +34,11 @@ type population map[contracts.Author][]*member
 func populationOf(views worker.Views, attempts []string) population {
 	all := population{}
 	for _, id := range attempts {
-		row, _ := aggregates.Attempt(views, id)
-		blank := member{attempt: id, harness: row.Harness, assessment: contracts.Unflagged}
-		if row.Model != nil {
-			blank.model = *row.Model
-		}
+		blank := member{attempt: id, assessment: contracts.Unflagged}
+		blank.harness, blank.model = aggregates.HarnessAndModel(views, id)
 		cases := map[contracts.Author]*member{}
-		for rule, flagged := range row.Findings {
-			if flagged != nil {
+		for rule, tally := range assertions.Tallies(views, id) {
+			if tally.Undecidable == "" {
 				cases[contracts.Author{Rule: rule}] = new(blank)
 			}
 		}
