@@ -43,8 +43,12 @@ func attemptsCommand(a *app) *cobra.Command {
 			if table.enabled() {
 				return writeTable(a, table, tabular.Attempts(first.Labels, first.Extra), rowsOfPages(first, next))
 			}
-			printRows := func(rows []*contracts.Attempt) { a.print.Attempts(rows, first.Total) }
-			return emitTable(a, rowsOfPages(first, next), printRows, a.noAttemptsHint(request.Filter))
+			list := &render.AttemptList{Printer: a.print}
+			if err := emitEach(a, rowsOfPages(first, next), list.Add, a.noAttemptsHint(request.Filter)); err != nil {
+				return err
+			}
+			list.Finish(first.Total)
+			return nil
 		}),
 	}
 	cmd.Flags().StringVar(&request.Sort, "sort", "started", "the `key` to sort by: a field, label or observation; with - before it, the greatest first")

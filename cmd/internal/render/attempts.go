@@ -11,26 +11,42 @@ import (
 	"github.com/ebo/ebo/projectors"
 )
 
-// ListedObservations are those that [Printer.Attempts] reads.
+// ListedObservations are those that an [AttemptList] reads.
 var ListedObservations = []string{contracts.ToolCalls, contracts.ToolFailures, contracts.EstimatedCost}
 
-// Attempts writes a table of attempts, which are the first of total.
-func (p *Printer) Attempts(rows []*contracts.Attempt, total int) {
-	g := grid{headers: []string{"attempt", "started", "harness", "repository", ">calls", ">failed", ">est. cost", "findings", "state", "title"}}
-	for _, row := range rows {
-		o := row.Observations
-		g.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row),
-			formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
-			adverseMark(row), unusualState(row), cmp.Or(row.Title, contracts.OrEmpty(row.Task)))
+// AttemptList is a table of attempts. It keeps only the text of each row.
+type AttemptList struct {
+	*Printer
+	grid   grid
+	count  int
+	lastID string
+}
+
+// Add adds a row.
+func (l *AttemptList) Add(row *contracts.Attempt) {
+	o := row.Observations
+	l.grid.add(idPrefix(row.ID, shortID), formatTime(row.Started, minuteLayout), truncate(row.Harness, 16), repositoryOf(row),
+		formatAmount(o[contracts.ToolCalls], ""), formatAmount(o[contracts.ToolFailures], ""), formatAmount(o[contracts.EstimatedCost], "USD"),
+		adverseMark(row), unusualState(row), cmp.Or(row.Title, contracts.OrEmpty(row.Task)))
+	l.count++
+	l.lastID = row.ID
+}
+
+// Finish writes the table, if it has any row. Total is how many attempts there are without a limit.
+func (l *AttemptList) Finish(total int) {
+	if l.count == 0 {
+		return
 	}
+	p, g := l.Printer, l.grid
+	g.headers = []string{"attempt", "started", "harness", "repository", ">calls", ">failed", ">est. cost", "findings", "state", "title"}
 	g.dropIfEmpty("findings", "state")
 	p.truncateLastColumn(&g)
 	p.table(&g)
-	listed := Count(len(rows), "attempt")
-	if total > len(rows) {
-		listed = fmt.Sprintf("The first %d of %s", len(rows), Count(total, "attempt"))
+	listed := Count(l.count, "attempt")
+	if total > l.count {
+		listed = fmt.Sprintf("The first %d of %s", l.count, Count(total, "attempt"))
 	}
-	p.Say("\n%s. To read one: %s", listed, p.Command("show %s", idPrefix(rows[len(rows)-1].ID, shortID)))
+	p.Say("\n%s. To read one: %s", listed, p.Command("show %s", idPrefix(l.lastID, shortID)))
 	if g.hasLowerBound() {
 		p.Say("%s", p.faint(atLeast+" The records lack a part, and show says which."))
 	}
