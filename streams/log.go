@@ -45,7 +45,7 @@ type Log struct {
 	// faults lists the damage in the files of a log from [OpenStore]. Such a log has no connection.
 	faults []string
 	// readFile is set by [Log.UseFiles].
-	readFile func(position uint64) *jetstream.RawStreamMsg
+	readFile func(position uint64, buffer *[]byte) *jetstream.RawStreamMsg
 
 	conn   *nats.Conn
 	js     jetstream.JetStream

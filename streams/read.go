@@ -19,12 +19,15 @@ func (l *Log) Get(ctx context.Context, position uint64) (*Message, error) {
 
 // UseFiles gives [Log.Reread] a way to read the files of the log's server, which returns nil where it
 // does not find a message. It must be called before the log is used.
-func (l *Log) UseFiles(read func(position uint64) *jetstream.RawStreamMsg) { l.readFile = read }
+func (l *Log) UseFiles(read func(position uint64, buffer *[]byte) *jetstream.RawStreamMsg) {
+	l.readFile = read
+}
 
 // Reread is like [Log.Get] for a message that a current view cites. It is quicker in the process that has the server's files.
-func (l *Log) Reread(ctx context.Context, position uint64) (*Message, error) {
+// The message may lie in the buffer, and is valid until that is used again.
+func (l *Log) Reread(ctx context.Context, position uint64, buffer *[]byte) (*Message, error) {
 	if l.readFile != nil {
-		if raw := l.readFile(position); raw != nil {
+		if raw := l.readFile(position, buffer); raw != nil {
 			return fromRaw(raw), ctx.Err()
 		}
 	}

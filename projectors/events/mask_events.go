@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -99,7 +100,7 @@ func (ev *Events) learnCredentials(ctx context.Context, views worker.Views, atte
 		changed.add(e)
 	}
 	err := ev.fullTextsOf(ctx, a, changed, func(full export.FullText) error {
-		collector.masker.Learn(full.Text)
+		collector.learn(full.Text)
 		return nil
 	})
 	return &collector.masker, err
@@ -110,6 +111,8 @@ type credentialCollector struct {
 	masker secrets.Masker
 	// pendingCommands holds the command of each call that awaits its result, by the call's id.
 	pendingCommands map[string]string
+	// recent holds hashes of the latest texts. A result and the events derived from it repeat those of their call.
+	recent [256]uint64
 }
 
 func newCredentialCollector() *credentialCollector {
@@ -118,7 +121,7 @@ func newCredentialCollector() *credentialCollector {
 
 func (c *credentialCollector) add(e *contracts.Event) {
 	for _, text := range textsOf(e) {
-		c.masker.Learn(text)
+		c.learn(text)
 	}
 	switch {
 	case e.Kind == contracts.KindCall && e.Action == contracts.ActionRead && e.Command == "":
@@ -128,6 +131,16 @@ func (c *credentialCollector) add(e *contracts.Event) {
 	case e.Kind == contracts.KindResult:
 		c.masker.LearnOutput(c.pendingCommands[e.Parent], e.Text)
 		delete(c.pendingCommands, e.Parent)
+	}
+}
+
+var textSeed = maphash.MakeSeed()
+
+func (c *credentialCollector) learn(text string) {
+	hash := maphash.String(textSeed, text)
+	if slot := &c.recent[hash%uint64(len(c.recent))]; text != "" && *slot != hash {
+		*slot = hash
+		c.masker.Learn(text)
 	}
 }
 

@@ -19,6 +19,8 @@ type recordReader struct {
 	// messages holds the latest messages, and replays the latest replays. The one used last is first.
 	messages []cachedMessage
 	replays  []*replay
+	// compressed is the buffer for a message as the log has it.
+	compressed []byte
 }
 
 // cachedMessage holds the bytes of a generation from an offset on.
@@ -66,7 +68,7 @@ func (r *recordReader) restOfMessage(g generationID, offset int64) ([]byte, erro
 	m.generation = generationID{}
 	prefix := generationKey(g.sourceID, g.number)
 	for key, c := range chunks.ScanFrom(r.view, prefix, prefix+store.Number(offset+1)) {
-		message, err := r.ev.log.Reread(r.ctx, c.Position)
+		message, err := r.ev.log.Reread(r.ctx, c.Position, &r.compressed)
 		if err != nil {
 			return nil, err
 		}

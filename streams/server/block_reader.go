@@ -32,8 +32,8 @@ type recordPlace struct {
 	block, offset, length int
 }
 
-// read returns nil unless the files have the message intact.
-func (b *blockReader) read(position uint64) *jetstream.RawStreamMsg {
+// read returns nil unless the files have the message intact. The message lies in the buffer.
+func (b *blockReader) read(position uint64, buffer *[]byte) *jetstream.RawStreamMsg {
 	place, found := b.locate(position)
 	if !found {
 		return nil
@@ -44,7 +44,8 @@ func (b *blockReader) read(position uint64) *jetstream.RawStreamMsg {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
-	r := record{raw: make([]byte, place.length)}
+	*buffer = slices.Grow((*buffer)[:0], place.length)
+	r := record{raw: (*buffer)[:place.length:place.length]}
 	_, err = file.ReadAt(r.raw, int64(place.offset))
 	if err != nil || r.sequence() != position || !r.intact(block{index: place.block}.digest()) {
 		b.forget()

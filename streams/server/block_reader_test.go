@@ -14,17 +14,17 @@ func TestABlockReaderFollowsTheFilesAsTheyGrowAndAreErased(t *testing.T) {
 	dir := t.TempDir()
 	js, err := jetstream.New(start(t, dir).connect(streams.Operator))
 	check(t, err)
-	reader := &blockReader{dir: dir}
+	reader, buffer := &blockReader{dir: dir}, new([]byte)
 	payload := func(position uint64) []byte { return bytes.Repeat([]byte{byte(position)}, 900<<10) }
 	expect := func(position uint64) {
 		t.Helper()
-		if m := reader.read(position); m == nil || m.Sequence != position || !bytes.Equal(m.Data, payload(position)) {
+		if m := reader.read(position, buffer); m == nil || m.Sequence != position || !bytes.Equal(m.Data, payload(position)) {
 			t.Fatalf("the message at position %d is not read", position)
 		}
 	}
 	const messages, erased = 10, 6
 	for position := uint64(1); position <= messages; position++ {
-		if reader.read(position) != nil {
+		if reader.read(position, buffer) != nil {
 			t.Fatalf("position %d is read before it is written", position)
 		}
 		_, err := js.Publish(t.Context(), source, payload(position))
@@ -34,7 +34,7 @@ func TestABlockReaderFollowsTheFilesAsTheyGrowAndAreErased(t *testing.T) {
 	stream, err := js.Stream(t.Context(), streams.StreamName)
 	check(t, err)
 	check(t, stream.SecureDeleteMsg(t.Context(), erased))
-	if reader.read(erased) != nil {
+	if reader.read(erased, buffer) != nil {
 		t.Error("an erased message is read")
 	}
 	for position := uint64(messages); position > 0; position-- {
