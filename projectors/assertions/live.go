@@ -2,7 +2,6 @@ package assertions
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/query"
@@ -40,10 +39,11 @@ func newFollower(wanted query.TailRequest) worker.Follower[*contracts.Assertion]
 			}
 			for id := range attempts {
 				made, _ := current.Get(views[Name], id)
+				replacedBy := earlier.replacements(made)
 				for i := range made {
 					a := &made[i]
 					if _, known := seen[a.ID]; !known {
-						seen[a.ID] = seen[earlier.replacedBy(a, made)]
+						seen[a.ID] = seen[replacedBy(a)]
 					}
 					now := state{a.Review, a.Stale}
 					changed := seen[a.ID] != now && a.Position > old
@@ -63,19 +63,31 @@ type findingKey struct{ attempt, rule, excerpt string }
 // seenFindings holds the ids of the findings that a follower has seen.
 type seenFindings map[findingKey][]string
 
-// replacedBy records a new finding. It returns the id of the finding that the new one replaces, or "". That is a finding with
-// the same key which is no longer made, as happens when a transcript outranks captured output.
-func (l seenFindings) replacedBy(a *contracts.Assertion, made []contracts.Assertion) string {
-	if a.Kind != contracts.AssertionRule || len(a.Evidence) == 0 {
-		return ""
+// replacements returns a function that records a new finding, which is among those that its attempt has now. The function returns
+// the id of the finding that the new one replaces, or "". That is a finding with the same key which is no longer made, as happens
+// when a transcript outranks captured output.
+func (l seenFindings) replacements(made []contracts.Assertion) func(*contracts.Assertion) string {
+	isMade := map[string]bool{}
+	for i := range made {
+		isMade[made[i].ID] = true
 	}
-	key := findingKey{a.Attempt, a.Rule, a.Evidence[0].Excerpt}
-	for i, id := range l[key] {
-		if !slices.ContainsFunc(made, func(other contracts.Assertion) bool { return other.ID == id }) {
-			l[key][i] = a.ID
-			return id
+	// stillMade says how many of a key's first ids are known to be made.
+	stillMade := map[findingKey]int{}
+	return func(a *contracts.Assertion) (replaced string) {
+		if a.Kind != contracts.AssertionRule || len(a.Evidence) == 0 {
+			return ""
 		}
+		key := findingKey{a.Attempt, a.Rule, a.Evidence[0].Excerpt}
+		ids, i := l[key], stillMade[key]
+		for i < len(ids) && isMade[ids[i]] {
+			i++
+		}
+		stillMade[key] = i + 1
+		if i == len(ids) {
+			l[key] = append(ids, a.ID)
+			return ""
+		}
+		replaced, ids[i] = ids[i], a.ID
+		return replaced
 	}
-	l[key] = append(l[key], a.ID)
-	return ""
 }
