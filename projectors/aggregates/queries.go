@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebo/ebo/contracts"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/contracts/query"
 	"github.com/ebo/ebo/projectors/aggregates/internal/gates"
 	"github.com/ebo/ebo/projectors/aggregates/internal/studies"
@@ -86,7 +87,7 @@ func (ag *Aggregates) maskBranches(ctx context.Context, views worker.Views, filt
 	}
 	var ids []string
 	for row := range set {
-		if row.Branch != "" {
+		if secrets.DependsOnLearning(row.Branch) {
 			ids = append(ids, row.ID)
 		}
 	}

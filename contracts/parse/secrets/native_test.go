@@ -56,3 +56,13 @@ func TestAMaskerKnowsACredentialThatWasCut(t *testing.T) {
 		}
 	}
 }
+
+func TestANameIsMaskedAfterLearningOnlyIfItDependsOnThat(t *testing.T) {
+	for name, masked := range map[string]bool{"main": false, "master": false, "xkqzvbw": false, "xkqzvbwj": true, "xk3z9b": true, "fix/xk3z9b": true} {
+		masker := new(Masker)
+		masker.LearnOutput("printenv DB_PASSWORD", strings.TrimPrefix(name, "fix/"))
+		if got := masker.Name(name); (got != name) != masked || DependsOnLearning(name) != masked {
+			t.Errorf("%q becomes %q, and DependsOnLearning is %t", name, got, DependsOnLearning(name))
+		}
+	}
+}

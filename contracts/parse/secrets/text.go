@@ -14,6 +14,10 @@ func (m *Masker) Name(name string) string {
 	return restoreMarkers(masked, name)
 }
 
+// DependsOnLearning reports false only if [Masker.Name] gives the same for a name whatever the masker has learnt. Such a name, like
+// "main" or "develop", is too short to hold a value that [IsDistinctive].
+func DependsOnLearning(name string) bool { return len(name) >= 8 || !lower.All(name) }
+
 var markerPattern = lazy(`\[secret:[a-z0-9-]{1,40}\]`)
 
 // restoreMarkers puts back the [secret:kind] markers that [Mask] had left in the
