@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,8 @@ func (m *machine) study(from, to int) {
 		for i := first; i < min(first+perFile, to); i++ {
 			s := fakeSession{name: fmt.Sprint("session-", i), model: []string{"claude-sonnet-4-5", "claude-opus-4-5"}[i%2], calls: 1 + random.IntN(4), output: random.IntN(5000)}
 			s.started, s.failures = time.Date(2026, 1, 1, 0, 5*i, 0, 0, time.UTC), random.IntN(2)
+			// The number of different errors, and so of insights, grows with the attempts.
+			s.result = "error: the " + strings.Map(func(digit rune) rune { return digit - '0' + 'k' }, strconv.Itoa(i/25)) + " table is locked"
 			s.write(&sessions)
 			fmt.Fprintf(labels, "%s,task-%d,%c,%d,%t\n", s.name, i/10, "ab"[i%2], i%10/2+1, random.IntN(10) < 5+i%2)
 		}
@@ -39,6 +42,7 @@ func BenchmarkHundredThousand(b *testing.B) {
 		{"compare", "compare --left condition=a --right condition=b --match-by task --measure verified"},
 		{"compare-json", "compare --left condition=a --right condition=b --match-by task,trial --measure output_tokens --json"},
 		{"compare-cohorts", "compare --split-at 2026-02-01 --measure tool_calls"},
+		{"insights", "insights"},
 		{"page", "attempts --sort -output_tokens --limit 50"},
 	}
 	m, fastest := newMachine(b), map[string][]float64{}

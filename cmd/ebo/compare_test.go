@@ -23,9 +23,14 @@ type fakeSession struct {
 	name, model             string
 	started                 time.Time
 	calls, failures, output int
+	// result, if set, is what each call prints.
+	result string
 }
 
 func (s fakeSession) write(out io.Writer) {
+	if s.result == "" {
+		s.result = "a.go"
+	}
 	n := 0
 	record := func(kind, message string) {
 		n++
@@ -40,7 +45,7 @@ func (s fakeSession) write(out io.Writer) {
 	for i := range s.calls {
 		id, tool := fmt.Sprintf("call-%s-%d", s.name, i), []string{`"Bash","input":{"command":"ls"}`, `"Read","input":{"file_path":"/work/shop/a.go"}`}[i%2]
 		response("tool_use", fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%s}`, id, tool), 0)
-		record("user", fmt.Sprintf(`"content":[{"type":"tool_result","tool_use_id":%q,"content":"a.go","is_error":%t}]`, id, i < s.failures))
+		record("user", fmt.Sprintf(`"content":[{"type":"tool_result","tool_use_id":%q,"content":%q,"is_error":%t}]`, id, s.result, i < s.failures))
 	}
 	response("end_turn", `{"type":"text","text":"It reads one token ahead."}`, s.output)
 }
