@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -34,7 +36,10 @@ func eventsCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				rows = filterRows(rows, func(e *contracts.Event) bool { return cited[e.ID] })
+				if len(cited) <= query.MaxEventIDs {
+					request.IDs = slices.Collect(maps.Keys(cited))
+				}
+				rows = filterRows(streams.Ask(ctx, conn, query.Events, request), func(e *contracts.Event) bool { return cited[e.ID] })
 				none = "No event counts toward that observation."
 			}
 			if table.enabled() {

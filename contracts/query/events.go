@@ -27,6 +27,9 @@ const (
 // ErasurePlans says where the log has the records of the named attempts.
 const ErasurePlans Query[[]string, ErasurePlan] = contracts.QuerySubjects + "holdings"
 
+// MaxEventIDs is how many ids of events surely fit into a request, which is one NATS message.
+const MaxEventIDs = 10_000
+
 // EventsRequest asks for events. Each field that is set narrows the list.
 type EventsRequest struct {
 	contracts.Filter `json:",inline"`

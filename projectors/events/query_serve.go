@@ -40,9 +40,12 @@ func (ev *Events) Serve(s *streams.Service, p *worker.Pipeline, selector worker.
 func (ev *Events) listEvents(
 	ctx context.Context, views worker.Views, attemptIDs []string, request query.EventsRequest, add func(*contracts.Event) error,
 ) error {
-	added := 0
+	added, wanted := 0, map[string]bool{}
+	for _, id := range request.IDs {
+		wanted[id] = true
+	}
 	addIfRequested := func(e *contracts.Event) error {
-		if !isRequested(&request, e) {
+		if !isRequested(&request, e) || len(wanted) > 0 && !wanted[e.ID] {
 			return nil
 		}
 		added++
@@ -64,7 +67,7 @@ func (ev *Events) listEvents(
 			if err := addIfRequested(e); err != nil {
 				return err
 			}
-			if added > 0 && added == len(request.IDs) {
+			if added > 0 && added == len(wanted) {
 				return nil
 			}
 		}
@@ -72,12 +75,11 @@ func (ev *Events) listEvents(
 	return nil
 }
 
-// isRequested reports whether the event has the family, the kind, the turn and one of the ids that the request names, if it names any.
+// isRequested reports whether the event has the family, the kind and the turn that the request names, if it names any.
 func isRequested(request *query.EventsRequest, e *contracts.Event) bool {
 	return (request.Family == "" || e.Family == request.Family) &&
 		(request.Kind == "" || e.Kind == request.Kind) &&
-		(request.Turn == 0 || e.Turn == request.Turn) &&
-		(len(request.IDs) == 0 || slices.Contains(request.IDs, e.ID))
+		(request.Turn == 0 || e.Turn == request.Turn)
 }
 
 func (ev *Events) answerNative(ctx context.Context, views worker.Views, request query.NativeRequest, rows streams.Rows[[]byte]) error {

@@ -15,9 +15,6 @@ import (
 	"github.com/ebo/ebo/streams"
 )
 
-// maxCited limits the cited event ids in a timeline request, so that the request fits into one NATS message.
-const maxCited = 10_000
-
 // attemptTimeline is an attempt with its assertions and one page of its steps. The attempt, pair and review pages all show it.
 type attemptTimeline struct {
 	query.AttemptDetail `json:",inline"`
@@ -43,7 +40,7 @@ func (pc *pageContext) loadTimeline(request query.TimelineRequest, marked ...*co
 		request.Cited = append(request.Cited, a.Citations...)
 	}
 	request.Attempt = r.ID
-	request.Cited = request.Cited[:min(len(request.Cited), maxCited)]
+	request.Cited = request.Cited[:min(len(request.Cited), query.MaxEventIDs)]
 	if request.Page == 0 && pc.opensAtEnd(r) {
 		request.Page = math.MaxInt32
 	}
