@@ -38,6 +38,7 @@ func (b *eventBuffer) add(e *export.Event) error {
 		return nil
 	}
 	data, err := streams.Encode(batch)
+	//nolint:staticcheck // The log needs S2 anyway, so its successor would be one more library.
 	b.compressed = append(b.compressed, bytes.Clone(s2.Encode(nil, data)))
 	return err
 }
