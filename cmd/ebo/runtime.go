@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// These are the least soft memory limits. The views' cache takes half of the first, which is that of a node or a cluster worker.
+// These are the least soft memory limits. The first is that of a node or a cluster worker, and the views' cache takes 80 MiB of it.
 const (
 	projectorsMemory = 208 << 20
 	atlasMemory      = 128 << 20

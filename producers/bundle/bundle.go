@@ -26,6 +26,7 @@ import (
 
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/producers/bundle/seal"
 	"github.com/ebo/ebo/streams"
 )
@@ -104,7 +105,7 @@ func readJSON(files fs.FS, name string, into any) error {
 func readAttempt(b *seal.Bundle, id string) (*export.Attempt, error) {
 	attempt := &export.Attempt{}
 	err := readJSON(b, attemptsDir+id+attemptFile, attempt)
-	if err == nil && (attempt.Row.ID != id || !isID(id)) {
+	if err == nil && (attempt.Row.ID != id || !secrets.IsULID(id)) {
 		err = fmt.Errorf("%s%s%s is not that of its folder's attempt", attemptsDir, id, attemptFile)
 	}
 	return attempt, err

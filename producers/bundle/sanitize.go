@@ -8,6 +8,7 @@ import (
 	"github.com/ebo/ebo/contracts"
 	"github.com/ebo/ebo/contracts/export"
 	"github.com/ebo/ebo/contracts/parse/ascii"
+	"github.com/ebo/ebo/contracts/parse/secrets"
 	"github.com/ebo/ebo/producers/bundle/internal/fields"
 	"github.com/ebo/ebo/producers/bundle/scrub"
 )
@@ -65,17 +66,12 @@ var (
 	quotation  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`)
 )
 
-var (
-	ulidChars = ascii.SetOf(ascii.Digits + "ABCDEFGHJKMNPQRSTVWXYZ")
-	lowerCase = ascii.SetOf(ascii.Lower)
-)
-
-func isID(text string) bool { return len(text) == 26 && text[0] <= '7' && ulidChars.All(text) }
+var lowerCase = ascii.SetOf(ascii.Lower)
 
 // isOwnValue reports whether a text is of a form that ebo itself gives values. Every event has several, so the usual ones do without the pattern.
 func isOwnValue(text string) bool {
 	isWord := text != "" && len(text) <= 15 && lowerCase.All(text)
-	return isWord || isID(text) || ownPattern.MatchString(text)
+	return isWord || secrets.IsULID(text) || ownPattern.MatchString(text)
 }
 
 const withheld = "(withheld from a public bundle)"

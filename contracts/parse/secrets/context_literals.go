@@ -194,7 +194,7 @@ func hasMixedChars(value string) bool {
 	if len(value) < 6 || letter.Count(value) == 0 || digit.Count(value)+symbol.Count(value[1:]) == 0 {
 		return looksRandom(value)
 	}
-	return !isULID(value) && (!technicalTerm().MatchString(value) || looksRandom(value))
+	return !IsULID(value) && (!technicalTerm().MatchString(value) || looksRandom(value))
 }
 
 // passphrasePattern matches how people join words into a password, and not how programs name a variable.

@@ -92,7 +92,7 @@ func (m *Masker) maskString(masked []byte, escaped string, byAppearance bool) {
 // findAll finds every possible credential in a text, also under as many layers of encoding as decodings allows.
 func (m *Masker) findAll(text string, byAppearance bool, decodings int) []Match {
 	all := m.findLearnt(text, byAppearance)
-	if len(text) < 8 || isULID(text) {
+	if len(text) < 8 || IsULID(text) {
 		return all
 	}
 	t := ascii.NewText(text)

@@ -54,7 +54,7 @@ func isOpaque(run string) bool {
 
 func isOpaqueWord(word string) bool {
 	switch n := len(word); {
-	case n < 20 || digit.All(word) || isFiller(word) || isULID(word):
+	case n < 20 || digit.All(word) || isFiller(word) || IsULID(word):
 		return false
 	case hex.All(word):
 		return n >= 32 && n != 40 && n != 64
@@ -66,12 +66,13 @@ func isOpaqueWord(word string) bool {
 	return looksRandom(word) && (digit.Count(word) > 0 || hasMixedCase(word))
 }
 
-func isULID(word string) bool { return len(word) == 26 && word[0] <= '7' && crockford.All(word) }
+// IsULID reports whether a word has the form of ebo's own ids, which look random and are no credentials.
+func IsULID(word string) bool { return len(word) == 26 && word[0] <= '7' && crockford.All(word) }
 
 // hasULID reports whether a run is a path that is made of one of ebo's ids and plain words.
 func hasULID(run string) (found bool) {
 	for word := range strings.FieldsFuncSeq(run, func(r rune) bool { return !alnum[byte(r)] }) {
-		if isULID(word) {
+		if IsULID(word) {
 			found = true
 		} else if upper.Count(word) > 1 {
 			return false
