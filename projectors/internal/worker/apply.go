@@ -53,8 +53,11 @@ func (w *worker) applyMessages(ctx context.Context, consumer *streams.Consumer, 
 	// A goroutine may have to wait for an earlier message of its subject, so there are more of them than cores.
 	a.tasks = startTasks(ctx, batch, 4*cores, cores*messagesAhead)
 	defer a.tasks.close()
+	backlog := false
 	for err == nil {
-		w.publish(progress{Checkpoint: a.applied, backlog: consumer.HasBacklog()})
+		caughtUp := !consumer.Behind() && a.tasks.empty()
+		backlog = !caughtUp && (backlog || consumer.HasBacklog())
+		w.publish(progress{Checkpoint: a.applied, backlog: backlog})
 		err = a.applyBatch(ctx)
 	}
 	return err

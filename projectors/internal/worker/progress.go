@@ -9,7 +9,7 @@ type progress struct {
 	// upstream of it. Each has the position of its first change that the view may lack.
 	// The map is not changed once it is published.
 	deferred map[string]uint64
-	// backlog says that the first projector has many more messages to read.
+	// backlog says that the first projector has fallen far behind, and has not caught up since.
 	backlog bool
 }
 

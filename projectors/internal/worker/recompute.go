@@ -100,10 +100,12 @@ func (r *recomputer) awaitWork(ctx context.Context) (upstream Views, target prog
 			return false
 		}
 		target = r.upstreamProgress()
+		// During a backlog more changes are about to come, so no pass starts for a delay's end alone.
+		delayEnded := !time.Now().Before(due) && !target.backlog
 		switch {
 		case target.Position > r.changesAfter:
 		case !r.debounces() && !maps.Equal(target.deferred, r.at.deferred):
-		case !due.IsZero() && (!time.Now().Before(due) || r.readWaitsForDeferred()):
+		case !due.IsZero() && (delayEnded || r.readWaitsForDeferred()):
 		default:
 			return false
 		}
