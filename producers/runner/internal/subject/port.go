@@ -27,17 +27,22 @@ func (a *App) choosePort() error {
 	}
 	const tries = 20
 	for range tries {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			return err
 		}
 		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		if err = errors.Join(listener.Close(), a.reserve(port)); err == nil {
-			a.Real = &url.URL{Scheme: declared.Scheme, Host: net.JoinHostPort(declared.Hostname(), port)}
+		if err := listener.Close(); err != nil {
+			return err
+		}
+		// A process that another lane is just starting has a copy of the listener, until it has loaded its program.
+		chosen := &url.URL{Scheme: declared.Scheme, Host: net.JoinHostPort(declared.Hostname(), port)}
+		if !accepts(chosen) && a.reserve(port) == nil {
+			a.Real = chosen
 			return nil
 		}
 	}
-	return err
+	return fmt.Errorf("no free port was found for the app in %d tries", tries)
 }
 
 // reserve holds the UDP port of the same number until the app stops. That is a lock between processes, which leaves the TCP port to the app.
